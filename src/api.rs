@@ -1,0 +1,147 @@
+//! The library's public face. It is kept small, because every item here has to work in every later release.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::manifest::History;
+use crate::run::{self, Candidates, Event, Finished, Listener, Origin, Request, RunError, Selection, Stop};
+
+/// A run to be made. Its methods mean what the flags of the same names mean on the command line.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Evaluation {
+    request: Request,
+}
+
+/// Why an evaluation gave no results. A failed call is not an error: it is an unscored item.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Bad usage, configuration or input. The message names the fix, and nothing was spent.
+    #[error("{0}")]
+    Refused(String),
+    /// Anything else, such as a run folder that can no longer be read.
+    #[error("{0}")]
+    Unexpected(String),
+}
+
+/// What an evaluation found.
+pub struct Results {
+    finished: Finished,
+}
+
+impl Evaluation {
+    /// Asks `models`, named as in the config, and grades what they say.
+    pub fn run(task: &str, data: impl Into<PathBuf>, models: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let candidates = Candidates::Asked(models.into_iter().map(Into::into).collect());
+        Self { request: Request::new(task, Origin::Path(data.into()), candidates) }
+    }
+
+    /// Grades the answers in some files. Logged dialogues hold their own answers and need none.
+    pub fn grade(task: &str, data: impl Into<PathBuf>, answers: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        let files = answers.into_iter().map(|path| Origin::Path(path.into())).collect();
+        Self { request: Request::new(task, Origin::Path(data.into()), Candidates::Supplied { files, name: None }) }
+    }
+
+    /// Adds a judge: a model of the config, or `lexical`, the built-in weak baseline.
+    pub fn judge(mut self, name: impl Into<String>) -> Self {
+        self.request.judges.push(name.into());
+        self
+    }
+
+    /// The config file, if not `./clinjudge.toml`.
+    pub fn config(mut self, path: impl Into<PathBuf>) -> Self {
+        self.request.config = Some(path.into());
+        self
+    }
+
+    /// A rubric's name, or the path of its file.
+    pub fn rubric(mut self, name: impl Into<String>) -> Self {
+        self.request.rubric = Some(name.into());
+        self
+    }
+
+    /// The run folder. The same evaluation with the same folder resumes.
+    pub fn out(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.request.out = Some(folder.into());
+        self
+    }
+
+    /// The cache's folder, or `None` for no cache.
+    pub fn cache(mut self, folder: Option<&Path>) -> Self {
+        self.request.cache = folder.map(Path::to_owned);
+        self
+    }
+
+    /// Puts the reference answers in the earlier turns, in place of the model's own.
+    pub fn reference_history(mut self) -> Self {
+        self.request.history = History::Reference;
+        self
+    }
+
+    /// Takes only the first `cases` cases.
+    pub fn limit(mut self, cases: usize) -> Self {
+        self.request.selection = Selection::First(cases);
+        self
+    }
+
+    /// Takes each model through each case this many times.
+    pub fn repeats(mut self, repeats: u32) -> Self {
+        self.request.repeats = repeats;
+        self
+    }
+
+    /// Seeds the intervals.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.request.seed = seed;
+        self
+    }
+
+    /// Stops before the run folder's spending could pass this sum.
+    pub fn budget(mut self, sum: f64) -> Self {
+        self.request.budget = Some(sum);
+        self
+    }
+
+    /// Makes the calls and writes the run folder. It needs a tokio runtime, and prints nothing. Dropping the future
+    /// loses only the calls in flight.
+    pub async fn execute(self) -> Result<Results, Error> {
+        let warnings = Arc::new(Mutex::new(Vec::new()));
+        let heard = warnings.clone();
+        let listener: Listener = Arc::new(move |event| {
+            if let Event::Warning(warning) = event {
+                heard.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+            }
+        });
+        let mut finished = run::run(&self.request, &listener, &Stop::default()).await.map_err(|error| match error {
+            RunError::Refused(_) => Error::Refused(error.to_string()),
+            RunError::Unexpected(_) => Error::Unexpected(error.to_string()),
+        })?;
+        finished.summary.warnings.append(&mut warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(Results { finished })
+    }
+}
+
+impl Results {
+    /// The run folder, which holds `summary.json`, `items.jsonl` and `report.html`.
+    pub fn folder(&self) -> &Path {
+        &self.finished.folder.path
+    }
+
+    /// Whether the run reached its end with every item scored.
+    pub fn is_complete(&self) -> bool {
+        let Finished { summary, is_written, .. } = &self.finished;
+        *is_written && summary.stopped.is_none() && summary.worst_unscored().is_none_or(|(_, share)| share == 0.0)
+    }
+
+    /// A model's value of a metric in the run's first task; `None` if either is unknown or nothing was scored.
+    pub fn value(&self, model: &str, metric: &str) -> Option<f64> {
+        let result = self.finished.summary.results.iter().find(|result| result.model == model)?;
+        result.metrics.get(metric)?.estimate.value
+    }
+
+    /// Every figure with its interval and counts: the document that `--json` prints.
+    pub fn summary_json(&self) -> String {
+        serde_json::json!(self.finished.summary).to_string()
+    }
+}

@@ -1,0 +1,51 @@
+//! Cases, and the answers to them that exist before a run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::chat::{Message, Role};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// Position of the case's task in the manifest.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub task: usize,
+    /// Logged dialogues of several models share an id, and so count as one case in every interval.
+    pub id: String,
+    /// For the report only. CMB's titles name the disease, so no model ever sees one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    /// Messages that come before the first graded turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<Message>,
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub question: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+}
+
+impl Case {
+    /// The number users know a turn by: counted from 1, answers in the context included.
+    pub fn turn_number(&self, index: usize) -> u32 {
+        (self.context.iter().filter(|message| message.role == Role::Assistant).count() + index + 1) as u32
+    }
+}
+
+/// One model's existing answers to one case, a place for each turn.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Transcript {
+    /// Position in the run's cases.
+    pub case: usize,
+    /// Position in the manifest's candidates.
+    pub candidate: usize,
+    pub answers: Vec<Option<String>>,
+}
+
+pub fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
+}

@@ -1,0 +1,53 @@
+//! `demo`: the whole job offline, on the bundled model-written examples.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::report::Lang;
+use super::{Exit, console, run};
+use crate::manifest::LEXICAL;
+use crate::run::{Candidates, Origin, Request};
+
+const CASES: Origin = Origin::Bundled { name: "cases.json", bytes: include_bytes!("../../examples/demo/cases.json") };
+const ANSWERS: Origin =
+    Origin::Bundled { name: "answers.jsonl", bytes: include_bytes!("../../examples/demo/answers.jsonl") };
+
+const NEXT_STEPS: &str = "
+To grade real models:
+  clinjudge init     writes clinjudge.toml; put your endpoints and models in it
+  clinjudge run cmb-clin --data cases.json --model qwen --judge deepseek --dry-run
+Leave out --dry-run once the cost looks right.";
+
+/// Grade bundled examples, with no key and no network
+#[derive(Args)]
+#[command(after_help = "Example:\n  clinjudge demo --lang en")]
+pub struct Demo {
+    /// The run folder
+    #[arg(long, value_name = "DIR", default_value = "runs/demo")]
+    out: PathBuf,
+    /// The report's language [default: zh, as the cases are]
+    #[arg(long)]
+    lang: Option<Lang>,
+}
+
+impl Demo {
+    pub fn execute(self, json: bool) -> Result<Exit> {
+        let request = Request {
+            judges: vec![LEXICAL.to_owned()],
+            out: Some(self.out),
+            language: self.lang.map(Lang::into),
+            command: "clinjudge demo".to_owned(),
+            ..Request::new("cmb-clin", CASES, Candidates::Supplied { files: vec![ANSWERS], name: None })
+        };
+        let finished = run::finish(&request)?;
+        run::present(&finished, json);
+        if json {
+            console::note(NEXT_STEPS)
+        } else {
+            console::show(NEXT_STEPS)
+        }
+        Ok(if finished.is_written { Exit::Done } else { Exit::Incomplete })
+    }
+}

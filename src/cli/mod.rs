@@ -1,0 +1,76 @@
+//! The command line. Only this module prints.
+
+mod cache;
+mod console;
+mod demo;
+mod progress;
+mod report;
+mod results;
+mod run;
+mod setup;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Grades language models' clinical answers.
+#[derive(Parser)]
+#[command(name = "clinjudge", version, after_help = "Start with `clinjudge demo`, which needs no key and no network.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document on standard output
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Demo),
+    Init(setup::Init),
+    Tasks(setup::Tasks),
+    Run(run::Run),
+    Grade(run::Grade),
+    Report(report::Report),
+    Cache(cache::Cache),
+}
+
+/// The exit codes that scripts rely on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Unexpected = 1,
+    Refused = 2,
+    Incomplete = 3,
+}
+
+/// Runs the `clinjudge` binary. It is not part of the library's API.
+pub fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    hush_cache_panics();
+    let outcome = match command {
+        Command::Demo(demo) => demo.execute(json),
+        Command::Init(init) => init.execute(json),
+        Command::Tasks(tasks) => tasks.execute(json),
+        Command::Run(run) => run.execute(json),
+        Command::Grade(grade) => grade.execute(json),
+        Command::Report(report) => report.execute(json),
+        Command::Cache(cache) => cache.execute(json),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
+        console::note(&format!("error: {error:#}"));
+        let is_unexpected = matches!(error.downcast_ref(), Some(crate::run::RunError::Unexpected(_)));
+        if is_unexpected { Exit::Unexpected } else { Exit::Refused }
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// sled panics on some damaged files. The cache catches that and reports it in plain words.
+fn hush_cache_panics() {
+    let default = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::cache::is_at_work() && !panic.location().is_some_and(|location| location.file().contains("sled-")) {
+            default(panic);
+        }
+    }));
+}

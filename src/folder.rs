@@ -1,0 +1,139 @@
+//! The run folder: its files, its lock, and writes that a crash cannot leave half done.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::manifest::{FORMAT, Manifest, Plan};
+use crate::{digest, journal};
+
+pub const MANIFEST: &str = "manifest.json";
+pub const CASES: &str = "cases.jsonl";
+pub const ANSWERS: &str = "answers.jsonl";
+pub const JOURNAL: &str = "journal.jsonl";
+pub const SUMMARY: &str = "summary.json";
+pub const ITEMS: &str = "items.jsonl";
+pub const REPORT: &str = "report.html";
+const LOCK: &str = ".lock";
+
+#[derive(Debug, Clone)]
+pub struct Folder {
+    pub path: PathBuf,
+}
+
+/// The system releases it when the process ends, however it ends.
+pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
+
+impl Folder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    pub fn lock(&self) -> Result<Lock> {
+        let name = self.path.display();
+        let file = fs::create_dir_all(&self.path)
+            .and_then(|()| File::create(self.file(LOCK)))
+            .with_context(|| format!("cannot write to {name}; choose another --out"))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!("another clinjudge is running in {name}; wait, or choose another --out")
+            }
+            // Some network file systems have no locks, which is no reason to refuse the run.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Lock(file)),
+        }
+    }
+
+    /// `None` where no run has started. Files of our names that no run wrote are the user's, and are not touched.
+    pub fn manifest(&self) -> Result<Option<Manifest>> {
+        let path = self.file(MANIFEST);
+        let name = path.display();
+        if !path.exists() {
+            let taken = [CASES, ANSWERS, JOURNAL, SUMMARY, ITEMS, REPORT].into_iter().find(|it| self.file(it).exists());
+            if let Some(taken) = taken {
+                bail!(
+                    "{} has a {taken} but no {MANIFEST}, so it is not a run folder; name another",
+                    self.path.display()
+                );
+            }
+            return Ok(None);
+        }
+        let bytes = fs::read(&path).with_context(|| format!("cannot read {name}"))?;
+        let damaged = || format!("{name} is damaged or not clinjudge's; restore it, or name another folder");
+        let value: Value = serde_json::from_slice(&bytes).with_context(damaged)?;
+        let format = value["format"].as_u64().with_context(damaged)?;
+        ensure!(format <= FORMAT.into(), "{name} has format {format}, which is newer than this clinjudge; upgrade");
+        serde_json::from_value(value).with_context(damaged)
+    }
+
+    /// Reads a run without locking it, so it may still be going.
+    pub fn plan(&self) -> Result<Plan> {
+        let name = self.path.display();
+        let manifest = self.manifest()?.with_context(|| format!("{name} is not a run folder: it has no {MANIFEST}"))?;
+        let cases = self.lines(CASES, &manifest.cases_hash)?;
+        let transcripts =
+            if manifest.answers_supplied { self.lines(ANSWERS, &manifest.answers_hash)? } else { Vec::new() };
+        let plan = Plan { manifest, cases, transcripts };
+        ensure!(plan.is_whole(), "the {MANIFEST} in {name} does not fit the cases beside it; restore it");
+        Ok(plan)
+    }
+
+    pub fn journal(&self) -> Result<journal::Contents> {
+        let path = self.file(JOURNAL);
+        journal::read(&path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn write(&self, name: &str, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        replace_file(&self.file(name), name == MANIFEST, content)
+    }
+
+    pub fn holds(&self, name: &str, hash: &str) -> bool {
+        fs::read(self.file(name)).is_ok_and(|bytes| digest::of_bytes(&bytes) == hash)
+    }
+
+    fn lines<T: DeserializeOwned>(&self, name: &str, hash: &str) -> Result<Vec<T>> {
+        let path = self.file(name);
+        let advice =
+            || format!("{} is missing or was changed; run the run's command again to restore it", path.display());
+        let bytes = fs::read(&path).with_context(advice)?;
+        ensure!(digest::of_bytes(&bytes) == hash, advice());
+        serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>().with_context(advice)
+    }
+}
+
+pub fn json_lines<T: Serialize>(rows: &[T]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for row in rows {
+        serde_json::to_writer(&mut bytes, row).expect("our types have text keys and so always serialise");
+        bytes.push(b'\n');
+    }
+    bytes
+}
+
+/// Writes beside the file and renames, so that a reader sees the old file or the new one. `durable` is for files
+/// that cannot be rebuilt after a power cut.
+pub fn replace_file(path: &Path, durable: bool, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut partial = path.as_os_str().to_owned();
+    partial.push(".partial");
+    let written = File::create(&partial).and_then(|file| {
+        let mut writer = BufWriter::with_capacity(1 << 16, &file);
+        content(&mut writer)?;
+        writer.flush()?;
+        if durable {
+            file.sync_data()?;
+        }
+        fs::rename(&partial, path)
+    });
+    if written.is_err() {
+        _ = fs::remove_file(&partial);
+    }
+    written.with_context(|| format!("cannot write {}", path.display()))
+}

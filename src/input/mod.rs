@@ -1,0 +1,89 @@
+//! Reads the files that users bring. Every kind of file goes through the same decoding and the same rows.
+
+pub mod answers;
+pub mod cases;
+mod decode;
+pub mod dialogues;
+mod json;
+mod row;
+mod table;
+mod toml_file;
+mod workbook;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+pub use row::{Column, Row};
+pub use toml_file::parse_toml;
+
+use crate::digest;
+use crate::manifest::Source;
+
+pub const LARGEST_FILE: u64 = 2 << 30;
+
+/// A file's bytes, and the name to use for it in messages.
+pub struct InputFile {
+    pub name: String,
+    bytes: Vec<u8>,
+}
+
+impl InputFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        ensure!(!path.is_dir(), "{name} is a folder; name a file in it");
+        let file = File::open(path).with_context(|| format!("cannot open {name}; check the path"))?;
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        let too_large = || format!("{name} is larger than {} GiB, the most that is read; split it", LARGEST_FILE >> 30);
+        ensure!(size <= LARGEST_FILE, too_large());
+        let mut bytes = Vec::with_capacity(size as usize);
+        // A pipe or a device has no size to check beforehand.
+        file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+        ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large());
+        Ok(Self { name, bytes })
+    }
+
+    pub fn from_bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into() }
+    }
+
+    /// The file as the manifest records it: without its folder, which says more about the machine than the data.
+    pub fn source(&self, role: &str) -> Source {
+        let name = self.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+        Source { role: role.to_owned(), name, blake3: digest::of_bytes(&self.bytes) }
+    }
+
+    /// The text, with plain line ends.
+    pub fn text(&self) -> Result<String> {
+        Ok(decode::plain_line_ends(&decode::text(&self.bytes).with_context(|| self.name.clone())?).into_owned())
+    }
+
+    /// Visits every row. The content decides the format, not the extension; `known` helps to find a table's header.
+    pub fn for_each_row(&self, known: &[&Column], mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let mut count = 0;
+        let mut visit = |row: &Row| {
+            count += 1;
+            visit(row).with_context(|| row.place.to_string())
+        };
+        let mut read = || {
+            if workbook::is_one(&self.bytes) {
+                return workbook::read(&self.bytes, known, &mut visit);
+            }
+            if self.bytes.starts_with(b"PAR1") {
+                bail!("Parquet is not read; export it as JSON Lines or CSV");
+            }
+            let text = decode::text(&self.bytes)?;
+            match json::is_json(&text) {
+                true => json::read(&text, known, &mut visit),
+                false => table::read_delimited(&text, known, &mut visit),
+            }
+        };
+        read().with_context(|| self.name.clone())?;
+        ensure!(count > 0, "{} has no rows", self.name);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

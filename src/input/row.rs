@@ -1,0 +1,187 @@
+//! One row of any file, with its cells found by any usual spelling of their column.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::decode::plain_line_ends;
+use crate::names::{excerpt, first_few, half_width, loose, nearest};
+
+const LONGEST_CELL: usize = 4 << 20;
+
+/// The names that one column goes by, in loose form. Messages use the first; an earlier name wins over a later one.
+pub struct Column(pub &'static [&'static str]);
+
+impl Column {
+    pub fn name(&self) -> &'static str {
+        self.0[0]
+    }
+
+    pub fn goes_by(&self, key: &str) -> bool {
+        self.0.contains(&key)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Place<'a> {
+    Line(usize),
+    Item { number: usize, line: usize },
+    Row(usize),
+    SheetRow(&'a str, usize),
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Line(line) => write!(f, "line {line}"),
+            Self::Item { number, line } => write!(f, "row {number} (line {line})"),
+            Self::Row(row) => write!(f, "row {row}"),
+            Self::SheetRow(sheet, row) => write!(f, "sheet {sheet}, row {row}"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Cell<'a> {
+    Text(&'a str),
+    /// Left unparsed until it is asked for, which makes unused fields nearly free.
+    Json(&'a RawValue),
+}
+
+pub struct Field<'a> {
+    pub name: Cow<'a, str>,
+    /// The name in loose form.
+    pub key: Cow<'a, str>,
+    pub cell: Cell<'a>,
+}
+
+pub struct Row<'a> {
+    pub place: Place<'a>,
+    pub fields: Vec<Field<'a>>,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(name: Cow<'a, str>, cell: Cell<'a>) -> Self {
+        let key = match &name {
+            Cow::Borrowed(name) => loose(name),
+            Cow::Owned(name) => loose(name).into_owned().into(),
+        };
+        Self { name, key, cell }
+    }
+
+    /// The trimmed text, or `None` for a blank cell or a null.
+    pub fn text(&self) -> Result<Option<Cow<'a, str>>> {
+        let name = &self.name;
+        let text: Cow<'a, str> = match self.cell {
+            Cell::Text(text) => text.into(),
+            Cell::Json(raw) => match raw.get() {
+                "null" => return Ok(None),
+                raw if raw.starts_with(['[', '{']) => bail!("`{name}` holds a list or an object; it must be text"),
+                raw if !raw.starts_with('"') => raw.into(),
+                raw if !raw.contains('\\') => raw[1..raw.len() - 1].into(),
+                raw => serde_json::from_str::<String>(raw)
+                    .map_err(|_| anyhow!("`{name}` holds half of a \\u escape pair; remove it"))?
+                    .into(),
+            },
+        };
+        ensure!(text.len() <= LONGEST_CELL, "`{name}` is longer than {} MiB; shorten it", LONGEST_CELL >> 20);
+        let text = match text {
+            Cow::Borrowed(text) => plain_line_ends(text.trim()),
+            Cow::Owned(text) => plain_line_ends(text.trim()).into_owned().into(),
+        };
+        Ok(Some(text).filter(|text| !text.is_empty()))
+    }
+
+    /// A list or an object, which a table holds as JSON text in one cell.
+    pub fn json(&self) -> Result<Option<Value>> {
+        let parsed = match self.cell {
+            Cell::Json(raw) if raw.get().starts_with(['[', '{']) => serde_json::from_str(raw.get()),
+            _ => match self.text()? {
+                Some(text) => serde_json::from_str(&text),
+                None => return Ok(None),
+            },
+        };
+        parsed.map(Some).with_context(|| format!("`{}` is not valid JSON", self.name))
+    }
+
+    fn raw(&self) -> &str {
+        match self.cell {
+            Cell::Text(text) => text,
+            Cell::Json(raw) => raw.get(),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn field(&self, column: &Column) -> Result<Option<&Field<'a>>> {
+        let mut blank = None;
+        for name in column.0 {
+            let mut matching = self.fields.iter().filter(|field| field.key == *name);
+            let Some(first) = matching.next() else { continue };
+            if matching.any(|other| other.raw() != first.raw()) {
+                bail!("`{}` is there twice with different values; keep one", first.name);
+            }
+            // Merged files can have both spellings of a column, one of them blank in each row.
+            if !matches!(first.raw().trim(), "" | "null" | "\"\"") {
+                return Ok(Some(first));
+            }
+            blank = blank.or(Some(first));
+        }
+        Ok(blank)
+    }
+
+    pub fn has(&self, column: &Column) -> bool {
+        self.fields.iter().any(|field| column.goes_by(&field.key))
+    }
+
+    pub fn text(&self, column: &Column) -> Result<Option<Cow<'a, str>>> {
+        self.field(column)?.map_or(Ok(None), Field::text)
+    }
+
+    pub fn json(&self, column: &Column) -> Result<Option<Value>> {
+        self.field(column)?.map_or(Ok(None), Field::json)
+    }
+
+    pub fn required(&self, column: &Column) -> Result<Cow<'a, str>> {
+        self.text(column)?.ok_or_else(|| self.lacks(column))
+    }
+
+    pub fn lacks(&self, column: &Column) -> anyhow::Error {
+        let wanted = column.name();
+        if self.has(column) {
+            return anyhow!("`{wanted}` is blank; fill it in or remove the row");
+        }
+        let names: Vec<String> = self.fields.iter().map(|field| excerpt(&field.name, 30)).collect();
+        match nearest(wanted, names.iter().map(String::as_str)) {
+            Some(near) => anyhow!("there is no `{wanted}`; if `{near}` is meant, rename it"),
+            None => anyhow!("there is no `{wanted}`; add it (the row has {})", first_few(&names, 12)),
+        }
+    }
+
+    /// An id as text, so that `7`, `"7"`, `７` and Excel's `7.0` are one id.
+    pub fn id(&self, column: &Column) -> Result<Option<Cow<'a, str>>> {
+        Ok(self.text(column)?.map(plain_id))
+    }
+
+    /// A whole number from 1, such as a turn.
+    pub fn ordinal(&self, column: &Column) -> Result<Option<u32>> {
+        let Some(text) = self.id(column)? else { return Ok(None) };
+        match text.parse() {
+            Ok(number @ 1..) => Ok(Some(number)),
+            _ => bail!("`{}` is {}; it must be a whole number, counted from 1", column.name(), excerpt(&text, 30)),
+        }
+    }
+}
+
+fn plain_id(id: Cow<'_, str>) -> Cow<'_, str> {
+    let id = if id.is_ascii() { id } else { id.chars().map(half_width).collect::<String>().into() };
+    match id.split_once(['.', ',']) {
+        Some((whole, "0" | "00")) if !whole.is_empty() && whole.bytes().all(|byte| byte.is_ascii_digit()) => {
+            whole.to_owned().into()
+        }
+        _ => id,
+    }
+}

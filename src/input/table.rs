@@ -1,0 +1,132 @@
+//! Rows from tables: finds the delimiter and the header, and refuses what would lose data.
+
+use anyhow::{Context, Result, bail};
+use csv::{ReaderBuilder, StringRecord};
+
+use super::decode::plain_line_ends;
+use super::row::{Cell, Column, Field, Place, Row};
+use crate::names::{excerpt, first_few, loose};
+
+/// How far down the header may stand, under titles and notes.
+pub const HEADER_WITHIN: usize = 30;
+
+pub struct Header {
+    /// Position among the rows that were searched.
+    pub position: usize,
+    /// How many of the reader's columns it names.
+    pub matches: usize,
+    names: Vec<(String, String)>,
+}
+
+impl Header {
+    /// The first row that names the most known columns.
+    pub fn find(rows: &[Vec<String>], known: &[&Column]) -> Option<Self> {
+        let headers = rows.iter().enumerate().map(|(position, cells)| {
+            let names: Vec<_> = cells.iter().map(|cell| (cell.trim().to_owned(), loose(cell).into_owned())).collect();
+            let matches = known.iter().filter(|column| names.iter().any(|(_, key)| column.goes_by(key))).count();
+            Self { position, matches, names }
+        });
+        headers.rev().max_by_key(|header| header.matches).filter(|header| header.matches > 0)
+    }
+
+    /// `None` for an empty row, or the header again where files were joined.
+    pub fn row<'a>(&'a self, place: Place<'a>, cells: impl Iterator<Item = &'a str> + Clone) -> Option<Row<'a>> {
+        let is_header =
+            cells.clone().zip(&self.names).all(|(cell, (name, _))| cell.trim_start_matches('\u{feff}').trim() == name);
+        if is_header || cells.clone().all(|cell| cell.trim().is_empty()) {
+            return None;
+        }
+        let named = self.names.iter().zip(cells.chain(std::iter::repeat(""))).filter(|((_, key), _)| !key.is_empty());
+        let fields =
+            named.map(|((name, key), cell)| Field { name: name.into(), key: key.into(), cell: Cell::Text(cell) });
+        Some(Row { place, fields: fields.collect() })
+    }
+
+    fn width(&self) -> usize {
+        self.names.iter().rposition(|(name, _)| !name.is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+pub fn no_header(known: &[&Column], first_line: &str) -> anyhow::Error {
+    let names: Vec<&str> = known.iter().map(|column| column.name()).collect();
+    anyhow::anyhow!(
+        "no header was found; one row must name the columns, such as {} (it begins \"{}\")",
+        first_few(&names, 6),
+        excerpt(first_line, 60)
+    )
+}
+
+pub fn read_delimited(text: &str, known: &[&Column], visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
+    if text.trim().is_empty() {
+        return Ok(());
+    }
+    let text = plain_line_ends(text);
+    let found = [b'|', b';', b'\t', b','].into_iter().filter_map(|delimiter| {
+        let top = records(&text, delimiter).take(HEADER_WITHIN).flatten();
+        let top: Vec<Vec<String>> = top.map(|record| record.iter().map(str::to_owned).collect()).collect();
+        Some((delimiter, Header::find(&top, known)?))
+    });
+    let Some((delimiter, header)) = found.max_by_key(|(_, header)| (header.matches, header.width())) else {
+        return Err(no_header(known, text.trim_start().lines().next().unwrap_or_default()));
+    };
+    check_quotes(text.as_bytes(), delimiter)?;
+
+    // A spreadsheet counts a cell of several lines as one row, and an empty line as a row too.
+    let mut lines_inside_cells = 0;
+    for (position, record) in records(&text, delimiter).enumerate() {
+        let record = record.context("it cannot be read as a table")?;
+        let start = record.position().map_or((0, 1), |start| (start.byte() as usize, start.line() as usize));
+        let empty_lines = text.as_bytes()[start.0.min(text.len())..].iter().take_while(|&&byte| byte == b'\n').count();
+        let place = Place::Row((start.1 + empty_lines).saturating_sub(lines_inside_cells));
+        lines_inside_cells += record.as_slice().matches('\n').count();
+        let cells: Vec<&str> = record.iter().collect();
+        let Some(row) = header.row(place, cells.iter().copied()).filter(|_| position > header.position) else {
+            continue;
+        };
+        let width = header.width();
+        if cells.len() < width || cells[width..].iter().any(|cell| !cell.trim().is_empty()) {
+            bail!(
+                "{place} has {} cells but the header has {width}; put quotes around text that holds a {:?} or a line \
+                 break, and keep the separators of empty cells",
+                cells.len(),
+                char::from(delimiter)
+            );
+        }
+        visit(&row)?;
+    }
+    Ok(())
+}
+
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter);
+    builder.from_reader(text.as_bytes()).into_records()
+}
+
+/// The csv crate lets an unclosed quote swallow the rows after it without a word.
+fn check_quotes(text: &[u8], delimiter: u8) -> Result<()> {
+    let ends_cell = |byte: u8| byte == delimiter || byte == b'\n';
+    let mut quotes = memchr::memchr_iter(b'"', text);
+    while let Some(open) = quotes.next() {
+        if open > 0 && !ends_cell(text[open - 1]) {
+            continue;
+        }
+        let closed = loop {
+            match quotes
+                .next()
+                .map(|close| text[close + 1..].iter().find(|&&byte| byte != b' ').zip(text.get(close + 1)))
+            {
+                Some(Some((_, b'"'))) => _ = quotes.next(),
+                Some(next) => break next.is_none_or(|(&byte, _)| ends_cell(byte)),
+                None => break false,
+            }
+        };
+        if !closed {
+            let line = memchr::memchr_iter(b'\n', &text[..open]).count() + 1;
+            bail!(
+                "line {line}: a cell opens with a quote that does not close it; close it, and double any quote inside"
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! The append-only file of records, one JSON line each. Other processes may read it while it grows.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+use std::sync::Mutex;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::record::{Record, Records};
+
+#[derive(Debug, Default)]
+pub struct Contents {
+    pub records: Records,
+    /// Whole lines that are not records. Their calls are made again.
+    pub damaged_lines: Vec<usize>,
+    /// Where the last whole line ends. Anything after it is being written, or was torn by a crash.
+    whole_bytes: u64,
+}
+
+pub fn read(path: &Path) -> io::Result<Contents> {
+    let mut contents = Contents::default();
+    let mut reader = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(contents),
+        file => BufReader::with_capacity(1 << 16, file?),
+    };
+    let mut line = Vec::new();
+    for number in 1.. {
+        line.clear();
+        reader.read_until(b'\n', &mut line)?;
+        if !line.ends_with(b"\n") {
+            break;
+        }
+        contents.whole_bytes += line.len() as u64;
+        match serde_json::from_slice(&line) {
+            Ok(record) => contents.records.push(record),
+            Err(_) if line.trim_ascii().is_empty() => {}
+            Err(_) => contents.damaged_lines.push(number),
+        }
+    }
+    Ok(contents)
+}
+
+pub struct Journal {
+    file: File,
+    /// The length that holds whole lines only. The lock also keeps lines from interleaving.
+    whole_bytes: Mutex<u64>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    record: &'a Record,
+    request: &'a Map<String, Value>,
+}
+
+impl Journal {
+    /// Opens for appending, dropping a torn last line. The caller must hold the run folder's lock.
+    pub fn open(path: &Path, contents: &Contents) -> io::Result<Self> {
+        let file = OpenOptions::new().create(true).truncate(false).read(true).write(true).open(path)?;
+        cut_to(&file, contents.whole_bytes)?;
+        Ok(Self { file, whole_bytes: Mutex::new(contents.whole_bytes) })
+    }
+
+    /// Once this returns, the record survives the death of the process.
+    pub fn append(&self, record: &Record, request: &Map<String, Value>) -> io::Result<()> {
+        let mut line = serde_json::to_vec(&Line { record, request })?;
+        line.push(b'\n');
+        let mut whole_bytes = self.whole_bytes.lock().map_err(|_| io::Error::other("an earlier write broke off"))?;
+        if let Err(error) = (&self.file).write_all(&line) {
+            // Half a line would spoil the next record, should space come free.
+            cut_to(&self.file, *whole_bytes)?;
+            return Err(error);
+        }
+        *whole_bytes += line.len() as u64;
+        Ok(())
+    }
+
+    /// Once this returns, the records so far survive a power cut too.
+    pub fn sync(&self) -> io::Result<()> {
+        self.file.sync_data()
+    }
+}
+
+fn cut_to(mut file: &File, length: u64) -> io::Result<()> {
+    file.set_len(length)?;
+    io::Seek::seek(&mut file, io::SeekFrom::Start(length)).map(drop)
+}

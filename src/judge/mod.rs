@@ -1,0 +1,10 @@
+//! Judging: what a judge is asked, and how its verdict is read.
+
+mod brief;
+pub mod lexical;
+mod lines;
+mod objects;
+mod verdict;
+
+pub use brief::{ASKS_PER_ROUND, Brief};
+pub use verdict::{Verdict, VerdictReader};

@@ -1,0 +1,64 @@
+//! Grades language models' clinical answers: multi-turn cases, a judge model, honest intervals and an HTML report.
+//!
+//! [`Evaluation`] is the job of `clinjudge run` and `clinjudge grade`, with the same config, cache and run folder.
+//!
+//! ```
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let out = tempfile::tempdir()?;
+//! let results = clinjudge::Evaluation::grade("cmb-clin", "examples/demo/cases.json", ["examples/demo/answers.jsonl"])
+//!     .judge("lexical")
+//!     .out(out.path())
+//!     .execute()
+//!     .await?;
+//!
+//! assert!(results.is_complete());
+//! assert!(results.value("thorough", "completeness") > results.value("careless", "completeness"));
+//! # Ok(())
+//! # }
+//! ```
+
+// Core: no files, network, clock or async.
+mod case;
+mod chat;
+mod conversation;
+mod digest;
+mod judge;
+mod manifest;
+mod model;
+mod names;
+mod prompt;
+mod record;
+mod report;
+mod rubric;
+mod score;
+mod stats;
+mod task;
+
+// Edges: each owns one outside thing.
+mod assets;
+mod cache;
+mod config;
+mod folder;
+mod input;
+mod journal;
+mod limit;
+mod provider;
+
+// Running.
+mod run;
+
+// Front ends.
+mod api;
+mod cli;
+
+pub use api::{Error, Evaluation, Results};
+#[doc(hidden)]
+pub use cli::main as command_line;
+
+/// Property tests draw the same inputs on every run, so that CI cannot fail by chance.
+#[cfg(test)]
+fn seeded_cases(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,5 @@
+//! The `clinjudge` command.
+
+fn main() -> std::process::ExitCode {
+    clinjudge::command_line()
+}

@@ -1,0 +1,161 @@
+//! What a run was asked to do, in full, so that its folder can be scored and resumed without any other file.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::case::{Case, Transcript};
+use crate::digest;
+use crate::model::{Model, Sampling};
+use crate::rubric::Rubric;
+use crate::task::Task;
+
+/// The version of the run folder: manifest, cases, answers and journal.
+pub const FORMAT: u32 = 1;
+
+/// The built-in judge. Its number goes up whenever its scores change.
+pub const LEXICAL: &str = "lexical";
+const LEXICAL_VERSION: u32 = 1;
+
+/// Whose answers stand in the earlier turns of a conversation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum History {
+    #[default]
+    Own,
+    Reference,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    pub tool_version: String,
+    pub seed: u64,
+    pub repeats: u32,
+    pub history: History,
+    pub tasks: Vec<TaskPlan>,
+    pub candidates: Vec<String>,
+    /// Whether the answers came from a file, not from calls.
+    pub answers_supplied: bool,
+    pub judging: Option<Judging>,
+    /// Every model that is called, by its name in the config.
+    pub models: IndexMap<String, Model>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub currency: Option<String>,
+    pub sources: Vec<Source>,
+    /// Hashes of the folder's `cases.jsonl` and `answers.jsonl`.
+    pub cases_hash: String,
+    pub answers_hash: String,
+    /// Set for the bundled model-written examples, so that no page passes them off as real results.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub example: bool,
+    pub starts: Vec<Start>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaskPlan {
+    pub task: Task,
+    pub prompt: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Judging {
+    pub judges: Vec<String>,
+    pub rubric: Rubric,
+    pub prompt: String,
+    pub ask_again_prompt: String,
+}
+
+/// A file that the run read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub role: String,
+    pub name: String,
+    pub blake3: String,
+}
+
+/// One time that the run was started or resumed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// Seconds since 1970.
+    pub at: u64,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub command: String,
+}
+
+impl Manifest {
+    /// Scores can be compared only where this is equal. A judge counts by what it is, not by its name or address.
+    pub fn protocol(&self) -> String {
+        let judging = self.judging.as_ref().map(|judging| {
+            let judge = |name: &String| match self.models.get(name) {
+                Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
+                None => format!("{LEXICAL}/{LEXICAL_VERSION}"),
+            };
+            let mut judges: Vec<String> = judging.judges.iter().map(judge).collect();
+            judges.sort();
+            json!([judges, judging.rubric.substance(), judging.prompt])
+        });
+        digest::short(digest::of_json(&json!([judging, self.history])))
+    }
+}
+
+/// A manifest with its cases and supplied answers: all of a run but its records.
+#[derive(Debug)]
+pub struct Plan {
+    pub manifest: Manifest,
+    pub cases: Vec<Case>,
+    pub transcripts: Vec<Transcript>,
+}
+
+/// One candidate's one pass through one case.
+#[derive(Debug, Clone, Copy)]
+pub struct Job<'a> {
+    pub task: &'a str,
+    pub case: &'a Case,
+    pub candidate: usize,
+    pub model: &'a str,
+    pub repeat: u32,
+    pub supplied: Option<&'a [Option<String>]>,
+}
+
+impl Plan {
+    /// Whether every position in it points at something, which a manifest edited by hand need not ensure.
+    pub fn is_whole(&self) -> bool {
+        let Manifest { tasks, candidates, judging, .. } = &self.manifest;
+        let fits = |transcript: &Transcript| {
+            transcript.candidate < candidates.len()
+                && self.cases.get(transcript.case).is_some_and(|case| case.turns.len() == transcript.answers.len())
+        };
+        let can_judge = |judging: &Judging| !judging.judges.is_empty() && judging.rubric.clone().checked().is_ok();
+        self.cases.iter().all(|case| case.task < tasks.len())
+            && self.transcripts.iter().all(fits)
+            && judging.as_ref().is_none_or(can_judge)
+    }
+
+    pub fn job_count(&self) -> usize {
+        match self.manifest.answers_supplied {
+            true => self.transcripts.len(),
+            false => self.cases.len() * self.manifest.candidates.len() * self.manifest.repeats as usize,
+        }
+    }
+
+    /// Jobs go case by case, so a run that stops early has the same cases for every model.
+    pub fn job(&self, index: usize) -> Job<'_> {
+        let manifest = &self.manifest;
+        let (case, candidate, repeat, supplied) = if manifest.answers_supplied {
+            let transcript = &self.transcripts[index];
+            (transcript.case, transcript.candidate, 0, Some(transcript.answers.as_slice()))
+        } else {
+            let (pass, candidate) = (index / manifest.candidates.len(), index % manifest.candidates.len());
+            let repeats = manifest.repeats as usize;
+            (pass / repeats, candidate, (pass % repeats) as u32, None)
+        };
+        let case = &self.cases[case];
+        let task = &manifest.tasks[case.task].task.name;
+        Job { task, case, candidate, model: &manifest.candidates[candidate], repeat, supplied }
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = Job<'_>> {
+        (0..self.job_count()).map(|index| self.job(index))
+    }
+}

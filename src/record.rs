@@ -1,0 +1,159 @@
+//! Records: one finished call each. Every number is computed from them.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::case::is_zero;
+use crate::chat::{Reply, Usage};
+use crate::model::ReplyFormat;
+
+/// Why an item has no score.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    CallFailed,
+    Filtered,
+    TooLong,
+    Truncated,
+    Empty,
+    JudgeFailed,
+    Missing,
+    NoReference,
+    NotRun,
+}
+
+impl Reason {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::CallFailed => "call_failed",
+            Self::Filtered => "filtered",
+            Self::TooLong => "too_long",
+            Self::Truncated => "truncated",
+            Self::Empty => "empty",
+            Self::JudgeFailed => "judge_failed",
+            Self::Missing => "missing",
+            Self::NoReference => "no_reference",
+            Self::NotRun => "not_run",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub reason: Reason,
+    pub message: String,
+    /// Set when the provider billed the call although it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+impl Failure {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), usage: None }
+    }
+}
+
+/// The place of a call in its run.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CallId {
+    pub task: String,
+    pub case: String,
+    /// The candidate, in a judge's call too.
+    pub model: String,
+    pub turn: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub repeat: u32,
+    /// A hash of the answers that the call rests on. Should an answer be lost and asked again, the verdict on the
+    /// old one cannot pass for a verdict on the new one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub basis: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge: Option<String>,
+    /// How many verdicts this judge gave on the turn before.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub ask: u32,
+}
+
+impl CallId {
+    /// The model that the call goes to.
+    pub fn callee(&self) -> &str {
+        self.judge.as_deref().unwrap_or(&self.model)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Reply(Reply),
+    Failure(Failure),
+}
+
+/// A journal line, less the request, which only a reader of the raw journal needs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub call: CallId,
+    /// Which start of the run made it, from 1.
+    pub start: u32,
+    /// Seconds since 1970.
+    pub at: u64,
+    pub cache_key: String,
+    /// Requests sent, retries included; 0 for a reply from the cache.
+    pub attempts: u32,
+    /// How long the last request took, when it was first sent.
+    pub latency_ms: u64,
+    pub prompt_estimate: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub response_format: Option<ReplyFormat>,
+    pub outcome: Outcome,
+}
+
+impl Record {
+    pub fn is_cached(&self) -> bool {
+        self.attempts == 0
+    }
+
+    pub fn reply(&self) -> Option<&Reply> {
+        match &self.outcome {
+            Outcome::Reply(reply) => Some(reply),
+            Outcome::Failure(_) => None,
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        match &self.outcome {
+            Outcome::Reply(reply) => reply.usage_or_estimate(self.prompt_estimate),
+            Outcome::Failure(failure) => failure.usage.unwrap_or_default(),
+        }
+    }
+
+    /// Whether resuming leaves the call alone. A content filter would only refuse it again, and may charge for that.
+    pub fn is_final(&self) -> bool {
+        match &self.outcome {
+            Outcome::Reply(_) => true,
+            Outcome::Failure(failure) => failure.reason == Reason::Filtered,
+        }
+    }
+}
+
+/// A run's records in the order of the journal. The last record of a call is the one that counts.
+#[derive(Debug, Default)]
+pub struct Records {
+    all: Vec<Record>,
+    latest: FxHashMap<CallId, usize>,
+}
+
+impl Records {
+    pub fn push(&mut self, record: Record) {
+        self.latest.insert(record.call.clone(), self.all.len());
+        self.all.push(record);
+    }
+
+    pub fn get(&self, call: &CallId) -> Option<&Record> {
+        self.latest.get(call).map(|&position| &self.all[position])
+    }
+
+    /// Superseded records too, since they were paid for.
+    pub fn all(&self) -> &[Record] {
+        &self.all
+    }
+}

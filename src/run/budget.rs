@@ -1,0 +1,69 @@
+//! Keeps spending under `--budget`: a call starts only if the most that it could cost still fits.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::Notify;
+
+pub struct Budget {
+    pub limit: f64,
+    state: Mutex<State>,
+    released: Notify,
+}
+
+struct State {
+    spent: f64,
+    held: f64,
+    holds: usize,
+}
+
+/// Money set aside for a call in flight. Dropping it frees the money.
+pub struct Hold<'a> {
+    budget: &'a Budget,
+    most: f64,
+}
+
+impl Budget {
+    pub fn new(limit: f64, spent: f64) -> Self {
+        Self { limit, state: Mutex::new(State { spent, held: 0.0, holds: 0 }), released: Notify::new() }
+    }
+
+    /// Waits while calls in flight may yet leave room. `None` when the budget is used up.
+    pub async fn hold(&self, most: f64) -> Option<Hold<'_>> {
+        loop {
+            let released = self.released.notified();
+            {
+                let mut state = self.state();
+                if most == 0.0 || state.spent + state.held + most <= self.limit {
+                    state.held += most;
+                    state.holds += 1;
+                    return Some(Hold { budget: self, most });
+                }
+                if state.holds == 0 {
+                    return None;
+                }
+            }
+            released.await;
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Hold<'_> {
+    /// `None` for a call whose bill is unknown, which counts at its most.
+    pub fn spend(self, cost: Option<f64>) {
+        self.budget.state().spent += cost.unwrap_or(self.most);
+    }
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        let mut state = self.budget.state();
+        state.held -= self.most;
+        state.holds -= 1;
+        drop(state);
+        self.budget.released.notify_waiters();
+    }
+}

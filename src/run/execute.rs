@@ -1,0 +1,170 @@
+//! Carries out one job: the conversation, and beside it the verdict on each answer as soon as that exists.
+
+use anyhow::Result;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use serde_json::Value;
+
+use super::call::Call;
+use super::caller::{Caller, Obtained};
+use super::forecast::Forecaster;
+use super::request::{Event, Listener};
+use crate::chat::{Message, Reply, without_thinking};
+use crate::conversation::{Conversation, Exhibit};
+use crate::judge::{ASKS_PER_ROUND, Brief, VerdictReader};
+use crate::manifest::{Job, LEXICAL, Plan};
+use crate::prompt::Prompt;
+use crate::record::{CallId, Outcome, Records};
+
+/// Where the outcomes come from that the journal does not have. A dry run takes the same path as a real one.
+pub enum Supplier {
+    Live(Caller),
+    Dry(Forecaster),
+}
+
+pub struct Executor {
+    pub plan: Plan,
+    pub supplier: Supplier,
+    /// What earlier starts of the run recorded.
+    pub earlier: Records,
+    listener: Listener,
+    prompts: Vec<Prompt>,
+    panel: Option<Panel>,
+}
+
+struct Panel {
+    /// The judges that are models; the lexical one is computed while scoring.
+    judges: Vec<String>,
+    brief: Brief,
+    reader: VerdictReader,
+}
+
+impl Executor {
+    pub fn new(plan: Plan, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
+        let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
+        let panel = plan.manifest.judging.as_ref().map(|judging| -> Result<Panel> {
+            let judges = judging.judges.iter().filter(|name| *name != LEXICAL).cloned().collect();
+            Ok(Panel { judges, brief: Brief::new(judging)?, reader: VerdictReader::new(&judging.rubric) })
+        });
+        Ok(Self { panel: panel.transpose()?, plan, supplier, earlier, listener, prompts })
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.plan
+            .jobs()
+            .map(|job| job.case.turns.len() as u64 * (u64::from(job.supplied.is_none()) + self.judges()))
+            .sum()
+    }
+
+    /// An error is a template that cannot be rendered. Failed calls are records, not errors.
+    pub async fn execute(&self, job: Job<'_>) -> Result<()> {
+        let mut conversation = Conversation::new(job, self.plan.manifest.history);
+        let mut verdicts = FuturesUnordered::new();
+        for index in 0..job.case.turns.len() {
+            let raw = match job.supplied {
+                Some(answers) => answers[index].clone(),
+                None => {
+                    let mut answer = std::pin::pin!(self.answer(job, &conversation, index));
+                    loop {
+                        tokio::select! {
+                            biased;
+                            raw = &mut answer => break raw?,
+                            Some(judged) = verdicts.next() => judged?,
+                        }
+                    }
+                }
+            };
+            let answered =
+                raw.as_deref().map(|raw| (raw, without_thinking(raw))).filter(|(_, answer)| !answer.is_empty());
+            match answered {
+                Some((raw, answer)) => verdicts.extend(self.panel.iter().flat_map(|panel| {
+                    let (conversation, judges) = (&conversation, panel.judges.iter());
+                    judges.map(move |judge| {
+                        self.verdict(panel, conversation.verdict_call(judge, raw), conversation.exhibit(answer))
+                    })
+                })),
+                None if conversation.needs_every_answer() => {
+                    let later_turns = (job.case.turns.len() - index - 1) as u64;
+                    self.progress(self.judges() + later_turns * (1 + self.judges()), false);
+                    break;
+                }
+                None => self.progress(self.judges(), false),
+            }
+            conversation.advance(answered);
+        }
+        while let Some(judged) = verdicts.next().await {
+            judged?;
+        }
+        Ok(())
+    }
+
+    /// The candidate's raw reply, or `None` if the call failed or the run stopped.
+    async fn answer(&self, job: Job<'_>, conversation: &Conversation<'_>, index: usize) -> Result<Option<String>> {
+        let system = self.plan.manifest.models[job.model].sampling.system.as_deref();
+        let messages = || conversation.messages(system, &self.prompts[job.case.task]);
+        let stand_in = || Forecaster::answer_like(job.case.turns[index].reference.as_deref());
+        let Some(obtained) = self.obtain(conversation.answer_call(), messages, None, stand_in).await? else {
+            return Ok(None);
+        };
+        self.progress(1, obtained.is_fresh);
+        Ok(match obtained.outcome {
+            Outcome::Reply(Reply { content, .. }) => content,
+            Outcome::Failure(_) => None,
+        })
+    }
+
+    /// Asks in rounds of three until a verdict can be read. A round of bad verdicts from the journal or the cache is
+    /// passed over for a fresh one; a round that had a fresh call is the last.
+    async fn verdict(&self, panel: &Panel, call: CallId, exhibit: Exhibit<'_>) -> Result<()> {
+        let first = panel.brief.first(&exhibit)?;
+        let mut question = first.clone();
+        let mut is_fresh = false;
+        for ask in 0.. {
+            let (id, schema) = (CallId { ask, ..call.clone() }, question.schema);
+            let Some(obtained) = self.obtain(id, || Ok(question.messages), schema, || panel.brief.stand_in()).await?
+            else {
+                return Ok(());
+            };
+            is_fresh |= obtained.is_fresh;
+            let Outcome::Reply(reply) = obtained.outcome else { break };
+            let Err(fault) = panel.reader.read(&reply, &exhibit) else { break };
+            question = match (ask + 1) % ASKS_PER_ROUND {
+                0 if is_fresh => break,
+                0 => first.clone(),
+                _ => panel.brief.again(&first, &reply, &fault)?,
+            };
+        }
+        self.progress(1, is_fresh);
+        Ok(())
+    }
+
+    async fn obtain(
+        &self,
+        id: CallId,
+        messages: impl FnOnce() -> Result<Vec<Message>>,
+        schema: Option<Value>,
+        stand_in: impl FnOnce() -> String,
+    ) -> Result<Option<Obtained>> {
+        if let Some(record) = self.earlier.get(&id).filter(|record| record.is_final()) {
+            if let Supplier::Dry(forecaster) = &self.supplier {
+                forecaster.count_reused(id.callee());
+            }
+            return Ok(Some(Obtained { outcome: record.outcome.clone(), is_fresh: false }));
+        }
+        let manifest = &self.plan.manifest;
+        let model = &manifest.models[id.callee()];
+        let call = Call::new(id, model, &messages()?, schema, manifest.seed);
+        Ok(match &self.supplier {
+            Supplier::Live(caller) => caller.obtain(call).await,
+            Supplier::Dry(forecaster) => Some(forecaster.obtain(&call, model, stand_in)),
+        })
+    }
+
+    fn judges(&self) -> u64 {
+        self.panel.as_ref().map_or(0, |panel| panel.judges.len() as u64)
+    }
+
+    fn progress(&self, steps: u64, called: bool) {
+        (self.listener)(Event::Progress { steps, called });
+    }
+}

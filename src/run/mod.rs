@@ -1,0 +1,222 @@
+//! Running: plan, resume, call, score, and write the results.
+
+mod budget;
+pub mod caching;
+mod call;
+mod caller;
+mod data;
+mod execute;
+mod forecast;
+mod outputs;
+mod prepare;
+mod request;
+mod resume;
+mod retry;
+mod route;
+mod schedule;
+mod stop;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use budget::Budget;
+use caller::Caller;
+pub use caller::now;
+use execute::{Executor, Supplier};
+pub use forecast::Forecast;
+use forecast::Forecaster;
+use indexmap::{IndexMap, IndexSet};
+use prepare::{Prepared, prepare};
+pub use request::{Candidates, Event, Listener, Origin, Request, Selection};
+use route::Route;
+pub use stop::{Stop, StopReason};
+
+use crate::cache::Cache;
+use crate::folder::{self, Folder};
+use crate::journal::{Contents, Journal};
+use crate::manifest::{Manifest, Plan, Start};
+use crate::names::first_few;
+use crate::score::{self, Summary};
+
+/// A crash can lose the cache's last half second. This many records cover it at any speed.
+const RECORDS_REFILLED_ON_RESUME: usize = 5000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    /// Bad usage, configuration or input. Nothing was spent.
+    #[error("{0:#}")]
+    Refused(anyhow::Error),
+    #[error("{0:#}")]
+    Unexpected(anyhow::Error),
+}
+
+pub struct Finished {
+    pub summary: Summary,
+    pub folder: Folder,
+    /// Whether the summary, the items and the report could be written.
+    pub is_written: bool,
+}
+
+pub async fn run(request: &Request, listener: &Listener, stop: &Stop) -> Result<Finished, RunError> {
+    let mut prepared = prepare(request, listener).map_err(RunError::Refused)?;
+    let routes = route::routes(&prepared.config, &prepared.plan.manifest.models).map_err(RunError::Refused)?;
+    let capacity = schedule::capacity(&routes, prepared.plan.job_count()).map_err(RunError::Refused)?;
+    let folder = folder_for(request, &prepared.plan.manifest);
+    let _lock = folder.lock().map_err(RunError::Refused)?;
+    let earlier = take_over(request, &mut prepared.plan.manifest, &folder, listener).map_err(RunError::Refused)?;
+    let journal = begin(request, &mut prepared, &folder, &earlier).map_err(RunError::Refused)?;
+
+    let Prepared { mut plan, assets, .. } = prepared;
+    if !routes.is_empty() {
+        let calls = Calls { request, routes, capacity, journal, listener, stop };
+        plan = calls.make(plan, earlier).await.map_err(RunError::Unexpected)?;
+    }
+    let records = folder.journal().map_err(RunError::Unexpected)?.records;
+    let items = score::items(&plan, &records);
+    let mut summary = score::summary(&plan, &records, &items);
+    match stop.reason() {
+        Some(StopReason::Misconfigured(advice)) if !score::has_spent(&plan.manifest, &records) => {
+            return Err(RunError::Refused(anyhow!(advice)));
+        }
+        reason => summary.stopped = reason.map(|reason| reason.to_string()),
+    }
+    let written = outputs::write(&folder, &plan, &items, &summary, &assets, request.language);
+    if let Err(error) = &written {
+        listener(Event::Warning(format!("{error:#}. No call is lost: the same command writes the results again")));
+    }
+    Ok(Finished { summary, folder, is_written: written.is_ok() })
+}
+
+/// Walks the run without calling, needing no key and writing no run folder.
+pub async fn forecast(request: &Request, listener: &Listener) -> Result<Forecast> {
+    let Prepared { mut plan, config, .. } = prepare(request, listener)?;
+    let folder = folder_for(request, &plan.manifest);
+    let earlier = take_over(request, &mut plan.manifest, &folder, listener)?;
+    let cache =
+        request.cache.as_deref().filter(|path| Cache::exists(path)).and_then(|path| caching::open(path, listener));
+    let executor = Executor::new(plan, Supplier::Dry(Forecaster::new(cache)), earlier.records, listener.clone())?;
+    for job in executor.plan.jobs() {
+        executor.execute(job).await?;
+    }
+    match &executor.supplier {
+        Supplier::Dry(forecaster) => forecaster.forecast(&executor.plan.manifest, &config),
+        Supplier::Live(_) => unreachable!("the executor was made with a forecaster"),
+    }
+}
+
+fn folder_for(request: &Request, manifest: &Manifest) -> Folder {
+    Folder::new(request.out.clone().unwrap_or_else(|| {
+        let task = Path::new(&request.task).file_stem().unwrap_or_default().to_string_lossy();
+        Path::new("runs").join(format!("{task}-{}", resume::identity(manifest)))
+    }))
+}
+
+/// Reads what earlier starts left in the folder, and refuses it if this is another run.
+fn take_over(request: &Request, manifest: &mut Manifest, folder: &Folder, listener: &Listener) -> Result<Contents> {
+    // The demo may replace the demo of another release, which cost nothing.
+    let Some(old) = folder.manifest()?.filter(|old| !(old.example && manifest.example)) else {
+        return Ok(Contents::default());
+    };
+    let contents = folder.journal()?;
+    let differences = resume::differences(&old, manifest, &contents.records, request.endpoint_moved);
+    if !differences.is_empty() {
+        bail!(
+            "{} holds a different run: {}. Undo the change to resume it, or choose another --out; the cache keeps \
+             every reply that still applies",
+            folder.path.display(),
+            differences.join("; ")
+        );
+    }
+    manifest.starts = old.starts;
+    if !contents.damaged_lines.is_empty() {
+        let lines: Vec<String> = contents.damaged_lines.iter().map(usize::to_string).collect();
+        let path = folder.file(folder::JOURNAL);
+        listener(Event::Warning(format!(
+            "{}: damaged lines are passed over: {}",
+            path.display(),
+            first_few(&lines, 5)
+        )));
+    }
+    if let kept @ 1.. = contents.records.all().iter().filter(|record| record.is_final()).count() {
+        listener(Event::Notice(format!("Resuming {}, which has {kept} finished calls.", folder.path.display())));
+    }
+    Ok(contents)
+}
+
+/// Writes the manifest first, since that is what marks the other files as ours.
+fn begin(request: &Request, prepared: &mut Prepared, folder: &Folder, earlier: &Contents) -> Result<Journal> {
+    let manifest = &mut prepared.plan.manifest;
+    manifest.starts.push(Start { at: now(), command: request.command.clone() });
+    folder.write(folder::MANIFEST, |file| Ok(serde_json::to_writer_pretty(file, manifest)?))?;
+    let files = [
+        (folder::CASES, &manifest.cases_hash, std::mem::take(&mut prepared.cases_file)),
+        (folder::ANSWERS, &manifest.answers_hash, std::mem::take(&mut prepared.answers_file)),
+    ];
+    for (name, hash, content) in files {
+        if !content.is_empty() && !folder.holds(name, hash) {
+            folder.write(name, |file| file.write_all(&content))?;
+        }
+    }
+    let path = folder.file(folder::JOURNAL);
+    Journal::open(&path, earlier).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The part of a run that costs money.
+struct Calls<'a> {
+    request: &'a Request,
+    routes: IndexMap<String, Route>,
+    capacity: usize,
+    journal: Journal,
+    listener: &'a Listener,
+    stop: &'a Stop,
+}
+
+impl Calls<'_> {
+    async fn make(self, plan: Plan, earlier: Contents) -> Result<Plan> {
+        let Self { request, routes, capacity, journal, listener, stop } = self;
+        let cache = request.cache.as_deref().and_then(|path| caching::open(path, listener));
+        if let Some(cache) = &cache {
+            let records = earlier.records.all();
+            caching::refill(
+                cache,
+                &plan.manifest,
+                &records[records.len().saturating_sub(RECORDS_REFILLED_ON_RESUME)..],
+            );
+        }
+        listener(Event::Notice(format!("Case text will be sent to: {}", hosts(&routes).join(", "))));
+        let caller = Caller {
+            routes,
+            journal,
+            cache,
+            flights: request.cache.as_ref().map(|_| Default::default()),
+            budget: request.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier.records))),
+            stop: stop.clone(),
+            start: plan.manifest.starts.len() as u32,
+        };
+        let executor = Arc::new(Executor::new(plan, Supplier::Live(caller), earlier.records, listener.clone())?);
+        listener(Event::Started { steps: executor.steps() });
+        schedule::run_jobs(&executor, capacity, stop).await?;
+        listener(Event::Finished);
+
+        let Executor { plan, supplier, .. } = Arc::into_inner(executor).context("a job outlived its run")?;
+        if let (Supplier::Live(Caller { cache: Some(cache), .. }), Some(path)) = (supplier, request.cache.clone()) {
+            let listener = listener.clone();
+            // sled's own async flush can hang.
+            tokio::task::spawn_blocking(move || caching::close(cache, &path, &listener)).await?;
+        }
+        Ok(plan)
+    }
+}
+
+fn hosts(routes: &IndexMap<String, Route>) -> Vec<String> {
+    let host_of = |address: &str| {
+        let url = url::Url::parse(address).or_else(|_| url::Url::parse(&format!("http://{address}"))).ok()?;
+        Some(url[url::Position::BeforeHost..url::Position::AfterPort].to_owned())
+    };
+    let hosts = routes.values().filter_map(|route| {
+        let proxy = route.link.settings.proxy.as_deref().and_then(host_of);
+        Some(host_of(&route.model.endpoint)? + &proxy.map(|proxy| format!(" (through {proxy})")).unwrap_or_default())
+    });
+    hosts.collect::<IndexSet<_>>().into_iter().collect()
+}

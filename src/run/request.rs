@@ -1,0 +1,116 @@
+//! What a user asks of a run, and what they are told while it goes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::input::InputFile;
+use crate::input::dialogues::Turns;
+use crate::manifest::History;
+
+/// A file to read: on disk, or bundled.
+#[derive(Debug, Clone)]
+pub enum Origin {
+    Path(PathBuf),
+    Bundled { name: &'static str, bytes: &'static [u8] },
+}
+
+impl Origin {
+    pub fn open(&self) -> anyhow::Result<InputFile> {
+        match self {
+            Self::Path(path) => InputFile::open(path),
+            Self::Bundled { name, bytes } => Ok(InputFile::from_bytes(*name, *bytes)),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Candidates {
+    /// Models of the config, to be asked.
+    Asked(Vec<String>),
+    /// Files of answers; none when the data holds the answers. `name` is for rows that name no model.
+    Supplied { files: Vec<Origin>, name: Option<String> },
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Selection {
+    #[default]
+    All,
+    First(usize),
+    Sample(usize),
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub task: String,
+    pub data: Origin,
+    pub candidates: Candidates,
+    pub judges: Vec<String>,
+    pub config: Option<PathBuf>,
+    pub rubric: Option<String>,
+    pub prompt: Option<PathBuf>,
+    pub judge_prompt: Option<PathBuf>,
+    pub history: History,
+    pub turns: Turns,
+    pub selection: Selection,
+    pub repeats: u32,
+    pub seed: u64,
+    pub out: Option<PathBuf>,
+    /// `None` turns the cache off.
+    pub cache: Option<PathBuf>,
+    pub budget: Option<f64>,
+    /// Lets a run resume although a model's `base_url` has changed.
+    pub endpoint_moved: bool,
+    /// The report's language; by default that of the cases.
+    pub language: Option<crate::report::Language>,
+    /// The command line, for the manifest.
+    pub command: String,
+}
+
+impl Request {
+    pub fn new(task: impl Into<String>, data: Origin, candidates: Candidates) -> Self {
+        Self {
+            task: task.into(),
+            data,
+            candidates,
+            judges: Vec::new(),
+            config: None,
+            rubric: None,
+            prompt: None,
+            judge_prompt: None,
+            history: History::Own,
+            turns: Turns::Last,
+            selection: Selection::All,
+            repeats: 1,
+            seed: 0,
+            out: None,
+            cache: Some(crate::cache::DEFAULT_PATH.into()),
+            budget: None,
+            endpoint_moved: false,
+            language: None,
+            command: String::new(),
+        }
+    }
+
+    /// The bundled examples depend on no file of the user's.
+    pub fn is_example(&self) -> bool {
+        matches!(self.data, Origin::Bundled { .. })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Event {
+    Notice(String),
+    Warning(String),
+    /// Calling begins. A step is one answer, or one judge's verdict on it.
+    Started {
+        steps: u64,
+    },
+    /// `called` is false for steps that took no time, which must not shorten the time left.
+    Progress {
+        steps: u64,
+        called: bool,
+    },
+    Finished,
+}
+
+pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;

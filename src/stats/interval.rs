@@ -1,0 +1,114 @@
+//! The 95% interval of a mean on a bounded scale, when scores come in cases.
+//!
+//! It is the wider, at each end, of a percentile bootstrap over cases (Efron 1979) and Wilson's (1927) score interval
+//! at the effective sample size (Kish 1965). The bootstrap alone is too short near the top of a scale, where
+//! judges' scores often sit, and has no width at all when every score is the same.
+
+use super::{Estimate, draw, quantile, seeded, settle, t_975};
+use crate::rubric::Scale;
+
+const RESAMPLES: usize = 2000;
+
+/// Beyond this the two intervals agree to the digits shown, and resampling only costs time.
+const MOST_CASES_RESAMPLED: usize = 5000;
+
+const Z_975: f64 = 1.959_963_984_540_054;
+
+/// The scores of one case.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Cluster {
+    pub sum: f64,
+    pub count: f64,
+}
+
+impl Cluster {
+    pub fn add(&mut self, score: f64) {
+        self.sum += score;
+        self.count += 1.0;
+    }
+}
+
+pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Estimate {
+    clusters.retain(|cluster| cluster.count > 0.0);
+    if clusters.is_empty() {
+        return Estimate::undefined("nothing was scored");
+    }
+    // Sorted, so that the order of rows changes neither the sum nor the draws.
+    clusters.sort_unstable_by(|a, b| settle(a.sum).total_cmp(&settle(b.sum)).then(a.count.total_cmp(&b.count)));
+    let mean = mean_of(clusters.iter()).clamp(scale.min, scale.max);
+    let cases = clusters.len();
+    let variance = variance_of_mean(&clusters, mean);
+    if variance < 1e-20 {
+        // No spread was seen, but up to Wilson's share of all cases could lie anywhere on the scale.
+        let unseen = Z_975 * Z_975 / (cases as f64 + Z_975 * Z_975);
+        return Estimate::new(mean, Some([mean - unseen * (mean - scale.min), mean + unseen * (scale.max - mean)]));
+    }
+    let share = scale.to_share(mean);
+    let effective = share * (1.0 - share) * (scale.max - scale.min).powi(2) / variance;
+    let [mut low, mut high] = wilson(share, effective, t_975(cases)).map(|end| scale.at_share(end));
+    if cases <= MOST_CASES_RESAMPLED {
+        let mut random = seeded(seed);
+        let mut means: Vec<f64> =
+            (0..RESAMPLES).map(|_| mean_of((0..cases).map(|_| &clusters[draw(&mut random, cases)]))).collect();
+        low = low.min(quantile(&mut means, 0.025));
+        high = high.max(quantile(&mut means, 0.975));
+    }
+    Estimate::new(mean, Some([low.max(scale.min), high.min(scale.max)]))
+}
+
+fn mean_of<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> f64 {
+    let (sum, count) = clusters.fold((0.0, 0.0), |(sum, count), cluster| (sum + cluster.sum, count + cluster.count));
+    sum / count
+}
+
+/// The cluster-robust variance of a ratio estimator (Cochran 1977, section 9A.1).
+fn variance_of_mean(clusters: &[Cluster], mean: f64) -> f64 {
+    let cases = clusters.len() as f64;
+    let total: f64 = clusters.iter().map(|cluster| cluster.count).sum();
+    let squares: f64 = clusters.iter().map(|cluster| (cluster.sum - mean * cluster.count).powi(2)).sum();
+    if clusters.len() < 2 { 0.0 } else { squares * cases / (cases - 1.0) / (total * total) }
+}
+
+fn wilson(share: f64, size: f64, z: f64) -> [f64; 2] {
+    let pull = z * z / size;
+    let centre = (share + pull / 2.0) / (1.0 + pull);
+    let half = z * (share * (1.0 - share) / size + pull / (4.0 * size)).sqrt() / (1.0 + pull);
+    [(centre - half).max(0.0), (centre + half).min(1.0)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ONE_TO_FIVE: Scale = Scale { min: 1.0, max: 5.0 };
+
+    fn cases(scores: impl IntoIterator<Item = f64>, turns: f64) -> Vec<Cluster> {
+        scores.into_iter().map(|score| Cluster { sum: score * turns, count: turns }).collect()
+    }
+
+    #[test]
+    fn wilson_matches_newcombes_worked_example() {
+        // Newcombe 1998, Statistics in Medicine 17:857, 81 of 263.
+        let [low, high] = wilson(81.0 / 263.0, 263.0, Z_975);
+        assert!((low - 0.2553).abs() < 5e-5 && (high - 0.3662).abs() < 5e-5);
+    }
+
+    #[test]
+    fn equal_scores_still_get_an_interval_with_width() {
+        let [low, high] = mean_interval(cases([5.0; 20], 3.0), ONE_TO_FIVE, 0).ci.unwrap();
+        // 5 - 4 * 3.8415 / 23.8415
+        assert!((low - 4.3555).abs() < 1e-4 && high == 5.0);
+    }
+
+    #[test]
+    fn more_turns_of_the_same_cases_do_not_narrow_the_interval() {
+        let scores = || (0..40).map(|case| f64::from(2 + case % 3));
+        let interval = |turns| mean_interval(cases(scores(), turns), ONE_TO_FIVE, 0).ci.unwrap();
+        assert!((interval(1.0)[0] - interval(4.0)[0]).abs() < 1e-9);
+    }
+
+    #[test]
+    fn no_scores_give_no_number() {
+        assert_eq!(mean_interval(vec![Cluster::default()], ONE_TO_FIVE, 0).value, None);
+    }
+}
