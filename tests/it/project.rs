@@ -1,0 +1,159 @@
+//! A user's working folder, and the binary run in it.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::server::Server;
+
+pub struct Project(tempfile::TempDir);
+
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// One candidate and one judge on `cases.json`.
+pub const RUN: &str = "run cmb-clin --data cases.json --model a --judge judge --out run --json";
+
+impl Project {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// Has made-up cases, and a config with the candidates a, b and c and two judges.
+    pub fn new(server: &Server, cases: usize, turns: usize) -> Self {
+        let project = Self::empty();
+        let case = |id: usize| {
+            let turn =
+                |turn| json!({"question": format!("第{id}例问题{turn}？"), "answer": format!("第{id}例参考{turn}。")});
+            let pairs: Vec<Value> = (1..=turns).map(turn).collect();
+            json!({"id": id, "title": format!("病名{id}"), "description": format!("第{id}例病情。"), "QA_pairs": pairs})
+        };
+        project.write("cases.json", json!((0..cases).map(case).collect::<Vec<_>>()).to_string());
+        project.configure(server, "", "");
+        project
+    }
+
+    /// `endpoint` and `model` are further lines for the endpoint and for every model.
+    pub fn configure(&self, server: &Server, endpoint: &str, model: &str) {
+        let entry = |(name, upstream)| format!("[models.{name}]\nendpoint = 'lab'\nmodel = '{upstream}'\n{model}\n");
+        let models =
+            [("a", "cand-a"), ("b", "cand-b"), ("c", "cand-c"), ("judge", "judge"), ("judge2", "judge-2")].map(entry);
+        self.write(
+            "clinjudge.toml",
+            format!("[endpoints.lab]\nbase_url = '{}/v1'\n{endpoint}\n{}", server.address, models.concat()),
+        );
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn write_lines(&self, name: &str, rows: impl IntoIterator<Item = Value>) {
+        self.write(name, rows.into_iter().map(|row| format!("{row}\n")).collect::<String>());
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        assert!(self.read(name).contains(old), "{name} has no {old}");
+        self.write(name, self.read(name).replace(old, new));
+    }
+
+    pub fn lines(&self, name: &str) -> Vec<Value> {
+        json_lines(&self.path(name))
+    }
+
+    /// One field of every item of the run in `run`.
+    pub fn column(&self, field: &str) -> Vec<Value> {
+        self.lines("run/items.jsonl").iter().map(|item| item[field].clone()).collect()
+    }
+
+    /// Links a file or folder of the shared data into the project.
+    pub fn link(&self, name: &str, shared_path: &str) {
+        _ = std::fs::remove_file(self.path(name));
+        std::os::unix::fs::symlink(shared(shared_path), self.path(name)).unwrap();
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_clinjudge"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Output {
+        Output::of(self.command(arguments).spawn().unwrap())
+    }
+
+    /// Runs a command that must succeed, and returns its JSON.
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        self.run(arguments).exits(0).json()
+    }
+}
+
+impl Output {
+    pub fn of(child: Child) -> Self {
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let output = Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) };
+        assert!(!output.stderr.contains("panicked"), "{}", output.stderr);
+        output
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(self.stderr.contains(words), "expected `{words}` in: {}", self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+pub fn json_lines(path: &Path) -> Vec<Value> {
+    std::fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A path under `../shared`, or under `CLINJUDGE_SHARED`. It must exist: a test that cannot run fails.
+pub fn shared(path: &str) -> PathBuf {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
+    let path = std::env::var_os("CLINJUDGE_SHARED").map_or_else(beside, PathBuf::from).join(path);
+    path.canonicalize().unwrap_or_else(|_| panic!("{} is missing; see docs/testing.md", path.display()))
+}
+
+pub fn shared_json(path: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(shared(path)).unwrap()).unwrap()
+}
+
+/// The part of a summary that must not depend on how the run got there.
+pub fn scores(summary: &Value) -> Vec<Value> {
+    let of = |result: &Value| json!([result["model"], result["counts"], result["metrics"], result["slices"]]);
+    summary["results"].as_array().unwrap().iter().map(of).collect()
+}
+
+#[track_caller]
+pub fn assert_close(actual: &Value, expected: f64, tolerance: f64) {
+    assert!(actual.as_f64().is_some_and(|actual| (actual - expected).abs() <= tolerance), "{actual} is not {expected}");
+}

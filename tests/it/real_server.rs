@@ -1,0 +1,41 @@
+//! The wire, against a real llama-server with SmolLM2-135M. The model is far too small to say anything about medicine.
+
+use serde_json::{Value, json};
+
+use crate::project::{Project, shared_json};
+
+/// `.ci/run` starts the server, with a context of 4,096 tokens.
+pub fn llama_project() -> Project {
+    let url = std::env::var("CLINJUDGE_LLAMA_URL").expect("set CLINJUDGE_LLAMA_URL; see docs/testing.md");
+    let project = Project::empty();
+    let config = format!(
+        "endpoints.llama = {{ base_url = '{url}', concurrency = 1, timeout_s = 600 }}
+         models.smol = {{ endpoint = 'llama', max_tokens = 24, temperature = 0 }}
+         models.streamed = {{ endpoint = 'llama', max_tokens = 24, temperature = 0, stream = true }}
+         models.judge = {{ endpoint = 'llama', max_tokens = 96, temperature = 0 }}"
+    );
+    project.write("clinjudge.toml", config);
+    project
+}
+
+#[test]
+#[ignore = "needs llama-server and ../shared/data"]
+fn two_real_cases_are_answered_and_judged_and_an_over_long_one_is_too_long() {
+    let project = llama_project();
+    let mut cases = shared_json("data/cmb-clin/cases.json").as_array().unwrap().clone();
+    cases.sort_by_key(|case| case.to_string().len());
+    let mut long = cases.pop().unwrap();
+    long["description"] = json!(long["description"].as_str().unwrap().repeat(4));
+    let turns = |case: &Value| case["QA_pairs"].as_array().unwrap().len();
+    let expected = [vec!["scored"; turns(&cases[0]) + turns(&cases[1])], vec!["too_long"; turns(&long)]].concat();
+    project.write("cases.json", json!([cases[0], cases[1], long]).to_string());
+
+    let summary =
+        project.run("run cmb-clin --data cases.json --model smol --judge judge --out run --json").exits(3).json();
+    assert_eq!(project.column("status"), expected);
+    assert_eq!(summary["results"][0]["usage"]["judge"]["estimated"], 0);
+    assert!(project.read("run/journal.jsonl").contains(r#""response_format":"json_schema""#));
+
+    let streamed = project.json("run cmb-clin --data cases.json --model streamed --judge lexical --limit 1 --json");
+    assert_eq!(streamed["results"][0]["usage"]["candidate"]["estimated"], 0);
+}
