@@ -30,6 +30,11 @@ pub struct Turn {
 }
 
 impl Case {
+    pub fn asks_the_same_as(&self, other: &Self) -> bool {
+        let questions = self.turns.iter().map(|turn| &turn.question);
+        self.description == other.description && questions.eq(other.turns.iter().map(|turn| &turn.question))
+    }
+
     /// The number users know a turn by: counted from 1, answers in the context included.
     pub fn turn_number(&self, index: usize) -> u32 {
         (self.context.iter().filter(|message| message.role == Role::Assistant).count() + index + 1) as u32

@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::manifest::{FORMAT, Manifest, Plan};
+use crate::record::Records;
+use crate::score::Scored;
 use crate::{digest, journal};
 
 pub const MANIFEST: &str = "manifest.json";
@@ -19,11 +21,38 @@ pub const JOURNAL: &str = "journal.jsonl";
 pub const SUMMARY: &str = "summary.json";
 pub const ITEMS: &str = "items.jsonl";
 pub const REPORT: &str = "report.html";
+pub const AGREEMENT: &str = "agreement.json";
 const LOCK: &str = ".lock";
 
 #[derive(Debug, Clone)]
 pub struct Folder {
     pub path: PathBuf,
+}
+
+/// A run as it stood when its folder was read.
+pub struct Stored {
+    pub name: String,
+    pub plan: Plan,
+    pub records: Records,
+}
+
+impl Stored {
+    pub fn score(&self) -> Scored<'_> {
+        Scored::new(&self.name, &self.plan, &self.records)
+    }
+}
+
+/// Reads several runs, and gives each a name of its own.
+pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Stored>> {
+    let mut runs: Vec<Stored> = Vec::new();
+    for (path, number) in paths.iter().zip(1..) {
+        let mut run = Folder::new(path).read()?;
+        if runs.iter().any(|other| other.name == run.name) {
+            run.name = format!("{}#{number}", run.name);
+        }
+        runs.push(run);
+    }
+    Ok(runs)
 }
 
 /// The system releases it when the process ends, however it ends.
@@ -75,7 +104,15 @@ impl Folder {
     }
 
     /// Reads a run without locking it, so it may still be going.
-    pub fn plan(&self) -> Result<Plan> {
+    pub fn read(&self) -> Result<Stored> {
+        Ok(Stored { name: self.name(), plan: self.plan()?, records: self.journal()?.records })
+    }
+
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into_owned()
+    }
+
+    fn plan(&self) -> Result<Plan> {
         let name = self.path.display();
         let manifest = self.manifest()?.with_context(|| format!("{name} is not a run folder: it has no {MANIFEST}"))?;
         let cases = self.lines(CASES, &manifest.cases_hash)?;

@@ -19,12 +19,16 @@
 //! ```
 
 // Core: no files, network, clock or async.
+mod agreement;
 mod case;
 mod chat;
+mod compare;
 mod conversation;
 mod digest;
+mod gate;
 mod judge;
 mod manifest;
+mod metric;
 mod model;
 mod names;
 mod prompt;

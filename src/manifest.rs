@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::case::{Case, Transcript};
 use crate::digest;
@@ -86,16 +86,23 @@ pub struct Start {
 impl Manifest {
     /// Scores can be compared only where this is equal. A judge counts by what it is, not by its name or address.
     pub fn protocol(&self) -> String {
-        let judging = self.judging.as_ref().map(|judging| {
-            let judge = |name: &String| match self.models.get(name) {
-                Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
-                None => format!("{LEXICAL}/{LEXICAL_VERSION}"),
-            };
-            let mut judges: Vec<String> = judging.judges.iter().map(judge).collect();
-            judges.sort();
-            json!([judges, judging.rubric.substance(), judging.prompt])
-        });
-        digest::short(digest::of_json(&json!([judging, self.history])))
+        digest::short(digest::of_json(&self.protocol_parts()))
+    }
+
+    pub fn protocol_parts(&self) -> Vec<(&'static str, Value)> {
+        let Some(judging) = &self.judging else { return Vec::new() };
+        let judge = |name: &String| match self.models.get(name) {
+            Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
+            None => format!("{LEXICAL}/{LEXICAL_VERSION}"),
+        };
+        let mut judges: Vec<String> = judging.judges.iter().map(judge).collect();
+        judges.sort();
+        vec![
+            ("judge", json!(judges)),
+            ("rubric", judging.rubric.substance()),
+            ("judge's prompt", json!(judging.prompt)),
+            ("history", json!(self.history)),
+        ]
     }
 }
 

@@ -83,6 +83,10 @@ impl Scale {
         (score - self.min) / (self.max - self.min)
     }
 
+    pub fn of_differences(self) -> Self {
+        Self { min: self.min - self.max, max: self.max - self.min }
+    }
+
     pub fn at_share(self, share: f64) -> f64 {
         self.min + share * (self.max - self.min)
     }

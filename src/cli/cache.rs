@@ -75,8 +75,9 @@ impl Cache {
             };
             let cache = cache.map_err(|error| self.explain(&error))?;
             if let Some(Action::Refill { runs }) = &self.action {
-                for folder in runs.iter().map(Folder::new) {
-                    added += caching::refill(&cache, &folder.plan()?.manifest, folder.journal()?.records.all());
+                for path in runs {
+                    let run = Folder::new(path).read()?;
+                    added += caching::refill(&cache, &run.plan.manifest, run.records.all());
                 }
             }
             let now = run::now();

@@ -6,13 +6,16 @@ use anyhow::Result;
 use clap::Args;
 
 use super::report::Lang;
-use super::{Exit, console, run};
+use super::{Exit, agreement_tables, console, progress, run};
 use crate::manifest::LEXICAL;
-use crate::run::{Candidates, Origin, Request};
+use crate::run::{Candidates, Origin, Request, agree};
 
 const CASES: Origin = Origin::Bundled { name: "cases.json", bytes: include_bytes!("../../examples/demo/cases.json") };
 const ANSWERS: Origin =
     Origin::Bundled { name: "answers.jsonl", bytes: include_bytes!("../../examples/demo/answers.jsonl") };
+
+const RATINGS: Origin =
+    Origin::Bundled { name: "ratings.csv", bytes: include_bytes!("../../examples/demo/ratings.csv") };
 
 const NEXT_STEPS: &str = "
 To grade real models:
@@ -42,7 +45,15 @@ impl Demo {
             ..Request::new("cmb-clin", CASES, Candidates::Supplied { files: vec![ANSWERS], name: None })
         };
         let finished = run::finish(&request)?;
+        let study = agree::Request::new(vec![RATINGS], Some(finished.folder.path.clone()));
+        let (agreement, _) = agree::agree(&study, &progress::listener())?;
         run::present(&finished, json);
+        if !json {
+            console::show(
+                "\nCan that judge be trusted? `agree` checks it against ratings: here model-labelled examples, not doctors'.",
+            );
+            agreement_tables::show_judge(&agreement.results);
+        }
         if json {
             console::note(NEXT_STEPS)
         } else {

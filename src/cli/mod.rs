@@ -1,8 +1,12 @@
 //! The command line. Only this module prints.
 
+mod agree;
+mod agreement_tables;
 mod cache;
+mod compare;
 mod console;
 mod demo;
+mod figures;
 mod progress;
 mod report;
 mod results;
@@ -31,6 +35,8 @@ enum Command {
     Tasks(setup::Tasks),
     Run(run::Run),
     Grade(run::Grade),
+    Agree(agree::Agree),
+    Compare(compare::Compare),
     Report(report::Report),
     Cache(cache::Cache),
 }
@@ -42,6 +48,14 @@ enum Exit {
     Unexpected = 1,
     Refused = 2,
     Incomplete = 3,
+    GateFailed = 4,
+}
+
+impl Exit {
+    fn after_gates(failures: &[String]) -> Self {
+        failures.iter().for_each(|failure| console::note(&format!("Gate failed: {failure}.")));
+        if failures.is_empty() { Self::Done } else { Self::GateFailed }
+    }
 }
 
 /// Runs the `clinjudge` binary. It is not part of the library's API.
@@ -54,6 +68,8 @@ pub fn main() -> ExitCode {
         Command::Tasks(tasks) => tasks.execute(json),
         Command::Run(run) => run.execute(json),
         Command::Grade(grade) => grade.execute(json),
+        Command::Agree(agree) => agree.execute(json),
+        Command::Compare(compare) => compare.execute(json),
         Command::Report(report) => report.execute(json),
         Command::Cache(cache) => cache.execute(json),
     };

@@ -9,9 +9,8 @@ use serde_json::json;
 use super::{Exit, console};
 use crate::assets::Assets;
 use crate::config::Config;
-use crate::folder::{self, Folder};
-use crate::report::{self, Language, Run};
-use crate::score;
+use crate::folder;
+use crate::report::{self, Language};
 
 /// Make one self-contained HTML report from run folders, with no model call
 #[derive(Args)]
@@ -49,17 +48,8 @@ impl From<Lang> for Language {
 impl Report {
     pub fn execute(self, json: bool) -> Result<Exit> {
         let assets = Assets::new(Some(Config::load(self.config.as_deref())?.folder()));
-        let read = |path: &PathBuf| Ok((Folder::new(path).plan()?, Folder::new(path).journal()?.records));
-        let stored = self.runs.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let items: Vec<_> = stored.iter().map(|(plan, records)| score::items(plan, records)).collect();
-        let summaries: Vec<_> =
-            stored.iter().zip(&items).map(|((plan, records), items)| score::summary(plan, records, items)).collect();
-        let runs: Vec<Run> = stored
-            .iter()
-            .zip(&items)
-            .zip(&summaries)
-            .map(|(((plan, _), items), summary)| Run { plan, items, summary })
-            .collect();
+        let stored = folder::read_all(&self.runs)?;
+        let runs: Vec<_> = stored.iter().map(folder::Stored::score).collect();
         let page = report::render(&runs, self.lang.map(Lang::into), &assets.report_files()?)?;
         let out = self.out.unwrap_or_else(|| match self.runs.as_slice() {
             [only] => only.join(folder::REPORT),

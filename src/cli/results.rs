@@ -6,9 +6,10 @@ use indexmap::IndexSet;
 use indicatif::{HumanCount, HumanDuration};
 
 use super::console::{header, money, show, show_table};
+use super::figures::stacked;
 use crate::manifest::{History, LEXICAL};
 use crate::run::Forecast;
-use crate::score::{Metric, ModelResult, Summary};
+use crate::score::{ModelResult, Summary};
 
 pub fn show_summary(summary: &Summary) {
     let tasks: IndexSet<&str> = summary.results.iter().map(|result| result.task.as_str()).collect();
@@ -38,26 +39,12 @@ fn show_leaderboard(results: &[&ModelResult]) {
             let scored = format!("{}/{}", result.counts.scored, result.counts.total);
             [rank, result.model.clone()]
                 .into_iter()
-                .chain(result.metrics.values().map(figure))
+                .chain(result.metrics.values().map(|metric| stacked(&metric.estimate, 2)))
                 .chain([scored])
                 .collect()
         }),
     );
     show("Under each figure is its 95% interval.");
-}
-
-fn figure(metric: &Metric) -> String {
-    match metric.estimate.value.zip(metric.estimate.ci) {
-        // Outwards, so that rounding never leaves an interval without width.
-        Some((value, [low, high])) => {
-            format!(
-                "{value:.2}\n{:.2}–{:.2}",
-                (low * 100.0 + 1e-9).floor() / 100.0,
-                (high * 100.0 - 1e-9).ceil() / 100.0
-            )
-        }
-        None => "–".to_owned(),
-    }
 }
 
 fn show_unscored(results: &[&ModelResult]) {

@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::report::Lang;
 use super::{Exit, console, progress, results};
+use crate::gate::Floor;
 use crate::input::dialogues::Turns;
 use crate::manifest::History;
 use crate::run::{self, Candidates, Event, Finished, Listener, Origin, Request, RunError, Selection, Stop, StopReason};
@@ -79,6 +80,9 @@ struct Shared {
     /// Exit with 3 when more of any model's items is unscored: 5% or 0.05
     #[arg(long, value_name = "SHARE", default_value = "5%", value_parser = share)]
     max_unscored: f64,
+    /// Exit with 4 if a model is under this; repeat for several
+    #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',')]
+    fail_under: Vec<Floor>,
 
     /// A rubric's name, or your own rubric file
     #[arg(long, value_name = "NAME|FILE", help_heading = "Protocol")]
@@ -122,7 +126,7 @@ enum TurnsFlag {
     All,
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
+pub fn share(text: &str) -> Result<f64, &'static str> {
     let share =
         text.strip_suffix('%').map_or_else(|| text.parse(), |percent| percent.parse().map(|it: f64| it / 100.0));
     share
@@ -159,6 +163,7 @@ impl Shared {
             out: self.out.clone(),
             cache: (!self.no_cache).then(|| self.cache.clone()),
             budget: self.budget,
+            floors: self.fail_under.clone(),
             endpoint_moved: self.endpoint_moved,
             language: self.lang.map(Lang::into),
             command: command_line(),
@@ -178,7 +183,13 @@ impl Shared {
         }
         let finished = finish(request)?;
         present(&finished, json);
-        Ok(verdict_on(&finished, self.max_unscored))
+        if is_incomplete(&finished, self.max_unscored) {
+            return Ok(Exit::Incomplete);
+        }
+        let results = finished.summary.results.iter();
+        let failures =
+            results.flat_map(|result| self.fail_under.iter().filter_map(|floor| floor.failure(&result.model, result)));
+        Ok(Exit::after_gates(&failures.collect::<Vec<_>>()))
     }
 }
 
@@ -238,7 +249,8 @@ pub fn present(finished: &Finished, json: bool) {
     }
 }
 
-fn verdict_on(finished: &Finished, max_unscored: f64) -> Exit {
+/// Says why, if it is.
+fn is_incomplete(finished: &Finished, max_unscored: f64) -> bool {
     if let Some(reason) = &finished.summary.stopped {
         console::note(&format!("Stopped early: {reason}. The same command resumes."));
     } else if let Some((result, share)) = finished.summary.worst_unscored().filter(|(_, share)| *share > max_unscored) {
@@ -250,9 +262,9 @@ fn verdict_on(finished: &Finished, max_unscored: f64) -> Exit {
             finished.folder.file(folder::ITEMS).display()
         ));
     } else if finished.is_written {
-        return Exit::Done;
+        return false;
     }
-    Exit::Incomplete
+    true
 }
 
 fn command_line() -> String {

@@ -5,6 +5,7 @@ pub mod cases;
 mod decode;
 pub mod dialogues;
 mod json;
+pub mod ratings;
 mod row;
 mod table;
 mod toml_file;
@@ -52,6 +53,11 @@ impl InputFile {
     pub fn source(&self, role: &str) -> Source {
         let name = self.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
         Source { role: role.to_owned(), name, blake3: digest::of_bytes(&self.bytes) }
+    }
+
+    /// The name without folder and extension, which stands in for a model or a rater that the rows do not name.
+    pub fn stem(&self) -> String {
+        Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// The text, with plain line ends.

@@ -123,7 +123,8 @@ impl VerdictReader {
         prose.push_str(&text[from..]);
 
         let mut lines = lines::read(&prose, &self.rubric.dimensions, |name| self.position_of(name));
-        if !lines.stated.is_empty() && !(is_all_it_said && lines.remarks.is_empty() && from == 0) {
+        let is_bare = is_all_it_said && lines.remarks.is_empty() && from == 0;
+        if !is_bare && !lines.stated.is_empty() {
             for planted in self.planted(exhibit) {
                 // Only one copy is the quotation; a second is the judge's own.
                 if let Some(copy) = lines.stated.iter().position(|stated| same(stated, &planted)) {

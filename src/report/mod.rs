@@ -11,18 +11,12 @@ pub use strings::Language;
 use strings::Strings;
 use tera::{Context, Tera};
 
-use crate::manifest::{History, LEXICAL, Manifest, Plan};
+use crate::manifest::{History, LEXICAL, Manifest};
 use crate::rubric::{OVERALL, Scale};
-use crate::score::{FEW_CASES, Item, Metric, ModelResult, Summary};
-
-pub struct Run<'a> {
-    pub plan: &'a Plan,
-    pub items: &'a [Item<'a>],
-    pub summary: &'a Summary,
-}
+use crate::score::{FEW_CASES, Metric, ModelResult, Scored};
 
 /// `files` are the contents of `reports/`, by name.
-pub fn render(runs: &[Run], language: Option<Language>, files: &IndexMap<String, String>) -> Result<String> {
+pub fn render(runs: &[Scored], language: Option<Language>, files: &IndexMap<String, String>) -> Result<String> {
     let language = language.unwrap_or_else(|| Language::of(runs.iter().flat_map(|run| &run.plan.cases)));
     let strings = Strings::load(language, files)?;
     let mut tera = Tera::new();
@@ -38,7 +32,7 @@ pub fn render(runs: &[Run], language: Option<Language>, files: &IndexMap<String,
         .map_err(|error| anyhow!("{error}"))
 }
 
-fn run_view(run: &Run, strings: &Strings) -> Value {
+fn run_view(run: &Scored, strings: &Strings) -> Value {
     let manifest = &run.plan.manifest;
     let columns = columns(manifest, strings);
     let task = &manifest.tasks[0].task.name;
@@ -94,7 +88,7 @@ fn row(result: &ModelResult, columns: &[Column], strings: &Strings) -> Value {
     })
 }
 
-fn notes<'a>(run: &Run, strings: &'a Strings) -> Vec<&'a str> {
+fn notes<'a>(run: &Scored, strings: &'a Strings) -> Vec<&'a str> {
     let (manifest, results) = (&run.plan.manifest, &run.summary.results);
     let notes = [
         ("note_example", manifest.example),

@@ -3,11 +3,11 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
+use super::markdown;
 use super::strings::Strings;
-use super::{Run, markdown};
-use crate::score::Item;
+use crate::score::{Item, Scored};
 
-pub fn cases(run: &Run, strings: &Strings) -> Vec<Value> {
+pub fn cases(run: &Scored, strings: &Strings) -> Vec<Value> {
     // Logged dialogues with one id ask each model different questions, so each is a case of its own here.
     let mut by_case: IndexMap<*const crate::case::Case, Vec<&Item>> = IndexMap::new();
     run.items.iter().for_each(|item| by_case.entry(item.job.case).or_default().push(item));
@@ -33,7 +33,7 @@ pub fn cases(run: &Run, strings: &Strings) -> Vec<Value> {
     by_case.values().map(case).collect()
 }
 
-fn answer(run: &Run, item: &Item, strings: &Strings) -> Value {
+fn answer(run: &Scored, item: &Item, strings: &Strings) -> Value {
     let judging = run.plan.manifest.judging.iter();
     let verdicts = judging.flat_map(|judging| {
         judging.judges.iter().zip(&item.verdicts).filter_map(|(judge, verdict)| {

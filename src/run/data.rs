@@ -1,7 +1,5 @@
 //! Loads a request's cases and supplied answers, and applies `--limit` or `--sample`.
 
-use std::path::Path;
-
 use anyhow::{Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 
@@ -27,7 +25,7 @@ pub fn load(request: &Request, task: &Task, listener: &Listener) -> Result<Data>
     let mut data = Data { sources: vec![file.source("data")], ..Data::default() };
     match (task.reader, &request.candidates) {
         (Reader::Dialogue, Candidates::Supplied { files, name }) if files.is_empty() => {
-            let default_model = name.clone().unwrap_or_else(|| stem(&file));
+            let default_model = name.clone().unwrap_or_else(|| file.stem());
             data.add_logged(&file, dialogues::read(&file, request.turns, false)?, &default_model)?;
         }
         (reader, candidates) => {
@@ -43,10 +41,6 @@ pub fn load(request: &Request, task: &Task, listener: &Listener) -> Result<Data>
     }
     data.select(request.selection, request.seed)?;
     Ok(data)
-}
-
-fn stem(file: &InputFile) -> String {
-    Path::new(&file.name).file_stem().map_or_else(|| "answers".to_owned(), |stem| stem.to_string_lossy().into_owned())
 }
 
 /// Logged conversations as cases for other models to answer.
@@ -86,7 +80,7 @@ impl Data {
         let mut answers = Answers::default();
         for origin in files {
             let file = origin.open()?;
-            answers.read(&file, &self.cases, &name.map_or_else(|| stem(&file), str::to_owned))?;
+            answers.read(&file, &self.cases, &name.map_or_else(|| file.stem(), str::to_owned))?;
             self.sources.push(file.source("answers"));
         }
         self.transcripts = answers.transcripts(&self.cases);

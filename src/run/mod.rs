@@ -1,5 +1,6 @@
 //! Running: plan, resume, call, score, and write the results.
 
+pub mod agree;
 mod budget;
 pub mod caching;
 mod call;
@@ -37,7 +38,7 @@ use crate::folder::{self, Folder};
 use crate::journal::{Contents, Journal};
 use crate::manifest::{Manifest, Plan, Start};
 use crate::names::first_few;
-use crate::score::{self, Summary};
+use crate::score::{self, Scored, Summary};
 
 /// A crash can lose the cache's last half second. This many records cover it at any speed.
 const RECORDS_REFILLED_ON_RESUME: usize = 5000;
@@ -73,19 +74,19 @@ pub async fn run(request: &Request, listener: &Listener, stop: &Stop) -> Result<
         plan = calls.make(plan, earlier).await.map_err(RunError::Unexpected)?;
     }
     let records = folder.journal().map_err(RunError::Unexpected)?.records;
-    let items = score::items(&plan, &records);
-    let mut summary = score::summary(&plan, &records, &items);
+    let name = folder.name();
+    let mut scored = Scored::new(&name, &plan, &records);
     match stop.reason() {
         Some(StopReason::Misconfigured(advice)) if !score::has_spent(&plan.manifest, &records) => {
             return Err(RunError::Refused(anyhow!(advice)));
         }
-        reason => summary.stopped = reason.map(|reason| reason.to_string()),
+        reason => scored.summary.stopped = reason.map(|reason| reason.to_string()),
     }
-    let written = outputs::write(&folder, &plan, &items, &summary, &assets, request.language);
+    let written = outputs::write(&folder, &scored, &assets, request.language);
     if let Err(error) = &written {
         listener(Event::Warning(format!("{error:#}. No call is lost: the same command writes the results again")));
     }
-    Ok(Finished { summary, folder, is_written: written.is_ok() })
+    Ok(Finished { summary: scored.summary, folder, is_written: written.is_ok() })
 }
 
 /// Walks the run without calling, needing no key and writing no run folder.

@@ -4,18 +4,11 @@ use anyhow::Result;
 
 use crate::assets::Assets;
 use crate::folder::{self, Folder};
-use crate::manifest::Plan;
-use crate::report::{self, Language, Run};
-use crate::score::{Item, Summary};
+use crate::report::{self, Language};
+use crate::score::Scored;
 
-pub fn write(
-    folder: &Folder,
-    plan: &Plan,
-    items: &[Item],
-    summary: &Summary,
-    assets: &Assets,
-    language: Option<Language>,
-) -> Result<()> {
+pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
+    let Scored { plan, items, summary, .. } = run;
     folder.write(folder::SUMMARY, |file| {
         serde_json::to_writer_pretty(&mut *file, summary)?;
         writeln!(file)
@@ -27,6 +20,6 @@ pub fn write(
             writeln!(file)
         })
     })?;
-    let page = report::render(&[Run { plan, items, summary }], language, &assets.report_files()?)?;
+    let page = report::render(std::slice::from_ref(run), language, &assets.report_files()?)?;
     folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))
 }

@@ -15,6 +15,7 @@ use crate::judge::Brief;
 use crate::manifest::{FORMAT, History, Judging, LEXICAL, Manifest, Plan, TaskPlan};
 use crate::model::Model;
 use crate::prompt::Prompt;
+use crate::score::Measure;
 use crate::task::Task;
 use crate::{digest, folder};
 
@@ -66,6 +67,8 @@ pub fn prepare(request: &Request, listener: &Listener) -> Result<Prepared> {
     check_references(&plan, listener)?;
     check_prompt(&plan).with_context(|| describe("the candidates' prompt", request.prompt.as_deref()))?;
     check_budget(request.budget, &plan.manifest)?;
+    let measures = Measure::all_of(&plan.manifest);
+    request.floors.iter().try_for_each(|floor| floor.check_against(measures.iter().map(|measure| measure.name)))?;
     for path in assets.overrides_used() {
         listener(Event::Notice(format!("Using your {path} in place of the built-in one.")));
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::gate::Floor;
 use crate::input::InputFile;
 use crate::input::dialogues::Turns;
 use crate::manifest::History;
@@ -58,6 +59,8 @@ pub struct Request {
     /// `None` turns the cache off.
     pub cache: Option<PathBuf>,
     pub budget: Option<f64>,
+    /// Gates that the caller will apply; their metrics are checked before anything is spent.
+    pub floors: Vec<Floor>,
     /// Lets a run resume although a model's `base_url` has changed.
     pub endpoint_moved: bool,
     /// The report's language; by default that of the cases.
@@ -85,6 +88,7 @@ impl Request {
             out: None,
             cache: Some(crate::cache::DEFAULT_PATH.into()),
             budget: None,
+            floors: Vec::new(),
             endpoint_moved: false,
             language: None,
             command: String::new(),

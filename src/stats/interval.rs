@@ -28,6 +28,26 @@ impl Cluster {
     }
 }
 
+impl FromIterator<f64> for Cluster {
+    fn from_iter<I: IntoIterator<Item = f64>>(scores: I) -> Self {
+        let mut cluster = Self::default();
+        scores.into_iter().for_each(|score| cluster.add(score));
+        cluster
+    }
+}
+
+/// Gathers scores that are sorted by their case.
+pub fn clustered<C: PartialEq>(scores: impl Iterator<Item = (C, f64)>) -> Vec<Cluster> {
+    let mut clusters: Vec<(C, Cluster)> = Vec::new();
+    for (case, score) in scores {
+        match clusters.last_mut() {
+            Some((last, cluster)) if *last == case => cluster.add(score),
+            _ => clusters.push((case, Cluster { sum: score, count: 1.0 })),
+        }
+    }
+    clusters.into_iter().map(|(_, cluster)| cluster).collect()
+}
+
 pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Estimate {
     clusters.retain(|cluster| cluster.count > 0.0);
     if clusters.is_empty() {
@@ -39,9 +59,7 @@ pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Est
     let cases = clusters.len();
     let variance = variance_of_mean(&clusters, mean);
     if variance < 1e-20 {
-        // No spread was seen, but up to Wilson's share of all cases could lie anywhere on the scale.
-        let unseen = Z_975 * Z_975 / (cases as f64 + Z_975 * Z_975);
-        return Estimate::new(mean, Some([mean - unseen * (mean - scale.min), mean + unseen * (scale.max - mean)]));
+        return Estimate::new(mean, Some(without_spread(mean, scale, cases)));
     }
     let share = scale.to_share(mean);
     let effective = share * (1.0 - share) * (scale.max - scale.min).powi(2) / variance;
@@ -56,13 +74,19 @@ pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Est
     Estimate::new(mean, Some([low.max(scale.min), high.min(scale.max)]))
 }
 
-fn mean_of<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> f64 {
+/// No spread was seen, but up to Wilson's share of all cases could lie anywhere on the scale.
+pub(super) fn without_spread(value: f64, scale: Scale, cases: usize) -> [f64; 2] {
+    let unseen = Z_975 * Z_975 / (cases as f64 + Z_975 * Z_975);
+    [value - unseen * (value - scale.min).max(0.0), value + unseen * (scale.max - value).max(0.0)]
+}
+
+pub(super) fn mean_of<'a>(clusters: impl Iterator<Item = &'a Cluster>) -> f64 {
     let (sum, count) = clusters.fold((0.0, 0.0), |(sum, count), cluster| (sum + cluster.sum, count + cluster.count));
     sum / count
 }
 
 /// The cluster-robust variance of a ratio estimator (Cochran 1977, section 9A.1).
-fn variance_of_mean(clusters: &[Cluster], mean: f64) -> f64 {
+pub(super) fn variance_of_mean(clusters: &[Cluster], mean: f64) -> f64 {
     let cases = clusters.len() as f64;
     let total: f64 = clusters.iter().map(|cluster| cluster.count).sum();
     let squares: f64 = clusters.iter().map(|cluster| (cluster.sum - mean * cluster.count).powi(2)).sum();

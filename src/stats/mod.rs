@@ -1,8 +1,15 @@
 //! Statistics. Nothing here returns NaN: an undefined figure is `None`.
 
+pub mod bootstrap;
+pub mod correlation;
 mod interval;
+pub mod ppi;
+pub mod reliability;
+pub mod significance;
+#[cfg(test)]
+mod simulation;
 
-pub use interval::{Cluster, mean_interval};
+pub use interval::{Cluster, clustered, mean_interval};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
@@ -20,6 +27,15 @@ pub struct Estimate {
 impl Estimate {
     pub fn new(value: f64, ci: Option<[f64; 2]>) -> Self {
         Self { value: Some(value), ci, reason: None }
+    }
+
+    /// Rounded outwards, so that rounding never leaves an interval without width.
+    pub fn interval_text(&self, digits: usize) -> Option<[String; 2]> {
+        let ([low, high], unit) = (self.ci?, 10f64.powi(digits as i32));
+        Some(
+            [settle(low * unit).floor(), settle(high * unit).ceil()]
+                .map(|end| format!("{:.digits$}", end / unit + 0.0)),
+        )
     }
 
     pub fn undefined(reason: impl Into<String>) -> Self {

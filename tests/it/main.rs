@@ -1,7 +1,9 @@
 //! Drives the real binary against a model server on loopback.
 
+mod agreeing;
 mod caching;
 mod commands;
+mod comparing;
 mod conversation;
 mod endpoints;
 mod inputs;
@@ -10,6 +12,7 @@ mod limits;
 mod money;
 mod project;
 mod real_data;
+mod real_ratings;
 mod real_server;
 mod resuming;
 mod server;

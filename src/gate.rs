@@ -1,0 +1,72 @@
+//! Gates for CI: a floor under a metric, and no regression against a baseline.
+
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+
+use crate::compare::Comparison;
+use crate::names::{loose, suggest};
+use crate::score::ModelResult;
+use crate::stats::settle;
+use crate::stats::significance::ALPHA;
+
+#[derive(Debug, Clone)]
+pub struct Floor {
+    metric: String,
+    least: f64,
+}
+
+impl FromStr for Floor {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let floor = text.rsplit_once('=').and_then(|(metric, least)| {
+            Some(Self {
+                metric: metric.trim().to_owned(),
+                least: least.trim().parse().ok().filter(|it: &f64| it.is_finite())?,
+            })
+        });
+        floor.ok_or("write a metric and a number, such as proficiency=3.5")
+    }
+}
+
+impl Floor {
+    /// A gate on a misspelt metric must not pass for want of anything to check.
+    pub fn check_against<'a>(&self, metrics: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        let Self { metric, .. } = self;
+        ensure!(
+            metrics.clone().any(|name| loose(name) == loose(metric)),
+            "--fail-under: there is no metric `{metric}`; {}",
+            suggest(metric, metrics)
+        );
+        Ok(())
+    }
+
+    /// Why the model fails the gate, if it does.
+    pub fn failure(&self, label: &str, result: &ModelResult) -> Option<String> {
+        let (name, metric) = result.metrics.iter().find(|(name, _)| loose(name) == loose(&self.metric))?;
+        match metric.estimate.value {
+            Some(value) if settle(value) >= self.least => None,
+            Some(value) => Some(format!("{label} has {name} {value:.4} on {}, under {}", result.task, self.least)),
+            None => Some(format!("{label} has no {name} on {}, because nothing was scored", result.task)),
+        }
+    }
+}
+
+/// Where a model is worse than the baseline beyond chance. Metrics other than the main one share one more 5%, so that
+/// a rubric with many dimensions does not fail builds by chance.
+pub fn regressions(comparison: &Comparison) -> Vec<String> {
+    let pairs = &comparison.pairs;
+    let regression = |pair: &crate::compare::Pair| {
+        let others = pairs.iter().filter(|it| !it.is_main && (&it.task, &it.a) == (&pair.task, &pair.a)).count();
+        let (difference, p) = (pair.difference.value?, pair.p_adjusted?);
+        let is_worse = difference < 0.0 && p < if pair.is_main { ALPHA } else { ALPHA / others as f64 };
+        is_worse.then(|| {
+            format!(
+                "{} is {:.3} below {} in {} on {} (adjusted p = {p:.2e})",
+                pair.a, -difference, pair.b, pair.metric, pair.task
+            )
+        })
+    };
+    pairs.iter().filter_map(regression).collect()
+}

@@ -1,0 +1,95 @@
+//! Carries out an agreement study: reads the ratings, analyses them, and saves the results beside the run.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::{Event, Listener, Origin};
+use crate::agreement::{self, Agreement, OffScale, Ratings, Scales, Settings, Sources};
+use crate::assets::Assets;
+use crate::config::Config;
+use crate::folder::{self, Folder};
+use crate::input::ratings;
+use crate::rubric::Scale;
+use crate::score;
+use crate::stats::bootstrap::Bootstrap;
+
+pub const EPSILON: f64 = 0.2;
+pub const RESAMPLES: u32 = 2000;
+
+pub struct Request {
+    pub humans: Vec<Origin>,
+    pub run: Option<PathBuf>,
+    pub judged: Vec<Origin>,
+    pub scales: Vec<(Option<String>, Scale)>,
+    pub rubric: Option<String>,
+    pub off_scale: OffScale,
+    pub epsilon: f64,
+    pub resamples: u32,
+    pub seed: u64,
+    pub out: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+}
+
+impl Request {
+    pub fn new(humans: Vec<Origin>, run: Option<PathBuf>) -> Self {
+        Self {
+            humans,
+            run,
+            judged: Vec::new(),
+            scales: Vec::new(),
+            rubric: None,
+            off_scale: OffScale::Drop,
+            epsilon: EPSILON,
+            resamples: RESAMPLES,
+            seed: 0,
+            out: None,
+            config: None,
+        }
+    }
+}
+
+/// Returns the results, and the file that they were saved in.
+pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, PathBuf)> {
+    let run = request.run.as_ref().map(|path| Folder::new(path).read()).transpose()?;
+    let rubric = match &request.rubric {
+        Some(name) => Some(Assets::new(Some(Config::load(request.config.as_deref())?.folder())).rubric(name)?),
+        None => run.as_ref().and_then(|run| Some(run.plan.manifest.judging.as_ref()?.rubric.clone())),
+    };
+    let scales =
+        Scales { rubric, fallback_names: Assets::new(None).rubric("cmb-clin")?, given: request.scales.clone() };
+
+    let (mut humans, mut judges) = (Ratings::default(), Ratings::default());
+    if let Some(run) = &run {
+        judges.add_run(&run.plan, &score::items(&run.plan, &run.records));
+    }
+    for origin in &request.judged {
+        ratings::read(&origin.open()?, &mut judges, &|name| scales.knows(name))?;
+    }
+    let is_judged = |name: &str| judges.dimensions.iter().any(|judged| scales.name_of(judged) == scales.name_of(name));
+    for origin in &request.humans {
+        ratings::read(&origin.open()?, &mut humans, &|name| scales.knows(name) || is_judged(name))?;
+    }
+    let (study, intake) =
+        agreement::join(&Sources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale })?;
+
+    let folder = Folder::new(request.out.clone().or(request.run.clone()).unwrap_or_else(|| "runs/agreement".into()));
+    std::fs::create_dir_all(&folder.path)
+        .with_context(|| format!("cannot write to {}; choose another --out", folder.path.display()))?;
+    listener(Event::Started { steps: agreement::steps(&study) as u64 });
+    let settings = Settings {
+        bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
+        epsilon: request.epsilon,
+    };
+    let mut agreement =
+        agreement::analyse(&study, intake, settings, &|| listener(Event::Progress { steps: 1, called: true }));
+    listener(Event::Finished);
+    agreement.protocol = run.map(|run| run.plan.manifest.protocol());
+    agreement.example = request.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }));
+
+    // The report marks single answers by how far the humans were from the judge, so it needs their means too.
+    let mut saved = serde_json::json!(agreement);
+    saved["rated"] = serde_json::json!(study.rated());
+    folder.write(folder::AGREEMENT, |file| Ok(serde_json::to_writer(file, &saved)?))?;
+    Ok((agreement, folder.file(folder::AGREEMENT)))
+}
