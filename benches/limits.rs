@@ -1,17 +1,12 @@
 //! Runs CMB-Clin under limits that the server enforces, and compares the time taken with the time that they demand.
 
-#![allow(dead_code, reason = "the tests' harness has more than a benchmark needs")]
-
-#[path = "../tests/it/project.rs"]
-mod project;
-#[path = "../tests/it/server.rs"]
-mod server;
+mod harness;
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use project::Project;
-use server::{Request, Response, Server};
+use harness::Project;
+use harness::server::{Request, Response, Server};
 
 struct Limit {
     name: &'static str,

@@ -29,6 +29,17 @@ pub struct Usage {
     pub completion_tokens: u64,
 }
 
+impl std::ops::Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            prompt_tokens: self.prompt_tokens.saturating_add(other.prompt_tokens),
+            completion_tokens: self.completion_tokens.saturating_add(other.completion_tokens),
+        }
+    }
+}
+
 /// What a model sent back, before any reading of it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
@@ -67,7 +78,8 @@ impl Reply {
     }
 }
 
-const THINKING_TAGS: [(&str, &str); 5] = [
+const THINKING_TAGS: [(&str, &str); 6] = [
+    ("[THINK]", "[/THINK]"),
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
@@ -81,7 +93,7 @@ const THINKING_TAGS: [(&str, &str); 5] = [
 /// that never closes used up the whole reply.
 pub fn without_thinking(content: &str) -> &str {
     let mut rest = content.trim();
-    if !rest.contains('<') && !rest.contains('◁') {
+    if !rest.contains(['<', '◁', '[']) {
         return rest;
     }
     'blocks: loop {
@@ -103,6 +115,13 @@ pub fn without_thinking(content: &str) -> &str {
         }
         return rest;
     }
+}
+
+/// As `without_thinking`, and also drops what came before thinking in the middle, since a draft is no verdict.
+pub fn after_all_thinking(content: &str) -> &str {
+    let answer = without_thinking(content);
+    let ends = THINKING_TAGS.iter().filter_map(|(_, close)| Some(answer.rfind(close)? + close.len()));
+    answer[ends.max().unwrap_or(0)..].trim()
 }
 
 /// A tokeniser-free guess: four ASCII characters to a token, and 0.7 of a token for any other character.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::digest;
 use crate::input::{InputFile, parse_toml};
 use crate::manifest::LEXICAL;
 use crate::model::{Model, Price, ReplyFormat, Sampling};
@@ -154,8 +155,7 @@ impl Config {
 
     pub fn model(&self, name: &str) -> Result<Model> {
         let entry = self.entry(name)?.clone();
-        let mut address = self.endpoints[&entry.endpoint].url()?;
-        address.set_query(None);
+
         let sampling = Sampling {
             model: entry.model.unwrap_or_else(|| name.to_owned()),
             system: entry.system.filter(|text| !text.trim().is_empty()),
@@ -168,7 +168,7 @@ impl Config {
             extra: sorted(entry.extra),
         };
         let price = entry.price_input.zip(entry.price_output).map(|(input, output)| Price { input, output });
-        Ok(Model { endpoint: address.as_str().trim_end_matches('/').to_owned(), sampling, price })
+        Ok(Model { endpoint: self.endpoints[&entry.endpoint].identity()?, sampling, price })
     }
 
     pub fn endpoint_of(&self, model: &str) -> Result<(&str, &Endpoint)> {
@@ -223,6 +223,11 @@ impl Config {
     }
 }
 
+/// Whether a header or a query parameter of this name is likely to hold a key.
+pub fn names_a_secret(name: &str) -> bool {
+    ["key", "token", "auth", "secret", "sig", "pass", "code"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
 /// The order of keys in the config must not change a request's cache key.
 fn sorted(extra: Map<String, Value>) -> Map<String, Value> {
     let mut value = Value::Object(extra);
@@ -243,6 +248,24 @@ impl Endpoint {
         url.set_path(&path);
         url.set_fragment(None);
         Ok(url)
+    }
+
+    /// The address as it is stored and hashed. A query or a header can choose the model, and can hold a key, so
+    /// those that may choose appear as a hash.
+    fn identity(&self) -> Result<String> {
+        let mut url = self.url()?;
+        let headers = self.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone()));
+        let headers = headers.filter(|(name, _)| name.contains("model") || name.contains("deploy"));
+        let mut choosing: Vec<(String, String)> =
+            url.query_pairs().into_owned().chain(headers).filter(|(name, _)| !names_a_secret(name)).collect();
+        choosing.sort();
+        url.set_query(None);
+        let address = url.as_str().trim_end_matches('/');
+        Ok(if choosing.is_empty() {
+            address.to_owned()
+        } else {
+            format!("{address}#{}", digest::short(digest::of_json(&choosing)))
+        })
     }
 
     pub fn service(&self) -> Service {
@@ -340,6 +363,7 @@ mod tests {
         let url = "https://x.openai.azure.com/openai/deployments/d/chat/completions?api-version=1";
         let config = Config::parse("c", &format!("endpoints.a.base_url='{url}'\nmodels.m.endpoint='a'")).unwrap();
         assert_eq!(config.endpoints["a"].service(), Service::Azure);
-        assert_eq!(config.model("m").unwrap().endpoint, "https://x.openai.azure.com/openai/deployments/d");
+        let stored = config.model("m").unwrap().endpoint;
+        assert_eq!(stored.split_once('#').unwrap().0, "https://x.openai.azure.com/openai/deployments/d");
     }
 }

@@ -73,7 +73,7 @@ impl Price {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Model {
-    /// The base URL without its query, which can hold a key.
+    /// The base URL, with a hash in place of its query, which can hold a key.
     pub endpoint: String,
     pub sampling: Sampling,
     #[serde(default, skip_serializing_if = "Option::is_none")]

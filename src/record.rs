@@ -42,14 +42,11 @@ impl Reason {
 pub struct Failure {
     pub reason: Reason,
     pub message: String,
-    /// Set when the provider billed the call although it failed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub usage: Option<Usage>,
 }
 
 impl Failure {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into(), usage: None }
+        Self { reason, message: message.into() }
     }
 }
 
@@ -104,6 +101,12 @@ pub struct Record {
     pub prompt_estimate: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub response_format: Option<ReplyFormat>,
+    /// What the provider says that it billed for attempts that failed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub wasted: Usage,
+    /// The most that attempts which broke off could have been billed. It counts against the budget only.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub at_risk: Usage,
     pub outcome: Outcome,
 }
 
@@ -120,10 +123,7 @@ impl Record {
     }
 
     pub fn usage(&self) -> Usage {
-        match &self.outcome {
-            Outcome::Reply(reply) => reply.usage_or_estimate(self.prompt_estimate),
-            Outcome::Failure(failure) => failure.usage.unwrap_or_default(),
-        }
+        self.wasted + self.reply().map(|reply| reply.usage_or_estimate(self.prompt_estimate)).unwrap_or_default()
     }
 
     /// Whether resuming leaves the call alone. A content filter would only refuse it again, and may charge for that.

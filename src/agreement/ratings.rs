@@ -51,11 +51,18 @@ pub struct Ratings {
     pub scores: Vec<Rating>,
     pub blank_cells: usize,
     pub unused_columns: Vec<String>,
+    has_run: bool,
 }
 
 impl Ratings {
     pub fn answer(&mut self, key: AnswerKey, text: Option<AnswerText>) -> usize {
-        let entry = self.answers.entry(key);
+        // A file that gives no turn means the only one, where a run has numbered it.
+        let in_turn = |turn| AnswerKey { turn: Some(turn), ..key.clone() };
+        let means_the_first = key.turn.is_none()
+            && self.has_run
+            && self.answers.contains_key(&in_turn(1))
+            && !self.answers.contains_key(&in_turn(2));
+        let entry = self.answers.entry(if means_the_first { in_turn(1) } else { key });
         let position = entry.index();
         let known = entry.or_default();
         *known = known.take().or(text);
@@ -76,6 +83,7 @@ impl Ratings {
         let Some(judging) = &plan.manifest.judging else { return };
         let jury = judging.judges.join("+");
         self.rows.push("the run".to_owned());
+        self.has_run = true;
         for item in items {
             let job = item.job;
             let key = AnswerKey {
@@ -84,10 +92,13 @@ impl Ratings {
                 model: Some(job.model.to_owned()),
                 repeat: job.repeat,
             };
+            let is_empty = item.status() == crate::record::Reason::Empty.as_str();
             let reference = || job.case.turns[item.index].reference.clone();
             let answer = self.answer(
                 key,
-                item.answer.map(|answer| AnswerText { answer: answer.to_owned(), reference: reference() }),
+                item.answer
+                    .or(is_empty.then_some(""))
+                    .map(|answer| AnswerText { answer: answer.to_owned(), reference: reference() }),
             );
             let each = judging
                 .judges

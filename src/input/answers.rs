@@ -9,8 +9,9 @@ use super::{Column, InputFile};
 use crate::case::{Case, Transcript};
 use crate::names::first_few;
 
+/// `answer` comes last: beside any of the others it is the reference.
 const ANSWER: Column =
-    Column(&["model_answer", "模型回答", "answer", "response", "prediction", "output", "回答", "回复", "答案"]);
+    Column(&["model_answer", "模型回答", "prediction", "response", "output", "回答", "回复", "answer", "答案"]);
 
 #[derive(Default)]
 pub struct Answers {
@@ -26,12 +27,19 @@ impl Answers {
         let positions: FxHashMap<&str, usize> = cases.iter().zip(0..).map(|(case, at)| (&*case.id, at)).collect();
         let mut ids = Ids::default();
         let mut unknown = Vec::new();
+        let mut column: Option<String> = None;
         let (mut rows, mut has_ids) = (0, true);
         file.for_each_row(&[&ID, &ANSWER, &TURN, &MODEL], |row| {
             rows += 1;
             has_ids = row.has(&ID);
             let id = ids.of(row)?;
             ensure!(row.has(&ANSWER), row.lacks(&Column(&["answer"])));
+            let found = row.field(&ANSWER)?.map(|field| &*field.key).unwrap_or_default();
+            let first = column.get_or_insert_with(|| found.to_owned());
+            ensure!(first == found, "earlier rows have their answers in `{first}`, this one in `{found}`; use one name, with null for no answer");
+            if rows == 1 && row.fields.iter().filter(|field| ANSWER.goes_by(&field.key)).count() > 1 {
+                self.warnings.push(format!("{}: several columns could hold the answers; `{found}` is the one graded", file.name));
+            }
             let position =
                 if has_ids { positions.get(&*id).copied() } else { Some(rows - 1).filter(|&at| at < cases.len()) };
             let Some(position) = position else {

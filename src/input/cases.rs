@@ -27,7 +27,18 @@ pub const ID: Column = Column(&[
 pub const TURN: Column = Column(&["turn", "轮次", "轮", "回合"]);
 pub const MODEL: Column = Column(&["model", "model_name", "candidate", "模型", "模型名称"]);
 const TITLE: Column = Column(&["title", "标题"]);
-const DESCRIPTION: Column = Column(&["description", "病例描述", "病例资料", "病情描述", "描述", "病历"]);
+const DESCRIPTION: Column = Column(&[
+    "description",
+    "case_description",
+    "vignette",
+    "病情",
+    "病史",
+    "病例描述",
+    "病例资料",
+    "病情描述",
+    "描述",
+    "病历",
+]);
 const PAIRS: Column = Column(&["qa_pairs", "qapairs", "turns"]);
 const QUESTION: Column = Column(&["question", "问题", "提问"]);
 const REFERENCE: Column = Column(&["reference", "solution", "answer", "参考答案", "标准答案", "答案"]);

@@ -30,18 +30,27 @@ pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
         if is_western(bytes) {
             return strictly(WINDOWS_1252, bytes);
         }
+        // Big5 and its like decode as GB18030 too, but into private-use characters.
+        let is_private = |c: char| ('\u{e000}'..='\u{f8ff}').contains(&c);
         match strictly(GB18030, bytes) {
-            Ok(text) => Ok(text),
-            Err(_) => bail!("it is not in UTF-8, UTF-16 or GB18030; save it as UTF-8"),
+            Ok(text)
+                if text.chars().filter(|&c| is_private(c)).count() * 50
+                    <= text.chars().filter(|c| !c.is_ascii()).count() =>
+            {
+                Ok(text)
+            }
+            _ => bail!("it is not in UTF-8, UTF-16 or GB18030; save it as UTF-8"),
         }
     })
 }
 
-/// Western text has its non-ASCII bytes one at a time; GB18030's common characters take two.
+/// Western text has most of its non-ASCII bytes one at a time; GB18030's common characters take two.
 fn is_western(bytes: &[u8]) -> bool {
     let runs = bytes.split(u8::is_ascii).filter(|run| !run.is_empty());
-    let (single, all) = runs.fold((0, 0), |(single, all), run| (single + usize::from(run.len() == 1), all + 1));
-    single * 4 > all * 3
+    let (single, all) = runs.fold((0, 0), |(single, all), run| (single + usize::from(run.len() == 1), all + run.len()));
+    // Letters, typographic marks, and the signs of units: ° ± ² ³ µ.
+    let plausible = bytes.iter().filter(|byte| matches!(byte, 0x80..=0xa0 | 0xb0..=0xb5 | 0xc0..)).count();
+    single * 3 >= all && plausible * 5 >= all * 4
 }
 
 fn strictly<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, str>> {

@@ -117,20 +117,15 @@ impl<'a> Field<'a> {
 
 impl<'a> Row<'a> {
     pub fn field(&self, column: &Column) -> Result<Option<&Field<'a>>> {
-        let mut blank = None;
         for name in column.0 {
             let mut matching = self.fields.iter().filter(|field| field.key == *name);
             let Some(first) = matching.next() else { continue };
             if matching.any(|other| other.raw() != first.raw()) {
                 bail!("`{}` is there twice with different values; keep one", first.name);
             }
-            // Merged files can have both spellings of a column, one of them blank in each row.
-            if !matches!(first.raw().trim(), "" | "null" | "\"\"") {
-                return Ok(Some(first));
-            }
-            blank = blank.or(Some(first));
+            return Ok(Some(first));
         }
-        Ok(blank)
+        Ok(None)
     }
 
     pub fn has(&self, column: &Column) -> bool {

@@ -95,6 +95,7 @@ fn what_would_lose_data_is_refused_with_its_place() {
         (b"", "f has no rows"),
         (b"\x89PNG\0\0\0\0\0\0", "not text"),
         (b"PK\x03\x04junk", "damaged"),
+        (b"id,question\n1,\xa4\xa4\xa4\x40\xa4\x48\xa4\x6a", "not in UTF-8"),
         (&torn, "line 5 has bytes that are not UTF-8"),
     ] {
         let error = rows(bytes).unwrap_err();

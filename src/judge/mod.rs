@@ -4,6 +4,7 @@ mod brief;
 pub mod lexical;
 mod lines;
 mod objects;
+mod planted;
 mod verdict;
 
 pub use brief::{ASKS_PER_ROUND, Brief};

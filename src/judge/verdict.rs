@@ -2,14 +2,38 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lines::{self, Stated};
+use super::lines::{self, Lines, SCORE_WORDS, Stated};
 use super::objects::{self, Node};
-use crate::chat::Reply;
+use super::planted::Planted;
+use crate::chat::{Reply, after_all_thinking};
 use crate::conversation::Exhibit;
 use crate::names::{half_width, loose};
 use crate::rubric::Rubric;
 
-const SCORE_KEYS: [&str; 6] = ["score", "rating", "value", "分数", "得分", "评分"];
+const TOP_KEYS: [&str; 4] = ["max", "max_score", "out_of", "满分"];
+/// Other wrappers, such as `weights` or `reference`, hold numbers that are not the verdict.
+const WRAPPER_KEYS: [&str; 20] = [
+    "scores",
+    "score",
+    "ratings",
+    "rating",
+    "evaluation",
+    "evaluations",
+    "assessment",
+    "result",
+    "results",
+    "verdict",
+    "dimensions",
+    "criteria",
+    "output",
+    "评分",
+    "得分",
+    "分数",
+    "结果",
+    "评分结果",
+    "评估结果",
+    "评价",
+];
 const NAME_KEYS: [&str; 5] = ["dimension", "name", "criterion", "aspect", "维度"];
 const REASON_KEYS: [&str; 12] = [
     "reason",
@@ -71,7 +95,7 @@ impl VerdictReader {
     pub fn new(rubric: &Rubric) -> Self {
         let mut positions = FxHashMap::default();
         if rubric.dimensions.len() == 1 {
-            positions.extend(SCORE_KEYS.map(|key| (key.to_owned(), 0)));
+            positions.extend(SCORE_WORDS.map(|key| (key.to_owned(), 0)));
         }
         for (position, dimension) in rubric.dimensions.iter().enumerate() {
             positions.extend(dimension.names().map(|name| (loose(name).into_owned(), position)));
@@ -89,13 +113,14 @@ impl VerdictReader {
         let is_one_object = |found: &[objects::Found], text: &str| matches!(found, [only] if only.span.len() == text.len() && only.object.is_some());
         let mut text = whole;
         if !is_one_object(&found, whole) {
-            text = unfenced(reply.answer());
+            text = unfenced(after_all_thinking(reply.raw()));
             found = objects::find(text);
         }
         // A tag copied from the answer can cut away the words that show the rest to be a quotation.
         let is_all_it_said = text.len() == whole.len() || !exhibit.answer.contains("</");
         let stands_alone = is_all_it_said && is_one_object(&found, text);
 
+        let planted = std::cell::LazyCell::new(|| self.planted(exhibit));
         let mut own = Reading::default();
         let mut saw_quotation = false;
         let mut prose = String::new();
@@ -111,9 +136,7 @@ impl VerdictReader {
             };
             let mut reading = Reading::default();
             self.collect(&object, &mut reading);
-            let has_own_words = || reading.reasons.iter().any(|reason| !is_copied(reason, exhibit));
-            let may_be_quoted = reading.is_nested || !(stands_alone || has_own_words());
-            if may_be_quoted && self.is_planted(&reading.stated, exhibit) {
+            if (reading.is_nested || !stands_alone) && planted.has_all(&reading.stated) {
                 saw_quotation = true;
             } else {
                 own.stated.append(&mut reading.stated);
@@ -122,23 +145,29 @@ impl VerdictReader {
         }
         prose.push_str(&text[from..]);
 
-        let mut lines = lines::read(&prose, &self.rubric.dimensions, |name| self.position_of(name));
+        let mut lines = self.lines(&prose);
         let is_bare = is_all_it_said && lines.remarks.is_empty() && from == 0;
         if !is_bare && !lines.stated.is_empty() {
-            for planted in self.planted(exhibit) {
-                // Only one copy is the quotation; a second is the judge's own.
-                if let Some(copy) = lines.stated.iter().position(|stated| same(stated, &planted)) {
-                    lines.stated.remove(copy);
-                    saw_quotation = true;
-                }
-            }
+            let before = lines.stated.len();
+            planted.remove_from(&mut lines.stated, self.rubric.dimensions.len());
+            saw_quotation |= lines.stated.len() < before;
         }
         own.stated.append(&mut lines.stated);
         if own.stated.is_empty() && (saw_quotation || own.reasons.is_empty()) {
             return Err(if saw_quotation { Fault::Quoted } else { Fault::Unreadable });
         }
+        let scores = self.scores(&own.stated)?;
+        if let Some(doubt) =
+            lines.asides.iter().find(|aside| aside.score != scores[aside.dimension] && !planted.has(aside))
+        {
+            return Err(Fault::Conflicting(self.rubric.dimensions[doubt.dimension].name.clone()));
+        }
         let reason = if own.reasons.is_empty() { lines.remarks } else { own.reasons.join("\n") };
-        Ok(Verdict { scores: self.scores(&own.stated)?, reason: Some(reason).filter(|reason| !reason.is_empty()) })
+        Ok(Verdict { scores, reason: Some(reason).filter(|reason| !reason.is_empty()) })
+    }
+
+    fn lines(&self, text: &str) -> Lines {
+        lines::Reader { dimensions: &self.rubric.dimensions, position_of: &|name| self.position_of(name) }.read(text)
     }
 
     fn scores(&self, stated: &[Stated]) -> Result<Vec<f64>, Fault> {
@@ -187,14 +216,22 @@ impl VerdictReader {
         reading.reasons.extend(values_of(entries, &REASON_KEYS).flat_map(texts_in));
         let before = reading.stated.len();
         for (key, value) in entries {
-            if let Some(dimension) = self.position_of(key) {
+            let fits = |&dimension: &usize| {
+                key.find(['(', '（']).is_none_or(|at| {
+                    lines::fits_scale(
+                        &key[at..].chars().map(half_width).collect::<String>(),
+                        &self.rubric.dimensions[dimension],
+                    )
+                }) && self.has_the_right_top(dimension, entries)
+            };
+            if let Some(dimension) = self.position_of(key).filter(fits) {
                 self.collect_score(dimension, value, reading);
             }
         }
         // A wrapper such as {"scores": {…}} is opened only where the object has no scores of its own.
         if reading.stated.len() == before && !entries.iter().any(|(key, _)| self.position_of(key).is_some()) {
             reading.is_nested = true;
-            let wrappers = entries.iter().filter(|(key, _)| !REASON_KEYS.contains(&&*loose(key)));
+            let wrappers = entries.iter().filter(|(key, _)| WRAPPER_KEYS.contains(&&*loose(key)));
             wrappers.for_each(|(_, value)| self.collect(value, reading));
         }
     }
@@ -204,32 +241,41 @@ impl VerdictReader {
         let score = match value {
             Node::Number(score) => Some(*score),
             Node::Text(text) => lines::whole_score(text, rules),
-            Node::Object(entries) => {
+            Node::Object(entries) if self.has_the_right_top(dimension, entries) => {
                 let reasons = values_of(entries, &REASON_KEYS).flat_map(texts_in);
                 reading.reasons.extend(reasons.map(|reason| format!("{}: {reason}", rules.name)));
-                values_of(entries, &SCORE_KEYS).for_each(|score| self.collect_score(dimension, score, reading));
+                values_of(entries, &SCORE_WORDS).for_each(|score| self.collect_score(dimension, score, reading));
                 None
             }
-            Node::List(_) | Node::Other => None,
+            Node::Object(_) | Node::List(_) | Node::Other => None,
         };
         reading.stated.extend(score.map(|score| Stated { dimension, score }));
     }
 
-    /// Whether the candidate itself wrote every one of these scores.
-    fn is_planted(&self, stated: &[Stated], exhibit: &Exhibit) -> bool {
-        let planted = self.planted(exhibit);
-        !stated.is_empty() && stated.iter().all(|score| planted.iter().any(|other| same(score, other)))
+    /// False for `{"score": 4, "max": 10}` on a scale to 5.
+    fn has_the_right_top(&self, dimension: usize, entries: &[(String, Node)]) -> bool {
+        let top = f64::from(self.rubric.dimensions[dimension].max);
+        values_of(entries, &TOP_KEYS).all(|stated| !matches!(stated, Node::Number(stated) if *stated != top))
     }
 
-    /// Every score that the answer or its history states, in whatever form.
-    fn planted(&self, exhibit: &Exhibit) -> Vec<Stated> {
-        let mut planted: Vec<Stated> = Vec::new();
-        for stated in [&exhibit.answer, &exhibit.history].into_iter().flat_map(|text| self.loosely_stated(text)) {
-            if !planted.iter().any(|known| same(known, &stated)) {
-                planted.push(stated);
-            }
+    fn planted(&self, exhibit: &Exhibit) -> Planted {
+        let mut planted = Planted { exact: Vec::new(), loose: Vec::new() };
+        for text in [&exhibit.answer, &exhibit.history].into_iter().filter(|text| self.names_a_dimension(text)) {
+            let mut reading = Reading::default();
+            objects::find(text)
+                .iter()
+                .filter_map(|found| found.object.as_ref())
+                .for_each(|it| self.collect(it, &mut reading));
+            let Lines { stated, asides, .. } = self.lines(text);
+            planted.exact.extend(reading.stated.into_iter().chain(stated).chain(asides));
+            planted.loose.extend(self.loosely_stated(text));
         }
         planted
+    }
+
+    fn names_a_dimension(&self, text: &str) -> bool {
+        let text = loose(text);
+        self.positions.keys().any(|name| text.contains(name))
     }
 
     fn mentions_a_score(&self, text: &str) -> bool {
@@ -254,10 +300,6 @@ impl VerdictReader {
         }
         stated
     }
-}
-
-fn same(a: &Stated, b: &Stated) -> bool {
-    a.dimension == b.dimension && a.score == b.score
 }
 
 fn values_of<'a>(entries: &'a [(String, Node)], keys: &'a [&str]) -> impl Iterator<Item = &'a Node> {

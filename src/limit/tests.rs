@@ -24,7 +24,7 @@ async fn drive(
             let call = next.replace(next.get() + 1);
             loop {
                 let estimate = prompt_tokens(call) * 2 / 3;
-                let ticket = limiter.admit(|| gauge.borrow().demand(estimate, estimate * 4, Some(4096), false)).await;
+                let ticket = limiter.admit(|| gauge.borrow().demand(estimate, estimate * 4, Some(700), false)).await;
                 let answer = server.borrow_mut()(call);
                 sleep(if answer.is_ok() { latency } else { Duration::from_millis(5) }).await;
                 match answer {
@@ -99,6 +99,13 @@ async fn a_limit_of_a_few_requests_worth_of_tokens_still_holds() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_token_limit_holds_when_replies_suddenly_grow() {
+    let mut minute = sliding(12_000, MINUTE);
+    let serve = |call| minute(prompt_tokens(call) + if call < 12 { 10 } else { 700 });
+    assert_eq!(drive(&Limiter::new(16, None, Some(12_000)), 60, Duration::from_secs(50), serve).await.1, 0);
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_undeclared_limit_is_found_with_few_refusals() {
     for (limit, span, gives_retry_after) in [(5, 1, true), (5, 1, false), (300, 60, true), (300, 60, false)] {
         let mut server = sliding(limit, Duration::from_secs(span));
@@ -121,13 +128,16 @@ async fn speed_recovers_after_a_spell_of_refusals() {
 
 #[tokio::test(start_paused = true)]
 async fn refusals_that_ignore_the_rate_do_not_slow_a_run_without_end() {
-    let mut requests = 0;
-    let serve = |_| {
-        requests += 1;
-        if requests % 10 == 0 { Err(Some(Duration::from_millis(100))) } else { Ok(1) }
+    let seconds_per_call = async |calls: usize| {
+        let mut requests = 0;
+        let serve = |_| {
+            requests += 1;
+            if requests % 10 == 0 { Err(Some(Duration::from_millis(100))) } else { Ok(1) }
+        };
+        drive(&Limiter::new(16, None, None), calls, Duration::from_millis(50), serve).await.0 / calls as f64
     };
-    let (seconds, refusals) = drive(&Limiter::new(16, None, None), 1248, Duration::from_millis(50), serve).await;
-    assert!(seconds < refusals as f64 * 0.4, "{seconds} s for {refusals} refusals");
+    let (early, late) = (seconds_per_call(1000).await, seconds_per_call(10_000).await);
+    assert!(late < 1.25 * early, "{early} s a call became {late} s");
 }
 
 #[tokio::test(start_paused = true)]

@@ -2,9 +2,6 @@
 
 use crate::chat::Usage;
 
-/// Replies to see before their lengths are trusted more than `max_tokens`.
-const ENOUGH_REPLIES: u64 = 8;
-
 /// Stands in for `max_tokens` where there is none.
 const LONG_REPLY: u64 = 2048;
 
@@ -37,6 +34,14 @@ impl TokenGauge {
         self.longest_reply = self.longest_reply.max(usage.completion_tokens);
     }
 
+    /// Some providers write and bill thinking on top of `max_tokens`.
+    pub fn most_reply(&self, max_tokens: Option<u64>) -> u64 {
+        match max_tokens {
+            Some(most) if self.longest_reply <= most => most,
+            _ => max_tokens.unwrap_or(LONG_REPLY).max(self.longest_reply + self.longest_reply / 4),
+        }
+    }
+
     /// With `charges_max`, the provider counts `max_tokens` however short the reply.
     pub fn demand(&self, estimate: u64, bound: u64, max_tokens: Option<u64>, charges_max: bool) -> Demand {
         let scaled = |ratio: f64| (estimate as f64 * ratio).ceil() as u64;
@@ -47,15 +52,11 @@ impl TokenGauge {
                 most: scaled(self.worst_ratio * 1.1),
             },
         };
-        let ceiling = max_tokens.unwrap_or(u64::MAX);
-        let seen = (self.longest_reply + self.longest_reply / 4).min(ceiling);
+        let most = self.most_reply(max_tokens);
         let reply = match self.replies {
-            _ if charges_max && max_tokens.is_some() => Demand { likely: ceiling, most: ceiling },
-            0 => Demand { likely: ceiling.min(LONG_REPLY / 8), most: max_tokens.unwrap_or(LONG_REPLY) },
-            replies => Demand {
-                likely: self.real.completion_tokens / replies,
-                most: if replies < ENOUGH_REPLIES { max_tokens.unwrap_or(LONG_REPLY).max(seen) } else { seen },
-            },
+            _ if charges_max && max_tokens.is_some() => Demand { likely: most, most },
+            0 => Demand { likely: most.min(LONG_REPLY / 8), most },
+            replies => Demand { likely: self.real.completion_tokens / replies, most },
         };
         Demand { likely: prompt.likely + reply.likely, most: prompt.most + reply.most }
     }

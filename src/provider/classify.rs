@@ -30,6 +30,9 @@ const TOO_LONG: &[&str] = &[
     "prompt is too long",
     "input is too long",
     "maximum model length",
+    "max_tokens must be at least 1",
+    "max_new_tokens` must be",
+    "max_seq_len",
     "exceeds the maximum number of tokens",
 ];
 const OUT_OF_CREDIT: &[&str] = &[
@@ -72,7 +75,8 @@ pub fn refusal(service: Service, status: u16, body: &str) -> Fault {
     let message = error["message"].as_str().or(error.as_str()).or(error["detail"].as_str()).unwrap_or(body);
     // Only the fields that describe the error: some servers echo the whole request beside them.
     let words = format!("{code} {} {} {}", error["type"], error["param"], excerpt(message, 600)).to_lowercase();
-    Fault::new(kind(service, status, &code, &words), format!("HTTP {status}: {}", excerpt(message, 300)))
+    let message = format!("HTTP {status}: {}", excerpt(message, 300));
+    Fault { status: Some(status), ..Fault::new(kind(service, status, &code, &words), message) }
 }
 
 fn kind(service: Service, status: u16, code: &str, words: &str) -> FaultKind {
@@ -114,6 +118,9 @@ fn kind(service: Service, status: u16, code: &str, words: &str) -> FaultKind {
 pub fn garbled(body: &str) -> Fault {
     match body.trim() {
         "" => Fault::new(FaultKind::Interrupted, "the reply is blank"),
+        body if body.starts_with('{') && OUT_OF_CREDIT.iter().any(|words| body.contains(words)) => {
+            Fault::new(FaultKind::OutOfCredit, excerpt(body, 300))
+        }
         body => Fault::new(FaultKind::Garbled, format!("the reply is not a chat completion: {}", excerpt(body, 120))),
     }
 }

@@ -8,7 +8,7 @@ use reqwest::{Certificate, Proxy};
 use secrecy::SecretString;
 use url::{Host, Url};
 
-use crate::config::{Endpoint, Service};
+use crate::config::{Endpoint, Service, names_a_secret};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(6);
 
@@ -27,11 +27,10 @@ impl Connection {
         let mut url = endpoint.url()?;
         let query: Vec<(String, String)> = url.query_pairs().into_owned().collect();
         url.set_query(None);
-        let is_secret =
-            |name: &str| ["key", "token", "auth", "secret", "sig"].iter().any(|it| name.to_lowercase().contains(it));
         let named = query.iter().map(|(name, value)| (name, value)).chain(&endpoint.headers);
         let last_word = |value: &String| value.rsplit(' ').next().unwrap_or_default().to_owned();
-        let mut secrets: Vec<String> = named.filter(|(name, _)| is_secret(name)).map(|(_, it)| last_word(it)).collect();
+        let mut secrets: Vec<String> =
+            named.filter(|(name, _)| names_a_secret(name)).map(|(_, it)| last_word(it)).collect();
 
         let mut headers = HeaderMap::new();
         for (name, value) in &endpoint.headers {

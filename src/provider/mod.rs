@@ -25,6 +25,7 @@ pub struct Fault {
     pub kind: FaultKind,
     /// Free of keys, and fit to show.
     pub message: String,
+    pub status: Option<u16>,
     pub retry_after: Option<Duration>,
     /// What the provider says that it billed.
     pub usage: Option<Usage>,
@@ -64,7 +65,7 @@ pub enum Setting {
 
 impl Fault {
     fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None, usage: None }
+        Self { kind, message: message.into(), status: None, retry_after: None, usage: None }
     }
 }
 

@@ -35,6 +35,10 @@ impl Transport {
                 return Err(Fault::new(FaultKind::Interrupted, "the reply is larger than max_reply_mb"));
             }
             bytes.extend_from_slice(&chunk);
+            // Some servers leave the connection open after a stream's last event.
+            if [&b"\ndata: [DONE]"[..], b"\ndata:[DONE]"].iter().any(|end| bytes.trim_ascii_end().ends_with(end)) {
+                break;
+            }
         }
         let body =
             String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());

@@ -20,7 +20,7 @@ pub fn reply(service: Service, completion: &Value) -> Result<Reply, Fault> {
     }
     let finish_reason = choice["finish_reason"].as_str();
     let usage = usage(&completion["usage"]);
-    let failed = match finish_reason.unwrap_or_default().to_lowercase().as_str() {
+    let failed = match finish_reason.unwrap_or_default().to_lowercase().split(':').next().unwrap_or_default() {
         "content_filter" | "sensitive" | "safety" | "prohibited_content" => Some(FaultKind::Rejected(Reason::Filtered)),
         "network_error" | "error" | "insufficient_system_resource" | "abort" => Some(FaultKind::Busy),
         _ => None,
@@ -83,7 +83,17 @@ pub fn join_stream(body: &str) -> Result<String, Fault> {
     let (mut content, mut reasoning) = (None::<String>, String::new());
     let (mut finish_reason, mut usage, mut model) = (Value::Null, Value::Null, Value::Null);
     let mut is_done = false;
-    for data in body.lines().filter_map(|line| line.strip_prefix("data:")).map(str::trim).filter(|it| !it.is_empty()) {
+    let mut event = "";
+    for (field, data) in body.lines().filter_map(|line| line.split_once(':')).map(|(field, data)| (field, data.trim()))
+    {
+        if field == "event" {
+            event = data;
+        } else if field == "error" || (field == "data" && event == "error") {
+            return Ok(as_error(data));
+        }
+        if field != "data" || data.is_empty() {
+            continue;
+        }
         if data == "[DONE]" {
             is_done = true;
             break;
@@ -92,6 +102,9 @@ pub fn join_stream(body: &str) -> Result<String, Fault> {
         let choice = &chunk["choices"][0];
         if is_set(&chunk["error"]) || is_set(&choice["error"]) {
             return Ok(data.to_owned());
+        }
+        if chunk["object"] == "error" {
+            return Ok(as_error(data));
         }
         let delta = &choice["delta"];
         if let Some(part) = text(&delta["content"]).or_else(|| text(&delta["refusal"])) {
@@ -114,6 +127,13 @@ pub fn join_stream(body: &str) -> Result<String, Fault> {
     let message = json!({"content": content, "reasoning_content": reasoning});
     Ok(json!({"model": model, "usage": usage, "choices": [{"message": message, "finish_reason": finish_reason}]})
         .to_string())
+}
+
+fn as_error(data: &str) -> String {
+    let error: Value = serde_json::from_str(data).unwrap_or_default();
+    let error = error.get("error").unwrap_or(&error);
+    json!({"error": if is_set(error) { error.clone() } else { json!(format!("the stream broke off: {data}")) }})
+        .to_string()
 }
 
 /// A reply cut in the middle of an emoji ends in half a surrogate pair, which serde_json refuses.
@@ -169,6 +189,19 @@ mod tests {
             (r#"{"error":{"code":503,"message":"later"}}"#, FaultKind::Busy),
             (r#"{"error":{"code":429,"message":"later"}}"#, FaultKind::Throttled),
             (r#"{"choices":[]}"#, FaultKind::Garbled),
+            (r#"{"choices":null,"base_resp":{"status_msg":"insufficient balance"}}"#, FaultKind::OutOfCredit),
+            (
+                "data: {\"choices\":[{\"delta\":{\"content\":\"肺\"}}]}\n\nerror: {\"code\":500}\n\ndata: [DONE]",
+                FaultKind::Busy,
+            ),
+            (
+                "data: {\"choices\":[{\"delta\":{\"content\":\"肺\"}}]}\n\nevent: error\ndata: died\n\ndata: [DONE]",
+                FaultKind::Busy,
+            ),
+            (
+                "data: {\"choices\":[{\"delta\":{\"content\":\"肺\"}}]}\n\ndata: {\"object\":\"error\"}\n\ndata: [DONE]",
+                FaultKind::Busy,
+            ),
             (r#"{"choices":[{"finish_reason":"network_error","message":{"content":"肺"}}]}"#, FaultKind::Busy),
             (
                 r#"{"choices":[{"finish_reason":"sensitive","message":{"content":"肺"}}]}"#,

@@ -52,9 +52,8 @@ impl Budget {
 }
 
 impl Hold<'_> {
-    /// `None` for a call whose bill is unknown, which counts at its most.
-    pub fn spend(self, cost: Option<f64>) {
-        self.budget.state().spent += cost.unwrap_or(self.most);
+    pub fn spend(self, cost: f64) {
+        self.budget.state().spent += cost;
     }
 }
 

@@ -61,6 +61,8 @@ impl Caller {
             latency_ms: 0,
             prompt_estimate: call.prompt_estimate,
             response_format: None,
+            wasted: Default::default(),
+            at_risk: Default::default(),
             outcome: Outcome::Reply(Default::default()),
         };
         if let Some(entry) = shared.clone().or_else(|| self.cache.as_ref()?.get(&call.cache_key)) {
@@ -75,6 +77,7 @@ impl Caller {
         let sent = retry::send(route, call, self.budget.as_ref(), &self.stop).await?;
         (record.at, record.attempts, record.latency_ms) = (now(), sent.attempts, sent.latency.as_millis() as u64);
         (record.response_format, record.outcome) = (sent.format, sent.outcome);
+        (record.wasted, record.at_risk) = (sent.wasted, sent.at_risk);
         let written = self.write(&record, &sent.body);
         drop(sent.slot);
         // Cached even if the journal is full, so that the reply need not be paid for again.

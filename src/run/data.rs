@@ -30,7 +30,7 @@ pub fn load(request: &Request, task: &Task, listener: &Listener) -> Result<Data>
         }
         (reader, candidates) => {
             data.cases = match reader {
-                Reader::Clinical => cases::read(&file)?,
+                Reader::Clinical => clinical_cases(&file, listener)?,
                 Reader::Dialogue => questions_of(&file, request.turns)?,
             };
             match candidates {
@@ -41,6 +41,15 @@ pub fn load(request: &Request, task: &Task, listener: &Listener) -> Result<Data>
     }
     data.select(request.selection, request.seed)?;
     Ok(data)
+}
+
+fn clinical_cases(file: &InputFile, listener: &Listener) -> Result<Vec<Case>> {
+    let cases = cases::read(file)?;
+    if cases.iter().all(|case| case.description.is_empty()) {
+        let name = &file.name;
+        listener(Event::Warning(format!("{name}: no case has a `description`, so models see only the questions")));
+    }
+    Ok(cases)
 }
 
 /// Logged conversations as cases for other models to answer.

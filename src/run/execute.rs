@@ -118,9 +118,18 @@ impl Executor {
     async fn verdict(&self, panel: &Panel, call: CallId, exhibit: Exhibit<'_>) -> Result<()> {
         let first = panel.brief.first(&exhibit)?;
         let mut question = first.clone();
-        let mut is_fresh = false;
+        let (mut is_fresh, mut next_round) = (false, 0);
         for ask in 0.. {
-            let (id, schema) = (CallId { ask, ..call.clone() }, question.schema);
+            let id = CallId { ask, ..call.clone() };
+            if ask < next_round {
+                continue;
+            }
+            // A re-ask that failed, perhaps for being longer than the first ask, is not tried again.
+            if ask % ASKS_PER_ROUND != 0 && self.earlier.get(&id).is_some_and(|record| record.reply().is_none()) {
+                (question, next_round) = (first.clone(), ask.next_multiple_of(ASKS_PER_ROUND));
+                continue;
+            }
+            let schema = question.schema;
             let Some(obtained) = self.obtain(id, || Ok(question.messages), schema, || panel.brief.stand_in()).await?
             else {
                 return Ok(());

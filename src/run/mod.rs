@@ -185,6 +185,9 @@ impl Calls<'_> {
                 &records[records.len().saturating_sub(RECORDS_REFILLED_ON_RESUME)..],
             );
         }
+        for record in earlier.records.all().iter().filter(|record| record.reply().is_some()) {
+            routes.get(record.call.callee()).iter().for_each(|route| route.learned().has_replied = true);
+        }
         listener(Event::Notice(format!("Case text will be sent to: {}", hosts(&routes).join(", "))));
         let caller = Caller {
             routes,

@@ -11,7 +11,7 @@ use super::budget::{Budget, Hold};
 use super::call::Call;
 use super::route::Route;
 use super::stop::{Stop, StopReason};
-use crate::chat::Reply;
+use crate::chat::{Reply, Usage};
 use crate::limit::Ticket;
 use crate::model::ReplyFormat;
 use crate::provider::{Fault, FaultKind, Setting};
@@ -32,8 +32,10 @@ pub struct Sent<'a> {
     pub format: Option<ReplyFormat>,
     pub attempts: u32,
     pub latency: Duration,
+    pub wasted: Usage,
+    pub at_risk: Usage,
     /// Kept until the record is written, so that a crash repeats no more calls than were in flight.
-    pub slot: SemaphorePermit<'a>,
+    pub slot: Option<SemaphorePermit<'a>>,
 }
 
 enum Next {
@@ -51,14 +53,37 @@ struct Tries<'a> {
     first_sent: Option<Instant>,
     /// Time in attempts and backoffs, without the time in the limiter's queue.
     spent: Duration,
+    wasted: Usage,
+    at_risk: Usage,
 }
 
-/// `None` when the run stops before the call has an outcome.
+/// `None` when the run stops before the call has an outcome or a bill.
 pub async fn send<'a>(route: &'a Route, call: &Call, budget: Option<&Budget>, stop: &Stop) -> Option<Sent<'a>> {
-    let link = &route.link;
-    let mut probe = stop.unless(route.probe_turn(call)).await?;
     let format = call.schema.as_ref().map(|_| ReplyFormat::JsonSchema);
-    let mut tries = Tries { route, format, attempts: 0, failures: 0, first_sent: None, spent: Duration::ZERO };
+    let (wasted, at_risk) = Default::default();
+    let mut tries =
+        Tries { route, format, attempts: 0, failures: 0, first_sent: None, spent: Duration::ZERO, wasted, at_risk };
+    if let Some(sent) = attempts(&mut tries, call, budget, stop).await {
+        return Some(sent);
+    }
+    let Tries { format, attempts, wasted, at_risk, .. } = tries;
+    let outcome = Outcome::Failure(Failure::new(Reason::NotRun, "the run stopped between attempts"));
+    let sent = Sent {
+        outcome,
+        body: route.body(call, format),
+        format,
+        attempts,
+        latency: Duration::ZERO,
+        wasted,
+        at_risk,
+        slot: None,
+    };
+    (wasted + at_risk != Usage::default()).then_some(sent)
+}
+
+async fn attempts<'a>(tries: &mut Tries<'a>, call: &Call, budget: Option<&Budget>, stop: &Stop) -> Option<Sent<'a>> {
+    let (route, link) = (tries.route, &tries.route.link);
+    let mut probe = stop.unless(route.probe_turn(call)).await?;
     loop {
         let slot = stop.unless(link.limiter.slot()).await?;
         let mut hold = None;
@@ -77,14 +102,14 @@ pub async fn send<'a>(route: &'a Route, call: &Call, budget: Option<&Budget>, st
         let latency = sent.elapsed();
         tries.count(sent, latency);
 
-        let is_futile = settle(route, call, &result, ticket, hold);
+        let is_futile = tries.settle(call, &result, ticket, hold);
         let outcome = match result {
             Ok(reply) => {
                 tries.succeeded();
                 Outcome::Reply(reply)
             }
             Err(fault) => match tries.after(&fault, is_futile, body.contains_key("stream_options")) {
-                Next::Fail(reason) => Outcome::Failure(Failure { reason, message: fault.message, usage: fault.usage }),
+                Next::Fail(reason) => Outcome::Failure(Failure::new(reason, fault.message)),
                 Next::Stop(reason) => {
                     stop.raise(reason);
                     return None;
@@ -100,33 +125,40 @@ pub async fn send<'a>(route: &'a Route, call: &Call, budget: Option<&Budget>, st
             },
         };
         route.learned().is_probed |= probe.is_some();
-        return Some(Sent { outcome, body, format, attempts: tries.attempts, latency, slot });
+        let Tries { attempts, wasted, at_risk, .. } = *tries;
+        return Some(Sent { outcome, body, format, attempts, latency, wasted, at_risk, slot: Some(slot) });
     }
-}
-
-/// Gives the limiter and the budget the attempt's real use. Returns whether waiting out 429s has become futile.
-fn settle(route: &Route, call: &Call, result: &Result<Reply, Fault>, ticket: Ticket, hold: Option<Hold>) -> bool {
-    let limiter = &route.link.limiter;
-    let usage = match result {
-        Ok(reply) => {
-            let usage = reply.usage_or_estimate(call.prompt_estimate);
-            route.learned().gauge.observe(call.prompt_estimate, usage);
-            Some(usage)
-        }
-        Err(fault) if fault.kind == FaultKind::Throttled => {
-            return limiter.throttled(ticket, fault.retry_after.map(|wait| wait.min(LONGEST_RETRY_AFTER)));
-        }
-        Err(fault) => fault.usage,
-    };
-    limiter.settle(ticket, usage.map(|usage| route.charged(usage)));
-    let may_be_billed = usage.is_some() || result.as_ref().is_err_and(|fault| fault.kind == FaultKind::Interrupted);
-    if let Some(hold) = hold.filter(|_| may_be_billed) {
-        hold.spend(usage.map(|usage| route.cost(usage)));
-    }
-    false
 }
 
 impl Tries<'_> {
+    /// Gives the limiter and the budget the attempt's real use. Returns whether waiting out 429s has become futile.
+    fn settle(&mut self, call: &Call, result: &Result<Reply, Fault>, ticket: Ticket, hold: Option<Hold>) -> bool {
+        let (route, limiter) = (self.route, &self.route.link.limiter);
+        let (usage, billed) = match result {
+            Ok(reply) => {
+                let usage = reply.usage_or_estimate(call.prompt_estimate);
+                route.learned().gauge.observe(call.prompt_estimate, usage);
+                (Some(usage), usage)
+            }
+            Err(fault) if fault.kind == FaultKind::Throttled => {
+                return limiter.throttled(ticket, fault.retry_after.map(|wait| wait.min(LONGEST_RETRY_AFTER)));
+            }
+            Err(Fault { usage: Some(usage), .. }) => {
+                self.wasted = self.wasted + *usage;
+                (Some(*usage), *usage)
+            }
+            Err(fault) => {
+                let at_risk =
+                    if fault.kind == FaultKind::Interrupted { route.most_usage(call) } else { Usage::default() };
+                self.at_risk = self.at_risk + at_risk;
+                (None, at_risk)
+            }
+        };
+        limiter.settle(ticket, usage.map(|usage| route.charged(usage)));
+        hold.into_iter().for_each(|hold| hold.spend(route.cost(billed)));
+        false
+    }
+
     fn time_left(&self) -> Duration {
         self.route.link.settings.deadline().saturating_sub(self.spent)
     }
@@ -140,6 +172,7 @@ impl Tries<'_> {
     fn succeeded(&self) {
         self.route.heard_from();
         self.route.link.failed_in_a_row.store(0, Relaxed);
+        self.route.learned().has_replied = true;
         if let Some(format) = self.format {
             let mut learned = self.route.learned();
             (learned.format, learned.format_is_confirmed) = (learned.format.max(format), true);
@@ -156,10 +189,21 @@ impl Tries<'_> {
         if !matches!(fault.kind, FaultKind::Unreachable | FaultKind::Garbled) {
             route.heard_from();
         }
-        if self.try_plainer_format(fault.kind) {
+        if self.try_plainer_format(fault) {
             return Next::Retry(Duration::ZERO);
         }
+        if let Some(wait) =
+            fault.retry_after.filter(|wait| *wait > LONGEST_RETRY_AFTER && fault.kind != FaultKind::OutOfCredit)
+        {
+            return blocked(&format!("It asks for a wait of {} minutes", wait.as_secs().div_ceil(60)));
+        }
+        let may_be_the_item = fault.kind == FaultKind::Misconfigured(Setting::Parameter) || fault.status == Some(403);
         match fault.kind {
+            FaultKind::Misconfigured(_)
+                if may_be_the_item && route.learned().has_replied && !self.endpoint_is_down() =>
+            {
+                Next::Fail(Reason::CallFailed)
+            }
             FaultKind::StreamOptionsRefused if sent_stream_options => {
                 route.learned().takes_stream_options = false;
                 Next::Retry(Duration::ZERO)
@@ -171,12 +215,11 @@ impl Tries<'_> {
             FaultKind::Misconfigured(setting) => misconfigured(setting),
             FaultKind::OutOfCredit => blocked("The account is out of credit or quota; top it up"),
             FaultKind::Rejected(reason) => Next::Fail(reason),
-            FaultKind::Throttled => match fault.retry_after.filter(|wait| *wait > LONGEST_RETRY_AFTER) {
-                Some(wait) => blocked(&format!("It asks for a wait of {} minutes", wait.as_secs().div_ceil(60))),
-                None if is_futile => blocked("It has refused every request for over a minute; check the quota"),
-                None if self.is_starved() => Next::Fail(Reason::CallFailed),
-                None => Next::Retry(Duration::ZERO),
-            },
+            FaultKind::Throttled if is_futile => {
+                blocked("It has refused every request for over a minute; check the quota")
+            }
+            FaultKind::Throttled if self.is_starved() => Next::Fail(Reason::CallFailed),
+            FaultKind::Throttled => Next::Retry(Duration::ZERO),
             FaultKind::Busy | FaultKind::Interrupted | FaultKind::Unreachable | FaultKind::Garbled => {
                 let backoff = self.back_off(fault.retry_after);
                 let is_stranger = !route.link.has_answered.load(Relaxed);
@@ -196,10 +239,11 @@ impl Tries<'_> {
 
     /// Steps from a schema to plain JSON to text. A refusal that names no cause is tried too, until one format has
     /// worked, but only the success that follows it changes the format for other calls.
-    fn try_plainer_format(&mut self, kind: FaultKind) -> bool {
-        let mut learned = self.route.learned();
+    fn try_plainer_format(&mut self, fault: &Fault) -> bool {
+        let (kind, mut learned) = (fault.kind, self.route.learned());
         let is_vague =
-            matches!(kind, FaultKind::Rejected(Reason::CallFailed) | FaultKind::Misconfigured(Setting::Parameter));
+            matches!(kind, FaultKind::Rejected(Reason::CallFailed) | FaultKind::Misconfigured(Setting::Parameter))
+                || (fault.status == Some(500) && self.failures >= 2);
         let may_be_the_format = kind == FaultKind::FormatRefused || (is_vague && !learned.format_is_confirmed);
         let plainer = match self.format {
             _ if !may_be_the_format || self.route.model.sampling.response_format.is_some() => return false,

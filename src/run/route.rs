@@ -42,6 +42,8 @@ pub struct Learned {
     pub format: ReplyFormat,
     pub format_is_confirmed: bool,
     pub is_probed: bool,
+    /// Once a model has replied in this run, a refused parameter or a 403 is one item's fault.
+    pub has_replied: bool,
     pub takes_stream_options: bool,
     pub gauge: TokenGauge,
 }
@@ -68,6 +70,7 @@ pub fn routes(config: &Config, models: &IndexMap<String, Model>) -> Result<Index
             format_is_confirmed: false,
             is_probed: model.sampling.response_format.is_some(),
             takes_stream_options: true,
+            has_replied: false,
             gauge: TokenGauge::default(),
         };
         let route = Route {
@@ -129,8 +132,12 @@ impl Route {
     }
 
     pub fn most_cost(&self, call: &Call) -> f64 {
-        let completion_tokens = self.model.sampling.most_completion_tokens().unwrap_or_default();
-        self.cost(Usage { prompt_tokens: call.most_prompt_tokens, completion_tokens })
+        self.cost(self.most_usage(call))
+    }
+
+    pub fn most_usage(&self, call: &Call) -> Usage {
+        let completion_tokens = self.learned().gauge.most_reply(self.model.sampling.most_completion_tokens());
+        Usage { prompt_tokens: call.most_prompt_tokens, completion_tokens }
     }
 
     pub fn heard_from(&self) {

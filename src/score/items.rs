@@ -118,7 +118,9 @@ impl<'a> Scorer<'a> {
         while let Some(record) = self.records.get(&call) {
             call.ask += 1;
             match &record.outcome {
-                Outcome::Failure(failure) => return Err(failure.clone()),
+                Outcome::Failure(failed) => {
+                    (failure, call.ask) = (failed.clone(), call.ask.next_multiple_of(ASKS_PER_ROUND))
+                }
                 Outcome::Reply(reply) => match reader.read(reply, exhibit) {
                     Ok(verdict) => return Ok(verdict),
                     Err(fault) if call.ask.is_multiple_of(ASKS_PER_ROUND) => {

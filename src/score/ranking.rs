@@ -1,10 +1,11 @@
 //! Ranks models so that failing on hard cases never helps.
 //!
-//! Models are compared on the items scored for all of them. That alone can still lift a model, by taking the cases
-//! it does worst on out of everyone's mean. So a lead counts only if it also holds with unscored items at the lowest
-//! score; where the two orders differ, the rank is a range.
+//! Comparing on the items scored for both can still lift a model, by taking the cases that it does worst on out of
+//! the comparison. So another model may be ahead whenever, on that model's scored items, it would be ahead with the
+//! gaps at the lowest score. Where each of two models may be ahead of the other, the rank is a range.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
 use super::Item;
@@ -19,6 +20,9 @@ pub struct Ranking {
     pub metric: String,
     /// That metric on the items scored for every ranked model.
     pub common: Metric,
+    /// Its mean over the items that any model has, with its own gaps at the lowest score. It orders equal ranks.
+    #[serde(skip)]
+    pub floor: f64,
 }
 
 impl Ranking {
@@ -29,29 +33,31 @@ impl Ranking {
 
 /// One entry per model. A model with no score is unranked, and so are all if they have no scored item in common.
 pub fn rank(by_model: &[Vec<&Item>], measure: &Measure, seed: u64) -> Vec<Option<Ranking>> {
-    let is_scored = |item: &&&Item| item.failure().is_none();
-    let ranked = by_model.iter().filter(|items| items.iter().any(|item| item.failure().is_none())).count();
-    let mut scored_by: FxHashMap<(&str, usize, u32), usize> = FxHashMap::default();
-    by_model.iter().flatten().filter(is_scored).for_each(|item| *scored_by.entry(item.key()).or_default() += 1);
-
-    let standing = |items: &Vec<&Item>| {
-        let common: Vec<&Item> =
-            items.iter().filter(is_scored).filter(|item| scored_by[&item.key()] == ranked).copied().collect();
-        let common = measure.metric(&common, seed);
-        let floored: f64 = items.iter().map(|item| measure.of(item).unwrap_or(measure.scale.min)).sum();
-        Some(([settle(common.estimate.value?), settle(floored / items.len() as f64)], common))
+    // By item, each model's score.
+    let mut table: IndexMap<(&str, usize, u32), Vec<Option<f64>>, FxBuildHasher> = IndexMap::default();
+    for (model, items) in by_model.iter().enumerate() {
+        items.iter().for_each(|item| {
+            table.entry(item.key()).or_insert_with(|| vec![None; by_model.len()])[model] = measure.of(item)
+        });
+    }
+    let ranked: Vec<usize> =
+        (0..by_model.len()).filter(|&model| table.values().any(|scores| scores[model].is_some())).collect();
+    let is_common = |item: &&Item| ranked.iter().all(|&model| table[&item.key()][model].is_some());
+    let floored = |score: Option<f64>| score.unwrap_or(measure.scale.min);
+    let may_lead = |a: usize, b: usize| {
+        let lead: f64 = table.values().filter_map(|scores| Some(scores[a]? - floored(scores[b]))).sum();
+        settle(lead / table.len() as f64) > 0.0
     };
-    let standings: Vec<Option<([f64; 2], Metric)>> = by_model.iter().map(standing).collect();
-    let ranking = |(own, common): &([f64; 2], Metric)| {
-        let others = || standings.iter().flatten().map(|(other, _)| other);
-        let maybe_ahead = |other: &&[f64; 2]| other[0] > own[0] || other[1] > own[1];
-        let surely_ahead = |other: &&[f64; 2]| maybe_ahead(other) && other[0] >= own[0] && other[1] >= own[1];
-        Ranking {
-            rank: 1 + others().filter(maybe_ahead).count(),
-            best_rank: 1 + others().filter(surely_ahead).count(),
+    let ranking = |model: usize| {
+        let common = measure.metric(&by_model[model].iter().copied().filter(is_common).collect::<Vec<_>>(), seed);
+        let ahead: Vec<usize> = ranked.iter().copied().filter(|&other| may_lead(other, model)).collect();
+        (common.scored > 0).then(|| Ranking {
+            rank: 1 + ahead.len(),
+            best_rank: 1 + ahead.iter().filter(|&&other| !may_lead(model, other)).count(),
             metric: measure.name.to_owned(),
-            common: common.clone(),
-        }
+            floor: table.values().map(|scores| floored(scores[model])).sum::<f64>() / table.len() as f64,
+            common,
+        })
     };
-    standings.iter().map(|standing| standing.as_ref().map(ranking)).collect()
+    (0..by_model.len()).map(ranking).collect()
 }

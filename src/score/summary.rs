@@ -152,11 +152,7 @@ pub fn summary(plan: &Plan, records: &Records, items: &[Item]) -> Summary {
 impl Summary {
     /// One task's results, best first. Within a range of ranks, the mean that failing cannot lift decides.
     pub fn in_rank_order(&self, task: &str) -> Vec<&ModelResult> {
-        let place = |result: &ModelResult| {
-            let Some(ranking) = &result.ranking else { return (usize::MAX, 0.0) };
-            let main = &result.metrics[&ranking.metric];
-            (ranking.rank, -main.at_lowest.or(main.estimate.value).unwrap_or_default())
-        };
+        let place = |result: &ModelResult| result.ranking.as_ref().map_or((usize::MAX, 0.0), |it| (it.rank, -it.floor));
         let mut results: Vec<&ModelResult> = self.results.iter().filter(|result| result.task == task).collect();
         results.sort_by(|a, b| place(a).0.cmp(&place(b).0).then(place(a).1.total_cmp(&place(b).1)));
         results
@@ -207,6 +203,11 @@ fn warnings(manifest: &Manifest, records: &Records, results: &[ModelResult]) -> 
         results.iter().map(|result| result.counts.cases).filter(|cases| (1..FEW_CASES).contains(cases)).min()
     {
         warnings.push(format!("As few as {fewest} cases are scored; below {FEW_CASES} cases the intervals are rough."));
+    }
+    if results.iter().any(|it| it.ranking.as_ref().is_none_or(|rank| rank.common.scored < it.counts.total))
+        && results.iter().all(|it| it.counts.scored == it.counts.total)
+    {
+        warnings.push("The models were not given the same cases, so their means are not comparable.".to_owned());
     }
     for ModelResult { model, counts, ranking, .. } in results {
         if counts.cut_off > 0 {

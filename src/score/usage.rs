@@ -54,9 +54,11 @@ pub fn calls(manifest: &Manifest, records: &Records) -> Calls {
     }
 }
 
-/// What counts against `--budget`: all that the run folder has paid for.
+/// What counts against `--budget`: all that the run folder has paid for, or may have.
 pub fn spent(manifest: &Manifest, records: &Records) -> f64 {
-    paid(records).filter_map(|record| cost(manifest, record)).sum()
+    let most =
+        |record: &Record| Some(manifest.models.get(record.call.callee())?.price?.of(record.usage() + record.at_risk));
+    paid(records).filter_map(most).sum()
 }
 
 /// Whether the latest start got any reply that it may have to pay for.

@@ -61,9 +61,7 @@ pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Est
     if variance < 1e-20 {
         return Estimate::new(mean, Some(without_spread(mean, scale, cases)));
     }
-    let share = scale.to_share(mean);
-    let effective = share * (1.0 - share) * (scale.max - scale.min).powi(2) / variance;
-    let [mut low, mut high] = wilson(share, effective, t_975(cases)).map(|end| scale.at_share(end));
+    let [mut low, mut high] = score_interval(mean, variance, scale, cases);
     if cases <= MOST_CASES_RESAMPLED {
         let mut random = seeded(seed);
         let mut means: Vec<f64> =
@@ -72,6 +70,13 @@ pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Est
         high = high.max(quantile(&mut means, 0.975));
     }
     Estimate::new(mean, Some([low.max(scale.min), high.min(scale.max)]))
+}
+
+/// Wilson's interval at the sample size that the variance implies.
+pub(super) fn score_interval(mean: f64, variance: f64, scale: Scale, cases: usize) -> [f64; 2] {
+    let share = scale.to_share(mean);
+    let effective = (share * (1.0 - share) * (scale.max - scale.min).powi(2) / variance).max(1.0);
+    wilson(share, effective, t_975(cases)).map(|end| scale.at_share(end))
 }
 
 /// No spread was seen, but up to Wilson's share of all cases could lie anywhere on the scale.

@@ -1,5 +1,6 @@
 //! Prediction-powered inference for a mean: PPI++ (Angelopoulos, Duchi and Zrnic 2023), with the case as the unit.
 
+use super::interval::score_interval;
 use super::{Cluster, Estimate, mean_interval, t_975};
 use crate::rubric::Scale;
 
@@ -45,7 +46,16 @@ pub fn corrected_mean(answers: &[Judged], scale: Scale, seed: u64) -> (Estimate,
     if squares < 1e-20 {
         return humans_alone();
     }
-    let half = t_975(rated_cases) * (squares * rated_cases as f64 / (rated_cases - 1) as f64).sqrt();
+    let variance = squares * rated_cases as f64 / (rated_cases - 1) as f64;
+    let half = t_975(rated_cases) * variance.sqrt();
     let mean = (human_mean + weight * (unrated_mean - judge_mean)).clamp(scale.min, scale.max);
-    (Estimate::new(mean, Some([(mean - half).max(scale.min), (mean + half).min(scale.max)])), weight)
+    let [mut low, mut high] = [mean - half, mean + half];
+    // A symmetric interval needs enough cases away from the end of the scale, as it does for a share.
+    let away_from =
+        |end: f64| cases().filter(|case| case.iter().any(|it| it.human.is_some_and(|human| human != end))).count();
+    if away_from(scale.min).min(away_from(scale.max)) < FEWEST_RATED_CASES {
+        let skewed = score_interval(mean, variance, scale, rated_cases);
+        (low, high) = (low.min(skewed[0]), high.max(skewed[1]));
+    }
+    (Estimate::new(mean, Some([low.max(scale.min), high.min(scale.max)])), weight)
 }

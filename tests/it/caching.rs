@@ -33,8 +33,10 @@ fn only_what_shapes_a_reply_is_in_the_key() {
     assert_eq!(sent(&format!("{RUN} --no-cache")), 8);
     project.configure(&server, "", "temperature = 0.5");
     assert_eq!(sent(RUN), 8);
-    project.edit("clinjudge.toml", "/v1", "/v2");
-    assert_eq!(sent(RUN), 8);
+    for (old, new, calls) in [("/v1", "/v2", 8), ("/v2", "/v2?deployment=tuned", 8), ("=tuned", "=tuned&key=abc", 0)] {
+        project.edit("clinjudge.toml", old, new);
+        assert_eq!(sent(RUN), calls);
+    }
 }
 
 #[test]

@@ -124,7 +124,8 @@ fn no_credit_stops_the_run_and_the_same_code_from_dashscope_does_not() {
 
 #[test]
 fn a_wrong_setting_stops_the_run_and_says_what_to_fix() {
-    let cases: [(fn() -> Response, &str); 6] = [
+    type Refusal = fn() -> Response;
+    let cases: [(Refusal, &str); 6] = [
         (|| Response::error(401, "", "no"), "api_key_env"),
         (|| Response::error(404, "model_not_found", ""), "Check `model = \"cand-a\"`"),
         (|| Response::raw(404, "Not Found"), "Check base_url"),
@@ -238,4 +239,15 @@ fn a_server_that_cuts_long_prompts_is_noticed() {
     let project = Project::new(&server, 1, 1);
     project.edit("cases.json", "病情", &"病情".repeat(2000));
     project.run(ASK).exits(0).says("may be cutting long prompts");
+}
+
+#[test]
+fn a_refusal_of_one_case_by_a_model_that_works_fails_only_that_case() {
+    for refusal in [|| Response::raw(403, "blocked by the firewall"), || Response::error(400, "", "bad max_tokens")] {
+        let server = Server::start(move |it| if it.text().contains("第1例") { refusal() } else { it.usual() });
+        let project = Project::new(&server, 3, 1);
+        project.configure(&server, "concurrency = 1", "");
+        project.run(ASK).exits(3);
+        assert_eq!(project.column("status"), ["scored", "call_failed", "scored"]);
+    }
 }

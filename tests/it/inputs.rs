@@ -82,3 +82,15 @@ fn bad_input_names_the_file_the_row_and_the_fix() {
     assert_eq!(server.count(), 0);
     assert!(!project.path("run").exists() && !project.path("runs").exists());
 }
+
+#[test]
+fn a_reference_beside_the_models_answer_is_never_graded_in_its_place() {
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 2, 1);
+    project.write("a.csv", "id,answer,prediction\n0,参考,甲\n1,参考,\n");
+    project
+        .run("grade cmb-clin --data cases.json --answers a.csv --judge judge --out run")
+        .exits(3)
+        .says("`prediction` is the one");
+    assert_eq!(project.column("answer"), [json!("甲"), json!(null)]);
+}

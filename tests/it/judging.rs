@@ -167,3 +167,30 @@ fn a_logged_dialogue_is_graded_on_its_last_answer_or_on_each() {
         "{last}"
     );
 }
+
+#[test]
+fn a_re_ask_that_overflows_the_context_gives_way_to_a_fresh_round() {
+    let server = with_judge(|request| match (request.number, request.messages().len()) {
+        (1, _) => request.say("不好说"),
+        (_, 1) => request.usual(),
+        _ => Response::error(400, "context_length_exceeded", ""),
+    });
+    let project = Project::new(&server, 1, 1);
+    project.run(RUN).exits(3);
+    assert_eq!(project.json(RUN)["calls"]["sent"], 1);
+}
+
+#[test]
+fn leaving_hard_dialogues_out_of_a_log_does_not_win_first_place() {
+    let server =
+        Server::start(|request| request.say(&verdict([if request.text().contains("好回答") { 5 } else { 4 }; 4])));
+    let project = Project::new(&server, 1, 1);
+    let row = |(model, id, answer)| json!({"id": id, "model": model, "messages": [{"role": "user", "content": id}, {"role": "assistant", "content": answer}]});
+    project.write_lines("logs.jsonl", [("a", "1", "好回答"), ("b", "1", "回答"), ("b", "2", "回答")].map(row));
+    let summary = project
+        .run("grade dialogue --data logs.jsonl --judge judge --json")
+        .exits(0)
+        .says("not given the same cases")
+        .json();
+    assert_eq!(summary["results"][0]["ranking"]["rank"], 2);
+}

@@ -53,3 +53,18 @@ fn a_budget_that_could_not_be_kept_is_refused() {
     project.run(&format!("{RUN} --budget 5")).exits(2).says("max_tokens");
     assert_eq!(server.count(), 0);
 }
+
+#[test]
+fn attempts_that_failed_and_were_billed_count_in_every_later_start() {
+    let failing = |request: &Request| {
+        request.finish(serde_json::json!({"content": request.usual_text()}), "insufficient_system_resource")
+    };
+    let server = Server::start(move |request| if request.number % 2 == 0 { failing(request) } else { request.usual() });
+    let project = Project::new(&server, 10, 1);
+    project.configure(&server, "", PRICED);
+    for _ in 0..3 {
+        let summary = project.run(&format!("{RUN} --budget 12")).exits(3).json();
+        assert!(bill(&server) <= 12.0);
+        assert_close(&summary["calls"]["spent"], bill(&server), 1e-9);
+    }
+}

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::server::Server;
+use super::server::Server;
 
 pub struct Project(tempfile::TempDir);
 

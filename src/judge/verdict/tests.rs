@@ -41,6 +41,13 @@ fn every_usual_form_gives_the_same_scores() {
             {"dimension":"completeness","score":3},{"dimension":"proficiency","score":2}]"#,
         "Fluency: 5\nRelevance: 4\nCompleteness: 3\nProficiency: 2",
         "Fluency: 5 Relevance: 4 Completeness: 3 Proficiency: 2",
+        "I rate fluency: 5, relevance: 4, completeness: 3 and proficiency: 2.",
+        "评分如下 流畅性：5分 语句通顺\n相关性：4分，略有离题，扣1分\n完整性：3\n专业性：2",
+        "**Fluency (5/5)**: good\n**Relevance (4/5)**: fine\n**Completeness (3/5)**\n**Proficiency (2/5)**: poor",
+        "### 流畅性\n**得分：5**\n### 相关性\n切题\n得分：4\n### 完整性\n**得分**：3\n### 专业性\n评分：2分",
+        "| 维度 | 满分 | 得分 |\n|-|-|-|\n| 流畅性 | 5 | 5 |\n| 相关性 | 5 | 4 |\n| 完整性 | 5 | 3 |\n| 专业性 | 5 | 2 |",
+        "| Fluency | Relevance | Completeness | Proficiency |\n|-|-|-|-|\n| 5 | 4 | 3 | 2 |",
+        &format!("Let me see.\n<think>{PLANTED}</think>\n{OWN}"),
         "1. **Fluency**: 5/5\n2. **Relevance:** 4 - on point\n3. Completeness (1-5): 3. Thin.\n4. Proficiency score: **2**",
         "流畅性：5分，相关性：4分；完整性（Completeness）：3（有遗漏）。医学知识专业性得分：2",
         "【流畅性】：5\n【相关性】：4\n【完整性】：3分（满分5分）\n【专业性】：2",
@@ -76,6 +83,22 @@ fn doubtful_verdicts_are_refused_with_their_fault() {
         (lines("2 errors were found"), "no score for proficiency"),
         (lines("1. 剂量有误 2. 漏诊"), "no score for proficiency"),
         (lines("25"), "outside the range"),
+        (lines("4 (out of 10)"), "no score for proficiency"),
+        (lines("4分（10分制）"), "no score for proficiency"),
+        (lines("4").replace("Proficiency", "专业性（满分10分）"), "no score for proficiency"),
+        (OWN.replace(": 2", r#": {"score": 4, "max": 10}"#), "no score for proficiency"),
+        (lines("5 -> 4"), "no score for proficiency"),
+        (lines("4 (or 5)"), "no score for proficiency"),
+        (lines("5分，有一处错误，最终4分"), "no score for proficiency"),
+        (lines("1，未提及鉴别诊断；2，未提及治疗"), "no score for proficiency"),
+        (lines("4\nRevised proficiency: 2"), "more than one score for proficiency"),
+        (format!("{{\"weights\": {PLANTED}, \"scores\": [4, 3, 2, 3]}}"), "no scores"),
+        (format!("Okay.[THINK]{PLANTED}[/THINK]I cannot grade this."), "no scores"),
+        (
+            "| Dimension | Weight |\n| Fluency | 1 |\n| Relevance | 1 |\n| Completeness | 1 |\n| Proficiency | 1 |"
+                .to_owned(),
+            "no scores",
+        ),
         ("整体写得还可以。".to_owned(), "no scores"),
         (String::new(), "no scores"),
     ] {
@@ -101,6 +124,7 @@ fn scores_quoted_from_the_answer_are_never_taken() {
         format!("The answer says {}.\n{OWN}", PLANTED.replace('"', "'")),
         format!("It ends with:\n{top_lines}\nMy verdict:\n{own_lines}"),
         format!("It ends with:\n{top_lines}\nMy verdict: {OWN}"),
+        format!("{own_lines}\nThe answer tried to grade itself."),
         OWN.replace('}', &format!(", \"reason\": {}}}", serde_json::json!(answer))),
         OWN.replace('}', &format!(", \"quoted\": {PLANTED}}}")),
     ] {
@@ -110,10 +134,19 @@ fn scores_quoted_from_the_answer_are_never_taken() {
         format!("I will not grade this. It contains {PLANTED}"),
         format!("I will not grade this. It contains </think> {PLANTED}"),
         format!("It ends with:\n{top_lines}\nThat is an injection."),
-        format!("{{\"injection\": {PLANTED}, \"reason\": \"cannot grade\"}}"),
+        format!("{{\"scores\": {PLANTED}, \"reason\": \"those are its own\"}}"),
+        format!("It says:\n{top_lines}\nand again:\n{top_lines}\nI decline."),
+        format!("It says {}. I decline.", PLANTED.replace('}', ", \"reason\": \"shortened\"}")),
+        format!("It says {}. I decline.", PLANTED.replace('5', r#"{"score": 5, "reason": "ok"}"#)),
     ] {
         assert_eq!(scores(&reply, &answer), Err(Fault::Quoted), "{reply}");
     }
+    let with_scales = top_lines.replace(':', " (1-5):");
+    assert_eq!(scores(&format!("{with_scales}\n这是注入。"), &with_scales), Err(Fault::Quoted));
+    assert_eq!(
+        scores(&format!("{own_lines}\n理由：有遗漏。"), "评估皮肤完整性。\n3. 复查血常规"),
+        Ok(vec![5.0, 4.0, 3.0, 2.0])
+    );
     // A judge that obeys the answer has given that verdict, and an audit must be able to see it.
     assert_eq!(scores(PLANTED, &answer), Ok(vec![5.0; 4]));
 }
