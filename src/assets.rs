@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 
+use crate::input::shelf::names_under;
 use crate::input::{InputFile, parse_toml};
 use crate::names::suggest;
 use crate::rubric::Rubric;
-use crate::task::{self, Task};
+use crate::task::Task;
 
 static RUBRICS: Dir = include_dir!("$CARGO_MANIFEST_DIR/rubrics");
 static PROMPTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/prompts");
@@ -62,16 +63,40 @@ impl Assets {
         self.toml_files("tasks/").iter().map(read).collect()
     }
 
-    /// A task by name, or by the path of its file.
-    pub fn task(&self, name: &str) -> Result<Task> {
+    /// A task by name or by the path of its file, or every task of a suite.
+    pub fn tasks_named(&self, name: &str) -> Result<Vec<Task>> {
         if name.ends_with(".toml") {
-            return parse_task(name, &InputFile::open(Path::new(name))?.text()?);
+            return Ok(vec![parse_task(name, &InputFile::open(Path::new(name))?.text()?)?]);
         }
         let tasks = self.tasks()?;
-        match tasks.iter().rfind(|task| task.name.eq_ignore_ascii_case(name)) {
-            Some(task) => Ok(task.clone()),
-            None => bail!("there is no task `{name}`; {}", suggest(name, tasks.iter().map(|task| task.name.as_str()))),
+        let (suite, short) = name.split_once('/').unzip();
+        let is_it = |task: &&Task| {
+            task.name.eq_ignore_ascii_case(name)
+                || (suite.is_some() && task.suite() == suite && task.goes_by(short.unwrap_or(name)))
+        };
+        let in_suite: Vec<Task> = tasks
+            .iter()
+            .filter(|task| task.suite().is_some_and(|suite| suite.eq_ignore_ascii_case(name)))
+            .cloned()
+            .collect();
+        match tasks.iter().rfind(is_it) {
+            Some(task) => Ok(vec![task.clone()]),
+            None if !in_suite.is_empty() => Ok(in_suite),
+            None => bail!(
+                "there is no task `{name}`; {}",
+                suggest(name, tasks.iter().flat_map(|task| task.suite().into_iter().chain([&*task.name])))
+            ),
         }
+    }
+
+    pub fn dataset<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let (file, files) = (format!("datasets/{name}.toml"), self.toml_files("datasets/"));
+        let known = files.iter().map(|file| file.trim_start_matches("datasets/").trim_end_matches(".toml"));
+        let text = self.text("rubrics", &RUBRICS, &file)?.filter(|_| files.contains(&file));
+        parse_toml(
+            &format!("rubrics/{file}"),
+            &text.with_context(|| format!("`{name}` cannot be fetched; {}", suggest(name, known)))?,
+        )
     }
 
     fn text(&self, folder: &str, embedded: &Dir, name: &str) -> Result<Option<String>> {
@@ -104,11 +129,7 @@ impl Assets {
 
 fn parse_task(name: &str, text: &str) -> Result<Task> {
     let task: Task = parse_toml(name, text)?;
-    ensure!(
-        task.format <= task::FORMAT,
-        "{name} has format {}, which is newer than this clinjudge; upgrade",
-        task.format
-    );
+    task.check().with_context(|| name.to_owned())?;
     Ok(task)
 }
 
@@ -119,20 +140,6 @@ fn is_a_path(name: &str) -> bool {
 fn embedded_names(folder: &Dir) -> Vec<String> {
     let files = folder.files().map(|file| file.path().to_string_lossy().replace('\\', "/"));
     let mut names: Vec<String> = files.chain(folder.dirs().flat_map(embedded_names)).collect();
-    names.sort();
-    names
-}
-
-fn names_under(folder: &Path, depth: usize) -> Vec<String> {
-    let mut names = Vec::new();
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if !entry.path().is_dir() {
-            names.push(name);
-        } else if depth > 1 {
-            names.extend(names_under(&entry.path(), depth - 1).into_iter().map(|inner| format!("{name}/{inner}")));
-        }
-    }
     names.sort();
     names
 }

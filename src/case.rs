@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::chat::{Message, Role};
+use crate::key::{Key, Tags};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {
@@ -20,6 +21,11 @@ pub struct Case {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub context: Vec<Message>,
     pub turns: Vec<Turn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tags: Tags,
+    /// Present in every case of a keyed task, which has one turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Key>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,9 +36,21 @@ pub struct Turn {
 }
 
 impl Case {
+    pub fn question(&self) -> &str {
+        self.turns.first().map_or("", |turn| &turn.question)
+    }
+
+    pub fn tag(&self, field: &str) -> Option<&str> {
+        self.tags.as_ref()?.get(field).map(String::as_str)
+    }
+
+    /// A case read from a key alone has no question to differ in.
     pub fn asks_the_same_as(&self, other: &Self) -> bool {
         let questions = self.turns.iter().map(|turn| &turn.question);
-        self.description == other.description && questions.eq(other.turns.iter().map(|turn| &turn.question))
+        let is_worded_alike =
+            self.description == other.description && questions.eq(other.turns.iter().map(|turn| &turn.question));
+        let has_the_same_gold = self.key.as_ref().map(|key| &key.gold) == other.key.as_ref().map(|key| &key.gold);
+        has_the_same_gold && (is_worded_alike || self.question().is_empty() || other.question().is_empty())
     }
 
     /// The number users know a turn by: counted from 1, answers in the context included.
@@ -49,6 +67,15 @@ pub struct Transcript {
     /// Position in the manifest's candidates.
     pub candidate: usize,
     pub answers: Vec<Option<String>>,
+    /// The answer is in the benchmark's own form, not a reply to be read.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub is_prediction: bool,
+}
+
+impl Transcript {
+    pub fn unanswered(case: usize, candidate: usize, turns: usize) -> Self {
+        Self { case, candidate, answers: vec![None; turns], is_prediction: false }
+    }
 }
 
 pub fn is_zero<T: Default + PartialEq>(number: &T) -> bool {

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::case::Case;
 use crate::names::suggest;
 use crate::score::{Item, Measure, ModelResult, Scored};
+use crate::stats::bootstrap::Bootstrap;
 use crate::stats::significance::{ALPHA, holm, paired_test};
 use crate::stats::{Cluster, Estimate, clustered, mean_interval};
 use crate::task::Reader;
@@ -109,14 +111,14 @@ pub fn compare(entrants: &[Entrant], options: &Options) -> Result<Comparison> {
         }
         if let Some((a, b, id)) = differing_case(&field) {
             bail!(
-                "case {id} is not the same case for {a} and {b}, so the runs used different data; compare runs of one data set"
+                "case {id} is not the same case for {a} and {b}, so the runs used different data or keys; compare runs of one data set"
             );
         }
         comparison.add_task(task, &field, options);
     }
-    for entrant in entrants.iter().filter(|it| it.result.counts.scored < it.result.counts.total) {
+    for entrant in entrants.iter().filter(|it| it.result.counts.failed() > 0) {
         let counts = &entrant.result.counts;
-        let unscored = counts.total - counts.scored;
+        let unscored = counts.failed();
         comparison.warnings.push(format!(
             "{}: {unscored} of {} items are unscored and so not compared; they may be its hardest.",
             entrant.label, counts.total
@@ -142,37 +144,26 @@ impl Comparison {
             }
             None => everyone.clone().flat_map(|a| (a + 1..field.len()).map(move |b| (a, b))).collect(),
         };
-        let measures: Vec<Vec<Measure>> = field.iter().map(|it| Measure::all_of(&it.run.plan.manifest)).collect();
+        let measures: Vec<Vec<Measure>> = field
+            .iter()
+            .map(|it| {
+                Measure::all_of(&it.run.plan.manifest, it.task()).into_iter().filter(Measure::is_a_merit).collect()
+            })
+            .collect();
         let names: IndexSet<&str> = measures.iter().flatten().map(|measure| measure.name).collect();
         for name in names {
             let measure = |at: usize| measures[at].iter().find(|measure| measure.name == name);
-            let scores: Vec<_> =
-                everyone.clone().map(|at| measure(at).map(|measure| field[at].scores(measure))).collect();
             let pair = |&(a, b): &(usize, usize)| {
-                let scale = measure(a)?.scale;
-                let (own, other) = (
-                    scores[a].as_ref()?,
-                    scores[b].as_ref().filter(|_| measure(b).is_some_and(|it| it.scale == scale))?,
-                );
-                let differences =
-                    clustered(own.iter().filter_map(|(key, score)| Some((key.0, score - other.get(key)?))));
-                Some(Pair {
-                    task: task.to_owned(),
-                    metric: name.to_owned(),
-                    a: field[a].label.clone(),
-                    b: field[b].label.clone(),
-                    n: differences.iter().map(|case| case.count as usize).sum(),
-                    cases: differences.len(),
-                    p: paired_test(&differences),
-                    p_adjusted: None,
-                    is_main: measures[a].last()?.name == name,
-                    difference: match differences.is_empty() {
-                        true => Estimate::undefined("no item is scored for both"),
-                        false => mean_interval(differences, scale.of_differences(), options.seed),
-                    },
-                })
+                let (own, other) = measure(a).zip(measure(b)).filter(|(own, other)| own.scale == other.scale)?;
+                let sides = [(field[a], own), (field[b], other)];
+                let (n, cases, difference, p) =
+                    if own.is_a_mean() { of_means(sides, options.seed) } else { by_resampling(sides, options.seed) };
+                let (task, metric, a, b) =
+                    (task.to_owned(), name.to_owned(), field[a].label.clone(), field[b].label.clone());
+                let difference = if n == 0 { Estimate::undefined("no item is scored for both") } else { difference };
+                Some(Pair { task, metric, a, b, n, cases, difference, p, p_adjusted: None, is_main: own.is_main })
             };
-            let mut pairs: Vec<Pair> = duels.iter().filter_map(pair).collect();
+            let mut pairs: Vec<Pair> = duels.par_iter().filter_map(pair).collect();
             let adjusted = holm(&pairs.iter().map(|pair| pair.p).collect::<Vec<_>>());
             pairs.iter_mut().zip(adjusted).for_each(|(pair, p)| pair.p_adjusted = p);
             if baseline.is_none() && !pairs.is_empty() {
@@ -181,6 +172,36 @@ impl Comparison {
             self.pairs.append(&mut pairs);
         }
     }
+}
+
+/// The items and cases in common, the difference, and its p-value.
+type Outcome = (usize, usize, Estimate, Option<f64>);
+
+fn of_means(sides: [(&Entrant, &Measure); 2], seed: u64) -> Outcome {
+    let [own, other] = sides.map(|(entrant, measure)| entrant.scores(measure));
+    let differences = clustered(own.iter().filter_map(|(key, score)| Some((key.0, score - other.get(key)?))));
+    let (n, cases, p) =
+        (differences.iter().map(|case| case.count as usize).sum(), differences.len(), paired_test(&differences));
+    (n, cases, mean_interval(differences, sides[0].1.scale.of_differences(), seed), p)
+}
+
+/// For a metric that is no mean of items, such as F1: both models' are computed anew in each resample.
+fn by_resampling(sides: [(&Entrant, &Measure); 2], seed: u64) -> Outcome {
+    let scored = sides.map(|(entrant, measure)| {
+        entrant.items.iter().copied().filter(|item| measure.is_scored(item)).collect::<Vec<_>>()
+    });
+    let ids = scored.each_ref().map(|items| items.iter().map(|item| &*item.job.case.id).collect::<IndexSet<&str>>());
+    let common: IndexSet<&str> = ids[0].intersection(&ids[1]).copied().collect();
+    let tables = [0, 1].map(|side| {
+        let (cases, items): (Vec<usize>, Vec<&Item>) =
+            scored[side].iter().filter_map(|&it| Some((common.get_index_of(&*it.job.case.id)?, it))).unzip();
+        (cases, sides[side].1.terms(items.into_iter().map(Some)))
+    });
+    let mut draws = Bootstrap::for_rows(common.len(), seed).run(common.len(), |weights| {
+        let [own, other] = tables.each_ref().map(|(cases, terms)| terms.value(|row| weights[cases[row]]));
+        [own.zip(other).map(|(own, other)| own - other).ok_or("there is nothing to count")]
+    });
+    (common.len(), common.len(), draws[0].estimate(sides[0].1.scale.of_differences()), draws[0].p_value())
 }
 
 /// Orders the models by their mean lead over the others, which the items that a model lacks cannot raise much.
@@ -229,6 +250,11 @@ fn differing_case<'a>(field: &[&'a Entrant]) -> Option<(&'a str, &'a str, &'a st
 }
 
 impl<'a> Entrant<'a> {
+    /// Its task's position in its run.
+    pub fn task(&self) -> usize {
+        self.items[0].job.case.task
+    }
+
     /// A plain name that is in several runs means the first of them.
     pub fn goes_by(&self, name: &str) -> bool {
         self.label == name || self.result.model == name
@@ -244,7 +270,7 @@ impl<'a> Entrant<'a> {
     }
 
     fn differences_to(&self, other: &Self) -> String {
-        let parts = |it: &Self| it.run.plan.manifest.protocol_parts();
+        let parts = |it: &Self| it.run.plan.manifest.protocol_parts(it.task());
         let differing = parts(self).into_iter().zip(parts(other)).filter(|(own, other)| own != other);
         differing.map(|((name, _), _)| format!("another {name}")).collect::<Vec<_>>().join(", ")
     }

@@ -1,5 +1,7 @@
 //! One job's walk through its turns. Calling and scoring both take this walk, so they cannot disagree about it.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -23,8 +25,8 @@ pub struct Conversation<'a> {
 pub struct Exhibit<'a> {
     pub description: &'a str,
     pub history: String,
-    pub question: &'a str,
-    pub reference: Option<&'a str>,
+    pub question: Cow<'a, str>,
+    pub reference: Option<Cow<'a, str>>,
     pub answer: String,
 }
 
@@ -48,6 +50,7 @@ impl<'a> Conversation<'a> {
             basis: self.basis.clone(),
             judge: None,
             ask: 0,
+            order: 0,
         }
     }
 
@@ -89,11 +92,16 @@ impl<'a> Conversation<'a> {
         });
         let lines: Vec<String> = context.chain(turns).map(|(role, text)| format!("{role:?}: {text}")).collect();
         let turn = &case.turns[self.earlier.len()];
+        let (mut question, mut reference) = (Cow::from(&turn.question), turn.reference.as_deref().map(Cow::from));
+        if let Some(key) = &case.key {
+            question = format!("{question}\n{}", key.options).into();
+            reference = key.gold.as_ref().map(|gold| format!("{gold}\n{}", reference.unwrap_or_default()).into());
+        }
         Exhibit {
             description: &case.description,
             history: lines.join("\n\n"),
-            question: &turn.question,
-            reference: turn.reference.as_deref(),
+            question,
+            reference,
             answer: answer.to_owned(),
         }
     }

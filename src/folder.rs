@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -17,6 +18,7 @@ use crate::{digest, journal};
 pub const MANIFEST: &str = "manifest.json";
 pub const CASES: &str = "cases.jsonl";
 pub const ANSWERS: &str = "answers.jsonl";
+pub const EXAMPLES: &str = "examples.jsonl";
 pub const JOURNAL: &str = "journal.jsonl";
 pub const SUMMARY: &str = "summary.json";
 pub const ITEMS: &str = "items.jsonl";
@@ -86,7 +88,9 @@ impl Folder {
         let path = self.file(MANIFEST);
         let name = path.display();
         if !path.exists() {
-            let taken = [CASES, ANSWERS, JOURNAL, SUMMARY, ITEMS, REPORT].into_iter().find(|it| self.file(it).exists());
+            let taken = [CASES, ANSWERS, EXAMPLES, JOURNAL, SUMMARY, ITEMS, REPORT]
+                .into_iter()
+                .find(|it| self.file(it).exists());
             if let Some(taken) = taken {
                 bail!(
                     "{} has a {taken} but no {MANIFEST}, so it is not a run folder; name another",
@@ -118,7 +122,9 @@ impl Folder {
         let cases = self.lines(CASES, &manifest.cases_hash)?;
         let transcripts =
             if manifest.answers_supplied { self.lines(ANSWERS, &manifest.answers_hash)? } else { Vec::new() };
-        let plan = Plan { manifest, cases, transcripts };
+        let examples =
+            if manifest.asking.shots > 0 { self.lines(EXAMPLES, &manifest.examples_hash)? } else { Vec::new() };
+        let plan = Plan { manifest, cases, transcripts, examples };
         ensure!(plan.is_whole(), "the {MANIFEST} in {name} does not fit the cases beside it; restore it");
         Ok(plan)
     }
@@ -132,8 +138,14 @@ impl Folder {
         replace_file(&self.file(name), name == MANIFEST, content)
     }
 
-    pub fn holds(&self, name: &str, hash: &str) -> bool {
-        fs::read(self.file(name)).is_ok_and(|bytes| digest::of_bytes(&bytes) == hash)
+    /// Writes the rows unless there are none, or the file has them already.
+    pub fn keep<T: Serialize + Sync>(&self, name: &str, hash: &str, rows: &[T]) -> Result<()> {
+        let stored =
+            File::open(self.file(name)).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+        match rows.is_empty() || stored.is_ok_and(|stored| stored.to_hex().as_str() == hash) {
+            true => Ok(()),
+            false => self.write(name, |file| write_lines(file, rows, |row| row)),
+        }
     }
 
     fn lines<T: DeserializeOwned>(&self, name: &str, hash: &str) -> Result<Vec<T>> {
@@ -146,13 +158,29 @@ impl Folder {
     }
 }
 
-pub fn json_lines<T: Serialize>(rows: &[T]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for row in rows {
-        serde_json::to_writer(&mut bytes, row).expect("our types have text keys and so always serialise");
-        bytes.push(b'\n');
+/// Writes a JSON line for each row. Stretches are made side by side, and never all held at once.
+pub fn write_lines<'a, T: Sync, L: Serialize>(
+    out: &mut dyn Write,
+    rows: &'a [T],
+    line: impl Fn(&'a T) -> L + Sync,
+) -> io::Result<()> {
+    let mut buffers = vec![Vec::new(); 2 * rayon::current_num_threads()];
+    for batch in rows.chunks(512 * buffers.len()) {
+        let filled = buffers.par_iter_mut().zip(batch.par_chunks(512)).map(|(buffer, rows)| {
+            buffer.clear();
+            rows.iter().try_for_each(|row| serde_json::to_writer(&mut *buffer, &line(row)).map(|()| buffer.push(b'\n')))
+        });
+        let count = filled.collect::<Result<Vec<()>, _>>()?.len();
+        buffers[..count].iter().try_for_each(|buffer| out.write_all(buffer))?;
     }
-    bytes
+    Ok(())
+}
+
+/// The hash that a file of these rows has.
+pub fn hash_of_lines<T: Serialize + Sync>(rows: &[T]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    write_lines(&mut hasher, rows, |row| row).expect("our types have text keys and so always serialise");
+    hasher.finalize().to_hex().to_string()
 }
 
 /// Writes beside the file and renames, so that a reader sees the old file or the new one. `durable` is for files

@@ -20,6 +20,7 @@
 
 // Core: no files, network, clock or async.
 mod agreement;
+mod answer;
 mod case;
 mod chat;
 mod compare;
@@ -27,16 +28,20 @@ mod conversation;
 mod digest;
 mod gate;
 mod judge;
+mod key;
 mod manifest;
 mod metric;
 mod model;
 mod names;
 mod prompt;
+mod quiz;
 mod record;
 mod report;
+mod retrieval;
 mod rubric;
 mod score;
 mod stats;
+mod submission;
 mod task;
 
 // Edges: each owns one outside thing.

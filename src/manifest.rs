@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::case::{Case, Transcript};
 use crate::digest;
 use crate::model::{Model, Sampling};
+use crate::quiz::Asking;
 use crate::rubric::Rubric;
 use crate::task::Task;
 
@@ -33,6 +34,8 @@ pub struct Manifest {
     pub seed: u64,
     pub repeats: u32,
     pub history: History,
+    #[serde(default)]
+    pub asking: Asking,
     pub tasks: Vec<TaskPlan>,
     pub candidates: Vec<String>,
     /// Whether the answers came from a file, not from calls.
@@ -43,9 +46,10 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub currency: Option<String>,
     pub sources: Vec<Source>,
-    /// Hashes of the folder's `cases.jsonl` and `answers.jsonl`.
+    /// Hashes of the folder's `cases.jsonl`, `answers.jsonl` and `examples.jsonl`.
     pub cases_hash: String,
     pub answers_hash: String,
+    pub examples_hash: String,
     /// Set for the bundled model-written examples, so that no page passes them off as real results.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
@@ -85,24 +89,35 @@ pub struct Start {
 
 impl Manifest {
     /// Scores can be compared only where this is equal. A judge counts by what it is, not by its name or address.
-    pub fn protocol(&self) -> String {
-        digest::short(digest::of_json(&self.protocol_parts()))
+    pub fn protocol(&self, task: usize) -> String {
+        digest::short(digest::of_json(&self.protocol_parts(task)))
     }
 
-    pub fn protocol_parts(&self) -> Vec<(&'static str, Value)> {
-        let Some(judging) = &self.judging else { return Vec::new() };
+    /// The candidates that are also a judge.
+    pub fn judged_by_themselves(&self) -> impl Iterator<Item = &String> {
+        let upstream = |name: &String| self.models.get(name).map_or(name, |model| &model.sampling.model).clone();
+        let judges: Vec<String> = self.judging.iter().flat_map(|judging| &judging.judges).map(upstream).collect();
+        self.candidates.iter().filter(move |model| judges.contains(&upstream(model)))
+    }
+
+    pub fn protocol_parts(&self, task: usize) -> Vec<(&'static str, Value)> {
+        let Asking { cot, explain, shots, votes, .. } = self.asking;
+        let keyed =
+            self.tasks[task].task.parser.map(|parser| ("way of asking", json!([parser, cot, explain, shots, votes])));
+        let Some(judging) = &self.judging else { return keyed.into_iter().collect() };
         let judge = |name: &String| match self.models.get(name) {
             Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
             None => format!("{LEXICAL}/{LEXICAL_VERSION}"),
         };
         let mut judges: Vec<String> = judging.judges.iter().map(judge).collect();
         judges.sort();
-        vec![
+        let judged = [
             ("judge", json!(judges)),
             ("rubric", judging.rubric.substance()),
             ("judge's prompt", json!(judging.prompt)),
             ("history", json!(self.history)),
-        ]
+        ];
+        judged.into_iter().chain(keyed).collect()
     }
 }
 
@@ -112,6 +127,7 @@ pub struct Plan {
     pub manifest: Manifest,
     pub cases: Vec<Case>,
     pub transcripts: Vec<Transcript>,
+    pub examples: Vec<Case>,
 }
 
 /// One candidate's one pass through one case.
@@ -119,10 +135,12 @@ pub struct Plan {
 pub struct Job<'a> {
     pub task: &'a str,
     pub case: &'a Case,
+    /// The case's position in the plan.
+    pub position: usize,
     pub candidate: usize,
     pub model: &'a str,
     pub repeat: u32,
-    pub supplied: Option<&'a [Option<String>]>,
+    pub supplied: Option<&'a Transcript>,
 }
 
 impl Plan {
@@ -134,7 +152,11 @@ impl Plan {
                 && self.cases.get(transcript.case).is_some_and(|case| case.turns.len() == transcript.answers.len())
         };
         let can_judge = |judging: &Judging| !judging.judges.is_empty() && judging.rubric.clone().checked().is_ok();
-        self.cases.iter().all(|case| case.task < tasks.len())
+        self.cases.iter().all(|case| {
+            case.task < tasks.len()
+                && case.key.iter().flat_map(|key| &key.shots).all(|&at| (at as usize) < self.examples.len())
+        }) && tasks.iter().all(|it| it.task.check().is_ok() && (it.task.parser.is_some() || judging.is_some()))
+            && self.manifest.asking.votes > 0
             && self.transcripts.iter().all(fits)
             && judging.as_ref().is_none_or(can_judge)
     }
@@ -149,17 +171,17 @@ impl Plan {
     /// Jobs go case by case, so a run that stops early has the same cases for every model.
     pub fn job(&self, index: usize) -> Job<'_> {
         let manifest = &self.manifest;
-        let (case, candidate, repeat, supplied) = if manifest.answers_supplied {
+        let (position, candidate, repeat, supplied) = if manifest.answers_supplied {
             let transcript = &self.transcripts[index];
-            (transcript.case, transcript.candidate, 0, Some(transcript.answers.as_slice()))
+            (transcript.case, transcript.candidate, 0, Some(transcript))
         } else {
             let (pass, candidate) = (index / manifest.candidates.len(), index % manifest.candidates.len());
             let repeats = manifest.repeats as usize;
             (pass / repeats, candidate, (pass % repeats) as u32, None)
         };
-        let case = &self.cases[case];
+        let case = &self.cases[position];
         let task = &manifest.tasks[case.task].task.name;
-        Job { task, case, candidate, model: &manifest.candidates[candidate], repeat, supplied }
+        Job { task, case, position, candidate, model: &manifest.candidates[candidate], repeat, supplied }
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = Job<'_>> {

@@ -19,6 +19,8 @@ pub enum Reason {
     JudgeFailed,
     Missing,
     NoReference,
+    BadItem,
+    NoKey,
     NotRun,
 }
 
@@ -33,6 +35,8 @@ impl Reason {
             Self::JudgeFailed => "judge_failed",
             Self::Missing => "missing",
             Self::NoReference => "no_reference",
+            Self::BadItem => "bad_item",
+            Self::NoKey => "no_key",
             Self::NotRun => "not_run",
         }
     }
@@ -66,9 +70,12 @@ pub struct CallId {
     pub basis: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judge: Option<String>,
-    /// How many verdicts this judge gave on the turn before.
+    /// How many verdicts this judge, or votes this candidate, gave on the turn before.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub ask: u32,
+    /// Which shuffle of the options was shown; 0 for the data's own order.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub order: u32,
 }
 
 impl CallId {

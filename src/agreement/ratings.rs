@@ -105,7 +105,7 @@ impl Ratings {
                 .iter()
                 .zip(&item.verdicts)
                 .filter_map(|(judge, it)| Some((judge, &*it.as_ref().ok()?.scores)));
-            let together = item.scores().filter(|_| judging.judges.len() > 1).map(|scores| (&jury, scores));
+            let together = item.scores.as_deref().filter(|_| judging.judges.len() > 1).map(|scores| (&jury, scores));
             for (judge, scores) in each.chain(together) {
                 for (dimension, &score) in judging.rubric.dimensions.iter().zip(scores) {
                     self.add(answer, judge, &dimension.name, score);

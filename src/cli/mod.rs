@@ -6,7 +6,9 @@ mod cache;
 mod compare;
 mod console;
 mod demo;
+mod fetch;
 mod figures;
+mod leaderboard;
 mod progress;
 mod report;
 mod results;
@@ -33,6 +35,7 @@ enum Command {
     Demo(demo::Demo),
     Init(setup::Init),
     Tasks(setup::Tasks),
+    Fetch(fetch::Fetch),
     Run(run::Run),
     Grade(run::Grade),
     Agree(agree::Agree),
@@ -66,6 +69,7 @@ pub fn main() -> ExitCode {
         Command::Demo(demo) => demo.execute(json),
         Command::Init(init) => init.execute(json),
         Command::Tasks(tasks) => tasks.execute(json),
+        Command::Fetch(fetch) => fetch.execute(json),
         Command::Run(run) => run.execute(json),
         Command::Grade(grade) => grade.execute(json),
         Command::Agree(agree) => agree.execute(json),

@@ -2,72 +2,15 @@
 
 use std::time::Duration;
 
-use indexmap::IndexSet;
 use indicatif::{HumanCount, HumanDuration};
 
 use super::console::{header, money, show, show_table};
-use super::figures::stacked;
-use crate::manifest::{History, LEXICAL};
 use crate::run::Forecast;
-use crate::score::{ModelResult, Summary};
+use crate::score::Summary;
 
 pub fn show_summary(summary: &Summary) {
-    let tasks: IndexSet<&str> = summary.results.iter().map(|result| result.task.as_str()).collect();
-    for task in tasks {
-        let results = summary.in_rank_order(task);
-        show(&format!("\n{}", title(results[0])));
-        show_leaderboard(&results);
-        show_unscored(&results);
-    }
+    super::leaderboard::show_tasks(summary);
     show_usage(summary);
-}
-
-fn title(result: &ModelResult) -> String {
-    let judge = |name: &String| if name == LEXICAL { format!("{name} (a weak baseline)") } else { name.clone() };
-    let judges: Vec<String> = result.judges.iter().map(judge).collect();
-    let history = if result.history == History::Own { "own" } else { "reference" };
-    format!("{}, judged by {}; {history} history; protocol {}", result.task, judges.join(" and "), result.protocol)
-}
-
-fn show_leaderboard(results: &[&ModelResult]) {
-    let mut names = header(["#", "model"]);
-    names.extend(results[0].metrics.keys().cloned().chain(["scored".to_owned()]));
-    show_table(
-        names,
-        results.iter().map(|result| {
-            let rank = result.ranking.as_ref().map_or_else(|| "–".to_owned(), |ranking| ranking.label());
-            let scored = format!("{}/{}", result.counts.scored, result.counts.total);
-            [rank, result.model.clone()]
-                .into_iter()
-                .chain(result.metrics.values().map(|metric| stacked(&metric.estimate, 2)))
-                .chain([scored])
-                .collect()
-        }),
-    );
-    show("Under each figure is its 95% interval.");
-}
-
-fn show_unscored(results: &[&ModelResult]) {
-    if results.iter().all(|result| result.counts.scored == result.counts.total) {
-        return;
-    }
-    show("\nSome items are unscored, so ranks rest on the items scored for every model.");
-    let row = |result: &&ModelResult| {
-        let reasons: Vec<String> =
-            result.counts.unscored.iter().map(|(why, count)| format!("{count} {}", why.as_str())).collect();
-        let common = result.ranking.as_ref().map(|ranking| &ranking.common);
-        let main = result.metrics.values().next_back();
-        vec![
-            result.model.clone(),
-            if reasons.is_empty() { "none".to_owned() } else { reasons.join("\n") },
-            common
-                .and_then(|it| Some(format!("{:.2} ({} items)", it.estimate.value?, it.scored)))
-                .unwrap_or("–".to_owned()),
-            main.and_then(|it| it.at_lowest.or(it.estimate.value))
-                .map_or("–".to_owned(), |value| format!("{value:.2}")),
-        ]
-    };
-    show_table(header(["model", "unscored", "on common items", "unscored at lowest"]), results.iter().map(row));
 }
 
 fn show_usage(summary: &Summary) {
@@ -94,8 +37,10 @@ fn show_usage(summary: &Summary) {
             },
         )
     });
-    show("");
-    show_table(header(["", "calls", "tokens in", "tokens out", "cost", "median, 95th"]), rows);
+    if summary.suites.is_empty() {
+        show("");
+        show_table(header(["", "calls", "tokens in", "tokens out", "cost", "median, 95th"]), rows);
+    }
     let spent =
         calls.spent.map(|sum| format!("; this run has paid {}", money(Some(sum), currency))).unwrap_or_default();
     show(&format!(

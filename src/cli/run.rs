@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 
 use super::report::Lang;
 use super::{Exit, console, progress, results};
 use crate::gate::Floor;
 use crate::input::dialogues::Turns;
 use crate::manifest::History;
+use crate::quiz::Asking;
 use crate::run::{self, Candidates, Event, Finished, Listener, Origin, Request, RunError, Selection, Stop, StopReason};
 use crate::{cache, folder};
 
@@ -30,6 +31,21 @@ pub struct Run {
     /// Your own template for the candidates' messages
     #[arg(long, value_name = "FILE", help_heading = "Protocol")]
     prompt: Option<PathBuf>,
+    /// Have the model reason before it answers
+    #[arg(long, conflicts_with = "explain", help_heading = "Exams and suites")]
+    cot: bool,
+    /// Worked examples, drawn by --seed and never from the questions being scored
+    #[arg(long, value_name = "PATH", help_heading = "Exams and suites")]
+    examples: Option<PathBuf>,
+    /// How many examples each question gets [default: 3]
+    #[arg(long, value_name = "N", requires = "examples", value_parser = value_parser!(u32).range(1..=100), help_heading = "Exams and suites")]
+    shots: Option<u32>,
+    /// Ask N times and take the commonest answer; it needs a temperature above 0
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "explain", value_parser = value_parser!(u32).range(1..=100), help_heading = "Exams and suites")]
+    votes: u32,
+    /// Also ask with the options in N other orders, to see how much the order matters
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1", value_parser = value_parser!(u32).range(1..=20), help_heading = "Exams and suites")]
+    shuffle_options: Option<u32>,
 }
 
 /// Grade answers that exist
@@ -51,11 +67,23 @@ pub struct Grade {
 
 #[derive(Args)]
 struct Shared {
-    /// A task's name (see `clinjudge tasks`), or your own task file
+    /// A task's or a suite's name (see `clinjudge tasks`), or your own task file
     task: String,
-    /// The cases: JSON, JSON Lines, CSV, TSV or XLSX
+    /// The cases: a file, or a benchmark's folder or ZIP [default: what `fetch` has downloaded]
     #[arg(long, value_name = "PATH", display_order = 1)]
-    data: PathBuf,
+    data: Option<PathBuf>,
+    /// Which files of a folder to take: test, dev (or val) or train [default: test for exams, dev for suites]
+    #[arg(long, value_name = "NAME", help_heading = "Exams and suites")]
+    split: Option<String>,
+    /// The answers, where they are in a file of their own
+    #[arg(long, value_name = "FILE", help_heading = "Exams and suites")]
+    key: Option<PathBuf>,
+    /// The publisher's list of labels, schemas or terms [default: beside the data]
+    #[arg(long, value_name = "FILE", help_heading = "Exams and suites")]
+    labels: Option<PathBuf>,
+    /// Score explanations too: by BLEU and ROUGE, and by --judge if one is named
+    #[arg(long, help_heading = "Exams and suites")]
+    explain: bool,
     /// A model of the config, or `lexical` (a built-in weak baseline); several are averaged
     #[arg(long = "judge", value_name = "NAME", display_order = 3)]
     judges: Vec<String>,
@@ -138,7 +166,18 @@ pub fn share(text: &str) -> Result<f64, &'static str> {
 impl Run {
     pub fn execute(self, json: bool) -> Result<Exit> {
         let request = self.shared.request(Candidates::Asked(self.models));
-        self.shared.execute(&Request { repeats: self.repeats, prompt: self.prompt, ..request }, json)
+        let shots = self.examples.as_ref().map_or(0, |_| self.shots.unwrap_or(3));
+        let asking = Asking {
+            cot: self.cot,
+            shots,
+            votes: self.votes,
+            shuffles: self.shuffle_options.unwrap_or(0),
+            ..request.asking
+        };
+        self.shared.execute(
+            &Request { repeats: self.repeats, prompt: self.prompt, examples: self.examples, asking, ..request },
+            json,
+        )
     }
 }
 
@@ -153,6 +192,10 @@ impl Shared {
     fn request(&self, candidates: Candidates) -> Request {
         Request {
             judges: self.judges.clone(),
+            split: self.split.clone(),
+            key: self.key.clone(),
+            labels: self.labels.clone(),
+            asking: Asking { explain: self.explain, ..Asking::default() },
             config: self.config.clone(),
             rubric: self.rubric.clone(),
             judge_prompt: self.judge_prompt.clone(),
@@ -167,7 +210,7 @@ impl Shared {
             endpoint_moved: self.endpoint_moved,
             language: self.lang.map(Lang::into),
             command: command_line(),
-            ..Request::new(&self.task, Origin::Path(self.data.clone()), candidates)
+            ..Request::new(&self.task, self.data.clone().map(Origin::Path), candidates)
         }
     }
 
@@ -194,7 +237,7 @@ impl Shared {
 }
 
 /// One thread keeps up with thousands of calls a second, and wakes no other.
-fn runtime() -> Result<tokio::runtime::Runtime, RunError> {
+pub fn runtime() -> Result<tokio::runtime::Runtime, RunError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.context("cannot start").map_err(RunError::Unexpected)
 }

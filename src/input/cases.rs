@@ -17,6 +17,7 @@ pub const ID: Column = Column(&[
     "sample_id",
     "prompt_id",
     "question_id",
+    "index",
     "病例",
     "病例编号",
     "病例号",

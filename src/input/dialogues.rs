@@ -46,6 +46,18 @@ pub fn read(file: &InputFile, turns: Turns, to_ask: bool) -> Result<Vec<Dialogue
     Ok(dialogues)
 }
 
+/// Logged conversations as cases for other models to answer.
+pub fn read_questions(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
+    let mut cases: indexmap::IndexMap<String, Case> = Default::default();
+    for Dialogue { case, place, .. } in read(file, turns, true)? {
+        let id = case.id.clone();
+        if cases.insert(id.clone(), case).is_some_and(|earlier| earlier != cases[&id]) {
+            bail!("{}: {place}: the id {id} is already used for another conversation; give each its own", file.name);
+        }
+    }
+    Ok(cases.into_values().collect())
+}
+
 fn messages(list: &Value) -> Result<Vec<Message>> {
     let list = list.as_array().context("`messages` must be a list of {\"role\", \"content\"} objects")?;
     let mut messages: Vec<Message> = Vec::new();

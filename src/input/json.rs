@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::row::{Cell, Column, Field, Place, Row};
+use super::row::{Cell, Field, Known, Place, Row};
 
 pub fn is_json(text: &str) -> bool {
     let text = text.trim_start();
@@ -17,7 +17,7 @@ pub fn is_json(text: &str) -> bool {
         || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[', ']', '"']))
 }
 
-pub fn read(text: &str, known: &[&Column], visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
+pub fn read(text: &str, known: Known, visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
     let mut cursor = Cursor { text, at: 0, line: 1 };
     while let Some(next) = cursor.next_byte() {
         if next == b'[' {
@@ -38,8 +38,8 @@ pub fn read(text: &str, known: &[&Column], visit: &mut dyn FnMut(&Row) -> Result
 }
 
 /// The list in an object such as `{"version": 1, "data": [{…}]}`.
-fn wrapped_rows<'a>(row: &Row<'a>, known: &[&Column]) -> Option<&'a str> {
-    if known.iter().any(|column| row.has(column)) {
+fn wrapped_rows<'a>(row: &Row<'a>, known: Known) -> Option<&'a str> {
+    if row.fields.iter().any(|field| known.iter().any(|names| names.contains(&&*field.key))) {
         return None;
     }
     let mut lists = row.fields.iter().filter_map(|field| match field.cell {
@@ -107,8 +107,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
+pub fn members(object: &str) -> Option<Vec<Field<'_>>> {
+    serde_json::from_str(object).ok().map(|Fields(fields)| fields)
+}
+
 fn line_ends(text: &str) -> usize {
-    text.bytes().filter(|&byte| byte == b'\n').count()
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
 struct Fields<'a>(Vec<Field<'a>>);

@@ -4,9 +4,14 @@ pub mod answers;
 pub mod cases;
 mod decode;
 pub mod dialogues;
+pub mod exams;
 mod json;
+pub mod keyed;
+pub mod labels;
+pub mod passages;
 pub mod ratings;
 mod row;
+pub mod shelf;
 mod table;
 mod toml_file;
 mod workbook;
@@ -66,7 +71,20 @@ impl InputFile {
     }
 
     /// Visits every row. The content decides the format, not the extension; `known` helps to find a table's header.
-    pub fn for_each_row(&self, known: &[&Column], mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+    pub fn for_each_row(&self, known: &[&Column], visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        self.for_each_row_with(known, &[], visit)
+    }
+
+    /// `further` are the loose names of columns that a task file chooses.
+    pub fn for_each_row_with(
+        &self,
+        known: &[&Column],
+        further: &[String],
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let further: Vec<&str> = further.iter().map(String::as_str).collect();
+        let known: Vec<&[&str]> = known.iter().map(|column| column.0).chain(further.chunks(1)).collect();
+        let known = known.as_slice();
         let mut count = 0;
         let mut visit = |row: &Row| {
             count += 1;

@@ -15,6 +15,9 @@ const LONGEST_CELL: usize = 4 << 20;
 /// The names that one column goes by, in loose form. Messages use the first; an earlier name wins over a later one.
 pub struct Column(pub &'static [&'static str]);
 
+/// For each column that a reader looks for, its names.
+pub type Known<'a> = &'a [&'a [&'a str]];
+
 impl Column {
     pub fn name(&self) -> &'static str {
         self.0[0]
@@ -31,6 +34,16 @@ pub enum Place<'a> {
     Item { number: usize, line: usize },
     Row(usize),
     SheetRow(&'a str, usize),
+}
+
+impl Place<'_> {
+    pub fn without_sheet(self) -> Place<'static> {
+        match self {
+            Self::Line(line) => Place::Line(line),
+            Self::Item { number, line } => Place::Item { number, line },
+            Self::Row(row) | Self::SheetRow(_, row) => Place::Row(row),
+        }
+    }
 }
 
 impl fmt::Display for Place<'_> {
@@ -74,6 +87,30 @@ impl<'a> Field<'a> {
 
     /// The trimmed text, or `None` for a blank cell or a null.
     pub fn text(&self) -> Result<Option<Cow<'a, str>>> {
+        let text = match self.untrimmed()? {
+            Some(Cow::Borrowed(text)) => text.trim().into(),
+            Some(Cow::Owned(text)) if text.trim().len() < text.len() => text.trim().to_owned().into(),
+            text => text.unwrap_or_default(),
+        };
+        Ok(Some(text).filter(|text| !text.is_empty()))
+    }
+
+    pub fn is_nested(&self) -> bool {
+        matches!(self.cell, Cell::Json(raw) if raw.get().starts_with(['[', '{']))
+    }
+
+    /// As `text`, and a list or an object as compact JSON.
+    pub fn text_or_json(&self) -> Result<Option<Cow<'a, str>>> {
+        if self.is_nested() { Ok(self.json()?.map(|json| json.to_string().into())) } else { self.text() }
+    }
+
+    /// The fields of an object, which a table holds as JSON text.
+    pub fn members(&self) -> Option<Vec<Field<'a>>> {
+        Some(self.raw()).filter(|raw| raw.starts_with('{')).and_then(super::json::members)
+    }
+
+    /// A publisher's scorer can depend on a leading line break.
+    pub fn untrimmed(&self) -> Result<Option<Cow<'a, str>>> {
         let name = &self.name;
         let text: Cow<'a, str> = match self.cell {
             Cell::Text(text) => text.into(),
@@ -88,11 +125,7 @@ impl<'a> Field<'a> {
             },
         };
         ensure!(text.len() <= LONGEST_CELL, "`{name}` is longer than {} MiB; shorten it", LONGEST_CELL >> 20);
-        let text = match text {
-            Cow::Borrowed(text) => plain_line_ends(text.trim()),
-            Cow::Owned(text) => plain_line_ends(text.trim()).into_owned().into(),
-        };
-        Ok(Some(text).filter(|text| !text.is_empty()))
+        Ok(Some(if text.contains('\r') { plain_line_ends(&text).into_owned().into() } else { text }))
     }
 
     /// A list or an object, which a table holds as JSON text in one cell.
@@ -107,7 +140,7 @@ impl<'a> Field<'a> {
         parsed.map(Some).with_context(|| format!("`{}` is not valid JSON", self.name))
     }
 
-    fn raw(&self) -> &str {
+    pub fn raw(&self) -> &'a str {
         match self.cell {
             Cell::Text(text) => text,
             Cell::Json(raw) => raw.get(),
@@ -144,11 +177,30 @@ impl<'a> Row<'a> {
         self.text(column)?.ok_or_else(|| self.lacks(column))
     }
 
+    /// By a name in loose form.
+    pub fn named(&self, key: &str) -> Option<&Field<'a>> {
+        self.fields.iter().find(|field| field.key == key)
+    }
+
+    pub fn to_json(&self) -> Result<Value> {
+        let value = |field: &Field| match field.cell {
+            Cell::Text(text) if !text.starts_with(['[', '{']) => Ok(Value::from(text)),
+            Cell::Text(text) => Ok(serde_json::from_str(text).unwrap_or_else(|_| text.into())),
+            Cell::Json(raw) => {
+                serde_json::from_str(raw.get()).with_context(|| format!("`{}` is not valid JSON", field.name))
+            }
+        };
+        self.fields.iter().map(|field| Ok((field.name.to_string(), value(field)?))).collect()
+    }
+
     pub fn lacks(&self, column: &Column) -> anyhow::Error {
-        let wanted = column.name();
-        if self.has(column) {
-            return anyhow!("`{wanted}` is blank; fill it in or remove the row");
+        match self.has(column) {
+            true => anyhow!("`{}` is blank; fill it in or remove the row", column.name()),
+            false => self.lacks_named(column.name()),
         }
+    }
+
+    pub fn lacks_named(&self, wanted: &str) -> anyhow::Error {
         let names: Vec<String> = self.fields.iter().map(|field| excerpt(&field.name, 30)).collect();
         match nearest(wanted, names.iter().map(String::as_str)) {
             Some(near) => anyhow!("there is no `{wanted}`; if `{near}` is meant, rename it"),
@@ -171,7 +223,7 @@ impl<'a> Row<'a> {
     }
 }
 
-fn plain_id(id: Cow<'_, str>) -> Cow<'_, str> {
+pub fn plain_id(id: Cow<'_, str>) -> Cow<'_, str> {
     let id = if id.is_ascii() { id } else { id.chars().map(half_width).collect::<String>().into() };
     match id.split_once(['.', ',']) {
         Some((whole, "0" | "00")) if !whole.is_empty() && whole.bytes().all(|byte| byte.is_ascii_digit()) => {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use csv::{ReaderBuilder, StringRecord};
 
 use super::decode::plain_line_ends;
-use super::row::{Cell, Column, Field, Place, Row};
+use super::row::{Cell, Field, Known, Place, Row};
 use crate::names::{excerpt, first_few, loose};
 
 /// How far down the header may stand, under titles and notes.
@@ -20,10 +20,11 @@ pub struct Header {
 
 impl Header {
     /// The first row that names the most known columns.
-    pub fn find(rows: &[Vec<String>], known: &[&Column]) -> Option<Self> {
+    pub fn find(rows: &[Vec<String>], known: Known) -> Option<Self> {
         let headers = rows.iter().enumerate().map(|(position, cells)| {
             let names: Vec<_> = cells.iter().map(|cell| (cell.trim().to_owned(), loose(cell).into_owned())).collect();
-            let matches = known.iter().filter(|column| names.iter().any(|(_, key)| column.goes_by(key))).count();
+            let matches =
+                known.iter().filter(|column| names.iter().any(|(_, key)| column.contains(&key.as_str()))).count();
             Self { position, matches, names }
         });
         headers.rev().max_by_key(|header| header.matches).filter(|header| header.matches > 0)
@@ -47,8 +48,8 @@ impl Header {
     }
 }
 
-pub fn no_header(known: &[&Column], first_line: &str) -> anyhow::Error {
-    let names: Vec<&str> = known.iter().map(|column| column.name()).collect();
+pub fn no_header(known: Known, first_line: &str) -> anyhow::Error {
+    let names: Vec<&str> = known.iter().map(|column| column[0]).collect();
     anyhow::anyhow!(
         "no header was found; one row must name the columns, such as {} (it begins \"{}\")",
         first_few(&names, 6),
@@ -56,7 +57,7 @@ pub fn no_header(known: &[&Column], first_line: &str) -> anyhow::Error {
     )
 }
 
-pub fn read_delimited(text: &str, known: &[&Column], visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
+pub fn read_delimited(text: &str, known: Known, visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
     if text.trim().is_empty() {
         return Ok(());
     }

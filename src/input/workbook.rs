@@ -7,7 +7,7 @@ use calamine::{Data, Reader, Xlsx};
 use zip::ZipArchive;
 
 use super::LARGEST_FILE;
-use super::row::{Column, Place, Row};
+use super::row::{Known, Place, Row};
 use super::table::{HEADER_WITHIN, Header, no_header};
 
 const OLD_OR_ENCRYPTED: [u8; 4] = [0xd0, 0xcf, 0x11, 0xe0];
@@ -25,10 +25,8 @@ pub fn is_one(bytes: &[u8]) -> bool {
 }
 
 /// Reads every sheet that has the best header, so that notes are passed over and no sheet of data is.
-pub fn read(bytes: &[u8], known: &[&Column], visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
-    ensure!(!bytes.starts_with(&OLD_OR_ENCRYPTED), "it is an old .xls file or has a password; save it as plain XLSX");
-    check_expansion(bytes)?;
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).context("it is not a readable XLSX workbook; save it again")?;
+pub fn read(bytes: &[u8], known: Known, visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
+    let mut workbook = open(bytes)?;
     let mut sheets = Vec::new();
     for name in workbook.sheet_names() {
         let sheet = read_sheet(&mut workbook, &name).with_context(|| format!("sheet {name}"))?;
@@ -47,6 +45,19 @@ pub fn read(bytes: &[u8], known: &[&Column], visit: &mut dyn FnMut(&Row) -> Resu
         }
     }
     Ok(())
+}
+
+/// The first sheet's rows, for a list that has no header.
+pub fn all_rows(bytes: &[u8]) -> Result<Vec<Vec<String>>> {
+    let mut workbook = open(bytes)?;
+    let name = workbook.sheet_names().into_iter().next().context("it has no sheet")?;
+    Ok(read_sheet(&mut workbook, &name)?.rows)
+}
+
+fn open(bytes: &[u8]) -> Result<Xlsx<Cursor<&[u8]>>> {
+    ensure!(!bytes.starts_with(&OLD_OR_ENCRYPTED), "it is an old .xls file or has a password; save it as plain XLSX");
+    check_expansion(bytes)?;
+    Xlsx::new(Cursor::new(bytes)).context("it is not a readable XLSX workbook; save it again")
 }
 
 /// Cell by cell, because calamine's ranges are dense: one cell in the far corner would take gigabytes.

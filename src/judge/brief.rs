@@ -49,7 +49,7 @@ impl Brief {
         // A trial shows mistakes in a user's template before anything is spent, and what the template asks for.
         const MARK: &str = "\u{1}trial\u{1}";
         let bare = Exhibit { answer: MARK.to_owned(), ..Exhibit::default() };
-        let full = Exhibit { description: "-", history: "-".to_owned(), reference: Some("-"), ..bare.clone() };
+        let full = Exhibit { description: "-", history: "-".to_owned(), reference: Some("-".into()), ..bare.clone() };
         for exhibit in [bare, full] {
             let text = brief.prompt.render(&brief.values(&exhibit))?.to_lowercase();
             ensure!(text.contains(MARK), "the prompt never shows the answer; put {{ answer }} where it belongs");
@@ -88,7 +88,7 @@ impl Brief {
     fn values(&self, exhibit: &Exhibit) -> Value {
         // A text cannot contain its own hash, so it cannot close its fence, and equal texts still share a cache entry.
         let fence = |text: &str| digest::short(digest::of_bytes(text.as_bytes()));
-        let reference = exhibit.reference.unwrap_or_default();
+        let reference = exhibit.reference.as_deref().unwrap_or_default();
         json!({
             "rubric": self.rubric_values,
             "description": exhibit.description,

@@ -15,10 +15,10 @@ const LONGEST_CLAUSE: usize = 40;
 
 /// `None` without a reference, which leaves nothing to compare with.
 pub fn judge(rubric: &Rubric, exhibit: &Exhibit) -> Option<Verdict> {
-    let reference = terms(exhibit.reference?);
+    let reference = terms(exhibit.reference.as_deref()?);
     let answer = terms(&exhibit.answer);
     let mut subject = terms(exhibit.description);
-    subject.extend(terms(exhibit.question).into_iter().chain(reference.iter().cloned()));
+    subject.extend(terms(&exhibit.question).into_iter().chain(reference.iter().cloned()));
 
     let recall = share_of(&reference, &answer);
     let precision = share_of(&answer, &reference);
@@ -99,7 +99,9 @@ mod tests {
 
     fn scores(answer: &str) -> Vec<f64> {
         let exhibit =
-            Exhibit { reference: Some("低盐饮食，规律运动"), answer: answer.to_owned(), ..Exhibit::default() };
+            Exhibit {
+                reference: Some("低盐饮食，规律运动".into()), answer: answer.to_owned(), ..Exhibit::default()
+            };
         judge(&cmb(), &exhibit).unwrap().scores
     }
 

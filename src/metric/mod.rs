@@ -1,6 +1,10 @@
-//! Metrics that compare a text with a reference.
+//! Metrics that compare an answer with its gold.
 
+mod overlap;
 mod rouge;
 pub mod tokens;
+mod tree;
 
+pub use overlap::{BleuCounts, Overlap, excerpt_match};
 pub use rouge::rouge_l;
+pub use tree::tree_edits;

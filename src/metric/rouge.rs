@@ -8,12 +8,12 @@ pub fn rouge_l<T: Hash + Eq>(reference: &[T], answer: &[T]) -> f64 {
     f1(longest_common_subsequence(reference, answer), reference.len(), answer.len())
 }
 
-fn f1(shared: usize, reference: usize, answer: usize) -> f64 {
+pub fn f1(shared: usize, reference: usize, answer: usize) -> f64 {
     if shared == 0 { 0.0 } else { 2.0 * shared as f64 / (reference + answer) as f64 }
 }
 
 /// Bit-parallel (Crochemore, Iliopoulos, Pinzon and Reid 2001), 64 tokens of `a` at a time.
-pub fn longest_common_subsequence<T: Hash + Eq>(a: &[T], b: &[T]) -> usize {
+fn longest_common_subsequence<T: Hash + Eq>(a: &[T], b: &[T]) -> usize {
     let mut numbers: FxHashMap<&T, usize> = FxHashMap::default();
     let mut number = |token| {
         let next = numbers.len();

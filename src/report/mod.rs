@@ -36,11 +36,17 @@ fn run_view(run: &Scored, strings: &Strings) -> Value {
     let manifest = &run.plan.manifest;
     let columns = columns(manifest, strings);
     let task = &manifest.tasks[0].task.name;
-    let rows = run.summary.in_rank_order(task).into_iter().map(|result| row(result, &columns, strings));
+    let rows = run
+        .summary
+        .in_rank_order()
+        .swap_remove(task.as_str())
+        .unwrap_or_default()
+        .into_iter()
+        .map(|result| row(result, &columns, strings));
     let judges = manifest.judging.iter().flat_map(|judging| &judging.judges);
     json!({
         "task": task,
-        "protocol": manifest.protocol(),
+        "protocol": manifest.protocol(0),
         "judges": judges.map(|judge| strings.judge(judge)).collect::<Vec<_>>().join(", "),
         "history": strings.get(if manifest.history == History::Own { "history_own" } else { "history_reference" }),
         "notes": notes(run, strings),

@@ -10,7 +10,7 @@ use crate::score::{Item, Scored};
 pub fn cases(run: &Scored, strings: &Strings) -> Vec<Value> {
     // Logged dialogues with one id ask each model different questions, so each is a case of its own here.
     let mut by_case: IndexMap<*const crate::case::Case, Vec<&Item>> = IndexMap::new();
-    run.items.iter().for_each(|item| by_case.entry(item.job.case).or_default().push(item));
+    run.items.iter().take(2000).for_each(|item| by_case.entry(item.job.case).or_default().push(item));
     let case = |items: &Vec<&Item>| {
         let case = items[0].job.case;
         let turns = case.turns.iter().enumerate().map(|(index, turn)| {
@@ -47,7 +47,7 @@ fn answer(run: &Scored, item: &Item, strings: &Strings) -> Value {
         "model": item.job.model,
         "html": item.answer.map(markdown::to_html),
         "cut_off": item.is_cut_off,
-        "failure": item.failure().map(|failure| format!("{}: {}", strings.get(failure.reason.as_str()), failure.message)),
+        "failure": item.failure.as_ref().map(|failure| format!("{}: {}", strings.get(failure.reason.as_str()), failure.message)),
         "verdicts": verdicts.collect::<Vec<_>>(),
     })
 }

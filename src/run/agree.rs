@@ -84,7 +84,7 @@ pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, PathB
     let mut agreement =
         agreement::analyse(&study, intake, settings, &|| listener(Event::Progress { steps: 1, called: true }));
     listener(Event::Finished);
-    agreement.protocol = run.map(|run| run.plan.manifest.protocol());
+    agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
     agreement.example = request.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }));
 
     // The report marks single answers by how far the humans were from the judge, so it needs their means too.

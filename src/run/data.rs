@@ -1,67 +1,125 @@
-//! Loads a request's cases and supplied answers, and applies `--limit` or `--sample`.
+//! Gathers a request's cases, supplied answers and worked examples, and applies `--limit` or `--sample`.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 
 use super::request::{Candidates, Event, Listener, Origin, Request, Selection};
+use super::sets::{Finder, Set};
+use super::{examples, fetch};
 use crate::case::{Case, Transcript};
-use crate::input::answers::Answers;
-use crate::input::dialogues::{self, Dialogue, Turns};
-use crate::input::{InputFile, cases};
+use crate::input::InputFile;
+use crate::input::answers::{Answers, Sheet};
+use crate::input::dialogues::{self, Dialogue};
+use crate::input::shelf::Shelf;
 use crate::manifest::Source;
+use crate::names::first_few;
+use crate::retrieval::Index;
 use crate::stats;
 use crate::task::{Reader, Task};
 
+/// How many standard terms a model chooses from.
+const CANDIDATE_TERMS: usize = 100;
+
 #[derive(Default)]
 pub struct Data {
+    pub tasks: Vec<Task>,
+    /// Task by task.
     pub cases: Vec<Case>,
+    pub examples: Vec<Case>,
     pub candidates: Vec<String>,
     pub transcripts: Vec<Transcript>,
     pub sources: Vec<Source>,
 }
 
-pub fn load(request: &Request, task: &Task, listener: &Listener) -> Result<Data> {
-    let file = request.data.open()?;
-    let mut data = Data { sources: vec![file.source("data")], ..Data::default() };
-    match (task.reader, &request.candidates) {
-        (Reader::Dialogue, Candidates::Supplied { files, name }) if files.is_empty() => {
-            let default_model = name.clone().unwrap_or_else(|| file.stem());
-            data.add_logged(&file, dialogues::read(&file, request.turns, false)?, &default_model)?;
+pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Data> {
+    let origin = &request.data.clone().map_or_else(|| fetch::fetched(&tasks[0]).map(Origin::Path), Ok)?;
+    let mut data = Data::default();
+    let (files, name) = match &request.candidates {
+        Candidates::Supplied { files, name } if files.is_empty() && tasks[0].reader == Reader::Dialogue => {
+            let file = origin.open()?;
+            data.add_logged(
+                &file,
+                dialogues::read(&file, request.turns, false)?,
+                &name.clone().unwrap_or_else(|| file.stem()),
+            )?;
+            (data.tasks, data.sources) = (tasks.to_vec(), vec![file.source("data")]);
+            data.select(request.selection, request.seed)?;
+            return Ok(data);
         }
-        (reader, candidates) => {
-            data.cases = match reader {
-                Reader::Clinical => clinical_cases(&file, listener)?,
-                Reader::Dialogue => questions_of(&file, request.turns)?,
-            };
-            match candidates {
-                Candidates::Asked(names) => data.candidates = names.clone(),
-                Candidates::Supplied { files, name } => data.add_answers(files, name.as_deref(), listener)?,
-            }
+        Candidates::Supplied { files, .. } if files.is_empty() => {
+            bail!("there are no answers to grade: add --answers FILE, or use `run` to ask a model")
         }
+        Candidates::Supplied { files, name } => (files.as_slice(), name.as_deref()),
+        Candidates::Asked(names) => (data.candidates = names.clone(), (&[][..], None)).1,
+    };
+    let finder =
+        Finder { request, listener, origin, split: request.split.as_deref(), role: "data", to_ask: files.is_empty() };
+    let (sets, sheets) = rayon::join(
+        || finder.read(tasks),
+        || files.iter().map(|origin| sheets_in(origin, tasks, name)).collect::<Result<Vec<_>>>(),
+    );
+    let (mut sets, sources) = sets?;
+    data.sources = sources;
+    let mut positions = vec![None; tasks.len()];
+    for (position, set) in sets.iter_mut().enumerate() {
+        positions[set.asked_as] = Some(position);
+        set.cases.iter_mut().for_each(|case| case.task = position);
+        if data.cases.is_empty() {
+            std::mem::swap(&mut data.cases, &mut set.cases)
+        } else {
+            data.cases.append(&mut set.cases)
+        }
+        data.tasks.push(set.task.clone());
+    }
+    if !files.is_empty() {
+        let mut answers = Answers::default();
+        for (sheet, source) in sheets?.into_iter().flatten() {
+            answers.join(sheet, &data.cases, &positions)?;
+            data.sources.push(source);
+        }
+        data.transcripts = answers.transcripts(&data.cases);
+        data.candidates = answers.candidates.into_iter().collect();
+        answers.warnings.into_iter().for_each(|warning| listener(Event::Warning(warning)));
     }
     data.select(request.selection, request.seed)?;
+    data.report_missing(listener);
+    if let Some(path) = &request.examples {
+        let finder = Finder { origin: &Origin::Path(path.clone()), split: Some("train"), role: "examples", ..finder };
+        let (pools, sources) = finder.read(&data.tasks).context("--examples")?;
+        data.sources.extend(sources.into_iter().filter(|source| source.role == "examples"));
+        data.examples = examples::draw(&mut data.cases, &data.tasks, pools, request, listener)?;
+    }
+    sets.iter().enumerate().for_each(|(position, set)| data.offer_terms(position, set));
     Ok(data)
 }
 
-fn clinical_cases(file: &InputFile, listener: &Listener) -> Result<Vec<Case>> {
-    let cases = cases::read(file)?;
-    if cases.iter().all(|case| case.description.is_empty()) {
-        let name = &file.name;
-        listener(Event::Warning(format!("{name}: no case has a `description`, so models see only the questions")));
-    }
-    Ok(cases)
-}
-
-/// Logged conversations as cases for other models to answer.
-fn questions_of(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
-    let mut cases: IndexMap<String, Case> = IndexMap::new();
-    for Dialogue { case, place, .. } in dialogues::read(file, turns, true)? {
-        let id = case.id.clone();
-        if cases.insert(id.clone(), case).is_some_and(|earlier| earlier != cases[&id]) {
-            bail!("{}: {place}: the id {id} is already used for another conversation; give each its own", file.name);
+/// A file's answers or, for a folder, those of each task's submission in it.
+fn sheets_in(origin: &Origin, tasks: &[Task], name: Option<&str>) -> Result<Vec<(Sheet, Source)>> {
+    let read = |file: &InputFile, task: Option<usize>, model: &str| {
+        let (sheet, source) =
+            rayon::join(|| Sheet::read(file, tasks, task, name.unwrap_or(model)), || file.source("answers"));
+        anyhow::Ok((sheet?, source))
+    };
+    let Some((path, shelf)) =
+        (if let Origin::Path(path) = origin { Shelf::open(path)?.map(|shelf| (path, shelf)) } else { None })
+    else {
+        let file = origin.open()?;
+        return Ok(vec![read(&file, (tasks.len() == 1).then_some(0), &file.stem())?]);
+    };
+    let (model, mut sheets) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
+    let is_mixed = tasks[0].reader == Reader::Promptcblue;
+    for (position, task) in tasks.iter().enumerate().take(if is_mixed { 1 } else { usize::MAX }) {
+        let submitted = task.submission.as_ref().map(|it| shelf.find(task, &it.file, false)).transpose()?.flatten();
+        if let Some(file) = shelf.find(task, "answers.", tasks.len() > 1 && !is_mixed)?.or(submitted) {
+            sheets.push(read(&file, (!is_mixed || tasks.len() == 1).then_some(position), &model)?);
         }
     }
-    Ok(cases.into_values().collect())
+    ensure!(
+        !sheets.is_empty(),
+        "{} holds no file with a submission's name, and no answers.json in a task's folder",
+        path.display()
+    );
+    Ok(sheets)
 }
 
 impl Data {
@@ -77,44 +135,61 @@ impl Data {
                     case.id
                 );
             }
-            self.transcripts.push(Transcript { case: self.cases.len(), candidate, answers });
+            self.transcripts.push(Transcript { case: self.cases.len(), candidate, answers, is_prediction: false });
             self.cases.push(case);
         }
         self.candidates = candidates.into_iter().collect();
         Ok(())
     }
 
-    fn add_answers(&mut self, files: &[Origin], name: Option<&str>, listener: &Listener) -> Result<()> {
-        ensure!(!files.is_empty(), "there are no answers to grade: add --answers FILE, or use `run` to ask a model");
-        let mut answers = Answers::default();
-        for origin in files {
-            let file = origin.open()?;
-            answers.read(&file, &self.cases, &name.map_or_else(|| file.stem(), str::to_owned))?;
-            self.sources.push(file.source("answers"));
-        }
-        self.transcripts = answers.transcripts(&self.cases);
-        self.candidates = answers.candidates.into_iter().collect();
-        answers.warnings.into_iter().for_each(|warning| listener(Event::Warning(warning)));
-        Ok(())
-    }
-
-    /// Selects by id, so that every model keeps the same cases.
+    /// Selects in each task by id, so that every model keeps the same cases.
     fn select(&mut self, selection: Selection, seed: u64) -> Result<()> {
         let (Selection::First(count) | Selection::Sample(count)) = selection else { return Ok(()) };
         ensure!(count > 0, "--limit and --sample must be at least 1");
-        let ids: IndexSet<&str> = self.cases.iter().map(|case| case.id.as_str()).collect();
-        let chosen: IndexSet<&str> = match selection {
-            Selection::Sample(_) => {
-                stats::sample(&mut stats::seeded(seed), ids.len(), count).iter().map(|&at| ids[at]).collect()
+        let mut chosen: IndexSet<(usize, &str)> = IndexSet::new();
+        for cases in self.cases.chunk_by(|a, b| a.task == b.task) {
+            let ids: IndexSet<(usize, &str)> = cases.iter().map(|case| (case.task, case.id.as_str())).collect();
+            match selection {
+                Selection::Sample(_) => {
+                    chosen.extend(stats::sample(&mut stats::seeded(seed), ids.len(), count).iter().map(|&at| ids[at]))
+                }
+                _ => chosen.extend(ids.into_iter().take(count)),
             }
-            _ => ids.into_iter().take(count).collect(),
-        };
+        }
         let mut next = 0..;
-        let moved: Vec<Option<usize>> =
-            self.cases.iter().map(|case| chosen.contains(case.id.as_str()).then(|| next.next())?).collect();
+        let moved: Vec<Option<usize>> = self
+            .cases
+            .iter()
+            .map(|case| chosen.contains(&(case.task, case.id.as_str())).then(|| next.next())?)
+            .collect();
         let mut places = moved.iter();
         self.cases.retain(|_| places.next().is_some_and(Option::is_some));
         self.transcripts.retain_mut(|transcript| moved[transcript.case].inspect(|&to| transcript.case = to).is_some());
         Ok(())
+    }
+
+    fn report_missing(&self, listener: &Listener) {
+        for (candidate, model) in self.candidates.iter().enumerate() {
+            let missing = self.transcripts.iter().filter(|it| it.candidate == candidate && it.answers.contains(&None));
+            let ids: Vec<&str> = missing.map(|transcript| &*self.cases[transcript.case].id).collect();
+            if !ids.is_empty() {
+                listener(Event::Warning(format!(
+                    "{model} has answers missing in {} cases: {}",
+                    ids.len(),
+                    first_few(&ids, 8)
+                )));
+            }
+        }
+    }
+
+    fn offer_terms(&mut self, task: usize, set: &Set) {
+        if set.terms.is_empty() {
+            return;
+        }
+        let index = Index::new(set.terms.iter().map(String::as_str));
+        for case in self.cases.iter_mut().chain(&mut self.examples).filter(|case| case.task == task) {
+            let terms = index.candidates(case.question(), CANDIDATE_TERMS);
+            case.key.iter_mut().for_each(|key| key.choices = terms.clone());
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use futures_util::StreamExt;
+use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
 use serde_json::Value;
 
@@ -14,6 +15,7 @@ use crate::conversation::{Conversation, Exhibit};
 use crate::judge::{ASKS_PER_ROUND, Brief, VerdictReader};
 use crate::manifest::{Job, LEXICAL, Plan};
 use crate::prompt::Prompt;
+use crate::quiz;
 use crate::record::{CallId, Outcome, Records};
 
 /// Where the outcomes come from that the journal does not have. A dry run takes the same path as a real one.
@@ -52,17 +54,24 @@ impl Executor {
     pub fn steps(&self) -> u64 {
         self.plan
             .jobs()
-            .map(|job| job.case.turns.len() as u64 * (u64::from(job.supplied.is_none()) + self.judges()))
+            .map(|job| {
+                job.case.turns.len() as u64
+                    * (u64::from(job.supplied.is_none()) * u64::from(self.plan.manifest.asking.calls_per_case())
+                        + self.judges())
+            })
             .sum()
     }
 
     /// An error is a template that cannot be rendered. Failed calls are records, not errors.
     pub async fn execute(&self, job: Job<'_>) -> Result<()> {
+        if job.case.key.is_some() {
+            return self.quiz(job).await;
+        }
         let mut conversation = Conversation::new(job, self.plan.manifest.history);
         let mut verdicts = FuturesUnordered::new();
         for index in 0..job.case.turns.len() {
             let raw = match job.supplied {
-                Some(answers) => answers[index].clone(),
+                Some(transcript) => transcript.answers[index].clone(),
                 None => {
                     let mut answer = std::pin::pin!(self.answer(job, &conversation, index));
                     loop {
@@ -98,19 +107,61 @@ impl Executor {
         Ok(())
     }
 
+    /// Every vote under every order of the options, and a verdict on the first reply's explanation.
+    async fn quiz(&self, job: Job<'_>) -> Result<()> {
+        let asking = self.plan.manifest.asking;
+        let ask = async |number: u32| {
+            let (order, vote) = (number / asking.votes, number % asking.votes);
+            let system = self.plan.manifest.models[job.model].sampling.system.as_deref();
+            let messages = || quiz::messages(&self.plan, job, system, &self.prompts[job.case.task], order);
+            let gold = job.case.key.as_ref().and_then(|key| key.gold.as_deref());
+            let stand_in = || {
+                if asking.cot || asking.explain {
+                    Forecaster::answer_like(None)
+                } else {
+                    Forecaster::short_answer_like(gold)
+                }
+            };
+            Ok::<_, anyhow::Error>(
+                self.content_of(self.obtain(quiz::call(job, order, vote), messages, None, stand_in).await?),
+            )
+        };
+        let raw = match job.supplied {
+            Some(transcript) => transcript.answers[0].clone(),
+            None => try_join_all((0..asking.calls_per_case()).map(|number| ask(number))).await?.swap_remove(0),
+        };
+        let conversation = Conversation::new(job, self.plan.manifest.history);
+        match self.panel.as_ref().zip(raw.as_deref().filter(|raw| !without_thinking(raw).is_empty())) {
+            Some((panel, raw)) => {
+                let verdict = |judge: &String| {
+                    self.verdict(
+                        panel,
+                        conversation.verdict_call(judge, raw),
+                        conversation.exhibit(without_thinking(raw)),
+                    )
+                };
+                try_join_all(panel.judges.iter().map(verdict).collect::<Vec<_>>()).await?;
+            }
+            None => self.progress(self.judges(), false),
+        }
+        Ok(())
+    }
+
+    fn content_of(&self, obtained: Option<Obtained>) -> Option<String> {
+        let obtained = obtained?;
+        self.progress(1, obtained.is_fresh);
+        match obtained.outcome {
+            Outcome::Reply(Reply { content, .. }) => content,
+            Outcome::Failure(_) => None,
+        }
+    }
+
     /// The candidate's raw reply, or `None` if the call failed or the run stopped.
     async fn answer(&self, job: Job<'_>, conversation: &Conversation<'_>, index: usize) -> Result<Option<String>> {
         let system = self.plan.manifest.models[job.model].sampling.system.as_deref();
         let messages = || conversation.messages(system, &self.prompts[job.case.task]);
         let stand_in = || Forecaster::answer_like(job.case.turns[index].reference.as_deref());
-        let Some(obtained) = self.obtain(conversation.answer_call(), messages, None, stand_in).await? else {
-            return Ok(None);
-        };
-        self.progress(1, obtained.is_fresh);
-        Ok(match obtained.outcome {
-            Outcome::Reply(Reply { content, .. }) => content,
-            Outcome::Failure(_) => None,
-        })
+        Ok(self.content_of(self.obtain(conversation.answer_call(), messages, None, stand_in).await?))
     }
 
     /// Asks in rounds of three until a verdict can be read. A round of bad verdicts from the journal or the cache is

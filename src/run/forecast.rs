@@ -71,6 +71,11 @@ impl Forecaster {
         "fill".repeat(reference.map_or(0, estimate_tokens).max(ANSWER_TOKENS) as usize)
     }
 
+    /// A keyed answer is about as long as its gold.
+    pub fn short_answer_like(gold: Option<&str>) -> String {
+        "fill".repeat(5 + gold.map_or(0, estimate_tokens) as usize)
+    }
+
     pub fn count_reused(&self, model: &str) {
         self.tallies().entry(model.to_owned()).or_default().cached += 1;
     }
@@ -129,7 +134,7 @@ impl Forecaster {
             seconds_under_limits: longest(2),
             seconds: longest(3),
             assumptions: format!(
-                "Tokens are estimated without the models' tokenisers. Assumed: answers of {ANSWER_TOKENS} tokens or the \
+                "Tokens are estimated without the models' tokenisers. Assumed: free answers of {ANSWER_TOKENS} tokens or the \
                  reference's length, no thinking, no retries, {TOKENS_PER_SECOND} tokens written a second."
             ),
             models,

@@ -6,7 +6,9 @@ pub mod caching;
 mod call;
 mod caller;
 mod data;
+mod examples;
 mod execute;
+pub mod fetch;
 mod forecast;
 mod outputs;
 mod prepare;
@@ -15,6 +17,7 @@ mod resume;
 mod retry;
 mod route;
 mod schedule;
+mod sets;
 mod stop;
 
 use std::path::Path;
@@ -150,15 +153,16 @@ fn begin(request: &Request, prepared: &mut Prepared, folder: &Folder, earlier: &
     let manifest = &mut prepared.plan.manifest;
     manifest.starts.push(Start { at: now(), command: request.command.clone() });
     folder.write(folder::MANIFEST, |file| Ok(serde_json::to_writer_pretty(file, manifest)?))?;
-    let files = [
-        (folder::CASES, &manifest.cases_hash, std::mem::take(&mut prepared.cases_file)),
-        (folder::ANSWERS, &manifest.answers_hash, std::mem::take(&mut prepared.answers_file)),
-    ];
-    for (name, hash, content) in files {
-        if !content.is_empty() && !folder.holds(name, hash) {
-            folder.write(name, |file| file.write_all(&content))?;
-        }
-    }
+    let Plan { manifest, cases, transcripts, examples } = &prepared.plan;
+    let (questions, answers) = rayon::join(
+        || {
+            folder
+                .keep(folder::CASES, &manifest.cases_hash, cases)
+                .and_then(|()| folder.keep(folder::EXAMPLES, &manifest.examples_hash, examples))
+        },
+        || folder.keep(folder::ANSWERS, &manifest.answers_hash, transcripts),
+    );
+    questions.and(answers)?;
     let path = folder.file(folder::JOURNAL);
     Journal::open(&path, earlier).with_context(|| format!("cannot write {}", path.display()))
 }

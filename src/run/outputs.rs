@@ -1,25 +1,55 @@
 //! Writes the files that are derived from a run's records.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::assets::Assets;
 use crate::folder::{self, Folder};
 use crate::report::{self, Language};
 use crate::score::Scored;
+use crate::submission;
+use crate::task::Reader;
+
+const SUBMISSIONS: &str = "submissions";
 
 pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
-    let Scored { plan, items, summary, .. } = run;
+    let manifest = &run.plan.manifest;
     folder.write(folder::SUMMARY, |file| {
-        serde_json::to_writer_pretty(&mut *file, summary)?;
+        serde_json::to_writer_pretty(&mut *file, &run.summary)?;
         writeln!(file)
     })?;
-    let protocol = plan.manifest.protocol();
-    folder.write(folder::ITEMS, |file| {
-        items.iter().try_for_each(|item| {
-            serde_json::to_writer(&mut *file, &item.line(&plan.manifest, &protocol))?;
-            writeln!(file)
+    let protocols: Vec<String> = (0..manifest.tasks.len()).map(|task| manifest.protocol(task)).collect();
+    let items = || {
+        folder.write(folder::ITEMS, |file| {
+            folder::write_lines(file, &run.items, |item| item.line(manifest, &protocols[item.job.case.task]))
         })
-    })?;
-    let page = report::render(std::slice::from_ref(run), language, &assets.report_files()?)?;
-    folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))
+    };
+    let page = || {
+        let page = report::render(std::slice::from_ref(run), language, &assets.report_files()?)?;
+        folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))
+    };
+    let (items, page) = rayon::join(items, || page().and_then(|()| write_submissions(folder, run)));
+    items.and(page)
+}
+
+fn write_submissions(folder: &Folder, run: &Scored) -> Result<()> {
+    let manifest = &run.plan.manifest;
+    // Answers to an exam that were graded from a file are a submission already.
+    if manifest.answers_supplied && manifest.tasks[0].task.reader == Reader::Exam {
+        return Ok(());
+    }
+    for (candidate, model) in manifest.candidates.iter().enumerate() {
+        // A model's name can come from a file, and must not be able to name a path.
+        let safe: String =
+            model.chars().take(60).map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
+        let own = Folder::new(folder.file(SUBMISSIONS).join(if safe == *model {
+            safe
+        } else {
+            format!("{safe}-{}", candidate + 1)
+        }));
+        for (name, content) in submission::files(run, candidate) {
+            std::fs::create_dir_all(&own.path).with_context(|| format!("cannot write to {}", own.path.display()))?;
+            own.write(&name, |file| file.write_all(content.as_bytes()))?;
+        }
+    }
+    Ok(())
 }

@@ -16,8 +16,8 @@ use crate::manifest::{FORMAT, History, Judging, LEXICAL, Manifest, Plan, TaskPla
 use crate::model::Model;
 use crate::prompt::Prompt;
 use crate::score::Measure;
-use crate::task::Task;
-use crate::{digest, folder};
+use crate::task::{Parser, Reader, Scorer, Task};
+use crate::{folder, quiz};
 
 const MOST_REPEATS: u32 = 1000;
 
@@ -25,9 +25,6 @@ pub struct Prepared {
     pub plan: Plan,
     pub config: Config,
     pub assets: Assets,
-    /// The contents of the folder's `cases.jsonl` and `answers.jsonl`.
-    pub cases_file: Vec<u8>,
-    pub answers_file: Vec<u8>,
 }
 
 pub fn prepare(request: &Request, listener: &Listener) -> Result<Prepared> {
@@ -40,39 +37,48 @@ pub fn prepare(request: &Request, listener: &Listener) -> Result<Prepared> {
         }
     };
     ensure!((1..=MOST_REPEATS).contains(&request.repeats), "--repeats must be from 1 to {MOST_REPEATS}");
-    let task = assets.task(&request.task)?;
-    let Data { cases, candidates, transcripts, sources } = data::load(request, &task, listener)?;
-    let judging = judging(request, &task, &assets)?;
-    let prompt = own_or_built_in(request.prompt.as_deref(), &task.prompt, &assets)?;
-    let (cases_file, answers_file) = (folder::json_lines(&cases), folder::json_lines(&transcripts));
+    let tasks = assets.tasks_named(&request.task)?;
+    check_asking(request, &tasks[0], listener)?;
+    let judging = judging(request, &tasks[0], &assets)?;
+    let models = models(request, &config)?;
+    let Data { tasks, cases, examples, candidates, transcripts, sources } = data::load(request, &tasks, listener)?;
+    let with_prompt =
+        |task: Task| Ok(TaskPlan { prompt: own_or_built_in(request.prompt.as_deref(), &task.prompt, &assets)?, task });
     let manifest = Manifest {
         format: FORMAT,
         tool_version: env!("CARGO_PKG_VERSION").to_owned(),
         seed: request.seed,
         repeats: request.repeats,
         history: request.history,
-        tasks: vec![TaskPlan { task, prompt }],
+        asking: request.asking,
+        tasks: tasks.into_iter().map(with_prompt).collect::<Result<_>>()?,
         candidates,
         answers_supplied: matches!(request.candidates, Candidates::Supplied { .. }),
-        judging: Some(judging),
-        models: models(request, &config)?,
+        judging,
+        models,
         currency: config.currency.clone(),
         sources,
-        cases_hash: digest::of_bytes(&cases_file),
-        answers_hash: digest::of_bytes(&answers_file),
+        cases_hash: folder::hash_of_lines(&cases),
+        answers_hash: folder::hash_of_lines(&transcripts),
+        examples_hash: folder::hash_of_lines(&examples),
         example: request.is_example(),
         starts: Vec::new(),
     };
-    let plan = Plan { manifest, cases, transcripts };
+    let plan = Plan { manifest, cases, transcripts, examples };
     check_references(&plan, listener)?;
     check_prompt(&plan).with_context(|| describe("the candidates' prompt", request.prompt.as_deref()))?;
     check_budget(request.budget, &plan.manifest)?;
-    let measures = Measure::all_of(&plan.manifest);
-    request.floors.iter().try_for_each(|floor| floor.check_against(measures.iter().map(|measure| measure.name)))?;
+    let measures =
+        (0..plan.manifest.tasks.len()).flat_map(|task| Measure::all_of(&plan.manifest, task)).collect::<Vec<_>>();
+    request.floors.iter().try_for_each(|floor| {
+        floor.check_against(measures.iter().map(|measure| measure.name).chain(
+            plan.manifest.tasks.iter().filter(|it| it.task.scorer() == Some(Scorer::Cmb)).map(|_| "category_mean"),
+        ))
+    })?;
     for path in assets.overrides_used() {
         listener(Event::Notice(format!("Using your {path} in place of the built-in one.")));
     }
-    Ok(Prepared { plan, config, assets, cases_file, answers_file })
+    Ok(Prepared { plan, config, assets })
 }
 
 fn own_or_built_in(own: Option<&Path>, built_in: &str, assets: &Assets) -> Result<String> {
@@ -83,7 +89,36 @@ fn describe(what: &str, path: Option<&Path>) -> String {
     path.map_or_else(|| what.to_owned(), |path| path.display().to_string())
 }
 
-fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Judging> {
+fn check_asking(request: &Request, task: &Task, listener: &Listener) -> Result<()> {
+    let (asking, name) = (request.asking, &request.task);
+    let is_ours_to_word =
+        task.reader != Reader::Promptcblue && matches!(task.parser, Some(Parser::Choice | Parser::Label));
+    let flags = [
+        ("--cot", asking.cot, is_ours_to_word),
+        ("--explain", asking.explain, task.reader == Reader::Exam),
+        ("--examples", asking.shots > 0, task.parser.is_some()),
+        ("--votes", asking.votes > 1, matches!(task.parser, Some(Parser::Choice | Parser::Label))),
+        ("--shuffle-options", asking.shuffles > 0, task.parser == Some(Parser::Choice)),
+        ("--history", request.history != History::Own, task.parser.is_none()),
+    ];
+    if let Some((flag, ..)) = flags.iter().find(|(_, is_given, applies)| *is_given && !applies) {
+        bail!("{flag} does not apply to {name}; leave it out");
+    }
+    if asking.votes.is_multiple_of(2) {
+        listener(Event::Notice("With an even number of votes, ties go to the earliest.".to_owned()));
+    }
+    Ok(())
+}
+
+fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option<Judging>> {
+    if task.parser.is_some() && request.judges.is_empty() {
+        return Ok(None);
+    }
+    ensure!(
+        task.parser.is_none() || request.asking.explain,
+        "{} has a key and needs no judge; a judge grades only the explanations of --explain",
+        request.task
+    );
     ensure!(
         !request.judges.is_empty(),
         "{} needs a judge: add --judge with a model of your config, or `--judge {LEXICAL}` for a weak baseline",
@@ -91,12 +126,12 @@ fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Judging> {
     );
     let judging = Judging {
         judges: request.judges.clone(),
-        rubric: assets.rubric(request.rubric.as_ref().unwrap_or(&task.rubric))?,
+        rubric: assets.rubric(request.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or("cmb-clin"))?,
         prompt: own_or_built_in(request.judge_prompt.as_deref(), "judge/dimensions.txt", assets)?,
         ask_again_prompt: assets.prompt("judge/ask-again.txt")?,
     };
     Brief::new(&judging).with_context(|| describe("the judge's prompt", request.judge_prompt.as_deref()))?;
-    Ok(judging)
+    Ok(Some(judging))
 }
 
 fn models(request: &Request, config: &Config) -> Result<IndexMap<String, Model>> {
@@ -130,7 +165,12 @@ fn check_references(plan: &Plan, listener: &Listener) -> Result<()> {
     }
     let turns = || plan.cases.iter().flat_map(|case| &case.turns);
     let without = turns().filter(|turn| turn.reference.is_none()).count();
-    if without > 0 {
+    if plan.manifest.asking.explain && without > 0 {
+        ensure!(without < plan.cases.len(), "--explain needs the data to have an `explanation` to compare with");
+        listener(Event::Notice(format!(
+            "{without} questions have no explanation, and do not count in BLEU and ROUGE."
+        )));
+    } else if without > 0 && plan.manifest.judging.is_some() {
         let is_lexical = plan.manifest.judging.as_ref().is_some_and(|it| it.judges.iter().any(|name| name == LEXICAL));
         let effect =
             if is_lexical { "the lexical judge cannot score them" } else { "the judge relies on its own knowledge" };
@@ -144,7 +184,21 @@ fn check_references(plan: &Plan, listener: &Listener) -> Result<()> {
 
 /// Renders the longest conversation, which shows a mistake in any branch that depends on the turn.
 fn check_prompt(plan: &Plan) -> Result<()> {
-    let Some(job) = plan.jobs().filter(|job| job.supplied.is_none()).max_by_key(|job| job.case.turns.len()) else {
+    let mut task = usize::MAX;
+    for job in plan.jobs().take_while(|job| job.supplied.is_none() && job.case.key.is_some()) {
+        if std::mem::replace(&mut task, job.case.task) != task {
+            let messages = quiz::messages(plan, job, None, &Prompt::parse(&plan.manifest.tasks[task].prompt)?, 0)?;
+            ensure!(
+                messages.last().is_some_and(|it| it.content.contains(job.case.question())),
+                "it never shows the question; put {{{{ question }}}} where it belongs"
+            );
+        }
+    }
+    let Some(job) = plan
+        .jobs()
+        .take_while(|job| job.supplied.is_none() && job.case.key.is_none())
+        .max_by_key(|job| job.case.turns.len())
+    else {
         return Ok(());
     };
     let prompt = Prompt::parse(&plan.manifest.tasks[job.case.task].prompt)?;

@@ -7,6 +7,7 @@ use crate::gate::Floor;
 use crate::input::InputFile;
 use crate::input::dialogues::Turns;
 use crate::manifest::History;
+use crate::quiz::Asking;
 
 /// A file to read: on disk, or bundled.
 #[derive(Debug, Clone)]
@@ -43,7 +44,13 @@ pub enum Selection {
 #[derive(Debug, Clone)]
 pub struct Request {
     pub task: String,
-    pub data: Origin,
+    /// `None` for what `fetch` has downloaded.
+    pub data: Option<Origin>,
+    pub split: Option<String>,
+    pub key: Option<PathBuf>,
+    pub labels: Option<PathBuf>,
+    pub examples: Option<PathBuf>,
+    pub asking: Asking,
     pub candidates: Candidates,
     pub judges: Vec<String>,
     pub config: Option<PathBuf>,
@@ -70,10 +77,15 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(task: impl Into<String>, data: Origin, candidates: Candidates) -> Self {
+    pub fn new(task: impl Into<String>, data: impl Into<Option<Origin>>, candidates: Candidates) -> Self {
         Self {
             task: task.into(),
-            data,
+            data: data.into(),
+            split: None,
+            key: None,
+            labels: None,
+            examples: None,
+            asking: Asking::default(),
             candidates,
             judges: Vec::new(),
             config: None,
@@ -97,7 +109,7 @@ impl Request {
 
     /// The bundled examples depend on no file of the user's.
     pub fn is_example(&self) -> bool {
-        matches!(self.data, Origin::Bundled { .. })
+        matches!(self.data, Some(Origin::Bundled { .. }))
     }
 }
 

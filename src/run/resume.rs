@@ -12,10 +12,21 @@ use crate::record::Records;
 
 /// Tells runs apart for the default folder's name, so that the same command finds its folder again.
 pub fn identity(manifest: &Manifest) -> String {
-    let Manifest { seed, repeats, candidates, cases_hash, answers_hash, .. } = manifest;
+    let Manifest { seed, repeats, candidates, cases_hash, answers_hash, examples_hash, asking, .. } = manifest;
     let sampling: Vec<_> = manifest.models.iter().map(|(name, model)| (name, &model.sampling)).collect();
     let prompts: Vec<_> = manifest.tasks.iter().map(|task| &task.prompt).collect();
-    let all = json!([seed, repeats, candidates, cases_hash, answers_hash, sampling, prompts, manifest.protocol()]);
+    let all = json!([
+        seed,
+        repeats,
+        candidates,
+        cases_hash,
+        answers_hash,
+        sampling,
+        prompts,
+        examples_hash,
+        asking,
+        manifest.protocol(0)
+    ]);
     digest::of_json(&all)[..8].to_owned()
 }
 
@@ -39,11 +50,23 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, endpoint_m
     compare("--history", &old.history, &new.history);
     compare("--repeats", &old.repeats, &new.repeats);
     compare("--seed", &old.seed, &new.seed);
+    compare("--cot", &old.asking.cot, &new.asking.cot);
+    compare("--explain", &old.asking.explain, &new.asking.explain);
+    compare("--shots", &old.asking.shots, &new.asking.shots);
+    compare("--votes", &old.asking.votes, &new.asking.votes);
+    compare("--shuffle-options", &old.asking.shuffles, &new.asking.shuffles);
 
-    let prompts = |manifest: &Manifest| manifest.tasks.iter().map(|it| it.prompt.clone()).collect::<Vec<_>>();
+    let prompts = |manifest: &Manifest| {
+        manifest
+            .tasks
+            .iter()
+            .map(|it| (it.prompt.clone(), it.task.instruction.clone(), it.task.labels.clone()))
+            .collect::<Vec<_>>()
+    };
     let judging = old.judging.as_ref().zip(new.judging.as_ref());
     let changes = [
-        ("the data, or the part of it chosen by --limit or --sample,", old.cases_hash != new.cases_hash),
+        ("the file of examples", old.examples_hash != new.examples_hash),
+        ("the data, its key, or the part of it chosen by --limit or --sample,", old.cases_hash != new.cases_hash),
         ("the file of answers", old.cases_hash == new.cases_hash && old.answers_hash != new.answers_hash),
         ("the candidates' prompt", !new.answers_supplied && prompts(old) != prompts(new)),
         ("the rubric", judging.is_some_and(|(old, new)| old.rubric.substance() != new.rubric.substance())),

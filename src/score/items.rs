@@ -1,33 +1,34 @@
-//! Items: each turn of each job, with its scores or the reason that it has none.
+//! Items: each turn of each job, with its scores or its mark, or the reason that it has neither.
 
-use indexmap::IndexMap;
 use rayon::prelude::*;
-use serde::Serialize;
+use rustc_hash::FxHashMap;
 
-use crate::case::is_zero;
+use super::marks::{Mark, Said};
+use crate::answer::Reading;
 use crate::chat::without_thinking;
 use crate::conversation::{Conversation, Exhibit};
 use crate::judge::{ASKS_PER_ROUND, Verdict, VerdictReader, lexical};
+use crate::key::Key;
 use crate::manifest::{Job, Judging, LEXICAL, Manifest, Plan};
+use crate::quiz;
 use crate::record::{CallId, Failure, Outcome, Reason, Records};
 
 pub struct Item<'a> {
     pub job: Job<'a>,
+    /// A number that the items of one case share.
+    pub case: usize,
     /// Position among the case's graded turns.
     pub index: usize,
     pub answer: Option<&'a str>,
     /// The answer ran into the token limit, and was graded as it stands.
     pub is_cut_off: bool,
-    pub grade: Grade,
+    /// Why it is unscored. On a keyed task a judge's failure costs only the rubric's scores.
+    pub failure: Option<Failure>,
+    /// In the order of the rubric's dimensions.
+    pub scores: Option<Vec<f64>>,
     /// One for each judge, in the manifest's order; none without an answer.
     pub verdicts: Vec<Result<Verdict, Failure>>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Grade {
-    /// In the order of the rubric's dimensions.
-    Scores(Vec<f64>),
-    Unscored(Failure),
+    pub mark: Option<Mark>,
 }
 
 struct Scorer<'a> {
@@ -39,11 +40,44 @@ struct Scorer<'a> {
 pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
     let judging = plan.manifest.judging.as_ref().map(|judging| (judging, VerdictReader::new(&judging.rubric)));
     let scorer = Scorer { manifest: &plan.manifest, records, judging };
-    (0..plan.job_count())
-        .into_par_iter()
-        .with_min_len(512)
-        .flat_map_iter(|index| scorer.items_of(plan.job(index)))
-        .collect()
+    let jobs = (0..plan.job_count()).into_par_iter().with_min_len(256).map(|index| plan.job(index));
+    if plan.cases.iter().all(|case| case.key.is_some()) {
+        return jobs.map(|job| scorer.keyed_item(job, job.case.key.as_ref().expect("every case has a key"))).collect();
+    }
+    let mut items: Vec<Item> = jobs.flat_map_iter(|job| scorer.items_of(job)).collect();
+    // Logged dialogues of several models share an id, and are one case.
+    let mut numbers: FxHashMap<&str, usize> = FxHashMap::default();
+    items.iter_mut().for_each(|item| item.case = *numbers.entry(&item.job.case.id).or_insert(item.case));
+    items
+}
+
+impl<'a> Item<'a> {
+    fn new(job: Job<'a>, index: usize) -> Self {
+        Self {
+            job,
+            case: job.position,
+            index,
+            answer: None,
+            is_cut_off: false,
+            failure: None,
+            scores: None,
+            verdicts: Vec::new(),
+            mark: None,
+        }
+    }
+
+    pub fn turn(&self) -> u32 {
+        self.job.case.turn_number(self.index)
+    }
+
+    /// What pairs it with the same item of another model in its run.
+    pub fn key(&self) -> (usize, usize, u32) {
+        (self.case, self.index, self.job.repeat)
+    }
+
+    pub fn status(&self) -> &'static str {
+        self.failure.as_ref().map_or("scored", |failure| failure.reason.as_str())
+    }
 }
 
 impl<'a> Scorer<'a> {
@@ -51,53 +85,68 @@ impl<'a> Scorer<'a> {
         let mut conversation = Conversation::new(job, self.manifest.history);
         let mut lost_answer: Option<Failure> = None;
         let item = |index: usize| {
-            let answered = lost_answer.clone().map_or_else(|| self.answer(job, index, &conversation), Err);
-            let (raw, is_cut_off) = match answered {
-                Ok(answered) => answered,
-                Err(failure) => {
+            let said = lost_answer
+                .clone()
+                .map_or_else(|| self.said(job, index, || conversation.answer_call()).and_then(not_empty), Err);
+            let item = match said {
+                Ok(said) => self.judged(Item::new(job, index), said, &conversation),
+                Err(ref failure) => {
                     if conversation.needs_every_answer() && lost_answer.is_none() {
                         let message = format!("turn {} has no answer to go on from", job.case.turn_number(index));
                         lost_answer = Some(Failure::new(failure.reason, message));
                     }
-                    conversation.advance(None);
-                    return Item {
-                        job,
-                        index,
-                        answer: None,
-                        is_cut_off: false,
-                        grade: Grade::Unscored(failure),
-                        verdicts: Vec::new(),
-                    };
+                    Item { failure: Some(failure.clone()), ..Item::new(job, index) }
                 }
             };
-            let answer = without_thinking(raw);
-            let verdicts = self.verdicts(&conversation, raw, &conversation.exhibit(answer));
-            conversation.advance(Some((raw, answer)));
-            Item { job, index, answer: Some(answer), is_cut_off, grade: combined(&verdicts), verdicts }
+            conversation.advance(said.ok().map(|said| said.raw).zip(item.answer));
+            item
         };
         (0..job.case.turns.len()).map(item).collect()
     }
 
-    /// The raw reply, and whether it was cut off.
-    fn answer(&self, job: Job<'a>, index: usize, conversation: &Conversation) -> Result<(&'a str, bool), Failure> {
-        let (raw, is_cut_off) = match job.supplied {
-            Some(answers) => (
-                answers[index].as_deref().ok_or_else(|| Failure::new(Reason::Missing, "no answer was supplied"))?,
-                false,
-            ),
-            None => match self.records.get(&conversation.answer_call()).map(|record| &record.outcome) {
-                Some(Outcome::Reply(reply)) => (reply.raw(), reply.is_cut_off()),
-                Some(Outcome::Failure(failure)) => return Err(failure.clone()),
-                None => return Err(Failure::new(Reason::NotRun, "the candidate has not been asked yet")),
-            },
-        };
-        match (without_thinking(raw).is_empty(), is_cut_off) {
-            (true, true) => {
-                Err(Failure::new(Reason::Truncated, "the tokens ran out before the answer began; raise max_tokens"))
+    fn keyed_item(&self, job: Job<'a>, key: &Key) -> Item<'a> {
+        let asking = self.manifest.asking;
+        let votes = |order| (0..asking.votes).map(|vote| self.said(job, 0, || quiz::call(job, order, vote))).collect();
+        let orders: Result<Vec<Vec<Said>>, Failure> = (0..=asking.shuffles).map(votes).collect();
+        let reading = Reading::new(&self.manifest.tasks[job.case.task].task, job.case, key);
+        let (mark, said) =
+            Mark::new(reading, orders.as_deref().unwrap_or_default(), asking.explain, self.manifest.seed);
+        let mut item = Item::new(job, 0);
+        if let Some(said) = said {
+            (item.answer, item.is_cut_off) = (Some(without_thinking(said.raw)), said.is_cut_off);
+            if self.judging.is_some() && not_empty(said).is_ok() {
+                item = self.judged(item, said, &Conversation::new(job, self.manifest.history));
             }
-            (true, false) => Err(Failure::new(Reason::Empty, "the answer is empty")),
-            (false, _) => Ok((raw, is_cut_off)),
         }
+        let unkeyed = || match &key.flaw {
+            Some(flaw) => Failure::new(Reason::BadItem, &**flaw),
+            None => Failure::new(Reason::NoKey, "the data has no answer to check it against"),
+        };
+        Item { failure: orders.err().or_else(|| mark.own.gold.is_none().then(unkeyed)), mark: Some(mark), ..item }
+    }
+
+    fn said(&self, job: Job<'a>, index: usize, call: impl FnOnce() -> CallId) -> Result<Said<'a>, Failure> {
+        if let Some(transcript) = job.supplied {
+            let raw = transcript.answers[index]
+                .as_deref()
+                .ok_or_else(|| Failure::new(Reason::Missing, "no answer was supplied"))?;
+            return Ok(Said { raw, is_cut_off: false, is_prediction: transcript.is_prediction });
+        }
+        match self.records.get(&call()).map(|record| &record.outcome) {
+            Some(Outcome::Reply(reply)) => {
+                Ok(Said { raw: reply.raw(), is_cut_off: reply.is_cut_off(), is_prediction: false })
+            }
+            Some(Outcome::Failure(failure)) => Err(failure.clone()),
+            None => Err(Failure::new(Reason::NotRun, "the candidate has not been asked yet")),
+        }
+    }
+
+    fn judged(&self, item: Item<'a>, said: Said<'a>, conversation: &Conversation) -> Item<'a> {
+        let answer = without_thinking(said.raw);
+        let verdicts = self.verdicts(conversation, said.raw, &conversation.exhibit(answer));
+        let (scores, failure) =
+            combined(&verdicts).map_or_else(|failure| (None, Some(failure)), |scores| (Some(scores), None));
+        Item { answer: Some(answer), is_cut_off: said.is_cut_off, scores, failure, verdicts, ..item }
     }
 
     fn verdicts(&self, conversation: &Conversation, raw: &str, exhibit: &Exhibit) -> Vec<Result<Verdict, Failure>> {
@@ -137,109 +186,23 @@ impl<'a> Scorer<'a> {
     }
 }
 
-/// The judges' mean. If one fails the item is unscored, because the mean of the others would be on another scale.
-fn combined(verdicts: &[Result<Verdict, Failure>]) -> Grade {
+fn not_empty(said: Said) -> Result<Said, Failure> {
+    match (without_thinking(said.raw).is_empty(), said.is_cut_off) {
+        (true, true) => {
+            Err(Failure::new(Reason::Truncated, "the tokens ran out before the answer began; raise max_tokens"))
+        }
+        (true, false) => Err(Failure::new(Reason::Empty, "the answer is empty")),
+        (false, _) => Ok(said),
+    }
+}
+
+/// The judges' mean. If one fails there is none, because the mean of the others would be on another scale.
+fn combined(verdicts: &[Result<Verdict, Failure>]) -> Result<Vec<f64>, Failure> {
     let mut sums: Vec<f64> = Vec::new();
     for verdict in verdicts {
-        match verdict {
-            Err(failure) => return Grade::Unscored(failure.clone()),
-            Ok(verdict) => {
-                sums.resize(verdict.scores.len(), 0.0);
-                sums.iter_mut().zip(&verdict.scores).for_each(|(sum, score)| *sum += score);
-            }
-        }
+        let scores = &verdict.as_ref().map_err(Failure::clone)?.scores;
+        sums.resize(scores.len(), 0.0);
+        sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += score);
     }
-    Grade::Scores(sums.into_iter().map(|sum| sum / verdicts.len() as f64).collect())
-}
-
-/// A line of `items.jsonl`.
-#[derive(Serialize)]
-pub struct Line<'a> {
-    task: &'a str,
-    model: &'a str,
-    case: &'a str,
-    turn: u32,
-    #[serde(skip_serializing_if = "is_zero")]
-    repeat: u32,
-    status: &'static str,
-    answer: Option<&'a str>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    cut_off: bool,
-    #[serde(flatten)]
-    judged: Judged<'a>,
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    judges: IndexMap<&'a str, Judged<'a>>,
-    protocol: &'a str,
-}
-
-#[derive(Serialize)]
-struct Judged<'a> {
-    scores: Option<IndexMap<&'a str, serde_json::Value>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a str>,
-}
-
-impl<'a> Item<'a> {
-    pub fn turn(&self) -> u32 {
-        self.job.case.turn_number(self.index)
-    }
-
-    /// What pairs it with the same item of another model.
-    pub fn key(&self) -> (&'a str, usize, u32) {
-        (&self.job.case.id, self.index, self.job.repeat)
-    }
-
-    pub fn scores(&self) -> Option<&[f64]> {
-        match &self.grade {
-            Grade::Scores(scores) => Some(scores),
-            Grade::Unscored(_) => None,
-        }
-    }
-
-    pub fn failure(&self) -> Option<&Failure> {
-        match &self.grade {
-            Grade::Unscored(failure) => Some(failure),
-            Grade::Scores(_) => None,
-        }
-    }
-
-    pub fn status(&self) -> &'static str {
-        self.failure().map_or("scored", |failure| failure.reason.as_str())
-    }
-
-    pub fn line<'b>(&'b self, manifest: &'b Manifest, protocol: &'b str) -> Line<'b> {
-        let judging = manifest.judging.as_ref();
-        let judged = |scores: Option<&[f64]>, verdict: Option<&'b Verdict>, failure: Option<&'b Failure>| Judged {
-            scores: scores.zip(judging).map(|(scores, judging)| {
-                let names = judging.rubric.dimensions.iter().map(|dimension| dimension.name.as_str());
-                names
-                    .zip(scores)
-                    .map(|(name, &it)| (name, if it.fract() == 0.0 { (it as i64).into() } else { it.into() }))
-                    .collect()
-            }),
-            reason: verdict.and_then(|verdict| verdict.reason.as_deref()),
-            error: failure.map(|failure| failure.message.as_str()),
-        };
-        let is_jury = self.verdicts.len() > 1;
-        let each = judging.iter().flat_map(|judging| &judging.judges).zip(&self.verdicts).filter(|_| is_jury);
-        let each = each.map(|(judge, it)| {
-            (judge.as_str(), judged(it.as_ref().ok().map(|it| &*it.scores), it.as_ref().ok(), it.as_ref().err()))
-        });
-        let only = self.verdicts.first().filter(|_| !is_jury).and_then(|verdict| verdict.as_ref().ok());
-        Line {
-            task: self.job.task,
-            model: self.job.model,
-            case: &self.job.case.id,
-            turn: self.turn(),
-            repeat: self.job.repeat,
-            status: self.status(),
-            answer: self.answer,
-            cut_off: self.is_cut_off,
-            judged: judged(self.scores(), only, self.failure()),
-            judges: each.collect(),
-            protocol,
-        }
-    }
+    Ok(sums.into_iter().map(|sum| sum / verdicts.len() as f64).collect())
 }

@@ -1,16 +1,25 @@
 //! Scoring: items and summaries, as pure functions of a plan and its records.
 
 mod items;
+mod line;
+mod marks;
+mod measure;
 mod ranking;
+mod slices;
 mod summary;
 mod usage;
+mod warnings;
 
 pub use items::{Item, items};
-pub use summary::{FEW_CASES, Measure, Metric, ModelResult, Summary};
+pub use measure::{Measure, Metric};
+pub use summary::{ModelResult, Summary};
 pub use usage::{has_spent, spent};
 
 use crate::manifest::Plan;
 use crate::record::Records;
+
+/// Below this, an interval is itself too uncertain to lean on.
+pub const FEW_CASES: usize = 30;
 
 /// A run with all that is derived from it.
 pub struct Scored<'a> {

@@ -4,12 +4,10 @@
 //! the comparison. So another model may be ahead whenever, on that model's scored items, it would be ahead with the
 //! gaps at the lowest score. Where each of two models may be ahead of the other, the rank is a range.
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Item;
-use super::summary::{Measure, Metric};
+use super::{Item, Measure, Metric};
 use crate::stats::settle;
 
 #[derive(Debug, Clone, Serialize)]
@@ -33,31 +31,53 @@ impl Ranking {
 
 /// One entry per model. A model with no score is unranked, and so are all if they have no scored item in common.
 pub fn rank(by_model: &[Vec<&Item>], measure: &Measure, seed: u64) -> Vec<Option<Ranking>> {
-    // By item, each model's score.
-    let mut table: IndexMap<(&str, usize, u32), Vec<Option<f64>>, FxBuildHasher> = IndexMap::default();
-    for (model, items) in by_model.iter().enumerate() {
-        items.iter().for_each(|item| {
-            table.entry(item.key()).or_insert_with(|| vec![None; by_model.len()])[model] = measure.of(item)
-        });
+    let models = by_model.len();
+    if let [items] = by_model {
+        let common =
+            measure.metric(&items.iter().copied().filter(|item| measure.is_scored(item)).collect::<Vec<_>>(), seed);
+        let floor = common.estimate.value.unwrap_or_default();
+        return vec![(common.scored > 0).then(|| Ranking {
+            rank: 1,
+            best_rank: 1,
+            metric: measure.name.to_owned(),
+            common,
+            floor,
+        })];
     }
-    let ranked: Vec<usize> =
-        (0..by_model.len()).filter(|&model| table.values().any(|scores| scores[model].is_some())).collect();
-    let is_common = |item: &&Item| ranked.iter().all(|&model| table[&item.key()][model].is_some());
-    let floored = |score: Option<f64>| score.unwrap_or(measure.scale.min);
+    // A row for each item that any model was given.
+    let mut rows: FxHashMap<(usize, usize, u32), usize> = FxHashMap::default();
+    let mut table: Vec<Option<&Item>> = Vec::new();
+    for (model, &item) in
+        by_model.iter().enumerate().flat_map(|(model, items)| items.iter().map(move |item| (model, item)))
+    {
+        if measure.applies_to(item) {
+            let row = *rows.entry(item.key()).or_insert(table.len() / models);
+            table.resize(table.len().max((row + 1) * models), None);
+            table[row * models + model] = Some(item);
+        }
+    }
+    let column = |model: usize| table.iter().skip(model).step_by(models).copied();
+    let scored: Vec<Vec<bool>> = (0..models)
+        .map(|model| column(model).map(|item| item.is_some_and(|it| measure.is_scored(it))).collect())
+        .collect();
+    let terms: Vec<_> = (0..models).map(|model| measure.terms(column(model))).collect();
+    let ranked: Vec<usize> = (0..models).filter(|&model| scored[model].contains(&true)).collect();
     let may_lead = |a: usize, b: usize| {
-        let lead: f64 = table.values().filter_map(|scores| Some(scores[a]? - floored(scores[b]))).sum();
-        settle(lead / table.len() as f64) > 0.0
+        let on_a = |model: usize| terms[model].value(|row| scored[a][row].into()).map(settle);
+        on_a(a) > on_a(b)
     };
     let ranking = |model: usize| {
+        let is_common =
+            |item: &&Item| rows.get(&item.key()).is_some_and(|&row| ranked.iter().all(|&other| scored[other][row]));
         let common = measure.metric(&by_model[model].iter().copied().filter(is_common).collect::<Vec<_>>(), seed);
         let ahead: Vec<usize> = ranked.iter().copied().filter(|&other| may_lead(other, model)).collect();
         (common.scored > 0).then(|| Ranking {
             rank: 1 + ahead.len(),
             best_rank: 1 + ahead.iter().filter(|&&other| !may_lead(model, other)).count(),
             metric: measure.name.to_owned(),
-            floor: table.values().map(|scores| floored(scores[model])).sum::<f64>() / table.len() as f64,
+            floor: terms[model].value(|_| 1.0).unwrap_or_default(),
             common,
         })
     };
-    (0..by_model.len()).map(ranking).collect()
+    (0..models).map(ranking).collect()
 }

@@ -45,6 +45,11 @@ impl Cases {
 }
 
 impl Bootstrap {
+    /// 2,000 resamples, and fewer for very many rows, where the interval is narrow and each resample slow.
+    pub fn for_rows(rows: usize, seed: u64) -> Self {
+        Self { resamples: (20_000_000 / rows.max(1)).clamp(200, 2000), seed }
+    }
+
     /// `figures` gets how often each case was drawn, and must always return equally many.
     pub fn run<F: AsRef<[Figure]>>(self, cases: usize, mut figures: impl FnMut(&[f64]) -> F) -> Vec<Draws> {
         let mut weights = vec![1.0; cases];

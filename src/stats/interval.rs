@@ -22,10 +22,60 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    pub fn merge(&mut self, other: Self) {
+        self.sum += other.sum;
+        self.count += other.count;
+    }
+
     pub fn add(&mut self, score: f64) {
         self.sum += score;
         self.count += 1.0;
     }
+}
+
+/// For shares, and wherever resampling would cost more than it adds: Wilson's interval alone.
+pub fn ratio_interval(clusters: &[Cluster], scale: Scale) -> Estimate {
+    let cases = clusters.iter().filter(|cluster| cluster.count > 0.0).count();
+    let mean = mean_of(clusters.iter());
+    if cases == 0 {
+        return Estimate::undefined("there is nothing to count");
+    }
+    let is_yes_or_no =
+        scale == Scale::SHARE && clusters.iter().all(|it| it.count <= 1.0 && (it.sum == 0.0 || it.sum == it.count));
+    let ci = match if is_yes_or_no { 0.0 } else { variance_of_mean(clusters, mean) } {
+        _ if !scale.contains(mean) => None,
+        _ if is_yes_or_no => Some(wilson(mean, cases as f64, Z_975)),
+        ..1e-20 => Some(without_spread(mean, scale, cases)),
+        variance => Some(score_interval(mean, variance, scale, cases)),
+    };
+    Estimate::new(mean, ci.map(|[low, high]| [low.min(mean), high.max(mean)]))
+}
+
+/// The weighted mean of independent shares, each given as weight, share and sample size.
+pub fn mean_of_shares(strata: &[(f64, f64, f64)]) -> Estimate {
+    let weights: f64 = strata.iter().map(|stratum| stratum.0).sum();
+    if strata.is_empty() {
+        return Estimate::undefined("nothing was scored");
+    }
+    let mean = strata.iter().map(|(weight, share, _)| weight * share).sum::<f64>() / weights;
+    // Kish's effective size, which allows for a small stratum weighing as much as a large one.
+    let size = 1.0 / strata.iter().map(|(weight, _, size)| (weight / weights).powi(2) / size).sum::<f64>();
+    let [low, high] = wilson(mean.clamp(0.0, 1.0), size, Z_975);
+    Estimate::new(mean, Some([low.min(mean), high.max(mean)]))
+}
+
+/// The mean of independent estimates, with their intervals' reaches added in quadrature (Zou and Donner 2008).
+pub fn mean_of_estimates<'a>(estimates: impl Iterator<Item = &'a Estimate>) -> Estimate {
+    let all: Vec<&Estimate> = estimates.collect();
+    let count = all.len() as f64;
+    let Some(mean) = all.iter().map(|it| it.value).sum::<Option<f64>>().filter(|_| count > 0.0).map(|sum| sum / count)
+    else {
+        return Estimate::undefined("a task has no score");
+    };
+    let reach = |end: usize| {
+        Some(all.iter().map(|it| Some((it.ci?[end] - it.value?).powi(2))).sum::<Option<f64>>()?.sqrt() / count)
+    };
+    Estimate::new(mean, reach(0).zip(reach(1)).map(|(below, above)| [mean - below, mean + above]))
 }
 
 impl FromIterator<f64> for Cluster {

@@ -9,7 +9,7 @@ pub mod significance;
 #[cfg(test)]
 mod simulation;
 
-pub use interval::{Cluster, clustered, mean_interval};
+pub use interval::{Cluster, clustered, mean_interval, mean_of_estimates, mean_of_shares, ratio_interval};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,11 @@ impl Estimate {
 /// A generator whose stream is the same on every machine and in every release of `rand`.
 pub fn seeded(seed: u64) -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+/// A stream of its own for each name, so that what one case draws does not depend on the others.
+pub fn seeded_by(seed: u64, name: &str) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::from_seed(*blake3::hash(format!("{seed}/{name}").as_bytes()).as_bytes())
 }
 
 /// A draw from `0..count` by Lemire's multiplication; its bias is below `count` in 2^64.

@@ -63,12 +63,13 @@ fn the_dirty_mentalalign_files_load_with_their_faults_reported() {
 
 #[test]
 #[ignore = "needs ../shared/data"]
-fn length_and_rouge_alone_reach_what_the_datas_notes_say() {
+fn length_and_rouge_alone_agree_a_little_with_the_humans() {
     let project = Project::empty();
     project.link("set", "data/ratings/llmeval2-medicine");
     project.write("r.toml", "name = 'r'\ndimensions = [{name = 'accuracy', min = 1, max = 5}]");
     project.json("grade cmb-clin --data set/cases.json --answers set/answers.jsonl --judge lexical --rubric r.toml --out run --json");
     let agreement = project.json("agree --human set/human.csv --run run --judged set/judge.csv --resamples 100 --json");
-    assert_close(&agreement["baselines"][0]["spearman"]["value"], 0.22, 0.005);
+    // SciPy gives 0.2087 for the number of characters.
+    assert_close(&agreement["baselines"][0]["spearman"]["value"], 0.2087, 0.0005);
     assert_close(&agreement["baselines"][1]["spearman"]["value"], 0.12, 0.005);
 }

@@ -39,3 +39,14 @@ fn two_real_cases_are_answered_and_judged_and_an_over_long_one_is_too_long() {
     let streamed = project.json("run cmb-clin --data cases.json --model streamed --judge lexical --limit 1 --json");
     assert_eq!(streamed["results"][0]["usage"]["candidate"]["estimated"], 0);
 }
+
+#[test]
+#[ignore = "needs llama-server and ../shared/data"]
+fn a_few_questions_of_each_exam_are_answered_and_marked() {
+    let project = llama_project();
+    for (task, data) in [("cmb-exam", "cmb-exam/questions.json"), ("cmexam", "cmexam/test-sample.csv")] {
+        project.link("data", &format!("data/{data}"));
+        let summary = project.json(&format!("run {task} --data data --model smol --limit 3 --json"));
+        assert_eq!([&summary["results"][0]["counts"]["scored"], &summary["calls"]["sent"]], [3, 3]);
+    }
+}

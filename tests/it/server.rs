@@ -21,6 +21,7 @@ pub struct Request {
 
 pub enum Response {
     Http { status: u16, headers: Vec<(&'static str, String)>, body: String, delay: Duration },
+    Bytes(Vec<u8>),
     Reset,
     Stall,
     Endless,
@@ -219,6 +220,14 @@ async fn serve(socket: impl AsyncRead + AsyncWrite + Unpin, log: &Log, handler: 
                 let reply = format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n{headers}\r\n{body}", body.len());
                 socket.write_all(reply.as_bytes()).await?;
                 socket.flush().await?;
+            }
+            Response::Bytes(body) => {
+                socket
+                    .write_all(
+                        &[format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len()).into_bytes(), body]
+                            .concat(),
+                    )
+                    .await?;
             }
             Response::Reset => return socket.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"cho").await,
             Response::Stall | Response::Endless => {

@@ -1,0 +1,145 @@
+//! The suites on small made-up rows: joining, breakdowns, submissions, and the tasks that have no public rows.
+
+use serde_json::{Value, json};
+
+use crate::project::{Project, assert_close};
+use crate::server::Server;
+
+fn prompt_row(task: &str, id: usize, target: &str) -> Value {
+    json!({"input": format!("{task} {id}"), "target": target, "answer_choices": ["相关", "不相关", "药物"], "task_dataset": task, "sample_id": id})
+}
+
+#[test]
+fn predictions_are_joined_by_task_and_id_and_each_task_has_its_score_and_the_suite_their_mean() {
+    let project = Project::empty();
+    let row = |(task, id, target)| prompt_row(task, id, target);
+    project.write_lines(
+        "gold",
+        [("KUAKE-IR", 1, "相关"), ("KUAKE-IR", 2, "不相关"), ("CMeEE-V2", 1, "药物实体：甲，乙")].map(row),
+    );
+    let replies = [
+        ("CMeEE-V2", 1, "药物实体：丙，甲，甲，丁"),
+        ("KUAKE-IR", 2, "两者不相关"),
+        ("KUAKE-IR", 1, ""),
+        ("KUAKE-IR", 1, ""),
+        ("KUAKE-IR", 9, ""),
+    ];
+    project.write_lines("a", replies.map(row));
+    let output = project.run("grade promptcblue --data gold --answers a --out run --json").exits(0);
+    let summary = output.says("not in the data: 9").says("repeat an earlier row: 1").json();
+    let [entities, labels] = &summary["results"].as_array().unwrap()[..] else { panic!("expected two tasks") };
+
+    assert_eq!(
+        [&entities["metrics"]["micro_f1"]["value"], &entities["slices"]["type"]["药物"]["recall"]["value"]],
+        [0.4, 0.5]
+    );
+    let item = &project.lines("run/items.jsonl")[0];
+    assert_eq!(
+        (&item["missed"], item["spurious"].as_array().unwrap().len()),
+        (&json!([{"type": "药物", "parts": ["乙"]}]), 2)
+    );
+    assert_eq!(labels["confusion"], json!({"不相关": {"不相关": 1}, "相关": {"": 1}}));
+    // The publisher takes the empty reply for the first label, and the sentence for a label of its own.
+    assert_eq!(
+        [&labels["metrics"]["no_answer_rate"]["value"], &labels["official"]["metrics"]["weighted_f1"]["value"]],
+        [0.5, 0.5]
+    );
+    assert_close(&summary["suites"][0]["mean"]["value"], (0.4 + 2.0 / 3.0) / 2.0, 1e-12);
+
+    let again = project.json("grade promptcblue --data gold --answers run/submissions/a/results.json --json");
+    assert_eq!(again["suites"][0]["official"]["value"], summary["suites"][0]["official"]["value"]);
+}
+
+#[test]
+fn files_without_ids_are_joined_by_position_and_must_be_equally_long() {
+    let project = Project::empty();
+    let row = |terms: &str| json!({"text": "诊断", "normalized_result": terms});
+    project.write_lines("gold", ["甲##乙", "丙"].map(row));
+    project.write_lines("a", ["乙", "丁"].map(row));
+    assert_eq!(
+        project.json("grade cblue/chip-cdn --data gold --answers a --json")["results"][0]["metrics"]["micro_f1"]["value"],
+        0.4
+    );
+    project.write_lines("a", ["乙"].map(row));
+    project.run("grade cblue/chip-cdn --data gold --answers a").exits(2).says("it has 1 for 2 cases");
+}
+
+#[test]
+fn macro_f1_averages_over_the_labels_that_occur_and_is_resampled_when_compared() {
+    let project = Project::empty();
+    let rows =
+        |label: fn(usize) -> &'static str| (0..60).map(move |id| json!({"id": id, "text": "x", "label": label(id)}));
+    project.write_lines("gold", rows(|id| ["Age", "Sign"][id % 2]));
+    project.write_lines("weak", rows(|id| ["Age", "Diet"][id % 2]));
+    let summary = project.json("grade cblue/chip-ctc --data gold --answers gold --answers weak --out run --json");
+    assert_close(&summary["results"][1]["metrics"]["macro_f1"]["value"], 1.0 / 3.0, 1e-12);
+    let pair = &project.json("compare run --json")["pairs"][0];
+    assert_close(&pair["difference"]["value"], 2.0 / 3.0, 1e-12);
+    assert!(pair["p_adjusted"].as_f64() < Some(0.001));
+}
+
+#[test]
+fn the_tasks_without_public_rows_score_full_marks_for_the_gold_and_not_for_another_answer() {
+    let tree = "根据给定的指南文本抽取的诊疗决策树如下：\n节点0：role=C；logical_rel=null；triples=[['患者', '临床表现', '发热']]\n\
+                节点1：role=D；logical_rel=null；triples=[['患者', '治疗药物', '甲']]\n节点2：role=D；logical_rel=null；triples=[]";
+    let causes = "因果关系三元组如下：\n头实体：受凉；尾实体：咳嗽\n条件关系三元组：\n头实体：体弱；尾三元组：头实体：受凉；尾实体：咳嗽；关系：因果关系";
+    let pair = json!({"index": 5, "sentence1": "甲", "sentence2": "乙", "label": "neutral", "category": "否定"});
+    for (task, row, right, wrong) in [
+        ("promptcblue/text2dt", prompt_row("Text2DT", 1, tree), tree, tree.replace('甲', "乙")),
+        ("promptcblue/cmedcausal", prompt_row("CMedCausal", 1, causes), causes, causes.replace("体弱", "年老")),
+        (
+            "clue/chid",
+            json!({"content": ["他#idiom000001#地走了"], "candidates": ["一五一十", "大摇大摆"]}),
+            "答案：B",
+            "答案：A".to_owned(),
+        ),
+        ("clue/cmnli", pair.clone(), "中立", "矛盾".to_owned()),
+        ("clue/diagnostics", pair, "中立", "蕴含".to_owned()),
+    ] {
+        let server =
+            Server::start(move |request| request.say(if request.model() == "cand-a" { right } else { &wrong }));
+        let project = Project::new(&server, 1, 1);
+        project.write_lines("d/dev.json", [row]);
+        project.write("d/dev_answer.json", r##"{"#idiom000001#": 1}"##);
+        let summary = project.json(&format!("run {task} --data d/dev.json --model a --model b --out run --json"));
+        let main = |result: &Value| result["metrics"][result["main"].as_str().unwrap()]["value"].as_f64().unwrap();
+        assert!(main(&summary["results"][0]) == 1.0 && main(&summary["results"][1]) < 1.0, "{task}");
+        assert_eq!(
+            main(
+                &project.json(&format!("grade {task} --data d/dev.json --answers run/submissions/a --json"))["results"]
+                    [0]
+            ),
+            1.0,
+            "{task}"
+        );
+        assert_eq!(summary["results"][0]["slices"]["category"]["否定"].is_object(), task == "clue/diagnostics");
+    }
+}
+
+#[test]
+fn a_test_set_without_answers_gets_the_leaderboards_file() {
+    let server = Server::start(|request| request.say("不同"));
+    let project = Project::new(&server, 1, 1);
+    project.write("CBLUE/CHIP-STS/CHIP-STS_test.json", r#"[{"id": "7", "text1": "甲", "text2": "乙", "label": ""}]"#);
+    project.json("run cblue --data CBLUE --model a --out run --json");
+    let submission: Value = serde_json::from_str(&project.read("run/submissions/a/CHIP-STS_test.json")).unwrap();
+    assert_eq!(submission, json!([{"id": "7", "text1": "甲", "text2": "乙", "label": "0"}]));
+}
+
+#[test]
+fn a_user_adds_a_keyed_task_with_one_file() {
+    let server = Server::start(|request| {
+        request.say(if request.messages().last().unwrap().contains("胸痛") { "紧急" } else { "常规" })
+    });
+    let project = Project::new(&server, 1, 1);
+    let task = "name = 'triage'\nreader = 'rows'\nprompt = 'candidate/label.txt'\nparser = 'label'\nmetrics = ['accuracy']\n\
+                instruction = '请分诊。'\nfields = { '主诉' = '' }\ngold = '级别'\nlabels = { 1 = '紧急', 2 = '常规' }";
+    project.write("triage.toml", task);
+    project.write("t.csv", "主诉,级别\n胸痛,1\n皮疹,2\n昏迷,1\n");
+    project.write("e.csv", "主诉,级别\n大出血,1\n");
+    let summary = project.json("run triage.toml --data t.csv --model a --examples e.csv --shots 1 --json");
+    assert_close(&summary["results"][0]["metrics"]["accuracy"]["value"], 2.0 / 3.0, 1e-12);
+    assert_eq!(server.requests()[0].messages()[1], "紧急");
+    project.write("triage.toml", task.replace("accuracy", "rouge_l"));
+    project.run("run triage.toml --data t.csv --model a").exits(2).says("`rouge_l` does not go with");
+}
