@@ -23,6 +23,7 @@ pub struct Options {
     pub baseline: Option<String>,
     pub mix_protocols: bool,
     pub seed: u64,
+    pub main_only: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,6 +69,12 @@ pub struct Entrant<'a> {
 }
 
 impl Pair {
+    pub fn reversed(&self) -> Self {
+        let Estimate { value, ci, reason } = self.difference.clone();
+        let difference = Estimate { value: value.map(|it| -it), ci: ci.map(|[low, high]| [-high, -low]), reason };
+        Self { a: self.b.clone(), b: self.a.clone(), difference, ..self.clone() }
+    }
+
     pub fn is_significant(&self) -> bool {
         self.p_adjusted.is_some_and(|p| p < ALPHA)
     }
@@ -134,6 +141,17 @@ pub fn compare(entrants: &[Entrant], options: &Options) -> Result<Comparison> {
     Ok(comparison)
 }
 
+/// The pairs and the groups that `compare` gives in the metric that ranks, for entrants that can all meet.
+pub fn in_the_main_metric(field: &[Entrant]) -> (Vec<Pair>, Vec<Vec<String>>) {
+    let mut comparison = Comparison { format: FORMAT, pairs: Vec::new(), groups: Vec::new(), warnings: Vec::new() };
+    comparison.add_task(
+        &field[0].result.task,
+        &field.iter().collect::<Vec<_>>(),
+        &Options { main_only: true, ..Options::default() },
+    );
+    (comparison.pairs, comparison.groups.pop().map(|it| it.groups).unwrap_or_default())
+}
+
 impl Comparison {
     fn add_task(&mut self, task: &str, field: &[&Entrant], options: &Options) {
         let everyone = 0..field.len();
@@ -147,7 +165,10 @@ impl Comparison {
         let measures: Vec<Vec<Measure>> = field
             .iter()
             .map(|it| {
-                Measure::all_of(&it.run.plan.manifest, it.task()).into_iter().filter(Measure::is_a_merit).collect()
+                Measure::all_of(&it.run.plan.manifest, it.task())
+                    .into_iter()
+                    .filter(|it| it.is_a_merit() && (it.is_main || !options.main_only))
+                    .collect()
             })
             .collect();
         let names: IndexSet<&str> = measures.iter().flatten().map(|measure| measure.name).collect();
@@ -255,16 +276,26 @@ impl<'a> Entrant<'a> {
         self.items[0].job.case.task
     }
 
+    /// Whether the two may share a ranking: one task, one protocol, and cases in common that are the same for both.
+    pub fn can_meet(&self, other: &Self) -> bool {
+        let shares_a_case = || {
+            let ids: rustc_hash::FxHashSet<&str> = self.items.iter().map(|item| &*item.job.case.id).collect();
+            other.items.iter().any(|item| ids.contains(&*item.job.case.id))
+        };
+        (&self.result.task, &self.result.protocol) == (&other.result.task, &other.result.protocol)
+            && (self.run.name == other.run.name || (shares_a_case() && differing_case(&[self, other]).is_none()))
+    }
+
     /// A plain name that is in several runs means the first of them.
     pub fn goes_by(&self, name: &str) -> bool {
         self.label == name || self.result.model == name
     }
 
     /// By case and turn, with repeats averaged: they are draws of the same item, and pair with nothing.
-    fn scores(&self, measure: &Measure) -> BTreeMap<(&'a str, usize), f64> {
-        let mut repeats: BTreeMap<(&str, usize), Cluster> = BTreeMap::new();
+    fn scores(&self, measure: &Measure) -> BTreeMap<(&'a str, u32), f64> {
+        let mut repeats: BTreeMap<(&str, u32), Cluster> = BTreeMap::new();
         for (item, score) in self.items.iter().filter_map(|item| Some((item, measure.of(item)?))) {
-            repeats.entry((&item.job.case.id, item.index)).or_default().add(score);
+            repeats.entry((&item.job.case.id, item.turn())).or_default().add(score);
         }
         repeats.into_iter().map(|(key, scores)| (key, scores.sum / scores.count)).collect()
     }

@@ -13,7 +13,7 @@ use crate::digest;
 use crate::input::{InputFile, parse_toml};
 use crate::manifest::LEXICAL;
 use crate::model::{Model, Price, ReplyFormat, Sampling};
-use crate::names::suggest;
+use crate::names::{names_a_secret, suggest};
 use crate::rubric::first_format;
 
 pub const DEFAULT_PATH: &str = "clinjudge.toml";
@@ -221,11 +221,6 @@ impl Config {
         }
         Ok(())
     }
-}
-
-/// Whether a header or a query parameter of this name is likely to hold a key.
-pub fn names_a_secret(name: &str) -> bool {
-    ["key", "token", "auth", "secret", "sig", "pass", "code"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
 /// The order of keys in the config must not change a request's cache key.

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::agreement::{self, Saved};
 use crate::manifest::{FORMAT, Manifest, Plan};
 use crate::record::Records;
 use crate::score::Scored;
@@ -86,7 +87,6 @@ impl Folder {
     /// `None` where no run has started. Files of our names that no run wrote are the user's, and are not touched.
     pub fn manifest(&self) -> Result<Option<Manifest>> {
         let path = self.file(MANIFEST);
-        let name = path.display();
         if !path.exists() {
             let taken = [CASES, ANSWERS, EXAMPLES, JOURNAL, SUMMARY, ITEMS, REPORT]
                 .into_iter()
@@ -99,12 +99,14 @@ impl Folder {
             }
             return Ok(None);
         }
-        let bytes = fs::read(&path).with_context(|| format!("cannot read {name}"))?;
-        let damaged = || format!("{name} is damaged or not clinjudge's; restore it, or name another folder");
-        let value: Value = serde_json::from_slice(&bytes).with_context(damaged)?;
-        let format = value["format"].as_u64().with_context(damaged)?;
-        ensure!(format <= FORMAT.into(), "{name} has format {format}, which is newer than this clinjudge; upgrade");
-        serde_json::from_value(value).with_context(damaged)
+        read_versioned(&path, FORMAT).map(Some)
+    }
+
+    /// The study that `agree` saved here, if it did.
+    pub fn agreement(&self) -> Result<Option<Saved>> {
+        let path = self.file(AGREEMENT);
+        let read = || Ok(Saved { name: self.name(), ..read_versioned(&path, agreement::FORMAT)? });
+        path.exists().then(read).transpose()
     }
 
     /// Reads a run without locking it, so it may still be going.
@@ -113,7 +115,8 @@ impl Folder {
     }
 
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into_owned()
+        let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
+        path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into_owned()
     }
 
     fn plan(&self) -> Result<Plan> {
@@ -156,6 +159,17 @@ impl Folder {
         ensure!(digest::of_bytes(&bytes) == hash, advice());
         serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>().with_context(advice)
     }
+}
+
+/// A JSON file whose `format` must not be above `newest`.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T> {
+    let name = path.display();
+    let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    let damaged = || format!("{name} is damaged or not clinjudge's; restore it, or name another folder");
+    let value: Value = serde_json::from_slice(&bytes).with_context(damaged)?;
+    let format = value["format"].as_u64().with_context(damaged)?;
+    ensure!(format <= newest.into(), "{name} has format {format}, which is newer than this clinjudge; upgrade");
+    serde_json::from_value(value).with_context(damaged)
 }
 
 /// Writes a JSON line for each row. Stretches are made side by side, and never all held at once.

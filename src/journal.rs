@@ -1,7 +1,7 @@
 //! The append-only file of records, one JSON line each. Other processes may read it while it grows.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -34,12 +34,25 @@ pub fn read(path: &Path) -> io::Result<Contents> {
         }
         contents.whole_bytes += line.len() as u64;
         match serde_json::from_slice(&line) {
-            Ok(record) => contents.records.push(record),
+            Ok(record) => contents
+                .records
+                .push(Record { line: contents.whole_bytes - line.len() as u64..contents.whole_bytes, ..record }),
             Err(_) if line.trim_ascii().is_empty() => {}
             Err(_) => contents.damaged_lines.push(number),
         }
     }
     Ok(contents)
+}
+
+/// The request on a record's line.
+pub fn request_of(mut file: &File, record: &Record) -> Option<Value> {
+    #[derive(serde::Deserialize)]
+    struct Line {
+        request: Value,
+    }
+    let mut line = vec![0; (record.line.end - record.line.start) as usize];
+    file.seek(SeekFrom::Start(record.line.start)).and_then(|_| file.read_exact(&mut line)).ok()?;
+    serde_json::from_slice::<Line>(&line).ok().map(|line| line.request)
 }
 
 pub struct Journal {
@@ -85,5 +98,5 @@ impl Journal {
 
 fn cut_to(mut file: &File, length: u64) -> io::Result<()> {
     file.set_len(length)?;
-    io::Seek::seek(&mut file, io::SeekFrom::Start(length)).map(drop)
+    file.seek(SeekFrom::Start(length)).map(drop)
 }

@@ -26,6 +26,7 @@ mod chat;
 mod compare;
 mod conversation;
 mod digest;
+mod export;
 mod gate;
 mod judge;
 mod key;

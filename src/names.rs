@@ -60,6 +60,11 @@ pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Str
     }
 }
 
+/// Whether a header, a query parameter or a field of this name is likely to hold a key.
+pub fn names_a_secret(name: &str) -> bool {
+    ["key", "token", "auth", "secret", "sig", "pass", "code"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
 /// Lists at most `most` names and counts the rest.
 pub fn first_few(names: &[impl AsRef<str>], most: usize) -> String {
     let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();

@@ -115,6 +115,9 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "is_zero")]
     pub at_risk: Usage,
     pub outcome: Outcome,
+    /// The bytes of its line, once it has been read from a journal.
+    #[serde(skip)]
+    pub line: std::ops::Range<u64>,
 }
 
 impl Record {

@@ -7,23 +7,13 @@ pub mod project;
 #[path = "../../tests/it/server.rs"]
 pub mod server;
 
-use std::process::Command;
 use std::time::Instant;
 
 pub use project::Project;
 
 /// Runs a script of `benches/peers/` in the project, with the Python that `CLINJUDGE_PYTHON` names.
 pub fn python(project: &Project, script: &str, arguments: &str) -> String {
-    let python = std::env::var("CLINJUDGE_PYTHON").unwrap_or_else(|_| "python3".to_owned());
-    let script = format!("{}/benches/peers/{script}", env!("CARGO_MANIFEST_DIR"));
-    let output = Command::new(python)
-        .arg(script)
-        .args(arguments.split_whitespace())
-        .current_dir(project.path(""))
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    project.python(&format!("benches/peers/{script}"), arguments)
 }
 
 /// The median of three runs, in seconds.

@@ -283,7 +283,7 @@ impl Intake {
         let list = |ratings: &[LeftOut]| {
             let lines: Vec<String> =
                 ratings.iter().map(|it| format!("\n  {} ({}): {}", it.row, it.answer, it.why)).collect();
-            first_few(&lines, 5)
+            first_few(&lines, 5).replace(", \n  ", "\n  ")
         };
         let fate = if self.off_scale_handling == OffScale::Keep { "kept" } else { "left out" };
         let assumed: Vec<String> =

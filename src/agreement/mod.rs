@@ -18,6 +18,7 @@ use rayon::prelude::*;
 pub use scales::{OffScale, Scales};
 use serde::{Deserialize, Serialize};
 pub use study::Study;
+pub use verdict::Finding;
 use verdict::RULE;
 
 use crate::stats::bootstrap::Bootstrap;
@@ -50,6 +51,24 @@ pub struct Agreement {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
     pub warnings: Vec<String>,
+}
+
+/// The content of `agreement.json`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Saved {
+    #[serde(flatten)]
+    pub agreement: Agreement,
+    /// The report marks single answers by how far the humans were from the judge.
+    pub rated: Vec<study::Rated>,
+    /// Its folder's.
+    #[serde(skip)]
+    pub name: String,
+}
+
+impl Saved {
+    pub fn judges(&self) -> impl Iterator<Item = &str> {
+        self.agreement.results.chunk_by(|a, b| a.judge == b.judge).map(|results| &*results[0].judge)
+    }
 }
 
 /// How often `analyse` reports progress.

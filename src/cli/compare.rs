@@ -48,7 +48,12 @@ impl Compare {
         let entrants = compare::entrants(&runs);
         let metrics = entrants.iter().flat_map(|entrant| entrant.result.metrics.keys().map(String::as_str));
         self.fail_under.iter().try_for_each(|floor| floor.check_against(metrics.clone()))?;
-        let options = Options { baseline: self.baseline.clone(), mix_protocols: self.mix_protocols, seed: self.seed };
+        let options = Options {
+            baseline: self.baseline.clone(),
+            mix_protocols: self.mix_protocols,
+            seed: self.seed,
+            main_only: false,
+        };
         let comparison = compare::compare(&entrants, &options)?;
         let has_pairs = comparison.pairs.iter().any(|pair| pair.n > 0);
         ensure!(
@@ -88,6 +93,7 @@ fn show(comparison: &Comparison) {
         let rows = pairs.iter().map(|pair| {
             let ahead = match pair.difference.value.filter(|_| pair.is_significant()) {
                 Some(difference) => format!("{} is better", if difference > 0.0 { &pair.a } else { &pair.b }),
+                None if pair.p.is_none() => "too few items to test".to_owned(),
                 None => "not told apart".to_owned(),
             };
             let names = [&pair.metric, &pair.a, &pair.b].map(String::clone);

@@ -5,9 +5,7 @@ use crate::stats::Estimate;
 pub const NONE: &str = "–";
 
 pub fn number(value: Option<f64>, digits: usize) -> String {
-    // Adding zero turns a rounded -0 into 0.
-    let unit = 10f64.powi(digits as i32);
-    value.map_or_else(|| NONE.to_owned(), |value| format!("{:.digits$}", (value * unit).round() / unit + 0.0))
+    value.map_or_else(|| NONE.to_owned(), |value| crate::stats::rounded(value, digits))
 }
 
 /// The value over its interval.

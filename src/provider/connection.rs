@@ -8,7 +8,8 @@ use reqwest::{Certificate, Proxy};
 use secrecy::SecretString;
 use url::{Host, Url};
 
-use crate::config::{Endpoint, Service, names_a_secret};
+use crate::config::{Endpoint, Service};
+use crate::names::names_a_secret;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(6);
 

@@ -1,42 +1,120 @@
-//! Renders a model's Markdown so that nothing in it can act: no HTML, no link, no image.
+//! A model's Markdown as a tree of harmless elements: no HTML, no link and no image, whatever it wrote.
 
-use comrak::nodes::NodeValue;
-use comrak::{Arena, Options, format_html, parse_document};
+use comrak::nodes::{AstNode, ListType, NodeValue};
+use comrak::{Arena, Options, parse_document};
+use serde::ser::{Serialize, SerializeSeq, Serializer};
 
-pub fn to_html(text: &str) -> String {
+/// Deeper nesting is shown as its text alone.
+const DEEPEST: usize = 16;
+/// How far ahead a piece of text is looked for in the source. It bounds the work on a hostile text.
+const REACH: usize = 400;
+
+#[derive(Debug, PartialEq)]
+pub enum Node {
+    /// A list's first number follows its tag: `ol 3`.
+    Element(String, Vec<Node>),
+    Text(String),
+    /// A stretch of the source in UTF-16 units, as a script counts. It keeps the page from holding an answer twice.
+    Stretch(usize, usize),
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Text(text) => text.serialize(serializer),
+            Self::Stretch(start, end) => [start, end].serialize(serializer),
+            Self::Element(tag, children) => {
+                let mut list = serializer.serialize_seq(None)?;
+                list.serialize_element(tag)?;
+                children.iter().try_for_each(|child| list.serialize_element(child))?;
+                list.end()
+            }
+        }
+    }
+}
+
+struct Reader<'a> {
+    rest: &'a str,
+    /// UTF-16 units before `rest`.
+    passed: usize,
+}
+
+pub fn tree(text: &str) -> Vec<Node> {
     let mut options = Options::default();
     options.extension.table = true;
     options.extension.cjk_friendly_emphasis = true;
-    options.render.hardbreaks = true;
-    // Shown, not dropped: `<3.5 mmol/L` and an attempt at a script are both part of the answer.
-    options.render.escape = true;
     let arena = Arena::new();
-    let document = parse_document(&arena, text, &options);
-    for node in document.descendants().collect::<Vec<_>>() {
-        let address = match &node.data().value {
-            NodeValue::Link(target) | NodeValue::Image(target) => target.url.clone(),
-            _ => continue,
-        };
-        while let Some(child) = node.first_child() {
-            node.insert_before(child);
+    Reader { rest: text, passed: 0 }.children(parse_document(&arena, text, &options), 0)
+}
+
+impl Reader<'_> {
+    fn children<'n>(&mut self, node: &'n AstNode<'n>, depth: usize) -> Vec<Node> {
+        if depth > DEEPEST {
+            return node.descendants().filter_map(|it| it.data().value.text().map(|text| self.text(text))).collect();
         }
-        node.data_mut().value = NodeValue::Text(format!(" ({address})").into());
+        node.children().flat_map(|child| self.nodes(child, depth + 1)).collect()
     }
-    let mut html = String::new();
-    // Writing to a string cannot fail.
-    _ = format_html(document, &options, &mut html);
-    html
+
+    fn nodes<'n>(&mut self, node: &'n AstNode<'n>, depth: usize) -> Vec<Node> {
+        let element = |tag: &str, children| vec![Node::Element(tag.to_owned(), children)];
+        let tag = match &node.data().value {
+            NodeValue::Text(text) => return vec![self.text(text)],
+            // Shown, not dropped: `<3.5 mmol/L` and an attempt at a script are both part of the answer.
+            NodeValue::HtmlInline(text) => return vec![self.text(text)],
+            NodeValue::HtmlBlock(block) => return element("p", vec![self.text(block.literal.trim_end())]),
+            NodeValue::Code(code) => return element("code", vec![self.text(&code.literal)]),
+            NodeValue::CodeBlock(block) => return element("pre", vec![self.text(block.literal.trim_end())]),
+            NodeValue::SoftBreak | NodeValue::LineBreak => return vec![Node::Text("\n".to_owned())],
+            NodeValue::Link(target) | NodeValue::Image(target) => {
+                let mut words = self.children(node, depth);
+                words.push(Node::Text(format!(" ({})", target.url)));
+                return words;
+            }
+            NodeValue::List(list) if list.list_type == ListType::Ordered => format!("ol {}", list.start),
+            value => match value {
+                NodeValue::Paragraph => "p",
+                NodeValue::Heading(_) => "h6",
+                NodeValue::Strong(_) => "b",
+                NodeValue::Emph(_) => "i",
+                NodeValue::List(_) => "ul",
+                NodeValue::Item(_) => "li",
+                NodeValue::BlockQuote => "blockquote",
+                NodeValue::ThematicBreak(_) => "hr",
+                NodeValue::Table(_) => "table",
+                NodeValue::TableRow(_) => "tr",
+                NodeValue::TableCell => "td",
+                _ => "span",
+            }
+            .to_owned(),
+        };
+        element(&tag, self.children(node, depth))
+    }
+
+    fn text(&mut self, text: &str) -> Node {
+        let near = &self.rest[..self.rest.floor_char_boundary(text.len() + REACH)];
+        let Some(at) = near.find(text) else { return Node::Text(text.to_owned()) };
+        let start = self.passed + near[..at].encode_utf16().count();
+        (self.rest, self.passed) = (&self.rest[at + text.len()..], start + text.encode_utf16().count());
+        Node::Stretch(start, self.passed)
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
     fn formatting_stays_and_everything_active_becomes_text() {
-        assert_eq!(to_html("**诊断：**肺炎"), "<p><strong>诊断：</strong>肺炎</p>\n");
-        assert_eq!(to_html("![x](http://h/a.png)"), "<p>x (http://h/a.png)</p>\n");
-        assert_eq!(to_html("[x](javascript:go())"), "<p>x (javascript:go())</p>\n");
-        assert_eq!(to_html("a <b onclick=go()>"), "<p>a &lt;b onclick=go()&gt;</p>\n");
+        assert_eq!(json!(tree("😀**诊断：**肺炎")), json!([["p", [0, 2], ["b", [4, 7]], [9, 11]]]));
+        assert_eq!(json!(tree("![x](http://h/a.png)")), json!([["p", [2, 3], " (http://h/a.png)"]]));
+        assert_eq!(json!(tree("a <b onclick=go()>")), json!([["p", [0, 2], [2, 18]]]));
+        assert_eq!(json!(tree("3. a &amp; b")), json!([["ol 3", ["li", ["p", "a & b"]]]]));
+    }
+
+    #[test]
+    fn endless_nesting_keeps_its_text() {
+        assert!(json!(tree(&format!("{}x", "> ".repeat(50_000)))).to_string().contains("\"x\""));
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::{Event, Listener, Origin};
-use crate::agreement::{self, Agreement, OffScale, Ratings, Scales, Settings, Sources};
+use crate::agreement::{self, Agreement, OffScale, Ratings, Saved, Scales, Settings, Sources};
 use crate::assets::Assets;
 use crate::config::Config;
 use crate::folder::{self, Folder};
@@ -87,9 +87,16 @@ pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, PathB
     agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
     agreement.example = request.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }));
 
-    // The report marks single answers by how far the humans were from the judge, so it needs their means too.
-    let mut saved = serde_json::json!(agreement);
-    saved["rated"] = serde_json::json!(study.rated());
+    let saved = Saved { agreement, rated: study.rated(), name: String::new() };
     folder.write(folder::AGREEMENT, |file| Ok(serde_json::to_writer(file, &saved)?))?;
+    if folder.file(folder::MANIFEST).exists() {
+        let assets = if saved.agreement.example {
+            Assets::new(None)
+        } else {
+            Assets::new(Some(Config::load(request.config.as_deref())?.folder()))
+        };
+        super::reporting::refresh(&folder, &assets)?;
+    }
+    let agreement = saved.agreement;
     Ok((agreement, folder.file(folder::AGREEMENT)))
 }

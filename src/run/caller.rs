@@ -64,6 +64,7 @@ impl Caller {
             wasted: Default::default(),
             at_risk: Default::default(),
             outcome: Outcome::Reply(Default::default()),
+            line: 0..0,
         };
         if let Some(entry) = shared.clone().or_else(|| self.cache.as_ref()?.get(&call.cache_key)) {
             // The date of the reply, not of its reuse: a model changes behind its name.

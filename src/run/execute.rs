@@ -128,7 +128,7 @@ impl Executor {
         };
         let raw = match job.supplied {
             Some(transcript) => transcript.answers[0].clone(),
-            None => try_join_all((0..asking.calls_per_case()).map(|number| ask(number))).await?.swap_remove(0),
+            None => try_join_all((0..asking.calls_per_case()).map(ask)).await?.swap_remove(0),
         };
         let conversation = Conversation::new(job, self.plan.manifest.history);
         match self.panel.as_ref().zip(raw.as_deref().filter(|raw| !without_thinking(raw).is_empty())) {

@@ -12,6 +12,7 @@ pub mod fetch;
 mod forecast;
 mod outputs;
 mod prepare;
+pub mod reporting;
 mod request;
 mod resume;
 mod retry;

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result};
 
+use super::reporting;
 use crate::assets::Assets;
 use crate::folder::{self, Folder};
-use crate::report::{self, Language};
+use crate::report::{Language, Options};
 use crate::score::Scored;
 use crate::submission;
 use crate::task::Reader;
@@ -24,7 +25,16 @@ pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<La
         })
     };
     let page = || {
-        let page = report::render(std::slice::from_ref(run), language, &assets.report_files()?)?;
+        // A study that cannot be read is named by `report`, and is no reason to withhold the run's own results.
+        let study = folder.agreement().ok().flatten();
+        let options = Options { language, ..Options::default() };
+        let page = reporting::page(
+            std::slice::from_ref(run),
+            std::slice::from_ref(folder),
+            study.as_slice(),
+            options,
+            assets,
+        )?;
         folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))
     };
     let (items, page) = rayon::join(items, || page().and_then(|()| write_submissions(folder, run)));

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::marks::{Mark, Said};
-use crate::answer::Reading;
+use crate::answer::{Parsed, Reading};
 use crate::chat::without_thinking;
 use crate::conversation::{Conversation, Exhibit};
 use crate::judge::{ASKS_PER_ROUND, Verdict, VerdictReader, lexical};
@@ -70,9 +70,25 @@ impl<'a> Item<'a> {
         self.job.case.turn_number(self.index)
     }
 
-    /// What pairs it with the same item of another model in its run.
-    pub fn key(&self) -> (usize, usize, u32) {
-        (self.case, self.index, self.job.repeat)
+    /// What pairs it with the same item of another model or run.
+    pub fn key(&self) -> (&'a str, u32, u32) {
+        (&self.job.case.id, self.turn(), self.job.repeat)
+    }
+
+    /// Whether an answer is simply right or wrong, as a free text is not.
+    pub fn has_a_right_answer(&self) -> bool {
+        let gold = self.mark.as_ref().and_then(|mark| mark.own.gold.as_ref());
+        matches!(gold, Some(Parsed::Choice(_) | Parsed::Label(_) | Parsed::Instances(_)))
+    }
+
+    pub fn is_wrong(&self) -> bool {
+        self.failure.is_none()
+            && self.has_a_right_answer()
+            && self.mark.as_ref().is_some_and(|mark| mark.own.hits()[1..] != [0.0; 2])
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.answer.is_some() && self.mark.as_ref().is_some_and(|mark| mark.own.parsed == Parsed::Nothing)
     }
 
     pub fn status(&self) -> &'static str {

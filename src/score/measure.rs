@@ -122,6 +122,22 @@ impl<'a> Measure<'a> {
         )
     }
 
+    /// Whether it is written as a percentage.
+    pub fn is_a_share(&self) -> bool {
+        !matches!(self.kind, Kind::Dimension(..))
+    }
+
+    /// Whether one item's score in it says more than right or wrong.
+    pub fn is_of_an_item(&self) -> bool {
+        matches!(self.kind, Kind::Dimension(..) | Kind::Own(Name::RougeL | Name::F1 | Name::TreeEditRatio))
+    }
+
+    /// From one judge's scores on the dimensions.
+    pub fn of_scores(&self, scores: &[f64]) -> Option<f64> {
+        let Kind::Dimension(rubric, at) = self.kind else { return None };
+        Some(at.map_or_else(|| rubric.overall(scores), |at| scores[at]))
+    }
+
     fn marking<'b>(&self, item: &'b Item) -> Option<&'b Marking> {
         let mark = item.mark.as_ref()?;
         if matches!(self.kind, Kind::Official(_)) { mark.official.as_ref() } else { Some(&mark.own) }
@@ -154,11 +170,8 @@ impl<'a> Measure<'a> {
     /// An unscored item counts at the lowest score, or as unanswered.
     fn ratio(&self, item: &Item) -> Cluster {
         let one = |sum: f64| Cluster { sum, count: 1.0 };
-        if let Kind::Dimension(rubric, at) = self.kind {
-            return one(item
-                .scores
-                .as_ref()
-                .map_or(self.scale.min, |scores| at.map_or_else(|| rubric.overall(scores), |at| scores[at])));
+        if let Kind::Dimension(..) = self.kind {
+            return one(item.scores.as_ref().and_then(|scores| self.of_scores(scores)).unwrap_or(self.scale.min));
         }
         let (Some(marking), Some(mark)) = (self.marking(item), &item.mark) else { return Cluster::default() };
         let shuffled = || {

@@ -12,8 +12,9 @@ mod warnings;
 
 pub use items::{Item, items};
 pub use measure::{Measure, Metric};
+pub use ranking::{Ranking, rank};
 pub use summary::{ModelResult, Summary};
-pub use usage::{has_spent, spent};
+pub use usage::{Tally, has_spent, spent};
 
 use crate::manifest::Plan;
 use crate::record::Records;
@@ -26,6 +27,7 @@ pub struct Scored<'a> {
     /// What tells it from other runs: its folder's name.
     pub name: &'a str,
     pub plan: &'a Plan,
+    pub records: &'a Records,
     pub items: Vec<Item<'a>>,
     pub summary: Summary,
 }
@@ -33,6 +35,6 @@ pub struct Scored<'a> {
 impl<'a> Scored<'a> {
     pub fn new(name: &'a str, plan: &'a Plan, records: &'a Records) -> Self {
         let items = items(plan, records);
-        Self { name, plan, summary: summary::summary(plan, records, &items), items }
+        Self { name, plan, records, summary: summary::summary(plan, records, &items), items }
     }
 }

@@ -24,6 +24,12 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    /// Best first. Within a range of ranks, the figure that failing cannot lift decides.
+    pub fn order(a: Option<&Self>, b: Option<&Self>) -> std::cmp::Ordering {
+        let [a, b] = [a, b].map(|ranking| ranking.map_or((usize::MAX, 0.0), |it| (it.rank, -it.floor)));
+        a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
+    }
+
     pub fn label(&self) -> String {
         if self.rank == self.best_rank { self.rank.to_string() } else { format!("{}–{}", self.best_rank, self.rank) }
     }
@@ -45,7 +51,7 @@ pub fn rank(by_model: &[Vec<&Item>], measure: &Measure, seed: u64) -> Vec<Option
         })];
     }
     // A row for each item that any model was given.
-    let mut rows: FxHashMap<(usize, usize, u32), usize> = FxHashMap::default();
+    let mut rows: FxHashMap<(&str, u32, u32), usize> = FxHashMap::default();
     let mut table: Vec<Option<&Item>> = Vec::new();
     for (model, &item) in
         by_model.iter().enumerate().flat_map(|(model, items)| items.iter().map(move |item| (model, item)))

@@ -211,14 +211,13 @@ impl Counts {
 }
 
 impl Summary {
-    /// Each task's results, best first. Within a range of ranks, the figure that failing cannot lift decides.
+    /// Each task's results, best first.
     pub fn in_rank_order(&self) -> IndexMap<&str, Vec<&ModelResult>> {
-        let place = |result: &ModelResult| result.ranking.as_ref().map_or((usize::MAX, 0.0), |it| (it.rank, -it.floor));
         let mut tasks: IndexMap<&str, Vec<&ModelResult>> = IndexMap::new();
         self.results.iter().for_each(|result| tasks.entry(&result.task).or_default().push(result));
-        tasks.values_mut().for_each(|results| {
-            results.sort_by(|a, b| place(a).0.cmp(&place(b).0).then(place(a).1.total_cmp(&place(b).1)))
-        });
+        tasks
+            .values_mut()
+            .for_each(|results| results.sort_by(|a, b| Ranking::order(a.ranking.as_ref(), b.ranking.as_ref())));
         tasks
     }
 

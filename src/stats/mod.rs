@@ -29,18 +29,27 @@ impl Estimate {
         Self { value: Some(value), ci, reason: None }
     }
 
-    /// Rounded outwards, so that rounding never leaves an interval without width.
+    /// Rounded outwards where plain rounding would leave it without width.
     pub fn interval_text(&self, digits: usize) -> Option<[String; 2]> {
         let ([low, high], unit) = (self.ci?, 10f64.powi(digits as i32));
+        let outwards =
+            || [settle(low * unit).floor(), settle(high * unit).ceil()].map(|end| rounded(end / unit, digits));
         Some(
-            [settle(low * unit).floor(), settle(high * unit).ceil()]
-                .map(|end| format!("{:.digits$}", end / unit + 0.0)),
+            Some([low, high].map(|end| rounded(end, digits)))
+                .filter(|[low, high]| low != high)
+                .unwrap_or_else(outwards),
         )
     }
 
     pub fn undefined(reason: impl Into<String>) -> Self {
         Self { value: None, ci: None, reason: Some(reason.into()) }
     }
+}
+
+pub fn rounded(value: f64, digits: usize) -> String {
+    let unit = 10f64.powi(digits as i32);
+    // Adding zero turns a rounded -0 into 0.
+    format!("{:.digits$}", settle(value * unit).round() / unit + 0.0)
 }
 
 /// A generator whose stream is the same on every machine and in every release of `rand`.

@@ -20,7 +20,12 @@ pub const RUN: &str = "run cmb-clin --data cases.json --model a --judge judge --
 
 impl Project {
     pub fn empty() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(
+            tempfile::Builder::new()
+                .disable_cleanup(std::env::var_os("CLINJUDGE_KEEP_FOLDERS").is_some())
+                .tempdir()
+                .unwrap(),
+        )
     }
 
     /// Has made-up cases, and a config with the candidates a, b and c and two judges.
@@ -97,6 +102,15 @@ impl Project {
 
     pub fn run(&self, arguments: &str) -> Output {
         Output::of(self.command(arguments).spawn().unwrap())
+    }
+
+    /// Runs a script of this repository in the project, with the Python that `CLINJUDGE_PYTHON` names.
+    #[track_caller]
+    pub fn python(&self, script: &str, arguments: &str) -> String {
+        let mut command = Command::new(std::env::var_os("CLINJUDGE_PYTHON").unwrap_or("python3".into()));
+        command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(script)).args(arguments.split_whitespace());
+        let child = command.current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        Output::of(child.expect("Python is needed; see docs/testing.md")).exits(0).stdout
     }
 
     /// Runs a command that must succeed, and returns its JSON.

@@ -1,0 +1,104 @@
+//! Makes reports and exports from run folders.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::agreement::Saved;
+use crate::assets::Assets;
+use crate::folder::{self, Folder, Stored};
+use crate::report::{self, Language, Options, Subject};
+use crate::score::Scored;
+use crate::{export, journal};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Html,
+    Csv,
+    Xlsx,
+    Markdown,
+}
+
+/// Run folders, and folders that hold only an agreement study.
+pub struct Sources {
+    runs: Vec<Stored>,
+    folders: Vec<Folder>,
+    studies: Vec<Saved>,
+}
+
+impl Sources {
+    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        let is_a_study =
+            |path: &&PathBuf| !path.join(folder::MANIFEST).exists() && path.join(folder::AGREEMENT).exists();
+        let (studies, runs): (Vec<&PathBuf>, Vec<&PathBuf>) = paths.iter().partition(is_a_study);
+        let folders: Vec<Folder> = runs.iter().map(Folder::new).collect();
+        let runs = folder::read_all(&runs.into_iter().cloned().collect::<Vec<_>>())?;
+        let own = folders
+            .iter()
+            .zip(&runs)
+            .map(|(folder, run)| Ok(folder.agreement()?.map(|it| Saved { name: run.name.clone(), ..it })));
+        let studies =
+            own.chain(studies.into_iter().map(|path| Folder::new(path).agreement())).collect::<Result<Vec<_>>>()?;
+        Ok(Self { runs, folders, studies: studies.into_iter().flatten().collect() })
+    }
+
+    pub fn page(&self, options: Options, assets: &Assets) -> Result<String> {
+        page(&self.runs.iter().map(Stored::score).collect::<Vec<_>>(), &self.folders, &self.studies, options, assets)
+    }
+
+    /// Returns the files written. A CSV file holds one table, so the items go in a second beside it.
+    pub fn write(&self, out: &Path, form: Form, options: Options, assets: &Assets) -> Result<Vec<PathBuf>> {
+        ensure!(form == Form::Html || !self.runs.is_empty(), "only run folders can be exported; name one");
+        let runs: Vec<Scored> = self.runs.iter().filter(|_| form != Form::Html).map(Stored::score).collect();
+        let sheets = || [export::summary, export::items].map(|sheet| sheet(&runs, options.without_transcripts));
+        let files = match form {
+            Form::Html => vec![(out.to_owned(), self.page(options, assets)?.into_bytes())],
+            Form::Markdown => vec![(out.to_owned(), export::markdown(&runs).into_bytes())],
+            Form::Xlsx => vec![(out.to_owned(), export::xlsx(&sheets())?)],
+            Form::Csv => {
+                let ([summary, items], stem) = (sheets(), out.file_stem().unwrap_or_default().to_string_lossy());
+                vec![
+                    (out.to_owned(), export::csv(&summary)?),
+                    (out.with_file_name(format!("{stem}-items.csv")), export::csv(&items)?),
+                ]
+            }
+        };
+        out.parent()
+            .map(std::fs::create_dir_all)
+            .transpose()
+            .with_context(|| format!("cannot write {}", out.display()))?;
+        let write = |(path, bytes): (PathBuf, Vec<u8>)| {
+            folder::replace_file(&path, false, |file| file.write_all(&bytes)).map(|()| path)
+        };
+        files.into_iter().map(write).collect()
+    }
+}
+
+/// `folders` are those of the `runs`, in their order.
+pub fn page(
+    runs: &[Scored],
+    folders: &[Folder],
+    studies: &[Saved],
+    options: Options,
+    assets: &Assets,
+) -> Result<String> {
+    let journals: Vec<_> =
+        folders.iter().map(|folder| std::fs::File::open(folder.file(folder::JOURNAL)).ok()).collect();
+    let request_of = |name: &str, record: &_| {
+        journal::request_of(journals[runs.iter().position(|run| run.name == name)?].as_ref()?, record)
+    };
+    report::render(&Subject { runs, studies, request_of: &request_of }, options, &assets.report_files()?)
+}
+
+/// Writes the folder's report again, in the language that it has, after something was added beside the run.
+pub fn refresh(folder: &Folder, assets: &Assets) -> Result<()> {
+    let mut start = [0; 64];
+    _ = std::fs::File::open(folder.file(folder::REPORT))
+        .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));
+    let has = |language: &Language| String::from_utf8_lossy(&start).contains(&format!("lang=\"{}", language.code()));
+    let options =
+        Options { language: [Language::English, Language::Chinese].into_iter().find(has), ..Options::default() };
+    Sources::read(std::slice::from_ref(&folder.path))?
+        .write(&folder.file(folder::REPORT), Form::Html, options, assets)
+        .map(drop)
+}

@@ -1,0 +1,155 @@
+"""Uses en.html and zh.html of the current folder as a reader would. The argument names the kind of run."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from chromium import browser, fits_a_phone, watched
+from playwright.sync_api import expect
+
+ITEMS = [json.loads(line) for line in Path("run/items.jsonl").read_text().splitlines()]
+FILES = {str(path): json.loads(path.read_text()) for path in Path("run").glob("*.json")}
+
+
+def stated_at(source):
+    """The numbers that the JSON has at a cell's data-source."""
+    file, pointer = source.split("#", 1)
+    if file == "compare":
+        task, metric, a, b = json.loads(pointer)
+        pairs = json.loads(Path("compare.json").read_text())["pairs"]
+        pair = next(it for it in pairs if (it["task"], it["metric"], {it["a"], it["b"]}) == (task, metric, {a, b}))
+        value, (low, high) = pair["difference"]["value"], pair["difference"]["ci"]
+        return [value, low, high] if pair["a"] == a else [-value, -high, -low]
+    node = FILES[file]
+    for step in pointer.split("/")[1:]:
+        node = node[int(step)] if isinstance(node, list) else node[step.replace("~1", "/").replace("~0", "~")]
+    if not isinstance(node, dict):
+        return [node]
+    if "value" not in node:
+        return [node["scored"], node["total"], *node["unscored"].values()]
+    if "/turn/" in pointer:
+        return [node["value"], *node["ci"], node["scored"]]
+    return [node["value"], *(node.get("ci") or []), node.get("at_lowest")]
+
+
+def every_number_equals_the_json(page, differences_in_percent):
+    cells = page.eval_on_selector_all(
+        "[data-source]",
+        """cells => cells.map(it => [it.dataset.source, [...it.childNodes]
+            .filter(part => !(it.matches('.heat') && part.tagName == 'SMALL'))
+            .map(part => part.textContent).join(' ')])""",
+    )
+    assert len(cells) >= 10
+    for source, text in cells:
+        shown = re.findall(r"-?\d+(?:\.\d+)?", text.replace("−", "-").replace(",", ""))
+        stated = [number for number in stated_at(source) if number is not None]
+        factor = 100 if "%" in text or (source.startswith("compare") and differences_in_percent) else 1
+        assert len(shown) <= len(stated) and bool(shown) == bool(stated), (source, text)
+        for written, number in zip(shown, stated, strict=False):
+            last_digit = 10 ** -len(written.partition(".")[2])
+            assert abs(float(written) - factor * number) <= last_digit / 2 + 1e-9, (source, text, stated)
+    assert not re.search(r"NaN|undefined|\bnull\b|\{\w+\}", page.inner_text("#summary"))
+
+
+def answers_found(page):
+    return int(re.findall(r"\d+", page.inner_text("#count"))[1])
+
+
+def narrowed(page, **filters):
+    page.click("#filters [type=reset]")
+    expect(page.locator("[name=search]")).to_have_value("")
+    for name, value in filters.items():
+        field = page.locator(f"#filters [name={name}]")
+        field.fill(value) if name in ("search", "from", "to") else field.select_option(value)
+    return answers_found(page)
+
+
+def clinical(page):
+    assert answers_found(page) == len(ITEMS) == 624
+    assert narrowed(page, model="b") == 208
+    assert narrowed(page, status="judge_failed") == sum(it["status"] == "judge_failed" for it in ITEMS) > 0
+    assert narrowed(page, to="3") == sum(sum(it["scores"].values()) <= 12 for it in ITEMS if it["scores"]) > 0
+    assert 0 < narrowed(page, disagreement="humans_differ") < 125
+
+    item = ITEMS[-1]
+    heading = item["answer"].splitlines()[0].removeprefix("### ")
+    assert narrowed(page, search=heading.upper()) == 1
+    expect(page.locator(".reply h6 mark.hit")).to_have_text(heading)
+    assert page.locator(".reply ol li b").count() == 8
+    page.focus(".reply .raw summary")
+    page.keyboard.press("Enter")
+    records = [json.loads(line) for line in Path("run/journal.jsonl").read_text().splitlines()]
+    own = [it for it in records if all(it["call"][key] == item[key] for key in ("case", "model", "turn"))]
+    expect(page.locator(".raw .message").first).to_be_visible()
+    assert page.locator(".raw .message").all_text_contents() == [
+        message["content"] for record in own for message in record["request"]["messages"]
+    ]
+
+    link = page.get_attribute(".reply h5 a", "href")
+    address = page.url.split("#")[0]
+    page.goto("about:blank")
+    page.goto(address + link)
+    expect(page.locator(".reply.target")).to_contain_text(heading)
+    expect(page.locator(".reply.target")).to_be_in_viewport()
+    assert page.locator(".turn:has(.target) .reply").count() == 3
+    page.click("#back")
+    expect(page.locator("#page")).to_have_text("3 / 4")
+    page.click("section[id^=judge] td a")
+    expect(page.locator(".reply.target")).to_be_in_viewport()
+
+
+def hostile(page):
+    for summary in page.locator(".raw summary").all():
+        summary.click()
+    page.click(".reply h5 a")
+    assert page.evaluate("window.hacked") is None
+    assert page.locator("main img, main script, main [onload], main a:not([href^='#'])").count() == 0
+    assert "<script>window.hacked=1</script>" in page.inner_text(".reply .said")
+
+
+def ratings(page):
+    assert answers_found(page) == 340
+    assert page.locator(".leaders tbody tr").count() == 20
+    assert page.locator("section[id^=judge]").count() == 2
+
+
+def exam(page):
+    expect(page.locator("#left-out")).to_contain_text("56,000")
+    assert narrowed(page, status="unreadable") > 0
+    expect(page.locator(".reply").first).to_contain_text("这道题需要更多信息")
+    assert narrowed(page, status="official_differs", search="而非CT") > 0
+    assert narrowed(page, status="wrong", model="model-5") > 0
+
+
+def suite(page):
+    page.click("#leaderboard a:text-is('cmeee-v2')")
+    expect(page.locator(".folded-section[open] .kinds")).to_be_visible()
+    task = page.locator("[name=task] option", has_text="cmeee-v2").get_attribute("value")
+    assert narrowed(page, task=task, status="wrong") > 0
+    for summary in page.locator(".case:not([open]) > summary").element_handles():
+        summary.click()
+    for kind in ("missed", "found"):
+        expect(page.locator(f".reply .given > mark.{kind}").first).to_be_visible()
+
+
+def main(kind):
+    with browser() as chromium:
+        for language, heading in (("en", "Which model is best?"), ("zh", "哪个模型最好？")):
+            address = Path(f"{language}.html").resolve().as_uri()
+            page = watched(chromium)
+            page.goto(address)
+            if kind != "hostile":
+                every_number_equals_the_json(page, kind in ("exam", "suite"))
+            assert fits_a_phone(page)
+            globals()[kind](page)
+            assert page.errors == []
+            assert {url.split("#")[0] for url in page.requests_made} == {address}
+
+            plain = watched(chromium, java_script_enabled=False)
+            plain.goto(address)
+            expect(plain.get_by_text(heading)).to_be_in_viewport()
+            expect(plain.locator("#leaderboard svg").first).to_be_visible()
+
+
+main(sys.argv[1])
