@@ -3,7 +3,7 @@
 use super::Reading;
 use super::texts::after_answer_cue;
 use crate::names::half_width;
-use crate::task::Task;
+use crate::task::{Reader, Task};
 
 const DENIALS: [&str; 11] = ["不", "非", "未", "不是", "不太", "不算", "不属于", "没有", "并不", "而非", "not "];
 
@@ -11,9 +11,25 @@ pub fn canonical<'a>(task: &'a Task, label: &'a str) -> &'a str {
     task.synonyms.get(label).map_or(label, String::as_str)
 }
 
+/// The label that a program's output stands for: `TRUE`, `1.0`, or `LABEL_1` as Transformers names a class.
+pub fn coded<'a>(task: &'a Task, output: &str) -> Option<&'a str> {
+    let output = output.trim().to_lowercase();
+    let output = output.strip_prefix("label_").unwrap_or(&output);
+    let is_binary = task.labels.len() == 2;
+    let number = match output {
+        "true" if is_binary => "1",
+        "false" if is_binary => "0",
+        _ => output.strip_suffix(".0").unwrap_or(output),
+    };
+    task.labels.keys().map(String::as_str).find(|code| code.eq_ignore_ascii_case(output) || *code == number)
+}
+
 /// The label as the data writes it.
 pub fn read(reading: Reading, reply: &str) -> Option<String> {
     let Reading { task, key, .. } = reading;
+    if let Some(code) = coded(task, reply).filter(|_| task.reader != Reader::Promptcblue) {
+        return Some(code.to_owned());
+    }
     let offered = key.choices.iter().chain(&task.other_label).map(|label| (label.as_str(), canonical(task, label)));
     let named = task.labels.iter().map(|(code, name)| (name.as_str(), code.as_str()));
     let synonyms = task.synonyms.iter().map(|(word, code)| (word.as_str(), code.as_str()));

@@ -3,7 +3,6 @@
 mod choice;
 mod instances;
 mod label;
-mod letter_list;
 mod publishers;
 mod structured;
 mod texts;
@@ -11,7 +10,7 @@ pub mod tree;
 
 pub use publishers::{official_gold, official_reading};
 use serde::{Serialize, Serializer};
-pub use structured::{from_prediction, to_prediction};
+pub use structured::{from_prediction, structure_in, to_prediction};
 pub use texts::explanation_in;
 
 use crate::case::Case;

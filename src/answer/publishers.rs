@@ -76,7 +76,7 @@ fn promptcblue(reading: Reading, reply: &str) -> Parsed {
             choices.iter().flat_map(|kind| lines.clone().flat_map(move |line| entities(kind, line))).collect()
         }
         Parser::Relations => lines.flat_map(relations).collect(),
-        Parser::Terms => listed(lines.last().unwrap_or_default())
+        Parser::Terms => listed(reply.rsplit('\n').next().unwrap_or_default())
             .filter(|term| choices.iter().any(|it| it == term))
             .map(|term| Instance::new(TERM, [term]))
             .collect(),

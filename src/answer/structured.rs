@@ -19,22 +19,31 @@ pub fn from_prediction(reading: Reading, text: &str) -> Parsed {
         // A file of labels may name them as the prompt does.
         Parsed::Label(word) if !reading.task.labels.contains_key(word) => {
             let by_name = reading.task.labels.iter().find(|(_, name)| *name == word).map(|(code, _)| code.as_str());
-            Parsed::Label(by_name.unwrap_or(label::canonical(reading.task, word)).to_owned())
+            Parsed::Label(
+                by_name
+                    .or_else(|| label::coded(reading.task, word))
+                    .unwrap_or(label::canonical(reading.task, word))
+                    .to_owned(),
+            )
         }
         _ => parsed,
     }
 }
 
 pub(super) fn as_it_stands(reading: Reading, text: &str) -> Parsed {
-    let json = || serde_json::from_str::<Value>(text).ok();
+    let json = || structure_in(text);
     let parsed = match reading.parser {
+        Parser::Diagnoses if let Some(Value::Array(terms)) = json() => {
+            let term = |term: &Value| Some(Instance::new(TERM, [term.as_str()?.trim()]));
+            terms.iter().filter(|term| *term != "").map(term).collect::<Option<_>>().map(Parsed::instances)
+        }
         Parser::Diagnoses => Some(Parsed::instances(
             text.split("##").filter(|it| !it.is_empty()).map(|it| Instance::new(TERM, [it])).collect(),
         )),
         _ if text.is_empty() => None,
-        Parser::Choice => match text.parse::<u8>() {
+        Parser::Choice => match text.parse::<i64>() {
             Ok(position) if reading.task.reader != Reader::Exam => {
-                Some(('A'..='Z').skip(position.into()).take(1).collect::<Letters>())
+                usize::try_from(position).ok().map(|position| ('A'..='Z').skip(position).take(1).collect::<Letters>())
             }
             _ => super::choice::read(text, reading.key, false),
         }
@@ -43,11 +52,11 @@ pub(super) fn as_it_stands(reading: Reading, text: &str) -> Parsed {
         Parser::Label => Some(Parsed::Label(text.to_owned())),
         Parser::Text => Some(Parsed::Texts(vec![text.to_owned()])),
         Parser::Excerpt => Some(Parsed::Texts(serde_json::from_str(text).unwrap_or_else(|_| vec![text.to_owned()]))),
-        Parser::Sections => serde_json::from_str::<indexmap::IndexMap<String, String>>(text)
-            .ok()
+        Parser::Sections => json()
+            .and_then(|it| serde_json::from_value::<indexmap::IndexMap<String, String>>(it).ok())
             .map(|it| Parsed::Sections(it.into_iter().collect())),
-        Parser::Tree => serde_json::from_str::<Vec<tree::Node>>(text)
-            .ok()
+        Parser::Tree => json()
+            .and_then(|it| serde_json::from_value::<Vec<tree::Node>>(it).ok())
             .filter(|it| (1..=tree::MOST_NODES).contains(&it.len()))
             .map(Parsed::Tree),
         parser => json()
@@ -55,6 +64,13 @@ pub(super) fn as_it_stands(reading: Reading, text: &str) -> Parsed {
             .map(Parsed::instances),
     };
     parsed.unwrap_or_default()
+}
+
+/// A list or an object in JSON, or with the single quotes that pandas writes into a cell.
+pub fn structure_in(text: &str) -> Option<Value> {
+    let text = Some(text.trim()).filter(|text| text.starts_with(['[', '{']))?;
+    let requoted = || serde_json::from_str(&text.replace('\'', "\"")).ok().filter(|_| !text.contains('"'));
+    serde_json::from_str(text).ok().or_else(requoted)
 }
 
 fn instance(parser: Parser, object: &Value) -> Option<Instance> {

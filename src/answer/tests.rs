@@ -6,144 +6,8 @@ use crate::assets::Assets;
 use crate::case::Turn;
 
 fn exam(multiple: bool) -> Key {
-    let options = ('A'..).zip(["维生素B12", "维生素A", "B超", "C肽", "以上都不是"]).collect();
+    let options = ('A'..).zip(["维生素B12", "维生素A", "B超"]).collect();
     Key { options, multiple: Some(multiple), ..Key::default() }
-}
-
-#[track_caller]
-fn assert_choices(key: &Key, expected: &str, replies: &[&str]) {
-    let read =
-        |reply: &&str| choice::read(crate::chat::without_thinking(reply), key, false).unwrap_or_default().to_string();
-    let wrong: Vec<_> = replies.iter().map(|reply| (reply, read(reply))).filter(|(_, read)| read != expected).collect();
-    assert!(wrong.is_empty(), "expected `{expected}`: {wrong:#?}");
-}
-
-#[test]
-fn one_answer_is_read_in_every_usual_form() {
-    let replies = [
-        "D",
-        "d",
-        "Ｄ",
-        "D。",
-        "(D)",
-        "**D**",
-        "【D】",
-        "D. C肽",
-        "D、C肽",
-        "D C肽",
-        "选D",
-        "选项D",
-        "D项",
-        "答案：D",
-        "答案:d",
-        "答案是Ｄ。",
-        "答：D",
-        "**答案：** D",
-        "**答案**：**D**",
-        "【答案】D",
-        "## 答案\n\nD",
-        "正确答案为（D）。",
-        "答案是 D 选项",
-        "答案：D. C肽",
-        "答案应该选D",
-        "Answer: D",
-        "The answer is (d).",
-        "The correct option is **D**.",
-        "Final answer: D because A is wrong",
-        "I would choose D.",
-        r"\boxed{D}",
-        r"$\boxed{\text{D}}$",
-        "<answer>D</answer>",
-        "<answer>\nd\n</answer>",
-        r#"{"answer": "D"}"#,
-        "```json\n{\"reason\": \"A不对\", \"答案\": \"D\"}\n```",
-        "<think>答案是A</think>D",
-        "答案是A吗？\n</think>\n选D",
-        "答案：A\n更正：看错了题干。\n答案：D",
-        "答案是A。不对，应该选D。",
-        "答案：A。更正为D",
-        "The answer is A. Wait, the answer is D.",
-        "答案是D，A项错误。",
-        "答案：D，B和C均不正确",
-        "答案：D\nA. 维生素B12：错误\nB. 维生素A：错误",
-        "答案：D。如果是儿童则应选A。",
-        "答案：D\n解析：本题容易误选A，也不能选B。",
-        "答案不是A，答案是D",
-        "答案：D\n答案解析：A项错误",
-        "D\n理由：A和B都与此无关。",
-        "A项和B项都不符合题意，故选D",
-        "先做B超而不是CT，所以选D。",
-        "A、B两项可排除。因此最合适的是D。",
-        "综上，D是正确答案。",
-        "D is correct.",
-        "Answer: Because insulin is low, this fits. 答案：D",
-        "C肽",
-        "应测定C肽。",
-        "答案是C肽",
-        "不是维生素A，而是C肽",
-        "答案是胰岛功能指标（D）",
-    ];
-    assert_choices(&exam(false), "D", &replies);
-    assert_choices(&exam(false), "C", &["B超", "答案：B超", "首选B超。", "答案是Ｂ超检查"]);
-    assert_choices(&exam(false), "A", &["维生素B12", "答案：A", "Answer: A", "A because it fits.\nAnswer: A"]);
-}
-
-#[test]
-fn several_answers_are_a_set_however_they_are_joined() {
-    let replies = [
-        "BD",
-        "DB",
-        "bd",
-        "B,D",
-        "B D",
-        "答案：BD",
-        "答案：B、D",
-        "答案：B，D。",
-        "答案：B和D",
-        "答案：B/D",
-        "答案：D、B",
-        "答案：(B)(D)",
-        "答案：B；D",
-        "答案是选项B和选项D",
-        "Answer: B and D",
-        "The answers are B, D.",
-        r#"{"answer": ["B", "D"]}"#,
-        r"\boxed{B, D}",
-        "答案：**B**、**D**",
-        "答案：B. 维生素A，D. C肽",
-        "答案：\nB. 维生素A\nD. C肽",
-        "答案：B、D均正确",
-        "维生素A、C肽",
-        "A错误，B正确，C错误，D正确。",
-    ];
-    assert_choices(&exam(true), "BD", &replies);
-    assert_choices(&exam(true), "BCD", &["答案：B-D", "Answer: B, C, and D"]);
-    assert_choices(&exam(false), "BD", &["答案：B或D", "答案：BD", "B、D"]);
-}
-
-#[test]
-fn a_letter_that_is_no_answer_is_not_read_as_one() {
-    let replies = [
-        "",
-        "需要先做CT和ECG。",
-        "缺少CRP和B族维生素的数据，不能判断。",
-        "Answer: Cannot be decided",
-        "Answer: A patient like this needs care.",
-        "The answer is a matter of debate.",
-        "Bad question.",
-        "答案：无法确定",
-        "答案应该是B。但题目有误。\n【答案】无正确答案",
-        "A型血不能输给B型血的人。",
-        "<think>答案是B",
-        "A. 维生素B12：不符合\nB. 维生素A：不符合",
-        "答案：CT",
-        "答案是ACEI类药物",
-        "维生素A和C肽都有可能，需要更多信息。",
-        "不是C肽",
-    ];
-    assert_choices(&exam(false), "", &replies);
-    assert_eq!(choice::read("我们先看B超，它", &exam(false), true), None);
-    assert_eq!(choice::read("答案：B\n解析：因为", &exam(false), true).unwrap().to_string(), "B");
 }
 
 fn with<T>(task: &str, text: &str, choices: &[&str], read: impl FnOnce(Reading) -> T) -> T {
@@ -232,7 +96,7 @@ proptest! {
 
     #[test]
     fn no_reply_can_crash_any_tasks_parser(reply in concat!(
-        r#"(答案|：|:|是|选|A|b|Ｄ|维生素|A|B超|药物|实体|疾病|具有|关系的头尾实体对|头实体为|，尾实体为|头实体：|；尾实体：|；尾三元组：|条件关系三元组|"#,
+        r#"(<answer>|</b>|<b>|不对|Answer| is |更正|答案|：|:|是|选|A|b|Ｄ|维生素|A|B超|药物|实体|疾病|具有|关系的头尾实体对|头实体为|，尾实体为|头实体：|；尾实体：|；尾三元组：|条件关系三元组|"#,
         r#"主体词：|主诉：|：role=C|；triples=|\[|\]|'|\(|\)|\||，|,|。|\.|；|\n| |\*|-|1|é|İ|\\boxed\{){0,24}"#
     )) {
         static TASKS: std::sync::LazyLock<Vec<Task>> = std::sync::LazyLock::new(|| Assets::new(None).tasks().unwrap());

@@ -26,7 +26,7 @@ fn recorded_replies_are_read_as_expected_and_as_the_publisher_reads_them() {
     let misread: Vec<_> =
         rows.iter().zip(&items).filter(|(row, item)| row["expected"] != item["parsed"]).map(|(_, item)| item).collect();
     println!("{} of {} are misread: {misread:#?}", misread.len(), rows.len());
-    assert!(rows.len() == 445 && misread.len() * 100 <= rows.len());
+    assert!(rows.len() == 445 && misread.is_empty());
     rows.iter().zip(&items).for_each(|(row, item)| assert_eq!(row["official"], item["official"], "{item}"));
 }
 
