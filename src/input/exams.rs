@@ -11,11 +11,11 @@ use crate::key::{Key, Letters, Options};
 use crate::names::{excerpt, half_width};
 use crate::task::Task;
 
-const QUESTION: Column = Column(&["question", "stem", "题目", "题干", "问题", "试题"]);
-const OPTIONS: Column = Column(&["option", "options", "choices", "选项"]);
+pub const QUESTION: Column = Column(&["question", "stem", "题目", "题干", "问题", "试题"]);
+pub const OPTIONS: Column = Column(&["option", "options", "choices", "选项"]);
 const KEY: Column = Column(&["answer", "key", "correct_answer", "答案", "正确答案", "标准答案", "参考答案"]);
-const EXPLANATION: Column = Column(&["explanation", "解析", "答案解析"]);
-const KIND: Column = Column(&["question_type", "题型", "题目类型"]);
+pub const EXPLANATION: Column = Column(&["explanation", "解析", "答案解析"]);
+pub const KIND: Column = Column(&["question_type", "题型", "题目类型"]);
 
 /// With `to_ask`, every row needs its question and options; otherwise a key alone will do.
 pub fn read(file: &InputFile, task: &Task, to_ask: bool) -> Result<Vec<Case>> {

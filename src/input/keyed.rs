@@ -65,8 +65,7 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
     let columns: Vec<String> =
         task.fields.keys().map(String::as_str).chain([task.gold_field()]).map(|name| loose(name).into()).collect();
     file.for_each_row_with(&[&ID, &COMMON], &columns, |row| {
-        let question =
-            if task.reader == Reader::Wsc { marked_sentence(&row.to_json()?)? } else { shown_fields(row, task)? };
+        let question = question(row, task)?;
         let gold = row.named(&loose(task.gold_field())).map(|field| field.text_or_json()).transpose()?.flatten();
         let gold = gold.map(|gold| {
             if task.parser == Some(Parser::Label) { super::row::plain_id(gold) } else { gold }.into_owned()
@@ -89,6 +88,15 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
 
 pub fn keyed_case(id: String, question: String, key: Key) -> Case {
     Case { id, turns: vec![Turn { question, reference: None }], key: Some(key), ..Case::default() }
+}
+
+/// The row as the model is shown it.
+pub fn question(row: &Row, task: &Task) -> Result<String> {
+    match task.reader {
+        Reader::Wsc => marked_sentence(&row.to_json()?),
+        Reader::Promptcblue => Ok(row.required(&INPUT)?.into()),
+        _ => shown_fields(row, task),
+    }
 }
 
 fn shown_fields(row: &Row, task: &Task) -> Result<String> {

@@ -101,6 +101,11 @@ pub fn read_chid(file: &InputFile, keys: Option<&InputFile>) -> Result<Vec<Case>
     Ok(cases)
 }
 
+/// No file of rows starts with a list inside a list.
+pub fn is_c3(file: &InputFile) -> bool {
+    file.text().is_ok_and(|text| text.chars().filter(|c| !c.is_whitespace()).take(2).eq(['[', '[']))
+}
+
 /// Questions without ids are numbered on from `first`.
 pub fn read_c3(file: &InputFile, first: usize) -> Result<Vec<Case>> {
     let shape = || format!("{} must be a list of [passage lines, questions, id]", file.name);

@@ -8,7 +8,7 @@ use super::sets::{Finder, Set};
 use super::{examples, fetch};
 use crate::case::{Case, Transcript};
 use crate::input::InputFile;
-use crate::input::answers::{Answers, Sheet};
+use crate::input::answers::{Answers, Sheet, exclusive_gold};
 use crate::input::dialogues::{self, Dialogue};
 use crate::input::shelf::Shelf;
 use crate::manifest::Source;
@@ -71,10 +71,11 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
         }
         data.tasks.push(set.task.clone());
     }
+    exclusive_gold(&data.tasks, &data.cases).into_iter().for_each(|warning| listener(Event::Warning(warning)));
     if !files.is_empty() {
         let mut answers = Answers::default();
         for (sheet, source) in sheets?.into_iter().flatten() {
-            answers.join(sheet, &data.cases, &positions)?;
+            answers.join(sheet, &data.tasks, &data.cases, &positions)?;
             data.sources.push(source);
         }
         data.transcripts = answers.transcripts(&data.cases);

@@ -1,9 +1,12 @@
 //! What a reader of a summary must bear in mind.
 
+use indexmap::IndexSet;
+
 use super::{FEW_CASES, ModelResult, usage};
 use crate::manifest::{LEXICAL, Manifest, Plan};
-use crate::names::first_few;
+use crate::names::{excerpt, first_few};
 use crate::record::{Reason, Records};
+use crate::task::Reader;
 
 pub fn about(plan: &Plan, records: &Records, results: &[ModelResult]) -> Vec<String> {
     let mut warnings = about_the_judges(&plan.manifest);
@@ -37,8 +40,9 @@ pub fn about(plan: &Plan, records: &Records, results: &[ModelResult]) -> Vec<Str
                 .to_owned(),
         );
     }
-    for ModelResult { task, model, counts, ranking, .. } in results {
+    for result @ ModelResult { task, model, counts, ranking, .. } in results {
         let who = if plan.manifest.tasks.len() > 1 { format!("{model} on {task}") } else { model.clone() };
+        warnings.extend(about_the_form(&plan.manifest, result).map(|fault| format!("{who}: {fault}")));
         if counts.cut_off > 0 {
             warnings
                 .push(format!("{who}: {} answers hit the token limit and were graded as they stand.", counts.cut_off));
@@ -57,6 +61,38 @@ pub fn about(plan: &Plan, records: &Records, results: &[ModelResult]) -> Vec<Str
         ));
     }
     warnings
+}
+
+/// A low score that comes from the answers' form says nothing of the model's knowledge.
+fn about_the_form(manifest: &Manifest, result: &ModelResult) -> impl Iterator<Item = String> {
+    let rate = result.metrics.get("no_answer_rate").and_then(|rate| rate.estimate.value);
+    let unreadable = rate.filter(|rate| *rate > 0.5).map(|rate| {
+        format!(
+            "no answer could be read from {:.0}% of the replies, and those count as wrong. Look at `answer` in \
+             items.jsonl: the column or the format may not be the task's.",
+            rate * 100.0
+        )
+    });
+    let task = manifest.tasks.iter().map(|plan| &plan.task).find(|task| task.name == result.task);
+    let foreign = task.zip(result.confusion.as_ref()).and_then(|(task, confusion)| {
+        let is_known = |label: &String| {
+            label.is_empty()
+                || task.reader == Reader::Promptcblue
+                || task.labels.contains_key(label)
+                || task.other_label.as_ref() == Some(label)
+        };
+        let foreign = || confusion.values().flatten().filter(|(label, _)| !is_known(label));
+        let labels: IndexSet<String> = foreign().map(|(label, _)| excerpt(label, 20)).collect();
+        (!labels.is_empty()).then(|| {
+            format!(
+                "{} predictions count as wrong because their labels ({}) are not among the task's ({}).",
+                foreign().map(|(_, count)| count).sum::<usize>(),
+                first_few(&Vec::from_iter(labels), 5),
+                first_few(&Vec::from_iter(task.labels.keys()), 5)
+            )
+        })
+    });
+    unreadable.into_iter().chain(foreign)
 }
 
 fn about_the_judges(manifest: &Manifest) -> Vec<String> {

@@ -143,3 +143,112 @@ fn a_user_adds_a_keyed_task_with_one_file() {
     project.write("triage.toml", task.replace("accuracy", "rouge_l"));
     project.run("run triage.toml --data t.csv --model a").exits(2).says("`rouge_l` does not go with");
 }
+
+fn main_score(summary: &Value) -> f64 {
+    let result = &summary["results"][0];
+    result["metrics"][result["main"].as_str().unwrap()]["value"].as_f64().unwrap()
+}
+
+/// Four rows of CLUE's AFQMC, labelled 0, 1, 0, 1, with further fields.
+fn pairs(more: impl Fn(usize) -> Value) -> Vec<Value> {
+    let row = |at: usize| {
+        let mut row = json!({"sentence1": format!("甲{at}"), "sentence2": "乙", "label": (at % 2).to_string()});
+        row.as_object_mut().unwrap().extend(more(at).as_object().unwrap().clone());
+        row
+    };
+    (0..4).map(row).collect()
+}
+
+fn project_with_pairs() -> Project {
+    let project = Project::empty();
+    project.write_lines("gold", pairs(|_| json!({})));
+    project
+}
+
+const GRADE_PAIRS: &str = "grade clue/afqmc --data gold --answers a --json";
+
+#[test]
+fn predictions_are_graded_and_not_the_gold_column_beside_them() {
+    let project = project_with_pairs();
+    for (column, one) in [
+        ("pred", json!(1)),
+        ("predict", json!(1.0)),
+        ("predicted_label", json!("LABEL_1")),
+        ("model_output", json!("相同")),
+        ("prediction_text", json!("TRUE")),
+        ("prediction", json!(true)),
+    ] {
+        project.write_lines("a", pairs(|_| json!({column: one})));
+        assert_eq!(main_score(&project.json(GRADE_PAIRS)), 0.5, "{column}");
+    }
+    project.write_lines("a", pairs(|_| json!({"bert": 1})));
+    project.run(GRADE_PAIRS).says("`label` equals the key on every row").says("(bert)");
+}
+
+#[test]
+fn rows_without_ids_in_another_order_are_joined_by_their_text_or_refused() {
+    let project = project_with_pairs();
+    let mut rows = pairs(|_| json!({}));
+    rows.reverse();
+    project.write_lines("a", rows.clone());
+    assert_eq!(main_score(&project.run(GRADE_PAIRS).exits(0).says("joined by its text").json()), 1.0);
+    rows[1]["sentence1"] = json!("丙");
+    project.write_lines("a", rows);
+    project.run(GRADE_PAIRS).exits(2).says("line 2").says("add ids");
+}
+
+#[test]
+fn shifted_ids_foreign_labels_and_unreadable_rows_are_reported() {
+    let project = project_with_pairs();
+    project.write_lines("a", pairs(|at| json!({"id": at + 1})));
+    project.run(GRADE_PAIRS).exits(2).says("off by one");
+    for (prediction, words) in [("7", "their labels (7) are not among"), ("不好说", "from 100% of the replies")] {
+        project.write_lines("a", pairs(|_| json!({"pred": prediction})));
+        assert!(project.json(GRADE_PAIRS)["warnings"].to_string().contains(words), "{prediction}");
+    }
+}
+
+#[test]
+fn structured_predictions_may_be_lists_or_json_in_a_cell() {
+    let project = Project::empty();
+    project.write_lines("gold", [json!({"text": "诊断", "normalized_result": "甲##乙"})]);
+    for answers in [r#"{"prediction": ["乙", "甲"]}"#, "id,pred\n0,\"['乙', '甲']\"\n"] {
+        project.write("a", answers);
+        assert_eq!(main_score(&project.json("grade cblue/chip-cdn --data gold --answers a --json")), 1.0);
+    }
+    let spans = |end: usize| json!([{"start_idx": 0, "end_idx": end, "type": "dis", "entity": "肺炎"}]);
+    let table = |end| format!("id,prediction\n0,\"{}\"\n", spans(end).to_string().replace('"', "\"\""));
+    let grade = "grade cblue/cmeee --data gold --answers a --json";
+    project.write_lines("gold", [json!({"text": "肺炎好转", "entities": spans(1)})]);
+    project.write("a", table(1));
+    assert_eq!(main_score(&project.json(grade)), 1.0);
+    project.write("a", table(2));
+    project.run(grade).says("a: `end_idx` looks exclusive");
+    project.write_lines("gold", [json!({"text": "肺炎好转", "entities": spans(2)})]);
+    project.run(grade).says("exclusive in the data");
+}
+
+#[test]
+fn c3_takes_positions_or_its_own_form() {
+    let project = Project::empty();
+    let question = |text: &str, answer: &str| json!({"question": text, "choice": ["2", "1", "0"], "answer": answer});
+    let file = |second: &str| json!([[["短文"], [question("一", "2"), question("二", second)], "x"]]).to_string();
+    project.write("gold", file("0"));
+    for (answers, score) in [("id,answer\n0,0\n1,2\n".to_owned(), 1.0), (file("1"), 0.5)] {
+        project.write("a", answers);
+        assert_eq!(main_score(&project.json("grade clue/c3 --data gold --answers a --json")), score);
+    }
+    project.write("a", "id,prediction\n0,1\n1,3\n");
+    project.run("grade clue/c3 --data gold --answers a").says("options count from 0");
+}
+
+#[test]
+fn promptcblue_answers_need_no_task_where_the_ids_are_unique() {
+    let project = Project::empty();
+    let gold = |id| [prompt_row("KUAKE-IR", 1, "相关"), prompt_row("CMeEE-V2", id, "药物实体：甲")];
+    project.write_lines("gold", gold(2));
+    project.write("a", "id,answer\n2,药物实体：甲\n1,相关\n");
+    assert_eq!(project.json("grade promptcblue --data gold --answers a --json")["suites"][0]["mean"]["value"], 1.0);
+    project.write_lines("gold", gold(1));
+    project.run("grade promptcblue --data gold --answers a").exits(2).says("row 3").says("add a `task`");
+}
