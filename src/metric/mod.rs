@@ -4,6 +4,7 @@ mod overlap;
 mod rouge;
 pub mod tokens;
 mod tree;
+mod treebank;
 
 pub use overlap::{BleuCounts, Overlap, excerpt_match};
 pub use rouge::rouge_l;

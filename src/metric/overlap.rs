@@ -17,9 +17,9 @@ pub struct Overlap {
     pub bleu: BleuCounts,
 }
 
-/// For n from 1 to 4 the matched n-grams, then the answer's n-grams, and last the reference's length.
+/// For n from 1 to 4 the matched n-grams, then the answer's n-grams, and last the reference's and the answer's length.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct BleuCounts([f64; 9]);
+pub struct BleuCounts([f64; 10]);
 
 impl Overlap {
     /// With `as_sets`, an n-gram counts once however often it stands, as in the rouge-chinese package.
@@ -35,6 +35,7 @@ impl Overlap {
         self.pairs += 1.0;
         self.rouge[2] += rouge_l(&reference, &answer);
         self.bleu.0[8] += reference.len() as f64;
+        self.bleu.0[9] += answer.len() as f64;
         for n in 1..=if with_bleu { 4 } else { 2 } {
             let mut counts: FxHashMap<&[u32], [usize; 2]> = FxHashMap::default();
             for (side, tokens) in [&reference, &answer].into_iter().enumerate() {
@@ -48,7 +49,8 @@ impl Overlap {
                 self.rouge[n - 1] += f1(shared, in_reference, in_answer);
             }
             self.bleu.0[n - 1] += shared as f64;
-            self.bleu.0[n + 3] += in_answer as f64;
+            // As in NLTK, an answer too short to have an n-gram counts as having one.
+            self.bleu.0[n + 3] += in_answer.max(1) as f64;
         }
     }
 }
@@ -66,7 +68,7 @@ impl BleuCounts {
         }
         let precision =
             matched.iter().zip(total).map(|(matched, total)| (matched / total).ln()).sum::<f64>() / order as f64;
-        (precision + (1.0 - self.0[8] / total[0]).min(0.0)).exp()
+        (precision + (1.0 - self.0[8] / self.0[9]).min(0.0)).exp()
     }
 }
 
@@ -122,6 +124,29 @@ mod tests {
                 < 1e-12
         );
         assert!((overlap("a b c d e f", "a b c d", false).bleu.bleu(4) - (-0.5f64).exp()).abs() < 1e-12);
+    }
+
+    /// From rouge-score 0.1.2 and NLTK 3.10's `corpus_bleu`.
+    #[test]
+    fn rouge_and_corpus_bleu_are_those_of_the_reference_libraries() {
+        let first = overlap("a b c d e f b c", "a b c d x b c", false);
+        let mut bleu = first.bleu;
+        bleu.merge(&overlap("g h i j k", "g h i j j k m", false).bleu, 1.0);
+        let mut with_empty = overlap("a b c d e", "a b c d e", false).bleu;
+        with_empty.merge(&overlap("f g", "", false).bleu, 1.0);
+        let ours =
+            first.rouge.into_iter().chain([bleu, with_empty].into_iter().flat_map(|it| [it.bleu(1), it.bleu(4)]));
+        for (ours, theirs) in ours.zip([
+            0.8,
+            0.6153846153846153,
+            0.8,
+            0.7857142857142857,
+            0.47840239768267434,
+            0.5586000383630328,
+            0.5093330917854971,
+        ]) {
+            assert!((ours - theirs).abs() < 1e-12, "{ours} is not {theirs}");
+        }
     }
 
     #[test]

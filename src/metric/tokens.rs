@@ -6,6 +6,7 @@ use jieba_rs::Jieba;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use super::treebank;
 use crate::names::is_han;
 
 /// Loading the dictionary takes a noticeable moment, so only runs that score explanations do.
@@ -13,11 +14,6 @@ static JIEBA: LazyLock<Jieba> = LazyLock::new(Jieba::new);
 
 static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[[\p{C}\x{fffd}\p{Mn}]&&[^\t\n\r]]"));
 static PUNCTUATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{P}"));
-
-/// The Penn Treebank's cuts, as NLTK makes them in the Latin stretches of a CMRC answer.
-static TREEBANK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"\.{2,}|[;@#$%&?!()\[\]{}<>"«»‘„]|(?:n't|'(?:s|m|d|ll|re|ve)?)(?:\s|$)|,(?:\D|$)|\.(?:[\])}>"']*\s*$)"#)
-});
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -58,19 +54,7 @@ pub fn bert(folded: &str) -> Vec<&str> {
 
 /// CMRC 2018's units, in a text whose punctuation it has removed.
 pub fn cmrc(text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    for stretch in split_around(text, |c| ('\u{4e00}'..='\u{9fa5}').contains(&c)) {
-        let mut from = 0;
-        for cut in TREEBANK.find_iter(stretch) {
-            let end = if cut.as_str().starts_with(',') { cut.start() + 1 } else { cut.end() };
-            tokens.extend(
-                stretch[from..cut.start()].split_whitespace().chain(stretch[cut.start()..end].split_whitespace()),
-            );
-            from = end;
-        }
-        tokens.extend(stretch[from..].split_whitespace());
-    }
-    tokens
+    split_around(text, |c| ('\u{4e00}'..='\u{9fa5}').contains(&c)).into_iter().flat_map(treebank::tokens).collect()
 }
 
 fn split_around(text: &str, is_alone: impl Fn(char) -> bool) -> Vec<&str> {

@@ -67,3 +67,39 @@ fn distance(a: &Tree, b: &Tree, at_a: usize, at_b: usize) -> usize {
     };
     node_distance(&a.nodes[at_a], &b.nodes[at_b]) + branches
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A word for each node: its role, then a letter for each triple. Several triples are joined by `and`.
+    fn tree(nodes: &str) -> Vec<Node> {
+        let node = |word: &str| Node {
+            role: word[..1].to_owned(),
+            logical_rel: if word.len() > 2 { "and" } else { "null" }.to_owned(),
+            triples: word[1..].chars().map(|object| ["s".to_owned(), "p".to_owned(), object.to_string()]).collect(),
+        };
+        nodes.split(' ').map(node).collect()
+    }
+
+    /// The figures are those of PromptCBLUE's `text2dt_eval_single_tree`.
+    #[test]
+    fn distance_and_size_are_the_publishers_for_whole_and_broken_trees() {
+        for (predicted, edits, size) in [
+            ("Cab Cc Dd De D", 0.0, 26.0),
+            ("CAB Cc Dd De D", 0.0, 26.0),
+            ("Ca Cc Dd Df Dg", 5.0, 28.0),
+            ("Cab Dd D", 7.0, 20.0),
+            ("D", 11.0, 13.0),
+            ("Cab Cc Dd De", 7.0, 26.0),
+            ("Cab Cc Dd De D Dx", 0.0, 29.0),
+            ("Cab Cc Dd De Cx Dy Dz", 6.0, 35.0),
+            ("Cab Qc Dd De D", 8.0, 26.0),
+            ("Cab Xc Dd De D", 8.0, 26.0),
+            ("Cab Cc Dd Qx De D", 0.0, 29.0),
+            ("Cab Cc Dd Dd D", 2.0, 25.0),
+        ] {
+            assert_eq!(tree_edits(&tree(predicted), &tree("Cab Cc Dd De D")), (edits, size), "{predicted}");
+        }
+    }
+}
