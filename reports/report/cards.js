@@ -143,11 +143,11 @@ class Cards {
       "reply",
       element("h5", "", this.link(card, place, answer.repeat ? `${model} #${answer.repeat + 1}` : model), ...flags),
       this.chips(card, answer.scores),
-      this.chips(card, answer.human, this.word("x_human")),
       answer.marked && element("p", "given text", element("b", "", ...key), this.marked(texts[answer.marked[0]], answer.marked[1])),
       said,
       ...(answer.facts || []).map(([word, id]) => this.labelled("fact", this.word(word), id)),
       ...verdicts,
+      this.chips(card, answer.human, this.word("x_human")),
       answer.calls && this.raw(answer.calls),
     );
   }

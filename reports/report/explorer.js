@@ -34,7 +34,7 @@ class Explorer {
       models.add(data.texts[answer.model]);
       for (const flag of answer.flags) flags.add(flag);
     }
-    for (const board of data.boards) for (const score of [...board.scores].reverse()) scores.add(score.name);
+    for (const board of data.boards) for (const score of board.scores) scores.add(score.name);
     const named = (/** @type {string} */ flag) => [flag, cards.word(`status_${flag}`)];
     const all = ["", cards.word("x_all")];
     const choices = {
@@ -106,6 +106,8 @@ class Explorer {
       const fill = () => details.childElementCount > 1 || details.append(cards.body(card, (answer, turn) => passes(card, turn, answer), isTarget));
       details.addEventListener("toggle", fill);
       details.open = opened ? card === opened : card === found[this.page * PAGE];
+      details.classList.toggle("sample", details.open && !opened && found.length === data.cases.length);
+      summary.addEventListener("click", () => details.classList.remove("sample"));
       if (details.open) fill();
       byId("list").append(details);
     }

@@ -116,13 +116,6 @@ impl<'a> Board<'a> {
         Cell::figure(&estimate, self.axis(metric).unit, source(entrant, &["metrics", metric]))
     }
 
-    pub fn drawn(&self, metric: &str, figure: Option<&Metric>) -> Cell {
-        let axis = self.axis(metric);
-        let mut shapes = axis.interval(&figure.map(|it| it.estimate.clone()).unwrap_or_default(), "c0");
-        shapes.extend(figure.and_then(|it| it.at_lowest).map(|value| axis.ring(value)));
-        Cell::drawn(shapes)
-    }
-
     /// With the difference as `a` minus `b`.
     pub fn pair(&self, a: &Entrant, b: &Entrant) -> Option<Pair> {
         let find = |a: &Entrant, b: &Entrant| self.pairs.iter().find(|it| (&it.a, &it.b) == (&a.label, &b.label));
@@ -143,4 +136,10 @@ impl<'a> Board<'a> {
 pub fn source(entrant: &Entrant, steps: &[&str]) -> String {
     let position = entrant.run.summary.results.iter().position(|result| std::ptr::eq(result, entrant.result));
     format!("{}/summary.json#/results/{}{}", entrant.run.name, position.unwrap_or_default(), pointer(steps))
+}
+
+pub fn drawn(axis: Axis, figure: Option<&Metric>) -> Cell {
+    let mut shapes = axis.interval(&figure.map(|it| it.estimate.clone()).unwrap_or_default(), "c0");
+    shapes.extend(figure.and_then(|it| it.at_lowest).map(|value| axis.ring(value)));
+    Cell::drawn(shapes)
 }

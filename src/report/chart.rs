@@ -27,6 +27,7 @@ pub struct Axis {
     pub scale: Scale,
     pub unit: Unit,
     step: f64,
+    marks_zero: bool,
 }
 
 #[derive(Serialize)]
@@ -59,7 +60,7 @@ impl Axis {
         let rough = settle((scale.max - scale.min) / 4.0);
         let power = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 2.5, 5.0].into_iter().map(|it| it * power).find(|step| settle(*step) >= rough);
-        Self { scale, unit, step: step.unwrap_or(10.0 * power) }
+        Self { scale, unit, step: step.unwrap_or(10.0 * power), marks_zero: scale.min < 0.0 }
     }
 
     /// Holds the values, and ends on ticks.
@@ -67,13 +68,25 @@ impl Axis {
         let (min, max) = values.fold((f64::MAX, f64::MIN), |(min, max), value| (min.min(value), max.max(value)));
         let step = Self::new(Scale { min, max: max.max(min + 1e-6) }, unit).step;
         let min = settle(min / step).floor() * step;
-        Self { scale: Scale { min, max: (settle(max / step).ceil() * step).max(min + step) }, unit, step }
+        Self {
+            scale: Scale { min, max: (settle(max / step).ceil() * step).max(min + step) },
+            unit,
+            step,
+            marks_zero: true,
+        }
+    }
+
+    /// Cut to the ticks around the values, so that intervals are long enough to see.
+    pub fn narrowed(self, values: impl Iterator<Item = f64> + Clone) -> Self {
+        let min = self.ticks().filter(|tick| values.clone().all(|value| *tick < value)).fold(self.scale.min, f64::max);
+        let max = self.ticks().filter(|tick| values.clone().all(|value| *tick > value)).fold(self.scale.max, f64::min);
+        if min < max { Self::new(Scale { min, max }, self.unit) } else { self }
     }
 
     /// Whole numbers from `first` to `last`, with room on both sides.
     pub fn counting(first: u32, last: u32) -> Self {
         let scale = Scale { min: f64::from(first) - 0.5, max: f64::from(last) + 0.5 };
-        Self { scale, unit: Unit::Plain, step: ((scale.max - scale.min) / 10.0).ceil() }
+        Self { scale, unit: Unit::Plain, step: ((scale.max - scale.min) / 10.0).ceil(), marks_zero: false }
     }
 
     fn place(self, value: f64) -> f64 {
@@ -94,7 +107,7 @@ impl Axis {
     /// A value with its interval, on this axis's grid.
     pub fn interval(self, estimate: &Estimate, class: &str) -> Vec<Shape> {
         let grid = |tick: f64| {
-            let class = if tick == 0.0 && self.scale.min < 0.0 { "zero" } else { "grid" };
+            let class = if tick == 0.0 && self.marks_zero { "zero" } else { "grid" };
             line(class, [self.place(tick), 0.0], [self.place(tick), 100.0])
         };
         let at = |value: f64| [self.place(value), MIDDLE];
@@ -110,7 +123,8 @@ impl Axis {
 }
 
 pub fn heat(depth: f64, label: String) -> Vec<Shape> {
-    let depth = depth.clamp(0.0, 1.0);
+    // Light enough at its deepest for the usual colour of text.
+    let depth = 0.5 * depth.clamp(0.0, 1.0);
     segment("shade", 0.0, 100.0, depth, label, String::new())
 }
 
@@ -119,7 +133,7 @@ fn segment(class: &str, x: f64, width: f64, depth: f64, label: String, tip: Stri
         class: class.to_owned(),
         x: hundredths(x),
         width: hundredths(width),
-        opacity: hundredths(0.06 + 0.94 * depth),
+        opacity: hundredths(0.1 + 0.9 * depth),
         tip,
     };
     let tone = if depth > DARK && class == "shade" { "on-dark" } else { "on-light" };

@@ -46,7 +46,7 @@ pub fn banners(subject: &Subject, t: &Strings) -> Vec<String> {
         ("banner_example", subject.runs.iter().any(|run| run.plan.manifest.example)),
         ("banner_unfinished", results(subject.runs).any(|it| it.counts.unscored.contains_key(&Reason::NotRun))),
     ];
-    banners.into_iter().filter(|(_, applies)| *applies).map(|(key, _)| t.get(key).to_owned()).collect()
+    t.those(banners).collect()
 }
 
 pub fn answers(subject: &Subject, boards: &[Board], t: &Strings) -> Vec<Answer> {

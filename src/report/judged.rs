@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Strings;
-use super::board::{Board, source};
+use super::board::{Board, drawn, source};
 use super::chart::{self, Axis, COLOURS, Part, Plot};
 use super::unit::{self, Unit};
 use super::view::{Cell, Panel, Table};
@@ -25,7 +25,7 @@ pub fn panels(board: &Board, t: &Strings) -> Vec<Panel> {
 
 pub fn intervals(board: &Board, metric: &str, t: &Strings) -> Panel {
     let row = |it: &Entrant| {
-        vec![Cell::name(&it.label), board.drawn(metric, it.result.metrics.get(metric)), board.figure(it, metric)]
+        vec![Cell::name(&it.label), drawn(board.axis(metric), it.result.metrics.get(metric)), board.figure(it, metric)]
     };
     let table = Table::new([""; 0], board.entrants.iter().map(row)).with_axis(board.axis(metric)).styled("compact");
     Panel::of_table(board.label_with_scale(metric, t), "", table).half()
@@ -97,7 +97,7 @@ fn by_turn(board: &Board, t: &Strings) -> Option<[Panel; 2]> {
     let notes = [("note_turns", true), ("note_best_only", shown.len() < board.entrants.len())];
     let chart = Panel {
         title: t.get("by_turn").to_owned(),
-        caption: t.sentences(notes.into_iter().filter(|note| note.1).map(|(key, _)| t.get(key).to_owned())),
+        caption: t.sentences(t.those(notes)),
         plot: Some(plot),
         legend: chart::legend(shown.iter().map(|it| &it.label)),
         ..Panel::default()
@@ -120,6 +120,6 @@ fn by_turn(board: &Board, t: &Strings) -> Option<[Panel; 2]> {
         std::iter::once(String::new()).chain(turns.iter().map(|turn| t.fill("turn_number", &[("turn", turn)])));
     Some([
         chart.half(),
-        Panel::of_table(t.get("by_turn_figures"), "", Table::new(titles, board.entrants.iter().map(row))).half(),
+        Panel::of_table(t.get("by_turn_figures"), "", Table::new(titles, board.entrants.iter().map(row))).folded(true),
     ])
 }

@@ -66,11 +66,16 @@ fn label_name(board: &Board, code: &str) -> String {
 fn by_category(board: &Board, field: &str, t: &Strings) -> Panel {
     let (main, mut values) = (board.main(), values(board, field));
     let (axis, cut) = (board.axis(main), keep_commonest(&mut values, MOST_VALUES, t));
+    let figures = values
+        .keys()
+        .flat_map(|value| board.entrants.iter().filter_map(|it| sliced(it, field, value, main)?.estimate.value));
+    let (min, max) = figures.fold((f64::MAX, f64::MIN), |(min, max), figure| (min.min(figure), max.max(figure)));
+    let shown = if min < max { Scale { min, max } } else { axis.scale };
     let row = |(value, count): (&&str, &usize)| {
         let cells = board.entrants.iter().map(|entrant| {
             let figure = sliced(entrant, field, value, main).and_then(|it| it.estimate.value);
             let source = figure.map(|_| source(entrant, &["slices", field, value, main])).unwrap_or_default();
-            Cell::heat(figure.map_or(0.0, |figure| axis.scale.to_share(figure)), axis.unit.value(figure), source)
+            Cell::heat(figure.map_or(0.0, |figure| shown.to_share(figure)), axis.unit.value(figure), source)
         });
         [Cell::name(*value), Cell::number(unit::count(*count))].into_iter().chain(cells).collect()
     };
@@ -101,7 +106,7 @@ fn by_kind(board: &Board, field: &str, t: &Strings) -> Panel {
             rows.push(row);
         }
     }
-    let mut titles = vec![t.term("field", field)];
+    let mut titles = vec![String::new()];
     titles.extend(has_models.then(|| t.get("model").to_owned()));
     titles.extend([
         t.metric("precision", None),

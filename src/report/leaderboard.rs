@@ -1,13 +1,14 @@
 //! Leaderboards, and the two charts that set models against each other: paired differences, and score against cost.
 
 use super::Strings;
-use super::board::{Board, source};
+use super::board::{Board, drawn, source};
 use super::chart::{self, Axis, Plot};
 use super::headline::reasons_in_words;
 use super::unit::{self, NONE, Unit};
 use super::view::{Cell, Panel, Section, Table};
 use crate::compare::{Entrant, Pair};
 use crate::score::{Ranking, Scored};
+use crate::task::Published;
 
 /// With more models than this, each is compared with the best only.
 const MOST_COMPARED_IN_FULL: usize = 5;
@@ -32,6 +33,9 @@ pub fn panel(board: &Board, title: String, t: &Strings) -> Panel {
     let further: Vec<&str> =
         first.metrics.keys().map(String::as_str).filter(|name| *name != main).take(MOST_FURTHER_COLUMNS).collect();
     let official = first.official.as_ref().and_then(|official| official.metrics.keys().next());
+    let figures = board.entrants.iter().map(|it| it.result.main());
+    let axis =
+        board.axis(main).narrowed(figures.flat_map(|it| it.estimate.ci.into_iter().flatten().chain(it.at_lowest)));
     let has_ties = board.ties.iter().any(|group| group.len() > 1);
     let row = |(entrant, ranking): (&Entrant, &Option<Ranking>)| {
         let (result, counts) = (entrant.result, &entrant.result.counts);
@@ -46,7 +50,7 @@ pub fn panel(board: &Board, title: String, t: &Strings) -> Panel {
             Cell { warning: result.main().at_lowest.map(lowest).unwrap_or_default(), ..board.figure(entrant, main) }
                 .classed("main"),
         );
-        row.push(board.drawn(main, Some(result.main())));
+        row.push(drawn(axis, Some(result.main())));
         row.extend(further.iter().map(|name| board.figure(entrant, name).optional()));
         row.extend(official.map(|name| {
             let estimate = result.official.as_ref().and_then(|it| it.metrics.get(name)).map(|it| it.estimate.clone());
@@ -75,20 +79,24 @@ pub fn panel(board: &Board, title: String, t: &Strings) -> Panel {
         ("note_gaps", has_gaps),
         ("note_official", official.is_some()),
     ];
-    let notes = notes.into_iter().filter(|note| note.1).map(|(key, _)| t.get(key).to_owned());
+    let notes = t.those(notes);
     let published = first.published.as_ref().map(|it| {
         let [human, best] = [it.human, it.best].map(|value| Unit::Percent.value(value));
         t.fill("note_published", &[("human", &human), ("best", &best), ("source", &it.source)])
     });
     let table = Table::new(titles, board.entrants.iter().zip(&board.rankings).map(row));
-    Panel::of_table(title, t.sentences(notes.chain(published)), table.with_axis(board.axis(main)).styled("leaders"))
+    Panel::of_table(title, t.sentences(notes.chain(published)), table.with_axis(axis).styled("leaders"))
 }
 
 /// A suite's tasks by its models.
 fn suite(run: &Scored, boards: &[Board], t: &Strings) -> Panel {
     let suites = &run.summary.suites;
     let heat = |value: Option<f64>, source| Cell::heat(value.unwrap_or_default(), Unit::Percent.value(value), source);
-    let has_published = run.summary.results.iter().any(|result| result.published.is_some());
+    let figures_of =
+        |published: Option<&Published>| [published.and_then(|it| it.human), published.and_then(|it| it.best)];
+    let is_published =
+        |at: &usize| run.summary.results.iter().any(|it| figures_of(it.published.as_ref())[*at].is_some());
+    let columns: Vec<usize> = (0..2).filter(is_published).collect();
     let task = |board: &Board| {
         let own =
             |model: &String| board.entrants.iter().find(|it| it.run.name == run.name && it.result.model == *model);
@@ -105,10 +113,7 @@ fn suite(run: &Scored, boards: &[Board], t: &Strings) -> Panel {
             },
             None => Cell::text(NONE),
         }));
-        let figures = [published.and_then(|it| it.human), published.and_then(|it| it.best)];
-        row.extend(
-            figures.iter().filter(|_| has_published).map(|value| Cell::number(Unit::Percent.value(*value)).optional()),
-        );
+        row.extend(columns.iter().map(|&at| Cell::number(Unit::Percent.value(figures_of(published)[at])).optional()));
         Some(row)
     };
     let mean = |(label, field): (&str, &str)| {
@@ -117,15 +122,15 @@ fn suite(run: &Scored, boards: &[Board], t: &Strings) -> Panel {
             Cell::figure(if field == "mean" { &it.mean } else { &it.official }, Unit::Percent, source)
                 .classed("centred")
         });
-        let blanks = std::iter::repeat_n(Cell::default().optional(), if has_published { 2 } else { 0 });
+        let blanks = std::iter::repeat_n(Cell::default().optional(), columns.len());
         [Cell::name(t.get(label)), Cell::default().optional()].into_iter().chain(figures).chain(blanks).collect()
     };
-    let published = ["published_human", "published_best"].into_iter().filter(|_| has_published).map(|key| t.get(key));
+    let published = columns.iter().map(|&at| t.get(["published_human", "published_best"][at]));
     let titles =
         [t.get("task"), t.get("metric")].into_iter().chain(suites.iter().map(|it| &*it.model)).chain(published);
     let rows = boards.iter().filter_map(task).chain([("suite_mean", "mean"), ("suite_official", "official")].map(mean));
-    let notes = [("note_suite", true), ("note_suite_published", has_published)];
-    let caption = t.sentences(notes.into_iter().filter(|note| note.1).map(|(key, _)| t.get(key).to_owned()));
+    let notes = [("note_suite", true), ("note_suite_published", !columns.is_empty())];
+    let caption = t.sentences(t.those(notes));
     Panel::of_table(&suites[0].suite, caption, Table::new(titles, rows).styled("map"))
 }
 
@@ -138,7 +143,7 @@ pub fn differences(board: &Board, t: &Strings) -> Option<Panel> {
         return None;
     }
     let unit = board.axis(board.main()).unit;
-    let axis = Axis::around(pairs.iter().flat_map(|pair| pair.difference.ci).flatten().chain([-0.01, 0.01]), unit);
+    let axis = Axis::around(pairs.iter().flat_map(|pair| pair.difference.ci).flatten().chain([0.0]), unit);
     let row = |pair: &Pair| {
         let source = format!("compare#{}", serde_json::json!([pair.task, pair.metric, pair.a, pair.b]));
         let finding = t.get(if pair.is_significant() { "beyond_chance" } else { "within_chance" });

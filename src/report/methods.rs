@@ -227,7 +227,7 @@ fn raters(study: &Saved, subject: &Subject, t: &Strings) -> Panel {
         let source = |field: &str| format!("{}/agreement.json#/humans/{at}/{field}", study.name);
         let count = |field, count: usize| Cell { source: source(field), ..Cell::number(unit::count(count)) };
         vec![
-            Cell::name(t.metric(&it.dimension, rubric)),
+            Cell::name(t.rated(&it.dimension, rubric)),
             count("raters", it.raters),
             count("items", it.items),
             count("shared_items", it.shared_items).optional(),

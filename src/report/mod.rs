@@ -82,6 +82,7 @@ fn details(board: &Board, all: &[Board], t: &Strings) -> Section {
     panels.extend(judged::panels(board, t));
     panels.extend(keyed::panels(board, t));
     panels.extend(leaderboard::against_cost(board, t));
+    panels.sort_by_key(|panel| panel.is_folded);
     Section {
         id: format!("task-{}", board.number),
         title: if all.len() == 1 { t.get("details").to_owned() } else { board.title(all, t) },

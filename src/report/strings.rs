@@ -86,6 +86,11 @@ impl Strings {
         }
     }
 
+    /// The texts of the keys whose condition holds.
+    pub fn those<const N: usize>(&self, keys: [(&'static str, bool); N]) -> impl Iterator<Item = String> {
+        keys.into_iter().filter(|(_, holds)| *holds).map(|(key, _)| self.get(key).to_owned())
+    }
+
     pub fn sentences(&self, sentences: impl IntoIterator<Item = String>) -> String {
         sentences.into_iter().collect::<Vec<_>>().join(self.get("sentence_joiner"))
     }
@@ -93,7 +98,7 @@ impl Strings {
     pub fn dimension(&self, dimension: &Dimension) -> String {
         match dimension.zh.as_ref().filter(|_| self.language == Language::Chinese) {
             Some(zh) => zh.name.clone(),
-            None => self.metric(&dimension.name, None),
+            None => self.rated(&dimension.name, None),
         }
     }
 
@@ -109,17 +114,25 @@ impl Strings {
     pub fn metric(&self, name: &str, rubric: Option<&Rubric>) -> String {
         let dimension =
             rubric.and_then(|rubric| rubric.dimensions.iter().find(|it| it.name == name && name != OVERALL));
-        if let Some(dimension) = dimension {
-            return self.dimension(dimension);
+        dimension.map_or_else(|| capitalised(&self.term("metric", name)), |dimension| self.dimension(dimension))
+    }
+
+    /// A name that people rated. As a dimension, `accuracy` is not the metric of that name.
+    pub fn rated(&self, name: &str, rubric: Option<&Rubric>) -> String {
+        match self.texts.get(&format!("dimension_{name}")) {
+            Some(text) if rubric.is_none_or(|rubric| rubric.position_of(name).is_none()) => text.clone(),
+            _ => self.metric(name, rubric),
         }
-        let name = self.term("metric", name).replace('_', " ");
-        let mut letters = name.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
     }
 
     pub fn judge<'a>(&'a self, name: &'a str) -> &'a str {
         if name == LEXICAL { self.get("lexical_judge") } else { name }
     }
+}
+
+fn capitalised(name: &str) -> String {
+    let mut letters = name.chars().map(|c| if c == '_' { ' ' } else { c });
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 #[cfg(test)]

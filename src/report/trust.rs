@@ -26,7 +26,7 @@ pub fn in_words(study: &Saved, judge: &str, rubric: Option<&Rubric>, t: &Strings
             ("judge", &t.judge(judge)),
             ("answers", &unit::count(main.n)),
             ("raters", &humans.map_or(0, |it| it.raters)),
-            ("metric", &t.metric(&main.dimension, rubric)),
+            ("metric", &t.rated(&main.dimension, rubric)),
             ("figure", &with_interval(spearman, Unit::Plain.value(spearman.value), Unit::Plain, t)),
         ],
     )];
@@ -35,7 +35,7 @@ pub fn in_words(study: &Saved, judge: &str, rubric: Option<&Rubric>, t: &Strings
         &[("rank", &finding(main.verdict.rank_models, t)), ("single", &finding(main.verdict.single_answers, t))],
     ));
     let weak = results.iter().filter(|it| it.verdict.label == "neither" && main.verdict.label != "neither");
-    let weak: Vec<String> = weak.map(|it| t.metric(&it.dimension, rubric)).collect();
+    let weak: Vec<String> = weak.map(|it| t.rated(&it.dimension, rubric)).collect();
     sentences.extend((!weak.is_empty()).then(|| t.fill("judge_weak_in", &[("metrics", &t.list(&weak, 5))])));
     let unrated = rubric
         .into_iter()
@@ -96,7 +96,7 @@ pub fn sections(number: usize, study: &Saved, boards: &[Board], has_cases: bool,
             title: t.fill("judge_against_people", &[("judge", &t.judge(judge))]),
             nav: (number + at == 0).then(|| t.get("nav_judge").to_owned()),
             is_folded: at >= 2,
-            paragraphs: notes.into_iter().filter(|note| note.1).map(|(key, _)| t.get(key).to_owned()).collect(),
+            paragraphs: t.those(notes).collect(),
             panels,
         }
     };
@@ -105,7 +105,7 @@ pub fn sections(number: usize, study: &Saved, boards: &[Board], has_cases: bool,
 
 impl Checked<'_> {
     fn label(&self, dimension: &str) -> String {
-        self.t.metric(dimension, self.board.and_then(Board::rubric))
+        self.t.rated(dimension, self.board.and_then(Board::rubric))
     }
 
     fn source(&self, path: String) -> String {
@@ -197,7 +197,7 @@ impl Checked<'_> {
             ("note_no_ceiling", agreement.humans.iter().all(|it| it.ceiling.is_none())),
             ("note_no_length", agreement.baselines.is_empty()),
         ];
-        let caption = t.sentences(notes.into_iter().filter(|note| note.1).map(|(key, _)| t.get(key).to_owned()));
+        let caption = t.sentences(t.those(notes));
         Panel::of_table(
             t.get("ceiling_and_floor"),
             caption,

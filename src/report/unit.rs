@@ -53,8 +53,8 @@ fn minus(number: &str) -> String {
 
 pub fn p_value(p: Option<f64>) -> String {
     match p {
-        Some(..0.001) => "p < 0.001".to_owned(),
-        Some(p) => format!("p = {p:.3}"),
+        Some(..0.001) => "p\u{a0}<\u{a0}0.001".to_owned(),
+        Some(p) => format!("p\u{a0}=\u{a0}{p:.3}"),
         None => NONE.to_owned(),
     }
 }

@@ -20,7 +20,7 @@ def browser():
 def watched(chromium, **options):
     """A page in a profile of its own, with lists `errors` and `requests`."""
     page = chromium.new_context(**options).new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(30_000)
     page.errors, page.requests_made = [], []
     page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
     page.on("pageerror", lambda error: page.errors.append(str(error)))

@@ -14,7 +14,7 @@ fn long_answer(request: &Request) -> String {
     let start = usize::from(request.hash().as_bytes()[0]);
     let point = |number: usize| {
         let text = |skip: usize, length| words.iter().cycle().skip(start + skip).take(length).collect::<String>();
-        format!("{number}. **{}**：{}\n", text(number * 7, 4), text(number * 31, 80))
+        format!("{number}. **{}**：{}\n", text(number * 7, 4), text(number * 31, 70 + start % 20))
     };
     format!("### {}\n\n{}", request.answer(), (1..=8).map(point).collect::<String>())
 }
@@ -26,7 +26,7 @@ fn clinic(request: &Request) -> Response {
         return request.say(&format!("{}\n{}", long_answer(request), request.model()));
     }
     let handicap = ["cand-a", "cand-b", "cand-c"].iter().position(|model| text.contains(model)).unwrap() as u8;
-    if handicap == 2 && request.messages()[0].len().is_multiple_of(40) {
+    if handicap == 2 && blake3::hash(request.messages()[0].as_bytes()).as_bytes()[0] < 8 {
         return request.say("无法评分");
     }
     let score = |at: usize| (5 - bytes[at] % (2 + handicap)).min(if at == 0 { 5 } else { 3 + bytes[at + 4] % 4 });
@@ -55,7 +55,7 @@ fn the_report_of_cmb_clin_is_small_and_works() {
     let items = project.lines("run/items.jsonl");
     let rating = |(at, item): (usize, &Value), rater: usize| {
         let moved = |(name, score): (&String, &Value)| {
-            let step = [0, 0, 1, -1, 0, 0, -2][(at * (rater + 2) + name.len()) % 7];
+            let step = [0, 0, 1, -1, 0, 0, -2][(at * (rater + 2) + name.len()) % 7] - if at % 50 == 0 { 2 } else { 0 };
             (name.clone(), json!((score.as_i64().unwrap() + step).clamp(1, 5)))
         };
         let scores: serde_json::Map<_, _> = item["scores"].as_object()?.iter().map(moved).collect();

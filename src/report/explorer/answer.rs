@@ -63,7 +63,9 @@ pub struct Writer<'a> {
 
 /// The measures that a single item has a score in.
 pub fn measures<'a>(board: &'a Board) -> impl Iterator<Item = &'a Measure<'a>> {
-    board.measures.iter().filter(|it| it.is_of_an_item())
+    let (main, others) =
+        (board.measures.iter().filter(|it| it.is_main), board.measures.iter().filter(|it| !it.is_main));
+    main.chain(others).filter(|it| it.is_of_an_item())
 }
 
 pub fn human_means<'a>(board: &Board<'a>) -> HumanMeans<'a> {
@@ -209,7 +211,16 @@ impl<'a> Writer<'a> {
 }
 
 fn instance_lines<'a>(instances: impl Iterator<Item = &'a Instance>) -> String {
-    instances.map(|it| format!("{} [{}]", it.parts.join(" → "), it.kind)).collect::<Vec<_>>().join("\n")
+    instances
+        .map(|it| {
+            format!(
+                "{} [{}]",
+                it.parts.iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(" · "),
+                it.kind
+            )
+        })
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Where an instance stands: at its offsets, or else where each of its parts is first written.

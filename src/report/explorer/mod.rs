@@ -19,7 +19,7 @@ use crate::compare::Entrant;
 use crate::score::Item;
 
 /// Beyond either limit a page is slow to open, and too large to mail.
-const MOST_ITEMS: usize = 6000;
+const MOST_ITEMS: usize = 15_000;
 const MOST_TEXT_BYTES: usize = 12 << 20;
 
 #[derive(Serialize)]
