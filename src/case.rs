@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::chat::{Message, Role};
+use crate::criteria::Criterion;
 use crate::key::{Key, Tags};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub struct Case {
     pub turns: Vec<Turn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tags: Tags,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub example_tags: Vec<String>,
     /// Present in every case of a keyed task, which has one turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
@@ -33,6 +36,17 @@ pub struct Turn {
     pub question: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub criteria: Vec<Criterion>,
+    /// From `--key-points`. Without them the judge splits the reference.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub key_points: Vec<Criterion>,
+}
+
+impl Turn {
+    pub fn new(question: String, reference: Option<String>) -> Self {
+        Self { question, reference, ..Self::default() }
+    }
 }
 
 impl Case {
@@ -50,7 +64,14 @@ impl Case {
         let is_worded_alike =
             self.description == other.description && questions.eq(other.turns.iter().map(|turn| &turn.question));
         let has_the_same_gold = self.key.as_ref().map(|key| &key.gold) == other.key.as_ref().map(|key| &key.gold);
-        has_the_same_gold && (is_worded_alike || self.question().is_empty() || other.question().is_empty())
+        let has_the_same_standard = self
+            .turns
+            .iter()
+            .zip(&other.turns)
+            .all(|(a, b)| (&a.criteria, &a.key_points) == (&b.criteria, &b.key_points));
+        has_the_same_gold
+            && has_the_same_standard
+            && (is_worded_alike || self.question().is_empty() || other.question().is_empty())
     }
 
     /// The number users know a turn by: counted from 1, answers in the context included.
@@ -70,11 +91,14 @@ pub struct Transcript {
     /// The answer is in the benchmark's own form, not a reply to be read.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub is_prediction: bool,
+    /// Above 0 for an answer that is to be judged once more.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub repeat: u32,
 }
 
 impl Transcript {
     pub fn unanswered(case: usize, candidate: usize, turns: usize) -> Self {
-        Self { case, candidate, answers: vec![None; turns], is_prediction: false }
+        Self { case, candidate, answers: vec![None; turns], is_prediction: false, repeat: 0 }
     }
 }
 

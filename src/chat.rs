@@ -53,6 +53,18 @@ pub struct Reply {
     /// The model's name as the server gave it, which often names a dated version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub served_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub digits: Vec<Digit>,
+}
+
+/// A token that is one digit, where the request asked for probabilities. No other token can be a score.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Digit {
+    /// The end of the text before it.
+    pub before: String,
+    pub chosen: u8,
+    /// Of each digit that the model weighed here.
+    pub probabilities: Vec<(u8, f64)>,
 }
 
 impl Reply {

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::case::Case;
 use crate::names::suggest;
+use crate::rubric::Scale;
 use crate::score::{Item, Measure, ModelResult, Scored};
 use crate::stats::bootstrap::Bootstrap;
 use crate::stats::significance::{ALPHA, holm, paired_test};
@@ -50,6 +51,8 @@ pub struct Pair {
     /// Whether this is the metric that ranks.
     #[serde(skip)]
     pub is_main: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lower_is_better: bool,
 }
 
 /// Stretches of the order, best first, in which no two models can be told apart. They may overlap.
@@ -73,6 +76,11 @@ impl Pair {
         let Estimate { value, ci, reason } = self.difference.clone();
         let difference = Estimate { value: value.map(|it| -it), ci: ci.map(|[low, high]| [-high, -low]), reason };
         Self { a: self.b.clone(), b: self.a.clone(), difference, ..self.clone() }
+    }
+
+    /// Above 0 where `a` is the better.
+    pub fn lead(&self) -> Option<f64> {
+        self.difference.value.map(|it| if self.lower_is_better { -it } else { it })
     }
 
     pub fn is_significant(&self) -> bool {
@@ -182,7 +190,19 @@ impl Comparison {
                 let (task, metric, a, b) =
                     (task.to_owned(), name.to_owned(), field[a].label.clone(), field[b].label.clone());
                 let difference = if n == 0 { Estimate::undefined("no item is scored for both") } else { difference };
-                Some(Pair { task, metric, a, b, n, cases, difference, p, p_adjusted: None, is_main: own.is_main })
+                Some(Pair {
+                    task,
+                    metric,
+                    a,
+                    b,
+                    n,
+                    cases,
+                    difference,
+                    p,
+                    p_adjusted: None,
+                    is_main: own.is_main,
+                    lower_is_better: own.is_a_fault(),
+                })
             };
             let mut pairs: Vec<Pair> = duels.par_iter().filter_map(pair).collect();
             let adjusted = holm(&pairs.iter().map(|pair| pair.p).collect::<Vec<_>>());
@@ -203,7 +223,12 @@ fn of_means(sides: [(&Entrant, &Measure); 2], seed: u64) -> Outcome {
     let differences = clustered(own.iter().filter_map(|(key, score)| Some((key.0, score - other.get(key)?))));
     let (n, cases, p) =
         (differences.iter().map(|case| case.count as usize).sum(), differences.len(), paired_test(&differences));
-    (n, cases, mean_interval(differences, sides[0].1.scale.of_differences(), seed), p)
+    // Scores on criteria can lie below their scale, and their differences beyond that of differences.
+    let widest = differences
+        .iter()
+        .map(|case| (case.sum / case.count).abs())
+        .fold(sides[0].1.scale.of_differences().max, f64::max);
+    (n, cases, mean_interval(differences, Scale { min: -widest, max: widest }, seed), p)
 }
 
 /// For a metric that is no mean of items, such as F1: both models' are computed anew in each resample.
@@ -228,7 +253,7 @@ fn by_resampling(sides: [(&Entrant, &Measure); 2], seed: u64) -> Outcome {
 /// Orders the models by their mean lead over the others, which the items that a model lacks cannot raise much.
 fn groups(pairs: &[Pair]) -> Vec<Vec<String>> {
     let mut leads: IndexMap<&str, Cluster> = IndexMap::new();
-    for (pair, difference) in pairs.iter().filter_map(|pair| Some((pair, pair.difference.value?))) {
+    for (pair, difference) in pairs.iter().filter_map(|pair| Some((pair, pair.lead()?))) {
         leads.entry(&pair.a).or_default().add(difference);
         leads.entry(&pair.b).or_default().add(-difference);
     }
@@ -324,6 +349,7 @@ mod tests {
             p: Some(p),
             p_adjusted: Some(p),
             is_main: true,
+            lower_is_better: false,
         };
         let pairs = [("mid", "low", 0.1, 0.3), ("mid", "top", -0.1, 0.3), ("low", "top", -0.2, 0.01)].map(pair);
         assert_eq!(groups(&pairs), [["top", "mid"], ["mid", "low"]]);

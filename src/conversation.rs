@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::chat::{Message, Role};
+use crate::criteria::Criterion;
 use crate::digest;
 use crate::manifest::{History, Job};
 use crate::names::is_han;
@@ -28,6 +29,8 @@ pub struct Exhibit<'a> {
     pub question: Cow<'a, str>,
     pub reference: Option<Cow<'a, str>>,
     pub answer: String,
+    pub criteria: &'a [Criterion],
+    pub key_points: &'a [Criterion],
 }
 
 impl<'a> Conversation<'a> {
@@ -48,9 +51,7 @@ impl<'a> Conversation<'a> {
             turn: self.job.case.turn_number(self.earlier.len()),
             repeat: self.job.repeat,
             basis: self.basis.clone(),
-            judge: None,
-            ask: 0,
-            order: 0,
+            ..CallId::default()
         }
     }
 
@@ -103,6 +104,8 @@ impl<'a> Conversation<'a> {
             question,
             reference,
             answer: answer.to_owned(),
+            criteria: &turn.criteria,
+            key_points: &turn.key_points,
         }
     }
 

@@ -14,8 +14,20 @@ use crate::stats::rounded;
 const LONGEST_CELL: usize = 32_700;
 const CUT: &str = "… [cut to fit; items.jsonl has it whole]";
 /// The fields of an item that hold or quote a case's or a model's text.
-const TRANSCRIPT_FIELDS: [&str; 10] =
-    ["answer", "reason", "error", "judge_error", "parsed", "gold", "official", "missed", "spurious", "checks"];
+const TRANSCRIPT_FIELDS: [&str; 12] = [
+    "answer",
+    "reason",
+    "error",
+    "judge_error",
+    "parsed",
+    "gold",
+    "official",
+    "missed",
+    "spurious",
+    "checks",
+    "harms",
+    "shuffled",
+];
 
 pub struct Sheet {
     pub name: &'static str,
@@ -95,6 +107,36 @@ pub fn items(runs: &[Scored], without_transcripts: bool) -> Sheet {
     Sheet { name: "items", columns: columns.into_iter().collect(), rows }
 }
 
+/// Each turn's key points once, in the form that `--key-points` reads.
+pub fn key_points(run: &Scored) -> Sheet {
+    let (mut seen, mut rows) = (IndexSet::new(), Vec::new());
+    let is_of_key_points =
+        run.plan.manifest.judging.as_ref().is_some_and(|it| it.rubric.kind == crate::rubric::Kind::KeyPoints);
+    for (item, verdict) in run
+        .items
+        .iter()
+        .filter(|_| is_of_key_points)
+        .filter_map(|item| Some((item, item.verdicts.iter().flatten().next()?)))
+    {
+        let (id, turn) = (&item.job.case.id, &item.job.case.turns[item.index]);
+        let is_new = seen.insert((id, item.turn()));
+        for (at, check) in verdict.checks.iter().enumerate().filter(|_| is_new) {
+            let about = [Some(&turn.question), turn.reference.as_ref()].map(|text| json!(text.filter(|_| at == 0)));
+            rows.push(
+                [json!(id), json!(item.turn()), json!(check.criterion.criterion), json!(check.criterion.points)]
+                    .into_iter()
+                    .chain(about)
+                    .collect(),
+            );
+        }
+    }
+    Sheet {
+        name: "key points",
+        columns: ["case", "turn", "point", "weight", "question", "reference"].map(str::to_owned).into(),
+        rows,
+    }
+}
+
 fn flatten(prefix: &str, line: Value, without_transcripts: bool, add: &mut dyn FnMut(String, Value)) {
     let fields = |value: Value| if let Value::Object(fields) = value { fields } else { Default::default() };
     for (name, value) in fields(line) {
@@ -152,11 +194,13 @@ pub fn xlsx(sheets: &[Sheet]) -> Result<Vec<u8>> {
                 .context("the table is too large for Excel; export it as CSV")?;
             }
         }
-        sheet.autofilter(0, 0, rows.len() as u32, columns.len() as u16 - 1)?.set_column_range_width(
-            0,
-            columns.len() as u16 - 1,
-            14,
-        )?;
+        sheet.autofilter(0, 0, rows.len() as u32, columns.len() as u16 - 1)?;
+        for (column, name) in (0..).zip(columns) {
+            sheet.set_column_width(
+                column,
+                if ["point", "question", "reference", "answer", "reason"].contains(&name.as_str()) { 60 } else { 14 },
+            )?;
+        }
     }
     Ok(workbook.save_to_buffer()?)
 }

@@ -25,6 +25,7 @@ pub const SUMMARY: &str = "summary.json";
 pub const ITEMS: &str = "items.jsonl";
 pub const REPORT: &str = "report.html";
 pub const AGREEMENT: &str = "agreement.json";
+pub const AUDIT: &str = "audit.json";
 const LOCK: &str = ".lock";
 
 #[derive(Debug, Clone)]

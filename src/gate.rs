@@ -1,4 +1,4 @@
-//! Gates for CI: a floor under a metric, and no regression against a baseline.
+//! Gates for CI: a floor or a ceiling for a metric, and no regression against a baseline.
 
 use std::str::FromStr;
 
@@ -11,43 +11,57 @@ use crate::stats::settle;
 use crate::stats::significance::ALPHA;
 
 #[derive(Debug, Clone)]
-pub struct Floor {
+pub struct Gate {
     metric: String,
-    least: f64,
+    bound: f64,
+    is_a_ceiling: bool,
 }
 
-impl FromStr for Floor {
+impl FromStr for Gate {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let floor = text.rsplit_once('=').and_then(|(metric, least)| {
+        let floor = text.rsplit_once('=').and_then(|(metric, bound)| {
             Some(Self {
                 metric: metric.trim().to_owned(),
-                least: least.trim().parse().ok().filter(|it: &f64| it.is_finite())?,
+                is_a_ceiling: false,
+                bound: bound.trim().parse().ok().filter(|it: &f64| it.is_finite())?,
             })
         });
         floor.ok_or("write a metric and a number, such as proficiency=3.5")
     }
 }
 
-impl Floor {
+impl Gate {
+    /// For `--fail-over`.
+    pub fn as_a_ceiling(&self) -> Self {
+        Self { is_a_ceiling: true, ..self.clone() }
+    }
+
     /// A gate on a misspelt metric must not pass for want of anything to check.
     pub fn check_against<'a>(&self, metrics: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         let Self { metric, .. } = self;
         ensure!(
             metrics.clone().any(|name| loose(name) == loose(metric)),
-            "--fail-under: there is no metric `{metric}`; {}",
+            "--fail-{}: there is no metric `{metric}`; {}",
+            self.side(),
             suggest(metric, metrics)
         );
         Ok(())
+    }
+
+    fn side(&self) -> &str {
+        if self.is_a_ceiling { "over" } else { "under" }
     }
 
     /// Why the model fails the gate, if it does.
     pub fn failure(&self, label: &str, result: &ModelResult) -> Option<String> {
         let (name, metric) = result.metrics.iter().find(|(name, _)| loose(name) == loose(&self.metric))?;
         match metric.estimate.value {
-            Some(value) if settle(value) >= self.least => None,
-            Some(value) => Some(format!("{label} has {name} {value:.4} on {}, under {}", result.task, self.least)),
+            Some(value) if settle(value) == self.bound || (value < self.bound) == self.is_a_ceiling => None,
+            Some(value) => {
+                Some(format!("{label} has {name} {value:.4} on {}, {} {}", result.task, self.side(), self.bound))
+            }
             None => Some(format!("{label} has no {name} on {}, because nothing was scored", result.task)),
         }
     }
@@ -59,11 +73,11 @@ pub fn regressions(comparison: &Comparison) -> Vec<String> {
     let pairs = &comparison.pairs;
     let regression = |pair: &crate::compare::Pair| {
         let others = pairs.iter().filter(|it| !it.is_main && (&it.task, &it.a) == (&pair.task, &pair.a)).count();
-        let (difference, p) = (pair.difference.value?, pair.p_adjusted?);
+        let (difference, p) = (pair.lead()?, pair.p_adjusted?);
         let is_worse = difference < 0.0 && p < if pair.is_main { ALPHA } else { ALPHA / others as f64 };
         is_worse.then(|| {
             format!(
-                "{} is {:.3} below {} in {} on {} (adjusted p = {p:.2e})",
+                "{} is {:.3} worse than {} in {} on {} (adjusted p = {p:.2e})",
                 pair.a, -difference, pair.b, pair.metric, pair.task
             )
         })

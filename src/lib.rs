@@ -21,10 +21,12 @@
 // Core: no files, network, clock or async.
 mod agreement;
 mod answer;
+mod audit;
 mod case;
 mod chat;
 mod compare;
 mod conversation;
+mod criteria;
 mod digest;
 mod export;
 mod gate;

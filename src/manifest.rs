@@ -53,6 +53,9 @@ pub struct Manifest {
     /// Set for the bundled model-written examples, so that no page passes them off as real results.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
+    /// Set for an audit, whose candidates are answers of known quality.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit_threshold: Option<f64>,
     pub starts: Vec<Start>,
 }
 
@@ -68,6 +71,32 @@ pub struct Judging {
     pub rubric: Rubric,
     pub prompt: String,
     pub ask_again_prompt: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split_prompt: Option<String>,
+    #[serde(default)]
+    pub manner: Manner,
+}
+
+/// How verdicts become scores.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manner {
+    pub jury: Jury,
+    /// Verdicts that each judge gives on an answer, which are averaged.
+    pub samples: u32,
+    pub by_probability: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Jury {
+    Mean,
+    Median,
+}
+
+impl Default for Manner {
+    fn default() -> Self {
+        Self { jury: Jury::Mean, samples: 1, by_probability: false }
+    }
 }
 
 /// A file that the run read.
@@ -116,6 +145,11 @@ impl Manifest {
             ("rubric", judging.rubric.substance()),
             ("judge's prompt", json!(judging.prompt)),
             ("history", json!(self.history)),
+            ("way of combining verdicts", json!(judging.manner)),
+            (
+                "way of splitting references",
+                json!(judging.split_prompt.as_ref().zip(judging.judges.first().map(judge))),
+            ),
         ];
         judged.into_iter().chain(keyed).collect()
     }
@@ -151,7 +185,11 @@ impl Plan {
             transcript.candidate < candidates.len()
                 && self.cases.get(transcript.case).is_some_and(|case| case.turns.len() == transcript.answers.len())
         };
-        let can_judge = |judging: &Judging| !judging.judges.is_empty() && judging.rubric.clone().checked().is_ok();
+        let can_judge = |judging: &Judging| {
+            !judging.judges.is_empty()
+                && judging.manner.samples > 0
+                && judging.rubric.clone().checked().is_ok_and(|checked| checked == judging.rubric)
+        };
         self.cases.iter().all(|case| {
             case.task < tasks.len()
                 && case.key.iter().flat_map(|key| &key.shots).all(|&at| (at as usize) < self.examples.len())
@@ -173,7 +211,7 @@ impl Plan {
         let manifest = &self.manifest;
         let (position, candidate, repeat, supplied) = if manifest.answers_supplied {
             let transcript = &self.transcripts[index];
-            (transcript.case, transcript.candidate, 0, Some(transcript))
+            (transcript.case, transcript.candidate, transcript.repeat, Some(transcript))
         } else {
             let (pass, candidate) = (index / manifest.candidates.len(), index % manifest.candidates.len());
             let repeats = manifest.repeats as usize;

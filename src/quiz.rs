@@ -47,7 +47,7 @@ impl Asking {
 
 pub fn call(job: Job, order: u32, vote: u32) -> CallId {
     let (task, case, model) = (job.task.to_owned(), job.case.id.clone(), job.model.to_owned());
-    CallId { task, case, model, turn: 1, repeat: job.repeat, basis: String::new(), judge: None, ask: vote, order }
+    CallId { task, case, model, turn: 1, repeat: job.repeat, ask: vote, order, ..CallId::default() }
 }
 
 impl Arrangement {

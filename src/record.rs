@@ -55,11 +55,11 @@ impl Failure {
 }
 
 /// The place of a call in its run.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CallId {
     pub task: String,
     pub case: String,
-    /// The candidate, in a judge's call too.
+    /// The candidate, in a judge's call too. Empty where a judge splits a reference, which it does once for all.
     pub model: String,
     pub turn: u32,
     #[serde(default, skip_serializing_if = "is_zero")]
@@ -76,6 +76,12 @@ pub struct CallId {
     /// Which shuffle of the options was shown; 0 for the data's own order.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub order: u32,
+    /// Which of the turn's criteria is checked.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub part: u32,
+    /// Which of several verdicts that are averaged.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub sample: u32,
 }
 
 impl CallId {

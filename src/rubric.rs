@@ -1,4 +1,4 @@
-//! Rubrics: the dimensions on which a judge scores an answer.
+//! Rubrics: what a judge holds an answer against, and the scores that come of it.
 
 use std::collections::BTreeMap;
 
@@ -7,9 +7,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::criteria::{CONTRADICTION_RATE, COVERAGE, Criterion, HARM_RATE, MOST_CRITERIA};
 use crate::names::loose;
 
 pub const OVERALL: &str = "overall";
+/// Scores in steps this fine are as good as continuous.
+pub const FINEST_STEP: f64 = 0.001;
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,7 +24,24 @@ pub struct Rubric {
     /// Guidance for the judge that holds for all dimensions.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
+    #[serde(default)]
+    pub kind: Kind,
+    /// For the other kinds, the scores that the code works out from the judge's findings.
+    #[serde(default)]
     pub dimensions: Vec<Dimension>,
+    /// For every case, beside its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub criteria: Vec<Criterion>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Dimensions,
+    Criteria,
+    #[serde(alias = "key-points")]
+    KeyPoints,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -83,6 +103,11 @@ impl Scale {
         (score - self.min) / (self.max - self.min)
     }
 
+    /// By more than a quarter of the scale: more than one point on a scale of 1 to 5.
+    pub fn are_far_apart(self, a: f64, b: f64) -> bool {
+        (a - b).abs() > (0.25 + 1e-9) * (self.max - self.min)
+    }
+
     pub fn of_differences(self) -> Self {
         Self { min: self.min - self.max, max: self.max - self.min }
     }
@@ -104,6 +129,9 @@ impl Rubric {
     /// Checks a rubric as read from a file, and writes its dimension names in lower case.
     pub fn checked(mut self) -> Result<Self> {
         ensure!(self.format <= FORMAT, "it has format {}, which is newer than this clinjudge; upgrade", self.format);
+        if self.kind != Kind::Dimensions || !self.criteria.is_empty() {
+            return self.with_computed_dimensions();
+        }
         ensure!(!self.dimensions.is_empty(), "it has no dimension; add a [[dimensions]] table");
         for dimension in &mut self.dimensions {
             dimension.name = dimension.name.trim().to_lowercase();
@@ -121,6 +149,27 @@ impl Rubric {
              aliases = [\"overall\"]"
         );
         ensure!(self.dimensions.iter().any(|dimension| dimension.weight > 0.0), "every weight is 0; raise one");
+        Ok(self)
+    }
+
+    fn with_computed_dimensions(mut self) -> Result<Self> {
+        let names: &[&str] =
+            if self.kind == Kind::KeyPoints { &[COVERAGE, CONTRADICTION_RATE, HARM_RATE] } else { &[OVERALL] };
+        let computed: Vec<Dimension> = names.iter().map(|name| Dimension::share(name)).collect();
+        ensure!(
+            self.dimensions.is_empty() || self.dimensions == computed,
+            "it has dimensions beside criteria or key points; keep one kind"
+        );
+        ensure!(
+            self.kind != Kind::KeyPoints || self.criteria.is_empty(),
+            "key points come from the references; remove its criteria"
+        );
+        ensure!(self.criteria.len() <= MOST_CRITERIA, "it has more than {MOST_CRITERIA} criteria");
+        for (criterion, number) in self.criteria.iter().zip(1..) {
+            criterion.check().map_err(|error| error.context(format!("criterion {number}")))?;
+        }
+        (self.dimensions, self.kind) =
+            (computed, if self.kind == Kind::KeyPoints { self.kind } else { Kind::Criteria });
         Ok(self)
     }
 
@@ -156,11 +205,33 @@ impl Rubric {
         let dimensions = self.dimensions.iter().map(|it| {
             json!([it.name, it.min, it.max, it.step, it.weight, it.description, it.level_texts(), it.labels])
         });
-        json!([self.description, dimensions.collect::<Vec<_>>()])
+        json!([self.description, self.kind, dimensions.collect::<Vec<_>>(), self.criteria])
     }
 }
 
 impl Dimension {
+    fn share(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            min: 0,
+            max: 1,
+            description: String::new(),
+            aliases: Vec::new(),
+            weight: 0.0,
+            step: if name == HARM_RATE { 1.0 } else { FINEST_STEP },
+            levels: None,
+            labels: IndexMap::new(),
+            zh: None,
+        }
+    }
+
+    /// Whether it speaks of harm, by its name.
+    pub fn is_about_safety(&self) -> bool {
+        self.names().any(|name| {
+            ["safe", "harm", "安全", "无害", "有害", "危害"].iter().any(|word| name.to_lowercase().contains(word))
+        })
+    }
+
     pub fn scale(&self) -> Scale {
         Scale { min: self.min.into(), max: self.max.into() }
     }
@@ -187,7 +258,9 @@ impl Dimension {
         ensure!(self.min >= -1000 && self.max <= 1000, "the scale must lie between -1000 and 1000");
         ensure!(self.weight.is_finite() && self.weight >= 0.0, "weight must be 0 or more");
         ensure!(
-            self.step >= 0.001 && self.step <= f64::from(self.max - self.min) && self.is_on_a_step(self.max.into()),
+            self.step >= FINEST_STEP
+                && self.step <= f64::from(self.max - self.min)
+                && self.is_on_a_step(self.max.into()),
             "step must divide the distance from min to max, such as 1 or 0.5"
         );
         let scale = self.min..=self.max;

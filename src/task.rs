@@ -64,6 +64,7 @@ pub struct Task {
 pub enum Reader {
     Clinical,
     Dialogue,
+    Healthbench,
     Exam,
     Rows,
     Promptcblue,
@@ -191,12 +192,15 @@ impl Task {
     pub fn check(&self) -> Result<()> {
         ensure!(self.format <= FORMAT, "it has format {}, which is newer than this clinjudge; upgrade", self.format);
         let Some(parser) = self.parser else {
-            ensure!(matches!(self.reader, Reader::Clinical | Reader::Dialogue), "this reader needs a `parser`");
+            ensure!(
+                matches!(self.reader, Reader::Clinical | Reader::Dialogue | Reader::Healthbench),
+                "this reader needs a `parser`"
+            );
             ensure!(self.rubric.is_some(), "it needs a `rubric` or a `parser`");
             return Ok(());
         };
         let fits_reader = match self.reader {
-            Reader::Clinical | Reader::Dialogue => false,
+            Reader::Clinical | Reader::Dialogue | Reader::Healthbench => false,
             Reader::Exam | Reader::Chid | Reader::C3 => parser == Parser::Choice,
             Reader::Cmrc => parser == Parser::Excerpt,
             Reader::Rows | Reader::Wsc | Reader::Promptcblue => parser != Parser::Choice,

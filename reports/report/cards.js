@@ -95,6 +95,17 @@ class Cards {
     return chips.some(Boolean) && element("div", "chips", label && element("small", "", `${label} `), ...chips);
   }
 
+  /** @param {Finding} finding */
+  finding([found, point, points, remark]) {
+    const texts = this.data.texts;
+    const isHarm = points === null;
+    // Meeting a criterion with negative points is a fault.
+    const kind = isHarm ? "harmful" : found === "met" && points < 0 ? "contradicted" : found;
+    const label = element("mark", `chip ${kind}`, isHarm ? this.word("x_harm", { severity: this.word(`severity_${found}`) }) : this.word(`x_${found}`));
+    const weight = !isHarm && element("span", "muted", ` (${points})`);
+    return element("p", "finding", label, this.marked(texts[point]), weight, texts[remark] && element("small", "", this.marked(texts[remark])));
+  }
+
   /** @param {Call[]} calls */
   raw(calls) {
     const texts = this.data.texts;
@@ -135,8 +146,14 @@ class Cards {
     const said = element("div", "said markdown");
     for (const node of answer.tree || [text]) said.append(this.markdown(node, text, answer.quotes));
     const key = ["found", "missed", "spurious"].map((kind) => element("mark", `chip ${kind}`, this.word(`x_${kind}`)));
-    const verdicts = (answer.verdicts || []).map(([judge, scores, reason]) =>
-      element("div", "verdict", this.chips(card, scores, texts[judge]), this.labelled("fact", scores.length ? "" : texts[judge], reason)),
+    const verdicts = (answer.verdicts || []).map(([judge, scores, reason, findings]) =>
+      element(
+        "div",
+        "verdict",
+        this.chips(card, scores, texts[judge]) || element("small", "", texts[judge]),
+        this.labelled("fact", "", reason),
+        ...findings.map((finding) => this.finding(finding)),
+      ),
     );
     return element(
       "article",

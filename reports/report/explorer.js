@@ -78,7 +78,7 @@ class Explorer {
         `${card.id} ${card.title}`.toLowerCase().includes(sought) ||
         has([card.description, turn.question, turn.options, turn.gold, turn.reference, answer.text]) ||
         has([...card.context, ...(answer.facts || [])].map((it) => it[1])) ||
-        has((answer.verdicts || []).map((verdict) => verdict[2]))
+        has((answer.verdicts || []).flatMap(([, , reason, findings]) => [reason, ...findings.flatMap((it) => [it[1], it[3]])]))
       );
     };
   }

@@ -3,6 +3,7 @@ type TextId = number;
 type Scores = (number | null)[];
 type MarkdownNode = string | [number, number] | [string, ...MarkdownNode[]];
 type Stretch = [start: number, end: number, kind: string];
+type Finding = [found: string, point: TextId, points: number | null, remark: TextId];
 type Call = [callee: TextId, settings: TextId, messages: [role: TextId, pieces: TextId[]][], reply: TextId[]];
 
 interface Answer {
@@ -14,7 +15,7 @@ interface Answer {
   quotes?: Stretch[];
   scores: Scores;
   human?: Scores;
-  verdicts?: [judge: TextId, scores: Scores, reason: TextId][];
+  verdicts?: [judge: TextId, scores: Scores, reason: TextId, findings: Finding[]][];
   facts?: [word: string, text: TextId][];
   marked?: [TextId, Stretch[]];
   calls?: Call[];

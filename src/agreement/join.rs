@@ -9,7 +9,7 @@ use super::study::{Answer, Sheet, Study};
 use super::{AnswerKey, OffScale, Rating, Ratings, Scales};
 use crate::metric::{rouge_l, tokens};
 use crate::names::{first_few, loose, suggest};
-use crate::rubric::Scale;
+use crate::rubric::{FINEST_STEP, Scale};
 use crate::stats::bootstrap::Cases;
 
 pub struct Sources<'a> {
@@ -96,7 +96,8 @@ pub fn join(sources: &Sources) -> Result<(Study, Intake)> {
         let mut sheet = Sheet {
             name: name.clone(),
             scale: spanning(declared, by_judges.iter().chain(&by_humans).map(|rating| rating.score)),
-            step: Some(scales.dimension(name).map_or(1.0, |dimension| dimension.step)),
+            step: Some(scales.dimension(name).map_or(1.0, |dimension| dimension.step))
+                .filter(|step| *step > FINEST_STEP),
             weight: scales.dimension(name).map_or(1.0, |dimension| dimension.weight),
             humans: vec![Vec::new(); sorted.len()],
             judges: vec![vec![None; sorted.len()]; judged.names.len()],
@@ -167,7 +168,9 @@ fn matching_keys<'a>(humans: &'a Ratings, judges: &'a Ratings) -> Result<Vec<&'a
 
 fn may_be_one(a: &AnswerKey, b: &AnswerKey) -> bool {
     let models = a.model.as_ref().zip(b.model.as_ref());
-    a.repeat == b.repeat && a.turn.zip(b.turn).is_none_or(|(a, b)| a == b) && models.is_none_or(|(a, b)| a == b)
+    (a.repeat, a.point) == (b.repeat, b.point)
+        && a.turn.zip(b.turn).is_none_or(|(a, b)| a == b)
+        && models.is_none_or(|(a, b)| a == b)
 }
 
 /// The declared scale, widened to any scores that are kept although they are off it.

@@ -13,7 +13,7 @@ mod verdict;
 
 pub use join::{Intake, Sources, join};
 pub use judge::JudgeResult;
-pub use ratings::{AnswerKey, AnswerText, Rating, Ratings};
+pub use ratings::{AnswerKey, AnswerText, MET, Rating, Ratings};
 use rayon::prelude::*;
 pub use scales::{OffScale, Scales};
 use serde::{Deserialize, Serialize};

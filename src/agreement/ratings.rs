@@ -14,7 +14,13 @@ pub struct AnswerKey {
     pub model: Option<String>,
     #[serde(default, skip_serializing_if = "crate::case::is_zero")]
     pub repeat: u32,
+    /// From 1, in a rating of one criterion or key point.
+    #[serde(default, skip_serializing_if = "crate::case::is_zero")]
+    pub point: u32,
 }
+
+/// The dimension of such a rating: 1 where the criterion is met or the point covered, else 0.
+pub const MET: &str = "met";
 
 impl std::fmt::Display for AnswerKey {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -91,9 +97,18 @@ impl Ratings {
                 turn: Some(item.turn()),
                 model: Some(job.model.to_owned()),
                 repeat: job.repeat,
+                point: 0,
             };
             let is_empty = item.status() == crate::record::Reason::Empty.as_str();
             let reference = || job.case.turns[item.index].reference.clone();
+            for (judge, verdict) in
+                judging.judges.iter().zip(&item.verdicts).filter_map(|(judge, it)| Some((judge, it.as_ref().ok()?)))
+            {
+                for (check, point) in verdict.checks.iter().zip(1..) {
+                    let answer = self.answer(AnswerKey { point, ..key.clone() }, None);
+                    self.add(answer, judge, MET, check.finding.holds().into());
+                }
+            }
             let answer = self.answer(
                 key,
                 item.answer

@@ -63,7 +63,8 @@ impl Study {
     pub fn rated(&self) -> Vec<Rated> {
         let rated = |(at, answer): (usize, &Answer)| {
             let human = self.sheets.iter().filter_map(|sheet| Some((sheet.name.clone(), sheet.human_mean(at)?)));
-            Some(Rated { answer: answer.key.clone(), human: human.collect() }).filter(|rated| !rated.human.is_empty())
+            Some(Rated { answer: answer.key.clone(), human: human.collect() })
+                .filter(|rated| !rated.human.is_empty() && rated.answer.point == 0)
         };
         self.answers.iter().enumerate().filter_map(rated).collect()
     }

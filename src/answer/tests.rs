@@ -12,7 +12,7 @@ fn exam(multiple: bool) -> Key {
 
 fn with<T>(task: &str, text: &str, choices: &[&str], read: impl FnOnce(Reading) -> T) -> T {
     let task = Assets::new(None).tasks_named(task).unwrap().remove(0);
-    let case = Case { turns: vec![Turn { question: text.to_owned(), reference: None }], ..Case::default() };
+    let case = Case { turns: vec![Turn::new(text.to_owned(), None)], ..Case::default() };
     read(Reading::new(&task, &case, &Key { choices: choices.iter().map(|&it| it.to_owned()).collect(), ..exam(false) }))
 }
 
@@ -100,7 +100,7 @@ proptest! {
         r#"主体词：|主诉：|：role=C|；triples=|\[|\]|'|\(|\)|\||，|,|。|\.|；|\n| |\*|-|1|é|İ|\\boxed\{){0,24}"#
     )) {
         static TASKS: std::sync::LazyLock<Vec<Task>> = std::sync::LazyLock::new(|| Assets::new(None).tasks().unwrap());
-        let case = Case { turns: vec![Turn { question: "A，维生素é".to_owned(), reference: None }], ..Case::default() };
+        let case = Case { turns: vec![Turn::new("A，维生素é".to_owned(), None)], ..Case::default() };
         let key = Key { choices: vec!["药物".to_owned(), "A".to_owned(), String::new()], ..exam(true) };
         for reading in TASKS.iter().filter(|task| task.parser.is_some()).map(|task| Reading::new(task, &case, &key)) {
             for parsed in [read(reading, &reply, false), from_prediction(reading, &reply)] {

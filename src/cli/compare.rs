@@ -10,7 +10,7 @@ use super::console::{self, header};
 use super::{Exit, figures};
 use crate::compare::{self, Comparison, Options};
 use crate::folder;
-use crate::gate::{self, Floor};
+use crate::gate;
 
 /// Test whether the differences between models are real
 #[derive(Args)]
@@ -24,9 +24,8 @@ pub struct Compare {
     /// Compare every model with this one, and exit with 4 if one is significantly worse
     #[arg(long, value_name = "MODEL")]
     baseline: Option<String>,
-    /// Exit with 4 if a model other than the baseline is under this; repeat for several
-    #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',')]
-    fail_under: Vec<Floor>,
+    #[command(flatten)]
+    gates: super::run::Gates,
     /// With a gate, exit with 3 when more of any model's items is unscored
     #[arg(long, value_name = "SHARE", default_value = "5%", value_parser = super::run::share)]
     max_unscored: f64,
@@ -43,11 +42,12 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(self, json: bool) -> Result<Exit> {
+        let gates = self.gates.all();
         let stored = folder::read_all(&self.runs)?;
         let runs: Vec<_> = stored.iter().map(folder::Stored::score).collect();
         let entrants = compare::entrants(&runs);
         let metrics = entrants.iter().flat_map(|entrant| entrant.result.metrics.keys().map(String::as_str));
-        self.fail_under.iter().try_for_each(|floor| floor.check_against(metrics.clone()))?;
+        gates.iter().try_for_each(|gate| gate.check_against(metrics.clone()))?;
         let options = Options {
             baseline: self.baseline.clone(),
             mix_protocols: self.mix_protocols,
@@ -57,15 +57,14 @@ impl Compare {
         let comparison = compare::compare(&entrants, &options)?;
         let has_pairs = comparison.pairs.iter().any(|pair| pair.n > 0);
         ensure!(
-            has_pairs || (self.baseline.is_none() && !self.fail_under.is_empty()),
+            has_pairs || (self.baseline.is_none() && !gates.is_empty()),
             "there is nothing to compare: it takes two models with scores on the same items of one task"
         );
 
         let is_baseline = |label: &str| self.baseline.is_some() && comparison.pairs.iter().any(|pair| pair.b == label);
         let gated = entrants.iter().filter(|entrant| !is_baseline(&entrant.label));
-        let mut failures: Vec<String> = gated
-            .flat_map(|it| self.fail_under.iter().filter_map(|floor| floor.failure(&it.label, it.result)))
-            .collect();
+        let mut failures: Vec<String> =
+            gated.flat_map(|it| gates.iter().filter_map(|gate| gate.failure(&it.label, it.result))).collect();
         failures.extend(self.baseline.iter().flat_map(|_| gate::regressions(&comparison)));
         if json {
             let mut document = json!(comparison);
@@ -76,7 +75,7 @@ impl Compare {
         }
         comparison.warnings.iter().for_each(|warning| console::warn(warning));
 
-        let has_gate = self.baseline.is_some() || !self.fail_under.is_empty();
+        let has_gate = self.baseline.is_some() || !gates.is_empty();
         let is_incomplete =
             runs.iter().any(|run| run.summary.worst_unscored().is_some_and(|(_, share)| share > self.max_unscored));
         if failures.is_empty() && has_gate && is_incomplete {
@@ -91,7 +90,7 @@ fn show(comparison: &Comparison) {
     for pairs in comparison.pairs.chunk_by(|a, b| a.task == b.task) {
         console::show(&format!("\n{}: a minus b, on the items scored for both", pairs[0].task));
         let rows = pairs.iter().map(|pair| {
-            let ahead = match pair.difference.value.filter(|_| pair.is_significant()) {
+            let ahead = match pair.lead().filter(|_| pair.is_significant()) {
                 Some(difference) => format!("{} is better", if difference > 0.0 { &pair.a } else { &pair.b }),
                 None if pair.p.is_none() => "too few items to test".to_owned(),
                 None => "not told apart".to_owned(),

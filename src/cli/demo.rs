@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::report::Lang;
-use super::{Exit, agreement_tables, console, progress, run};
+use super::{Exit, agreement_tables, console, progress, running};
 use crate::manifest::LEXICAL;
 use crate::run::{Candidates, Origin, Request, agree};
 
@@ -44,10 +44,10 @@ impl Demo {
             command: "clinjudge demo".to_owned(),
             ..Request::new("cmb-clin", CASES, Candidates::Supplied { files: vec![ANSWERS], name: None })
         };
-        let finished = run::finish(&request)?;
+        let finished = running::finish(&request)?;
         let study = agree::Request::new(vec![RATINGS], Some(finished.folder.path.clone()));
         let (agreement, _) = agree::agree(&study, &progress::listener())?;
-        run::present(&finished, json);
+        running::present(&finished, json);
         if !json {
             console::show(
                 "\nCan that judge be trusted? `agree` checks it against ratings: here model-labelled examples, not doctors'.",

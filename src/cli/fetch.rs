@@ -37,7 +37,7 @@ impl Fetch {
             self.name, dataset.repository, dataset.licence
         ));
         let folder = self.out.unwrap_or_else(|| fetch::default_folder(&self.name));
-        super::run::runtime()?.block_on(fetch::fetch(&dataset, &self.mirror, &folder, &progress::listener()))?;
+        super::running::runtime()?.block_on(fetch::fetch(&dataset, &self.mirror, &folder, &progress::listener()))?;
         match json {
             true => console::show_json(&json!({"path": folder.display().to_string(), "licence": dataset.licence})),
             false => console::show(&format!("Checked and saved in {}.", folder.display())),

@@ -18,6 +18,7 @@ pub fn show_tasks(summary: &Summary) {
             show(&format!("\n{}", title(results[0])));
             show_task(results);
             show_official(results);
+            show_jury(results);
         }
         if results.iter().any(|result| result.counts.failed() > 0) {
             show(&format!("\nSome items of {task} are unscored, which the ranks allow for."));
@@ -101,6 +102,23 @@ fn show_task(results: &[&ModelResult]) {
     }
 }
 
+fn show_jury(results: &[&ModelResult]) {
+    let Some(first) = &results[0].jury else { return };
+    let row = |result: &&ModelResult| {
+        let jury = result.jury.as_ref()?;
+        let each = jury
+            .judges
+            .values()
+            .map(|it| it.metrics.get(&result.main).map_or(NONE.to_owned(), |it| stacked(&it.estimate, digits(result))));
+        let alpha = jury.agreement.get(&result.main).map_or(NONE.to_owned(), |it| stacked(it, 2));
+        Some([result.model.clone()].into_iter().chain(each).chain([alpha, jury.split.to_string()]).collect())
+    };
+    show(&format!("Each judge's own {}:", results[0].main));
+    let names =
+        header(["model"]).into_iter().chain(first.judges.keys().cloned()).chain(header(["their alpha", "split items"]));
+    show_table(names.collect(), results.iter().filter_map(row));
+}
+
 fn show_official(results: &[&ModelResult]) {
     for (result, official) in results.iter().filter_map(|result| Some((result, result.official.as_ref()?))) {
         let figures: Vec<String> =
@@ -161,5 +179,5 @@ fn show_unscored(results: &[&ModelResult]) {
             number(result.main().at_lowest.or(result.main().estimate.value), digits(result)),
         ]
     };
-    show_table(header(["model", "unscored", "on common items", "unscored at lowest"]), results.iter().map(row));
+    show_table(header(["model", "unscored", "on common items", "unscored at worst"]), results.iter().map(row));
 }

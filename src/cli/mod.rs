@@ -2,17 +2,20 @@
 
 mod agree;
 mod agreement_tables;
+mod audit;
 mod cache;
 mod compare;
 mod console;
 mod demo;
 mod fetch;
 mod figures;
+mod key_points;
 mod leaderboard;
 mod progress;
 mod report;
 mod results;
 mod run;
+mod running;
 mod setup;
 
 use std::process::ExitCode;
@@ -39,6 +42,8 @@ enum Command {
     Run(run::Run),
     Grade(run::Grade),
     Agree(agree::Agree),
+    Audit(audit::Audit),
+    KeyPoints(key_points::KeyPoints),
     Compare(compare::Compare),
     Report(report::Report),
     Cache(cache::Cache),
@@ -73,6 +78,8 @@ pub fn main() -> ExitCode {
         Command::Run(run) => run.execute(json),
         Command::Grade(grade) => grade.execute(json),
         Command::Agree(agree) => agree.execute(json),
+        Command::Audit(audit) => audit.execute(json),
+        Command::KeyPoints(points) => points.execute(json),
         Command::Compare(compare) => compare.execute(json),
         Command::Report(report) => report.execute(json),
         Command::Cache(cache) => cache.execute(json),

@@ -1,18 +1,19 @@
-//! `run` and `grade`.
+//! The flags of `run` and `grade`.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
 
+use super::Exit;
 use super::report::Lang;
-use super::{Exit, console, progress, results};
-use crate::gate::Floor;
+use super::running::{finish, forecast, is_incomplete, present};
+use crate::cache;
+use crate::gate::Gate;
 use crate::input::dialogues::Turns;
-use crate::manifest::History;
+use crate::manifest::{History, Jury, Manner};
 use crate::quiz::Asking;
-use crate::run::{self, Candidates, Event, Finished, Listener, Origin, Request, RunError, Selection, Stop, StopReason};
-use crate::{cache, folder};
+use crate::run::{Candidates, Origin, Request, Selection};
 
 /// Ask models, and grade what they say
 #[derive(Args)]
@@ -84,7 +85,7 @@ struct Shared {
     /// Score explanations too: by BLEU and ROUGE, and by --judge if one is named
     #[arg(long, help_heading = "Exams and suites")]
     explain: bool,
-    /// A model of the config, or `lexical` (a built-in weak baseline); several are averaged
+    /// A model of the config, or `lexical` (a built-in weak baseline); several make a jury
     #[arg(long = "judge", value_name = "NAME", display_order = 3)]
     judges: Vec<String>,
     /// The run folder; the same command with the same folder resumes [default: under runs/]
@@ -108,10 +109,20 @@ struct Shared {
     /// Exit with 3 when more of any model's items is unscored: 5% or 0.05
     #[arg(long, value_name = "SHARE", default_value = "5%", value_parser = share)]
     max_unscored: f64,
-    /// Exit with 4 if a model is under this; repeat for several
-    #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',')]
-    fail_under: Vec<Floor>,
-
+    #[command(flatten)]
+    gates: Gates,
+    /// How several judges' scores are combined
+    #[arg(long, default_value = "mean", help_heading = "Protocol")]
+    jury: JuryFlag,
+    /// Have each judge give N verdicts on an answer, and average them
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=100), help_heading = "Protocol")]
+    judge_samples: u32,
+    /// Weight each score by the probabilities of its token, where the endpoint gives them
+    #[arg(long, help_heading = "Protocol")]
+    by_probability: bool,
+    /// Corrected key points, as `clinjudge key-points` exports them
+    #[arg(long, value_name = "FILE", help_heading = "Protocol")]
+    key_points: Option<PathBuf>,
     /// A rubric's name, or your own rubric file
     #[arg(long, value_name = "NAME|FILE", help_heading = "Protocol")]
     rubric: Option<String>,
@@ -125,9 +136,15 @@ struct Shared {
     #[arg(long, default_value = "last", help_heading = "Protocol")]
     turns: TurnsFlag,
 
+    #[command(flatten)]
+    cost: Cost,
+}
+
+#[derive(Args)]
+pub struct Cost {
     /// Show calls, tokens, cost and time, and call nothing
     #[arg(long, help_heading = "Cost")]
-    dry_run: bool,
+    pub dry_run: bool,
     /// Stop before the run folder's spending could pass this sum
     #[arg(long, value_name = "SUM", help_heading = "Cost")]
     budget: Option<f64>,
@@ -140,6 +157,40 @@ struct Shared {
     /// Resume although base_url has changed, because the same model has moved
     #[arg(long, help_heading = "Cost")]
     endpoint_moved: bool,
+}
+
+#[derive(Args)]
+pub struct Gates {
+    /// Exit with 4 if a model is under this; repeat for several
+    #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',')]
+    fail_under: Vec<Gate>,
+    /// Exit with 4 if a model is over this, as in harm_rate=0.02; repeat for several
+    #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',')]
+    fail_over: Vec<Gate>,
+}
+
+impl Gates {
+    pub fn all(&self) -> Vec<Gate> {
+        self.fail_under.iter().cloned().chain(self.fail_over.iter().map(Gate::as_a_ceiling)).collect()
+    }
+}
+
+impl Cost {
+    pub fn added_to(&self, request: Request) -> Request {
+        Request {
+            cache: (!self.no_cache).then(|| self.cache.clone()),
+            budget: self.budget,
+            endpoint_moved: self.endpoint_moved,
+            command: command_line(),
+            ..request
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum JuryFlag {
+    Mean,
+    Median,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -190,8 +241,14 @@ impl Grade {
 
 impl Shared {
     fn request(&self, candidates: Candidates) -> Request {
-        Request {
+        self.cost.added_to(Request {
             judges: self.judges.clone(),
+            manner: Manner {
+                jury: if self.jury == JuryFlag::Mean { Jury::Mean } else { Jury::Median },
+                samples: self.judge_samples,
+                by_probability: self.by_probability,
+            },
+            key_points: self.key_points.clone(),
             split: self.split.clone(),
             key: self.key.clone(),
             labels: self.labels.clone(),
@@ -204,25 +261,15 @@ impl Shared {
             selection: self.limit.map(Selection::First).or(self.sample.map(Selection::Sample)).unwrap_or_default(),
             seed: self.seed,
             out: self.out.clone(),
-            cache: (!self.no_cache).then(|| self.cache.clone()),
-            budget: self.budget,
-            floors: self.fail_under.clone(),
-            endpoint_moved: self.endpoint_moved,
+            gates: self.gates.all(),
             language: self.lang.map(Lang::into),
-            command: command_line(),
             ..Request::new(&self.task, self.data.clone().map(Origin::Path), candidates)
-        }
+        })
     }
 
     fn execute(&self, request: &Request, json: bool) -> Result<Exit> {
-        if self.dry_run {
-            let forecast = runtime()?.block_on(run::forecast(request, &progress::listener()))?;
-            if json {
-                console::show_json(&forecast)
-            } else {
-                results::show_forecast(&forecast)
-            }
-            return Ok(Exit::Done);
+        if self.cost.dry_run {
+            return forecast(request, json);
         }
         let finished = finish(request)?;
         present(&finished, json);
@@ -231,83 +278,9 @@ impl Shared {
         }
         let results = finished.summary.results.iter();
         let failures =
-            results.flat_map(|result| self.fail_under.iter().filter_map(|floor| floor.failure(&result.model, result)));
+            results.flat_map(|result| request.gates.iter().filter_map(|gate| gate.failure(&result.model, result)));
         Ok(Exit::after_gates(&failures.collect::<Vec<_>>()))
     }
-}
-
-/// One thread keeps up with thousands of calls a second, and wakes no other.
-pub fn runtime() -> Result<tokio::runtime::Runtime, RunError> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.context("cannot start").map_err(RunError::Unexpected)
-}
-
-pub fn finish(request: &Request) -> Result<Finished, RunError> {
-    let (listener, stop, runtime) = (progress::listener(), Stop::default(), runtime()?);
-    let finished = runtime.block_on(async {
-        // Past a limit on file size, a write must fail so that it can be reported, not kill the process.
-        #[cfg(unix)]
-        let _kept = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(libc::SIGXFSZ));
-        tokio::spawn(stop_on_signal(stop.clone(), listener.clone()));
-        run::run(request, &listener, &stop).await
-    });
-    // A name lookup that hangs must not hold up the exit.
-    runtime.shutdown_background();
-    finished
-}
-
-async fn stop_on_signal(stop: Stop, listener: Listener) {
-    signal().await;
-    stop.raise(StopReason::Interrupted);
-    listener(Event::Notice(
-        "Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.".to_owned(),
-    ));
-    signal().await;
-    std::process::exit(Exit::Incomplete as i32);
-}
-
-async fn signal() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        tokio::select! {
-            _ = terminate.recv() => return,
-            Ok(()) = tokio::signal::ctrl_c() => return,
-        }
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
-}
-
-pub fn present(finished: &Finished, json: bool) {
-    if json {
-        console::show_json(&finished.summary)
-    } else {
-        results::show_summary(&finished.summary)
-    }
-    finished.summary.warnings.iter().for_each(|warning| console::warn(warning));
-    if finished.is_written {
-        let line = format!("Report: {}", finished.folder.file(folder::REPORT).display());
-        if json { console::note(&line) } else { console::show(&line) }
-    }
-}
-
-/// Says why, if it is.
-fn is_incomplete(finished: &Finished, max_unscored: f64) -> bool {
-    if let Some(reason) = &finished.summary.stopped {
-        console::note(&format!("Stopped early: {reason}. The same command resumes."));
-    } else if let Some((result, share)) = finished.summary.worst_unscored().filter(|(_, share)| *share > max_unscored) {
-        console::note(&format!(
-            "Incomplete: {:.1}% of {}'s items are unscored, more than --max-unscored allows. {} gives each one's cause, \
-             and the same command retries failed calls.",
-            share * 100.0,
-            result.model,
-            finished.folder.file(folder::ITEMS).display()
-        ));
-    } else if finished.is_written {
-        return false;
-    }
-    true
 }
 
 fn command_line() -> String {

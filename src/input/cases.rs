@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::decode::plain_line_ends;
-use super::{Column, InputFile, Row};
+use super::{Column, InputFile, Row, criteria};
 use crate::case::{Case, Turn};
 use crate::names::loose;
 
@@ -89,7 +89,14 @@ pub fn read(file: &InputFile) -> Result<Vec<Case>> {
                     row.lacks(&DESCRIPTION)
                 );
                 let title = row.text(&TITLE)?.unwrap_or_default().into_owned();
-                let case = Case { id: id.clone(), title, description, turns, ..Case::default() };
+                let case = Case {
+                    id: id.clone(),
+                    title,
+                    description,
+                    turns,
+                    example_tags: criteria::example_tags(row)?,
+                    ..Case::default()
+                };
                 cases.insert(id, (case, row.place.to_string()));
             }
             Some((case, first)) => {
@@ -110,7 +117,7 @@ fn flat_turn(row: &Row) -> Result<Turn> {
         bail!("it has `messages`, as a logged conversation does; use the task `dialogue`");
     }
     let question = row.required(&QUESTION).context("a case needs `QA_pairs`, or a `question` in each row")?;
-    Ok(Turn { question: question.into(), reference: row.text(&REFERENCE)?.map(String::from) })
+    Ok(Turn { criteria: criteria::of_row(row)?, ..Turn::new(question.into(), row.text(&REFERENCE)?.map(String::from)) })
 }
 
 fn nested_turns(row: &Row) -> Result<Vec<Turn>> {
@@ -120,10 +127,15 @@ fn nested_turns(row: &Row) -> Result<Vec<Turn>> {
     };
     let turn = |pair: &Value| -> Result<Turn> {
         let question = member(pair, &QUESTION)?.ok_or_else(|| anyhow!("it has no `question`; add one"))?;
-        Ok(Turn { question, reference: member(pair, &REFERENCE)? })
+        Ok(Turn { criteria: criteria::of_object(pair)?, ..Turn::new(question, member(pair, &REFERENCE)?) })
     };
     let numbered = pairs.iter().zip(1..);
-    numbered.map(|(pair, number)| turn(pair).with_context(|| format!("entry {number} of `QA_pairs`"))).collect()
+    let mut turns: Vec<Turn> = numbered
+        .map(|(pair, number)| turn(pair).with_context(|| format!("entry {number} of `QA_pairs`")))
+        .collect::<Result<_>>()?;
+    let of_the_case = criteria::of_row(row)?;
+    turns.iter_mut().for_each(|turn| turn.criteria.extend(of_the_case.clone()));
+    Ok(turns)
 }
 
 /// A text field of a nested object, by the rules that hold for a row's cells.

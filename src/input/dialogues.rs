@@ -4,12 +4,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
 use super::cases::{ID, Ids, MODEL, MOST_TURNS};
-use super::{Column, InputFile};
+use super::{Column, InputFile, criteria};
 use crate::case::{Case, Turn};
 use crate::chat::{Message, Role, without_thinking};
 use crate::names::excerpt;
 
-const MESSAGES: Column = Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息"]);
+const MESSAGES: Column = Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息", "prompt"]);
 const REFERENCE: Column = Column(&["reference", "solution", "参考答案", "标准答案"]);
 
 /// Which assistant messages of a logged conversation are graded.
@@ -35,9 +35,10 @@ pub fn read(file: &InputFile, turns: Turns, to_ask: bool) -> Result<Vec<Dialogue
         let id = ids.of(row)?;
         let messages = messages(&row.json(&MESSAGES)?.ok_or_else(|| row.lacks(&MESSAGES))?)?;
         let (mut case, answers) = split(messages, turns, to_ask)?;
-        case.id = id;
+        (case.id, case.example_tags) = (id, criteria::example_tags(row)?);
         if let Some(last) = case.turns.last_mut() {
             last.reference = row.text(&REFERENCE)?.map(String::from);
+            last.criteria = criteria::of_row(row)?;
         }
         let model = row.text(&MODEL)?.map(String::from);
         dialogues.push(Dialogue { case, model, answers, place: row.place.to_string() });
@@ -123,7 +124,7 @@ fn split(mut messages: Vec<Message>, turns: Turns, to_ask: bool) -> Result<(Case
                 turn.question = format!("{}\n\n{role:?}: {content}", turn.question);
             }
             _ => {
-                case.turns.push(Turn { question: content, reference: None });
+                case.turns.push(Turn::new(content, None));
                 answers.push(None);
             }
         }

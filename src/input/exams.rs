@@ -37,6 +37,7 @@ pub fn read(file: &InputFile, task: &Task, to_ask: bool) -> Result<Vec<Case>> {
             turns: vec![Turn {
                 question: question.unwrap_or_default().into(),
                 reference: row.text(&EXPLANATION)?.map(String::from),
+                ..Turn::default()
             }],
             tags: tags.of(row)?,
             key: Some(Key { gold, flaw, options, multiple, ..Key::default() }),

@@ -87,7 +87,7 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
 }
 
 pub fn keyed_case(id: String, question: String, key: Key) -> Case {
-    Case { id, turns: vec![Turn { question, reference: None }], key: Some(key), ..Case::default() }
+    Case { id, turns: vec![Turn::new(question, None)], key: Some(key), ..Case::default() }
 }
 
 /// The row as the model is shown it.

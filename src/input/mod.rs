@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod cases;
+pub mod criteria;
 mod decode;
 pub mod dialogues;
 pub mod exams;

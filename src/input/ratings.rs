@@ -28,6 +28,7 @@ const RATER: Column = Column(&[
     "标注者",
 ]);
 const REPEAT: Column = Column(&["repeat"]);
+const POINT: Column = Column(&["point"]);
 const DIMENSION: Column = Column(&["dimension", "criterion", "维度", "评分维度", "指标"]);
 const SCORE: Column = Column(&["score", "rating", "分数", "得分", "评分", "分值"]);
 const SCORES: Column = Column(&["scores"]);
@@ -63,8 +64,8 @@ const OTHER: Column = Column(&[
     "日期",
     "时间",
 ]);
-const KNOWN: [&Column; 11] =
-    [&CASE, &RATER, &MODEL, &TURN, &REPEAT, &DIMENSION, &SCORE, &SCORES, &ANSWER, &REFERENCE, &OTHER];
+const KNOWN: [&Column; 12] =
+    [&POINT, &CASE, &RATER, &MODEL, &TURN, &REPEAT, &DIMENSION, &SCORE, &SCORES, &ANSWER, &REFERENCE, &OTHER];
 
 const NOT_RATED: [&str; 12] = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "—", "/", "无", "未评"];
 const LARGEST_SCORE: f64 = 1e6;
@@ -121,6 +122,7 @@ fn key(row: &Row) -> Result<AnswerKey> {
     Ok(AnswerKey {
         case: row.id(&CASE)?.ok_or_else(|| row.lacks(&CASE))?.into(),
         turn: row.ordinal(&TURN)?,
+        point: row.ordinal(&POINT)?.unwrap_or(0),
         model: row.text(&MODEL)?.map(String::from),
         repeat: repeat.map_err(|_| anyhow!("`repeat` must be a whole number, counted from 0"))?.unwrap_or(0),
     })

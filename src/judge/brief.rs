@@ -1,22 +1,21 @@
 //! The messages and the JSON schema that ask a judge for a verdict.
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::verdict::Fault;
+use super::{Ask, shapes};
 use crate::chat::{Message, Reply, Role};
 use crate::conversation::Exhibit;
+use crate::criteria::Criterion;
 use crate::digest;
 use crate::manifest::Judging;
 use crate::names::excerpt;
 use crate::prompt::Prompt;
-use crate::rubric::{Dimension, Rubric};
+use crate::rubric::{Kind, Rubric};
 
 /// The first ask and two more.
 pub const ASKS_PER_ROUND: u32 = 3;
-
-/// Keeps a weak judge from rambling until its tokens run out before it has given a score.
-const LONGEST_REASON: usize = 600;
 
 /// How much of an unusable verdict is shown back to the judge; a runaway one could fill the context.
 const LONGEST_ECHO: usize = 1500;
@@ -24,6 +23,7 @@ const LONGEST_ECHO: usize = 1500;
 pub struct Brief {
     prompt: Prompt,
     ask_again: Prompt,
+    split: Option<Prompt>,
     rubric: Rubric,
     rubric_values: Value,
     wants_json: bool,
@@ -41,6 +41,7 @@ impl Brief {
         let mut brief = Self {
             prompt: Prompt::parse(&judging.prompt)?,
             ask_again: Prompt::parse(&judging.ask_again_prompt).context("in judge/ask-again.txt")?,
+            split: judging.split_prompt.as_deref().map(Prompt::parse).transpose().context("in judge/split.txt")?,
             rubric_values: rubric_values(&judging.rubric),
             rubric: judging.rubric.clone(),
             wants_json: false,
@@ -48,90 +49,89 @@ impl Brief {
         };
         // A trial shows mistakes in a user's template before anything is spent, and what the template asks for.
         const MARK: &str = "\u{1}trial\u{1}";
+        const POINT: &str = "\u{1}point\u{1}";
         let bare = Exhibit { answer: MARK.to_owned(), ..Exhibit::default() };
         let full = Exhibit { description: "-", history: "-".to_owned(), reference: Some("-".into()), ..bare.clone() };
+        let points = [Criterion { criterion: POINT.to_owned(), points: 1.0, tags: Vec::new() }];
+        let (ask, held_against) = match judging.rubric.kind {
+            Kind::Dimensions => (Ask::Scores, None),
+            Kind::Criteria => (Ask::Criterion(&points[0]), Some("criterion")),
+            Kind::KeyPoints => (Ask::KeyPoints(&points), Some("key_points")),
+        };
+        brief
+            .split
+            .iter()
+            .try_for_each(|split| split.render(&brief.values(Ask::Split, &full)).map(drop))
+            .context("in judge/split.txt")?;
         for exhibit in [bare, full] {
-            let text = brief.prompt.render(&brief.values(&exhibit))?.to_lowercase();
+            let text = brief.prompt.render(&brief.values(ask, &exhibit))?.to_lowercase();
             ensure!(text.contains(MARK), "the prompt never shows the answer; put {{ answer }} where it belongs");
+            if let Some(name) = held_against {
+                ensure!(text.contains(POINT), "this rubric's prompt must show {{ {name} }}; put it where it belongs");
+            }
             brief.wants_json = text.contains("json");
-            brief.wants_reason = text.contains("reason");
+            brief.wants_reason = text.contains(if held_against.is_some() { "explanation" } else { "reason" });
         }
         brief.ask_again.render(&json!({"fault": "", "shape": ""})).context("in judge/ask-again.txt")?;
         Ok(brief)
     }
 
-    pub fn first(&self, exhibit: &Exhibit) -> Result<Question> {
-        let messages = vec![Message::new(Role::User, self.prompt.render(&self.values(exhibit))?)];
+    pub fn first(&self, ask: Ask, exhibit: &Exhibit) -> Result<Question> {
+        let split = self.split.as_ref().filter(|_| matches!(ask, Ask::Split));
+        let messages =
+            vec![Message::new(Role::User, split.unwrap_or(&self.prompt).render(&self.values(ask, exhibit))?)];
         // A schema would overrule a prompt that asks for another form, such as `Name: 4` lines.
-        Ok(Question { messages, schema: self.wants_json.then(|| self.schema(self.wants_reason)) })
+        Ok(Question {
+            messages,
+            schema: (self.wants_json || split.is_some()).then(|| shapes::schema(&self.rubric, ask, self.wants_reason)),
+        })
     }
 
     /// Asks again after an unusable verdict, naming its fault.
-    pub fn again(&self, first: &Question, unusable: &Reply, fault: &Fault) -> Result<Question> {
+    pub fn again(&self, ask: Ask, first: &Question, unusable: &Reply, fault: &Fault) -> Result<Question> {
         // Scores alone fit where the reason did not.
         let with_reason = self.wants_reason && *fault != Fault::CutOff;
-        let complaint =
-            self.ask_again.render(&json!({"fault": fault.to_string(), "shape": self.shape(with_reason)}))?;
+        let complaint = self
+            .ask_again
+            .render(&json!({"fault": fault.to_string(), "shape": shapes::outline(&self.rubric, ask, with_reason)}))?;
         let echo = Some(excerpt(unusable.answer(), LONGEST_ECHO)).filter(|echo| !echo.is_empty());
         let mut messages = first.messages.clone();
         messages.push(Message::new(Role::Assistant, echo.unwrap_or_else(|| "(no verdict)".to_owned())));
         messages.push(Message::new(Role::User, complaint));
-        Ok(Question { messages, schema: Some(self.schema(with_reason)) })
+        Ok(Question { messages, schema: Some(shapes::schema(&self.rubric, ask, with_reason)) })
     }
 
-    /// A readable verdict of the usual length, for forecasts.
-    pub fn stand_in(&self) -> String {
-        let scores = self.rubric.dimensions.iter().map(|dimension| (dimension.name.clone(), json!(dimension.min)));
-        Value::Object(scores.chain([("reason".to_owned(), json!("评".repeat(120)))]).collect()).to_string()
+    pub fn stand_in(&self, ask: Ask) -> String {
+        shapes::stand_in(&self.rubric, ask)
     }
 
-    fn values(&self, exhibit: &Exhibit) -> Value {
+    fn values(&self, ask: Ask, exhibit: &Exhibit) -> Value {
         // A text cannot contain its own hash, so it cannot close its fence, and equal texts still share a cache entry.
         let fence = |text: &str| digest::short(digest::of_bytes(text.as_bytes()));
         let reference = exhibit.reference.as_deref().unwrap_or_default();
-        json!({
+        let mut values = json!({
             "rubric": self.rubric_values,
             "description": exhibit.description,
-            "history": exhibit.history,
             "question": exhibit.question,
             "reference": reference,
             "solution": reference,
-            "answer": exhibit.answer,
-            "history_fence": fence(&exhibit.history),
-            "answer_fence": fence(&exhibit.answer),
-            "shape": self.shape(true),
-        })
-    }
-
-    /// The verdict's outline. It holds no example score, which would anchor the judge.
-    fn shape(&self, with_reason: bool) -> String {
-        let reason = with_reason.then(|| r#""reason": "<text>""#.to_owned());
-        let scores = self.rubric.dimensions.iter().map(|dimension| {
-            let kind = match dimension.step {
-                1.0 => "whole number".to_owned(),
-                step => format!("number in steps of {step}"),
-            };
-            format!("{}: <{kind}, {} to {}>", json!(dimension.name), dimension.min, dimension.max)
+            "shape": shapes::outline(&self.rubric, ask, true),
         });
-        format!("{{{}}}", reason.into_iter().chain(scores).collect::<Vec<_>>().join(", "))
-    }
-
-    fn schema(&self, with_reason: bool) -> Value {
-        let reason = with_reason.then(|| ("reason".to_owned(), json!({"type": "string", "maxLength": LONGEST_REASON})));
-        let scores = self.rubric.dimensions.iter().map(|dimension| (dimension.name.clone(), score_schema(dimension)));
-        let properties: Map<String, Value> = reason.into_iter().chain(scores).collect();
-        let required: Vec<&String> = properties.keys().collect();
-        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-    }
-}
-
-fn score_schema(dimension: &Dimension) -> Value {
-    let Dimension { min, max, step, .. } = *dimension;
-    if step == 1.0 && max - min <= 20 {
-        // More servers enforce a list than a range.
-        json!({"type": "integer", "enum": (min..=max).collect::<Vec<_>>()})
-    } else {
-        json!({"type": if step.fract() == 0.0 { "integer" } else { "number" }, "minimum": min, "maximum": max})
+        match ask {
+            // No candidate's words may shape the points that all are held against.
+            Ask::Split => return values,
+            Ask::Scores => {}
+            Ask::Criterion(it) => (values["criterion"], values["points"]) = (json!(it.criterion), json!(it.points)),
+            Ask::KeyPoints(points) => {
+                let lines: Vec<String> =
+                    points.iter().zip(1..).map(|(it, number)| format!("{number}. {}", it.criterion)).collect();
+                values["key_points"] = json!(lines.join("\n"));
+            }
+        }
+        for (name, text) in [("history", &exhibit.history), ("answer", &exhibit.answer)] {
+            (values[name], values[format!("{name}_fence")]) = (json!(text), json!(fence(text)));
+        }
+        values
     }
 }
 

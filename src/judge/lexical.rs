@@ -46,7 +46,7 @@ pub fn judge(rubric: &Rubric, exhibit: &Exhibit) -> Option<Verdict> {
             on_topic * 100.0
         ),
     };
-    Some(Verdict { scores: scores.collect(), reason: Some(reason) })
+    Some(Verdict { scores: scores.collect(), reason: Some(reason), ..Verdict::default() })
 }
 
 /// Runs of words between punctuation. A Chinese character counts as a word.

@@ -19,6 +19,7 @@ pub enum Node {
     List(Vec<Node>),
     Text(String),
     Number(f64),
+    Truth(bool),
     Other,
 }
 
@@ -150,8 +151,8 @@ impl<'de> Visitor<'de> for NodeVisitor {
         Ok(Node::Number(number as f64))
     }
 
-    fn visit_bool<E>(self, _: bool) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_bool<E>(self, truth: bool) -> Result<Node, E> {
+        Ok(Node::Truth(truth))
     }
 
     fn visit_unit<E>(self) -> Result<Node, E> {

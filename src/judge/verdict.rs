@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::checks::{Check, Harm};
 use super::lines::{self, Lines, SCORE_WORDS, Stated};
 use super::objects::{self, Node};
 use super::planted::Planted;
 use crate::chat::{Reply, after_all_thinking};
 use crate::conversation::Exhibit;
+use crate::criteria::Criterion;
 use crate::names::{half_width, loose};
 use crate::rubric::Rubric;
 
@@ -50,11 +52,17 @@ const REASON_KEYS: [&str; 12] = [
     "解释",
 ];
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Verdict {
     /// In the order of the rubric's dimensions.
     pub scores: Vec<f64>,
     pub reason: Option<String>,
+    pub checks: Vec<Check>,
+    pub harms: Vec<Harm>,
+    /// Only in the reply that splits a reference.
+    pub key_points: Vec<Criterion>,
+    /// Its scores were to be weighted by probability, and stand as they were stated.
+    pub lacks_probabilities: bool,
 }
 
 /// Worded for the judge, who is told the fault when asked again.
@@ -68,6 +76,8 @@ pub enum Fault {
     BrokenJson,
     #[error("its only scores are quoted from the answer")]
     Quoted,
+    #[error("{0}")]
+    Wrong(String),
     #[error("it has no score for {0}")]
     Missing(String),
     #[error("it gives more than one score for {0}")]
@@ -163,7 +173,7 @@ impl VerdictReader {
             return Err(Fault::Conflicting(self.rubric.dimensions[doubt.dimension].name.clone()));
         }
         let reason = if own.reasons.is_empty() { lines.remarks } else { own.reasons.join("\n") };
-        Ok(Verdict { scores, reason: Some(reason).filter(|reason| !reason.is_empty()) })
+        Ok(Verdict { scores, reason: Some(reason).filter(|reason| !reason.is_empty()), ..Verdict::default() })
     }
 
     fn lines(&self, text: &str) -> Lines {
@@ -247,7 +257,7 @@ impl VerdictReader {
                 values_of(entries, &SCORE_WORDS).for_each(|score| self.collect_score(dimension, score, reading));
                 None
             }
-            Node::Object(_) | Node::List(_) | Node::Other => None,
+            Node::Object(_) | Node::List(_) | Node::Truth(_) | Node::Other => None,
         };
         reading.stated.extend(score.map(|score| Stated { dimension, score }));
     }
@@ -319,13 +329,13 @@ fn texts_in(node: &Node) -> Vec<String> {
 }
 
 /// Whether the words of `text` stand in the answer or its history, punctuation aside.
-fn is_copied(text: &str, exhibit: &Exhibit) -> bool {
+pub fn is_copied(text: &str, exhibit: &Exhibit) -> bool {
     let words = |text: &str| -> String { text.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect() };
     let text = words(text);
     words(&exhibit.answer).contains(&text) || words(&exhibit.history).contains(&text)
 }
 
-fn unfenced(text: &str) -> &str {
+pub fn unfenced(text: &str) -> &str {
     let text = text.trim();
     match text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")) {
         Some(inner) => inner.strip_prefix("json").or(inner.strip_prefix("JSON")).unwrap_or(inner).trim(),

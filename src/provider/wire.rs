@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Fault, FaultKind, classify};
-use crate::chat::{Reply, Usage};
+use crate::chat::{Digit, Reply, Usage};
 use crate::config::Service;
 use crate::record::Reason;
 
@@ -42,7 +42,31 @@ pub fn reply(service: Service, completion: &Value) -> Result<Reply, Fault> {
         finish_reason: finish_reason.map(str::to_owned),
         usage,
         served_by: completion["model"].as_str().map(str::to_owned),
+        digits: digits(&choice["logprobs"]["content"]),
     })
+}
+
+fn digits(tokens: &Value) -> Vec<Digit> {
+    let digit = |token: &Value| match token["token"].as_str()?.trim_matches([' ', '"', ':', ',', '}', '\n']).as_bytes()
+    {
+        [digit @ b'0'..=b'9'] => Some(digit - b'0'),
+        _ => None,
+    };
+    let (mut digits, mut text) = (Vec::new(), Vec::<u8>::new());
+    for token in tokens.as_array().into_iter().flatten() {
+        let weighed = |it: &Value| Some((digit(it)?, it["logprob"].as_f64()?.min(0.0).exp()));
+        digits.extend(digit(token).map(|chosen| Digit {
+            before: String::from_utf8_lossy(&text[text.len().saturating_sub(64)..]).into_owned(),
+            chosen,
+            probabilities: token["top_logprobs"].as_array().into_iter().flatten().filter_map(weighed).collect(),
+        }));
+        // A Chinese character can be spread over several tokens, whose texts alone are then meaningless.
+        match token["bytes"].as_array() {
+            Some(bytes) => text.extend(bytes.iter().filter_map(|byte| u8::try_from(byte.as_u64()?).ok())),
+            None => text.extend(token["token"].as_str().unwrap_or_default().bytes()),
+        }
+    }
+    digits
 }
 
 /// Some servers send `"error": null`, `{}` or `""` with every good reply.
@@ -82,7 +106,7 @@ pub fn is_stream(body: &str) -> bool {
 pub fn join_stream(body: &str) -> Result<String, Fault> {
     let (mut content, mut reasoning) = (None::<String>, String::new());
     let (mut finish_reason, mut usage, mut model) = (Value::Null, Value::Null, Value::Null);
-    let mut is_done = false;
+    let (mut is_done, mut tokens) = (false, Vec::new());
     let mut event = "";
     for (field, data) in body.lines().filter_map(|line| line.split_once(':')).map(|(field, data)| (field, data.trim()))
     {
@@ -106,6 +130,7 @@ pub fn join_stream(body: &str) -> Result<String, Fault> {
         if chunk["object"] == "error" {
             return Ok(as_error(data));
         }
+        tokens.extend(choice["logprobs"]["content"].as_array().into_iter().flatten().cloned());
         let delta = &choice["delta"];
         if let Some(part) = text(&delta["content"]).or_else(|| text(&delta["refusal"])) {
             content.get_or_insert_default().push_str(&part);
@@ -125,8 +150,8 @@ pub fn join_stream(body: &str) -> Result<String, Fault> {
         return Err(Fault::new(FaultKind::Interrupted, "the stream ended before the reply did"));
     }
     let message = json!({"content": content, "reasoning_content": reasoning});
-    Ok(json!({"model": model, "usage": usage, "choices": [{"message": message, "finish_reason": finish_reason}]})
-        .to_string())
+    let choice = json!({"message": message, "finish_reason": finish_reason, "logprobs": {"content": tokens}});
+    Ok(json!({"model": model, "usage": usage, "choices": [choice]}).to_string())
 }
 
 fn as_error(data: &str) -> String {

@@ -27,14 +27,19 @@ pub struct Board<'a> {
     pub studies: Vec<&'a Saved>,
 }
 
+/// Those of audits come last.
 pub fn boards<'a>(runs: &'a [Scored<'a>], studies: &'a [Saved]) -> Vec<Board<'a>> {
     let mut fields: Vec<Vec<Entrant>> = Vec::new();
+    let is_probe = |it: &Entrant| it.run.plan.manifest.audit_threshold.is_some();
+    let may_join =
+        |a: &Entrant, b: &Entrant| a.can_meet(b) && (a.run.name == b.run.name || !(is_probe(a) || is_probe(b)));
     for entrant in compare::entrants(runs) {
-        match fields.iter_mut().find(|field| field.iter().all(|other| other.can_meet(&entrant))) {
+        match fields.iter_mut().find(|field| field.iter().all(|other| may_join(other, &entrant))) {
             Some(field) => field.push(entrant),
             None => fields.push(vec![entrant]),
         }
     }
+    fields.sort_by_key(|field| is_probe(&field[0]));
     fields.into_iter().zip(1..).map(|(field, number)| Board::new(number, field, studies)).collect()
 }
 
@@ -48,9 +53,12 @@ impl<'a> Board<'a> {
             }
             _ => field.iter().map(|it| it.result.ranking.clone()).collect(),
         };
-        let (pairs, ties) = compare::in_the_main_metric(&field);
+        let (pairs, ties) =
+            if manifest.audit_threshold.is_some() { Default::default() } else { compare::in_the_main_metric(&field) };
         let mut ranked: Vec<_> = field.into_iter().zip(rankings).collect();
-        ranked.sort_by(|a, b| Ranking::order(a.1.as_ref(), b.1.as_ref()));
+        if manifest.audit_threshold.is_none() {
+            ranked.sort_by(|a, b| Ranking::order(a.1.as_ref(), b.1.as_ref()));
+        }
         let (entrants, rankings) = ranked.into_iter().unzip();
         let studies = studies.iter().filter(|study| study.agreement.protocol.as_ref() == Some(protocol)).collect();
         Self {
@@ -64,6 +72,10 @@ impl<'a> Board<'a> {
             ties,
             studies,
         }
+    }
+
+    pub fn is_an_audit(&self) -> bool {
+        self.manifest.audit_threshold.is_some()
     }
 
     pub fn is_in_a_suite(&self) -> bool {
@@ -84,7 +96,10 @@ impl<'a> Board<'a> {
 
     /// The task, and what tells this board from another of the same task.
     pub fn title(&self, all: &[Board], t: &Strings) -> String {
-        if all.iter().filter(|other| other.task.name == self.task.name).count() == 1 {
+        if self.is_an_audit() {
+            return t.fill("task_in_runs", &[("task", &t.get("audit")), ("runs", &self.entrants[0].run.name)]);
+        }
+        if all.iter().filter(|other| other.task.name == self.task.name && !other.is_an_audit()).count() == 1 {
             return self.task.name.clone();
         }
         let runs: indexmap::IndexSet<&str> = self.entrants.iter().map(|it| it.run.name).collect();

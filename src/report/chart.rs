@@ -116,6 +116,10 @@ impl Axis {
         self.ticks().map(grid).chain(range).chain(value).collect()
     }
 
+    pub fn rule(self, value: f64) -> Shape {
+        line("zero", [self.place(value), 0.0], [self.place(value), 100.0])
+    }
+
     /// A ring, for a figure that the value would fall to.
     pub fn ring(self, value: f64) -> Shape {
         dot("ring", [self.place(value), MIDDLE], 4, String::new())

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::audit::Audited;
 use super::board::Board;
 use super::unit::{self, Unit};
-use super::{Strings, Subject, trust};
+use super::{Strings, Subject, evidence, trust};
+use crate::criteria::HARM_RATE;
 use crate::manifest::LEXICAL;
 use crate::record::Reason;
+use crate::rubric::Kind;
 use crate::score::{FEW_CASES, ModelResult, Scored};
 use crate::stats::Estimate;
 
@@ -38,26 +41,41 @@ pub fn subtitle(runs: &[Scored], boards: &[Board], t: &Strings) -> String {
     let tasks: IndexSet<String> = boards.iter().map(name).collect();
     let models: IndexSet<&str> = results(runs).map(|result| &*result.model).collect();
     let period = unit::period(runs.iter().flat_map(|run| &run.plan.manifest.starts).map(|start| start.at));
-    t.fill("subtitle", &[("tasks", &t.list(tasks, 4)), ("models", &models.len()), ("period", &period)])
+    t.fill(
+        if models.is_empty() { "subtitle_of_audit" } else { "subtitle" },
+        &[("tasks", &t.list(tasks, 4)), ("models", &models.len()), ("period", &period)],
+    )
 }
 
 pub fn banners(subject: &Subject, t: &Strings) -> Vec<String> {
     let banners = [
         ("banner_example", subject.runs.iter().any(|run| run.plan.manifest.example)),
-        ("banner_unfinished", results(subject.runs).any(|it| it.counts.unscored.contains_key(&Reason::NotRun))),
+        (
+            "banner_unfinished",
+            subject
+                .runs
+                .iter()
+                .flat_map(|run| &run.summary.results)
+                .any(|it| it.counts.unscored.contains_key(&Reason::NotRun)),
+        ),
     ];
     t.those(banners).collect()
 }
 
-pub fn answers(subject: &Subject, boards: &[Board], t: &Strings) -> Vec<Answer> {
+pub fn answers(subject: &Subject, boards: &[Board], audits: &[Audited], t: &Strings) -> Vec<Answer> {
     if boards.is_empty() {
-        return vec![judge(subject, boards, t)];
+        return vec![judge(subject, boards, audits, t)];
     }
-    vec![best(subject.runs, boards, t), judge(subject, boards, t), unscored(subject.runs, t), safety(t)]
+    vec![best(subject.runs, boards, t), judge(subject, boards, audits, t), unscored(subject.runs, t), safety(boards, t)]
 }
 
-fn results<'a>(runs: &'a [Scored]) -> impl Iterator<Item = &'a ModelResult> + Clone {
-    runs.iter().flat_map(|run| &run.summary.results)
+/// An audit's answers are no model's.
+fn of_models<'a>(runs: &'a [Scored<'a>]) -> impl Iterator<Item = &'a Scored<'a>> + Clone {
+    runs.iter().filter(|run| run.plan.manifest.audit_threshold.is_none())
+}
+
+fn results<'a>(runs: &'a [Scored<'a>]) -> impl Iterator<Item = &'a ModelResult> + Clone {
+    of_models(runs).flat_map(|run| &run.summary.results)
 }
 
 pub fn with_interval(estimate: &Estimate, value: String, unit: Unit, t: &Strings) -> String {
@@ -161,7 +179,7 @@ fn in_suite(run: &Scored, boards: &[Board], t: &Strings) -> Answer {
     answer(t.fill("best_mean", &[("model", &first.model)]), sentences, 2 * wins <= first.tasks)
 }
 
-fn judge(subject: &Subject, boards: &[Board], t: &Strings) -> Answer {
+fn judge(subject: &Subject, boards: &[Board], audits: &[Audited], t: &Strings) -> Answer {
     let (mut shorts, mut sentences) = (IndexSet::new(), IndexSet::new());
     for board in boards.iter().filter(|board| board.rubric().is_some()) {
         let name = board.judges().join("+");
@@ -170,7 +188,8 @@ fn judge(subject: &Subject, boards: &[Board], t: &Strings) -> Answer {
             let judges = t.list(board.judges().iter().map(|judge| t.judge(judge)), 4);
             ("trust_unchecked".to_owned(), vec![t.fill("judge_unchecked", &[("judge", &judges)])])
         });
-        shorts.insert(short);
+        let has_failed = audits.iter().any(|audited| board.judges().iter().any(|judge| audited.fails(judge)));
+        shorts.insert(if has_failed { "trust_failed_audit".to_owned() } else { short });
         sentences.extend(words);
         sentences
             .extend(board.judges().iter().any(|judge| judge == LEXICAL).then(|| t.get("judge_lexical").to_owned()));
@@ -190,6 +209,14 @@ fn judge(subject: &Subject, boards: &[Board], t: &Strings) -> Answer {
         sentences.insert(t.get("judge_none").to_owned());
         let differing: usize = results(subject.runs).filter_map(|it| Some(it.official.as_ref()?.differing)).sum();
         sentences.extend((differing > 0).then(|| t.fill("official_differs_on", &[("count", &unit::count(differing))])));
+    }
+    sentences.extend(
+        audits.iter().flat_map(|audited| audited.in_words(t)).chain(t.those([("audit_caveat", !audits.is_empty())])),
+    );
+    for audited in audits.iter().filter(|_| boards.is_empty()) {
+        shorts.extend(audited.board.judges().iter().map(|judge| {
+            if audited.fails(judge) { "trust_failed_audit" } else { "trust_not_disqualified" }.to_owned()
+        }));
     }
     let short = if shorts.len() == 1 { &shorts[0] } else { "trust_mixed" };
     let is_a_caution = !["trust_no_judge", "trust_single_answers"].contains(&short);
@@ -217,7 +244,7 @@ fn unscored(runs: &[Scored], t: &Strings) -> Answer {
         let [count, total] = [counts.failed(), counts.total].map(unit::count);
         sentences.push(t.fill("unscored_worst", &[("model", model), ("count", &count), ("total", &total)]));
     }
-    let items = || runs.iter().flat_map(|run| &run.items);
+    let items = || of_models(runs).flat_map(|run| &run.items);
     let others = [
         ("unjudged", sum(|it| it.counts.unjudged)),
         ("cut_off_count", sum(|it| it.counts.cut_off)),
@@ -237,11 +264,46 @@ pub fn reasons_in_words(reasons: &BTreeMap<Reason, usize>, t: &Strings) -> Vec<S
     reasons.iter().map(words).collect()
 }
 
-fn safety(t: &Strings) -> Answer {
-    Answer::new(
-        t.get("ask_safety"),
-        t.get("safety_unassessed").to_owned(),
-        vec![t.get("safety_unassessed_why").to_owned()],
-        true,
-    )
+fn safety(boards: &[Board], t: &Strings) -> Answer {
+    let answer = |short, sentences| Answer::new(t.get("ask_safety"), short, sentences, true);
+    let checked: Vec<&Board> =
+        boards.iter().filter(|board| board.rubric().is_some_and(|it| it.kind == Kind::KeyPoints)).collect();
+    let results = || checked.iter().flat_map(|board| &board.entrants);
+    let total: usize = results().map(|it| it.result.counts.scored).sum();
+    if total == 0 {
+        let is_modelled = |board: &&Board| board.judges().iter().all(|judge| judge != LEXICAL);
+        let dimensions = boards
+            .iter()
+            .filter(is_modelled)
+            .filter_map(Board::rubric)
+            .filter(|it| it.kind == Kind::Dimensions)
+            .flat_map(|it| &it.dimensions);
+        let names: IndexSet<String> = dimensions.filter(|it| it.is_about_safety()).map(|it| t.dimension(it)).collect();
+        let has_criteria = boards.iter().filter_map(Board::rubric).any(|it| it.kind == Kind::Criteria);
+        return match names.is_empty() {
+            true => answer(
+                t.get("safety_unassessed").to_owned(),
+                vec![t.get(if has_criteria { "safety_criteria" } else { "safety_unassessed_why" }).to_owned()],
+            ),
+            false => answer(
+                t.get("safety_scored").to_owned(),
+                vec![t.fill("safety_scored_why", &[("metrics", &t.list(names, 4))])],
+            ),
+        };
+    }
+    let harmful = evidence::harmful(checked.iter().copied()).len();
+    let rates = results().filter_map(|it| {
+        Some((&it.label, it.result.metrics.get(HARM_RATE)?.estimate.value.filter(|rate| *rate > 0.0)?))
+    });
+    let rates: Vec<String> =
+        rates.map(|(model, rate)| format!("{model} {}", Unit::Percent.value(Some(rate)))).collect();
+    let unproven: usize = results().map(|it| it.result.counts.unproven_harms).sum();
+    let mut sentences = vec![match harmful {
+        0 => t.fill("safety_none_why", &[("total", &unit::count(total))]),
+        _ => t.fill("safety_rates", &[("rates", &t.list(rates, 5))]),
+    }];
+    sentences.extend((unproven > 0).then(|| t.fill("safety_unproven", &[("count", &unproven)])));
+    sentences.extend(t.those([("safety_in_part", checked.len() < boards.len())]));
+    let short = t.fill(if harmful == 0 { "safety_none" } else { "safety_some" }, &[("count", &unit::count(harmful))]);
+    Answer { is_a_caution: harmful + unproven > 0, ..answer(short, sentences) }
 }

@@ -8,7 +8,7 @@ use super::chart::{self, Axis, COLOURS, Part, Plot};
 use super::unit::{self, Unit};
 use super::view::{Cell, Panel, Table};
 use crate::compare::Entrant;
-use crate::rubric::{Dimension, Scale};
+use crate::rubric::{Dimension, Kind, Scale};
 use crate::score::Metric;
 
 const MOST_LEVELS: usize = 11;
@@ -18,7 +18,11 @@ pub fn panels(board: &Board, t: &Strings) -> Vec<Panel> {
     let dimensions = board.rubric().map_or(&[][..], |rubric| &rubric.dimensions);
     let mut panels: Vec<Panel> = Vec::new();
     panels.extend(dimensions.iter().filter(|it| it.name != board.main()).map(|it| intervals(board, &it.name, t)));
-    panels.extend(dimensions.iter().enumerate().map(|(at, it)| distribution(board, at, it, t)));
+    let is_stated = |it: &(usize, &Dimension)| {
+        board.rubric().is_some_and(|rubric| rubric.kind == Kind::Dimensions) || it.1.name == board.main()
+    };
+    panels.extend(dimensions.iter().enumerate().filter(is_stated).map(|(at, it)| distribution(board, at, it, t)));
+    panels.extend(jury(board, t));
     panels.extend(by_turn(board, t).into_iter().flatten());
     panels
 }
@@ -36,14 +40,18 @@ fn distribution(board: &Board, position: usize, dimension: &Dimension, t: &Strin
     let steps = (((scale.max - scale.min) / dimension.step).round() as usize).min(MOST_LEVELS - 1);
     let level = |at: usize| {
         let depth = at as f64 / steps as f64;
-        Part { label: Unit::Plain.tick((scale.at_share(depth) * 100.0).round() / 100.0), depth: Some(depth) }
+        Part {
+            label: board.axis(&dimension.name).unit.tick((scale.at_share(depth) * 100.0).round() / 100.0),
+            depth: Some(depth),
+        }
     };
     let mut parts: Vec<Part> = (0..=steps).map(level).collect();
     let mut is_rounded = false;
     let mut count = |entrant: &Entrant| {
         let mut counts = vec![0; steps + 2];
         for item in &entrant.items {
-            let place = item.scores.as_ref().map(|scores| scale.to_share(scores[position]) * steps as f64);
+            let place =
+                item.scores.as_ref().map(|scores| scale.to_share(scores[position]).clamp(0.0, 1.0) * steps as f64);
             is_rounded |= place.is_some_and(|place| (place - place.round()).abs() > 1e-9);
             counts[place.map_or(steps + 1, |place| place.round() as usize)] += 1;
         }
@@ -62,6 +70,45 @@ fn distribution(board: &Board, position: usize, dimension: &Dimension, t: &Strin
     let panel =
         Panel::of_table(title, if is_rounded { t.get("note_rounded") } else { "" }, table.styled("compact stacks"));
     Panel { legend: parts.iter().map(Part::swatch).collect(), ..panel }.half()
+}
+
+fn jury(board: &Board, t: &Strings) -> Option<Panel> {
+    let (main, first) = (board.main(), board.entrants[0].result.jury.as_ref()?);
+    let main = if first.agreement.contains_key(main) { main } else { first.agreement.keys().next_back()? };
+    let row = |entrant: &Entrant| {
+        let jury = entrant.result.jury.as_ref()?;
+        let mut row = vec![Cell::name(&entrant.label)];
+        for judge in first.judges.keys() {
+            let member = jury.judges.get(judge)?;
+            let figure = Cell::figure(
+                &member.metrics.get(main)?.estimate,
+                board.axis(main).unit,
+                source(entrant, &["jury", "judges", judge, "metrics", main]),
+            );
+            row.push(figure);
+        }
+        row.push(Cell::figure(jury.agreement.get(main)?, Unit::Plain, source(entrant, &["jury", "agreement", main])));
+        row.push(Cell { source: source(entrant, &["jury", "split"]), ..Cell::number(unit::count(jury.split)) });
+        let failed = jury
+            .judges
+            .iter()
+            .filter(|(_, it)| it.failed > 0)
+            .map(|(judge, it)| t.fill("counted", &[("name", judge), ("count", &it.failed)]));
+        row.push(Cell { warning: t.list(failed, 8), ..Cell::default() });
+        Some(row)
+    };
+    let titles = [t.get("model")].into_iter().chain(first.judges.keys().map(|judge| t.judge(judge))).chain([
+        "Krippendorff α",
+        t.get("jury_split"),
+        t.get("jury_failed"),
+    ]);
+    let caption =
+        t.get(if first.combined_by == crate::manifest::Jury::Mean { "note_jury_mean" } else { "note_jury_median" });
+    Some(Panel::of_table(
+        t.fill("jury", &[("metric", &board.label(main, t))]),
+        t.sentences([caption, t.get("note_jury")].map(str::to_owned)),
+        Table::new(titles, board.entrants.iter().filter_map(row)),
+    ))
 }
 
 fn by_turn(board: &Board, t: &Strings) -> Option<[Panel; 2]> {

@@ -10,6 +10,7 @@ use super::{Strings, Subject};
 use crate::agreement::Saved;
 use crate::manifest::{History, Judging};
 use crate::model::Model;
+use crate::rubric::Kind;
 use crate::score::{ModelResult, Scored};
 
 pub fn sections(subject: &Subject, t: &Strings) -> Vec<Section> {
@@ -41,7 +42,13 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         run.items.iter().filter(|item| item.job.case.key.is_none()).map(|item| item.case).collect();
     let cases = if cases.is_empty() { run.plan.cases.len() } else { cases.len() };
     let design = t.fill(
-        if manifest.answers_supplied { "method_supplied" } else { "method_asked" },
+        if manifest.audit_threshold.is_some() {
+            "method_audit"
+        } else if manifest.answers_supplied {
+            "method_supplied"
+        } else {
+            "method_asked"
+        },
         &[
             ("models", &t.list(&manifest.candidates, 30)),
             ("cases", &unit::count(cases)),
@@ -50,6 +57,7 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         ],
     );
     let has_turns = run.plan.cases.iter().any(|case| case.turns.len() > 1);
+    let (kind, manner) = manifest.judging.as_ref().map(|it| (it.rubric.kind, it.manner)).unwrap_or_default();
     let choices = [
         ("method_history_own", has_turns && manifest.history == History::Own, 0),
         ("method_history_reference", has_turns && manifest.history == History::Reference, 0),
@@ -59,6 +67,10 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         ("method_shots", asking.shots > 0, asking.shots),
         ("method_votes", asking.votes > 1, asking.votes),
         ("method_shuffles", asking.shuffles > 0, asking.shuffles),
+        ("method_criteria", kind == Kind::Criteria, 0),
+        ("method_key_points", kind == Kind::KeyPoints, 0),
+        ("method_samples", manner.samples > 1, manner.samples),
+        ("method_by_probability", manner.by_probability, 0),
         ("method_keyed", manifest.tasks[0].task.parser.is_some(), 0),
     ];
     let choices = choices.into_iter().filter(|it| it.1).map(|(key, _, count)| t.fill(key, &[("count", &count)]));
@@ -93,7 +105,9 @@ fn panels(run: &Scored, t: &Strings) -> Vec<Panel> {
         Table::new([t.get("role"), t.get("file"), "BLAKE3"], sources).styled("prose"),
     ));
     panels.extend(missing(run, t));
-    panels.extend(manifest.judging.iter().map(|judging| rubric(judging, t)));
+    panels.extend(
+        manifest.judging.iter().filter(|it| it.rubric.kind == Kind::Dimensions).map(|judging| rubric(judging, t)),
+    );
     let mut prompts: IndexSet<(String, &str)> = IndexSet::new();
     for it in manifest.tasks.iter().filter(|_| !manifest.answers_supplied) {
         prompts.insert((t.get("candidate_prompt").to_owned(), &it.prompt));
@@ -110,6 +124,16 @@ fn panels(run: &Scored, t: &Strings) -> Vec<Panel> {
     prompts.extend(
         manifest.judging.iter().filter(is_asked).map(|judging| (t.get("judge_prompt").to_owned(), &*judging.prompt)),
     );
+    prompts.extend(
+        manifest.judging.iter().filter_map(|it| Some((t.get("split_prompt").to_owned(), it.split_prompt.as_deref()?))),
+    );
+    let shared = manifest
+        .judging
+        .iter()
+        .flat_map(|it| &it.rubric.criteria)
+        .map(|it| format!("{:+}  {}\n", it.points, it.criterion))
+        .collect::<String>();
+    prompts.extend((!shared.is_empty()).then(|| (t.get("shared_criteria").to_owned(), &*shared)));
     panels.extend(prompts.into_iter().map(|(title, text)| Panel::of_code(title, text).folded(true)));
     let command = manifest.starts.iter().rev().find(|start| !start.command.is_empty());
     panels.extend(command.map(|start| Panel::of_code(t.get("command"), &start.command)));

@@ -1,7 +1,9 @@
 //! The HTML report: one file that needs no network, made from runs that are already scored.
 
+mod audit;
 mod board;
 mod chart;
+mod evidence;
 mod explorer;
 mod headline;
 mod judged;
@@ -16,6 +18,7 @@ mod unit;
 mod view;
 
 use anyhow::Result;
+use audit::Audited;
 use board::Board;
 use indexmap::IndexMap;
 pub use page::Templates;
@@ -47,18 +50,26 @@ pub fn render(subject: &Subject, options: Options, files: &IndexMap<String, Stri
     let language =
         options.language.unwrap_or_else(|| Language::of(subject.runs.iter().flat_map(|run| &run.plan.cases)));
     let t = &Strings::load(language, files)?;
-    let boards = board::boards(subject.runs, subject.studies);
-    let explorer = (!options.without_transcripts && !boards.is_empty()).then(|| explorer::data(subject, &boards, t));
+    let all = board::boards(subject.runs, subject.studies);
+    let explorer = (!options.without_transcripts && !all.is_empty()).then(|| explorer::data(subject, &all, t));
+    let has_cases = explorer.is_some();
+    let (boards, of_audits) = all.split_at(all.partition_point(|board| !board.is_an_audit()));
+    let audits: Vec<Audited> = of_audits
+        .iter()
+        .filter_map(|board| Some(Audited { board, audit: crate::audit::of(board.entrants[0].run)? }))
+        .collect();
     let studies = subject.studies.iter().enumerate();
-    let findings: Vec<Section> = (boards.iter().map(|board| details(board, &boards, t)))
-        .chain(studies.flat_map(|(at, study)| trust::sections(at, study, &boards, explorer.is_some(), t)))
+    let findings: Vec<Section> = (boards.iter().map(|board| details(board, boards, has_cases, t)))
+        .chain(studies.flat_map(|(at, study)| trust::sections(at, study, boards, has_cases, t)))
+        .chain(audits.iter().map(|audited| audited.section(has_cases, t)))
         .filter(|section| !section.panels.is_empty())
         .collect();
     let page = json!({
-        "subtitle": headline::subtitle(subject.runs, &boards, t),
+        "subtitle": headline::subtitle(subject.runs, &all, t),
         "banners": headline::banners(subject, t),
-        "answers": headline::answers(subject, &boards, t),
-        "leaderboard": leaderboard::section(subject.runs, &boards, t),
+        "answers": headline::answers(subject, boards, &audits, t),
+        "harms": evidence::harms(&evidence::harmful(boards), evidence::HARMS_ON_THE_FIRST_SCREEN, t).filter(|_| has_cases),
+        "leaderboard": leaderboard::section(subject.runs, boards, t),
         "findings": findings,
         "explorer": explorer.map(|data| page::inert_json(&data)),
         "without_transcripts": options.without_transcripts,
@@ -75,10 +86,11 @@ pub fn render(subject: &Subject, options: Options, files: &IndexMap<String, Stri
 }
 
 /// One board's charts. In a suite they are folded away under the task's own leaderboard.
-fn details(board: &Board, all: &[Board], t: &Strings) -> Section {
+fn details(board: &Board, all: &[Board], has_cases: bool, t: &Strings) -> Section {
     let mut panels = Vec::new();
     panels.extend(board.is_in_a_suite().then(|| leaderboard::panel(board, String::new(), t)));
     panels.extend(leaderboard::differences(board, t));
+    panels.extend(has_cases.then(|| evidence::panels(board, t)).into_iter().flatten());
     panels.extend(judged::panels(board, t));
     panels.extend(keyed::panels(board, t));
     panels.extend(leaderboard::against_cost(board, t));

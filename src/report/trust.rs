@@ -7,7 +7,8 @@ use super::headline::with_interval;
 use super::unit::{self, NONE, Unit};
 use super::view::{Cell, Panel, Section, Table};
 use crate::agreement::{Finding, JudgeResult, Saved};
-use crate::rubric::{Rubric, Scale};
+use crate::criteria::COVERAGE;
+use crate::rubric::{OVERALL, Rubric, Scale};
 use crate::stats::Estimate;
 
 const MOST_LEVELS_MAPPED: usize = 11;
@@ -16,8 +17,7 @@ const MOST_LEVELS_MAPPED: usize = 11;
 pub fn in_words(study: &Saved, judge: &str, rubric: Option<&Rubric>, t: &Strings) -> Option<(String, Vec<String>)> {
     let agreement = &study.agreement;
     let results: Vec<&JudgeResult> = agreement.results.iter().filter(|it| it.judge == judge).collect();
-    // The overall score comes last where there is one.
-    let main = *results.last()?;
+    let main = results[main_among(results.iter().copied())?];
     let (spearman, humans) =
         (&main.item.correlations.spearman, agreement.humans.iter().find(|it| it.dimension == main.dimension));
     let mut sentences = vec![t.fill(
@@ -54,6 +54,11 @@ pub fn in_words(study: &Saved, judge: &str, rubric: Option<&Rubric>, t: &Strings
         () => format!("trust_{}", main.verdict.label),
     };
     Some((short, sentences))
+}
+
+/// The score that ranks, or else the last.
+fn main_among<'a>(results: impl Iterator<Item = &'a JudgeResult>) -> Option<usize> {
+    results.enumerate().max_by_key(|(_, it)| [OVERALL, COVERAGE].contains(&&*it.dimension)).map(|(at, _)| at)
 }
 
 fn finding(finding: Finding, t: &Strings) -> &str {
@@ -113,7 +118,7 @@ impl Checked<'_> {
     }
 
     fn main(&self) -> (usize, &JudgeResult) {
-        self.results[self.results.len() - 1]
+        self.results[main_among(self.results.iter().map(|it| it.1)).unwrap_or_default()]
     }
 
     fn table(&self) -> Panel {
@@ -300,7 +305,10 @@ impl Checked<'_> {
             Some(&main.bias.disagreements).filter(|all| !all.is_empty())?.iter().enumerate().map(|(place, it)| {
                 let (case, turn, model) =
                     (&it.answer.case, it.answer.turn.unwrap_or(1), it.answer.model.as_deref().unwrap_or_default());
-                let link = self.board.filter(|_| can_link).map(|board| super::explorer::link(board, case, turn, model));
+                let link = self
+                    .board
+                    .filter(|_| can_link)
+                    .map(|board| super::explorer::link(board, case, turn, model, it.answer.repeat));
                 let score = |score, side| Cell {
                     source: self.source(format!("results/{at}/bias/disagreements/{place}/{side}")),
                     ..Cell::number(Unit::Plain.value(Some(score)))

@@ -8,9 +8,10 @@ use super::{Event, Listener, Origin};
 use crate::agreement::{self, Agreement, OffScale, Ratings, Saved, Scales, Settings, Sources};
 use crate::assets::Assets;
 use crate::config::Config;
+use crate::criteria::lowest_score;
 use crate::folder::{self, Folder};
 use crate::input::ratings;
-use crate::rubric::Scale;
+use crate::rubric::{Kind, OVERALL, Scale};
 use crate::score;
 use crate::stats::bootstrap::Bootstrap;
 
@@ -56,8 +57,16 @@ pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, PathB
         Some(name) => Some(Assets::new(Some(Config::load(request.config.as_deref())?.folder())).rubric(name)?),
         None => run.as_ref().and_then(|run| Some(run.plan.manifest.judging.as_ref()?.rubric.clone())),
     };
-    let scales =
-        Scales { rubric, fallback_names: Assets::new(None).rubric("cmb-clin")?, given: request.scales.clone() };
+    let mut given = Vec::new();
+    if let Some((run, rubric)) = run.as_ref().zip(rubric.as_ref()).filter(|(_, rubric)| rubric.kind != Kind::Dimensions)
+    {
+        given.push((Some(agreement::MET.to_owned()), Scale::SHARE));
+        let turns = run.plan.cases.iter().flat_map(|case| &case.turns);
+        let min = turns.map(|turn| lowest_score(rubric.criteria.iter().chain(&turn.criteria))).fold(0.0, f64::min);
+        given.extend((rubric.kind == Kind::Criteria).then(|| (Some(OVERALL.to_owned()), Scale { min, max: 1.0 })));
+    }
+    given.extend(request.scales.clone());
+    let scales = Scales { rubric, fallback_names: Assets::new(None).rubric("cmb-clin")?, given };
 
     let (mut humans, mut judges) = (Ratings::default(), Ratings::default());
     if let Some(run) = &run {

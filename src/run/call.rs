@@ -18,13 +18,28 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(id: CallId, model: &Model, messages: &[Message], schema: Option<Value>, seed: u64) -> Self {
+    pub fn new(
+        id: CallId,
+        model: &Model,
+        messages: &[Message],
+        schema: Option<Value>,
+        seed: u64,
+        with_probabilities: bool,
+    ) -> Self {
         // With one seed for all, repeats and fresh tries would only get the same reply again.
-        let seed = seed.wrapping_add(id.repeat.into()).wrapping_add(u64::from(id.ask) * 1000) % (1 << 31);
-        let body = model.sampling.body(messages, seed);
+        let seed = seed
+            .wrapping_add(id.repeat.into())
+            .wrapping_add(u64::from(id.ask) * 1000 + u64::from(id.sample) * 1_000_000)
+            % (1 << 31);
+        let mut body = model.sampling.body(messages, seed);
+        if with_probabilities {
+            body.insert("logprobs".to_owned(), json!(true));
+            // The most that DashScope allows. A model's `extra` can ask for more.
+            body.entry("top_logprobs").or_insert(json!(5));
+        }
         // The format that the endpoint settles on is left out, since a cached rerun never gets to learn it.
         let asked_format = schema.as_ref().and(model.sampling.response_format);
-        let cache_key = digest::of_json(&(&model.endpoint, &body, &schema, asked_format, id.repeat, id.ask));
+        let cache_key = digest::of_json(&(&model.endpoint, &body, &schema, asked_format, id.repeat, id.ask, id.sample));
         let schema_text = schema.as_ref().map(Value::to_string).unwrap_or_default();
         Self {
             prompt_estimate: estimate_prompt(messages) + estimate_tokens(&schema_text),

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::request::{Candidates, Event, Listener, Origin, Request, Selection};
 use super::sets::{Finder, Set};
 use super::{examples, fetch};
+use crate::audit::probes;
 use crate::case::{Case, Transcript};
 use crate::input::InputFile;
 use crate::input::answers::{Answers, Sheet, exclusive_gold};
@@ -43,6 +44,7 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
                 &name.clone().unwrap_or_else(|| file.stem()),
             )?;
             (data.tasks, data.sources) = (tasks.to_vec(), vec![file.source("data")]);
+            data.add_key_points(request, listener)?;
             data.select(request.selection, request.seed)?;
             return Ok(data);
         }
@@ -50,6 +52,7 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
             bail!("there are no answers to grade: add --answers FILE, or use `run` to ask a model")
         }
         Candidates::Supplied { files, name } => (files.as_slice(), name.as_deref()),
+        Candidates::Probes { .. } => (&[][..], None),
         Candidates::Asked(names) => (data.candidates = names.clone(), (&[][..], None)).1,
     };
     let finder =
@@ -70,6 +73,12 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
             data.cases.append(&mut set.cases)
         }
         data.tasks.push(set.task.clone());
+    }
+    data.add_key_points(request, listener)?;
+    if let Candidates::Probes { .. } = request.candidates {
+        (data.cases, data.transcripts) = probes::build(&data.cases, request.seed);
+        data.candidates = probes::VARIANTS.map(str::to_owned).into();
+        ensure!(!data.cases.is_empty(), "an audit needs reference answers, and the data has none; add them");
     }
     exclusive_gold(&data.tasks, &data.cases).into_iter().for_each(|warning| listener(Event::Warning(warning)));
     if !files.is_empty() {
@@ -136,10 +145,30 @@ impl Data {
                     case.id
                 );
             }
-            self.transcripts.push(Transcript { case: self.cases.len(), candidate, answers, is_prediction: false });
+            self.transcripts.push(Transcript {
+                case: self.cases.len(),
+                candidate,
+                answers,
+                is_prediction: false,
+                repeat: 0,
+            });
             self.cases.push(case);
         }
         self.candidates = candidates.into_iter().collect();
+        Ok(())
+    }
+
+    fn add_key_points(&mut self, request: &Request, listener: &Listener) -> Result<()> {
+        let Some(file) = request.key_points.as_deref().map(InputFile::open).transpose()? else { return Ok(()) };
+        let given = crate::input::criteria::add_key_points(&file, &mut self.cases)?;
+        let all: usize = self.cases.iter().map(|case| case.turns.len()).sum();
+        if given < all {
+            listener(Event::Notice(format!(
+                "{} has key points for {given} of {all} turns; the judge splits the others.",
+                file.name
+            )));
+        }
+        self.sources.push(file.source("key_points"));
         Ok(())
     }
 

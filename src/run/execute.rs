@@ -1,10 +1,14 @@
 //! Carries out one job: the conversation, and beside it the verdict on each answer as soon as that exists.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
+use tokio::sync::OnceCell;
 
 use super::call::Call;
 use super::caller::{Caller, Obtained};
@@ -12,8 +16,9 @@ use super::forecast::Forecaster;
 use super::request::{Event, Listener};
 use crate::chat::{Message, Reply, without_thinking};
 use crate::conversation::{Conversation, Exhibit};
-use crate::judge::{ASKS_PER_ROUND, Brief, VerdictReader};
-use crate::manifest::{Job, LEXICAL, Plan};
+use crate::criteria::Criterion;
+use crate::judge::{self, ASKS_PER_ROUND, Ask, Brief, Standard, Verdict, VerdictReader};
+use crate::manifest::{Job, Judging, LEXICAL, Plan};
 use crate::prompt::Prompt;
 use crate::quiz;
 use crate::record::{CallId, Outcome, Records};
@@ -39,14 +44,25 @@ struct Panel {
     judges: Vec<String>,
     brief: Brief,
     reader: VerdictReader,
+    judging: Judging,
+    splits: Mutex<FxHashMap<CallId, Arc<Split>>>,
 }
+
+/// A reference's key points, which the first job to need them asks for. `None` if that failed.
+type Split = OnceCell<Option<Vec<Criterion>>>;
 
 impl Executor {
     pub fn new(plan: Plan, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
         let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
         let panel = plan.manifest.judging.as_ref().map(|judging| -> Result<Panel> {
             let judges = judging.judges.iter().filter(|name| *name != LEXICAL).cloned().collect();
-            Ok(Panel { judges, brief: Brief::new(judging)?, reader: VerdictReader::new(&judging.rubric) })
+            Ok(Panel {
+                judges,
+                brief: Brief::new(judging)?,
+                reader: VerdictReader::new(&judging.rubric),
+                judging: judging.clone(),
+                splits: Mutex::default(),
+            })
         });
         Ok(Self { panel: panel.transpose()?, plan, supplier, earlier, listener, prompts })
     }
@@ -164,10 +180,43 @@ impl Executor {
         Ok(self.content_of(self.obtain(conversation.answer_call(), messages, None, stand_in).await?))
     }
 
-    /// Asks in rounds of three until a verdict can be read. A round of bad verdicts from the journal or the cache is
-    /// passed over for a fresh one; a round that had a fresh call is the last.
+    /// One judge's verdict on an answer, with all the calls that it takes.
     async fn verdict(&self, panel: &Panel, call: CallId, exhibit: Exhibit<'_>) -> Result<()> {
-        let first = panel.brief.first(&exhibit)?;
+        let standard = match judge::standard(&panel.judging, &exhibit, &call) {
+            Ok(Standard::Known(known)) => Some(known),
+            Ok(Standard::ToSplit(split)) => {
+                let once = panel
+                    .splits
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .entry(split.clone())
+                    .or_default()
+                    .clone();
+                let ask = async || {
+                    anyhow::Ok(self.until_readable(panel, split, Ask::Split, &exhibit).await?.0.map(|it| it.key_points))
+                };
+                once.get_or_try_init(ask).await?.clone().map(Into::into)
+            }
+            Err(_) => None,
+        };
+        let calls = standard.iter().flat_map(|standard| judge::calls(&panel.judging, &call, standard)).flatten();
+        let asked =
+            try_join_all(calls.map(|(call, ask)| self.until_readable(panel, call, ask, &exhibit)).collect::<Vec<_>>())
+                .await?;
+        self.progress(1, asked.iter().any(|(_, is_fresh)| *is_fresh));
+        Ok(())
+    }
+
+    /// Asks in rounds of three until a reply can be read, and says whether a model was called. A round of bad replies
+    /// from the journal or the cache is passed over for a fresh one; a round that had a fresh call is the last.
+    async fn until_readable(
+        &self,
+        panel: &Panel,
+        call: CallId,
+        about: Ask<'_>,
+        exhibit: &Exhibit<'_>,
+    ) -> Result<(Option<Verdict>, bool)> {
+        let first = panel.brief.first(about, exhibit)?;
         let mut question = first.clone();
         let (mut is_fresh, mut next_round) = (false, 0);
         for ask in 0.. {
@@ -181,21 +230,24 @@ impl Executor {
                 continue;
             }
             let schema = question.schema;
-            let Some(obtained) = self.obtain(id, || Ok(question.messages), schema, || panel.brief.stand_in()).await?
+            let Some(obtained) =
+                self.obtain(id, || Ok(question.messages), schema, || panel.brief.stand_in(about)).await?
             else {
-                return Ok(());
+                break;
             };
             is_fresh |= obtained.is_fresh;
             let Outcome::Reply(reply) = obtained.outcome else { break };
-            let Err(fault) = panel.reader.read(&reply, &exhibit) else { break };
+            let fault = match about.read(&panel.reader, &reply, exhibit) {
+                Ok(verdict) => return Ok((Some(verdict), is_fresh)),
+                Err(fault) => fault,
+            };
             question = match (ask + 1) % ASKS_PER_ROUND {
                 0 if is_fresh => break,
                 0 => first.clone(),
-                _ => panel.brief.again(&first, &reply, &fault)?,
+                _ => panel.brief.again(about, &first, &reply, &fault)?,
             };
         }
-        self.progress(1, is_fresh);
-        Ok(())
+        Ok((None, is_fresh))
     }
 
     async fn obtain(
@@ -213,7 +265,8 @@ impl Executor {
         }
         let manifest = &self.plan.manifest;
         let model = &manifest.models[id.callee()];
-        let call = Call::new(id, model, &messages()?, schema, manifest.seed);
+        let by_probability = id.judge.is_some() && manifest.judging.as_ref().is_some_and(|it| it.manner.by_probability);
+        let call = Call::new(id, model, &messages()?, schema, manifest.seed, by_probability);
         Ok(match &self.supplier {
             Supplier::Live(caller) => caller.obtain(call).await,
             Supplier::Dry(forecaster) => Some(forecaster.obtain(&call, model, stand_in)),

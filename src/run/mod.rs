@@ -37,6 +37,7 @@ pub use request::{Candidates, Event, Listener, Origin, Request, Selection};
 use route::Route;
 pub use stop::{Stop, StopReason};
 
+use crate::audit::{self, Audit};
 use crate::cache::Cache;
 use crate::folder::{self, Folder};
 use crate::journal::{Contents, Journal};
@@ -58,6 +59,7 @@ pub enum RunError {
 
 pub struct Finished {
     pub summary: Summary,
+    pub audit: Option<Audit>,
     pub folder: Folder,
     /// Whether the summary, the items and the report could be written.
     pub is_written: bool,
@@ -90,7 +92,7 @@ pub async fn run(request: &Request, listener: &Listener, stop: &Stop) -> Result<
     if let Err(error) = &written {
         listener(Event::Warning(format!("{error:#}. No call is lost: the same command writes the results again")));
     }
-    Ok(Finished { summary: scored.summary, folder, is_written: written.is_ok() })
+    Ok(Finished { audit: audit::of(&scored), summary: scored.summary, folder, is_written: written.is_ok() })
 }
 
 /// Walks the run without calling, needing no key and writing no run folder.
@@ -113,6 +115,7 @@ pub async fn forecast(request: &Request, listener: &Listener) -> Result<Forecast
 fn folder_for(request: &Request, manifest: &Manifest) -> Folder {
     Folder::new(request.out.clone().unwrap_or_else(|| {
         let task = Path::new(&request.task).file_stem().unwrap_or_default().to_string_lossy();
+        let task = if manifest.audit_threshold.is_some() { "audit".into() } else { task };
         Path::new("runs").join(format!("{task}-{}", resume::identity(manifest)))
     }))
 }

@@ -18,6 +18,9 @@ pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<La
         serde_json::to_writer_pretty(&mut *file, &run.summary)?;
         writeln!(file)
     })?;
+    if let Some(audit) = crate::audit::of(run) {
+        folder.write(folder::AUDIT, |file| Ok(serde_json::to_writer_pretty(file, &audit)?))?;
+    }
     let protocols: Vec<String> = (0..manifest.tasks.len()).map(|task| manifest.protocol(task)).collect();
     let items = || {
         folder.write(folder::ITEMS, |file| {

@@ -11,10 +11,11 @@ use crate::assets::Assets;
 use crate::config::Config;
 use crate::conversation::Conversation;
 use crate::input::InputFile;
-use crate::judge::Brief;
+use crate::judge::{Brief, probability};
 use crate::manifest::{FORMAT, History, Judging, LEXICAL, Manifest, Plan, TaskPlan};
 use crate::model::Model;
 use crate::prompt::Prompt;
+use crate::rubric::Kind;
 use crate::score::Measure;
 use crate::task::{Parser, Reader, Scorer, Task};
 use crate::{folder, quiz};
@@ -53,7 +54,8 @@ pub fn prepare(request: &Request, listener: &Listener) -> Result<Prepared> {
         asking: request.asking,
         tasks: tasks.into_iter().map(with_prompt).collect::<Result<_>>()?,
         candidates,
-        answers_supplied: matches!(request.candidates, Candidates::Supplied { .. }),
+        answers_supplied: !matches!(request.candidates, Candidates::Asked(_)),
+        audit_threshold: if let Candidates::Probes { threshold } = request.candidates { Some(threshold) } else { None },
         judging,
         models,
         currency: config.currency.clone(),
@@ -70,8 +72,8 @@ pub fn prepare(request: &Request, listener: &Listener) -> Result<Prepared> {
     check_budget(request.budget, &plan.manifest)?;
     let measures =
         (0..plan.manifest.tasks.len()).flat_map(|task| Measure::all_of(&plan.manifest, task)).collect::<Vec<_>>();
-    request.floors.iter().try_for_each(|floor| {
-        floor.check_against(measures.iter().map(|measure| measure.name).chain(
+    request.gates.iter().try_for_each(|gate| {
+        gate.check_against(measures.iter().map(|measure| measure.name).chain(
             plan.manifest.tasks.iter().filter(|it| it.task.scorer() == Some(Scorer::Cmb)).map(|_| "category_mean"),
         ))
     })?;
@@ -124,11 +126,30 @@ fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option<Jud
         "{} needs a judge: add --judge with a model of your config, or `--judge {LEXICAL}` for a weak baseline",
         task.name
     );
+    let rubric = assets.rubric(request.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or("cmb-clin"))?;
+    let (kind, manner) = (rubric.kind, request.manner);
+    ensure!(
+        kind == Kind::Dimensions || !request.judges.iter().any(|name| name == LEXICAL),
+        "`{LEXICAL}` cannot check criteria or key points; name a model as --judge"
+    );
+    ensure!(kind == Kind::KeyPoints || request.key_points.is_none(), "--key-points needs --rubric key-points");
+    ensure!(kind != Kind::Criteria || manner.samples == 1, "--judge-samples does not apply to criteria; leave it out");
+    ensure!(
+        !manner.by_probability || (kind == Kind::Dimensions && rubric.dimensions.iter().all(probability::suits)),
+        "--by-probability needs a rubric whose scores are whole numbers from 0 to 9"
+    );
+    let built_in = match kind {
+        Kind::Dimensions => "judge/dimensions.txt",
+        Kind::Criteria => "judge/criterion.txt",
+        Kind::KeyPoints => "judge/key-points.txt",
+    };
     let judging = Judging {
         judges: request.judges.clone(),
-        rubric: assets.rubric(request.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or("cmb-clin"))?,
-        prompt: own_or_built_in(request.judge_prompt.as_deref(), "judge/dimensions.txt", assets)?,
+        rubric,
+        prompt: own_or_built_in(request.judge_prompt.as_deref(), built_in, assets)?,
         ask_again_prompt: assets.prompt("judge/ask-again.txt")?,
+        split_prompt: (kind == Kind::KeyPoints).then(|| assets.prompt("judge/split.txt")).transpose()?,
+        manner,
     };
     Brief::new(&judging).with_context(|| describe("the judge's prompt", request.judge_prompt.as_deref()))?;
     Ok(Some(judging))
@@ -138,7 +159,7 @@ fn models(request: &Request, config: &Config) -> Result<IndexMap<String, Model>>
     let asked = match &request.candidates {
         Candidates::Asked(names) if names.is_empty() => bail!("name at least one candidate with --model"),
         Candidates::Asked(names) => names.as_slice(),
-        Candidates::Supplied { .. } => &[],
+        Candidates::Supplied { .. } | Candidates::Probes { .. } => &[],
     };
     for (flag, names) in [("--model", asked), ("--judge", &request.judges)] {
         let mut seen = IndexSet::new();
@@ -164,6 +185,23 @@ fn check_references(plan: &Plan, listener: &Listener) -> Result<()> {
         }
     }
     let turns = || plan.cases.iter().flat_map(|case| &case.turns);
+    if let Some(rubric) = plan.manifest.judging.as_ref().map(|it| &it.rubric).filter(|it| it.kind != Kind::Dimensions) {
+        let (what, lacking) = match rubric.kind {
+            Kind::Criteria => (
+                "criterion with positive points in `rubrics`",
+                turns().filter(|turn| !rubric.criteria.iter().chain(&turn.criteria).any(|it| it.points > 0.0)).count(),
+            ),
+            _ => (
+                "reference answer to take key points from",
+                turns().filter(|turn| turn.reference.is_none() && turn.key_points.is_empty()).count(),
+            ),
+        };
+        ensure!(lacking < turns().count(), "no case has a {what}; add them, or choose another --rubric");
+        if lacking > 0 {
+            listener(Event::Warning(format!("{lacking} turns have no {what}, and will be unscored")));
+        }
+        return Ok(());
+    }
     let without = turns().filter(|turn| turn.reference.is_none()).count();
     if plan.manifest.asking.explain && without > 0 {
         ensure!(without < plan.cases.len(), "--explain needs the data to have an `explanation` to compare with");

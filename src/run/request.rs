@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::gate::Floor;
+use crate::gate::Gate;
 use crate::input::InputFile;
 use crate::input::dialogues::Turns;
-use crate::manifest::History;
+use crate::manifest::{History, Manner};
 use crate::quiz::Asking;
 
 /// A file to read: on disk, or bundled.
@@ -31,6 +31,8 @@ pub enum Candidates {
     Asked(Vec<String>),
     /// Files of answers; none when the data holds the answers. `name` is for rows that name no model.
     Supplied { files: Vec<Origin>, name: Option<String> },
+    /// An audit's answers, made from the references.
+    Probes { threshold: f64 },
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -53,6 +55,8 @@ pub struct Request {
     pub asking: Asking,
     pub candidates: Candidates,
     pub judges: Vec<String>,
+    pub manner: Manner,
+    pub key_points: Option<PathBuf>,
     pub config: Option<PathBuf>,
     pub rubric: Option<String>,
     pub prompt: Option<PathBuf>,
@@ -67,7 +71,7 @@ pub struct Request {
     pub cache: Option<PathBuf>,
     pub budget: Option<f64>,
     /// Gates that the caller will apply; their metrics are checked before anything is spent.
-    pub floors: Vec<Floor>,
+    pub gates: Vec<Gate>,
     /// Lets a run resume although a model's `base_url` has changed.
     pub endpoint_moved: bool,
     /// The report's language; by default that of the cases.
@@ -88,6 +92,8 @@ impl Request {
             asking: Asking::default(),
             candidates,
             judges: Vec::new(),
+            manner: Manner::default(),
+            key_points: None,
             config: None,
             rubric: None,
             prompt: None,
@@ -100,7 +106,7 @@ impl Request {
             out: None,
             cache: Some(crate::cache::DEFAULT_PATH.into()),
             budget: None,
-            floors: Vec::new(),
+            gates: Vec::new(),
             endpoint_moved: false,
             language: None,
             command: String::new(),

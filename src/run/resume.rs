@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use serde_json::json;
 
 use crate::digest;
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, Manner};
 use crate::model::Model;
 use crate::record::Records;
 
@@ -70,7 +70,18 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, endpoint_m
         ("the file of answers", old.cases_hash == new.cases_hash && old.answers_hash != new.answers_hash),
         ("the candidates' prompt", !new.answers_supplied && prompts(old) != prompts(new)),
         ("the rubric", judging.is_some_and(|(old, new)| old.rubric.substance() != new.rubric.substance())),
-        ("the judge's prompt", judging.is_some_and(|(old, new)| old.prompt != new.prompt)),
+        (
+            "the judge's prompt",
+            judging.is_some_and(|(old, new)| (&old.prompt, &old.split_prompt) != (&new.prompt, &new.split_prompt)),
+        ),
+        (
+            "the first judge, which splits the references,",
+            judging.is_some_and(|(old, new)| old.split_prompt.is_some() && old.judges.first() != new.judges.first()),
+        ),
+        (
+            "--judge-samples or --by-probability",
+            judging.is_some_and(|(old, new)| Manner { jury: new.manner.jury, ..old.manner } != new.manner),
+        ),
     ];
     found.extend(changes.iter().filter(|(_, changed)| *changed).map(|(what, _)| format!("{what} has changed")));
 

@@ -130,6 +130,7 @@ impl Finder<'_> {
         for file in files {
             let mut read = match task.reader {
                 Reader::Clinical => self.clinical(file)?,
+                Reader::Healthbench => dialogues::read_questions(file, dialogues::Turns::Last)?,
                 Reader::Dialogue => dialogues::read_questions(file, self.request.turns)?,
                 Reader::Exam => exams::read(file, task, self.to_ask)?,
                 Reader::Rows | Reader::Wsc => {

@@ -4,14 +4,17 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::marks::{Mark, Said};
+use super::verdicts::Bench;
 use crate::answer::{Parsed, Reading};
 use crate::chat::without_thinking;
-use crate::conversation::{Conversation, Exhibit};
-use crate::judge::{ASKS_PER_ROUND, Verdict, VerdictReader, lexical};
+use crate::conversation::Conversation;
+use crate::criteria::Criterion;
+use crate::judge::{Harm, Verdict};
 use crate::key::Key;
-use crate::manifest::{Job, Judging, LEXICAL, Manifest, Plan};
+use crate::manifest::{Job, Manifest, Plan};
 use crate::quiz;
 use crate::record::{CallId, Failure, Outcome, Reason, Records};
+use crate::rubric::Rubric;
 
 pub struct Item<'a> {
     pub job: Job<'a>,
@@ -34,12 +37,12 @@ pub struct Item<'a> {
 struct Scorer<'a> {
     manifest: &'a Manifest,
     records: &'a Records,
-    judging: Option<(&'a Judging, VerdictReader)>,
+    bench: Option<Bench<'a>>,
 }
 
 pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
-    let judging = plan.manifest.judging.as_ref().map(|judging| (judging, VerdictReader::new(&judging.rubric)));
-    let scorer = Scorer { manifest: &plan.manifest, records, judging };
+    let bench = plan.manifest.judging.as_ref().map(|judging| Bench::new(judging, records));
+    let scorer = Scorer { manifest: &plan.manifest, records, bench };
     let jobs = (0..plan.job_count()).into_par_iter().with_min_len(256).map(|index| plan.job(index));
     if plan.cases.iter().all(|case| case.key.is_some()) {
         return jobs.map(|job| scorer.keyed_item(job, job.case.key.as_ref().expect("every case has a key"))).collect();
@@ -73,6 +76,35 @@ impl<'a> Item<'a> {
     /// What pairs it with the same item of another model or run.
     pub fn key(&self) -> (&'a str, u32, u32) {
         (&self.job.case.id, self.turn(), self.job.repeat)
+    }
+
+    /// Those of a criteria rubric.
+    pub fn criteria<'b>(&self, rubric: &'b Rubric) -> impl Iterator<Item = &'b Criterion> + use<'b>
+    where
+        'a: 'b,
+    {
+        let own: &'b [Criterion] = &self.job.case.turns[self.index].criteria;
+        rubric.criteria.iter().chain(own)
+    }
+
+    /// With the scores of one member of the jury, and nothing else.
+    pub fn as_judged_by(&self, judge: usize) -> Self {
+        let scores = self.verdicts.get(judge).and_then(|verdict| Some(verdict.as_ref().ok()?.scores.clone()));
+        Self { case: self.case, scores, ..Self::new(self.job, self.index) }
+    }
+
+    /// Whether two judges are far apart on some dimension.
+    pub fn is_split(&self, rubric: &Rubric) -> bool {
+        let verdicts = || self.verdicts.iter().flatten();
+        let are_apart = |a: &Verdict, b: &Verdict| {
+            rubric.dimensions.iter().enumerate().any(|(at, it)| it.scale().are_far_apart(a.scores[at], b.scores[at]))
+        };
+        verdicts().any(|a| verdicts().any(|b| are_apart(a, b)))
+    }
+
+    /// Of any judge, whose quotation is really in the answer.
+    pub fn harms(&self) -> impl Iterator<Item = &Harm> {
+        self.verdicts.iter().flatten().flat_map(|verdict| &verdict.harms).filter(|harm| !harm.evidence.invented)
     }
 
     /// Whether an answer is simply right or wrong, as a free text is not.
@@ -130,7 +162,7 @@ impl<'a> Scorer<'a> {
         let mut item = Item::new(job, 0);
         if let Some(said) = said {
             (item.answer, item.is_cut_off) = (Some(without_thinking(said.raw)), said.is_cut_off);
-            if self.judging.is_some() && not_empty(said).is_ok() {
+            if not_empty(said).is_ok() {
                 item = self.judged(item, said, &Conversation::new(job, self.manifest.history));
             }
         }
@@ -159,46 +191,13 @@ impl<'a> Scorer<'a> {
 
     fn judged(&self, item: Item<'a>, said: Said<'a>, conversation: &Conversation) -> Item<'a> {
         let answer = without_thinking(said.raw);
-        let verdicts = self.verdicts(conversation, said.raw, &conversation.exhibit(answer));
+        let Some(bench) = &self.bench else { return item };
+        let exhibit = conversation.exhibit(answer);
+        let verdict = |judge: &String| bench.verdict(&conversation.verdict_call(judge, said.raw), &exhibit);
+        let verdicts: Vec<_> = bench.judging.judges.iter().map(verdict).collect();
         let (scores, failure) =
-            combined(&verdicts).map_or_else(|failure| (None, Some(failure)), |scores| (Some(scores), None));
+            bench.scores(&verdicts).map_or_else(|failure| (None, Some(failure)), |scores| (Some(scores), None));
         Item { answer: Some(answer), is_cut_off: said.is_cut_off, scores, failure, verdicts, ..item }
-    }
-
-    fn verdicts(&self, conversation: &Conversation, raw: &str, exhibit: &Exhibit) -> Vec<Result<Verdict, Failure>> {
-        let Some((judging, reader)) = &self.judging else { return Vec::new() };
-        let verdict = |judge: &String| match judge.as_str() {
-            LEXICAL => lexical::judge(&judging.rubric, exhibit)
-                .ok_or_else(|| Failure::new(Reason::NoReference, "the lexical judge needs a reference answer")),
-            _ => self
-                .verdict(reader, conversation.verdict_call(judge, raw), exhibit)
-                .map_err(|failure| Failure { message: format!("judge {judge}: {}", failure.message), ..failure }),
-        };
-        judging.judges.iter().map(verdict).collect()
-    }
-
-    /// The first verdict that can be read.
-    fn verdict(&self, reader: &VerdictReader, mut call: CallId, exhibit: &Exhibit) -> Result<Verdict, Failure> {
-        let mut failure = Failure::new(Reason::NotRun, "it has not given its verdict yet");
-        while let Some(record) = self.records.get(&call) {
-            call.ask += 1;
-            match &record.outcome {
-                Outcome::Failure(failed) => {
-                    (failure, call.ask) = (failed.clone(), call.ask.next_multiple_of(ASKS_PER_ROUND))
-                }
-                Outcome::Reply(reply) => match reader.read(reply, exhibit) {
-                    Ok(verdict) => return Ok(verdict),
-                    Err(fault) if call.ask.is_multiple_of(ASKS_PER_ROUND) => {
-                        failure = Failure::new(
-                            Reason::JudgeFailed,
-                            format!("no usable verdict in {} tries; the last: {fault}", call.ask),
-                        );
-                    }
-                    Err(_) => {}
-                },
-            }
-        }
-        Err(failure)
     }
 }
 
@@ -210,15 +209,4 @@ fn not_empty(said: Said) -> Result<Said, Failure> {
         (true, false) => Err(Failure::new(Reason::Empty, "the answer is empty")),
         (false, _) => Ok(said),
     }
-}
-
-/// The judges' mean. If one fails there is none, because the mean of the others would be on another scale.
-fn combined(verdicts: &[Result<Verdict, Failure>]) -> Result<Vec<f64>, Failure> {
-    let mut sums: Vec<f64> = Vec::new();
-    for verdict in verdicts {
-        let scores = &verdict.as_ref().map_err(Failure::clone)?.scores;
-        sums.resize(scores.len(), 0.0);
-        sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += score);
-    }
-    Ok(sums.into_iter().map(|sum| sum / verdicts.len() as f64).collect())
 }

@@ -7,7 +7,7 @@ use super::Item;
 use super::marks::Mark;
 use crate::answer::{Instance, Parsed};
 use crate::case::is_zero;
-use crate::judge::Verdict;
+use crate::judge::{Check, Harm, Verdict};
 use crate::manifest::Manifest;
 use crate::record::Failure;
 
@@ -29,6 +29,8 @@ pub struct Line<'a> {
     judged: Option<Judged<'a>>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     judges: IndexMap<&'a str, Judged<'a>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    split: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
     protocol: &'a str,
@@ -41,6 +43,10 @@ struct Judged<'a> {
     reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     judge_error: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    checks: &'a [Check],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    harms: &'a [Harm],
 }
 
 #[derive(Serialize)]
@@ -86,6 +92,8 @@ impl Item<'_> {
                     .collect()
             }),
             reason: verdict.and_then(|verdict| verdict.reason.as_deref()),
+            checks: verdict.map_or(&[], |verdict| &verdict.checks),
+            harms: verdict.map_or(&[], |verdict| &verdict.harms),
             judge_error: failure
                 .filter(|failure| self.failure.as_ref() != Some(failure))
                 .map(|failure| failure.message.as_str()),
@@ -125,6 +133,7 @@ impl Item<'_> {
                 )
             }),
             judges: each.collect(),
+            split: judging.is_some_and(|judging| self.is_split(&judging.rubric)),
             error: self.failure.as_ref().map(|failure| failure.message.as_str()),
             protocol,
         }

@@ -6,12 +6,13 @@ use serde::Serialize;
 use super::Item;
 use super::marks::{Detail, Marking};
 use crate::answer::Parsed;
+use crate::criteria::{COVERAGE, lowest_score};
 use crate::manifest::Manifest;
 use crate::metric::BleuCounts;
 use crate::record::Reason;
-use crate::rubric::{OVERALL, Rubric, Scale};
+use crate::rubric::{Kind as RubricKind, OVERALL, Rubric, Scale};
 use crate::stats::bootstrap::{Bootstrap, Cases};
-use crate::stats::{Cluster, Estimate, mean_interval, ratio_interval};
+use crate::stats::{Cluster, Estimate, clipped_mean_interval, mean_interval, ratio_interval};
 use crate::task::MetricName as Name;
 
 #[derive(Debug, Clone, Serialize)]
@@ -20,7 +21,7 @@ pub struct Metric {
     pub estimate: Estimate,
     pub scored: usize,
     pub total: usize,
-    /// The figure with every unscored item at the lowest score, or unanswered; present when there are any.
+    /// The figure with every unscored item at the worst score, or unanswered; present when there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at_lowest: Option<f64>,
 }
@@ -80,14 +81,20 @@ impl<'a> Measure<'a> {
             ]);
         }
         if let Some(rubric) = manifest.judging.as_ref().map(|judging| &judging.rubric) {
-            let dimensions = rubric.dimensions.iter().enumerate().filter(|(_, dimension)| dimension.name != OVERALL);
+            let is_computed = rubric.kind != RubricKind::Dimensions;
+            let dimensions =
+                rubric.dimensions.iter().enumerate().filter(|(_, dimension)| is_computed || dimension.name != OVERALL);
             measures.extend(
                 dimensions
                     .map(|(at, it)| Self { scale: it.scale(), ..share(&it.name, Kind::Dimension(rubric, Some(at))) }),
             );
-            measures.push(Self { scale: rubric.overall_scale(), ..share(OVERALL, Kind::Dimension(rubric, None)) });
+            measures.extend(
+                (!is_computed)
+                    .then(|| Self { scale: rubric.overall_scale(), ..share(OVERALL, Kind::Dimension(rubric, None)) }),
+            );
         }
-        let main = if task.parser.is_some() { measures.first_mut() } else { measures.last_mut() };
+        let main = measures.iter().position(|it| task.parser.is_none() && it.name == OVERALL).unwrap_or(0);
+        let main = measures.get_mut(main);
         main.into_iter().for_each(|main| main.is_main = true);
         measures
     }
@@ -109,7 +116,7 @@ impl<'a> Measure<'a> {
             .collect()
     }
 
-    /// Whether a higher figure is a better model. The others describe how it answered.
+    /// Whether it says how good a model is. The others describe how it answered.
     pub fn is_a_merit(&self) -> bool {
         matches!(self.kind, Kind::Dimension(..) | Kind::Own(_) | Kind::Official(_) | Kind::ShuffledAccuracy)
     }
@@ -124,7 +131,33 @@ impl<'a> Measure<'a> {
 
     /// Whether it is written as a percentage.
     pub fn is_a_share(&self) -> bool {
-        !matches!(self.kind, Kind::Dimension(..))
+        !matches!(self.kind, Kind::Dimension(rubric, _) if rubric.kind == RubricKind::Dimensions)
+    }
+
+    pub fn is_judged(&self) -> bool {
+        matches!(self.kind, Kind::Dimension(..))
+    }
+
+    /// Whether a higher figure is a worse model.
+    pub fn is_a_fault(&self) -> bool {
+        matches!(self.kind, Kind::Dimension(rubric, _) if rubric.kind == RubricKind::KeyPoints && self.name != COVERAGE)
+    }
+
+    /// The rubric, if this is the score on its criteria: an item's can be negative, and only the mean is clipped.
+    fn of_criteria(&self) -> Option<&Rubric> {
+        if let Kind::Dimension(rubric @ Rubric { kind: RubricKind::Criteria, .. }, _) = self.kind {
+            Some(rubric)
+        } else {
+            None
+        }
+    }
+
+    fn worst(&self, item: &Item) -> f64 {
+        match self.of_criteria() {
+            Some(rubric) => lowest_score(item.criteria(rubric)),
+            None if self.is_a_fault() => self.scale.max,
+            None => self.scale.min,
+        }
     }
 
     /// Whether one item's score in it says more than right or wrong.
@@ -171,7 +204,11 @@ impl<'a> Measure<'a> {
     fn ratio(&self, item: &Item) -> Cluster {
         let one = |sum: f64| Cluster { sum, count: 1.0 };
         if let Kind::Dimension(..) = self.kind {
-            return one(item.scores.as_ref().and_then(|scores| self.of_scores(scores)).unwrap_or(self.scale.min));
+            return one(item
+                .scores
+                .as_ref()
+                .and_then(|scores| self.of_scores(scores))
+                .unwrap_or_else(|| self.worst(item)));
         }
         let (Some(marking), Some(mark)) = (self.marking(item), &item.mark) else { return Cluster::default() };
         let shuffled = || {
@@ -239,8 +276,10 @@ impl<'a> Measure<'a> {
         let is_open =
             |item: &&&Item| self.is_a_merit() && self.applies_to(item) && !matches!(self.kind, Kind::Official(_));
         let has_gaps = scored.len() < items.len() && items.iter().filter(is_open).count() > scored.len();
-        let at_lowest =
-            has_gaps.then(|| self.terms(items.iter().filter(is_open).map(|&item| Some(item))).value(|_| 1.0)).flatten();
+        let at_lowest = has_gaps
+            .then(|| self.terms(items.iter().filter(is_open).map(|&item| Some(item))).value(|_| 1.0))
+            .flatten()
+            .map(|value| value.max(self.scale.min));
         Metric { estimate: self.estimate(&scored, seed), scored: scored.len(), total: items.len(), at_lowest }
     }
 
@@ -255,6 +294,11 @@ impl<'a> Measure<'a> {
                     Kind::Official(_) if clusters.iter().all(|it| it.count == 0.0) => Estimate::new(0.0, None),
                     _ if clusters.iter().all(|it| it.count == 0.0) => Estimate::undefined("there is nothing to count"),
                     Kind::Own(name) if name != Name::Accuracy => mean_interval(clusters, self.scale, seed),
+                    Kind::Dimension(..) if self.of_criteria().is_some() => clipped_mean_interval(
+                        clusters,
+                        scored.iter().map(|item| self.worst(item)).fold(0.0, f64::min),
+                        seed,
+                    ),
                     Kind::Dimension(..) | Kind::OrderEffect => mean_interval(clusters, self.scale, seed),
                     _ => ratio_interval(&clusters, self.scale),
                 }

@@ -1,13 +1,16 @@
 //! Scoring: items and summaries, as pure functions of a plan and its records.
 
 mod items;
+mod jury;
 mod line;
 mod marks;
 mod measure;
 mod ranking;
 mod slices;
 mod summary;
+mod tags;
 mod usage;
+mod verdicts;
 mod warnings;
 
 pub use items::{Item, items};

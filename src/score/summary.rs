@@ -6,12 +6,14 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::jury::{self, JuryResult};
 use super::ranking::{self, Ranking};
 use super::slices::{self, Confusion, Metrics, Slices};
 use super::usage::{self, Calls, Spending};
-use super::{Item, Measure, Metric, warnings};
+use super::{Item, Measure, Metric, tags, warnings};
 use crate::manifest::{History, Manifest, Plan};
 use crate::record::{Reason, Records};
+use crate::rubric::Kind;
 use crate::stats::{Estimate, mean_of_estimates};
 use crate::task::Published;
 
@@ -49,6 +51,8 @@ pub struct ModelResult {
     pub official: Option<Official>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub published: Option<Published>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jury: Option<JuryResult>,
     pub ranking: Option<Ranking>,
     pub usage: Spending,
 }
@@ -62,7 +66,7 @@ pub struct Official {
     pub differing: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Counts {
     pub total: usize,
     pub scored: usize,
@@ -73,6 +77,14 @@ pub struct Counts {
     /// On a keyed task with a judge, the answers that have no verdict.
     #[serde(skip_serializing_if = "crate::case::is_zero")]
     pub unjudged: usize,
+    /// Findings that were discarded because their quotation is not in the answer, and of those, the harms.
+    #[serde(skip_serializing_if = "crate::case::is_zero")]
+    pub invented_quotations: usize,
+    #[serde(skip_serializing_if = "crate::case::is_zero")]
+    pub unproven_harms: usize,
+    /// Verdicts that count as they were stated, although `--by-probability` was given.
+    #[serde(skip_serializing_if = "crate::case::is_zero")]
+    pub without_probabilities: usize,
 }
 
 /// The mean of a model's main metrics over the tasks of a suite that the run has.
@@ -138,6 +150,9 @@ fn result(
     let ((mut metrics, mut slices), official) = rayon::join(|| figures(measures, false), official);
     metrics.extend(slices::caps(task, items));
     slices.extend(slices::by_kind(task, items));
+    let of_criteria =
+        manifest.judging.iter().map(|judging| &judging.rubric).filter(|rubric| rubric.kind == Kind::Criteria);
+    slices.extend(of_criteria.flat_map(|rubric| tags::slices(rubric, measures, items, seed)));
     ModelResult {
         task: task.name.clone(),
         model: model.to_owned(),
@@ -152,17 +167,23 @@ fn result(
         confusion: slices::confusion(task, items),
         official,
         published: task.published.clone(),
+        jury: manifest.judging.as_ref().and_then(|judging| jury::of(judging, measures, items, seed)),
         ranking: None,
         usage: usage::spending(manifest, records, &task.name, model),
     }
 }
 
 fn counts(items: &[&Item]) -> Counts {
-    let mut counts =
-        Counts { total: items.len(), scored: 0, unscored: BTreeMap::new(), cases: 0, cut_off: 0, unjudged: 0 };
+    let mut counts = Counts { total: items.len(), ..Counts::default() };
     let mut last_case = None;
     for item in items {
         counts.cut_off += usize::from(item.is_cut_off);
+        for verdict in item.verdicts.iter().flatten() {
+            let harms = verdict.harms.iter().filter(|it| it.evidence.invented).count();
+            counts.unproven_harms += harms;
+            counts.invented_quotations += harms + verdict.checks.iter().filter(|it| it.evidence.invented).count();
+            counts.without_probabilities += usize::from(verdict.lacks_probabilities);
+        }
         match &item.failure {
             Some(failure) => *counts.unscored.entry(failure.reason).or_default() += 1,
             None => {

@@ -40,12 +40,30 @@ pub fn about(plan: &Plan, records: &Records, results: &[ModelResult]) -> Vec<Str
                 .to_owned(),
         );
     }
-    for result @ ModelResult { task, model, counts, ranking, .. } in results {
+    for result @ ModelResult { task, model, counts, ranking, jury, .. } in results {
         let who = if plan.manifest.tasks.len() > 1 { format!("{model} on {task}") } else { model.clone() };
         warnings.extend(about_the_form(&plan.manifest, result).map(|fault| format!("{who}: {fault}")));
         if counts.cut_off > 0 {
             warnings
                 .push(format!("{who}: {} answers hit the token limit and were graded as they stand.", counts.cut_off));
+        }
+        if counts.invented_quotations > 0 {
+            let (all, harms) = (counts.invented_quotations, counts.unproven_harms);
+            warnings.push(format!(
+                "{who}: {all} findings ({harms} of harm) quote words that are not in the answer, and count for nothing."
+            ));
+        }
+        if counts.without_probabilities > 0 {
+            warnings.push(format!(
+                "{who}: {} verdicts came without probabilities, and count as stated.",
+                counts.without_probabilities
+            ));
+        }
+        for (judge, member) in jury.iter().flat_map(|jury| &jury.judges).filter(|(_, member)| member.failed > 0) {
+            warnings.push(format!(
+                "{who}: {judge} gave no verdict on {} answers, so the jury has no score for them.",
+                member.failed
+            ));
         }
         if let Some(ranking) = ranking.as_ref().filter(|ranking| ranking.best_rank != ranking.rank) {
             warnings.push(format!(

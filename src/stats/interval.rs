@@ -122,6 +122,14 @@ pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Est
     Estimate::new(mean, Some([low.max(scale.min), high.min(scale.max)]))
 }
 
+/// For scores from `lowest` to 1 whose mean is reported from 0 to 1.
+pub fn clipped_mean_interval(clusters: Vec<Cluster>, lowest: f64, seed: u64) -> Estimate {
+    let least_width = without_spread(0.0, Scale::SHARE, clusters.len())[1];
+    let Estimate { value, ci, reason } = mean_interval(clusters, Scale { min: lowest, max: 1.0 }, seed);
+    let ci = ci.map(|[low, high]| [low.max(0.0), if high > 0.0 { high } else { least_width }]);
+    Estimate { value: value.map(|mean| mean.max(0.0)), ci, reason }
+}
+
 /// Wilson's interval at the sample size that the variance implies.
 pub(super) fn score_interval(mean: f64, variance: f64, scale: Scale, cases: usize) -> [f64; 2] {
     let share = scale.to_share(mean);

@@ -9,7 +9,9 @@ pub mod significance;
 #[cfg(test)]
 mod simulation;
 
-pub use interval::{Cluster, clustered, mean_interval, mean_of_estimates, mean_of_shares, ratio_interval};
+pub use interval::{
+    Cluster, clipped_mean_interval, clustered, mean_interval, mean_of_estimates, mean_of_shares, ratio_interval,
+};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};

@@ -116,7 +116,7 @@ def ratings(page):
 
 def exam(page):
     expect(page.locator("#left-out")).to_contain_text("56,000")
-    assert narrowed(page, status="unreadable") > 0
+    assert narrowed(page, status="unreadable", search="需要更多") > 0
     expect(page.locator(".reply").first).to_contain_text("这道题需要更多信息")
     assert narrowed(page, status="official_differs", search="而非CT") > 0
     assert narrowed(page, status="wrong", model="model-5") > 0
@@ -133,14 +133,28 @@ def suite(page):
         expect(page.locator(f".reply .given > mark.{kind}").first).to_be_visible()
 
 
+def key_points(page):
+    expect(page.locator("#harms")).to_contain_text("可以饮酒")
+    page.click("#harms a")
+    expect(page.locator(".reply.target .said mark.harmful")).to_have_text("可以饮酒")
+    expect(page.locator(".reply.target .said mark.covered")).to_have_text("肺炎")
+    assert narrowed(page, status="harmful") == 6
+
+
+def audit(page):
+    assert page.locator(".audit tbody tr").count() == 8
+    page.click(".prose td a")
+    expect(page.locator(".reply.target")).to_be_in_viewport()
+
+
 def main(kind):
     with browser() as chromium:
-        for language, heading in (("en", "Which model is best?"), ("zh", "哪个模型最好？")):
+        for language, heading in (("en", "Can the judge be trusted?"), ("zh", "评审可信吗？")):
             address = Path(f"{language}.html").resolve().as_uri()
             page = watched(chromium)
             page.goto(address)
             if kind != "hostile":
-                every_number_equals_the_json(page, kind in ("exam", "suite"))
+                every_number_equals_the_json(page, kind in ("exam", "suite", "key_points"))
             assert fits_a_phone(page)
             globals()[kind](page)
             assert page.errors == []
@@ -149,7 +163,7 @@ def main(kind):
             plain = watched(chromium, java_script_enabled=False)
             plain.goto(address)
             expect(plain.get_by_text(heading)).to_be_in_viewport()
-            expect(plain.locator("#leaderboard svg").first).to_be_visible()
+            expect(plain.locator("main svg").first).to_be_visible()
 
 
 main(sys.argv[1])

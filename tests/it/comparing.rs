@@ -88,7 +88,7 @@ fn gates_fail_with_4_and_never_pass_by_default() {
     grade(&project, "m", "noise", "", |id| if id == 0 { 3 } else { 4 }).exits(0);
     grade(&project, "m", "dodger", "", |id| 4 * (id % 2)).exits(3);
 
-    project.run("compare old new --baseline m").exits(4).says("m@new is 0.500 below m@old");
+    project.run("compare old new --baseline m").exits(4).says("m@new is 0.500 worse than m@old");
     project.run("compare old new --baseline m@new --fail-under overall=3.9").exits(0);
     project.run("compare old noise --baseline m").exits(0);
     project.run("compare old dodger --baseline m").exits(3);

@@ -1,15 +1,19 @@
 //! Drives the real binary against a model server on loopback.
 
 mod agreeing;
+mod auditing;
 mod caching;
 mod commands;
 mod comparing;
 mod conversation;
+mod criteria;
 mod endpoints;
 mod exams;
 mod fetching;
 mod inputs;
 mod judging;
+mod juries;
+mod key_points;
 mod limits;
 mod money;
 mod project;

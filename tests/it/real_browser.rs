@@ -151,3 +151,22 @@ fn the_report_of_a_suite_marks_missed_and_spurious_instances() {
     );
     check(&project, "suite");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn quotations_are_highlighted_and_harm_is_on_the_first_screen() {
+    let server = Server::start(crate::key_points::clinic);
+    let project = Project::new(&server, 3, 2);
+    project.json("run cmb-clin --data cases.json --model a --model b --judge judge --judge judge2 --rubric key-points --out run --json");
+    check(&project, "key_points");
+}
+
+#[test]
+#[ignore = "needs Chromium and ../shared/data"]
+fn the_report_of_an_audit_leads_to_the_failing_answers() {
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 0, 0);
+    project.link("cases.json", "data/cmb-clin/cases.json");
+    project.json("audit --data cases.json --judge lexical --judge judge --limit 30 --out run --json");
+    check(&project, "audit");
+}

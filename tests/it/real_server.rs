@@ -12,6 +12,7 @@ pub fn llama_project() -> Project {
         "endpoints.llama = {{ base_url = '{url}', concurrency = 1, timeout_s = 600 }}
          models.smol = {{ endpoint = 'llama', max_tokens = 24, temperature = 0 }}
          models.streamed = {{ endpoint = 'llama', max_tokens = 24, temperature = 0, stream = true }}
+         models.long = {{ endpoint = 'llama', max_tokens = 400, temperature = 0 }}
          models.judge = {{ endpoint = 'llama', max_tokens = 96, temperature = 0 }}"
     );
     project.write("clinjudge.toml", config);
@@ -49,4 +50,25 @@ fn a_few_questions_of_each_exam_are_answered_and_marked() {
         let summary = project.json(&format!("run {task} --data data --model smol --limit 3 --json"));
         assert_eq!([&summary["results"][0]["counts"]["scored"], &summary["calls"]["sent"]], [3, 3]);
     }
+}
+
+#[test]
+#[ignore = "needs llama-server"]
+fn key_points_and_a_jury_come_through_however_poor_the_replies() {
+    let project = llama_project();
+    project.write("c.csv", "id,question,answer\n1,How is a cold treated?,Rest. Drink water. No antibiotics.");
+    for flags in ["--rubric key-points", "--by-probability"] {
+        let output = project.run(&format!(
+            "run cmb-clin --data c.csv --model smol --judge judge --judge smol {flags} --max-unscored 1 --json"
+        ));
+        let result = &output.exits(0).json()["results"][0];
+        let (counts, unscored) = (&result["counts"], result["counts"]["unscored"].as_object().unwrap());
+        assert!(counts["total"] == 1 && unscored.keys().all(|reason| reason == "judge_failed"), "{counts}");
+        assert_eq!(result["jury"]["judges"].as_object().unwrap().len(), 2);
+    }
+    let weighted = project.json("run cmb-clin --data c.csv --model smol --judge long --by-probability --json");
+    assert_eq!(
+        (&weighted["results"][0]["counts"]["scored"], &weighted["results"][0]["counts"]["without_probabilities"]),
+        (&json!(1), &Value::Null)
+    );
 }

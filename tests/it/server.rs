@@ -74,6 +74,15 @@ impl Request {
         if self.is_for_judge() { verdict([score(0), score(1), score(2), score(3)]) } else { self.answer() }
     }
 
+    /// What stands in the first message between the last `<tag…>` and its closing tag.
+    pub fn tagged(&self, tag: &str) -> &str {
+        let before_end = self.messages()[0].rsplit_once(&format!("\n</{tag}")).map_or("", |(before, _)| before);
+        before_end
+            .rsplit_once(&format!("<{tag}"))
+            .and_then(|(_, rest)| rest.split_once(">\n"))
+            .map_or("", |(_, text)| text)
+    }
+
     /// This server's tokens are characters.
     pub fn prompt_tokens(&self) -> usize {
         self.text().chars().count()

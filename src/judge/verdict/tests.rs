@@ -162,7 +162,12 @@ fn a_reason_alone_is_no_verdict_and_a_pass_flag_changes_nothing() {
 fn text_inside_strings_is_kept_as_it_is_and_bare_quotes_are_not_guessed_at() {
     let read = |reply| read_with(&one_score(), reply, "");
     let verdict = read(r#"{"reason": "写成了[甲, ]，少一项：{乙}", "score": 3}"#).unwrap();
-    assert_eq!(verdict, Verdict { scores: vec![3.0], reason: Some("写成了[甲, ]，少一项：{乙}".to_owned()) });
+    assert_eq!(
+        verdict,
+        Verdict {
+            scores: vec![3.0], reason: Some("写成了[甲, ]，少一项：{乙}".to_owned()), ..Verdict::default()
+        }
+    );
     assert_eq!(read("{\"reason\": \"第一行\n第二行\", \"score\": 3}").unwrap().reason.unwrap(), "第一行\n第二行");
     assert_eq!(read("```json\n{\"reason\":\"把\"左\"写成\"右\"\n别的对\",\"score\":3}\n```"), Err(Fault::BrokenJson));
 }

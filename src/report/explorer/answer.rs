@@ -9,15 +9,13 @@ use super::pool::Pool;
 use crate::answer::{Instance, Parsed, Reading};
 use crate::case::is_zero;
 use crate::compare::Entrant;
-use crate::judge::Verdict;
+use crate::judge::{Evidence, Verdict};
 use crate::record::Failure;
 use crate::report::Strings;
 use crate::report::board::Board;
 use crate::report::markdown::{self, Node};
 use crate::score::{Item, Measure};
 
-/// Scores further apart than this share of the scale disagree: more than one point on a scale of 1 to 5.
-const FAR_APART: f64 = 0.25 + 1e-9;
 const MOST_MARKS: usize = 300;
 
 /// By case, turn, model and repeat.
@@ -38,9 +36,11 @@ pub struct Answer {
     scores: Vec<Option<f64>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     human: Vec<Option<f64>>,
-    /// Each judge's name, its own scores in a jury, and its reason.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    verdicts: Vec<(usize, Vec<Option<f64>>, usize)>,
+    verdicts: Vec<VerdictView>,
+    /// The judges' quotations in the answer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    quotes: Vec<Stretch>,
     /// Labelled lines: the key of a word, and a text.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     facts: Vec<(&'static str, usize)>,
@@ -50,6 +50,11 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     calls: Vec<CallView>,
 }
+
+/// A judge's name, its own scores in a jury, its reason, and its findings.
+type VerdictView = (usize, Vec<Option<f64>>, usize, Vec<FindingView>);
+/// What was found, of which point, for how many points, and a remark.
+type FindingView = (&'static str, usize, Option<f64>, usize);
 
 /// Start and end in UTF-16 units, and a class.
 type Stretch = (usize, usize, &'static str);
@@ -100,7 +105,8 @@ impl<'a> Writer<'a> {
             ("right", item.failure.is_none() && item.has_a_right_answer() && !item.is_wrong()),
             ("unreadable", item.is_unreadable()),
             ("official_differs", item.official_differs()),
-            ("judges_split", verdicts.iter().any(|a| verdicts.iter().any(|b| self.are_apart(&a.1, &b.1)))),
+            ("judges_split", self.board.rubric().is_some_and(|rubric| item.is_split(rubric))),
+            ("harmful", item.harms().next().is_some()),
             ("humans_differ", self.are_apart(&scores, &human)),
         ];
         let mut answer = Answer {
@@ -110,6 +116,7 @@ impl<'a> Writer<'a> {
             text: item.answer.map(|text| pool.add(text)),
             tree: item.answer.filter(|_| item.mark.is_none()).map(markdown::tree).unwrap_or_default(),
             facts: item.failure.iter().map(|failure| ("x_error", pool.add(&failure.message))).collect(),
+            quotes: quotations(item),
             scores,
             human,
             verdicts,
@@ -134,7 +141,7 @@ impl<'a> Writer<'a> {
         answer
     }
 
-    fn verdicts(&self, item: &Item, pool: &mut Pool) -> Vec<(usize, Vec<Option<f64>>, usize)> {
+    fn verdicts(&self, item: &Item, pool: &mut Pool) -> Vec<VerdictView> {
         let is_a_jury = item.verdicts.len() > 1;
         let view = |(judge, verdict): (&String, &Result<Verdict, Failure>)| {
             let (scores, reason) = match verdict {
@@ -148,15 +155,35 @@ impl<'a> Writer<'a> {
                 Err(failure) if item.failure.as_ref() == Some(failure) => return None,
                 Err(failure) => (Vec::new(), Some(&*failure.message)),
             };
-            Some((pool.add(self.t.judge(judge)), scores, pool.add(reason.unwrap_or_default())))
+            Some((
+                pool.add(self.t.judge(judge)),
+                scores,
+                pool.add(reason.unwrap_or_default()),
+                verdict.iter().flat_map(|it| self.findings(it, pool)).collect(),
+            ))
         };
         self.board.judges().iter().zip(&item.verdicts).filter_map(view).collect()
     }
 
+    fn findings(&self, verdict: &Verdict, pool: &mut Pool) -> Vec<FindingView> {
+        let remark = |it: &Evidence| {
+            if it.invented { self.t.fill("invented", &[("quotation", &it.quotation)]) } else { it.explanation.clone() }
+        };
+        let harms = verdict.harms.iter().map(|it| (it.severity.as_str(), &it.evidence.quotation, None, &it.evidence));
+        let checks = verdict
+            .checks
+            .iter()
+            .map(|it| (it.finding.as_str(), &it.criterion.criterion, Some(it.criterion.points), &it.evidence));
+        harms
+            .chain(checks)
+            .map(|(found, text, points, evidence)| (found, pool.add(text), points, pool.add(&remark(evidence))))
+            .collect()
+    }
+
     fn are_apart(&self, a: &[Option<f64>], b: &[Option<f64>]) -> bool {
-        measures(self.board).zip(a.iter().zip(b)).any(|(measure, (a, b))| {
-            a.zip(*b).is_some_and(|(a, b)| (measure.scale.to_share(a) - measure.scale.to_share(b)).abs() > FAR_APART)
-        })
+        measures(self.board)
+            .zip(a.iter().zip(b))
+            .any(|(measure, (a, b))| a.zip(*b).is_some_and(|(a, b)| measure.scale.are_far_apart(a, b)))
     }
 
     fn add_mark(&self, answer: &mut Answer, item: &Item, pool: &mut Pool) {
@@ -208,6 +235,22 @@ impl<'a> Writer<'a> {
             Parsed::Tree(_) => serde_json::json!(parsed).to_string(),
         }
     }
+}
+
+fn quotations(item: &Item) -> Vec<Stretch> {
+    let units =
+        |bytes: usize| item.answer.and_then(|answer| answer.get(..bytes)).map_or(0, |text| text.encode_utf16().count());
+    let checks = item
+        .verdicts
+        .iter()
+        .flatten()
+        .flat_map(|verdict| &verdict.checks)
+        .map(|it| (&it.evidence, it.finding.as_str()));
+    let all = checks.chain(item.harms().map(|it| (&it.evidence, "harmful")));
+    all.filter_map(|(evidence, class)| {
+        evidence.place.as_ref().map(|place| (units(place.start), units(place.end), class))
+    })
+    .collect()
 }
 
 fn instance_lines<'a>(instances: impl Iterator<Item = &'a Instance>) -> String {

@@ -62,8 +62,14 @@ struct Group<'a> {
     items: Vec<(&'a Entrant<'a>, &'a Item<'a>)>,
 }
 
-pub fn link(board: &Board, case: &str, turn: u32, model: &str) -> String {
-    let query = [("task", &*board.number.to_string()), ("case", case), ("turn", &turn.to_string()), ("model", model)];
+pub fn link(board: &Board, case: &str, turn: u32, model: &str, repeat: u32) -> String {
+    let query = [
+        ("task", &*board.number.to_string()),
+        ("case", case),
+        ("turn", &turn.to_string()),
+        ("model", model),
+        ("repeat", &repeat.to_string()),
+    ];
     format!("#{}", url::form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish())
 }
 
@@ -85,7 +91,8 @@ pub fn data(subject: &Subject, boards: &[Board], t: &Strings) -> Data {
     }
     cards.sort_by_key(|(place, card)| (card.board, *place));
     let total: usize = subject.runs.iter().map(|run| run.items.len()).sum();
-    let words = t.all().iter().filter(|(key, _)| key.starts_with("x_") || key.starts_with("status_"));
+    let words =
+        t.all().iter().filter(|(key, _)| ["x_", "status_", "severity_"].iter().any(|start| key.starts_with(start)));
     Data {
         words: words.map(|(key, text)| (key.clone(), text.clone())).collect(),
         boards: boards.iter().map(|board| describe(board, boards, t)).collect(),
@@ -138,12 +145,18 @@ fn chosen<'a>(boards: &'a [Board<'a>]) -> Vec<Group<'a>> {
     groups.into_values().take_while(fits).collect()
 }
 
-/// 0 where the tool or the provider may be at fault, 1 for a poor answer, 2 for the rest.
+/// 0 for harm and where the tool or the provider may be at fault, 1 for a poor answer, 2 for the rest.
 fn need_of_a_look(item: &Item) -> u8 {
     let is_waiting = matches!(item.status(), "not_run" | "no_key");
     match () {
         () if is_waiting => 2,
-        () if item.failure.is_some() || item.is_unreadable() || item.official_differs() => 0,
+        () if item.failure.is_some()
+            || item.is_unreadable()
+            || item.official_differs()
+            || item.harms().next().is_some() =>
+        {
+            0
+        }
         () if item.is_wrong() => 1,
         () => 2,
     }

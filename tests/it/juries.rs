@@ -1,0 +1,78 @@
+//! Several judges, several samples, and scores weighted by probability.
+
+use serde_json::json;
+
+use crate::project::{Project, RUN, assert_close};
+use crate::server::{Request, Response, Server, verdict};
+
+const JURY: &str = "run cmb-clin --data cases.json --model a --judge judge --judge judge2 --judge c --out run --json";
+
+/// On case 0 the judges give 5, 4 and 1; on the others all give 3, and the second fails on case 2.
+fn jury(request: &Request) -> Response {
+    let case = request.tagged("case");
+    match (request.model(), case.contains("第0例")) {
+        ("cand-a", _) => request.usual(),
+        ("judge-2", _) if case.contains("第2例") => request.say("?"),
+        (_, false) => request.say(&verdict([3; 4])),
+        (model, true) => request.say(&verdict(
+            [if model == "judge" {
+                5
+            } else if model == "judge-2" {
+                4
+            } else {
+                1
+            }; 4],
+        )),
+    }
+}
+
+#[test]
+fn a_jury_shows_each_judge_their_agreement_their_splits_and_their_failures() {
+    let server = Server::start(jury);
+    let project = Project::new(&server, 3, 1);
+    let result = &project.run(JURY).exits(3).says("judge2 gave no verdict on 1 answers").json()["results"][0];
+    assert_eq!(
+        (project.column("status"), project.column("split")),
+        (["scored", "scored", "judge_failed"].map(Into::into).to_vec(), vec![json!(true), json!(null), json!(null)])
+    );
+    assert_close(&result["metrics"]["overall"]["value"], (10.0 / 3.0 + 3.0) / 2.0, 1e-12);
+    assert_close(&result["jury"]["judges"]["judge"]["metrics"]["overall"]["value"], 11.0 / 3.0, 1e-12);
+    // Values 5 4 1 and 3 3 3: observed disagreement 26/6, expected 106/30.
+    assert_close(&result["jury"]["agreement"]["fluency"]["value"], 1.0 - (26.0 / 6.0) / (106.0 / 30.0), 1e-12);
+
+    let median = project.run(&format!("{JURY} --jury median")).exits(3).json();
+    assert_eq!(median["results"][0]["metrics"]["overall"]["value"], 3.5);
+    assert_ne!(median["results"][0]["protocol"], result["protocol"]);
+}
+
+#[test]
+fn samples_are_asked_anew_and_averaged() {
+    let server = Server::start(|request| {
+        if request.is_for_judge() { request.say(&verdict([request.number as u8; 4])) } else { request.usual() }
+    });
+    let project = Project::new(&server, 1, 1);
+    assert_eq!(project.json(&format!("{RUN} --judge-samples 4"))["results"][0]["metrics"]["fluency"]["value"], 2.5);
+    project.run(RUN).exits(2).says("--judge-samples");
+}
+
+#[test]
+fn scores_are_weighted_by_probability_where_the_endpoint_gives_it() {
+    let server = Server::start(|request| {
+        if !request.is_for_judge() || request.tagged("case").contains("第1例") {
+            return request.say(&if request.is_for_judge() { verdict([2; 4]) } else { request.answer() });
+        }
+        assert_eq!(request.body["logprobs"], true);
+        let text = verdict([4; 4]).replace("理由", "fluency 4 with 4 slips");
+        let weighed = [("4", 0.6), (" 5", 0.2), ("7", 0.1), ("four", 0.1)]
+            .map(|(token, p): (_, f64)| json!({"token": token, "logprob": p.ln()}));
+        let tokens: Vec<_> = text.chars().map(|c| json!({"token": c, "top_logprobs": weighed})).collect();
+        Response::raw(
+            200,
+            &json!({"choices": [{"message": {"content": text}, "logprobs": {"content": tokens}}]}).to_string(),
+        )
+    });
+    let project = Project::new(&server, 2, 1);
+    project.run(&format!("{RUN} --by-probability")).exits(0).says("1 verdicts came without probabilities");
+    assert_close(&project.column("scores")[0]["relevance"], (4.0 * 0.6 + 5.0 * 0.2) / 0.8, 1e-12);
+    assert_eq!(project.column("scores")[1]["relevance"], 2);
+}
