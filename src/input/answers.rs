@@ -68,7 +68,7 @@ impl Answers {
                 .find(|&index| case.turn_number(index) == turn)
                 .ok_or_else(|| anyhow!("case {id} has no turn {turn}; its last is {}", case.turn_number(turns - 1)))?,
             None if turns == 1 => 0,
-            None => bail!("case {id} has {turns} turns; add a `turn` column, counted from 1"),
+            None => bail!("case {id} has {turns} turns; add a `turn` column, counted from 1, and fill it in"),
         };
         let transcript =
             self.given[candidate][position].get_or_insert_with(|| Transcript::unanswered(position, candidate, turns));

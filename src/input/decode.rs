@@ -5,9 +5,26 @@ use std::borrow::Cow;
 use anyhow::{Result, anyhow, bail};
 use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+/// Files that are often named in place of the data, by how they begin.
+const NOT_THE_DATA: [(&[u8], &str); 4] = [
+    (b"\x1f\x8b", "packed with gzip; unpack it"),
+    (b"\x28\xb5\x2f\xfd", "packed with zstd; unpack it"),
+    (b"version https://git-lfs", "a Git LFS pointer, not the file itself; run `git lfs pull`"),
+    (b"\xff\xfe\0\0", "in UTF-32; save it as UTF-8"),
+];
+
 pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    if let Some((_, what)) = NOT_THE_DATA.iter().find(|(start, _)| bytes.starts_with(start)) {
+        bail!("it is {what}");
+    }
     if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
         return strictly(encoding, &bytes[mark..]);
+    }
+    if let Some(at) = memchr::memchr(0, bytes)
+        && bytes.iter().take(4096).filter(|&&byte| byte == 0).count() * 8 < bytes.len().min(4096)
+        && let Ok(text) = str::from_utf8(bytes)
+    {
+        bail!("line {} has a NUL byte, which text never has; remove it", text[..at].matches('\n').count() + 1);
     }
     let start = &bytes[..bytes.len().min(4096)];
     if start.contains(&0) {
@@ -62,6 +79,13 @@ fn strictly<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, 
             encoding.name()
         )
     })
+}
+
+/// Without the Markdown fence that comes along when a file is copied from a chat. Lines keep their numbers.
+pub fn unfenced(text: &str) -> &str {
+    let inside = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("```"));
+    let inside = inside.map(|inside| inside.trim_start_matches(|c: char| c.is_ascii_alphanumeric()));
+    inside.filter(|inside| inside.starts_with(['\r', '\n']) && inside.ends_with(['\r', '\n'])).unwrap_or(text)
 }
 
 /// A text must hash and cache the same whichever system saved it.

@@ -44,6 +44,8 @@ pub fn read(file: &InputFile, task: &Task, to_ask: bool) -> Result<Vec<Case>> {
         });
         Ok(())
     })?;
+    let is_blank = |case: &Case| case.question().is_empty() && case.key.as_ref().is_some_and(|key| key.gold.is_none());
+    ensure!(!cases.iter().all(is_blank), "{}: `answer` is blank in every row; fill it in", file.name);
     let mut keys = cases.iter().filter_map(|case| case.key.as_ref()).filter(|key| key.gold.is_some()).peekable();
     if let Some(first) = keys.peek().copied().filter(|_| keys.all(|key| key.flaw.is_some())) {
         bail!(
@@ -104,7 +106,11 @@ fn options(row: &Row) -> Result<Options> {
     {
         for (letter, entry) in ('A'..='Z').zip(&list) {
             let entry = entry.get("value").or(entry.get("text")).unwrap_or(entry);
-            let text = entry.as_str().map_or_else(|| entry.to_string(), str::to_owned);
+            let text = match entry {
+                Value::Null => continue,
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            };
             options.push(letter, after_label(&text, letter, false).unwrap_or(&text));
         }
     } else if let Some(text) = field.text()? {
@@ -150,6 +156,9 @@ fn from_one_cell(text: &str) -> Option<Options> {
     });
     let (mut entries, mut letter): (Vec<(usize, usize)>, char) = (Vec::new(), 'A');
     for (at, _) in starts {
+        if letter > 'Z' {
+            break;
+        }
         if let Some(rest) =
             after_label(&text[at..], letter, true).filter(|_| entries.last().is_none_or(|entry| entry.1 <= at))
         {

@@ -11,10 +11,17 @@ use serde_json::value::RawValue;
 use super::row::{Cell, Field, Known, Place, Row};
 
 pub fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+    let mut text = text.trim_start();
+    while is_a_comment(text) {
+        text = text.split_once('\n').unwrap_or_default().1.trim_start();
+    }
     // A table's title may begin with a bracket too.
     text.starts_with('{')
         || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[', ']', '"']))
+}
+
+fn is_a_comment(text: &str) -> bool {
+    text.starts_with('#') || text.starts_with("//")
 }
 
 pub fn read(text: &str, known: Known, visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
@@ -100,7 +107,15 @@ impl<'a> Cursor<'a> {
                 let cause = message.split(" at line ").next().unwrap_or_default();
                 let found = self.line + error.line().saturating_sub(1);
                 let near = if found == self.line { String::new() } else { format!(", noticed at line {found}") };
-                Err(anyhow!("line {}: this row is not valid JSON ({cause}{near}); mend or remove it", self.line))
+                let rest = &self.text[self.at..];
+                let line = rest.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+                let fault = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+                let fix = match fault {
+                    _ if is_a_comment(fault) => "JSON has no comments, so remove it",
+                    _ if fault.starts_with("NaN") || fault.starts_with("Infinity") => "write null for NaN or Infinity",
+                    _ => "mend or remove it",
+                };
+                Err(anyhow!("line {}: this row is not valid JSON ({cause}{near}); {fix}", self.line))
             }
             None => Ok(Vec::new()),
         }

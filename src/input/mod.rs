@@ -8,10 +8,13 @@ pub mod exams;
 mod json;
 pub mod keyed;
 pub mod labels;
+mod limits;
+mod parquet;
 pub mod passages;
 pub mod ratings;
 mod row;
 pub mod shelf;
+mod spellings;
 mod table;
 mod toml_file;
 mod workbook;
@@ -20,19 +23,19 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+pub use limits::LARGEST_FILE;
 pub use row::{Column, Row};
 pub use toml_file::parse_toml;
 
 use crate::digest;
 use crate::manifest::Source;
 
-pub const LARGEST_FILE: u64 = 2 << 30;
-
 /// A file's bytes, and the name to use for it in messages.
 pub struct InputFile {
     pub name: String,
-    bytes: Vec<u8>,
+    bytes: Bytes,
 }
 
 impl InputFile {
@@ -47,11 +50,11 @@ impl InputFile {
         // A pipe or a device has no size to check beforehand.
         file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
         ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large());
-        Ok(Self { name, bytes })
+        Ok(Self::from_bytes(name, bytes))
     }
 
     pub fn from_bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), bytes: bytes.into() }
+        Self { name: name.into(), bytes: Bytes::from(bytes.into()) }
     }
 
     /// The file as the manifest records it: without its folder, which says more about the machine than the data.
@@ -94,13 +97,14 @@ impl InputFile {
             if workbook::is_one(&self.bytes) {
                 return workbook::read(&self.bytes, known, &mut visit);
             }
-            if self.bytes.starts_with(b"PAR1") {
-                bail!("Parquet is not read; export it as JSON Lines or CSV");
+            if parquet::is_one(&self.bytes) {
+                return parquet::read(&self.bytes, &mut visit);
             }
             let text = decode::text(&self.bytes)?;
-            match json::is_json(&text) {
-                true => json::read(&text, known, &mut visit),
-                false => table::read_delimited(&text, known, &mut visit),
+            let text = decode::unfenced(&text);
+            match json::is_json(text) {
+                true => json::read(text, known, &mut visit),
+                false => table::read_delimited(text, known, &mut visit),
             }
         };
         read().with_context(|| self.name.clone())?;

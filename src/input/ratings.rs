@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::cases::{MODEL, TURN};
+use super::spellings::Spellings;
 use super::{Column, InputFile, Row};
 use crate::agreement::{AnswerKey, AnswerText, Ratings};
 use crate::names::{excerpt, half_width};
@@ -49,6 +50,7 @@ const OTHER: Column = Column(&[
     "index",
     "no",
     "unnamed_0",
+    "index_level_0",
     "task",
     "status",
     "protocol",
@@ -75,7 +77,8 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
     let is_free = |key: &str| !KNOWN.iter().any(|column| column.goes_by(key));
     let mut lead_of_numbers: IndexMap<String, i64> = IndexMap::new();
     file.for_each_row(&KNOWN, |row| {
-        for field in row.fields.iter().filter(|field| is_free(&field.key) && !row.has(&DIMENSION)) {
+        let is_wide = !row.has(&DIMENSION);
+        for field in row.fields.iter().filter(|field| is_wide && is_free(&field.key)) {
             let lead = match field.text().map(|text| text.map(|text| score(&text))) {
                 Ok(Some(Ok(Some(_)))) => 2,
                 Ok(None | Some(Ok(None))) => 0,
@@ -92,10 +95,13 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
         lead_of_numbers.into_iter().partition(|(name, lead)| *lead > 0 || is_dimension(name));
     ratings.unused_columns.extend(unused.into_iter().map(|(name, _)| name));
 
+    let (mut raters, mut models) = (Spellings::of("rater"), Spellings::of("model"));
     file.for_each_row(&KNOWN, |row| {
         let cells = cells(row, |name| columns.iter().any(|(column, _)| column == name))?;
         let rater =
             if row.has(&RATER) { row.id(&RATER)?.ok_or_else(|| row.lacks(&RATER))? } else { file.stem().into() };
+        raters.check(&rater)?;
+        row.text(&MODEL)?.map_or(Ok(()), |model| models.check(&model))?;
         let reference = row.text(&REFERENCE)?.map(String::from);
         let answer =
             ratings.answer(key(row)?, row.text(&ANSWER)?.map(|answer| AnswerText { answer: answer.into(), reference }));

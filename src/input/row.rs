@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::decode::plain_line_ends;
+use super::limits::{LONGEST_CELL, LONGEST_LIST};
 use crate::names::{excerpt, first_few, half_width, loose, nearest};
 
-const LONGEST_CELL: usize = 4 << 20;
+/// What a spreadsheet leaves where a formula failed, as when it takes an answer that starts with `-` for one.
+const FORMULA_ERRORS: [&str; 6] = ["#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#SPILL!"];
 
 /// The names that one column goes by, in loose form. Messages use the first; an earlier name wins over a later one.
 pub struct Column(pub &'static [&'static str]);
@@ -113,6 +115,9 @@ impl<'a> Field<'a> {
     pub fn untrimmed(&self) -> Result<Option<Cow<'a, str>>> {
         let name = &self.name;
         let text: Cow<'a, str> = match self.cell {
+            Cell::Text(text) if FORMULA_ERRORS.contains(&text) => {
+                bail!("`{name}` is the spreadsheet error {text}; format the cell as text and enter its value again")
+            }
             Cell::Text(text) => text.into(),
             Cell::Json(raw) => match raw.get() {
                 "null" => return Ok(None),
@@ -124,12 +129,18 @@ impl<'a> Field<'a> {
                     .into(),
             },
         };
-        ensure!(text.len() <= LONGEST_CELL, "`{name}` is longer than {} MiB; shorten it", LONGEST_CELL >> 20);
+        self.check_length(&text, LONGEST_CELL)?;
         Ok(Some(if text.contains('\r') { plain_line_ends(&text).into_owned().into() } else { text }))
+    }
+
+    fn check_length(&self, text: &str, most: usize) -> Result<()> {
+        ensure!(text.len() <= most, "`{}` is longer than {} MiB; shorten it", self.name, most >> 20);
+        Ok(())
     }
 
     /// A list or an object, which a table holds as JSON text in one cell.
     pub fn json(&self) -> Result<Option<Value>> {
+        self.check_length(self.raw(), LONGEST_LIST)?;
         let parsed = match self.cell {
             Cell::Json(raw) if raw.get().starts_with(['[', '{']) => serde_json::from_str(raw.get()),
             _ => match self.text()? {
@@ -137,7 +148,14 @@ impl<'a> Field<'a> {
                 None => return Ok(None),
             },
         };
-        parsed.map(Some).with_context(|| format!("`{}` is not valid JSON", self.name))
+        parsed.map(Some).map_err(|error| self.bad_json(error))
+    }
+
+    fn bad_json(&self, error: serde_json::Error) -> anyhow::Error {
+        match error.to_string().starts_with("recursion limit") {
+            true => anyhow!("`{}` nests 128 levels deep or more; flatten it", self.name),
+            false => anyhow!("`{}` is not valid JSON ({error}); write it as JSON, with double quotes", self.name),
+        }
     }
 
     pub fn raw(&self) -> &'a str {
@@ -187,7 +205,8 @@ impl<'a> Row<'a> {
             Cell::Text(text) if !text.starts_with(['[', '{']) => Ok(Value::from(text)),
             Cell::Text(text) => Ok(serde_json::from_str(text).unwrap_or_else(|_| text.into())),
             Cell::Json(raw) => {
-                serde_json::from_str(raw.get()).with_context(|| format!("`{}` is not valid JSON", field.name))
+                field.check_length(raw.get(), LONGEST_LIST)?;
+                serde_json::from_str(raw.get()).map_err(|error| field.bad_json(error))
             }
         };
         self.fields.iter().map(|field| Ok((field.name.to_string(), value(field)?))).collect()
@@ -229,6 +248,16 @@ pub fn plain_id(id: Cow<'_, str>) -> Cow<'_, str> {
         Some((whole, "0" | "00")) if !whole.is_empty() && whole.bytes().all(|byte| byte.is_ascii_digit()) => {
             whole.to_owned().into()
         }
-        _ => id,
+        _ => from_exponent(&id).map_or(id, Cow::Owned),
     }
+}
+
+/// `1.20E+01` is 12. Excel's `1.23457E+17` has lost digits, and stays as it is so that it joins nothing.
+fn from_exponent(text: &str) -> Option<String> {
+    let (mantissa, exponent) = text.split_once("E+").or_else(|| text.split_once("e+"))?;
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let (kept, rest) = fraction.split_at_checked(exponent.parse().ok()?)?;
+    let digits = format!("{whole}{kept}");
+    let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit()) && rest.bytes().all(|byte| byte == b'0');
+    (whole.len() == 1 && is_whole).then_some(digits)
 }

@@ -3,10 +3,11 @@
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
-use super::{InputFile, LARGEST_FILE};
+use super::InputFile;
+use super::limits::Room;
 use crate::names::first_few;
 use crate::task::Task;
 
@@ -106,16 +107,14 @@ impl Shelf {
         let Some(file) = &self.archive else { return InputFile::open(&self.root.join(name)) };
         let (full_name, mut bytes) = (format!("{}/{name}", file.name), Vec::new());
         let mut archive = ZipArchive::new(Cursor::new(&file.bytes))?;
-        archive
-            .by_name(name)?
-            .take(LARGEST_FILE + 1)
-            .read_to_end(&mut bytes)
-            .with_context(|| format!("{full_name} is damaged; get it again"))?;
-        ensure!(
-            bytes.len() as u64 <= LARGEST_FILE,
-            "{full_name} unpacks to more than {} GiB; split it",
-            LARGEST_FILE >> 30
-        );
+        let damaged = || format!("{full_name} is damaged or has a password; get it again, or unpack it");
+        let entry = archive.by_name(name).with_context(damaged)?;
+        let size = entry.size();
+        Room::for_packed(file.bytes.len()).spend(size).with_context(|| full_name.clone())?;
+        // The size that an archive declares can be false.
+        if entry.take(size + 1).read_to_end(&mut bytes).with_context(damaged)? as u64 != size {
+            bail!(damaged());
+        }
         Ok(InputFile::from_bytes(full_name, bytes))
     }
 }

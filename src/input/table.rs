@@ -1,14 +1,19 @@
 //! Rows from tables: finds the delimiter and the header, and refuses what would lose data.
 
-use anyhow::{Context, Result, bail};
+use std::cmp::Reverse;
+
+use anyhow::{Context, Result, bail, ensure};
 use csv::{ReaderBuilder, StringRecord};
 
 use super::decode::plain_line_ends;
+use super::limits::MOST_COLUMNS;
 use super::row::{Cell, Field, Known, Place, Row};
 use crate::names::{excerpt, first_few, loose};
 
 /// How far down the header may stand, under titles and notes.
 pub const HEADER_WITHIN: usize = 30;
+
+const LONGEST_NAME: usize = 500;
 
 pub struct Header {
     /// Position among the rows that were searched.
@@ -19,28 +24,63 @@ pub struct Header {
 }
 
 impl Header {
+    pub fn at(position: usize, cells: &[String], known: Known) -> Self {
+        let name = |cell: &String| (cell.trim().to_owned(), loose(&excerpt(cell, LONGEST_NAME)).into_owned());
+        let names: Vec<_> = cells.iter().map(name).collect();
+        let matches = known.iter().filter(|column| names.iter().any(|(_, key)| column.contains(&key.as_str()))).count();
+        Self { position, matches, names }
+    }
+
     /// The first row that names the most known columns.
     pub fn find(rows: &[Vec<String>], known: Known) -> Option<Self> {
-        let headers = rows.iter().enumerate().map(|(position, cells)| {
-            let names: Vec<_> = cells.iter().map(|cell| (cell.trim().to_owned(), loose(cell).into_owned())).collect();
-            let matches =
-                known.iter().filter(|column| names.iter().any(|(_, key)| column.contains(&key.as_str()))).count();
-            Self { position, matches, names }
-        });
-        headers.rev().max_by_key(|header| header.matches).filter(|header| header.matches > 0)
+        let mut headers: Vec<Self> = rows.iter().zip(0..).map(|(cells, at)| Self::at(at, cells, known)).collect();
+        let best = headers.iter().rev().max_by_key(|header| header.matches).filter(|header| header.matches > 0)?;
+        // One known word under rows as wide as its own is a cell of a table whose header is not understood.
+        let is_as_wide = |above: &Self| above.keys().count() >= best.keys().count().max(2);
+        if best.matches == 1 && headers[..best.position].iter().any(is_as_wide) {
+            return None;
+        }
+        // Where a narrower table was joined on top, its rows must not pass for titles.
+        let heads_rows = |header: &&Self| {
+            header.matches > 1 && header.position + 1 < best.position && header.keys().all(|key| best.has(key))
+        };
+        let position = headers.iter().find(heads_rows).unwrap_or(best).position;
+        Some(headers.swap_remove(position))
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|(_, key)| key.as_str()).filter(|key| !key.is_empty())
+    }
+
+    fn has(&self, key: &str) -> bool {
+        self.keys().any(|own| own == key)
     }
 
     /// `None` for an empty row, or the header again where files were joined.
-    pub fn row<'a>(&'a self, place: Place<'a>, cells: impl Iterator<Item = &'a str> + Clone) -> Option<Row<'a>> {
-        let is_header =
-            cells.clone().zip(&self.names).all(|(cell, (name, _))| cell.trim_start_matches('\u{feff}').trim() == name);
-        if is_header || cells.clone().all(|cell| cell.trim().is_empty()) {
-            return None;
+    pub fn row<'a>(
+        &'a self,
+        place: Place<'a>,
+        cells: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<Option<Row<'a>>> {
+        let filled = cells.clone().filter(|cell| !cell.trim().is_empty());
+        if filled.clone().next().is_none() {
+            return Ok(None);
+        }
+        let names_a_column = |cell: &str| cell.len() <= LONGEST_NAME && self.has(&loose(cell));
+        // Two names, so that most rows are settled by their first cell.
+        if filled.clone().take(2).all(names_a_column) {
+            let keys: Vec<_> = cells.clone().chain(std::iter::repeat("")).take(self.names.len()).map(loose).collect();
+            let is_wider = cells.clone().skip(self.names.len()).any(|cell| !cell.trim().is_empty());
+            if !is_wider && keys.iter().zip(&self.names).all(|(key, (_, own))| key == own) {
+                return Ok(None);
+            }
+            let is_a_header = self.keys().all(|key| filled.clone().any(|cell| loose(cell) == key));
+            ensure!(!is_a_header, "{place} is a second header with other columns; give all rows the same columns");
         }
         let named = self.names.iter().zip(cells.chain(std::iter::repeat(""))).filter(|((_, key), _)| !key.is_empty());
         let fields =
             named.map(|((name, key), cell)| Field { name: name.into(), key: key.into(), cell: Cell::Text(cell) });
-        Some(Row { place, fields: fields.collect() })
+        Ok(Some(Row { place, fields: fields.collect() }))
     }
 
     fn width(&self) -> usize {
@@ -64,10 +104,17 @@ pub fn read_delimited(text: &str, known: Known, visit: &mut dyn FnMut(&Row) -> R
     let text = plain_line_ends(text);
     let found = [b'|', b';', b'\t', b','].into_iter().filter_map(|delimiter| {
         let top = records(&text, delimiter).take(HEADER_WITHIN).flatten();
-        let top: Vec<Vec<String>> = top.map(|record| record.iter().map(str::to_owned).collect()).collect();
-        Some((delimiter, Header::find(&top, known)?))
+        let top: Vec<Vec<String>> =
+            top.map(|record| record.iter().take(MOST_COLUMNS).map(str::to_owned).collect()).collect();
+        let header = Header::find(&top, known)?;
+        // With the wrong delimiter, a line inside a quoted cell can look like a header.
+        let quotes: usize = top[..header.position].iter().flatten().map(|cell| cell.matches('"').count()).sum();
+        Some((delimiter, header, quotes.is_multiple_of(2)))
     });
-    let Some((delimiter, header)) = found.max_by_key(|(_, header)| (header.matches, header.width())) else {
+    let found = found.filter(|(_, header, is_outside)| *is_outside || header.matches > 1);
+    let best = found
+        .max_by_key(|(_, header, is_outside)| (*is_outside, header.matches, Reverse(header.position), header.width()));
+    let Some((delimiter, header, _)) = best else {
         return Err(no_header(known, text.trim_start().lines().next().unwrap_or_default()));
     };
     check_quotes(text.as_bytes(), delimiter)?;
@@ -81,9 +128,14 @@ pub fn read_delimited(text: &str, known: Known, visit: &mut dyn FnMut(&Row) -> R
         let place = Place::Row((start.1 + empty_lines).saturating_sub(lines_inside_cells));
         lines_inside_cells += record.as_slice().matches('\n').count();
         let cells: Vec<&str> = record.iter().collect();
-        let Some(row) = header.row(place, cells.iter().copied()).filter(|_| position > header.position) else {
+        ensure!(
+            cells.iter().skip(MOST_COLUMNS).all(|cell| cell.is_empty()),
+            "{place} has a cell beyond column {MOST_COLUMNS}; delete it"
+        );
+        if position <= header.position {
             continue;
-        };
+        }
+        let Some(row) = header.row(place, cells.iter().copied())? else { continue };
         let width = header.width();
         if cells.len() < width || cells[width..].iter().any(|cell| !cell.trim().is_empty()) {
             bail!(

@@ -8,6 +8,7 @@ use super::cells::{self, ANSWER};
 use crate::input::cases::{ID, Ids, MODEL, TURN};
 use crate::input::keyed::TASK;
 use crate::input::row::{Place, plain_id};
+use crate::input::spellings::Spellings;
 use crate::input::{InputFile, Row, passages};
 use crate::names::loose;
 use crate::task::{Reader, Task};
@@ -52,10 +53,11 @@ impl Sheet {
         if let Some(task) = only_task.filter(|&task| tasks[task].reader == Reader::C3 && passages::is_c3(file)) {
             return sheet.with_c3(file, task, model);
         }
-        let mut ids = Ids::default();
+        let (mut ids, mut models) = (Ids::default(), Spellings::of("model"));
         let gold_fields: Vec<String> = tasks.iter().map(|task| loose(task.gold_field()).into_owned()).collect();
         file.for_each_row_with(&[&ID, &ANSWER, &TURN, &MODEL, &TASK], &gold_fields, |row| {
             let name = if row.has(&MODEL) { row.required(&MODEL)? } else { model.into() };
+            models.check(&name)?;
             let model = sheet.models.get_index_of(&*name).unwrap_or_else(|| sheet.models.insert_full(name.into()).0);
             let has_id = row.has(&ID);
             let is_a_map = !has_id
