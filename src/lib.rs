@@ -66,6 +66,9 @@ pub use api::{Error, Evaluation, Results};
 #[doc(hidden)]
 pub use cli::main as command_line;
 
+#[cfg(test)]
+mod fuzz;
+
 /// Property tests draw the same inputs on every run, so that CI cannot fail by chance.
 #[cfg(test)]
 fn seeded_cases(cases: u32) -> proptest::test_runner::Config {

@@ -2,6 +2,10 @@ use encoding_rs::GB18030;
 
 use super::*;
 
+mod limits;
+mod parquet;
+mod workbooks;
+
 const QUESTION: Column = Column(&["question", "问题"]);
 const ID: Column = Column(&["id", "编号"]);
 
@@ -12,6 +16,12 @@ fn rows(bytes: impl Into<Vec<u8>>) -> Result<Vec<(String, String)>, String> {
         Ok(())
     });
     read.map(|()| rows).map_err(|error| format!("{error:#}"))
+}
+
+#[track_caller]
+fn assert_refused(bytes: impl Into<Vec<u8>>, message: &str) {
+    let error = rows(bytes).unwrap_err();
+    assert!(error.contains(message), "{error}");
 }
 
 const CSV: &str = "id,question\n1,\"体温38.5℃，予5μg\n可否？\"\n2,\"说\"\"好\"\"\"\n";
@@ -51,6 +61,10 @@ fn tables_as_people_save_them_give_the_same_rows() {
         CSV.replace("\n1,", "\n1.0,").replace("\n2,", "\n２,"),
         CSV.replace("id,", ",id,,").replace("\n1,", "\n,1,,").replace("\n2,", "\n,2,,"),
         CSV.replace("\n2,", "\nid,question\n2,"),
+        CSV.replace("\n2,", "\n\u{feff}ID,Question\n2,"),
+        CSV.replace("\n1,", "\n1E+00,").replace("\n2,", "\n2.000e+00,"),
+        format!("```csv\n{CSV}```\n"),
+        format!("PAR1 题目\n{CSV}"),
     ] {
         assert_eq!(rows(text.as_str()), Ok(clean()), "{text}");
     }
@@ -90,6 +104,16 @@ fn what_would_lose_data_is_refused_with_its_place() {
         (b"{\"question\": \"a\"}\n{\"question\": \"b\n{\"question\": \"c\"}", "f: line 2: this row is not valid JSON"),
         (b"[{\"question\": \"a\"},\n{\"question\": []}]", "f: row 2 (line 2): `question` holds a list"),
         (b"[{\"question\": \"a\"},", "never closes"),
+        (b"id,question\n1,a\nquestion,id\nb,2\n", "f: row 3 is a second header with other columns"),
+        (b"id,question\n1,a\nid\n", "f: row 3 has 1 cells"),
+        (b"id,question\n1,#NAME?\n", "f: row 2: `question` is the spreadsheet error #NAME?"),
+        (b"id,question\n1,a\0\n2,b\n", "f: line 2 has a NUL byte"),
+        (b"// mine\n[{\"question\": \"a\"}]", "JSON has no comments"),
+        (b"{\"id\": NaN, \"question\": \"a\"}", "write null for NaN"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (b"\x1f\x8b\x08\0", "gzip; unpack it"),
+        (b"a,b\n1,x\n2,question\n3,y\n", "no header"),
+        (b"a;b\n1;\"x\nquestion\ny\"\n", "no header"),
         (b"a,b\n1,2\n", "no header"),
         (b"id,question\n", "f has no rows"),
         (b"", "f has no rows"),
@@ -98,8 +122,27 @@ fn what_would_lose_data_is_refused_with_its_place() {
         (b"id,question\n1,\xa4\xa4\xa4\x40\xa4\x48\xa4\x6a", "not in UTF-8"),
         (&torn, "line 5 has bytes that are not UTF-8"),
     ] {
-        let error = rows(bytes).unwrap_err();
-        assert!(error.contains(message), "{error}");
+        assert_refused(bytes, message);
+    }
+}
+
+#[test]
+fn text_inside_a_cell_is_not_a_header() {
+    assert_eq!(rows("id,question\n1,a|id|question\n"), Ok(vec![("1".into(), "a|id|question".into())]));
+    assert_eq!(rows("id;question\n1;\"a\nid,question\nb\"\n"), Ok(vec![("1".into(), "a\nid,question\nb".into())]));
+}
+
+#[test]
+fn rows_above_a_wider_header_do_not_pass_for_titles() {
+    let file = InputFile::from_bytes("f", "id,question\n1,a\nid,question,model\n2,b,m\n");
+    let error = file.for_each_row(&[&ID, &QUESTION, &cases::MODEL], |_| Ok(())).unwrap_err();
+    assert!(format!("{error:#}").contains("row 3 is a second header"), "{error:#}");
+}
+
+#[test]
+fn an_exponent_is_undone_only_where_no_digit_is_lost() {
+    for (id, plain) in [("1.20E+01", "12"), ("1.23457E+17", "1.23457E+17"), ("1.25E+01", "1.25E+01"), ("1e3", "1e3")] {
+        assert_eq!(row::plain_id(id.into()), plain);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::{Project, RUN};
+use crate::project::{Output, Project, RUN};
 use crate::server::{Request, Server};
 
 #[test]
@@ -57,6 +57,7 @@ fn bad_input_names_the_file_the_row_and_the_fix() {
         (grade, "id,turn,answer\n0,0,x".to_owned(), "counted from 1"),
         (grade, "id,turn,answer\n0,3,x".to_owned(), "case 0 has no turn 3"),
         (grade, "id,turn,answer\n0,1,x\n0,1,y".to_owned(), "bad: row 3: bad already has a different answer"),
+        ("grade exam --data bad --answers cases.json", "id,answer\n0,".to_owned(), "blank in every row"),
         (grade, "id,turn,answer\nq0,1,x".to_owned(), "none of its ids"),
         (
             dialogue,
@@ -93,4 +94,76 @@ fn a_reference_beside_the_models_answer_is_never_graded_in_its_place() {
         .exits(3)
         .says("`prediction` is the one");
     assert_eq!(project.column("answer"), [json!("甲"), json!(null)]);
+}
+
+fn parquet(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/fixtures/files/{name}.parquet", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn parquet_serves_as_cases_dialogues_exams_and_ratings() {
+    let project = Project::empty();
+    for name in ["cases-zstd", "dialogues", "exam", "ratings"] {
+        project.write(name, parquet(name));
+    }
+    project.write("a.csv", "id,turn,answer\n1,1,肺炎\n1,2,休息\n2,1,超声\n3,1,休息\n");
+    let counts = |command: &str| project.run(command).json()["results"][0]["counts"].clone();
+    assert_eq!(counts("grade cmb-clin --data cases-zstd --answers a.csv --judge lexical --json")["total"], 4);
+    assert_eq!(counts("grade dialogue --data dialogues --judge lexical --json")["total"], 1);
+
+    // The keys are B, C and none.
+    project.write("a.csv", "id,model_answer\n0,B\n1,A\n2,A\n");
+    let exam = project.json("grade exam --data exam --answers a.csv --max-unscored 50% --json");
+    assert_eq!(exam["results"][0]["counts"]["scored"], 2);
+    assert_eq!(exam["results"][0]["metrics"]["accuracy"]["value"], 0.5);
+
+    let agreement = project.json("agree --human ratings --judged ratings --scale 1-5 --json");
+    let dimensions: Vec<_> = agreement["results"].as_array().unwrap().iter().map(|it| &it["dimension"]).collect();
+    assert_eq!(dimensions, ["quality"]);
+}
+
+#[test]
+fn a_librarys_panic_on_a_damaged_file_is_a_plain_error() {
+    let project = Project::empty();
+    let mut bytes = parquet("cases-plain");
+    // Makes the first text longer than its page.
+    let text = bytes.windows(6).position(|window| window == "肺炎".as_bytes()).unwrap();
+    bytes[text - 2] = 1;
+    project.write("cases", bytes);
+    project.write("a.csv", "id,answer\n2,超声\n");
+    project.run("grade cmb-clin --data cases --answers a.csv --judge lexical").exits(2).says("cases: it is a damaged");
+}
+
+#[test]
+fn paths_may_have_spaces_and_chinese_and_a_config_may_be_in_gb18030() {
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 1, 1);
+    let config =
+        project.read("clinjudge.toml").replace("[models.a]", "# 候选模型\n[models.\"千问\"]").replace('\n', "\r\n");
+    project.write("我的 资料/配置 1.toml", encoding_rs::GB18030.encode(&config).0);
+    project.write("我的 资料/病例 (新).txt", project.read("cases.json"));
+    let mut command = project.command("run cmb-clin --model 千问 --judge judge --json");
+    command.args(["--config", "我的 资料/配置 1.toml", "--data", "我的 资料/病例 (新).txt", "--out", "结果 一"]);
+    let summary = Output::of(command.spawn().unwrap()).exits(0).json();
+    assert_eq!(summary["results"][0]["model"], "千问");
+    assert!(project.path("结果 一/report.html").exists());
+}
+
+#[test]
+fn slips_in_a_config_or_in_a_name_are_explained() {
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 1, 1);
+    for (line, message) in [
+        ("concurency = 4", "line 3: the key `concurency` is unknown; did you mean `concurrency`?"),
+        ("rpm = '600'", "line 3: a number is wanted here"),
+        ("rpm\u{a0}= 600", "no-break or full-width space"),
+    ] {
+        project.configure(&server, line, "");
+        project.run(RUN).exits(2).says(message);
+    }
+    project.configure(&server, "", "");
+    project.write("r.csv", "case,rater,score\n1,Li,4\n2,li,5\n");
+    project.run("agree --human r.csv --judged r.csv").exits(2).says("r.csv: row 3: the rater `li` is spelt `Li`");
+    project.write("a.csv", "id,model,answer\n0,glm,甲\n0,ＧＬＭ,甲\n");
+    project.run("grade cmb-clin --data cases.json --answers a.csv --judge lexical").exits(2).says("is spelt `glm`");
 }
