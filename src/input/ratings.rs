@@ -100,11 +100,10 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
         let cells = cells(row, |name| columns.iter().any(|(column, _)| column == name))?;
         let rater =
             if row.has(&RATER) { row.id(&RATER)?.ok_or_else(|| row.lacks(&RATER))? } else { file.stem().into() };
-        raters.check(&rater)?;
-        row.text(&MODEL)?.map_or(Ok(()), |model| models.check(&model))?;
+        let (rater, key) = (raters.checked(&rater)?, key(row, &mut models)?);
         let reference = row.text(&REFERENCE)?.map(String::from);
         let answer =
-            ratings.answer(key(row)?, row.text(&ANSWER)?.map(|answer| AnswerText { answer: answer.into(), reference }));
+            ratings.answer(key, row.text(&ANSWER)?.map(|answer| AnswerText { answer: answer.into(), reference }));
         ratings.rows.push(format!("{}: {}", file.name, row.place));
         for (dimension, text) in cells {
             let not_a_number = |()| {
@@ -114,7 +113,7 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
                 )
             };
             match text.as_deref().map_or(Ok(None), score).map_err(not_a_number)? {
-                Some(score) => ratings.add(answer, &rater, &dimension, score),
+                Some(score) => ratings.add(answer, rater, &dimension, score),
                 None => ratings.blank_cells += 1,
             }
         }
@@ -122,12 +121,12 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
     })
 }
 
-fn key(row: &Row) -> Result<AnswerKey> {
+fn key(row: &Row, models: &mut Spellings) -> Result<AnswerKey> {
     let repeat = row.id(&REPEAT)?.map(|repeat| repeat.parse()).transpose();
     Ok(AnswerKey {
         case: row.id(&CASE)?.ok_or_else(|| row.lacks(&CASE))?.into(),
         turn: row.ordinal(&TURN)?,
-        model: row.text(&MODEL)?.map(String::from),
+        model: row.text(&MODEL)?.map(|model| models.checked(&model).map(String::from)).transpose()?,
         repeat: repeat.map_err(|_| anyhow!("`repeat` must be a whole number, counted from 0"))?.unwrap_or(0),
     })
 }

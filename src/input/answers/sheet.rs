@@ -57,8 +57,8 @@ impl Sheet {
         let gold_fields: Vec<String> = tasks.iter().map(|task| loose(task.gold_field()).into_owned()).collect();
         file.for_each_row_with(&[&ID, &ANSWER, &TURN, &MODEL, &TASK], &gold_fields, |row| {
             let name = if row.has(&MODEL) { row.required(&MODEL)? } else { model.into() };
-            models.check(&name)?;
-            let model = sheet.models.get_index_of(&*name).unwrap_or_else(|| sheet.models.insert_full(name.into()).0);
+            let name = models.checked(&name)?;
+            let model = sheet.models.get_index_of(name).unwrap_or_else(|| sheet.models.insert_full(name.into()).0);
             let has_id = row.has(&ID);
             let is_a_map = !has_id
                 && gold_fields.iter().all(|gold| cells::graded(row, Some(gold), true).is_ok_and(|it| it.is_none()));
