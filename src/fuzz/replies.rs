@@ -73,7 +73,7 @@ proptest! {
     #[test]
     fn every_parser_takes_any_reply_and_any_gold(reply in text_like(REPLIES), multiple: Option<bool>, is_cut_off: bool) {
         let question = " 肺炎，补充钙剂和1,25-二羟维生素Dİ".to_owned();
-        let case = Case { turns: vec![Turn { question, reference: None }], ..Case::default() };
+        let case = Case { turns: vec![Turn { question, ..Turn::default() }], ..Case::default() };
         let key = Key {
             gold: Some(reply.clone()),
             options: ('A'..).zip(["维生素B12", "维生素A", "B超"]).collect(),
