@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::cases::{MODEL, TURN};
+use super::spellings::Spellings;
 use super::{Column, InputFile, Row};
 use crate::agreement::{AnswerKey, AnswerText, Ratings};
 use crate::names::{excerpt, half_width};
@@ -50,6 +51,7 @@ const OTHER: Column = Column(&[
     "index",
     "no",
     "unnamed_0",
+    "index_level_0",
     "task",
     "status",
     "protocol",
@@ -76,7 +78,8 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
     let is_free = |key: &str| !KNOWN.iter().any(|column| column.goes_by(key));
     let mut lead_of_numbers: IndexMap<String, i64> = IndexMap::new();
     file.for_each_row(&KNOWN, |row| {
-        for field in row.fields.iter().filter(|field| is_free(&field.key) && !row.has(&DIMENSION)) {
+        let is_wide = !row.has(&DIMENSION);
+        for field in row.fields.iter().filter(|field| is_wide && is_free(&field.key)) {
             let lead = match field.text().map(|text| text.map(|text| score(&text))) {
                 Ok(Some(Ok(Some(_)))) => 2,
                 Ok(None | Some(Ok(None))) => 0,
@@ -93,13 +96,15 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
         lead_of_numbers.into_iter().partition(|(name, lead)| *lead > 0 || is_dimension(name));
     ratings.unused_columns.extend(unused.into_iter().map(|(name, _)| name));
 
+    let (mut raters, mut models) = (Spellings::of("rater"), Spellings::of("model"));
     file.for_each_row(&KNOWN, |row| {
         let cells = cells(row, |name| columns.iter().any(|(column, _)| column == name))?;
         let rater =
             if row.has(&RATER) { row.id(&RATER)?.ok_or_else(|| row.lacks(&RATER))? } else { file.stem().into() };
+        let (rater, key) = (raters.checked(&rater)?, key(row, &mut models)?);
         let reference = row.text(&REFERENCE)?.map(String::from);
         let answer =
-            ratings.answer(key(row)?, row.text(&ANSWER)?.map(|answer| AnswerText { answer: answer.into(), reference }));
+            ratings.answer(key, row.text(&ANSWER)?.map(|answer| AnswerText { answer: answer.into(), reference }));
         ratings.rows.push(format!("{}: {}", file.name, row.place));
         for (dimension, text) in cells {
             let not_a_number = |()| {
@@ -109,7 +114,7 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
                 )
             };
             match text.as_deref().map_or(Ok(None), score).map_err(not_a_number)? {
-                Some(score) => ratings.add(answer, &rater, &dimension, score),
+                Some(score) => ratings.add(answer, rater, &dimension, score),
                 None => ratings.blank_cells += 1,
             }
         }
@@ -117,13 +122,13 @@ pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str)
     })
 }
 
-fn key(row: &Row) -> Result<AnswerKey> {
+fn key(row: &Row, models: &mut Spellings) -> Result<AnswerKey> {
     let repeat = row.id(&REPEAT)?.map(|repeat| repeat.parse()).transpose();
     Ok(AnswerKey {
         case: row.id(&CASE)?.ok_or_else(|| row.lacks(&CASE))?.into(),
         turn: row.ordinal(&TURN)?,
+        model: row.text(&MODEL)?.map(|model| models.checked(&model).map(String::from)).transpose()?,
         point: row.ordinal(&POINT)?.unwrap_or(0),
-        model: row.text(&MODEL)?.map(String::from),
         repeat: repeat.map_err(|_| anyhow!("`repeat` must be a whole number, counted from 0"))?.unwrap_or(0),
     })
 }
