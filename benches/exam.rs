@@ -2,29 +2,20 @@
 
 mod harness;
 
-use harness::project::{json_lines, shared, shared_json};
+use harness::project::{json_lines, shared};
 use harness::{Project, python, seconds};
 use serde_json::{Value, json};
 
-const QUESTIONS: usize = 280_839;
-
 fn main() {
     let project = Project::empty();
-    let questions = shared_json("data/cmb-exam/questions.json");
-    let numbered = questions.as_array().unwrap().iter().cycle().zip(1..=QUESTIONS).map(|(question, id)| {
-        let mut question = question.clone();
-        question["id"] = json!(id);
-        question
-    });
-    project.write("questions.json", serde_json::to_vec_pretty(&numbered.collect::<Vec<Value>>()).unwrap());
-
+    harness::write_whole_exam(&project);
     let recorded: Vec<Value> =
         json_lines(&shared("data/exam-replies/recorded.jsonl")).iter().map(|row| row["reply"].clone()).collect();
     let short = ["答案：A", "答案是B。", "C", "正确答案为D", "答案：B、E"].map(Value::from).to_vec();
     for (kind, replies) in [("short", short), ("recorded", recorded)] {
         project.write_lines(
             "replies.jsonl",
-            replies.iter().cycle().zip(1..=QUESTIONS).map(|(reply, id)| json!({"id": id, "answer": reply})),
+            replies.iter().cycle().zip(1..=harness::WHOLE_EXAM).map(|(reply, id)| json!({"id": id, "answer": reply})),
         );
         let command =
             |round| format!("grade cmb-exam --data questions.json --answers replies.jsonl --out {kind}{round}");

@@ -48,12 +48,20 @@ impl Assets {
         let text = match is_a_path(name) {
             true => InputFile::open(Path::new(name))?.text()?,
             false => self.text("rubrics", &RUBRICS, &format!("{name}.toml"))?.ok_or_else(|| {
-                let files = self.toml_files("");
-                let known = files.iter().filter(|file| !file.contains('/')).map(|file| file.trim_end_matches(".toml"));
+                let names = self.rubric_names();
+                let known = names.iter().map(String::as_str);
                 anyhow!("there is no rubric `{name}`; {} (a file's name must end in .toml)", suggest(name, known))
             })?,
         };
         parse_toml::<Rubric>(name, &text)?.checked().with_context(|| name.to_owned())
+    }
+
+    pub fn rubric_names(&self) -> Vec<String> {
+        self.toml_files("")
+            .iter()
+            .filter(|file| !file.contains('/'))
+            .map(|file| file.trim_end_matches(".toml").to_owned())
+            .collect()
     }
 
     pub fn tasks(&self) -> Result<Vec<Task>> {
@@ -65,7 +73,7 @@ impl Assets {
 
     /// A task by name or by the path of its file, or every task of a suite.
     pub fn tasks_named(&self, name: &str) -> Result<Vec<Task>> {
-        if name.ends_with(".toml") {
+        if name.to_lowercase().ends_with(".toml") {
             return Ok(vec![parse_task(name, &InputFile::open(Path::new(name))?.text()?)?]);
         }
         let tasks = self.tasks()?;
@@ -84,7 +92,13 @@ impl Assets {
             None if !in_suite.is_empty() => Ok(in_suite),
             None => bail!(
                 "there is no task `{name}`; {}",
-                suggest(name, tasks.iter().flat_map(|task| task.suite().into_iter().chain([&*task.name])))
+                suggest(
+                    name,
+                    tasks
+                        .iter()
+                        .flat_map(|task| task.suite().into_iter().chain([&*task.name]))
+                        .collect::<indexmap::IndexSet<_>>()
+                )
             ),
         }
     }
@@ -134,7 +148,7 @@ fn parse_task(name: &str, text: &str) -> Result<Task> {
 }
 
 fn is_a_path(name: &str) -> bool {
-    name.ends_with(".toml") || name.contains(['/', '\\'])
+    name.to_lowercase().ends_with(".toml") || name.contains(['/', '\\'])
 }
 
 fn embedded_names(folder: &Dir) -> Vec<String> {

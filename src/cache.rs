@@ -139,6 +139,7 @@ impl Cache {
             copy.flush()
         });
         self.close()?;
+        drop(self);
         let swapped = fs::remove_dir_all(folder.join(STORE)).and_then(|()| fs::rename(fresh, folder.join(STORE)));
         _ = fs::remove_dir_all(folder.join(SET_ASIDE));
         swapped.map_err(|error| CacheError::Unusable(error.to_string()))
@@ -151,7 +152,7 @@ impl Cache {
     }
 
     /// Blocks until the entries are written, and returns the first fault since opening.
-    pub fn close(self) -> Result<(), CacheError> {
+    pub fn close(&self) -> Result<(), CacheError> {
         self.using(|store| store.flush());
         self.fault.get().cloned().map_or(Ok(()), Err)
     }

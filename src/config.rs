@@ -53,6 +53,8 @@ pub enum Service {
 #[serde(deny_unknown_fields, default)]
 pub struct Endpoint {
     base_url: String,
+    /// Further servers with the same models and key. The limits hold for all together.
+    replicas: Vec<String>,
     provider: Option<Service>,
     pub api_key_env: Option<String>,
     /// The header that carries the key as it is, in place of `Authorization: Bearer`.
@@ -96,6 +98,7 @@ impl Default for Endpoint {
     fn default() -> Self {
         Self {
             base_url: String::new(),
+            replicas: Vec::new(),
             provider: None,
             api_key_env: None,
             api_key_header: None,
@@ -133,7 +136,10 @@ impl Config {
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let config: Self = parse_toml(name, text)?;
+        let mut config: Self = parse_toml(name, text)?;
+        for endpoint in config.endpoints.values_mut().filter(|it| it.base_url.is_empty() && !it.replicas.is_empty()) {
+            endpoint.base_url = endpoint.replicas.remove(0);
+        }
         ensure!(
             config.format <= FORMAT,
             "{name} has format {}, which is newer than this clinjudge; upgrade",
@@ -169,6 +175,10 @@ impl Config {
         };
         let price = entry.price_input.zip(entry.price_output).map(|(input, output)| Price { input, output });
         Ok(Model { endpoint: self.endpoints[&entry.endpoint].identity()?, sampling, price })
+    }
+
+    pub fn model_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.models.keys().map(String::as_str)
     }
 
     pub fn endpoint_of(&self, model: &str) -> Result<(&str, &Endpoint)> {
@@ -247,7 +257,7 @@ impl Endpoint {
 
     /// The address as it is stored and hashed. A query or a header can choose the model, and can hold a key, so
     /// those that may choose appear as a hash.
-    fn identity(&self) -> Result<String> {
+    pub fn identity(&self) -> Result<String> {
         let mut url = self.url()?;
         let headers = self.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone()));
         let headers = headers.filter(|(name, _)| name.contains("model") || name.contains("deploy"));
@@ -261,6 +271,17 @@ impl Endpoint {
         } else {
             format!("{address}#{}", digest::short(digest::of_json(&choosing)))
         })
+    }
+
+    /// The endpoint once for each of its servers.
+    pub fn replicas(&self) -> impl Iterator<Item = Self> {
+        let addresses = std::iter::once(&self.base_url).chain(self.replicas.iter().filter(|it| **it != self.base_url));
+        addresses.map(|address| Self { base_url: address.clone(), replicas: Vec::new(), ..self.clone() })
+    }
+
+    /// For a check that somebody is waiting for.
+    pub fn impatient(self) -> Self {
+        Self { max_attempts: 1, timeout_s: self.timeout_s.min(30.0), ..self }
     }
 
     pub fn service(&self) -> Service {
@@ -301,6 +322,7 @@ impl Endpoint {
 
     fn check(&self) -> Result<()> {
         self.url()?;
+        self.replicas().try_for_each(|replica| replica.url().map(drop)).context("in `replicas`")?;
         for (key, number) in [("rpm", self.rpm), ("tpm", self.tpm)] {
             ensure!(number != Some(0), "{key} must be at least 1; leave it out for no limit");
         }

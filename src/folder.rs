@@ -76,13 +76,20 @@ impl Folder {
         let file = fs::create_dir_all(&self.path)
             .and_then(|()| File::create(self.file(LOCK)))
             .with_context(|| format!("cannot write to {name}; choose another --out"))?;
-        match file.try_lock() {
+        // A server that lists the runs holds the lock for an instant.
+        let again = |_| (std::thread::sleep(std::time::Duration::from_millis(50)), file.try_lock()).1;
+        match file.try_lock().or_else(again) {
             Err(TryLockError::WouldBlock) => {
                 bail!("another clinjudge is running in {name}; wait, or choose another --out")
             }
             // Some network file systems have no locks, which is no reason to refuse the run.
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Lock(file)),
         }
+    }
+
+    /// Whether some process is at work here.
+    pub fn is_locked(&self) -> bool {
+        File::open(self.file(LOCK)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// `None` where no run has started. Files of our names that no run wrote are the user's, and are not touched.
@@ -210,10 +217,19 @@ pub fn replace_file(path: &Path, durable: bool, content: impl FnOnce(&mut dyn Wr
         if durable {
             file.sync_data()?;
         }
-        fs::rename(&partial, path)
+        fs::rename(&partial, path)?;
+        path.parent().filter(|_| durable).map_or(Ok(()), sync_folder)
     });
     if written.is_err() {
         _ = fs::remove_file(&partial);
     }
     written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes the names in a folder survive a power cut, where the system can.
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    match File::open(Path::new(".").join(path)).and_then(|folder| folder.sync_all()) {
+        Err(error) if error.kind() == io::ErrorKind::StorageFull => Err(error),
+        _ => Ok(()),
+    }
 }

@@ -44,6 +44,7 @@ mod retrieval;
 mod rubric;
 mod score;
 mod stats;
+mod study;
 mod submission;
 mod task;
 
@@ -56,6 +57,8 @@ mod input;
 mod journal;
 mod limit;
 mod provider;
+mod queue;
+mod studies;
 
 // Running.
 mod run;
@@ -63,6 +66,7 @@ mod run;
 // Front ends.
 mod api;
 mod cli;
+mod server;
 
 pub use api::{Error, Evaluation, Results};
 #[doc(hidden)]

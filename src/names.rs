@@ -74,6 +74,30 @@ pub fn first_few(names: &[impl AsRef<str>], most: usize) -> String {
     }
 }
 
+/// A name from outside that cannot name a path.
+pub fn safe_for_a_file(name: &str) -> String {
+    let safe: String =
+        name.chars().take(60).map(|c| if c.is_alphanumeric() || "-.".contains(c) { c } else { '_' }).collect();
+    if safe.starts_with('.') || safe.is_empty() { format!("_{safe}") } else { safe }
+}
+
+/// An address without the user and password in it.
+pub fn without_login(text: &str) -> String {
+    let parts = text.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)));
+    parts.map_or_else(|| text.to_owned(), |(scheme, host)| format!("{scheme}://{host}"))
+}
+
+/// The words as a command for a shell, without passwords.
+pub fn command_line(words: Vec<String>) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./=:%,@+".contains(c);
+    let quoted =
+        words.iter().map(|word| without_login(word)).map(|word| match !word.is_empty() && word.chars().all(is_plain) {
+            true => word,
+            false => format!("'{}'", word.replace('\'', r"'\''")),
+        });
+    std::iter::once("clinjudge".to_owned()).chain(quoted).collect::<Vec<_>>().join(" ")
+}
+
 /// Outside text made fit for a one-line message: no control characters, at most `most` characters.
 pub fn excerpt(text: &str, most: usize) -> String {
     let mut chars = text.trim().chars().map(|c| if c.is_control() { ' ' } else { c });

@@ -7,6 +7,12 @@ pub mod project;
 #[path = "../../tests/it/server.rs"]
 pub mod server;
 
+#[path = "../../tests/it/service.rs"]
+pub mod service;
+#[path = "../../tests/it/valkey.rs"]
+pub mod valkey;
+
+use std::process::Command;
 use std::time::Instant;
 
 pub use project::Project;
@@ -25,4 +31,57 @@ pub fn seconds(mut work: impl FnMut(usize)) -> f64 {
     });
     times.sort_by(f64::total_cmp);
     times[1]
+}
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_mib: f64,
+}
+
+/// Runs the command in the project, under `benches/peers/measure.py`.
+pub fn cost(project: &Project, command: Command) -> Cost {
+    let mut measured = Command::new(Project::python_path());
+    measured
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/measure.py"))
+        .arg(command.get_program())
+        .args(command.get_args());
+    let output = measured
+        .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .current_dir(project.path(""))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let [seconds, cpu_seconds, peak_mib] = serde_json::from_slice(&output.stdout).unwrap();
+    Cost { seconds, cpu_seconds, peak_mib }
+}
+
+/// The median of three in each figure.
+pub fn median_cost(project: &Project, command: impl Fn(usize) -> Command) -> Cost {
+    let costs = [0, 1, 2].map(|round| cost(project, command(round)));
+    let median = |figure: fn(Cost) -> f64| {
+        let mut all = costs.map(figure);
+        all.sort_by(f64::total_cmp);
+        all[1]
+    };
+    Cost {
+        seconds: median(|it| it.seconds),
+        cpu_seconds: median(|it| it.cpu_seconds),
+        peak_mib: median(|it| it.peak_mib),
+    }
+}
+
+pub const WHOLE_EXAM: usize = 280_839;
+
+/// `questions.json`, with as many different questions as CMB-Exam has.
+pub fn write_whole_exam(project: &Project) {
+    let questions = project::shared_json("data/cmb-exam/questions.json");
+    let numbered = questions.as_array().unwrap().iter().cycle().zip(1..=WHOLE_EXAM).map(|(question, id)| {
+        let mut question = question.clone();
+        (question["id"], question["question"]) =
+            (id.into(), format!("{id}. {}", question["question"].as_str().unwrap()).into());
+        question
+    });
+    project.write("questions.json", serde_json::to_vec_pretty(&numbered.collect::<Vec<_>>()).unwrap());
 }

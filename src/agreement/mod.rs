@@ -60,9 +60,26 @@ pub struct Saved {
     pub agreement: Agreement,
     /// The report marks single answers by how far the humans were from the judge.
     pub rated: Vec<study::Rated>,
+    /// From the run's rating studies.
+    #[serde(default)]
+    pub remarks: Vec<Remark>,
+    /// Whether it rests on nothing but the run and its rating studies, and so can be made anew.
+    #[serde(default)]
+    pub of_studies_only: bool,
     /// Its folder's.
     #[serde(skip)]
     pub name: String,
+}
+
+/// What a rater flagged or wrote on one answer.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Remark {
+    #[serde(flatten)]
+    pub answer: AnswerKey,
+    pub rater: String,
+    pub harm: bool,
+    pub wrong_reference: bool,
+    pub comment: String,
 }
 
 impl Saved {

@@ -7,9 +7,12 @@ use clap::{ArgGroup, Args, ValueEnum};
 
 use super::{Exit, agreement_tables, console, progress};
 use crate::agreement::OffScale;
+use crate::assets::Assets;
+use crate::config::Config;
+use crate::folder;
 use crate::rubric::Scale;
-use crate::run::Origin;
 use crate::run::agree::{self, Request};
+use crate::run::{Origin, reporting};
 
 /// Measure a judge against human raters
 #[derive(Args)]
@@ -19,8 +22,9 @@ use crate::run::agree::{self, Request};
                   clinjudge agree --human human.csv --judged judge.csv --scale 1-3 --scale accuracy=1-5"
 )]
 pub struct Agree {
-    /// Ratings with case, rater, optionally turn and model, and the scores; repeat for several
-    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    /// Ratings with case, rater, optionally turn and model, and the scores; repeat for several. A run's own rating
+    /// studies are always read
+    #[arg(long, value_name = "FILE", required_unless_present = "run", num_args = 1..)]
     human: Vec<PathBuf>,
     /// The run whose verdicts are checked
     #[arg(long, value_name = "DIR")]
@@ -92,7 +96,9 @@ impl Agree {
             config: self.config,
             ..Request::new(self.human.into_iter().map(Origin::Path).collect(), self.run)
         };
-        let (agreement, saved) = agree::agree(&request, &progress::listener())?;
+        let (agreement, folder) = agree::agree(&request, &progress::listener())?;
+        reporting::refresh(&folder, &Assets::new(Some(Config::load(request.config.as_deref())?.folder())))?;
+        let saved = folder.file(folder::AGREEMENT);
         if json {
             console::show_json(&agreement)
         } else {

@@ -44,6 +44,10 @@ impl Compare {
     pub fn execute(self, json: bool) -> Result<Exit> {
         let gates = self.gates.all();
         let stored = folder::read_all(&self.runs)?;
+        ensure!(
+            stored.iter().all(|run| run.plan.manifest.audit_threshold.is_none()),
+            "an audit has no models to compare; `clinjudge report` shows it"
+        );
         let runs: Vec<_> = stored.iter().map(folder::Stored::score).collect();
         let entrants = compare::entrants(&runs);
         let metrics = entrants.iter().flat_map(|entrant| entrant.result.metrics.keys().map(String::as_str));

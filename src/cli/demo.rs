@@ -8,7 +8,7 @@ use clap::Args;
 use super::report::Lang;
 use super::{Exit, agreement_tables, console, progress, running};
 use crate::manifest::LEXICAL;
-use crate::run::{Candidates, Origin, Request, agree};
+use crate::run::{Candidates, Origin, Request, agree, reporting};
 
 const CASES: Origin = Origin::Bundled { name: "cases.json", bytes: include_bytes!("../../examples/demo/cases.json") };
 const ANSWERS: Origin =
@@ -46,7 +46,8 @@ impl Demo {
         };
         let finished = running::finish(&request)?;
         let study = agree::Request::new(vec![RATINGS], Some(finished.folder.path.clone()));
-        let (agreement, _) = agree::agree(&study, &progress::listener())?;
+        let (agreement, folder) = agree::agree(&study, &progress::listener())?;
+        reporting::refresh(&folder, &crate::assets::Assets::new(None))?;
         running::present(&finished, json);
         if !json {
             console::show(

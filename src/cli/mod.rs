@@ -7,6 +7,7 @@ mod cache;
 mod compare;
 mod console;
 mod demo;
+mod doctor;
 mod fetch;
 mod figures;
 mod key_points;
@@ -16,7 +17,10 @@ mod report;
 mod results;
 mod run;
 mod running;
+mod serve;
 mod setup;
+mod study;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -37,6 +41,7 @@ struct Cli {
 enum Command {
     Demo(demo::Demo),
     Init(setup::Init),
+    Doctor(doctor::Doctor),
     Tasks(setup::Tasks),
     Fetch(fetch::Fetch),
     Run(run::Run),
@@ -46,7 +51,11 @@ enum Command {
     KeyPoints(key_points::KeyPoints),
     Compare(compare::Compare),
     Report(report::Report),
+    Study(study::Study),
+    Serve(serve::Serve),
+    Worker(worker::Worker),
     Cache(cache::Cache),
+    Completions(setup::Completions),
 }
 
 /// The exit codes that scripts rely on.
@@ -82,6 +91,11 @@ pub fn main() -> ExitCode {
         Command::KeyPoints(points) => points.execute(json),
         Command::Compare(compare) => compare.execute(json),
         Command::Report(report) => report.execute(json),
+        Command::Doctor(doctor) => doctor.execute(json),
+        Command::Study(study) => study.execute(json),
+        Command::Serve(serve) => serve.execute(json),
+        Command::Worker(worker) => worker.execute(),
+        Command::Completions(completions) => Ok(completions.execute(<Cli as clap::CommandFactory>::command())),
         Command::Cache(cache) => cache.execute(json),
     };
     let exit = outcome.unwrap_or_else(|error| {

@@ -157,6 +157,8 @@ pub struct Cost {
     /// Resume although base_url has changed, because the same model has moved
     #[arg(long, help_heading = "Cost")]
     endpoint_moved: bool,
+    #[command(flatten)]
+    queue: super::worker::QueueFlags,
 }
 
 #[derive(Args)]
@@ -182,6 +184,7 @@ impl Cost {
             budget: self.budget,
             endpoint_moved: self.endpoint_moved,
             command: command_line(),
+            workers: self.queue.workers(),
             ..request
         }
     }
@@ -284,11 +287,5 @@ impl Shared {
 }
 
 fn command_line() -> String {
-    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./=:%,@+".contains(c);
-    let quoted = words.iter().map(|word| match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.clone(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    });
-    std::iter::once("clinjudge".to_owned()).chain(quoted).collect::<Vec<_>>().join(" ")
+    crate::names::command_line(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect())
 }

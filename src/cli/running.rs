@@ -25,10 +25,8 @@ pub fn runtime() -> Result<tokio::runtime::Runtime, RunError> {
 pub fn finish(request: &Request) -> Result<Finished, RunError> {
     let (listener, stop, runtime) = (progress::listener(), Stop::default(), runtime()?);
     let finished = runtime.block_on(async {
-        // Past a limit on file size, a write must fail so that it can be reported, not kill the process.
-        #[cfg(unix)]
-        let _kept = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(libc::SIGXFSZ));
-        tokio::spawn(stop_on_signal(stop.clone(), listener.clone()));
+        let _survives = survive_a_file_size_limit();
+        tokio::spawn(stop_on_signal(Signals::new(), stop.clone(), listener.clone()));
         run::run(request, &listener, &stop).await
     });
     // A name lookup that hangs must not hold up the exit.
@@ -36,27 +34,70 @@ pub fn finish(request: &Request) -> Result<Finished, RunError> {
     finished
 }
 
-async fn stop_on_signal(stop: Stop, listener: Listener) {
-    signal().await;
+/// While this is held, a write past a limit on file size fails so that it can be reported, and does not end the process.
+pub fn survive_a_file_size_limit() -> impl Sized {
+    #[cfg(unix)]
+    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(libc::SIGXFSZ))
+}
+
+async fn stop_on_signal(mut signals: Signals, stop: Stop, listener: Listener) {
+    signals.next().await;
     stop.raise(StopReason::Interrupted);
     listener(Event::Notice(
         "Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.".to_owned(),
     ));
-    signal().await;
-    std::process::exit(Exit::Incomplete as i32);
+    signals.exit_on_the_next().await;
 }
 
-async fn signal() {
+/// Ctrl-C and SIGTERM, from the moment that this is made.
+pub struct Signals {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        tokio::select! {
-            _ = terminate.recv() => return,
-            Ok(()) = tokio::signal::ctrl_c() => return,
+    streams: Option<[tokio::signal::unix::Signal; 2]>,
+}
+
+impl Signals {
+    pub fn new() -> Self {
+        #[cfg(unix)]
+        use tokio::signal::unix::{SignalKind, signal};
+        Self {
+            #[cfg(unix)]
+            streams: signal(SignalKind::interrupt()).ok().zip(signal(SignalKind::terminate()).ok()).map(Into::into),
         }
     }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
+
+    pub async fn next(&mut self) {
+        #[cfg(unix)]
+        if let Some([interrupt, terminate]) = &mut self.streams {
+            tokio::select! {
+                _ = interrupt.recv() => return,
+                _ = terminate.recv() => return,
+            }
+        }
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
     }
+
+    pub async fn exit_on_the_next(mut self) {
+        self.next().await;
+        std::process::exit(Exit::Incomplete as i32);
+    }
+}
+
+/// Only this program's own lines: a library's could quote a reply.
+pub fn log_as_json() {
+    use tracing_subscriber::prelude::*;
+    let lines = tracing_subscriber::fmt::layer()
+        .json()
+        .flatten_event(true)
+        .with_target(false)
+        .with_current_span(false)
+        .with_span_list(false)
+        .with_writer(std::io::stderr);
+    let own = tracing_subscriber::filter::Targets::new().with_target("clinjudge", tracing::Level::INFO);
+    _ = tracing::subscriber::set_global_default(
+        tracing_subscriber::registry().with(lines.log_internal_errors(false)).with(own),
+    );
 }
 
 pub fn present(finished: &Finished, json: bool) {

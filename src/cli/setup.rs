@@ -1,4 +1,4 @@
-//! `init` and `tasks`.
+//! `init`, `tasks` and `completions`.
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -63,5 +63,21 @@ impl Tasks {
             );
         }
         Ok(Exit::Done)
+    }
+}
+
+/// Print a script that completes commands and flags in a shell
+#[derive(Args)]
+#[command(after_help = "Example:\n  clinjudge completions bash > ~/.local/share/bash-completion/completions/clinjudge")]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn execute(self, mut command: clap::Command) -> Exit {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut command, "clinjudge", &mut script);
+        _ = std::io::stdout().write_all(&script);
+        Exit::Done
     }
 }

@@ -52,6 +52,11 @@ fn read_in_every_way(bytes: Vec<u8>) -> Result<(), TestCaseError> {
     let prompts = keyed::read_prompts(&file, &[task("promptcblue/chip-sts").clone()], true);
     let mut outcomes = vec![
         ratings::read(&file, &mut Default::default(), &|name| name == "fluency"),
+        input::criteria::add_key_points(
+            &file,
+            &mut [crate::case::Case { id: "1".to_owned(), turns: vec![Default::default()], ..Default::default() }],
+        )
+        .map(drop),
         labels::read(&file).map(drop),
         labels::read_terms(&file).map(drop),
         dialogues::read(&file, Turns::Last, false).map(drop),

@@ -100,8 +100,8 @@ pub fn read(file: &InputFile) -> Result<Vec<Case>> {
                 cases.insert(id, (case, row.place.to_string()));
             }
             Some((case, first)) => {
-                let goes_on = !is_nested && (description.is_empty() || description == case.description);
-                ensure!(goes_on, "the id {id} is already used at {first}; give each case its own");
+                ensure!(!is_nested, "the id {id} is already used at {first}; give each case its own");
+ensure!(description.is_empty() || description == case.description, "the id {id} is already used at {first}, with another description; give each case its own id, or leave a later turn's description blank");
                 let is_repeated = !row.has(&TURN) && case.turns.contains(&turns[0]);
                 ensure!(!is_repeated, "case {id} has this question twice; remove one, or add a `turn` column");
                 case.turns.extend(turns);
@@ -122,6 +122,17 @@ fn flat_turn(row: &Row) -> Result<Turn> {
 
 fn nested_turns(row: &Row) -> Result<Vec<Turn>> {
     let pairs = match row.json(&PAIRS)? {
+        // Hugging Face stores a list of objects as an object of lists.
+        Some(Value::Object(columns)) if columns.values().all(Value::is_array) && !columns.is_empty() => {
+            let lengths: Vec<usize> = columns.values().filter_map(|it| Some(it.as_array()?.len())).collect();
+            ensure!(
+                lengths.iter().all(|&length| length == lengths[0] && length > 0),
+                "the lists in `QA_pairs` differ in length, or are empty"
+            );
+            (0..lengths[0])
+                .map(|at| columns.iter().map(|(name, list)| (name.clone(), list[at].clone())).collect())
+                .collect()
+        }
         Some(Value::Array(pairs)) if !pairs.is_empty() => pairs,
         _ => bail!("`QA_pairs` must be a list of one or more {{\"question\", \"answer\"}} objects"),
     };

@@ -78,7 +78,7 @@ fn messages(list: &Value) -> Result<Vec<Message>> {
 /// `None` for an assistant's message that only calls a tool.
 fn message(entry: &Value) -> Result<Option<Message>> {
     let role = entry.get("role").or(entry.get("from")).and_then(Value::as_str).context("it has no `role`")?;
-    let role = match role.trim().to_lowercase().as_str() {
+    let role = match &*crate::names::loose(role) {
         "system" | "developer" => Role::System,
         "user" | "human" | "patient" | "用户" | "患者" => Role::User,
         "assistant" | "gpt" | "model" | "doctor" | "助手" | "医生" => Role::Assistant,
@@ -129,6 +129,10 @@ fn split(mut messages: Vec<Message>, turns: Turns, to_ask: bool) -> Result<(Case
             }
         }
     }
+    ensure!(
+        case.turns.iter().all(|turn| !turn.question.is_empty()),
+        "a user message that is to be answered is empty; fill it in or remove the row"
+    );
     ensure!(case.turns.len() <= MOST_TURNS, "it has more than {MOST_TURNS} turns; split it");
     Ok((case, answers))
 }

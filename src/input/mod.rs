@@ -6,6 +6,7 @@ pub mod criteria;
 mod decode;
 pub mod dialogues;
 pub mod exams;
+pub mod filled;
 mod json;
 pub mod keyed;
 pub mod labels;

@@ -94,6 +94,10 @@ impl Limiter {
         state.throttle.refused(ticket.admitted, Instant::now(), retry_after)
     }
 
+    pub fn pause_left(&self) -> Duration {
+        self.state().throttle.pause_left(Instant::now())
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }

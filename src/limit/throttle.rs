@@ -78,6 +78,10 @@ impl Throttle {
         self.last_admitted.map_or(Duration::ZERO, |last| ((last + gap) - now).min(Duration::from_secs(1)))
     }
 
+    pub fn pause_left(&self, now: Instant) -> Duration {
+        self.pause.map_or(Duration::ZERO, |pause| pause.until - now)
+    }
+
     pub fn admitted(&mut self, now: Instant) {
         self.last_admitted = Some(now);
         self.stretch.get_or_insert(Stretch { start: now, sent: 0, refused: 0 }).sent += 1;

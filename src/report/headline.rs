@@ -66,7 +66,14 @@ pub fn answers(subject: &Subject, boards: &[Board], audits: &[Audited], t: &Stri
     if boards.is_empty() {
         return vec![judge(subject, boards, audits, t)];
     }
-    vec![best(subject.runs, boards, t), judge(subject, boards, audits, t), unscored(subject.runs, t), safety(boards, t)]
+    let mut safety = safety(boards, t);
+    let flagged: IndexSet<_> =
+        subject.studies.iter().flat_map(|study| &study.remarks).filter(|it| it.harm).map(|it| &it.answer).collect();
+    if !flagged.is_empty() {
+        safety.sentences.push(t.fill("safety_flagged", &[("count", &flagged.len())]));
+        safety.is_a_caution = true;
+    }
+    vec![best(subject.runs, boards, t), judge(subject, boards, audits, t), unscored(subject.runs, t), safety]
 }
 
 /// An audit's answers are no model's.

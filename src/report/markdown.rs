@@ -47,6 +47,28 @@ pub fn tree(text: &str) -> Vec<Node> {
     Reader { rest: text, passed: 0 }.children(parse_document(&arena, text, &options), 0)
 }
 
+/// The tree as HTML or, for a text that is not Markdown, the text as it stands.
+pub fn html(text: &str, is_markdown: bool) -> String {
+    fn write(node: &Node, source: &[u16], html: &mut String) {
+        // Writing to a string cannot fail.
+        match node {
+            Node::Text(text) => _ = comrak::html::escape(html, text),
+            Node::Stretch(start, end) => {
+                _ = comrak::html::escape(html, &String::from_utf16_lossy(&source[*start..*end]))
+            }
+            Node::Element(tag, children) => {
+                html.extend(["<", &tag.replace(' ', " start="), ">"]);
+                children.iter().for_each(|child| write(child, source, html));
+                html.extend(["</", tag.split(' ').next().unwrap_or_default(), ">"]);
+            }
+        }
+    }
+    let (source, mut html): (Vec<u16>, _) = (text.encode_utf16().collect(), String::new());
+    let nodes = if is_markdown { tree(text) } else { vec![Node::Text(text.to_owned())] };
+    nodes.iter().for_each(|node| write(node, &source, &mut html));
+    html
+}
+
 impl Reader<'_> {
     fn children<'n>(&mut self, node: &'n AstNode<'n>, depth: usize) -> Vec<Node> {
         if depth > DEEPEST {
@@ -111,6 +133,14 @@ mod tests {
         assert_eq!(json!(tree("![x](http://h/a.png)")), json!([["p", [2, 3], " (http://h/a.png)"]]));
         assert_eq!(json!(tree("a <b onclick=go()>")), json!([["p", [0, 2], [2, 18]]]));
         assert_eq!(json!(tree("3. a &amp; b")), json!([["ol 3", ["li", ["p", "a & b"]]]]));
+    }
+
+    #[test]
+    fn as_html_nothing_from_the_text_is_markup() {
+        assert_eq!(
+            html("2. **a** <i onclick=x>", true),
+            "<ol start=2><li><p><b>a</b> &lt;i onclick=x&gt;</p></li></ol>"
+        );
     }
 
     #[test]

@@ -24,6 +24,8 @@ use indexmap::IndexMap;
 pub use page::Templates;
 use serde_json::{Value, json};
 pub use strings::{Language, Strings};
+pub use trust::agreement_in_brief;
+pub use unit::date;
 use view::Section;
 
 use crate::agreement::Saved;

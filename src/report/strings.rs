@@ -10,9 +10,11 @@ use crate::manifest::LEXICAL;
 use crate::names::is_han;
 use crate::rubric::{Dimension, OVERALL, Rubric};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Language {
+    #[serde(rename = "en")]
     English,
+    #[serde(rename = "zh")]
     Chinese,
 }
 

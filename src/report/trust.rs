@@ -56,6 +56,29 @@ pub fn in_words(study: &Saved, judge: &str, rubric: Option<&Rubric>, t: &Strings
     Some((short, sentences))
 }
 
+/// A row for each judge and dimension, for the organiser of a rating study.
+pub fn agreement_in_brief(study: &Saved, rubric: &Rubric, t: &Strings) -> Vec<serde_json::Value> {
+    let figure = |estimate: &Estimate| Cell::figure(estimate, Unit::Plain, String::new());
+    let row = |it: &JudgeResult| {
+        let alpha = study
+            .agreement
+            .humans
+            .iter()
+            .find(|humans| humans.dimension == it.dimension)
+            .map(|humans| humans.alpha_ordinal.clone());
+        serde_json::json!({
+            "judge": t.judge(&it.judge),
+            "dimension": t.rated(&it.dimension, Some(rubric)),
+            "n": it.n,
+            "spearman": figure(&it.item.correlations.spearman),
+            "alpha": figure(&alpha.unwrap_or_default()),
+            "can_rank": finding(it.verdict.rank_models, t),
+            "can_grade": finding(it.verdict.single_answers, t),
+        })
+    };
+    study.agreement.results.iter().map(row).collect()
+}
+
 /// The score that ranks, or else the last.
 fn main_among<'a>(results: impl Iterator<Item = &'a JudgeResult>) -> Option<usize> {
     results.enumerate().max_by_key(|(_, it)| [OVERALL, COVERAGE].contains(&&*it.dimension)).map(|(at, _)| at)
@@ -92,6 +115,7 @@ pub fn sections(number: usize, study: &Saved, boards: &[Board], has_cases: bool,
         panels.extend(checked.results.iter().filter_map(|&(at, result)| checked.confusion(at, result)));
         panels.extend(checked.corrected());
         panels.extend(checked.disagreements(is_of_the_run).filter(|_| has_cases));
+        panels.extend(checked.remarks().filter(|_| has_cases && at == 0));
         let notes = [
             ("note_example_ratings", study.agreement.example),
             ("note_other_judge", !is_of_the_run && !boards.is_empty()),
@@ -297,6 +321,30 @@ impl Checked<'_> {
             )
             .half(),
         )
+    }
+
+    fn remarks(&self) -> Option<Panel> {
+        let (t, remarks) = (self.t, &self.study.remarks);
+        let rows = remarks.iter().map(|it| {
+            let (case, turn, model) =
+                (&it.answer.case, it.answer.turn.unwrap_or(1), it.answer.model.as_deref().unwrap_or_default());
+            let link = self
+                .board
+                .map(|board| super::explorer::link(board, case, turn, model, it.answer.repeat))
+                .unwrap_or_default();
+            let warning =
+                t.list(t.those([("status_harmful", it.harm), ("sheet_wrong_reference", it.wrong_reference)]), 2);
+            let place = Cell { link, ..Cell::text(t.fill("case_and_turn", &[("case", case), ("turn", &turn)])) };
+            vec![
+                Cell::name(&it.rater),
+                Cell::text(model),
+                Cell { warning, ..Cell::text(&it.comment) },
+                place.classed("place"),
+            ]
+        });
+        (!remarks.is_empty()).then(|| {
+            Panel::of_table(t.get("remarks"), "", Table::new([""; 0], rows).styled("prose")).folded(remarks.len() > 10)
+        })
     }
 
     fn disagreements(&self, can_link: bool) -> Option<Panel> {

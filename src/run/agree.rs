@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Event, Listener, Origin};
+use super::{Event, Listener, Origin, rating};
 use crate::agreement::{self, Agreement, OffScale, Ratings, Saved, Scales, Settings, Sources};
 use crate::assets::Assets;
 use crate::config::Config;
 use crate::criteria::lowest_score;
-use crate::folder::{self, Folder};
+use crate::folder::{self, Folder, Stored};
 use crate::input::ratings;
 use crate::rubric::{Kind, OVERALL, Scale};
 use crate::score;
@@ -50,9 +50,30 @@ impl Request {
     }
 }
 
-/// Returns the results, and the file that they were saved in.
-pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, PathBuf)> {
+/// Returns the results, and the folder that they were saved in.
+pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, Folder)> {
     let run = request.run.as_ref().map(|path| Folder::new(path).read()).transpose()?;
+    let folder = Folder::new(request.out.clone().or(request.run.clone()).unwrap_or_else(|| "runs/agreement".into()));
+    let saved = analyse(request, run.as_ref(), listener)?
+        .context("there are no human ratings; add --human FILE, or collect some with `clinjudge study`")?;
+    std::fs::create_dir_all(&folder.path)
+        .with_context(|| format!("cannot write to {}; choose another --out", folder.path.display()))?;
+    folder.write(folder::AGREEMENT, |file| Ok(serde_json::to_writer(file, &saved)?))?;
+    Ok((saved.agreement, folder))
+}
+
+/// The agreement with the ratings that a run's studies have so far.
+pub fn of_studies(folder: &Folder, run: &Stored) -> Result<Option<Saved>> {
+    let saved = analyse(
+        &Request::new(Vec::new(), Some(folder.path.clone())),
+        Some(run),
+        &(std::sync::Arc::new(drop) as Listener),
+    )?;
+    Ok(saved.map(|saved| Saved { name: run.name.clone(), ..saved }))
+}
+
+/// `None` if nobody has rated anything.
+fn analyse(request: &Request, run: Option<&Stored>, listener: &Listener) -> Result<Option<Saved>> {
     let rubric = match &request.rubric {
         Some(name) => Some(Assets::new(Some(Config::load(request.config.as_deref())?.folder())).rubric(name)?),
         None => run.as_ref().and_then(|run| Some(run.plan.manifest.judging.as_ref()?.rubric.clone())),
@@ -79,12 +100,18 @@ pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, PathB
     for origin in &request.humans {
         ratings::read(&origin.open()?, &mut humans, &|name| scales.knows(name) || is_judged(name))?;
     }
+    let remarks = request
+        .run
+        .as_ref()
+        .map(|path| rating::gather(&Folder::new(path), &mut humans))
+        .transpose()?
+        .unwrap_or_default();
+    if request.humans.is_empty() && humans.scores.is_empty() {
+        return Ok(None);
+    }
     let (study, intake) =
         agreement::join(&Sources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale })?;
 
-    let folder = Folder::new(request.out.clone().or(request.run.clone()).unwrap_or_else(|| "runs/agreement".into()));
-    std::fs::create_dir_all(&folder.path)
-        .with_context(|| format!("cannot write to {}; choose another --out", folder.path.display()))?;
     listener(Event::Started { steps: agreement::steps(&study) as u64 });
     let settings = Settings {
         bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
@@ -94,18 +121,8 @@ pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, PathB
         agreement::analyse(&study, intake, settings, &|| listener(Event::Progress { steps: 1, called: true }));
     listener(Event::Finished);
     agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
-    agreement.example = request.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }));
-
-    let saved = Saved { agreement, rated: study.rated(), name: String::new() };
-    folder.write(folder::AGREEMENT, |file| Ok(serde_json::to_writer(file, &saved)?))?;
-    if folder.file(folder::MANIFEST).exists() {
-        let assets = if saved.agreement.example {
-            Assets::new(None)
-        } else {
-            Assets::new(Some(Config::load(request.config.as_deref())?.folder()))
-        };
-        super::reporting::refresh(&folder, &assets)?;
-    }
-    let agreement = saved.agreement;
-    Ok((agreement, folder.file(folder::AGREEMENT)))
+    agreement.example =
+        !request.humans.is_empty() && request.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }));
+    let of_studies_only = request.humans.is_empty() && request.judged.is_empty();
+    Ok(Some(Saved { agreement, rated: study.rated(), remarks, of_studies_only, name: String::new() }))
 }

@@ -4,8 +4,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
+use crate::chat::Usage;
+use crate::model::{Model, Price};
+
 pub struct Budget {
     pub limit: f64,
+    /// On a worker, the run's prices, which count in place of its own.
+    price: Option<Price>,
     state: Mutex<State>,
     released: Notify,
 }
@@ -24,12 +29,22 @@ pub struct Hold<'a> {
 
 impl Budget {
     pub fn new(limit: f64, spent: f64) -> Self {
-        Self { limit, state: Mutex::new(State { spent, held: 0.0, holds: 0 }), released: Notify::new() }
+        Self { limit, price: None, state: Mutex::new(State { spent, held: 0.0, holds: 0 }), released: Notify::new() }
+    }
+
+    pub fn for_one_attempt(most: f64, price: Price) -> Self {
+        Self { price: Some(price), ..Self::new(most, 0.0) }
+    }
+
+    pub fn cost(&self, model: &Model, usage: Usage) -> f64 {
+        self.price.or(model.price).map_or(0.0, |price| price.of(usage))
     }
 
     /// Waits while calls in flight may yet leave room. `None` when the budget is used up.
     pub async fn hold(&self, most: f64) -> Option<Hold<'_>> {
         loop {
+            // The run has set the allowance at what it takes the worst case to be, so a first attempt always fits.
+            let most = if self.price.is_some() { most.min(self.limit) } else { most };
             let released = self.released.notified();
             {
                 let mut state = self.state();
@@ -52,8 +67,8 @@ impl Budget {
 }
 
 impl Hold<'_> {
-    pub fn spend(self, cost: f64) {
-        self.budget.state().spent += cost;
+    pub fn spend(self, model: &Model, usage: Usage) {
+        self.budget.state().spent += self.budget.cost(model, usage);
     }
 }
 

@@ -23,7 +23,7 @@ pub fn open(folder: &Path, listener: &Listener) -> Option<Cache> {
         .ok()
 }
 
-pub fn close(cache: Cache, folder: &Path, listener: &Listener) {
+pub fn close(cache: &Cache, folder: &Path, listener: &Listener) {
     if let Err(error) = cache.close() {
         if matches!(error, CacheError::Damaged) {
             _ = Cache::set_aside(folder);

@@ -7,6 +7,7 @@ use crate::digest;
 use crate::model::{Model, ReplyFormat};
 use crate::record::CallId;
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Call {
     pub id: CallId,
     /// The request, less what depends on how the endpoint wants to be spoken to.
@@ -49,6 +50,11 @@ impl Call {
             schema,
             cache_key,
         }
+    }
+
+    /// Equal for the calls whose prompts begin alike: those of one model on one case.
+    pub fn affinity(&self) -> u64 {
+        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (&self.id.task, &self.id.case, self.id.callee()))
     }
 
     pub fn body_in(&self, format: Option<ReplyFormat>) -> Map<String, Value> {

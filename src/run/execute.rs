@@ -268,7 +268,7 @@ impl Executor {
         let by_probability = id.judge.is_some() && manifest.judging.as_ref().is_some_and(|it| it.manner.by_probability);
         let call = Call::new(id, model, &messages()?, schema, manifest.seed, by_probability);
         Ok(match &self.supplier {
-            Supplier::Live(caller) => caller.obtain(call).await,
+            Supplier::Live(caller) => caller.obtain(call, model).await,
             Supplier::Dry(forecaster) => Some(forecaster.obtain(&call, model, stand_in)),
         })
     }

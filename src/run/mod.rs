@@ -5,13 +5,20 @@ mod budget;
 pub mod caching;
 mod call;
 mod caller;
+mod calling;
 mod data;
+pub mod doctor;
 mod examples;
 mod execute;
 pub mod fetch;
 mod forecast;
+mod link;
 mod outputs;
+mod pool;
 mod prepare;
+pub mod rating;
+mod remote;
+mod replicas;
 pub mod reporting;
 mod request;
 mod resume;
@@ -19,22 +26,24 @@ mod retry;
 mod route;
 mod schedule;
 mod sets;
+pub mod single;
 mod stop;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use budget::Budget;
-use caller::Caller;
+use caller::Dispatch;
 pub use caller::now;
+use calling::Calls;
 use execute::{Executor, Supplier};
 pub use forecast::Forecast;
 use forecast::Forecaster;
-use indexmap::{IndexMap, IndexSet};
+pub use outputs::write_items;
+pub use pool::{Pool, Role, Submitter};
 use prepare::{Prepared, prepare};
-pub use request::{Candidates, Event, Listener, Origin, Request, Selection};
-use route::Route;
+pub use remote::worker;
+pub use request::{Candidates, Event, Listener, Origin, Request, Selection, Workers};
 pub use stop::{Stop, StopReason};
 
 use crate::audit::{self, Audit};
@@ -45,8 +54,8 @@ use crate::manifest::{Manifest, Plan, Start};
 use crate::names::first_few;
 use crate::score::{self, Scored, Summary};
 
-/// A crash can lose the cache's last half second. This many records cover it at any speed.
-const RECORDS_REFILLED_ON_RESUME: usize = 5000;
+/// The default of `--max-unscored`.
+pub const MOST_UNSCORED: f64 = 0.05;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
@@ -66,17 +75,46 @@ pub struct Finished {
 }
 
 pub async fn run(request: &Request, listener: &Listener, stop: &Stop) -> Result<Finished, RunError> {
-    let mut prepared = prepare(request, listener).map_err(RunError::Refused)?;
-    let routes = route::routes(&prepared.config, &prepared.plan.manifest.models).map_err(RunError::Refused)?;
+    let config = prepare::config(request).map_err(RunError::Refused)?;
+    let submitter = Submitter::connect(request.workers.as_ref()).await.map_err(RunError::Refused)?;
+    run_in(&Pool::new(config, request.cache.clone(), Role::Run(submitter)), request, listener, stop).await
+}
+
+/// Finds what a run would be refused for, without writing or calling.
+pub fn check(pool: &Pool, request: &Request) -> Result<()> {
+    let Prepared { plan, .. } = prepare(request, &pool.config, &(Arc::new(drop) as Listener))?;
+    local_routes(pool, &plan.manifest).map(drop)
+}
+
+/// None where workers make the calls, and have the keys.
+fn local_routes(pool: &Pool, manifest: &Manifest) -> Result<pool::Routes> {
+    if pool.has_workers() { Ok(Default::default()) } else { pool.routes(&manifest.models) }
+}
+
+/// The pool's config, cache and workers count, not the request's.
+pub async fn run_in(
+    pool: &Arc<Pool>,
+    request: &Request,
+    listener: &Listener,
+    stop: &Stop,
+) -> Result<Finished, RunError> {
+    let mut prepared = prepare(request, &pool.config, listener).map_err(RunError::Refused)?;
+    let routes = local_routes(pool, &prepared.plan.manifest).map_err(RunError::Refused)?;
     let capacity = schedule::capacity(&routes, prepared.plan.job_count()).map_err(RunError::Refused)?;
     let folder = folder_for(request, &prepared.plan.manifest);
     let _lock = folder.lock().map_err(RunError::Refused)?;
     let earlier = take_over(request, &mut prepared.plan.manifest, &folder, listener).map_err(RunError::Refused)?;
     let journal = begin(request, &mut prepared, &folder, &earlier).map_err(RunError::Refused)?;
 
-    let Prepared { mut plan, assets, .. } = prepared;
-    if !routes.is_empty() {
-        let calls = Calls { request, routes, capacity, journal, listener, stop };
+    let Prepared { mut plan, assets } = prepared;
+    if !plan.manifest.models.is_empty() {
+        let place = std::path::absolute(&folder.path).unwrap_or_default();
+        let run =
+            crate::digest::of_json(&(place.to_string_lossy(), &plan.manifest.cases_hash, plan.manifest.starts[0].at));
+        let dispatch = pool
+            .remote(crate::digest::short(run), false, listener.clone())
+            .map_or(Dispatch::Local(routes), Dispatch::Workers);
+        let calls = Calls { pool, request, dispatch, capacity, journal, listener, stop };
         plan = calls.make(plan, earlier).await.map_err(RunError::Unexpected)?;
     }
     let records = folder.journal().map_err(RunError::Unexpected)?.records;
@@ -97,7 +135,8 @@ pub async fn run(request: &Request, listener: &Listener, stop: &Stop) -> Result<
 
 /// Walks the run without calling, needing no key and writing no run folder.
 pub async fn forecast(request: &Request, listener: &Listener) -> Result<Forecast> {
-    let Prepared { mut plan, config, .. } = prepare(request, listener)?;
+    let config = prepare::config(request)?;
+    let Prepared { mut plan, .. } = prepare(request, &config, listener)?;
     let folder = folder_for(request, &plan.manifest);
     let earlier = take_over(request, &mut plan.manifest, &folder, listener)?;
     let cache =
@@ -169,66 +208,4 @@ fn begin(request: &Request, prepared: &mut Prepared, folder: &Folder, earlier: &
     questions.and(answers)?;
     let path = folder.file(folder::JOURNAL);
     Journal::open(&path, earlier).with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// The part of a run that costs money.
-struct Calls<'a> {
-    request: &'a Request,
-    routes: IndexMap<String, Route>,
-    capacity: usize,
-    journal: Journal,
-    listener: &'a Listener,
-    stop: &'a Stop,
-}
-
-impl Calls<'_> {
-    async fn make(self, plan: Plan, earlier: Contents) -> Result<Plan> {
-        let Self { request, routes, capacity, journal, listener, stop } = self;
-        let cache = request.cache.as_deref().and_then(|path| caching::open(path, listener));
-        if let Some(cache) = &cache {
-            let records = earlier.records.all();
-            caching::refill(
-                cache,
-                &plan.manifest,
-                &records[records.len().saturating_sub(RECORDS_REFILLED_ON_RESUME)..],
-            );
-        }
-        for record in earlier.records.all().iter().filter(|record| record.reply().is_some()) {
-            routes.get(record.call.callee()).iter().for_each(|route| route.learned().has_replied = true);
-        }
-        listener(Event::Notice(format!("Case text will be sent to: {}", hosts(&routes).join(", "))));
-        let caller = Caller {
-            routes,
-            journal,
-            cache,
-            flights: request.cache.as_ref().map(|_| Default::default()),
-            budget: request.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier.records))),
-            stop: stop.clone(),
-            start: plan.manifest.starts.len() as u32,
-        };
-        let executor = Arc::new(Executor::new(plan, Supplier::Live(caller), earlier.records, listener.clone())?);
-        listener(Event::Started { steps: executor.steps() });
-        schedule::run_jobs(&executor, capacity, stop).await?;
-        listener(Event::Finished);
-
-        let Executor { plan, supplier, .. } = Arc::into_inner(executor).context("a job outlived its run")?;
-        if let (Supplier::Live(Caller { cache: Some(cache), .. }), Some(path)) = (supplier, request.cache.clone()) {
-            let listener = listener.clone();
-            // sled's own async flush can hang.
-            tokio::task::spawn_blocking(move || caching::close(cache, &path, &listener)).await?;
-        }
-        Ok(plan)
-    }
-}
-
-fn hosts(routes: &IndexMap<String, Route>) -> Vec<String> {
-    let host_of = |address: &str| {
-        let url = url::Url::parse(address).or_else(|_| url::Url::parse(&format!("http://{address}"))).ok()?;
-        Some(url[url::Position::BeforeHost..url::Position::AfterPort].to_owned())
-    };
-    let hosts = routes.values().filter_map(|route| {
-        let proxy = route.link.settings.proxy.as_deref().and_then(host_of);
-        Some(host_of(&route.model.endpoint)? + &proxy.map(|proxy| format!(" (through {proxy})")).unwrap_or_default())
-    });
-    hosts.collect::<IndexSet<_>>().into_iter().collect()
 }

@@ -13,7 +13,6 @@ use crate::task::Reader;
 const SUBMISSIONS: &str = "submissions";
 
 pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
-    let manifest = &run.plan.manifest;
     folder.write(folder::SUMMARY, |file| {
         serde_json::to_writer_pretty(&mut *file, &run.summary)?;
         writeln!(file)
@@ -21,12 +20,7 @@ pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<La
     if let Some(audit) = crate::audit::of(run) {
         folder.write(folder::AUDIT, |file| Ok(serde_json::to_writer_pretty(file, &audit)?))?;
     }
-    let protocols: Vec<String> = (0..manifest.tasks.len()).map(|task| manifest.protocol(task)).collect();
-    let items = || {
-        folder.write(folder::ITEMS, |file| {
-            folder::write_lines(file, &run.items, |item| item.line(manifest, &protocols[item.job.case.task]))
-        })
-    };
+    let items = || folder.write(folder::ITEMS, |file| write_items(file, run));
     let page = || {
         // A study that cannot be read is named by `report`, and is no reason to withhold the run's own results.
         let study = folder.agreement().ok().flatten();
@@ -44,6 +38,12 @@ pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<La
     items.and(page)
 }
 
+pub fn write_items(out: &mut dyn std::io::Write, run: &Scored) -> std::io::Result<()> {
+    let manifest = &run.plan.manifest;
+    let protocols: Vec<String> = (0..manifest.tasks.len()).map(|task| manifest.protocol(task)).collect();
+    folder::write_lines(out, &run.items, |item| item.line(manifest, &protocols[item.job.case.task]))
+}
+
 fn write_submissions(folder: &Folder, run: &Scored) -> Result<()> {
     let manifest = &run.plan.manifest;
     // Answers to an exam that were graded from a file are a submission already.
@@ -51,9 +51,7 @@ fn write_submissions(folder: &Folder, run: &Scored) -> Result<()> {
         return Ok(());
     }
     for (candidate, model) in manifest.candidates.iter().enumerate() {
-        // A model's name can come from a file, and must not be able to name a path.
-        let safe: String =
-            model.chars().take(60).map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
+        let safe = crate::names::safe_for_a_file(model);
         let own = Folder::new(folder.file(SUBMISSIONS).join(if safe == *model {
             safe
         } else {

@@ -24,47 +24,29 @@ const MOST_REPEATS: u32 = 1000;
 
 pub struct Prepared {
     pub plan: Plan,
-    pub config: Config,
     pub assets: Assets,
 }
 
-pub fn prepare(request: &Request, listener: &Listener) -> Result<Prepared> {
-    let (config, assets) = match request.is_example() {
-        true => (Config::default(), Assets::new(None)),
-        false => {
-            let config = Config::load(request.config.as_deref())?;
-            let assets = Assets::new(Some(config.folder()));
-            (config, assets)
-        }
-    };
+/// The bundled examples depend on no file of the user's.
+pub fn config(request: &Request) -> Result<Config> {
+    if request.is_example() { Ok(Config::default()) } else { Config::load(request.config.as_deref()) }
+}
+
+pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Result<Prepared> {
+    let assets = Assets::new(Some(config.folder()).filter(|_| !request.is_example()));
     ensure!((1..=MOST_REPEATS).contains(&request.repeats), "--repeats must be from 1 to {MOST_REPEATS}");
     let tasks = assets.tasks_named(&request.task)?;
     check_asking(request, &tasks[0], listener)?;
-    let judging = judging(request, &tasks[0], &assets)?;
-    let models = models(request, &config)?;
+    let bare = manifest(request, &tasks[0], config, &assets)?;
     let Data { tasks, cases, examples, candidates, transcripts, sources } = data::load(request, &tasks, listener)?;
-    let with_prompt =
-        |task: Task| Ok(TaskPlan { prompt: own_or_built_in(request.prompt.as_deref(), &task.prompt, &assets)?, task });
     let manifest = Manifest {
-        format: FORMAT,
-        tool_version: env!("CARGO_PKG_VERSION").to_owned(),
-        seed: request.seed,
-        repeats: request.repeats,
-        history: request.history,
-        asking: request.asking,
-        tasks: tasks.into_iter().map(with_prompt).collect::<Result<_>>()?,
+        tasks: tasks.into_iter().map(|task| with_prompt(task, request, &assets)).collect::<Result<_>>()?,
         candidates,
-        answers_supplied: !matches!(request.candidates, Candidates::Asked(_)),
-        audit_threshold: if let Candidates::Probes { threshold } = request.candidates { Some(threshold) } else { None },
-        judging,
-        models,
-        currency: config.currency.clone(),
         sources,
         cases_hash: folder::hash_of_lines(&cases),
         answers_hash: folder::hash_of_lines(&transcripts),
         examples_hash: folder::hash_of_lines(&examples),
-        example: request.is_example(),
-        starts: Vec::new(),
+        ..bare
     };
     let plan = Plan { manifest, cases, transcripts, examples };
     check_references(&plan, listener)?;
@@ -80,7 +62,43 @@ pub fn prepare(request: &Request, listener: &Listener) -> Result<Prepared> {
     for path in assets.overrides_used() {
         listener(Event::Notice(format!("Using your {path} in place of the built-in one.")));
     }
-    Ok(Prepared { plan, config, assets })
+    Ok(Prepared { plan, assets })
+}
+
+/// For cases that come one by one, with one unnamed candidate.
+pub fn without_data(request: &Request, config: &Config, assets: &Assets) -> Result<Manifest> {
+    let task = assets.tasks_named(&request.task)?.remove(0);
+    let bare = manifest(request, &task, config, assets)?;
+    Ok(Manifest { tasks: vec![with_prompt(task, request, assets)?], candidates: vec![String::new()], ..bare })
+}
+
+fn with_prompt(task: Task, request: &Request, assets: &Assets) -> Result<TaskPlan> {
+    Ok(TaskPlan { prompt: own_or_built_in(request.prompt.as_deref(), &task.prompt, assets)?, task })
+}
+
+/// All of the manifest that does not come from the data.
+fn manifest(request: &Request, task: &Task, config: &Config, assets: &Assets) -> Result<Manifest> {
+    Ok(Manifest {
+        format: FORMAT,
+        tool_version: env!("CARGO_PKG_VERSION").to_owned(),
+        seed: request.seed,
+        repeats: request.repeats,
+        history: request.history,
+        asking: request.asking,
+        tasks: Vec::new(),
+        candidates: Vec::new(),
+        answers_supplied: !matches!(request.candidates, Candidates::Asked(_)),
+        judging: judging(request, task, assets)?,
+        models: models(request, config)?,
+        currency: config.currency.clone(),
+        sources: Vec::new(),
+        cases_hash: String::new(),
+        answers_hash: String::new(),
+        examples_hash: String::new(),
+        example: request.is_example(),
+        audit_threshold: if let Candidates::Probes { threshold } = request.candidates { Some(threshold) } else { None },
+        starts: Vec::new(),
+    })
 }
 
 fn own_or_built_in(own: Option<&Path>, built_in: &str, assets: &Assets) -> Result<String> {

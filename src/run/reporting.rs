@@ -9,6 +9,7 @@ use crate::assets::Assets;
 use crate::folder::{self, Folder, Stored};
 use crate::report::{self, Language, Options, Subject};
 use crate::score::Scored;
+use crate::studies::StudyFolder;
 use crate::{export, journal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,10 +34,7 @@ impl Sources {
         let (studies, runs): (Vec<&PathBuf>, Vec<&PathBuf>) = paths.iter().partition(is_a_study);
         let folders: Vec<Folder> = runs.iter().map(Folder::new).collect();
         let runs = folder::read_all(&runs.into_iter().cloned().collect::<Vec<_>>())?;
-        let own = folders
-            .iter()
-            .zip(&runs)
-            .map(|(folder, run)| Ok(folder.agreement()?.map(|it| Saved { name: run.name.clone(), ..it })));
+        let own = folders.iter().zip(&runs).map(|(folder, run)| agreement(folder, run));
         let studies =
             own.chain(studies.into_iter().map(|path| Folder::new(path).agreement())).collect::<Result<Vec<_>>>()?;
         Ok(Self { runs, folders, studies: studies.into_iter().flatten().collect() })
@@ -74,6 +72,17 @@ impl Sources {
     }
 }
 
+/// The saved study or, if raters have gone on since, a fresh one. One with ratings from files cannot be made anew.
+fn agreement(folder: &Folder, run: &Stored) -> Result<Option<Saved>> {
+    let saved = folder.agreement()?.map(|it| Saved { name: run.name.clone(), ..it });
+    let is_behind =
+        StudyFolder::all(folder).iter().any(|study| study.has_ratings_after(&folder.file(folder::AGREEMENT)));
+    match is_behind && saved.as_ref().is_none_or(|it| it.of_studies_only || it.agreement.example) {
+        true => Ok(super::agree::of_studies(folder, run)?.or(saved)),
+        false => Ok(saved),
+    }
+}
+
 /// `folders` are those of the `runs`, in their order.
 pub fn page(
     runs: &[Scored],
@@ -92,6 +101,9 @@ pub fn page(
 
 /// Writes the folder's report again, in the language that it has, after something was added beside the run.
 pub fn refresh(folder: &Folder, assets: &Assets) -> Result<()> {
+    if !folder.file(folder::MANIFEST).exists() {
+        return Ok(());
+    }
     let mut start = [0; 64];
     _ = std::fs::File::open(folder.file(folder::REPORT))
         .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));

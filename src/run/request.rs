@@ -44,6 +44,13 @@ pub enum Selection {
 }
 
 #[derive(Debug, Clone)]
+pub struct Workers {
+    pub address: crate::queue::Address,
+    /// How long a model may be without a worker.
+    pub patience: std::time::Duration,
+}
+
+#[derive(Debug, Clone)]
 pub struct Request {
     pub task: String,
     /// `None` for what `fetch` has downloaded.
@@ -72,6 +79,8 @@ pub struct Request {
     pub budget: Option<f64>,
     /// Gates that the caller will apply; their metrics are checked before anything is spent.
     pub gates: Vec<Gate>,
+    /// `None` makes the calls here.
+    pub workers: Option<Workers>,
     /// Lets a run resume although a model's `base_url` has changed.
     pub endpoint_moved: bool,
     /// The report's language; by default that of the cases.
@@ -107,6 +116,7 @@ impl Request {
             cache: Some(crate::cache::DEFAULT_PATH.into()),
             budget: None,
             gates: Vec::new(),
+            workers: None,
             endpoint_moved: false,
             language: None,
             command: String::new(),

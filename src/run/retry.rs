@@ -57,13 +57,19 @@ struct Tries<'a> {
     at_risk: Usage,
 }
 
-/// `None` when the run stops before the call has an outcome or a bill.
-pub async fn send<'a>(route: &'a Route, call: &Call, budget: Option<&Budget>, stop: &Stop) -> Option<Sent<'a>> {
+/// `None` when the run stops before the call has an outcome or a bill. A call that `gives_way` lets others go first.
+pub async fn send<'a>(
+    route: &'a Route,
+    call: &Call,
+    budget: Option<&Budget>,
+    stop: &Stop,
+    gives_way: bool,
+) -> Option<Sent<'a>> {
     let format = call.schema.as_ref().map(|_| ReplyFormat::JsonSchema);
     let (wasted, at_risk) = Default::default();
     let mut tries =
         Tries { route, format, attempts: 0, failures: 0, first_sent: None, spent: Duration::ZERO, wasted, at_risk };
-    if let Some(sent) = attempts(&mut tries, call, budget, stop).await {
+    if let Some(sent) = attempts(&mut tries, call, budget, stop, gives_way).await {
         return Some(sent);
     }
     let Tries { format, attempts, wasted, at_risk, .. } = tries;
@@ -81,28 +87,60 @@ pub async fn send<'a>(route: &'a Route, call: &Call, budget: Option<&Budget>, st
     (wasted + at_risk != Usage::default()).then_some(sent)
 }
 
-async fn attempts<'a>(tries: &mut Tries<'a>, call: &Call, budget: Option<&Budget>, stop: &Stop) -> Option<Sent<'a>> {
+async fn attempts<'a>(
+    tries: &mut Tries<'a>,
+    call: &Call,
+    budget: Option<&Budget>,
+    stop: &Stop,
+    gives_way: bool,
+) -> Option<Sent<'a>> {
     let (route, link) = (tries.route, &tries.route.link);
-    let mut probe = stop.unless(route.probe_turn(call)).await?;
+    let mut probe = stop.unless(route.probe_turn(call, gives_way)).await?;
     loop {
+        let in_line = if gives_way { Some(stop.unless(link.back_door.lock()).await?) } else { None };
         let slot = stop.unless(link.limiter.slot()).await?;
         let mut hold = None;
         if let Some(budget) = budget {
-            hold = stop.unless(budget.hold(route.most_cost(call))).await?;
+            hold = stop.unless(budget.hold(budget.cost(&route.model, route.most_usage(call)))).await?;
             if hold.is_none() {
                 stop.raise(StopReason::Budget(budget.limit));
             }
         }
         let ticket = stop.unless(link.limiter.admit(|| route.demand(call))).await?;
 
+        let reservation = match &link.shared {
+            Some(shared) => Some((shared, stop.unless(shared.admit(|| route.demand(call))).await?)),
+            None => None,
+        };
+        drop(in_line);
         tries.format = tries.format.map(|format| format.max(route.learned().format));
         let (body, format) = (route.body(call, tries.format), tries.format);
-        let sent = Instant::now();
-        let result = link.provider.send(&body, link.settings.timeout().min(tries.time_left())).await;
+        let (sent, replica) = (Instant::now(), link.replicas.choose(call.affinity()));
+        link.requests.fetch_add(1, Relaxed);
+        let result = replica.provider().send(&body, link.settings.timeout().min(tries.time_left())).await;
         let latency = sent.elapsed();
         tries.count(sent, latency);
 
-        let is_futile = tries.settle(call, &result, ticket, hold);
+        let (charged, is_futile) = tries.settle(call, &result, ticket, hold);
+        let kind = result.as_ref().err().map(|fault| fault.kind);
+        if let Some((shared, reservation)) = reservation {
+            if kind == Some(FaultKind::Throttled) {
+                shared.pause(link.limiter.pause_left()).await;
+            }
+            if let Some(tokens) = charged {
+                shared.settle(reservation, tokens).await;
+            }
+        }
+        match kind {
+            // Nothing was billed and another replica is there, so this is no failure of the call.
+            Some(FaultKind::Unreachable | FaultKind::Garbled) => {
+                if replica.failed() {
+                    continue;
+                }
+            }
+            Some(FaultKind::Busy | FaultKind::Interrupted) => _ = replica.failed(),
+            _ => replica.answered(),
+        }
         let outcome = match result {
             Ok(reply) => {
                 tries.succeeded();
@@ -131,8 +169,15 @@ async fn attempts<'a>(tries: &mut Tries<'a>, call: &Call, budget: Option<&Budget
 }
 
 impl Tries<'_> {
-    /// Gives the limiter and the budget the attempt's real use. Returns whether waiting out 429s has become futile.
-    fn settle(&mut self, call: &Call, result: &Result<Reply, Fault>, ticket: Ticket, hold: Option<Hold>) -> bool {
+    /// Gives the limiter and the budget the attempt's real use. Returns the tokens that it counts for, if they are known,
+    /// and whether waiting out 429s has become futile.
+    fn settle(
+        &mut self,
+        call: &Call,
+        result: &Result<Reply, Fault>,
+        ticket: Ticket,
+        hold: Option<Hold>,
+    ) -> (Option<u64>, bool) {
         let (route, limiter) = (self.route, &self.route.link.limiter);
         let (usage, billed) = match result {
             Ok(reply) => {
@@ -141,7 +186,11 @@ impl Tries<'_> {
                 (Some(usage), usage)
             }
             Err(fault) if fault.kind == FaultKind::Throttled => {
-                return limiter.throttled(ticket, fault.retry_after.map(|wait| wait.min(LONGEST_RETRY_AFTER)));
+                route.link.throttled.fetch_add(1, Relaxed);
+                return (
+                    Some(0),
+                    limiter.throttled(ticket, fault.retry_after.map(|wait| wait.min(LONGEST_RETRY_AFTER))),
+                );
             }
             Err(Fault { usage: Some(usage), .. }) => {
                 self.wasted = self.wasted + *usage;
@@ -154,9 +203,10 @@ impl Tries<'_> {
                 (None, at_risk)
             }
         };
-        limiter.settle(ticket, usage.map(|usage| route.charged(usage)));
-        hold.into_iter().for_each(|hold| hold.spend(route.cost(billed)));
-        false
+        let charged = usage.map(|usage| route.charged(usage));
+        limiter.settle(ticket, charged);
+        hold.into_iter().for_each(|hold| hold.spend(&route.model, billed));
+        (charged, false)
     }
 
     fn time_left(&self) -> Duration {

@@ -1,33 +1,20 @@
 //! The way to one model: its endpoint, and what the run has learned about both.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 use super::call::Call;
+use super::link::Link;
 use crate::chat::Usage;
-use crate::config::{Config, Endpoint};
-use crate::limit::{Demand, Limiter, TokenGauge};
+use crate::limit::{Demand, TokenGauge};
 use crate::model::{Model, ReplyFormat};
-use crate::provider::{Provider, Setting};
+use crate::provider::Setting;
 
 /// Refusals come at once, so a first call that takes this long was not refused.
 const LONGEST_PROBE: Duration = Duration::from_secs(15);
-
-pub struct Link {
-    pub name: String,
-    pub settings: Endpoint,
-    pub provider: Provider,
-    pub limiter: Limiter,
-    /// Whether anything like a model server has been heard from.
-    pub has_answered: AtomicBool,
-    /// Calls that ran out of attempts since the last reply.
-    pub failed_in_a_row: AtomicU32,
-}
 
 pub struct Route {
     pub name: String,
@@ -35,7 +22,8 @@ pub struct Route {
     pub link: Arc<Link>,
     streams: bool,
     learned: Mutex<Learned>,
-    probe: tokio::sync::Mutex<()>,
+    /// One for the calls that give way and one for the others, which must not wait for them.
+    probes: [tokio::sync::Mutex<()>; 2],
 }
 
 pub struct Learned {
@@ -48,23 +36,8 @@ pub struct Learned {
     pub gauge: TokenGauge,
 }
 
-/// A route for each model. Models of one endpoint share its link, and so its limits.
-pub fn routes(config: &Config, models: &IndexMap<String, Model>) -> Result<IndexMap<String, Route>> {
-    let mut links: IndexMap<&str, Arc<Link>> = IndexMap::new();
-    let mut routes = IndexMap::new();
-    for (name, model) in models {
-        let (endpoint, settings) = config.endpoint_of(name)?;
-        if !links.contains_key(endpoint) {
-            let link = Link {
-                name: endpoint.to_owned(),
-                provider: Provider::new(endpoint, settings).with_context(|| format!("[endpoints.{endpoint}]"))?,
-                limiter: Limiter::new(settings.concurrency, settings.rpm, settings.tpm),
-                settings: settings.clone(),
-                has_answered: AtomicBool::new(false),
-                failed_in_a_row: AtomicU32::new(0),
-            };
-            links.insert(endpoint, Arc::new(link));
-        }
+impl Route {
+    pub fn new(name: &str, model: &Model, link: Arc<Link>, streams: bool) -> Self {
         let learned = Learned {
             format: model.sampling.response_format.unwrap_or(ReplyFormat::JsonSchema),
             format_is_confirmed: false,
@@ -73,30 +46,26 @@ pub fn routes(config: &Config, models: &IndexMap<String, Model>) -> Result<Index
             has_replied: false,
             gauge: TokenGauge::default(),
         };
-        let route = Route {
-            name: name.clone(),
+        Self {
+            name: name.to_owned(),
             model: model.clone(),
-            link: links[endpoint].clone(),
-            streams: config.streams(name)?,
+            link,
+            streams,
             learned: Mutex::new(learned),
-            probe: tokio::sync::Mutex::default(),
-        };
-        routes.insert(name.clone(), route);
+            probes: Default::default(),
+        }
     }
-    Ok(routes)
-}
 
-impl Route {
     pub fn learned(&self) -> MutexGuard<'_, Learned> {
         self.learned.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The first call with a schema goes alone, so that an endpoint that takes none refuses one request, not all.
-    pub async fn probe_turn(&self, call: &Call) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+    pub async fn probe_turn(&self, call: &Call, gives_way: bool) -> Option<tokio::sync::MutexGuard<'_, ()>> {
         if call.schema.is_none() || self.learned().is_probed {
             return None;
         }
-        let turn = tokio::time::timeout(LONGEST_PROBE, self.probe.lock()).await.ok();
+        let turn = tokio::time::timeout(LONGEST_PROBE, self.probes[usize::from(gives_way)].lock()).await.ok();
         turn.filter(|_| !self.learned().is_probed)
     }
 
@@ -125,14 +94,6 @@ impl Route {
     pub fn charged(&self, usage: Usage) -> u64 {
         let at_least = self.model.sampling.most_completion_tokens().filter(|_| self.charges_max_tokens());
         usage.prompt_tokens + usage.completion_tokens.max(at_least.unwrap_or_default())
-    }
-
-    pub fn cost(&self, usage: Usage) -> f64 {
-        self.model.price.map_or(0.0, |price| price.of(usage))
-    }
-
-    pub fn most_cost(&self, call: &Call) -> f64 {
-        self.cost(self.most_usage(call))
     }
 
     pub fn most_usage(&self, call: &Call) -> Usage {

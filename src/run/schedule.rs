@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use tokio::task::JoinSet;
 
 use super::execute::{Executor, Supplier};
-use super::route::Route;
+use super::pool::Routes;
 use super::stop::{Stop, StopReason};
 
 /// A power cut loses at most this much of the journal.
@@ -18,7 +18,7 @@ const SYNC_EVERY: Duration = Duration::from_secs(1);
 const SPARE_FILES: u64 = 64;
 
 /// How many calls can be in flight, over all endpoints. Each needs a file descriptor.
-pub fn capacity(routes: &IndexMap<String, Route>, jobs: usize) -> Result<usize> {
+pub fn capacity(routes: &Routes, jobs: usize) -> Result<usize> {
     let links: IndexMap<&str, u32> = routes.values().map(|it| (&*it.link.name, it.link.settings.concurrency)).collect();
     let calls = links.values().map(|&calls| u64::from(calls)).sum::<u64>();
     let allowed = rlimit::increase_nofile_limit(2 * calls + SPARE_FILES).unwrap_or(u64::MAX);
@@ -31,14 +31,14 @@ pub fn capacity(routes: &IndexMap<String, Route>, jobs: usize) -> Result<usize> 
     Ok(calls as usize)
 }
 
-pub async fn run_jobs(executor: &Arc<Executor>, capacity: usize, stop: &Stop) -> Result<()> {
+pub async fn run_jobs(executor: &Arc<Executor>, capacity: impl Fn() -> usize, stop: &Stop) -> Result<()> {
     let mut waiting = 0..executor.plan.job_count();
     let mut running = JoinSet::new();
     let mut syncing = JoinSet::new();
     let mut ticks = tokio::time::interval(SYNC_EVERY);
     loop {
         // Twice the slots, so that a slot has a taker while some jobs back off or wait for another endpoint.
-        while running.len() < 2 * capacity.max(1) && !stop.is_raised() {
+        while running.len() < 2 * capacity().max(1) && !stop.is_raised() {
             let Some(index) = waiting.next() else { break };
             let executor = executor.clone();
             running.spawn(async move { executor.execute(executor.plan.job(index)).await });
@@ -67,7 +67,7 @@ pub async fn run_jobs(executor: &Arc<Executor>, capacity: usize, stop: &Stop) ->
 fn sync(executor: Arc<Executor>) -> impl FnOnce() + Send {
     move || {
         if let Supplier::Live(caller) = &executor.supplier {
-            _ = caller.journal.sync().map_err(|error| caller.stop_for_journal(&error));
+            caller.sync();
         }
     }
 }

@@ -28,8 +28,6 @@ def stated_at(source):
         return [node]
     if "value" not in node:
         return [node["scored"], node["total"], *node["unscored"].values()]
-    if "/turn/" in pointer:
-        return [node["value"], *node["ci"], node["scored"]]
     return [node["value"], *(node.get("ci") or []), node.get("at_lowest")]
 
 
@@ -42,6 +40,7 @@ def every_number_equals_the_json(page, differences_in_percent):
     )
     assert len(cells) >= 10
     for source, text in cells:
+        text = text.partition("\nn = ")[0]
         shown = re.findall(r"-?\d+(?:\.\d+)?", text.replace("−", "-").replace(",", ""))
         stated = [number for number in stated_at(source) if number is not None]
         factor = 100 if "%" in text or (source.startswith("compare") and differences_in_percent) else 1

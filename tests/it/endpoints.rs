@@ -206,8 +206,8 @@ fn a_configured_proxy_is_used_and_one_in_the_environment_gets_no_plain_text() {
     assert_eq!(proxy.requests()[0].target, format!("{}/v1/chat/completions", server.address));
 }
 
-#[test]
-fn a_private_ca_is_trusted_only_when_named() {
+/// A CA's certificate as PEM, and a certificate for loopback that it has signed, with its key.
+pub fn private_ca() -> (String, rcgen::Certificate, rcgen::KeyPair) {
     let mut authority = rcgen::CertificateParams::new([]).unwrap();
     authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
     authority.distinguished_name.push(rcgen::DnType::CommonName, "test CA");
@@ -215,6 +215,12 @@ fn a_private_ca_is_trusted_only_when_named() {
     let key = rcgen::KeyPair::generate().unwrap();
     let certificate =
         rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+    (authority.pem(), certificate, key)
+}
+
+#[test]
+fn a_private_ca_is_trusted_only_when_named() {
+    let (authority, certificate, key) = private_ca();
     let private = rustls::pki_types::PrivatePkcs8KeyDer::from(key.serialize_der()).into();
     let tls = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
         .with_safe_default_protocol_versions()
@@ -225,7 +231,7 @@ fn a_private_ca_is_trusted_only_when_named() {
 
     let project = Project::new(&server, 1, 1);
     project.run(ASK).exits(2).says("ca_file");
-    project.write("ca.pem", authority.pem());
+    project.write("ca.pem", authority);
     project.configure(&server, "ca_file = 'ca.pem'", "");
     assert_eq!(project.json(ASK)["calls"]["sent"], 1);
 }

@@ -104,10 +104,14 @@ impl Project {
         Output::of(self.command(arguments).spawn().unwrap())
     }
 
-    /// Runs a script of this repository in the project, with the Python that `CLINJUDGE_PYTHON` names.
+    pub fn python_path() -> std::ffi::OsString {
+        std::env::var_os("CLINJUDGE_PYTHON").unwrap_or("python3".into())
+    }
+
+    /// Runs a script of this repository in the project.
     #[track_caller]
     pub fn python(&self, script: &str, arguments: &str) -> String {
-        let mut command = Command::new(std::env::var_os("CLINJUDGE_PYTHON").unwrap_or("python3".into()));
+        let mut command = Command::new(Self::python_path());
         command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(script)).args(arguments.split_whitespace());
         let child = command.current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         Output::of(child.expect("Python is needed; see docs/testing.md")).exits(0).stdout

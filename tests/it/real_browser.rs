@@ -36,8 +36,7 @@ fn clinic(request: &Request) -> Response {
 }
 
 fn check(project: &Project, name: &str) {
-    let compared = project.json("compare run --json");
-    project.write("compare.json", compared.to_string());
+    project.write("compare.json", project.run("compare run --json").stdout);
     for language in ["en", "zh"] {
         project.run(&format!("report run --lang {language} --out {language}.html")).exits(0);
     }

@@ -1,7 +1,7 @@
 //! An OpenAI-compatible model server on loopback that can misbehave in every way that real ones do.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -32,6 +32,8 @@ type Handler = dyn Fn(&Request) -> Response + Send + Sync;
 #[derive(Default)]
 struct Log {
     requests: Mutex<Vec<Request>>,
+    count: AtomicUsize,
+    is_forgetful: AtomicBool,
     in_flight: AtomicUsize,
     most_in_flight: AtomicUsize,
 }
@@ -169,12 +171,19 @@ impl Server {
         Self { address, log, runtime: Some(runtime) }
     }
 
+    /// Only counts its requests.
+    #[allow(dead_code, reason = "only benchmarks send too many to keep")]
+    pub fn forgetful(self) -> Self {
+        self.log.is_forgetful.store(true, SeqCst);
+        self
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.log.requests.lock().unwrap().clone()
     }
 
     pub fn count(&self) -> usize {
-        self.log.requests.lock().unwrap().len()
+        self.log.count.load(SeqCst)
     }
 
     pub fn most_in_flight(&self) -> usize {
@@ -213,9 +222,10 @@ async fn serve(socket: impl AsyncRead + AsyncWrite + Unpin, log: &Log, handler: 
             (head.split(' ').nth(1).unwrap().to_owned(), serde_json::from_slice(&body).unwrap_or_default());
         let response = {
             let mut requests = log.requests.lock().unwrap();
-            let request = Request { number: requests.len(), at: Instant::now(), target, headers, body };
+            let request = Request { number: log.count.load(SeqCst), at: Instant::now(), target, headers, body };
             let response = handler(&request);
-            requests.push(request);
+            requests.extend((!log.is_forgetful.load(SeqCst)).then_some(request));
+            log.count.fetch_add(1, SeqCst);
             response
         };
         match response {

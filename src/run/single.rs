@@ -1,0 +1,87 @@
+//! Grades one dialogue without a run folder, by the same path as a run.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::caller::{Caller, Dispatch, Ledger};
+use super::execute::{Executor, Supplier};
+use super::{Candidates, Listener, Origin, Pool, Request, Stop, prepare};
+use crate::assets::Assets;
+use crate::case::Transcript;
+use crate::input::InputFile;
+use crate::input::dialogues::{self, Turns};
+use crate::manifest::{Manifest, Plan};
+use crate::record::{Failure, Reason, Records};
+use crate::score;
+
+/// A judge and a rubric that have been checked.
+pub struct Grader {
+    manifest: Manifest,
+    dispatch: Dispatch,
+}
+
+pub struct Graded {
+    /// As in `items.jsonl`, with `overall`.
+    pub line: Value,
+    pub is_cached: bool,
+}
+
+impl Grader {
+    pub fn new(pool: &Pool, judges: Vec<String>, rubric: Option<String>) -> Result<Self> {
+        let supplied = Candidates::Supplied { files: Vec::new(), name: None };
+        let request = Request { judges, rubric, ..Request::new("dialogue", None::<Origin>, supplied) };
+        let manifest = prepare::without_data(&request, &pool.config, &Assets::new(Some(pool.config.folder())))?;
+        Ok(Self { dispatch: Dispatch::new(pool, &manifest)?, manifest })
+    }
+
+    /// `row` is as in a file of dialogues.
+    pub fn plan(&self, row: &Value) -> Result<Plan> {
+        let file = InputFile::from_bytes("the request", row.to_string());
+        let dialogue = dialogues::read(&file, Turns::Last, false)?.pop().context("there is no dialogue")?;
+        anyhow::ensure!(
+            dialogue.answers.iter().all(Option::is_some),
+            "`messages` has no assistant message to grade; add it"
+        );
+        let transcript = Transcript { answers: dialogue.answers, ..Transcript::unanswered(0, 0, 0) };
+        Ok(Plan {
+            manifest: self.manifest.clone(),
+            cases: vec![dialogue.case],
+            transcripts: vec![transcript],
+            examples: Vec::new(),
+        })
+    }
+
+    pub async fn grade(&self, pool: &Arc<Pool>, plan: Plan) -> Result<Graded> {
+        let stop = Stop::default();
+        let caller = Caller {
+            pool: pool.clone(),
+            dispatch: self.dispatch.clone(),
+            ledger: Ledger::Memory(Default::default()),
+            budget: None,
+            stop: stop.clone(),
+            start: 1,
+        };
+        let executor = Executor::new(plan, Supplier::Live(caller), Records::default(), Arc::new(drop) as Listener)?;
+        executor.execute(executor.plan.job(0)).await?;
+        let Executor { plan, supplier, .. } = executor;
+        let records =
+            if let Supplier::Live(caller) = supplier { caller.ledger.into_records() } else { Records::default() };
+        let mut item = score::items(&plan, &records).pop().context("there is no item")?;
+        // What would have stopped a run is this request's failure.
+        if let Some(reason) = stop.reason().filter(|_| item.failure.is_some()) {
+            item.failure = Some(Failure::new(Reason::CallFailed, reason.to_string()));
+        }
+        let mut line = serde_json::json!(item.line(&plan.manifest, &plan.manifest.protocol(0)));
+        line["overall"] = score::Measure::all_of(&plan.manifest, 0)
+            .iter()
+            .find(|it| it.name == crate::rubric::OVERALL)
+            .and_then(|it| it.of(&item))
+            .into();
+        Ok(Graded {
+            line,
+            is_cached: !records.all().is_empty() && records.all().iter().all(|record| record.is_cached()),
+        })
+    }
+}
