@@ -124,7 +124,7 @@ pub async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json
 
 /// Follow a run: `progress` events, and a last one named `end`
 #[utoipa::path(get, path = "/v1/runs/{id}/events", operation_id = "follow_run", params(("id" = String, Path)),
-    responses((status = 200, description = "Server-sent events, each with the JSON of a Progress", body = String, content_type = "text/event-stream")))]
+    responses((status = 200, description = "Server-sent events, each with the JSON of a Progress", body = Object, content_type = "text/event-stream")))]
 pub async fn events(State(app): State<App>, Path(id): Path<String>) -> Result<impl IntoResponse, Refusal> {
     let folder = app.runs.folder(&id)?;
     let next = move |last: Option<Progress>| {

@@ -95,7 +95,7 @@ def play(chromium, processes):
     rate_by_keys(first, "s")
     rate_by_keys(first, "b")
     rate_by_keys(first, "b")
-    expect(first.locator("[name='score:relevance']:checked")).to_have_value("4")
+    expect(first.locator("[name='score:relevance']:checked")).to_have_attribute("data-key", "4")
     looked_at(first, "rate")
     own_pages = len(bodies)
 
