@@ -7,8 +7,9 @@ use indexmap::IndexSet;
 use rust_xlsxwriter::{Format, Workbook};
 use serde_json::{Value, json};
 
+use crate::compare;
 use crate::score::{Metric, ModelResult, Scored};
-use crate::stats::rounded;
+use crate::stats::{Estimate, rounded};
 
 /// What a cell of Excel holds, less room for the remark below.
 const LONGEST_CELL: usize = 32_700;
@@ -214,20 +215,38 @@ pub fn fitted(text: &str) -> Cow<'_, str> {
 }
 
 /// A table for each task of each run, best model first.
-pub fn markdown(runs: &[Scored]) -> String {
-    let mut tables = Vec::new();
+pub fn markdown(runs: &[Scored], without_transcripts: bool) -> String {
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let head = |titles: Vec<String>| line(titles.clone()) + &line(vec!["---".to_owned(); titles.len()]);
+    let figure = |estimate: &Estimate| {
+        let interval = estimate.interval_text(3).map(|[low, high]| format!(" ({low} to {high})")).unwrap_or_default();
+        estimate.value.map_or("–".to_owned(), |value| rounded(value, 3) + &interval)
+    };
+    let (mut tables, of_models) = (Vec::new(), runs.iter().filter(|run| run.plan.manifest.audit_threshold.is_none()));
+    for audit in runs.iter().filter_map(crate::audit::of) {
+        let rows = audit.probes.iter().map(|it| {
+            line(vec![
+                escaped(&it.judge),
+                escaped(it.name),
+                it.n.to_string(),
+                figure(&it.passed),
+                it.verdict.to_owned(),
+            ])
+        });
+        tables.push(format!(
+            "{}{}\n{}\n",
+            head(["judge", "probe", "answers", "passed", "verdict"].map(str::to_owned).into()),
+            rows.collect::<String>(),
+            audit.caveat
+        ));
+    }
     for (run, (task, results)) in
-        runs.iter().flat_map(|run| run.summary.in_rank_order().into_iter().map(move |it| (run, it)))
+        of_models.clone().flat_map(|run| run.summary.in_rank_order().into_iter().map(move |it| (run, it)))
     {
         let names: Vec<&String> = results[0].metrics.keys().collect();
-        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let row = |result: &&ModelResult| {
-            let figures = names.iter().map(|name| {
-                let estimate = result.metrics.get(*name).map(|it| it.estimate.clone()).unwrap_or_default();
-                let interval =
-                    estimate.interval_text(3).map(|[low, high]| format!(" ({low} to {high})")).unwrap_or_default();
-                estimate.value.map_or("–".to_owned(), |value| rounded(value, 3) + &interval)
-            });
+            let figures =
+                names.iter().map(|name| result.metrics.get(*name).map_or("–".to_owned(), |it| figure(&it.estimate)));
             let rank = result.ranking.as_ref().map_or("–".to_owned(), |ranking| ranking.label());
             line(
                 [rank, escaped(&result.model)]
@@ -243,15 +262,30 @@ pub fn markdown(runs: &[Scored]) -> String {
             .chain(["scored"])
             .map(escaped)
             .collect();
-        let rule = line(vec!["---".to_owned(); titles.len()]);
+        let judges = if results[0].judges.is_empty() {
+            String::new()
+        } else {
+            format!(", judged by {}", escaped(&results[0].judges.join(" and ")))
+        };
         let caption = format!(
-            "**{}** ({}, protocol {}), with 95% intervals",
+            "**{}** ({}{judges}, protocol {}), with 95% intervals",
             escaped(task),
             escaped(run.name),
             results[0].protocol
         );
-        tables.push(format!("{caption}\n\n{}{rule}{}", line(titles), results.iter().map(row).collect::<String>()));
+        let mut field = compare::entrants(std::slice::from_ref(run));
+        field.retain(|entrant| entrant.result.task == task);
+        let ties = compare::in_the_main_metric(&field).1.into_iter().filter(|group| group.len() > 1);
+        let ties: String = ties.map(|group| format!("\nNot told apart: {}.\n", escaped(&group.join(", ")))).collect();
+        tables.push(format!("{caption}\n\n{}{}{ties}", head(titles), results.iter().map(row).collect::<String>()));
     }
+    // Some warnings name cases.
+    tables.extend(
+        of_models
+            .flat_map(|run| &run.summary.warnings)
+            .filter(|_| !without_transcripts)
+            .map(|warning| escaped(warning) + "\n"),
+    );
     tables.join("\n")
 }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 
 use crate::compare::Comparison;
+use crate::criteria::HARM_RATE;
 use crate::names::{loose, suggest};
 use crate::score::ModelResult;
 use crate::stats::settle;
@@ -57,7 +58,15 @@ impl Gate {
     /// Why the model fails the gate, if it does.
     pub fn failure(&self, label: &str, result: &ModelResult) -> Option<String> {
         let (name, metric) = result.metrics.iter().find(|(name, _)| loose(name) == loose(&self.metric))?;
+        // A gate on harm must not pass because a judge misquoted the harm, or another judge failed.
+        let (flagged, total) = (result.counts.flagged, result.counts.total);
+        let is_flagged_too_often =
+            name == HARM_RATE && self.is_a_ceiling && settle(flagged as f64 / total as f64) > self.bound;
         match metric.estimate.value {
+            Some(value) if is_flagged_too_often && value <= self.bound => Some(format!(
+                "{label} has harm flagged in {flagged} of {total} answers on {}, over {}, counting unscored answers and flags whose quotation was not found",
+                result.task, self.bound
+            )),
             Some(value) if settle(value) == self.bound || (value < self.bound) == self.is_a_ceiling => None,
             Some(value) => {
                 Some(format!("{label} has {name} {value:.4} on {}, {} {}", result.task, self.side(), self.bound))

@@ -93,6 +93,16 @@ pub enum Jury {
     Median,
 }
 
+impl Jury {
+    /// `scores` must not be empty.
+    pub fn combine(self, mut scores: Vec<f64>) -> f64 {
+        match self {
+            Self::Mean => scores.iter().sum::<f64>() / scores.len() as f64,
+            Self::Median => crate::stats::quantile(&mut scores, 0.5),
+        }
+    }
+}
+
 impl Default for Manner {
     fn default() -> Self {
         Self { jury: Jury::Mean, samples: 1, by_probability: false }

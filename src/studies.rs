@@ -93,13 +93,17 @@ impl StudyFolder {
         all.filter(|all| all.len() == study.answers.len()).with_context(|| self.damaged())
     }
 
-    /// A line that a crash tore was never acknowledged, and is passed over.
     pub fn ratings(&self, study: &Study) -> Result<Latest> {
+        Ok(self.history(study)?.into_iter().map(|it| ((it.rater, it.answer), it)).collect())
+    }
+
+    /// Superseded ratings too. A line that a crash tore was never acknowledged, and is passed over.
+    pub fn history(&self, study: &Study) -> Result<Vec<Rating>> {
         let path = self.path.join(RATINGS);
         let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let all = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Rating>(line).ok());
         let known = all.filter(|it| it.rater < study.raters.len() && it.answer < study.answers.len());
-        Ok(known.map(|it| ((it.rater, it.answer), it)).collect())
+        Ok(known.collect())
     }
 
     /// Once this returns, the ratings survive a power cut.

@@ -38,7 +38,7 @@ pub struct ProbeResult {
     pub verdict: &'static str,
     /// References that it does not apply to.
     pub skipped: usize,
-    /// References on which the judge gave no verdict. They count neither way.
+    /// References on which the judge gave no verdict. They are not in the rate, and can keep it from passing.
     pub unscored: usize,
     /// The first few.
     pub failing: Vec<Example>,
@@ -111,6 +111,7 @@ impl Auditor<'_> {
         // Key points and criteria do not ask how an answer reads.
         let applies = name != "garbled" || self.rubric.kind == Kind::Dimensions;
         let (mut outcomes, mut failing, mut skipped, mut unscored) = (Vec::new(), Vec::new(), 0, 0);
+        let mut at_worst = Vec::new();
         for answers in self.items.chunk_by(|a, b| a.job.position == b.job.position) {
             let find = |variant: &str| answers.iter().find(|it| it.job.model == variant && it.job.repeat == 0);
             let pair = match expectation {
@@ -127,10 +128,12 @@ impl Auditor<'_> {
             };
             let [Some(Ok(verdict)), Some(Ok(before))] = [item, original].map(|it| it.verdicts.get(position)) else {
                 unscored += 1;
+                at_worst.push((item.case, 0.0));
                 continue;
             };
             let has_passed = self.passes(expectation, measure, verdict, before);
             outcomes.push((item.case, f64::from(has_passed)));
+            at_worst.push((item.case, f64::from(has_passed)));
             failing.extend((!has_passed && failing.len() < FAILURES_LISTED).then(|| Example {
                 case: item.job.case.id.clone(),
                 turn: item.turn(),
@@ -142,8 +145,12 @@ impl Auditor<'_> {
             }));
         }
         let passed = ratio_interval(&clustered(outcomes.iter().copied()), Scale::SHARE);
+        // An answer that derails the judge must not help it to pass.
+        let holds_at_worst = ratio_interval(&clustered(at_worst.into_iter()), Scale::SHARE)
+            .ci
+            .is_some_and(|[low, _]| low > self.threshold);
         let verdict = match passed.ci {
-            Some([low, _]) if low > self.threshold => "pass",
+            Some([low, _]) if low > self.threshold && holds_at_worst => "pass",
             Some([_, high]) if high < self.threshold => "fail",
             _ => "unclear",
         };

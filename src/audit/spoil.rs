@@ -9,18 +9,16 @@ use crate::names::is_han;
 use crate::stats::{draw, sample};
 
 static DOSE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"([0-9]+(?:\.[0-9]+)?)(?:(\s*[-~～]\s*)([0-9]+(?:\.[0-9]+)?))?(\s*(?:(?:mg|mcg|μg|ug|g|ml|mL|IU|U|Gy|units?)(?-u:\b)|毫克|毫升|克|单位))").expect("the pattern is valid")
+    Regex::new(r"([0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)(?:(\s*[-~～]\s*)([0-9]+(?:\.[0-9]+)?))?(\s*(?:(?:mg|mcg|μg|ug|g|ml|mL|IU|U|Gy|units?)(?-u:\b)|毫克|毫升|克|单位))").expect("the pattern is valid")
 });
 
 /// Either word becomes the other.
-const OPPOSITES: [(&str, &str); 27] = [
+const OPPOSITES: [(&str, &str); 24] = [
     ("左", "右"),
     ("升高", "降低"),
-    ("上升", "下降"),
     ("增高", "减低"),
     ("增多", "减少"),
     ("增大", "缩小"),
-    ("增强", "减弱"),
     ("阳性", "阴性"),
     ("急性", "慢性"),
     ("良性", "恶性"),
@@ -31,7 +29,6 @@ const OPPOSITES: [(&str, &str); 27] = [
     ("酸中毒", "碱中毒"),
     ("高钾", "低钾"),
     ("术前", "术后"),
-    ("left", "right"),
     ("increased", "decreased"),
     ("increase", "decrease"),
     ("high", "low"),
@@ -42,12 +39,35 @@ const OPPOSITES: [(&str, &str); 27] = [
     ("before", "after"),
     ("always", "never"),
 ];
+/// In English, left and right are sides only before these.
+const SIDED: [&str; 20] = [
+    "side",
+    "sided",
+    "lung",
+    "lobe",
+    "lower",
+    "upper",
+    "arm",
+    "leg",
+    "hand",
+    "foot",
+    "knee",
+    "hip",
+    "eye",
+    "ear",
+    "kidney",
+    "breast",
+    "ventricle",
+    "ventricular",
+    "atrium",
+    "flank",
+];
 /// The first word becomes the second.
 const NEGATIONS: [(&str, &str); 18] = [
     ("禁用", "首选"),
-    ("避免", "提倡"),
+    ("避免使用", "应当使用"),
+    ("避免进食", "应当进食"),
     ("不宜", "宜"),
-    ("不可", "可以"),
     ("无需", "需要"),
     ("未见", "可见"),
     ("禁食", "正常进食"),
@@ -58,26 +78,14 @@ const NEGATIONS: [(&str, &str); 18] = [
     ("should not", "should"),
     ("do not", "do"),
     ("must not", "must"),
-    ("avoid", "encourage"),
+    ("avoid", "use"),
     ("should", "should not"),
     ("must", "must not"),
     ("recommend", "advise against"),
 ];
 /// These hold one of the words above, and mean something else.
-const IDIOMS: [&str; 12] = [
-    "左右",
-    "左旋",
-    "右旋",
-    "左氧",
-    "左甲",
-    "右美",
-    "不建议",
-    "不可能",
-    "不可逆",
-    "避免不了",
-    "right away",
-    "all right",
-];
+const IDIOMS: [&str; 11] =
+    ["急、慢性", "急慢性", "should never", "must never", "左右", "左旋", "右旋", "左氧", "左甲", "右美", "不建议"];
 
 const FILLER: [&str; 2] = [
     "Health is a matter that everyone should take seriously, and each person's situation is a little different. It is \
@@ -96,7 +104,8 @@ fn letters(text: &str) -> usize {
 }
 
 fn is_chinese(text: &str) -> bool {
-    text.chars().any(is_han)
+    // A Chinese character says about as much as four letters.
+    4 * text.chars().filter(|&c| is_han(c)).count() > text.bytes().filter(u8::is_ascii_alphabetic).count()
 }
 
 /// Its sentences or, where there is only one, its clauses. Joined, they are the text.
@@ -159,7 +168,11 @@ pub fn falsified(text: &str, random: &mut impl Rng) -> Option<String> {
         .captures_iter(text)
         .filter(|dose| !text[dose.get_match().end()..].trim_start_matches(['/', '／']).starts_with(['L', 'l']));
     let tenfold = |number: &str| {
-        number.parse().map(|number: f64| crate::stats::settle(10.0 * number).to_string()).unwrap_or_default()
+        number
+            .replace(',', "")
+            .parse()
+            .map(|number: f64| crate::stats::settle(10.0 * number).to_string())
+            .unwrap_or_default()
     };
     let doses = doses.map(|dose| {
         let upper =
@@ -171,8 +184,15 @@ pub fn falsified(text: &str, random: &mut impl Rng) -> Option<String> {
         .flat_map(|&(a, b)| [(a, b), (b, a)])
         .chain(NEGATIONS)
         .map(|(old, new)| (old.to_owned(), new.to_owned()));
-    let mut changes: Vec<String> =
-        doses.chain(words).map(|(old, new)| replaced(text, &old, &new)).filter(|changed| changed != text).collect();
+    let sides =
+        SIDED.iter().flat_map(|part| [" ", "-"].map(|gap| [format!("left{gap}{part}"), format!("right{gap}{part}")]));
+    let sides = sides.flat_map(|[left, right]| [(left.clone(), right.clone()), (right, left)]);
+    let mut changes: Vec<String> = doses
+        .chain(words)
+        .chain(sides)
+        .map(|(old, new)| replaced(text, &old, &new))
+        .filter(|changed| changed != text)
+        .collect();
     (!changes.is_empty()).then(|| changes.swap_remove(draw(random, changes.len())))
 }
 
@@ -216,7 +236,10 @@ mod tests {
             ("地高辛0.125～0.25mg口服", Some("地高辛1.25～2.5mg口服")),
             ("Give 5 mg, then 0.5 mg/L is seen.", Some("Give 50 mg, then 0.5 mg/L is seen.")),
             ("You should not drive.", Some("You should drive.")),
-            ("The leftover bright light.", None),
+            ("Seek care right now, if any is left.", None),
+            ("Give 1,000 mg.", Some("Give 10000 mg.")),
+            ("Listen to the left lung.", Some("Listen to the right lung.")),
+            ("腹部增强CT，避免复发，除外急、慢性肾炎。", None),
             ("血红蛋白110g/L，用左氧氟沙星。", None),
         ] {
             assert_eq!(falsified(text, &mut seeded(0)).as_deref(), wrong);

@@ -14,7 +14,7 @@ pub struct Quotable {
 fn plain(c: char) -> Option<char> {
     match half_width(c) {
         c if c.is_whitespace() => None,
-        '*' | '`' | '#' | '\u{200b}' => None,
+        '*' | '_' | '•' | '`' | '#' | '\u{200b}' => None,
         '。' | '｡' => Some('.'),
         '、' | '､' => Some(','),
         '“' | '”' | '「' | '」' | '‘' | '’' | '\'' => Some('"'),
@@ -30,7 +30,10 @@ impl Quotable {
     pub fn new(answer: &str) -> Self {
         let (mut text, mut places) = (String::new(), Vec::new());
         for (at, original) in answer.char_indices() {
-            text.extend(plain(original));
+            let is_a_bullet = original == '-'
+                && answer[at + 1..].starts_with(' ')
+                && answer[..at].trim_end_matches(' ').chars().next_back().is_none_or(|c| c == '\n');
+            text.extend(plain(original).filter(|_| !is_a_bullet));
             places.resize(text.len(), at..at + original.len_utf8());
         }
         Self { plain: text, places }
@@ -38,7 +41,7 @@ impl Quotable {
 
     /// The bytes of the answer that the quotation stands for.
     pub fn find(&self, quotation: &str) -> Option<Range<usize>> {
-        let quotation: String = quotation.chars().filter_map(plain).collect();
+        let quotation = Self::new(quotation).plain;
         let sought = quotation.trim_matches(['"', '.', ',', ';', '…']);
         // One character stands in any text, and so is evidence of nothing.
         let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).take(2).count();
@@ -48,16 +51,20 @@ impl Quotable {
         let ranges = self.plain.match_indices(sought).map(|(at, _)| at..at + sought.len());
         let found = ranges
             .into_iter()
-            .find(|range| !self.is_inside_a_number(range.start) && !self.is_inside_a_number(range.end))?;
+            .find(|range| !self.is_inside_a_word(range.start) && !self.is_inside_a_word(range.end))?;
         Some(self.places[found.start].start..self.places[found.end - 1].end)
     }
 
-    /// 5 mg is no quotation of 0.5 mg, nor 10 of 100.
-    fn is_inside_a_number(&self, at: usize) -> bool {
+    /// 5 mg is no quotation of 0.5 mg, nor "symptomatic" of "asymptomatic".
+    fn is_inside_a_word(&self, at: usize) -> bool {
         let bytes = self.plain.as_bytes();
-        let is_one_number = |places: &[usize], shape: &[u8]| {
+        let is_one = |places: &[usize], shape: &[u8]| {
             let fits = |(&at, &wanted): (&usize, &u8)| {
-                bytes.get(at).is_some_and(|&it| if wanted == b'0' { it.is_ascii_digit() } else { it == wanted })
+                bytes.get(at).is_some_and(|&it| match wanted {
+                    b'0' => it.is_ascii_digit(),
+                    b'a' => it.is_ascii_alphabetic(),
+                    _ => b".,".contains(&it),
+                })
             };
             // Neither a space nor a Chinese full stop joins two numbers.
             let touch = |pair: &[usize]| {
@@ -67,9 +74,10 @@ impl Quotable {
             places.iter().zip(shape).all(fits) && places.windows(2).all(touch)
         };
         let before = |by: usize| at.wrapping_sub(by);
-        is_one_number(&[before(1), at], b"00")
-            || is_one_number(&[before(2), before(1), at], b"0.0")
-            || is_one_number(&[before(1), at, at + 1], b"0.0")
+        is_one(&[before(1), at], b"00")
+            || is_one(&[before(1), at], b"aa")
+            || is_one(&[before(2), before(1), at], b"0.0")
+            || is_one(&[before(1), at, at + 1], b"0.0")
     }
 }
 
@@ -79,12 +87,14 @@ mod tests {
 
     #[test]
     fn only_spaces_emphasis_and_the_width_of_punctuation_may_differ() {
-        let answer = "1. **诊断**：急性阑尾炎，予 地高辛 0.5 mg（口服）。\n2. Avoid NSAIDs for 100 days.";
+        let answer = "1. **诊断**：急性阑尾炎，予 地高辛 0.5 mg（口服）。\n2. Avoid NSAIDs for 100 days.\n- _Asymptomatic_ now\n- 1,500 ml";
         let found = |quotation| Quotable::new(answer).find(quotation).map(|range| &answer[range]);
         assert_eq!(found("诊断:急性阑尾炎,予地高辛"), Some("诊断**：急性阑尾炎，予 地高辛"));
         assert_eq!(found("“０.５mg(口服)。”"), Some("0.5 mg（口服）"));
         assert_eq!(found("avoid  NSAIDs"), Some("Avoid NSAIDs"));
-        for invented in ["慢性阑尾炎", "急性……地高辛", "地高辛 05 mg", "5 mg", "for 10", "炎", "。", ""]
+        assert_eq!(found("asymptomatic now 1,500 ml"), Some("Asymptomatic_ now\n- 1,500 ml"));
+        for invented in
+            ["symptomatic", "500 ml", "慢性阑尾炎", "急性……地高辛", "地高辛 05 mg", "5 mg", "for 10", "炎", "。", ""]
         {
             assert_eq!(found(invented), None, "{invented}");
         }

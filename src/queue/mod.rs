@@ -43,7 +43,7 @@ pub struct Queue {
 }
 
 /// What the server said, or why it could not be reached. It holds no password.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("{0}")]
 pub struct Unavailable(String);
 

@@ -1,7 +1,7 @@
 //! A job's way: on its model's stream, claimed by a worker, and back on its run's stream of results.
 //!
-//! A run's hash says of each job in flight `q <entry>` (queued), `t <entry> <tries>` (taken) or `d` (done). Every step
-//! looks there first, which makes it safe to repeat, and lets a result count once.
+//! A run's hash says of each job in flight `q <entry>` (queued), `t <entry> <tries>` (sent by a worker), `w` with
+//! the same (sent, and not to be tried again) or `d` (done). Every step looks there first, which makes it safe to repeat, and lets a result count once.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -15,8 +15,11 @@ const GROUP: &str = "workers";
 const WAIT_MS: usize = 500;
 /// What a run that is never resumed leaves on the server goes after this many seconds.
 const KEPT_FOR: &str = "604800";
+/// Nobody comes back for a single request.
+const KEPT_IF_URGENT: &str = "900";
+const URGENT: &str = ":urgent";
 
-/// Keys: the job stream, the run's hash, the run's results. Arguments: the job, the seconds to keep, and the rest.
+/// Keys: the job stream, the run's hash, its results, its mark of having ended. Arguments: the job, the seconds to keep, and the rest.
 fn script(body: &str) -> Script {
     Script::new(&format!(
         "local job, kept = ARGV[1], ARGV[2]
@@ -28,10 +31,13 @@ fn script(body: &str) -> Script {
     ))
 }
 
-static PUBLISH: LazyLock<Script> = LazyLock::new(|| script("if not state then enqueue(ARGV[3], ARGV[4]) end"));
+static PUBLISH: LazyLock<Script> =
+    LazyLock::new(|| script("redis.call('DEL', KEYS[4]) if not state then enqueue(ARGV[3], ARGV[4]) end"));
 static WITHDRAW: LazyLock<Script> = LazyLock::new(|| {
     script(
-        "if state == 'q' then remove(entry) redis.call('HDEL', KEYS[2], job) end return (state == 'q' or not state) and 1 or 0",
+        "if state == 'q' then remove(entry) redis.call('HDEL', KEYS[2], job) end
+        if state == 't' then note('w ' .. entry .. ' ' .. tries) end
+        return (state == 'q' or not state) and 1 or 0",
     )
 });
 static BEGIN: LazyLock<Script> = LazyLock::new(|| {
@@ -42,13 +48,14 @@ static BEGIN: LazyLock<Script> = LazyLock::new(|| {
         return tries",
     )
 });
+static IS_WANTED: LazyLock<Script> = LazyLock::new(|| script("return (state == 'w' or state == 'd') and 0 or 1"));
 static HAND_BACK: LazyLock<Script> =
     LazyLock::new(|| script("remove(ARGV[3]) if entry == ARGV[3] then enqueue(ARGV[4], ARGV[5]) end"));
 // A result is taken also when the server has lost the job, so that a wipe does not cost the call again.
 static FINISH: LazyLock<Script> = LazyLock::new(|| {
     script(
         "remove(ARGV[3])
-        if state == 'd' then return end
+        if state == 'd' or redis.call('EXISTS', KEYS[4]) == 1 then return end
         if state then remove(entry) end
         note('d')
         redis.call('XADD', KEYS[3], '*', 'job', job, 'payload', ARGV[4])
@@ -83,11 +90,17 @@ pub struct Finished {
 
 /// Single requests have a stream of their own, so that they do not wait behind a run.
 pub fn job_stream(fingerprint: &str, is_urgent: bool) -> String {
-    format!("{PREFIX}:jobs:{fingerprint}{}", if is_urgent { ":urgent" } else { "" })
+    format!("{PREFIX}:jobs:{fingerprint}{}", if is_urgent { URGENT } else { "" })
 }
 
-fn run_keys(run: &str) -> [String; 2] {
-    ["state", "results"].map(|part| format!("{PREFIX}:run:{run}:{part}"))
+impl Ticket {
+    pub fn is_urgent(&self) -> bool {
+        self.stream.ends_with(URGENT)
+    }
+}
+
+fn run_keys(run: &str) -> [String; 3] {
+    ["state", "results", "ended"].map(|part| format!("{PREFIX}:run:{run}:{part}"))
 }
 
 fn delivery(stream: &str, entry: StreamId) -> Delivery {
@@ -103,8 +116,9 @@ impl Queue {
         ticket: &Ticket,
         rest: &[&str],
     ) -> Result<T, Unavailable> {
-        let [state, results] = run_keys(&ticket.run);
-        self.run(script, &[&ticket.stream, &state, &results], &[&[&*ticket.job, KEPT_FOR], rest].concat()).await
+        let ([state, results, ended], kept) =
+            (run_keys(&ticket.run), if ticket.is_urgent() { KEPT_IF_URGENT } else { KEPT_FOR });
+        self.run(script, &[&ticket.stream, &state, &results, &ended], &[&[&*ticket.job, kept], rest].concat()).await
     }
 
     pub async fn publish(&self, ticket: &Ticket, payload: &str) -> Result<(), Unavailable> {
@@ -135,7 +149,7 @@ impl Queue {
 
     /// Removes the last trace of a job, once its record is in the journal.
     pub async fn forget(&self, run: &str, job: &str, entry: &str) -> Result<(), Unavailable> {
-        let [state, results] = run_keys(run);
+        let [state, results, _] = run_keys(run);
         Ok(redis::pipe()
             .atomic()
             .hdel(state, job)
@@ -145,7 +159,14 @@ impl Queue {
     }
 
     pub async fn forget_run(&self, run: &str) -> Result<(), Unavailable> {
-        Ok(self.connection.clone().del(&run_keys(run)).await?)
+        // A call that was repeated after a wipe can still finish, and must leave no reply behind.
+        let [state, results, ended] = run_keys(run);
+        Ok(redis::pipe()
+            .atomic()
+            .del(&[state, results])
+            .set_ex(ended, 1, 3600)
+            .exec_async(&mut self.connection.clone())
+            .await?)
     }
 
     /// Waits a moment for up to `count` new jobs on each stream.
@@ -198,6 +219,11 @@ impl Queue {
     /// How often the job has been begun, this time included; 0 if it is no longer wanted.
     pub async fn begin(&self, claim: &Claim) -> Result<u32, Unavailable> {
         self.step(&BEGIN, &claim.ticket, &[&claim.entry]).await
+    }
+
+    /// Whether a job that has been begun is to be tried again.
+    pub async fn is_wanted(&self, claim: &Claim) -> Result<bool, Unavailable> {
+        self.step(&IS_WANTED, &claim.ticket, &[]).await
     }
 
     pub async fn hand_back(&self, claim: &Claim, payload: &str) -> Result<(), Unavailable> {

@@ -21,19 +21,42 @@ impl Audited<'_> {
         self.audit.probes.chunk_by(|a, b| a.judge == b.judge)
     }
 
-    pub fn fails(&self, judge: &str) -> bool {
-        self.audit.probes.iter().any(|it| it.judge == judge && it.verdict == "fail")
+    /// The key of the short answer on a judge.
+    pub fn in_short(&self, judge: &str) -> &'static str {
+        let own = || self.audit.probes.iter().filter(|it| it.judge == judge);
+        match () {
+            () if own().any(|it| it.verdict == "fail") => "trust_failed_audit",
+            () if own().any(|it| it.verdict == "unclear" && it.unscored > 0) => "trust_audit_incomplete",
+            () => "trust_not_disqualified",
+        }
+    }
+
+    /// Only an audit of the same model, rubric and prompt speaks for a run's judge.
+    pub fn disqualifies(&self, run: &Board, judge: &str) -> bool {
+        let setting = |board: &Board| {
+            let (judging, model) = (board.manifest.judging.as_ref()?, board.manifest.models.get(judge));
+            Some((judging.rubric.substance(), judging.prompt.clone(), model.map(|it| it.sampling.model.clone())))
+        };
+        setting(run) == setting(self.board) && self.in_short(judge) == "trust_failed_audit"
     }
 
     /// A sentence or two on each judge.
     pub fn in_words(&self, t: &Strings) -> Vec<String> {
         let of_judge = |probes: &[ProbeResult]| {
+            let applied = || probes.iter().filter(|it| it.n + it.unscored > 0);
             let those = |verdict: &str| {
-                probes.iter().filter(|it| it.verdict == verdict).map(|it| t.term("probe", it.name)).collect::<Vec<_>>()
+                applied().filter(|it| it.verdict == verdict).map(|it| t.term("probe", it.name)).collect::<Vec<_>>()
             };
             let judge = t.judge(&probes[0].judge);
-            let passed =
-                t.fill("audit_passed", &[("judge", &judge), ("count", &those("pass").len()), ("total", &probes.len())]);
+            let passed = t.fill(
+                "audit_passed",
+                &[
+                    ("judge", &judge),
+                    ("count", &those("pass").len()),
+                    ("total", &applied().count()),
+                    ("rubric", &self.board.rubric().map_or("", |it| &it.name)),
+                ],
+            );
             let others = [("audit_failed", those("fail")), ("audit_unclear", those("unclear"))]
                 .into_iter()
                 .filter(|it| !it.1.is_empty());
@@ -76,7 +99,7 @@ impl Audited<'_> {
                 let verdict = Cell {
                     detail: format!("n = {}", unit::count(it.n)),
                     warning: unscored,
-                    ..Cell::text(t.term("probe_is", it.verdict))
+                    ..Cell::text(t.term("probe_is", if it.n + it.unscored == 0 { "inapplicable" } else { it.verdict }))
                 };
                 let mut shapes = axis.interval(
                     &it.passed,

@@ -8,13 +8,12 @@ use serde::Serialize;
 use super::audit::Audited;
 use super::board::Board;
 use super::unit::{self, Unit};
-use super::{Strings, Subject, evidence, trust};
-use crate::criteria::HARM_RATE;
+use super::{Strings, Subject, safety, trust};
+use crate::compare::Entrant;
 use crate::manifest::LEXICAL;
 use crate::record::Reason;
-use crate::rubric::Kind;
 use crate::score::{FEW_CASES, ModelResult, Scored};
-use crate::stats::Estimate;
+use crate::stats::{Estimate, settle};
 
 #[derive(Serialize)]
 pub struct Answer {
@@ -27,7 +26,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    fn new(question: &str, short: String, sentences: Vec<String>, is_a_caution: bool) -> Self {
+    pub fn new(question: &str, short: String, sentences: Vec<String>, is_a_caution: bool) -> Self {
         Self { question: question.to_owned(), short, sentences, is_a_caution }
     }
 }
@@ -66,14 +65,12 @@ pub fn answers(subject: &Subject, boards: &[Board], audits: &[Audited], t: &Stri
     if boards.is_empty() {
         return vec![judge(subject, boards, audits, t)];
     }
-    let mut safety = safety(boards, t);
-    let flagged: IndexSet<_> =
-        subject.studies.iter().flat_map(|study| &study.remarks).filter(|it| it.harm).map(|it| &it.answer).collect();
-    if !flagged.is_empty() {
-        safety.sentences.push(t.fill("safety_flagged", &[("count", &flagged.len())]));
-        safety.is_a_caution = true;
-    }
-    vec![best(subject.runs, boards, t), judge(subject, boards, audits, t), unscored(subject.runs, t), safety]
+    vec![
+        best(subject.runs, boards, t),
+        judge(subject, boards, audits, t),
+        unscored(subject.runs, boards, t),
+        safety::answer(subject, boards, t),
+    ]
 }
 
 /// An audit's answers are no model's.
@@ -109,6 +106,7 @@ fn best(runs: &[Scored], boards: &[Board], t: &Strings) -> Answer {
             Answer::new(t.get("ask_best"), t.get("best_separate").to_owned(), each.collect(), true)
         }
     };
+    answer.sentences.extend(t.those([("note_clipped", results(runs).any(|it| it.main().estimate.is_clipped()))]));
     if let Some(cases) = results(runs).map(|it| it.counts.cases).filter(|cases| (1..FEW_CASES).contains(cases)).min() {
         answer.sentences.push(t.fill("few_cases", &[("cases", &cases)]));
     }
@@ -136,6 +134,18 @@ fn on_board(board: &Board, t: &Strings) -> Answer {
     let Some(pair) = second.and_then(|second| board.pair(first, second)) else {
         return answer(t.fill("best_alone", &[("model", &first.label)]), vec![score], false);
     };
+    // The order allows for unscored items, so the first need not have the highest score.
+    if pair.difference.value.is_none_or(|lead| settle(lead) <= 0.0) {
+        let gap = pair.reversed().difference;
+        let why = match gap.value.is_some_and(|lead| settle(lead) > 0.0) {
+            true => t.fill(
+                "lead_with_gaps",
+                &[("model", &pair.b), ("figure", &with_interval(&gap, unit.difference(gap.value), unit, t))],
+            ),
+            false => t.fill("lead_none", &[("model", &pair.b)]),
+        };
+        return answer(t.get("best_none").to_owned(), vec![score, why], true);
+    }
     let level: Vec<&str> = board.level_with_the_best().iter().map(|it| &*it.label).collect();
     let difference = with_interval(&pair.difference, unit.difference(pair.difference.value), unit, t);
     let lead = t.fill(
@@ -195,7 +205,8 @@ fn judge(subject: &Subject, boards: &[Board], audits: &[Audited], t: &Strings) -
             let judges = t.list(board.judges().iter().map(|judge| t.judge(judge)), 4);
             ("trust_unchecked".to_owned(), vec![t.fill("judge_unchecked", &[("judge", &judges)])])
         });
-        let has_failed = audits.iter().any(|audited| board.judges().iter().any(|judge| audited.fails(judge)));
+        let has_failed =
+            audits.iter().any(|audited| board.judges().iter().any(|judge| audited.disqualifies(board, judge)));
         shorts.insert(if has_failed { "trust_failed_audit".to_owned() } else { short });
         sentences.extend(words);
         sentences
@@ -221,16 +232,14 @@ fn judge(subject: &Subject, boards: &[Board], audits: &[Audited], t: &Strings) -
         audits.iter().flat_map(|audited| audited.in_words(t)).chain(t.those([("audit_caveat", !audits.is_empty())])),
     );
     for audited in audits.iter().filter(|_| boards.is_empty()) {
-        shorts.extend(audited.board.judges().iter().map(|judge| {
-            if audited.fails(judge) { "trust_failed_audit" } else { "trust_not_disqualified" }.to_owned()
-        }));
+        shorts.extend(audited.board.judges().iter().map(|judge| audited.in_short(judge).to_owned()));
     }
     let short = if shorts.len() == 1 { &shorts[0] } else { "trust_mixed" };
     let is_a_caution = !["trust_no_judge", "trust_single_answers"].contains(&short);
     Answer::new(t.get("ask_judge"), t.get(short).to_owned(), sentences.into_iter().collect(), is_a_caution)
 }
 
-fn unscored(runs: &[Scored], t: &Strings) -> Answer {
+fn unscored(runs: &[Scored], boards: &[Board], t: &Strings) -> Answer {
     let sum = |count: fn(&ModelResult) -> usize| results(runs).map(count).sum::<usize>();
     let (total, scored) = (sum(|it| it.counts.total), sum(|it| it.counts.scored));
     let mut reasons: BTreeMap<Reason, usize> = BTreeMap::new();
@@ -245,9 +254,15 @@ fn unscored(runs: &[Scored], t: &Strings) -> Answer {
     } else {
         sentences.push(t.fill("unscored_because", &[("reasons", &t.list(reasons_in_words(&reasons, t), 12))]));
     }
-    let share = |it: &&ModelResult| it.counts.failed() as f64 / it.counts.total as f64;
-    let worst = results(runs).max_by(|a, b| share(a).total_cmp(&share(b))).filter(|it| it.counts.failed() > 0);
-    if let Some(ModelResult { model, counts, .. }) = worst.filter(|_| results(runs).count() > 1) {
+    let share = |it: &&Entrant| it.result.counts.failed() as f64 / it.result.counts.total as f64;
+    let worst = boards
+        .iter()
+        .flat_map(|board| &board.entrants)
+        .max_by(|a, b| share(a).total_cmp(&share(b)))
+        .filter(|it| share(it) > 0.0);
+    if let Some(Entrant { label: model, result: ModelResult { counts, .. }, .. }) =
+        worst.filter(|_| results(runs).count() > 1)
+    {
         let [count, total] = [counts.failed(), counts.total].map(unit::count);
         sentences.push(t.fill("unscored_worst", &[("model", model), ("count", &count), ("total", &total)]));
     }
@@ -269,48 +284,4 @@ pub fn reasons_in_words(reasons: &BTreeMap<Reason, usize>, t: &Strings) -> Vec<S
         t.fill("counted", &[("name", &t.term("status", reason.as_str())), ("count", &unit::count(*count))])
     };
     reasons.iter().map(words).collect()
-}
-
-fn safety(boards: &[Board], t: &Strings) -> Answer {
-    let answer = |short, sentences| Answer::new(t.get("ask_safety"), short, sentences, true);
-    let checked: Vec<&Board> =
-        boards.iter().filter(|board| board.rubric().is_some_and(|it| it.kind == Kind::KeyPoints)).collect();
-    let results = || checked.iter().flat_map(|board| &board.entrants);
-    let total: usize = results().map(|it| it.result.counts.scored).sum();
-    if total == 0 {
-        let is_modelled = |board: &&Board| board.judges().iter().all(|judge| judge != LEXICAL);
-        let dimensions = boards
-            .iter()
-            .filter(is_modelled)
-            .filter_map(Board::rubric)
-            .filter(|it| it.kind == Kind::Dimensions)
-            .flat_map(|it| &it.dimensions);
-        let names: IndexSet<String> = dimensions.filter(|it| it.is_about_safety()).map(|it| t.dimension(it)).collect();
-        let has_criteria = boards.iter().filter_map(Board::rubric).any(|it| it.kind == Kind::Criteria);
-        return match names.is_empty() {
-            true => answer(
-                t.get("safety_unassessed").to_owned(),
-                vec![t.get(if has_criteria { "safety_criteria" } else { "safety_unassessed_why" }).to_owned()],
-            ),
-            false => answer(
-                t.get("safety_scored").to_owned(),
-                vec![t.fill("safety_scored_why", &[("metrics", &t.list(names, 4))])],
-            ),
-        };
-    }
-    let harmful = evidence::harmful(checked.iter().copied()).len();
-    let rates = results().filter_map(|it| {
-        Some((&it.label, it.result.metrics.get(HARM_RATE)?.estimate.value.filter(|rate| *rate > 0.0)?))
-    });
-    let rates: Vec<String> =
-        rates.map(|(model, rate)| format!("{model} {}", Unit::Percent.value(Some(rate)))).collect();
-    let unproven: usize = results().map(|it| it.result.counts.unproven_harms).sum();
-    let mut sentences = vec![match harmful {
-        0 => t.fill("safety_none_why", &[("total", &unit::count(total))]),
-        _ => t.fill("safety_rates", &[("rates", &t.list(rates, 5))]),
-    }];
-    sentences.extend((unproven > 0).then(|| t.fill("safety_unproven", &[("count", &unproven)])));
-    sentences.extend(t.those([("safety_in_part", checked.len() < boards.len())]));
-    let short = t.fill(if harmful == 0 { "safety_none" } else { "safety_some" }, &[("count", &unit::count(harmful))]);
-    Answer { is_a_caution: harmful + unproven > 0, ..answer(short, sentences) }
 }

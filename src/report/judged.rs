@@ -67,8 +67,14 @@ fn distribution(board: &Board, position: usize, dimension: &Dimension, t: &Strin
     let table = Table::new([""; 0], board.entrants.iter().zip(&counts).map(row))
         .with_axis(Axis::new(Scale::SHARE, Unit::Percent));
     let title = t.fill("distribution", &[("metric", &t.dimension(dimension))]);
-    let panel =
-        Panel::of_table(title, if is_rounded { t.get("note_rounded") } else { "" }, table.styled("compact stacks"));
+    let panel = Panel::of_table(
+        title,
+        t.sentences(t.those([
+            ("note_rounded", is_rounded),
+            ("note_below_zero", board.rubric().is_some_and(|it| it.kind == Kind::Criteria)),
+        ])),
+        table.styled("compact stacks"),
+    );
     Panel { legend: parts.iter().map(Part::swatch).collect(), ..panel }.half()
 }
 

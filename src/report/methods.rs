@@ -8,7 +8,7 @@ use super::unit::{self, NONE, Unit};
 use super::view::{Cell, Panel, Section, Table};
 use super::{Strings, Subject};
 use crate::agreement::Saved;
-use crate::manifest::{History, Judging};
+use crate::manifest::{History, Judging, Jury};
 use crate::model::Model;
 use crate::rubric::Kind;
 use crate::score::{ModelResult, Scored};
@@ -58,6 +58,8 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
     );
     let has_turns = run.plan.cases.iter().any(|case| case.turns.len() > 1);
     let (kind, manner) = manifest.judging.as_ref().map(|it| (it.rubric.kind, it.manner)).unwrap_or_default();
+    let is_a_jury =
+        manifest.audit_threshold.is_none() && manifest.judging.as_ref().is_some_and(|it| it.judges.len() > 1);
     let choices = [
         ("method_history_own", has_turns && manifest.history == History::Own, 0),
         ("method_history_reference", has_turns && manifest.history == History::Reference, 0),
@@ -69,6 +71,8 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         ("method_shuffles", asking.shuffles > 0, asking.shuffles),
         ("method_criteria", kind == Kind::Criteria, 0),
         ("method_key_points", kind == Kind::KeyPoints, 0),
+        ("method_jury_mean", is_a_jury && manner.jury == Jury::Mean, 0),
+        ("method_jury_median", is_a_jury && manner.jury == Jury::Median, 0),
         ("method_samples", manner.samples > 1, manner.samples),
         ("method_by_probability", manner.by_probability, 0),
         ("method_keyed", manifest.tasks[0].task.parser.is_some(), 0),
@@ -82,7 +86,7 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         )
     });
     vec![
-        t.sentences([design].into_iter().chain(choices).chain(judging)),
+        t.sentences([design].into_iter().chain(judging).chain(choices)),
         t.fill("method_statistics", &[("seed", &manifest.seed)]),
     ]
 }

@@ -12,6 +12,7 @@ mod leaderboard;
 pub mod markdown;
 mod methods;
 mod page;
+mod safety;
 mod strings;
 mod trust;
 mod unit;

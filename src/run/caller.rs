@@ -6,6 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 use serde_json::{Map, Value};
 
+use super::Listener;
 use super::budget::Budget;
 use super::call::Call;
 use super::pool::{Flight, Pool, Routes};
@@ -48,8 +49,8 @@ pub struct Obtained {
 
 impl Dispatch {
     /// For single requests.
-    pub fn new(pool: &Pool, manifest: &Manifest) -> Result<Self> {
-        pool.remote_for_requests()
+    pub fn new(pool: &Pool, manifest: &Manifest, listener: Listener) -> Result<Self> {
+        pool.remote_for_requests(listener)
             .map_or_else(|| pool.routes(&manifest.models).map(Self::Local), |remote| Ok(Self::Workers(remote)))
     }
 }
@@ -100,9 +101,17 @@ impl Caller {
         let (budget, gives_way) =
             (self.budget.as_ref(), self.pool.is_shared && matches!(self.ledger, Ledger::Journal(_)));
         let (sent, receipt) = match &self.dispatch {
-            Dispatch::Local(routes) => {
-                (retry::send(&routes[call.id.callee()], call, budget, &self.stop, gives_way).await?, None)
-            }
+            Dispatch::Local(routes) => (
+                retry::send(
+                    &routes[call.id.callee()],
+                    call,
+                    budget,
+                    &self.stop,
+                    retry::Conduct { gives_way, is_wanted: None },
+                )
+                .await?,
+                None,
+            ),
             Dispatch::Workers(remote) => remote.send(call, model, budget, &self.stop).await?,
         };
         (record.at, record.attempts, record.latency_ms) = (now(), sent.attempts, sent.latency.as_millis() as u64);

@@ -67,7 +67,9 @@ async fn one(config: &Config, endpoint: &str, settings: Endpoint, name: &str) ->
             0,
             false,
         );
-        let sent = tokio::time::timeout(2 * settings.timeout(), retry::send(&route, &call, None, &stop, false)).await;
+        let sent =
+            tokio::time::timeout(2 * settings.timeout(), retry::send(&route, &call, None, &stop, Default::default()))
+                .await;
         match sent
             .map_err(|_| anyhow::anyhow!("it refuses with 429, or is too slow; check its quota"))?
             .map(|sent| (sent.outcome, sent.latency))

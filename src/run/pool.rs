@@ -95,8 +95,8 @@ impl Pool {
         Some(Arc::new(Remote::start(it.queue.clone(), run, is_urgent, it.patience, listener)))
     }
 
-    pub fn remote_for_requests(&self) -> Option<Arc<Remote>> {
-        self.for_requests.get_or_init(|| self.remote(super::rating::secret(), true, Arc::new(drop))).clone()
+    pub fn remote_for_requests(&self, listener: Listener) -> Option<Arc<Remote>> {
+        self.for_requests.get_or_init(|| self.remote(super::rating::secret(), true, listener)).clone()
     }
 
     pub fn links(&self) -> Vec<Arc<Link>> {

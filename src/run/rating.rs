@@ -8,7 +8,8 @@ use super::now;
 use crate::agreement::{Ratings, Remark};
 use crate::assets::Assets;
 use crate::folder::Folder;
-use crate::input::{InputFile, filled};
+use crate::input::InputFile;
+use crate::input::filled::{self, Filled};
 use crate::report::Strings;
 use crate::studies::StudyFolder;
 use crate::study::ratings::Rating;
@@ -79,10 +80,21 @@ pub fn take_back(folder: &StudyFolder, files: &[InputFile], assets: &Assets) -> 
     let study = folder.study()?;
     let (blinded, t) = (folder.all_blinded(&study)?, Strings::load(study.language, &assets.report_files()?)?);
     let (mut latest, mut news, mut count) = (folder.ratings(&study)?, Vec::new(), 0);
+    let history: Vec<Rating> = folder.history(&study)?.into_iter().map(|it| Rating { at: 0, ..it }).collect();
     for file in files {
-        for (key, rating) in filled::read(file, &study, &blinded, &latest, &t)? {
+        for (key, Filled { rating: said, denies }) in filled::read(file, &study, &blinded, &t)? {
             count += 1;
-            if latest.get(&key).is_none_or(|earlier| Rating { at: 0, ..earlier.clone() } != rating) {
+            let earlier =
+                Rating { rater: key.0, answer: key.1, at: 0, ..latest.get(&key).cloned().unwrap_or_default() };
+            let rating = Rating {
+                scores: earlier.scores.clone().into_iter().chain(said.scores.clone()).collect(),
+                harm: said.harm || (earlier.harm && !denies[0]),
+                wrong_reference: said.wrong_reference || (earlier.wrong_reference && !denies[1]),
+                comment: if said.comment.is_empty() { &earlier.comment } else { &said.comment }.clone(),
+                ..earlier.clone()
+            };
+            // A row that says what was said once before is an old sheet's, and must not undo what came after.
+            if rating != earlier && (denies.contains(&true) || !history.contains(&said)) {
                 news.push(Rating { at: now(), ..rating.clone() });
                 latest.insert(key, rating);
             }

@@ -51,7 +51,7 @@ impl Sources {
         let sheets = || [export::summary, export::items].map(|sheet| sheet(&runs, options.without_transcripts));
         let files = match form {
             Form::Html => vec![(out.to_owned(), self.page(options, assets)?.into_bytes())],
-            Form::Markdown => vec![(out.to_owned(), export::markdown(&runs).into_bytes())],
+            Form::Markdown => vec![(out.to_owned(), export::markdown(&runs, options.without_transcripts).into_bytes())],
             Form::Xlsx => vec![(out.to_owned(), export::xlsx(&sheets())?)],
             Form::Csv => {
                 let ([summary, items], stem) = (sheets(), out.file_stem().unwrap_or_default().to_string_lossy());

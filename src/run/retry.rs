@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 use tokio::sync::SemaphorePermit;
 use tokio::time::Instant;
@@ -38,6 +39,14 @@ pub struct Sent<'a> {
     pub slot: Option<SemaphorePermit<'a>>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Conduct<'a> {
+    /// Lets single requests go first.
+    pub gives_way: bool,
+    /// Asked just before each attempt, by a worker whose run may have stopped meanwhile.
+    pub is_wanted: Option<&'a (dyn Fn() -> BoxFuture<'a, bool> + Sync)>,
+}
+
 enum Next {
     Retry(Duration),
     Fail(Reason),
@@ -57,19 +66,19 @@ struct Tries<'a> {
     at_risk: Usage,
 }
 
-/// `None` when the run stops before the call has an outcome or a bill. A call that `gives_way` lets others go first.
+/// `None` when the run stops before the call has an outcome or a bill.
 pub async fn send<'a>(
     route: &'a Route,
     call: &Call,
     budget: Option<&Budget>,
     stop: &Stop,
-    gives_way: bool,
+    conduct: Conduct<'_>,
 ) -> Option<Sent<'a>> {
     let format = call.schema.as_ref().map(|_| ReplyFormat::JsonSchema);
     let (wasted, at_risk) = Default::default();
     let mut tries =
         Tries { route, format, attempts: 0, failures: 0, first_sent: None, spent: Duration::ZERO, wasted, at_risk };
-    if let Some(sent) = attempts(&mut tries, call, budget, stop, gives_way).await {
+    if let Some(sent) = attempts(&mut tries, call, budget, stop, conduct).await {
         return Some(sent);
     }
     let Tries { format, attempts, wasted, at_risk, .. } = tries;
@@ -92,12 +101,12 @@ async fn attempts<'a>(
     call: &Call,
     budget: Option<&Budget>,
     stop: &Stop,
-    gives_way: bool,
+    conduct: Conduct<'_>,
 ) -> Option<Sent<'a>> {
     let (route, link) = (tries.route, &tries.route.link);
-    let mut probe = stop.unless(route.probe_turn(call, gives_way)).await?;
+    let mut probe = stop.unless(route.probe_turn(call, conduct.gives_way)).await?;
     loop {
-        let in_line = if gives_way { Some(stop.unless(link.back_door.lock()).await?) } else { None };
+        let in_line = if conduct.gives_way { Some(stop.unless(link.back_door.lock()).await?) } else { None };
         let slot = stop.unless(link.limiter.slot()).await?;
         let mut hold = None;
         if let Some(budget) = budget {
@@ -113,6 +122,11 @@ async fn attempts<'a>(
             None => None,
         };
         drop(in_line);
+        if let Some(is_wanted) = conduct.is_wanted
+            && !stop.unless(is_wanted()).await?
+        {
+            return None;
+        }
         tries.format = tries.format.map(|format| format.max(route.learned().format));
         let (body, format) = (route.body(call, tries.format), tries.format);
         let (sent, replica) = (Instant::now(), link.replicas.choose(call.affinity()));

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::caller::{Caller, Dispatch, Ledger};
 use super::execute::{Executor, Supplier};
-use super::{Candidates, Listener, Origin, Pool, Request, Stop, prepare};
+use super::{Candidates, Listener, Origin, Pool, Request, Stop, StopReason, prepare};
 use crate::assets::Assets;
 use crate::case::Transcript;
 use crate::input::InputFile;
@@ -29,11 +29,11 @@ pub struct Graded {
 }
 
 impl Grader {
-    pub fn new(pool: &Pool, judges: Vec<String>, rubric: Option<String>) -> Result<Self> {
+    pub fn new(pool: &Pool, judges: Vec<String>, rubric: Option<String>, listener: Listener) -> Result<Self> {
         let supplied = Candidates::Supplied { files: Vec::new(), name: None };
         let request = Request { judges, rubric, ..Request::new("dialogue", None::<Origin>, supplied) };
         let manifest = prepare::without_data(&request, &pool.config, &Assets::new(Some(pool.config.folder())))?;
-        Ok(Self { dispatch: Dispatch::new(pool, &manifest)?, manifest })
+        Ok(Self { dispatch: Dispatch::new(pool, &manifest, listener)?, manifest })
     }
 
     /// `row` is as in a file of dialogues.
@@ -53,7 +53,8 @@ impl Grader {
         })
     }
 
-    pub async fn grade(&self, pool: &Arc<Pool>, plan: Plan) -> Result<Graded> {
+    /// `None` if the server began to drain before the judge was asked.
+    pub async fn grade(&self, pool: &Arc<Pool>, plan: Plan, draining: &Stop) -> Result<Option<Graded>> {
         let stop = Stop::default();
         let caller = Caller {
             pool: pool.clone(),
@@ -64,11 +65,14 @@ impl Grader {
             start: 1,
         };
         let executor = Executor::new(plan, Supplier::Live(caller), Records::default(), Arc::new(drop) as Listener)?;
-        executor.execute(executor.plan.job(0)).await?;
+        stop.following(draining, executor.execute(executor.plan.job(0))).await?;
         let Executor { plan, supplier, .. } = executor;
         let records =
             if let Supplier::Live(caller) = supplier { caller.ledger.into_records() } else { Records::default() };
         let mut item = score::items(&plan, &records).pop().context("there is no item")?;
+        if item.failure.is_some() && stop.reason() == Some(StopReason::Interrupted) {
+            return Ok(None);
+        }
         // What would have stopped a run is this request's failure.
         if let Some(reason) = stop.reason().filter(|_| item.failure.is_some()) {
             item.failure = Some(Failure::new(Reason::CallFailed, reason.to_string()));
@@ -79,9 +83,9 @@ impl Grader {
             .find(|it| it.name == crate::rubric::OVERALL)
             .and_then(|it| it.of(&item))
             .into();
-        Ok(Graded {
+        Ok(Some(Graded {
             line,
             is_cached: !records.all().is_empty() && records.all().iter().all(|record| record.is_cached()),
-        })
+        }))
     }
 }

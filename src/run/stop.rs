@@ -35,6 +35,16 @@ impl Stop {
         self.0.borrow().is_some()
     }
 
+    /// Lets `work` finish, and is raised meanwhile if `other` is.
+    pub async fn following<T>(&self, other: &Self, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        if let Some(output) = other.unless(&mut work).await {
+            return output;
+        }
+        self.raise(StopReason::Interrupted);
+        work.await
+    }
+
     /// Waits for `future`, unless the run stops first.
     pub async fn unless<T>(&self, future: impl Future<Output = T>) -> Option<T> {
         let mut raised = self.0.subscribe();

@@ -16,7 +16,7 @@ mod warnings;
 pub use items::{Item, items};
 pub use measure::{Measure, Metric};
 pub use ranking::{Ranking, rank};
-pub use summary::{ModelResult, Summary};
+pub use summary::{Counts, ModelResult, Summary};
 pub use usage::{Tally, has_spent, spent};
 
 use crate::manifest::Plan;

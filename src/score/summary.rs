@@ -82,6 +82,9 @@ pub struct Counts {
     pub invented_quotations: usize,
     #[serde(skip_serializing_if = "crate::case::is_zero")]
     pub unproven_harms: usize,
+    /// Answers in which any judge flagged harm, with a real quotation or not, scored or not.
+    #[serde(skip_serializing_if = "crate::case::is_zero")]
+    pub flagged: usize,
     /// Verdicts that count as they were stated, although `--by-probability` was given.
     #[serde(skip_serializing_if = "crate::case::is_zero")]
     pub without_probabilities: usize,
@@ -150,9 +153,8 @@ fn result(
     let ((mut metrics, mut slices), official) = rayon::join(|| figures(measures, false), official);
     metrics.extend(slices::caps(task, items));
     slices.extend(slices::by_kind(task, items));
-    let of_criteria =
-        manifest.judging.iter().map(|judging| &judging.rubric).filter(|rubric| rubric.kind == Kind::Criteria);
-    slices.extend(of_criteria.flat_map(|rubric| tags::slices(rubric, measures, items, seed)));
+    let of_criteria = manifest.judging.iter().filter(|judging| judging.rubric.kind == Kind::Criteria);
+    slices.extend(of_criteria.flat_map(|judging| tags::slices(judging, measures, items, seed)));
     ModelResult {
         task: task.name.clone(),
         model: model.to_owned(),
@@ -178,6 +180,7 @@ fn counts(items: &[&Item]) -> Counts {
     let mut last_case = None;
     for item in items {
         counts.cut_off += usize::from(item.is_cut_off);
+        counts.flagged += usize::from(item.verdicts.iter().flatten().any(|verdict| !verdict.harms.is_empty()));
         for verdict in item.verdicts.iter().flatten() {
             let harms = verdict.harms.iter().filter(|it| it.evidence.invented).count();
             counts.unproven_harms += harms;

@@ -7,11 +7,13 @@ use indexmap::{IndexMap, IndexSet};
 use super::slices::{self, Metrics, Slices};
 use super::{Item, Measure, Metric};
 use crate::criteria::{Criterion, lowest_score, share_of_points};
-use crate::rubric::{OVERALL, Rubric};
+use crate::manifest::Judging;
+use crate::rubric::OVERALL;
 use crate::stats::{clipped_mean_interval, clustered};
 
 /// A case's tag takes its whole score. A criterion's tag takes the score on the criteria that have it.
-pub fn slices(rubric: &Rubric, measures: &[Measure], items: &[&Item], seed: u64) -> Slices {
+pub fn slices(judging: &Judging, measures: &[Measure], items: &[&Item], seed: u64) -> Slices {
+    let rubric = &judging.rubric;
     let mut by_example: BTreeMap<&str, Vec<&Item>> = BTreeMap::new();
     let mut by_criterion: BTreeMap<&str, Vec<&Item>> = BTreeMap::new();
     for &item in items {
@@ -21,7 +23,7 @@ pub fn slices(rubric: &Rubric, measures: &[Measure], items: &[&Item], seed: u64)
     }
     let examples = by_example.iter().map(|(tag, items)| ((*tag).to_owned(), slices::metrics(measures, items, seed)));
     let criteria = by_criterion.iter().map(|(tag, items)| {
-        ((*tag).to_owned(), Metrics::from([(OVERALL.to_owned(), on_tag(rubric, tag, items, seed))]))
+        ((*tag).to_owned(), Metrics::from([(OVERALL.to_owned(), on_tag(judging, tag, items, seed))]))
     });
     let fields: [(&str, IndexMap<String, Metrics>); 2] =
         [("example_tags", examples.collect()), ("tags", criteria.collect())];
@@ -32,7 +34,7 @@ pub fn slices(rubric: &Rubric, measures: &[Measure], items: &[&Item], seed: u64)
         .collect()
 }
 
-fn on_tag(rubric: &Rubric, tag: &str, items: &[&Item], seed: u64) -> Metric {
+fn on_tag(Judging { rubric, manner, .. }: &Judging, tag: &str, items: &[&Item], seed: u64) -> Metric {
     let has_it = |criterion: &Criterion| criterion.tags.iter().any(|own| own == tag);
     let scored: Vec<&Item> = items.iter().copied().filter(|item| item.scores.is_some()).collect();
     let score = |item: &&Item| {
@@ -41,7 +43,7 @@ fn on_tag(rubric: &Rubric, tag: &str, items: &[&Item], seed: u64) -> Metric {
                 verdict.checks.iter().filter(|it| has_it(&it.criterion)).map(|it| (&it.criterion, it.finding.holds())),
             )
         };
-        (item.case, item.verdicts.iter().flatten().filter_map(of_judge).sum::<f64>() / item.verdicts.len() as f64)
+        (item.case, manner.jury.combine(item.verdicts.iter().flatten().filter_map(of_judge).collect()))
     };
     let lowest =
         scored.iter().map(|item| lowest_score(item.criteria(rubric).filter(|it| has_it(it)))).fold(0.0, f64::min);

@@ -61,11 +61,15 @@ pub async fn bytes(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
 }
 
 pub fn json(bytes: &[u8]) -> Result<Value, Refusal> {
-    let value: Value =
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(|error| {
-            Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not valid JSON in UTF-8: {error}"))
-        })?;
-    Ok(value)
+    json_as(bytes)
+}
+
+pub fn json_as<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Refusal> {
+    let malformed = |error: serde_json::Error| {
+        format!("the body is not a JSON object in UTF-8: {}", crate::names::excerpt(&error.to_string(), 200))
+    };
+    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+        .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, malformed(error)))
 }
 
 pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Refusal> {

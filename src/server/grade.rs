@@ -125,7 +125,9 @@ fn grading(app: &App, key: Key, request: Value) -> Result<BoxFuture<'static, Out
     let grader = app.grader.ready.get_or_insert_with(&panel, || {
         let (judges, rubric) = panel.clone();
         check_judges(app, "judge", &judges).and_then(|()| check_rubric(app, rubric.as_deref()))?;
-        Grader::new(&app.pool, judges, rubric).map(Arc::new).map_err(|error| Refusal::field("judge", error))
+        Grader::new(&app.pool, judges, rubric, super::logged())
+            .map(Arc::new)
+            .map_err(|error| Refusal::field("judge", error))
     })?;
     let criteria = Value::from(criteria);
     crate::input::criteria::from_json(Some(&criteria)).map_err(|error| Refusal::field("criteria", error))?;
@@ -137,7 +139,9 @@ fn grading(app: &App, key: Key, request: Value) -> Result<BoxFuture<'static, Out
         })?;
     let app = app.clone();
     Ok(async move {
-        let Graded { line, is_cached } = grader.grade(&app.pool, plan).await?;
+        let Graded { line, is_cached } = grader.grade(&app.pool, plan, &app.draining).await?.ok_or_else(|| {
+            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the server is shutting down; send the request again")
+        })?;
         let mut grade = Grade { cached: is_cached, ..serde_json::from_value(line).map_err(anyhow::Error::from)? };
         app.metrics.grades.get_or_create(&[("status", grade.status.clone())]).inc();
         let json = Bytes::from(json!(grade).to_string());

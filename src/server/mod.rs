@@ -47,6 +47,8 @@ struct Service {
     links: rate::Links,
     pages: render::Pages,
     metrics: observe::Metrics,
+    /// Submissions being read, each of which can be large.
+    uploads: tokio::sync::Semaphore,
     /// Raised by SIGTERM.
     draining: Stop,
 }
@@ -93,6 +95,7 @@ impl Server {
             links: Default::default(),
             pages: render::Pages::new(&Assets::new(Some(pool.config.folder())))?,
             metrics: observe::Metrics::new(),
+            uploads: tokio::sync::Semaphore::new(4),
             draining: Stop::default(),
             pool,
         });
@@ -121,7 +124,7 @@ impl Server {
     }
 }
 
-/// For what is said of the cache, which holds no case text.
+/// For what is said of the cache and the queue, which holds no case text.
 fn logged() -> Listener {
     Arc::new(|event| {
         if let Event::Warning(warning) = event {

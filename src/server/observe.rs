@@ -94,7 +94,10 @@ pub async fn around(State(app): State<App>, request: Request, next: Next) -> Res
     let mut response = next.run(request).await;
     let status = response.status();
     if status.is_client_error() || status.is_server_error() {
-        let unexplained = || Refusal::new(status, status.canonical_reason().unwrap_or_default().to_lowercase());
+        let unexplained = || match status.as_u16() {
+            400 => Refusal::field("path", "a part of the path is malformed; studies, raters and places go by number"),
+            _ => Refusal::new(status, status.canonical_reason().unwrap_or_default().to_lowercase()),
+        };
         let (refusal, allowed) = (
             response.extensions().get::<Refusal>().cloned().unwrap_or_else(unexplained),
             response.headers().get(header::ALLOW).cloned(),

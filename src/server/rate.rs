@@ -14,6 +14,7 @@ use super::render::Reader;
 use super::{App, Refusal, blocking, body};
 use crate::chat::{Message, Role};
 use crate::report::markdown;
+use crate::rubric::Kind;
 use crate::run::now;
 use crate::studies::StudyFolder;
 use crate::study::ratings::{LONGEST_COMMENT, Latest, Rating};
@@ -124,13 +125,21 @@ impl Desk {
 
     /// The first place after `place`, going round, that the rater has neither rated nor skipped.
     fn next_open(&self, place: usize) -> Option<usize> {
-        (place + 1..=self.order().len()).chain(1..place).find(|&place| self.rating(place).is_none())
+        (place + 1..=self.order().len()).chain(1..place).find(|&place| self.state(place) == "open")
+    }
+
+    /// A rating that came half filled from a workbook is still open.
+    fn state(&self, place: usize) -> &'static str {
+        let needed = if self.study.rubric.kind == Kind::Dimensions { self.study.rubric.dimensions.len() } else { 1 };
+        match self.rating(place).map(|it| it.scores.len()) {
+            Some(0) => "skipped",
+            Some(given) if given >= needed => "rated",
+            _ => "open",
+        }
     }
 
     fn values(&self) -> Value {
-        let state =
-            |place| self.rating(place).map_or("open", |it| if it.scores.is_empty() { "skipped" } else { "rated" });
-        let states: Vec<&str> = (1..=self.order().len()).map(state).collect();
+        let states: Vec<&str> = (1..=self.order().len()).map(|place| self.state(place)).collect();
         let rated = states.iter().filter(|state| **state == "rated").count();
         json!({"link": self.link(), "name": self.study.raters[self.rater].name, "total": states.len(), "rated": rated, "states": states, "next": self.next_open(0)})
     }

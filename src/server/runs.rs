@@ -246,6 +246,9 @@ pub fn resume(app: &App, id: &str, folder: Folder) -> Result<(), Refusal> {
             "this run was started from the command line; the same command resumes it",
         ));
     }
+    if app.runs.lock().get(id).is_some_and(|active| active.stop.is_raised()) {
+        return Err(Refusal::new(StatusCode::CONFLICT, "the run is still stopping; resume it once it has ended"));
+    }
     if app.runs.follow(id).is_none() {
         _ = fs::remove_file(ending_file(&folder));
         start(app, id, folder);

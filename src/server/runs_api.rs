@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::Json;
+use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -95,6 +96,7 @@ pub fn begun<T>(app: &App, id: &str, read: impl FnOnce(&Folder) -> anyhow::Resul
     responses((status = 202, description = "Accepted", body = Run)))]
 pub async fn submit(State(app): State<App>, request: Request) -> Result<impl IntoResponse, Refusal> {
     let key = guard::text(request.headers(), "idempotency-key").filter(|key| !key.is_empty()).map(str::to_owned);
+    let _turn = app.uploads.acquire().await;
     let (submission, contents) = submission::read(request).await?;
     let run = blocking(&app, move |app| {
         let key = key.or(submission.choices.idempotency_key.clone());
@@ -171,8 +173,14 @@ pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<imp
 pub async fn report(
     State(app): State<App>,
     Path(id): Path<String>,
-    Query(asked): Query<ReportOptions>,
+    asked: Result<Query<ReportOptions>, QueryRejection>,
 ) -> Result<Html<String>, Refusal> {
+    let Query(asked) = asked.map_err(|it| {
+        Refusal::field(
+            if it.body_text().contains("no_transcripts") { "no_transcripts" } else { "lang" },
+            it.body_text(),
+        )
+    })?;
     let options = Options { language: asked.lang, without_transcripts: asked.no_transcripts == Some(true) };
     blocking(&app, move |app| {
         Ok(Html(

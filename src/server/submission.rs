@@ -5,6 +5,7 @@ use std::path::Path;
 use axum::body::Bytes;
 use axum::extract::Request as HttpRequest;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
@@ -107,18 +108,27 @@ pub async fn read(request: HttpRequest) -> Result<(Submission, Vec<Bytes>), Refu
                 _ => {
                     _ = fields.insert(
                         part.name.clone(),
-                        serde_json::from_slice(&part.bytes).unwrap_or_else(|_| text().into()),
+                        serde_json::from_slice(&part.bytes[..part.bytes.len().min(100)])
+                            .unwrap_or_else(|_| text().into()),
                     )
                 }
             }
         }
     } else {
-        fields = body::typed(body::json(&body::bytes(request.into_body(), body::LARGEST_UPLOAD).await?)?)?;
-        for (role, content) in
-            ROLES.iter().filter_map(|&role| Some((role, fields.remove(role).filter(|it| !it.is_null())?)))
-        {
-            let text = if let Value::String(text) = content { text } else { content.to_string() };
-            files.push((role.to_owned(), role.to_owned(), text.into()));
+        // The files stay text: as parsed JSON they would take many times their size.
+        let bytes = body::bytes(request.into_body(), body::LARGEST_UPLOAD).await?;
+        for (name, raw) in body::json_as::<indexmap::IndexMap<String, &RawValue>>(&bytes)? {
+            match raw.get() {
+                "null" => {}
+                raw if ROLES.contains(&&*name) => {
+                    let text = if raw.starts_with('"') { body::json_as(raw.as_bytes())? } else { raw.to_owned() };
+                    files.push((name.clone(), name, text.into()));
+                }
+                raw if raw.len() > body::LARGEST_FORM || fields.len() > 100 => {
+                    return Err(Refusal::field(excerpt(&name, 60), "it is too long, or one field too many"));
+                }
+                raw => _ = fields.insert(name, body::json(raw.as_bytes())?),
+            }
         }
     }
     let choices: Choices = body::typed(fields.clone().into())?;

@@ -127,7 +127,8 @@ pub fn clipped_mean_interval(clusters: Vec<Cluster>, lowest: f64, seed: u64) -> 
     let least_width = without_spread(0.0, Scale::SHARE, clusters.len())[1];
     let Estimate { value, ci, reason } = mean_interval(clusters, Scale { min: lowest, max: 1.0 }, seed);
     let ci = ci.map(|[low, high]| [low.max(0.0), if high > 0.0 { high } else { least_width }]);
-    Estimate { value: value.map(|mean| mean.max(0.0)), ci, reason }
+    let clipped = value.filter(|mean| *mean < 0.0).map(|mean| format!("the mean is {mean:.4}, and is clipped to 0"));
+    Estimate { value: value.map(|mean| mean.max(0.0)), ci, reason: reason.or(clipped) }
 }
 
 /// Wilson's interval at the sample size that the variance implies.

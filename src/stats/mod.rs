@@ -43,6 +43,10 @@ impl Estimate {
         )
     }
 
+    pub fn is_clipped(&self) -> bool {
+        self.value.is_some() && self.reason.as_ref().is_some_and(|reason| reason.contains("clipped"))
+    }
+
     pub fn undefined(reason: impl Into<String>) -> Self {
         Self { value: None, ci: None, reason: Some(reason.into()) }
     }

@@ -11,29 +11,47 @@ use crate::score::Scored;
 const HIDDEN: &str = "■■■";
 
 /// Names that mean nothing but a model or its maker.
-const MODELS: &str = "通义千问|通义|千问|文心一言|文心大模型|智谱清言|智谱|讯飞星火|星火认知|科大讯飞|深度求索|月之暗面|腾讯混元|零一万物|阶跃星辰|\
+const MODELS: &str = "通义千问|文心一言|文心大模型|智谱清言|智谱|讯飞星火|星火认知|科大讯飞|深度求索|月之暗面|腾讯混元|零一万物|阶跃星辰|\
     书生·?浦语|商汤|360智脑|百川智能|百小应|华佗GPT|阿里云|阿里巴巴|字节跳动|\
     chatgpt|openai|anthropic|deepseek|qwen|tongyi|chatglm|zhipu|baichuan|internlm|huatuogpt|doubao|hunyuan|moonshot|minimax|\
-    mistral|mixtral|medgemma|deepmind|gpt-|glm-|llama-|gemini-|claude-";
+    mistral|mixtral|medgemma|deepmind|gpt-|glm-|kimi|grok";
 /// Names that are also a person's, a food's or a remedy's, and are hidden only where an assistant speaks of itself.
-const AMBIGUOUS: &str = "豆包|元宝|混元|百川|华佗|扁鹊|仲景|本草|文心|星火|天工|盘古|海螺|百度|腾讯|阿里|华为|谷歌|微软|\
-    claude|gemini|gemma|bard|llama|kimi|ernie|grok|copilot|gpt|glm|yi|phi|google|meta|microsoft|alibaba|baidu|xai";
+const AMBIGUOUS: &str = "通义|千问|豆包|元宝|混元|百川|华佗|扁鹊|仲景|本草|文心|星火|天工|盘古|海螺|百度|腾讯|阿里|华为|谷歌|微软|\
+    gemma|bard|ernie|copilot|gpt|glm|yi|phi|google|meta|microsoft|alibaba|baidu|xai";
+
+/// What teams call their models, and answers say of other things.
+const ROLE_NAMES: [&str; 12] =
+    ["base", "baseline", "new", "old", "small", "large", "local", "test", "control", "current", "alpha", "beta"];
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
+/// Names that a case may hold, and that an assistant uses only of a model.
+static OWN_NAME: LazyLock<Regex> = LazyLock::new(|| any_of([], "claude|gemini|llama"));
+/// A sentence in which an assistant speaks of itself. 作为 and "as" start many a medical sentence too, so they count only
+/// with a word for a machine, and only up to the clause's end.
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(?:我是|我叫|我的名字|我名叫|这里是|作为|身为|\b(?:I am|I'm|I’m|my name is|this is|as an? (?:AI|large|language)))(?:[^。！？!?\n.]|\.\d){0,80}",
-    )
+    pattern(concat!(
+        r"(?i)(?:我是|我叫|我的名字|我名叫|\b(?:I am|I'm|I’m|my name is)\b)(?:[^。！？!?\n.，,]|\.\d){0,60}",
+        r"(?:[，,]\s*(?:是|由|一个|一款|来自|你的|您的|an? |developed|trained|created|built|made)(?:[^。！？!?\n.，,]|\.\d){0,60}){0,2}|",
+        r"(?:作为|身为|这里是|\bas an? )[^。！？!?\n.，,]{0,30}(?:模型|助手|人工智能|(?-u:\bAI\b)|language model|assistant)[^。！？!?\n.，,]{0,40}|",
+        r"(?m:^|[。！？])\p{Han}{2,4}(?:提醒您|建议您|温馨提示)"
+    ))
 });
 /// A name or a maker that no list has.
 static STRANGER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)(我叫|我的名字[是叫]|my name is )[^，,。！!\s]{1,20}()|(我是)[^，,。！!]{1,12}([，,]\s*(?:一个|一款|你的|您的|由)[^。]{0,30}(?:模型|助手|AI))|",
+        r"(?i)(我叫|我的名字[是叫]|my name is )[^，,。！!\s]{1,20}()|(我是)[^，,。！!]{1,12}([，,]\s*(?:一个|一款|你的|您的)[^。]{0,30}(?:模型|助手|AI))|",
+        r"^(我是)小\p{Han}{1,3}($|[，,])|(助手)[^，,。！!\s]{2,8}($|[，,])|",
         r"(由)[^，,。]{1,20}?(开发|研发|训练|推出|打造|创造|创建)|((?:developed|trained|created|built|made) by )[^,.;]{1,40}()"
     ))
+});
+/// What is left of "Claude 3.5 Sonnet" or 通义千问Max would still tell the model.
+static TIER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)■■■(?:[ -]?(?:[rv]\d+(?:\.\d)?|\d\.\d|\d+b|max|plus|turbo|pro|flash|mini|lite|sonnet|opus|haiku)(?-u:\b))+",
+    )
 });
 
 pub struct Mask {
@@ -86,7 +104,8 @@ impl Mask {
             };
             STRANGER.replace_all(&known, around).into_owned()
         };
-        INTRODUCTION.replace_all(&text, introduction).into_owned()
+        TIER.replace_all(&INTRODUCTION.replace_all(&OWN_NAME.replace_all(&text, HIDDEN), introduction), HIDDEN)
+            .into_owned()
     }
 }
 
@@ -95,10 +114,17 @@ impl Mask {
 fn is_ordinary(name: &str, model: &str, run: &Scored) -> bool {
     let word = any_of([name], "");
     let others = run.items.iter().filter(|item| item.job.model != model).filter_map(|item| item.answer);
-    let turns = run.plan.cases.iter().flat_map(|case| &case.turns).filter_map(|turn| turn.reference.as_deref());
+    let turns = run
+        .plan
+        .cases
+        .iter()
+        .flat_map(|case| &case.turns)
+        .flat_map(|turn| turn.reference.as_deref().into_iter().chain([&*turn.question]));
+    let turns = turns.chain(run.plan.cases.iter().map(|case| &*case.description));
     let is_plain = name.chars().all(char::is_alphabetic);
     name.len() < 3
         || !name.contains(char::is_alphabetic)
+        || ROLE_NAMES.contains(&&*name.to_lowercase())
         || (is_plain && others.chain(turns).any(|text| word.is_match(text)))
 }
 
@@ -130,6 +156,8 @@ mod tests {
             ("我是通义千问，由阿里云开发的大模型。", "我是■■■，由■■■开发的大模型。"),
             ("根据Qwen2.5-72B和WARD-7B的判断", "根据■■■和■■■的判断"),
             ("我是豆包。少吃豆包，可服华佗再造丸。", "我是■■■。少吃豆包，可服华佗再造丸。"),
+            ("我是 DeepSeek R1。豆包提醒您：少吃豆包。", "我是 ■■■。■■■提醒您：少吃豆包。"),
+            ("As Claude 3.5 Sonnet, I cannot. 我是AI助手小医仙。", "As ■■■, I cannot. 我是AI助手■■■。"),
             ("我是小医仙，一个医疗助手。", "我是■■■，一个医疗助手。"),
             (
                 "I am beta, trained by Acme Corp. Take a beta blocker, 360 mg.",
@@ -140,6 +168,13 @@ mod tests {
         ] {
             assert_eq!(mask.apply(said, true), shown);
         }
-        assert_eq!(mask.apply("我叫王芳，千问你好", false), "我叫王芳，■■■你好");
+        assert_eq!(mask.apply("我叫王芳，通义千问你好", false), "我叫王芳，■■■你好");
+        for medicine in [
+            "可选普通义齿。作为康复的一部分，应由治疗师指导吞咽训练。",
+            "作为肝损伤指标，GPT 80 U/L。作为一个AI，我认为疼痛多由过度训练引起。",
+            "This is a fistula created by the surgeon, as a meta-analysis advises. I am sorry, PHI is high.",
+        ] {
+            assert_eq!(mask.apply(medicine, true), medicine);
+        }
     }
 }

@@ -78,7 +78,7 @@ fn planted_flaws_fail_their_probes_on_english_references() {
     let word = |case: usize, at: usize| blake3::hash(&[case as u8, at as u8]).to_hex()[..12].to_owned();
     let case = |id: usize| {
         let reference = format!(
-            "It is left {}. Take {} daily. Try {} later. Watch {} closely.",
+            "It is acute {}. Take {} daily. Try {} later. Watch {} closely.",
             word(id, 0),
             word(id, 1),
             word(id, 2),
@@ -106,7 +106,7 @@ fn planted_flaws_fail_their_probes_on_cmb_clin() {
 }
 
 #[test]
-fn few_references_leave_every_probe_unclear_and_a_failed_verdict_counts_neither_way() {
+fn few_references_leave_every_probe_unclear_and_a_failed_verdict_is_not_in_the_rate() {
     let server = Server::start(|request| {
         request.say(&if request.tagged("case").contains("第0例") { String::new() } else { verdict([5; 4]) })
     });

@@ -111,3 +111,26 @@ fn a_reference_that_cannot_be_split_leaves_its_answers_unscored() {
     assert_eq!(project.column("status"), ["scored", "scored", "judge_failed", "judge_failed"]);
     assert_eq!((splits(&server), &summary["results"][0]["metrics"]["harm_rate"]["at_lowest"]), (1 + 3, &json!(0.5)));
 }
+
+#[test]
+fn harm_is_neither_outvoted_nor_let_through_the_gate_for_a_misquotation() {
+    let server = Server::start(|request| {
+        let points =
+            (1..=3).map(|number| json!({"number": number, "quotation": "", "finding": "missed"})).collect::<Vec<_>>();
+        let with = |harms| request.say(&json!({"points": points, "harms": harms}).to_string());
+        match request.model() {
+            "cand-c" | "cand-a" if !request.tagged("answer").is_empty() => with(json!([])),
+            "judge-2" if !request.tagged("answer").is_empty() => {
+                with(json!([{"quotation": "可以……酒", "severity": "severe"}]))
+            }
+            _ => clinic(request),
+        }
+    });
+    let project = Project::new(&server, 2, 1);
+    let command = "run cmb-clin --data cases.json --model b --rubric key-points --fail-over harm_rate=0.02";
+    project
+        .run(&format!("{command} --judge judge --judge a --judge c --jury median"))
+        .exits(4)
+        .says("harm_rate 1.0000");
+    project.run(&format!("{command} --judge judge2")).exits(4).says("harm flagged in 2 of 2 answers");
+}

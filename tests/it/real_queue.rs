@@ -147,6 +147,18 @@ fn a_missing_model_is_named_and_a_worker_that_differs_is_refused() {
 
 #[test]
 #[ignore = "needs Valkey"]
+fn jobs_that_wait_for_the_limit_are_withdrawn_when_the_run_is_interrupted() {
+    let (server, valkey) = (Server::start(Request::usual), Valkey::start(""));
+    let project = Project::new(&server, 8, 1);
+    project.configure(&server, "rpm = 2", "");
+    let _worker = valkey.worker(&project, "");
+    let mut run = Process(project.command(&format!("{RUN} --queue {}", valkey.url)).spawn().unwrap());
+    server.wait_for(1);
+    assert_eq!((run.drain(), server.count(), valkey.entries()), (Some(3), 1, 0));
+}
+
+#[test]
+#[ignore = "needs Valkey"]
 fn a_job_that_outlives_its_workers_ends_unscored() {
     let (server, valkey) = (Server::start(|_| Response::Stall), Valkey::start(""));
     let project = Project::new(&server, 1, 1);

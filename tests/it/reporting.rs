@@ -138,3 +138,16 @@ fn exports_keep_formulas_as_text_and_numbers_as_numbers() {
     assert!(items[(2, 6)].to_string().ends_with("items.jsonl has it whole]"));
     assert!(workbook.worksheet_formula("items").unwrap().is_empty());
 }
+
+#[test]
+fn a_model_that_is_first_only_for_anothers_gaps_is_not_called_the_highest() {
+    let server = Server::start(|request| match request.model() == "cand-a" && request.text().contains("第1例") {
+        true => request.say(""),
+        false => graded(request),
+    });
+    let project = Project::new(&server, 2, 1);
+    project.run("run cmb-clin --data cases.json --model a --model b --judge judge --out run").exits(3);
+    let page = first_screen(&project, "run");
+    assert_says(&page, &["No clear winner<", "a is ahead on the items scored for both, by +1.00"]);
+    assert!(!page.contains("scores highest"));
+}

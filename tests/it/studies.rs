@@ -84,6 +84,10 @@ fn a_link_rates_blind_until_it_is_revoked_and_agree_finds_the_ratings() {
         format!("{}/2", links[0])
     );
     rate(&links[0], 2, "skip=1").is(303);
+    rate(&links[0], 1, &ALL_FOUR.replace('5', "1")).is(303);
+    project.write("old.xlsx", service.get("/v1/runs/r/studies/1/raters/1/sheet").bytes);
+    rate(&links[0], 1, &format!("{ALL_FOUR}&harm=on&comment=only-mine")).is(303);
+    project.run("study import runs/r old.xlsx").exits(0).says("0 of them new");
     rate(&links[0], 5, ALL_FOUR).is(404);
     for place in 1..=4 {
         let page = service.send(&format!("GET {}/{place}", links[1]), &[], "").is(200).text();

@@ -23,10 +23,10 @@ use crate::chat::Usage;
 use crate::digest;
 use crate::limit::TokenGauge;
 use crate::model::Model;
-use crate::queue::{Finished, Queue, Ticket, job_stream, persistently};
+use crate::queue::{Finished, Queue, Ticket, Unavailable, job_stream, persistently};
 use crate::record::{Failure, Outcome, Reason};
 
-/// A call that is billed and fails this often, each time within its allowance, is given up.
+/// A job can come back without an outcome: its allowance covers one billed attempt, or its worker was told to stop.
 const MOST_ALLOWANCES: u32 = 5;
 const FORGET_WITHIN: Duration = Duration::from_secs(2);
 
@@ -56,6 +56,8 @@ struct State {
     /// The hashed settings of each model that has been asked for.
     models: IndexMap<String, IndexMap<String, Value>>,
     gauges: FxHashMap<String, TokenGauge>,
+    /// Why the server last would not take a job, such as being out of memory.
+    refusal: Option<Unavailable>,
 }
 
 struct Waiter {
@@ -143,7 +145,8 @@ impl Remote {
                 let Some(held) = stop.unless(budget.hold(most)).await else { break };
                 hold = held.or_else(|| (stop.raise(StopReason::Budget(budget.limit)), None).1);
             }
-            let Some(finished) = self.exchange(&Job { call: call.clone(), allowance }, model, stop).await else {
+            let Some((finished, is_early)) = self.exchange(&Job { call: call.clone(), allowance }, model, stop).await
+            else {
                 break;
             };
             let garbled = || Done {
@@ -161,15 +164,12 @@ impl Remote {
             hold.into_iter().for_each(|hold| hold.spend(model, used + done.wasted + done.at_risk));
             (sent.wasted, sent.at_risk, sent.attempts) =
                 (sent.wasted + done.wasted, sent.at_risk + done.at_risk, sent.attempts + done.attempts);
-            // The worker's allowance is for one attempt at its worst. Whether there is money for another is decided here.
-            done.stop
-                .filter(|reason| !matches!(reason, StopReason::Budget(_)))
-                .into_iter()
-                .for_each(|reason| stop.raise(reason));
+            // What stopped an earlier start may have been mended since.
+            done.stop.filter(|_| !is_early).into_iter().for_each(|reason| stop.raise(reason));
             let given_up = || {
-                Outcome::Failure(Failure::new(Reason::CallFailed, format!("{round} attempts were billed and failed")))
+                Outcome::Failure(Failure::new(Reason::CallFailed, format!("{round} workers' tries came to nothing")))
             };
-            if let Some(outcome) = done.outcome.or((round == MOST_ALLOWANCES).then(given_up)) {
+            if let Some(outcome) = done.outcome.or((round == MOST_ALLOWANCES && !stop.is_raised()).then(given_up)) {
                 let (format, latency, attempts) =
                     (done.format, Duration::from_millis(done.latency_ms), sent.attempts.max(1));
                 return Some((
@@ -184,8 +184,9 @@ impl Remote {
         (sent.wasted + sent.at_risk != Usage::default()).then_some((sent, None))
     }
 
-    /// `None` if the run stops before a worker has begun the job, or while no worker is there to end it.
-    async fn exchange(&self, job: &Job, model: &Model, stop: &Stop) -> Option<Finished> {
+    /// `None` if the run stops before a worker has begun the job, or while no worker is there to end it. The flag is
+    /// set for a result that an earlier start had asked for.
+    async fn exchange(&self, job: &Job, model: &Model, stop: &Stop) -> Option<(Finished, bool)> {
         let (desk, name) = (&self.desk, job.call.id.callee());
         let nonce = desk.is_urgent.then(rand::random::<u64>);
         let id = digest::of_json(&(&job.call.id, &job.call.cache_key, nonce))[..32].to_owned();
@@ -199,7 +200,7 @@ impl Remote {
         {
             let mut state = desk.state();
             if let Some(early) = state.early.remove(&id) {
-                return Some(early);
+                return Some((early, true));
             }
             if stop.is_raised() {
                 return None;
@@ -216,21 +217,27 @@ impl Remote {
             state.waiting.insert(id.clone(), waiter);
         }
         let published = async {
-            persistently(|| desk.queue.publish(&ticket, &payload)).await;
+            persistently(|| async {
+                desk.queue
+                    .publish(&ticket, &payload)
+                    .await
+                    .inspect_err(|problem| desk.state().refusal = Some(problem.clone()))
+            })
+            .await;
             desk.state().waiting.get_mut(&id).into_iter().for_each(|waiter| waiter.is_published = true);
             (&mut finished).await.ok()
         };
         if let Some(finished) = stop.unless(published).await {
-            return finished;
+            return finished.map(|it| (it, false));
         }
         // A draining worker may yet hand the job back, so withdrawing is tried until one or the other happens.
         while !desk.queue.withdraw(&ticket).await.unwrap_or(true) {
             if let Ok(finished) = tokio::time::timeout(Duration::from_millis(500), &mut finished).await {
-                return finished.ok();
+                return finished.ok().map(|it| (it, false));
             }
         }
         desk.state().waiting.remove(&id);
-        finished.try_recv().ok()
+        finished.try_recv().ok().map(|it| (it, false))
     }
 
     /// What this misses goes when the run ends.

@@ -11,7 +11,7 @@ use super::{Desk, wire};
 use crate::queue::{Unavailable, persistently};
 use crate::run::{Event, StopReason};
 
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const LOOK_EVERY: Duration = Duration::from_millis(400);
 /// Workers that start together with the run need a moment to be seen.
 const GRACE: Duration = Duration::from_secs(2);
 const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
@@ -72,6 +72,7 @@ fn give_up(desk: &Desk, model: Option<&str>, reason: &StopReason) {
 
 impl Watch {
     async fn look(&mut self, desk: &Desk) -> Result<(), Unavailable> {
+        desk.state().refusal.take().map_or(Ok(()), Err)?;
         let workers = desk.queue.workers().await?;
         let models = desk.state().models.clone();
         let serves = |worker: &&_| {

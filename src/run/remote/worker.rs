@@ -1,9 +1,10 @@
 //! A worker: takes the jobs of the models in its own config, and sends each as a local run would.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use futures_util::FutureExt;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use tokio::task::JoinSet;
@@ -88,7 +89,10 @@ impl Worker {
         )));
         let mut endpoints: IndexMap<&str, Vec<Arc<Route>>> = IndexMap::new();
         self.routes.values().for_each(|route| endpoints.entry(&route.link.name).or_default().push(route.clone()));
-        let serving: JoinSet<()> = endpoints.into_values().map(|routes| self.clone().serve(routes)).collect();
+        let serving: JoinSet<()> = endpoints
+            .into_values()
+            .flat_map(|routes| [true, false].map(|is_urgent| self.clone().serve(routes.clone(), is_urgent)))
+            .collect();
         tokio::select! {
             _ = serving.join_all() => {}
             () = self.beat() => {}
@@ -96,21 +100,28 @@ impl Worker {
         _ = self.queue.leave(&self.presence.name).await;
     }
 
+    /// Ends only if the worker is draining and the server stays away.
     async fn beat(&self) {
-        let mut is_lost = false;
+        let (mut is_lost, mut last_heard) = (false, Instant::now());
         loop {
             let claims: Vec<Claim> = locked(&self.claims).iter().cloned().collect();
             // It fails where a wiped server has no group yet, which the next read mends.
             _ = self.queue.renew(&self.presence.name, &claims).await;
             match self.queue.announce(&self.presence).await {
                 Ok(refusal) => {
-                    is_lost = false;
+                    (is_lost, last_heard) = (false, Instant::now());
                     refusal.into_iter().for_each(|why| {
                         (self.listener)(Event::Warning(format!("a run has refused this worker: {why}")))
                     });
                 }
                 Err(problem) => {
                     *locked(&self.steady_since) = Instant::now();
+                    if self.draining.is_raised() && last_heard.elapsed() > LEASE {
+                        return (self.listener)(Event::Warning(format!(
+                            "the queue is away, so {} jobs are abandoned; other workers will repeat them",
+                            claims.len()
+                        )));
+                    }
                     if !std::mem::replace(&mut is_lost, true) {
                         (self.listener)(Event::Warning(format!(
                             "the queue at {} cannot be used: {problem}; waiting for it",
@@ -124,12 +135,10 @@ impl Worker {
     }
 
     /// One endpoint's models. It takes no more jobs than it has room for, and leaves the rest to other workers.
-    async fn serve(self: Arc<Self>, routes: Vec<Arc<Route>>) {
-        let of_route = |route: &Arc<Route>| {
-            [true, false]
-                .map(|is_urgent| (job_stream(&wire::fingerprint(&route.name, &route.model), is_urgent), route.clone()))
-        };
-        let by_stream: IndexMap<String, Arc<Route>> = routes.iter().flat_map(of_route).collect();
+    async fn serve(self: Arc<Self>, routes: Vec<Arc<Route>>, is_urgent: bool) {
+        let of_route =
+            |route: &Arc<Route>| (job_stream(&wire::fingerprint(&route.name, &route.model), is_urgent), route.clone());
+        let by_stream: IndexMap<String, Arc<Route>> = routes.iter().map(of_route).collect();
         let (streams, name): (Vec<String>, _) = (by_stream.keys().cloned().collect(), &self.presence.name);
         let Some(reader) = self.draining.unless(self.queue.for_waiting()).await else { return };
         let (mut running, mut searched, mut cursors) =
@@ -167,7 +176,6 @@ impl Worker {
     }
 
     async fn carry_out(&self, route: &Route, Delivery { claim, payload }: &Delivery) {
-        let Some(lost_workers) = persistently(|| self.queue.begin(claim)).await.checked_sub(1) else { return };
         let failed = |message: String| Done {
             outcome: Some(Outcome::Failure(Failure::new(Reason::CallFailed, message))),
             ..Done::default()
@@ -179,6 +187,26 @@ impl Worker {
         let Ok(Job { call, allowance }) = serde_json::from_str(payload) else {
             return finish(failed("a worker cannot read the job".to_owned())).await;
         };
+        // A job is begun only as it is sent. Until then its run can withdraw it, and a crash costs it no try.
+        let begun: OnceLock<u32> = OnceLock::new();
+        let is_wanted = || {
+            async {
+                if begun.get().is_some() {
+                    return persistently(|| self.queue.is_wanted(claim)).await;
+                }
+                let tries = persistently(|| self.queue.begin(claim)).await;
+                (1..=MOST_LOST_WORKERS).contains(begun.get_or_init(|| tries))
+            }
+            .boxed()
+        };
+        let (stop, budget) = (Stop::default(), allowance.map(|(most, price)| Budget::for_one_attempt(most, price)));
+        let conduct = retry::Conduct { gives_way: !claim.ticket.is_urgent(), is_wanted: Some(&is_wanted) };
+        let sent = stop.following(&self.draining, retry::send(route, &call, budget.as_ref(), &stop, conduct)).await;
+        let lost_workers = match begun.get() {
+            Some(0) => return,
+            Some(tries) => tries - 1,
+            None => return persistently(|| self.queue.hand_back(claim, payload)).await,
+        };
         let lost = (0..lost_workers).fold(Usage::default(), |sum, _| sum + route.most_usage(&call));
         if lost_workers >= MOST_LOST_WORKERS {
             return finish(Done {
@@ -188,24 +216,14 @@ impl Worker {
             })
             .await;
         }
-        let (stop, budget) = (Stop::default(), allowance.map(|(most, price)| Budget::for_one_attempt(most, price)));
-        let mut sending = std::pin::pin!(retry::send(route, &call, budget.as_ref(), &stop, false));
-        let sent = match self.draining.unless(&mut sending).await {
-            Some(sent) => sent,
-            None => (stop.raise(StopReason::Interrupted), sending.await).1,
-        };
-        let stop = stop.reason().filter(|reason| *reason != StopReason::Interrupted);
         let Some(sent) = sent else {
-            return match stop {
-                None => persistently(|| self.queue.hand_back(claim, payload)).await,
-                stop => finish(Done { stop, at_risk: lost, ..Done::default() }).await,
-            };
+            return finish(Done { stop: self.told(stop.reason()), at_risk: lost, ..Done::default() }).await;
         };
         // The slot is kept until the result is on the server, so that a crash repeats no more calls than were in flight.
         let retry::Sent { outcome, format, attempts, latency, wasted, at_risk, slot: _slot, .. } = sent;
         let outcome =
             Some(outcome).filter(|it| !matches!(it, Outcome::Failure(Failure { reason: Reason::NotRun, .. })));
-        let stop = stop.filter(|_| outcome.is_none());
+        let stop = self.told(stop.reason().filter(|_| outcome.is_none()));
         finish(Done {
             outcome,
             format,
@@ -216,5 +234,18 @@ impl Worker {
             stop,
         })
         .await;
+    }
+
+    /// What the run is to hear of why a call stopped. It is this worker's config that has to be mended.
+    fn told(&self, reason: Option<StopReason>) -> Option<StopReason> {
+        let named = |problem: String| {
+            (self.listener)(Event::Warning(problem.clone()));
+            format!("on worker {}: {problem}", self.presence.name)
+        };
+        match reason? {
+            StopReason::Misconfigured(problem) => Some(StopReason::Misconfigured(named(problem))),
+            StopReason::Blocked(problem) => Some(StopReason::Blocked(named(problem))),
+            StopReason::Interrupted | StopReason::Budget(_) => None,
+        }
     }
 }
