@@ -149,7 +149,9 @@ pub fn after_all_thinking(content: &str) -> &str {
 
 /// A tokeniser-free guess: four ASCII characters to a token, and 0.7 of a token for any other character.
 pub fn estimate_tokens(text: &str) -> u64 {
-    let ascii = text.bytes().filter(u8::is_ascii).count() as u64;
+    // Sums that fit a byte are done many at a time.
+    let ascii_in = |chunk: &[u8]| chunk.iter().fold(0_u8, |count, byte| count.wrapping_add(byte.is_ascii().into()));
+    let ascii: u64 = text.as_bytes().chunks(128).map(|chunk| u64::from(ascii_in(chunk))).sum();
     let other = text.chars().count() as u64 - ascii;
     (ascii * 25 + other * 70).div_ceil(100)
 }

@@ -23,9 +23,7 @@ impl Pool {
     /// The text as pieces that give it back when joined, using the `known` texts wherever they stand in it.
     pub fn splice(&mut self, text: &str, known: &[&str]) -> Vec<usize> {
         let mut found: Vec<(usize, usize)> = (known.iter().filter(|it| it.len() >= SHORTEST_SHARED))
-            .filter_map(|it| {
-                memchr::memmem::find(text.as_bytes(), it.as_bytes()).map(|start| (start, start + it.len()))
-            })
+            .filter_map(|it| find(text.as_bytes(), it.as_bytes()).map(|start| (start, start + it.len())))
             .collect();
         found.sort_unstable_by_key(|&(start, end)| (start, std::cmp::Reverse(end)));
         let (mut pieces, mut from) = (Vec::new(), 0);
@@ -47,6 +45,13 @@ impl Pool {
         }
         pieces
     }
+}
+
+/// Searches for the start only: preparing a search for a long text takes longer than the search. A text that is
+/// missed is merely stored twice.
+fn find(text: &[u8], part: &[u8]) -> Option<usize> {
+    let starts = memchr::memmem::find_iter(text, &part[..SHORTEST_SHARED]);
+    starts.take(16).find(|&start| text[start..].starts_with(part))
 }
 
 #[cfg(test)]
