@@ -1,5 +1,9 @@
 //! Messages, replies and token counts, free of any provider's wire format.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,18 +114,23 @@ const THINKING_TAGS: [(&str, &str); 6] = [
     ("◁think▷", "◁/think▷"),
 ];
 
+static ANY_THINKING_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    let tags = THINKING_TAGS.map(|(open, close)| format!("{}|{}", regex::escape(open), regex::escape(close)));
+    Regex::new(&tags.join("|")).expect("the pattern is valid")
+});
+
+static THINKING_FINDERS: LazyLock<[[Finder; 2]; THINKING_TAGS.len()]> =
+    LazyLock::new(|| THINKING_TAGS.map(|(open, close)| [open, close].map(Finder::new)));
+
 /// The part of a reply that is meant for the reader.
 ///
 /// Chat templates often put the opening tag in the prompt, so a closing tag alone ends the thinking too. Thinking
 /// that never closes used up the whole reply.
 pub fn without_thinking(content: &str) -> &str {
     let mut rest = content.trim();
-    if !rest.contains(['<', '◁', '[']) {
-        return rest;
-    }
-    'blocks: loop {
-        for (open, close) in THINKING_TAGS {
-            let (before, after) = match (rest.find(open), rest.find(close)) {
+    'blocks: while ANY_THINKING_TAG.is_match(rest) {
+        for ((_, close), [opening, closing]) in THINKING_TAGS.into_iter().zip(&*THINKING_FINDERS) {
+            let (before, after) = match (opening.find(rest.as_bytes()), closing.find(rest.as_bytes())) {
                 (Some(0), None) => return "",
                 (Some(opened), None) => (&rest[..opened], ""),
                 (Some(opened), Some(closed)) if opened < closed => (&rest[..opened], &rest[closed + close.len()..]),
@@ -136,8 +145,9 @@ pub fn without_thinking(content: &str) -> &str {
             }
             continue 'blocks;
         }
-        return rest;
+        break;
     }
+    rest
 }
 
 /// As `without_thinking`, and also drops what came before thinking in the middle, since a draft is no verdict.

@@ -10,6 +10,9 @@ pub fn loose(name: &str) -> Cow<'_, str> {
     if name.bytes().all(plain) && !name.starts_with('_') && !name.ends_with('_') {
         return Cow::Borrowed(name);
     }
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Cow::Owned(name.to_ascii_lowercase());
+    }
     let mut key = String::with_capacity(name.len());
     let mut gap = false;
     for c in name.nfkc().flat_map(char::to_lowercase) {

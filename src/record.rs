@@ -1,6 +1,9 @@
 //! Records: one finished call each. Every number is computed from them.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::case::is_zero;
@@ -155,17 +158,22 @@ impl Record {
 #[derive(Debug, Default)]
 pub struct Records {
     all: Vec<Record>,
-    latest: FxHashMap<CallId, usize>,
+    /// Positions in `all`, by call. A map would hold every call a second time.
+    latest: HashTable<usize>,
 }
 
 impl Records {
     pub fn push(&mut self, record: Record) {
-        self.latest.insert(record.call.clone(), self.all.len());
-        self.all.push(record);
+        let Self { all, latest } = self;
+        let hash_at = |&position: &usize| FxBuildHasher.hash_one(&all[position].call);
+        let is_its_call = |&position: &usize| all[position].call == record.call;
+        latest.entry(FxBuildHasher.hash_one(&record.call), is_its_call, hash_at).insert(all.len());
+        all.push(record);
     }
 
     pub fn get(&self, call: &CallId) -> Option<&Record> {
-        self.latest.get(call).map(|&position| &self.all[position])
+        let found = self.latest.find(FxBuildHasher.hash_one(call), |&position| self.all[position].call == *call);
+        found.map(|&position| &self.all[position])
     }
 
     /// Superseded records too, since they were paid for.

@@ -123,14 +123,15 @@ impl<'a> Field<'a> {
                 "null" => return Ok(None),
                 raw if raw.starts_with(['[', '{']) => bail!("`{name}` holds a list or an object; it must be text"),
                 raw if !raw.starts_with('"') => raw.into(),
-                raw if !raw.contains('\\') => raw[1..raw.len() - 1].into(),
+                raw if memchr::memchr(b'\\', raw.as_bytes()).is_none() => raw[1..raw.len() - 1].into(),
                 raw => serde_json::from_str::<String>(raw)
                     .map_err(|_| anyhow!("`{name}` holds half of a \\u escape pair; remove it"))?
                     .into(),
             },
         };
         self.check_length(&text, LONGEST_CELL)?;
-        Ok(Some(if text.contains('\r') { plain_line_ends(&text).into_owned().into() } else { text }))
+        let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+        Ok(Some(if has_returns { plain_line_ends(&text).into_owned().into() } else { text }))
     }
 
     fn check_length(&self, text: &str, most: usize) -> Result<()> {
