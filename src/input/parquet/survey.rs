@@ -33,7 +33,8 @@ pub fn open(bytes: &Bytes) -> Result<SerializedFileReader<Bytes>> {
         Ok(file)
     };
     // The crate recurses once for each level of the schema, and a level can take as few as seven bytes.
-    let roomy = thread::Builder::new().stack_size((2 << 20) + length * 128);
+    let stack_per_byte = if cfg!(debug_assertions) { 1024 } else { 128 };
+    let roomy = thread::Builder::new().stack_size((2 << 20) + length * stack_per_byte);
     thread::scope(|scope| {
         let surveyor = roomy.spawn_scoped(scope, || without_panic(DAMAGED, survey))?;
         surveyor.join().unwrap_or_else(|_| Err(anyhow!(DAMAGED)))
