@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use crate::chat::Reply;
+use crate::compact_json;
 use crate::model::ReplyFormat;
 use crate::record::Record;
 
@@ -102,9 +103,8 @@ impl Cache {
     }
 
     pub fn put(&self, key: &str, entry: &Entry) {
-        if let Ok(json) = serde_json::to_vec(entry) {
-            self.using(|store| store.insert(key, [&checksum(key.as_bytes(), &json), json.as_slice()].concat()));
-        }
+        let json = compact_json::to_bytes(entry);
+        self.using(|store| store.insert(key, [&checksum(key.as_bytes(), &json), json.as_slice()].concat()));
     }
 
     /// Adds the entry unless the key has one, and says whether it did.
@@ -208,5 +208,5 @@ fn checksum(key: &[u8], json: &[u8]) -> [u8; CHECKSUM_BYTES] {
 
 fn decode(key: &[u8], value: &[u8]) -> Option<Entry> {
     let (stored, json) = value.split_at_checked(CHECKSUM_BYTES)?;
-    (stored == checksum(key, json)).then(|| serde_json::from_slice(json).ok())?
+    (stored == checksum(key, json)).then(|| compact_json::from_bytes(json))?
 }

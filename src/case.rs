@@ -1,11 +1,13 @@
 //! Cases, and the answers to them that exist before a run.
 
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use crate::chat::{Message, Role};
 use crate::criteria::Criterion;
 use crate::key::{Key, Tags};
 
+/// Lists that are mostly empty are thin, here and in what it holds: an exam has hundreds of thousands of cases.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     /// Position of the case's task in the manifest.
@@ -19,13 +21,13 @@ pub struct Case {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
     /// Messages that come before the first graded turn.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub context: Vec<Message>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub context: ThinVec<Message>,
     pub turns: Vec<Turn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tags: Tags,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub example_tags: Vec<String>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub example_tags: ThinVec<String>,
     /// Present in every case of a keyed task, which has one turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
@@ -36,11 +38,11 @@ pub struct Turn {
     pub question: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub criteria: Vec<Criterion>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub criteria: ThinVec<Criterion>,
     /// From `--key-points`. Without them the judge splits the reference.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub key_points: Vec<Criterion>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub key_points: ThinVec<Criterion>,
 }
 
 impl Turn {

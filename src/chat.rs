@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -68,8 +69,8 @@ pub struct Reply {
     /// The model's name as the server gave it, which often names a dated version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub served_by: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub digits: Vec<Digit>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub digits: ThinVec<Digit>,
 }
 
 /// A token that is one digit, where the request asked for probabilities. No other token can be a score.

@@ -9,7 +9,7 @@ pub fn of_bytes(bytes: &[u8]) -> String {
 
 /// BLAKE3 of the value's compact JSON.
 pub fn of_json(value: &impl Serialize) -> String {
-    of_bytes(&serde_json::to_vec(value).expect("our types have text keys and so always serialise"))
+    of_bytes(&crate::compact_json::to_bytes(value))
 }
 
 /// Enough of a hash to tell things apart by eye.

@@ -14,7 +14,7 @@ use crate::agreement::{self, Saved};
 use crate::manifest::{FORMAT, Manifest, Plan};
 use crate::record::Records;
 use crate::score::Scored;
-use crate::{digest, journal};
+use crate::{compact_json, digest, journal};
 
 pub const MANIFEST: &str = "manifest.json";
 pub const CASES: &str = "cases.jsonl";
@@ -190,9 +190,12 @@ pub fn write_lines<'a, T: Sync, L: Serialize>(
     for batch in rows.chunks(512 * buffers.len()) {
         let filled = buffers.par_iter_mut().zip(batch.par_chunks(512)).map(|(buffer, rows)| {
             buffer.clear();
-            rows.iter().try_for_each(|row| serde_json::to_writer(&mut *buffer, &line(row)).map(|()| buffer.push(b'\n')))
+            for row in rows {
+                compact_json::append(buffer, &line(row));
+                buffer.push(b'\n');
+            }
         });
-        let count = filled.collect::<Result<Vec<()>, _>>()?.len();
+        let count = filled.count();
         buffers[..count].iter().try_for_each(|buffer| out.write_all(buffer))?;
     }
     Ok(())
@@ -201,7 +204,7 @@ pub fn write_lines<'a, T: Sync, L: Serialize>(
 /// The hash that a file of these rows has.
 pub fn hash_of_lines<T: Serialize + Sync>(rows: &[T]) -> String {
     let mut hasher = blake3::Hasher::new();
-    write_lines(&mut hasher, rows, |row| row).expect("our types have text keys and so always serialise");
+    write_lines(&mut hasher, rows, |row| row).expect("a hasher takes any bytes");
     hasher.finalize().to_hex().to_string()
 }
 

@@ -8,7 +8,12 @@ use std::sync::Mutex;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::compact_json;
 use crate::record::{Record, Records};
+
+/// Room for the records is made early, since growing a large list holds it twice.
+const LINES_TO_GUESS_BY: usize = 10_000;
+const MOST_GROWTH: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -25,7 +30,7 @@ pub fn read(path: &Path) -> io::Result<Contents> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(contents),
         file => BufReader::with_capacity(1 << 16, file?),
     };
-    let mut line = Vec::new();
+    let (mut line, length) = (Vec::new(), reader.get_ref().metadata()?.len());
     for number in 1.. {
         line.clear();
         reader.read_until(b'\n', &mut line)?;
@@ -33,12 +38,16 @@ pub fn read(path: &Path) -> io::Result<Contents> {
             break;
         }
         contents.whole_bytes += line.len() as u64;
-        match serde_json::from_slice(&line) {
-            Ok(record) => contents
+        if number % LINES_TO_GUESS_BY == 0 {
+            let guess = length.saturating_sub(contents.whole_bytes) / (contents.whole_bytes / number as u64);
+            contents.records.expect_more((guess as usize).min(MOST_GROWTH * contents.records.all().len()));
+        }
+        match compact_json::from_bytes(&line) {
+            Some(record) => contents
                 .records
                 .push(Record { line: contents.whole_bytes - line.len() as u64..contents.whole_bytes, ..record }),
-            Err(_) if line.trim_ascii().is_empty() => {}
-            Err(_) => contents.damaged_lines.push(number),
+            None if line.trim_ascii().is_empty() => {}
+            None => contents.damaged_lines.push(number),
         }
     }
     Ok(contents)
@@ -52,7 +61,7 @@ pub fn request_of(mut file: &File, record: &Record) -> Option<Value> {
     }
     let mut line = vec![0; (record.line.end - record.line.start) as usize];
     file.seek(SeekFrom::Start(record.line.start)).and_then(|_| file.read_exact(&mut line)).ok()?;
-    serde_json::from_slice::<Line>(&line).ok().map(|line| line.request)
+    compact_json::from_bytes::<Line>(&line).map(|line| line.request)
 }
 
 pub struct Journal {
@@ -78,7 +87,7 @@ impl Journal {
 
     /// Once this returns, the record survives the death of the process.
     pub fn append(&self, record: &Record, request: &Map<String, Value>) -> io::Result<()> {
-        let mut line = serde_json::to_vec(&Line { record, request })?;
+        let mut line = compact_json::to_bytes(&Line { record, request });
         line.push(b'\n');
         let mut whole_bytes = self.whole_bytes.lock().map_err(|_| io::Error::other("an earlier write broke off"))?;
         if let Err(error) = (&self.file).write_all(&line) {

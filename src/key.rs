@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use thin_vec::ThinVec;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Key {
@@ -20,14 +21,14 @@ pub struct Key {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub multiple: Option<bool>,
     /// The labels, types or terms that this case offers.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub choices: Vec<String>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub choices: ThinVec<String>,
     /// The data's row, where the submission format repeats it or offsets refer to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub row: Option<Box<serde_json::Value>>,
     /// Positions of its worked examples among the run's examples.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub shots: Vec<u32>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub shots: ThinVec<u32>,
 }
 
 /// A set of option letters.
@@ -97,7 +98,11 @@ impl Options {
         let text = text.trim();
         if !text.is_empty() && letter.is_ascii_uppercase() {
             self.0.push(letter);
-            self.0.extend(text.split(END).chain(["\u{1f}"]));
+            match memchr::memchr(END as u8, text.as_bytes()) {
+                Some(_) => self.0.extend(text.split(END)),
+                None => self.0.push_str(text),
+            }
+            self.0.push(END);
         }
     }
 
@@ -106,7 +111,11 @@ impl Options {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (char, &str)> + Clone {
-        self.0.split_terminator(END).map(|entry| (char::from(entry.as_bytes()[0]), &entry[1..]))
+        let mut start = 0;
+        memchr::memchr_iter(END as u8, self.0.as_bytes()).map(move |end| {
+            let entry = &self.0[std::mem::replace(&mut start, end + 1)..end];
+            (char::from(entry.as_bytes()[0]), &entry[1..])
+        })
     }
 
     pub fn letters(&self) -> Letters {

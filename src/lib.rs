@@ -24,6 +24,7 @@ mod answer;
 mod audit;
 mod case;
 mod chat;
+mod compact_json;
 mod compare;
 mod conversation;
 mod criteria;

@@ -30,6 +30,14 @@ impl Prompt {
         Ok(Self::Tera(Box::new(tera)))
     }
 
+    /// A list or an object that every rendering has, and that would be slow to hand over each time.
+    pub fn with_constant(mut self, name: &'static str, value: &Value) -> Self {
+        if let Self::Tera(tera) = &mut self {
+            tera.global_context().insert(name, value);
+        }
+        self
+    }
+
     /// Fills the template from a JSON object. What is filled in is never itself read as a template.
     pub fn render(&self, values: &Value) -> Result<String> {
         let text = match self {

@@ -171,6 +171,13 @@ impl Records {
         all.push(record);
     }
 
+    /// Room that stays unused takes no memory.
+    pub fn expect_more(&mut self, records: usize) {
+        if self.all.capacity() - self.all.len() < records {
+            _ = self.all.try_reserve_exact(2 * records);
+        }
+    }
+
     pub fn get(&self, call: &CallId) -> Option<&Record> {
         let found = self.latest.find(FxBuildHasher.hash_one(call), |&position| self.all[position].call == *call);
         found.map(|&position| &self.all[position])

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
+use thin_vec::ThinVec;
 
 use super::cases::{ID, TURN};
 use super::{Column, InputFile, Row};
@@ -16,9 +17,9 @@ const POINT: Column = Column(&["point", "key_point", "要点"]);
 const WEIGHT: Column = Column(&["weight", "points", "权重", "分值"]);
 
 /// A list of `{"criterion", "points", "tags"}` objects.
-pub fn from_json(list: Option<&Value>) -> Result<Vec<Criterion>> {
+pub fn from_json(list: Option<&Value>) -> Result<ThinVec<Criterion>> {
     let entries = match list {
-        None | Some(Value::Null) => return Ok(Vec::new()),
+        None | Some(Value::Null) => return Ok(ThinVec::new()),
         Some(Value::Array(entries)) => entries,
         Some(_) => bail!("`rubrics` must be a list of {{\"criterion\", \"points\"}} objects"),
     };
@@ -39,19 +40,21 @@ pub fn from_json(list: Option<&Value>) -> Result<Vec<Criterion>> {
         .collect()
 }
 
-pub fn of_row(row: &Row) -> Result<Vec<Criterion>> {
+pub fn of_row(row: &Row) -> Result<ThinVec<Criterion>> {
     from_json(row.json(&CRITERIA)?.as_ref())
 }
 
 /// From an entry of `QA_pairs`.
-pub fn of_object(object: &Value) -> Result<Vec<Criterion>> {
+pub fn of_object(object: &Value) -> Result<ThinVec<Criterion>> {
     from_json(
         object.as_object().into_iter().flatten().find(|(key, _)| CRITERIA.goes_by(&loose(key))).map(|(_, list)| list),
     )
 }
 
-pub fn example_tags(row: &Row) -> Result<Vec<String>> {
-    tags(&row.json(&EXAMPLE_TAGS)?.unwrap_or_default()).context("`example_tags` must be a list of texts")
+pub fn example_tags(row: &Row) -> Result<ThinVec<String>> {
+    tags(&row.json(&EXAMPLE_TAGS)?.unwrap_or_default())
+        .map(Into::into)
+        .context("`example_tags` must be a list of texts")
 }
 
 /// Each once.

@@ -113,7 +113,7 @@ fn split(mut messages: Vec<Message>, turns: Turns, to_ask: bool) -> Result<(Case
     for earlier in messages.iter_mut().filter(|message| message.role == Role::Assistant) {
         earlier.content = without_thinking(&earlier.content).to_owned();
     }
-    let mut case = Case { context: messages, ..Case::default() };
+    let mut case = Case { context: messages.into(), ..Case::default() };
     let mut answers: Vec<Option<String>> = Vec::new();
     for Message { role, content } in graded {
         match (role, case.turns.last_mut().zip(answers.last_mut())) {

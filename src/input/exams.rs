@@ -95,8 +95,9 @@ pub fn checked_key(
 
 fn options(row: &Row) -> Result<Options> {
     let Some(field) = row.field(&OPTIONS)? else { return from_columns(row) };
-    let mut options = Options::with_capacity(field.raw().len());
+    let mut options = Options::default();
     if let Some(members) = field.members() {
+        options = Options::with_capacity(members.iter().map(|member| member.raw().len()).sum());
         for member in members {
             let letter = letter_of(&member.key)
                 .with_context(|| format!("the option `{}` must be named by a letter", excerpt(&member.name, 20)))?;

@@ -25,7 +25,8 @@ pub struct Brief {
     ask_again: Prompt,
     split: Option<Prompt>,
     rubric: Rubric,
-    rubric_values: Value,
+    /// Of the scores, which are asked for in the same words each time.
+    scores_outline: String,
     wants_json: bool,
     wants_reason: bool,
 }
@@ -38,11 +39,13 @@ pub struct Question {
 
 impl Brief {
     pub fn new(judging: &Judging) -> Result<Self> {
+        let rubric = rubric_values(&judging.rubric);
+        let with_rubric = |source| anyhow::Ok(Prompt::parse(source)?.with_constant("rubric", &rubric));
         let mut brief = Self {
-            prompt: Prompt::parse(&judging.prompt)?,
+            prompt: with_rubric(&*judging.prompt)?,
             ask_again: Prompt::parse(&judging.ask_again_prompt).context("in judge/ask-again.txt")?,
-            split: judging.split_prompt.as_deref().map(Prompt::parse).transpose().context("in judge/split.txt")?,
-            rubric_values: rubric_values(&judging.rubric),
+            split: judging.split_prompt.as_deref().map(with_rubric).transpose().context("in judge/split.txt")?,
+            scores_outline: shapes::outline(&judging.rubric, Ask::Scores, true),
             rubric: judging.rubric.clone(),
             wants_json: false,
             wants_reason: false,
@@ -109,13 +112,16 @@ impl Brief {
         // A text cannot contain its own hash, so it cannot close its fence, and equal texts still share a cache entry.
         let fence = |text: &str| digest::short(digest::of_bytes(text.as_bytes()));
         let reference = exhibit.reference.as_deref().unwrap_or_default();
+        let shape = match ask {
+            Ask::Scores => &self.scores_outline,
+            _ => &shapes::outline(&self.rubric, ask, true),
+        };
         let mut values = json!({
-            "rubric": self.rubric_values,
             "description": exhibit.description,
             "question": exhibit.question,
             "reference": reference,
             "solution": reference,
-            "shape": shapes::outline(&self.rubric, ask, true),
+            "shape": shape,
         });
         match ask {
             // No candidate's words may shape the points that all are held against.

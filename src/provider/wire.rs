@@ -42,7 +42,7 @@ pub fn reply(service: Service, completion: &Value) -> Result<Reply, Fault> {
         finish_reason: finish_reason.map(str::to_owned),
         usage,
         served_by: completion["model"].as_str().map(str::to_owned),
-        digits: digits(&choice["logprobs"]["content"]),
+        digits: digits(&choice["logprobs"]["content"]).into(),
     })
 }
 

@@ -114,7 +114,9 @@ impl Reader<'_> {
 
     fn text(&mut self, text: &str) -> Node {
         let near = &self.rest[..self.rest.floor_char_boundary(text.len() + REACH)];
-        let Some(at) = near.find(text) else { return Node::Text(text.to_owned()) };
+        let Some(at) = memchr::memmem::find(near.as_bytes(), text.as_bytes()) else {
+            return Node::Text(text.to_owned());
+        };
         let start = self.passed + near[..at].encode_utf16().count();
         (self.rest, self.passed) = (&self.rest[at + text.len()..], start + text.encode_utf16().count());
         Node::Stretch(start, self.passed)

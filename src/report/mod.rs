@@ -67,18 +67,19 @@ pub fn render(subject: &Subject, options: Options, files: &IndexMap<String, Stri
         .chain(audits.iter().map(|audited| audited.section(has_cases, t)))
         .filter(|section| !section.panels.is_empty())
         .collect();
-    let page = json!({
+    let mut page = json!({
         "subtitle": headline::subtitle(subject.runs, &all, t),
         "banners": headline::banners(subject, t),
         "answers": headline::answers(subject, boards, &audits, t),
         "harms": evidence::harms(&evidence::harmful(boards), evidence::HARMS_ON_THE_FIRST_SCREEN, t).filter(|_| has_cases),
         "leaderboard": leaderboard::section(subject.runs, boards, t),
         "findings": findings,
-        "explorer": explorer.map(|data| page::inert_json(&data)),
         "without_transcripts": options.without_transcripts,
         "methods": methods::sections(subject, t),
         "version": env!("CARGO_PKG_VERSION"),
     });
+    // Moved in: `json!` would copy it, and it is most of the page.
+    page["explorer"] = explorer.map(|data| page::inert_json(&data)).into();
     Templates::new(files, "report/")?.render(
         "report/page.html",
         t,

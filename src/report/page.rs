@@ -41,13 +41,14 @@ impl Templates {
             json!([SHARED_STYLE].iter().chain(styles).map(|name| file(name)).collect::<Result<String>>()?);
         values["script_hash"] = json!(base64::engine::general_purpose::STANDARD.encode(Sha256::digest(&script)));
         values["script"] = json!(script);
-        Context::from_serialize(&values)
-            .and_then(|context| self.tera.render(name, &context))
-            .map_err(|error| anyhow!("reports/{name}: {error}"))
+        let context = Context::from_serialize(&values);
+        drop(values);
+        context.and_then(|context| self.tera.render(name, &context)).map_err(|error| anyhow!("reports/{name}: {error}"))
     }
 }
 
 /// JSON that cannot end the script element that it stands in.
 pub fn inert_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("our types have text keys and so always serialise").replace('<', "\\u003c")
+    let json = crate::compact_json::to_bytes(value);
+    simdutf8::basic::from_utf8(&json).expect("JSON is UTF-8").replace('<', "\\u003c")
 }

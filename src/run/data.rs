@@ -219,7 +219,7 @@ impl Data {
         let index = Index::new(set.terms.iter().map(String::as_str));
         for case in self.cases.iter_mut().chain(&mut self.examples).filter(|case| case.task == task) {
             let terms = index.candidates(case.question(), CANDIDATE_TERMS);
-            case.key.iter_mut().for_each(|key| key.choices = terms.clone());
+            case.key.iter_mut().for_each(|key| key.choices = terms.as_slice().into());
         }
     }
 }

@@ -53,7 +53,7 @@ pub fn draw(
             );
             (first..examples.len() as u32).collect()
         });
-        case.key.iter_mut().for_each(|key| key.shots = shots.clone());
+        case.key.iter_mut().for_each(|key| key.shots = shots.as_slice().into());
     }
     ensure!(
         !examples.is_empty(),

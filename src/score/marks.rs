@@ -1,5 +1,7 @@
 //! Marks: what was read from a reply to a keyed case, beside the gold.
 
+use thin_vec::ThinVec;
+
 use crate::answer::{self, Parsed, Reading, tree::Node};
 use crate::chat::without_thinking;
 use crate::key::Key;
@@ -19,7 +21,7 @@ pub struct Mark {
     pub own: Marking,
     pub official: Option<Marking>,
     /// The choice under each shuffled order, in the data's letters.
-    pub shuffled: Vec<Parsed>,
+    pub shuffled: ThinVec<Parsed>,
 }
 
 pub struct Marking {
@@ -27,6 +29,9 @@ pub struct Marking {
     /// `None` where there is no usable key.
     pub gold: Option<Parsed>,
     pub detail: Option<Box<Detail>>,
+    /// Found, spurious and missed instances; a label is one instance.
+    hits: [u32; 3],
+    is_right: bool,
 }
 
 /// What is too costly to work out again for each metric.
@@ -118,29 +123,31 @@ impl Marking {
             }
             _ => None,
         };
-        Self { parsed, gold, detail: detail.map(Box::new) }
+        let is_right = gold.as_ref() == Some(&parsed);
+        let hits = [is_right, !is_right && parsed != Parsed::Nothing, !is_right].map(u32::from);
+        let mut marking = Self { parsed, gold, detail: detail.map(Box::new), hits, is_right };
+        if matches!(marking.gold, Some(Parsed::Instances(_))) {
+            let spurious = marking.spurious().count();
+            let found = marking.parsed.as_instances().len() - spurious;
+            marking.hits = [found, spurious, marking.missed().count()].map(|count| count as u32);
+        }
+        marking
     }
 
     pub fn is_right(&self) -> bool {
-        self.gold.as_ref() == Some(&self.parsed)
+        self.is_right
     }
 
-    /// Found, spurious and missed instances; a label is one instance.
     pub fn hits(&self) -> [f64; 3] {
-        if !matches!(self.gold, Some(Parsed::Instances(_))) {
-            let (right, answered) = (f64::from(self.is_right()), f64::from(self.parsed != Parsed::Nothing));
-            return [right, answered - right, 1.0 - right];
-        }
-        let spurious = self.spurious().count();
-        [self.parsed.as_instances().len() - spurious, spurious, self.missed().count()].map(|count| count as f64)
+        self.hits.map(f64::from)
     }
 
     pub fn missed(&self) -> impl Iterator<Item = &answer::Instance> {
-        self.gold_instances().iter().filter(|instance| !has(self.parsed.as_instances(), instance))
+        self.gold_instances().iter().filter(|instance| !self.is_right && !has(self.parsed.as_instances(), instance))
     }
 
     pub fn spurious(&self) -> impl Iterator<Item = &answer::Instance> {
-        self.parsed.as_instances().iter().filter(|instance| !has(self.gold_instances(), instance))
+        self.parsed.as_instances().iter().filter(|instance| !self.is_right && !has(self.gold_instances(), instance))
     }
 
     pub fn gold_instances(&self) -> &[answer::Instance] {

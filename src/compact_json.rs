@@ -1,0 +1,43 @@
+//! Our own JSON lines, which are mostly long Chinese texts. serde_json escapes and checks those a byte at a time.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub fn append(buffer: &mut Vec<u8>, value: &impl Serialize) {
+    sonic_rs::to_writer(buffer, value).expect("our types have text keys and so always serialise");
+}
+
+pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    append(&mut bytes, value);
+    bytes
+}
+
+pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    serde_json::from_str(simdutf8::basic::from_utf8(bytes).ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases(2000))]
+
+        /// Stored hashes are taken over these bytes.
+        #[test]
+        fn the_bytes_are_those_of_serde_json(text in "[\\x00-\\x7f肺😷\u{2028}]{0,100}", numbers: (f64, i64, u64, u16)) {
+            let value = json!({&text: [text, numbers, f64::from(numbers.3) / 100.0, null, true]});
+            prop_assert_eq!(String::from_utf8(to_bytes(&value)).unwrap(), value.to_string());
+        }
+    }
+
+    #[test]
+    fn bytes_that_are_not_utf_8_are_no_value() {
+        assert_eq!(from_bytes::<String>("\"肺\"".as_bytes()).as_deref(), Some("肺"));
+        assert_eq!(from_bytes::<String>(b"\"\xe8\x82\""), None);
+    }
+}
