@@ -141,8 +141,13 @@ impl Folder {
     }
 
     pub fn journal(&self) -> Result<journal::Contents> {
+        self.journal_after(journal::Contents::default())
+    }
+
+    /// The `earlier` contents, and what was appended since.
+    pub fn journal_after(&self, earlier: journal::Contents) -> Result<journal::Contents> {
         let path = self.file(JOURNAL);
-        journal::read(&path).with_context(|| format!("cannot read {}", path.display()))
+        journal::read_on(&path, earlier).with_context(|| format!("cannot read {}", path.display()))
     }
 
     pub fn write(&self, name: &str, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

@@ -22,22 +22,25 @@ pub struct Contents {
     pub damaged_lines: Vec<usize>,
     /// Where the last whole line ends. Anything after it is being written, or was torn by a crash.
     whole_bytes: u64,
+    whole_lines: usize,
 }
 
-pub fn read(path: &Path) -> io::Result<Contents> {
-    let mut contents = Contents::default();
+/// Adds to the `contents` the lines that follow them.
+pub fn read_on(path: &Path, mut contents: Contents) -> io::Result<Contents> {
     let mut reader = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(contents),
         file => BufReader::with_capacity(1 << 16, file?),
     };
+    reader.seek(SeekFrom::Start(contents.whole_bytes))?;
     let (mut line, length) = (Vec::new(), reader.get_ref().metadata()?.len());
-    for number in 1.. {
+    for number in contents.whole_lines + 1.. {
         line.clear();
         reader.read_until(b'\n', &mut line)?;
         if !line.ends_with(b"\n") {
             break;
         }
         contents.whole_bytes += line.len() as u64;
+        contents.whole_lines = number;
         if number % LINES_TO_GUESS_BY == 0 {
             let guess = length.saturating_sub(contents.whole_bytes) / (contents.whole_bytes / number as u64);
             contents.records.expect_more((guess as usize).min(MOST_GROWTH * contents.records.all().len()));

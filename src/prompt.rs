@@ -40,13 +40,15 @@ impl Prompt {
 
     /// Fills the template from a JSON object. What is filled in is never itself read as a template.
     pub fn render(&self, values: &Value) -> Result<String> {
-        let text = match self {
-            Self::Tera(tera) => Context::from_serialize(values)
-                .and_then(|context| tera.render(NAME, &context))
-                .map_err(|error| anyhow!("{error}"))?,
-            Self::Placeholders(source) => fill(source, values)?,
+        let tera = match self {
+            Self::Tera(tera) => tera,
+            Self::Placeholders(source) => return Ok(fill(source, values)?.trim().to_owned()),
         };
-        Ok(text.trim().to_owned())
+        let mut text = Vec::new();
+        Context::from_serialize(values)
+            .and_then(|context| tera.render_to(NAME, &context, &mut text))
+            .map_err(|error| anyhow!("{error}"))?;
+        Ok(simdutf8::basic::from_utf8(&text)?.trim().to_owned())
     }
 }
 

@@ -59,13 +59,8 @@ pub fn files(run: &Scored, candidate: usize) -> IndexMap<String, String> {
         });
         let content = match submission.form {
             Form::IdLines | Form::RowLines => entries.map(|entry| format!("{entry}\n")).collect(),
-            Form::Cmb | Form::Rows => {
-                format!("[\n{}\n]\n", entries.map(|entry| entry.to_string()).collect::<Vec<_>>().join(",\n"))
-            }
-            Form::IdMap => format!(
-                "{{\n{}\n}}\n",
-                entries.map(|pair| format!("{}: {}", pair[0], pair[1])).collect::<Vec<_>>().join(",\n")
-            ),
+            Form::Cmb | Form::Rows => listed(['[', ']'], entries.map(|entry| entry.to_string())),
+            Form::IdMap => listed(['{', '}'], entries.map(|pair| format!("{}: {}", pair[0], pair[1]))),
             Form::Promptcblue => {
                 by_task.insert(task.known_as.first().unwrap_or(&task.name).clone(), entries.collect());
                 String::new()
@@ -78,4 +73,14 @@ pub fn files(run: &Scored, candidate: usize) -> IndexMap<String, String> {
         files.insert(REPLIES_FILE.to_owned(), replies);
     }
     files
+}
+
+/// One member to a line.
+fn listed([open, close]: [char; 2], members: impl Iterator<Item = String>) -> String {
+    let mut text = String::from(open);
+    for (at, member) in members.enumerate() {
+        text.extend([if at == 0 { "\n" } else { ",\n" }, &member]);
+    }
+    text.extend(['\n', close, '\n']);
+    text
 }

@@ -114,7 +114,8 @@ impl Reader<'_> {
 
     fn text(&mut self, text: &str) -> Node {
         let near = &self.rest[..self.rest.floor_char_boundary(text.len() + REACH)];
-        let Some(at) = memchr::memmem::find(near.as_bytes(), text.as_bytes()) else {
+        // It is nearly always within a few bytes, where preparing a search costs more than trying each place.
+        let Some(at) = (0..=REACH).find(|&at| near.get(at..).is_some_and(|rest| rest.starts_with(text))) else {
             return Node::Text(text.to_owned());
         };
         let start = self.passed + near[..at].encode_utf16().count();

@@ -10,8 +10,9 @@ use super::caller::{Caller, Dispatch, Ledger};
 use super::execute::{Executor, Supplier};
 use super::pool::Routes;
 use super::{Event, Listener, Pool, Request, Stop, caching, schedule};
-use crate::journal::{Contents, Journal};
+use crate::journal::Journal;
 use crate::manifest::Plan;
+use crate::record::Records;
 use crate::score;
 
 /// A crash can lose the cache's last half second. This many records cover it at any speed.
@@ -29,9 +30,10 @@ pub struct Calls<'a> {
 }
 
 impl Calls<'_> {
-    pub async fn make(self, plan: Plan, earlier: Contents) -> Result<Plan> {
+    /// Hands back what it was given.
+    pub async fn make(self, plan: Plan, earlier: Records) -> Result<(Plan, Records)> {
         let Self { pool, request, dispatch, capacity, journal, listener, stop } = self;
-        let records = earlier.records.all();
+        let records = earlier.all();
         if let Some(cache) = pool.open_cache(listener) {
             caching::refill(
                 cache,
@@ -57,11 +59,11 @@ impl Calls<'_> {
             pool: pool.clone(),
             dispatch: dispatch.clone(),
             ledger: Ledger::Journal(journal),
-            budget: request.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier.records))),
+            budget: request.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier))),
             stop: stop.clone(),
             start: plan.manifest.starts.len() as u32,
         };
-        let executor = Arc::new(Executor::new(plan, Supplier::Live(caller), earlier.records, listener.clone())?);
+        let executor = Arc::new(Executor::new(plan, Supplier::Live(caller), earlier, listener.clone())?);
         listener(Event::Started { steps: executor.steps() });
         let capacity = || if let Dispatch::Workers(remote) = &dispatch { remote.capacity() } else { capacity };
         schedule::run_jobs(&executor, capacity, stop).await?;
@@ -73,7 +75,8 @@ impl Calls<'_> {
             let (pool, listener) = (pool.clone(), listener.clone());
             tokio::task::spawn_blocking(move || pool.close_cache(&listener)).await?;
         }
-        Ok(Arc::into_inner(executor).context("a job outlived its run")?.plan)
+        let Executor { plan, earlier, .. } = Arc::into_inner(executor).context("a job outlived its run")?;
+        Ok((plan, earlier))
     }
 }
 

@@ -103,7 +103,7 @@ pub async fn run_in(
     let capacity = schedule::capacity(&routes, prepared.plan.job_count()).map_err(RunError::Refused)?;
     let folder = folder_for(request, &prepared.plan.manifest);
     let _lock = folder.lock().map_err(RunError::Refused)?;
-    let earlier = take_over(request, &mut prepared.plan.manifest, &folder, listener).map_err(RunError::Refused)?;
+    let mut earlier = take_over(request, &mut prepared.plan.manifest, &folder, listener).map_err(RunError::Refused)?;
     let journal = begin(request, &mut prepared, &folder, &earlier).map_err(RunError::Refused)?;
 
     let Prepared { mut plan, assets } = prepared;
@@ -115,9 +115,9 @@ pub async fn run_in(
             .remote(crate::digest::short(run), false, listener.clone())
             .map_or(Dispatch::Local(routes), Dispatch::Workers);
         let calls = Calls { pool, request, dispatch, capacity, journal, listener, stop };
-        plan = calls.make(plan, earlier).await.map_err(RunError::Unexpected)?;
+        (plan, earlier.records) = calls.make(plan, earlier.records).await.map_err(RunError::Unexpected)?;
     }
-    let records = folder.journal().map_err(RunError::Unexpected)?.records;
+    let records = folder.journal_after(earlier).map_err(RunError::Unexpected)?.records;
     let name = folder.name();
     let mut scored = Scored::new(&name, &plan, &records);
     match stop.reason() {

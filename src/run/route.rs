@@ -21,6 +21,7 @@ pub struct Route {
     pub model: Model,
     pub link: Arc<Link>,
     streams: bool,
+    charges_max_tokens: bool,
     learned: Mutex<Learned>,
     /// One for the calls that give way and one for the others, which must not wait for them.
     probes: [tokio::sync::Mutex<()>; 2],
@@ -49,6 +50,7 @@ impl Route {
         Self {
             name: name.to_owned(),
             model: model.clone(),
+            charges_max_tokens: link.settings.charges_max_tokens(),
             link,
             streams,
             learned: Mutex::new(learned),
@@ -82,17 +84,12 @@ impl Route {
 
     pub fn demand(&self, call: &Call) -> Demand {
         let max_tokens = self.model.sampling.most_completion_tokens();
-        self.learned().gauge.demand(
-            call.prompt_estimate,
-            call.most_prompt_tokens,
-            max_tokens,
-            self.charges_max_tokens(),
-        )
+        self.learned().gauge.demand(call.prompt_estimate, call.most_prompt_tokens, max_tokens, self.charges_max_tokens)
     }
 
     /// The tokens that a finished call counts for in the endpoint's limit.
     pub fn charged(&self, usage: Usage) -> u64 {
-        let at_least = self.model.sampling.most_completion_tokens().filter(|_| self.charges_max_tokens());
+        let at_least = self.model.sampling.most_completion_tokens().filter(|_| self.charges_max_tokens);
         usage.prompt_tokens + usage.completion_tokens.max(at_least.unwrap_or_default())
     }
 
@@ -131,9 +128,5 @@ impl Route {
             (Setting::Proxy, _) => format!("Check the login in `proxy` of [endpoints.{endpoint}]"),
         };
         format!("{model} at {}: {}. {fix}", self.model.endpoint, problem.trim_end_matches('.'))
-    }
-
-    fn charges_max_tokens(&self) -> bool {
-        self.link.settings.charges_max_tokens()
     }
 }
