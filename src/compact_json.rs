@@ -3,8 +3,13 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub fn append(buffer: &mut Vec<u8>, value: &impl Serialize) {
+fn append(buffer: &mut Vec<u8>, value: &impl Serialize) {
     sonic_rs::to_writer(buffer, value).expect("our types have text keys and so always serialise");
+}
+
+pub fn append_line(buffer: &mut Vec<u8>, value: &impl Serialize) {
+    append(buffer, value);
+    buffer.push(b'\n');
 }
 
 pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {

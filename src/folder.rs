@@ -191,17 +191,15 @@ pub fn write_lines<'a, T: Sync, L: Serialize>(
     rows: &'a [T],
     line: impl Fn(&'a T) -> L + Sync,
 ) -> io::Result<()> {
+    const STRETCH: usize = 512;
     let mut buffers = vec![Vec::new(); 2 * rayon::current_num_threads()];
-    for batch in rows.chunks(512 * buffers.len()) {
-        let filled = buffers.par_iter_mut().zip(batch.par_chunks(512)).map(|(buffer, rows)| {
+    for batch in rows.chunks(STRETCH * buffers.len()) {
+        let buffers = &mut buffers[..batch.len().div_ceil(STRETCH)];
+        buffers.par_iter_mut().zip(batch.par_chunks(STRETCH)).for_each(|(buffer, rows)| {
             buffer.clear();
-            for row in rows {
-                compact_json::append(buffer, &line(row));
-                buffer.push(b'\n');
-            }
+            rows.iter().for_each(|row| compact_json::append_line(buffer, &line(row)));
         });
-        let count = filled.count();
-        buffers[..count].iter().try_for_each(|buffer| out.write_all(buffer))?;
+        buffers.iter().try_for_each(|buffer| out.write_all(buffer))?;
     }
     Ok(())
 }

@@ -90,8 +90,8 @@ impl Journal {
 
     /// Once this returns, the record survives the death of the process.
     pub fn append(&self, record: &Record, request: &Map<String, Value>) -> io::Result<()> {
-        let mut line = compact_json::to_bytes(&Line { record, request });
-        line.push(b'\n');
+        let mut line = Vec::new();
+        compact_json::append_line(&mut line, &Line { record, request });
         let mut whole_bytes = self.whole_bytes.lock().map_err(|_| io::Error::other("an earlier write broke off"))?;
         if let Err(error) = (&self.file).write_all(&line) {
             // Half a line would spoil the next record, should space come free.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::compact_json;
 use crate::folder::{self, Folder};
 use crate::study::ratings::{Latest, Rating};
 use crate::study::{Blinded, FORMAT, Study};
@@ -115,9 +116,7 @@ impl StudyFolder {
                 file.read_exact(&mut last)?;
             }
             let mut lines = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };
-            ratings
-                .iter()
-                .try_for_each(|rating| serde_json::to_writer(&mut lines, rating).map(|()| lines.push(b'\n')))?;
+            ratings.iter().for_each(|rating| compact_json::append_line(&mut lines, rating));
             file.write_all(&lines).and_then(|()| file.sync_data())
         };
         append().with_context(|| format!("cannot write {}; free some disk space", self.path.join(RATINGS).display()))

@@ -95,9 +95,9 @@ pub fn checked_key(
 
 fn options(row: &Row) -> Result<Options> {
     let Some(field) = row.field(&OPTIONS)? else { return from_columns(row) };
-    let mut options = Options::default();
-    if let Some(members) = field.members() {
-        options = Options::with_capacity(members.iter().map(|member| member.raw().len()).sum());
+    let members = field.members();
+    let mut options = Options::with_capacity(members.iter().flatten().map(|member| member.raw().len()).sum());
+    if let Some(members) = members {
         for member in members {
             let letter = letter_of(&member.key)
                 .with_context(|| format!("the option `{}` must be named by a letter", excerpt(&member.name, 20)))?;
