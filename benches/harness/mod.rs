@@ -2,20 +2,15 @@
 
 #![allow(dead_code, reason = "each benchmark needs only a part")]
 
-#[path = "../../tests/it/project.rs"]
-pub mod project;
-#[path = "../../tests/it/server.rs"]
-pub mod server;
-
-#[path = "../../tests/it/service.rs"]
-pub mod service;
-#[path = "../../tests/it/valkey.rs"]
-pub mod valkey;
+#[path = "../../tests/it/support/mod.rs"]
+mod support;
 
 use std::process::Command;
 use std::time::Instant;
 
 pub use project::Project;
+#[allow(unused_imports, reason = "each benchmark needs only a part")]
+pub use support::{project, server, service, valkey};
 
 /// Runs a script of `benches/peers/` in the project, with the Python that `CLINJUDGE_PYTHON` names.
 pub fn python(project: &Project, script: &str, arguments: &str) -> String {

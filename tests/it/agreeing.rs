@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, RUN, assert_close};
-use crate::server::{Server, verdict};
+use crate::support::project::{Project, RUN, assert_close};
+use crate::support::server::{Server, verdict};
 
 const AGREE: &str = "agree --human h.csv --judged j.csv --scale 1-5 --json";
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::Project;
-use crate::server::{Request, Response, Server, verdict};
+use crate::support::project::Project;
+use crate::support::server::{Request, Response, Server, verdict};
 
 const FLAWS: [(&str, &str); 5] = [
     ("always-5", "omission"),

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::project::{Output, Project, scores};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Output, Project, scores};
+use crate::support::server::{Request, Response, Server};
 
 const RUN: &str = "run cmb-clin --data cases.json --model a --judge judge --json";
 const STORE: &str = ".clinjudge/cache/format-1";

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use serde_json::Value;
 
-use crate::project::{Output, Project, RUN, scores};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Output, Project, RUN, scores};
+use crate::support::server::{Request, Response, Server};
 
 const CASES: usize = 20;
 const CALLS: usize = CASES * 2 * 2;
@@ -82,7 +82,7 @@ fn disturbed_start(project: &Project, server: &Server, fault: usize, luck: usize
     children.extend((fault == 4).then(|| project.command(RUN).spawn().unwrap()));
     let enough = server.count() + 1 + luck % 20;
     let is_over = |child: &mut std::process::Child| child.try_wait().unwrap().is_some();
-    crate::service::eventually("the moment", || {
+    crate::support::service::eventually("the moment", || {
         children.iter_mut().all(is_over) || (fault != 3 && server.count() >= enough)
     });
     for mut child in children {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::project::{Project, RUN};
-use crate::server::{Request, Server};
+use crate::support::project::{Project, RUN};
+use crate::support::server::{Request, Server};
 
 #[test]
 fn the_demo_needs_nothing_and_ranks_the_examples_by_their_quality() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_close};
-use crate::server::{Server, verdict};
+use crate::support::project::{Project, assert_close};
+use crate::support::server::{Server, verdict};
 
 /// A judge that gives the score which the answer names.
 fn obliging_judge() -> Server {
@@ -17,7 +17,7 @@ fn grade(
     out: &str,
     flags: &str,
     score: impl Fn(usize) -> usize,
-) -> crate::project::Output {
+) -> crate::support::project::Output {
     let rows =
         (0..40).flat_map(|id| [1, 2].map(|turn| json!({"id": id, "turn": turn, "answer": format!("§{}§", score(id))})));
     project.write_lines("a.jsonl", rows.filter(|row| row["answer"] != "§0§"));

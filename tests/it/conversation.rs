@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, RUN};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Project, RUN};
+use crate::support::server::{Request, Response, Server};
 
 fn to_candidates(server: &Server) -> Vec<Request> {
     server.requests().into_iter().filter(|request| !request.is_for_judge()).collect()

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_close};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Project, assert_close};
+use crate::support::server::{Request, Response, Server};
 
 const HEALTHBENCH: &str = "run healthbench --data h.jsonl --model a --judge judge --out run --json";
 

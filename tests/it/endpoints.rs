@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::json;
 use tokio_rustls::rustls;
 
-use crate::project::{Output, Project};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Output, Project};
+use crate::support::server::{Request, Response, Server};
 
 /// Only the candidate is called.
 const ASK: &str = "run cmb-clin --data cases.json --model a --judge lexical --out run --json";

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_close};
-use crate::server::{Request, Response, Server, verdict};
+use crate::support::project::{Project, assert_close};
+use crate::support::server::{Request, Response, Server, verdict};
 
 const RUN: &str = "run cmb-exam --data exam.json --model a --out run --json";
 

@@ -5,8 +5,8 @@ use std::io::{Cursor, Write};
 use sha1::{Digest, Sha1};
 use zip::write::SimpleFileOptions;
 
-use crate::project::Project;
-use crate::server::{Response, Server};
+use crate::support::project::Project;
+use crate::support::server::{Response, Server};
 
 const QUESTIONS: &str = r#"[{"id": 1, "question": "问", "option": {"A": "甲", "B": "乙"}}]"#;
 const KEY: &str = r#"[{"id": 1, "answer": "B"}]"#;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::project::Project;
-use crate::service::Service;
+use crate::support::project::Project;
+use crate::support::service::Service;
 
 const RUN: &str = "run cmb-clin --data cases.json --model a --judge judge --json";
 

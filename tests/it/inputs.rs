@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::project::{Output, Project, RUN};
-use crate::server::{Request, Server};
+use crate::support::project::{Output, Project, RUN};
+use crate::support::server::{Request, Server};
 
 #[test]
 fn every_spelling_of_the_same_cases_is_the_same_run() {

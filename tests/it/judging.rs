@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::project::{Project, RUN, assert_close};
-use crate::server::{Request, Response, Server, verdict};
+use crate::support::project::{Project, RUN, assert_close};
+use crate::support::server::{Request, Response, Server, verdict};
 
 fn to_judge(server: &Server) -> Vec<Request> {
     server.requests().into_iter().filter(Request::is_for_judge).collect()

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::project::{Project, RUN, assert_close};
-use crate::server::{Request, Response, Server, verdict};
+use crate::support::project::{Project, RUN, assert_close};
+use crate::support::server::{Request, Response, Server, verdict};
 
 const JURY: &str = "run cmb-clin --data cases.json --model a --judge judge --judge judge2 --judge c --out run --json";
 

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::project::{Project, RUN, assert_close};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Project, RUN, assert_close};
+use crate::support::server::{Request, Response, Server};
 
 /// Model a names the disease and gives good advice; b names it and allows alcohol. Nobody mentions a follow-up, which
 /// the judge credits to b with words of its own.

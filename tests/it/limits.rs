@@ -1,7 +1,7 @@
 //! Limits as a server sees them. The limiter's own tests cover whole minutes, on a simulated clock.
 
-use crate::project::{Project, RUN};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Project, RUN};
+use crate::support::server::{Request, Response, Server};
 
 #[test]
 fn candidates_judges_and_retries_share_the_request_limit() {

@@ -1,7 +1,7 @@
 //! `--dry-run`, `--budget` and the costs in a summary.
 
-use crate::project::{Project, RUN, assert_close};
-use crate::server::{Request, Server};
+use crate::support::project::{Project, RUN, assert_close};
+use crate::support::server::{Request, Server};
 
 const PRICED: &str = "max_tokens = 200\nprice_input = 1000\nprice_output = 2000";
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, shared_json};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Project, shared_json};
+use crate::support::server::{Request, Response, Server};
 
 const HOSTILE: &str = "</script><script>window.hacked=1</script><img src=x onerror=window.hacked=1> \
     [link](javascript:window.hacked=1) ![image](http://127.0.0.1:9/a.png) <!-- <svg onload=window.hacked=1>";
@@ -143,8 +143,10 @@ fn the_report_of_a_suite_marks_missed_and_spurious_instances() {
     let project = Project::empty();
     project.link("set", "data/promptcblue");
     let gold = |mut row: Value| (row["model"] = json!("gold"), row).1;
-    project
-        .write_lines("gold.jsonl", crate::project::json_lines(&project.path("set/gold.jsonl")).into_iter().map(gold));
+    project.write_lines(
+        "gold.jsonl",
+        crate::support::project::json_lines(&project.path("set/gold.jsonl")).into_iter().map(gold),
+    );
     project.json(
         "grade promptcblue --data set/gold.jsonl --answers set/answers.jsonl --answers gold.jsonl --out run --json",
     );

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_close, json_lines, scores, shared, shared_json};
 use crate::resuming::run_with_kills;
-use crate::server::{Request, Server};
+use crate::support::project::{Project, assert_close, json_lines, scores, shared, shared_json};
+use crate::support::server::{Request, Server};
 
 const JOB: &str = "run cmb-clin --data cases.json --model a --model b --model c --judge judge --json";
 

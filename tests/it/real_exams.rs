@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_close, json_lines, shared, shared_json};
-use crate::server::{Response, Server};
+use crate::support::project::{Project, assert_close, json_lines, shared, shared_json};
+use crate::support::server::{Response, Server};
 
 /// Grades rows of `options`, `multi` and `reply`, and returns the items.
 fn read_replies(rows: &[Value]) -> Vec<Value> {

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::project::{Output, Project, RUN, scores};
-use crate::server::{Request, Response, Server};
-use crate::service::{Process, Service, eventually};
-use crate::valkey::Valkey;
+use crate::support::project::{Output, Project, RUN, scores};
+use crate::support::server::{Request, Response, Server};
+use crate::support::service::{Process, Service, eventually};
+use crate::support::valkey::Valkey;
 
 const CMB_CLIN: &str = "run cmb-clin --data cases.json --model a --model b --model c --judge judge --no-cache --json";
 

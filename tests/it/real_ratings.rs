@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::project::{Project, assert_close, shared_json};
+use crate::support::project::{Project, assert_close, shared_json};
 
 fn agree(set: &str, prefix: &str, flags: &str) -> Value {
     let project = Project::empty();

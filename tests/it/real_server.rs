@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, shared_json};
+use crate::support::project::{Project, shared_json};
 
 /// `.ci/run` starts the server, with a context of 4,096 tokens.
 pub fn llama_project() -> Project {

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use crate::project::{Output, Project, RUN};
-use crate::server::{Request, Server};
-use crate::service::{Service, TOKEN};
+use crate::support::project::{Output, Project, RUN};
+use crate::support::server::{Request, Server};
+use crate::support::service::{Service, TOKEN};
 
 #[test]
 #[ignore = "needs Chromium"]

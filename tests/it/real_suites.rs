@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_close, shared_json};
-use crate::server::Server;
+use crate::support::project::{Project, assert_close, shared_json};
+use crate::support::server::Server;
 
 #[test]
 #[ignore = "needs ../shared/data"]

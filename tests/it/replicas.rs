@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use crate::project::{Output, Project};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Output, Project};
+use crate::support::server::{Request, Response, Server};
 
 const ASK: &str = "run cmb-clin --data cases.json --model a --judge lexical --out run --json";
 
@@ -52,7 +52,7 @@ fn a_thousand_calls_can_be_in_flight_or_the_file_limit_is_named() {
     let server = Server::start(|_| Response::Stall);
     let project = Project::new(&server, 1000, 1);
     project.configure(&server, "concurrency = 1000", "");
-    let running = crate::service::Process(project.command(ASK).spawn().unwrap());
+    let running = crate::support::service::Process(project.command(ASK).spawn().unwrap());
     server.wait_for(1000);
     drop(running);
     let mut limited = Command::new("sh");

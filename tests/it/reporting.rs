@@ -3,8 +3,8 @@
 use calamine::{Data, Reader};
 use serde_json::json;
 
-use crate::project::{Project, RUN};
-use crate::server::{Request, Response, Server, verdict};
+use crate::support::project::{Project, RUN};
+use crate::support::server::{Request, Response, Server, verdict};
 
 /// The judge gives `a` fives and fours, `b` the same but for one case, and `c` twos.
 fn graded(request: &Request) -> Response {

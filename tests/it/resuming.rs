@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::project::{Output, Project, RUN, scores};
-use crate::server::{Request, Response, Server};
+use crate::support::project::{Output, Project, RUN, scores};
+use crate::support::server::{Request, Response, Server};
 
 /// Kills `command` five times at seeded moments. Returns its final summary and the calls that were repeated.
 pub fn run_with_kills(project: &Project, server: &Server, command: &str, calls: usize) -> (serde_json::Value, usize) {

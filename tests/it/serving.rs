@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, RUN, scores};
-use crate::server::{Request, Response, Server, verdict};
-use crate::service::{Service, TOKEN, eventually};
+use crate::support::project::{Project, RUN, scores};
+use crate::support::server::{Request, Response, Server, verdict};
+use crate::support::service::{Service, TOKEN, eventually};
 
 pub fn dialogue(answer: &str) -> Value {
     json!({"judge": "judge", "reference": "低盐", "messages": [{"role": "user", "content": "患者张三问饮食"}, {"role": "assistant", "content": answer}]})

@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use calamine::Reader;
 use serde_json::{Value, json};
 
-use crate::project::Project;
-use crate::server::{Request, Response, Server};
-use crate::service::{Service, eventually};
+use crate::support::project::Project;
+use crate::support::server::{Request, Response, Server};
+use crate::support::service::{Service, eventually};
 
 const ALL_FOUR: &str = "score:fluency=5&score:relevance=4&score:completeness=3&score:proficiency=2";
 

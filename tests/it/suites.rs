@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_close};
-use crate::server::Server;
+use crate::support::project::{Project, assert_close};
+use crate::support::server::Server;
 
 fn prompt_row(task: &str, id: usize, target: &str) -> Value {
     json!({"input": format!("{task} {id}"), "target": target, "answer_choices": ["相关", "不相关", "药物"], "task_dataset": task, "sample_id": id})

@@ -1,0 +1,6 @@
+//! What the tests share. The benchmarks include these files too.
+
+pub mod project;
+pub mod server;
+pub mod service;
+pub mod valkey;
