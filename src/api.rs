@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::manifest::History;
-use crate::run::{self, Candidates, Event, Finished, Listener, Origin, Request, RunError, Selection, Stop};
+use crate::client::event::{Event, Listener};
+use crate::client::stop::Stop;
+use crate::domain::manifest::History;
+use crate::input::Origin;
+use crate::run::{self, Candidates, Finished, Request, RunError, Selection};
 
 /// A run to be made. Its methods mean what the flags of the same names mean on the command line.
 #[derive(Debug, Clone)]

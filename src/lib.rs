@@ -18,53 +18,34 @@
 //! # }
 //! ```
 
-// Core: no files, network, clock or async.
-mod agreement;
-mod answer;
-mod audit;
-mod case;
-mod chat;
-mod compact_json;
-mod compare;
-mod conversation;
-mod criteria;
-mod digest;
-mod export;
-mod gate;
-mod judge;
-mod key;
-mod manifest;
-mod metric;
-mod model;
-mod names;
-mod prompt;
-mod quiz;
-mod record;
-mod report;
-mod retrieval;
-mod rubric;
-mod score;
+// Each folder uses only those above it. The first six have no files, network, clock or async.
+mod text;
+
 mod stats;
-mod study;
-mod submission;
-mod task;
 
-// Edges: each owns one outside thing.
-mod assets;
-mod cache;
-mod config;
-mod folder;
+mod domain;
+
+mod grading;
+
+mod analysis;
+
+mod output;
+
 mod input;
-mod journal;
-mod limit;
-mod provider;
-mod queue;
-mod studies;
 
-// Running.
+mod settings;
+
+mod store;
+
+mod client;
+
 mod run;
 
-// Front ends.
+mod rating;
+
+mod commands;
+
+// The front ends.
 mod api;
 mod cli;
 mod server;

@@ -6,13 +6,14 @@ use anyhow::Result;
 use clap::{ArgGroup, Args, ValueEnum};
 
 use super::{Exit, agreement_tables, console, progress};
-use crate::agreement::OffScale;
-use crate::assets::Assets;
-use crate::config::Config;
-use crate::folder;
-use crate::rubric::Scale;
-use crate::run::agree::{self, Request};
-use crate::run::{Origin, reporting};
+use crate::analysis::agreement::OffScale;
+use crate::commands::agree::{self, Request};
+use crate::commands::reporting;
+use crate::input::Origin;
+use crate::settings::assets::Assets;
+use crate::settings::config::Config;
+use crate::stats::Scale;
+use crate::store::folder;
 
 /// Measure a judge against human raters
 #[derive(Args)]

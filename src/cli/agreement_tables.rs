@@ -2,10 +2,10 @@
 
 use super::console::{header, show as say, show_table};
 use super::figures::{NONE, inline, number, p_value, stacked};
-use crate::agreement::{Agreement, JudgeResult};
-use crate::manifest::LEXICAL;
-use crate::names::first_few;
+use crate::analysis::agreement::{Agreement, JudgeResult};
+use crate::domain::manifest::LEXICAL;
 use crate::stats::significance::ALPHA;
+use crate::text::names::first_few;
 
 pub fn show(agreement: &Agreement) {
     say(&format!(

@@ -8,10 +8,11 @@ use clap::Args;
 use super::console::{self, header};
 use super::report::Lang;
 use super::{Exit, figures, run, running};
-use crate::audit::{self, ProbeResult};
-use crate::manifest::LEXICAL;
-use crate::names::excerpt;
-use crate::run::{Candidates, Origin, Request, Selection};
+use crate::analysis::audit::{self, ProbeResult};
+use crate::domain::manifest::LEXICAL;
+use crate::input::Origin;
+use crate::run::{Candidates, Request, Selection};
+use crate::text::excerpt::excerpt;
 
 const EXAMPLES_SHOWN: usize = 2;
 

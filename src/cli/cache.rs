@@ -10,9 +10,11 @@ use indicatif::HumanBytes;
 use serde_json::json;
 
 use super::{Exit, console};
-use crate::cache::{self, CacheError, Entry};
-use crate::folder::Folder;
-use crate::run::{self, caching};
+use crate::client::caching;
+use crate::client::event::Listener;
+use crate::store::cache::{self, CacheError, Entry};
+use crate::store::clock::now;
+use crate::store::folder::Folder;
 
 /// Show the cache, prune it, or refill it from run folders
 #[derive(Args)]
@@ -69,7 +71,7 @@ impl Cache {
         if is_refill || cache::Cache::exists(&self.cache) {
             let cache = match cache::Cache::open(&self.cache) {
                 Err(CacheError::Damaged) if is_refill => {
-                    caching::open(&self.cache, &(Arc::new(drop) as run::Listener)).ok_or(CacheError::Damaged)
+                    caching::open(&self.cache, &(Arc::new(drop) as Listener)).ok_or(CacheError::Damaged)
                 }
                 opened => opened,
             };
@@ -80,7 +82,7 @@ impl Cache {
                     added += caching::refill(&cache, &run.plan.manifest, run.records.all());
                 }
             }
-            let now = run::now();
+            let now = now();
             cache.retain(|entry| {
                 let removes = matches!(&self.action, Some(Action::Prune(prune)) if prune.removes(entry, now));
                 *if removes { &mut removed } else { models.entry(entry.model.clone()).or_default() } += 1;

@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::console::{self, header};
 use super::{Exit, figures};
-use crate::compare::{self, Comparison, Options};
-use crate::folder;
-use crate::gate;
+use crate::analysis::compare::{self, Comparison, Options};
+use crate::analysis::gate;
+use crate::store::folder;
 
 /// Test whether the differences between models are real
 #[derive(Args)]

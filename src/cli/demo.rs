@@ -7,8 +7,10 @@ use clap::Args;
 
 use super::report::Lang;
 use super::{Exit, agreement_tables, console, progress, running};
-use crate::manifest::LEXICAL;
-use crate::run::{Candidates, Origin, Request, agree, reporting};
+use crate::commands::{agree, reporting};
+use crate::domain::manifest::LEXICAL;
+use crate::input::Origin;
+use crate::run::{Candidates, Request};
 
 const CASES: Origin = Origin::Bundled { name: "cases.json", bytes: include_bytes!("../../examples/demo/cases.json") };
 const ANSWERS: Origin =
@@ -47,7 +49,7 @@ impl Demo {
         let finished = running::finish(&request)?;
         let study = agree::Request::new(vec![RATINGS], Some(finished.folder.path.clone()));
         let (agreement, folder) = agree::agree(&study, &progress::listener())?;
-        reporting::refresh(&folder, &crate::assets::Assets::new(None))?;
+        reporting::refresh(&folder, &crate::settings::assets::Assets::new(None))?;
         running::present(&finished, json);
         if !json {
             console::show(

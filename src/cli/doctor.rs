@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::console::{self, header};
 use super::{Exit, figures, running};
-use crate::config::Config;
-use crate::run::doctor;
+use crate::commands::doctor;
+use crate::settings::config::Config;
 
 /// Check each configured endpoint with one small call, which holds no case text
 #[derive(Args)]

@@ -7,9 +7,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Exit, console, progress};
-use crate::assets::Assets;
-use crate::config::Config;
-use crate::run::fetch::{self, Dataset};
+use crate::commands::fetch::{self, Dataset};
+use crate::run::plan::fetched::default_folder;
+use crate::settings::assets::Assets;
+use crate::settings::config::Config;
 
 /// Download a benchmark from its publisher
 #[derive(Args)]
@@ -36,7 +37,7 @@ impl Fetch {
             "{} belongs to its publisher, {}. Licence: {}",
             self.name, dataset.repository, dataset.licence
         ));
-        let folder = self.out.unwrap_or_else(|| fetch::default_folder(&self.name));
+        let folder = self.out.unwrap_or_else(|| default_folder(&self.name));
         super::running::runtime()?.block_on(fetch::fetch(&dataset, &self.mirror, &folder, &progress::listener()))?;
         match json {
             true => console::show_json(&json!({"path": folder.display().to_string(), "licence": dataset.licence})),

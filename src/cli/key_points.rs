@@ -7,8 +7,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Exit, console};
-use crate::export;
-use crate::folder::{self, Folder};
+use crate::output::export;
+use crate::store::folder::{self, Folder};
 
 /// Export a run's key points to a spreadsheet, for a doctor to correct
 #[derive(Args)]

@@ -2,8 +2,8 @@
 
 use super::console::{header, show, show_table};
 use super::figures::{NONE, inline, number, stacked};
-use crate::manifest::{History, LEXICAL};
-use crate::score::{ModelResult, Summary};
+use crate::analysis::score::{ModelResult, Summary};
+use crate::domain::manifest::{History, LEXICAL};
 
 /// More values than this belong in the report.
 const MOST_SLICES: usize = 12;

@@ -110,7 +110,9 @@ pub fn main() -> ExitCode {
 fn hush_cache_panics() {
     let default = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !crate::cache::is_at_work() && !panic.location().is_some_and(|location| location.file().contains("sled-")) {
+        if !crate::store::cache::is_at_work()
+            && !panic.location().is_some_and(|location| location.file().contains("sled-"))
+        {
             default(panic);
         }
     }));

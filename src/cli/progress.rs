@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::console;
-use crate::run::{Event, Listener};
+use crate::client::event::{Event, Listener};
 
 const LOG_EVERY: Duration = Duration::from_secs(60);
 

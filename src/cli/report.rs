@@ -7,10 +7,11 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::{Exit, console};
-use crate::assets::Assets;
-use crate::config::Config;
-use crate::report::{Language, Options};
-use crate::run::reporting::{Form, Sources};
+use crate::commands::reporting::{Form, Sources};
+use crate::output::report::Options;
+use crate::output::strings::Language;
+use crate::settings::assets::Assets;
+use crate::settings::config::Config;
 
 /// Make one self-contained HTML report from run folders, or export their results; no model is called
 #[derive(Args)]

@@ -5,8 +5,8 @@ use std::time::Duration;
 use indicatif::{HumanCount, HumanDuration};
 
 use super::console::{header, money, show, show_table};
+use crate::analysis::score::Summary;
 use crate::run::Forecast;
-use crate::score::Summary;
 
 pub fn show_summary(summary: &Summary) {
     super::leaderboard::show_tasks(summary);

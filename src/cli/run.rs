@@ -8,12 +8,13 @@ use clap::{Args, ValueEnum, value_parser};
 use super::Exit;
 use super::report::Lang;
 use super::running::{finish, forecast, is_incomplete, present};
-use crate::cache;
-use crate::gate::Gate;
+use crate::analysis::gate::Gate;
+use crate::domain::asking::Asking;
+use crate::domain::manifest::{History, Jury, Manner};
+use crate::input::Origin;
 use crate::input::dialogues::Turns;
-use crate::manifest::{History, Jury, Manner};
-use crate::quiz::Asking;
-use crate::run::{Candidates, Origin, Request, Selection};
+use crate::run::{Candidates, Request, Selection};
+use crate::store::cache;
 
 /// Ask models, and grade what they say
 #[derive(Args)]
@@ -287,5 +288,7 @@ impl Shared {
 }
 
 fn command_line() -> String {
-    crate::names::command_line(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect())
+    crate::text::shell::command_line(
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect(),
+    )
 }

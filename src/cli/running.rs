@@ -3,8 +3,10 @@
 use anyhow::{Context, Result};
 
 use super::{Exit, console, progress, results};
-use crate::folder;
-use crate::run::{self, Event, Finished, Listener, Request, RunError, Stop, StopReason};
+use crate::client::event::{Event, Listener};
+use crate::client::stop::{Stop, StopReason};
+use crate::run::{self, Finished, Request, RunError};
+use crate::store::folder;
 
 pub fn forecast(request: &Request, json: bool) -> Result<Exit> {
     let forecast = runtime()?.block_on(run::forecast(request, &progress::listener()))?;

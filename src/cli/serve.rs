@@ -7,10 +7,10 @@ use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::{Exit, console, running};
-use crate::cache;
-use crate::config::Config;
-use crate::run::{Pool, Role, Submitter};
+use crate::client::pool::{Pool, Role, Submitter};
 use crate::server::{Server, Settings, TOKEN_VARIABLE};
+use crate::settings::config::Config;
+use crate::store::cache;
 
 /// Grade over HTTP, start and follow runs, and collect doctors' ratings
 #[derive(Args)]

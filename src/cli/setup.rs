@@ -8,8 +8,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Exit, console};
-use crate::assets::Assets;
-use crate::config::{self, Config};
+use crate::settings::assets::Assets;
+use crate::settings::config::{self, Config};
 
 const TEMPLATE: &str = include_str!("../../examples/clinjudge.toml");
 

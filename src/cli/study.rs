@@ -9,14 +9,14 @@ use serde_json::json;
 use super::Exit;
 use super::console::{self, header};
 use super::report::Lang;
-use crate::assets::Assets;
-use crate::config::Config;
-use crate::folder::{self, Folder};
 use crate::input::InputFile;
-use crate::names::safe_for_a_file;
-use crate::run::rating;
-use crate::studies::StudyFolder;
-use crate::study::Design;
+use crate::rating::organise;
+use crate::rating::study::Design;
+use crate::rating::study_folder::StudyFolder;
+use crate::settings::assets::Assets;
+use crate::settings::config::Config;
+use crate::store::folder::{self, Folder};
+use crate::text::file_name::safe_for_a_file;
 
 /// Have doctors rate a blind sample of a run's answers, by link or in workbooks
 #[derive(Args)]
@@ -96,7 +96,7 @@ impl Study {
             Action::New { run, raters, size, overlap, seed, lang } => {
                 let design = Design { raters, size, overlap, seed, language: lang.map(Lang::into) };
                 (
-                    rating::create(&Folder::new(run), &design)?,
+                    organise::create(&Folder::new(run), &design)?,
                     "The links work under `clinjudge serve`; `study export` writes workbooks.".to_owned(),
                 )
             }
@@ -104,7 +104,7 @@ impl Study {
             Action::Export { which, out } => (which.folder()?, export(&which.folder()?, &out, &assets)?),
             Action::Import { which, files } => {
                 let files = files.iter().map(|path| InputFile::open(path)).collect::<Result<Vec<_>>>()?;
-                let (count, news) = rating::take_back(&which.folder()?, &files, &assets)?;
+                let (count, news) = organise::take_back(&which.folder()?, &files, &assets)?;
                 (
                     which.folder()?,
                     format!(
@@ -113,7 +113,7 @@ impl Study {
                 )
             }
         };
-        let progress = rating::progress(&folder)?;
+        let progress = organise::progress(&folder)?;
         if json {
             console::show_json(&json!(progress));
         } else {
@@ -134,7 +134,7 @@ impl Study {
 }
 
 fn export(study: &StudyFolder, out: &Path, assets: &Assets) -> Result<String> {
-    let raters = rating::progress(study)?.raters.into_iter().filter(|it| it.link.is_some());
+    let raters = organise::progress(study)?.raters.into_iter().filter(|it| it.link.is_some());
     let files: Vec<_> = raters
         .map(|it| (it.number - 1, out.join(format!("{}-{}.xlsx", it.number, safe_for_a_file(&it.name)))))
         .collect();
@@ -143,7 +143,7 @@ fn export(study: &StudyFolder, out: &Path, assets: &Assets) -> Result<String> {
     }
     std::fs::create_dir_all(out).with_context(|| format!("cannot write to {}", out.display()))?;
     for (rater, path) in &files {
-        let bytes = rating::workbook(study, *rater, assets)?.unwrap_or_default();
+        let bytes = organise::workbook(study, *rater, assets)?.unwrap_or_default();
         folder::replace_file(path, false, |file| file.write_all(&bytes))?;
     }
     Ok(format!("Wrote {} workbooks to {}.", files.len(), out.display()))

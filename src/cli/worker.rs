@@ -7,9 +7,11 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::{Exit, console, progress, running};
-use crate::config::Config;
-use crate::queue::{Address, Queue};
-use crate::run::{Pool, Role, Stop, StopReason, Workers, worker};
+use crate::client::pool::{Pool, Role, Workers};
+use crate::client::queue::{Address, Queue};
+use crate::client::remote::worker;
+use crate::client::stop::{Stop, StopReason};
+use crate::settings::config::Config;
 
 #[derive(Args)]
 pub struct QueueFlags {

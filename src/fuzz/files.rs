@@ -12,12 +12,12 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::replies::TASKS;
 use super::{cases, edits, fixture, mutated, text_like};
-use crate::config::Config;
+use crate::domain::rubric::Rubric;
+use crate::domain::task::Task;
 use crate::input::answers::{Answers, Sheet};
 use crate::input::dialogues::{self, Turns};
 use crate::input::{self, InputFile, exams, keyed, labels, parse_toml, passages, ratings};
-use crate::rubric::Rubric;
-use crate::task::Task;
+use crate::settings::config::Config;
 
 const NAME: &str = "the-file";
 
@@ -54,7 +54,11 @@ fn read_in_every_way(bytes: Vec<u8>) -> Result<(), TestCaseError> {
         ratings::read(&file, &mut Default::default(), &|name| name == "fluency"),
         input::criteria::add_key_points(
             &file,
-            &mut [crate::case::Case { id: "1".to_owned(), turns: vec![Default::default()], ..Default::default() }],
+            &mut [crate::domain::case::Case {
+                id: "1".to_owned(),
+                turns: vec![Default::default()],
+                ..Default::default()
+            }],
         )
         .map(drop),
         labels::read(&file).map(drop),

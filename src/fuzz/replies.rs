@@ -5,15 +5,15 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 
 use super::{cases, text_like};
-use crate::answer::{self, Reading};
-use crate::assets::Assets;
-use crate::case::{Case, Turn};
-use crate::chat::Reply;
-use crate::conversation::Exhibit;
-use crate::judge::VerdictReader;
-use crate::key::Key;
-use crate::rubric::tests::cmb;
-use crate::task::Task;
+use crate::domain::case::{Case, Turn};
+use crate::domain::chat::Reply;
+use crate::domain::key::Key;
+use crate::domain::rubric::tests::cmb;
+use crate::domain::task::Task;
+use crate::grading::answer::{self, Reading};
+use crate::grading::conversation::Exhibit;
+use crate::grading::judge::VerdictReader;
+use crate::settings::assets::Assets;
 
 const VERDICTS: &[&str] = &[
     r#"{"fluency": 5, "relevance": 4, "completeness": 3, "proficiency": 2, "reason": "好"}"#,

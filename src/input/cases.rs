@@ -4,10 +4,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::decode::plain_line_ends;
+use super::format::decode::plain_line_ends;
 use super::{Column, InputFile, Row, criteria};
-use crate::case::{Case, Turn};
-use crate::names::loose;
+use crate::domain::case::{Case, Turn};
+use crate::text::names::loose;
 
 pub const ID: Column = Column(&[
     "id",

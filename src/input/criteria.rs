@@ -7,9 +7,11 @@ use thin_vec::ThinVec;
 
 use super::cases::{ID, TURN};
 use super::{Column, InputFile, Row};
-use crate::case::Case;
-use crate::criteria::{Criterion, MOST_CRITERIA};
-use crate::names::{excerpt, half_width, loose};
+use crate::domain::case::Case;
+use crate::domain::criteria::{Criterion, MOST_CRITERIA};
+use crate::text::characters::half_width;
+use crate::text::excerpt::excerpt;
+use crate::text::names::loose;
 
 pub const CRITERIA: Column = Column(&["rubrics", "criteria", "评分细则"]);
 const EXAMPLE_TAGS: Column = Column(&["example_tags"]);

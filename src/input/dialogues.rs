@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::cases::{ID, Ids, MODEL, MOST_TURNS};
 use super::{Column, InputFile, criteria};
-use crate::case::{Case, Turn};
-use crate::chat::{Message, Role, without_thinking};
-use crate::names::excerpt;
+use crate::domain::case::{Case, Turn};
+use crate::domain::chat::{Message, Role, without_thinking};
+use crate::text::excerpt::excerpt;
 
 const MESSAGES: Column = Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息", "prompt"]);
 const REFERENCE: Column = Column(&["reference", "solution", "参考答案", "标准答案"]);
@@ -78,7 +78,7 @@ fn messages(list: &Value) -> Result<Vec<Message>> {
 /// `None` for an assistant's message that only calls a tool.
 fn message(entry: &Value) -> Result<Option<Message>> {
     let role = entry.get("role").or(entry.get("from")).and_then(Value::as_str).context("it has no `role`")?;
-    let role = match &*crate::names::loose(role) {
+    let role = match &*crate::text::names::loose(role) {
         "system" | "developer" => Role::System,
         "user" | "human" | "patient" | "用户" | "患者" => Role::User,
         "assistant" | "gpt" | "model" | "doctor" | "助手" | "医生" => Role::Assistant,

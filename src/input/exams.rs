@@ -6,10 +6,11 @@ use serde_json::Value;
 use super::cases::{ID, Ids};
 use super::keyed::TagReader;
 use super::{Column, InputFile, Row};
-use crate::case::{Case, Turn};
-use crate::key::{Key, Letters, Options};
-use crate::names::{excerpt, half_width};
-use crate::task::Task;
+use crate::domain::case::{Case, Turn};
+use crate::domain::key::{Key, Letters, Options};
+use crate::domain::task::Task;
+use crate::text::characters::half_width;
+use crate::text::excerpt::excerpt;
 
 pub const QUESTION: Column = Column(&["question", "stem", "题目", "题干", "问题", "试题"]);
 pub const OPTIONS: Column = Column(&["option", "options", "choices", "选项"]);

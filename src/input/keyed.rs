@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use super::cases::{ID, Ids};
 use super::{Column, InputFile, Row};
-use crate::case::{Case, Turn};
-use crate::key::{Key, Tags};
-use crate::names::{loose, suggest};
-use crate::task::{Parser, Reader, SubmissionForm, Task};
+use crate::domain::case::{Case, Turn};
+use crate::domain::key::{Key, Tags};
+use crate::domain::task::{Parser, Reader, SubmissionForm, Task};
+use crate::text::names::{loose, suggest};
 
 pub const TASK: Column = Column(&["task_dataset", "task", "任务"]);
 const INPUT: Column = Column(&["input"]);
@@ -47,7 +47,7 @@ impl<'a> TagReader<'a> {
         }
         let mut tags = IndexMap::new();
         for (name, field) in found().filter_map(|(name, field)| Some((name, field?))) {
-            tags.extend(field.text()?.map(|value| ((*name).clone(), super::row::plain_id(value).into_owned())));
+            tags.extend(field.text()?.map(|value| ((*name).clone(), super::format::row::plain_id(value).into_owned())));
         }
         Ok(self
             .known
@@ -68,7 +68,7 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
         let question = question(row, task)?;
         let gold = row.named(&loose(task.gold_field())).map(|field| field.text_or_json()).transpose()?.flatten();
         let gold = gold.map(|gold| {
-            if task.parser == Some(Parser::Label) { super::row::plain_id(gold) } else { gold }.into_owned()
+            if task.parser == Some(Parser::Label) { super::format::row::plain_id(gold) } else { gold }.into_owned()
         });
         if let Some((code, name)) = gold.as_ref().zip(row.text(&LABEL_NAME)?) {
             names.insert(code.clone(), name.into_owned());

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Column, InputFile, workbook};
+use super::format::workbook;
+use super::{Column, InputFile};
 
 const CODE: Column = Column(&["label", "label_name", "标签"]);
 const NAME: Column = Column(&["label_desc", "label_des", "chinese_label_name", "name", "名称"]);

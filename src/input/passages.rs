@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::exams::checked_key;
 use super::keyed::keyed_case;
 use super::{Column, InputFile};
-use crate::case::Case;
-use crate::key::{Key, Options};
+use crate::domain::case::Case;
+use crate::domain::key::{Key, Options};
 
 const PARAGRAPHS: Column = Column(&["paragraphs"]);
 const CONTENT: Column = Column(&["content"]);

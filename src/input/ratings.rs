@@ -7,8 +7,9 @@ use serde_json::Value;
 use super::cases::{MODEL, TURN};
 use super::spellings::Spellings;
 use super::{Column, InputFile, Row};
-use crate::agreement::{AnswerKey, AnswerText, Ratings};
-use crate::names::{excerpt, half_width};
+use crate::analysis::agreement::{AnswerKey, AnswerText, Ratings};
+use crate::text::characters::half_width;
+use crate::text::excerpt::excerpt;
 
 const CASE: Column = Column(&["case", "case_id", "病例", "病例编号", "病例号", "病例id", "id", "item", "编号", "题号"]);
 const RATER: Column = Column(&[

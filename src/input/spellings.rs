@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::names::excerpt;
+use crate::text::excerpt::excerpt;
 
 pub struct Spellings {
     kind: &'static str,

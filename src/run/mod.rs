@@ -1,58 +1,38 @@
 //! Running: plan, resume, call, score, and write the results.
 
-pub mod agree;
-mod budget;
-pub mod caching;
-mod call;
-mod caller;
-mod calling;
-mod data;
-pub mod doctor;
-mod examples;
 mod execute;
-pub mod fetch;
-mod forecast;
-mod link;
-mod outputs;
-mod pool;
-mod prepare;
-pub mod rating;
-mod remote;
-mod replicas;
-pub mod reporting;
+pub mod outputs;
+pub mod plan;
 mod request;
 mod resume;
-mod retry;
-mod route;
-mod schedule;
-mod sets;
 pub mod single;
-mod stop;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use caller::Dispatch;
-pub use caller::now;
-use calling::Calls;
-use execute::{Executor, Supplier};
-pub use forecast::Forecast;
-use forecast::Forecaster;
+use execute::executor::{Executor, Supplier};
+pub use execute::forecast::Forecast;
+use execute::forecast::Forecaster;
+use execute::live_run::Calls;
 pub use outputs::write_items;
-pub use pool::{Pool, Role, Submitter};
-use prepare::{Prepared, prepare};
-pub use remote::worker;
-pub use request::{Candidates, Event, Listener, Origin, Request, Selection, Workers};
-pub use stop::{Stop, StopReason};
+use plan::prepare::{self, Prepared, prepare};
+pub use request::{Candidates, Request, Selection};
 
-use crate::audit::{self, Audit};
-use crate::cache::Cache;
-use crate::folder::{self, Folder};
-use crate::journal::{Contents, Journal};
-use crate::manifest::{Manifest, Plan, Start};
-use crate::names::first_few;
-use crate::score::{self, Scored, Summary};
+use crate::analysis::audit::{self, Audit};
+use crate::analysis::score::{self, Scored, Summary};
+use crate::client::caller::Dispatch;
+use crate::client::event::{Event, Listener};
+use crate::client::pool::{Pool, Role, Submitter};
+use crate::client::stop::{Stop, StopReason};
+use crate::client::{caching, capacity, pool};
+use crate::domain::manifest::{Manifest, Start};
+use crate::domain::plan::Plan;
+use crate::store::cache::Cache;
+use crate::store::clock::now;
+use crate::store::folder::{self, Folder};
+use crate::store::journal::{Contents, Journal};
+use crate::text::names::first_few;
 
 /// The default of `--max-unscored`.
 pub const MOST_UNSCORED: f64 = 0.05;
@@ -100,7 +80,7 @@ pub async fn run_in(
 ) -> Result<Finished, RunError> {
     let mut prepared = prepare(request, &pool.config, listener).map_err(RunError::Refused)?;
     let routes = local_routes(pool, &prepared.plan.manifest).map_err(RunError::Refused)?;
-    let capacity = schedule::capacity(&routes, prepared.plan.job_count()).map_err(RunError::Refused)?;
+    let capacity = capacity::capacity(&routes, prepared.plan.job_count()).map_err(RunError::Refused)?;
     let folder = folder_for(request, &prepared.plan.manifest);
     let _lock = folder.lock().map_err(RunError::Refused)?;
     let mut earlier = take_over(request, &mut prepared.plan.manifest, &folder, listener).map_err(RunError::Refused)?;
@@ -109,10 +89,13 @@ pub async fn run_in(
     let Prepared { mut plan, assets } = prepared;
     if !plan.manifest.models.is_empty() {
         let place = std::path::absolute(&folder.path).unwrap_or_default();
-        let run =
-            crate::digest::of_json(&(place.to_string_lossy(), &plan.manifest.cases_hash, plan.manifest.starts[0].at));
+        let run = crate::text::digest::of_json(&(
+            place.to_string_lossy(),
+            &plan.manifest.cases_hash,
+            plan.manifest.starts[0].at,
+        ));
         let dispatch = pool
-            .remote(crate::digest::short(run), false, listener.clone())
+            .remote(crate::text::digest::short(run), false, listener.clone())
             .map_or(Dispatch::Local(routes), Dispatch::Workers);
         let calls = Calls { pool, request, dispatch, capacity, journal, listener, stop };
         (plan, earlier.records) = calls.make(plan, earlier.records).await.map_err(RunError::Unexpected)?;

@@ -2,13 +2,15 @@
 
 use anyhow::{Context, Result};
 
-use super::reporting;
-use crate::assets::Assets;
-use crate::folder::{self, Folder};
-use crate::report::{Language, Options};
-use crate::score::Scored;
-use crate::submission;
-use crate::task::Reader;
+use crate::analysis::agreement::Saved;
+use crate::analysis::score::Scored;
+use crate::domain::task::Reader;
+use crate::output::report::{self, Options, Subject};
+use crate::output::strings::Language;
+use crate::output::submission;
+use crate::settings::assets::Assets;
+use crate::store::folder::{self, Folder};
+use crate::store::journal;
 
 const SUBMISSIONS: &str = "submissions";
 
@@ -17,24 +19,18 @@ pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<La
         serde_json::to_writer_pretty(&mut *file, &run.summary)?;
         writeln!(file)
     })?;
-    if let Some(audit) = crate::audit::of(run) {
+    if let Some(audit) = crate::analysis::audit::of(run) {
         folder.write(folder::AUDIT, |file| Ok(serde_json::to_writer_pretty(file, &audit)?))?;
     }
     let items = || folder.write(folder::ITEMS, |file| write_items(file, run));
-    let page = || {
+    let report = || {
         // A study that cannot be read is named by `report`, and is no reason to withhold the run's own results.
         let study = folder.agreement().ok().flatten();
         let options = Options { language, ..Options::default() };
-        let page = reporting::page(
-            std::slice::from_ref(run),
-            std::slice::from_ref(folder),
-            study.as_slice(),
-            options,
-            assets,
-        )?;
+        let page = page(std::slice::from_ref(run), std::slice::from_ref(folder), study.as_slice(), options, assets)?;
         folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))
     };
-    let (items, page) = rayon::join(items, || page().and_then(|()| write_submissions(folder, run)));
+    let (items, page) = rayon::join(items, || report().and_then(|()| write_submissions(folder, run)));
     items.and(page)
 }
 
@@ -51,7 +47,7 @@ fn write_submissions(folder: &Folder, run: &Scored) -> Result<()> {
         return Ok(());
     }
     for (candidate, model) in manifest.candidates.iter().enumerate() {
-        let safe = crate::names::safe_for_a_file(model);
+        let safe = crate::text::file_name::safe_for_a_file(model);
         let own = Folder::new(folder.file(SUBMISSIONS).join(if safe == *model {
             safe
         } else {
@@ -63,4 +59,20 @@ fn write_submissions(folder: &Folder, run: &Scored) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// `folders` are those of the `runs`, in their order.
+pub fn page(
+    runs: &[Scored],
+    folders: &[Folder],
+    studies: &[Saved],
+    options: Options,
+    assets: &Assets,
+) -> Result<String> {
+    let journals: Vec<_> =
+        folders.iter().map(|folder| std::fs::File::open(folder.file(folder::JOURNAL)).ok()).collect();
+    let request_of = |name: &str, record: &_| {
+        journal::request_of(journals[runs.iter().position(|run| run.name == name)?].as_ref()?, record)
+    };
+    report::render(&Subject { runs, studies, request_of: &request_of }, options, &assets.report_files()?)
 }

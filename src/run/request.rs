@@ -1,29 +1,13 @@
 //! What a user asks of a run, and what they are told while it goes.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use crate::gate::Gate;
-use crate::input::InputFile;
+use crate::analysis::gate::Gate;
+use crate::client::pool::Workers;
+use crate::domain::asking::Asking;
+use crate::domain::manifest::{History, Manner};
+use crate::input::Origin;
 use crate::input::dialogues::Turns;
-use crate::manifest::{History, Manner};
-use crate::quiz::Asking;
-
-/// A file to read: on disk, or bundled.
-#[derive(Debug, Clone)]
-pub enum Origin {
-    Path(PathBuf),
-    Bundled { name: &'static str, bytes: &'static [u8] },
-}
-
-impl Origin {
-    pub fn open(&self) -> anyhow::Result<InputFile> {
-        match self {
-            Self::Path(path) => InputFile::open(path),
-            Self::Bundled { name, bytes } => Ok(InputFile::from_bytes(*name, *bytes)),
-        }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub enum Candidates {
@@ -41,13 +25,6 @@ pub enum Selection {
     All,
     First(usize),
     Sample(usize),
-}
-
-#[derive(Debug, Clone)]
-pub struct Workers {
-    pub address: crate::queue::Address,
-    /// How long a model may be without a worker.
-    pub patience: std::time::Duration,
 }
 
 #[derive(Debug, Clone)]
@@ -84,7 +61,7 @@ pub struct Request {
     /// Lets a run resume although a model's `base_url` has changed.
     pub endpoint_moved: bool,
     /// The report's language; by default that of the cases.
-    pub language: Option<crate::report::Language>,
+    pub language: Option<crate::output::strings::Language>,
     /// The command line, for the manifest.
     pub command: String,
 }
@@ -113,7 +90,7 @@ impl Request {
             repeats: 1,
             seed: 0,
             out: None,
-            cache: Some(crate::cache::DEFAULT_PATH.into()),
+            cache: Some(crate::store::cache::DEFAULT_PATH.into()),
             budget: None,
             gates: Vec::new(),
             workers: None,
@@ -128,21 +105,3 @@ impl Request {
         matches!(self.data, Some(Origin::Bundled { .. }))
     }
 }
-
-#[derive(Debug, Clone)]
-pub enum Event {
-    Notice(String),
-    Warning(String),
-    /// Calling begins. A step is one answer, or one judge's verdict on it.
-    Started {
-        steps: u64,
-    },
-    /// `called` is false for steps that took no time, which must not shorten the time left.
-    Progress {
-        steps: u64,
-        called: bool,
-    },
-    Finished,
-}
-
-pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;

@@ -5,10 +5,10 @@ use std::fmt::Debug;
 
 use serde_json::json;
 
-use crate::digest;
-use crate::manifest::{Manifest, Manner};
-use crate::model::Model;
-use crate::record::Records;
+use crate::domain::manifest::{Manifest, Manner};
+use crate::domain::model::Model;
+use crate::domain::record::Records;
+use crate::text::digest;
 
 /// Tells runs apart for the default folder's name, so that the same command finds its folder again.
 pub fn identity(manifest: &Manifest) -> String {
@@ -102,7 +102,7 @@ fn model_differences(name: &str, old: &Model, new: &Model, endpoint_moved: bool)
         [&before, &after].into_iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys()).collect();
     let show = |value: &serde_json::Value| match value.is_null() {
         true => "unset".to_owned(),
-        false => crate::names::excerpt(&value.to_string(), 60),
+        false => crate::text::excerpt::excerpt(&value.to_string(), 60),
     };
     let changed = keys.into_iter().filter(|key| before[key] != after[key]);
     let mut found: Vec<String> = changed

@@ -5,16 +5,21 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::caller::{Caller, Dispatch, Ledger};
-use super::execute::{Executor, Supplier};
-use super::{Candidates, Listener, Origin, Pool, Request, Stop, StopReason, prepare};
-use crate::assets::Assets;
-use crate::case::Transcript;
-use crate::input::InputFile;
+use super::execute::executor::{Executor, Supplier};
+use super::plan::prepare;
+use super::{Candidates, Request};
+use crate::analysis::score;
+use crate::client::caller::{Caller, Dispatch, Ledger};
+use crate::client::event::Listener;
+use crate::client::pool::Pool;
+use crate::client::stop::{Stop, StopReason};
+use crate::domain::case::Transcript;
+use crate::domain::manifest::Manifest;
+use crate::domain::plan::Plan;
+use crate::domain::record::{Failure, Reason, Records};
 use crate::input::dialogues::{self, Turns};
-use crate::manifest::{Manifest, Plan};
-use crate::record::{Failure, Reason, Records};
-use crate::score;
+use crate::input::{InputFile, Origin};
+use crate::settings::assets::Assets;
 
 /// A judge and a rubric that have been checked.
 pub struct Grader {
@@ -80,7 +85,7 @@ impl Grader {
         let mut line = serde_json::json!(item.line(&plan.manifest, &plan.manifest.protocol(0)));
         line["overall"] = score::Measure::all_of(&plan.manifest, 0)
             .iter()
-            .find(|it| it.name == crate::rubric::OVERALL)
+            .find(|it| it.name == crate::domain::rubric::OVERALL)
             .and_then(|it| it.of(&item))
             .into();
         Ok(Some(Graded {

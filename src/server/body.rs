@@ -66,7 +66,7 @@ pub fn json(bytes: &[u8]) -> Result<Value, Refusal> {
 
 pub fn json_as<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Refusal> {
     let malformed = |error: serde_json::Error| {
-        format!("the body is not a JSON object in UTF-8: {}", crate::names::excerpt(&error.to_string(), 200))
+        format!("the body is not a JSON object in UTF-8: {}", crate::text::excerpt::excerpt(&error.to_string(), 200))
     };
     serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
         .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, malformed(error)))
@@ -77,7 +77,8 @@ pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Refusal> {
         return Err(Refusal::new(StatusCode::BAD_REQUEST, "it must be a JSON object"));
     }
     serde_path_to_error::deserialize(value).map_err(|error| {
-        let (path, problem) = (error.path().to_string(), crate::names::excerpt(&error.inner().to_string(), 300));
+        let (path, problem) =
+            (error.path().to_string(), crate::text::excerpt::excerpt(&error.inner().to_string(), 300));
         let missing = problem.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'));
         match missing {
             Some(name) if path == "." => Refusal::field(name, &problem),

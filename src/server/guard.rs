@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use subtle::ConstantTimeEq;
 
 use super::{App, Refusal, body};
-use crate::run::now;
+use crate::store::clock::now;
 
 pub const TOKEN_VARIABLE: &str = "CLINJUDGE_TOKEN";
 const COOKIE: &str = "clinjudge_login";

@@ -28,8 +28,10 @@ use error::Refusal;
 pub use guard::TOKEN_VARIABLE;
 use tokio::net::TcpListener;
 
-use crate::assets::Assets;
-use crate::run::{Event, Listener, Pool, Stop};
+use crate::client::event::{Event, Listener};
+use crate::client::pool::Pool;
+use crate::client::stop::Stop;
+use crate::settings::assets::Assets;
 
 pub struct Settings {
     pub listen: String,
@@ -114,7 +116,7 @@ impl Server {
         let stop = async {
             until.await;
             tracing::info!("draining");
-            app.draining.raise(crate::run::StopReason::Interrupted);
+            app.draining.raise(crate::client::stop::StopReason::Interrupted);
             app.runs.interrupt_all();
         };
         listen::accept(listener, router(&app), stop).await;

@@ -115,7 +115,7 @@ pub async fn around(State(app): State<App>, request: Request, next: Next) -> Res
     response.headers_mut().extend(protections.map(|(name, value)| (name, HeaderValue::from_static(value))));
     let seconds = start.elapsed().as_secs_f64();
     tracing::info!(
-        method = crate::names::excerpt(method.as_str(), 10),
+        method = crate::text::excerpt::excerpt(method.as_str(), 10),
         route,
         status = status.as_u16(),
         seconds,

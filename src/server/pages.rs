@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 use super::render::Reader;
 use super::runs_api::{self, Run};
 use super::{App, Refusal, blocking, studies_api, submission};
-use crate::folder::Folder;
-use crate::manifest::LEXICAL;
-use crate::report::{self, Strings};
-use crate::run::{agree, rating};
-use crate::studies::StudyFolder;
+use crate::commands::agree;
+use crate::domain::manifest::LEXICAL;
+use crate::output::report;
+use crate::output::strings::Strings;
+use crate::rating::organise;
+use crate::rating::study_folder::StudyFolder;
+use crate::store::folder::Folder;
+use crate::store::secret::secret;
 
 fn escaped(id: &str) -> String {
     url::form_urlencoded::byte_serialize(id.as_bytes()).collect::<String>().replace('+', "%20")
@@ -37,7 +40,7 @@ pub async fn runs(State(app): State<App>, reader: Reader) -> Result<Response, Re
                 "models": models.clone().collect::<Vec<_>>(),
                 "judges": models.chain([LEXICAL]).map(|name| [name, t.judge(name)]).collect::<Vec<_>>(),
                 "rubrics": app.assets().rubric_names(),
-                "idempotency_key": rating::secret(),
+                "idempotency_key": secret(),
                 "has_token": app.guard.has_token(),
             }),
         )
@@ -50,7 +53,7 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, reader: Reader)
         let (folder, mut values) =
             (app.runs.folder(&id)?, view(runs_api::describe(app, &id)?, app.pages.strings(&reader)));
         values["studies"] =
-            json!(StudyFolder::all(&folder).iter().map(rating::progress).collect::<Result<Vec<_>, _>>()?);
+            json!(StudyFolder::all(&folder).iter().map(organise::progress).collect::<Result<Vec<_>, _>>()?);
         values["can_be_rated"] = json!(
             folder.manifest().ok().flatten().is_some_and(|it| it.judging.is_some() && it.audit_threshold.is_none())
         );
@@ -73,7 +76,7 @@ pub async fn study(
         app.pages.show(&reader, "study", json!({
             "id": id,
             "run_path": escaped(&id),
-            "study": rating::progress(&folder)?,
+            "study": organise::progress(&folder)?,
             "agreement": saved.iter().flat_map(|saved| report::agreement_in_brief(saved, &study.rubric, t)).collect::<Vec<_>>(),
             "remarks": remarks.collect::<Vec<_>>(),
             "has_token": app.guard.has_token(),

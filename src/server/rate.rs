@@ -12,13 +12,14 @@ use serde_json::{Value, json};
 
 use super::render::Reader;
 use super::{App, Refusal, blocking, body};
-use crate::chat::{Message, Role};
-use crate::report::markdown;
-use crate::rubric::Kind;
-use crate::run::now;
-use crate::studies::StudyFolder;
-use crate::study::ratings::{LONGEST_COMMENT, Latest, Rating};
-use crate::study::{Study, form};
+use crate::domain::chat::{Message, Role};
+use crate::domain::rubric::Kind;
+use crate::output::markdown;
+use crate::rating::form;
+use crate::rating::ratings::{LONGEST_COMMENT, Latest, Rating};
+use crate::rating::study::Study;
+use crate::rating::study_folder::StudyFolder;
+use crate::store::clock::now;
 
 /// An unknown link makes the server look for studies that the command line has made, but no more often than this.
 const SEARCHES_APART: Duration = Duration::from_secs(1);

@@ -8,8 +8,9 @@ use axum::response::{Html, IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::{Refusal, guard};
-use crate::assets::Assets;
-use crate::report::{Language, Strings, Templates};
+use crate::output::strings::{Language, Strings};
+use crate::output::templates::Templates;
+use crate::settings::assets::Assets;
 
 const LANGUAGE_COOKIE: &str = "clinjudge_lang";
 

@@ -14,8 +14,11 @@ use utoipa::ToSchema;
 
 use super::submission::{FORMAT, Submission};
 use super::{App, Refusal};
-use crate::folder::{self, Folder, Lock};
-use crate::run::{self, Event, Listener, Stop, StopReason, rating};
+use crate::client::event::{Event, Listener};
+use crate::client::stop::{Stop, StopReason};
+use crate::run;
+use crate::store::folder::{self, Folder, Lock};
+use crate::store::secret::secret;
 
 const UPLOADS: &str = "submission";
 const REQUEST: &str = "request.json";
@@ -163,9 +166,8 @@ fn end(folder: &Folder, progress: Progress) -> Result<()> {
 /// Returns the run's id. The same key leads to the same folder, which makes a repeated submission find the first.
 pub fn submit(app: &App, submission: &Submission, contents: &[Bytes], key: Option<&str>) -> Result<String, Refusal> {
     let runs = &app.runs;
-    let id = format!("run-{}", &key.map_or_else(rating::secret, |key| crate::digest::of_bytes(key.as_bytes()))[..16]);
-    let (folder, fresh) =
-        (Folder::new(runs.root.join(&id)), Folder::new(runs.root.join(INCOMING).join(rating::secret())));
+    let id = format!("run-{}", &key.map_or_else(secret, |key| crate::text::digest::of_bytes(key.as_bytes()))[..16]);
+    let (folder, fresh) = (Folder::new(runs.root.join(&id)), Folder::new(runs.root.join(INCOMING).join(secret())));
     let earlier = || match self::submission(&folder) {
         Some(earlier) if serde_json::json!(earlier) == serde_json::json!(submission) => Some(Ok(id.clone())),
         Some(_) => Some(Err(Refusal {

@@ -16,9 +16,10 @@ use utoipa::{IntoParams, ToSchema};
 use super::runs::{self, Progress, RunState};
 use super::submission::{self, RunRequest};
 use super::{App, Refusal, blocking, guard};
-use crate::folder::{self, Folder, Stored};
-use crate::report::{Language, Options};
-use crate::run::reporting::Sources;
+use crate::commands::reporting::Sources;
+use crate::output::report::Options;
+use crate::output::strings::Language;
+use crate::store::folder::{self, Folder, Stored};
 
 const EVENTS_APART: Duration = Duration::from_millis(250);
 

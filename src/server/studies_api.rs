@@ -12,10 +12,11 @@ use utoipa::ToSchema;
 use super::runs_api::begun;
 use super::{App, Refusal, blocking, body};
 use crate::input::InputFile;
-use crate::report::Language;
-use crate::run::rating::{self, StudyProgress};
-use crate::studies::StudyFolder;
-use crate::study::Design;
+use crate::output::strings::Language;
+use crate::rating::organise::{self, StudyProgress};
+use crate::rating::study::Design;
+use crate::rating::study_folder::StudyFolder;
+use crate::store::secret::secret;
 
 const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
@@ -67,7 +68,7 @@ pub async fn create(
     };
     let created = blocking(&app, move |app| {
         let stored = begun(app, &id, |folder| folder.read())?;
-        let (study, blinded) = crate::study::draw(&stored.score(), &design, rating::secret).map_err(|error| {
+        let (study, blinded) = crate::rating::study::draw(&stored.score(), &design, secret).map_err(|error| {
             let message = error.to_string();
             match message.split('`').nth(1) {
                 Some(field) => Refusal::field(field, &message),
@@ -76,7 +77,7 @@ pub async fn create(
         })?;
         let folder = StudyFolder::create(&app.runs.folder(&id)?, &study, &blinded)?;
         app.links.add(&folder, &study);
-        Ok(rating::progress(&folder)?)
+        Ok(organise::progress(&folder)?)
     });
     Ok((StatusCode::CREATED, Json(created.await?)))
 }
@@ -85,7 +86,7 @@ pub async fn create(
 #[utoipa::path(get, path = "/v1/runs/{id}/studies", operation_id = "list_studies", params(("id" = String, Path)), responses((status = 200, description = "The oldest first", body = Vec<StudyProgress>)))]
 pub async fn list(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Vec<StudyProgress>>, Refusal> {
     blocking(&app, move |app| {
-        Ok(Json(StudyFolder::all(&app.runs.folder(&id)?).iter().map(rating::progress).collect::<Result<_, _>>()?))
+        Ok(Json(StudyFolder::all(&app.runs.folder(&id)?).iter().map(organise::progress).collect::<Result<_, _>>()?))
     })
     .await
 }
@@ -97,7 +98,7 @@ pub async fn show(
     State(app): State<App>,
     Path((id, number)): Path<(String, u32)>,
 ) -> Result<Json<StudyProgress>, Refusal> {
-    blocking(&app, move |app| Ok(Json(rating::progress(&study(app, &id, number)?)?))).await
+    blocking(&app, move |app| Ok(Json(organise::progress(&study(app, &id, number)?)?))).await
 }
 
 /// End a rater's link. The ratings that they have given still count
@@ -110,7 +111,7 @@ pub async fn revoke(
     blocking(&app, move |app| {
         let folder = study(app, &id, number)?;
         if folder.revoke(rater.wrapping_sub(1))? {
-            Ok(Json(rating::progress(&folder)?))
+            Ok(Json(organise::progress(&folder)?))
         } else {
             Err(Refusal::not_found("rater"))
         }
@@ -127,7 +128,7 @@ pub async fn sheet(
     Path((id, number, rater)): Path<(String, u32, usize)>,
 ) -> Result<impl IntoResponse, Refusal> {
     let bytes = blocking(&app, move |app| {
-        rating::workbook(&study(app, &id, number)?, rater.wrapping_sub(1), &app.assets())?
+        organise::workbook(&study(app, &id, number)?, rater.wrapping_sub(1), &app.assets())?
             .ok_or_else(|| Refusal::not_found("rater"))
     });
     let name = format!("attachment; filename=\"study-{number}-rater-{rater}.xlsx\"");
@@ -151,7 +152,7 @@ pub async fn take_back(
             return Err(Refusal::field("file", "upload a filled workbook"));
         }
         let (rated, changed) =
-            rating::take_back(&folder, &files, &app.assets()).map_err(|error| Refusal::field("file", error))?;
+            organise::take_back(&folder, &files, &app.assets()).map_err(|error| Refusal::field("file", error))?;
         Ok(Json(json!({"rated": rated, "changed": changed})))
     })
     .await

@@ -10,10 +10,13 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::{App, Refusal, body};
-use crate::manifest::{History, LEXICAL};
-use crate::names::{excerpt, safe_for_a_file, suggest};
-use crate::quiz::Asking;
-use crate::run::{Candidates, Origin, Request, Selection};
+use crate::domain::asking::Asking;
+use crate::domain::manifest::{History, LEXICAL};
+use crate::input::Origin;
+use crate::run::{Candidates, Request, Selection};
+use crate::text::excerpt::excerpt;
+use crate::text::file_name::safe_for_a_file;
+use crate::text::names::suggest;
 
 pub const FORMAT: u32 = 1;
 const ROLES: [&str; 6] = ["data", "answers", "key", "labels", "examples", "key_points"];
@@ -153,7 +156,7 @@ pub async fn read(request: HttpRequest) -> Result<(Submission, Vec<Bytes>), Refu
         (
             role.clone(),
             format!("{number}/{}", safe_for_a_file(name.rsplit(['/', '\\']).next().unwrap_or_default())),
-            crate::digest::of_bytes(bytes),
+            crate::text::digest::of_bytes(bytes),
         )
     };
     let submission = Submission { format: FORMAT, choices, files: files.iter().enumerate().map(stored).collect() };
@@ -258,6 +261,6 @@ impl Submission {
                 }
             }
         }
-        crate::names::command_line(words)
+        crate::text::shell::command_line(words)
     }
 }

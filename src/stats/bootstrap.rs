@@ -3,8 +3,7 @@
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::interval::without_spread;
-use super::{Estimate, draw, quantile, seeded, settle, t_975};
-use crate::rubric::Scale;
+use super::{Estimate, Scale, draw, quantile, seeded, settle, t_975};
 
 /// The range of a correlation or a coefficient of agreement.
 pub const SIGNED_UNIT: Scale = Scale { min: -1.0, max: 1.0 };

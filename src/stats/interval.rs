@@ -4,8 +4,7 @@
 //! at the effective sample size (Kish 1965). The bootstrap alone is too short near the top of a scale, where
 //! judges' scores often sit, and has no width at all when every score is the same.
 
-use super::{Estimate, draw, quantile, seeded, settle, t_975};
-use crate::rubric::Scale;
+use super::{Estimate, Scale, draw, quantile, seeded, settle, t_975};
 
 const RESAMPLES: usize = 2000;
 

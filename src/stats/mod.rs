@@ -5,6 +5,7 @@ pub mod correlation;
 mod interval;
 pub mod ppi;
 pub mod reliability;
+mod scale;
 pub mod significance;
 #[cfg(test)]
 mod simulation;
@@ -14,6 +15,7 @@ pub use interval::{
 };
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
+pub use scale::Scale;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 

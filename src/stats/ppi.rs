@@ -1,8 +1,7 @@
 //! Prediction-powered inference for a mean: PPI++ (Angelopoulos, Duchi and Zrnic 2023), with the case as the unit.
 
 use super::interval::score_interval;
-use super::{Cluster, Estimate, mean_interval, t_975};
-use crate::rubric::Scale;
+use super::{Cluster, Estimate, Scale, mean_interval, t_975};
 
 /// With fewer, the correction is tuned on noise and its interval is too short.
 const FEWEST_RATED_CASES: usize = 10;

@@ -8,8 +8,7 @@ use super::bootstrap::{Bootstrap, Cases, SIGNED_UNIT};
 use super::correlation::{Paired, correlations};
 use super::ppi::{Judged, corrected_mean};
 use super::significance::{ALPHA, paired_test};
-use super::{Cluster, Estimate, draw, mean_interval, seeded};
-use crate::rubric::Scale;
+use super::{Cluster, Estimate, Scale, draw, mean_interval, seeded};
 
 const STUDIES: u64 = 2000;
 const SCALE: Scale = Scale { min: 1.0, max: 5.0 };

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use crate::support::project::{Output, Project};
 use crate::support::server::{Request, Response, Server};

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use crate::answer::structure_in;
+use crate::domain::task::{Parser, Reader, Task};
+use crate::grading::answer::structure_in;
 use crate::input::cases::{ID, MODEL, TURN};
 use crate::input::exams::{EXPLANATION, KIND, OPTIONS, QUESTION};
+use crate::input::format::row::{Cell, Field, plain_id};
 use crate::input::keyed::{self, TASK};
-use crate::input::row::{Cell, Field, plain_id};
 use crate::input::{Column, Row};
-use crate::names::loose;
-use crate::task::{Parser, Reader, Task};
+use crate::text::names::loose;
 
 /// The later a name, the likelier it is the reference when it stands beside another.
 pub const ANSWER: Column = Column(&[

@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sheet::{Entry, Sheet};
-use crate::case::Case;
-use crate::names::excerpt;
-use crate::task::{Parser, Task};
+use crate::domain::case::Case;
+use crate::domain::task::{Parser, Task};
+use crate::text::excerpt::excerpt;
 
 /// For each entry, its case's position, if the data has it.
 pub fn of(

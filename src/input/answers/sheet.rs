@@ -5,13 +5,13 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::cells::{self, ANSWER};
+use crate::domain::task::{Reader, Task};
 use crate::input::cases::{ID, Ids, MODEL, TURN};
+use crate::input::format::row::{Place, plain_id};
 use crate::input::keyed::TASK;
-use crate::input::row::{Place, plain_id};
 use crate::input::spellings::Spellings;
 use crate::input::{InputFile, Row, passages};
-use crate::names::loose;
-use crate::task::{Reader, Task};
+use crate::text::names::loose;
 
 /// Reading the rows needs no cases, so it can run beside the reading of those.
 #[derive(Default)]

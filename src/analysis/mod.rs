@@ -1,0 +1,7 @@
+//! From records to figures: scores, comparisons, gates, audits and agreement.
+
+pub mod agreement;
+pub mod audit;
+pub mod compare;
+pub mod gate;
+pub mod score;

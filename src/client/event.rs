@@ -1,0 +1,21 @@
+//! What a front end is told while work goes on.
+
+use std::sync::Arc;
+
+#[derive(Debug, Clone)]
+pub enum Event {
+    Notice(String),
+    Warning(String),
+    /// Calling begins. A step is one answer, or one judge's verdict on it.
+    Started {
+        steps: u64,
+    },
+    /// `called` is false for steps that took no time, which must not shorten the time left.
+    Progress {
+        steps: u64,
+        called: bool,
+    },
+    Finished,
+}
+
+pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;

@@ -1,0 +1,6 @@
+//! Jobs that are not runs.
+
+pub mod agree;
+pub mod doctor;
+pub mod fetch;
+pub mod reporting;

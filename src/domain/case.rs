@@ -1,0 +1,109 @@
+//! Cases, and the answers to them that exist before a run.
+
+use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
+
+use super::chat::{Message, Role};
+use super::criteria::Criterion;
+use super::key::{Key, Tags};
+
+/// Lists that are mostly empty are thin, here and in what it holds: an exam has hundreds of thousands of cases.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// Position of the case's task in the manifest.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub task: usize,
+    /// Logged dialogues of several models share an id, and so count as one case in every interval.
+    pub id: String,
+    /// For the report only. CMB's titles name the disease, so no model ever sees one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    /// Messages that come before the first graded turn.
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub context: ThinVec<Message>,
+    pub turns: Vec<Turn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tags: Tags,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub example_tags: ThinVec<String>,
+    /// Present in every case of a keyed task, which has one turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Key>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub question: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub criteria: ThinVec<Criterion>,
+    /// From `--key-points`. Without them the judge splits the reference.
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub key_points: ThinVec<Criterion>,
+}
+
+impl Turn {
+    pub fn new(question: String, reference: Option<String>) -> Self {
+        Self { question, reference, ..Self::default() }
+    }
+}
+
+impl Case {
+    pub fn question(&self) -> &str {
+        self.turns.first().map_or("", |turn| &turn.question)
+    }
+
+    pub fn tag(&self, field: &str) -> Option<&str> {
+        self.tags.as_ref()?.get(field).map(String::as_str)
+    }
+
+    /// A case read from a key alone has no question to differ in.
+    pub fn asks_the_same_as(&self, other: &Self) -> bool {
+        let questions = self.turns.iter().map(|turn| &turn.question);
+        let is_worded_alike =
+            self.description == other.description && questions.eq(other.turns.iter().map(|turn| &turn.question));
+        let has_the_same_gold = self.key.as_ref().map(|key| &key.gold) == other.key.as_ref().map(|key| &key.gold);
+        let has_the_same_standard = self
+            .turns
+            .iter()
+            .zip(&other.turns)
+            .all(|(a, b)| (&a.criteria, &a.key_points) == (&b.criteria, &b.key_points));
+        has_the_same_gold
+            && has_the_same_standard
+            && (is_worded_alike || self.question().is_empty() || other.question().is_empty())
+    }
+
+    /// The number users know a turn by: counted from 1, answers in the context included.
+    pub fn turn_number(&self, index: usize) -> u32 {
+        (self.context.iter().filter(|message| message.role == Role::Assistant).count() + index + 1) as u32
+    }
+}
+
+/// One model's existing answers to one case, a place for each turn.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Transcript {
+    /// Position in the run's cases.
+    pub case: usize,
+    /// Position in the manifest's candidates.
+    pub candidate: usize,
+    pub answers: Vec<Option<String>>,
+    /// The answer is in the benchmark's own form, not a reply to be read.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub is_prediction: bool,
+    /// Above 0 for an answer that is to be judged once more.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub repeat: u32,
+}
+
+impl Transcript {
+    pub fn unanswered(case: usize, candidate: usize, turns: usize) -> Self {
+        Self { case, candidate, answers: vec![None; turns], is_prediction: false, repeat: 0 }
+    }
+}
+
+pub fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
+}

@@ -1,0 +1,165 @@
+//! What a run was asked to do, in full, so that its folder can be scored and resumed without any other file.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::asking::Asking;
+use super::model::{Model, Sampling};
+use super::rubric::Rubric;
+use super::task::Task;
+use crate::text::digest;
+
+/// The version of the run folder: manifest, cases, answers and journal.
+pub const FORMAT: u32 = 1;
+
+/// The built-in judge. Its number goes up whenever its scores change.
+pub const LEXICAL: &str = "lexical";
+const LEXICAL_VERSION: u32 = 1;
+
+/// Whose answers stand in the earlier turns of a conversation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum History {
+    #[default]
+    Own,
+    Reference,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    pub tool_version: String,
+    pub seed: u64,
+    pub repeats: u32,
+    pub history: History,
+    #[serde(default)]
+    pub asking: Asking,
+    pub tasks: Vec<TaskPlan>,
+    pub candidates: Vec<String>,
+    /// Whether the answers came from a file, not from calls.
+    pub answers_supplied: bool,
+    pub judging: Option<Judging>,
+    /// Every model that is called, by its name in the config.
+    pub models: IndexMap<String, Model>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub currency: Option<String>,
+    pub sources: Vec<Source>,
+    /// Hashes of the folder's `cases.jsonl`, `answers.jsonl` and `examples.jsonl`.
+    pub cases_hash: String,
+    pub answers_hash: String,
+    pub examples_hash: String,
+    /// Set for the bundled model-written examples, so that no page passes them off as real results.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub example: bool,
+    /// Set for an audit, whose candidates are answers of known quality.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit_threshold: Option<f64>,
+    pub starts: Vec<Start>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaskPlan {
+    pub task: Task,
+    pub prompt: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Judging {
+    pub judges: Vec<String>,
+    pub rubric: Rubric,
+    pub prompt: String,
+    pub ask_again_prompt: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split_prompt: Option<String>,
+    #[serde(default)]
+    pub manner: Manner,
+}
+
+/// How verdicts become scores.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manner {
+    pub jury: Jury,
+    /// Verdicts that each judge gives on an answer, which are averaged.
+    pub samples: u32,
+    pub by_probability: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Jury {
+    Mean,
+    Median,
+}
+
+impl Jury {
+    /// `scores` must not be empty.
+    pub fn combine(self, mut scores: Vec<f64>) -> f64 {
+        match self {
+            Self::Mean => scores.iter().sum::<f64>() / scores.len() as f64,
+            Self::Median => crate::stats::quantile(&mut scores, 0.5),
+        }
+    }
+}
+
+impl Default for Manner {
+    fn default() -> Self {
+        Self { jury: Jury::Mean, samples: 1, by_probability: false }
+    }
+}
+
+/// A file that the run read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub role: String,
+    pub name: String,
+    pub blake3: String,
+}
+
+/// One time that the run was started or resumed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// Seconds since 1970.
+    pub at: u64,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub command: String,
+}
+
+impl Manifest {
+    /// Scores can be compared only where this is equal. A judge counts by what it is, not by its name or address.
+    pub fn protocol(&self, task: usize) -> String {
+        digest::short(digest::of_json(&self.protocol_parts(task)))
+    }
+
+    /// The candidates that are also a judge.
+    pub fn judged_by_themselves(&self) -> impl Iterator<Item = &String> {
+        let upstream = |name: &String| self.models.get(name).map_or(name, |model| &model.sampling.model).clone();
+        let judges: Vec<String> = self.judging.iter().flat_map(|judging| &judging.judges).map(upstream).collect();
+        self.candidates.iter().filter(move |model| judges.contains(&upstream(model)))
+    }
+
+    pub fn protocol_parts(&self, task: usize) -> Vec<(&'static str, Value)> {
+        let Asking { cot, explain, shots, votes, .. } = self.asking;
+        let keyed =
+            self.tasks[task].task.parser.map(|parser| ("way of asking", json!([parser, cot, explain, shots, votes])));
+        let Some(judging) = &self.judging else { return keyed.into_iter().collect() };
+        let judge = |name: &String| match self.models.get(name) {
+            Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
+            None => format!("{LEXICAL}/{LEXICAL_VERSION}"),
+        };
+        let mut judges: Vec<String> = judging.judges.iter().map(judge).collect();
+        judges.sort();
+        let judged = [
+            ("judge", json!(judges)),
+            ("rubric", judging.rubric.substance()),
+            ("judge's prompt", json!(judging.prompt)),
+            ("history", json!(self.history)),
+            ("way of combining verdicts", json!(judging.manner)),
+            (
+                "way of splitting references",
+                json!(judging.split_prompt.as_ref().zip(judging.judges.first().map(judge))),
+            ),
+        ];
+        judged.into_iter().chain(keyed).collect()
+    }
+}

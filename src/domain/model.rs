@@ -1,0 +1,81 @@
+//! A model as a run remembers it: everything that shapes its replies, and its prices. Never a key.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::chat::{Message, Usage};
+
+/// How a judge is held to the verdict's shape.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReplyFormat {
+    JsonSchema,
+    JsonObject,
+    Text,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sampling {
+    /// The name that the server knows the model by.
+    pub model: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub top_p: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_completion_tokens: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub send_seed: bool,
+    /// Unset means the strictest format that the endpoint takes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub response_format: Option<ReplyFormat>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+}
+
+impl Sampling {
+    pub fn most_completion_tokens(&self) -> Option<u64> {
+        self.max_tokens.or(self.max_completion_tokens).map(u64::from)
+    }
+
+    /// The chat request's body. A setting that the user left out is not sent, since some models refuse it.
+    pub fn body(&self, messages: &[Message], seed: u64) -> Map<String, Value> {
+        let settings = [
+            ("model", Some(json!(self.model))),
+            ("messages", Some(json!(messages))),
+            ("temperature", self.temperature.map(Value::from)),
+            ("top_p", self.top_p.map(Value::from)),
+            ("max_tokens", self.max_tokens.map(Value::from)),
+            ("max_completion_tokens", self.max_completion_tokens.map(Value::from)),
+            ("seed", self.send_seed.then(|| seed.into())),
+        ];
+        let set = settings.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        set.chain(self.extra.clone()).collect()
+    }
+}
+
+/// Money per million tokens, in the config's currency.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+}
+
+impl Price {
+    pub fn of(self, usage: Usage) -> f64 {
+        (usage.prompt_tokens as f64 * self.input + usage.completion_tokens as f64 * self.output) / 1e6
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    /// The base URL, with a hash in place of its query, which can hold a key.
+    pub endpoint: String,
+    pub sampling: Sampling,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
+}

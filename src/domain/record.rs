@@ -1,0 +1,190 @@
+//! Records: one finished call each. Every number is computed from them.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::case::is_zero;
+use super::chat::{Reply, Usage};
+use super::model::ReplyFormat;
+
+/// Why an item has no score.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    CallFailed,
+    Filtered,
+    TooLong,
+    Truncated,
+    Empty,
+    JudgeFailed,
+    Missing,
+    NoReference,
+    BadItem,
+    NoKey,
+    NotRun,
+}
+
+impl Reason {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::CallFailed => "call_failed",
+            Self::Filtered => "filtered",
+            Self::TooLong => "too_long",
+            Self::Truncated => "truncated",
+            Self::Empty => "empty",
+            Self::JudgeFailed => "judge_failed",
+            Self::Missing => "missing",
+            Self::NoReference => "no_reference",
+            Self::BadItem => "bad_item",
+            Self::NoKey => "no_key",
+            Self::NotRun => "not_run",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub reason: Reason,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into() }
+    }
+}
+
+/// The place of a call in its run.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CallId {
+    pub task: String,
+    pub case: String,
+    /// The candidate, in a judge's call too. Empty where a judge splits a reference, which it does once for all.
+    pub model: String,
+    pub turn: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub repeat: u32,
+    /// A hash of the answers that the call rests on. Should an answer be lost and asked again, the verdict on the
+    /// old one cannot pass for a verdict on the new one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub basis: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge: Option<String>,
+    /// How many verdicts this judge, or votes this candidate, gave on the turn before.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub ask: u32,
+    /// Which shuffle of the options was shown; 0 for the data's own order.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub order: u32,
+    /// Which of the turn's criteria is checked.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub part: u32,
+    /// Which of several verdicts that are averaged.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub sample: u32,
+}
+
+impl CallId {
+    /// The model that the call goes to.
+    pub fn callee(&self) -> &str {
+        self.judge.as_deref().unwrap_or(&self.model)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Reply(Reply),
+    Failure(Failure),
+}
+
+/// A journal line, less the request, which only a reader of the raw journal needs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub call: CallId,
+    /// Which start of the run made it, from 1.
+    pub start: u32,
+    /// Seconds since 1970.
+    pub at: u64,
+    pub cache_key: String,
+    /// Requests sent, retries included; 0 for a reply from the cache.
+    pub attempts: u32,
+    /// How long the last request took, when it was first sent.
+    pub latency_ms: u64,
+    pub prompt_estimate: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub response_format: Option<ReplyFormat>,
+    /// What the provider says that it billed for attempts that failed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub wasted: Usage,
+    /// The most that attempts which broke off could have been billed. It counts against the budget only.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub at_risk: Usage,
+    pub outcome: Outcome,
+    /// The bytes of its line, once it has been read from a journal.
+    #[serde(skip)]
+    pub line: std::ops::Range<u64>,
+}
+
+impl Record {
+    pub fn is_cached(&self) -> bool {
+        self.attempts == 0
+    }
+
+    pub fn reply(&self) -> Option<&Reply> {
+        match &self.outcome {
+            Outcome::Reply(reply) => Some(reply),
+            Outcome::Failure(_) => None,
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.wasted + self.reply().map(|reply| reply.usage_or_estimate(self.prompt_estimate)).unwrap_or_default()
+    }
+
+    /// Whether resuming leaves the call alone. A content filter would only refuse it again, and may charge for that.
+    pub fn is_final(&self) -> bool {
+        match &self.outcome {
+            Outcome::Reply(_) => true,
+            Outcome::Failure(failure) => failure.reason == Reason::Filtered,
+        }
+    }
+}
+
+/// A run's records in the order of the journal. The last record of a call is the one that counts.
+#[derive(Debug, Default)]
+pub struct Records {
+    all: Vec<Record>,
+    /// Positions in `all`, by call. A map would hold every call a second time.
+    latest: HashTable<usize>,
+}
+
+impl Records {
+    pub fn push(&mut self, record: Record) {
+        let Self { all, latest } = self;
+        let hash_at = |&position: &usize| FxBuildHasher.hash_one(&all[position].call);
+        let is_its_call = |&position: &usize| all[position].call == record.call;
+        latest.entry(FxBuildHasher.hash_one(&record.call), is_its_call, hash_at).insert(all.len());
+        all.push(record);
+    }
+
+    /// Room that stays unused takes no memory.
+    pub fn expect_more(&mut self, records: usize) {
+        if self.all.capacity() - self.all.len() < records {
+            _ = self.all.try_reserve_exact(2 * records);
+        }
+    }
+
+    pub fn get(&self, call: &CallId) -> Option<&Record> {
+        let found = self.latest.find(FxBuildHasher.hash_one(call), |&position| self.all[position].call == *call);
+        found.map(|&position| &self.all[position])
+    }
+
+    /// Superseded records too, since they were paid for.
+    pub fn all(&self) -> &[Record] {
+        &self.all
+    }
+}

@@ -1,0 +1,112 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::domain::case::Turn;
+use crate::settings::assets::Assets;
+
+fn exam(multiple: bool) -> Key {
+    let options = ('A'..).zip(["维生素B12", "维生素A", "B超"]).collect();
+    Key { options, multiple: Some(multiple), ..Key::default() }
+}
+
+fn with<T>(task: &str, text: &str, choices: &[&str], read: impl FnOnce(Reading) -> T) -> T {
+    let task = Assets::new(None).tasks_named(task).unwrap().remove(0);
+    let case = Case { turns: vec![Turn::new(text.to_owned(), None)], ..Case::default() };
+    read(Reading::new(&task, &case, &Key { choices: choices.iter().map(|&it| it.to_owned()).collect(), ..exam(false) }))
+}
+
+#[test]
+fn a_label_is_found_inside_a_sentence_but_never_guessed() {
+    for (task, reply, label) in [
+        ("cblue/chip-sts", "这两句话的意思不相同。", Some("0")),
+        ("cblue/chip-sts", "**相同**\n理由：只是说法不同", Some("1")),
+        ("cblue/chip-sts", "有的相同，有的不同", None),
+        ("cblue/kuake-qtr", "我认为二者完全不匹配。", Some("0")),
+        ("cblue/kuake-qic", "不属于病情诊断，而是治疗方案", Some("治疗方案")),
+        ("clue/ocnli", "不是矛盾，也不是蕴含。\n答案：中立", Some("neutral")),
+        ("clue/csl", "否，最后一个是伪造的", Some("0")),
+        ("clue/csl", "这是一篇论文", None),
+    ] {
+        assert_eq!(json!(with(task, "", &[], |reading| read(reading, reply, false))), json!(label), "{reply}");
+    }
+    let ir = |reply| {
+        with("promptcblue/kuake-ir", "", &["相关", "不相关"], |reading| json!(read(reading, reply, false)))
+    };
+    assert_eq!([ir("两者不相关。"), ir("二者是相关的"), ir("不太相关")], [json!("不相关"), json!("相关"), json!(null)]);
+    assert_eq!(
+        with("promptcblue/chip-ctc", "", &["年龄"], |it| json!(read(it, "答：非上述类型。", false))),
+        "非上述类型"
+    );
+}
+
+#[test]
+fn our_reading_forgives_form_where_the_publishers_does_not() {
+    for (task, choices, exact, loose) in [
+        (
+            "cmeee-v2",
+            &["药物"][..],
+            "上述句子中的实体包含：\n药物实体：钙剂，1,25-二羟维生素D",
+            "- **药物**: 1,25-二羟维生素D, 钙剂",
+        ),
+        (
+            "cmeie",
+            &["病因"],
+            "具有病因关系的头尾实体对如下：头实体为甲，尾实体为乙。头实体为甲，尾实体为丙。",
+            "具有病因关系的头尾实体对如下:头实体为甲,尾实体为丙.头实体为甲,尾实体为乙.",
+        ),
+        ("chip-cdn", &["肺炎", "霍乱,未特指"], "肺炎，霍乱,未特指", "标准词是: 霍乱,未特指, 肺炎。"),
+        (
+            "chip-cdee",
+            &[],
+            "事件如下：\n主体词：疼痛；发生状态：；描述词：阵发，剧烈；解剖部位：腹",
+            "主体词:疼痛;发生状态:;描述词:剧烈,阵发;解剖部位:腹",
+        ),
+        ("imcs-v2-sr", &["患有该症状"], "判断为：\n咳嗽：患有该症状", "咳嗽: 患有该症状"),
+        ("cmedcausal", &[], "因果关系三元组如下：\n头实体：甲；尾实体：乙", "因果关系:\n头实体:甲;尾实体:乙"),
+        ("imcs-v2-mrg", &[], "报告如下：\n主诉：咳嗽\n诊断：感冒", "**主诉**: 咳嗽\n**诊断**: 感冒"),
+    ] {
+        with(&format!("promptcblue/{task}"), "补充钙剂和1,25-二羟维生素D", choices, |reading| {
+            let official = |reply| official_reading(reading, reply, false, &Parsed::Nothing).unwrap();
+            assert!(!matches!(read(reading, exact, false), Parsed::Nothing));
+            assert_eq!(read(reading, loose, false), read(reading, exact, false), "{loose}");
+            assert_ne!(official(loose), official(exact), "{loose}");
+        });
+    }
+}
+
+#[test]
+fn mentions_are_mapped_to_every_place_where_they_stand() {
+    let parsed = with("cblue/cmeee", " 肺炎累及右肺", &[], |reading| {
+        to_prediction(reading, &read(reading, "疾病：肺炎\n身体：肺，心", false))
+    });
+    let span = |start, end, kind, entity| json!({"start_idx": start, "end_idx": end, "type": kind, "entity": entity});
+    assert_eq!(parsed, json!([span(1, 1, "bod", "肺"), span(6, 6, "bod", "肺"), span(1, 2, "dis", "肺炎")]));
+}
+
+#[test]
+fn a_trees_triples_are_data_and_never_code() {
+    assert_eq!(tree::triples("[('甲', \"(乙)\", '丙'), ['短']]"), Some(vec![["甲", "(乙)", "丙"].map(str::to_owned)]));
+    assert_eq!(tree::triples("__import__('os').system('true')"), None);
+    assert_eq!(tree::triples(&"[".repeat(100_000)), None);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded_cases(300))]
+
+    #[test]
+    fn no_reply_can_crash_any_tasks_parser(reply in concat!(
+        r#"(<answer>|</b>|<b>|不对|Answer| is |更正|答案|：|:|是|选|A|b|Ｄ|维生素|A|B超|药物|实体|疾病|具有|关系的头尾实体对|头实体为|，尾实体为|头实体：|；尾实体：|；尾三元组：|条件关系三元组|"#,
+        r#"主体词：|主诉：|：role=C|；triples=|\[|\]|'|\(|\)|\||，|,|。|\.|；|\n| |\*|-|1|é|İ|\\boxed\{){0,24}"#
+    )) {
+        static TASKS: std::sync::LazyLock<Vec<Task>> = std::sync::LazyLock::new(|| Assets::new(None).tasks().unwrap());
+        let case = Case { turns: vec![Turn::new("A，维生素é".to_owned(), None)], ..Case::default() };
+        let key = Key { choices: ["药物", "A", ""].map(String::from).into(), ..exam(true) };
+        for reading in TASKS.iter().filter(|task| task.parser.is_some()).map(|task| Reading::new(task, &case, &key)) {
+            for parsed in [read(reading, &reply, false), from_prediction(reading, &reply)] {
+                let official = official_reading(reading, &reply, false, &parsed).unwrap_or_default();
+                prop_assert!(!to_prediction(reading, &parsed).is_null() && !to_prediction(reading, &official).is_null());
+            }
+        }
+    }
+}

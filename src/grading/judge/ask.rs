@@ -1,0 +1,102 @@
+//! The calls that make up one judge's verdict on an answer. Calling and scoring both take them from here.
+
+use std::borrow::Cow;
+
+use super::verdict::{Fault, VerdictReader};
+use super::{Verdict, checks};
+use crate::domain::chat::Reply;
+use crate::domain::criteria::{self, Criterion};
+use crate::domain::manifest::Judging;
+use crate::domain::record::{CallId, Failure, Reason};
+use crate::domain::rubric::Kind;
+use crate::grading::conversation::Exhibit;
+use crate::text::digest;
+
+/// What one call asks about an exhibit.
+#[derive(Clone, Copy)]
+pub enum Ask<'a> {
+    Scores,
+    Criterion(&'a Criterion),
+    KeyPoints(&'a [Criterion]),
+    /// The reference's key points. The answer is not shown.
+    Split,
+}
+
+/// What an answer is held against.
+pub enum Standard<'a> {
+    Known(Cow<'a, [Criterion]>),
+    /// The key points that this call gives.
+    ToSplit(CallId),
+}
+
+/// `call` is any call on the exhibit's turn.
+pub fn standard<'a>(judging: &'a Judging, exhibit: &Exhibit<'a>, call: &CallId) -> Result<Standard<'a>, Failure> {
+    let lacks = |what: &str| Err(Failure::new(Reason::NoReference, format!("the turn has no {what}")));
+    Ok(Standard::Known(match judging.rubric.kind {
+        Kind::Dimensions => Cow::default(),
+        Kind::Criteria => {
+            let all = [&judging.rubric.criteria, exhibit.criteria].concat();
+            if !all.iter().any(|it| it.points > 0.0) {
+                return lacks("criterion with positive points");
+            }
+            all.into()
+        }
+        Kind::KeyPoints if !exhibit.key_points.is_empty() => exhibit.key_points.into(),
+        Kind::KeyPoints if exhibit.reference.is_none() => return lacks("reference answer to take key points from"),
+        Kind::KeyPoints => {
+            // No candidate and no repeat is in it, so that all are held against the same points.
+            let basis = digest::short(digest::of_json(&(exhibit.description, &exhibit.question, &exhibit.reference)));
+            let judge = judging.judges.first().cloned();
+            return Ok(Standard::ToSplit(CallId {
+                task: call.task.clone(),
+                case: call.case.clone(),
+                turn: call.turn,
+                basis,
+                judge,
+                ..CallId::default()
+            }));
+        }
+    }))
+}
+
+/// Sample by sample.
+pub fn calls<'a>(judging: &Judging, first: &CallId, standard: &'a [Criterion]) -> Vec<Vec<(CallId, Ask<'a>)>> {
+    let sample = |sample: u32| {
+        let call = CallId { sample, ..first.clone() };
+        match judging.rubric.kind {
+            Kind::Dimensions => vec![(call, Ask::Scores)],
+            Kind::Criteria => standard
+                .iter()
+                .zip(0..)
+                .map(|(it, part)| (CallId { part, ..call.clone() }, Ask::Criterion(it)))
+                .collect(),
+            Kind::KeyPoints => {
+                // Should the reference be split anew, a verdict on the old points cannot pass for one on the new.
+                let basis = digest::short(digest::of_json(&(&call.basis, standard)));
+                vec![(CallId { basis, ..call }, Ask::KeyPoints(standard))]
+            }
+        }
+    };
+    (0..judging.manner.samples).map(sample).collect()
+}
+
+impl Ask<'_> {
+    pub fn read(self, reader: &VerdictReader, reply: &Reply, exhibit: &Exhibit) -> Result<Verdict, Fault> {
+        match self {
+            Self::Scores => reader.read(reply, exhibit),
+            Self::Criterion(criterion) => checks::read_criterion(reply, exhibit, criterion),
+            Self::KeyPoints(points) => checks::read_points(reply, exhibit, points),
+            Self::Split => checks::read_split(reply).map(|key_points| Verdict { key_points, ..Verdict::default() }),
+        }
+    }
+}
+
+/// One sample's verdict, from those of its calls.
+pub fn joined(kind: Kind, parts: Vec<Verdict>) -> Verdict {
+    if kind != Kind::Criteria {
+        return parts.into_iter().next().unwrap_or_default();
+    }
+    let checks: Vec<_> = parts.into_iter().flat_map(|part| part.checks).collect();
+    let score = criteria::share_of_points(checks.iter().map(|it| (&it.criterion, it.finding.holds())));
+    Verdict { scores: score.into_iter().collect(), checks, ..Verdict::default() }
+}

@@ -1,0 +1,18 @@
+//! Judging: what a judge is asked, and how its verdict is read.
+
+mod ask;
+mod checks;
+pub mod lexical;
+mod lines;
+mod objects;
+pub mod probability;
+mod prompt;
+mod quotation;
+mod quoted_scores;
+mod shapes;
+mod verdict;
+
+pub use ask::{Ask, Standard, calls, joined, standard};
+pub use checks::{Check, Evidence, Harm};
+pub use prompt::{ASKS_PER_ROUND, Brief};
+pub use verdict::{Verdict, VerdictReader};

@@ -1,0 +1,9 @@
+//! What to ask next, and how to read a reply.
+
+pub mod answer;
+pub mod conversation;
+pub mod judge;
+pub mod metric;
+pub mod prompt;
+pub mod quiz;
+pub mod retrieval;

@@ -1,0 +1,6 @@
+//! Walks a plan's jobs, and has their calls made or forecast.
+
+pub mod executor;
+pub mod forecast;
+pub mod live_run;
+pub mod schedule;

@@ -1,0 +1,4 @@
+//! The config, and the embedded files with the user's overrides.
+
+pub mod assets;
+pub mod config;

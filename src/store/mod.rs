@@ -1,0 +1,7 @@
+//! What is kept: run folders, their journals, and the cache.
+
+pub mod cache;
+pub mod clock;
+pub mod folder;
+pub mod journal;
+pub mod secret;

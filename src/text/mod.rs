@@ -1,0 +1,10 @@
+//! Names, hashes and JSON lines. Nothing here knows what a case or a run is.
+
+pub mod characters;
+pub mod compact_json;
+pub mod digest;
+pub mod excerpt;
+pub mod file_name;
+pub mod names;
+pub mod secrets;
+pub mod shell;

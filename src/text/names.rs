@@ -1,0 +1,87 @@
+//! Matches names the way people type them, and suggests the nearest right one.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::characters::is_han;
+
+/// The form in which two spellings of one name are equal: `Ｃase ID`, `case-id` and `case_id` all give `case_id`.
+pub fn loose(name: &str) -> Cow<'_, str> {
+    let plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+    if name.bytes().all(plain) && !name.starts_with('_') && !name.ends_with('_') {
+        return Cow::Borrowed(name);
+    }
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Cow::Owned(name.to_ascii_lowercase());
+    }
+    let mut key = String::with_capacity(name.len());
+    let mut gap = false;
+    for c in name.nfkc().flat_map(char::to_lowercase) {
+        if !c.is_alphanumeric() {
+            gap = true;
+            continue;
+        }
+        // A space between Chinese characters is layout, not a word boundary.
+        if gap && !is_han(c) && key.chars().next_back().is_some_and(|last| !is_han(last)) {
+            key.push('_');
+        }
+        gap = false;
+        key.push(c);
+    }
+    Cow::Owned(key)
+}
+
+pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = loose(wrong);
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&wrong, &loose(name)), name))
+        .filter(|(likeness, _)| *likeness > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}
+
+/// The end of an error message: "did you mean `x`?", or else the choices.
+pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    match nearest(wrong, known.iter().copied()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if known.is_empty() => "there are none to choose from".to_owned(),
+        None => format!("choose from {}", first_few(&known, 12)),
+    }
+}
+
+/// Lists at most `most` names and counts the rest.
+pub fn first_few(names: &[impl AsRef<str>], most: usize) -> String {
+    let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_a_name_meet() {
+        for (typed, key) in [
+            (" Case ID ", "case_id"),
+            ("ＱＡ_pairs", "qa_pairs"),
+            ("\u{feff}id", "id"),
+            ("评 分 者", "评分者"),
+            ("病例 ID", "病例id"),
+            ("**Linguistic-Quality**", "linguistic_quality"),
+        ] {
+            assert_eq!(loose(typed), key);
+        }
+    }
+
+    #[test]
+    fn a_typo_gets_the_nearest_name_and_nonsense_gets_the_list() {
+        assert_eq!(suggest("cmb-clim", ["dialogue", "cmb-clin"]), "did you mean `cmb-clin`?");
+        assert_eq!(suggest("zzz", ["a", "b"]), "choose from a, b");
+    }
+}
