@@ -1,5 +1,6 @@
 //! What the tests share. The benchmarks include these files too.
 
+pub mod json;
 pub mod project;
 pub mod server;
 pub mod service;

@@ -70,6 +70,10 @@ impl Project {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    pub fn read_json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
     pub fn edit(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old), "{name} has no {old}");
         self.write(name, self.read(name).replace(old, new));
