@@ -13,6 +13,7 @@ mod exams;
 mod fetching;
 mod formats;
 mod inputs;
+mod interface;
 mod judging;
 mod juries;
 mod key_points;
