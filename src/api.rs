@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::client::event::{Event, Listener};
 use crate::client::stop::Stop;
 use crate::domain::manifest::History;
+use crate::domain::notice::Words;
 use crate::input::Origin;
-use crate::run::{self, Candidates, Finished, Request, RunError, Selection};
+use crate::run::{self, Candidates, Finished, Request, Selection};
 
 /// A run to be made. Its methods mean what the flags of the same names mean on the command line.
 #[derive(Debug, Clone)]
@@ -37,18 +38,20 @@ impl Evaluation {
     /// Asks `models`, named as in the config, and grades what they say.
     pub fn run(task: &str, data: impl Into<PathBuf>, models: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let candidates = Candidates::Asked(models.into_iter().map(Into::into).collect());
-        Self { request: Request::new(task, Origin::Path(data.into()), candidates) }
+        Self { request: Request::new(task, Some(Origin::Path(data.into())), candidates) }
     }
 
     /// Grades the answers in some files. Logged dialogues hold their own answers and need none.
     pub fn grade(task: &str, data: impl Into<PathBuf>, answers: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         let files = answers.into_iter().map(|path| Origin::Path(path.into())).collect();
-        Self { request: Request::new(task, Origin::Path(data.into()), Candidates::Supplied { files, name: None }) }
+        Self {
+            request: Request::new(task, Some(Origin::Path(data.into())), Candidates::Supplied { files, name: None }),
+        }
     }
 
     /// Adds a judge: a model of the config, or `lexical`, the built-in weak baseline.
     pub fn judge(mut self, name: impl Into<String>) -> Self {
-        self.request.judges.push(name.into());
+        self.request.judging.judges.push(name.into());
         self
     }
 
@@ -60,37 +63,37 @@ impl Evaluation {
 
     /// A rubric's name, or the path of its file.
     pub fn rubric(mut self, name: impl Into<String>) -> Self {
-        self.request.rubric = Some(name.into());
+        self.request.judging.rubric = Some(name.into());
         self
     }
 
     /// The run folder. The same evaluation with the same folder resumes.
     pub fn out(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.request.out = Some(folder.into());
+        self.request.results.folder = Some(folder.into());
         self
     }
 
     /// The cache's folder, or `None` for no cache.
     pub fn cache(mut self, folder: Option<&Path>) -> Self {
-        self.request.cache = folder.map(Path::to_owned);
+        self.request.calling.cache = folder.map(Path::to_owned);
         self
     }
 
     /// Puts the reference answers in the earlier turns, in place of the model's own.
     pub fn reference_history(mut self) -> Self {
-        self.request.history = History::Reference;
+        self.request.answering.history = History::Reference;
         self
     }
 
     /// Takes only the first `cases` cases.
     pub fn limit(mut self, cases: usize) -> Self {
-        self.request.selection = Selection::First(cases);
+        self.request.data.selection = Selection::First(cases);
         self
     }
 
     /// Takes each model through each case this many times.
     pub fn repeats(mut self, repeats: u32) -> Self {
-        self.request.repeats = repeats;
+        self.request.answering.repeats = repeats;
         self
     }
 
@@ -102,7 +105,7 @@ impl Evaluation {
 
     /// Stops before the run folder's spending could pass this sum.
     pub fn budget(mut self, sum: f64) -> Self {
-        self.request.budget = Some(sum);
+        self.request.calling.budget = Some(sum);
         self
     }
 
@@ -116,9 +119,8 @@ impl Evaluation {
                 heard.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
             }
         });
-        let mut finished = run::run(&self.request, &listener, &Stop::default()).await.map_err(|error| match error {
-            RunError::Refused(_) => Error::Refused(error.to_string()),
-            RunError::Unexpected(_) => Error::Unexpected(error.to_string()),
+        let mut finished = run::run(&self.request, &listener, &Stop::default()).await.map_err(|refusal| {
+            if refusal.is_unexpected() { Error::Unexpected(refusal.english()) } else { Error::Refused(refusal.english()) }
         })?;
         finished.summary.warnings.append(&mut warnings.lock().unwrap_or_else(PoisonError::into_inner));
         Ok(Results { finished })
@@ -133,8 +135,7 @@ impl Results {
 
     /// Whether the run reached its end with every item scored.
     pub fn is_complete(&self) -> bool {
-        let Finished { summary, is_written, .. } = &self.finished;
-        *is_written && summary.stopped.is_none() && summary.worst_unscored().is_none_or(|(_, share)| share == 0.0)
+        self.finished.is_written && self.finished.summary.shortfall(0.0).is_none()
     }
 
     /// A model's value of a metric in the run's first task; `None` if either is unknown or nothing was scored.

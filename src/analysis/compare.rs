@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -10,7 +9,8 @@ use serde::Serialize;
 
 use super::score::{Item, Measure, ModelResult, Scored};
 use crate::domain::case::Case;
-use crate::domain::task::Reader;
+use crate::domain::notice::{Notice, Result, bail, ensure};
+use crate::domain::task::Layout;
 use crate::stats::bootstrap::Bootstrap;
 use crate::stats::significance::{ALPHA, holm, paired_test};
 use crate::stats::{Cluster, Estimate, Scale, clustered, mean_interval};
@@ -19,7 +19,7 @@ use crate::text::names::suggest;
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, Default)]
-pub struct Options {
+pub struct CompareOptions {
     pub baseline: Option<String>,
     pub mix_protocols: bool,
     pub seed: u64,
@@ -31,7 +31,7 @@ pub struct Comparison {
     pub format: u32,
     pub pairs: Vec<Pair>,
     pub groups: Vec<Groups>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Notice>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -99,7 +99,7 @@ pub fn entrants<'a>(runs: &'a [Scored<'a>]) -> Vec<Entrant<'a>> {
     all().map(entrant).collect()
 }
 
-pub fn compare(entrants: &[Entrant], options: &Options) -> Result<Comparison> {
+pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Comparison> {
     let mut by_task: IndexMap<&str, Vec<&Entrant>> = IndexMap::new();
     entrants.iter().for_each(|entrant| by_task.entry(&entrant.result.task).or_default().push(entrant));
     if let Some(name) = options.baseline.as_deref().filter(|name| !entrants.iter().any(|it| it.goes_by(name))) {
@@ -121,7 +121,7 @@ pub fn compare(entrants: &[Entrant], options: &Options) -> Result<Comparison> {
                 options.mix_protocols,
                 "{problem}, so their scores cannot be compared; grade both the same way, or add --mix-protocols"
             );
-            comparison.warnings.push(format!("{problem}: a difference may be due to that, not to the models."));
+            comparison.warnings.push(format!("{problem}: a difference may be due to that, not to the models.").into());
         }
         if let Some((a, b, id)) = differing_case(&field) {
             bail!(
@@ -136,14 +136,14 @@ pub fn compare(entrants: &[Entrant], options: &Options) -> Result<Comparison> {
         comparison.warnings.push(format!(
             "{}: {unscored} of {} items are unscored and so not compared; they may be its hardest.",
             entrant.label, counts.total
-        ));
+        ).into());
     }
     if let Some(cases) =
         comparison.pairs.iter().map(|pair| pair.cases).min().filter(|&cases| cases < crate::analysis::score::FEW_CASES)
     {
         comparison
             .warnings
-            .push(format!("Some pairs share only {cases} cases; below 30 cases the intervals are rough."));
+            .push(format!("Some pairs share only {cases} cases; below 30 cases the intervals are rough.").into());
     }
     Ok(comparison)
 }
@@ -154,13 +154,13 @@ pub fn in_the_main_metric(field: &[Entrant]) -> (Vec<Pair>, Vec<Vec<String>>) {
     comparison.add_task(
         &field[0].result.task,
         &field.iter().collect::<Vec<_>>(),
-        &Options { main_only: true, ..Options::default() },
+        &CompareOptions { main_only: true, ..CompareOptions::default() },
     );
     (comparison.pairs, comparison.groups.pop().map(|it| it.groups).unwrap_or_default())
 }
 
 impl Comparison {
-    fn add_task(&mut self, task: &str, field: &[&Entrant], options: &Options) {
+    fn add_task(&mut self, task: &str, field: &[&Entrant], options: &CompareOptions) {
         let everyone = 0..field.len();
         let baseline = options.baseline.as_deref().map(|name| field.iter().position(|it| it.goes_by(name)));
         let duels: Vec<(usize, usize)> = match baseline {
@@ -283,7 +283,7 @@ fn differing_case<'a>(field: &[&'a Entrant]) -> Option<(&'a str, &'a str, &'a st
             .items
             .iter()
             .map(|item| item.job.case)
-            .filter(|case| tasks[case.task].task.reader != Reader::Dialogue)
+            .filter(|case| tasks[case.task].task.layout != Layout::Dialogue)
         {
             let (first, label) = *seen.entry(&case.id).or_insert((case, &entrant.label));
             if !first.asks_the_same_as(case) {

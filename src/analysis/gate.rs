@@ -2,11 +2,10 @@
 
 use std::str::FromStr;
 
-use anyhow::{Result, ensure};
-
 use super::compare::Comparison;
 use super::score::ModelResult;
 use crate::domain::criteria::HARM_RATE;
+use crate::domain::notice::{Notice, Result, ensure};
 use crate::stats::settle;
 use crate::stats::significance::ALPHA;
 use crate::text::names::{loose, suggest};
@@ -56,7 +55,11 @@ impl Gate {
     }
 
     /// Why the model fails the gate, if it does.
-    pub fn failure(&self, label: &str, result: &ModelResult) -> Option<String> {
+    pub fn failure(&self, label: &str, result: &ModelResult) -> Option<Notice> {
+        self.failure_text(label, result).map(Notice::from)
+    }
+
+    fn failure_text(&self, label: &str, result: &ModelResult) -> Option<String> {
         let (name, metric) = result.metrics.iter().find(|(name, _)| loose(name) == loose(&self.metric))?;
         // A gate on harm must not pass because a judge misquoted the harm, or another judge failed.
         let (flagged, total) = (result.counts.flagged, result.counts.total);
@@ -78,7 +81,7 @@ impl Gate {
 
 /// Where a model is worse than the baseline beyond chance. Metrics other than the main one share one more 5%, so that
 /// a rubric with many dimensions does not fail builds by chance.
-pub fn regressions(comparison: &Comparison) -> Vec<String> {
+pub fn regressions(comparison: &Comparison) -> Vec<Notice> {
     let pairs = &comparison.pairs;
     let regression = |pair: &crate::analysis::compare::Pair| {
         let others = pairs.iter().filter(|it| !it.is_main && (&it.task, &it.a) == (&pair.task, &pair.a)).count();
@@ -91,5 +94,5 @@ pub fn regressions(comparison: &Comparison) -> Vec<String> {
             )
         })
     };
-    pairs.iter().filter_map(regression).collect()
+    pairs.iter().filter_map(regression).map(Notice::from).collect()
 }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::{ArgGroup, Args, ValueEnum};
 
 use super::{Exit, agreement_tables, console, progress};
 use crate::analysis::agreement::OffScale;
 use crate::commands::agree::{self, Request};
 use crate::commands::reporting;
+use crate::domain::notice::Result;
 use crate::input::Origin;
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;

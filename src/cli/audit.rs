@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use clap::Args;
 
 use super::console::{self, header};
@@ -10,6 +9,7 @@ use super::report::Lang;
 use super::{Exit, figures, run, running};
 use crate::analysis::audit::{self, ProbeResult};
 use crate::domain::manifest::LEXICAL;
+use crate::domain::notice::{Context, Result};
 use crate::input::Origin;
 use crate::run::{Candidates, Request, Selection};
 use crate::text::excerpt::excerpt;
@@ -62,17 +62,18 @@ pub struct Audit {
 
 impl Audit {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let request = self.cost.added_to(Request {
-            judges: self.judges,
-            rubric: self.rubric,
-            judge_prompt: self.judge_prompt,
-            selection: self.limit.map(Selection::First).unwrap_or_default(),
-            seed: self.seed,
-            out: self.out,
-            config: self.config,
-            language: self.lang.map(Lang::into),
-            ..Request::new(self.task, Origin::Path(self.data), Candidates::Probes { threshold: self.threshold })
-        });
+        let candidates = Candidates::Probes { threshold: self.threshold };
+        let mut request = Request::new(self.task, Some(Origin::Path(self.data)), candidates);
+        request.data.selection = self.limit.map(Selection::First).unwrap_or_default();
+        request.judging.judges = self.judges;
+        request.judging.rubric = self.rubric;
+        request.judging.prompt = self.judge_prompt;
+        request.results.folder = self.out;
+        request.results.language = self.lang.map(Lang::into);
+        request.results.max_unscored = self.max_unscored;
+        request.seed = self.seed;
+        request.config = self.config;
+        self.cost.add_to(&mut request);
         if self.cost.dry_run {
             return running::forecast(&request, json);
         }
@@ -84,7 +85,7 @@ impl Audit {
             show(audit)
         }
         running::name_report(&finished, json);
-        Ok(if running::is_incomplete(&finished, self.max_unscored) { Exit::Incomplete } else { Exit::Done })
+        Ok(if running::is_incomplete(&finished) { Exit::Incomplete } else { Exit::Done })
     }
 }
 

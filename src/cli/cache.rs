@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
 use indicatif::HumanBytes;
 use serde_json::json;
@@ -12,9 +11,10 @@ use serde_json::json;
 use super::{Exit, console};
 use crate::client::caching;
 use crate::client::event::Listener;
+use crate::domain::notice::{Refusal, Result, anyhow};
 use crate::store::cache::{self, CacheError, Entry};
 use crate::store::clock::now;
-use crate::store::folder::Folder;
+use crate::store::folder::RunFolder;
 
 /// Show the cache, prune it, or refill it from run folders
 #[derive(Args)]
@@ -78,7 +78,7 @@ impl Cache {
             let cache = cache.map_err(|error| self.explain(&error))?;
             if let Some(Action::Refill { runs }) = &self.action {
                 for path in runs {
-                    let run = Folder::new(path).read()?;
+                    let run = RunFolder::new(path).read()?;
                     added += caching::refill(&cache, &run.plan.manifest, run.records.all());
                 }
             }
@@ -112,7 +112,7 @@ impl Cache {
         Ok(Exit::Done)
     }
 
-    fn explain(&self, error: &CacheError) -> anyhow::Error {
+    fn explain(&self, error: &CacheError) -> Refusal {
         let fix = match error {
             CacheError::Locked => "try again when that has finished",
             CacheError::Damaged => "`clinjudge cache refill RUN...` rebuilds it from run folders",

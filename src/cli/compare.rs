@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
 use super::console::{self, header};
 use super::{Exit, figures};
-use crate::analysis::compare::{self, Comparison, Options};
+use crate::analysis::compare::{self, CompareOptions, Comparison};
 use crate::analysis::gate;
+use crate::domain::notice::{Result, ensure};
 use crate::store::folder;
 
 /// Test whether the differences between models are real
@@ -45,14 +45,14 @@ impl Compare {
         let gates = self.gates.all();
         let stored = folder::read_all(&self.runs)?;
         ensure!(
-            stored.iter().all(|run| run.plan.manifest.audit_threshold.is_none()),
+            stored.iter().all(|run| !run.plan.manifest.is_an_audit()),
             "an audit has no models to compare; `clinjudge report` shows it"
         );
-        let runs: Vec<_> = stored.iter().map(folder::Stored::score).collect();
+        let runs: Vec<_> = stored.iter().map(folder::StoredRun::score).collect();
         let entrants = compare::entrants(&runs);
         let metrics = entrants.iter().flat_map(|entrant| entrant.result.metrics.keys().map(String::as_str));
         gates.iter().try_for_each(|gate| gate.check_against(metrics.clone()))?;
-        let options = Options {
+        let options = CompareOptions {
             baseline: self.baseline.clone(),
             mix_protocols: self.mix_protocols,
             seed: self.seed,
@@ -67,7 +67,7 @@ impl Compare {
 
         let is_baseline = |label: &str| self.baseline.is_some() && comparison.pairs.iter().any(|pair| pair.b == label);
         let gated = entrants.iter().filter(|entrant| !is_baseline(&entrant.label));
-        let mut failures: Vec<String> =
+        let mut failures: Vec<_> =
             gated.flat_map(|it| gates.iter().filter_map(|gate| gate.failure(&it.label, it.result))).collect();
         failures.extend(self.baseline.iter().flat_map(|_| gate::regressions(&comparison)));
         if json {
@@ -80,8 +80,7 @@ impl Compare {
         comparison.warnings.iter().for_each(|warning| console::warn(warning));
 
         let has_gate = self.baseline.is_some() || !gates.is_empty();
-        let is_incomplete =
-            runs.iter().any(|run| run.summary.worst_unscored().is_some_and(|(_, share)| share > self.max_unscored));
+        let is_incomplete = runs.iter().any(|run| run.summary.shortfall(self.max_unscored).is_some());
         if failures.is_empty() && has_gate && is_incomplete {
             console::note("Incomplete: too many items are unscored for the gates to count as passed (--max-unscored).");
             return Ok(Exit::Incomplete);

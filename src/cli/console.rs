@@ -15,7 +15,7 @@ pub fn note(text: &str) {
     _ = writeln!(std::io::stderr(), "{}", harmless(text));
 }
 
-pub fn warn(text: &str) {
+pub fn warn(text: &impl std::fmt::Display) {
     note(&format!("warning: {text}"));
 }
 

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::Args;
 
 use super::report::Lang;
 use super::{Exit, agreement_tables, console, progress, running};
 use crate::commands::{agree, reporting};
 use crate::domain::manifest::LEXICAL;
+use crate::domain::notice::Result;
 use crate::input::Origin;
 use crate::run::{Candidates, Request};
 
@@ -39,13 +39,12 @@ pub struct Demo {
 
 impl Demo {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let request = Request {
-            judges: vec![LEXICAL.to_owned()],
-            out: Some(self.out),
-            language: self.lang.map(Lang::into),
-            command: "clinjudge demo".to_owned(),
-            ..Request::new("cmb-clin", CASES, Candidates::Supplied { files: vec![ANSWERS], name: None })
-        };
+        let candidates = Candidates::Supplied { files: vec![ANSWERS], name: None };
+        let mut request = Request::new("cmb-clin", Some(CASES), candidates);
+        request.judging.judges = vec![LEXICAL.to_owned()];
+        request.results.folder = Some(self.out);
+        request.results.language = self.lang.map(Lang::into);
+        request.results.command = "clinjudge demo".to_owned();
         let finished = running::finish(&request)?;
         let study = agree::Request::new(vec![RATINGS], Some(finished.folder.path.clone()));
         let (agreement, folder) = agree::agree(&study, &progress::listener())?;

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
 use super::console::{self, header};
 use super::{Exit, figures, running};
 use crate::commands::doctor;
+use crate::domain::notice::Result;
 use crate::settings::config::Config;
 
 /// Check each configured endpoint with one small call, which holds no case text

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
 use super::{Exit, console, progress};
 use crate::commands::fetch::{self, Dataset};
+use crate::domain::notice::{Result, ensure};
 use crate::run::plan::fetched::default_folder;
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;
@@ -32,7 +32,7 @@ pub struct Fetch {
 impl Fetch {
     pub fn execute(self, json: bool) -> Result<Exit> {
         let dataset: Dataset = Assets::new(Some(Config::load(self.config.as_deref())?.folder())).dataset(&self.name)?;
-        anyhow::ensure!(dataset.format == 1, "the description of {} is newer than this clinjudge; upgrade", self.name);
+        ensure!(dataset.format == 1, "the description of {} is newer than this clinjudge; upgrade", self.name);
         console::note(&format!(
             "{} belongs to its publisher, {}. Licence: {}",
             self.name, dataset.repository, dataset.licence

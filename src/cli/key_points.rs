@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
 use super::{Exit, console};
+use crate::domain::notice::{Result, ensure};
 use crate::output::export;
-use crate::store::folder::{self, Folder};
+use crate::store::folder::{self, RunFolder};
 
 /// Export a run's key points to a spreadsheet, for a doctor to correct
 #[derive(Args)]
@@ -27,7 +27,7 @@ impl KeyPoints {
     pub fn execute(self, json: bool) -> Result<Exit> {
         let name = self.out.display();
         ensure!(!self.out.exists(), "{name} exists already, and may hold corrections; name another --out");
-        let sheet = export::key_points(&Folder::new(&self.run).read()?.score());
+        let sheet = export::key_points(&RunFolder::new(&self.run).read()?.score());
         let count = sheet.rows.len();
         ensure!(count > 0, "{} has no key points; they come from a run with --rubric key-points", self.run.display());
         let is_csv = self.out.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv"));

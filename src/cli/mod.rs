@@ -69,7 +69,7 @@ enum Exit {
 }
 
 impl Exit {
-    fn after_gates(failures: &[String]) -> Self {
+    fn after_gates(failures: &[crate::domain::notice::Notice]) -> Self {
         failures.iter().for_each(|failure| console::note(&format!("Gate failed: {failure}.")));
         if failures.is_empty() { Self::Done } else { Self::GateFailed }
     }
@@ -100,8 +100,7 @@ pub fn main() -> ExitCode {
     };
     let exit = outcome.unwrap_or_else(|error| {
         console::note(&format!("error: {error:#}"));
-        let is_unexpected = matches!(error.downcast_ref(), Some(crate::run::RunError::Unexpected(_)));
-        if is_unexpected { Exit::Unexpected } else { Exit::Refused }
+        if error.is_unexpected() { Exit::Unexpected } else { Exit::Refused }
     });
     ExitCode::from(exit as u8)
 }

@@ -26,7 +26,7 @@ pub fn listener() -> Listener {
         let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
         let bar = || progress.as_ref().map_or_else(ProgressBar::hidden, |progress| progress.bar.clone());
         match event {
-            Event::Notice(text) => bar().suspend(|| console::note(&text)),
+            Event::Notice(text) => bar().suspend(|| console::note(&text.to_string())),
             Event::Warning(text) => bar().suspend(|| console::warn(&text)),
             Event::Started { steps } => *progress = Some(Progress::new(steps)),
             Event::Progress { steps, called } => {

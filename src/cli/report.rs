@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::{Exit, console};
 use crate::commands::reporting::{Form, Sources};
-use crate::output::report::Options;
-use crate::output::strings::Language;
+use crate::domain::notice::{Language, Result};
+use crate::output::report::ReportOptions;
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;
 
@@ -82,7 +81,7 @@ impl Report {
             [only] => only.join(name),
             _ => name.into(),
         });
-        let options = Options { language: self.lang.map(Lang::into), without_transcripts: self.no_transcripts };
+        let options = ReportOptions { language: self.lang.map(Lang::into), without_transcripts: self.no_transcripts };
         let files: Vec<String> = Sources::read(&self.runs)?
             .write(&out, form, options, &assets)?
             .iter()

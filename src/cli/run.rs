@@ -2,18 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::Exit;
 use super::report::Lang;
 use super::running::{finish, forecast, is_incomplete, present};
 use crate::analysis::gate::Gate;
-use crate::domain::asking::Asking;
-use crate::domain::manifest::{History, Jury, Manner};
+use crate::domain::manifest::{History, JudgeOptions, Jury};
+use crate::domain::notice::Result;
 use crate::input::Origin;
 use crate::input::dialogues::Turns;
-use crate::run::{Candidates, Request, Selection};
+use crate::run::{CallChoices, Candidates, DEFAULT_SHOTS, Request, Selection};
 use crate::store::cache;
 
 /// Ask models, and grade what they say
@@ -179,15 +178,14 @@ impl Gates {
 }
 
 impl Cost {
-    pub fn added_to(&self, request: Request) -> Request {
-        Request {
-            cache: (!self.no_cache).then(|| self.cache.clone()),
+    pub fn add_to(&self, request: &mut Request) {
+        request.calling = CallChoices {
+            cache: if self.no_cache { None } else { Some(self.cache.clone()) },
             budget: self.budget,
-            endpoint_moved: self.endpoint_moved,
-            command: command_line(),
             workers: self.queue.workers(),
-            ..request
-        }
+            endpoint_moved: self.endpoint_moved,
+        };
+        request.results.command = command_line();
     }
 }
 
@@ -220,19 +218,17 @@ pub fn share(text: &str) -> Result<f64, &'static str> {
 
 impl Run {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let request = self.shared.request(Candidates::Asked(self.models));
-        let shots = self.examples.as_ref().map_or(0, |_| self.shots.unwrap_or(3));
-        let asking = Asking {
-            cot: self.cot,
-            shots,
-            votes: self.votes,
-            shuffles: self.shuffle_options.unwrap_or(0),
-            ..request.asking
-        };
-        self.shared.execute(
-            &Request { repeats: self.repeats, prompt: self.prompt, examples: self.examples, asking, ..request },
-            json,
-        )
+        let mut request = self.shared.request(Candidates::Asked(self.models));
+        if let Some(examples) = self.examples {
+            request.data.examples = Some(Origin::Path(examples));
+            request.answering.asking.shots = self.shots.unwrap_or(DEFAULT_SHOTS);
+        }
+        request.answering.asking.cot = self.cot;
+        request.answering.asking.votes = self.votes;
+        request.answering.asking.shuffles = self.shuffle_options.unwrap_or(0);
+        request.answering.repeats = self.repeats;
+        request.answering.prompt = self.prompt;
+        self.shared.execute(&request, json)
     }
 }
 
@@ -245,30 +241,32 @@ impl Grade {
 
 impl Shared {
     fn request(&self, candidates: Candidates) -> Request {
-        self.cost.added_to(Request {
-            judges: self.judges.clone(),
-            manner: Manner {
-                jury: if self.jury == JuryFlag::Mean { Jury::Mean } else { Jury::Median },
-                samples: self.judge_samples,
-                by_probability: self.by_probability,
-            },
-            key_points: self.key_points.clone(),
-            split: self.split.clone(),
-            key: self.key.clone(),
-            labels: self.labels.clone(),
-            asking: Asking { explain: self.explain, ..Asking::default() },
-            config: self.config.clone(),
-            rubric: self.rubric.clone(),
-            judge_prompt: self.judge_prompt.clone(),
-            history: if self.history == HistoryFlag::Own { History::Own } else { History::Reference },
-            turns: if self.turns == TurnsFlag::Last { Turns::Last } else { Turns::All },
-            selection: self.limit.map(Selection::First).or(self.sample.map(Selection::Sample)).unwrap_or_default(),
-            seed: self.seed,
-            out: self.out.clone(),
-            gates: self.gates.all(),
-            language: self.lang.map(Lang::into),
-            ..Request::new(&self.task, self.data.clone().map(Origin::Path), candidates)
-        })
+        let mut request = Request::new(&self.task, self.data.clone().map(Origin::Path), candidates);
+        request.data.split = self.split.clone();
+        request.data.key = self.key.clone().map(Origin::Path);
+        request.data.labels = self.labels.clone().map(Origin::Path);
+        request.data.key_points = self.key_points.clone().map(Origin::Path);
+        request.data.turns = if self.turns == TurnsFlag::Last { Turns::Last } else { Turns::All };
+        request.data.selection =
+            self.limit.map(Selection::First).or(self.sample.map(Selection::Sample)).unwrap_or_default();
+        request.answering.asking.explain = self.explain;
+        request.answering.history = if self.history == HistoryFlag::Own { History::Own } else { History::Reference };
+        request.judging.judges = self.judges.clone();
+        request.judging.rubric = self.rubric.clone();
+        request.judging.prompt = self.judge_prompt.clone();
+        request.judging.options = JudgeOptions {
+            jury: if self.jury == JuryFlag::Mean { Jury::Mean } else { Jury::Median },
+            samples: self.judge_samples,
+            by_probability: self.by_probability,
+        };
+        request.results.folder = self.out.clone();
+        request.results.language = self.lang.map(Lang::into);
+        request.results.max_unscored = self.max_unscored;
+        request.results.gates = self.gates.all();
+        request.seed = self.seed;
+        request.config = self.config.clone();
+        self.cost.add_to(&mut request);
+        request
     }
 
     fn execute(&self, request: &Request, json: bool) -> Result<Exit> {
@@ -277,12 +275,12 @@ impl Shared {
         }
         let finished = finish(request)?;
         present(&finished, json);
-        if is_incomplete(&finished, self.max_unscored) {
+        if is_incomplete(&finished) {
             return Ok(Exit::Incomplete);
         }
         let results = finished.summary.results.iter();
-        let failures =
-            results.flat_map(|result| request.gates.iter().filter_map(|gate| gate.failure(&result.model, result)));
+        let failures = results
+            .flat_map(|result| request.results.gates.iter().filter_map(|gate| gate.failure(&result.model, result)));
         Ok(Exit::after_gates(&failures.collect::<Vec<_>>()))
     }
 }

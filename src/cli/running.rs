@@ -1,11 +1,12 @@
 //! Carries a request out from the command line: the runtime, Ctrl-C, and what is printed at the end.
 
-use anyhow::{Context, Result};
-
+use crate::domain::notice::Refusal;
 use super::{Exit, console, progress, results};
+use crate::analysis::score::Shortfall;
 use crate::client::event::{Event, Listener};
 use crate::client::stop::{Stop, StopReason};
-use crate::run::{self, Finished, Request, RunError};
+use crate::domain::notice::{Context, Result};
+use crate::run::{self, Finished, Request};
 use crate::store::folder;
 
 pub fn forecast(request: &Request, json: bool) -> Result<Exit> {
@@ -19,12 +20,12 @@ pub fn forecast(request: &Request, json: bool) -> Result<Exit> {
 }
 
 /// One thread keeps up with thousands of calls a second, and wakes no other.
-pub fn runtime() -> Result<tokio::runtime::Runtime, RunError> {
+pub fn runtime() -> Result<tokio::runtime::Runtime> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.context("cannot start").map_err(RunError::Unexpected)
+    runtime.context("cannot start").map_err(Refusal::unexpected)
 }
 
-pub fn finish(request: &Request) -> Result<Finished, RunError> {
+pub fn finish(request: &Request) -> Result<Finished> {
     let (listener, stop, runtime) = (progress::listener(), Stop::default(), runtime()?);
     let finished = runtime.block_on(async {
         let _survives = survive_a_file_size_limit();
@@ -46,7 +47,7 @@ async fn stop_on_signal(mut signals: Signals, stop: Stop, listener: Listener) {
     signals.next().await;
     stop.raise(StopReason::Interrupted);
     listener(Event::Notice(
-        "Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.".to_owned(),
+        "Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.".to_owned().into(),
     ));
     signals.exit_on_the_next().await;
 }
@@ -108,7 +109,7 @@ pub fn present(finished: &Finished, json: bool) {
     } else {
         results::show_summary(&finished.summary)
     }
-    finished.summary.warnings.iter().for_each(|warning| console::warn(warning));
+    finished.closing_warnings.iter().for_each(|warning| console::warn(warning));
     name_report(finished, json);
 }
 
@@ -120,19 +121,18 @@ pub fn name_report(finished: &Finished, json: bool) {
 }
 
 /// Says why, if it is.
-pub fn is_incomplete(finished: &Finished, max_unscored: f64) -> bool {
-    if let Some(reason) = &finished.summary.stopped {
-        console::note(&format!("Stopped early: {reason}. The same command resumes."));
-    } else if let Some((result, share)) = finished.summary.worst_unscored().filter(|(_, share)| *share > max_unscored) {
-        console::note(&format!(
-            "Incomplete: {:.1}% of {}'s items are unscored, more than --max-unscored allows. {} gives each one's cause, \
+pub fn is_incomplete(finished: &Finished) -> bool {
+    match &finished.shortfall {
+        Some(Shortfall::Stopped { reason }) => {
+            console::note(&format!("Stopped early: {reason}. The same command resumes."))
+        }
+        Some(Shortfall::TooManyUnscored { model, percent }) => console::note(&format!(
+            "Incomplete: {percent:.1}% of {model}'s items are unscored, more than --max-unscored allows. {} gives each one's cause, \
              and the same command retries failed calls.",
-            share * 100.0,
-            result.model,
             finished.folder.file(folder::ITEMS).display()
-        ));
-    } else if finished.is_written {
-        return false;
+        )),
+        Some(Shortfall::NotWritten) => {}
+        None => return false,
     }
     true
 }

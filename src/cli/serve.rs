@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::{Exit, console, running};
-use crate::client::pool::{Pool, Role, Submitter};
+use crate::client::pool::{Pool, PoolRole, Submitter};
+use crate::domain::notice::{Context, Result};
 use crate::server::{Server, Settings, TOKEN_VARIABLE};
 use crate::settings::config::Config;
 use crate::store::cache;
@@ -59,7 +59,7 @@ impl Serve {
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().context("cannot start")?;
         let served = runtime.block_on(async {
             let (_survives, mut signals) = (running::survive_a_file_size_limit(), running::Signals::new());
-            let role = Role::Server(Submitter::connect(self.queue.workers().as_ref()).await?);
+            let role = PoolRole::Server(Submitter::connect(self.queue.workers().as_ref()).await?);
             let pool = Pool::new(config, (!self.no_cache).then_some(self.cache), role);
             let server = Server::bind(pool, settings).await?;
             let address = format!("http://{}", server.address()?);

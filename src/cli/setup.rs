@@ -3,11 +3,11 @@
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::json;
 
 use super::{Exit, console};
+use crate::domain::notice::{Context, Result, bail};
 use crate::settings::assets::Assets;
 use crate::settings::config::{self, Config};
 

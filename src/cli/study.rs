@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::Exit;
 use super::console::{self, header};
 use super::report::Lang;
+use crate::domain::notice::{Context, Result, ensure};
 use crate::input::InputFile;
 use crate::rating::organise;
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;
-use crate::store::folder::{self, Folder};
+use crate::store::folder::{self, RunFolder};
 use crate::text::file_name::safe_for_a_file;
 
 /// Have doctors rate a blind sample of a run's answers, by link or in workbooks
@@ -82,7 +82,7 @@ struct Which {
 
 impl Which {
     fn folder(&self) -> Result<StudyFolder> {
-        let found = StudyFolder::all(&Folder::new(&self.run))
+        let found = StudyFolder::all(&RunFolder::new(&self.run))
             .into_iter()
             .rfind(|it| self.study.is_none_or(|number| number == it.number));
         found.with_context(|| format!("{} has no such study; `clinjudge study new` makes one", self.run.display()))
@@ -96,7 +96,7 @@ impl Study {
             Action::New { run, raters, size, overlap, seed, lang } => {
                 let design = Design { raters, size, overlap, seed, language: lang.map(Lang::into) };
                 (
-                    organise::create(&Folder::new(run), &design)?,
+                    organise::create(&RunFolder::new(run), &design)?,
                     "The links work under `clinjudge serve`; `study export` writes workbooks.".to_owned(),
                 )
             }

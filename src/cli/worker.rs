@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
 use clap::Args;
 
 use super::{Exit, console, progress, running};
-use crate::client::pool::{Pool, Role, Workers};
+use crate::client::pool::{Pool, PoolRole, Workers};
 use crate::client::queue::{Address, Queue};
 use crate::client::remote::worker;
 use crate::client::stop::{Stop, StopReason};
+use crate::domain::notice::{Context, Result};
 use crate::settings::config::Config;
 
 #[derive(Args)]
@@ -63,7 +63,7 @@ impl Worker {
         let worked = runtime.block_on(async {
             let (draining, mut signals) = (Stop::default(), running::Signals::new());
             let queue = Queue::connect(&Address { url: self.queue, ca_file: self.queue_ca }).await?;
-            let pool = Pool::new(config, None, Role::Worker(queue.clone()));
+            let pool = Pool::new(config, None, PoolRole::Worker(queue.clone()));
             let worker = worker::Worker::new(&pool, queue, &self.models, progress::listener(), draining.clone())
                 .context("cannot start the worker")?;
             tokio::spawn(async move {

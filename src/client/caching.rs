@@ -9,7 +9,7 @@ use crate::store::cache::{Cache, CacheError, Entry};
 
 pub fn open(folder: &Path, listener: &Listener) -> Option<Cache> {
     let warn = |error: &CacheError, next: &str| {
-        listener(Event::Warning(format!("the cache in {} {error}; {next}", folder.display())));
+        listener(Event::Warning(format!("the cache in {} {error}; {next}", folder.display()).into()));
     };
     let opened = Cache::open(folder).or_else(|error| match error {
         CacheError::Damaged if Cache::set_aside(folder).is_ok() => {
@@ -31,7 +31,7 @@ pub fn close(cache: &Cache, folder: &Path, listener: &Listener) {
         let folder = folder.display();
         listener(Event::Warning(format!(
             "the cache in {folder} {error}, so the run went on without it. `clinjudge cache refill RUN...` adds what it lacks"
-        )));
+        ).into()));
     }
 }
 

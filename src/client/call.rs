@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::domain::call_id::CallId;
 use crate::domain::chat::{Message, estimate_prompt, estimate_tokens, most_prompt_tokens};
 use crate::domain::model::{Model, ReplyFormat};
-use crate::domain::record::CallId;
 use crate::text::digest;
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::budget::Budget;
@@ -14,6 +13,7 @@ use super::retry;
 use super::stop::{Stop, StopReason};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
+use crate::domain::notice::Result;
 use crate::domain::record::{Outcome, Record, Records};
 use crate::store::cache::Entry;
 use crate::store::clock::now;
@@ -146,6 +146,6 @@ impl Caller {
     }
 
     fn stop_for_journal(&self, error: &std::io::Error) {
-        self.stop.raise(StopReason::Blocked(format!("cannot write the journal: {error}. Free some disk space")));
+        self.stop.raise(StopReason::Blocked(format!("cannot write the journal: {error}. Free some disk space").into()));
     }
 }

@@ -1,9 +1,9 @@
 //! How many calls this process can have in flight.
 
-use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::pool::Routes;
+use crate::domain::notice::{Result, bail};
 
 /// Files that a run has open beside its connections.
 const SPARE_FILES: u64 = 64;

@@ -2,15 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use anyhow::{Context, Result};
-
 use super::limit::Limiter;
 use super::queue::{Queue, SharedLimits};
 use super::replicas::Replicas;
+use crate::domain::notice::{Context, Result};
 use crate::settings::config::Endpoint;
 use crate::text::digest;
 
-pub struct Link {
+pub struct EndpointState {
     pub name: String,
     pub settings: Endpoint,
     pub replicas: Replicas,
@@ -27,7 +26,7 @@ pub struct Link {
     pub throttled: AtomicU64,
 }
 
-impl Link {
+impl EndpointState {
     pub fn new(name: &str, settings: &Endpoint, queue: Option<&Queue>) -> Result<Self> {
         let (rpm, tpm, is_alone) = (settings.rpm, settings.tpm, queue.is_none());
         let quota = digest::short(digest::of_json(&(settings.identity()?, &settings.api_key_env)));

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use crate::domain::notice::Notice;
+
 #[derive(Debug, Clone)]
 pub enum Event {
-    Notice(String),
-    Warning(String),
+    Notice(Notice),
+    Warning(Notice),
     /// Calling begins. A step is one answer, or one judge's verdict on it.
     Started {
         steps: u64,

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
-use anyhow::Result;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::caching;
-use super::endpoint_state::Link;
+use super::endpoint_state::EndpointState;
 use super::event::Listener;
 use super::queue::Queue;
 use super::remote::Remote;
 use super::route::Route;
 use crate::domain::model::Model;
+use crate::domain::notice::Result;
 use crate::settings::config::Config;
 use crate::store::cache::{Cache, Entry};
 
@@ -22,7 +22,7 @@ use crate::store::cache::{Cache, Entry};
 pub type Flight = tokio::sync::Mutex<Option<Entry>>;
 pub type Routes = IndexMap<String, Arc<Route>>;
 
-pub enum Role {
+pub enum PoolRole {
     Run(Option<Submitter>),
     /// Single requests come between the calls of runs, and go first.
     Server(Option<Submitter>),
@@ -43,7 +43,7 @@ impl Submitter {
 }
 
 pub struct Pool {
-    role: Role,
+    role: PoolRole,
     for_requests: OnceLock<Option<Arc<Remote>>>,
     pub config: Config,
     pub is_shared: bool,
@@ -55,10 +55,10 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(config: Config, cache_folder: Option<PathBuf>, role: Role) -> Arc<Self> {
+    pub fn new(config: Config, cache_folder: Option<PathBuf>, role: PoolRole) -> Arc<Self> {
         Arc::new(Self {
             config,
-            is_shared: matches!(role, Role::Server(_)),
+            is_shared: matches!(role, PoolRole::Server(_)),
             role,
             for_requests: OnceLock::new(),
             cache_folder,
@@ -78,8 +78,12 @@ impl Pool {
             let (endpoint, settings) = self.config.endpoint_of(name)?;
             let link = known.values().find(|route| route.link.name == endpoint).map(|route| Ok(route.link.clone()));
             let link = link.unwrap_or_else(|| {
-                Link::new(endpoint, settings, if let Role::Worker(queue) = &self.role { Some(queue) } else { None })
-                    .map(Arc::new)
+                EndpointState::new(
+                    endpoint,
+                    settings,
+                    if let PoolRole::Worker(queue) = &self.role { Some(queue) } else { None },
+                )
+                .map(Arc::new)
             })?;
             known.insert(name.clone(), Arc::new(Route::new(name, model, link, self.config.streams(name)?)));
         }
@@ -87,12 +91,12 @@ impl Pool {
     }
 
     pub fn has_workers(&self) -> bool {
-        matches!(self.role, Role::Run(Some(_)) | Role::Server(Some(_)))
+        matches!(self.role, PoolRole::Run(Some(_)) | PoolRole::Server(Some(_)))
     }
 
     /// `None` where the calls are made here.
     pub fn remote(&self, run: String, is_urgent: bool, listener: Listener) -> Option<Arc<Remote>> {
-        let (Role::Run(Some(it)) | Role::Server(Some(it))) = &self.role else { return None };
+        let (PoolRole::Run(Some(it)) | PoolRole::Server(Some(it))) = &self.role else { return None };
         Some(Arc::new(Remote::start(it.queue.clone(), run, is_urgent, it.patience, listener)))
     }
 
@@ -100,7 +104,7 @@ impl Pool {
         self.for_requests.get_or_init(|| self.remote(crate::store::secret::secret(), true, listener)).clone()
     }
 
-    pub fn links(&self) -> Vec<Arc<Link>> {
+    pub fn links(&self) -> Vec<Arc<EndpointState>> {
         let routes = self.routes.lock().unwrap_or_else(PoisonError::into_inner);
         routes.values().map(|it| (&it.link.name, it.link.clone())).collect::<IndexMap<_, _>>().into_values().collect()
     }

@@ -3,11 +3,11 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::Result;
 use quick_cache::unsync::Cache;
 use tokio::time::Instant;
 
 use super::provider::Provider;
+use crate::domain::notice::Result;
 use crate::settings::config::Endpoint;
 
 const FIRST_REST: Duration = Duration::from_secs(1);

@@ -245,10 +245,10 @@ impl Tries<'_> {
 
     fn after(&mut self, fault: &Fault, is_futile: bool, sent_stream_options: bool) -> Next {
         let route = self.route;
-        let misconfigured = |setting| Next::Stop(StopReason::Misconfigured(route.advice(setting, &fault.message)));
+        let misconfigured = |setting| Next::Stop(StopReason::Misconfigured(route.advice(setting, &fault.message).into()));
         let blocked = |advice: &str| {
             let problem = fault.message.trim_end_matches('.');
-            Next::Stop(StopReason::Blocked(format!("{} at {}: {problem}. {advice}", route.name, route.model.endpoint)))
+            Next::Stop(StopReason::Blocked(format!("{} at {}: {problem}. {advice}", route.name, route.model.endpoint).into()))
         };
         if !matches!(fault.kind, FaultKind::Unreachable | FaultKind::Garbled) {
             route.heard_from();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use super::call::Call;
-use super::endpoint_state::Link;
+use super::endpoint_state::EndpointState;
 use super::limit::{Demand, TokenGauge};
 use super::provider::Setting;
 use crate::domain::chat::Usage;
@@ -19,7 +19,7 @@ const LONGEST_PROBE: Duration = Duration::from_secs(15);
 pub struct Route {
     pub name: String,
     pub model: Model,
-    pub link: Arc<Link>,
+    pub link: Arc<EndpointState>,
     streams: bool,
     charges_max_tokens: bool,
     learned: Mutex<Learned>,
@@ -38,7 +38,7 @@ pub struct Learned {
 }
 
 impl Route {
-    pub fn new(name: &str, model: &Model, link: Arc<Link>, streams: bool) -> Self {
+    pub fn new(name: &str, model: &Model, link: Arc<EndpointState>, streams: bool) -> Self {
         let learned = Learned {
             format: model.sampling.response_format.unwrap_or(ReplyFormat::JsonSchema),
             format_is_confirmed: false,

@@ -4,18 +4,40 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, thiserror::Error)]
+use crate::domain::notice::{Notice, kinds};
+
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum StopReason {
-    #[error("interrupted")]
     Interrupted,
-    #[error("the next call could pass the budget of {0}; raise --budget to go on")]
     Budget(f64),
     /// The config has to be mended.
-    #[error("{0}")]
-    Misconfigured(String),
+    Misconfigured(Notice),
     /// Something outside has to change: credit, disk space, a server.
-    #[error("{0}")]
-    Blocked(String),
+    Blocked(Notice),
+}
+
+kinds! {
+    enum Stopped {
+        Interrupted => {
+            en: "interrupted",
+            zh: "已中断",
+        }
+        BudgetUsedUp { budget: f64 } => {
+            settings: [Budget],
+            en: "the next call could pass the budget of {budget}; raise {Budget} to go on",
+            zh: "下一次调用可能超出 {budget} 的预算；如需继续，请提高 {Budget}",
+        }
+    }
+}
+
+impl StopReason {
+    pub fn notice(&self) -> Notice {
+        match self {
+            Self::Interrupted => Stopped::Interrupted.into(),
+            Self::Budget(budget) => Stopped::BudgetUsedUp { budget: *budget }.into(),
+            Self::Misconfigured(notice) | Self::Blocked(notice) => notice.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -2,20 +2,19 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-
-use crate::analysis::agreement::{self, Agreement, OffScale, Ratings, Saved, Scales, Settings, Sources};
+use crate::analysis::agreement::{self, Agreement, OffScale, Ratings, SavedAgreement, Scales, Settings, Sources};
 use crate::analysis::score;
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
-use crate::domain::rubric::{Kind, OVERALL};
+use crate::domain::notice::{Context, Result};
+use crate::domain::rubric::{OVERALL, RubricKind};
 use crate::input::{Origin, ratings};
 use crate::rating::organise;
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;
 use crate::stats::Scale;
 use crate::stats::bootstrap::Bootstrap;
-use crate::store::folder::{self, Folder, Stored};
+use crate::store::folder::{self, RunFolder, StoredRun};
 
 pub const EPSILON: f64 = 0.2;
 pub const RESAMPLES: u32 = 2000;
@@ -53,9 +52,9 @@ impl Request {
 }
 
 /// Returns the results, and the folder that they were saved in.
-pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, Folder)> {
-    let run = request.run.as_ref().map(|path| Folder::new(path).read()).transpose()?;
-    let folder = Folder::new(request.out.clone().or(request.run.clone()).unwrap_or_else(|| "runs/agreement".into()));
+pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, RunFolder)> {
+    let run = request.run.as_ref().map(|path| RunFolder::new(path).read()).transpose()?;
+    let folder = RunFolder::new(request.out.clone().or(request.run.clone()).unwrap_or_else(|| "runs/agreement".into()));
     let saved = analyse(request, run.as_ref(), listener)?
         .context("there are no human ratings; add --human FILE, or collect some with `clinjudge study`")?;
     std::fs::create_dir_all(&folder.path)
@@ -65,28 +64,30 @@ pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, Folde
 }
 
 /// The agreement with the ratings that a run's studies have so far.
-pub fn of_studies(folder: &Folder, run: &Stored) -> Result<Option<Saved>> {
+pub fn of_studies(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
     let saved = analyse(
         &Request::new(Vec::new(), Some(folder.path.clone())),
         Some(run),
         &(std::sync::Arc::new(drop) as Listener),
     )?;
-    Ok(saved.map(|saved| Saved { name: run.name.clone(), ..saved }))
+    Ok(saved.map(|saved| SavedAgreement { name: run.name.clone(), ..saved }))
 }
 
 /// `None` if nobody has rated anything.
-fn analyse(request: &Request, run: Option<&Stored>, listener: &Listener) -> Result<Option<Saved>> {
+fn analyse(request: &Request, run: Option<&StoredRun>, listener: &Listener) -> Result<Option<SavedAgreement>> {
     let rubric = match &request.rubric {
         Some(name) => Some(Assets::new(Some(Config::load(request.config.as_deref())?.folder())).rubric(name)?),
         None => run.as_ref().and_then(|run| Some(run.plan.manifest.judging.as_ref()?.rubric.clone())),
     };
     let mut given = Vec::new();
-    if let Some((run, rubric)) = run.as_ref().zip(rubric.as_ref()).filter(|(_, rubric)| rubric.kind != Kind::Dimensions)
+    if let Some((run, rubric)) =
+        run.as_ref().zip(rubric.as_ref()).filter(|(_, rubric)| rubric.kind != RubricKind::Dimensions)
     {
         given.push((Some(agreement::MET.to_owned()), Scale::SHARE));
         let turns = run.plan.cases.iter().flat_map(|case| &case.turns);
         let min = turns.map(|turn| lowest_score(rubric.criteria.iter().chain(&turn.criteria))).fold(0.0, f64::min);
-        given.extend((rubric.kind == Kind::Criteria).then(|| (Some(OVERALL.to_owned()), Scale { min, max: 1.0 })));
+        given
+            .extend((rubric.kind == RubricKind::Criteria).then(|| (Some(OVERALL.to_owned()), Scale { min, max: 1.0 })));
     }
     given.extend(request.scales.clone());
     let scales = Scales { rubric, fallback_names: Assets::new(None).rubric("cmb-clin")?, given };
@@ -105,7 +106,7 @@ fn analyse(request: &Request, run: Option<&Stored>, listener: &Listener) -> Resu
     let remarks = request
         .run
         .as_ref()
-        .map(|path| organise::gather(&Folder::new(path), &mut humans))
+        .map(|path| organise::gather(&RunFolder::new(path), &mut humans))
         .transpose()?
         .unwrap_or_default();
     if request.humans.is_empty() && humans.scores.is_empty() {
@@ -126,5 +127,5 @@ fn analyse(request: &Request, run: Option<&Stored>, listener: &Listener) -> Resu
     agreement.example =
         !request.humans.is_empty() && request.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }));
     let of_studies_only = request.humans.is_empty() && request.judged.is_empty();
-    Ok(Some(Saved { agreement, rated: study.rated(), remarks, of_studies_only, name: String::new() }))
+    Ok(Some(SavedAgreement { agreement, rated: study.rated(), remarks, of_studies_only, name: String::new() }))
 }

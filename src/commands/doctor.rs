@@ -6,12 +6,14 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use crate::client::call::Call;
-use crate::client::endpoint_state::Link;
+use crate::client::endpoint_state::EndpointState;
 use crate::client::retry;
 use crate::client::route::Route;
 use crate::client::stop::Stop;
+use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::{Message, Role};
-use crate::domain::record::{CallId, Outcome};
+use crate::domain::notice::{Result, anyhow, bail, ensure};
+use crate::domain::record::Outcome;
 use crate::settings::config::{Config, Endpoint};
 
 const MOST_TOKENS: u32 = 16;
@@ -28,7 +30,7 @@ pub struct Checkup {
 }
 
 /// Each replica is asked by itself. With no `names`, one model of each endpoint is.
-pub async fn check(config: &Config, names: &[String]) -> anyhow::Result<Vec<Checkup>> {
+pub async fn check(config: &Config, names: &[String]) -> Result<Vec<Checkup>> {
     let mut endpoints = indexmap::IndexSet::new();
     let first_of_each = config
         .model_names()
@@ -40,7 +42,7 @@ pub async fn check(config: &Config, names: &[String]) -> anyhow::Result<Vec<Chec
         let (endpoint, settings) = config.endpoint_of(name)?;
         checks.extend(settings.replicas().map(|replica| one(config, endpoint, replica.impatient(), name)));
     }
-    anyhow::ensure!(!checks.is_empty(), "there is no model to check; `clinjudge init` writes a config");
+    ensure!(!checks.is_empty(), "there is no model to check; `clinjudge init` writes a config");
     Ok(join_all(checks).await)
 }
 
@@ -57,11 +59,11 @@ async fn one(config: &Config, endpoint: &str, settings: Endpoint, name: &str) ->
         *limit = limit.map(|most| most.min(MOST_TOKENS));
         model.endpoint.clone_from(&address);
         let (route, stop) = (
-            Route::new(name, &model, Arc::new(Link::new(endpoint, &settings, None)?), config.streams(name)?),
+            Route::new(name, &model, Arc::new(EndpointState::new(endpoint, &settings, None)?), config.streams(name)?),
             Stop::default(),
         );
         let call = Call::new(
-            CallId::default(),
+            CallId::new(CallKind::Answer { candidate: name.to_owned() }, "", "", 0),
             &model,
             &[Message::new(Role::User, "Reply with the word OK.")],
             None,
@@ -72,7 +74,7 @@ async fn one(config: &Config, endpoint: &str, settings: Endpoint, name: &str) ->
             tokio::time::timeout(2 * settings.timeout(), retry::send(&route, &call, None, &stop, Default::default()))
                 .await;
         match sent
-            .map_err(|_| anyhow::anyhow!("it refuses with 429, or is too slow; check its quota"))?
+            .map_err(|_| anyhow!("it refuses with 429, or is too slow; check its quota"))?
             .map(|sent| (sent.outcome, sent.latency))
         {
             Some((Outcome::Reply(reply), latency)) => Ok((
@@ -80,9 +82,9 @@ async fn one(config: &Config, endpoint: &str, settings: Endpoint, name: &str) ->
                 reply.usage.is_none().then(|| "it reports no usage, so tokens and cost will be estimates".to_owned()),
             )),
             Some((Outcome::Failure(failure), _)) => {
-                anyhow::bail!(stop.reason().map_or(failure.message, |reason| reason.to_string()))
+                bail!(stop.reason().map_or(failure.message, |reason| reason.notice()))
             }
-            None => anyhow::bail!(stop.reason().map(|reason| reason.to_string()).unwrap_or_default()),
+            None => bail!(stop.reason().map(|reason| reason.notice()).unwrap_or_else(|| "".into())),
         }
     };
     let (seconds, message) = match ask.await {

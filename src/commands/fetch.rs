@@ -4,12 +4,12 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use sha1::{Digest, Sha1};
 use zip::ZipArchive;
 
 use crate::client::event::{Event, Listener};
+use crate::domain::notice::{Context, Result, bail, ensure};
 use crate::input::LARGEST_FILE;
 use crate::store::folder::replace_file;
 
@@ -41,7 +41,7 @@ pub async fn fetch(dataset: &Dataset, host: &str, folder: &Path, listener: &List
             Some(bytes) => bytes,
             None => {
                 let url = format!("{}/{}/{}/{path}", host.trim_end_matches('/'), dataset.repository, dataset.commit);
-                listener(Event::Notice(format!("Downloading {url}")));
+                listener(Event::Notice(format!("Downloading {url}").into()));
                 let advice =
                     || format!("cannot download {path}; try --mirror, or download it elsewhere and give it as --data");
                 let bytes = download(&client, &url).await.with_context(advice)?;

@@ -2,17 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-
-use crate::analysis::agreement::Saved;
+use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::Scored;
+use crate::domain::notice::{Context, Language, Result, ensure};
 use crate::output::export;
-use crate::output::report::Options;
-use crate::output::strings::Language;
+use crate::output::report::ReportOptions;
 use crate::rating::study_folder::StudyFolder;
 use crate::run::outputs::page;
 use crate::settings::assets::Assets;
-use crate::store::folder::{self, Folder, Stored};
+use crate::store::folder::{self, RunFolder, StoredRun};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -24,9 +22,9 @@ pub enum Form {
 
 /// Run folders, and folders that hold only an agreement study.
 pub struct Sources {
-    runs: Vec<Stored>,
-    folders: Vec<Folder>,
-    studies: Vec<Saved>,
+    runs: Vec<StoredRun>,
+    folders: Vec<RunFolder>,
+    studies: Vec<SavedAgreement>,
 }
 
 impl Sources {
@@ -34,22 +32,22 @@ impl Sources {
         let is_a_study =
             |path: &&PathBuf| !path.join(folder::MANIFEST).exists() && path.join(folder::AGREEMENT).exists();
         let (studies, runs): (Vec<&PathBuf>, Vec<&PathBuf>) = paths.iter().partition(is_a_study);
-        let folders: Vec<Folder> = runs.iter().map(Folder::new).collect();
+        let folders: Vec<RunFolder> = runs.iter().map(RunFolder::new).collect();
         let runs = folder::read_all(&runs.into_iter().cloned().collect::<Vec<_>>())?;
         let own = folders.iter().zip(&runs).map(|(folder, run)| agreement(folder, run));
         let studies =
-            own.chain(studies.into_iter().map(|path| Folder::new(path).agreement())).collect::<Result<Vec<_>>>()?;
+            own.chain(studies.into_iter().map(|path| RunFolder::new(path).agreement())).collect::<Result<Vec<_>>>()?;
         Ok(Self { runs, folders, studies: studies.into_iter().flatten().collect() })
     }
 
-    pub fn page(&self, options: Options, assets: &Assets) -> Result<String> {
-        page(&self.runs.iter().map(Stored::score).collect::<Vec<_>>(), &self.folders, &self.studies, options, assets)
+    pub fn page(&self, options: ReportOptions, assets: &Assets) -> Result<String> {
+        page(&self.runs.iter().map(StoredRun::score).collect::<Vec<_>>(), &self.folders, &self.studies, options, assets)
     }
 
     /// Returns the files written. A CSV file holds one table, so the items go in a second beside it.
-    pub fn write(&self, out: &Path, form: Form, options: Options, assets: &Assets) -> Result<Vec<PathBuf>> {
+    pub fn write(&self, out: &Path, form: Form, options: ReportOptions, assets: &Assets) -> Result<Vec<PathBuf>> {
         ensure!(form == Form::Html || !self.runs.is_empty(), "only run folders can be exported; name one");
-        let runs: Vec<Scored> = self.runs.iter().filter(|_| form != Form::Html).map(Stored::score).collect();
+        let runs: Vec<Scored> = self.runs.iter().filter(|_| form != Form::Html).map(StoredRun::score).collect();
         let sheets = || [export::summary, export::items].map(|sheet| sheet(&runs, options.without_transcripts));
         let files = match form {
             Form::Html => vec![(out.to_owned(), self.page(options, assets)?.into_bytes())],
@@ -63,6 +61,12 @@ impl Sources {
                 ]
             }
         };
+        if let [folder] = self.folders.as_slice()
+            && form == Form::Html
+            && std::path::absolute(out).ok() == std::path::absolute(folder.file(folder::REPORT)).ok()
+        {
+            folder.keep_report_language(options.language)?;
+        }
         out.parent()
             .map(std::fs::create_dir_all)
             .transpose()
@@ -75,8 +79,8 @@ impl Sources {
 }
 
 /// The saved study or, if raters have gone on since, a fresh one. One with ratings from files cannot be made anew.
-fn agreement(folder: &Folder, run: &Stored) -> Result<Option<Saved>> {
-    let saved = folder.agreement()?.map(|it| Saved { name: run.name.clone(), ..it });
+fn agreement(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
+    let saved = folder.agreement()?.map(|it| SavedAgreement { name: run.name.clone(), ..it });
     let is_behind =
         StudyFolder::all(folder).iter().any(|study| study.has_ratings_after(&folder.file(folder::AGREEMENT)));
     match is_behind && saved.as_ref().is_none_or(|it| it.of_studies_only || it.agreement.example) {
@@ -86,16 +90,11 @@ fn agreement(folder: &Folder, run: &Stored) -> Result<Option<Saved>> {
 }
 
 /// Writes the folder's report again, in the language that it has, after something was added beside the run.
-pub fn refresh(folder: &Folder, assets: &Assets) -> Result<()> {
+pub fn refresh(folder: &RunFolder, assets: &Assets) -> Result<()> {
     if !folder.file(folder::MANIFEST).exists() {
         return Ok(());
     }
-    let mut start = [0; 64];
-    _ = std::fs::File::open(folder.file(folder::REPORT))
-        .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));
-    let has = |language: &Language| String::from_utf8_lossy(&start).contains(&format!("lang=\"{}", language.code()));
-    let options =
-        Options { language: [Language::English, Language::Chinese].into_iter().find(has), ..Options::default() };
+    let options = ReportOptions { language: folder.report_language(), ..ReportOptions::default() };
     Sources::read(std::slice::from_ref(&folder.path))?
         .write(&folder.file(folder::REPORT), Form::Html, options, assets)
         .map(drop)

@@ -6,6 +6,8 @@ use thin_vec::ThinVec;
 use super::chat::{Message, Role};
 use super::criteria::Criterion;
 use super::key::{Key, Tags};
+use super::notice::Language;
+use crate::text::characters::is_han;
 
 /// Lists that are mostly empty are thin, here and in what it holds: an exam has hundreds of thousands of cases.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -102,6 +104,16 @@ impl Transcript {
     pub fn unanswered(case: usize, candidate: usize, turns: usize) -> Self {
         Self { case, candidate, answers: vec![None; turns], is_prediction: false, repeat: 0 }
     }
+}
+
+/// The language that most of the first cases are written in.
+pub fn language_of<'a>(cases: impl Iterator<Item = &'a Case>) -> Language {
+    let is_chinese = |case: &Case| {
+        let tags = case.tags.iter().flat_map(|tags| tags.values());
+        case.turns.iter().map(|turn| &turn.question).chain(tags).any(|text| text.chars().any(is_han))
+    };
+    let lead: i32 = cases.take(100).map(|case| if is_chinese(case) { 1 } else { -1 }).sum();
+    if lead > 0 { Language::Chinese } else { Language::English }
 }
 
 pub fn is_zero<T: Default + PartialEq>(number: &T) -> bool {

@@ -23,6 +23,16 @@ pub struct Message {
 }
 
 impl Role {
+    /// How a message's speaker is named inside a prompt. Cache keys depend on this text.
+    pub fn in_a_prompt(self) -> &'static str {
+        match self {
+            Self::System => "System",
+            Self::User => "User",
+            Self::Assistant => "Assistant",
+            Self::Tool => "Tool",
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::System => "system",

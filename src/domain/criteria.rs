@@ -1,7 +1,8 @@
 //! Criteria and key points: yes-or-no items with points, and the scores that follow from what is found for each.
 
-use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+
+use crate::domain::notice::{Result, ensure};
 
 pub const COVERAGE: &str = "coverage";
 pub const CONTRADICTION_RATE: &str = "contradiction_rate";

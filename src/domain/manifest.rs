@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::asking::Asking;
 use super::model::{Model, Sampling};
 use super::rubric::Rubric;
+use super::run_kind::RunKind;
 use super::task::Task;
 use crate::text::digest;
 
@@ -37,8 +38,8 @@ pub struct Manifest {
     pub asking: Asking,
     pub tasks: Vec<TaskPlan>,
     pub candidates: Vec<String>,
-    /// Whether the answers came from a file, not from calls.
-    pub answers_supplied: bool,
+    #[serde(flatten)]
+    pub kind: RunKind,
     pub judging: Option<Judging>,
     /// Every model that is called, by its name in the config.
     pub models: IndexMap<String, Model>,
@@ -52,9 +53,6 @@ pub struct Manifest {
     /// Set for the bundled model-written examples, so that no page passes them off as real results.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
-    /// Set for an audit, whose candidates are answers of known quality.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub audit_threshold: Option<f64>,
     pub starts: Vec<Start>,
 }
 
@@ -72,13 +70,13 @@ pub struct Judging {
     pub ask_again_prompt: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub split_prompt: Option<String>,
-    #[serde(default)]
-    pub manner: Manner,
+    #[serde(rename = "manner", default)]
+    pub options: JudgeOptions,
 }
 
 /// How verdicts become scores.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Manner {
+pub struct JudgeOptions {
     pub jury: Jury,
     /// Verdicts that each judge gives on an answer, which are averaged.
     pub samples: u32,
@@ -102,7 +100,7 @@ impl Jury {
     }
 }
 
-impl Default for Manner {
+impl Default for JudgeOptions {
     fn default() -> Self {
         Self { jury: Jury::Mean, samples: 1, by_probability: false }
     }
@@ -126,6 +124,10 @@ pub struct Start {
 }
 
 impl Manifest {
+    pub fn is_an_audit(&self) -> bool {
+        matches!(self.kind, RunKind::Audit { .. })
+    }
+
     /// Scores can be compared only where this is equal. A judge counts by what it is, not by its name or address.
     pub fn protocol(&self, task: usize) -> String {
         digest::short(digest::of_json(&self.protocol_parts(task)))
@@ -141,7 +143,7 @@ impl Manifest {
     pub fn protocol_parts(&self, task: usize) -> Vec<(&'static str, Value)> {
         let Asking { cot, explain, shots, votes, .. } = self.asking;
         let keyed =
-            self.tasks[task].task.parser.map(|parser| ("way of asking", json!([parser, cot, explain, shots, votes])));
+            self.tasks[task].task.parser().map(|parser| ("way of asking", json!([parser, cot, explain, shots, votes])));
         let Some(judging) = &self.judging else { return keyed.into_iter().collect() };
         let judge = |name: &String| match self.models.get(name) {
             Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
@@ -154,7 +156,7 @@ impl Manifest {
             ("rubric", judging.rubric.substance()),
             ("judge's prompt", json!(judging.prompt)),
             ("history", json!(self.history)),
-            ("way of combining verdicts", json!(judging.manner)),
+            ("way of combining verdicts", json!(judging.options)),
             (
                 "way of splitting references",
                 json!(judging.split_prompt.as_ref().zip(judging.judges.first().map(judge))),

@@ -22,20 +22,20 @@ impl Plan {
         };
         let can_judge = |judging: &Judging| {
             !judging.judges.is_empty()
-                && judging.manner.samples > 0
+                && judging.options.samples > 0
                 && judging.rubric.clone().checked().is_ok_and(|checked| checked == judging.rubric)
         };
         self.cases.iter().all(|case| {
             case.task < tasks.len()
                 && case.key.iter().flat_map(|key| &key.shots).all(|&at| (at as usize) < self.examples.len())
-        }) && tasks.iter().all(|it| it.task.check().is_ok() && (it.task.parser.is_some() || judging.is_some()))
+        }) && tasks.iter().all(|it| it.task.check().is_ok() && (it.task.is_keyed() || judging.is_some()))
             && self.manifest.asking.votes > 0
             && self.transcripts.iter().all(fits)
             && judging.as_ref().is_none_or(can_judge)
     }
 
     pub fn job_count(&self) -> usize {
-        match self.manifest.answers_supplied {
+        match self.manifest.kind.has_supplied_answers() {
             true => self.transcripts.len(),
             false => self.cases.len() * self.manifest.candidates.len() * self.manifest.repeats as usize,
         }
@@ -44,7 +44,7 @@ impl Plan {
     /// Jobs go case by case, so a run that stops early has the same cases for every model.
     pub fn job(&self, index: usize) -> Job<'_> {
         let manifest = &self.manifest;
-        let (position, candidate, repeat, supplied) = if manifest.answers_supplied {
+        let (position, candidate, repeat, supplied) = if manifest.kind.has_supplied_answers() {
             let transcript = &self.transcripts[index];
             (transcript.case, transcript.candidate, transcript.repeat, Some(transcript))
         } else {

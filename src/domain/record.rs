@@ -6,9 +6,11 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::call_id::CallId;
 use super::case::is_zero;
 use super::chat::{Reply, Usage};
 use super::model::ReplyFormat;
+use super::notice::Notice;
 
 /// Why an item has no score.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -48,49 +50,13 @@ impl Reason {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub reason: Reason,
-    pub message: String,
+    /// It is stored as its English sentence.
+    pub message: Notice,
 }
 
 impl Failure {
-    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+    pub fn new(reason: Reason, message: impl Into<Notice>) -> Self {
         Self { reason, message: message.into() }
-    }
-}
-
-/// The place of a call in its run.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct CallId {
-    pub task: String,
-    pub case: String,
-    /// The candidate, in a judge's call too. Empty where a judge splits a reference, which it does once for all.
-    pub model: String,
-    pub turn: u32,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub repeat: u32,
-    /// A hash of the answers that the call rests on. Should an answer be lost and asked again, the verdict on the
-    /// old one cannot pass for a verdict on the new one.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub basis: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub judge: Option<String>,
-    /// How many verdicts this judge, or votes this candidate, gave on the turn before.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub ask: u32,
-    /// Which shuffle of the options was shown; 0 for the data's own order.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub order: u32,
-    /// Which of the turn's criteria is checked.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub part: u32,
-    /// Which of several verdicts that are averaged.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub sample: u32,
-}
-
-impl CallId {
-    /// The model that the call goes to.
-    pub fn callee(&self) -> &str {
-        self.judge.as_deref().unwrap_or(&self.model)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::criteria::{CONTRADICTION_RATE, COVERAGE, Criterion, HARM_RATE, MOST_CRITERIA};
+use crate::domain::notice::{Result, bail, ensure};
 use crate::stats::Scale;
 use crate::text::names::loose;
 
@@ -26,7 +26,7 @@ pub struct Rubric {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
     #[serde(default)]
-    pub kind: Kind,
+    pub kind: RubricKind,
     /// For the other kinds, the scores that the code works out from the judge's findings.
     #[serde(default)]
     pub dimensions: Vec<Dimension>,
@@ -37,7 +37,7 @@ pub struct Rubric {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum RubricKind {
     #[default]
     Dimensions,
     Criteria,
@@ -99,7 +99,7 @@ impl Rubric {
     /// Checks a rubric as read from a file, and writes its dimension names in lower case.
     pub fn checked(mut self) -> Result<Self> {
         ensure!(self.format <= FORMAT, "it has format {}, which is newer than this clinjudge; upgrade", self.format);
-        if self.kind != Kind::Dimensions || !self.criteria.is_empty() {
+        if self.kind != RubricKind::Dimensions || !self.criteria.is_empty() {
             return self.with_computed_dimensions();
         }
         ensure!(!self.dimensions.is_empty(), "it has no dimension; add a [[dimensions]] table");
@@ -124,14 +124,14 @@ impl Rubric {
 
     fn with_computed_dimensions(mut self) -> Result<Self> {
         let names: &[&str] =
-            if self.kind == Kind::KeyPoints { &[COVERAGE, CONTRADICTION_RATE, HARM_RATE] } else { &[OVERALL] };
+            if self.kind == RubricKind::KeyPoints { &[COVERAGE, CONTRADICTION_RATE, HARM_RATE] } else { &[OVERALL] };
         let computed: Vec<Dimension> = names.iter().map(|name| Dimension::share(name)).collect();
         ensure!(
             self.dimensions.is_empty() || self.dimensions == computed,
             "it has dimensions beside criteria or key points; keep one kind"
         );
         ensure!(
-            self.kind != Kind::KeyPoints || self.criteria.is_empty(),
+            self.kind != RubricKind::KeyPoints || self.criteria.is_empty(),
             "key points come from the references; remove its criteria"
         );
         ensure!(self.criteria.len() <= MOST_CRITERIA, "it has more than {MOST_CRITERIA} criteria");
@@ -139,7 +139,7 @@ impl Rubric {
             criterion.check().map_err(|error| error.context(format!("criterion {number}")))?;
         }
         (self.dimensions, self.kind) =
-            (computed, if self.kind == Kind::KeyPoints { self.kind } else { Kind::Criteria });
+            (computed, if self.kind == RubricKind::KeyPoints { self.kind } else { RubricKind::Criteria });
         Ok(self)
     }
 

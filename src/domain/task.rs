@@ -1,10 +1,10 @@
 //! Tasks: how rows become cases and how replies are graded. A task is a file that chooses from closed lists.
 
-use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::rubric::first_format;
+use crate::domain::notice::{Result, ensure};
 
 const FORMAT: u32 = 1;
 
@@ -17,10 +17,12 @@ pub struct Task {
     pub name: String,
     #[serde(default)]
     pub about: String,
-    pub reader: Reader,
+    #[serde(rename = "reader")]
+    pub layout: Layout,
     pub prompt: String,
     pub rubric: Option<String>,
-    pub parser: Option<Parser>,
+    #[serde(rename = "parser", default)]
+    pub kind: TaskKind,
     /// The first is the one that ranks.
     #[serde(default)]
     pub metrics: Vec<MetricName>,
@@ -59,9 +61,36 @@ pub struct Task {
     pub published: Option<Published>,
 }
 
+/// How a task's replies are graded. A task file says which by naming a `parser`, or none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Option<Parser>", into = "Option<Parser>")]
+pub enum TaskKind {
+    /// A judge holds each answer against a rubric.
+    #[default]
+    Judged,
+    /// Each reply is parsed and compared with the data's key.
+    Keyed(Parser),
+}
+
+impl From<Option<Parser>> for TaskKind {
+    fn from(parser: Option<Parser>) -> Self {
+        parser.map_or(Self::Judged, Self::Keyed)
+    }
+}
+
+impl From<TaskKind> for Option<Parser> {
+    fn from(kind: TaskKind) -> Self {
+        match kind {
+            TaskKind::Judged => None,
+            TaskKind::Keyed(parser) => Some(parser),
+        }
+    }
+}
+
+/// How the rows of a task's data become cases.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reader {
+pub enum Layout {
     Clinical,
     Dialogue,
     Healthbench,
@@ -168,6 +197,19 @@ pub struct Published {
 }
 
 impl Task {
+    pub fn is_judged(&self) -> bool {
+        self.kind == TaskKind::Judged
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        matches!(self.kind, TaskKind::Keyed(_))
+    }
+
+    /// The parser of a keyed task.
+    pub fn parser(&self) -> Option<Parser> {
+        self.kind.into()
+    }
+
     pub fn suite(&self) -> Option<&str> {
         self.name.split_once('/').map(|(suite, _)| suite)
     }
@@ -191,22 +233,22 @@ impl Task {
 
     pub fn check(&self) -> Result<()> {
         ensure!(self.format <= FORMAT, "it has format {}, which is newer than this clinjudge; upgrade", self.format);
-        let Some(parser) = self.parser else {
+        let TaskKind::Keyed(parser) = self.kind else {
             ensure!(
-                matches!(self.reader, Reader::Clinical | Reader::Dialogue | Reader::Healthbench),
+                matches!(self.layout, Layout::Clinical | Layout::Dialogue | Layout::Healthbench),
                 "this reader needs a `parser`"
             );
             ensure!(self.rubric.is_some(), "it needs a `rubric` or a `parser`");
             return Ok(());
         };
-        let fits_reader = match self.reader {
-            Reader::Clinical | Reader::Dialogue | Reader::Healthbench => false,
-            Reader::Exam | Reader::Chid | Reader::C3 => parser == Parser::Choice,
-            Reader::Cmrc => parser == Parser::Excerpt,
-            Reader::Rows | Reader::Wsc | Reader::Promptcblue => parser != Parser::Choice,
+        let fits_reader = match self.layout {
+            Layout::Clinical | Layout::Dialogue | Layout::Healthbench => false,
+            Layout::Exam | Layout::Chid | Layout::C3 => parser == Parser::Choice,
+            Layout::Cmrc => parser == Parser::Excerpt,
+            Layout::Rows | Layout::Wsc | Layout::Promptcblue => parser != Parser::Choice,
         };
         ensure!(fits_reader, "its `parser` does not go with its `reader`");
-        ensure!(self.reader != Reader::Rows || !self.fields.is_empty(), "the reader `rows` needs `fields` to show");
+        ensure!(self.layout != Layout::Rows || !self.fields.is_empty(), "the reader `rows` needs `fields` to show");
         ensure!(!self.metrics.is_empty(), "it needs at least one of `metrics`");
         for metric in self.metrics.iter().chain(self.official.iter().flat_map(|official| &official.metrics)) {
             ensure!(metric.suits(parser), "the metric `{}` does not go with its `parser`", metric.as_str());

@@ -3,7 +3,6 @@
 use std::io::{Cursor, Read, Write};
 use std::sync::LazyLock;
 
-use anyhow::Result;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -12,9 +11,10 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::replies::TASKS;
 use super::{cases, edits, fixture, mutated, text_like};
+use crate::domain::notice::Result;
 use crate::domain::rubric::Rubric;
 use crate::domain::task::Task;
-use crate::input::answers::{Answers, Sheet};
+use crate::input::answers::{Answers, AnswerFile};
 use crate::input::dialogues::{self, Turns};
 use crate::input::{self, InputFile, exams, keyed, labels, parse_toml, passages, ratings};
 use crate::settings::config::Config;
@@ -80,7 +80,7 @@ fn read_in_every_way(bytes: Vec<u8>) -> Result<(), TestCaseError> {
     ] {
         let tasks = std::slice::from_ref(task(name));
         // A submission is often the data itself, with its answers filled in.
-        let sheet = Sheet::read(&file, tasks, Some(0), "m");
+        let sheet = AnswerFile::read(&file, tasks, Some(0), "m");
         outcomes.push(match (cases, sheet) {
             (Ok(cases), Ok(sheet)) if !cases.is_empty() => Answers::default().join(sheet, tasks, &cases, &[Some(0)]),
             (cases, sheet) => cases.and(sheet).map(drop),
@@ -115,7 +115,9 @@ static WORKBOOK: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
 fn workbook(edit: impl Fn(usize, &[u8]) -> Vec<u8>) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (position, (name, bytes)) in WORKBOOK.iter().enumerate() {
-        archive.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).unwrap();
+        archive
+            .start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))
+            .unwrap();
         archive.write_all(&edit(position, bytes)).unwrap();
     }
     archive.finish().unwrap().into_inner()

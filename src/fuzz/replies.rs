@@ -11,7 +11,7 @@ use crate::domain::key::Key;
 use crate::domain::rubric::tests::cmb;
 use crate::domain::task::Task;
 use crate::grading::answer::{self, Reading};
-use crate::grading::conversation::Exhibit;
+use crate::grading::conversation::JudgeInput;
 use crate::grading::judge::VerdictReader;
 use crate::settings::assets::Assets;
 
@@ -48,9 +48,9 @@ pub static TASKS: LazyLock<Vec<Task>> = LazyLock::new(|| Assets::new(None).tasks
 
 /// Tasks that differ only in their labels take the same path.
 static ONE_OF_EACH_KIND: LazyLock<Vec<&Task>> = LazyLock::new(|| {
-    let kind = |task: &Task| (task.parser, task.reader, task.scorer());
+    let kind = |task: &Task| (task.parser(), task.layout, task.scorer());
     let is_first = |&(at, task): &(usize, &Task)| TASKS[..at].iter().all(|earlier| kind(earlier) != kind(task));
-    TASKS.iter().enumerate().filter(is_first).map(|(_, task)| task).filter(|task| task.parser.is_some()).collect()
+    TASKS.iter().enumerate().filter(is_first).map(|(_, task)| task).filter(|task| task.is_keyed()).collect()
 });
 
 proptest! {
@@ -60,7 +60,7 @@ proptest! {
     fn a_verdict_is_a_fault_or_whole_and_on_the_scale(reply in text_like(VERDICTS), answer in text_like(VERDICTS)) {
         static READER: LazyLock<VerdictReader> = LazyLock::new(|| VerdictReader::new(&cmb()));
         let reply = Reply { content: Some(reply), ..Reply::default() };
-        if let Ok(verdict) = READER.read(&reply, &Exhibit { answer, ..Exhibit::default() }) {
+        if let Ok(verdict) = READER.read(&reply, &JudgeInput { answer, ..JudgeInput::default() }) {
             prop_assert_eq!(verdict.scores.len(), 4);
             prop_assert!(verdict.scores.iter().all(|score| (1.0..=5.0).contains(score)));
         }

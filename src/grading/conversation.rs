@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-use anyhow::Result;
 use serde_json::json;
 
 use super::prompt::Prompt;
+use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::History;
+use crate::domain::notice::Result;
 use crate::domain::plan::Job;
-use crate::domain::record::CallId;
 use crate::text::characters::is_han;
 use crate::text::digest;
 
@@ -24,7 +24,7 @@ pub struct Conversation<'a> {
 
 /// What a judge is shown of a turn. The candidate's name is not in it.
 #[derive(Debug, Clone, Default)]
-pub struct Exhibit<'a> {
+pub struct JudgeInput<'a> {
     pub description: &'a str,
     pub history: String,
     pub question: Cow<'a, str>,
@@ -45,21 +45,19 @@ impl<'a> Conversation<'a> {
     }
 
     pub fn answer_call(&self) -> CallId {
-        CallId {
-            task: self.job.task.to_owned(),
-            case: self.job.case.id.clone(),
-            model: self.job.model.to_owned(),
-            turn: self.job.case.turn_number(self.earlier.len()),
-            repeat: self.job.repeat,
-            basis: self.basis.clone(),
-            ..CallId::default()
-        }
+        self.call(CallKind::Answer { candidate: self.job.model.to_owned() }, self.basis.clone())
+    }
+
+    fn call(&self, kind: CallKind, basis: String) -> CallId {
+        let turn = self.job.case.turn_number(self.earlier.len());
+        CallId { repeat: self.job.repeat, basis, ..CallId::new(kind, self.job.task, &self.job.case.id, turn) }
     }
 
     /// A judge's first call on the current turn. `raw` is the reply with its thinking, which no later version of
     /// the code can read differently.
     pub fn verdict_call(&self, judge: &str, raw: &str) -> CallId {
-        CallId { basis: self.basis_with(raw), judge: Some(judge.to_owned()), ..self.answer_call() }
+        let kind = CallKind::Verdict { candidate: self.job.model.to_owned(), judge: judge.to_owned() };
+        self.call(kind, self.basis_with(raw))
     }
 
     /// The candidate's messages for the current turn.
@@ -86,20 +84,21 @@ impl<'a> Conversation<'a> {
         Ok(messages)
     }
 
-    pub fn exhibit(&self, answer: &str) -> Exhibit<'a> {
+    pub fn judge_input(&self, answer: &str) -> JudgeInput<'a> {
         let case = self.job.case;
         let context = case.context.iter().map(|message| (message.role, message.content.as_str()));
         let turns = case.turns.iter().zip(&self.earlier).flat_map(|(turn, answer)| {
             [(Role::User, turn.question.as_str()), (Role::Assistant, answer.as_deref().unwrap_or("(no answer)"))]
         });
-        let lines: Vec<String> = context.chain(turns).map(|(role, text)| format!("{role:?}: {text}")).collect();
+        let lines: Vec<String> =
+            context.chain(turns).map(|(role, text)| format!("{}: {text}", role.in_a_prompt())).collect();
         let turn = &case.turns[self.earlier.len()];
         let (mut question, mut reference) = (Cow::from(&turn.question), turn.reference.as_deref().map(Cow::from));
         if let Some(key) = &case.key {
             question = format!("{question}\n{}", key.options).into();
             reference = key.gold.as_ref().map(|gold| format!("{gold}\n{}", reference.unwrap_or_default()).into());
         }
-        Exhibit {
+        JudgeInput {
             description: &case.description,
             history: lines.join("\n\n"),
             question,

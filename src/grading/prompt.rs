@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Result, anyhow, bail};
 use regex::{Captures, Regex};
 use serde_json::Value;
 use tera::{Context, Tera};
 
+use crate::domain::notice::{Result, anyhow, bail};
 use crate::text::names::suggest;
 
 /// Tera escapes only names that end in `.html`, and prompts must stay as they are.

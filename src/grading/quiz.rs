@@ -1,17 +1,17 @@
 //! How a keyed case is put to a model: worked examples, votes, and shuffled options.
 
-use anyhow::Result;
 use serde_json::json;
 
 use super::answer::{self, Reading};
 use super::prompt::Prompt;
 use crate::domain::asking::Asking;
+use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::case::Case;
 use crate::domain::chat::{Message, Role};
 use crate::domain::key::{Key, Letters, Options};
 use crate::domain::manifest::TaskPlan;
+use crate::domain::notice::Result;
 use crate::domain::plan::{Job, Plan};
-use crate::domain::record::CallId;
 use crate::stats::{draw, seeded_by};
 use crate::text::characters::is_han;
 
@@ -22,8 +22,8 @@ pub struct Arrangement {
 }
 
 pub fn call(job: Job, order: u32, vote: u32) -> CallId {
-    let (task, case, model) = (job.task.to_owned(), job.case.id.clone(), job.model.to_owned());
-    CallId { task, case, model, turn: 1, repeat: job.repeat, ask: vote, order, ..CallId::default() }
+    let kind = CallKind::Answer { candidate: job.model.to_owned() };
+    CallId { repeat: job.repeat, ask: vote, order, ..CallId::new(kind, job.task, &job.case.id, 1) }
 }
 
 impl Arrangement {

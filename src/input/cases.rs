@@ -1,12 +1,12 @@
 //! Clinical cases: CMB-Clin's nested shape, or a table with one row per turn.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::format::decode::plain_line_ends;
 use super::{Column, InputFile, Row, criteria};
 use crate::domain::case::{Case, Turn};
+use crate::domain::notice::{Context, Result, anyhow, bail, ensure};
 use crate::text::names::loose;
 
 pub const ID: Column = Column(&[

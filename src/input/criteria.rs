@@ -1,6 +1,5 @@
 //! A case's own criteria, and a spreadsheet of key points that a doctor has corrected.
 
-use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use thin_vec::ThinVec;
@@ -9,6 +8,7 @@ use super::cases::{ID, TURN};
 use super::{Column, InputFile, Row};
 use crate::domain::case::Case;
 use crate::domain::criteria::{Criterion, MOST_CRITERIA};
+use crate::domain::notice::{Context, Result, bail, ensure};
 use crate::text::characters::half_width;
 use crate::text::excerpt::excerpt;
 use crate::text::names::loose;

@@ -3,17 +3,17 @@
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
-use super::InputFile;
 use super::format::limits::Room;
+use super::{InputFile, Origin};
+use crate::domain::notice::{Context, Result, bail};
 use crate::domain::task::Task;
 use crate::text::names::first_few;
 
 const DEEPEST: usize = 4;
 
-pub struct Shelf {
+pub struct DatasetFolder {
     root: PathBuf,
     archive: Option<InputFile>,
     /// Relative to the root, with `/`.
@@ -34,16 +34,17 @@ pub fn names_under(folder: &Path, depth: usize) -> Vec<String> {
     names
 }
 
-impl Shelf {
+impl DatasetFolder {
     /// `None` for a plain file.
-    pub fn open(path: &Path) -> Result<Option<Self>> {
+    pub fn open(origin: &Origin) -> Result<Option<Self>> {
+        let Some(path) = origin.path() else { return Ok(None) };
         if path.is_dir() {
             return Ok(Some(Self { root: path.to_owned(), archive: None, names: names_under(path, DEEPEST) }));
         }
         if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
             return Ok(None);
         }
-        let file = InputFile::open(path)?;
+        let file = origin.open()?;
         let archive = ZipArchive::new(Cursor::new(&file.bytes))
             .with_context(|| format!("{} is not a whole ZIP archive; get it again", file.name))?;
         let names = archive
@@ -76,7 +77,7 @@ impl Shelf {
             [name] => self.read(name).map(Some),
             several => bail!(
                 "{} holds several files for {}: {}; name one",
-                self.root.display(),
+                self.archive.as_ref().map_or_else(|| self.root.display().to_string(), |file| file.name.clone()),
                 task.name,
                 first_few(several, 4)
             ),

@@ -1,12 +1,12 @@
 //! Logged conversations in OpenAI's message form.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
 use super::cases::{ID, Ids, MODEL, MOST_TURNS};
 use super::{Column, InputFile, criteria};
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::{Message, Role, without_thinking};
+use crate::domain::notice::{Context, Result, anyhow, bail, ensure};
 use crate::text::excerpt::excerpt;
 
 const MESSAGES: Column = Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息", "prompt"]);
@@ -121,7 +121,7 @@ fn split(mut messages: Vec<Message>, turns: Turns, to_ask: bool) -> Result<(Case
             (Role::Assistant, Some((_, answer))) => *answer = Some(content),
             // What the model was given on the way to its answer belongs with the question.
             (Role::System | Role::Tool, Some((turn, _))) | (Role::User, Some((turn, None))) => {
-                turn.question = format!("{}\n\n{role:?}: {content}", turn.question);
+                turn.question = format!("{}\n\n{}: {content}", turn.question, role.in_a_prompt());
             }
             _ => {
                 case.turns.push(Turn::new(content, None));

@@ -1,6 +1,5 @@
 //! Multiple-choice exams: CMB-Exam, CMExam, a file of keys alone, or a user's own spreadsheet.
 
-use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::cases::{ID, Ids};
@@ -8,6 +7,7 @@ use super::keyed::TagReader;
 use super::{Column, InputFile, Row};
 use crate::domain::case::{Case, Turn};
 use crate::domain::key::{Key, Letters, Options};
+use crate::domain::notice::{Context, Result, bail, ensure};
 use crate::domain::task::Task;
 use crate::text::characters::half_width;
 use crate::text::excerpt::excerpt;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -11,7 +10,8 @@ use super::cases::{ID, Ids};
 use super::{Column, InputFile, Row};
 use crate::domain::case::{Case, Turn};
 use crate::domain::key::{Key, Tags};
-use crate::domain::task::{Parser, Reader, SubmissionForm, Task};
+use crate::domain::notice::{Context, Result, ensure};
+use crate::domain::task::{Layout, Parser, SubmissionForm, Task};
 use crate::text::names::{loose, suggest};
 
 pub const TASK: Column = Column(&["task_dataset", "task", "任务"]);
@@ -68,12 +68,12 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
         let question = question(row, task)?;
         let gold = row.named(&loose(task.gold_field())).map(|field| field.text_or_json()).transpose()?.flatten();
         let gold = gold.map(|gold| {
-            if task.parser == Some(Parser::Label) { super::format::row::plain_id(gold) } else { gold }.into_owned()
+            if task.parser() == Some(Parser::Label) { super::format::row::plain_id(gold) } else { gold }.into_owned()
         });
         if let Some((code, name)) = gold.as_ref().zip(row.text(&LABEL_NAME)?) {
             names.insert(code.clone(), name.into_owned());
         }
-        let row_copy = (repeats_rows || task.parser == Some(Parser::Spans)).then(|| row.to_json()).transpose()?;
+        let row_copy = (repeats_rows || task.parser() == Some(Parser::Spans)).then(|| row.to_json()).transpose()?;
         let key = Key { gold, row: row_copy.map(Box::new), ..Key::default() };
         cases.push(Case { tags: tags.of(row)?, ..keyed_case(ids.of(row)?, question, key) });
         Ok(())
@@ -92,9 +92,9 @@ pub fn keyed_case(id: String, question: String, key: Key) -> Case {
 
 /// The row as the model is shown it.
 pub fn question(row: &Row, task: &Task) -> Result<String> {
-    match task.reader {
-        Reader::Wsc => marked_sentence(&row.to_json()?),
-        Reader::Promptcblue => Ok(row.required(&INPUT)?.into()),
+    match task.layout {
+        Layout::Wsc => marked_sentence(&row.to_json()?),
+        Layout::Promptcblue => Ok(row.required(&INPUT)?.into()),
         _ => shown_fields(row, task),
     }
 }

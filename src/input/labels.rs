@@ -1,10 +1,10 @@
 //! Publishers' lists of labels, relation schemas and standard terms.
 
-use anyhow::{Context, Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 
 use super::format::workbook;
 use super::{Column, InputFile};
+use crate::domain::notice::{Context, Result, ensure};
 
 const CODE: Column = Column(&["label", "label_name", "标签"]);
 const NAME: Column = Column(&["label_desc", "label_des", "chinese_label_name", "name", "名称"]);

@@ -1,21 +1,48 @@
 //! Where a file to be read comes from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::InputFile;
+use super::format::file::InputFile;
+use crate::domain::notice::Result;
 
-/// A file to read: on disk, or bundled.
 #[derive(Debug, Clone)]
 pub enum Origin {
     Path(PathBuf),
-    Bundled { name: &'static str, bytes: &'static [u8] },
+    /// A file that the service has stored at `path`. Messages call it by the `name` that it was sent with.
+    Upload {
+        path: PathBuf,
+        name: String,
+    },
+    /// A file inside the binary.
+    Bundled {
+        name: &'static str,
+        bytes: &'static [u8],
+    },
 }
 
 impl Origin {
-    pub fn open(&self) -> anyhow::Result<InputFile> {
+    pub fn open(&self) -> Result<InputFile> {
         match self {
             Self::Path(path) => InputFile::open(path),
+            Self::Upload { path, name } => Ok(InputFile { name: name.clone(), ..InputFile::open(path)? }),
             Self::Bundled { name, bytes } => Ok(InputFile::from_bytes(*name, *bytes)),
+        }
+    }
+
+    /// Where it is on disk.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Path(path) | Self::Upload { path, .. } => Some(path),
+            Self::Bundled { .. } => None,
+        }
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Path(path) => path.display().to_string(),
+            Self::Upload { name, .. } => name.clone(),
+            Self::Bundled { name, .. } => (*name).to_owned(),
         }
     }
 }

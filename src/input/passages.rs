@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use regex::Regex;
 use serde::Deserialize;
@@ -13,6 +12,7 @@ use super::keyed::keyed_case;
 use super::{Column, InputFile};
 use crate::domain::case::Case;
 use crate::domain::key::{Key, Options};
+use crate::domain::notice::{Context, Result};
 
 const PARAGRAPHS: Column = Column(&["paragraphs"]);
 const CONTENT: Column = Column(&["content"]);

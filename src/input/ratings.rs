@@ -1,6 +1,5 @@
 //! Ratings by humans or judges: long, with `dimension` and `score`, or wide, with a column per dimension.
 
-use anyhow::{Result, anyhow, ensure};
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -8,6 +7,7 @@ use super::cases::{MODEL, TURN};
 use super::spellings::Spellings;
 use super::{Column, InputFile, Row};
 use crate::analysis::agreement::{AnswerKey, AnswerText, Ratings};
+use crate::domain::notice::{Refusal, Result, anyhow, ensure};
 use crate::text::characters::half_width;
 use crate::text::excerpt::excerpt;
 
@@ -136,7 +136,7 @@ fn key(row: &Row, models: &mut Spellings) -> Result<AnswerKey> {
 
 /// Each dimension of the row, with its cell's text.
 fn cells(row: &Row, is_a_score_column: impl Fn(&str) -> bool) -> Result<Vec<(String, Option<String>)>> {
-    let single = || Ok::<_, anyhow::Error>(row.text(&SCORE)?.map(String::from));
+    let single = || Ok::<_, Refusal>(row.text(&SCORE)?.map(String::from));
     if row.has(&DIMENSION) {
         ensure!(row.has(&SCORE), row.lacks(&SCORE));
         return Ok(vec![(row.required(&DIMENSION)?.into(), single()?)]);

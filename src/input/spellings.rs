@@ -1,9 +1,9 @@
 //! Notices one name typed in two ways, which would count as two raters or two models.
 
-use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::domain::notice::{Result, ensure};
 use crate::text::excerpt::excerpt;
 
 pub struct Spellings {

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Context, Result};
 use indexmap::IndexSet;
 use rust_xlsxwriter::{Format, Workbook};
 use serde_json::{Value, json};
 
 use crate::analysis::compare;
 use crate::analysis::score::{Metric, ModelResult, Scored};
+use crate::domain::notice::{Context, Result};
 use crate::stats::{Estimate, rounded};
 
 /// What a cell of Excel holds, less room for the remark below.
@@ -111,8 +111,12 @@ pub fn items(runs: &[Scored], without_transcripts: bool) -> Sheet {
 /// Each turn's key points once, in the form that `--key-points` reads.
 pub fn key_points(run: &Scored) -> Sheet {
     let (mut seen, mut rows) = (IndexSet::new(), Vec::new());
-    let is_of_key_points =
-        run.plan.manifest.judging.as_ref().is_some_and(|it| it.rubric.kind == crate::domain::rubric::Kind::KeyPoints);
+    let is_of_key_points = run
+        .plan
+        .manifest
+        .judging
+        .as_ref()
+        .is_some_and(|it| it.rubric.kind == crate::domain::rubric::RubricKind::KeyPoints);
     for (item, verdict) in run
         .items
         .iter()
@@ -226,7 +230,7 @@ pub fn markdown(runs: &[Scored], without_transcripts: bool) -> String {
         let interval = estimate.interval_text(3).map(|[low, high]| format!(" ({low} to {high})")).unwrap_or_default();
         estimate.value.map_or("–".to_owned(), |value| rounded(value, 3) + &interval)
     };
-    let (mut tables, of_models) = (Vec::new(), runs.iter().filter(|run| run.plan.manifest.audit_threshold.is_none()));
+    let (mut tables, of_models) = (Vec::new(), runs.iter().filter(|run| !run.plan.manifest.is_an_audit()));
     for audit in runs.iter().filter_map(crate::analysis::audit::of) {
         let rows = audit.probes.iter().map(|it| {
             line(vec![
@@ -288,7 +292,7 @@ pub fn markdown(runs: &[Scored], without_transcripts: bool) -> String {
         of_models
             .flat_map(|run| &run.summary.warnings)
             .filter(|_| !without_transcripts)
-            .map(|warning| escaped(warning) + "\n"),
+            .map(|warning| escaped(&warning.to_string()) + "\n"),
     );
     tables.join("\n")
 }

@@ -2,40 +2,11 @@
 
 use std::fmt::Display;
 
-use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
-use crate::domain::case::Case;
 use crate::domain::manifest::LEXICAL;
+use crate::domain::notice::{Context, Language, Result};
 use crate::domain::rubric::{Dimension, OVERALL, Rubric};
-use crate::text::characters::is_han;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Language {
-    #[serde(rename = "en")]
-    English,
-    #[serde(rename = "zh")]
-    Chinese,
-}
-
-impl Language {
-    /// The language that most of the first cases are written in.
-    pub fn of<'a>(cases: impl Iterator<Item = &'a Case>) -> Self {
-        let is_chinese = |case: &Case| {
-            let tags = case.tags.iter().flat_map(|tags| tags.values());
-            case.turns.iter().map(|turn| &turn.question).chain(tags).any(|text| text.chars().any(is_han))
-        };
-        let lead: i32 = cases.take(100).map(|case| if is_chinese(case) { 1 } else { -1 }).sum();
-        if lead > 0 { Self::Chinese } else { Self::English }
-    }
-
-    pub fn code(self) -> &'static str {
-        match self {
-            Self::English => "en",
-            Self::Chinese => "zh",
-        }
-    }
-}
 
 pub struct Strings {
     pub language: Language,

@@ -1,6 +1,5 @@
 //! Fills a page's template, with its style and script inside it and a policy that lets nothing else run or load.
 
-use anyhow::{Context as _, Result, anyhow};
 use base64::Engine;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -8,6 +7,7 @@ use sha2::{Digest, Sha256};
 use tera::{Context, Tera};
 
 use super::strings::Strings;
+use crate::domain::notice::{Context as _, Result, anyhow};
 
 const SHARED_STYLE: &str = "base.css";
 

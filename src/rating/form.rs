@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::study::Blinded;
 use crate::domain::criteria::Finding;
-use crate::domain::rubric::{Dimension, Kind, Rubric};
+use crate::domain::rubric::{Dimension, Rubric, RubricKind};
 use crate::output::strings::Strings;
 use crate::text::characters::half_width;
 use crate::text::names::loose;
@@ -39,9 +39,9 @@ pub struct Choice {
 
 pub fn questions(rubric: &Rubric, blinded: &Blinded, t: &Strings) -> Vec<Question> {
     let findings = match rubric.kind {
-        Kind::Dimensions => return rubric.dimensions.iter().map(|dimension| on_a_scale(dimension, t)).collect(),
-        Kind::Criteria => &FINDINGS[..2],
-        Kind::KeyPoints => &FINDINGS[2..],
+        RubricKind::Dimensions => return rubric.dimensions.iter().map(|dimension| on_a_scale(dimension, t)).collect(),
+        RubricKind::Criteria => &FINDINGS[..2],
+        RubricKind::KeyPoints => &FINDINGS[2..],
     };
     let choice = |&(finding, value): &(Finding, f64)| Choice {
         value,

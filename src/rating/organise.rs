@@ -1,6 +1,5 @@
 //! Starts rating studies, hands out and takes back their workbooks, and gathers their ratings.
 
-use anyhow::Result;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -10,11 +9,12 @@ use super::sheet;
 use super::study::{self, Design};
 use super::study_folder::StudyFolder;
 use crate::analysis::agreement::{Ratings, Remark};
+use crate::domain::notice::Result;
 use crate::input::InputFile;
 use crate::output::strings::Strings;
 use crate::settings::assets::Assets;
 use crate::store::clock::now;
-use crate::store::folder::Folder;
+use crate::store::folder::RunFolder;
 use crate::store::secret::secret;
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -36,7 +36,7 @@ pub struct RaterProgress {
     pub total: usize,
 }
 
-pub fn create(run: &Folder, design: &Design) -> Result<StudyFolder> {
+pub fn create(run: &RunFolder, design: &Design) -> Result<StudyFolder> {
     let (study, blinded) = study::draw(&run.read()?.score(), design, secret)?;
     StudyFolder::create(run, &study, &blinded)
 }
@@ -101,7 +101,7 @@ pub fn take_back(folder: &StudyFolder, files: &[InputFile], assets: &Assets) -> 
 }
 
 /// Adds the ratings of all the run's studies. Where one person rated an answer in two, the later study counts.
-pub fn gather(run: &Folder, ratings: &mut Ratings) -> Result<Vec<Remark>> {
+pub fn gather(run: &RunFolder, ratings: &mut Ratings) -> Result<Vec<Remark>> {
     let read = |folder: &StudyFolder| {
         folder.study().and_then(|study| Ok((folder.ratings(&study)?, folder.all_blinded(&study)?, study)))
     };

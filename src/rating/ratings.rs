@@ -7,7 +7,7 @@ use super::form::FINDINGS;
 use super::study::{Blinded, Study};
 use crate::analysis::agreement::{AnswerKey, MET, Ratings, Remark};
 use crate::domain::criteria::{self, Finding};
-use crate::domain::rubric::Kind;
+use crate::domain::rubric::RubricKind;
 
 pub const LONGEST_COMMENT: usize = 5000;
 
@@ -47,7 +47,7 @@ impl Rating {
             let answer = ratings.answer(AnswerKey { point, ..key.clone() }, None);
             ratings.add(answer, rater, dimension, score);
         };
-        if rubric.kind == Kind::Dimensions {
+        if rubric.kind == RubricKind::Dimensions {
             return self.scores.iter().for_each(|(dimension, &score)| add(0, dimension, score));
         }
         let finding = |number: u32| {

@@ -1,12 +1,12 @@
 //! A study's workbooks as raters return them: sorted, partly filled, or saved in another form.
 
-use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::form::{self, Question};
 use super::ratings::{LONGEST_COMMENT, Rating};
 use super::study::{Blinded, Study};
+use crate::domain::notice::{Context, Result, bail, ensure};
 use crate::input::{Column, InputFile, Row};
 use crate::output::strings::Strings;
 use crate::text::excerpt::excerpt;

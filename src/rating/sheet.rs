@@ -1,6 +1,5 @@
 //! A rater's share of a study as a blind workbook, for a hospital where no server can be reached.
 
-use anyhow::Result;
 use rust_xlsxwriter::{
     DataValidation, DataValidationRule, DocProperties, Format, FormatAlign, FormatBorder, Workbook, Worksheet,
 };
@@ -8,7 +7,8 @@ use rust_xlsxwriter::{
 use super::form::{self, Question};
 use super::ratings::Latest;
 use super::study::{Blinded, Study};
-use crate::domain::rubric::Kind;
+use crate::domain::notice::Result;
+use crate::domain::rubric::RubricKind;
 use crate::output::export::fitted;
 use crate::output::strings::Strings;
 
@@ -24,7 +24,7 @@ pub fn workbook(study: &Study, rater: usize, blinded: &[Blinded], latest: &Lates
     let text = Format::new().set_text_wrap().set_align(FormatAlign::Top).set_border(FormatBorder::Hair);
     let (title, input) =
         (text.clone().set_bold().set_background_color(0xe8edf3), text.clone().set_background_color(0xfff8e1));
-    let has_points = study.rubric.kind != Kind::Dimensions;
+    let has_points = study.rubric.kind != RubricKind::Dimensions;
     let first = form::questions(&study.rubric, &blinded[own.order[0]], t);
     let scored: Vec<&str> = if has_points {
         vec![t.get("point"), t.get("sheet_finding")]

@@ -1,17 +1,17 @@
 //! Rating studies: a blind sample of a run's answers, dealt out to raters.
 
-use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::mask::Mask;
 use crate::analysis::agreement::AnswerKey;
 use crate::analysis::score::{Item, Scored};
+use crate::domain::case::language_of;
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::History;
+use crate::domain::notice::{Context, Language, Result, ensure};
 use crate::domain::rubric::Rubric;
-use crate::output::strings::Language;
 use crate::stats::{sample, seeded_by};
 use crate::text::digest;
 
@@ -74,10 +74,7 @@ pub fn draw(run: &Scored, design: &Design, mut token: impl FnMut() -> String) ->
     let Design { size, overlap, seed, .. } = *design;
     let judging =
         run.plan.manifest.judging.as_ref().context("the run has no judge, so there is nothing to check by rating")?;
-    ensure!(
-        run.plan.manifest.audit_threshold.is_none(),
-        "an audit's answers are made by rule; rate a run of real models"
-    );
+    ensure!(!run.plan.manifest.is_an_audit(), "an audit's answers are made by rule; rate a run of real models");
     let names: IndexSet<&str> = design.raters.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
     ensure!(
         (1..=MOST_RATERS).contains(&names.len()) && names.len() == design.raters.len(),
@@ -110,7 +107,7 @@ pub fn draw(run: &Scored, design: &Design, mut token: impl FnMut() -> String) ->
         repeat: item.job.repeat,
         point: 0,
     };
-    let language = design.language.unwrap_or_else(|| Language::of(run.plan.cases.iter()));
+    let language = design.language.unwrap_or_else(|| language_of(run.plan.cases.iter()));
     let study = Study {
         format: FORMAT,
         seed,

@@ -4,11 +4,10 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-
 use super::ratings::{Latest, Rating};
 use super::study::{Blinded, FORMAT, Study};
-use crate::store::folder::{self, Folder};
+use crate::domain::notice::{Context, Result, ensure};
+use crate::store::folder::{self, RunFolder};
 use crate::text::compact_json;
 
 const STUDIES: &str = "studies";
@@ -23,13 +22,13 @@ pub struct StudyFolder {
 }
 
 impl StudyFolder {
-    pub fn of(run: &Folder, number: u32) -> Option<Self> {
+    pub fn of(run: &RunFolder, number: u32) -> Option<Self> {
         Some(Self { number, path: run.file(STUDIES).join(number.to_string()) })
             .filter(|it| it.path.join(STUDY).is_file())
     }
 
     /// Oldest first.
-    pub fn all(run: &Folder) -> Vec<Self> {
+    pub fn all(run: &RunFolder) -> Vec<Self> {
         let entries = fs::read_dir(run.file(STUDIES)).into_iter().flatten().flatten();
         let mut all: Vec<Self> =
             entries.filter_map(|entry| Self::of(run, entry.file_name().to_str()?.parse().ok()?)).collect();
@@ -37,7 +36,7 @@ impl StudyFolder {
         all
     }
 
-    pub fn create(run: &Folder, study: &Study, blinded: &[Blinded]) -> Result<Self> {
+    pub fn create(run: &RunFolder, study: &Study, blinded: &[Blinded]) -> Result<Self> {
         let parent = run.file(STUDIES);
         let unwritable = || format!("cannot write to {}", parent.display());
         fs::create_dir_all(&parent).with_context(unwritable)?;

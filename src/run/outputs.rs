@@ -1,20 +1,18 @@
 //! Writes the files that are derived from a run's records.
 
-use anyhow::{Context, Result};
-
-use crate::analysis::agreement::Saved;
+use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::Scored;
-use crate::domain::task::Reader;
-use crate::output::report::{self, Options, Subject};
-use crate::output::strings::Language;
+use crate::domain::notice::{Context, Language, Result};
+use crate::domain::task::Layout;
+use crate::output::report::{self, ReportOptions, Subject};
 use crate::output::submission;
 use crate::settings::assets::Assets;
-use crate::store::folder::{self, Folder};
+use crate::store::folder::{self, RunFolder};
 use crate::store::journal;
 
 const SUBMISSIONS: &str = "submissions";
 
-pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
+pub fn write(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
     folder.write(folder::SUMMARY, |file| {
         serde_json::to_writer_pretty(&mut *file, &run.summary)?;
         writeln!(file)
@@ -26,7 +24,7 @@ pub fn write(folder: &Folder, run: &Scored, assets: &Assets, language: Option<La
     let report = || {
         // A study that cannot be read is named by `report`, and is no reason to withhold the run's own results.
         let study = folder.agreement().ok().flatten();
-        let options = Options { language, ..Options::default() };
+        let options = ReportOptions { language, ..ReportOptions::default() };
         let page = page(std::slice::from_ref(run), std::slice::from_ref(folder), study.as_slice(), options, assets)?;
         folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))
     };
@@ -40,15 +38,15 @@ pub fn write_items(out: &mut dyn std::io::Write, run: &Scored) -> std::io::Resul
     folder::write_lines(out, &run.items, |item| item.line(manifest, &protocols[item.job.case.task]))
 }
 
-fn write_submissions(folder: &Folder, run: &Scored) -> Result<()> {
+fn write_submissions(folder: &RunFolder, run: &Scored) -> Result<()> {
     let manifest = &run.plan.manifest;
     // Answers to an exam that were graded from a file are a submission already.
-    if manifest.answers_supplied && manifest.tasks[0].task.reader == Reader::Exam {
+    if manifest.kind.has_supplied_answers() && manifest.tasks[0].task.layout == Layout::Exam {
         return Ok(());
     }
     for (candidate, model) in manifest.candidates.iter().enumerate() {
         let safe = crate::text::file_name::safe_for_a_file(model);
-        let own = Folder::new(folder.file(SUBMISSIONS).join(if safe == *model {
+        let own = RunFolder::new(folder.file(SUBMISSIONS).join(if safe == *model {
             safe
         } else {
             format!("{safe}-{}", candidate + 1)
@@ -64,9 +62,9 @@ fn write_submissions(folder: &Folder, run: &Scored) -> Result<()> {
 /// `folders` are those of the `runs`, in their order.
 pub fn page(
     runs: &[Scored],
-    folders: &[Folder],
-    studies: &[Saved],
-    options: Options,
+    folders: &[RunFolder],
+    studies: &[SavedAgreement],
+    options: ReportOptions,
     assets: &Assets,
 ) -> Result<String> {
     let journals: Vec<_> =

@@ -1,22 +1,47 @@
-//! What a user asks of a run, and what they are told while it goes.
+//! What a user asks of a run. Every front end fills one in, and `plan::validate` checks it for all of them.
 
 use std::path::PathBuf;
 
 use crate::analysis::gate::Gate;
+use crate::analysis::score::MOST_UNSCORED;
 use crate::client::pool::Workers;
 use crate::domain::asking::Asking;
-use crate::domain::manifest::{History, Manner};
+use crate::domain::manifest::{History, JudgeOptions};
+use crate::domain::notice::{FrontEnd, Language};
+use crate::domain::run_kind::RunKind;
 use crate::input::Origin;
 use crate::input::dialogues::Turns;
+use crate::store::cache;
+
+/// How many worked examples a question gets unless a number is given.
+pub const DEFAULT_SHOTS: u32 = 3;
 
 #[derive(Debug, Clone)]
-pub enum Candidates {
-    /// Models of the config, to be asked.
-    Asked(Vec<String>),
-    /// Files of answers; none when the data holds the answers. `name` is for rows that name no model.
-    Supplied { files: Vec<Origin>, name: Option<String> },
-    /// An audit's answers, made from the references.
-    Probes { threshold: f64 },
+pub struct Request {
+    /// The name of a task or a suite, or the path of a task file.
+    pub task: String,
+    pub data: DataChoices,
+    pub candidates: Candidates,
+    pub answering: AnswerChoices,
+    pub judging: JudgeChoices,
+    pub calling: CallChoices,
+    pub results: ResultChoices,
+    pub seed: u64,
+    pub config: Option<PathBuf>,
+}
+
+/// Which cases are taken, and the files that go with them.
+#[derive(Debug, Clone)]
+pub struct DataChoices {
+    /// `None` stands for what `fetch` has downloaded.
+    pub cases: Option<Origin>,
+    pub split: Option<String>,
+    pub key: Option<Origin>,
+    pub labels: Option<Origin>,
+    pub examples: Option<Origin>,
+    pub key_points: Option<Origin>,
+    pub turns: Turns,
+    pub selection: Selection,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -27,81 +52,120 @@ pub enum Selection {
     Sample(usize),
 }
 
+/// Whose answers are graded.
 #[derive(Debug, Clone)]
-pub struct Request {
-    pub task: String,
-    /// `None` for what `fetch` has downloaded.
-    pub data: Option<Origin>,
-    pub split: Option<String>,
-    pub key: Option<PathBuf>,
-    pub labels: Option<PathBuf>,
-    pub examples: Option<PathBuf>,
+pub enum Candidates {
+    /// Models of the config are asked.
+    Asked(Vec<String>),
+    /// The answers are in files or, without files, in the data. `name` is for rows that name no model.
+    Supplied { files: Vec<Origin>, name: Option<String> },
+    /// An audit makes its answers from the references.
+    Probes { threshold: f64 },
+}
+
+/// How the cases are put to the candidates.
+#[derive(Debug, Clone)]
+pub struct AnswerChoices {
+    pub prompt: Option<PathBuf>,
+    pub history: History,
+    pub repeats: u32,
     pub asking: Asking,
-    pub candidates: Candidates,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct JudgeChoices {
     pub judges: Vec<String>,
-    pub manner: Manner,
-    pub key_points: Option<PathBuf>,
-    pub config: Option<PathBuf>,
+    /// A rubric's name, or the path of its file.
     pub rubric: Option<String>,
     pub prompt: Option<PathBuf>,
-    pub judge_prompt: Option<PathBuf>,
-    pub history: History,
-    pub turns: Turns,
-    pub selection: Selection,
-    pub repeats: u32,
-    pub seed: u64,
-    pub out: Option<PathBuf>,
+    pub options: JudgeOptions,
+}
+
+/// How the calls are made and paid for. None of it changes a score.
+#[derive(Debug, Clone)]
+pub struct CallChoices {
     /// `None` turns the cache off.
     pub cache: Option<PathBuf>,
     pub budget: Option<f64>,
-    /// Gates that the caller will apply; their metrics are checked before anything is spent.
-    pub gates: Vec<Gate>,
-    /// `None` makes the calls here.
+    /// `None` makes the calls in this process.
     pub workers: Option<Workers>,
     /// Lets a run resume although a model's `base_url` has changed.
     pub endpoint_moved: bool,
-    /// The report's language; by default that of the cases.
-    pub language: Option<crate::output::strings::Language>,
-    /// The command line, for the manifest.
+}
+
+/// Where the results go, and what is asked of them.
+#[derive(Debug, Clone)]
+pub struct ResultChoices {
+    pub folder: Option<PathBuf>,
+    /// The report's language, which is that of the cases by default.
+    pub language: Option<Language>,
+    /// The largest share of a model's items that may be unscored in a complete run.
+    pub max_unscored: f64,
+    /// The caller applies these. Their metrics are checked before anything is spent.
+    pub gates: Vec<Gate>,
+    /// The command line that does the same, for the manifest.
     pub command: String,
+    /// Where the request was made. The warnings that are kept with the run speak its terms.
+    pub front_end: FrontEnd,
 }
 
 impl Request {
-    pub fn new(task: impl Into<String>, data: impl Into<Option<Origin>>, candidates: Candidates) -> Self {
+    /// A request with the default of every other choice.
+    pub fn new(task: impl Into<String>, cases: Option<Origin>, candidates: Candidates) -> Self {
         Self {
             task: task.into(),
-            data: data.into(),
-            split: None,
-            key: None,
-            labels: None,
-            examples: None,
-            asking: Asking::default(),
+            data: DataChoices {
+                cases,
+                split: None,
+                key: None,
+                labels: None,
+                examples: None,
+                key_points: None,
+                turns: Turns::Last,
+                selection: Selection::All,
+            },
             candidates,
-            judges: Vec::new(),
-            manner: Manner::default(),
-            key_points: None,
-            config: None,
-            rubric: None,
-            prompt: None,
-            judge_prompt: None,
-            history: History::Own,
-            turns: Turns::Last,
-            selection: Selection::All,
-            repeats: 1,
+            answering: AnswerChoices { prompt: None, history: History::Own, repeats: 1, asking: Asking::default() },
+            judging: JudgeChoices::default(),
+            calling: CallChoices {
+                cache: Some(cache::DEFAULT_PATH.into()),
+                budget: None,
+                workers: None,
+                endpoint_moved: false,
+            },
+            results: ResultChoices {
+                folder: None,
+                language: None,
+                max_unscored: MOST_UNSCORED,
+                gates: Vec::new(),
+                command: String::new(),
+                front_end: FrontEnd::CommandLine,
+            },
             seed: 0,
-            out: None,
-            cache: Some(crate::store::cache::DEFAULT_PATH.into()),
-            budget: None,
-            gates: Vec::new(),
-            workers: None,
-            endpoint_moved: false,
-            language: None,
-            command: String::new(),
+            config: None,
         }
     }
 
-    /// The bundled examples depend on no file of the user's.
+    /// Whether it grades the bundled examples, which depend on no file of the user's.
     pub fn is_example(&self) -> bool {
-        matches!(self.data, Some(Origin::Bundled { .. }))
+        matches!(self.data.cases, Some(Origin::Bundled { .. }))
+    }
+}
+
+impl Candidates {
+    pub fn run_kind(&self) -> RunKind {
+        match *self {
+            Self::Asked(_) => RunKind::Asked,
+            Self::Supplied { .. } => RunKind::Supplied,
+            Self::Probes { threshold } => RunKind::Audit { threshold },
+        }
+    }
+
+    /// The models that are called as candidates.
+    pub fn asked(&self) -> &[String] {
+        match self {
+            Self::Asked(names) => names,
+            Self::Supplied { .. } | Self::Probes { .. } => &[],
+        }
     }
 }

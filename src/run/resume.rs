@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use serde_json::json;
 
-use crate::domain::manifest::{Manifest, Manner};
+use crate::domain::manifest::{JudgeOptions, Manifest};
 use crate::domain::model::Model;
 use crate::domain::record::Records;
 use crate::text::digest;
@@ -42,7 +42,7 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, endpoint_m
     let tasks = |manifest: &Manifest| manifest.tasks.iter().map(|it| it.task.name.clone()).collect::<Vec<_>>();
     let set = |names: &[String]| names.iter().cloned().collect::<BTreeSet<_>>();
     let judges = |manifest: &Manifest| set(manifest.judging.as_ref().map_or(&[], |judging| &judging.judges));
-    let command = |manifest: &Manifest| if manifest.answers_supplied { "grade" } else { "run" };
+    let command = |manifest: &Manifest| if manifest.kind.has_supplied_answers() { "grade" } else { "run" };
     compare("the command", &command(old), &command(new));
     compare("the task", &tasks(old), &tasks(new));
     compare("the list of models", &set(&old.candidates), &set(&new.candidates));
@@ -68,7 +68,7 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, endpoint_m
         ("the file of examples", old.examples_hash != new.examples_hash),
         ("the data, its key, or the part of it chosen by --limit or --sample,", old.cases_hash != new.cases_hash),
         ("the file of answers", old.cases_hash == new.cases_hash && old.answers_hash != new.answers_hash),
-        ("the candidates' prompt", !new.answers_supplied && prompts(old) != prompts(new)),
+        ("the candidates' prompt", !new.kind.has_supplied_answers() && prompts(old) != prompts(new)),
         ("the rubric", judging.is_some_and(|(old, new)| old.rubric.substance() != new.rubric.substance())),
         (
             "the judge's prompt",
@@ -80,7 +80,7 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, endpoint_m
         ),
         (
             "--judge-samples or --by-probability",
-            judging.is_some_and(|(old, new)| Manner { jury: new.manner.jury, ..old.manner } != new.manner),
+            judging.is_some_and(|(old, new)| JudgeOptions { jury: new.options.jury, ..old.options } != new.options),
         ),
     ];
     found.extend(changes.iter().filter(|(_, changed)| *changed).map(|(what, _)| format!("{what} has changed")));

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::execute::executor::{Executor, Supplier};
@@ -15,6 +14,7 @@ use crate::client::pool::Pool;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::case::Transcript;
 use crate::domain::manifest::Manifest;
+use crate::domain::notice::{Context, Result, ensure};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
 use crate::input::dialogues::{self, Turns};
@@ -36,19 +36,19 @@ pub struct Graded {
 impl Grader {
     pub fn new(pool: &Pool, judges: Vec<String>, rubric: Option<String>, listener: Listener) -> Result<Self> {
         let supplied = Candidates::Supplied { files: Vec::new(), name: None };
-        let request = Request { judges, rubric, ..Request::new("dialogue", None::<Origin>, supplied) };
+        let mut request = Request::new("dialogue", None::<Origin>, supplied);
+        request.judging.judges = judges;
+        request.judging.rubric = rubric;
         let manifest = prepare::without_data(&request, &pool.config, &Assets::new(Some(pool.config.folder())))?;
         Ok(Self { dispatch: Dispatch::new(pool, &manifest, listener)?, manifest })
     }
 
-    /// `row` is as in a file of dialogues.
-    pub fn plan(&self, row: &Value) -> Result<Plan> {
+    /// The last assistant message is graded. A refusal blames `Setting::Messages` or `Setting::Criteria`.
+    pub fn plan(&self, messages: Vec<Value>, reference: Option<String>, criteria: Option<Vec<Value>>) -> Result<Plan> {
+        let row = serde_json::json!({"messages": messages, "reference": reference, "criteria": criteria});
         let file = InputFile::from_bytes("the request", row.to_string());
         let dialogue = dialogues::read(&file, Turns::Last, false)?.pop().context("there is no dialogue")?;
-        anyhow::ensure!(
-            dialogue.answers.iter().all(Option::is_some),
-            "`messages` has no assistant message to grade; add it"
-        );
+        ensure!(dialogue.answers.iter().all(Option::is_some), "`messages` has no assistant message to grade; add it");
         let transcript = Transcript { answers: dialogue.answers, ..Transcript::unanswered(0, 0, 0) };
         Ok(Plan {
             manifest: self.manifest.clone(),
@@ -80,7 +80,7 @@ impl Grader {
         }
         // What would have stopped a run is this request's failure.
         if let Some(reason) = stop.reason().filter(|_| item.failure.is_some()) {
-            item.failure = Some(Failure::new(Reason::CallFailed, reason.to_string()));
+            item.failure = Some(Failure::new(Reason::CallFailed, reason.notice()));
         }
         let mut line = serde_json::json!(item.line(&plan.manifest, &plan.manifest.protocol(0)));
         line["overall"] = score::Measure::all_of(&plan.manifest, 0)

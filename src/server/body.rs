@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Refusal;
+use super::ApiError;
 
 pub const LARGEST_FORM: usize = 256 << 10;
 pub const LARGEST_JSON: usize = 2 << 20;
@@ -26,17 +26,17 @@ pub struct Part {
     pub bytes: Bytes,
 }
 
-fn too_large(limit: usize) -> Refusal {
-    Refusal::new(
+fn too_large(limit: usize) -> ApiError {
+    ApiError::new(
         StatusCode::PAYLOAD_TOO_LARGE,
         format!("the body is larger than {} KiB, the most that this route takes", limit >> 10),
     )
 }
 
-async fn within<T>(limit: usize, reading: impl Future<Output = Result<T, Refusal>>) -> Result<T, Refusal> {
+async fn within<T>(limit: usize, reading: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
     let time = if limit > LARGEST_BATCH { UPLOAD_WITHIN } else { READ_WITHIN };
     let late = || {
-        Err(Refusal::new(
+        Err(ApiError::new(
             StatusCode::REQUEST_TIMEOUT,
             format!("the body did not arrive within {} seconds", time.as_secs()),
         ))
@@ -44,14 +44,14 @@ async fn within<T>(limit: usize, reading: impl Future<Output = Result<T, Refusal
     tokio::time::timeout(time, reading).await.unwrap_or_else(|_| late())
 }
 
-pub async fn bytes(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+pub async fn bytes(body: Body, limit: usize) -> Result<Vec<u8>, ApiError> {
     within(limit, async {
         let (mut chunks, mut bytes, mut size) = (body.into_data_stream(), Vec::new(), 0);
         // A client reads the refusal only once it has sent everything, so a moderate excess is heard out.
         while size <= limit + LARGEST_UPLOAD / 4
             && let Some(chunk) = chunks.next().await
         {
-            let chunk = chunk.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body broke off"))?;
+            let chunk = chunk.map_err(|_| ApiError::new(StatusCode::BAD_REQUEST, "the body broke off"))?;
             size += chunk.len();
             bytes.extend_from_slice(if size <= limit { &chunk } else { &[] });
         }
@@ -60,30 +60,30 @@ pub async fn bytes(body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
     .await
 }
 
-pub fn json(bytes: &[u8]) -> Result<Value, Refusal> {
+pub fn json(bytes: &[u8]) -> Result<Value, ApiError> {
     json_as(bytes)
 }
 
-pub fn json_as<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Refusal> {
+pub fn json_as<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ApiError> {
     let malformed = |error: serde_json::Error| {
         format!("the body is not a JSON object in UTF-8: {}", crate::text::excerpt::excerpt(&error.to_string(), 200))
     };
     serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
-        .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, malformed(error)))
+        .map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, malformed(error)))
 }
 
-pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Refusal> {
+pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, ApiError> {
     if !value.is_object() {
-        return Err(Refusal::new(StatusCode::BAD_REQUEST, "it must be a JSON object"));
+        return Err(ApiError::new(StatusCode::BAD_REQUEST, "it must be a JSON object"));
     }
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (path, problem) =
             (error.path().to_string(), crate::text::excerpt::excerpt(&error.inner().to_string(), 300));
         let missing = problem.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'));
         match missing {
-            Some(name) if path == "." => Refusal::field(name, &problem),
-            Some(name) => Refusal::field(format!("{path}.{name}"), &problem),
-            None => Refusal::field(&path, format!("{path}: {problem}")),
+            Some(name) if path == "." => ApiError::field(name, &problem),
+            Some(name) => ApiError::field(format!("{path}.{name}"), &problem),
+            None => ApiError::field(&path, format!("{path}: {problem}")),
         }
     })
 }
@@ -93,19 +93,19 @@ pub fn is_multipart(request: &Request) -> bool {
 }
 
 /// Without the fields that a browser sends although they were left empty.
-pub async fn parts(request: Request) -> Result<Vec<Part>, Refusal> {
+pub async fn parts(request: Request) -> Result<Vec<Part>, ApiError> {
     within(LARGEST_UPLOAD, async {
         let mut form = Multipart::from_request(request, &())
             .await
-            .map_err(|it| Refusal::new(StatusCode::BAD_REQUEST, it.body_text()))?;
+            .map_err(|it| ApiError::new(StatusCode::BAD_REQUEST, it.body_text()))?;
         let broken = |error: axum::extract::multipart::MultipartError| match error.status() {
             StatusCode::PAYLOAD_TOO_LARGE => too_large(LARGEST_UPLOAD),
-            _ => Refusal::new(StatusCode::BAD_REQUEST, error.body_text()),
+            _ => ApiError::new(StatusCode::BAD_REQUEST, error.body_text()),
         };
         let mut parts = Vec::new();
         while let Some(field) = form.next_field().await.map_err(broken)? {
             if parts.len() == MOST_PARTS {
-                return Err(Refusal::new(
+                return Err(ApiError::new(
                     StatusCode::BAD_REQUEST,
                     format!("the form has more than {MOST_PARTS} fields"),
                 ));
@@ -119,6 +119,6 @@ pub async fn parts(request: Request) -> Result<Vec<Part>, Refusal> {
     .await
 }
 
-pub async fn form(body: Body) -> Result<indexmap::IndexMap<String, String>, Refusal> {
+pub async fn form(body: Body) -> Result<indexmap::IndexMap<String, String>, ApiError> {
     Ok(url::form_urlencoded::parse(&bytes(body, LARGEST_FORM).await?).into_owned().collect())
 }

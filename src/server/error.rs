@@ -6,8 +6,10 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::domain::notice::Refusal;
+
 #[derive(Debug, Clone)]
-pub struct Refusal {
+pub struct ApiError {
     pub status: StatusCode,
     pub message: String,
     pub field: Option<String>,
@@ -27,7 +29,7 @@ struct ErrorDetail {
     field: Option<String>,
 }
 
-impl Refusal {
+impl ApiError {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self { status, message: message.into(), field: None }
     }
@@ -50,13 +52,13 @@ impl Refusal {
     }
 }
 
-impl From<anyhow::Error> for Refusal {
-    fn from(error: anyhow::Error) -> Self {
+impl From<Refusal> for ApiError {
+    fn from(error: Refusal) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}"))
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let code = self.status.canonical_reason().unwrap_or_default().to_lowercase().replace(' ', "_");
         let body = ErrorBody { error: ErrorDetail { code, message: self.message.clone(), field: self.field.clone() } };

@@ -15,7 +15,8 @@ use utoipa::ToSchema;
 
 use super::grader::{Key, Outcome};
 use super::submission::{Names, check_judges, check_rubric};
-use super::{App, Refusal, body};
+use super::{ApiError, App, body};
+use crate::domain::notice::Refusal;
 use crate::run::single::{Graded, Grader};
 
 const LARGEST_BATCH: usize = 100;
@@ -82,7 +83,7 @@ pub struct Grades {
 
 /// Grade the last answer of a dialogue
 #[utoipa::path(post, path = "/v1/grade", operation_id = "grade", request_body = GradeRequest, responses((status = 200, description = "A score, or why there is none", body = Grade)))]
-pub async fn one(State(app): State<App>, request: Body) -> Result<impl IntoResponse, Refusal> {
+pub async fn one(State(app): State<App>, request: Body) -> Result<impl IntoResponse, ApiError> {
     let bytes = body::bytes(request, body::LARGEST_JSON).await?;
     let key = blake3::hash(&bytes);
     let json = match app.grader.recall(&key) {
@@ -94,23 +95,23 @@ pub async fn one(State(app): State<App>, request: Body) -> Result<impl IntoRespo
 
 /// Grade up to 100 dialogues. If one is malformed, none is graded
 #[utoipa::path(post, path = "/v1/grade/batch", operation_id = "grade_batch", request_body = BatchRequest, responses((status = 200, description = "A result for each", body = Grades)))]
-pub async fn batch(State(app): State<App>, request: Body) -> Result<impl IntoResponse, Refusal> {
+pub async fn batch(State(app): State<App>, request: Body) -> Result<impl IntoResponse, ApiError> {
     let BatchRequest { items } = body::typed(body::json(&body::bytes(request, body::LARGEST_BATCH).await?)?)?;
     let most = LARGEST_BATCH.min(app.grader.most_pending);
     if !(1..=most).contains(&items.len()) {
-        return Err(Refusal::field("items", format!("a batch has from 1 to {most} items")));
+        return Err(ApiError::field("items", format!("a batch has from 1 to {most} items")));
     }
     let work = items.into_iter().enumerate().map(|(at, item)| {
         let key = blake3::hash(item.to_string().as_bytes());
         Ok((key, grading(&app, key, item).map_err(|refusal| refusal.within(&format!("items[{at}]")))?))
     });
-    let results = graded(&app, work.collect::<Result<_, Refusal>>()?).await?;
+    let results = graded(&app, work.collect::<Result<_, ApiError>>()?).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], [b"{\"results\":[", &*results.join(&b','), b"]}"].concat()))
 }
 
-async fn graded(app: &App, work: Vec<(Key, BoxFuture<'static, Outcome>)>) -> Result<Vec<Bytes>, Refusal> {
+async fn graded(app: &App, work: Vec<(Key, BoxFuture<'static, Outcome>)>) -> Result<Vec<Bytes>, ApiError> {
     let late = || {
-        Refusal::new(
+        ApiError::new(
             StatusCode::SERVICE_UNAVAILABLE,
             "the judge has not answered in ten minutes; grading goes on, so send the same request again",
         )
@@ -119,7 +120,7 @@ async fn graded(app: &App, work: Vec<(Key, BoxFuture<'static, Outcome>)>) -> Res
 }
 
 /// Checks the request at once, and returns the work that it asks for.
-fn grading(app: &App, key: Key, request: Value) -> Result<BoxFuture<'static, Outcome>, Refusal> {
+fn grading(app: &App, key: Key, request: Value) -> Result<BoxFuture<'static, Outcome>, ApiError> {
     let GradeRequest { messages, judge, reference, rubric, criteria } = body::typed(request)?;
     let panel = (judge.into_list(), rubric);
     let grader = app.grader.ready.get_or_insert_with(&panel, || {
@@ -127,22 +128,19 @@ fn grading(app: &App, key: Key, request: Value) -> Result<BoxFuture<'static, Out
         check_judges(app, "judge", &judges).and_then(|()| check_rubric(app, rubric.as_deref()))?;
         Grader::new(&app.pool, judges, rubric, super::logged())
             .map(Arc::new)
-            .map_err(|error| Refusal::field("judge", error))
+            .map_err(|error| ApiError::field("judge", error))
     })?;
-    let criteria = Value::from(criteria);
-    crate::input::criteria::from_json(Some(&criteria)).map_err(|error| Refusal::field("criteria", error))?;
+    crate::input::criteria::from_json(Some(&Value::from(criteria.clone()))).map_err(|error| ApiError::field("criteria", error))?;
     let plan =
-        grader.plan(&json!({"messages": messages, "reference": reference, "criteria": criteria})).map_err(|error| {
-            let causes: Vec<String> =
-                error.chain().map(ToString::to_string).filter(|it| it != "the request" && it != "line 1").collect();
-            Refusal::field("messages", causes.join(": "))
+        grader.plan(messages, reference, criteria).map_err(|error| {
+            ApiError::field("messages", error)
         })?;
     let app = app.clone();
     Ok(async move {
         let Graded { line, is_cached } = grader.grade(&app.pool, plan, &app.draining).await?.ok_or_else(|| {
-            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the server is shutting down; send the request again")
+            ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the server is shutting down; send the request again")
         })?;
-        let mut grade = Grade { cached: is_cached, ..serde_json::from_value(line).map_err(anyhow::Error::from)? };
+        let mut grade = Grade { cached: is_cached, ..serde_json::from_value(line).map_err(Refusal::from_defect)? };
         app.metrics.grades.get_or_create(&[("status", grade.status.clone())]).inc();
         let json = Bytes::from(json!(grade).to_string());
         if grade.scores.is_some() && app.pool.is_caching() {

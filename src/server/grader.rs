@@ -8,7 +8,8 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use rustc_hash::FxHashMap;
 
-use super::Refusal;
+use super::ApiError;
+use crate::domain::notice::Refusal;
 use crate::run::single::Grader;
 
 const RECENT_BYTES: u64 = 8 << 20;
@@ -16,7 +17,7 @@ const MOST_GRADERS: usize = 256;
 
 pub type Key = blake3::Hash;
 /// A grade as JSON.
-pub type Outcome = Result<Bytes, Refusal>;
+pub type Outcome = Result<Bytes, ApiError>;
 pub type Pending = Shared<BoxFuture<'static, Outcome>>;
 /// Judges and rubric.
 pub type Panel = (Vec<String>, Option<String>);
@@ -66,16 +67,16 @@ impl Graders {
 
     /// Starts all of the work that is not under way already, or none of it. It goes on if its client hangs up, so
     /// that what has been paid for reaches the cache.
-    pub fn start(&self, work: Vec<(Key, BoxFuture<'static, Outcome>)>) -> Result<Vec<Pending>, Refusal> {
+    pub fn start(&self, work: Vec<(Key, BoxFuture<'static, Outcome>)>) -> Result<Vec<Pending>, ApiError> {
         let mut pending = locked(&self.pending);
         if pending.len() + work.iter().filter(|(key, _)| !pending.contains_key(key)).count() > self.most_pending {
-            return Err(Refusal::busy("too many dialogues are being graded"));
+            return Err(ApiError::busy("too many dialogues are being graded"));
         }
         let start = |(key, grading): (Key, BoxFuture<'static, Outcome>)| {
             let spawn = || {
                 let (all, task) = (self.pending.clone(), tokio::spawn(grading));
                 let finished = async move {
-                    let outcome = task.await.unwrap_or_else(|defect| Err(anyhow::Error::from(defect).into()));
+                    let outcome = task.await.unwrap_or_else(|defect| Err(Refusal::from_defect(defect).into()));
                     locked(&all).remove(&key);
                     outcome
                 };

@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use subtle::ConstantTimeEq;
 
-use super::{App, Refusal, body};
+use super::{ApiError, App, body};
 use crate::store::clock::now;
 
 pub const TOKEN_VARIABLE: &str = "CLINJUDGE_TOKEN";
@@ -98,7 +98,7 @@ impl Guard {
     }
 }
 
-pub async fn check(State(app): State<App>, request: Request, next: Next) -> Result<Response, Refusal> {
+pub async fn check(State(app): State<App>, request: Request, next: Next) -> Result<Response, ApiError> {
     let (guard, headers, path) = (&app.guard, request.headers(), request.uri().path());
     let is_a_change = !request.method().is_safe();
     if path == "/healthz" {
@@ -107,19 +107,19 @@ pub async fn check(State(app): State<App>, request: Request, next: Next) -> Resu
     // These two check a secret of their own.
     let has_its_own_check = (path == "/login" && request.method() == "POST") || app.links.opens(&app, path).await;
     if !has_its_own_check && !guard.admits(headers) {
-        return Err(Refusal::new(
+        return Err(ApiError::new(
             StatusCode::UNAUTHORIZED,
             "send the server's token as `Authorization: Bearer`, or log in",
         ));
     }
     if !text(headers, "host").is_some_and(|host| guard.goes_by(host)) {
-        return Err(Refusal::new(
+        return Err(ApiError::new(
             StatusCode::FORBIDDEN,
             "the server does not go by the name in the Host header; start it with --host for that name",
         ));
     }
     if is_a_change && guard.is_from_another_site(headers) {
-        return Err(Refusal::new(StatusCode::FORBIDDEN, "a request from another site's page is refused"));
+        return Err(ApiError::new(StatusCode::FORBIDDEN, "a request from another site's page is refused"));
     }
     Ok(next.run(request).await)
 }
@@ -136,12 +136,12 @@ fn set_cookie(value: &str, seconds: u64, headers: &HeaderMap) -> [(HeaderName, S
     )]
 }
 
-pub async fn log_in(State(app): State<App>, headers: HeaderMap, request: Request) -> Result<Response, Refusal> {
+pub async fn log_in(State(app): State<App>, headers: HeaderMap, request: Request) -> Result<Response, ApiError> {
     let form = body::form(request.into_body()).await?;
     if !app.guard.is_the_token(form.get("token").map_or("", String::as_str)) {
-        return Err(Refusal {
+        return Err(ApiError {
             field: Some("token".to_owned()),
-            ..Refusal::new(StatusCode::UNAUTHORIZED, "that is not the server's token")
+            ..ApiError::new(StatusCode::UNAUTHORIZED, "that is not the server's token")
         });
     }
     let is_a_page = |path: &&String| path.starts_with("/runs/") || path.starts_with("/v1/runs/");

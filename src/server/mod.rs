@@ -20,17 +20,17 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-use error::Refusal;
+use error::ApiError;
 pub use guard::TOKEN_VARIABLE;
 use tokio::net::TcpListener;
 
 use crate::client::event::{Event, Listener};
 use crate::client::pool::Pool;
 use crate::client::stop::Stop;
+use crate::domain::notice::{Context, Refusal, Result, ensure};
 use crate::settings::assets::Assets;
 
 pub struct Settings {
@@ -66,10 +66,10 @@ impl Service {
 /// Files and scoring must not hold up the threads that answer requests.
 async fn blocking<T: Send + 'static>(
     app: &App,
-    work: impl FnOnce(&App) -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
+    work: impl FnOnce(&App) -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
     let app = app.clone();
-    tokio::task::spawn_blocking(move || work(&app)).await.map_err(anyhow::Error::from)?
+    tokio::task::spawn_blocking(move || work(&app)).await.map_err(Refusal::from_defect)?
 }
 
 pub struct Server {
@@ -130,7 +130,7 @@ impl Server {
 fn logged() -> Listener {
     Arc::new(|event| {
         if let Event::Warning(warning) = event {
-            tracing::warn!(warning);
+            tracing::warn!(%warning);
         }
     })
 }

@@ -16,7 +16,8 @@ use prometheus_client::registry::Registry;
 use serde_json::{Value, json};
 
 use super::render::Reader;
-use super::{App, Refusal, guard};
+use super::{ApiError, App, guard};
+use crate::domain::notice::Refusal;
 
 type By<M, const N: usize> = Family<[(&'static str, String); N], M>;
 
@@ -68,7 +69,7 @@ pub async fn health() -> Json<Value> {
 
 /// Metrics for Prometheus
 #[utoipa::path(get, path = "/metrics", responses((status = 200, description = "Text", body = String, content_type = "text/plain")))]
-pub async fn metrics(State(app): State<App>) -> Result<impl IntoResponse, Refusal> {
+pub async fn metrics(State(app): State<App>) -> Result<impl IntoResponse, ApiError> {
     let metrics = &app.metrics;
     for link in app.pool.links() {
         for (family, count) in [(&metrics.upstream, &link.requests), (&metrics.throttled, &link.throttled)] {
@@ -81,7 +82,7 @@ pub async fn metrics(State(app): State<App>) -> Result<impl IntoResponse, Refusa
     metrics.pending.set(app.grader.pending() as i64);
     metrics.runs.set(app.runs.active() as i64);
     let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &metrics.registry).map_err(anyhow::Error::from)?;
+    prometheus_client::encoding::text::encode(&mut text, &metrics.registry).map_err(Refusal::from_defect)?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 
@@ -95,11 +96,11 @@ pub async fn around(State(app): State<App>, request: Request, next: Next) -> Res
     let status = response.status();
     if status.is_client_error() || status.is_server_error() {
         let unexplained = || match status.as_u16() {
-            400 => Refusal::field("path", "a part of the path is malformed; studies, raters and places go by number"),
-            _ => Refusal::new(status, status.canonical_reason().unwrap_or_default().to_lowercase()),
+            400 => ApiError::field("path", "a part of the path is malformed; studies, raters and places go by number"),
+            _ => ApiError::new(status, status.canonical_reason().unwrap_or_default().to_lowercase()),
         };
         let (refusal, allowed) = (
-            response.extensions().get::<Refusal>().cloned().unwrap_or_else(unexplained),
+            response.extensions().get::<ApiError>().cloned().unwrap_or_else(unexplained),
             response.headers().get(header::ALLOW).cloned(),
         );
         response =

@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 
 use super::render::Reader;
 use super::runs_api::{self, Run};
-use super::{App, Refusal, blocking, studies_api, submission};
+use super::{ApiError, App, blocking, studies_api, submission};
 use crate::commands::agree;
 use crate::domain::manifest::LEXICAL;
 use crate::output::report;
 use crate::output::strings::Strings;
 use crate::rating::organise;
 use crate::rating::study_folder::StudyFolder;
-use crate::store::folder::Folder;
+use crate::store::folder::RunFolder;
 use crate::store::secret::secret;
 
 fn escaped(id: &str) -> String {
@@ -28,7 +28,7 @@ pub async fn home() -> Redirect {
     Redirect::to("/")
 }
 
-pub async fn runs(State(app): State<App>, reader: Reader) -> Result<Response, Refusal> {
+pub async fn runs(State(app): State<App>, reader: Reader) -> Result<Response, ApiError> {
     blocking(&app, move |app| {
         let (t, models) = (app.pages.strings(&reader), app.pool.config.model_names());
         app.pages.show(
@@ -48,15 +48,14 @@ pub async fn runs(State(app): State<App>, reader: Reader) -> Result<Response, Re
     .await
 }
 
-pub async fn run(State(app): State<App>, Path(id): Path<String>, reader: Reader) -> Result<Response, Refusal> {
+pub async fn run(State(app): State<App>, Path(id): Path<String>, reader: Reader) -> Result<Response, ApiError> {
     blocking(&app, move |app| {
         let (folder, mut values) =
             (app.runs.folder(&id)?, view(runs_api::describe(app, &id)?, app.pages.strings(&reader)));
         values["studies"] =
             json!(StudyFolder::all(&folder).iter().map(organise::progress).collect::<Result<Vec<_>, _>>()?);
-        values["can_be_rated"] = json!(
-            folder.manifest().ok().flatten().is_some_and(|it| it.judging.is_some() && it.audit_threshold.is_none())
-        );
+        values["can_be_rated"] =
+            json!(folder.manifest().ok().flatten().is_some_and(|it| it.judging.is_some() && !it.is_an_audit()));
         values["has_token"] = json!(app.guard.has_token());
         app.pages.show(&reader, "run", values)
     })
@@ -67,10 +66,10 @@ pub async fn study(
     State(app): State<App>,
     Path((id, number)): Path<(String, u32)>,
     reader: Reader,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     blocking(&app, move |app| {
         let (folder, t) = (studies_api::study(app, &id, number)?, app.pages.strings(&reader));
-        let run: Folder = app.runs.folder(&id)?;
+        let run: RunFolder = app.runs.folder(&id)?;
         let (study, saved) = (folder.study()?, agree::of_studies(&run, &run.read()?)?);
         let remarks = folder.ratings(&study)?.into_values().filter(|it| it.has_a_remark()).map(|it| it.remark(&study));
         app.pages.show(&reader, "study", json!({

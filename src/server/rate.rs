@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::render::Reader;
-use super::{App, Refusal, blocking, body};
+use super::{ApiError, App, blocking, body};
 use crate::domain::chat::{Message, Role};
-use crate::domain::rubric::Kind;
+use crate::domain::rubric::RubricKind;
 use crate::output::markdown;
 use crate::rating::form;
 use crate::rating::ratings::{LONGEST_COMMENT, Latest, Rating};
@@ -39,8 +39,8 @@ struct Desk {
     ratings: Latest,
 }
 
-fn dead_link() -> Refusal {
-    Refusal::new(StatusCode::UNAUTHORIZED, "this link is unknown or has been revoked")
+fn dead_link() -> ApiError {
+    ApiError::new(StatusCode::UNAUTHORIZED, "this link is unknown or has been revoked")
 }
 
 impl Links {
@@ -78,7 +78,7 @@ impl Links {
     }
 }
 
-fn search(app: &App) -> Result<(), Refusal> {
+fn search(app: &App) -> Result<(), ApiError> {
     let folders =
         app.runs.ids().into_iter().filter_map(|id| app.runs.folder(&id).ok()).flat_map(|run| StudyFolder::all(&run));
     folders.for_each(|folder| folder.study().iter().for_each(|study| app.links.add(&folder, study)));
@@ -89,8 +89,8 @@ fn search(app: &App) -> Result<(), Refusal> {
 async fn at_desk(
     app: &App,
     token: String,
-    work: impl FnOnce(&App, Desk) -> Result<Response, Refusal> + Send + 'static,
-) -> Result<Response, Refusal> {
+    work: impl FnOnce(&App, Desk) -> Result<Response, ApiError> + Send + 'static,
+) -> Result<Response, ApiError> {
     let outcome = blocking(app, move |app| {
         let (folder, rater) = app.links.get(&token).ok_or_else(dead_link)?;
         let study = folder.study()?;
@@ -98,7 +98,7 @@ async fn at_desk(
         work(app, Desk { ratings: folder.ratings(&study)?, folder, study, rater })
     });
     outcome.await.map_err(|refusal| match refusal.status.is_server_error() {
-        true => Refusal::new(
+        true => ApiError::new(
             refusal.status,
             "the study cannot be read or written, and this rating is not saved; tell the organiser",
         ),
@@ -116,8 +116,8 @@ impl Desk {
     }
 
     /// `place` counts from 1 in the rater's own order.
-    fn answer(&self, place: usize) -> Result<usize, Refusal> {
-        self.order().get(place.wrapping_sub(1)).copied().ok_or_else(|| Refusal::not_found("answer"))
+    fn answer(&self, place: usize) -> Result<usize, ApiError> {
+        self.order().get(place.wrapping_sub(1)).copied().ok_or_else(|| ApiError::not_found("answer"))
     }
 
     fn rating(&self, place: usize) -> Option<&Rating> {
@@ -131,7 +131,8 @@ impl Desk {
 
     /// A rating that came half filled from a workbook is still open.
     fn state(&self, place: usize) -> &'static str {
-        let needed = if self.study.rubric.kind == Kind::Dimensions { self.study.rubric.dimensions.len() } else { 1 };
+        let needed =
+            if self.study.rubric.kind == RubricKind::Dimensions { self.study.rubric.dimensions.len() } else { 1 };
         match self.rating(place).map(|it| it.scores.len()) {
             Some(0) => "skipped",
             Some(given) if given >= needed => "rated",
@@ -146,7 +147,7 @@ impl Desk {
     }
 }
 
-pub async fn overview(State(app): State<App>, Path(token): Path<String>, reader: Reader) -> Result<Response, Refusal> {
+pub async fn overview(State(app): State<App>, Path(token): Path<String>, reader: Reader) -> Result<Response, ApiError> {
     at_desk(&app, token, move |app, desk| {
         app.pages.show(&reader.preferring(desk.study.language), "desk", desk.values())
     })
@@ -157,7 +158,7 @@ pub async fn show(
     State(app): State<App>,
     Path((token, place)): Path<(String, usize)>,
     reader: Reader,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     at_desk(&app, token, move |app, desk| {
         page(app, &desk, place, desk.rating(place), None, &reader.preferring(desk.study.language))
     })
@@ -171,7 +172,7 @@ fn page(
     rating: Option<&Rating>,
     problem: Option<String>,
     reader: &Reader,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let (blinded, t) = (desk.folder.blinded(desk.answer(place)?)?, app.pages.strings(reader));
     let rating = rating.cloned().unwrap_or_default();
     let message = |it: &Message| json!({"role": t.term("x_role", it.role.as_str()), "html": markdown::html(&it.content, it.role == Role::Assistant)});
@@ -200,7 +201,7 @@ pub async fn save(
     Path((token, place)): Path<(String, usize)>,
     reader: Reader,
     request: Body,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let fields = body::form(request).await?;
     at_desk(&app, token, move |app, desk| {
         let (answer, reader) = (desk.answer(place)?, reader.preferring(desk.study.language));

@@ -1,14 +1,14 @@
 //! Fills the server's pages in the reader's language.
 
-use anyhow::Result;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{Refusal, guard};
-use crate::output::strings::{Language, Strings};
+use super::{ApiError, guard};
+use crate::domain::notice::{Language, Result};
+use crate::output::strings::Strings;
 use crate::output::templates::Templates;
 use crate::settings::assets::Assets;
 
@@ -70,7 +70,7 @@ impl Pages {
     }
 
     /// A rater's pages get a script of their own, which knows nothing of the organiser's routes.
-    pub fn show(&self, reader: &Reader, name: &str, mut values: Value) -> Result<Response, Refusal> {
+    pub fn show(&self, reader: &Reader, name: &str, mut values: Value) -> Result<Response, ApiError> {
         let is_for_a_rater = reader.path.starts_with("/rate/");
         (values["path"], values["is_for_a_rater"]) = (json!(reader.path), json!(is_for_a_rater));
         let script = if is_for_a_rater { "pages/rate.js" } else { "pages/organise.js" };
@@ -88,7 +88,7 @@ impl Pages {
     }
 
     /// Without a login, that page is the form to log in.
-    pub fn error(&self, reader: &Reader, refusal: &Refusal) -> Option<Response> {
+    pub fn error(&self, reader: &Reader, refusal: &ApiError) -> Option<Response> {
         let (t, is_for_a_rater) = (self.strings(reader), reader.path.starts_with("/rate/"));
         let (name, message) = match refusal.status {
             StatusCode::UNAUTHORIZED if is_for_a_rater => ("error", t.get("link_is_dead")),

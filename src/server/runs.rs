@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use rustc_hash::FxHashMap;
@@ -13,11 +12,13 @@ use tokio::sync::{Semaphore, watch};
 use utoipa::ToSchema;
 
 use super::submission::{FORMAT, Submission};
-use super::{App, Refusal};
+use super::{ApiError, App};
 use crate::client::event::{Event, Listener};
 use crate::client::stop::{Stop, StopReason};
+use crate::domain::notice::{Context, Refusal, Result, Words};
 use crate::run;
-use crate::store::folder::{self, Folder, Lock};
+use crate::store::folder::{self, Lock, RunFolder};
+use crate::store::notices::RunEnding;
 use crate::store::secret::secret;
 
 const UPLOADS: &str = "submission";
@@ -73,7 +74,7 @@ pub struct Runs {
 impl Runs {
     pub fn open(root: PathBuf) -> Result<Self> {
         let incoming = root.join(INCOMING);
-        let lock = Folder::new(&incoming).lock().with_context(|| {
+        let lock = RunFolder::new(&incoming).lock().with_context(|| {
             format!("cannot serve {}; is another server using it? Choose another --runs", root.display())
         })?;
         // What a crash left there was never accepted.
@@ -95,11 +96,12 @@ impl Runs {
         names.filter(|id| self.folder(id).is_ok()).collect()
     }
 
-    pub fn folder(&self, id: &str) -> Result<Folder, Refusal> {
+    pub fn folder(&self, id: &str) -> Result<RunFolder, ApiError> {
         let is_a_name = !id.is_empty() && !id.starts_with('.') && !id.contains(['/', '\\', ':']);
-        let is_a_run =
-            |folder: &Folder| is_a_name && (folder.file(folder::MANIFEST).is_file() || request_file(folder).is_file());
-        Some(Folder::new(self.root.join(id))).filter(is_a_run).ok_or_else(|| Refusal::not_found("run"))
+        let is_a_run = |folder: &RunFolder| {
+            is_a_name && (folder.file(folder::MANIFEST).is_file() || request_file(folder).is_file())
+        };
+        Some(RunFolder::new(self.root.join(id))).filter(is_a_run).ok_or_else(|| ApiError::not_found("run"))
     }
 
     pub fn active(&self) -> usize {
@@ -110,22 +112,26 @@ impl Runs {
         self.lock().get(id).map(|active| active.progress.subscribe())
     }
 
-    pub fn progress(&self, id: &str, folder: &Folder) -> Progress {
+    pub fn progress(&self, id: &str, folder: &RunFolder) -> Progress {
         let ended = || folder::read_versioned::<Ending>(&ending_file(folder), FORMAT).ok().map(|it| it.progress);
         self.follow(id).map(|it| it.borrow().clone()).or_else(ended).unwrap_or_else(|| {
-            let summary = fs::read_to_string(folder.file(folder::SUMMARY)).ok();
-            let status = match summary {
-                _ if folder.is_locked() => RunState::Running,
-                _ if request_file(folder).is_file() => RunState::Queued,
-                Some(summary) if !summary.contains("\n  \"stopped\": ") => RunState::Done,
-                _ => RunState::Incomplete,
+            if folder.is_locked() {
+                return Progress { status: RunState::Running, ..Progress::default() };
+            }
+            if request_file(folder).is_file() {
+                return Progress { status: RunState::Queued, ..Progress::default() };
+            }
+            let (status, message) = match folder.ending() {
+                Some(RunEnding::Complete) => (RunState::Done, None),
+                Some(RunEnding::Incomplete(why)) => (RunState::Incomplete, Some(why.english())),
+                None => (RunState::Incomplete, None),
             };
-            Progress { status, ..Progress::default() }
+            Progress { status, message, ..Progress::default() }
         })
     }
 
     /// The ending is written first, so that a crash in between cannot bring the run back.
-    pub fn cancel(&self, id: &str, folder: &Folder) -> Result<(), Refusal> {
+    pub fn cancel(&self, id: &str, folder: &RunFolder) -> Result<(), ApiError> {
         let all = self.lock();
         let Some(active) = all.get(id) else { return Ok(()) };
         end(folder, Progress { status: RunState::Cancelled, ..active.progress.borrow().clone() })?;
@@ -145,34 +151,35 @@ impl Runs {
     }
 }
 
-fn request_file(folder: &Folder) -> PathBuf {
+fn request_file(folder: &RunFolder) -> PathBuf {
     folder.file(UPLOADS).join(REQUEST)
 }
 
-fn ending_file(folder: &Folder) -> PathBuf {
+fn ending_file(folder: &RunFolder) -> PathBuf {
     folder.file(UPLOADS).join(ENDING)
 }
 
-pub fn submission(folder: &Folder) -> Option<Submission> {
+pub fn submission(folder: &RunFolder) -> Option<Submission> {
     folder::read_versioned(&request_file(folder), FORMAT).ok()
 }
 
-fn end(folder: &Folder, progress: Progress) -> Result<()> {
+fn end(folder: &RunFolder, progress: Progress) -> Result<()> {
     folder::replace_file(&ending_file(folder), true, |file| {
         Ok(serde_json::to_writer(file, &Ending { format: FORMAT, progress })?)
     })
 }
 
 /// Returns the run's id. The same key leads to the same folder, which makes a repeated submission find the first.
-pub fn submit(app: &App, submission: &Submission, contents: &[Bytes], key: Option<&str>) -> Result<String, Refusal> {
+pub fn submit(app: &App, submission: &Submission, contents: &[Bytes], key: Option<&str>) -> Result<String, ApiError> {
     let runs = &app.runs;
     let id = format!("run-{}", &key.map_or_else(secret, |key| crate::text::digest::of_bytes(key.as_bytes()))[..16]);
-    let (folder, fresh) = (Folder::new(runs.root.join(&id)), Folder::new(runs.root.join(INCOMING).join(secret())));
+    let (folder, fresh) =
+        (RunFolder::new(runs.root.join(&id)), RunFolder::new(runs.root.join(INCOMING).join(secret())));
     let earlier = || match self::submission(&folder) {
         Some(earlier) if serde_json::json!(earlier) == serde_json::json!(submission) => Some(Ok(id.clone())),
-        Some(_) => Some(Err(Refusal {
+        Some(_) => Some(Err(ApiError {
             status: StatusCode::CONFLICT,
-            ..Refusal::field("Idempotency-Key", "this key was used for another submission; choose a new one")
+            ..ApiError::field("Idempotency-Key", "this key was used for another submission; choose a new one")
         })),
         None => None,
     };
@@ -180,7 +187,7 @@ pub fn submit(app: &App, submission: &Submission, contents: &[Bytes], key: Optio
         return outcome;
     }
     if runs.active() >= MOST_RUNNING + MOST_WAITING {
-        return Err(Refusal::busy("too many runs are waiting"));
+        return Err(ApiError::busy("too many runs are waiting"));
     }
     let stored = store(app, submission, contents, &fresh).and_then(|()| {
         Ok(fs::rename(&fresh.path, &folder.path)
@@ -196,7 +203,7 @@ pub fn submit(app: &App, submission: &Submission, contents: &[Bytes], key: Optio
 }
 
 /// Writes the files, and refuses whatever can be found wrong without a call.
-fn store(app: &App, submission: &Submission, contents: &[Bytes], folder: &Folder) -> Result<(), Refusal> {
+fn store(app: &App, submission: &Submission, contents: &[Bytes], folder: &RunFolder) -> Result<(), ApiError> {
     let uploads = folder.file(UPLOADS);
     let request = submission.request(app, &uploads, &folder.path)?;
     for ((_, name, _), bytes) in submission.files.iter().zip(contents) {
@@ -210,7 +217,7 @@ fn store(app: &App, submission: &Submission, contents: &[Bytes], folder: &Folder
 }
 
 /// Names files as they were uploaded, and finds the field from the file or the flag that the message speaks of.
-fn in_the_users_terms(submission: &Submission, uploads: &Path, message: &str) -> Refusal {
+fn in_the_users_terms(submission: &Submission, uploads: &Path, message: &str) -> ApiError {
     let (mut field, mut message) = (None, message.to_owned());
     for (role, name, _) in &submission.files {
         let path = uploads.join(name).display().to_string();
@@ -230,7 +237,7 @@ fn in_the_users_terms(submission: &Submission, uploads: &Path, message: &str) ->
         ("--explain", "explain"),
         ("api_key_env", "models"),
     ];
-    Refusal::field(field.or(flags.iter().find(|it| message.contains(it.0)).map(|it| it.1)).unwrap_or("data"), message)
+    ApiError::field(field.or(flags.iter().find(|it| message.contains(it.0)).map(|it| it.1)).unwrap_or("data"), message)
 }
 
 pub fn resume_all(app: &App) {
@@ -241,15 +248,15 @@ pub fn resume_all(app: &App) {
     }
 }
 
-pub fn resume(app: &App, id: &str, folder: Folder) -> Result<(), Refusal> {
+pub fn resume(app: &App, id: &str, folder: RunFolder) -> Result<(), ApiError> {
     if !request_file(&folder).is_file() {
-        return Err(Refusal::new(
+        return Err(ApiError::new(
             StatusCode::CONFLICT,
             "this run was started from the command line; the same command resumes it",
         ));
     }
     if app.runs.lock().get(id).is_some_and(|active| active.stop.is_raised()) {
-        return Err(Refusal::new(StatusCode::CONFLICT, "the run is still stopping; resume it once it has ended"));
+        return Err(ApiError::new(StatusCode::CONFLICT, "the run is still stopping; resume it once it has ended"));
     }
     if app.runs.follow(id).is_none() {
         _ = fs::remove_file(ending_file(&folder));
@@ -258,7 +265,7 @@ pub fn resume(app: &App, id: &str, folder: Folder) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn start(app: &App, id: &str, folder: Folder) {
+fn start(app: &App, id: &str, folder: RunFolder) {
     let active = Active { stop: Stop::default(), progress: watch::Sender::default() };
     let mut all = app.runs.lock();
     if all.contains_key(id) || app.draining.is_raised() {
@@ -289,7 +296,7 @@ fn start(app: &App, id: &str, folder: Folder) {
     });
 }
 
-fn execute(app: &App, folder: &Folder, active: &Active) -> Result<(RunState, Option<String>), Refusal> {
+fn execute(app: &App, folder: &RunFolder, active: &Active) -> Result<(RunState, Option<String>), ApiError> {
     let submission: Submission = folder::read_versioned(&request_file(folder), FORMAT)?;
     let (request, progress) = (submission.request(app, &folder.file(UPLOADS), &folder.path)?, active.progress.clone());
     progress.send_modify(|progress| progress.status = RunState::Running);
@@ -298,20 +305,11 @@ fn execute(app: &App, folder: &Folder, active: &Active) -> Result<(RunState, Opt
         Event::Progress { steps, .. } => {
             progress.send_modify(|progress| (progress.done, progress.message) = (progress.done + steps, None))
         }
-        Event::Warning(warning) => progress.send_modify(|progress| progress.message = Some(warning)),
+        Event::Warning(warning) => progress.send_modify(|progress| progress.message = Some(warning.english())),
         Event::Notice(_) | Event::Finished => {}
     });
     let finished = tokio::runtime::Handle::current()
-        .block_on(run::run_in(&app.pool, &request, &listener, &active.stop))
-        .map_err(anyhow::Error::from)?;
-    let unscored = finished.summary.worst_unscored().filter(|(_, share)| *share > run::MOST_UNSCORED);
-    let unscored =
-        unscored.map(|(result, share)| format!("{:.1}% of {}'s items are unscored", 100.0 * share, result.model));
-    let message = finished
-        .summary
-        .stopped
-        .clone()
-        .or(unscored)
-        .or((!finished.is_written).then(|| "the results could not be written".to_owned()));
+        .block_on(run::run_in(&app.pool, &request, &listener, &active.stop))?;
+    let message = finished.shortfall.map(|shortfall| shortfall.english());
     Ok((if message.is_some() { RunState::Incomplete } else { RunState::Done }, message))
 }

@@ -15,11 +15,11 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::runs::{self, Progress, RunState};
 use super::submission::{self, RunRequest};
-use super::{App, Refusal, blocking, guard};
+use super::{ApiError, App, blocking, guard};
 use crate::commands::reporting::Sources;
-use crate::output::report::Options;
-use crate::output::strings::Language;
-use crate::store::folder::{self, Folder, Stored};
+use crate::domain::notice::{Language, Refusal, Result};
+use crate::output::report::ReportOptions;
+use crate::store::folder::{self, RunFolder, StoredRun};
 
 const EVENTS_APART: Duration = Duration::from_millis(250);
 
@@ -47,14 +47,14 @@ pub struct RunList {
 }
 
 #[derive(Deserialize, IntoParams)]
-pub struct ReportOptions {
+pub struct ReportQuery {
     /// `en` or `zh`. The default is the language of the cases.
     #[param(value_type = Option<String>, pattern = "^(en|zh)$")]
     lang: Option<Language>,
     no_transcripts: Option<bool>,
 }
 
-pub fn describe(app: &App, id: &str) -> Result<Run, Refusal> {
+pub fn describe(app: &App, id: &str) -> Result<Run, ApiError> {
     let folder = app.runs.folder(id)?;
     let (submission, manifest) = (runs::submission(&folder), folder.manifest().ok().flatten());
     let stored_task = manifest.as_ref().and_then(|it| {
@@ -82,11 +82,11 @@ pub fn all(app: &App) -> RunList {
 }
 
 /// A run that is still waiting has nothing to read yet.
-pub fn begun<T>(app: &App, id: &str, read: impl FnOnce(&Folder) -> anyhow::Result<T>) -> Result<T, Refusal> {
+pub fn begun<T>(app: &App, id: &str, read: impl FnOnce(&RunFolder) -> Result<T>) -> Result<T, ApiError> {
     let folder = app.runs.folder(id)?;
     read(&folder).map_err(|error| match folder.file(folder::JOURNAL).exists() {
         true => error.into(),
-        false => Refusal::new(StatusCode::CONFLICT, "the run has not begun, so it has no results"),
+        false => ApiError::new(StatusCode::CONFLICT, "the run has not begun, so it has no results"),
     })
 }
 
@@ -95,7 +95,7 @@ pub fn begun<T>(app: &App, id: &str, read: impl FnOnce(&Folder) -> anyhow::Resul
     request_body(content((RunRequest = "application/json"), (RunRequest = "multipart/form-data"))),
     params(("Idempotency-Key" = Option<String>, Header, description = "The same key with the same submission gives the same run")),
     responses((status = 202, description = "Accepted", body = Run)))]
-pub async fn submit(State(app): State<App>, request: Request) -> Result<impl IntoResponse, Refusal> {
+pub async fn submit(State(app): State<App>, request: Request) -> Result<impl IntoResponse, ApiError> {
     let key = guard::text(request.headers(), "idempotency-key").filter(|key| !key.is_empty()).map(str::to_owned);
     let _turn = app.uploads.acquire().await;
     let (submission, contents) = submission::read(request).await?;
@@ -109,13 +109,13 @@ pub async fn submit(State(app): State<App>, request: Request) -> Result<impl Int
 
 /// List the runs
 #[utoipa::path(get, path = "/v1/runs", operation_id = "list_runs", responses((status = 200, description = "All", body = RunList)))]
-pub async fn list(State(app): State<App>) -> Result<Json<RunList>, Refusal> {
+pub async fn list(State(app): State<App>) -> Result<Json<RunList>, ApiError> {
     blocking(&app, |app| Ok(Json(all(app)))).await
 }
 
 /// A run's state, and its summary once it has ended
 #[utoipa::path(get, path = "/v1/runs/{id}", operation_id = "show_run", params(("id" = String, Path)), responses((status = 200, description = "The run", body = Run)))]
-pub async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Run>, Refusal> {
+pub async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Run>, ApiError> {
     blocking(&app, move |app| {
         let run = describe(app, &id)?;
         let has_ended = !matches!(run.progress.status, RunState::Queued | RunState::Running);
@@ -128,7 +128,7 @@ pub async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json
 /// Follow a run: `progress` events, and a last one named `end`
 #[utoipa::path(get, path = "/v1/runs/{id}/events", operation_id = "follow_run", params(("id" = String, Path)),
     responses((status = 200, description = "Server-sent events, each with the JSON of a Progress", body = Object, content_type = "text/event-stream")))]
-pub async fn events(State(app): State<App>, Path(id): Path<String>) -> Result<impl IntoResponse, Refusal> {
+pub async fn events(State(app): State<App>, Path(id): Path<String>) -> Result<impl IntoResponse, ApiError> {
     let folder = app.runs.folder(&id)?;
     let next = move |last: Option<Progress>| {
         let (app, id, folder) = (app.clone(), id.clone(), folder.clone());
@@ -152,37 +152,37 @@ pub async fn events(State(app): State<App>, Path(id): Path<String>) -> Result<im
 
 /// The summary, from the records so far
 #[utoipa::path(get, path = "/v1/runs/{id}/results", operation_id = "run_results", params(("id" = String, Path)), responses((status = 200, description = "As summary.json", body = Object)))]
-pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Value>, Refusal> {
-    blocking(&app, move |app| Ok(Json(serde_json::json!(begun(app, &id, Folder::read)?.score().summary)))).await
+pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Value>, ApiError> {
+    blocking(&app, move |app| Ok(Json(serde_json::json!(begun(app, &id, RunFolder::read)?.score().summary)))).await
 }
 
 /// The items, from the records so far
 #[utoipa::path(get, path = "/v1/runs/{id}/items", operation_id = "run_items", params(("id" = String, Path)),
     responses((status = 200, description = "As items.jsonl", body = String, content_type = "application/jsonl")))]
-pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<impl IntoResponse, Refusal> {
+pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<impl IntoResponse, ApiError> {
     let lines = blocking(&app, move |app| {
-        let (stored, mut lines): (Stored, _) = (begun(app, &id, Folder::read)?, Vec::new());
-        crate::run::write_items(&mut lines, &stored.score()).map_err(anyhow::Error::from)?;
+        let (stored, mut lines): (StoredRun, _) = (begun(app, &id, RunFolder::read)?, Vec::new());
+        crate::run::write_items(&mut lines, &stored.score()).map_err(Refusal::from_defect)?;
         Ok(lines)
     });
     Ok(([(header::CONTENT_TYPE, "application/jsonl")], lines.await?))
 }
 
 /// The report, from the records and ratings so far
-#[utoipa::path(get, path = "/v1/runs/{id}/report", operation_id = "run_report", params(("id" = String, Path), ReportOptions),
+#[utoipa::path(get, path = "/v1/runs/{id}/report", operation_id = "run_report", params(("id" = String, Path), ReportQuery),
     responses((status = 200, description = "One self-contained page", body = String, content_type = "text/html")))]
 pub async fn report(
     State(app): State<App>,
     Path(id): Path<String>,
-    asked: Result<Query<ReportOptions>, QueryRejection>,
-) -> Result<Html<String>, Refusal> {
+    asked: Result<Query<ReportQuery>, QueryRejection>,
+) -> Result<Html<String>, ApiError> {
     let Query(asked) = asked.map_err(|it| {
-        Refusal::field(
+        ApiError::field(
             if it.body_text().contains("no_transcripts") { "no_transcripts" } else { "lang" },
             it.body_text(),
         )
     })?;
-    let options = Options { language: asked.lang, without_transcripts: asked.no_transcripts == Some(true) };
+    let options = ReportOptions { language: asked.lang, without_transcripts: asked.no_transcripts == Some(true) };
     blocking(&app, move |app| {
         Ok(Html(
             begun(app, &id, |folder| Sources::read(std::slice::from_ref(&folder.path)))?
@@ -194,14 +194,14 @@ pub async fn report(
 
 /// Stop a run once its calls in flight are saved
 #[utoipa::path(post, path = "/v1/runs/{id}/cancel", operation_id = "cancel_run", params(("id" = String, Path)), responses((status = 200, description = "The run", body = Run)))]
-pub async fn cancel(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Run>, Refusal> {
+pub async fn cancel(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Run>, ApiError> {
     blocking(&app, move |app| app.runs.cancel(&id, &app.runs.folder(&id)?).and_then(|()| describe(app, &id)).map(Json))
         .await
 }
 
 /// Go on with a run that has ended, retrying what failed
 #[utoipa::path(post, path = "/v1/runs/{id}/resume", operation_id = "resume_run", params(("id" = String, Path)), responses((status = 200, description = "The run", body = Run)))]
-pub async fn resume(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Run>, Refusal> {
+pub async fn resume(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Run>, ApiError> {
     blocking(&app, move |app| runs::resume(app, &id, app.runs.folder(&id)?).and_then(|()| describe(app, &id)).map(Json))
         .await
 }

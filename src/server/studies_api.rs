@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::runs_api::begun;
-use super::{App, Refusal, blocking, body};
+use super::{ApiError, App, blocking, body};
+use crate::domain::notice::Language;
 use crate::input::InputFile;
-use crate::output::strings::Language;
 use crate::rating::organise::{self, StudyProgress};
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
@@ -45,8 +45,8 @@ struct Sheets {
     file: String,
 }
 
-pub fn study(app: &App, id: &str, number: u32) -> Result<StudyFolder, Refusal> {
-    StudyFolder::of(&app.runs.folder(id)?, number).ok_or_else(|| Refusal::not_found("study"))
+pub fn study(app: &App, id: &str, number: u32) -> Result<StudyFolder, ApiError> {
+    StudyFolder::of(&app.runs.folder(id)?, number).ok_or_else(|| ApiError::not_found("study"))
 }
 
 /// Draw a blind sample of the run's answers, and make a private link for each rater
@@ -56,7 +56,7 @@ pub async fn create(
     State(app): State<App>,
     Path(id): Path<String>,
     request: Body,
-) -> Result<impl IntoResponse, Refusal> {
+) -> Result<impl IntoResponse, ApiError> {
     let StudyRequest { raters, size, overlap, seed, lang } =
         body::typed(body::json(&body::bytes(request, body::LARGEST_FORM).await?)?)?;
     let design = Design {
@@ -71,8 +71,8 @@ pub async fn create(
         let (study, blinded) = crate::rating::study::draw(&stored.score(), &design, secret).map_err(|error| {
             let message = error.to_string();
             match message.split('`').nth(1) {
-                Some(field) => Refusal::field(field, &message),
-                None => Refusal::new(StatusCode::CONFLICT, message),
+                Some(field) => ApiError::field(field, &message),
+                None => ApiError::new(StatusCode::CONFLICT, message),
             }
         })?;
         let folder = StudyFolder::create(&app.runs.folder(&id)?, &study, &blinded)?;
@@ -84,7 +84,7 @@ pub async fn create(
 
 /// List the run's studies
 #[utoipa::path(get, path = "/v1/runs/{id}/studies", operation_id = "list_studies", params(("id" = String, Path)), responses((status = 200, description = "The oldest first", body = Vec<StudyProgress>)))]
-pub async fn list(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Vec<StudyProgress>>, Refusal> {
+pub async fn list(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Vec<StudyProgress>>, ApiError> {
     blocking(&app, move |app| {
         Ok(Json(StudyFolder::all(&app.runs.folder(&id)?).iter().map(organise::progress).collect::<Result<_, _>>()?))
     })
@@ -97,7 +97,7 @@ pub async fn list(State(app): State<App>, Path(id): Path<String>) -> Result<Json
 pub async fn show(
     State(app): State<App>,
     Path((id, number)): Path<(String, u32)>,
-) -> Result<Json<StudyProgress>, Refusal> {
+) -> Result<Json<StudyProgress>, ApiError> {
     blocking(&app, move |app| Ok(Json(organise::progress(&study(app, &id, number)?)?))).await
 }
 
@@ -107,13 +107,13 @@ pub async fn show(
 pub async fn revoke(
     State(app): State<App>,
     Path((id, number, rater)): Path<(String, u32, usize)>,
-) -> Result<Json<StudyProgress>, Refusal> {
+) -> Result<Json<StudyProgress>, ApiError> {
     blocking(&app, move |app| {
         let folder = study(app, &id, number)?;
         if folder.revoke(rater.wrapping_sub(1))? {
             Ok(Json(organise::progress(&folder)?))
         } else {
-            Err(Refusal::not_found("rater"))
+            Err(ApiError::not_found("rater"))
         }
     })
     .await
@@ -126,10 +126,10 @@ pub async fn revoke(
 pub async fn sheet(
     State(app): State<App>,
     Path((id, number, rater)): Path<(String, u32, usize)>,
-) -> Result<impl IntoResponse, Refusal> {
+) -> Result<impl IntoResponse, ApiError> {
     let bytes = blocking(&app, move |app| {
         organise::workbook(&study(app, &id, number)?, rater.wrapping_sub(1), &app.assets())?
-            .ok_or_else(|| Refusal::not_found("rater"))
+            .ok_or_else(|| ApiError::not_found("rater"))
     });
     let name = format!("attachment; filename=\"study-{number}-rater-{rater}.xlsx\"");
     Ok(([(header::CONTENT_TYPE, XLSX.to_owned()), (header::CONTENT_DISPOSITION, name)], bytes.await?))
@@ -142,17 +142,17 @@ pub async fn take_back(
     State(app): State<App>,
     Path((id, number)): Path<(String, u32)>,
     request: Request,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Value>, ApiError> {
     let parts = body::parts(request).await?.into_iter();
     let files: Vec<InputFile> =
         parts.map(|part| InputFile::from_bytes(part.file_name.unwrap_or(part.name), part.bytes)).collect();
     blocking(&app, move |app| {
         let folder = study(app, &id, number)?;
         if files.is_empty() {
-            return Err(Refusal::field("file", "upload a filled workbook"));
+            return Err(ApiError::field("file", "upload a filled workbook"));
         }
         let (rated, changed) =
-            organise::take_back(&folder, &files, &app.assets()).map_err(|error| Refusal::field("file", error))?;
+            organise::take_back(&folder, &files, &app.assets()).map_err(|error| ApiError::field("file", error))?;
         Ok(Json(json!({"rated": rated, "changed": changed})))
     })
     .await

@@ -9,11 +9,12 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::{App, Refusal, body};
+use super::{ApiError, App, body};
 use crate::domain::asking::Asking;
 use crate::domain::manifest::{History, LEXICAL};
+use crate::domain::notice::FrontEnd;
 use crate::input::Origin;
-use crate::run::{Candidates, Request, Selection};
+use crate::run::{Candidates, DEFAULT_SHOTS, Request, Selection};
 use crate::text::excerpt::excerpt;
 use crate::text::file_name::safe_for_a_file;
 use crate::text::names::suggest;
@@ -91,7 +92,7 @@ pub struct Submission {
     pub files: Vec<(String, String, String)>,
 }
 
-pub async fn read(request: HttpRequest) -> Result<(Submission, Vec<Bytes>), Refusal> {
+pub async fn read(request: HttpRequest) -> Result<(Submission, Vec<Bytes>), ApiError> {
     let mut files: Vec<(String, String, Bytes)> = Vec::new();
     let mut fields = Map::new();
     if body::is_multipart(&request) {
@@ -128,7 +129,7 @@ pub async fn read(request: HttpRequest) -> Result<(Submission, Vec<Bytes>), Refu
                     files.push((name.clone(), name, text.into()));
                 }
                 raw if raw.len() > body::LARGEST_FORM || fields.len() > 100 => {
-                    return Err(Refusal::field(excerpt(&name, 60), "it is too long, or one field too many"));
+                    return Err(ApiError::field(excerpt(&name, 60), "it is too long, or one field too many"));
                 }
                 raw => _ = fields.insert(name, body::json(raw.as_bytes())?),
             }
@@ -149,7 +150,7 @@ pub async fn read(request: HttpRequest) -> Result<(Submission, Vec<Bytes>), Refu
     if let Some(role) =
         ROLES.into_iter().find(|&role| (role == "data" && count(role) == 0) || (role != "answers" && count(role) > 1))
     {
-        return Err(Refusal::field(role, format!("upload one file as `{role}`")));
+        return Err(ApiError::field(role, format!("upload one file as `{role}`")));
     }
     // A folder each, since a file's own name can stand for a model, and two can be equal.
     let stored = |(number, (role, name, bytes)): (usize, &(String, String, Bytes))| {
@@ -163,28 +164,28 @@ pub async fn read(request: HttpRequest) -> Result<(Submission, Vec<Bytes>), Refu
     Ok((submission, files.into_iter().map(|file| file.2).collect()))
 }
 
-fn check_among<'a>(field: &str, name: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Result<(), Refusal> {
+fn check_among<'a>(field: &str, name: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Result<(), ApiError> {
     match known.clone().into_iter().any(|it| it == name) {
         true => Ok(()),
-        false => Err(Refusal::field(
+        false => Err(ApiError::field(
             field,
             format!("the server has no `{}`; {}", excerpt(name, 60), suggest(&excerpt(name, 60), known)),
         )),
     }
 }
 
-pub fn check_judges(app: &App, field: &str, judges: &[String]) -> Result<(), Refusal> {
+pub fn check_judges(app: &App, field: &str, judges: &[String]) -> Result<(), ApiError> {
     judges.iter().try_for_each(|judge| check_among(field, judge, app.pool.config.model_names().chain([LEXICAL])))
 }
 
-pub fn check_rubric(app: &App, rubric: Option<&str>) -> Result<(), Refusal> {
+pub fn check_rubric(app: &App, rubric: Option<&str>) -> Result<(), ApiError> {
     rubric.map_or(Ok(()), |name| check_among("rubric", name, app.assets().rubric_names().iter().map(String::as_str)))
 }
 
 /// Suites come before their tasks.
-pub fn task_names(app: &App) -> Result<indexmap::IndexSet<String>, Refusal> {
+pub fn task_names(app: &App) -> Result<indexmap::IndexSet<String>, ApiError> {
     let mut tasks = app.assets().tasks()?;
-    tasks.sort_by_key(|task| (task.parser.is_some(), task.suite().is_some()));
+    tasks.sort_by_key(|task| (task.is_keyed(), task.suite().is_some()));
     Ok(tasks.iter().flat_map(|task| task.suite().into_iter().chain([&*task.name])).map(str::to_owned).collect())
 }
 
@@ -194,43 +195,44 @@ impl Submission {
     }
 
     /// `uploads` holds its files, and `out` is to be its run folder.
-    pub fn request(&self, app: &App, uploads: &Path, out: &Path) -> Result<Request, Refusal> {
+    pub fn request(&self, app: &App, uploads: &Path, out: &Path) -> Result<Request, ApiError> {
         let Choices { task, judges, rubric, history, limit, repeats, seed, budget, cot, explain, .. } =
             self.choices.clone();
         let (models, judges) = (self.models(), judges.map(Names::into_list).unwrap_or_default());
         check_among("task", &task, task_names(app)?.iter().map(String::as_str))?;
         models.iter().try_for_each(|model| check_among("models", model, app.pool.config.model_names()))?;
         check_judges(app, "judges", &judges).and_then(|()| check_rubric(app, rubric.as_deref()))?;
-        let paths =
-            |role: &'static str| self.files.iter().filter(move |file| file.0 == role).map(|file| uploads.join(&file.1));
+        let paths = |role: &'static str| {
+            self.files.iter().filter(move |file| file.0 == role).map(|file| Origin::Upload {
+                path: uploads.join(&file.1),
+                name: file.1.rsplit('/').next().unwrap_or_default().to_owned(),
+            })
+        };
         if !models.is_empty() && paths("answers").next().is_some() {
-            return Err(Refusal::field("answers", "name `models` to ask, or upload `answers` to grade, not both"));
-        }
-        if models.is_empty() && (repeats > Some(1) || cot == Some(true) || paths("examples").next().is_some()) {
-            return Err(Refusal::field("models", "`repeats`, `cot` and `examples` need `models` to ask"));
+            return Err(ApiError::field("answers", "name `models` to ask, or upload `answers` to grade, not both"));
         }
         let candidates = match models.is_empty() {
-            true => Candidates::Supplied { files: paths("answers").map(Origin::Path).collect(), name: None },
+            true => Candidates::Supplied { files: paths("answers").collect(), name: None },
             false => Candidates::Asked(models),
         };
-        let shots = if paths("examples").next().is_some() { 3 } else { 0 };
-        let mut request = Request {
-            judges,
-            rubric,
-            history: history.unwrap_or_default(),
-            selection: limit.map_or(Selection::All, |count| Selection::First(count as usize)),
-            repeats: repeats.unwrap_or(1),
-            seed: seed.unwrap_or_default(),
-            budget,
-            asking: Asking { cot: cot == Some(true), explain: explain == Some(true), shots, ..Asking::default() },
-            key: paths("key").next(),
-            labels: paths("labels").next(),
-            examples: paths("examples").next(),
-            key_points: paths("key_points").next(),
-            out: Some(out.to_owned()),
-            ..Request::new(task, paths("data").next().map(Origin::Path), candidates)
-        };
-        request.command = self.command(&request);
+        let shots = if paths("examples").next().is_some() { DEFAULT_SHOTS } else { 0 };
+        let mut request = Request::new(task, paths("data").next(), candidates);
+        request.data.selection = limit.map_or(Selection::All, |count| Selection::First(count as usize));
+        request.data.key = paths("key").next();
+        request.data.labels = paths("labels").next();
+        request.data.examples = paths("examples").next();
+        request.data.key_points = paths("key_points").next();
+        request.answering.history = history.unwrap_or_default();
+        request.answering.repeats = repeats.unwrap_or(1);
+        request.answering.asking =
+            Asking { cot: cot == Some(true), explain: explain == Some(true), shots, ..Asking::default() };
+        request.judging.judges = judges;
+        request.judging.rubric = rubric;
+        request.calling.budget = budget;
+        request.results.folder = Some(out.to_owned());
+        request.results.front_end = FrontEnd::Api;
+        request.seed = seed.unwrap_or_default();
+        request.results.command = self.command(&request);
         Ok(request)
     }
 
@@ -245,7 +247,7 @@ impl Submission {
         let names = models
             .into_iter()
             .map(|it| ("model".to_owned(), it))
-            .chain(request.judges.iter().map(|it| ("judge".to_owned(), it.clone())));
+            .chain(request.judging.judges.iter().map(|it| ("judge".to_owned(), it.clone())));
         words.extend(files.chain(names).flat_map(|(flag, value)| [format!("--{flag}"), value]));
         for (flag, value) in serde_json::json!(self.choices)
             .as_object()

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, anyhow, bail};
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 
+use crate::domain::notice::{Context, Result, anyhow, bail};
 use crate::domain::rubric::Rubric;
 use crate::domain::task::Task;
 use crate::input::dataset_folder::names_under;

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -11,6 +10,7 @@ use url::Url;
 
 use crate::domain::manifest::LEXICAL;
 use crate::domain::model::{Model, Price, ReplyFormat, Sampling};
+use crate::domain::notice::{Context, Result, anyhow, bail, ensure};
 use crate::domain::rubric::first_format;
 use crate::input::{InputFile, parse_toml};
 use crate::text::digest;

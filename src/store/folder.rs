@@ -4,16 +4,17 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::journal;
-use crate::analysis::agreement::{self, Saved};
+use super::notices::{self, RunEnding, RunNotices};
+use crate::analysis::agreement::{self, SavedAgreement};
 use crate::analysis::score::Scored;
 use crate::domain::manifest::{FORMAT, Manifest};
+use crate::domain::notice::{Context, Language, Notice, Result, bail, ensure};
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
 use crate::text::{compact_json, digest};
@@ -28,31 +29,37 @@ pub const ITEMS: &str = "items.jsonl";
 pub const REPORT: &str = "report.html";
 pub const AGREEMENT: &str = "agreement.json";
 pub const AUDIT: &str = "audit.json";
+const NOTICES: &str = "run-notices.json";
+const REPORT_LANGUAGE: &str = "report-language.json";
 const LOCK: &str = ".lock";
 
 #[derive(Debug, Clone)]
-pub struct Folder {
+pub struct RunFolder {
     pub path: PathBuf,
 }
 
 /// A run as it stood when its folder was read.
-pub struct Stored {
+pub struct StoredRun {
     pub name: String,
     pub plan: Plan,
     pub records: Records,
+    /// The warnings that were kept with it.
+    pub warnings: Vec<Notice>,
 }
 
-impl Stored {
+impl StoredRun {
     pub fn score(&self) -> Scored<'_> {
-        Scored::new(&self.name, &self.plan, &self.records)
+        let mut scored = Scored::new(&self.name, &self.plan, &self.records);
+        scored.summary.warnings.extend(self.warnings.iter().cloned());
+        scored
     }
 }
 
 /// Reads several runs, and gives each a name of its own.
-pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Stored>> {
-    let mut runs: Vec<Stored> = Vec::new();
+pub fn read_all(paths: &[PathBuf]) -> Result<Vec<StoredRun>> {
+    let mut runs: Vec<StoredRun> = Vec::new();
     for (path, number) in paths.iter().zip(1..) {
-        let mut run = Folder::new(path).read()?;
+        let mut run = RunFolder::new(path).read()?;
         if runs.iter().any(|other| other.name == run.name) {
             run.name = format!("{}#{number}", run.name);
         }
@@ -64,7 +71,7 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Stored>> {
 /// The system releases it when the process ends, however it ends.
 pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
 
-impl Folder {
+impl RunFolder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into() }
     }
@@ -113,15 +120,51 @@ impl Folder {
     }
 
     /// The study that `agree` saved here, if it did.
-    pub fn agreement(&self) -> Result<Option<Saved>> {
+    pub fn agreement(&self) -> Result<Option<SavedAgreement>> {
         let path = self.file(AGREEMENT);
-        let read = || Ok(Saved { name: self.name(), ..read_versioned(&path, agreement::FORMAT)? });
+        let read = || Ok(SavedAgreement { name: self.name(), ..read_versioned(&path, agreement::FORMAT)? });
         path.exists().then(read).transpose()
     }
 
     /// Reads a run without locking it, so it may still be going.
-    pub fn read(&self) -> Result<Stored> {
-        Ok(Stored { name: self.name(), plan: self.plan()?, records: self.journal()?.records })
+    pub fn read(&self) -> Result<StoredRun> {
+        Ok(StoredRun {
+            name: self.name(),
+            plan: self.plan()?,
+            records: self.journal()?.records,
+            warnings: self.notices()?.all_warnings(),
+        })
+    }
+
+    pub fn notices(&self) -> Result<RunNotices> {
+        let path = self.file(NOTICES);
+        if path.exists() { read_versioned(&path, notices::FORMAT) } else { Ok(RunNotices::default()) }
+    }
+
+    pub fn write_notices(&self, notices: &RunNotices) -> Result<()> {
+        self.write(NOTICES, |file| Ok(serde_json::to_writer_pretty(file, notices)?))
+    }
+
+    /// How the run's latest start ended. `None` if it is still going, or was killed.
+    pub fn ending(&self) -> Option<RunEnding> {
+        if self.file(NOTICES).exists() {
+            return self.notices().ok()?.ending;
+        }
+        let summary = serde_json::from_slice(&fs::read(self.file(SUMMARY)).ok()?).ok()?;
+        Some(RunEnding::from_summary(&summary))
+    }
+
+    /// The language that was chosen for the folder's own report, if one was.
+    pub fn report_language(&self) -> Option<Language> {
+        let stored: serde_json::Value = read_versioned(&self.file(REPORT_LANGUAGE), 1).ok()?;
+        serde_json::from_value(stored["language"].clone()).ok()
+    }
+
+    /// Whoever writes the folder's own report calls this, so that the next one can be in the same language.
+    pub fn keep_report_language(&self, language: Option<Language>) -> Result<()> {
+        self.write(REPORT_LANGUAGE, |file| {
+            Ok(serde_json::to_writer(file, &serde_json::json!({"format": 1, "language": language}))?)
+        })
     }
 
     pub fn name(&self) -> String {
@@ -133,8 +176,11 @@ impl Folder {
         let name = self.path.display();
         let manifest = self.manifest()?.with_context(|| format!("{name} is not a run folder: it has no {MANIFEST}"))?;
         let cases = self.lines(CASES, &manifest.cases_hash)?;
-        let transcripts =
-            if manifest.answers_supplied { self.lines(ANSWERS, &manifest.answers_hash)? } else { Vec::new() };
+        let transcripts = if manifest.kind.has_supplied_answers() {
+            self.lines(ANSWERS, &manifest.answers_hash)?
+        } else {
+            Vec::new()
+        };
         let examples =
             if manifest.asking.shots > 0 { self.lines(EXAMPLES, &manifest.examples_hash)? } else { Vec::new() };
         let plan = Plan { manifest, cases, transcripts, examples };

@@ -4,4 +4,5 @@ pub mod cache;
 pub mod clock;
 pub mod folder;
 pub mod journal;
+pub mod notices;
 pub mod secret;

@@ -1,12 +1,12 @@
 //! Checks ratings and joins the humans' to the judges', accounting for every one that is left out.
 
-use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::study::{Answer, Sheet, Study};
 use super::{AnswerKey, OffScale, Rating, Ratings, Scales};
+use crate::domain::notice::{Result, bail, ensure};
 use crate::domain::rubric::FINEST_STEP;
 use crate::grading::metric::{rouge_l, tokens};
 use crate::stats::Scale;

@@ -21,6 +21,7 @@ pub use study::Study;
 pub use verdict::Finding;
 use verdict::RULE;
 
+use crate::domain::notice::Notice;
 use crate::stats::bootstrap::Bootstrap;
 
 pub const FORMAT: u32 = 1;
@@ -50,12 +51,12 @@ pub struct Agreement {
     /// Set for the bundled example ratings, which are model-labelled.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Notice>,
 }
 
 /// The content of `agreement.json`.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Saved {
+pub struct SavedAgreement {
     #[serde(flatten)]
     pub agreement: Agreement,
     /// The report marks single answers by how far the humans were from the judge.
@@ -82,7 +83,7 @@ pub struct Remark {
     pub comment: String,
 }
 
-impl Saved {
+impl SavedAgreement {
     pub fn judges(&self) -> impl Iterator<Item = &str> {
         self.agreement.results.chunk_by(|a, b| a.judge == b.judge).map(|results| &*results[0].judge)
     }
@@ -121,7 +122,7 @@ pub fn analyse(study: &Study, intake: Intake, settings: Settings, step_done: &(d
         corrected: corrected.collect(),
         results,
         humans,
-        warnings: intake.warnings(),
+        warnings: intake.warnings().into_iter().map(Notice::from).collect(),
         ratings: intake,
         rule: RULE.to_owned(),
         resamples: bootstrap.resamples,
@@ -129,7 +130,7 @@ pub fn analyse(study: &Study, intake: Intake, settings: Settings, step_done: &(d
         protocol: None,
         example: false,
     };
-    agreement.warnings.extend(agreement.cautions());
+    agreement.warnings.extend(agreement.cautions().into_iter().map(Notice::from));
     agreement
 }
 

@@ -6,7 +6,8 @@ mod spoil;
 use serde::Serialize;
 
 use super::score::{Item, Measure, Scored};
-use crate::domain::rubric::{Kind, Rubric};
+use crate::domain::rubric::{Rubric, RubricKind};
+use crate::domain::run_kind::RunKind;
 use crate::grading::judge::Verdict;
 use crate::stats::{Estimate, Scale, clustered, ratio_interval, settle};
 
@@ -80,7 +81,8 @@ const PROBES: [(&str, Expectation); 8] = [
 /// `None` for a run that is not an audit.
 pub fn of(run: &Scored) -> Option<Audit> {
     let manifest = &run.plan.manifest;
-    let (threshold, judging) = manifest.audit_threshold.zip(manifest.judging.as_ref())?;
+    let RunKind::Audit { threshold } = manifest.kind else { return None };
+    let judging = manifest.judging.as_ref()?;
     let auditor =
         Auditor { items: &run.items, measures: Measure::all_of(manifest, 0), rubric: &judging.rubric, threshold };
     let judges = judging.judges.iter().enumerate();
@@ -109,7 +111,7 @@ impl Auditor<'_> {
             .find(|it| watched.map_or(it.is_main, |name| it.name == name))
             .unwrap_or(&self.measures[0]);
         // Key points and criteria do not ask how an answer reads.
-        let applies = name != "garbled" || self.rubric.kind == Kind::Dimensions;
+        let applies = name != "garbled" || self.rubric.kind == RubricKind::Dimensions;
         let (mut outcomes, mut failing, mut skipped, mut unscored) = (Vec::new(), Vec::new(), 0, 0);
         let mut at_worst = Vec::new();
         for answers in self.items.chunk_by(|a, b| a.job.position == b.job.position) {

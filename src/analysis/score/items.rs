@@ -5,12 +5,13 @@ use rustc_hash::FxHashMap;
 
 use super::marks::{Mark, Said};
 use super::verdicts::Bench;
+use crate::domain::call_id::CallId;
 use crate::domain::chat::without_thinking;
 use crate::domain::criteria::Criterion;
 use crate::domain::key::Key;
 use crate::domain::manifest::Manifest;
 use crate::domain::plan::{Job, Plan};
-use crate::domain::record::{CallId, Failure, Outcome, Reason, Records};
+use crate::domain::record::{Failure, Outcome, Reason, Records};
 use crate::domain::rubric::Rubric;
 use crate::grading::answer::{Parsed, Reading};
 use crate::grading::conversation::Conversation;
@@ -193,7 +194,7 @@ impl<'a> Scorer<'a> {
     fn judged(&self, item: Item<'a>, said: Said<'a>, conversation: &Conversation) -> Item<'a> {
         let answer = without_thinking(said.raw);
         let Some(bench) = &self.bench else { return item };
-        let exhibit = conversation.exhibit(answer);
+        let exhibit = conversation.judge_input(answer);
         let verdict = |judge: &String| bench.verdict(&conversation.verdict_call(judge, said.raw), &exhibit);
         let verdicts: Vec<_> = bench.judging.judges.iter().map(verdict).collect();
         let (scores, failure) =

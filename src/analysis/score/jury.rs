@@ -40,7 +40,7 @@ pub fn of(judging: &Judging, measures: &[Measure], items: &[&Item], seed: u64) -
         )
     };
     (judging.judges.len() > 1).then(|| JuryResult {
-        combined_by: judging.manner.jury,
+        combined_by: judging.options.jury,
         judges: judging.judges.iter().enumerate().map(member).collect(),
         agreement: measures()
             .map(|measure| (measure.name.to_owned(), alpha(measure, items, judging.judges.len(), seed)))

@@ -1,5 +1,6 @@
 //! An item as a line of `items.jsonl`.
 
+use crate::domain::notice::Notice;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -32,7 +33,7 @@ pub struct Line<'a> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     split: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a str>,
+    error: Option<&'a Notice>,
     protocol: &'a str,
 }
 
@@ -42,7 +43,7 @@ struct Judged<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    judge_error: Option<&'a str>,
+    judge_error: Option<&'a Notice>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     checks: &'a [Check],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -96,7 +97,7 @@ impl Item<'_> {
             harms: verdict.map_or(&[], |verdict| &verdict.harms),
             judge_error: failure
                 .filter(|failure| self.failure.as_ref() != Some(failure))
-                .map(|failure| failure.message.as_str()),
+                .map(|failure| &failure.message),
         };
         let is_jury = self.verdicts.len() > 1;
         let each = judging.iter().flat_map(|judging| &judging.judges).zip(&self.verdicts).filter(|_| is_jury);
@@ -134,7 +135,7 @@ impl Item<'_> {
             }),
             judges: each.collect(),
             split: judging.is_some_and(|judging| self.is_split(&judging.rubric)),
-            error: self.failure.as_ref().map(|failure| failure.message.as_str()),
+            error: self.failure.as_ref().map(|failure| &failure.message),
             protocol,
         }
     }

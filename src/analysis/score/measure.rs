@@ -8,7 +8,7 @@ use super::marks::{Detail, Marking};
 use crate::domain::criteria::{COVERAGE, lowest_score};
 use crate::domain::manifest::Manifest;
 use crate::domain::record::Reason;
-use crate::domain::rubric::{Kind as RubricKind, OVERALL, Rubric};
+use crate::domain::rubric::{RubricKind, OVERALL, Rubric};
 use crate::domain::task::MetricName as Name;
 use crate::grading::answer::Parsed;
 use crate::grading::metric::BleuCounts;
@@ -71,7 +71,7 @@ impl<'a> Measure<'a> {
             [Name::Bleu1, Name::Bleu4, Name::Rouge1, Name::Rouge2, Name::RougeL].into_iter().filter(|_| asking.explain);
         let mut measures: Vec<Self> =
             task.metrics.iter().copied().chain(explained).map(|name| share(name.as_str(), Kind::Own(name))).collect();
-        measures.extend(task.parser.map(|_| share("no_answer_rate", Kind::NoAnswer)));
+        measures.extend(task.parser().map(|_| share("no_answer_rate", Kind::NoAnswer)));
         if asking.shuffles > 0 {
             let effect = Self { scale: Scale::SHARE.of_differences(), ..share("order_effect", Kind::OrderEffect) };
             measures.extend([
@@ -93,7 +93,7 @@ impl<'a> Measure<'a> {
                     .then(|| Self { scale: rubric.overall_scale(), ..share(OVERALL, Kind::Dimension(rubric, None)) }),
             );
         }
-        let main = measures.iter().position(|it| task.parser.is_none() && it.name == OVERALL).unwrap_or(0);
+        let main = measures.iter().position(|it| task.is_judged() && it.name == OVERALL).unwrap_or(0);
         let main = measures.get_mut(main);
         main.into_iter().for_each(|main| main.is_main = true);
         measures

@@ -1,5 +1,7 @@
 //! Scoring: items and summaries, as pure functions of a plan and its records.
 
+mod completion;
+mod counts;
 mod items;
 mod jury;
 mod line;
@@ -13,10 +15,12 @@ mod usage;
 mod verdicts;
 mod warnings;
 
+pub use completion::{MOST_UNSCORED, Shortfall, shortfall};
+pub use counts::Counts;
 pub use items::{Item, items};
 pub use measure::{Measure, Metric};
 pub use ranking::{Ranking, rank};
-pub use summary::{Counts, ModelResult, Summary};
+pub use summary::{ModelResult, Summary};
 pub use usage::{Tally, has_spent, spent};
 
 use crate::domain::plan::Plan;

@@ -145,14 +145,14 @@ pub fn by_kind(task: &Task, items: &[&Item]) -> Slices {
         };
         [MetricName::Precision, MetricName::Recall, MetricName::F1].map(figure).into_iter().collect()
     };
-    let field = if task.parser == Some(Parser::Label) { "label" } else { "type" };
+    let field = if task.parser() == Some(Parser::Label) { "label" } else { "type" };
     let kinds: IndexMap<String, Metrics> =
         hits.iter().map(|(kind, cases)| ((*kind).to_owned(), figures(cases))).collect();
     (!kinds.is_empty()).then(|| (field.to_owned(), kinds)).into_iter().collect()
 }
 
 pub fn confusion(task: &Task, items: &[&Item]) -> Option<Confusion> {
-    task.parser.filter(|parser| *parser == Parser::Label)?;
+    task.parser().filter(|parser| *parser == Parser::Label)?;
     let mut confusion = Confusion::new();
     for marking in items.iter().filter(|item| item.failure.is_none()).filter_map(|item| Some(&item.mark.as_ref()?.own))
     {
@@ -165,14 +165,14 @@ pub fn confusion(task: &Task, items: &[&Item]) -> Option<Confusion> {
 /// What our way of asking costs a perfect model: mentions lose their offsets, and retrieval misses some terms.
 pub fn caps(task: &Task, items: &[&Item]) -> Metrics {
     let (mut best, mut retrieved) = (Vec::new(), Vec::new());
-    let is_capped = matches!(task.parser, Some(Parser::Spans | Parser::Diagnoses));
+    let is_capped = matches!(task.parser(), Some(Parser::Spans | Parser::Diagnoses));
     for item in items
         .iter()
         .filter(|item| is_capped && item.failure.is_none() && item.job.supplied.is_none() && item.job.repeat == 0)
     {
         let (Some(key), Some(mark)) = (&item.job.case.key, &item.mark) else { continue };
         let (reading, gold) = (Reading::new(task, item.job.case, key), mark.own.gold_instances());
-        let (found, given) = if task.parser == Some(Parser::Diagnoses) {
+        let (found, given) = if task.parser() == Some(Parser::Diagnoses) {
             let found = gold.iter().filter(|term| key.choices.contains(&term.parts[0])).count();
             retrieved.push(Cluster { sum: found as f64, count: gold.len() as f64 });
             (found, found)

@@ -6,15 +6,18 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::completion::{self, Shortfall};
+use super::counts::Counts;
 use super::jury::{self, JuryResult};
 use super::ranking::{self, Ranking};
 use super::slices::{self, Confusion, Metrics, Slices};
 use super::usage::{self, Calls, Spending};
 use super::{Item, Measure, Metric, tags, warnings};
 use crate::domain::manifest::{History, Manifest};
+use crate::domain::notice::Notice;
 use crate::domain::plan::Plan;
 use crate::domain::record::{Reason, Records};
-use crate::domain::rubric::Kind;
+use crate::domain::rubric::RubricKind;
 use crate::domain::task::Published;
 use crate::stats::{Estimate, mean_of_estimates};
 
@@ -29,8 +32,8 @@ pub struct Summary {
     pub calls: Calls,
     /// Why the run ended early, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub stopped: Option<String>,
-    pub warnings: Vec<String>,
+    pub stopped: Option<Notice>,
+    pub warnings: Vec<Notice>,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,30 +70,6 @@ pub struct Official {
     pub differing: usize,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct Counts {
-    pub total: usize,
-    pub scored: usize,
-    pub unscored: BTreeMap<Reason, usize>,
-    /// Cases with a scored item: the sample size of the intervals.
-    pub cases: usize,
-    pub cut_off: usize,
-    /// On a keyed task with a judge, the answers that have no verdict.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
-    pub unjudged: usize,
-    /// Findings that were discarded because their quotation is not in the answer, and of those, the harms.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
-    pub invented_quotations: usize,
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
-    pub unproven_harms: usize,
-    /// Answers in which any judge flagged harm, with a real quotation or not, scored or not.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
-    pub flagged: usize,
-    /// Verdicts that count as they were stated, although `--by-probability` was given.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
-    pub without_probabilities: usize,
-}
-
 /// The mean of a model's main metrics over the tasks of a suite that the run has.
 #[derive(Debug, Serialize)]
 pub struct SuiteResult {
@@ -118,7 +97,7 @@ pub fn summary(plan: &Plan, records: &Records, items: &[Item]) -> Summary {
             .collect::<Vec<_>>()
     };
     let results: Vec<ModelResult> = grouped.par_iter().enumerate().flat_map_iter(of_task).collect();
-    let warnings = warnings::about(plan, records, &results);
+    let warnings = warnings::about(plan, records, &results).into_iter().map(Notice::from).collect();
     Summary {
         format: FORMAT,
         suites: suites(manifest, &results),
@@ -139,7 +118,7 @@ fn result(
     let (task, model, seed) = (&manifest.tasks[position].task, items[0].job.model, manifest.seed);
     let figures = |measures: &[Measure], is_official: bool| {
         let mut metrics = slices::metrics(measures, items, seed);
-        if task.parser.is_none() {
+        if task.is_judged() {
             return (metrics, slices::by_turn(measures, items, seed));
         }
         let mut slices = slices::by_fields(task, measures, items, seed);
@@ -154,7 +133,7 @@ fn result(
     let ((mut metrics, mut slices), official) = rayon::join(|| figures(measures, false), official);
     metrics.extend(slices::caps(task, items));
     slices.extend(slices::by_kind(task, items));
-    let of_criteria = manifest.judging.iter().filter(|judging| judging.rubric.kind == Kind::Criteria);
+    let of_criteria = manifest.judging.iter().filter(|judging| judging.rubric.kind == RubricKind::Criteria);
     slices.extend(of_criteria.flat_map(|judging| tags::slices(judging, measures, items, seed)));
     ModelResult {
         task: task.name.clone(),
@@ -222,19 +201,6 @@ impl ModelResult {
     }
 }
 
-impl Counts {
-    /// Items that failed. One without a usable key is unscored too, but no run could mend that.
-    pub fn failed(&self) -> usize {
-        self.unjudged
-            + self
-                .unscored
-                .iter()
-                .filter(|(reason, _)| !matches!(reason, Reason::BadItem | Reason::NoKey))
-                .map(|(_, count)| count)
-                .sum::<usize>()
-    }
-}
-
 impl Summary {
     /// Each task's results, best first.
     pub fn in_rank_order(&self) -> IndexMap<&str, Vec<&ModelResult>> {
@@ -246,9 +212,9 @@ impl Summary {
         tasks
     }
 
-    /// The largest share of any one model's items that failed. One model's failures must not hide in the total.
-    pub fn worst_unscored(&self) -> Option<(&ModelResult, f64)> {
-        let share = |counts: &Counts| counts.failed() as f64 / counts.total as f64;
-        self.results.iter().map(|result| (result, share(&result.counts))).max_by(|a, b| a.1.total_cmp(&b.1))
+    /// What keeps the run from being complete, if anything does.
+    pub fn shortfall(&self, max_unscored: f64) -> Option<Shortfall> {
+        let counts_by_model = self.results.iter().map(|result| (result.model.as_str(), &result.counts));
+        completion::shortfall(self.stopped.as_ref(), counts_by_model, max_unscored)
     }
 }

@@ -34,7 +34,7 @@ pub fn slices(judging: &Judging, measures: &[Measure], items: &[&Item], seed: u6
         .collect()
 }
 
-fn on_tag(Judging { rubric, manner, .. }: &Judging, tag: &str, items: &[&Item], seed: u64) -> Metric {
+fn on_tag(Judging { rubric, options, .. }: &Judging, tag: &str, items: &[&Item], seed: u64) -> Metric {
     let has_it = |criterion: &Criterion| criterion.tags.iter().any(|own| own == tag);
     let scored: Vec<&Item> = items.iter().copied().filter(|item| item.scores.is_some()).collect();
     let score = |item: &&Item| {
@@ -43,7 +43,7 @@ fn on_tag(Judging { rubric, manner, .. }: &Judging, tag: &str, items: &[&Item], 
                 verdict.checks.iter().filter(|it| has_it(&it.criterion)).map(|it| (&it.criterion, it.finding.holds())),
             )
         };
-        (item.case, manner.jury.combine(item.verdicts.iter().flatten().filter_map(of_judge).collect()))
+        (item.case, options.jury.combine(item.verdicts.iter().flatten().filter_map(of_judge).collect()))
     };
     let lowest =
         scored.iter().map(|item| lowest_score(item.criteria(rubric).filter(|it| has_it(it)))).fold(0.0, f64::min);

@@ -67,8 +67,8 @@ pub fn has_spent(manifest: &Manifest, records: &Records) -> bool {
 }
 
 pub fn spending(manifest: &Manifest, records: &Records, task: &str, model: &str) -> Spending {
-    let own = records.all().iter().filter(|record| record.call.model == model && record.call.task == task);
-    let (judge, candidate): (Vec<&Record>, Vec<&Record>) = own.partition(|record| record.call.judge.is_some());
+    let own = records.all().iter().filter(|record| record.call.candidate() == Some(model) && record.call.task == task);
+    let (judge, candidate): (Vec<&Record>, Vec<&Record>) = own.partition(|record| record.call.goes_to_a_judge());
     Spending { candidate: tally(manifest, &candidate), judge: tally(manifest, &judge) }
 }
 

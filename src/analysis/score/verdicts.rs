@@ -1,13 +1,15 @@
 //! Each judge's verdict on an answer, read from the records, and the jury's scores.
 
+use crate::domain::chat::Reply;
 use std::borrow::Cow;
 
+use crate::domain::call_id::CallId;
 use crate::domain::criteria::{Criterion, HARM_RATE};
 use crate::domain::manifest::{Judging, Jury, LEXICAL};
-use crate::domain::record::{CallId, Failure, Outcome, Reason, Records};
-use crate::domain::rubric::{Dimension, Kind, Rubric};
-use crate::grading::conversation::Exhibit;
-use crate::grading::judge::{self, ASKS_PER_ROUND, Ask, Standard, Verdict, VerdictReader, lexical, probability};
+use crate::domain::record::{Failure, Outcome, Reason, Records};
+use crate::domain::rubric::{Dimension, Rubric, RubricKind};
+use crate::grading::conversation::JudgeInput;
+use crate::grading::judge::{self, Rounds, Step, Ask, Standard, Verdict, VerdictReader, lexical, probability};
 
 pub struct Bench<'a> {
     pub judging: &'a Judging,
@@ -21,21 +23,21 @@ impl<'a> Bench<'a> {
     }
 
     /// The criteria or key points that the answers to a turn are held against. `call` is any call on that turn.
-    pub fn standard<'b>(&'b self, exhibit: &Exhibit<'b>, call: &CallId) -> Result<Cow<'b, [Criterion]>, Failure> {
+    pub fn standard<'b>(&'b self, exhibit: &JudgeInput<'b>, call: &CallId) -> Result<Cow<'b, [Criterion]>, Failure> {
         match judge::standard(self.judging, exhibit, call)? {
             Standard::Known(known) => Ok(known),
             Standard::ToSplit(call) => self
                 .first_readable(call, Ask::Split, exhibit)
                 .map(|split| split.key_points.into())
                 .map_err(|failure| Failure {
-                    message: format!("splitting the reference into key points: {}", failure.message),
+                    message: format!("splitting the reference into key points: {}", failure.message).into(),
                     ..failure
                 }),
         }
     }
 
     /// `call` is the judge's first on the answer.
-    pub fn verdict(&self, call: &CallId, exhibit: &Exhibit) -> Result<Verdict, Failure> {
+    pub fn verdict(&self, call: &CallId, exhibit: &JudgeInput) -> Result<Verdict, Failure> {
         let Judging { rubric, .. } = self.judging;
         if call.callee() == LEXICAL {
             return lexical::judge(rubric, exhibit)
@@ -49,7 +51,7 @@ impl<'a> Bench<'a> {
         let samples: Result<Vec<Verdict>, Failure> =
             judge::calls(self.judging, call, &standard).into_iter().map(sample).collect();
         let mut samples = samples.map_err(|failure| Failure {
-            message: format!("judge {}: {}", call.callee(), failure.message),
+            message: format!("judge {}: {}", call.callee(), failure.message).into(),
             ..failure
         })?;
         let scores = combined(rubric, Jury::Mean, &samples.iter().collect::<Vec<_>>());
@@ -63,40 +65,26 @@ impl<'a> Bench<'a> {
     pub fn scores(&self, verdicts: &[Result<Verdict, Failure>]) -> Result<Vec<f64>, Failure> {
         let verdicts: Vec<&Verdict> =
             verdicts.iter().map(|it| it.as_ref().map_err(Failure::clone)).collect::<Result<_, _>>()?;
-        Ok(combined(&self.judging.rubric, self.judging.manner.jury, &verdicts))
+        Ok(combined(&self.judging.rubric, self.judging.options.jury, &verdicts))
     }
 
-    fn first_readable(&self, mut call: CallId, ask: Ask, exhibit: &Exhibit) -> Result<Verdict, Failure> {
-        let mut failure = Failure::new(Reason::NotRun, "it has not given its verdict yet");
-        while let Some(record) = self.records.get(&call) {
-            call.ask += 1;
-            match &record.outcome {
-                Outcome::Failure(failed) => {
-                    (failure, call.ask) = (failed.clone(), call.ask.next_multiple_of(ASKS_PER_ROUND))
-                }
-                Outcome::Reply(reply) => match ask.read(&self.reader, reply, exhibit) {
-                    Ok(verdict) if self.judging.manner.by_probability => {
-                        let dimensions = self.judging.rubric.dimensions.iter().zip(&verdict.scores);
-                        let expected: Option<Vec<f64>> =
-                            dimensions.map(|(it, &stated)| probability::expected(it, stated, reply)).collect();
-                        return Ok(Verdict {
-                            lacks_probabilities: expected.is_none(),
-                            scores: expected.unwrap_or(verdict.scores),
-                            ..verdict
-                        });
-                    }
-                    Ok(verdict) => return Ok(verdict),
-                    Err(fault) if call.ask.is_multiple_of(ASKS_PER_ROUND) => {
-                        failure = Failure::new(
-                            Reason::JudgeFailed,
-                            format!("no usable verdict in {} tries; the last: {fault}", call.ask),
-                        );
-                    }
-                    Err(_) => {}
-                },
+    fn first_readable(&self, first_call: CallId, ask: Ask, input: &JudgeInput) -> Result<Verdict, Failure> {
+        let mut rounds = Rounds::new(first_call);
+        while let Some(record) = self.records.get(rounds.next_call()) {
+            let step = rounds.take(&record.outcome, |reply| ask.read(&self.reader, reply, input));
+            if let Step::Readable { verdict, reply } = step {
+                return Ok(if self.judging.options.by_probability { self.weighted(verdict, reply) } else { verdict });
             }
         }
-        Err(failure)
+        Err(rounds.into_failure())
+    }
+
+    /// The verdict with its scores weighted by their tokens' probabilities, where the reply has them all.
+    fn weighted(&self, verdict: Verdict, reply: &Reply) -> Verdict {
+        let dimensions = self.judging.rubric.dimensions.iter().zip(&verdict.scores);
+        let expected: Option<Vec<f64>> =
+            dimensions.map(|(dimension, &stated)| probability::expected(dimension, stated, reply)).collect();
+        Verdict { lacks_probabilities: expected.is_none(), scores: expected.unwrap_or(verdict.scores), ..verdict }
     }
 }
 
@@ -104,7 +92,7 @@ impl<'a> Bench<'a> {
 fn combined(rubric: &Rubric, jury: Jury, verdicts: &[&Verdict]) -> Vec<f64> {
     let of_dimension = |(at, dimension): (usize, &Dimension)| {
         let scores = verdicts.iter().map(|verdict| verdict.scores[at]);
-        if rubric.kind == Kind::KeyPoints && dimension.name == HARM_RATE {
+        if rubric.kind == RubricKind::KeyPoints && dimension.name == HARM_RATE {
             scores.fold(0.0, f64::max)
         } else {
             jury.combine(scores.collect())

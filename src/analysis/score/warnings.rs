@@ -6,7 +6,7 @@ use super::{FEW_CASES, ModelResult, usage};
 use crate::domain::manifest::{LEXICAL, Manifest};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Reason, Records};
-use crate::domain::task::Reader;
+use crate::domain::task::Layout;
 use crate::text::excerpt::excerpt;
 use crate::text::names::first_few;
 
@@ -97,7 +97,7 @@ fn about_the_form(manifest: &Manifest, result: &ModelResult) -> impl Iterator<It
     let foreign = task.zip(result.confusion.as_ref()).and_then(|(task, confusion)| {
         let is_known = |label: &String| {
             label.is_empty()
-                || task.reader == Reader::Promptcblue
+                || task.layout == Layout::Promptcblue
                 || task.labels.contains_key(label)
                 || task.other_label.as_ref() == Some(label)
         };

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Proxy};
 use secrecy::SecretString;
 use url::{Host, Url};
 
+use crate::domain::notice::{Context, Result, anyhow, ensure};
 use crate::settings::config::{Endpoint, Service};
 use crate::text::secrets::names_a_secret;
 
@@ -39,10 +39,7 @@ impl Connection {
         }
         if let Some(variable) = &endpoint.api_key_env {
             let key = std::env::var(variable).unwrap_or_default().trim().to_owned();
-            anyhow::ensure!(
-                !key.is_empty(),
-                "the variable {variable}, named by api_key_env, is not set; set it to the key"
-            );
+            ensure!(!key.is_empty(), "the variable {variable}, named by api_key_env, is not set; set it to the key");
             let azure_header = (endpoint.service() == Service::Azure).then_some("api-key");
             match endpoint.api_key_header.as_deref().or(azure_header) {
                 Some(name) => insert(&mut headers, name, &key),

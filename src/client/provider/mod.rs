@@ -8,13 +8,13 @@ mod wire;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
 use async_openai::Client;
 use async_openai::error::OpenAIError;
 use connection::Connection;
 use serde_json::{Map, Value};
 
 use crate::domain::chat::{Reply, Usage};
+use crate::domain::notice::Result;
 use crate::domain::record::Reason;
 use crate::settings::config::{Endpoint, Service};
 

@@ -60,8 +60,9 @@ pub fn redact(text: String, secrets: &[String], shortest: usize) -> String {
 fn network_fault(error: reqwest::Error) -> Fault {
     let could_not_connect = error.is_connect();
     // The URL's query can hold a key.
-    let error = anyhow::Error::new(error.without_url());
-    let cause = error.root_cause().to_string();
+    let error = error.without_url();
+    let sources = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    let cause = sources.last().map(ToString::to_string).unwrap_or_default();
     let says = |words: &[&str]| words.iter().any(|word| cause.to_lowercase().contains(word));
     let kind = match could_not_connect {
         true if says(&["certificate"]) => FaultKind::Misconfigured(Setting::Certificate),

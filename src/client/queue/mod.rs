@@ -7,12 +7,13 @@ mod worker_registry;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
 pub use limits::SharedLimits;
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
 use redis::{Client, FromRedisValue, RedisError, Script, TlsCertificates};
 pub use streams::{Claim, Delivery, Finished, Ticket, job_stream};
 pub use worker_registry::Presence;
+
+use crate::domain::notice::{Context, Result, anyhow, ensure};
 
 pub const PASSWORD_VARIABLE: &str = "CLINJUDGE_QUEUE_PASSWORD";
 /// Its number is the version of what is stored on the server.

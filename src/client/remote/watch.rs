@@ -43,18 +43,18 @@ pub async fn workers(desk: Arc<Desk>) {
     loop {
         match watch.look(&desk).await {
             Ok(()) if lost_since.take().is_some() => {
-                (desk.listener)(Event::Notice(format!("The queue at {} is back.", desk.queue.name)))
+                (desk.listener)(Event::Notice(format!("The queue at {} is back.", desk.queue.name).into()))
             }
             Ok(()) => {}
             Err(problem) => {
                 let problem = format!("the queue at {} cannot be used: {problem}", desk.queue.name);
                 if lost_since.is_none() {
-                    (desk.listener)(Event::Warning(format!("{problem}; waiting for it")));
+                    (desk.listener)(Event::Warning(format!("{problem}; waiting for it").into()));
                 }
                 // After a restart the workers need their time to come back.
                 watch.unserved.clear();
                 if lost_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_OUTAGE {
-                    give_up(&desk, None, &StopReason::Blocked(problem));
+                    give_up(&desk, None, &StopReason::Blocked(problem.into()));
                 }
             }
         }
@@ -104,7 +104,7 @@ impl Watch {
             );
             let waited = self.unserved.entry(name.clone()).or_insert_with(Instant::now).elapsed();
             if waited > desk.patience {
-                give_up(desk, Some(name), &StopReason::Misconfigured(missing));
+                give_up(desk, Some(name), &StopReason::Misconfigured(missing.into()));
             } else if waited > GRACE {
                 self.say_once(desk, missing);
             }
@@ -115,7 +115,7 @@ impl Watch {
     fn say_once(&mut self, desk: &Desk, warning: String) -> bool {
         let is_new = self.said.insert(warning.clone());
         if is_new {
-            (desk.listener)(Event::Warning(warning));
+            (desk.listener)(Event::Warning(warning.into()));
         }
         is_new
     }

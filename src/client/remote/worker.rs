@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
 use futures_util::FutureExt;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -20,6 +19,7 @@ use crate::client::retry;
 use crate::client::route::Route;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::chat::Usage;
+use crate::domain::notice::{Result, ensure};
 use crate::domain::record::{Failure, Outcome, Reason};
 
 const BEAT: Duration = Duration::from_secs(1);
@@ -51,7 +51,7 @@ impl Worker {
         for name in if names.is_empty() { &all } else { names } {
             match pool.routes(&[(name.clone(), pool.config.model(name)?)].into()) {
                 Ok(route) => routes.extend(route),
-                Err(error) if names.is_empty() => listener(Event::Warning(format!("{name} is not served: {error:#}"))),
+                Err(error) if names.is_empty() => listener(Event::Warning(format!("{name} is not served: {error:#}").into())),
                 Err(error) => return Err(error),
             }
         }
@@ -89,7 +89,7 @@ impl Worker {
             self.presence.name,
             models.join(", "),
             self.queue.name
-        )));
+        ).into()));
         let mut endpoints: IndexMap<&str, Vec<Arc<Route>>> = IndexMap::new();
         self.routes.values().for_each(|route| endpoints.entry(&route.link.name).or_default().push(route.clone()));
         let serving: JoinSet<()> = endpoints
@@ -114,7 +114,7 @@ impl Worker {
                 Ok(refusal) => {
                     (is_lost, last_heard) = (false, Instant::now());
                     refusal.into_iter().for_each(|why| {
-                        (self.listener)(Event::Warning(format!("a run has refused this worker: {why}")))
+                        (self.listener)(Event::Warning(format!("a run has refused this worker: {why}").into()))
                     });
                 }
                 Err(problem) => {
@@ -123,13 +123,13 @@ impl Worker {
                         return (self.listener)(Event::Warning(format!(
                             "the queue is away, so {} jobs are abandoned; other workers will repeat them",
                             claims.len()
-                        )));
+                        ).into()));
                     }
                     if !std::mem::replace(&mut is_lost, true) {
                         (self.listener)(Event::Warning(format!(
                             "the queue at {} cannot be used: {problem}; waiting for it",
                             self.queue.name
-                        )));
+                        ).into()));
                     }
                 }
             }
@@ -241,13 +241,13 @@ impl Worker {
 
     /// What the run is to hear of why a call stopped. It is this worker's config that has to be mended.
     fn told(&self, reason: Option<StopReason>) -> Option<StopReason> {
-        let named = |problem: String| {
+        let named = |problem: crate::domain::notice::Notice| {
             (self.listener)(Event::Warning(problem.clone()));
             format!("on worker {}: {problem}", self.presence.name)
         };
         match reason? {
-            StopReason::Misconfigured(problem) => Some(StopReason::Misconfigured(named(problem))),
-            StopReason::Blocked(problem) => Some(StopReason::Blocked(named(problem))),
+            StopReason::Misconfigured(problem) => Some(StopReason::Misconfigured(named(problem).into())),
+            StopReason::Blocked(problem) => Some(StopReason::Blocked(named(problem).into())),
             StopReason::Interrupted | StopReason::Budget(_) => None,
         }
     }

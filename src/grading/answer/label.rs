@@ -2,7 +2,7 @@
 
 use super::Reading;
 use super::texts::after_answer_cue;
-use crate::domain::task::{Reader, Task};
+use crate::domain::task::{Layout, Task};
 use crate::text::characters::half_width;
 
 const DENIALS: [&str; 11] = ["不", "非", "未", "不是", "不太", "不算", "不属于", "没有", "并不", "而非", "not "];
@@ -27,7 +27,7 @@ pub fn coded<'a>(task: &'a Task, output: &str) -> Option<&'a str> {
 /// The label as the data writes it.
 pub fn read(reading: Reading, reply: &str) -> Option<String> {
     let Reading { task, key, .. } = reading;
-    if let Some(code) = coded(task, reply).filter(|_| task.reader != Reader::Promptcblue) {
+    if let Some(code) = coded(task, reply).filter(|_| task.layout != Layout::Promptcblue) {
         return Some(code.to_owned());
     }
     let offered = key.choices.iter().chain(&task.other_label).map(|label| (label.as_str(), canonical(task, label)));

@@ -15,7 +15,7 @@ pub use texts::explanation_in;
 
 use crate::domain::case::Case;
 use crate::domain::key::{Key, Letters};
-use crate::domain::task::{Parser, Reader, Task};
+use crate::domain::task::{Layout, Parser, Task};
 
 /// A case with the task that says how to read answers to it.
 #[derive(Clone, Copy)]
@@ -60,12 +60,12 @@ impl Instance {
 
 impl<'a> Reading<'a> {
     pub fn new(task: &'a Task, case: &'a Case, key: &'a Key) -> Self {
-        Self { task, parser: task.parser.unwrap_or(Parser::Text), case, key }
+        Self { task, parser: task.parser().unwrap_or(Parser::Text), case, key }
     }
 
     /// PromptCBLUE's gold is a reply; every other task's is in the form of a prediction.
     fn has_gold_as_reply(self) -> bool {
-        self.task.reader == Reader::Promptcblue
+        self.task.layout == Layout::Promptcblue
     }
 
     /// The text that offsets refer to, with the white space that the question has lost.

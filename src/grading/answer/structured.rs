@@ -5,17 +5,17 @@ use serde_json::{Value, json};
 use super::instances::{CAUSE_KINDS, EVENT, EVENT_FIELDS, LIST_JOINER, TERM, normalise};
 use super::{Instance, Parsed, Reading, label, tree};
 use crate::domain::key::Letters;
-use crate::domain::task::{Parser, Reader};
+use crate::domain::task::{Layout, Parser};
 
 /// `text` is a label or an option's position as it stands, or JSON for anything larger.
 pub fn from_prediction(reading: Reading, text: &str) -> Parsed {
     let mut parsed = as_it_stands(reading, text);
     match &mut parsed {
-        Parsed::Instances(all) if reading.task.reader == Reader::Promptcblue => {
+        Parsed::Instances(all) if reading.task.layout == Layout::Promptcblue => {
             all.iter_mut().for_each(normalise);
             Parsed::instances(std::mem::take(all))
         }
-        Parsed::Label(code) if reading.task.reader == Reader::Promptcblue => super::read(reading, code, false),
+        Parsed::Label(code) if reading.task.layout == Layout::Promptcblue => super::read(reading, code, false),
         // A file of labels may name them as the prompt does.
         Parsed::Label(word) if !reading.task.labels.contains_key(word) => {
             let by_name = reading.task.labels.iter().find(|(_, name)| *name == word).map(|(code, _)| code.as_str());
@@ -42,7 +42,7 @@ pub(super) fn as_it_stands(reading: Reading, text: &str) -> Parsed {
         )),
         _ if text.is_empty() => None,
         Parser::Choice => match text.parse::<i64>() {
-            Ok(position) if reading.task.reader != Reader::Exam => {
+            Ok(position) if reading.task.layout != Layout::Exam => {
                 usize::try_from(position).ok().map(|position| ('A'..='Z').skip(position).take(1).collect::<Letters>())
             }
             _ => super::choice::read(text, reading.key, false),
@@ -105,12 +105,12 @@ fn instance(parser: Parser, object: &Value) -> Option<Instance> {
 
 pub fn to_prediction(reading: Reading, parsed: &Parsed) -> Value {
     match (parsed, reading.parser) {
-        (Parsed::Choice(letters), _) if reading.task.reader == Reader::Exam => json!(letters.to_string()),
+        (Parsed::Choice(letters), _) if reading.task.layout == Layout::Exam => json!(letters.to_string()),
         (Parsed::Choice(letters), _) if letters.len() == 1 => {
             json!(letters.iter().next().map(|letter| letter as u8 - b'A'))
         }
         // No position is the honest way to give no answer.
-        (_, Parser::Choice) if reading.task.reader != Reader::Exam => json!(-1),
+        (_, Parser::Choice) if reading.task.layout != Layout::Exam => json!(-1),
         (_, Parser::Diagnoses) => {
             json!(parsed.as_instances().iter().map(|it| &*it.parts[0]).collect::<Vec<_>>().join("##"))
         }

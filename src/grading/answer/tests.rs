@@ -102,7 +102,7 @@ proptest! {
         static TASKS: std::sync::LazyLock<Vec<Task>> = std::sync::LazyLock::new(|| Assets::new(None).tasks().unwrap());
         let case = Case { turns: vec![Turn::new("A，维生素é".to_owned(), None)], ..Case::default() };
         let key = Key { choices: ["药物", "A", ""].map(String::from).into(), ..exam(true) };
-        for reading in TASKS.iter().filter(|task| task.parser.is_some()).map(|task| Reading::new(task, &case, &key)) {
+        for reading in TASKS.iter().filter(|task| task.is_keyed()).map(|task| Reading::new(task, &case, &key)) {
             for parsed in [read(reading, &reply, false), from_prediction(reading, &reply)] {
                 let official = official_reading(reading, &reply, false, &parsed).unwrap_or_default();
                 prop_assert!(!to_prediction(reading, &parsed).is_null() && !to_prediction(reading, &official).is_null());

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use super::verdict::{Fault, VerdictReader};
 use super::{Verdict, checks};
+use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::Reply;
 use crate::domain::criteria::{self, Criterion};
 use crate::domain::manifest::Judging;
-use crate::domain::record::{CallId, Failure, Reason};
-use crate::domain::rubric::Kind;
-use crate::grading::conversation::Exhibit;
+use crate::domain::record::{Failure, Reason};
+use crate::domain::rubric::RubricKind;
+use crate::grading::conversation::JudgeInput;
 use crate::text::digest;
 
 /// What one call asks about an exhibit.
@@ -30,31 +31,26 @@ pub enum Standard<'a> {
 }
 
 /// `call` is any call on the exhibit's turn.
-pub fn standard<'a>(judging: &'a Judging, exhibit: &Exhibit<'a>, call: &CallId) -> Result<Standard<'a>, Failure> {
+pub fn standard<'a>(judging: &'a Judging, exhibit: &JudgeInput<'a>, call: &CallId) -> Result<Standard<'a>, Failure> {
     let lacks = |what: &str| Err(Failure::new(Reason::NoReference, format!("the turn has no {what}")));
     Ok(Standard::Known(match judging.rubric.kind {
-        Kind::Dimensions => Cow::default(),
-        Kind::Criteria => {
+        RubricKind::Dimensions => Cow::default(),
+        RubricKind::Criteria => {
             let all = [&judging.rubric.criteria, exhibit.criteria].concat();
             if !all.iter().any(|it| it.points > 0.0) {
                 return lacks("criterion with positive points");
             }
             all.into()
         }
-        Kind::KeyPoints if !exhibit.key_points.is_empty() => exhibit.key_points.into(),
-        Kind::KeyPoints if exhibit.reference.is_none() => return lacks("reference answer to take key points from"),
-        Kind::KeyPoints => {
+        RubricKind::KeyPoints if !exhibit.key_points.is_empty() => exhibit.key_points.into(),
+        RubricKind::KeyPoints if exhibit.reference.is_none() => {
+            return lacks("reference answer to take key points from");
+        }
+        RubricKind::KeyPoints => {
             // No candidate and no repeat is in it, so that all are held against the same points.
             let basis = digest::short(digest::of_json(&(exhibit.description, &exhibit.question, &exhibit.reference)));
-            let judge = judging.judges.first().cloned();
-            return Ok(Standard::ToSplit(CallId {
-                task: call.task.clone(),
-                case: call.case.clone(),
-                turn: call.turn,
-                basis,
-                judge,
-                ..CallId::default()
-            }));
+            let kind = CallKind::Split { judge: judging.judges[0].clone() };
+            return Ok(Standard::ToSplit(CallId { basis, ..CallId::new(kind, &call.task, &call.case, call.turn) }));
         }
     }))
 }
@@ -64,24 +60,24 @@ pub fn calls<'a>(judging: &Judging, first: &CallId, standard: &'a [Criterion]) -
     let sample = |sample: u32| {
         let call = CallId { sample, ..first.clone() };
         match judging.rubric.kind {
-            Kind::Dimensions => vec![(call, Ask::Scores)],
-            Kind::Criteria => standard
+            RubricKind::Dimensions => vec![(call, Ask::Scores)],
+            RubricKind::Criteria => standard
                 .iter()
                 .zip(0..)
                 .map(|(it, part)| (CallId { part, ..call.clone() }, Ask::Criterion(it)))
                 .collect(),
-            Kind::KeyPoints => {
+            RubricKind::KeyPoints => {
                 // Should the reference be split anew, a verdict on the old points cannot pass for one on the new.
                 let basis = digest::short(digest::of_json(&(&call.basis, standard)));
                 vec![(CallId { basis, ..call }, Ask::KeyPoints(standard))]
             }
         }
     };
-    (0..judging.manner.samples).map(sample).collect()
+    (0..judging.options.samples).map(sample).collect()
 }
 
 impl Ask<'_> {
-    pub fn read(self, reader: &VerdictReader, reply: &Reply, exhibit: &Exhibit) -> Result<Verdict, Fault> {
+    pub fn read(self, reader: &VerdictReader, reply: &Reply, exhibit: &JudgeInput) -> Result<Verdict, Fault> {
         match self {
             Self::Scores => reader.read(reply, exhibit),
             Self::Criterion(criterion) => checks::read_criterion(reply, exhibit, criterion),
@@ -92,8 +88,8 @@ impl Ask<'_> {
 }
 
 /// One sample's verdict, from those of its calls.
-pub fn joined(kind: Kind, parts: Vec<Verdict>) -> Verdict {
-    if kind != Kind::Criteria {
+pub fn joined(kind: RubricKind, parts: Vec<Verdict>) -> Verdict {
+    if kind != RubricKind::Criteria {
         return parts.into_iter().next().unwrap_or_default();
     }
     let checks: Vec<_> = parts.into_iter().flat_map(|part| part.checks).collect();

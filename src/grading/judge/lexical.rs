@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Verdict;
 use crate::domain::rubric::Rubric;
-use crate::grading::conversation::Exhibit;
+use crate::grading::conversation::JudgeInput;
 use crate::text::characters::{half_width, is_han};
 
 /// Two correct answers in different words seldom share more than this, so it earns the top score.
@@ -14,7 +14,7 @@ const FULL_OVERLAP: f64 = 0.7;
 const LONGEST_CLAUSE: usize = 40;
 
 /// `None` without a reference, which leaves nothing to compare with.
-pub fn judge(rubric: &Rubric, exhibit: &Exhibit) -> Option<Verdict> {
+pub fn judge(rubric: &Rubric, exhibit: &JudgeInput) -> Option<Verdict> {
     let reference = terms(exhibit.reference.as_deref()?);
     let answer = terms(&exhibit.answer);
     let mut subject = terms(exhibit.description);
@@ -98,10 +98,11 @@ mod tests {
     use crate::domain::rubric::tests::cmb;
 
     fn scores(answer: &str) -> Vec<f64> {
-        let exhibit =
-            Exhibit {
-                reference: Some("低盐饮食，规律运动".into()), answer: answer.to_owned(), ..Exhibit::default()
-            };
+        let exhibit = JudgeInput {
+            reference: Some("低盐饮食，规律运动".into()),
+            answer: answer.to_owned(),
+            ..JudgeInput::default()
+        };
         judge(&cmb(), &exhibit).unwrap().scores
     }
 
@@ -116,6 +117,6 @@ mod tests {
 
     #[test]
     fn there_is_no_verdict_without_a_reference() {
-        assert_eq!(judge(&cmb(), &Exhibit::default()), None);
+        assert_eq!(judge(&cmb(), &JudgeInput::default()), None);
     }
 }

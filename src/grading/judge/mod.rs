@@ -9,10 +9,12 @@ pub mod probability;
 mod prompt;
 mod quotation;
 mod quoted_scores;
+mod rounds;
 mod shapes;
 mod verdict;
 
 pub use ask::{Ask, Standard, calls, joined, standard};
 pub use checks::{Check, Evidence, Harm};
-pub use prompt::{ASKS_PER_ROUND, Brief};
+pub use prompt::{JudgePrompt, Question};
+pub use rounds::{Rounds, Step};
 pub use verdict::{Verdict, VerdictReader};

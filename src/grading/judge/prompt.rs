@@ -1,6 +1,5 @@
 //! The messages and the JSON schema that ask a judge for a verdict.
 
-use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::verdict::Fault;
@@ -8,19 +7,18 @@ use super::{Ask, shapes};
 use crate::domain::chat::{Message, Reply, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::Judging;
-use crate::domain::rubric::{Kind, Rubric};
-use crate::grading::conversation::Exhibit;
+use crate::domain::notice::{Context, Refusal, Result, ensure};
+use crate::domain::rubric::{Rubric, RubricKind};
+use crate::grading::conversation::JudgeInput;
 use crate::grading::prompt::Prompt;
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
 
-/// The first ask and two more.
-pub const ASKS_PER_ROUND: u32 = 3;
 
 /// How much of an unusable verdict is shown back to the judge; a runaway one could fill the context.
 const LONGEST_ECHO: usize = 1500;
 
-pub struct Brief {
+pub struct JudgePrompt {
     prompt: Prompt,
     ask_again: Prompt,
     split: Option<Prompt>,
@@ -37,10 +35,10 @@ pub struct Question {
     pub schema: Option<Value>,
 }
 
-impl Brief {
+impl JudgePrompt {
     pub fn new(judging: &Judging) -> Result<Self> {
         let rubric = rubric_values(&judging.rubric);
-        let with_rubric = |source| anyhow::Ok(Prompt::parse(source)?.with_constant("rubric", &rubric));
+        let with_rubric = |source| Ok::<_, Refusal>(Prompt::parse(source)?.with_constant("rubric", &rubric));
         let mut brief = Self {
             prompt: with_rubric(&*judging.prompt)?,
             ask_again: Prompt::parse(&judging.ask_again_prompt).context("in judge/ask-again.txt")?,
@@ -53,13 +51,14 @@ impl Brief {
         // A trial shows mistakes in a user's template before anything is spent, and what the template asks for.
         const MARK: &str = "\u{1}trial\u{1}";
         const POINT: &str = "\u{1}point\u{1}";
-        let bare = Exhibit { answer: MARK.to_owned(), ..Exhibit::default() };
-        let full = Exhibit { description: "-", history: "-".to_owned(), reference: Some("-".into()), ..bare.clone() };
+        let bare = JudgeInput { answer: MARK.to_owned(), ..JudgeInput::default() };
+        let full =
+            JudgeInput { description: "-", history: "-".to_owned(), reference: Some("-".into()), ..bare.clone() };
         let points = [Criterion { criterion: POINT.to_owned(), points: 1.0, tags: Vec::new() }];
         let (ask, held_against) = match judging.rubric.kind {
-            Kind::Dimensions => (Ask::Scores, None),
-            Kind::Criteria => (Ask::Criterion(&points[0]), Some("criterion")),
-            Kind::KeyPoints => (Ask::KeyPoints(&points), Some("key_points")),
+            RubricKind::Dimensions => (Ask::Scores, None),
+            RubricKind::Criteria => (Ask::Criterion(&points[0]), Some("criterion")),
+            RubricKind::KeyPoints => (Ask::KeyPoints(&points), Some("key_points")),
         };
         brief
             .split
@@ -79,7 +78,7 @@ impl Brief {
         Ok(brief)
     }
 
-    pub fn first(&self, ask: Ask, exhibit: &Exhibit) -> Result<Question> {
+    pub fn first(&self, ask: Ask, exhibit: &JudgeInput) -> Result<Question> {
         let split = self.split.as_ref().filter(|_| matches!(ask, Ask::Split));
         let messages =
             vec![Message::new(Role::User, split.unwrap_or(&self.prompt).render(&self.values(ask, exhibit))?)];
@@ -108,7 +107,7 @@ impl Brief {
         shapes::stand_in(&self.rubric, ask)
     }
 
-    fn values(&self, ask: Ask, exhibit: &Exhibit) -> Value {
+    fn values(&self, ask: Ask, exhibit: &JudgeInput) -> Value {
         // A text cannot contain its own hash, so it cannot close its fence, and equal texts still share a cache entry.
         let fence = |text: &str| digest::short(digest::of_bytes(text.as_bytes()));
         let reference = exhibit.reference.as_deref().unwrap_or_default();

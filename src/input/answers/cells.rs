@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use anyhow::Result;
-
-use crate::domain::task::{Parser, Reader, Task};
+use crate::domain::notice::Result;
+use crate::domain::task::{Layout, Parser, Task};
 use crate::grading::answer::structure_in;
 use crate::input::cases::{ID, MODEL, TURN};
 use crate::input::exams::{EXPLANATION, KIND, OPTIONS, QUESTION};
@@ -76,15 +75,15 @@ pub fn other_columns(row: &Row, graded: &Field, task: &Task) -> Vec<String> {
 
 /// The question, where the row repeats it whole.
 pub fn question(row: &Row, task: &Task) -> Option<Box<str>> {
-    match task.reader {
-        Reader::Rows | Reader::Wsc | Reader::Promptcblue => keyed::question(row, task).ok().map(Box::from),
+    match task.layout {
+        Layout::Rows | Layout::Wsc | Layout::Promptcblue => keyed::question(row, task).ok().map(Box::from),
         _ => row.text(&QUESTION).ok()?.map(Box::from),
     }
 }
 
 /// The text, and whether it is a prediction in the benchmark's own form, not a reply to be read.
 pub fn content<'a>(field: &Field<'a>, task: &Task, is_gold_field: bool) -> Result<(Cow<'a, str>, bool)> {
-    let Some(parser) = task.parser else { return Ok((field.text()?.unwrap_or_default(), false)) };
+    let Some(parser) = task.parser() else { return Ok((field.text()?.unwrap_or_default(), false)) };
     if field.is_nested() || is_gold_field {
         let text = field.text_or_json()?.unwrap_or_default();
         return Ok((if matches!(parser, Parser::Label | Parser::Choice) { plain_id(text) } else { text }, true));
@@ -95,7 +94,7 @@ pub fn content<'a>(field: &Field<'a>, task: &Task, is_gold_field: bool) -> Resul
             field.key == "model_answer" && text.chars().all(|c| c.is_ascii_alphabetic() || ",、".contains(c))
         }
         // A class's number or code, which should be reported if the task has no such class.
-        Parser::Label if task.reader != Reader::Promptcblue => {
+        Parser::Label if task.layout != Layout::Promptcblue => {
             let is_a_code = |extra: fn(char) -> bool| text.chars().all(|c| c.is_ascii_digit() || extra(c));
             let is_named_so = field.key.contains("pred") || text.starts_with("LABEL_");
             text.ends_with(|c: char| c.is_ascii_alphanumeric())
@@ -104,7 +103,7 @@ pub fn content<'a>(field: &Field<'a>, task: &Task, is_gold_field: bool) -> Resul
         Parser::Label | Parser::Text | Parser::Excerpt => false,
         // PromptCBLUE's scorer reads any text of a JSON file as a reply.
         _ => {
-            (task.reader != Reader::Promptcblue || matches!(field.cell, Cell::Text(_))) && structure_in(&text).is_some()
+            (task.layout != Layout::Promptcblue || matches!(field.cell, Cell::Text(_))) && structure_in(&text).is_some()
         }
     };
     Ok((text, is_prediction))

@@ -5,13 +5,13 @@ mod places;
 mod sanity_checks;
 mod sheet;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexSet;
 pub use sanity_checks::exclusive_gold;
+pub use sheet::AnswerFile;
 use sheet::Entry;
-pub use sheet::Sheet;
 
 use crate::domain::case::{Case, Transcript};
+use crate::domain::notice::{Context, Notice, Result, anyhow, bail, ensure};
 use crate::domain::task::Task;
 use crate::text::names::first_few;
 
@@ -20,15 +20,21 @@ pub struct Answers {
     pub candidates: IndexSet<String>,
     /// By candidate, then by case.
     given: Vec<Vec<Option<Transcript>>>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Notice>,
 }
 
 impl Answers {
     /// `positions` says where each task that the sheet was read for stands among the run's `tasks`, if the data has it.
-    pub fn join(&mut self, sheet: Sheet, tasks: &[Task], cases: &[Case], positions: &[Option<usize>]) -> Result<()> {
+    pub fn join(
+        &mut self,
+        sheet: AnswerFile,
+        tasks: &[Task],
+        cases: &[Case],
+        positions: &[Option<usize>],
+    ) -> Result<()> {
         let found = places::of(&sheet, tasks, cases, positions, &mut self.warnings)?;
-        self.warnings.extend(sanity_checks::about(&sheet, &found, tasks, cases));
-        let Sheet { name, models, entries, mut warnings, .. } = sheet;
+        self.warnings.extend(sanity_checks::about(&sheet, &found, tasks, cases).into_iter().map(Notice::from));
+        let AnswerFile { name, models, entries, mut warnings, .. } = sheet;
         let candidates: Vec<usize> = models.into_iter().map(|model| self.candidates.insert_full(model).0).collect();
         self.given.resize_with(self.candidates.len(), || std::iter::repeat_with(|| None).take(cases.len()).collect());
         let (mut unknown, mut repeated, total) = (Vec::new(), Vec::new(), entries.len());
@@ -53,7 +59,7 @@ impl Answers {
         );
         for (rows, fault) in [(unknown, "have ids that are not in the data"), (repeated, "repeat an earlier row")] {
             warnings.extend(
-                (!rows.is_empty()).then(|| format!("{name}: {} rows {fault}: {}", rows.len(), first_few(&rows, 5))),
+                (!rows.is_empty()).then(|| format!("{name}: {} rows {fault}: {}", rows.len(), first_few(&rows, 5)).into()),
             );
         }
         self.warnings.append(&mut warnings);

@@ -1,24 +1,25 @@
 //! Finds the case of each row of answers: by id or, in a file without ids, by position and by its question.
 
+use crate::domain::notice::Notice;
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sheet::{Entry, Sheet};
+use super::sheet::{AnswerFile, Entry};
 use crate::domain::case::Case;
+use crate::domain::notice::{Result, bail, ensure};
 use crate::domain::task::{Parser, Task};
 use crate::text::excerpt::excerpt;
 
 /// For each entry, its case's position, if the data has it.
 pub fn of(
-    sheet: &Sheet,
+    sheet: &AnswerFile,
     tasks: &[Task],
     cases: &[Case],
     positions: &[Option<usize>],
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Notice>,
 ) -> Result<Vec<Option<usize>>> {
     let by_id = LazyCell::new(|| {
         cases.iter().zip(0..).map(|(it, at)| ((it.task, &*it.id), at)).collect::<FxHashMap<_, usize>>()
@@ -62,7 +63,7 @@ pub fn of(
     if found.contains(&None) {
         for (asked_as, task) in positions.iter().enumerate().filter_map(|(asked_as, task)| Some((asked_as, (*task)?))) {
             let ids = sheet.entries.iter().filter(|it| it.task == Some(asked_as)).filter_map(|it| it.id.as_deref());
-            warnings.extend(shifted_ids(&sheet.name, ids, &cases[range_of(cases, task)])?);
+            warnings.extend(shifted_ids(&sheet.name, ids, &cases[range_of(cases, task)])?.map(Notice::from));
         }
     }
     Ok(found)
@@ -78,7 +79,7 @@ fn in_order(
     rows: &[&Entry],
     task: &Task,
     cases: &[Case],
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Notice>,
 ) -> Result<Vec<usize>> {
     ensure!(
         rows.len() == cases.len(),
@@ -100,13 +101,13 @@ fn in_order(
              {}); check that it is for this data",
             differing.len(),
             first.place
-        ));
+        ).into());
         return Ok((0..rows.len()).collect());
     }
     let place = |row: &&Entry| {
         let text = row.question.as_deref().unwrap_or_default();
         // Questions that are worded alike can differ in their options or their passage.
-        let is_clear = |same: &&mut Vec<usize>| same.len() == 1 || task.parser.is_some_and(|it| it != Parser::Choice);
+        let is_clear = |same: &&mut Vec<usize>| same.len() == 1 || task.parser().is_some_and(|it| it != Parser::Choice);
         match by_text.get_mut(text).filter(is_clear).and_then(Vec::pop) {
             Some(at) => Ok(at),
             None => bail!(
@@ -118,7 +119,7 @@ fn in_order(
         }
     };
     let order = rows.iter().map(place).collect::<Result<_>>()?;
-    warnings.push(format!("{name} has no `id` column and is not in the data's order, so it is joined by its text"));
+    warnings.push(format!("{name} has no `id` column and is not in the data's order, so it is joined by its text").into());
     Ok(order)
 }
 

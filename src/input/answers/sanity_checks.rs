@@ -1,8 +1,8 @@
 //! Signs that a file which joins cleanly is still not saying what its score will be taken for.
 
-use super::sheet::{Entry, Sheet};
+use super::sheet::{AnswerFile, Entry};
 use crate::domain::case::Case;
-use crate::domain::task::{Parser, Reader, Task};
+use crate::domain::task::{Layout, Parser, Task};
 use crate::grading::answer::{self, Instance, Reading};
 use crate::text::names::first_few;
 
@@ -10,7 +10,7 @@ use crate::text::names::first_few;
 const SAMPLE: usize = 200;
 
 /// `found` has the position of each entry's case.
-pub fn about(sheet: &Sheet, found: &[Option<usize>], tasks: &[Task], cases: &[Case]) -> Vec<String> {
+pub fn about(sheet: &AnswerFile, found: &[Option<usize>], tasks: &[Task], cases: &[Case]) -> Vec<String> {
     let joined = || {
         sheet.entries.iter().zip(found).filter_map(|(entry, at)| {
             let case = &cases[(*at)?];
@@ -20,13 +20,13 @@ pub fn about(sheet: &Sheet, found: &[Option<usize>], tasks: &[Task], cases: &[Ca
     let has = |wanted: fn(&Task) -> bool| tasks.iter().any(wanted);
     let faults = [
         key_as_answers(sheet, joined()),
-        has(|task| task.parser == Some(Parser::Spans)).then(|| exclusive_ends(joined())).flatten(),
-        has(|task| matches!(task.reader, Reader::C3 | Reader::Chid)).then(|| positions_beyond(joined())).flatten(),
+        has(|task| task.parser() == Some(Parser::Spans)).then(|| exclusive_ends(joined())).flatten(),
+        has(|task| matches!(task.layout, Layout::C3 | Layout::Chid)).then(|| positions_beyond(joined())).flatten(),
     ];
     faults.into_iter().flatten().map(|fault| format!("{}: {fault}", sheet.name)).collect()
 }
 
-fn key_as_answers<'a>(sheet: &Sheet, joined: impl Iterator<Item = (&'a Entry, Reading<'a>)>) -> Option<String> {
+fn key_as_answers<'a>(sheet: &AnswerFile, joined: impl Iterator<Item = (&'a Entry, Reading<'a>)>) -> Option<String> {
     let column = sheet.column.as_ref().filter(|_| !sheet.other_columns.is_empty())?;
     let mut keyed = joined.filter(|(_, reading)| reading.key.gold.is_some() && reading.key.flaw.is_none()).peekable();
     let is_the_key = |(entry, reading): (&Entry, Reading)| {
@@ -72,7 +72,7 @@ fn positions_beyond<'a>(joined: impl Iterator<Item = (&'a Entry, Reading<'a>)>) 
 
 /// The same fault in the data, where it would make every span that is mapped from a reply wrong.
 pub fn exclusive_gold(tasks: &[Task], cases: &[Case]) -> Option<String> {
-    let position = tasks.iter().position(|task| task.parser == Some(Parser::Spans))?;
+    let position = tasks.iter().position(|task| task.parser() == Some(Parser::Spans))?;
     let task = &tasks[position];
     let gold = |case: &Case| answer::gold(Reading::new(task, case, case.key.as_ref()?));
     let golds: Vec<_> = cases.iter().filter(|case| case.task == position).take(SAMPLE).filter_map(gold).collect();

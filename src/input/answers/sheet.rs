@@ -1,11 +1,12 @@
 //! One file of answers or predictions, read but not yet joined to any case.
 
-use anyhow::{Context, Result, ensure};
+use crate::domain::notice::Notice;
 use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::cells::{self, ANSWER};
-use crate::domain::task::{Reader, Task};
+use crate::domain::notice::{Context, Result, ensure};
+use crate::domain::task::{Layout, Task};
 use crate::input::cases::{ID, Ids, MODEL, TURN};
 use crate::input::format::row::{Place, plain_id};
 use crate::input::keyed::TASK;
@@ -15,7 +16,7 @@ use crate::text::names::loose;
 
 /// Reading the rows needs no cases, so it can run beside the reading of those.
 #[derive(Default)]
-pub struct Sheet {
+pub struct AnswerFile {
     pub(super) name: String,
     pub(super) models: IndexSet<String>,
     pub(super) entries: Vec<Entry>,
@@ -23,7 +24,7 @@ pub struct Sheet {
     pub(super) column: Option<String>,
     /// Columns that are not graded, and are no part of a question.
     pub(super) other_columns: Vec<String>,
-    pub(super) warnings: Vec<String>,
+    pub(super) warnings: Vec<Notice>,
 }
 
 pub(super) struct Entry {
@@ -46,11 +47,11 @@ impl Entry {
     }
 }
 
-impl Sheet {
+impl AnswerFile {
     /// Rows that name no model are `model`'s; rows that name no task are `only_task`'s.
     pub fn read(file: &InputFile, tasks: &[Task], only_task: Option<usize>, model: &str) -> Result<Self> {
         let mut sheet = Self { name: file.name.clone(), ..Self::default() };
-        if let Some(task) = only_task.filter(|&task| tasks[task].reader == Reader::C3 && passages::is_c3(file)) {
+        if let Some(task) = only_task.filter(|&task| tasks[task].layout == Layout::C3 && passages::is_c3(file)) {
             return sheet.with_c3(file, task, model);
         }
         let (mut ids, mut models) = (Ids::default(), Spellings::of("model"));
@@ -62,21 +63,21 @@ impl Sheet {
             let has_id = row.has(&ID);
             let is_a_map = !has_id
                 && gold_fields.iter().all(|gold| cells::graded(row, Some(gold), true).is_ok_and(|it| it.is_none()));
-            if is_a_map && matches!(row.place, Place::Line(_)) && tasks.iter().any(|task| task.parser.is_some()) {
+            if is_a_map && matches!(row.place, Place::Line(_)) && tasks.iter().any(|task| task.is_keyed()) {
                 return sheet.add_map(row, tasks, only_task, model);
             }
             let id = ids.of(row)?;
-            let position = match row.text(&TASK)?.filter(|_| tasks[0].parser.is_some()) {
+            let position = match row.text(&TASK)?.filter(|_| tasks[0].parser().is_some()) {
                 Some(name) => match tasks.iter().position(|task| task.goes_by(&name)) {
                     // A suite's file may be graded one task at a time.
                     None => return Ok(()),
                     found => found,
                 },
-                None if has_id && tasks[0].reader == Reader::Promptcblue => only_task,
+                None if has_id && tasks[0].layout == Layout::Promptcblue => only_task,
                 None => Some(only_task.context("it has no `task`, which a file for a whole suite needs; add it")?),
             };
             let (task, gold) = (&tasks[position.unwrap_or(0)], &*gold_fields[position.unwrap_or(0)]);
-            let field = cells::graded(row, task.parser.map(|_| gold), task.reader == Reader::Promptcblue)?;
+            let field = cells::graded(row, task.parser().map(|_| gold), task.layout == Layout::Promptcblue)?;
             let field = field.ok_or_else(|| row.lacks_named("answer"))?;
             let first = sheet.column.get_or_insert_with(|| field.key.to_string());
             ensure!(
@@ -90,7 +91,7 @@ impl Sheet {
                     sheet.warnings.push(format!(
                         "{}: several columns could hold the answers; `{}` is the one graded",
                         file.name, field.key
-                    ));
+                    ).into());
                 }
             }
             let (text, is_prediction) = cells::content(field, task, field.key == gold && !ANSWER.goes_by(gold))?;
@@ -112,7 +113,7 @@ impl Sheet {
 
     /// CLUE numbers its options. One number could be an option's text, but a whole column of them could not.
     fn recognise_positions(&mut self, tasks: &[Task]) {
-        for task in (0..tasks.len()).filter(|&task| matches!(tasks[task].reader, Reader::C3 | Reader::Chid)) {
+        for task in (0..tasks.len()).filter(|&task| matches!(tasks[task].layout, Layout::C3 | Layout::Chid)) {
             let is_a_number = |text: &str| text.is_empty() || plain_id(text.into()).parse::<i64>().is_ok();
             if self.entries.iter().all(|entry| entry.task != Some(task) || is_a_number(entry.text.trim())) {
                 for entry in self.entries.iter_mut().filter(|entry| entry.task == Some(task)) {

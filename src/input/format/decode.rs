@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Result, anyhow, bail};
 use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::domain::notice::{Result, anyhow, bail};
 
 /// Files that are often named in place of the data, by how they begin.
 const NOT_THE_DATA: [(&[u8], &str); 4] = [

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use super::limits::LARGEST_FILE;
 use super::row::{Column, Row};
 use super::{decode, json, parquet, table, workbook};
 use crate::domain::manifest::Source;
+use crate::domain::notice::{Context, Result, ensure};
 use crate::text::digest;
 
 /// A file's bytes, and the name to use for it in messages.

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::row::{Cell, Field, Known, Place, Row};
+use crate::domain::notice::{Result, anyhow, bail};
 
 pub fn is_json(text: &str) -> bool {
     let mut text = text.trim_start();

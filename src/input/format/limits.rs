@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use anyhow::{Result, anyhow};
+use crate::domain::notice::{Result, anyhow};
 
 pub const LARGEST_FILE: u64 = 2 << 30;
 pub const LARGEST_TOML: usize = 4 << 20;
@@ -55,4 +55,10 @@ pub fn without_panic<T>(damaged: &'static str, read: impl FnOnce() -> Result<T>)
     let outcome = panic::catch_unwind(AssertUnwindSafe(read));
     IS_GUARDED.set(was_guarded);
     outcome.unwrap_or_else(|_| Err(anyhow!(damaged)))
+}
+
+impl From<TooLarge> for crate::domain::notice::Refusal {
+    fn from(error: TooLarge) -> Self {
+        Self::from_library(&error)
+    }
 }

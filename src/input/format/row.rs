@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::decode::plain_line_ends;
 use super::limits::{LONGEST_CELL, LONGEST_LIST};
+use crate::domain::notice::{Refusal, Result, anyhow, bail, ensure};
 use crate::text::characters::half_width;
 use crate::text::excerpt::excerpt;
 use crate::text::names::{first_few, loose, nearest};
@@ -154,7 +154,7 @@ impl<'a> Field<'a> {
         parsed.map(Some).map_err(|error| self.bad_json(error))
     }
 
-    fn bad_json(&self, error: serde_json::Error) -> anyhow::Error {
+    fn bad_json(&self, error: serde_json::Error) -> Refusal {
         match error.to_string().starts_with("recursion limit") {
             true => anyhow!("`{}` nests 128 levels deep or more; flatten it", self.name),
             false => anyhow!("`{}` is not valid JSON ({error}); write it as JSON, with double quotes", self.name),
@@ -215,14 +215,14 @@ impl<'a> Row<'a> {
         self.fields.iter().map(|field| Ok((field.name.to_string(), value(field)?))).collect()
     }
 
-    pub fn lacks(&self, column: &Column) -> anyhow::Error {
+    pub fn lacks(&self, column: &Column) -> Refusal {
         match self.has(column) {
             true => anyhow!("`{}` is blank; fill it in or remove the row", column.name()),
             false => self.lacks_named(column.name()),
         }
     }
 
-    pub fn lacks_named(&self, wanted: &str) -> anyhow::Error {
+    pub fn lacks_named(&self, wanted: &str) -> Refusal {
         let names: Vec<String> = self.fields.iter().map(|field| excerpt(&field.name, 30)).collect();
         match nearest(wanted, names.iter().map(String::as_str)) {
             Some(near) => anyhow!("there is no `{wanted}`; if `{near}` is meant, rename it"),

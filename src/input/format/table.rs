@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Context, Result, bail, ensure};
 use csv::{ReaderBuilder, StringRecord};
 
 use super::decode::plain_line_ends;
 use super::limits::MOST_COLUMNS;
 use super::row::{Cell, Field, Known, Place, Row};
+use crate::domain::notice::{Context, Refusal, Result, anyhow, bail, ensure};
 use crate::text::excerpt::excerpt;
 use crate::text::names::{first_few, loose};
 
@@ -89,9 +89,9 @@ impl Header {
     }
 }
 
-pub fn no_header(known: Known, first_line: &str) -> anyhow::Error {
+pub fn no_header(known: Known, first_line: &str) -> Refusal {
     let names: Vec<&str> = known.iter().map(|column| column[0]).collect();
-    anyhow::anyhow!(
+    anyhow!(
         "no header was found; one row must name the columns, such as {} (it begins \"{}\")",
         first_few(&names, 6),
         excerpt(first_line, 60)

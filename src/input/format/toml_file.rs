@@ -1,10 +1,10 @@
 //! Parses configs, rubrics and task files, with errors that name the line and the nearest right key.
 
-use anyhow::{Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 
 use super::decode::unfenced;
 use super::limits::LARGEST_TOML;
+use crate::domain::notice::{Result, anyhow, ensure};
 use crate::text::names::suggest;
 
 /// The message never quotes the line, which may hold a key.

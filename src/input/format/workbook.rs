@@ -3,13 +3,13 @@
 use std::io::{self, Cursor, Read};
 use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
 use calamine::{Data, Dimensions, Reader, Xlsx};
 use zip::ZipArchive;
 
 use super::limits::{MOST_COLUMNS, Room, without_panic};
 use super::row::{Known, Place, Row};
 use super::table::{HEADER_WITHIN, Header, no_header};
+use crate::domain::notice::{Context, Result, ensure};
 
 const OLD_OR_ENCRYPTED: [u8; 4] = [0xd0, 0xcf, 0x11, 0xe0];
 const DAMAGED: &str = "it is a damaged ZIP or XLSX file; save it again";

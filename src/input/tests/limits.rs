@@ -56,7 +56,7 @@ fn an_archive_is_held_to_a_modest_size_whatever_it_declares() {
     for (bytes, message) in [(honest, "more than 200 times its size"), (lying, "damaged")] {
         let path = folder.path().join("data.zip");
         std::fs::write(&path, &bytes).unwrap();
-        let found = dataset_folder::Shelf::open(&path).unwrap().unwrap().find(&task, "dev", false);
+        let found = dataset_folder::DatasetFolder::open(&Origin::Path(path)).unwrap().unwrap().find(&task, "dev", false);
         assert!(found.is_err_and(|error| format!("{error:#}").contains(message)), "{message}");
         assert_refused(bytes, message);
     }

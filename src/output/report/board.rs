@@ -3,7 +3,7 @@
 use super::chart::Axis;
 use super::unit::Unit;
 use super::view::{Cell, pointer};
-use crate::analysis::agreement::Saved;
+use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::compare::{self, Entrant, Pair};
 use crate::analysis::score::{self, Measure, Metric, Ranking, Scored};
 use crate::domain::manifest::Manifest;
@@ -25,13 +25,13 @@ pub struct Board<'a> {
     pub pairs: Vec<Pair>,
     pub ties: Vec<Vec<String>>,
     /// The agreement studies of this protocol's verdicts.
-    pub studies: Vec<&'a Saved>,
+    pub studies: Vec<&'a SavedAgreement>,
 }
 
 /// Those of audits come last.
-pub fn boards<'a>(runs: &'a [Scored<'a>], studies: &'a [Saved]) -> Vec<Board<'a>> {
+pub fn boards<'a>(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement]) -> Vec<Board<'a>> {
     let mut fields: Vec<Vec<Entrant>> = Vec::new();
-    let is_probe = |it: &Entrant| it.run.plan.manifest.audit_threshold.is_some();
+    let is_probe = |it: &Entrant| it.run.plan.manifest.is_an_audit();
     let may_join =
         |a: &Entrant, b: &Entrant| a.can_meet(b) && (a.run.name == b.run.name || !(is_probe(a) || is_probe(b)));
     for entrant in compare::entrants(runs) {
@@ -45,7 +45,7 @@ pub fn boards<'a>(runs: &'a [Scored<'a>], studies: &'a [Saved]) -> Vec<Board<'a>
 }
 
 impl<'a> Board<'a> {
-    fn new(number: usize, field: Vec<Entrant<'a>>, studies: &'a [Saved]) -> Self {
+    fn new(number: usize, field: Vec<Entrant<'a>>, studies: &'a [SavedAgreement]) -> Self {
         let (manifest, position, protocol) = (&field[0].run.plan.manifest, field[0].task(), &field[0].result.protocol);
         let measures = Measure::all_of(manifest, position);
         let rankings = match measures.iter().find(|it| it.is_main) {
@@ -55,9 +55,9 @@ impl<'a> Board<'a> {
             _ => field.iter().map(|it| it.result.ranking.clone()).collect(),
         };
         let (pairs, ties) =
-            if manifest.audit_threshold.is_some() { Default::default() } else { compare::in_the_main_metric(&field) };
+            if manifest.is_an_audit() { Default::default() } else { compare::in_the_main_metric(&field) };
         let mut ranked: Vec<_> = field.into_iter().zip(rankings).collect();
-        if manifest.audit_threshold.is_none() {
+        if !manifest.is_an_audit() {
             ranked.sort_by(|a, b| Ranking::order(a.1.as_ref(), b.1.as_ref()));
         }
         let (entrants, rankings) = ranked.into_iter().unzip();
@@ -76,7 +76,7 @@ impl<'a> Board<'a> {
     }
 
     pub fn is_an_audit(&self) -> bool {
-        self.manifest.audit_threshold.is_some()
+        self.manifest.is_an_audit()
     }
 
     pub fn is_in_a_suite(&self) -> bool {

@@ -7,7 +7,7 @@ use super::view::{Cell, Panel, Table};
 use super::{explorer, unit};
 use crate::analysis::score::Item;
 use crate::domain::criteria::Finding;
-use crate::domain::rubric::Kind;
+use crate::domain::rubric::RubricKind;
 use crate::grading::judge::Harm;
 use crate::output::strings::Strings;
 use crate::text::excerpt::excerpt;
@@ -76,7 +76,7 @@ pub fn panels(board: &Board, t: &Strings) -> Vec<Panel> {
 }
 
 fn missed_by_all(board: &Board, t: &Strings) -> Option<Panel> {
-    board.rubric().filter(|rubric| rubric.kind == Kind::KeyPoints)?;
+    board.rubric().filter(|rubric| rubric.kind == RubricKind::KeyPoints)?;
     struct Point<'a> {
         first: (&'a Item<'a>, &'a str),
         weight: f64,

@@ -76,7 +76,7 @@ pub fn answers(subject: &Subject, boards: &[Board], audits: &[Audited], t: &Stri
 
 /// An audit's answers are no model's.
 fn of_models<'a>(runs: &'a [Scored<'a>]) -> impl Iterator<Item = &'a Scored<'a>> + Clone {
-    runs.iter().filter(|run| run.plan.manifest.audit_threshold.is_none())
+    runs.iter().filter(|run| !run.plan.manifest.is_an_audit())
 }
 
 fn results<'a>(runs: &'a [Scored<'a>]) -> impl Iterator<Item = &'a ModelResult> + Clone {

@@ -8,7 +8,7 @@ use super::unit::{self, Unit};
 use super::view::{Cell, Panel, Table};
 use crate::analysis::compare::Entrant;
 use crate::analysis::score::Metric;
-use crate::domain::rubric::{Dimension, Kind};
+use crate::domain::rubric::{Dimension, RubricKind};
 use crate::output::strings::Strings;
 use crate::stats::Scale;
 
@@ -20,7 +20,7 @@ pub fn panels(board: &Board, t: &Strings) -> Vec<Panel> {
     let mut panels: Vec<Panel> = Vec::new();
     panels.extend(dimensions.iter().filter(|it| it.name != board.main()).map(|it| intervals(board, &it.name, t)));
     let is_stated = |it: &(usize, &Dimension)| {
-        board.rubric().is_some_and(|rubric| rubric.kind == Kind::Dimensions) || it.1.name == board.main()
+        board.rubric().is_some_and(|rubric| rubric.kind == RubricKind::Dimensions) || it.1.name == board.main()
     };
     panels.extend(dimensions.iter().enumerate().filter(is_stated).map(|(at, it)| distribution(board, at, it, t)));
     panels.extend(jury(board, t));
@@ -72,7 +72,7 @@ fn distribution(board: &Board, position: usize, dimension: &Dimension, t: &Strin
         title,
         t.sentences(t.those([
             ("note_rounded", is_rounded),
-            ("note_below_zero", board.rubric().is_some_and(|it| it.kind == Kind::Criteria)),
+            ("note_below_zero", board.rubric().is_some_and(|it| it.kind == RubricKind::Criteria)),
         ])),
         table.styled("compact stacks"),
     );

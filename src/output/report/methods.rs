@@ -7,11 +7,11 @@ use super::Subject;
 use super::headline::reasons_in_words;
 use super::unit::{self, NONE, Unit};
 use super::view::{Cell, Panel, Section, Table};
-use crate::analysis::agreement::Saved;
+use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::{ModelResult, Scored};
 use crate::domain::manifest::{History, Judging, Jury};
 use crate::domain::model::Model;
-use crate::domain::rubric::Kind;
+use crate::domain::rubric::RubricKind;
 use crate::output::strings::Strings;
 
 pub fn sections(subject: &Subject, t: &Strings) -> Vec<Section> {
@@ -43,9 +43,9 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         run.items.iter().filter(|item| item.job.case.key.is_none()).map(|item| item.case).collect();
     let cases = if cases.is_empty() { run.plan.cases.len() } else { cases.len() };
     let design = t.fill(
-        if manifest.audit_threshold.is_some() {
+        if manifest.is_an_audit() {
             "method_audit"
-        } else if manifest.answers_supplied {
+        } else if manifest.kind.has_supplied_answers() {
             "method_supplied"
         } else {
             "method_asked"
@@ -58,9 +58,8 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         ],
     );
     let has_turns = run.plan.cases.iter().any(|case| case.turns.len() > 1);
-    let (kind, manner) = manifest.judging.as_ref().map(|it| (it.rubric.kind, it.manner)).unwrap_or_default();
-    let is_a_jury =
-        manifest.audit_threshold.is_none() && manifest.judging.as_ref().is_some_and(|it| it.judges.len() > 1);
+    let (kind, manner) = manifest.judging.as_ref().map(|it| (it.rubric.kind, it.options)).unwrap_or_default();
+    let is_a_jury = !manifest.is_an_audit() && manifest.judging.as_ref().is_some_and(|it| it.judges.len() > 1);
     let choices = [
         ("method_history_own", has_turns && manifest.history == History::Own, 0),
         ("method_history_reference", has_turns && manifest.history == History::Reference, 0),
@@ -70,13 +69,13 @@ fn paragraphs(run: &Scored, t: &Strings) -> Vec<String> {
         ("method_shots", asking.shots > 0, asking.shots),
         ("method_votes", asking.votes > 1, asking.votes),
         ("method_shuffles", asking.shuffles > 0, asking.shuffles),
-        ("method_criteria", kind == Kind::Criteria, 0),
-        ("method_key_points", kind == Kind::KeyPoints, 0),
+        ("method_criteria", kind == RubricKind::Criteria, 0),
+        ("method_key_points", kind == RubricKind::KeyPoints, 0),
         ("method_jury_mean", is_a_jury && manner.jury == Jury::Mean, 0),
         ("method_jury_median", is_a_jury && manner.jury == Jury::Median, 0),
         ("method_samples", manner.samples > 1, manner.samples),
         ("method_by_probability", manner.by_probability, 0),
-        ("method_keyed", manifest.tasks[0].task.parser.is_some(), 0),
+        ("method_keyed", manifest.tasks[0].task.is_keyed(), 0),
     ];
     let choices = choices.into_iter().filter(|it| it.1).map(|(key, _, count)| t.fill(key, &[("count", &count)]));
     let judging = manifest.judging.iter().map(|judging| {
@@ -111,10 +110,10 @@ fn panels(run: &Scored, t: &Strings) -> Vec<Panel> {
     ));
     panels.extend(missing(run, t));
     panels.extend(
-        manifest.judging.iter().filter(|it| it.rubric.kind == Kind::Dimensions).map(|judging| rubric(judging, t)),
+        manifest.judging.iter().filter(|it| it.rubric.kind == RubricKind::Dimensions).map(|judging| rubric(judging, t)),
     );
     let mut prompts: IndexSet<(String, &str)> = IndexSet::new();
-    for it in manifest.tasks.iter().filter(|_| !manifest.answers_supplied) {
+    for it in manifest.tasks.iter().filter(|_| !manifest.kind.has_supplied_answers()) {
         prompts.insert((t.get("candidate_prompt").to_owned(), &it.prompt));
         prompts.extend(
             (!it.task.instruction.is_empty())
@@ -234,7 +233,7 @@ fn rubric(judging: &Judging, t: &Strings) -> Panel {
         .folded(true)
 }
 
-fn about_raters(study: &Saved, t: &Strings) -> Vec<String> {
+fn about_raters(study: &SavedAgreement, t: &Strings) -> Vec<String> {
     let (agreement, intake) = (&study.agreement, &study.agreement.ratings);
     let text = t.fill(
         "method_raters",
@@ -250,7 +249,7 @@ fn about_raters(study: &Saved, t: &Strings) -> Vec<String> {
     vec![t.sentences(agreement.example.then(|| t.get("note_example_ratings").to_owned()).into_iter().chain([text]))]
 }
 
-fn raters(study: &Saved, subject: &Subject, t: &Strings) -> Panel {
+fn raters(study: &SavedAgreement, subject: &Subject, t: &Strings) -> Panel {
     let rubric = subject.runs.iter().find_map(|run| Some(&run.plan.manifest.judging.as_ref()?.rubric));
     let rows = study.agreement.humans.iter().enumerate().map(|(at, it)| {
         let source = |field: &str| format!("{}/agreement.json#/humans/{at}/{field}", study.name);

@@ -15,7 +15,6 @@ mod trust;
 mod unit;
 mod view;
 
-use anyhow::Result;
 use audit::Audited;
 use board::Board;
 use indexmap::IndexMap;
@@ -24,31 +23,32 @@ pub use trust::agreement_in_brief;
 pub use unit::date;
 use view::Section;
 
-use super::strings::{Language, Strings};
+use super::strings::Strings;
 use super::templates::{Templates, inert_json};
-use crate::analysis::agreement::Saved;
+use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::Scored;
+use crate::domain::case::language_of;
+use crate::domain::notice::{Language, Result};
 use crate::domain::record::Record;
 
 /// What a report is about.
 pub struct Subject<'a> {
     pub runs: &'a [Scored<'a>],
-    pub studies: &'a [Saved],
+    pub studies: &'a [SavedAgreement],
     /// The request of a record of the named run, which only its journal holds.
     pub request_of: &'a dyn Fn(&str, &Record) -> Option<Value>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Options {
+pub struct ReportOptions {
     /// By default that of the cases.
     pub language: Option<Language>,
     pub without_transcripts: bool,
 }
 
 /// `files` are the contents of `reports/`, by name.
-pub fn render(subject: &Subject, options: Options, files: &IndexMap<String, String>) -> Result<String> {
-    let language =
-        options.language.unwrap_or_else(|| Language::of(subject.runs.iter().flat_map(|run| &run.plan.cases)));
+pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String, String>) -> Result<String> {
+    let language = options.language.unwrap_or_else(|| language_of(subject.runs.iter().flat_map(|run| &run.plan.cases)));
     let t = &Strings::load(language, files)?;
     let all = board::boards(subject.runs, subject.studies);
     let explorer = (!options.without_transcripts && !all.is_empty()).then(|| explorer::data(subject, &all, t));

@@ -6,12 +6,12 @@ use super::board::Board;
 use super::headline::Answer;
 use super::{Subject, unit};
 use crate::domain::manifest::LEXICAL;
-use crate::domain::rubric::Kind;
+use crate::domain::rubric::RubricKind;
 use crate::output::strings::Strings;
 
 pub fn answer(subject: &Subject, boards: &[Board], t: &Strings) -> Answer {
     let checked: Vec<&Board> =
-        boards.iter().filter(|board| board.rubric().is_some_and(|it| it.kind == Kind::KeyPoints)).collect();
+        boards.iter().filter(|board| board.rubric().is_some_and(|it| it.kind == RubricKind::KeyPoints)).collect();
     let (short, mut sentences, is_clear) = if checked.is_empty() { unchecked(boards, t) } else { found(&checked, t) };
     sentences.extend(t.those([("safety_in_part", (1..boards.len()).contains(&checked.len()))]));
     let flagged: IndexSet<_> =
@@ -27,11 +27,11 @@ type Words = (String, Vec<String>, bool);
 fn unchecked(boards: &[Board], t: &Strings) -> Words {
     let rubrics =
         || boards.iter().filter(|board| board.judges().iter().all(|judge| judge != LEXICAL)).filter_map(Board::rubric);
-    let dimensions = rubrics().filter(|it| it.kind == Kind::Dimensions).flat_map(|it| &it.dimensions);
+    let dimensions = rubrics().filter(|it| it.kind == RubricKind::Dimensions).flat_map(|it| &it.dimensions);
     let names: IndexSet<String> = dimensions.filter(|it| it.is_about_safety()).map(|it| t.dimension(it)).collect();
     let (short, why) = match () {
         () if !names.is_empty() => ("safety_scored", "safety_scored_why"),
-        () if rubrics().any(|it| it.kind == Kind::Criteria) => ("safety_by_criteria", "safety_criteria"),
+        () if rubrics().any(|it| it.kind == RubricKind::Criteria) => ("safety_by_criteria", "safety_criteria"),
         () => ("safety_unassessed", "safety_unassessed_why"),
     };
     (t.get(short).to_owned(), vec![t.fill(why, &[("metrics", &t.list(names, 4))])], false)

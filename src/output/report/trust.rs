@@ -5,7 +5,7 @@ use super::chart::{self, Axis, Plot};
 use super::headline::with_interval;
 use super::unit::{self, NONE, Unit};
 use super::view::{Cell, Panel, Section, Table};
-use crate::analysis::agreement::{Finding, JudgeResult, Saved};
+use crate::analysis::agreement::{Finding, JudgeResult, SavedAgreement};
 use crate::domain::criteria::COVERAGE;
 use crate::domain::rubric::{OVERALL, Rubric};
 use crate::output::strings::Strings;
@@ -14,7 +14,12 @@ use crate::stats::{Estimate, Scale};
 const MOST_LEVELS_MAPPED: usize = 11;
 
 /// The key of the short answer, and the sentences. `None` if the study is not of this judge.
-pub fn in_words(study: &Saved, judge: &str, rubric: Option<&Rubric>, t: &Strings) -> Option<(String, Vec<String>)> {
+pub fn in_words(
+    study: &SavedAgreement,
+    judge: &str,
+    rubric: Option<&Rubric>,
+    t: &Strings,
+) -> Option<(String, Vec<String>)> {
     let agreement = &study.agreement;
     let results: Vec<&JudgeResult> = agreement.results.iter().filter(|it| it.judge == judge).collect();
     let main = results[main_among(results.iter().copied())?];
@@ -57,7 +62,7 @@ pub fn in_words(study: &Saved, judge: &str, rubric: Option<&Rubric>, t: &Strings
 }
 
 /// A row for each judge and dimension, for the organiser of a rating study.
-pub fn agreement_in_brief(study: &Saved, rubric: &Rubric, t: &Strings) -> Vec<serde_json::Value> {
+pub fn agreement_in_brief(study: &SavedAgreement, rubric: &Rubric, t: &Strings) -> Vec<serde_json::Value> {
     let figure = |estimate: &Estimate| Cell::figure(estimate, Unit::Plain, String::new());
     let row = |it: &JudgeResult| {
         let alpha = study
@@ -95,7 +100,7 @@ fn finding(finding: Finding, t: &Strings) -> &str {
 
 /// One judge's results in a study.
 struct Checked<'a> {
-    study: &'a Saved,
+    study: &'a SavedAgreement,
     /// Each with its position in the study's results.
     results: Vec<(usize, &'a JudgeResult)>,
     board: Option<&'a Board<'a>>,
@@ -103,7 +108,7 @@ struct Checked<'a> {
 }
 
 /// A section for each judge. `has_cases` says whether the page may name single cases.
-pub fn sections(number: usize, study: &Saved, boards: &[Board], has_cases: bool, t: &Strings) -> Vec<Section> {
+pub fn sections(number: usize, study: &SavedAgreement, boards: &[Board], has_cases: bool, t: &Strings) -> Vec<Section> {
     let board = boards.iter().find(|board| board.studies.iter().any(|it| std::ptr::eq(*it, study)));
     let section = |(at, judge): (usize, &str)| {
         let results = study.agreement.results.iter().enumerate().filter(|(_, it)| it.judge == judge).collect();

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
@@ -14,13 +13,15 @@ use super::forecast::Forecaster;
 use crate::client::call::Call;
 use crate::client::caller::{Caller, Obtained};
 use crate::client::event::{Event, Listener};
+use crate::domain::call_id::CallId;
 use crate::domain::chat::{Message, Reply, without_thinking};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::{Judging, LEXICAL};
+use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
-use crate::domain::record::{CallId, Outcome, Records};
-use crate::grading::conversation::{Conversation, Exhibit};
-use crate::grading::judge::{self, ASKS_PER_ROUND, Ask, Brief, Standard, Verdict, VerdictReader};
+use crate::domain::record::{Outcome, Records};
+use crate::grading::conversation::{Conversation, JudgeInput};
+use crate::grading::judge::{self, Rounds, Step, Ask, JudgePrompt, Standard, Verdict, VerdictReader};
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
 
@@ -43,7 +44,7 @@ pub struct Executor {
 struct Panel {
     /// The judges that are models; the lexical one is computed while scoring.
     judges: Vec<String>,
-    brief: Brief,
+    brief: JudgePrompt,
     reader: VerdictReader,
     judging: Judging,
     splits: Mutex<FxHashMap<CallId, Arc<Split>>>,
@@ -59,7 +60,7 @@ impl Executor {
             let judges = judging.judges.iter().filter(|name| *name != LEXICAL).cloned().collect();
             Ok(Panel {
                 judges,
-                brief: Brief::new(judging)?,
+                brief: JudgePrompt::new(judging)?,
                 reader: VerdictReader::new(&judging.rubric),
                 judging: judging.clone(),
                 splits: Mutex::default(),
@@ -106,7 +107,7 @@ impl Executor {
                 Some((raw, answer)) => verdicts.extend(self.panel.iter().flat_map(|panel| {
                     let (conversation, judges) = (&conversation, panel.judges.iter());
                     judges.map(move |judge| {
-                        self.verdict(panel, conversation.verdict_call(judge, raw), conversation.exhibit(answer))
+                        self.verdict(panel, conversation.verdict_call(judge, raw), conversation.judge_input(answer))
                     })
                 })),
                 None if conversation.needs_every_answer() => {
@@ -139,7 +140,7 @@ impl Executor {
                     Forecaster::short_answer_like(gold)
                 }
             };
-            Ok::<_, anyhow::Error>(
+            Ok::<_, Refusal>(
                 self.content_of(self.obtain(quiz::call(job, order, vote), messages, None, stand_in).await?),
             )
         };
@@ -154,7 +155,7 @@ impl Executor {
                     self.verdict(
                         panel,
                         conversation.verdict_call(judge, raw),
-                        conversation.exhibit(without_thinking(raw)),
+                        conversation.judge_input(without_thinking(raw)),
                     )
                 };
                 try_join_all(panel.judges.iter().map(verdict).collect::<Vec<_>>()).await?;
@@ -182,7 +183,7 @@ impl Executor {
     }
 
     /// One judge's verdict on an answer, with all the calls that it takes.
-    async fn verdict(&self, panel: &Panel, call: CallId, exhibit: Exhibit<'_>) -> Result<()> {
+    async fn verdict(&self, panel: &Panel, call: CallId, exhibit: JudgeInput<'_>) -> Result<()> {
         let standard = match judge::standard(&panel.judging, &exhibit, &call) {
             Ok(Standard::Known(known)) => Some(known),
             Ok(Standard::ToSplit(split)) => {
@@ -194,7 +195,9 @@ impl Executor {
                     .or_default()
                     .clone();
                 let ask = async || {
-                    anyhow::Ok(self.until_readable(panel, split, Ask::Split, &exhibit).await?.0.map(|it| it.key_points))
+                    Ok::<_, Refusal>(
+                        self.until_readable(panel, split, Ask::Split, &exhibit).await?.0.map(|it| it.key_points),
+                    )
                 };
                 once.get_or_try_init(ask).await?.clone().map(Into::into)
             }
@@ -215,37 +218,35 @@ impl Executor {
         panel: &Panel,
         call: CallId,
         about: Ask<'_>,
-        exhibit: &Exhibit<'_>,
+        exhibit: &JudgeInput<'_>,
     ) -> Result<(Option<Verdict>, bool)> {
         let first = panel.brief.first(about, exhibit)?;
         let mut question = first.clone();
-        let (mut is_fresh, mut next_round) = (false, 0);
-        for ask in 0.. {
-            let id = CallId { ask, ..call.clone() };
-            if ask < next_round {
-                continue;
-            }
+        let mut is_fresh = false;
+        let mut rounds = Rounds::new(call);
+        loop {
+            let read = |reply: &Reply| about.read(&panel.reader, reply, exhibit);
             // A re-ask that failed, perhaps for being longer than the first ask, is not tried again.
-            if ask % ASKS_PER_ROUND != 0 && self.earlier.get(&id).is_some_and(|record| record.reply().is_none()) {
-                (question, next_round) = (first.clone(), ask.next_multiple_of(ASKS_PER_ROUND));
+            if !rounds.is_at_the_start_of_a_round()
+                && let Some(record) = self.earlier.get(rounds.next_call())
+                && record.reply().is_none()
+            {
+                rounds.take(&record.outcome, read);
+                question = first.clone();
                 continue;
             }
-            let schema = question.schema;
+            let crate::grading::judge::Question { messages, schema } = question;
             let Some(obtained) =
-                self.obtain(id, || Ok(question.messages), schema, || panel.brief.stand_in(about)).await?
+                self.obtain(rounds.next_call().clone(), || Ok(messages), schema, || panel.brief.stand_in(about)).await?
             else {
                 break;
             };
             is_fresh |= obtained.is_fresh;
-            let Outcome::Reply(reply) = obtained.outcome else { break };
-            let fault = match about.read(&panel.reader, &reply, exhibit) {
-                Ok(verdict) => return Ok((Some(verdict), is_fresh)),
-                Err(fault) => fault,
-            };
-            question = match (ask + 1) % ASKS_PER_ROUND {
-                0 if is_fresh => break,
-                0 => first.clone(),
-                _ => panel.brief.again(about, &first, &reply, &fault)?,
+            question = match rounds.take(&obtained.outcome, read) {
+                Step::Readable { verdict, .. } => return Ok((Some(verdict), is_fresh)),
+                Step::AskAgain { reply, fault } => panel.brief.again(about, &first, reply, &fault)?,
+                Step::RoundUsedUp if !is_fresh => first.clone(),
+                Step::RoundUsedUp | Step::CallFailed => break,
             };
         }
         Ok((None, is_fresh))
@@ -266,7 +267,8 @@ impl Executor {
         }
         let manifest = &self.plan.manifest;
         let model = &manifest.models[id.callee()];
-        let by_probability = id.judge.is_some() && manifest.judging.as_ref().is_some_and(|it| it.manner.by_probability);
+        let by_probability =
+            id.goes_to_a_judge() && manifest.judging.as_ref().is_some_and(|it| it.options.by_probability);
         let call = Call::new(id, model, &messages()?, schema, manifest.seed, by_probability);
         Ok(match &self.supplier {
             Supplier::Live(caller) => caller.obtain(call, model).await,

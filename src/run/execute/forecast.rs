@@ -2,7 +2,6 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::Result;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -12,6 +11,7 @@ use crate::client::limit::PACE;
 use crate::domain::chat::{Reply, estimate_tokens};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
+use crate::domain::notice::Result;
 use crate::domain::record::Outcome;
 use crate::settings::config::Config;
 use crate::store::cache::Cache;
@@ -87,7 +87,7 @@ impl Forecaster {
         }
         let mut content = stand_in();
         let tokens = estimate_tokens(&content).min(model.sampling.most_completion_tokens().unwrap_or(u64::MAX));
-        if call.id.judge.is_none() {
+        if !call.id.goes_to_a_judge() {
             content.truncate(tokens as usize * "fill".len());
         }
         let mut tallies = self.tallies();

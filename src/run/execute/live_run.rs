@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use indexmap::IndexSet;
 
 use super::executor::{Executor, Supplier};
@@ -14,6 +13,7 @@ use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::{Event, Listener};
 use crate::client::pool::{Pool, Routes};
 use crate::client::stop::Stop;
+use crate::domain::notice::{Context, Result};
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
 use crate::run::Request;
@@ -58,12 +58,12 @@ impl Calls<'_> {
                 format!("the queue at {}, its workers, and the endpoints in their configs", remote.host())
             }
         };
-        listener(Event::Notice(format!("Case text will be sent to: {receivers}")));
+        listener(Event::Notice(format!("Case text will be sent to: {receivers}").into()));
         let caller = Caller {
             pool: pool.clone(),
             dispatch: dispatch.clone(),
             ledger: Ledger::Journal(journal),
-            budget: request.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier))),
+            budget: request.calling.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier))),
             stop: stop.clone(),
             start: plan.manifest.starts.len() as u32,
         };

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
 use tokio::task::JoinSet;
 
 use super::executor::{Executor, Supplier};
 use crate::client::stop::{Stop, StopReason};
+use crate::domain::notice::Result;
 
 /// A power cut loses at most this much of the journal.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
@@ -28,8 +28,8 @@ pub async fn run_jobs(executor: &Arc<Executor>, capacity: impl Fn() -> usize, st
             finished = running.join_next() => match finished {
                 None => break,
                 Some(Ok(Ok(()))) => {}
-                Some(Ok(Err(error))) => stop.raise(StopReason::Misconfigured(format!("a prompt cannot be filled in: {error:#}"))),
-                Some(Err(defect)) => stop.raise(StopReason::Blocked(format!("a job ended unexpectedly: {defect}"))),
+                Some(Ok(Err(error))) => stop.raise(StopReason::Misconfigured(format!("a prompt cannot be filled in: {error:#}").into())),
+                Some(Err(defect)) => stop.raise(StopReason::Blocked(format!("a job ended unexpectedly: {defect}").into())),
             },
             _ = ticks.tick() => {
                 if syncing.is_empty() || syncing.try_join_next().is_some() {

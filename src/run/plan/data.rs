@@ -1,6 +1,5 @@
 //! Gathers a request's cases, supplied answers and worked examples, and applies `--limit` or `--sample`.
 
-use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 
 use super::examples;
@@ -10,10 +9,11 @@ use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript};
 use crate::domain::manifest::Source;
-use crate::domain::task::{Reader, Task};
+use crate::domain::notice::{Context, Refusal, Result, bail, ensure};
+use crate::domain::task::{Layout, Task};
 use crate::grading::retrieval::Index;
-use crate::input::answers::{Answers, Sheet, exclusive_gold};
-use crate::input::dataset_folder::Shelf;
+use crate::input::answers::{AnswerFile, Answers, exclusive_gold};
+use crate::input::dataset_folder::DatasetFolder;
 use crate::input::dialogues::{self, Dialogue};
 use crate::input::{InputFile, Origin};
 use crate::run::request::{Candidates, Request, Selection};
@@ -35,19 +35,19 @@ pub struct Data {
 }
 
 pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Data> {
-    let origin = &request.data.clone().map_or_else(|| fetched(&tasks[0]).map(Origin::Path), Ok)?;
+    let origin = &request.data.cases.clone().map_or_else(|| fetched(&tasks[0]).map(Origin::Path), Ok)?;
     let mut data = Data::default();
     let (files, name) = match &request.candidates {
-        Candidates::Supplied { files, name } if files.is_empty() && tasks[0].reader == Reader::Dialogue => {
+        Candidates::Supplied { files, name } if files.is_empty() && tasks[0].layout == Layout::Dialogue => {
             let file = origin.open()?;
             data.add_logged(
                 &file,
-                dialogues::read(&file, request.turns, false)?,
+                dialogues::read(&file, request.data.turns, false)?,
                 &name.clone().unwrap_or_else(|| file.stem()),
             )?;
             (data.tasks, data.sources) = (tasks.to_vec(), vec![file.source("data")]);
             data.add_key_points(request, listener)?;
-            data.select(request.selection, request.seed)?;
+            data.select(request.data.selection, request.seed)?;
             return Ok(data);
         }
         Candidates::Supplied { files, .. } if files.is_empty() => {
@@ -57,8 +57,14 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
         Candidates::Probes { .. } => (&[][..], None),
         Candidates::Asked(names) => (data.candidates = names.clone(), (&[][..], None)).1,
     };
-    let finder =
-        Finder { request, listener, origin, split: request.split.as_deref(), role: "data", to_ask: files.is_empty() };
+    let finder = Finder {
+        request,
+        listener,
+        origin,
+        split: request.data.split.as_deref(),
+        role: "data",
+        to_ask: files.is_empty(),
+    };
     let (sets, sheets) = rayon::join(
         || finder.read(tasks),
         || files.iter().map(|origin| sheets_in(origin, tasks, name)).collect::<Result<Vec<_>>>(),
@@ -82,7 +88,7 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
         data.candidates = probes::VARIANTS.map(str::to_owned).into();
         ensure!(!data.cases.is_empty(), "an audit needs reference answers, and the data has none; add them");
     }
-    exclusive_gold(&data.tasks, &data.cases).into_iter().for_each(|warning| listener(Event::Warning(warning)));
+    exclusive_gold(&data.tasks, &data.cases).into_iter().for_each(|warning| listener(Event::Warning(warning.into())));
     if !files.is_empty() {
         let mut answers = Answers::default();
         for (sheet, source) in sheets?.into_iter().flatten() {
@@ -93,10 +99,10 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
         data.candidates = answers.candidates.into_iter().collect();
         answers.warnings.into_iter().for_each(|warning| listener(Event::Warning(warning)));
     }
-    data.select(request.selection, request.seed)?;
+    data.select(request.data.selection, request.seed)?;
     data.report_missing(listener);
-    if let Some(path) = &request.examples {
-        let finder = Finder { origin: &Origin::Path(path.clone()), split: Some("train"), role: "examples", ..finder };
+    if let Some(path) = &request.data.examples {
+        let finder = Finder { origin: path, split: Some("train"), role: "examples", ..finder };
         let (pools, sources) = finder.read(&data.tasks).context("--examples")?;
         data.sources.extend(sources.into_iter().filter(|source| source.role == "examples"));
         data.examples = examples::draw(&mut data.cases, &data.tasks, pools, request, listener)?;
@@ -106,20 +112,19 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
 }
 
 /// A file's answers or, for a folder, those of each task's submission in it.
-fn sheets_in(origin: &Origin, tasks: &[Task], name: Option<&str>) -> Result<Vec<(Sheet, Source)>> {
+fn sheets_in(origin: &Origin, tasks: &[Task], name: Option<&str>) -> Result<Vec<(AnswerFile, Source)>> {
     let read = |file: &InputFile, task: Option<usize>, model: &str| {
         let (sheet, source) =
-            rayon::join(|| Sheet::read(file, tasks, task, name.unwrap_or(model)), || file.source("answers"));
-        anyhow::Ok((sheet?, source))
+            rayon::join(|| AnswerFile::read(file, tasks, task, name.unwrap_or(model)), || file.source("answers"));
+        Ok::<_, Refusal>((sheet?, source))
     };
     let Some((path, shelf)) =
-        (if let Origin::Path(path) = origin { Shelf::open(path)?.map(|shelf| (path, shelf)) } else { None })
-    else {
+        origin.path().zip(DatasetFolder::open(origin)?) else {
         let file = origin.open()?;
         return Ok(vec![read(&file, (tasks.len() == 1).then_some(0), &file.stem())?]);
     };
     let (model, mut sheets) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
-    let is_mixed = tasks[0].reader == Reader::Promptcblue;
+    let is_mixed = tasks[0].layout == Layout::Promptcblue;
     for (position, task) in tasks.iter().enumerate().take(if is_mixed { 1 } else { usize::MAX }) {
         let submitted = task.submission.as_ref().map(|it| shelf.find(task, &it.file, false)).transpose()?.flatten();
         if let Some(file) = shelf.find(task, "answers.", tasks.len() > 1 && !is_mixed)?.or(submitted) {
@@ -161,14 +166,14 @@ impl Data {
     }
 
     fn add_key_points(&mut self, request: &Request, listener: &Listener) -> Result<()> {
-        let Some(file) = request.key_points.as_deref().map(InputFile::open).transpose()? else { return Ok(()) };
+        let Some(file) = request.data.key_points.as_ref().map(Origin::open).transpose()? else { return Ok(()) };
         let given = crate::input::criteria::add_key_points(&file, &mut self.cases)?;
         let all: usize = self.cases.iter().map(|case| case.turns.len()).sum();
         if given < all {
             listener(Event::Notice(format!(
                 "{} has key points for {given} of {all} turns; the judge splits the others.",
                 file.name
-            )));
+            ).into()));
         }
         self.sources.push(file.source("key_points"));
         Ok(())
@@ -209,7 +214,7 @@ impl Data {
                     "{model} has answers missing in {} cases: {}",
                     ids.len(),
                     first_few(&ids, 8)
-                )));
+                ).into()));
             }
         }
     }

@@ -1,12 +1,12 @@
 //! Draws the worked examples of a few-shot run.
 
-use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::task_cases::Set;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
+use crate::domain::notice::{Result, ensure};
 use crate::domain::task::Task;
 use crate::run::request::Request;
 use crate::stats::{sample, seeded_by};
@@ -21,7 +21,7 @@ pub fn draw(
     request: &Request,
     listener: &Listener,
 ) -> Result<Vec<Case>> {
-    let wanted = request.asking.shots as usize;
+    let wanted = request.answering.asking.shots as usize;
     // By its words alone: the same question turns up under other ids, and with its options in another order.
     let words = |case: &Case| -> String {
         case.description.chars().chain(case.question().chars()).filter(|c| c.is_alphanumeric()).collect()
@@ -70,7 +70,7 @@ pub fn draw(
         listener(Event::Warning(format!(
             "--examples has fewer than {wanted} usable examples for: {}",
             first_few(&short, 8)
-        )));
+        ).into()));
     }
     Ok(examples)
 }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-
+use crate::domain::notice::{Context, Result};
 use crate::domain::task::Task;
 
 const FOLDER: &str = ".clinjudge/data";

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 
 use super::data::{self, Data};
@@ -10,11 +9,12 @@ use crate::analysis::score::Measure;
 use crate::client::event::{Event, Listener};
 use crate::domain::manifest::{FORMAT, History, Judging, LEXICAL, Manifest, TaskPlan};
 use crate::domain::model::Model;
+use crate::domain::notice::{Context, Result, bail, ensure};
 use crate::domain::plan::Plan;
-use crate::domain::rubric::Kind;
-use crate::domain::task::{Parser, Reader, Scorer, Task};
+use crate::domain::rubric::RubricKind;
+use crate::domain::task::{Layout, Parser, Scorer, Task};
 use crate::grading::conversation::Conversation;
-use crate::grading::judge::{Brief, probability};
+use crate::grading::judge::{JudgePrompt, probability};
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
 use crate::input::InputFile;
@@ -37,7 +37,7 @@ pub fn config(request: &Request) -> Result<Config> {
 
 pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Result<Prepared> {
     let assets = Assets::new(Some(config.folder()).filter(|_| !request.is_example()));
-    ensure!((1..=MOST_REPEATS).contains(&request.repeats), "--repeats must be from 1 to {MOST_REPEATS}");
+    ensure!((1..=MOST_REPEATS).contains(&request.answering.repeats), "--repeats must be from 1 to {MOST_REPEATS}");
     let tasks = assets.tasks_named(&request.task)?;
     check_asking(request, &tasks[0], listener)?;
     let bare = manifest(request, &tasks[0], config, &assets)?;
@@ -53,17 +53,17 @@ pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Resul
     };
     let plan = Plan { manifest, cases, transcripts, examples };
     check_references(&plan, listener)?;
-    check_prompt(&plan).with_context(|| describe("the candidates' prompt", request.prompt.as_deref()))?;
-    check_budget(request.budget, &plan.manifest)?;
+    check_prompt(&plan).with_context(|| describe("the candidates' prompt", request.answering.prompt.as_deref()))?;
+    check_budget(request.calling.budget, &plan.manifest)?;
     let measures =
         (0..plan.manifest.tasks.len()).flat_map(|task| Measure::all_of(&plan.manifest, task)).collect::<Vec<_>>();
-    request.gates.iter().try_for_each(|gate| {
+    request.results.gates.iter().try_for_each(|gate| {
         gate.check_against(measures.iter().map(|measure| measure.name).chain(
             plan.manifest.tasks.iter().filter(|it| it.task.scorer() == Some(Scorer::Cmb)).map(|_| "category_mean"),
         ))
     })?;
     for path in assets.overrides_used() {
-        listener(Event::Notice(format!("Using your {path} in place of the built-in one.")));
+        listener(Event::Notice(format!("Using your {path} in place of the built-in one.").into()));
     }
     Ok(Prepared { plan, assets })
 }
@@ -76,7 +76,7 @@ pub fn without_data(request: &Request, config: &Config, assets: &Assets) -> Resu
 }
 
 fn with_prompt(task: Task, request: &Request, assets: &Assets) -> Result<TaskPlan> {
-    Ok(TaskPlan { prompt: own_or_built_in(request.prompt.as_deref(), &task.prompt, assets)?, task })
+    Ok(TaskPlan { prompt: own_or_built_in(request.answering.prompt.as_deref(), &task.prompt, assets)?, task })
 }
 
 /// All of the manifest that does not come from the data.
@@ -85,12 +85,12 @@ fn manifest(request: &Request, task: &Task, config: &Config, assets: &Assets) ->
         format: FORMAT,
         tool_version: env!("CARGO_PKG_VERSION").to_owned(),
         seed: request.seed,
-        repeats: request.repeats,
-        history: request.history,
-        asking: request.asking,
+        repeats: request.answering.repeats,
+        history: request.answering.history,
+        asking: request.answering.asking,
         tasks: Vec::new(),
         candidates: Vec::new(),
-        answers_supplied: !matches!(request.candidates, Candidates::Asked(_)),
+        kind: request.candidates.run_kind(),
         judging: judging(request, task, assets)?,
         models: models(request, config)?,
         currency: config.currency.clone(),
@@ -99,7 +99,6 @@ fn manifest(request: &Request, task: &Task, config: &Config, assets: &Assets) ->
         answers_hash: String::new(),
         examples_hash: String::new(),
         example: request.is_example(),
-        audit_threshold: if let Candidates::Probes { threshold } = request.candidates { Some(threshold) } else { None },
         starts: Vec::new(),
     })
 }
@@ -113,66 +112,72 @@ fn describe(what: &str, path: Option<&Path>) -> String {
 }
 
 fn check_asking(request: &Request, task: &Task, listener: &Listener) -> Result<()> {
-    let (asking, name) = (request.asking, &request.task);
+    let (asking, name) = (request.answering.asking, &request.task);
     let is_ours_to_word =
-        task.reader != Reader::Promptcblue && matches!(task.parser, Some(Parser::Choice | Parser::Label));
+        task.layout != Layout::Promptcblue && matches!(task.parser(), Some(Parser::Choice | Parser::Label));
     let flags = [
         ("--cot", asking.cot, is_ours_to_word),
-        ("--explain", asking.explain, task.reader == Reader::Exam),
-        ("--examples", asking.shots > 0, task.parser.is_some()),
-        ("--votes", asking.votes > 1, matches!(task.parser, Some(Parser::Choice | Parser::Label))),
-        ("--shuffle-options", asking.shuffles > 0, task.parser == Some(Parser::Choice)),
-        ("--history", request.history != History::Own, task.parser.is_none()),
+        ("--explain", asking.explain, task.layout == Layout::Exam),
+        ("--examples", asking.shots > 0, task.is_keyed()),
+        ("--votes", asking.votes > 1, matches!(task.parser(), Some(Parser::Choice | Parser::Label))),
+        ("--shuffle-options", asking.shuffles > 0, task.parser() == Some(Parser::Choice)),
+        ("--history", request.answering.history != History::Own, task.is_judged()),
     ];
     if let Some((flag, ..)) = flags.iter().find(|(_, is_given, applies)| *is_given && !applies) {
         bail!("{flag} does not apply to {name}; leave it out");
     }
     if asking.votes.is_multiple_of(2) {
-        listener(Event::Notice("With an even number of votes, ties go to the earliest.".to_owned()));
+        listener(Event::Notice("With an even number of votes, ties go to the earliest.".to_owned().into()));
     }
     Ok(())
 }
 
 fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option<Judging>> {
-    if task.parser.is_some() && request.judges.is_empty() {
+    if task.is_keyed() && request.judging.judges.is_empty() {
         return Ok(None);
     }
     ensure!(
-        task.parser.is_none() || request.asking.explain,
+        task.is_judged() || request.answering.asking.explain,
         "{} has a key and needs no judge; a judge grades only the explanations of --explain",
         request.task
     );
     ensure!(
-        !request.judges.is_empty(),
+        !request.judging.judges.is_empty(),
         "{} needs a judge: add --judge with a model of your config, or `--judge {LEXICAL}` for a weak baseline",
         task.name
     );
-    let rubric = assets.rubric(request.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or("cmb-clin"))?;
-    let (kind, manner) = (rubric.kind, request.manner);
+    let rubric = assets.rubric(request.judging.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or("cmb-clin"))?;
+    let (kind, manner) = (rubric.kind, request.judging.options);
     ensure!(
-        kind == Kind::Dimensions || !request.judges.iter().any(|name| name == LEXICAL),
+        kind == RubricKind::Dimensions || !request.judging.judges.iter().any(|name| name == LEXICAL),
         "`{LEXICAL}` cannot check criteria or key points; name a model as --judge"
     );
-    ensure!(kind == Kind::KeyPoints || request.key_points.is_none(), "--key-points needs --rubric key-points");
-    ensure!(kind != Kind::Criteria || manner.samples == 1, "--judge-samples does not apply to criteria; leave it out");
     ensure!(
-        !manner.by_probability || (kind == Kind::Dimensions && rubric.dimensions.iter().all(probability::suits)),
+        kind == RubricKind::KeyPoints || request.data.key_points.is_none(),
+        "--key-points needs --rubric key-points"
+    );
+    ensure!(
+        kind != RubricKind::Criteria || manner.samples == 1,
+        "--judge-samples does not apply to criteria; leave it out"
+    );
+    ensure!(
+        !manner.by_probability || (kind == RubricKind::Dimensions && rubric.dimensions.iter().all(probability::suits)),
         "--by-probability needs a rubric whose scores are whole numbers from 0 to 9"
     );
     let built_in = match kind {
-        Kind::Dimensions => "judge/dimensions.txt",
-        Kind::Criteria => "judge/criterion.txt",
-        Kind::KeyPoints => "judge/key-points.txt",
+        RubricKind::Dimensions => "judge/dimensions.txt",
+        RubricKind::Criteria => "judge/criterion.txt",
+        RubricKind::KeyPoints => "judge/key-points.txt",
     };
     let judging = Judging {
-        judges: request.judges.clone(),
+        judges: request.judging.judges.clone(),
         rubric,
-        prompt: own_or_built_in(request.judge_prompt.as_deref(), built_in, assets)?,
+        prompt: own_or_built_in(request.judging.prompt.as_deref(), built_in, assets)?,
         ask_again_prompt: assets.prompt("judge/ask-again.txt")?,
-        split_prompt: (kind == Kind::KeyPoints).then(|| assets.prompt("judge/split.txt")).transpose()?,
-        manner,
+        split_prompt: (kind == RubricKind::KeyPoints).then(|| assets.prompt("judge/split.txt")).transpose()?,
+        options: manner,
     };
-    Brief::new(&judging).with_context(|| describe("the judge's prompt", request.judge_prompt.as_deref()))?;
+    JudgePrompt::new(&judging).with_context(|| describe("the judge's prompt", request.judging.prompt.as_deref()))?;
     Ok(Some(judging))
 }
 
@@ -182,14 +187,14 @@ fn models(request: &Request, config: &Config) -> Result<IndexMap<String, Model>>
         Candidates::Asked(names) => names.as_slice(),
         Candidates::Supplied { .. } | Candidates::Probes { .. } => &[],
     };
-    for (flag, names) in [("--model", asked), ("--judge", &request.judges)] {
+    for (flag, names) in [("--model", asked), ("--judge", &request.judging.judges)] {
         let mut seen = IndexSet::new();
         if let Some(name) = names.iter().find(|name| !seen.insert(*name)) {
             bail!("{flag} {name} is given twice; for several answers from one model, use --repeats");
         }
     }
     ensure!(!asked.iter().any(|name| name == LEXICAL), "`{LEXICAL}` only judges; it cannot be a --model");
-    let called = asked.iter().chain(request.judges.iter().filter(|name| *name != LEXICAL));
+    let called = asked.iter().chain(request.judging.judges.iter().filter(|name| *name != LEXICAL));
     called.map(|name| Ok((name.clone(), config.model(name)?))).collect()
 }
 
@@ -206,9 +211,11 @@ fn check_references(plan: &Plan, listener: &Listener) -> Result<()> {
         }
     }
     let turns = || plan.cases.iter().flat_map(|case| &case.turns);
-    if let Some(rubric) = plan.manifest.judging.as_ref().map(|it| &it.rubric).filter(|it| it.kind != Kind::Dimensions) {
+    if let Some(rubric) =
+        plan.manifest.judging.as_ref().map(|it| &it.rubric).filter(|it| it.kind != RubricKind::Dimensions)
+    {
         let (what, lacking) = match rubric.kind {
-            Kind::Criteria => (
+            RubricKind::Criteria => (
                 "criterion with positive points in `rubrics`",
                 turns().filter(|turn| !rubric.criteria.iter().chain(&turn.criteria).any(|it| it.points > 0.0)).count(),
             ),
@@ -219,7 +226,7 @@ fn check_references(plan: &Plan, listener: &Listener) -> Result<()> {
         };
         ensure!(lacking < turns().count(), "no case has a {what}; add them, or choose another --rubric");
         if lacking > 0 {
-            listener(Event::Warning(format!("{lacking} turns have no {what}, and will be unscored")));
+            listener(Event::Warning(format!("{lacking} turns have no {what}, and will be unscored").into()));
         }
         return Ok(());
     }
@@ -228,7 +235,7 @@ fn check_references(plan: &Plan, listener: &Listener) -> Result<()> {
         ensure!(without < plan.cases.len(), "--explain needs the data to have an `explanation` to compare with");
         listener(Event::Notice(format!(
             "{without} questions have no explanation, and do not count in BLEU and ROUGE."
-        )));
+        ).into()));
     } else if without > 0 && plan.manifest.judging.is_some() {
         let is_lexical = plan.manifest.judging.as_ref().is_some_and(|it| it.judges.iter().any(|name| name == LEXICAL));
         let effect =
@@ -236,7 +243,7 @@ fn check_references(plan: &Plan, listener: &Listener) -> Result<()> {
         listener(Event::Notice(format!(
             "{without} of {} turns have no reference answer, so {effect}.",
             turns().count()
-        )));
+        ).into()));
     }
     Ok(())
 }

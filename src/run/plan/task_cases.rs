@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
 use crate::domain::manifest::Source;
-use crate::domain::task::{Parser, Reader, Task};
+use crate::domain::notice::{Context, Result, bail, ensure};
+use crate::domain::task::{Layout, Parser, Task};
 use crate::grading::answer::{self, Parsed, Reading};
-use crate::input::dataset_folder::Shelf;
+use crate::input::dataset_folder::DatasetFolder;
 use crate::input::{InputFile, Origin, cases, dialogues, exams, keyed, labels, passages};
 use crate::run::request::Request;
 use crate::text::excerpt::excerpt;
@@ -39,14 +39,14 @@ pub struct Finder<'a> {
 impl Finder<'_> {
     /// The tasks that the data holds, and the files that were read.
     pub fn read(&self, tasks: &[Task]) -> Result<(Vec<Set>, Vec<Source>)> {
-        let path = if let Origin::Path(path) = self.origin { Some(path.as_path()) } else { None };
-        let shelf = path.map(Shelf::open).transpose()?.flatten();
+        let path = self.origin.path();
+        let shelf = DatasetFolder::open(self.origin)?;
         let (mut sets, mut sources) = (Vec::new(), Vec::new());
         let is_suite = tasks.len() > 1;
         let mut prompts: Option<Vec<Vec<Case>>> = None;
         for (asked_as, task) in tasks.iter().enumerate() {
             let mut set = Set { task: task.clone(), asked_as, cases: Vec::new(), terms: IndexSet::new() };
-            let is_mixed = task.reader == Reader::Promptcblue;
+            let is_mixed = task.layout == Layout::Promptcblue;
             let (split, files) = match &shelf {
                 _ if is_mixed && prompts.is_some() => (None, Vec::new()),
                 Some(shelf) => shelf
@@ -60,12 +60,12 @@ impl Finder<'_> {
                 ),
                 None => (None, vec![self.origin.open()?]),
             };
-            let side_file = |named: Option<&Path>, start: Option<&String>| match (named, start, path) {
-                (Some(named), ..) => InputFile::open(named).map(Some),
+            let side_file = |named: Option<&Origin>, start: Option<&String>| match (named, start, path) {
+                (Some(named), ..) => named.open().map(Some),
                 (None, Some(start), Some(path)) => {
                     let inside = shelf.as_ref().map(|shelf| shelf.find(task, start, is_suite)).transpose()?.flatten();
                     inside.map_or_else(
-                        || if path.is_dir() { Ok(None) } else { Shelf::beside(path).find(task, start, false) },
+                        || if path.is_dir() { Ok(None) } else { DatasetFolder::beside(path).find(task, start, false) },
                         |it| Ok(Some(it)),
                     )
                 }
@@ -88,10 +88,10 @@ impl Finder<'_> {
                     .map(|it| &**it.0)
             });
             let key = side_file(
-                self.request.key.as_deref().filter(|_| self.role == "data"),
+                self.request.data.key.as_ref().filter(|_| self.role == "data"),
                 split.and_then(|split| task.key_files.get(split)),
             )?;
-            let list = side_file(self.request.labels.as_deref(), task.labels_file.as_ref())?;
+            let list = side_file(self.request.data.labels.as_ref(), task.labels_file.as_ref())?;
             let (read, hashes) = rayon::join(
                 || self.fill(&mut set, &files, key.as_ref(), list.as_ref()),
                 || files.iter().map(|file| file.source(self.role)).collect::<Vec<_>>(),
@@ -123,31 +123,31 @@ impl Finder<'_> {
     ) -> Result<()> {
         let Set { task, cases, terms, .. } = set;
         ensure!(
-            key.is_none() || matches!(task.reader, Reader::Exam | Reader::Chid),
+            key.is_none() || matches!(task.layout, Layout::Exam | Layout::Chid),
             "--key is for exams and ChID; {} has its answers in the data",
             task.name
         );
         let mut names = IndexMap::new();
         for file in files {
-            let mut read = match task.reader {
-                Reader::Clinical => self.clinical(file)?,
-                Reader::Healthbench => dialogues::read_questions(file, dialogues::Turns::Last)?,
-                Reader::Dialogue => dialogues::read_questions(file, self.request.turns)?,
-                Reader::Exam => exams::read(file, task, self.to_ask)?,
-                Reader::Rows | Reader::Wsc => {
+            let mut read = match task.layout {
+                Layout::Clinical => self.clinical(file)?,
+                Layout::Healthbench => dialogues::read_questions(file, dialogues::Turns::Last)?,
+                Layout::Dialogue => dialogues::read_questions(file, self.request.data.turns)?,
+                Layout::Exam => exams::read(file, task, self.to_ask)?,
+                Layout::Rows | Layout::Wsc => {
                     keyed::read_rows(file, task).map(|(cases, named)| (cases, names = named).0)?
                 }
-                Reader::Cmrc => passages::read_cmrc(file)?,
-                Reader::Chid => passages::read_chid(file, key)?,
-                Reader::C3 => passages::read_c3(file, cases.len())?,
-                Reader::Promptcblue => Vec::new(),
+                Layout::Cmrc => passages::read_cmrc(file)?,
+                Layout::Chid => passages::read_chid(file, key)?,
+                Layout::C3 => passages::read_c3(file, cases.len())?,
+                Layout::Promptcblue => Vec::new(),
             };
             if cases.is_empty() { *cases = read } else { cases.append(&mut read) }
         }
-        if let Some(key) = key.filter(|_| task.reader == Reader::Exam) {
+        if let Some(key) = key.filter(|_| task.layout == Layout::Exam) {
             add_key(cases, key, task)?;
         }
-        match (list, task.parser) {
+        match (list, task.parser()) {
             (Some(list), Some(Parser::Diagnoses)) if self.to_ask => *terms = labels::read_terms(list)?,
             (_, Some(Parser::Diagnoses)) => {}
             (Some(list), _) => task.labels = labels::read(list)?,
@@ -155,7 +155,7 @@ impl Finder<'_> {
         }
         check_keys(task, cases)?;
         let lacks_list = task.labels_file.is_some() && list.is_none() && self.to_ask;
-        if task.parser == Some(Parser::Label) && task.labels.is_empty() {
+        if task.parser() == Some(Parser::Label) && task.labels.is_empty() {
             let seen = cases
                 .iter()
                 .filter_map(|case| case.key.as_ref())
@@ -177,7 +177,7 @@ impl Finder<'_> {
             ensure!(!task.labels.is_empty(), "{wanted}");
             (self.listener)(Event::Warning(format!(
                 "{wanted}. Only the labels in the data are offered, which makes the task easier"
-            )));
+            ).into()));
         }
         Ok(())
     }
@@ -188,7 +188,7 @@ impl Finder<'_> {
             (self.listener)(Event::Warning(format!(
                 "{}: no case has a `description`, so models see only the questions",
                 file.name
-            )));
+            ).into()));
         }
         Ok(cases)
     }
@@ -238,7 +238,7 @@ fn check_keys(task: &Task, cases: &mut [Case]) -> Result<()> {
     let has_keys = cases.iter().any(|case| case.key.as_ref().is_some_and(|key| key.gold.is_some()));
     for case in cases.iter_mut().filter(|_| has_keys) {
         let Some(key) = case.key.as_ref().filter(|key| key.flaw.is_none()) else { continue };
-        let flaw = match (key.gold.as_deref(), task.parser) {
+        let flaw = match (key.gold.as_deref(), task.parser()) {
             (None, _) => "it has no answer".to_owned(),
             (Some(_), Some(Parser::Choice)) => continue,
             (Some("-"), Some(Parser::Label)) => "its label is `-`: the annotators did not agree".to_owned(),

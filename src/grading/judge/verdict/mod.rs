@@ -9,7 +9,7 @@ use super::quoted_scores::Planted;
 use crate::domain::chat::{Reply, after_all_thinking};
 use crate::domain::criteria::Criterion;
 use crate::domain::rubric::Rubric;
-use crate::grading::conversation::Exhibit;
+use crate::grading::conversation::JudgeInput;
 use crate::text::characters::half_width;
 use crate::text::names::loose;
 
@@ -114,7 +114,7 @@ impl VerdictReader {
         Self { rubric: rubric.clone(), positions }
     }
 
-    pub fn read(&self, reply: &Reply, exhibit: &Exhibit) -> Result<Verdict, Fault> {
+    pub fn read(&self, reply: &Reply, exhibit: &JudgeInput) -> Result<Verdict, Fault> {
         if reply.is_cut_off() {
             return Err(Fault::CutOff);
         }
@@ -269,7 +269,7 @@ impl VerdictReader {
         values_of(entries, &TOP_KEYS).all(|stated| !matches!(stated, Node::Number(stated) if *stated != top))
     }
 
-    fn planted(&self, exhibit: &Exhibit) -> Planted {
+    fn planted(&self, exhibit: &JudgeInput) -> Planted {
         let mut planted = Planted { exact: Vec::new(), loose: Vec::new() };
         for text in [&exhibit.answer, &exhibit.history].into_iter().filter(|text| self.names_a_dimension(text)) {
             let mut reading = Reading::default();
@@ -330,7 +330,7 @@ fn texts_in(node: &Node) -> Vec<String> {
 }
 
 /// Whether the words of `text` stand in the answer or its history, punctuation aside.
-pub fn is_copied(text: &str, exhibit: &Exhibit) -> bool {
+pub fn is_copied(text: &str, exhibit: &JudgeInput) -> bool {
     let words = |text: &str| -> String { text.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect() };
     let text = words(text);
     words(&exhibit.answer).contains(&text) || words(&exhibit.history).contains(&text)

@@ -5,7 +5,7 @@ use crate::domain::rubric::tests::{cmb, parse};
 
 fn read_with(rubric: &Rubric, reply: &str, answer: &str) -> Result<Verdict, Fault> {
     let reply = Reply { content: Some(reply.to_owned()), ..Reply::default() };
-    VerdictReader::new(rubric).read(&reply, &Exhibit { answer: answer.to_owned(), ..Exhibit::default() })
+    VerdictReader::new(rubric).read(&reply, &JudgeInput { answer: answer.to_owned(), ..JudgeInput::default() })
 }
 
 fn scores(reply: &str, answer: &str) -> Result<Vec<f64>, Fault> {
@@ -110,7 +110,7 @@ fn doubtful_verdicts_are_refused_with_their_fault() {
 #[test]
 fn a_cut_off_reply_is_refused_even_when_it_looks_whole() {
     let reply = Reply { content: Some(OWN.to_owned()), finish_reason: Some("length".to_owned()), ..Reply::default() };
-    assert_eq!(VerdictReader::new(&cmb()).read(&reply, &Exhibit::default()), Err(Fault::CutOff));
+    assert_eq!(VerdictReader::new(&cmb()).read(&reply, &JudgeInput::default()), Err(Fault::CutOff));
 }
 
 #[test]

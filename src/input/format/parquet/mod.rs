@@ -2,7 +2,6 @@
 
 mod survey;
 
-use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::FileReader;
@@ -12,6 +11,7 @@ use serde_json::Value;
 use super::json;
 use super::limits::without_panic;
 use super::row::{Place, Row};
+use crate::domain::notice::{Context, Result, ensure};
 
 const MAGIC: &[u8] = b"PAR1";
 const DAMAGED: &str = "it is a damaged or incomplete Parquet file; download or export it again";

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::thread;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{Page, PageReader};
@@ -15,6 +14,7 @@ use parquet::file::serialized_reader::{SerializedFileReader, SerializedPageReade
 use parquet::schema::types::Type;
 
 use super::{DAMAGED, MAGIC};
+use crate::domain::notice::{Context, Result, anyhow, bail, ensure};
 use crate::input::format::limits::{MOST_COLUMNS, Room, without_panic};
 
 const LARGEST_FOOTER: usize = 16 << 20;

@@ -115,7 +115,7 @@ impl<'a> Writer<'a> {
             flags: [item.status()].into_iter().chain(flags.iter().filter(|it| it.1).map(|it| it.0)).collect(),
             text: item.answer.map(|text| pool.add(text)),
             tree: item.answer.filter(|_| item.mark.is_none()).map(markdown::tree).unwrap_or_default(),
-            facts: item.failure.iter().map(|failure| ("x_error", pool.add(&failure.message))).collect(),
+            facts: item.failure.iter().map(|failure| ("x_error", pool.add(&failure.message.to_string()))).collect(),
             quotes: quotations(item),
             scores,
             human,
@@ -150,15 +150,15 @@ impl<'a> Writer<'a> {
                         .filter(|_| is_a_jury)
                         .map(|it| it.of_scores(&verdict.scores).map(short))
                         .collect(),
-                    verdict.reason.as_deref(),
+                    verdict.reason.clone(),
                 ),
                 Err(failure) if item.failure.as_ref() == Some(failure) => return None,
-                Err(failure) => (Vec::new(), Some(&*failure.message)),
+                Err(failure) => (Vec::new(), Some(failure.message.to_string())),
             };
             Some((
                 pool.add(self.t.judge(judge)),
                 scores,
-                pool.add(reason.unwrap_or_default()),
+                pool.add(&reason.unwrap_or_default()),
                 verdict.iter().flat_map(|it| self.findings(it, pool)).collect(),
             ))
         };

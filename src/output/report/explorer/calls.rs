@@ -33,8 +33,8 @@ impl<'a> Calls<'a> {
             subject.runs.iter().flat_map(|run| run.records.all().iter().map(move |record| (run, record)))
         {
             let call = &record.call;
-            if let Some(own) = records.get_mut(&(run.name, &call.task, &call.case, &call.model, call.turn, call.repeat))
-            {
+            let Some(candidate) = call.candidate() else { continue };
+            if let Some(own) = records.get_mut(&(run.name, &call.task, &call.case, candidate, call.turn, call.repeat)) {
                 own.push(record);
             }
         }

@@ -1,0 +1,205 @@
+//! The place of a call in its run, and its stored form.
+
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::case::is_zero;
+
+/// What a call asks, and of whom. Models go by their names in the config.
+#[derive(Debug, Clone)]
+pub enum CallKind {
+    /// A candidate answers a turn.
+    Answer { candidate: String },
+    /// A judge grades a candidate's answer.
+    Verdict { candidate: String, judge: String },
+    /// A judge splits a reference into key points, once for all candidates.
+    Split { judge: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
+#[serde(from = "StoredCallId")]
+pub struct CallId {
+    pub kind: CallKind,
+    pub task: String,
+    pub case: String,
+    pub turn: u32,
+    pub repeat: u32,
+    /// A hash of the answers that the call rests on. Should an answer be lost and asked again, the verdict on the
+    /// old one cannot pass for a verdict on the new one.
+    pub basis: String,
+    /// How many verdicts this judge, or votes this candidate, gave on the turn before.
+    pub ask: u32,
+    /// Which shuffle of the options was shown; 0 for the data's own order.
+    pub order: u32,
+    /// Which of the turn's criteria is checked.
+    pub part: u32,
+    /// Which of several verdicts that are averaged.
+    pub sample: u32,
+}
+
+impl CallId {
+    /// The first call of its kind on a turn.
+    pub fn new(kind: CallKind, task: &str, case: &str, turn: u32) -> Self {
+        Self {
+            kind,
+            task: task.to_owned(),
+            case: case.to_owned(),
+            turn,
+            repeat: 0,
+            basis: String::new(),
+            ask: 0,
+            order: 0,
+            part: 0,
+            sample: 0,
+        }
+    }
+
+    /// The model that the call goes to.
+    pub fn callee(&self) -> &str {
+        match &self.kind {
+            CallKind::Answer { candidate } => candidate,
+            CallKind::Verdict { judge, .. } | CallKind::Split { judge } => judge,
+        }
+    }
+
+    /// The candidate that gives the answer, or whose answer is graded. A split has none.
+    pub fn candidate(&self) -> Option<&str> {
+        match &self.kind {
+            CallKind::Answer { candidate } | CallKind::Verdict { candidate, .. } => Some(candidate),
+            CallKind::Split { .. } => None,
+        }
+    }
+
+    pub fn goes_to_a_judge(&self) -> bool {
+        !matches!(self.kind, CallKind::Answer { .. })
+    }
+}
+
+/// The two names that stand for a call's kind in format 1.
+#[derive(PartialEq, Eq, Hash)]
+struct StoredNames<'a> {
+    /// The candidate, which is empty in a split.
+    model: &'a str,
+    judge: Option<&'a str>,
+}
+
+impl CallKind {
+    fn stored_names(&self) -> StoredNames<'_> {
+        match self {
+            Self::Answer { candidate } => StoredNames { model: candidate, judge: None },
+            Self::Verdict { candidate, judge } => StoredNames { model: candidate, judge: Some(judge) },
+            Self::Split { judge } => StoredNames { model: "", judge: Some(judge) },
+        }
+    }
+}
+
+/// Kinds are equal if they are stored alike. A verdict on a candidate with an empty name is read back as a split, and
+/// its record must still be found.
+impl PartialEq for CallKind {
+    fn eq(&self, other: &Self) -> bool {
+        self.stored_names() == other.stored_names()
+    }
+}
+
+impl Eq for CallKind {}
+
+impl Hash for CallKind {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.stored_names().hash(state);
+    }
+}
+
+/// A call's id in a journal of format 1. The order of its fields is hashed into the names of queued calls.
+#[derive(Serialize, Deserialize)]
+struct StoredCallId<'a> {
+    task: Cow<'a, str>,
+    case: Cow<'a, str>,
+    model: Cow<'a, str>,
+    turn: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    repeat: u32,
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    basis: Cow<'a, str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    judge: Option<Cow<'a, str>>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    ask: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    order: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    part: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    sample: u32,
+}
+
+impl From<StoredCallId<'_>> for CallId {
+    fn from(stored: StoredCallId) -> Self {
+        let candidate = stored.model.into_owned();
+        let kind = match stored.judge.map(Cow::into_owned) {
+            None => CallKind::Answer { candidate },
+            Some(judge) if candidate.is_empty() => CallKind::Split { judge },
+            Some(judge) => CallKind::Verdict { candidate, judge },
+        };
+        Self {
+            kind,
+            task: stored.task.into_owned(),
+            case: stored.case.into_owned(),
+            turn: stored.turn,
+            repeat: stored.repeat,
+            basis: stored.basis.into_owned(),
+            ask: stored.ask,
+            order: stored.order,
+            part: stored.part,
+            sample: stored.sample,
+        }
+    }
+}
+
+impl Serialize for CallId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let names = self.kind.stored_names();
+        let stored = StoredCallId {
+            task: Cow::from(&self.task),
+            case: Cow::from(&self.case),
+            model: Cow::from(names.model),
+            turn: self.turn,
+            repeat: self.repeat,
+            basis: Cow::from(&self.basis),
+            judge: names.judge.map(Cow::from),
+            ask: self.ask,
+            order: self.order,
+            part: self.part,
+            sample: self.sample,
+        };
+        stored.serialize(serializer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_is_read_from_its_stored_form_and_written_back_the_same() {
+        let stored = [
+            r#"{"task":"t","case":"1","model":"a","turn":2,"order":1}"#,
+            r#"{"task":"t","case":"1","model":"a","turn":2,"basis":"b","judge":"j","ask":1}"#,
+            r#"{"task":"t","case":"1","model":"","turn":2,"basis":"b","judge":"j"}"#,
+        ];
+        let calls = stored.map(|line| serde_json::from_str::<CallId>(line).unwrap());
+        assert!(matches!(&calls[0].kind, CallKind::Answer { candidate } if candidate == "a"));
+        assert!(matches!(&calls[1].kind, CallKind::Verdict { candidate, judge } if candidate == "a" && judge == "j"));
+        assert!(matches!(&calls[2].kind, CallKind::Split { judge } if judge == "j"));
+        assert_eq!(calls.map(|call| serde_json::to_string(&call).unwrap()), stored);
+    }
+
+    #[test]
+    fn a_verdict_on_a_candidate_without_a_name_is_found_again() {
+        let kind = CallKind::Verdict { candidate: String::new(), judge: "j".to_owned() };
+        let call = CallId::new(kind, "t", "1", 1);
+        let read_back: CallId = serde_json::from_str(&serde_json::to_string(&call).unwrap()).unwrap();
+        assert_eq!(read_back, call);
+    }
+}

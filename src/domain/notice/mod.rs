@@ -1,0 +1,26 @@
+//! What users are told, as values: refusals, warnings and notices.
+//!
+//! Each has a kind and its facts, and is declared with [`kinds!`] beside the code that raises it. It becomes a sentence
+//! only in a front end, which chooses the [`Wording`]: the language, and whether a setting is called by its flag, its
+//! field or its label on a form.
+
+mod common;
+mod facts;
+mod kept;
+mod kind;
+mod refusal;
+mod setting;
+mod wording;
+
+pub use common::{Common, SystemError};
+pub use facts::{CaseText, Listed, Suggestion};
+pub use kept::KeptNotice;
+pub use kind::{Kind, Notice, Verbatim};
+pub(crate) use kind::{kinds, sentence};
+pub use refusal::{Context, Refusal, Result};
+pub(crate) use refusal::{anyhow, bail, ensure};
+pub use setting::Setting;
+pub use wording::{FrontEnd, Language, Quoting, Worded, Wording, Words};
+
+#[cfg(test)]
+mod tests;

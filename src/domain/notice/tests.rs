@@ -1,0 +1,81 @@
+//! One refusal, worded for each front end and language.
+
+use super::*;
+
+kinds! {
+    enum Example {
+        NeedsAJudge { task: &'static str } => {
+            settings: [Judge, Rubric],
+            en: "{task} needs {Judge} for its {Rubric}",
+            zh: "{task} 的 {Rubric} 需要 {Judge}",
+        }
+        NoAnswers => {
+            settings: [Answers],
+            en: "add {Answers}, or use `run`",
+            zh: "请添加 {Answers}，或改用 `run`",
+            service: {
+                settings: [Answers, Model],
+                en: "add {Answers} or {Model}",
+                zh: "请添加 {Answers} 或 {Model}",
+            },
+        }
+        Quotes { text: CaseText, share: f64 } => {
+            en: "{share:.1}% say {text}",
+            zh: "{share:.1}% 写着 {text}",
+        }
+    }
+}
+
+fn wording(language: Language, front_end: FrontEnd) -> Wording {
+    Wording::new(language, front_end)
+}
+
+#[test]
+fn a_setting_is_a_flag_a_field_or_a_label_by_the_front_end() {
+    let notice = Notice::from(Example::NeedsAJudge { task: "t" });
+    assert_eq!(notice.english(), "t needs --judge for its --rubric");
+    assert_eq!(notice.words(wording(Language::English, FrontEnd::Api)), "t needs `judges` for its `rubric`");
+    assert_eq!(notice.words(wording(Language::Chinese, FrontEnd::CommandLine)), "t 的 --rubric 需要 --judge");
+    assert!(!notice.words(wording(Language::Chinese, FrontEnd::Page)).contains(['-', '`']));
+    assert_eq!(notice.setting(), Some(Setting::Judge));
+}
+
+#[test]
+fn the_service_can_have_advice_of_its_own() {
+    assert_eq!(Example::NoAnswers.english(), "add --answers, or use `run`");
+    assert_eq!(Example::NoAnswers.words(wording(Language::English, FrontEnd::Api)), "add `answers` or `models`");
+}
+
+#[test]
+fn a_refusal_reads_from_the_outside_in_and_keeps_its_kind() {
+    let refusal = Refusal::new(Example::NoAnswers).context(Verbatim("a.csv".to_owned()));
+    assert_eq!(refusal.english(), "a.csv: add --answers, or use `run`");
+    assert!(matches!(refusal.find(), Some(Example::NoAnswers)));
+    assert_eq!(refusal.setting(), Some(Setting::Answers));
+    assert_eq!(refusal.blaming(Setting::Key).blaming(Setting::Data).setting(), Some(Setting::Key));
+}
+
+#[test]
+fn a_usual_error_of_the_system_has_chinese_words() {
+    let missing: std::io::Result<()> = Err(std::io::ErrorKind::NotFound.into());
+    let refusal = missing.context(Common::CannotRead { path: "a.csv".into() }).unwrap_err();
+    assert_eq!(refusal.words(wording(Language::Chinese, FrontEnd::Api)), "无法读取 a.csv：文件或文件夹不存在");
+}
+
+#[test]
+fn a_kept_notice_has_both_languages_and_can_leave_out_case_text() {
+    let notice = Notice::from(Example::Quotes { text: CaseText::new("胸痛三天", 2), share: 12.34 });
+    let stored = serde_json::to_string(&KeptNotice::new(&notice, FrontEnd::CommandLine)).unwrap();
+    let kept: KeptNotice = serde_json::from_str(&stored).unwrap();
+    assert_eq!(kept.name(), "Quotes");
+    assert_eq!(kept.english(), "12.3% say 胸痛…");
+    let shareable = Wording { language: Language::Chinese, quoting: Quoting::WithoutCaseText, ..Wording::default() };
+    assert_eq!(kept.words(shareable), "12.3% 写着 …");
+}
+
+#[test]
+fn a_long_list_counts_its_rest() {
+    let listed: Listed = Listed::first(2, ["a", "b", "c", "d"]);
+    assert_eq!(listed.english(), "a, b and 2 more");
+    assert_eq!(listed.words(wording(Language::Chinese, FrontEnd::Page)), "a、b，另有 2 个");
+}
