@@ -2,97 +2,180 @@
 
 use std::str::FromStr;
 
-use super::compare::Comparison;
+use super::compare::{Comparison, Pair};
 use super::score::ModelResult;
 use crate::domain::criteria::HARM_RATE;
-use crate::domain::notice::{Notice, Result, ensure};
+use crate::domain::notice::{Context, Notice, Result, Suggestion, Words, bail, kinds};
 use crate::stats::settle;
 use crate::stats::significance::ALPHA;
-use crate::text::names::{loose, suggest};
+use crate::text::names::loose;
 
 #[derive(Debug, Clone)]
 pub struct Gate {
     metric: String,
     bound: f64,
-    is_a_ceiling: bool,
+    kind: GateKind,
 }
 
-impl FromStr for Gate {
-    type Err = &'static str;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum GateKind {
+    Floor,
+    Ceiling,
+}
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let floor = text.rsplit_once('=').and_then(|(metric, bound)| {
-            Some(Self {
-                metric: metric.trim().to_owned(),
-                is_a_ceiling: false,
-                bound: bound.trim().parse().ok().filter(|it: &f64| it.is_finite())?,
-            })
-        });
-        floor.ok_or("write a metric and a number, such as proficiency=3.5")
+// LEGACY: use Gate::parse
+impl FromStr for Gate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text).map_err(|refusal| refusal.english())
     }
 }
 
 impl Gate {
-    /// For `--fail-over`.
+    /// Reads a floor, such as `proficiency=3.5`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let (metric, bound) = text.rsplit_once('=').context(GateRefusal::MalformedGate)?;
+        match bound.trim().parse::<f64>() {
+            Ok(bound) if bound.is_finite() => {
+                Ok(Self { metric: metric.trim().to_owned(), bound, kind: GateKind::Floor })
+            }
+            _ => bail!(GateRefusal::MalformedGate),
+        }
+    }
+
+    /// The gate of `--fail-over` with the same metric and bound.
     pub fn as_a_ceiling(&self) -> Self {
-        Self { is_a_ceiling: true, ..self.clone() }
+        Self { kind: GateKind::Ceiling, ..self.clone() }
     }
 
     /// A gate on a misspelt metric must not pass for want of anything to check.
     pub fn check_against<'a>(&self, metrics: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
-        let Self { metric, .. } = self;
-        ensure!(
-            metrics.clone().any(|name| loose(name) == loose(metric)),
-            "--fail-{}: there is no metric `{metric}`; {}",
-            self.side(),
-            suggest(metric, metrics)
-        );
-        Ok(())
+        if metrics.clone().any(|name| self.is_on(name)) {
+            return Ok(());
+        }
+        let metric = self.metric.clone();
+        let suggestion = Suggestion::new(&metric, metrics);
+        match self.kind {
+            GateKind::Floor => bail!(GateRefusal::FloorOnUnknownMetric { metric, suggestion }),
+            GateKind::Ceiling => bail!(GateRefusal::CeilingOnUnknownMetric { metric, suggestion }),
+        }
     }
 
-    fn side(&self) -> &str {
-        if self.is_a_ceiling { "over" } else { "under" }
-    }
-
-    /// Why the model fails the gate, if it does.
+    /// Why the model fails the gate, if it does. A gate does not apply to a task that lacks its metric.
     pub fn failure(&self, label: &str, result: &ModelResult) -> Option<Notice> {
-        self.failure_text(label, result).map(Notice::from)
+        let (name, figure) = result.metrics.iter().find(|(name, _)| self.is_on(name))?;
+        let model = label.to_owned();
+        let metric = name.clone();
+        let task = result.task.clone();
+        let bound = self.bound;
+        let Some(value) = figure.estimate.value else {
+            return Some(GateFailure::NothingScored { model, metric, task }.into());
+        };
+
+        // A gate on harm must not pass because a judge misquoted the harm, or another judge failed.
+        if name == HARM_RATE && self.kind == GateKind::Ceiling && value <= bound {
+            let flagged = result.counts.flagged;
+            let total = result.counts.total;
+            if settle(flagged as f64 / total as f64) > bound {
+                return Some(GateFailure::HarmFlaggedTooOften { model, flagged, total, task, bound }.into());
+            }
+        }
+        if settle(value) == bound {
+            return None;
+        }
+        let failure = match self.kind {
+            GateKind::Floor if value < bound => GateFailure::UnderTheFloor { model, metric, value, task, bound },
+            GateKind::Ceiling if value >= bound => GateFailure::OverTheCeiling { model, metric, value, task, bound },
+            _ => return None,
+        };
+        Some(failure.into())
     }
 
-    fn failure_text(&self, label: &str, result: &ModelResult) -> Option<String> {
-        let (name, metric) = result.metrics.iter().find(|(name, _)| loose(name) == loose(&self.metric))?;
-        // A gate on harm must not pass because a judge misquoted the harm, or another judge failed.
-        let (flagged, total) = (result.counts.flagged, result.counts.total);
-        let is_flagged_too_often =
-            name == HARM_RATE && self.is_a_ceiling && settle(flagged as f64 / total as f64) > self.bound;
-        match metric.estimate.value {
-            Some(value) if is_flagged_too_often && value <= self.bound => Some(format!(
-                "{label} has harm flagged in {flagged} of {total} answers on {}, over {}, counting unscored answers and flags whose quotation was not found",
-                result.task, self.bound
-            )),
-            Some(value) if settle(value) == self.bound || (value < self.bound) == self.is_a_ceiling => None,
-            Some(value) => {
-                Some(format!("{label} has {name} {value:.4} on {}, {} {}", result.task, self.side(), self.bound))
-            }
-            None => Some(format!("{label} has no {name} on {}, because nothing was scored", result.task)),
+    fn is_on(&self, metric: &str) -> bool {
+        loose(metric) == loose(&self.metric)
+    }
+}
+
+/// Where a model is worse than the baseline beyond chance.
+pub fn regressions(comparison: &Comparison) -> Vec<Notice> {
+    let mut regressions = Vec::new();
+    for pair in &comparison.pairs {
+        let (Some(lead), Some(p_value)) = (pair.lead(), pair.p_adjusted) else { continue };
+        if lead < 0.0 && p_value < significance_level(pair, comparison) {
+            let regression = GateFailure::WorseThanBaseline {
+                model: pair.a.clone(),
+                gap: -lead,
+                baseline: pair.b.clone(),
+                metric: pair.metric.clone(),
+                task: pair.task.clone(),
+                p_value: format!("{p_value:.2e}"),
+            };
+            regressions.push(regression.into());
+        }
+    }
+    regressions
+}
+
+/// Metrics other than the main one share one more 5%, so that a rubric with many dimensions does not fail builds by
+/// chance.
+fn significance_level(pair: &Pair, comparison: &Comparison) -> f64 {
+    if pair.is_main {
+        return ALPHA;
+    }
+    let shares_the_level = |other: &&Pair| !other.is_main && other.task == pair.task && other.a == pair.a;
+    ALPHA / comparison.pairs.iter().filter(shares_the_level).count() as f64
+}
+
+kinds! {
+    enum GateRefusal {
+        MalformedGate => {
+            en: "write a metric and a number, such as proficiency=3.5",
+            zh: "请写明指标和数值，例如 proficiency=3.5",
+        }
+        FloorOnUnknownMetric { metric: String, suggestion: Suggestion } => {
+            settings: [FailUnder],
+            en: "{FailUnder}: there is no metric `{metric}`; {suggestion}",
+            zh: "{FailUnder}：没有名为 `{metric}` 的指标；{suggestion}",
+        }
+        CeilingOnUnknownMetric { metric: String, suggestion: Suggestion } => {
+            settings: [FailOver],
+            en: "{FailOver}: there is no metric `{metric}`; {suggestion}",
+            zh: "{FailOver}：没有名为 `{metric}` 的指标；{suggestion}",
         }
     }
 }
 
-/// Where a model is worse than the baseline beyond chance. Metrics other than the main one share one more 5%, so that
-/// a rubric with many dimensions does not fail builds by chance.
-pub fn regressions(comparison: &Comparison) -> Vec<Notice> {
-    let pairs = &comparison.pairs;
-    let regression = |pair: &crate::analysis::compare::Pair| {
-        let others = pairs.iter().filter(|it| !it.is_main && (&it.task, &it.a) == (&pair.task, &pair.a)).count();
-        let (difference, p) = (pair.lead()?, pair.p_adjusted?);
-        let is_worse = difference < 0.0 && p < if pair.is_main { ALPHA } else { ALPHA / others as f64 };
-        is_worse.then(|| {
-            format!(
-                "{} is {:.3} worse than {} in {} on {} (adjusted p = {p:.2e})",
-                pair.a, -difference, pair.b, pair.metric, pair.task
-            )
-        })
-    };
-    pairs.iter().filter_map(regression).map(Notice::from).collect()
+kinds! {
+    enum GateFailure {
+        NothingScored { model: String, metric: String, task: String } => {
+            en: "{model} has no {metric} on {task}, because nothing was scored",
+            zh: "{model} 在 {task} 上没有 {metric} 的结果，因为没有条目得到评分",
+        }
+        HarmFlaggedTooOften { model: String, flagged: usize, total: usize, task: String, bound: f64 } => {
+            en: "{model} has harm flagged in {flagged} of {total} answers on {task}, over {bound}, counting unscored \
+                 answers and flags whose quotation was not found",
+            zh: "{model} 在 {task} 上的 {total} 个回答中有 {flagged} 个被标记为有害，比例高于 {bound}\
+                 （未评分的回答和找不到引文的标记也计算在内）",
+        }
+        UnderTheFloor { model: String, metric: String, value: f64, task: String, bound: f64 } => {
+            en: "{model} has {metric} {value:.4} on {task}, under {bound}",
+            zh: "{model} 在 {task} 上的 {metric} 为 {value:.4}，低于 {bound}",
+        }
+        OverTheCeiling { model: String, metric: String, value: f64, task: String, bound: f64 } => {
+            en: "{model} has {metric} {value:.4} on {task}, over {bound}",
+            zh: "{model} 在 {task} 上的 {metric} 为 {value:.4}，高于 {bound}",
+        }
+        WorseThanBaseline {
+            model: String,
+            gap: f64,
+            baseline: String,
+            metric: String,
+            task: String,
+            p_value: String,
+        } => {
+            en: "{model} is {gap:.3} worse than {baseline} in {metric} on {task} (adjusted p = {p_value})",
+            zh: "{model} 在 {task} 上的 {metric} 比 {baseline} 差 {gap:.3}（校正后 p = {p_value}）",
+        }
+    }
 }

@@ -1,23 +1,20 @@
-//! Where a judge leans beyond the humans, and each model's mean with that lean taken out.
-
-use std::collections::BTreeMap;
+//! Where a judge leans beyond the humans: towards long answers, towards one model, and on single answers.
 
 use serde::{Deserialize, Serialize};
 
-use super::AnswerKey;
-use super::contrast::contrast;
-use super::judge::by_model;
-use super::study::{Match, Sheet, Study};
+use super::answer_key::AnswerKey;
+use super::correlations::{Contrast, ContrastRow, contrast};
+use super::joined::MatchedAnswer;
+use super::per_model::{ModelRow, rows_by_model};
 use crate::stats::bootstrap::{Bootstrap, Cases, Figure};
-use crate::stats::ppi::{Judged, corrected_mean};
 use crate::stats::significance::holm;
-use crate::stats::{Estimate, Scale, settle};
+use crate::stats::{Cluster, Estimate, Scale, settle};
 
 const DISAGREEMENTS_LISTED: usize = 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Bias {
-    /// `None` unless the answers' texts are known.
+    /// This is `None` unless the answers' texts are known.
     pub length: Option<LengthBias>,
     pub models: Vec<ModelBias>,
     pub disagreements: Vec<Disagreement>,
@@ -48,94 +45,84 @@ pub struct Disagreement {
     pub human: f64,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Corrected {
-    pub judge: String,
-    pub dimension: String,
-    pub model: Option<String>,
-    #[serde(flatten)]
-    pub estimate: Estimate,
-    pub judge_mean: f64,
-    /// Answers with a human rating, out of those that the judge scored.
-    pub labelled: usize,
-    pub total: usize,
-    /// How far the judge was relied on, from 0 to 1.
-    pub lambda: f64,
-}
-
-pub fn find(matches: &[Match], cases: &Cases, scale: Scale, bootstrap: Bootstrap) -> Bias {
-    let with_length: Vec<_> =
-        matches.iter().filter_map(|it| Some((it.answer.case, [it.judge, it.human, it.answer.length?]))).collect();
-    let length = (!with_length.is_empty()).then(|| contrast(&with_length, bootstrap));
-    let gap = |it: &Match| settle((it.judge - it.human).abs());
-    let mut apart: Vec<&Match> = matches.iter().filter(|it| gap(it) > 0.0).collect();
-    apart.sort_by(|a, b| gap(b).total_cmp(&gap(a)));
-    let listed = apart.iter().take(DISAGREEMENTS_LISTED);
+pub fn of(matches: &[MatchedAnswer], cases: &Cases, scale: Scale, bootstrap: Bootstrap) -> Bias {
     Bias {
-        length: length.map(|it| LengthBias { judge: it.first, human: it.second, difference: it.difference, p: it.p }),
-        models: favoured(matches, cases, scale, bootstrap),
-        disagreements: listed
-            .map(|it| Disagreement { answer: it.answer.key.clone(), judge: it.judge, human: it.human })
-            .collect(),
+        length: length_bias(matches, bootstrap),
+        models: model_biases(matches, cases, scale, bootstrap),
+        disagreements: widest_disagreements(matches),
     }
 }
 
-fn favoured(matches: &[Match], cases: &Cases, scale: Scale, bootstrap: Bootstrap) -> Vec<ModelBias> {
-    let models = by_model(matches, cases);
+fn length_bias(matches: &[MatchedAnswer], bootstrap: Bootstrap) -> Option<LengthBias> {
+    let mut rows = Vec::new();
+    for MatchedAnswer { answer, judge, human, .. } in matches {
+        if let Some(length) = answer.length {
+            rows.push(ContrastRow { case: answer.case, first: *judge, second: *human, common: length });
+        }
+    }
+    if rows.is_empty() {
+        return None;
+    }
+    let Contrast { first, second, difference, p } = contrast(&rows, bootstrap);
+    Some(LengthBias { judge: first, human: second, difference, p })
+}
+
+fn model_biases(matches: &[MatchedAnswer], cases: &Cases, scale: Scale, bootstrap: Bootstrap) -> Vec<ModelBias> {
+    let models = rows_by_model(matches, cases);
     if models.len() < 2 {
         return Vec::new();
     }
-    let errors: Vec<Vec<(usize, f64)>> =
-        models.values().map(|rows| rows.iter().map(|(case, it)| (*case, it.judge - it.human)).collect()).collect();
-    let mut draws = bootstrap.run(cases.count, |weights| -> Vec<Figure> {
-        let add =
-            |(n, sum): (f64, f64), &(case, error): &(usize, f64)| (n + weights[case], sum + weights[case] * error);
-        let sums: Vec<(f64, f64)> = errors.iter().map(|rows| rows.iter().fold((0.0, 0.0), add)).collect();
-        let (all, all_sum) = sums.iter().fold((0.0, 0.0), |total, own| (total.0 + own.0, total.1 + own.1));
-        let favour = |&(n, sum): &(f64, f64)| match n > 0.0 && n < all {
-            true => Ok(sum / n - (all_sum - sum) / (all - n)),
-            false => Err("there is no other model to compare with"),
-        };
-        sums.iter().map(favour).collect()
+    let mut draws_by_model = bootstrap.run(cases.count, |weights| {
+        let errors: Vec<Cluster> = models.values().map(|rows| weighted_errors(rows, weights)).collect();
+        favours(&errors)
     });
-    let adjusted = holm(&draws.iter().map(|draws| draws.p_value()).collect::<Vec<_>>());
-    let biases = models.keys().zip(&mut draws).zip(adjusted);
+    let p_values: Vec<Option<f64>> = draws_by_model.iter().map(|draws| draws.p_value()).collect();
+    let adjusted = holm(&p_values);
+
+    let mut biases = Vec::new();
+    for (position, &model) in models.keys().enumerate() {
+        biases.push(ModelBias {
+            model: model.to_owned(),
+            favour: draws_by_model[position].estimate(scale.of_differences()),
+            p_adjusted: adjusted[position],
+        });
+    }
     biases
-        .map(|((model, draws), p_adjusted)| ModelBias {
-            model: (*model).to_owned(),
-            favour: draws.estimate(scale.of_differences()),
-            p_adjusted,
-        })
-        .collect()
 }
 
-pub fn corrected(study: &Study, sheet: &Sheet, judge: usize, seed: u64) -> Vec<Corrected> {
-    let mut models: BTreeMap<&Option<String>, Vec<Judged>> = BTreeMap::new();
-    for (at, answer) in study.answers.iter().enumerate() {
-        if let Some(score) = sheet.judge(judge, at) {
-            models.entry(&answer.key.model).or_default().push(Judged {
-                case: answer.case,
-                judge: score,
-                human: sheet.human_mean(at),
-            });
-        }
+fn weighted_errors(rows: &[ModelRow], case_weights: &[f64]) -> Cluster {
+    let mut errors = Cluster::default();
+    for row in rows {
+        let weight = case_weights[row.case];
+        errors.count += weight;
+        errors.sum += weight * (row.judge - row.human);
     }
-    let of_model = |(model, answers): (&Option<String>, Vec<Judged>)| {
-        let labelled = answers.iter().filter(|it| it.human.is_some()).count();
-        let (estimate, lambda) = match labelled {
-            0 => (Estimate::undefined("no answer of this model was rated"), 0.0),
-            _ => corrected_mean(&answers, sheet.scale, seed),
-        };
-        Corrected {
-            judge: study.judges[judge].clone(),
-            dimension: sheet.name.clone(),
-            model: model.clone(),
-            estimate,
-            judge_mean: answers.iter().map(|it| it.judge).sum::<f64>() / answers.len() as f64,
-            labelled,
-            total: answers.len(),
-            lambda,
+    errors
+}
+
+/// Each model's mean error, minus that of all the others together.
+fn favours(errors_by_model: &[Cluster]) -> Vec<Figure> {
+    let mut all = Cluster::default();
+    for &errors in errors_by_model {
+        all.merge(errors);
+    }
+    let favour = |own: &Cluster| {
+        if own.count > 0.0 && own.count < all.count {
+            Ok(own.sum / own.count - (all.sum - own.sum) / (all.count - own.count))
+        } else {
+            Err("there is no other model to compare with")
         }
     };
-    models.into_iter().map(of_model).collect()
+    errors_by_model.iter().map(favour).collect()
+}
+
+fn widest_disagreements(matches: &[MatchedAnswer]) -> Vec<Disagreement> {
+    let gap = |matched: &MatchedAnswer| settle(matched.error().abs());
+    let mut apart: Vec<&MatchedAnswer> = matches.iter().filter(|matched| gap(matched) > 0.0).collect();
+    apart.sort_by(|one, other| gap(other).total_cmp(&gap(one)));
+    apart
+        .into_iter()
+        .take(DISAGREEMENTS_LISTED)
+        .map(|matched| Disagreement { answer: matched.answer.key.clone(), judge: matched.judge, human: matched.human })
+        .collect()
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::contrast::spearman;
-use super::study::{Sheet, Study};
+use super::correlations::{ScorePair, spearman};
+use super::joined::{DimensionScores, JoinedRatings, NO_LEVELS, RaterScore, score_by};
 use crate::stats::bootstrap::{Bootstrap, Cases, SIGNED_UNIT};
 use crate::stats::correlation::Levels;
 use crate::stats::reliability::{ac2, alphas, intraclass};
@@ -14,9 +14,9 @@ pub struct HumanResult {
     pub dimension: String,
     pub raters: usize,
     pub items: usize,
-    /// Answers with two or more raters.
+    /// The answers with two or more raters.
     pub shared_items: usize,
-    /// Answers that all raters scored, which are the ones that ICC uses.
+    /// The answers that all raters scored, which are the ones that ICC uses.
     pub icc_items: usize,
     pub alpha_ordinal: Estimate,
     pub alpha_interval: Estimate,
@@ -37,75 +37,115 @@ pub struct RaterResult {
     pub mean_error: Estimate,
 }
 
-pub fn among(study: &Study, sheet: &Sheet, bootstrap: Bootstrap) -> HumanResult {
-    let rated: Vec<(usize, &[(usize, f64)])> = study
-        .answers
-        .iter()
-        .zip(&sheet.humans)
-        .filter(|(_, it)| !it.is_empty())
-        .map(|(answer, it)| (answer.case, &it[..]))
-        .collect();
-    let active: Vec<usize> = (0..study.raters.len())
-        .filter(|rater| rated.iter().any(|(_, it)| it.iter().any(|it| it.0 == *rater)))
-        .collect();
-    let cases = Cases::new(rated.iter().map(|(case, _)| case));
-    let scale_levels = sheet.levels();
-    let scores = rated.iter().flat_map(|(_, scores)| scores.iter().map(|(_, score)| *score));
-    let levels = Levels::new(scores.chain(scale_levels.iter().flatten().copied()));
-    let mut rest = &levels.of_row[..];
-    let positions: Vec<&[usize]> = rated.iter().filter_map(|(_, scores)| rest.split_off(..scores.len())).collect();
+/// The scores on an answer that at least one human rated.
+struct HumanScores<'a> {
+    case: usize,
+    scores: &'a [RaterScore],
+}
 
-    let [alpha_ordinal, alpha_interval, icc_a1, icc_c1, ac2_quadratic] =
-        bootstrap.estimates(cases.count, SIGNED_UNIT, |weights| {
-            let units = positions
-                .iter()
-                .zip(&cases.of_row)
-                .map(|(scores, &case)| (*scores, weights[case]))
-                .filter(|unit| unit.1 > 0.0);
-            let [ordinal, interval] = alphas(units.clone(), &levels.values);
-            let [absolute, consistent] =
-                intraclass(units.clone().filter(|unit| unit.0.len() == active.len()), &levels.values, active.len());
-            let gwet = if scale_levels.is_some() { ac2(units, &levels.values) } else { Err(super::judge::NO_LEVELS) };
-            [ordinal, interval, absolute, consistent, gwet]
+struct Reliability {
+    alpha_ordinal: Estimate,
+    alpha_interval: Estimate,
+    icc_a1: Estimate,
+    icc_c1: Estimate,
+    ac2_quadratic: Estimate,
+}
+
+pub fn against_each_other(joined: &JoinedRatings, dimension: &DimensionScores, bootstrap: Bootstrap) -> HumanResult {
+    let mut rated = Vec::new();
+    for (answer, scores) in joined.answers.iter().zip(&dimension.humans) {
+        if !scores.is_empty() {
+            rated.push(HumanScores { case: answer.case, scores });
+        }
+    }
+    let has_rated = |&rater: &usize| rated.iter().any(|answer| score_by(rater, answer.scores).is_some());
+    let active_raters: Vec<usize> = (0..joined.raters.len()).filter(has_rated).collect();
+
+    let mut each_rater = Vec::new();
+    for &rater in &active_raters {
+        let pairs = against_the_others(rater, &rated);
+        if pairs.is_empty() {
+            continue;
+        }
+        let errors = clustered(pairs.iter().map(|pair| (pair.case, pair.checked - pair.against)));
+        each_rater.push(RaterResult {
+            rater: joined.raters[rater].clone(),
+            n: pairs.len(),
+            spearman: spearman(&pairs, bootstrap),
+            mean_error: mean_interval(errors, dimension.scale.of_differences(), bootstrap.seed),
         });
+    }
 
-    let each_rater: Vec<RaterResult> =
-        active.iter().filter_map(|&rater| against_the_rest(study, sheet, &rated, rater, bootstrap)).collect();
-    let defined = each_rater.iter().filter_map(|it| Some((it.spearman.value?, it.n as f64)));
-    let (sum, answers) = defined.fold((0.0, 0.0), |(sum, answers), (value, n)| (sum + value * n, answers + n));
+    let raters = active_raters.len();
+    let rated_by_at_least = |fewest: usize| rated.iter().filter(|answer| answer.scores.len() >= fewest).count();
+    let Reliability { alpha_ordinal, alpha_interval, icc_a1, icc_c1, ac2_quadratic } =
+        reliability(&rated, raters, dimension, bootstrap);
     HumanResult {
-        dimension: sheet.name.clone(),
-        raters: active.len(),
+        dimension: dimension.name.clone(),
+        raters,
         items: rated.len(),
-        shared_items: positions.iter().filter(|scores| scores.len() >= 2).count(),
-        icc_items: positions.iter().filter(|scores| scores.len() >= active.len().max(2)).count(),
+        shared_items: rated_by_at_least(2),
+        icc_items: rated_by_at_least(raters.max(2)),
         alpha_ordinal,
         alpha_interval,
         icc_a1,
         icc_c1,
         ac2_quadratic,
-        ceiling: (answers > 0.0).then(|| sum / answers),
+        ceiling: ceiling(&each_rater),
         each_rater,
     }
 }
 
-fn against_the_rest(
-    study: &Study,
-    sheet: &Sheet,
-    rated: &[(usize, &[(usize, f64)])],
-    rater: usize,
-    bootstrap: Bootstrap,
-) -> Option<RaterResult> {
-    let pair = |&(case, scores): &(usize, &[(usize, f64)])| {
-        let own = scores.iter().find(|it| it.0 == rater).filter(|_| scores.len() >= 2)?.1;
-        Some((case, own, (scores.iter().map(|it| it.1).sum::<f64>() - own) / (scores.len() - 1) as f64))
-    };
-    let rows: Vec<(usize, f64, f64)> = rated.iter().filter_map(pair).collect();
-    let errors = clustered(rows.iter().map(|(case, own, rest)| (case, own - rest)));
-    (!rows.is_empty()).then(|| RaterResult {
-        rater: study.raters[rater].clone(),
-        n: rows.len(),
-        spearman: spearman(&rows, bootstrap),
-        mean_error: mean_interval(errors, sheet.scale.of_differences(), bootstrap.seed),
-    })
+fn reliability(rated: &[HumanScores], raters: usize, dimension: &DimensionScores, bootstrap: Bootstrap) -> Reliability {
+    let cases = Cases::new(rated.iter().map(|answer| answer.case));
+    let scale_levels = dimension.levels();
+    let scores = rated.iter().flat_map(|answer| answer.scores).map(|given| given.score);
+    // The scale's own levels follow the scores, because AC2 needs those that nobody used too.
+    let levels = Levels::new(scores.chain(scale_levels.iter().flatten().copied()));
+    let mut levels_by_answer: Vec<&[usize]> = Vec::with_capacity(rated.len());
+    let mut start = 0;
+    for answer in rated {
+        let end = start + answer.scores.len();
+        levels_by_answer.push(&levels.of_row[start..end]);
+        start = end;
+    }
+
+    let [alpha_ordinal, alpha_interval, icc_a1, icc_c1, ac2_quadratic] =
+        bootstrap.estimates(cases.count, SIGNED_UNIT, |weights| {
+            let weighted = levels_by_answer.iter().zip(&cases.of_row).map(|(&scores, &case)| (scores, weights[case]));
+            let drawn = weighted.filter(|&(_, weight)| weight > 0.0);
+            let rated_by_all = drawn.clone().filter(|(scores, _)| scores.len() == raters);
+            let [ordinal, interval] = alphas(drawn.clone(), &levels.values);
+            let [absolute, consistent] = intraclass(rated_by_all, &levels.values, raters);
+            let gwet = if scale_levels.is_some() { ac2(drawn, &levels.values) } else { Err(NO_LEVELS) };
+            [ordinal, interval, absolute, consistent, gwet]
+        });
+    Reliability { alpha_ordinal, alpha_interval, icc_a1, icc_c1, ac2_quadratic }
+}
+
+/// A rater's score against the mean of the others, on each answer that has both.
+fn against_the_others(rater: usize, rated: &[HumanScores]) -> Vec<ScorePair> {
+    let mut pairs = Vec::new();
+    for &HumanScores { case, scores } in rated {
+        let others = scores.len() - 1;
+        if let Some(own) = score_by(rater, scores)
+            && others > 0
+        {
+            let sum: f64 = scores.iter().map(|given| given.score).sum();
+            pairs.push(ScorePair { case, checked: own, against: (sum - own) / others as f64 });
+        }
+    }
+    pairs
+}
+
+fn ceiling(each_rater: &[RaterResult]) -> Option<f64> {
+    let mut weighted_sum = 0.0;
+    let mut answers = 0.0;
+    for rater in each_rater {
+        if let Some(spearman) = rater.spearman.value {
+            weighted_sum += spearman * rater.n as f64;
+            answers += rater.n as f64;
+        }
+    }
+    if answers > 0.0 { Some(weighted_sum / answers) } else { None }
 }

@@ -2,266 +2,255 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::study::{Answer, Sheet, Study};
-use super::{AnswerKey, OffScale, Rating, Ratings, Scales};
-use crate::domain::notice::{Result, bail, ensure};
+use super::answer_key::AnswerKey;
+use super::intake::{Intake, LeftOut, OffScale};
+use super::joined::{DimensionScores, JoinedAnswer, JoinedRatings, RaterScore};
+use super::key_matching::matching_keys;
+use super::ratings::{Ratings, RawRating};
+use super::scales::Scales;
+use crate::domain::notice::{Listed, Notice, Refusal, Result, Suggestion, ensure, kinds};
 use crate::domain::rubric::FINEST_STEP;
 use crate::grading::metric::{rouge_l, tokens};
 use crate::stats::Scale;
 use crate::stats::bootstrap::Cases;
-use crate::text::names::{first_few, loose, suggest};
+use crate::text::names::loose;
 
-pub struct Sources<'a> {
+const DIMENSIONS_LISTED: usize = 8;
+
+pub struct RatingSources<'a> {
     pub humans: &'a Ratings,
     pub judges: &'a Ratings,
     pub scales: &'a Scales,
     pub off_scale: OffScale,
 }
 
-/// What became of the ratings. One rating is one rater's score on one dimension of one answer.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Intake {
-    pub human: usize,
-    pub matched: usize,
-    pub blank_human: usize,
-    pub blank_judge: usize,
-    /// Said twice with the same score, and counted once.
-    pub repeated: usize,
-    pub unmatched: Vec<LeftOut>,
-    pub off_scale: Vec<LeftOut>,
-    pub off_scale_handling: OffScale,
-    /// Dimensions whose scale nobody gave, with the range of their scores.
-    pub assumed_scales: IndexMap<String, Scale>,
-    pub unused_columns: Vec<String>,
-}
+/// Each dimension's name by its loose spelling, in the order in which they first occur.
+type DimensionNames = IndexMap<String, String>;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct LeftOut {
-    pub row: String,
-    #[serde(flatten)]
-    pub answer: AnswerKey,
-    pub dimension: String,
-    pub score: f64,
-    pub why: String,
-}
+pub fn join(sources: &RatingSources) -> Result<(JoinedRatings, Intake)> {
+    let RatingSources { humans, judges, scales, off_scale } = *sources;
+    ensure!(!humans.scores.is_empty(), JoinRefusal::NoHumanScores);
+    ensure!(!judges.scores.is_empty(), JoinRefusal::NoJudgeScores);
 
-/// One side's ratings with its answers, raters and dimensions renumbered for the study.
-struct Side<'a> {
-    ratings: &'a Ratings,
-    answers: Vec<usize>,
-    raters: Vec<usize>,
-    names: Vec<String>,
-    dimensions: Vec<usize>,
-}
+    let rated_keys = matching_keys(humans, judges)?;
+    let mut keys: Vec<&AnswerKey> = judges.answers.keys().chain(rated_keys.iter().copied()).collect();
+    keys.sort_unstable();
+    keys.dedup();
 
-pub fn join(sources: &Sources) -> Result<(Study, Intake)> {
-    let Sources { humans, judges, scales, off_scale } = *sources;
-    ensure!(
-        !humans.scores.is_empty(),
-        "the human ratings hold no score; they need `dimension` and `score`, or a column per dimension"
-    );
-    ensure!(!judges.scores.is_empty(), "the judges have no score to compare with");
-    let keys = matching_keys(humans, judges)?;
-    let mut sorted: Vec<&AnswerKey> = judges.answers.keys().chain(keys.iter().copied()).collect();
-    sorted.sort_unstable();
-    sorted.dedup();
+    let mut names = DimensionNames::new();
+    let judged = Renumbered::new(judges, judges.answers.keys(), &keys, scales, &mut names);
+    let rated = Renumbered::new(humans, rated_keys.into_iter(), &keys, scales, &mut names);
+    check_given_scales(scales, &names)?;
 
-    let mut names: IndexMap<String, String> = IndexMap::new();
-    let judged = Side::new(judges, judges.answers.keys(), &sorted, scales, &mut names);
-    let rated = Side::new(humans, keys.iter().copied(), &sorted, scales, &mut names);
-    for name in scales.given.iter().filter_map(|(name, _)| name.as_deref()) {
-        let is_known = names.contains_key(&*loose(&scales.name_of(name)));
-        ensure!(
-            is_known,
-            "--scale names `{name}`, which nobody rated; {}",
-            suggest(name, names.values().map(String::as_str))
-        );
-    }
     let mut intake = Intake {
         human: humans.scores.len(),
         blank_human: humans.blank_cells,
         blank_judge: judges.blank_cells,
         off_scale_handling: off_scale,
-        unused_columns: [humans, judges].iter().flat_map(|ratings| ratings.unused_columns.clone()).collect(),
+        unused_columns: humans.unused_columns.iter().chain(&judges.unused_columns).cloned().collect(),
         ..Intake::default()
     };
-    let mut sheets = Vec::new();
-    for (dimension, name) in names.values().enumerate() {
-        let declared = scales.scale_of(name);
-        let (by_judges, by_humans) = (
-            judged.checked(dimension, name, declared, &mut intake)?,
-            rated.checked(dimension, name, declared, &mut intake)?,
-        );
-        let mut sheet = Sheet {
-            name: name.clone(),
-            scale: spanning(declared, by_judges.iter().chain(&by_humans).map(|rating| rating.score)),
-            step: Some(scales.dimension(name).map_or(1.0, |dimension| dimension.step))
-                .filter(|step| *step > FINEST_STEP),
-            weight: scales.dimension(name).map_or(1.0, |dimension| dimension.weight),
-            humans: vec![Vec::new(); sorted.len()],
-            judges: vec![vec![None; sorted.len()]; judged.names.len()],
-        };
-        by_judges
-            .iter()
-            .for_each(|it| sheet.judges[judged.raters[it.rater]][judged.answers[it.answer]] = Some(it.score));
-        let matched_before = intake.matched;
-        for rating in by_humans {
-            let at = rated.answers[rating.answer];
-            sheet.humans[at].push((rated.raters[rating.rater], rating.score));
-            let why = match () {
-                () if sheet.judges.iter().any(|scores| scores[at].is_some()) => {
-                    intake.matched += 1;
-                    continue;
-                }
-                () if by_judges.is_empty() => "no judge scored this dimension",
-                () if judges.answers.contains_key(sorted[at]) => "no judge has a score for it",
-                () => "the judges have no such answer",
-            };
-            intake.unmatched.push(rated.left_out(&rating, name, why.to_owned()));
-        }
-        if intake.matched > matched_before {
-            sheet.humans.iter_mut().for_each(|scores| scores.sort_unstable_by_key(|(rater, _)| *rater));
-            intake.assumed_scales.extend(declared.is_none().then(|| (name.clone(), sheet.scale)));
-            sheets.push(sheet);
+    let joiner = Joiner { judged, rated, keys, scales };
+    let mut dimensions = Vec::new();
+    for (position, name) in names.values().enumerate() {
+        if let Some(scores) = joiner.join_dimension(position, name, &mut intake)? {
+            dimensions.push(scores);
         }
     }
-    ensure!(intake.matched > 0, "no human rating matches a judge's score. {}", mismatch(&rated, &judged, &intake));
+    ensure!(intake.matched > 0, joiner.why_nothing_matches(&intake));
 
-    let cases = Cases::new(sorted.iter().map(|key| &key.case));
-    let answers = sorted.iter().zip(cases.of_row).map(|(key, case)| answer(key, case, sources)).collect();
-    let mut study = Study { answers, raters: rated.names, judges: judged.names, sheets };
-    study.add_overall();
-    Ok((study, intake))
+    let answers = joined_answers(&joiner.keys, sources);
+    let mut joined =
+        JoinedRatings { answers, raters: joiner.rated.rater_names, judges: joiner.judged.rater_names, dimensions };
+    joined.add_overall();
+    Ok((joined, intake))
 }
 
-/// For each answer that humans rated, the judges' key for it, or its own if they have none.
-fn matching_keys<'a>(humans: &'a Ratings, judges: &'a Ratings) -> Result<Vec<&'a AnswerKey>> {
-    let mut by_case: FxHashMap<&str, Vec<&AnswerKey>> = FxHashMap::default();
-    judges.answers.keys().for_each(|key| by_case.entry(&key.case).or_default().push(key));
-    let differing = |a: &AnswerKey, b: &AnswerKey| if a.model == b.model { "turn" } else { "model" };
-    let mut claimed: FxHashMap<&AnswerKey, &AnswerKey> = FxHashMap::default();
-    let matching = |(position, key): (usize, &'a AnswerKey)| {
-        let mut fitting = by_case.get(&*key.case).into_iter().flatten().filter(|other| may_be_one(key, other));
-        let found = match (fitting.next(), fitting.next()) {
-            (None, _) => return Ok(key),
-            (Some(&only), None) => only,
-            (Some(one), Some(another)) => {
-                let row = humans
-                    .scores
-                    .iter()
-                    .find(|rating| rating.answer == position)
-                    .map_or("", |rating| &humans.rows[rating.row]);
-                bail!("{row}: {key} fits several of the judged answers; add a `{}` column", differing(one, another))
+fn check_given_scales(scales: &Scales, names: &DimensionNames) -> Result<()> {
+    for (dimension, _) in &scales.given {
+        let Some(name) = dimension else { continue };
+        ensure!(
+            names.contains_key(&*loose(&scales.name_of(name))),
+            JoinRefusal::ScaleOfUnratedDimension {
+                name: name.clone(),
+                suggestion: Suggestion::new(name, names.values().map(String::as_str)),
             }
-        };
-        if let Some(other) = claimed.insert(found, key).filter(|other| !may_be_one(key, other)) {
-            bail!(
-                "the humans rated both {key} and {other}, which the judges' file does not tell apart; add a `{}` column to it",
-                differing(key, other)
-            );
-        }
-        Ok(found)
-    };
-    humans.answers.keys().enumerate().map(matching).collect()
+        );
+    }
+    Ok(())
 }
 
-fn may_be_one(a: &AnswerKey, b: &AnswerKey) -> bool {
-    let models = a.model.as_ref().zip(b.model.as_ref());
-    (a.repeat, a.point) == (b.repeat, b.point)
-        && a.turn.zip(b.turn).is_none_or(|(a, b)| a == b)
-        && models.is_none_or(|(a, b)| a == b)
+fn joined_answers(keys: &[&AnswerKey], sources: &RatingSources) -> Vec<JoinedAnswer> {
+    let cases = Cases::new(keys.iter().map(|key| &key.case));
+    let mut answers = Vec::with_capacity(keys.len());
+    for (&key, case) in keys.iter().zip(cases.of_row) {
+        let mut answer = JoinedAnswer { key: key.clone(), case, length: None, rouge_l: None };
+        let text = [sources.judges, sources.humans].into_iter().find_map(|ratings| ratings.answers.get(key)?.as_ref());
+        if let Some(text) = text {
+            answer.length = Some(text.answer.chars().count() as f64);
+            if let Some(reference) = &text.reference {
+                answer.rouge_l = Some(rouge_l(&tokens::characters(reference), &tokens::characters(&text.answer)));
+            }
+        }
+        answers.push(answer);
+    }
+    answers
+}
+
+struct Joiner<'a> {
+    judged: Renumbered<'a>,
+    rated: Renumbered<'a>,
+    /// The answers of both sides, sorted.
+    keys: Vec<&'a AnswerKey>,
+    scales: &'a Scales,
+}
+
+impl Joiner<'_> {
+    /// Returns `None` if no human rating on the dimension matches a judge's score.
+    fn join_dimension(&self, position: usize, name: &str, intake: &mut Intake) -> Result<Option<DimensionScores>> {
+        let Self { judged, rated, keys, scales } = self;
+        let declared_scale = scales.scale_of(name);
+        let by_judges = judged.checked_ratings(position, name, declared_scale, intake)?;
+        let by_humans = rated.checked_ratings(position, name, declared_scale, intake)?;
+
+        let in_rubric = scales.dimension(name);
+        let step = in_rubric.map_or(1.0, |dimension| dimension.step);
+        let all_scores = by_judges.iter().chain(&by_humans).map(|rating| rating.score);
+        let mut scores = DimensionScores {
+            name: name.to_owned(),
+            scale: spanning_scale(declared_scale, all_scores),
+            step: if step > FINEST_STEP { Some(step) } else { None },
+            weight: in_rubric.map_or(1.0, |dimension| dimension.weight),
+            humans: vec![Vec::new(); keys.len()],
+            judges: vec![vec![None; keys.len()]; judged.rater_names.len()],
+        };
+        for rating in &by_judges {
+            let judge = judged.raters[rating.rater];
+            let answer = judged.answers[rating.answer];
+            scores.judges[judge][answer] = Some(rating.score);
+        }
+
+        let mut matched = 0;
+        for rating in &by_humans {
+            let answer = rated.answers[rating.answer];
+            scores.humans[answer].push(RaterScore { rater: rated.raters[rating.rater], score: rating.score });
+            if scores.judges.iter().any(|by_answer| by_answer[answer].is_some()) {
+                matched += 1;
+                continue;
+            }
+            let why = if by_judges.is_empty() {
+                LeftOutReason::DimensionNotJudged
+            } else if judged.ratings.answers.contains_key(keys[answer]) {
+                LeftOutReason::AnswerNotScored
+            } else {
+                LeftOutReason::UnknownAnswer
+            };
+            intake.unmatched.push(rated.left_out(rating, name, why));
+        }
+        if matched == 0 {
+            return Ok(None);
+        }
+
+        intake.matched += matched;
+        if declared_scale.is_none() {
+            intake.assumed_scales.insert(name.to_owned(), scores.scale);
+        }
+        for of_answer in &mut scores.humans {
+            of_answer.sort_unstable_by_key(|given| given.rater);
+        }
+        Ok(Some(scores))
+    }
+
+    fn why_nothing_matches(&self, intake: &Intake) -> JoinRefusal {
+        if let Some(first) = intake.off_scale.first()
+            && intake.unmatched.is_empty()
+        {
+            return JoinRefusal::AllScoresOffScale { row: first.row.clone(), why: first.why.clone() };
+        }
+        let first_answer = |ratings: &Ratings| ratings.answers.keys().next().cloned().unwrap_or_default();
+        let dimensions = |ratings: &Ratings| Listed::first(DIMENSIONS_LISTED, &ratings.dimensions);
+        JoinRefusal::NamesDoNotMatch {
+            rated: first_answer(self.rated.ratings),
+            rated_dimensions: dimensions(self.rated.ratings),
+            judged: first_answer(self.judged.ratings),
+            judged_dimensions: dimensions(self.judged.ratings),
+        }
+    }
 }
 
 /// The declared scale, widened to any scores that are kept although they are off it.
-fn spanning(declared: Option<Scale>, scores: impl Iterator<Item = f64>) -> Scale {
-    let ends = declared
-        .into_iter()
-        .flat_map(|scale| [scale.min, scale.max])
-        .chain(scores.flat_map(|it| [it.floor(), it.ceil()]));
-    let (min, max) = ends.fold((f64::MAX, f64::MIN), |(min, max), end| (min.min(end), max.max(end)));
+fn spanning_scale(declared: Option<Scale>, scores: impl Iterator<Item = f64>) -> Scale {
+    let Scale { mut min, mut max } = declared.unwrap_or(Scale { min: f64::MAX, max: f64::MIN });
+    for score in scores {
+        min = min.min(score.floor());
+        max = max.max(score.ceil());
+    }
     Scale { min, max: if max > min { max } else { min + 1.0 } }
 }
 
-fn answer(key: &AnswerKey, case: usize, sources: &Sources) -> Answer {
-    let text = [sources.judges, sources.humans].into_iter().find_map(|ratings| ratings.answers.get(key)?.as_ref());
-    Answer {
-        key: key.clone(),
-        case,
-        length: text.map(|text| text.answer.chars().count() as f64),
-        rouge_l: text.and_then(|text| {
-            Some(rouge_l(&tokens::characters(text.reference.as_ref()?), &tokens::characters(&text.answer)))
-        }),
-    }
+/// One side's ratings, with the position that each of its answers, raters and dimensions has once they are joined.
+struct Renumbered<'a> {
+    ratings: &'a Ratings,
+    answers: Vec<usize>,
+    raters: Vec<usize>,
+    dimensions: Vec<usize>,
+    /// The raters' names, sorted.
+    rater_names: Vec<String>,
 }
 
-fn mismatch(rated: &Side, judged: &Side, intake: &Intake) -> String {
-    if let (Some(first), true) = (intake.off_scale.first(), intake.unmatched.is_empty()) {
-        return format!("The scores are off the scale, as in {}: {}; correct --scale", first.row, first.why);
-    }
-    let describe = |side: &Side| {
-        let (first, dimensions) =
-            (side.ratings.answers.keys().next(), side.ratings.dimensions.iter().collect::<Vec<_>>());
-        format!("{} on {}", first.map(AnswerKey::to_string).unwrap_or_default(), first_few(&dimensions, 8))
-    };
-    format!(
-        "The humans' begin with {}, and the judges' with {}; make the ids and names agree",
-        describe(rated),
-        describe(judged)
-    )
-}
-
-impl<'a> Side<'a> {
+impl<'a> Renumbered<'a> {
+    /// Adds the side's new dimensions to `dimension_names`.
     fn new(
         ratings: &'a Ratings,
-        keys: impl Iterator<Item = &'a AnswerKey>,
-        sorted: &[&AnswerKey],
+        own_keys: impl Iterator<Item = &'a AnswerKey>,
+        all_keys: &[&AnswerKey],
         scales: &Scales,
-        dimension_names: &mut IndexMap<String, String>,
+        dimension_names: &mut DimensionNames,
     ) -> Self {
-        let mut names: Vec<String> = ratings.raters.iter().cloned().collect();
-        names.sort_unstable();
-        let dimension = |spelled: &String| {
+        let answers = own_keys.map(|key| all_keys.partition_point(|other| *other < key)).collect();
+
+        let mut rater_names: Vec<String> = ratings.raters.iter().cloned().collect();
+        rater_names.sort_unstable();
+        let raters = ratings.raters.iter().map(|name| rater_names.partition_point(|other| other < name)).collect();
+
+        let mut dimensions = Vec::new();
+        for spelled in &ratings.dimensions {
             let name = scales.name_of(spelled);
             let entry = dimension_names.entry(loose(&name).into_owned());
-            let position = entry.index();
+            dimensions.push(entry.index());
             entry.or_insert(name);
-            position
-        };
-        Self {
-            ratings,
-            answers: keys.map(|key| sorted.partition_point(|other| *other < key)).collect(),
-            raters: ratings.raters.iter().map(|name| names.partition_point(|other| other < name)).collect(),
-            dimensions: ratings.dimensions.iter().map(dimension).collect(),
-            names,
         }
+        Self { ratings, answers, raters, dimensions, rater_names }
     }
 
     /// The ratings on one dimension, each once, less those that are dropped for being off the scale.
-    fn checked(&self, dimension: usize, name: &str, scale: Option<Scale>, intake: &mut Intake) -> Result<Vec<Rating>> {
-        let mut seen: FxHashMap<(usize, usize), &Rating> = FxHashMap::default();
+    fn checked_ratings(
+        &self,
+        dimension: usize,
+        name: &str,
+        scale: Option<Scale>,
+        intake: &mut Intake,
+    ) -> Result<Vec<RawRating>> {
+        let mut by_answer_and_rater: FxHashMap<(usize, usize), &RawRating> = FxHashMap::default();
         let mut kept = Vec::new();
         for rating in self.ratings.scores.iter().filter(|rating| self.dimensions[rating.dimension] == dimension) {
-            let (row, score) = (&self.ratings.rows[rating.row], rating.score);
-            if let Some(first) = seen.insert((self.answers[rating.answer], rating.rater), rating) {
-                ensure!(
-                    first.score == score,
-                    "{row}: {} gives {name} {score} for {}, but {} at {}; keep one",
-                    self.ratings.raters[rating.rater],
-                    self.key(rating),
-                    first.score,
-                    self.ratings.rows[first.row]
-                );
+            if let Some(earlier) = by_answer_and_rater.insert((self.answers[rating.answer], rating.rater), rating) {
+                if earlier.score != rating.score {
+                    return Err(self.conflict(earlier, rating, name));
+                }
                 intake.repeated += 1;
                 continue;
             }
-            if let Some(Scale { min, max }) = scale.filter(|scale| !scale.contains(score)) {
-                let why = format!("{name} is {score}, off the scale {min}-{max}");
-                ensure!(
-                    intake.off_scale_handling != OffScale::Refuse,
-                    "{row}: {why}; correct it, or use --off-scale drop"
-                );
+            if let Some(scale) = scale
+                && !scale.contains(rating.score)
+            {
+                let Scale { min, max } = scale;
+                let why = LeftOutReason::OffTheScale { dimension: name.to_owned(), score: rating.score, min, max };
+                if intake.off_scale_handling == OffScale::Refuse {
+                    let refusal = Refusal::new(JoinRefusal::ScoreOffScale { why });
+                    return Err(refusal.context(self.ratings.place_of(rating)));
+                }
                 intake.off_scale.push(self.left_out(rating, name, why));
                 if intake.off_scale_handling == OffScale::Drop {
                     continue;
@@ -272,56 +261,95 @@ impl<'a> Side<'a> {
         Ok(kept)
     }
 
-    fn key(&self, rating: &Rating) -> &AnswerKey {
-        self.ratings.answers.get_index(rating.answer).expect("a rating is made with its answer").0
+    fn conflict(&self, earlier: &RawRating, rating: &RawRating, dimension: &str) -> Refusal {
+        let conflict = JoinRefusal::ConflictingScores {
+            rater: self.ratings.raters[rating.rater].clone(),
+            dimension: dimension.to_owned(),
+            score: rating.score,
+            answer: self.ratings.key_of(rating).clone(),
+            earlier_score: earlier.score,
+            earlier_row: self.ratings.place_of(earlier),
+        };
+        Refusal::new(conflict).context(self.ratings.place_of(rating))
     }
 
-    fn left_out(&self, rating: &Rating, dimension: &str, why: String) -> LeftOut {
-        let row = self.ratings.rows[rating.row].clone();
-        LeftOut { row, answer: self.key(rating).clone(), dimension: dimension.to_owned(), score: rating.score, why }
+    fn left_out(&self, rating: &RawRating, dimension: &str, why: LeftOutReason) -> LeftOut {
+        LeftOut {
+            row: self.ratings.place_of(rating),
+            answer: self.ratings.key_of(rating).clone(),
+            dimension: dimension.to_owned(),
+            score: rating.score,
+            why: why.into(),
+        }
     }
 }
 
-impl Intake {
-    pub fn warnings(&self) -> Vec<String> {
-        let list = |ratings: &[LeftOut]| {
-            let lines: Vec<String> =
-                ratings.iter().map(|it| format!("\n  {} ({}): {}", it.row, it.answer, it.why)).collect();
-            first_few(&lines, 5).replace(", \n  ", "\n  ")
-        };
-        let fate = if self.off_scale_handling == OffScale::Keep { "kept" } else { "left out" };
-        let assumed: Vec<String> =
-            self.assumed_scales.iter().map(|(name, it)| format!("{name} {}-{}", it.min, it.max)).collect();
-        let (blank, repeated) = (self.blank_human + self.blank_judge, self.repeated);
-        let warnings = [
-            (
-                self.unmatched.len(),
-                format!("{} human ratings match no judge's score:{}", self.unmatched.len(), list(&self.unmatched)),
-            ),
-            (
-                self.off_scale.len(),
-                format!("{} scores are off the scale and were {fate}:{}", self.off_scale.len(), list(&self.off_scale)),
-            ),
-            (
-                blank,
-                format!(
-                    "Blank cells count as missing: {} of the humans', {} of the judges'.",
-                    self.blank_human, self.blank_judge
-                ),
-            ),
-            (repeated, format!("{repeated} ratings were given twice with the same score, and count once.")),
-            (
-                self.unused_columns.len(),
-                format!("These columns hold no scores and were not used: {}.", first_few(&self.unused_columns, 8)),
-            ),
-            (
-                assumed.len(),
-                format!(
-                    "No scale was given, so no score could be checked. Assumed from the scores: {}. Add --scale or --rubric.",
-                    assumed.join(", ")
-                ),
-            ),
-        ];
-        warnings.into_iter().filter(|(count, _)| *count > 0).map(|(_, warning)| warning).collect()
+kinds! {
+    enum LeftOutReason {
+        DimensionNotJudged => {
+            en: "no judge scored this dimension",
+            zh: "没有评审给这个维度评分",
+        }
+        AnswerNotScored => {
+            en: "no judge has a score for it",
+            zh: "没有评审给它评出分数",
+        }
+        UnknownAnswer => {
+            en: "the judges have no such answer",
+            zh: "评审的结果中没有这个回答",
+        }
+        OffTheScale { dimension: String, score: f64, min: f64, max: f64 } => {
+            en: "{dimension} is {score}, off the scale {min}-{max}",
+            zh: "{dimension} 为 {score}，超出量程 {min}-{max}",
+        }
+    }
+}
+
+kinds! {
+    enum JoinRefusal {
+        NoHumanScores => {
+            en: "the human ratings hold no score; they need `dimension` and `score`, or a column per dimension",
+            zh: "人工评分中没有任何分数；需要有 `dimension` 和 `score` 两列，或每个维度各一列",
+        }
+        NoJudgeScores => {
+            en: "the judges have no score to compare with",
+            zh: "评审没有可供比较的分数",
+        }
+        ScaleOfUnratedDimension { name: String, suggestion: Suggestion } => {
+            en: "--scale names `{name}`, which nobody rated; {suggestion}",
+            zh: "--scale 指定了 `{name}`，但没有人评过这个维度；{suggestion}",
+        }
+        ConflictingScores {
+            rater: String,
+            dimension: String,
+            score: f64,
+            answer: AnswerKey,
+            earlier_score: f64,
+            earlier_row: Notice,
+        } => {
+            en: "{rater} gives {dimension} {score} for {answer}, but {earlier_score} at {earlier_row}; keep one",
+            zh: "{rater} 给“{answer}”的 {dimension} 评了 {score} 分，但在另一处（{earlier_row}）评了 \
+                 {earlier_score} 分；请只保留一个",
+        }
+        ScoreOffScale { why: LeftOutReason } => {
+            en: "{why}; correct it, or use --off-scale drop",
+            zh: "{why}；请改正，或使用 --off-scale drop",
+        }
+        AllScoresOffScale { row: Notice, why: Notice } => {
+            en: "no human rating matches a judge's score. The scores are off the scale, as in {row}: {why}; correct \
+                 --scale",
+            zh: "没有一条人工评分能与评审的分数对应。分数超出了量程，例如 {row}：{why}；请改正 --scale",
+        }
+        NamesDoNotMatch {
+            rated: AnswerKey,
+            rated_dimensions: Listed,
+            judged: AnswerKey,
+            judged_dimensions: Listed,
+        } => {
+            en: "no human rating matches a judge's score. The humans' begin with {rated} on {rated_dimensions}, and \
+                 the judges' with {judged} on {judged_dimensions}; make the ids and names agree",
+            zh: "没有一条人工评分能与评审的分数对应。人工评分的第一条是“{rated}”（维度：{rated_dimensions}），\
+                 评审的第一条是“{judged}”（维度：{judged_dimensions}）；请使双方的 id 和名称一致",
+        }
     }
 }

@@ -1,34 +1,17 @@
 //! Ratings as they were read, before they are checked and joined.
 
 use indexmap::{IndexMap, IndexSet};
-use serde::{Deserialize, Serialize};
 
+use super::answer_key::AnswerKey;
 use crate::analysis::score::Item;
+use crate::domain::manifest::Judging;
+use crate::domain::notice::{Notice, kinds};
 use crate::domain::plan::Plan;
+use crate::domain::record::Reason;
+use crate::domain::rubric::Rubric;
 
-/// Which answer a rating is of. A file need not give the model or the turn where there is only one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct AnswerKey {
-    pub case: String,
-    pub turn: Option<u32>,
-    pub model: Option<String>,
-    #[serde(default, skip_serializing_if = "crate::domain::case::is_zero")]
-    pub repeat: u32,
-    /// From 1, in a rating of one criterion or key point.
-    #[serde(default, skip_serializing_if = "crate::domain::case::is_zero")]
-    pub point: u32,
-}
-
-/// The dimension of such a rating: 1 where the criterion is met or the point covered, else 0.
+/// The dimension of a rating of one criterion or key point. Its score is 1 where that is met or covered, and else 0.
 pub const MET: &str = "met";
-
-impl std::fmt::Display for AnswerKey {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "case {}", self.case)?;
-        self.turn.iter().try_for_each(|turn| write!(f, ", turn {turn}"))?;
-        self.model.iter().try_for_each(|model| write!(f, ", model {model}"))
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct AnswerText {
@@ -36,9 +19,9 @@ pub struct AnswerText {
     pub reference: Option<String>,
 }
 
-/// Its other fields are positions in the lists of its `Ratings`.
+/// One rater's score on one dimension of one answer. Its other fields are positions in the lists of its [`Ratings`].
 #[derive(Debug, Clone, Copy)]
-pub struct Rating {
+pub struct RawRating {
     pub answer: usize,
     pub rater: usize,
     pub dimension: usize,
@@ -46,86 +29,146 @@ pub struct Rating {
     pub score: f64,
 }
 
+/// Where each row of ratings stands, file included.
+#[derive(Debug, Default)]
+pub struct RowPlaces(Vec<Notice>);
+
+impl RowPlaces {
+    /// Starts a row. The ratings that are added next belong to it.
+    pub fn push(&mut self, place: impl Into<Notice>) {
+        self.0.push(place.into());
+    }
+
+    fn latest(&self) -> usize {
+        self.0.len() - 1
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Ratings {
     pub answers: IndexMap<AnswerKey, Option<AnswerText>>,
     pub raters: IndexSet<String>,
-    /// As they were spelled.
+    /// The dimensions' names as they were spelled.
     pub dimensions: IndexSet<String>,
-    /// Where each row stands, file included.
-    pub rows: Vec<String>,
-    pub scores: Vec<Rating>,
+    pub rows: RowPlaces,
+    pub scores: Vec<RawRating>,
     pub blank_cells: usize,
     pub unused_columns: Vec<String>,
     has_run: bool,
 }
 
 impl Ratings {
+    /// The position of an answer, which is added if it is new. The first text that is given for it stands.
     pub fn answer(&mut self, key: AnswerKey, text: Option<AnswerText>) -> usize {
-        // A file that gives no turn means the only one, where a run has numbered it.
-        let in_turn = |turn| AnswerKey { turn: Some(turn), ..key.clone() };
-        let means_the_first = key.turn.is_none()
-            && self.has_run
-            && self.answers.contains_key(&in_turn(1))
-            && !self.answers.contains_key(&in_turn(2));
-        let entry = self.answers.entry(if means_the_first { in_turn(1) } else { key });
+        let key = self.with_the_only_turn(key);
+        let entry = self.answers.entry(key);
         let position = entry.index();
-        let known = entry.or_default();
-        *known = known.take().or(text);
+        let known_text = entry.or_default();
+        if known_text.is_none() {
+            *known_text = text;
+        }
         position
     }
 
-    /// A rating in the latest row.
+    /// A file that gives no turn means the only one, where a run has numbered it.
+    fn with_the_only_turn(&self, key: AnswerKey) -> AnswerKey {
+        if key.turn.is_some() || !self.has_run {
+            return key;
+        }
+        let first = AnswerKey { turn: Some(1), ..key.clone() };
+        let second = AnswerKey { turn: Some(2), ..key.clone() };
+        if self.answers.contains_key(&first) && !self.answers.contains_key(&second) { first } else { key }
+    }
+
+    /// Adds a rating to the latest row.
     pub fn add(&mut self, answer: usize, rater: &str, dimension: &str, score: f64) {
-        let position = |names: &mut IndexSet<String>, name: &str| {
-            names.get_index_of(name).unwrap_or_else(|| names.insert_full(name.to_owned()).0)
-        };
-        let (rater, dimension) = (position(&mut self.raters, rater), position(&mut self.dimensions, dimension));
-        self.scores.push(Rating { answer, rater, dimension, row: self.rows.len() - 1, score });
+        let rater = position_of(rater, &mut self.raters);
+        let dimension = position_of(dimension, &mut self.dimensions);
+        self.scores.push(RawRating { answer, rater, dimension, row: self.rows.latest(), score });
+    }
+
+    pub(super) fn key_of(&self, rating: &RawRating) -> &AnswerKey {
+        let (key, _) = self.answers.get_index(rating.answer).expect("a rating is made with its answer");
+        key
+    }
+
+    pub(super) fn place_of(&self, rating: &RawRating) -> Notice {
+        self.rows.0[rating.row].clone()
     }
 
     /// Adds each judge's verdicts and, for several judges, their mean, which is what the run's scores are.
     pub fn add_run(&mut self, plan: &Plan, items: &[Item]) {
         let Some(judging) = &plan.manifest.judging else { return };
-        let jury = judging.judges.join("+");
-        self.rows.push("the run".to_owned());
+        let jury_name = judging.judges.join("+");
+        self.rows.push(RatingOrigin::TheRun);
         self.has_run = true;
         for item in items {
-            let job = item.job;
             let key = AnswerKey {
-                case: job.case.id.clone(),
+                case: item.job.case.id.clone(),
                 turn: Some(item.turn()),
-                model: Some(job.model.to_owned()),
-                repeat: job.repeat,
+                model: Some(item.job.model.to_owned()),
+                repeat: item.job.repeat,
                 point: 0,
             };
-            let is_empty = item.status() == crate::domain::record::Reason::Empty.as_str();
-            let reference = || job.case.turns[item.index].reference.clone();
-            for (judge, verdict) in
-                judging.judges.iter().zip(&item.verdicts).filter_map(|(judge, it)| Some((judge, it.as_ref().ok()?)))
+            self.add_checks(judging, item, &key);
+            let answer = self.answer(key, text_of(item));
+            for (judge, verdict) in judging.judges.iter().zip(&item.verdicts) {
+                if let Ok(verdict) = verdict {
+                    self.add_scores(answer, judge, &judging.rubric, &verdict.scores);
+                }
+            }
+            if let Some(scores) = &item.scores
+                && judging.judges.len() > 1
             {
-                for (check, point) in verdict.checks.iter().zip(1..) {
-                    let answer = self.answer(AnswerKey { point, ..key.clone() }, None);
-                    self.add(answer, judge, MET, check.finding.holds().into());
-                }
+                self.add_scores(answer, &jury_name, &judging.rubric, scores);
             }
-            let answer = self.answer(
-                key,
-                item.answer
-                    .or(is_empty.then_some(""))
-                    .map(|answer| AnswerText { answer: answer.to_owned(), reference: reference() }),
-            );
-            let each = judging
-                .judges
-                .iter()
-                .zip(&item.verdicts)
-                .filter_map(|(judge, it)| Some((judge, &*it.as_ref().ok()?.scores)));
-            let together = item.scores.as_deref().filter(|_| judging.judges.len() > 1).map(|scores| (&jury, scores));
-            for (judge, scores) in each.chain(together) {
-                for (dimension, &score) in judging.rubric.dimensions.iter().zip(scores) {
-                    self.add(answer, judge, &dimension.name, score);
-                }
+        }
+    }
+
+    /// Adds each judge's finding on each criterion or key point.
+    fn add_checks(&mut self, judging: &Judging, item: &Item, key: &AnswerKey) {
+        for (judge, verdict) in judging.judges.iter().zip(&item.verdicts) {
+            let Ok(verdict) = verdict else { continue };
+            for (check, point) in verdict.checks.iter().zip(1..) {
+                let answer = self.answer(AnswerKey { point, ..key.clone() }, None);
+                let score = if check.finding.holds() { 1.0 } else { 0.0 };
+                self.add(answer, judge, MET, score);
             }
+        }
+    }
+
+    fn add_scores(&mut self, answer: usize, judge: &str, rubric: &Rubric, scores: &[f64]) {
+        for (dimension, &score) in rubric.dimensions.iter().zip(scores) {
+            self.add(answer, judge, &dimension.name, score);
+        }
+    }
+}
+
+/// Adds the name if it is new. A known name is not copied.
+fn position_of(name: &str, names: &mut IndexSet<String>) -> usize {
+    if let Some(position) = names.get_index_of(name) {
+        return position;
+    }
+    let (position, _) = names.insert_full(name.to_owned());
+    position
+}
+
+fn text_of(item: &Item) -> Option<AnswerText> {
+    let answer = match item.answer {
+        Some(answer) => answer,
+        None if item.unscored_because() == Some(Reason::Empty) => "",
+        None => return None,
+    };
+    let reference = item.job.case.turns[item.index].reference.clone();
+    Some(AnswerText { answer: answer.to_owned(), reference })
+}
+
+kinds! {
+    /// The place of ratings that come from no file.
+    enum RatingOrigin {
+        TheRun => {
+            en: "the run",
+            zh: "本次评测",
         }
     }
 }

@@ -125,6 +125,10 @@ impl<'a> Item<'a> {
         self.answer.is_some() && self.mark.as_ref().is_some_and(|mark| mark.own.parsed == Parsed::Nothing)
     }
 
+    pub fn unscored_because(&self) -> Option<Reason> {
+        self.failure.as_ref().map(|failure| failure.reason)
+    }
+
     pub fn status(&self) -> &'static str {
         self.failure.as_ref().map_or("scored", |failure| failure.reason.as_str())
     }

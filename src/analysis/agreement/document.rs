@@ -1,0 +1,75 @@
+//! The results of an analysis of agreement, as they are printed and saved.
+
+use serde::{Deserialize, Serialize};
+
+use super::answer_key::AnswerKey;
+use super::baselines::Baseline;
+use super::corrected::Corrected;
+use super::humans::HumanResult;
+use super::intake::Intake;
+use super::joined::Rated;
+use super::judge::JudgeResult;
+use super::judge_pairs::JudgePair;
+use crate::domain::notice::Notice;
+
+pub const FORMAT: u32 = 1;
+
+/// What `agree` prints and saves. Its notices are saved as English sentences, so a report words the figures and does
+/// not show the notices.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Agreement {
+    pub format: u32,
+    /// The results of one judge stand next to each other.
+    pub results: Vec<JudgeResult>,
+    pub humans: Vec<HumanResult>,
+    pub baselines: Vec<Baseline>,
+    pub judge_pairs: Vec<JudgePair>,
+    pub corrected: Vec<Corrected>,
+    pub ratings: Intake,
+    /// The rule by which the verdicts were reached.
+    pub rule: Notice,
+    pub resamples: usize,
+    pub seed: u64,
+    /// The run's protocol, when the verdicts came from a run.
+    pub protocol: Option<String>,
+    /// This is set for the bundled example ratings, which are model-labelled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub example: bool,
+    pub warnings: Vec<Notice>,
+}
+
+/// The content of `agreement.json`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SavedAgreement {
+    #[serde(flatten)]
+    pub agreement: Agreement,
+    /// The report marks single answers by how far the humans were from the judge.
+    pub rated: Vec<Rated>,
+    /// The remarks come from the run's rating studies.
+    #[serde(default)]
+    pub remarks: Vec<Remark>,
+    /// Whether it rests on nothing but the run and its rating studies, and so can be made anew.
+    #[serde(default)]
+    pub of_studies_only: bool,
+    /// The name of its folder.
+    #[serde(skip)]
+    pub name: String,
+}
+
+/// What a rater flagged or wrote on one answer.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Remark {
+    #[serde(flatten)]
+    pub answer: AnswerKey,
+    pub rater: String,
+    pub harm: bool,
+    pub wrong_reference: bool,
+    pub comment: String,
+}
+
+impl SavedAgreement {
+    pub fn judges(&self) -> impl Iterator<Item = &str> {
+        let by_judge = self.agreement.results.chunk_by(|one, next| one.judge == next.judge);
+        by_judge.map(|results| results[0].judge.as_str())
+    }
+}

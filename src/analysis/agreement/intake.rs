@@ -1,0 +1,156 @@
+//! What became of the ratings when they were joined, and the warnings about those that were left out.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::answer_key::AnswerKey;
+use crate::domain::notice::{Listed, Notice, Wording, Words, kinds};
+use crate::stats::Scale;
+
+const RATINGS_LISTED: usize = 5;
+const COLUMNS_LISTED: usize = 8;
+
+/// What to do with a score that is off its scale.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OffScale {
+    #[default]
+    Drop,
+    Refuse,
+    Keep,
+}
+
+/// Its counts are of ratings. One rating is one rater's score on one dimension of one answer.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Intake {
+    pub human: usize,
+    pub matched: usize,
+    pub blank_human: usize,
+    pub blank_judge: usize,
+    /// The ratings that were given twice with the same score, and count once.
+    pub repeated: usize,
+    pub unmatched: Vec<LeftOut>,
+    pub off_scale: Vec<LeftOut>,
+    pub off_scale_handling: OffScale,
+    /// The dimensions whose scale nobody gave, with the range of their scores.
+    pub assumed_scales: IndexMap<String, Scale>,
+    pub unused_columns: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub row: Notice,
+    #[serde(flatten)]
+    pub answer: AnswerKey,
+    pub dimension: String,
+    pub score: f64,
+    pub why: Notice,
+}
+
+impl Intake {
+    pub fn warnings(&self) -> Vec<Notice> {
+        let mut warnings = Vec::new();
+        if !self.unmatched.is_empty() {
+            let lines = LeftOutLines::new(&self.unmatched);
+            warnings.push(IntakeWarning::UnmatchedRatings { count: self.unmatched.len(), lines });
+        }
+        if !self.off_scale.is_empty() {
+            let count = self.off_scale.len();
+            let lines = LeftOutLines::new(&self.off_scale);
+            warnings.push(match self.off_scale_handling {
+                OffScale::Keep => IntakeWarning::OffScaleKept { count, lines },
+                OffScale::Drop | OffScale::Refuse => IntakeWarning::OffScaleLeftOut { count, lines },
+            });
+        }
+        if self.blank_human + self.blank_judge > 0 {
+            warnings.push(IntakeWarning::BlankCells { human: self.blank_human, judge: self.blank_judge });
+        }
+        if self.repeated > 0 {
+            warnings.push(IntakeWarning::RepeatedRatings { count: self.repeated });
+        }
+        if !self.unused_columns.is_empty() {
+            let columns = Listed::first(COLUMNS_LISTED, &self.unused_columns);
+            warnings.push(IntakeWarning::UnusedColumns { columns });
+        }
+        if !self.assumed_scales.is_empty() {
+            let scales = self.assumed_scales.iter().map(|(name, scale)| format!("{name} {}-{}", scale.min, scale.max));
+            warnings.push(IntakeWarning::AssumedScales { scales: Listed::all(scales) });
+        }
+        warnings.into_iter().map(Notice::from).collect()
+    }
+}
+
+/// The first few ratings that were left out, each on a line of its own, and the number of the rest.
+#[derive(Debug, Clone)]
+struct LeftOutLines {
+    shown: Vec<LeftOut>,
+    rest: usize,
+}
+
+impl LeftOutLines {
+    fn new(ratings: &[LeftOut]) -> Self {
+        let shown: Vec<LeftOut> = ratings.iter().take(RATINGS_LISTED).cloned().collect();
+        Self { rest: ratings.len() - shown.len(), shown }
+    }
+}
+
+impl Words for LeftOutLines {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        for LeftOut { row, answer, why, .. } in self.shown.iter().cloned() {
+            LeftOutLine::One { row, answer, why }.write(wording, out)?;
+        }
+        if self.rest > 0 {
+            LeftOutLine::Rest { count: self.rest }.write(wording, out)?;
+        }
+        Ok(())
+    }
+}
+
+kinds! {
+    enum LeftOutLine {
+        One { row: Notice, answer: AnswerKey, why: Notice } => {
+            en: "\n  {row} ({answer}): {why}",
+            zh: "\n  {row}（{answer}）：{why}",
+        }
+        Rest { count: usize } => {
+            en: " and {count} more",
+            zh: "；另有 {count} 条",
+        }
+    }
+}
+
+kinds! {
+    enum IntakeWarning {
+        UnmatchedRatings { count: usize, lines: LeftOutLines } => {
+            en: "{count} human ratings match no judge's score:{lines}",
+            zh: "{count} 条人工评分没有对应的评审分数：{lines}",
+        }
+        OffScaleKept { count: usize, lines: LeftOutLines } => {
+            en: "{count} scores are off the scale and were kept:{lines}",
+            zh: "{count} 个分数超出量程，仍予保留：{lines}",
+        }
+        OffScaleLeftOut { count: usize, lines: LeftOutLines } => {
+            en: "{count} scores are off the scale and were left out:{lines}",
+            zh: "{count} 个分数超出量程，未计入：{lines}",
+        }
+        BlankCells { human: usize, judge: usize } => {
+            en: "Blank cells count as missing: {human} of the humans', {judge} of the judges'.",
+            zh: "空白单元格按缺失处理：人工评分中有 {human} 处，评审的分数中有 {judge} 处。",
+        }
+        RepeatedRatings { count: usize } => {
+            en: "{count} ratings were given twice with the same score, and count once.",
+            zh: "{count} 条评分以相同的分数重复出现，只计一次。",
+        }
+        UnusedColumns { columns: Listed } => {
+            en: "These columns hold no scores and were not used: {columns}.",
+            zh: "以下列不含分数，未被使用：{columns}。",
+        }
+        AssumedScales { scales: Listed } => {
+            en: "No scale was given, so no score could be checked. Assumed from the scores: {scales}. Add --scale or \
+                 --rubric.",
+            zh: "未给出量程，因此无法检查分数。根据分数推定的量程：{scales}。请添加 --scale 或 --rubric。",
+        }
+    }
+}
