@@ -4,15 +4,20 @@
 //! have few, and never sorts again.
 
 use super::bootstrap::Figure;
-use super::settle;
+use super::rounding::settle;
 
-pub const TOO_FEW: &str = "fewer than three pairs of scores";
+const TOO_FEW: &str = "fewer than three pairs of scores";
 pub const FIRST_IS_CONSTANT: &str = "the scores being checked are all the same";
-pub const SECOND_IS_CONSTANT: &str = "the scores checked against are all the same";
+const SECOND_IS_CONSTANT: &str = "the scores checked against are all the same";
 
-/// Distinct values in order, and each value's position among them.
+/// Two pairs always lie on a line.
+const FEWEST_PAIRS: usize = 3;
+
+/// The distinct values of some rows. A level is a position among them.
 pub struct Levels {
+    /// The distinct values, in rising order.
     pub values: Vec<f64>,
+    /// The level of each row.
     pub of_row: Vec<usize>,
 }
 
@@ -20,141 +25,243 @@ impl Levels {
     pub fn new(values: impl Iterator<Item = f64>) -> Self {
         // Adding zero turns -0 into 0.
         let settled: Vec<f64> = values.map(|value| settle(value) + 0.0).collect();
-        let mut values = settled.clone();
-        values.sort_unstable_by(f64::total_cmp);
-        values.dedup();
-        Self { of_row: settled.iter().map(|value| values.partition_point(|level| level < value)).collect(), values }
+        let mut distinct = settled.clone();
+        distinct.sort_unstable_by(f64::total_cmp);
+        distinct.dedup();
+        let level_of_row = settled.iter().map(|value| distinct.partition_point(|other| other < value)).collect();
+        Self { values: distinct, of_row: level_of_row }
     }
 }
 
 /// Turns each level's weight into the average of the ranks that it covers.
 pub fn midranks(weights: &[f64]) -> Vec<f64> {
-    let mut below = 0.0;
-    let midrank = |weight: &f64| {
-        below += weight;
-        below - (weight - 1.0) / 2.0
-    };
-    weights.iter().map(midrank).collect()
+    let mut midranks = Vec::with_capacity(weights.len());
+    let mut last_rank = 0.0;
+    for weight in weights {
+        last_rank += weight;
+        midranks.push(last_rank - (weight - 1.0) / 2.0);
+    }
+    midranks
 }
 
+#[derive(Debug, Clone, Copy)]
+pub struct Correlations {
+    pub spearman: Figure,
+    pub pearson: Figure,
+    pub kendall: Figure,
+}
+
+impl Correlations {
+    /// Gives every pair the same weight.
+    pub fn of(pairs: &[(f64, f64)], fewest_pairs: usize) -> Self {
+        let all_in_one_case = vec![0; pairs.len()];
+        Paired::new(pairs, &all_in_one_case).weighted(&[1.0]).correlations(fewest_pairs)
+    }
+
+    /// Lists them in the order of the fields, for the bootstrap.
+    pub fn to_array(self) -> [Figure; 3] {
+        [self.spearman, self.pearson, self.kendall]
+    }
+}
+
+// LEGACY: use Correlations::of
+pub fn correlations(pairs: &[(f64, f64)], fewest_pairs: usize) -> [Figure; 3] {
+    Correlations::of(pairs, fewest_pairs).to_array()
+}
+
+/// Pairs of scores (x, y), laid out as a contingency table that can be weighted many times.
 pub struct Paired {
-    x: Vec<f64>,
-    y: Vec<f64>,
-    /// The distinct pairs of levels, by x and then y.
-    cells: Vec<(usize, usize)>,
-    /// Each row's cell and case.
-    rows: Vec<(u32, u32)>,
+    x_values: Vec<f64>,
+    y_values: Vec<f64>,
+    /// The cells that hold a pair, sorted by x and then y.
+    cells: Vec<LevelPair>,
+    rows: Vec<PairedRow>,
 }
 
-/// The pairs under one set of weights.
-pub struct Table<'a> {
-    paired: &'a Paired,
-    cells: Vec<f64>,
-    x: Vec<f64>,
-    y: Vec<f64>,
-    total: f64,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct LevelPair {
+    x_level: usize,
+    y_level: usize,
+}
+
+/// The positions of one pair's cell and case. They are narrow because every resample reads all the rows.
+struct PairedRow {
+    cell: u32,
+    case: u32,
 }
 
 impl Paired {
     pub fn new(pairs: &[(f64, f64)], case_of_row: &[usize]) -> Self {
-        let (x, y) = (Levels::new(pairs.iter().map(|pair| pair.0)), Levels::new(pairs.iter().map(|pair| pair.1)));
-        let of_row: Vec<(usize, usize)> = x.of_row.into_iter().zip(y.of_row).collect();
-        let mut cells = of_row.clone();
+        let x = Levels::new(pairs.iter().map(|&(x, _)| x));
+        let y = Levels::new(pairs.iter().map(|&(_, y)| y));
+        let cell_of_row: Vec<LevelPair> =
+            x.of_row.into_iter().zip(y.of_row).map(|(x_level, y_level)| LevelPair { x_level, y_level }).collect();
+        let mut cells = cell_of_row.clone();
         cells.sort_unstable();
         cells.dedup();
-        let rows = of_row
-            .iter()
-            .zip(case_of_row)
-            .map(|(cell, &case)| (cells.partition_point(|it| it < cell) as u32, case as u32));
-        Self { x: x.values, y: y.values, rows: rows.collect(), cells }
+        let mut rows = Vec::with_capacity(pairs.len());
+        for (cell, &case) in cell_of_row.iter().zip(case_of_row) {
+            let position = cells.partition_point(|other| other < cell);
+            rows.push(PairedRow { cell: position as u32, case: case as u32 });
+        }
+        Self { x_values: x.values, y_values: y.values, cells, rows }
     }
 
-    pub fn weighted(&self, case_weights: &[f64]) -> Table<'_> {
-        // Four tallies, because most rows fall in one cell and each addition would wait for the one before.
-        let mut lanes = vec![[0.0; 4]; self.cells.len()];
-        for (row, &(cell, case)) in self.rows.iter().enumerate() {
-            lanes[cell as usize][row % 4] += case_weights[case as usize];
+    pub fn weighted(&self, case_weights: &[f64]) -> WeightedPairs<'_> {
+        // A cell has four tallies, because most rows fall in one cell and each addition would wait for the one before.
+        let mut tallies = vec![[0.0; 4]; self.cells.len()];
+        for (position, row) in self.rows.iter().enumerate() {
+            tallies[row.cell as usize][position % 4] += case_weights[row.case as usize];
         }
-        let cells: Vec<f64> = lanes.iter().map(|lanes| lanes.iter().sum()).collect();
-        let (mut x, mut y) = (vec![0.0; self.x.len()], vec![0.0; self.y.len()]);
-        for (&(at_x, at_y), weight) in self.cells.iter().zip(&cells) {
-            x[at_x] += weight;
-            y[at_y] += weight;
+        let cell_weights: Vec<f64> = tallies.iter().map(|cell_tallies| cell_tallies.iter().sum()).collect();
+        let mut x_weights = vec![0.0; self.x_values.len()];
+        let mut y_weights = vec![0.0; self.y_values.len()];
+        for (cell, weight) in self.cells.iter().zip(&cell_weights) {
+            x_weights[cell.x_level] += weight;
+            y_weights[cell.y_level] += weight;
         }
-        Table { paired: self, total: x.iter().sum(), cells, x, y }
+        let total_weight = x_weights.iter().sum();
+        WeightedPairs { paired: self, cell_weights, x_weights, y_weights, total_weight }
     }
 }
 
-/// Spearman, Pearson and Kendall of plain pairs.
-pub fn correlations(pairs: &[(f64, f64)], fewest: usize) -> [Figure; 3] {
-    Paired::new(pairs, &vec![0; pairs.len()]).weighted(&[1.0]).all(fewest)
+/// The pairs under one set of weights: the weight in each cell, and at each level of x and of y.
+pub struct WeightedPairs<'a> {
+    paired: &'a Paired,
+    cell_weights: Vec<f64>,
+    x_weights: Vec<f64>,
+    y_weights: Vec<f64>,
+    total_weight: f64,
 }
 
-impl Table<'_> {
-    pub fn all(&self, fewest: usize) -> [Figure; 3] {
-        match self.check(fewest) {
-            Ok(()) => {
-                [self.rank_correlation(), self.product_moment(&self.paired.x, &self.paired.y), self.kendall()].map(Ok)
-            }
-            Err(reason) => [Err(reason); 3],
+impl WeightedPairs<'_> {
+    // LEGACY: use WeightedPairs::correlations
+    pub fn all(&self, fewest_pairs: usize) -> [Figure; 3] {
+        self.correlations(fewest_pairs).to_array()
+    }
+
+    pub fn correlations(&self, fewest_pairs: usize) -> Correlations {
+        if let Err(reason) = self.check_defined(fewest_pairs) {
+            return Correlations { spearman: Err(reason), pearson: Err(reason), kendall: Err(reason) };
         }
+        let pearson = self.product_moment(&self.paired.x_values, &self.paired.y_values);
+        Correlations { spearman: Ok(self.rank_correlation()), pearson: Ok(pearson), kendall: Ok(self.kendall()) }
     }
 
     pub fn spearman(&self) -> Figure {
-        self.check(3).map(|()| self.rank_correlation())
+        self.check_defined(FEWEST_PAIRS)?;
+        Ok(self.rank_correlation())
     }
 
-    fn check(&self, fewest: usize) -> Result<(), &'static str> {
-        let is_constant = |weights: &[f64]| weights.contains(&self.total);
-        match () {
-            () if self.total < fewest as f64 => Err(TOO_FEW),
-            () if is_constant(&self.y) => Err(SECOND_IS_CONSTANT),
-            () if is_constant(&self.x) => Err(FIRST_IS_CONSTANT),
-            () => Ok(()),
+    fn check_defined(&self, fewest_pairs: usize) -> Result<(), &'static str> {
+        if self.total_weight < fewest_pairs as f64 {
+            return Err(TOO_FEW);
         }
+        // A side is constant when one of its levels has all the weight.
+        if self.y_weights.contains(&self.total_weight) {
+            return Err(SECOND_IS_CONSTANT);
+        }
+        if self.x_weights.contains(&self.total_weight) {
+            return Err(FIRST_IS_CONSTANT);
+        }
+        Ok(())
     }
 
     fn rank_correlation(&self) -> f64 {
-        self.product_moment(&midranks(&self.x), &midranks(&self.y))
+        self.product_moment(&midranks(&self.x_weights), &midranks(&self.y_weights))
     }
 
-    fn product_moment(&self, x: &[f64], y: &[f64]) -> f64 {
-        let moments = |values: &[f64], weights: &[f64]| {
-            let mean = values.iter().zip(weights).map(|(value, weight)| value * weight).sum::<f64>() / self.total;
-            (mean, values.iter().zip(weights).map(|(value, weight)| weight * (value - mean).powi(2)).sum::<f64>())
-        };
-        let ((mean_x, squares_x), (mean_y, squares_y)) = (moments(x, &self.x), moments(y, &self.y));
-        let cells = self.paired.cells.iter().zip(&self.cells);
-        let products: f64 = cells.map(|(&(at_x, at_y), weight)| weight * (x[at_x] - mean_x) * (y[at_y] - mean_y)).sum();
-        (products / (squares_x * squares_y).sqrt()).clamp(-1.0, 1.0)
+    /// Pearson's formula, with the given value for each level.
+    fn product_moment(&self, x_values: &[f64], y_values: &[f64]) -> f64 {
+        let x = Moments::new(x_values, &self.x_weights, self.total_weight);
+        let y = Moments::new(y_values, &self.y_weights, self.total_weight);
+        let weighted_cells = self.paired.cells.iter().zip(&self.cell_weights);
+        let products: f64 = weighted_cells
+            .map(|(cell, weight)| weight * (x_values[cell.x_level] - x.mean) * (y_values[cell.y_level] - y.mean))
+            .sum();
+        (products / (x.squares * y.squares).sqrt()).clamp(-1.0, 1.0)
     }
 
-    /// Tau-b (Kendall 1945), counting with a Fenwick tree over y as x rises.
+    /// Tau-b (Kendall 1945). As x rises, each cell is compared with all the cells of a lower x at once.
     fn kendall(&self) -> f64 {
-        let mut tree = vec![0.0; self.y.len() + 1];
-        let below = |tree: &[f64], level: usize| -> f64 {
-            std::iter::successors(Some(level), |at| Some(at & at.wrapping_sub(1)))
-                .take_while(|&at| at > 0)
-                .map(|at| tree[at])
-                .sum()
-        };
-        let (mut lead, mut seen, mut start) = (0.0, 0.0, 0);
-        for same_x in self.paired.cells.chunk_by(|a, b| a.0 == b.0) {
-            let cells = || same_x.iter().map(|cell| cell.1).zip(&self.cells[start..]);
-            lead += cells().map(|(y, weight)| weight * (below(&tree, y) - (seen - below(&tree, y + 1)))).sum::<f64>();
-            for (y, weight) in cells() {
-                seen += weight;
-                let mut at = y + 1;
-                while at < tree.len() {
-                    tree[at] += weight;
-                    at += at & at.wrapping_neg();
-                }
+        let mut earlier = FenwickTree::new(self.y_weights.len());
+        let mut concordant_less_discordant = 0.0;
+        let mut remaining_weights = &self.cell_weights[..];
+        for same_x in self.paired.cells.chunk_by(|a, b| a.x_level == b.x_level) {
+            let (weights, rest) = remaining_weights.split_at(same_x.len());
+            remaining_weights = rest;
+            let mut balance = 0.0;
+            for (cell, weight) in same_x.iter().zip(weights) {
+                balance += weight * (earlier.weight_below(cell.y_level) - earlier.weight_above(cell.y_level));
             }
-            start += same_x.len();
+            concordant_less_discordant += balance;
+            for (cell, &weight) in same_x.iter().zip(weights) {
+                earlier.add(cell.y_level, weight);
+            }
         }
-        let untied = |weights: &[f64]| (self.total * self.total - weights.iter().map(|it| it * it).sum::<f64>()) / 2.0;
-        (lead / (untied(&self.x) * untied(&self.y)).sqrt()).clamp(-1.0, 1.0)
+        let untied = self.untied_pairs(&self.x_weights) * self.untied_pairs(&self.y_weights);
+        (concordant_less_discordant / untied.sqrt()).clamp(-1.0, 1.0)
     }
+
+    /// Counts the ways to choose two rows of different levels.
+    fn untied_pairs(&self, level_weights: &[f64]) -> f64 {
+        let tied: f64 = level_weights.iter().map(|weight| weight * weight).sum();
+        (self.total_weight * self.total_weight - tied) / 2.0
+    }
+}
+
+struct Moments {
+    mean: f64,
+    /// The weighted sum of squares around the mean.
+    squares: f64,
+}
+
+impl Moments {
+    fn new(values: &[f64], weights: &[f64], total_weight: f64) -> Self {
+        let mean = values.iter().zip(weights).map(|(value, weight)| value * weight).sum::<f64>() / total_weight;
+        let squares = values.iter().zip(weights).map(|(value, weight)| weight * (value - mean).powi(2)).sum();
+        Self { mean, squares }
+    }
+}
+
+/// A weight for each level, which can be added to and summed over a range in logarithmic time.
+struct FenwickTree {
+    /// Node `n` sums the `lowest_bit(n)` levels just below level `n`. Node 0 is unused.
+    nodes: Vec<f64>,
+    total: f64,
+}
+
+impl FenwickTree {
+    fn new(levels: usize) -> Self {
+        Self { nodes: vec![0.0; levels + 1], total: 0.0 }
+    }
+
+    fn add(&mut self, level: usize, weight: f64) {
+        self.total += weight;
+        let mut node = level + 1;
+        while node < self.nodes.len() {
+            self.nodes[node] += weight;
+            node += lowest_bit(node);
+        }
+    }
+
+    fn weight_below(&self, level: usize) -> f64 {
+        let mut sum = 0.0;
+        let mut node = level;
+        while node > 0 {
+            sum += self.nodes[node];
+            node -= lowest_bit(node);
+        }
+        sum
+    }
+
+    fn weight_above(&self, level: usize) -> f64 {
+        self.total - self.weight_below(level + 1)
+    }
+}
+
+fn lowest_bit(number: usize) -> usize {
+    number & number.wrapping_neg()
 }
 
 #[cfg(test)]
@@ -166,41 +273,58 @@ mod tests {
     #[test]
     fn tied_values_match_the_examples_in_scipys_manual() {
         let pairs = |x: [f64; 5], y: [f64; 5]| x.into_iter().zip(y).collect::<Vec<_>>();
-        let [spearman, ..] = correlations(&pairs([1.0, 2.0, 3.0, 4.0, 5.0], [5.0, 6.0, 7.0, 8.0, 7.0]), 3);
+        let Correlations { spearman, .. } =
+            Correlations::of(&pairs([1.0, 2.0, 3.0, 4.0, 5.0], [5.0, 6.0, 7.0, 8.0, 7.0]), 3);
         assert!((spearman.unwrap() - 0.820_782_681_668_123_3).abs() < 1e-12);
-        let [.., kendall] = correlations(&pairs([12.0, 2.0, 1.0, 12.0, 2.0], [1.0, 4.0, 7.0, 1.0, 0.0]), 3);
+        let Correlations { kendall, .. } =
+            Correlations::of(&pairs([12.0, 2.0, 1.0, 12.0, 2.0], [1.0, 4.0, 7.0, 1.0, 0.0]), 3);
         assert!((kendall.unwrap() + 0.471_404_520_791_031_7).abs() < 1e-12);
     }
 
     #[test]
     fn means_that_differ_only_by_rounding_tie() {
-        assert_eq!(correlations(&[(0.1 + 0.2, 1.0), (0.3, 2.0), (0.3, 3.0)], 3)[0], Err(FIRST_IS_CONSTANT));
+        let Correlations { spearman, .. } = Correlations::of(&[(0.1 + 0.2, 1.0), (0.3, 2.0), (0.3, 3.0)], 3);
+        assert_eq!(spearman, Err(FIRST_IS_CONSTANT));
     }
 
     fn assert_same(a: Figure, b: Figure) {
-        assert!(a.is_ok_and(|a| b.is_ok_and(|b| (a - b).abs() < 1e-9)) || a == b, "{a:?} is not {b:?}");
+        match (a, b) {
+            (Ok(a), Ok(b)) => assert!((a - b).abs() < 1e-9, "{a} is not {b}"),
+            _ => assert_eq!(a, b),
+        }
     }
 
     proptest! {
         #![proptest_config(crate::seeded_cases(500))]
 
         #[test]
-        fn a_weight_is_the_same_as_repeating_the_row(rows in prop::collection::vec((1..6u8, 1..9u8, 0..4usize), 0..30)) {
-            let pair = |&(x, y, _): &(u8, u8, usize)| (f64::from(x), f64::from(y));
-            let repeated: Vec<_> = rows.iter().flat_map(|row| vec![pair(row); row.2]).collect();
-            let paired = Paired::new(&rows.iter().map(pair).collect::<Vec<_>>(), &(0..rows.len()).collect::<Vec<_>>());
-            let weighted = paired.weighted(&rows.iter().map(|row| row.2 as f64).collect::<Vec<_>>()).all(3);
-            weighted.into_iter().zip(correlations(&repeated, 3)).for_each(|(a, b)| assert_same(a, b));
+        fn a_weight_is_the_same_as_repeating_the_row(
+            rows in prop::collection::vec((1..6u8, 1..9u8, 0..4usize), 0..30),
+        ) {
+            let mut pairs = Vec::new();
+            let mut weights = Vec::new();
+            let mut repeated = Vec::new();
+            for (x, y, times) in rows {
+                let pair = (f64::from(x), f64::from(y));
+                pairs.push(pair);
+                weights.push(times as f64);
+                repeated.extend(std::iter::repeat_n(pair, times));
+            }
+            let case_of_row: Vec<usize> = (0..pairs.len()).collect();
+            let weighted = Paired::new(&pairs, &case_of_row).weighted(&weights).correlations(3).to_array();
+            for (by_weight, by_repeating) in weighted.into_iter().zip(Correlations::of(&repeated, 3).to_array()) {
+                assert_same(by_weight, by_repeating);
+            }
         }
 
         #[test]
         fn rank_correlations_ignore_monotone_rescaling(rows in prop::collection::vec((1..6u8, 1..6u8), 0..30)) {
-            let with = |rescale: fn(f64) -> f64| {
-                correlations(&rows.iter().map(|&(x, y)| (rescale(x.into()), y.into())).collect::<Vec<_>>(), 3)
-            };
-            let (plain, rescaled) = (with(|x| x), with(|x| x.exp() - 40.0));
-            assert_same(plain[0], rescaled[0]);
-            assert_same(plain[2], rescaled[2]);
+            let plain: Vec<(f64, f64)> = rows.iter().map(|&(x, y)| (x.into(), y.into())).collect();
+            let rescaled: Vec<(f64, f64)> = plain.iter().map(|&(x, y)| (x.exp() - 40.0, y)).collect();
+            let before = Correlations::of(&plain, 3);
+            let after = Correlations::of(&rescaled, 3);
+            assert_same(before.spearman, after.spearman);
+            assert_same(before.kendall, after.kendall);
         }
     }
 }

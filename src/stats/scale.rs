@@ -15,19 +15,22 @@ impl Scale {
         (self.min..=self.max).contains(&score)
     }
 
+    /// Where a score lies on the scale, from 0 to 1.
     pub fn to_share(self, score: f64) -> f64 {
         (score - self.min) / (self.max - self.min)
     }
 
-    /// By more than a quarter of the scale: more than one point on a scale of 1 to 5.
+    /// Whether two scores differ by more than a quarter of the scale, which is one point on a scale of 1 to 5.
     pub fn are_far_apart(self, a: f64, b: f64) -> bool {
         (a - b).abs() > (0.25 + 1e-9) * (self.max - self.min)
     }
 
+    /// The range that the difference of two scores lies in.
     pub fn of_differences(self) -> Self {
         Self { min: self.min - self.max, max: self.max - self.min }
     }
 
+    /// The inverse of [`Self::to_share`].
     pub fn at_share(self, share: f64) -> f64 {
         self.min + share * (self.max - self.min)
     }

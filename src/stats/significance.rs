@@ -2,54 +2,73 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::interval::{Cluster, mean_of, variance_of_mean};
-use super::settle;
+use super::cluster::{Cluster, pooled_mean, variance_of_mean};
+use super::rounding::settle;
 
+/// The level of significance.
 pub const ALPHA: f64 = 0.05;
 
-/// Whether paired differences average 0: a t-test with the case as the unit. `None` for fewer than two cases.
+/// A variance up to this is only the rounding error of equal values.
+const NEGLIGIBLE_VARIANCE: f64 = 1e-24;
+
+/// The p-value for paired differences averaging 0, by a t-test with the case as the unit. It needs two cases.
 pub fn paired_test(differences: &[Cluster]) -> Option<f64> {
-    (differences.len() >= 2).then(|| {
-        let mean = mean_of(differences.iter());
-        let differing = differences.iter().filter(|case| settle(case.sum) != 0.0).count();
-        two_sided(mean, variance_of_mean(differences, mean), differences.len(), differing)
-    })
+    if differences.len() < 2 {
+        return None;
+    }
+    let mean = pooled_mean(differences);
+    let differing_cases = differences.iter().filter(|case| settle(case.sum) != 0.0).count();
+    Some(two_sided_p_value(mean, variance_of_mean(differences, mean), differences.len(), differing_cases))
 }
 
-/// Never less than the chance that all `differing` cases lean one way, which a t-test on few cases would claim.
-pub(super) fn two_sided(value: f64, variance: f64, cases: usize, differing: usize) -> f64 {
+/// The p-value of a t-test for `value` being 0. It is never less than the chance that all the differing cases lean one
+/// way, although a t-test on few cases would claim less.
+pub(super) fn two_sided_p_value(value: f64, variance: f64, cases: usize, differing_cases: usize) -> f64 {
     if settle(value) == 0.0 {
         return 1.0;
     }
-    let by_signs = (1.0 - differing as f64).exp2();
-    (2.0 * lower_tail(-value.abs(), variance, cases)).max(by_signs).min(1.0)
+    let by_t_test = 2.0 * lower_tail(-value.abs(), variance, cases);
+    let by_signs = (1.0 - differing_cases as f64).exp2();
+    by_t_test.max(by_signs).min(1.0)
 }
 
 /// The one-sided p-value of a one-sample t-test that the mean is below `bound`.
 pub fn below(values: &[f64], bound: f64) -> f64 {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
-    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0) / count;
-    lower_tail(mean - bound, variance, values.len())
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    lower_tail(mean - bound, squares / (count - 1.0) / count, values.len())
 }
 
+/// The chance that an estimate from `count` units is at most `value` when the truth is 0.
 fn lower_tail(value: f64, variance: f64, count: usize) -> f64 {
-    match StudentsT::new(0.0, 1.0, count.saturating_sub(1) as f64) {
-        Ok(t) if variance > 1e-24 => t.cdf(value / variance.sqrt()),
-        Ok(_) if value < 0.0 => 0.0,
-        _ => 1.0,
+    let degrees_of_freedom = count.saturating_sub(1) as f64;
+    let Ok(distribution) = StudentsT::new(0.0, 1.0, degrees_of_freedom) else {
+        return 1.0;
+    };
+    if variance > NEGLIGIBLE_VARIANCE {
+        return distribution.cdf(value / variance.sqrt());
     }
+    // Without spread, the sign alone decides.
+    if value < 0.0 { 0.0 } else { 1.0 }
 }
 
 /// Holm's (1979) adjusted p-values. Tests that could not be made do not count.
 pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
-    let mut order: Vec<(f64, usize)> = p_values.iter().zip(0..).filter_map(|(p, at)| Some(((*p)?, at))).collect();
-    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut ascending = Vec::new();
+    for (test, p_value) in p_values.iter().enumerate() {
+        if let Some(p_value) = *p_value {
+            ascending.push((test, p_value));
+        }
+    }
+    ascending.sort_by(|(_, a), (_, b)| a.total_cmp(b));
+
     let mut adjusted = vec![None; p_values.len()];
     let mut highest: f64 = 0.0;
-    for (rank, &(p, at)) in order.iter().enumerate() {
-        highest = highest.max(p * (order.len() - rank) as f64);
-        adjusted[at] = Some(highest.min(1.0));
+    for (rank, &(test, p_value)) in ascending.iter().enumerate() {
+        let tests_left = ascending.len() - rank;
+        highest = highest.max(p_value * tests_left as f64);
+        adjusted[test] = Some(highest.min(1.0));
     }
     adjusted
 }
@@ -57,9 +76,10 @@ pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
 /// How many hypotheses Benjamini and Yekutieli's (2001) procedure rejects.
 pub fn rejected_by_fdr(mut p_values: Vec<f64>) -> usize {
     p_values.sort_by(f64::total_cmp);
-    let count = p_values.len() as f64;
-    let harmonic: f64 = (1..=p_values.len()).map(|rank| 1.0 / rank as f64).sum();
-    (1..=p_values.len()).rfind(|&rank| p_values[rank - 1] <= rank as f64 / count * ALPHA / harmonic).unwrap_or(0)
+    let count = p_values.len();
+    let harmonic_sum: f64 = (1..=count).map(|rank| 1.0 / rank as f64).sum();
+    let threshold = |rank: usize| rank as f64 / count as f64 * ALPHA / harmonic_sum;
+    (1..=count).rfind(|&rank| p_values[rank - 1] <= threshold(rank)).unwrap_or(0)
 }
 
 #[cfg(test)]
