@@ -1,5 +1,7 @@
 //! Finds the standard terms that a diagnosis may stand for, from the two texts alone.
 
+use std::cmp::Ordering;
+
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -25,83 +27,141 @@ const GLOSSARY: [(&str, &str); 16] = [
     ("乙肝", "乙型病毒性肝炎"),
 ];
 
-type Gram = (char, char);
+/// These stand between the diagnoses of one text, as white space does.
+const SEPARATORS: &str = ",;、()?伴并";
 
+/// At most this many parts of a text are searched for by themselves.
+const MOST_PARTS: usize = 8;
+
+/// A term's score is the weight that it shares with the query, over a power of its own weight. This power ranks terms
+/// by their likeness to the whole query.
+const LIKENESS_POWER: f32 = 0.5;
+/// This one ranks them by how much of the term the query covers, which finds short terms such as 癌.
+const COVERAGE_POWER: f32 = 0.9;
+
+/// Two characters in a row, or one character and [`NO_SECOND`].
+type Gram = (char, char);
+const NO_SECOND: char = '\0';
+
+/// The standard terms, which are known by their position.
 pub struct Index<'a> {
     terms: Vec<&'a str>,
-    /// For each character and pair of characters, its weight and the terms that have it.
-    postings: FxHashMap<Gram, (f32, Vec<u32>)>,
-    masses: Vec<f32>,
+    postings: FxHashMap<Gram, Posting>,
+    /// The weights of each term's grams, summed.
+    term_weights: Vec<f32>,
 }
 
-fn plain(text: &str) -> String {
-    text.chars().map(half_width).flat_map(char::to_lowercase).collect()
+/// The terms that have a gram. The fewer they are, the more it weighs.
+#[derive(Default)]
+struct Posting {
+    weight: f32,
+    terms: Vec<u32>,
 }
 
-fn grams(text: &str) -> IndexSet<Gram> {
-    let chars: Vec<char> = text.chars().collect();
-    let pairs = chars.windows(2).map(|pair| (pair[0], pair[1])).filter(|pair| pair.1.is_alphanumeric());
-    chars.iter().map(|&c| (c, '\0')).chain(pairs).filter(|gram| gram.0.is_alphanumeric()).collect()
+struct ScoredTerm {
+    score: f32,
+    term: u32,
 }
 
 impl<'a> Index<'a> {
     pub fn new(terms: impl Iterator<Item = &'a str>) -> Self {
         let terms: Vec<&str> = terms.collect();
-        let mut postings: FxHashMap<Gram, (f32, Vec<u32>)> = FxHashMap::default();
-        let all: Vec<IndexSet<Gram>> = terms.iter().map(|term| grams(&plain(term))).collect();
-        for (grams, number) in all.iter().zip(0..) {
-            grams.iter().for_each(|&gram| postings.entry(gram).or_default().1.push(number));
+        let grams_by_term: Vec<IndexSet<Gram>> = terms.iter().map(|term| grams(&normalised(term))).collect();
+        let mut postings: FxHashMap<Gram, Posting> = FxHashMap::default();
+        for (term, grams) in (0..).zip(&grams_by_term) {
+            for &gram in grams {
+                postings.entry(gram).or_default().terms.push(term);
+            }
         }
-        postings
-            .values_mut()
-            .for_each(|(weight, holders)| *weight = (1.0 + terms.len() as f32 / holders.len() as f32).ln());
-        let masses = all.iter().map(|grams| grams.iter().map(|gram| postings[gram].0).sum()).collect();
-        Self { terms, postings, masses }
+        for posting in postings.values_mut() {
+            posting.weight = (1.0 + terms.len() as f32 / posting.terms.len() as f32).ln();
+        }
+        let term_weights =
+            grams_by_term.iter().map(|grams| grams.iter().map(|gram| postings[gram].weight).sum()).collect();
+        Self { terms, postings, term_weights }
     }
 
     /// A text often holds several diagnoses, so the whole and each part take turns to name their next best term.
     pub fn candidates(&self, text: &str, count: usize) -> Vec<String> {
-        let text = plain(text);
-        let parts = text
-            .split(|c: char| ",;、()?伴并".contains(c) || c.is_whitespace())
-            .filter(|part| part.chars().count() > 1 && *part != text);
-        let mut queries: Vec<String> = std::iter::once(&*text).chain(parts.take(8)).map(with_glossary).collect();
-        queries.dedup();
-        let rankings: Vec<Vec<u32>> = queries.iter().flat_map(|query| self.rankings(query, count)).collect();
-        let mut chosen = IndexSet::new();
-        for place in 0..count {
-            chosen.extend(rankings.iter().filter_map(|ranking| ranking.get(place)));
+        let mut rankings = Vec::new();
+        for query in queries(text) {
+            let shared_weights = self.shared_weights(&query);
+            rankings.push(self.best_terms(&shared_weights, LIKENESS_POWER, count));
+            rankings.push(self.best_terms(&shared_weights, COVERAGE_POWER, count));
         }
-        chosen.into_iter().take(count).map(|&term: &u32| self.terms[term as usize].to_owned()).collect()
+        let mut chosen: IndexSet<u32> = IndexSet::new();
+        for place in 0..count {
+            chosen.extend(rankings.iter().filter_map(|ranking| ranking.get(place)).map(|scored| scored.term));
+        }
+        chosen.into_iter().take(count).map(|term| self.terms[term as usize].to_owned()).collect()
     }
 
-    /// By likeness to the whole query, and by how much of the term the query covers, which finds short terms such as 癌.
-    fn rankings(&self, query: &str, count: usize) -> [Vec<u32>; 2] {
-        let mut shared = vec![0.0f32; self.terms.len()];
-        for (weight, holders) in grams(query).iter().filter_map(|gram| self.postings.get(gram)) {
-            holders.iter().for_each(|&term| shared[term as usize] += weight);
-        }
-        [0.5, 0.9].map(|power| {
-            let scored = shared.iter().zip(&self.masses).zip(0..).filter(|((shared, _), _)| **shared > 0.0);
-            let mut scored: Vec<(f32, u32)> =
-                scored.map(|((shared, mass), term)| (shared / mass.powf(power), term)).collect();
-            let best_first = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-            if scored.len() > count {
-                scored.select_nth_unstable_by(count, best_first);
-                scored.truncate(count);
+    /// For each term, the weight of the grams that it has in common with the query.
+    fn shared_weights(&self, query: &str) -> Vec<f32> {
+        let mut shared_weights = vec![0.0; self.terms.len()];
+        for posting in grams(query).iter().filter_map(|gram| self.postings.get(gram)) {
+            for &term in &posting.terms {
+                shared_weights[term as usize] += posting.weight;
             }
-            scored.sort_unstable_by(best_first);
-            scored.into_iter().map(|(_, term)| term).collect()
-        })
+        }
+        shared_weights
+    }
+
+    fn best_terms(&self, shared_weights: &[f32], power: f32, count: usize) -> Vec<ScoredTerm> {
+        let mut scored = Vec::new();
+        for (term, (&shared, own)) in (0..).zip(shared_weights.iter().zip(&self.term_weights)) {
+            if shared > 0.0 {
+                scored.push(ScoredTerm { score: shared / own.powf(power), term });
+            }
+        }
+        if scored.len() > count {
+            scored.select_nth_unstable_by(count, best_first);
+            scored.truncate(count);
+        }
+        scored.sort_unstable_by(best_first);
+        scored
     }
 }
 
+fn best_first(first: &ScoredTerm, second: &ScoredTerm) -> Ordering {
+    second.score.total_cmp(&first.score).then(first.term.cmp(&second.term))
+}
+
+fn normalised(text: &str) -> String {
+    text.chars().map(half_width).flat_map(char::to_lowercase).collect()
+}
+
+/// Each letter or digit, and then each two that stand together.
+fn grams(text: &str) -> IndexSet<Gram> {
+    let singles = text.chars().filter(|character| character.is_alphanumeric()).map(|character| (character, NO_SECOND));
+    let neighbours = text.chars().zip(text.chars().skip(1));
+    let pairs = neighbours.filter(|(first, second)| first.is_alphanumeric() && second.is_alphanumeric());
+    singles.chain(pairs).collect()
+}
+
+/// The whole text, and then its parts.
+fn queries(text: &str) -> Vec<String> {
+    let text = normalised(text);
+    let parts = text
+        .split(|character: char| SEPARATORS.contains(character) || character.is_whitespace())
+        .filter(|part| part.chars().count() > 1 && *part != text);
+    let mut queries = vec![with_glossary(&text)];
+    queries.extend(parts.take(MOST_PARTS).map(with_glossary));
+    queries.dedup();
+    queries
+}
+
+/// Appends the standard wording of each everyday word, in its phrase if that is the last: 肺ca gets 肺癌 and 肺恶性肿瘤.
 fn with_glossary(query: &str) -> String {
-    GLOSSARY.iter().fold(query.to_owned(), |query, (word, term)| match query.contains(word) {
-        true => format!(
-            "{query} {}",
-            query.split(' ').next_back().filter(|it| it.contains(word)).unwrap_or(word).replace(word, term)
-        ),
-        false => query,
-    })
+    let mut query = query.to_owned();
+    for (word, term) in GLOSSARY {
+        if !query.contains(word) {
+            continue;
+        }
+        let last_phrase = query.rsplit(' ').next().unwrap_or_default();
+        let reworded = if last_phrase.contains(word) { last_phrase.replace(word, term) } else { term.to_owned() };
+        query.push(' ');
+        query.push_str(&reworded);
+    }
+    query
 }

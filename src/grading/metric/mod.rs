@@ -1,11 +1,21 @@
 //! Metrics that compare an answer with its gold.
 
+mod bleu;
+mod excerpt;
 mod overlap;
 mod rouge;
 pub mod tokens;
 mod tree;
 mod treebank;
 
-pub use overlap::{BleuCounts, Overlap, excerpt_match};
+pub use bleu::BleuCounts;
+pub use overlap::Overlap;
 pub use rouge::rouge_l;
-pub use tree::tree_edits;
+#[allow(unused_imports, reason = "LEGACY: remove this attribute with the old forms below")]
+pub use {
+    excerpt::ExcerptMatch,
+    overlap::{OverlapMetrics, RepeatedGrams},
+    tree::TreeDistance,
+};
+// LEGACY: use ExcerptMatch::best and TreeDistance::between
+pub use {excerpt::excerpt_match, tree::tree_edits};

@@ -4,75 +4,112 @@ use std::collections::BTreeSet;
 
 use crate::grading::answer::tree::Node;
 
-type Triple = [String; 3];
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct TreeDistance {
+    pub edits: f64,
+    /// The publisher's scorer divides the edits by this size of both trees.
+    pub size: f64,
+}
+
+impl TreeDistance {
+    pub fn between(predicted: &[Node], gold: &[Node]) -> Self {
+        let predicted = Tree::new(predicted);
+        let gold = Tree::new(gold);
+        let edits = subtree_edits(&predicted, ROOT, &gold, ROOT);
+        Self { edits: edits as f64, size: (predicted.size() + gold.size()) as f64 }
+    }
+}
+
+// LEGACY: use TreeDistance::between
+pub fn tree_edits(predicted: &[Node], gold: &[Node]) -> (f64, f64) {
+    let TreeDistance { edits, size } = TreeDistance::between(predicted, gold);
+    (edits, size)
+}
+
+const ROOT: usize = 0;
 
 struct Tree<'a> {
     nodes: &'a [Node],
-    children: Vec<Option<[usize; 2]>>,
+    /// The positions of each node's left and right branch. A leaf has none.
+    branches: Vec<Option<[usize; 2]>>,
 }
 
-/// The distance, and the size that the publisher's scorer divides it by.
-pub fn tree_edits(predicted: &[Node], gold: &[Node]) -> (f64, f64) {
-    let (predicted, gold) = (Tree::new(predicted), Tree::new(gold));
-    (distance(&predicted, &gold, 0, 0) as f64, (predicted.size() + gold.size()) as f64)
+/// A subtree that has no parent yet, by the position of its top node.
+#[derive(Clone, Copy)]
+enum Subtree {
+    AwaitingBranches(usize),
+    Finished(usize),
 }
 
 impl<'a> Tree<'a> {
     /// A condition takes the next two finished subtrees as its branches. One that never gets two stays a leaf.
     fn new(nodes: &'a [Node]) -> Self {
-        let mut children = vec![None; nodes.len()];
-        let mut open: Vec<(usize, bool)> = Vec::new();
-        for (at, node) in nodes.iter().enumerate().filter(|(_, node)| matches!(&*node.role, "C" | "D")) {
-            open.push((at, node.role == "D"));
-            while let [.., (parent, false), (left, true), (right, true)] = open[..] {
-                children[parent] = Some([left, right]);
-                open.truncate(open.len() - 3);
-                open.push((parent, true));
+        use Subtree::{AwaitingBranches, Finished};
+        let mut branches = vec![None; nodes.len()];
+        let mut stack = Vec::new();
+        for (position, node) in nodes.iter().enumerate() {
+            match node.role.as_str() {
+                "C" => stack.push(AwaitingBranches(position)),
+                "D" => stack.push(Finished(position)),
+                _ => continue,
+            }
+            while let [.., AwaitingBranches(parent), Finished(left), Finished(right)] = stack[..] {
+                branches[parent] = Some([left, right]);
+                stack.truncate(stack.len() - 3);
+                stack.push(Finished(parent));
             }
         }
-        Self { nodes, children }
+        Self { nodes, branches }
     }
 
-    /// Distinct triples, and two for each node that has any.
+    /// Counts the distinct triples, and two for each node that has any.
     fn size(&self) -> usize {
-        let filled = self.nodes.iter().filter(|node| !node.triples.is_empty()).count();
-        self.nodes.iter().flat_map(triples).collect::<BTreeSet<_>>().len() + 2 * filled
+        let triples: BTreeSet<_> = self.nodes.iter().flat_map(lower_case_triples).collect();
+        let filled_nodes = self.nodes.iter().filter(|node| !node.triples.is_empty()).count();
+        triples.len() + 2 * filled_nodes
     }
 
-    /// What it costs to remove all below a node.
-    fn below(&self, at: usize) -> usize {
+    fn edits_to_remove_branches(&self, position: usize) -> usize {
+        let Some(branches) = self.branches[position] else { return 0 };
         let nothing = Node { role: String::new(), ..Node::empty() };
-        self.children[at]
-            .into_iter()
-            .flatten()
-            .map(|child| node_distance(&self.nodes[child], &nothing) + self.below(child))
-            .sum()
+        let mut edits = 0;
+        for branch in branches {
+            edits += node_edits(&self.nodes[branch], &nothing) + self.edits_to_remove_branches(branch);
+        }
+        edits
     }
 }
 
-fn triples(node: &Node) -> BTreeSet<Triple> {
+fn lower_case_triples(node: &Node) -> BTreeSet<[String; 3]> {
     node.triples.iter().map(|triple| triple.each_ref().map(|part| part.to_lowercase())).collect()
 }
 
-fn node_distance(a: &Node, b: &Node) -> usize {
-    usize::from(a.role != b.role)
-        + usize::from(a.logical_rel != b.logical_rel)
-        + triples(a).symmetric_difference(&triples(b)).count()
+fn node_edits(first: &Node, second: &Node) -> usize {
+    let mut edits = lower_case_triples(first).symmetric_difference(&lower_case_triples(second)).count();
+    if first.role != second.role {
+        edits += 1;
+    }
+    if first.logical_rel != second.logical_rel {
+        edits += 1;
+    }
+    edits
 }
 
-fn distance(a: &Tree, b: &Tree, at_a: usize, at_b: usize) -> usize {
-    let branches = match a.children[at_a].zip(b.children[at_b]) {
-        Some((own, other)) => distance(a, b, own[0], other[0]) + distance(a, b, own[1], other[1]),
-        None => a.below(at_a) + b.below(at_b),
+fn subtree_edits(predicted: &Tree, predicted_top: usize, gold: &Tree, gold_top: usize) -> usize {
+    let branch_edits = match (predicted.branches[predicted_top], gold.branches[gold_top]) {
+        (Some([left, right]), Some([gold_left, gold_right])) => {
+            subtree_edits(predicted, left, gold, gold_left) + subtree_edits(predicted, right, gold, gold_right)
+        }
+        _ => predicted.edits_to_remove_branches(predicted_top) + gold.edits_to_remove_branches(gold_top),
     };
-    node_distance(&a.nodes[at_a], &b.nodes[at_b]) + branches
+    node_edits(&predicted.nodes[predicted_top], &gold.nodes[gold_top]) + branch_edits
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// A word for each node: its role, then a letter for each triple. Several triples are joined by `and`.
+    /// Each word is a node: its role, then a letter for each triple. Several triples are joined by `and`.
     fn tree(nodes: &str) -> Vec<Node> {
         let node = |word: &str| Node {
             role: word[..1].to_owned(),
@@ -99,7 +136,8 @@ mod tests {
             ("Cab Cc Dd Qx De D", 0.0, 29.0),
             ("Cab Cc Dd Dd D", 2.0, 25.0),
         ] {
-            assert_eq!(tree_edits(&tree(predicted), &tree("Cab Cc Dd De D")), (edits, size), "{predicted}");
+            let distance = TreeDistance::between(&tree(predicted), &tree("Cab Cc Dd De D"));
+            assert_eq!(distance, TreeDistance { edits, size }, "{predicted}");
         }
     }
 }
