@@ -187,7 +187,7 @@ impl WeightedPairs<'_> {
         let mut earlier = FenwickTree::new(self.y_weights.len());
         let mut concordant_less_discordant = 0.0;
         let mut remaining_weights = &self.cell_weights[..];
-        for same_x in self.paired.cells.chunk_by(|a, b| a.x_level == b.x_level) {
+        for same_x in self.paired.cells.chunk_by(|left, right| left.x_level == right.x_level) {
             let (weights, rest) = remaining_weights.split_at(same_x.len());
             remaining_weights = rest;
             let mut balance = 0.0;

@@ -26,7 +26,9 @@ pub fn mean_interval(mut clusters: Vec<Cluster>, scale: Scale, seed: u64) -> Est
         return Estimate::undefined("nothing was scored");
     }
     // The clusters are sorted so that the order of rows changes neither the sum nor the draws.
-    clusters.sort_unstable_by(|a, b| settle(a.sum).total_cmp(&settle(b.sum)).then(a.count.total_cmp(&b.count)));
+    clusters.sort_unstable_by(|left, right| {
+        settle(left.sum).total_cmp(&settle(right.sum)).then(left.count.total_cmp(&right.count))
+    });
     let mean = pooled_mean(&clusters).clamp(scale.min, scale.max);
     let cases = clusters.len();
     let variance = variance_of_mean(&clusters, mean);

@@ -117,7 +117,7 @@ fn cases_with_rating(answers: &[Judged], is_wanted: impl Fn(f64) -> bool) -> usi
 }
 
 fn by_case(answers: &[Judged]) -> impl Iterator<Item = &[Judged]> {
-    answers.chunk_by(|a, b| a.case == b.case)
+    answers.chunk_by(|left, right| left.case == right.case)
 }
 
 /// The judge's and the humans' score of each rated answer.

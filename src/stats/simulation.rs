@@ -73,7 +73,7 @@ fn simulate_study(seed: u64, cases: usize, centre: f64) -> Vec<SimulatedAnswer> 
 }
 
 fn clusters(answers: &[SimulatedAnswer], score: impl Fn(&SimulatedAnswer) -> f64) -> Vec<Cluster> {
-    answers.chunk_by(|a, b| a.case == b.case).map(|case| case.iter().map(&score).collect()).collect()
+    answers.chunk_by(|left, right| left.case == right.case).map(|case| case.iter().map(&score).collect()).collect()
 }
 
 fn differences_from_twin(answers: &[SimulatedAnswer]) -> Vec<Cluster> {

@@ -1,11 +1,25 @@
 //! Finds the label that a reply gives, also inside a sentence.
 
-use super::Reading;
+use super::reading::Reading;
 use super::texts::after_answer_cue;
-use crate::domain::task::{Layout, Task};
+use crate::domain::task::Task;
 use crate::text::characters::half_width;
 
 const DENIALS: [&str; 11] = ["不", "非", "未", "不是", "不太", "不算", "不属于", "没有", "并不", "而非", "not "];
+
+/// One way to write a label.
+struct Spelling<'a> {
+    /// The word, in the form that [`plain`] gives.
+    word: String,
+    /// The label as the data writes it.
+    code: &'a str,
+}
+
+impl<'a> Spelling<'a> {
+    fn new(word: &str, code: &'a str) -> Self {
+        Self { word: plain(word), code }
+    }
+}
 
 pub fn canonical<'a>(task: &'a Task, label: &'a str) -> &'a str {
     task.synonyms.get(label).map_or(label, String::as_str)
@@ -24,63 +38,85 @@ pub fn coded<'a>(task: &'a Task, output: &str) -> Option<&'a str> {
     task.labels.keys().map(String::as_str).find(|code| code.eq_ignore_ascii_case(output) || *code == number)
 }
 
-/// The label as the data writes it.
+/// Returns the label as the data writes it.
 pub fn read(reading: Reading, reply: &str) -> Option<String> {
-    let Reading { task, key, .. } = reading;
-    if let Some(code) = coded(task, reply).filter(|_| task.layout != Layout::Promptcblue) {
+    if !reading.is_promptcblue()
+        && let Some(code) = coded(reading.task, reply)
+    {
         return Some(code.to_owned());
     }
-    let offered = key.choices.iter().chain(&task.other_label).map(|label| (label.as_str(), canonical(task, label)));
-    let named = task.labels.iter().map(|(code, name)| (name.as_str(), code.as_str()));
-    let synonyms = task.synonyms.iter().map(|(word, code)| (word.as_str(), code.as_str()));
-    let words: Vec<(String, &str)> =
-        offered.chain(named).chain(synonyms).map(|(word, code)| (plain(word), code)).collect();
-
-    let bare = |text: &str| plain(text).trim_matches(|c: char| !c.is_alphanumeric() && c != ')').to_owned();
+    let spellings = spellings(reading);
     let answer = after_answer_cue(reply);
-    let (first_line, last_line) = (answer.lines().next()?, answer.lines().next_back()?);
-    let codes = task.labels.keys().map(|code| (plain(code), code.as_str()));
-    let exactly = |text: &str| {
-        words.iter().cloned().chain(codes.clone()).find(|(word, _)| *word == bare(text)).map(|(_, code)| code)
-    };
-    let opening = first_line.split(['，', ',', '。', '：']).next().unwrap_or_default();
-    let found = [answer, first_line, last_line, opening].into_iter().find_map(exactly);
+
+    let first_line = answer.lines().next()?;
+    let last_line = answer.lines().next_back()?;
+    let first_clause = first_line.split(['，', ',', '。', '：']).next().unwrap_or_default();
+    for text in [answer, first_line, last_line, first_clause] {
+        if let Some(code) = exact_label(text, &spellings, reading.task) {
+            return Some(code.to_owned());
+        }
+    }
     let last_sentence = answer.trim_end_matches(['。', '.']).rsplit(['。', '\n']).next().unwrap_or_default();
-    found
-        .or_else(|| [answer, last_sentence].into_iter().find_map(|text| only_label(&plain(text), &words)))
-        .map(str::to_owned)
+    let code = only_label(&plain(answer), &spellings).or_else(|| only_label(&plain(last_sentence), &spellings))?;
+    Some(code.to_owned())
+}
+
+/// The labels that the case offers come first, then the task's names for its labels, then their synonyms.
+fn spellings(reading: Reading<'_>) -> Vec<Spelling<'_>> {
+    let Reading { task, key, .. } = reading;
+    let offered = key.choices.iter().chain(&task.other_label).map(|label| Spelling::new(label, canonical(task, label)));
+    let names = task.labels.iter().map(|(code, name)| Spelling::new(name, code));
+    let synonyms = task.synonyms.iter().map(|(word, code)| Spelling::new(word, code));
+    offered.chain(names).chain(synonyms).collect()
 }
 
 fn plain(text: &str) -> String {
     text.trim().chars().map(half_width).flat_map(char::to_lowercase).collect()
 }
 
+/// The label that is all of the text but for marks around it. Only here does a label's code count.
+fn exact_label<'a>(text: &str, spellings: &[Spelling<'a>], task: &'a Task) -> Option<&'a str> {
+    let text = plain(text);
+    let bare = text.trim_matches(|character: char| !character.is_alphanumeric() && character != ')');
+    match spellings.iter().find(|spelling| spelling.word == bare) {
+        Some(spelling) => Some(spelling.code),
+        None => task.labels.keys().map(String::as_str).find(|code| plain(code) == bare),
+    }
+}
+
 /// The label that the text names, if it names just one. The longest word wins, so 不相关 is not 相关.
-fn only_label<'a>(text: &str, words: &[(String, &'a str)]) -> Option<&'a str> {
-    let (mut found, mut at) = (None, 0);
-    while let Some(c) = text[at..].chars().next() {
-        let (before, rest) = text.split_at(at);
-        let is_inside_a_word = |word: &str| {
-            let joins = |c: char| c.is_ascii_alphanumeric();
-            (word.starts_with(joins) && before.ends_with(joins))
-                || (word.ends_with(joins) && rest[word.len()..].starts_with(joins))
-        };
-        // One character, such as 是, turns up in any sentence.
-        let candidates = words
-            .iter()
-            .filter(|(word, _)| rest.starts_with(word) && word.chars().count() > 1 && !is_inside_a_word(word));
-        let Some((word, code)) = candidates.max_by_key(|(word, _)| word.len()) else {
-            at += c.len_utf8();
+fn only_label<'a>(text: &str, spellings: &[Spelling<'a>]) -> Option<&'a str> {
+    let mut found = None;
+    let mut position = 0;
+    while let Some(character) = text[position..].chars().next() {
+        let (before, rest) = text.split_at(position);
+        let standing_here = spellings.iter().filter(|spelling| stands_between(&spelling.word, before, rest));
+        let Some(longest) = standing_here.max_by_key(|spelling| spelling.word.len()) else {
+            position += character.len_utf8();
             continue;
         };
-        let before = before.trim_end_matches(['“', '"', '「', '*', '很']);
-        if !DENIALS.iter().any(|denial| before.ends_with(denial))
-            && !before.ends_with("是否")
-            && *found.get_or_insert(*code) != *code
-        {
-            return None;
+        if !is_denied_or_asked(before) {
+            if found.is_some_and(|earlier| earlier != longest.code) {
+                return None;
+            }
+            found = Some(longest.code);
         }
-        at += word.len();
+        position += longest.word.len();
     }
     found
+}
+
+/// Whether `rest` starts with the word, and not with a part of a longer Latin word or number.
+fn stands_between(word: &str, before: &str, rest: &str) -> bool {
+    let Some(after) = rest.strip_prefix(word) else { return false };
+    let is_latin = |character: char| character.is_ascii_alphanumeric();
+    let is_inside_a_word = (word.starts_with(is_latin) && before.ends_with(is_latin))
+        || (word.ends_with(is_latin) && after.starts_with(is_latin));
+    // One character, such as 是, turns up in any sentence.
+    word.chars().count() > 1 && !is_inside_a_word
+}
+
+fn is_denied_or_asked(before_label: &str) -> bool {
+    let before = before_label.trim_end_matches(['“', '"', '「', '*', '很']);
+    before.ends_with("是否") || DENIALS.iter().any(|denial| before.ends_with(denial))
 }

@@ -1,19 +1,46 @@
-use proptest::prelude::*;
-use serde_json::json;
+//! Replies to tasks other than exams, and what is read from them.
 
-use super::*;
-use crate::domain::case::Turn;
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::parsed::Parsed;
+use super::prediction::from_prediction;
+use super::publishers::official_reply;
+use super::reading::{Reading, ReplyEnd};
+use super::reply::read_reply;
+use super::submitted::to_prediction;
+use super::tree;
+use crate::domain::case::{Case, Turn};
+use crate::domain::key::Key;
+use crate::domain::task::Task;
 use crate::settings::assets::Assets;
 
-fn exam(multiple: bool) -> Key {
-    let options = ('A'..).zip(["维生素B12", "维生素A", "B超"]).collect();
-    Key { options, multiple: Some(multiple), ..Key::default() }
+fn case_asking(question: &str) -> Case {
+    Case { turns: vec![Turn::new(question.to_owned(), None)], ..Case::default() }
 }
 
-fn with<T>(task: &str, text: &str, choices: &[&str], read: impl FnOnce(Reading) -> T) -> T {
+fn key_offering(choices: &[&str]) -> Key {
+    Key {
+        options: ('A'..).zip(["维生素B12", "维生素A", "B超"]).collect(),
+        multiple: Some(false),
+        choices: choices.iter().map(|&choice| choice.to_owned()).collect(),
+        ..Key::default()
+    }
+}
+
+fn with_reading<T>(task: &str, question: &str, choices: &[&str], work: impl FnOnce(Reading) -> T) -> T {
     let task = Assets::new(None).tasks_named(task).unwrap().remove(0);
-    let case = Case { turns: vec![Turn::new(text.to_owned(), None)], ..Case::default() };
-    read(Reading::new(&task, &case, &Key { choices: choices.iter().map(|&it| it.to_owned()).collect(), ..exam(false) }))
+    work(Reading::new(&task, &case_asking(question), &key_offering(choices)))
+}
+
+fn read(reading: Reading, reply: &str) -> Parsed {
+    read_reply(reading, reply, ReplyEnd::Complete)
+}
+
+fn label_in(reply: &str, task: &str, choices: &[&str]) -> Value {
+    with_reading(task, "", choices, |reading| json!(read(reading, reply)))
 }
 
 #[test]
@@ -28,16 +55,13 @@ fn a_label_is_found_inside_a_sentence_but_never_guessed() {
         ("clue/csl", "否，最后一个是伪造的", Some("0")),
         ("clue/csl", "这是一篇论文", None),
     ] {
-        assert_eq!(json!(with(task, "", &[], |reading| read(reading, reply, false))), json!(label), "{reply}");
+        assert_eq!(label_in(reply, task, &[]), json!(label), "{reply}");
     }
-    let ir = |reply| {
-        with("promptcblue/kuake-ir", "", &["相关", "不相关"], |reading| json!(read(reading, reply, false)))
-    };
-    assert_eq!([ir("两者不相关。"), ir("二者是相关的"), ir("不太相关")], [json!("不相关"), json!("相关"), json!(null)]);
-    assert_eq!(
-        with("promptcblue/chip-ctc", "", &["年龄"], |it| json!(read(it, "答：非上述类型。", false))),
-        "非上述类型"
-    );
+    for (reply, label) in [("两者不相关。", Some("不相关")), ("二者是相关的", Some("相关")), ("不太相关", None)]
+    {
+        assert_eq!(label_in(reply, "promptcblue/kuake-ir", &["相关", "不相关"]), json!(label), "{reply}");
+    }
+    assert_eq!(label_in("答：非上述类型。", "promptcblue/chip-ctc", &["年龄"]), "非上述类型");
 }
 
 #[test]
@@ -66,10 +90,10 @@ fn our_reading_forgives_form_where_the_publishers_does_not() {
         ("cmedcausal", &[], "因果关系三元组如下：\n头实体：甲；尾实体：乙", "因果关系:\n头实体:甲;尾实体:乙"),
         ("imcs-v2-mrg", &[], "报告如下：\n主诉：咳嗽\n诊断：感冒", "**主诉**: 咳嗽\n**诊断**: 感冒"),
     ] {
-        with(&format!("promptcblue/{task}"), "补充钙剂和1,25-二羟维生素D", choices, |reading| {
-            let official = |reply| official_reading(reading, reply, false, &Parsed::Nothing).unwrap();
-            assert!(!matches!(read(reading, exact, false), Parsed::Nothing));
-            assert_eq!(read(reading, loose, false), read(reading, exact, false), "{loose}");
+        with_reading(&format!("promptcblue/{task}"), "补充钙剂和1,25-二羟维生素D", choices, |reading| {
+            let official = |reply| official_reply(reading, reply, &Parsed::Nothing).unwrap();
+            assert!(!matches!(read(reading, exact), Parsed::Nothing));
+            assert_eq!(read(reading, loose), read(reading, exact), "{loose}");
             assert_ne!(official(loose), official(exact), "{loose}");
         });
     }
@@ -77,8 +101,8 @@ fn our_reading_forgives_form_where_the_publishers_does_not() {
 
 #[test]
 fn mentions_are_mapped_to_every_place_where_they_stand() {
-    let parsed = with("cblue/cmeee", " 肺炎累及右肺", &[], |reading| {
-        to_prediction(reading, &read(reading, "疾病：肺炎\n身体：肺，心", false))
+    let parsed = with_reading("cblue/cmeee", " 肺炎累及右肺", &[], |reading| {
+        to_prediction(reading, &read(reading, "疾病：肺炎\n身体：肺，心"))
     });
     let span = |start, end, kind, entity| json!({"start_idx": start, "end_idx": end, "type": kind, "entity": entity});
     assert_eq!(parsed, json!([span(1, 1, "bod", "肺"), span(6, 6, "bod", "肺"), span(1, 2, "dis", "肺炎")]));
@@ -91,21 +115,30 @@ fn a_trees_triples_are_data_and_never_code() {
     assert_eq!(tree::triples(&"[".repeat(100_000)), None);
 }
 
+/// Pieces of every task's form of reply, and characters whose case or width is awkward.
+const JUMBLED_REPLY: &str = concat!(
+    r"(<answer>|</b>|<b>|不对|Answer| is |更正|答案|：|:|是|选|A|b|Ｄ|维生素|A|B超|",
+    r"药物|实体|疾病|具有|关系的头尾实体对|头实体为|，尾实体为|头实体：|；尾实体：|；尾三元组：|条件关系三元组|",
+    r"主体词：|主诉：|：role=C|；triples=|",
+    r"\[|\]|'|\(|\)|\||，|,|。|\.|；|\n| |\*|-|1|é|İ|\\boxed\{){0,24}",
+);
+
 proptest! {
     #![proptest_config(crate::seeded_cases(300))]
 
     #[test]
-    fn no_reply_can_crash_any_tasks_parser(reply in concat!(
-        r#"(<answer>|</b>|<b>|不对|Answer| is |更正|答案|：|:|是|选|A|b|Ｄ|维生素|A|B超|药物|实体|疾病|具有|关系的头尾实体对|头实体为|，尾实体为|头实体：|；尾实体：|；尾三元组：|条件关系三元组|"#,
-        r#"主体词：|主诉：|：role=C|；triples=|\[|\]|'|\(|\)|\||，|,|。|\.|；|\n| |\*|-|1|é|İ|\\boxed\{){0,24}"#
-    )) {
-        static TASKS: std::sync::LazyLock<Vec<Task>> = std::sync::LazyLock::new(|| Assets::new(None).tasks().unwrap());
-        let case = Case { turns: vec![Turn::new("A，维生素é".to_owned(), None)], ..Case::default() };
-        let key = Key { choices: ["药物", "A", ""].map(String::from).into(), ..exam(true) };
-        for reading in TASKS.iter().filter(|task| task.is_keyed()).map(|task| Reading::new(task, &case, &key)) {
-            for parsed in [read(reading, &reply, false), from_prediction(reading, &reply)] {
-                let official = official_reading(reading, &reply, false, &parsed).unwrap_or_default();
-                prop_assert!(!to_prediction(reading, &parsed).is_null() && !to_prediction(reading, &official).is_null());
+    fn no_reply_can_crash_any_tasks_parser(reply in JUMBLED_REPLY) {
+        static TASKS: LazyLock<Vec<Task>> = LazyLock::new(|| Assets::new(None).tasks().unwrap());
+        let keyed_tasks: Vec<&Task> = TASKS.iter().filter(|task| task.is_keyed()).collect();
+        prop_assert!(!keyed_tasks.is_empty());
+        let case = case_asking("A，维生素é");
+        let key = Key { multiple: Some(true), ..key_offering(&["药物", "A", ""]) };
+        for task in keyed_tasks {
+            let reading = Reading::new(task, &case, &key);
+            for parsed in [read(reading, &reply), from_prediction(reading, &reply)] {
+                let official = official_reply(reading, &reply, &parsed).unwrap_or_default();
+                prop_assert!(!to_prediction(reading, &parsed).is_null());
+                prop_assert!(!to_prediction(reading, &official).is_null());
             }
         }
     }

@@ -4,54 +4,79 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::pattern::pattern;
+use crate::text::characters::half_width;
+
 pub const SECTIONS: [&str; 6] = ["主诉", "现病史", "辅助检查", "既往史", "诊断", "建议"];
 
-static CUE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)(?:^[#* ]*(?:答|结论|类别|标签)|答案|(?i-u:answer))\**[是为]?[:：]\**|答案[是为]")
-        .expect("the pattern is valid")
+/// A line of more characters says more than the answer.
+const LONGEST_ANSWER_LINE: usize = 16;
+
+/// This matches `## 结论：`, `**Answer**:` and `答案是`.
+static ANSWER_CUE: LazyLock<Regex> = LazyLock::new(|| {
+    const AT_LINE_START: &str = r"^[#* ]*(?:答|结论|类别|标签)";
+    const ANYWHERE: &str = r"答案|(?i-u:answer)";
+    const COLON: &str = r"\**[是为]?[:：]\**";
+    pattern(&format!("(?m)(?:{AT_LINE_START}|{ANYWHERE}){COLON}|答案[是为]"))
 });
-static EXPLANATION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:解析|解释|理由|(?i-u:explanation))[*】]*[:：】]\**").expect("the pattern is valid")
-});
+
+/// This matches `解析：`, `**Explanation**:` and the end of `【解析】`.
+static EXPLANATION_HEADING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:解析|解释|理由|(?i-u:explanation))[*】]*[:：】]\**"));
+
+/// The text with full-width letters, digits and punctuation in their plain forms.
+pub fn narrow(text: &str) -> String {
+    text.chars().map(half_width).collect()
+}
 
 /// What follows the last cue such as 答案：, or else the whole reply.
 pub fn after_answer_cue(reply: &str) -> &str {
-    let after = CUE.find_iter(reply).last().map(|cue| reply[cue.end()..].trim());
-    after.filter(|after| !after.is_empty()).unwrap_or(reply)
+    let Some(cue) = ANSWER_CUE.find_iter(reply).last() else { return reply };
+    let answer = reply[cue.end()..].trim();
+    if answer.is_empty() { reply } else { answer }
 }
 
 /// What follows a heading such as 解析：, or else the reply without its short answer line.
 pub fn explanation_in(reply: &str) -> String {
-    match EXPLANATION.find(reply) {
-        Some(heading) => reply[heading.end()..].trim().to_owned(),
-        None => {
-            let is_answer_line = |line: &&str| line.chars().count() <= 16 && (CUE.is_match(line) || line.is_ascii());
-            reply.lines().filter(|line| !is_answer_line(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
-        }
+    if let Some(heading) = EXPLANATION_HEADING.find(reply) {
+        return reply[heading.end()..].trim().to_owned();
     }
+    let other_lines: Vec<&str> = reply.lines().filter(|line| !is_answer_line(line)).collect();
+    other_lines.join("\n").trim().to_owned()
+}
+
+fn is_answer_line(line: &str) -> bool {
+    line.chars().count() <= LONGEST_ANSWER_LINE && (ANSWER_CUE.is_match(line) || line.is_ascii())
 }
 
 /// A line without the bullet, number or emphasis that a chat model puts on it.
 pub fn undecorated(line: &str) -> String {
     let line = line.trim().trim_start_matches(['-', '•', '#', '*', ' ']);
-    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let unnumbered = unnumbered
-        .strip_prefix(['.', '、'])
-        .filter(|rest| unnumbered.len() < line.len() && !rest.starts_with(|c: char| c.is_ascii_digit()));
-    unnumbered.unwrap_or(line).replace("**", "").trim().to_owned()
+    unnumbered(line).replace("**", "").trim().to_owned()
 }
 
-/// A section goes on until the next heading.
+/// Strips `1.` or `2、`, but not the start of `1.5`.
+fn unnumbered(line: &str) -> &str {
+    let is_digit = |character: char| character.is_ascii_digit();
+    match line.trim_start_matches(is_digit).strip_prefix(['.', '、']) {
+        Some(rest) if line.starts_with(is_digit) && !rest.starts_with(is_digit) => rest,
+        _ => line,
+    }
+}
+
+/// A section goes on until the next heading, and replaces an earlier one of its name.
 pub fn sections(reply: &str) -> Option<Vec<(String, String)>> {
     let mut sections: Vec<(String, String)> = Vec::new();
     for line in reply.lines().map(undecorated) {
-        match line.split_once(['：', ':']).filter(|(name, _)| SECTIONS.contains(&name.trim())) {
-            Some((name, text)) => {
-                sections.retain(|section| section.0 != name.trim());
-                sections.push((name.trim().to_owned(), text.trim().to_owned()));
-            }
-            None => sections.last_mut().into_iter().for_each(|(_, text)| text.push_str(&line)),
+        if let Some((heading, text)) = line.split_once(['：', ':'])
+            && SECTIONS.contains(&heading.trim())
+        {
+            let name = heading.trim();
+            sections.retain(|(earlier, _)| earlier != name);
+            sections.push((name.to_owned(), text.trim().to_owned()));
+        } else if let Some((_, text)) = sections.last_mut() {
+            text.push_str(&line);
         }
     }
-    Some(sections).filter(|sections| !sections.is_empty())
+    if sections.is_empty() { None } else { Some(sections) }
 }

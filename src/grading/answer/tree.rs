@@ -2,14 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::characters::half_width;
+use super::texts::narrow;
 
-/// Real trees have a dozen nodes; scoring takes time in the square of their number.
+/// Real trees have a dozen nodes, and scoring takes time in the square of their number.
 pub const MOST_NODES: usize = 500;
+
+/// A list of triples nests this deep. The JSON5 parser has no limit of its own on nesting.
+const DEEPEST_NESTING: i32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Node {
-    /// `C` for a condition, `D` for a decision.
+    /// This is `C` for a condition, and `D` for a decision.
     pub role: String,
     pub logical_rel: String,
     pub triples: Vec<[String; 3]>,
@@ -21,47 +24,60 @@ impl Node {
     }
 }
 
-/// Lines of `节点0：role=C；logical_rel=and；triples=[[…]]`.
+/// Reads lines of `节点0：role=C；logical_rel=and；triples=[[…]]`.
 pub fn read(reply: &str) -> Option<Vec<Node>> {
-    let node = |line: &str| {
-        let (head, list) = line.split_once("triples=").unwrap_or((line, ""));
-        let head: String = head.chars().map(half_width).collect();
-        let value = |name: &str| Some(head.split_once(name)?.1.split([';', ',']).next()?.trim().to_owned());
-        let triples = triples(list)
-            .or_else(|| triples(&list.chars().map(half_width).collect::<String>().replace(['“', '”'], "\"")));
-        Some(Node {
-            role: value("role=")?,
-            logical_rel: value("logical_rel=").unwrap_or("null".to_owned()),
-            triples: triples.unwrap_or_default(),
-        })
-    };
-    Some(reply.lines().filter_map(node).take(MOST_NODES).collect::<Vec<_>>()).filter(|nodes| !nodes.is_empty())
+    let nodes: Vec<Node> = reply.lines().filter_map(node).take(MOST_NODES).collect();
+    if nodes.is_empty() { None } else { Some(nodes) }
 }
 
-/// A Python list of lists or tuples of strings. Those that do not have three strings are dropped.
+fn node(line: &str) -> Option<Node> {
+    let (fields, list) = line.split_once("triples=").unwrap_or((line, ""));
+    let fields = narrow(fields);
+    let role = value_after(&fields, "role=")?;
+    let logical_rel = value_after(&fields, "logical_rel=").unwrap_or("null");
+    // The list is tried as it stands first, since narrowing also changes the texts in it.
+    let triples = triples(list).or_else(|| triples(&narrow(list).replace(['“', '”'], "\"")));
+    Some(Node { role: role.to_owned(), logical_rel: logical_rel.to_owned(), triples: triples.unwrap_or_default() })
+}
+
+fn value_after<'a>(fields: &'a str, name: &str) -> Option<&'a str> {
+    let (_, rest) = fields.split_once(name)?;
+    rest.split([';', ',']).next().map(str::trim)
+}
+
+/// Reads a Python list of lists or tuples of strings. Those that do not have three strings are dropped.
 pub fn triples(list: &str) -> Option<Vec<[String; 3]>> {
-    let (mut plain, mut quote, mut depth, mut escaped) = (String::new(), None, 0, false);
-    for c in list.trim().chars() {
-        let is_outside = quote.is_none();
-        match (quote, c) {
-            (None, '\'' | '"') => quote = Some(c),
-            (Some(open), _) if c == open && !escaped => quote = None,
-            (None, '[' | '(') => depth += 1,
-            (None, ']' | ')') => depth -= 1,
-            // The JSON5 parser has no limit of its own on nesting.
+    let lists: Vec<Vec<String>> = json5::from_str(&python_as_json5(list.trim())?).ok()?;
+    Some(lists.into_iter().filter_map(|triple| triple.try_into().ok()).collect())
+}
+
+/// Turns tuples into lists. It refuses deep lists, and the objects and comments in which nesting could go uncounted.
+fn python_as_json5(list: &str) -> Option<String> {
+    let mut json5 = String::new();
+    let mut open_quote = None;
+    let mut depth = 0;
+    let mut is_escaped = false;
+    for character in list.chars() {
+        let mut written = character;
+        match (open_quote, character) {
+            (Some(quote), _) if character == quote && !is_escaped => open_quote = None,
+            (None, '\'' | '"') => open_quote = Some(character),
+            (None, '[' | '(') => {
+                depth += 1;
+                written = '[';
+            }
+            (None, ']' | ')') => {
+                depth -= 1;
+                written = ']';
+            }
             (None, '{' | '/') => return None,
             _ => {}
         }
-        escaped = c == '\\' && !escaped;
-        plain.push(match c {
-            '(' if is_outside => '[',
-            ')' if is_outside => ']',
-            c => c,
-        });
-        if depth > 2 {
+        if depth > DEEPEST_NESTING {
             return None;
         }
+        is_escaped = character == '\\' && !is_escaped;
+        json5.push(written);
     }
-    let lists: Vec<Vec<String>> = json5::from_str(&plain).ok()?;
-    Some(lists.into_iter().filter_map(|triple| triple.try_into().ok()).collect())
+    Some(json5)
 }

@@ -1,25 +1,14 @@
-//! Reads a list of option letters from the start of a line, and knows a letter that is part of a term from one.
+//! Reads a list of option letters from the start of a text.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
+use super::lookalikes::{is_a_term, is_a_word};
 use super::markup::is_wrapping;
-use super::option_text::strip_loosely;
-use super::wording::{self, pattern};
+use super::prefix::{strip_option_text, strip_word};
+use super::wording;
 use crate::domain::key::{Key, Letters};
-use crate::text::characters::is_han;
 
-/// Names that start with a letter. After a space only the certain ones count: B 蛋白尿 is an option and its text.
-static TERM: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"^[A-Za-z]+(?:[0-9]|超|细胞|淋巴|肽|组|链|波|峰|受体|抗原|蛋白|类|级|期|纤维|[ -]?(?:型|族|群|反应蛋白|二聚体)|-反应|-[A-Za-z][a-z]{2}|",
-        r" (?:cells?|lymphocytes?|waves?|peptides?|fib(?:er|re)s?|vitamins|antigens?|dimers?|reactive)(?-u:\b)|",
-        r"\. ?(?:coli|diff|albicans|faec|fragilis|pertussis|cereus|anthracis|tetani|botulinum|perfringens|jejuni|",
-        r"trachomatis|histolytica|fumigatus|baumannii|neoformans|burgdorferi))|",
-        r"^(?:B[ -](?:超(?:$|[^声])|细胞|淋巴细胞)|C[ -]肽|a [0-9]|A [0-9]+-[a-z])"
-    ))
-});
+/// No exam has more options, and a looping reply has no end of letters.
+const MOST_LETTERS: usize = 26;
+
 const JOINERS: [&str; 19] = [
     "以及",
     "或者",
@@ -41,144 +30,183 @@ const JOINERS: [&str; 19] = [
     "OR ",
     "as well as ",
 ];
-const INTRODUCTIONS: [&str; 5] = ["选项", "options ", "option ", "choice ", "both "];
-/// Words that never follow the article "a".
-const FUNCTION_WORDS: &str = "and or is are was because since as based given due which for in with by if but not only \
-    here so then though although considering according from on at to the this that it seems appears fits would should";
+const DASHES: [char; 5] = ['-', '–', '~', '至', '到'];
 
-pub struct List<'a> {
+/// These may stand before a letter, in this order.
+const INTRODUCTIONS: [&str; 5] = ["both ", "choice ", "option ", "options ", "选项"];
+
+#[derive(Clone, Copy)]
+pub struct LetterList<'a> {
     pub letters: Letters,
-    /// What follows it.
+    /// The text that follows the list.
     pub rest: &'a str,
 }
 
+/// What stands between two entries of a list.
+struct Separator<'a> {
+    /// Its commas, stops and spaces.
+    punctuation: &'a str,
+    has_joiner: bool,
+    has_dash: bool,
+    /// The text that follows it.
+    next: &'a str,
+}
+
 /// A comma, a stop or a space between letters. What follows may be the next sentence's subject: 答案是B，A项错误.
-struct Pause<'a> {
-    before: List<'a>,
+struct ListPause<'a> {
+    before: LetterList<'a>,
     /// The list's order or manner changes here.
     is_a_break: bool,
     ends_a_sentence: bool,
 }
 
-/// `text` must be in plain form.
-pub fn read<'a>(text: &'a str, key: &Key) -> Option<List<'a>> {
-    let (mut letters, mut rest) = entry(text, key)?;
-    let (mut pauses, mut was_joined) = (Vec::new(), letters.len() > 1);
-    // No exam has more options, and a looping reply has no end of letters.
-    for _ in 0..26 {
-        let gap = after_aside(rest, key).trim_start_matches(is_wrapping);
-        let after_pause = gap.trim_start_matches([',', ';', '.', ' ']);
-        let joiner = JOINERS.iter().find_map(|joiner| after_pause.strip_prefix(joiner));
-        let dash = gap.strip_prefix(['-', '–', '~', '至', '到']);
-        let next = dash.or(joiner).unwrap_or(after_pause);
-        let follows = next.len() < rest.len() || rest.starts_with(|c: char| c.is_ascii_uppercase());
-        let Some((more, after)) = entry(next, key).filter(|_| follows) else { break };
-        let pause = &gap[..gap.len() - after_pause.len()];
-        let is_spaced = rest.starts_with(' ') && (joiner.is_none() && dash.is_none() || rest.starts_with(" - "));
-        if !pause.is_empty() || is_spaced {
-            let is_a_break = was_joined || pause.contains([';', '.']) || more.iter().next() <= letters.iter().last();
-            pauses.push(Pause { before: List { letters, rest }, is_a_break, ends_a_sentence: pause.contains(". ") });
-        }
-        was_joined = more.len() > 1 || (joiner.is_some() && pause.is_empty());
-        // B-D is a range, and A-B-D a list.
-        let is_a_range = dash.is_some() && letters.len() == 1 && !after.starts_with(['-', '–']);
-        letters = match letters.iter().next().zip(more.iter().next()) {
-            Some((first, last)) if is_a_range && first < last => (first..=last).collect(),
-            _ => letters.union(more),
-        };
-        rest = after;
-    }
-    Some(before_subject(pauses, rest, key).unwrap_or(List { letters, rest }))
+/// A key alone gives no options, and CMB's go up to F.
+pub fn last_letter(key: &Key) -> char {
+    key.options.iter().last().map_or('F', |(letter, _)| letter)
 }
 
-/// The list without its last letters, if those begin a sentence about other options.
-fn before_subject<'a>(mut pauses: Vec<Pause<'a>>, rest: &str, key: &Key) -> Option<List<'a>> {
-    let last = pauses.len().checked_sub(1)?;
-    let next = wording::first_clause(rest.trim_start_matches(is_wrapping));
-    if let Some(at) = pauses.iter().position(|it| it.ends_a_sentence).filter(|_| next.starts_with(char::is_alphabetic))
-    {
-        return Some(pauses.swap_remove(at).before);
+/// `text` must be in plain form.
+pub fn read<'a>(text: &'a str, key: &Key) -> Option<LetterList<'a>> {
+    let mut list = read_entry(text, key)?;
+    let mut pauses = Vec::new();
+    let mut was_joined = list.letters.len() > 1;
+    for _ in 0..MOST_LETTERS {
+        let separator = Separator::read(list.rest, key);
+        let is_separated = separator.next.len() < list.rest.len();
+        if !is_separated && !list.rest.starts_with(|next: char| next.is_ascii_uppercase()) {
+            break;
+        }
+        let Some(entry) = read_entry(separator.next, key) else { break };
+        if separator.is_a_pause(list.rest) {
+            let goes_back = entry.letters.iter().next() <= list.letters.iter().last();
+            pauses.push(ListPause {
+                before: list,
+                is_a_break: was_joined || goes_back || separator.punctuation.contains([';', '.']),
+                ends_a_sentence: separator.punctuation.contains(". "),
+            });
+        }
+        was_joined = entry.letters.len() > 1 || (separator.has_joiner && separator.punctuation.is_empty());
+        list = LetterList { letters: joined(list.letters, &separator, entry), rest: entry.rest };
     }
-    let (is_negative, first_break) = (wording::is_negative(next), pauses.iter().position(|pause| pause.is_a_break));
-    let is_counted = next.starts_with(['两', '三', '四', '五']) && !is_negative;
+    match pause_before_next_sentence(&pauses, list.rest, key) {
+        Some(pause) => Some(pause.before),
+        None => Some(list),
+    }
+}
+
+impl<'a> Separator<'a> {
+    fn read(after_entry: &'a str, key: &Key) -> Self {
+        let text = after_aside(after_entry, key).trim_start_matches(is_wrapping);
+        let after_punctuation = text.trim_start_matches([',', ';', '.', ' ']);
+        let after_joiner = JOINERS.iter().find_map(|joiner| after_punctuation.strip_prefix(joiner));
+        let after_dash = text.strip_prefix(DASHES);
+        Self {
+            punctuation: &text[..text.len() - after_punctuation.len()],
+            has_joiner: after_joiner.is_some(),
+            has_dash: after_dash.is_some(),
+            next: after_dash.or(after_joiner).unwrap_or(after_punctuation),
+        }
+    }
+
+    fn is_a_pause(&self, after_entry: &str) -> bool {
+        let is_only_a_space = after_entry.starts_with(' ') && !self.has_joiner && !self.has_dash;
+        !self.punctuation.is_empty() || is_only_a_space || after_entry.starts_with(" - ")
+    }
+}
+
+/// B-D is a range, and A-B-D a list.
+fn joined(letters: Letters, separator: &Separator, entry: LetterList) -> Letters {
+    let is_a_range = separator.has_dash && letters.len() == 1 && !entry.rest.starts_with(['-', '–']);
+    match (letters.iter().next(), entry.letters.iter().next()) {
+        (Some(first), Some(last)) if is_a_range && first < last => (first..=last).collect(),
+        _ => letters.union(entry.letters),
+    }
+}
+
+/// The pause at which the list really ends, if its last letters begin a sentence about other options.
+fn pause_before_next_sentence<'p, 'a>(pauses: &'p [ListPause<'a>], rest: &str, key: &Key) -> Option<&'p ListPause<'a>> {
+    if pauses.is_empty() {
+        return None;
+    }
+    let next = wording::first_clause(rest.trim_start_matches(is_wrapping));
+    let words_follow = next.starts_with(char::is_alphabetic);
+    if words_follow && let Some(full_stop) = pauses.iter().find(|pause| pause.ends_a_sentence) {
+        return Some(full_stop);
+    }
+
+    let first_break = pauses.iter().find(|pause| pause.is_a_break);
     let is_commented = next.starts_with(':') && first_break.is_some();
-    let is_a_subject = (next.starts_with(char::is_alphabetic) || is_commented)
-        && !rest.trim_start().starts_with('(')
-        && !(is_counted || wording::is_approved(next) || wording::starts_a_reason(next));
-    let at = match first_break {
-        _ if !is_a_subject => return None,
-        _ if key.multiple == Some(false) => 0,
-        Some(at) => at,
-        None if !is_negative && (key.multiple == Some(true) || last > 0) => return None,
-        None if next.starts_with(['均', '都']) || next.starts_with("are ") => 0,
-        None => last,
-    };
-    Some(pauses.swap_remove(at).before)
+    if !(words_follow || is_commented) || rest.trim_start().starts_with('(') {
+        return None;
+    }
+    // Words such as 三项, 均正确 and 因为 are about the whole list.
+    let is_negative = wording::is_negative(next);
+    let is_counted = next.starts_with(['两', '三', '四', '五']) && !is_negative;
+    if is_counted || wording::is_approved(next) || wording::starts_a_reason(next) {
+        return None;
+    }
+
+    if key.multiple == Some(false) {
+        return pauses.first();
+    }
+    if first_break.is_some() {
+        return first_break;
+    }
+    // In 答案：A，B，D是常见病因 nothing sets the last letter apart.
+    if !is_negative && (key.multiple == Some(true) || pauses.len() > 1) {
+        return None;
+    }
+    let has_plural_subject = next.starts_with(['均', '都']) || next.starts_with("are ");
+    if has_plural_subject { pauses.first() } else { pauses.last() }
 }
 
 /// Skips a remark in brackets, as in A(常见)、B and ABD(CE错误), but not a further letter, as in (A)(B).
 fn after_aside<'a>(rest: &'a str, key: &Key) -> &'a str {
     let Some(inside) = rest.trim_start_matches([' ', '*']).strip_prefix('(') else { return rest };
     let Some(close) = wording::head(inside).find(')') else { return rest };
-    let is_a_letter = entry(&inside[..close], key).is_some_and(|(_, after)| after.chars().all(is_wrapping));
+    let is_a_letter = read_entry(&inside[..close], key).is_some_and(|entry| entry.rest.chars().all(is_wrapping));
     if is_a_letter { rest } else { &inside[close + 1..] }
 }
 
-/// One run of letters, with the word "option" and the option's own text where they are given.
-fn entry<'a>(text: &'a str, key: &Key) -> Option<(Letters, &'a str)> {
-    let text = INTRODUCTIONS.iter().rev().fold(text.trim_start_matches(is_wrapping), |text, word| {
-        strip_word(text, word).map_or(text, |rest| rest.trim_start_matches(is_wrapping))
-    });
-    let (run, rest) = text.split_at(text.bytes().take(27).take_while(u8::is_ascii_alphabetic).count());
-    let letters: Letters = run.chars().map(|c| c.to_ascii_uppercase()).collect();
-    if run.is_empty() || letters.len() < run.len() || letters.iter().last() > Some(super::last_letter(key)) {
+/// Reads one run of letters, with the word "option" and the option's own text where they are given.
+fn read_entry<'a>(text: &'a str, key: &Key) -> Option<LetterList<'a>> {
+    let text = after_introductions(text);
+    let run_length = text.bytes().take(MOST_LETTERS + 1).take_while(u8::is_ascii_alphabetic).count();
+    let (run, after_run) = text.split_at(run_length);
+    let letters: Letters = run.chars().map(|letter| letter.to_ascii_uppercase()).collect();
+    let highest = letters.iter().last()?;
+    let repeats_a_letter = letters.len() < run.len();
+    if repeats_a_letter || highest > last_letter(key) {
         return None;
     }
-    let rest = match own_text(letters, rest, key) {
-        Some(after) => after,
-        None if is_a_word(run, rest) || is_a_term(text, run, key) => return None,
-        None => rest,
+    let rest = match after_own_text(letters, after_run, key) {
+        Some(after_text) => after_text,
+        None if is_a_word(run, after_run) || is_a_term(text, run, key) => return None,
+        None => after_run,
     };
-    let spaced = rest.trim_start_matches(' ');
-    Some((letters, spaced.strip_prefix("选项").or(spaced.strip_prefix('项')).unwrap_or(rest)))
+    let next = rest.trim_start_matches(' ');
+    let rest = next.strip_prefix("选项").or(next.strip_prefix('项')).unwrap_or(rest);
+    Some(LetterList { letters, rest })
 }
 
-pub fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
-    text.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word)).map(|(_, rest)| rest)
-}
-
-fn is_a_word(run: &str, rest: &str) -> bool {
-    let next = rest.strip_prefix(' ').and_then(|next| next.split(|c: char| !c.is_ascii_alphabetic()).next());
-    let is_a_noun = |word: &str| word.len() > 1 && !FUNCTION_WORDS.split(' ').any(|known| known == word);
-    if run.bytes().all(|byte| byte.is_ascii_uppercase()) {
-        return run == "A" && next.is_some_and(|word| word.starts_with(char::is_lowercase) && is_a_noun(word));
+fn after_introductions(text: &str) -> &str {
+    let mut rest = text.trim_start_matches(is_wrapping);
+    for word in INTRODUCTIONS {
+        if let Some(after_word) = strip_word(rest, word) {
+            rest = after_word.trim_start_matches(is_wrapping);
+        }
     }
-    !run.bytes().all(|byte| byte.is_ascii_lowercase())
-        || !run.bytes().is_sorted()
-        || run == "be"
-        || next.is_some_and(is_a_noun)
+    rest
 }
 
-/// `text` starts with `run`.
-pub fn is_a_term(text: &str, run: &str, key: &Key) -> bool {
-    let rest = &text[run.len()..];
-    let goes_on = rest.strip_prefix([' ', '-']).unwrap_or(rest).starts_with(char::is_alphanumeric);
-    let is_an_option = |(_, option): (char, &str)| match option.len() > run.len() {
-        true => goes_on && strip_loosely(text, option).is_some(),
-        false => run.len() > 1 && option == run && key.multiple != Some(true),
-    };
-    // CEA and DBA are spelt with option letters, but choices in a sentence are listed in order.
-    let is_an_abbreviation = !run.bytes().is_sorted()
-        && rest.starts_with(is_han)
-        && !(wording::is_approved(rest) || wording::starts_a_reason(rest));
-    is_an_abbreviation || (!rest.is_empty() && TERM.is_match(text)) || key.options.iter().any(is_an_option)
-}
-
-/// What follows the letter's own option text, if that comes next.
-fn own_text<'a>(letters: Letters, rest: &'a str, key: &Key) -> Option<&'a str> {
-    let letter = letters.iter().next().filter(|_| letters.len() == 1)?;
-    let text = rest.trim_start_matches(|c| is_wrapping(c) || ".、:-项".contains(c));
-    let after = strip_loosely(text, key.options.text_of(letter)?)?;
-    let is_bracketed = rest[..rest.len() - text.len()].contains('(');
-    Some(after.strip_prefix(')').filter(|_| is_bracketed).unwrap_or(after))
+/// What follows a single letter's own option text, if that comes next.
+fn after_own_text<'a>(letters: Letters, after_letter: &'a str, key: &Key) -> Option<&'a str> {
+    if letters.len() != 1 {
+        return None;
+    }
+    let option = key.options.text_of(letters.iter().next()?)?;
+    let text = after_letter.trim_start_matches(|character| is_wrapping(character) || ".、:-项".contains(character));
+    let after_text = strip_option_text(text, option)?;
+    let is_bracketed = after_letter[..after_letter.len() - text.len()].contains('(');
+    if is_bracketed { Some(after_text.strip_prefix(')').unwrap_or(after_text)) } else { Some(after_text) }
 }

@@ -1,107 +1,147 @@
 //! Reads options that are listed a line each, and tells a list of answers from a walk through all the options.
 
-use super::letter_list::{self, List};
+use super::letter_list::{self, LetterList};
 use super::markup::{is_closing, unbulleted};
 use super::wording;
 use crate::domain::key::{Key, Letters};
 
-/// How far under its first line a list is followed.
+/// A list is followed for this many lines.
 const MOST_LINES: usize = 40;
 
-pub enum Listed<'a> {
+/// A shorter list is never taken for all the options, even where the key gives fewer or none.
+const FEWEST_OPTIONS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ListStart {
+    OwnLine,
+    LineOfCue,
+}
+
+pub enum Listing<'a> {
     /// One line, or one stretch of letters.
-    Inline(List<'a>),
+    Inline(LetterList<'a>),
     Several(Letters),
     /// The options are gone through, and none is singled out.
     Walk,
 }
 
-#[derive(Clone, Copy)]
-struct Entry<'a> {
-    letters: Letters,
-    /// Nothing but letters stands in it.
+/// A line, or a part of one, that is about one option.
+struct OptionLine<'a> {
+    letter: char,
+    /// Nothing but the letter stands in it.
     is_bare: bool,
     /// What is said after the letter and the option's text.
     comment: &'a str,
 }
 
-impl<'a> Entry<'a> {
-    fn new(line: &'a str, key: &Key) -> Option<Self> {
+impl<'a> OptionLine<'a> {
+    fn read(line: &'a str, key: &Key) -> Option<Self> {
         let line = unbulleted(line);
-        let List { letters, rest } = letter_list::read(line, key)?;
+        let LetterList { letters, rest } = letter_list::read(line, key)?;
+        if letters.len() != 1 {
+            return None;
+        }
         let is_bare = line.trim_matches(is_closing).len() == 1;
+        // A label such as `A.` is set off from the words after it.
         let is_labelled = is_bare || !line.trim_start_matches(is_closing).get(1..)?.starts_with(char::is_alphabetic);
-        let is_judged = wording::is_approved(rest) || wording::is_rejected(rest);
         let comment = if rest.chars().all(is_closing) { "" } else { rest };
-        (letters.len() == 1 && (is_labelled || is_judged || comment.is_empty())).then_some(Self {
-            letters,
-            is_bare,
-            comment,
-        })
-    }
-}
-
-/// `is_block` says that the text starts its own line, and not that of a cue.
-pub fn read<'a>(text: &'a str, key: &Key, is_block: bool) -> Option<Listed<'a>> {
-    let text = if is_block { unbulleted(text) } else { text };
-    let list = letter_list::read(text, key)?;
-    let may_go_on = list.letters.len() == 1 && (is_block || key.multiple != Some(false));
-    let entries = if may_go_on { entries(text, key, is_block) } else { Vec::new() };
-    if entries.len() < 2 {
-        return Some(Listed::Inline(list));
-    }
-    let union = |keep: &dyn Fn(&Entry) -> bool| {
-        entries.iter().filter(|entry| keep(entry)).fold(Letters::default(), |all, entry| all.union(entry.letters))
-    };
-    let (all, unrejected) = (union(&|_| true), union(&|it| !wording::holds_rejection(it.comment)));
-    let approved = union(&|it| !wording::holds_rejection(it.comment) && wording::holds_approval(it.comment));
-    let is_whole = entries.len() >= key.options.iter().count().max(4);
-    let chosen = match key.multiple {
-        _ if entries.iter().all(|entry| entry.comment.is_empty()) => {
-            // Under a single-answer question, every option in turn is the question said again.
-            if is_whole && key.multiple == Some(false) { Letters::default() } else { all }
+        if is_labelled || comment.is_empty() || wording::is_approved(rest) || wording::is_rejected(rest) {
+            return Some(Self { letter: letters.iter().next()?, is_bare, comment });
         }
-        Some(false) if entries[0].comment.is_empty() => return Some(Listed::Inline(list)),
-        Some(false) => Some(approved).filter(|approved| approved.len() == 1).unwrap_or_default(),
-        _ if is_whole && (all == unrejected || !approved.is_empty()) => approved,
-        _ => unrejected,
-    };
-    Some(if chosen.is_empty() { Listed::Walk } else { Listed::Several(chosen) })
+        None
+    }
+
+    /// Under an answer, the options are often gone through from the top, or in another manner. That is another list.
+    fn continues(&self, previous: &Self, start: ListStart) -> bool {
+        let is_alike = previous.is_bare == self.is_bare && previous.comment.is_empty() == self.comment.is_empty();
+        let may_differ = start == ListStart::OwnLine && !previous.is_bare;
+        previous.letter < self.letter && (is_alike || may_differ)
+    }
 }
 
-fn entries<'a>(text: &'a str, key: &Key, is_block: bool) -> Vec<Entry<'a>> {
-    let mut entries: Vec<Entry> = Vec::new();
+pub fn read<'a>(text: &'a str, key: &Key, start: ListStart) -> Option<Listing<'a>> {
+    let text = if start == ListStart::OwnLine { unbulleted(text) } else { text };
+    let first = letter_list::read(text, key)?;
+    let is_single_answer = key.multiple == Some(false);
+    if first.letters.len() != 1 || (is_single_answer && start == ListStart::LineOfCue) {
+        return Some(Listing::Inline(first));
+    }
+    let lines = option_lines(text, key, start);
+    if lines.len() < 2 {
+        return Some(Listing::Inline(first));
+    }
+    let has_comments = lines.iter().any(|line| !line.comment.is_empty());
+    // The answer stands first, and remarks on other options follow it.
+    if is_single_answer && has_comments && lines[0].comment.is_empty() {
+        return Some(Listing::Inline(first));
+    }
+    let chosen = if has_comments { chosen_by_comments(&lines, key) } else { chosen_by_listing(&lines, key) };
+    Some(if chosen.is_empty() { Listing::Walk } else { Listing::Several(chosen) })
+}
+
+fn has_every_option(lines: &[OptionLine], key: &Key) -> bool {
+    lines.len() >= key.options.iter().count().max(FEWEST_OPTIONS)
+}
+
+fn chosen_by_listing(lines: &[OptionLine], key: &Key) -> Letters {
+    // Under a single-answer question, every option in turn is the question said again.
+    if key.multiple == Some(false) && has_every_option(lines, key) {
+        return Letters::default();
+    }
+    lines.iter().map(|line| line.letter).collect()
+}
+
+fn chosen_by_comments(lines: &[OptionLine], key: &Key) -> Letters {
+    let mut unrejected = Letters::default();
+    let mut approved = Letters::default();
+    for line in lines {
+        if wording::holds_rejection(line.comment) {
+            continue;
+        }
+        unrejected = unrejected.with(line.letter);
+        if wording::holds_approval(line.comment) {
+            approved = approved.with(line.letter);
+        }
+    }
+    if key.multiple == Some(false) {
+        return if approved.len() == 1 { approved } else { Letters::default() };
+    }
+    // Where every option is listed, being listed says nothing, unless rejections are the only verdicts.
+    let has_only_rejections = unrejected.len() < lines.len() && approved.is_empty();
+    if has_every_option(lines, key) && !has_only_rejections { approved } else { unrejected }
+}
+
+/// Reads lines for as long as they form one list, in which the letters rise.
+fn option_lines<'a>(text: &'a str, key: &Key, start: ListStart) -> Vec<OptionLine<'a>> {
+    let mut list: Vec<OptionLine> = Vec::new();
     for line in text.lines().take(MOST_LINES).filter(|line| !line.trim().is_empty()) {
-        let (parts, before) = (labelled_parts(line), entries.len());
-        for entry in parts.into_iter().filter_map(|part| Entry::new(part, key)) {
-            // Under an answer, the options are often gone through from the top, or in another manner.
-            let goes_on = entries.last().is_none_or(|last| {
-                let is_alike = last.is_bare == entry.is_bare && last.comment.is_empty() == entry.comment.is_empty();
-                last.letters.iter().next() < entry.letters.iter().next() && (is_alike || (is_block && !last.is_bare))
-            });
-            if !goes_on {
-                return entries;
+        let length_before = list.len();
+        for option in labelled_parts(line).into_iter().filter_map(|part| OptionLine::read(part, key)) {
+            if list.last().is_some_and(|previous| !option.continues(previous, start)) {
+                return list;
             }
-            entries.push(entry);
+            list.push(option);
         }
-        // A remark under an entry is indented.
-        if entries.is_empty() || (entries.len() == before && !line.starts_with([' ', '\t'])) {
+        // A remark under an option is indented.
+        let is_a_remark = !list.is_empty() && line.starts_with([' ', '\t']);
+        if list.len() == length_before && !is_a_remark {
             break;
         }
     }
-    entries
+    list
 }
 
 /// Cuts a line before each further label, as in `A. 热;B. 咳`.
 fn labelled_parts(line: &str) -> Vec<&str> {
-    let (mut parts, mut from) = (Vec::new(), 0);
-    for (at, mark) in line.match_indices([';', ',']) {
-        let mut next = line[at + mark.len()..].trim_start_matches(' ').chars();
-        if next.next().is_some_and(|c| c.is_ascii_uppercase()) && next.next().is_some_and(|c| ".:".contains(c)) {
-            parts.push(&line[from..at]);
-            from = at + mark.len();
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for (position, mark) in line.match_indices([';', ',']) {
+        let after_mark = position + mark.len();
+        if let [b'A'..=b'Z', b'.' | b':', ..] = line[after_mark..].trim_start_matches(' ').as_bytes() {
+            parts.push(&line[start..position]);
+            start = after_mark;
         }
     }
-    parts.push(&line[from..]);
+    parts.push(&line[start..]);
     parts
 }

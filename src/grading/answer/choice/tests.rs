@@ -1,17 +1,32 @@
-use super::*;
+//! Replies to exams, and the letters that are read from them.
 
-fn exam(multiple: bool) -> Key {
-    let options = ('A'..).zip(["维生素B12", "维生素A", "B超", "C肽", "以上都不是"]).collect();
-    Key { options, multiple: Some(multiple), ..Key::default() }
+use super::read;
+use crate::domain::chat::without_thinking;
+use crate::domain::key::Key;
+use crate::grading::answer::reading::ReplyEnd;
+
+/// The texts of these options are easily taken for letters.
+const VITAMINS: [&str; 5] = ["维生素B12", "维生素A", "B超", "C肽", "以上都不是"];
+const LUNGS: [&str; 5] = ["肺炎", "肺结核", "肺癌", "哮喘", "气胸"];
+
+fn single_answer(options: [&str; 5]) -> Key {
+    Key { options: ('A'..).zip(options).collect(), multiple: Some(false), ..Key::default() }
+}
+
+fn multiple_answer(options: [&str; 5]) -> Key {
+    Key { multiple: Some(true), ..single_answer(options) }
 }
 
 #[track_caller]
 fn assert_choices(key: &Key, expected: &str, replies: &[&str]) {
-    let letters =
-        |reply: &&str| read(crate::domain::chat::without_thinking(reply), key, false).unwrap_or_default().to_string();
-    let wrong: Vec<_> =
-        replies.iter().map(|reply| (reply, letters(reply))).filter(|(_, read)| read != expected).collect();
-    assert!(wrong.is_empty(), "expected `{expected}`: {wrong:#?}");
+    let mut misread = Vec::new();
+    for reply in replies {
+        let letters = read(without_thinking(reply), key, ReplyEnd::Complete).unwrap_or_default().to_string();
+        if letters != expected {
+            misread.push(format!("`{letters}` from: {reply}"));
+        }
+    }
+    assert!(misread.is_empty(), "expected `{expected}`, but read\n{}", misread.join("\n"));
 }
 
 #[test]
@@ -79,9 +94,13 @@ fn one_answer_is_read_in_every_usual_form() {
         "不是维生素A，而是C肽",
         "答案是胰岛功能指标（D）",
     ];
-    assert_choices(&exam(false), "D", &replies);
-    assert_choices(&exam(false), "C", &["B超", "答案：B超", "首选B超。", "答案是Ｂ超检查"]);
-    assert_choices(&exam(false), "A", &["维生素B12", "答案：A", "Answer: A", "A because it fits.\nAnswer: A"]);
+    assert_choices(&single_answer(VITAMINS), "D", &replies);
+    assert_choices(&single_answer(VITAMINS), "C", &["B超", "答案：B超", "首选B超。", "答案是Ｂ超检查"]);
+    assert_choices(
+        &single_answer(VITAMINS),
+        "A",
+        &["维生素B12", "答案：A", "Answer: A", "A because it fits.\nAnswer: A"],
+    );
 }
 
 #[test]
@@ -112,9 +131,9 @@ fn several_answers_are_a_set_however_they_are_joined() {
         "维生素A、C肽",
         "A错误，B正确，C错误，D正确。",
     ];
-    assert_choices(&exam(true), "BD", &replies);
-    assert_choices(&exam(true), "BCD", &["答案：B-D", "Answer: B, C, and D"]);
-    assert_choices(&exam(false), "BD", &["答案：B或D", "答案：BD", "B、D"]);
+    assert_choices(&multiple_answer(VITAMINS), "BD", &replies);
+    assert_choices(&multiple_answer(VITAMINS), "BCD", &["答案：B-D", "Answer: B, C, and D"]);
+    assert_choices(&single_answer(VITAMINS), "BD", &["答案：B或D", "答案：BD", "B、D"]);
 }
 
 #[test]
@@ -137,20 +156,15 @@ fn a_letter_that_is_no_answer_is_not_read_as_one() {
         "维生素A和C肽都有可能，需要更多信息。",
         "不是C肽",
     ];
-    assert_choices(&exam(false), "", &replies);
-    assert_eq!(read("我们先看B超，它", &exam(false), true), None);
-    assert_eq!(read("答案：B\n解析：因为", &exam(false), true).unwrap().to_string(), "B");
-}
-
-fn signs(multiple: bool) -> Key {
-    let options = ('A'..).zip(["肺炎", "肺结核", "肺癌", "哮喘", "气胸"]).collect();
-    Key { options, multiple: Some(multiple), ..Key::default() }
+    assert_choices(&single_answer(VITAMINS), "", &replies);
+    assert_eq!(read("我们先看B超，它", &single_answer(VITAMINS), ReplyEnd::CutOff), None);
+    assert_eq!(read("答案：B\n解析：因为", &single_answer(VITAMINS), ReplyEnd::CutOff).unwrap().to_string(), "B");
 }
 
 #[test]
 fn a_list_is_read_to_its_end_and_no_further() {
     assert_choices(
-        &signs(true),
+        &multiple_answer(LUNGS),
         "ABD",
         &[
             "答案：\n- A\n- B\n- D",
@@ -188,14 +202,14 @@ fn a_list_is_read_to_its_end_and_no_further() {
             "答案：\n- 肺炎\n- 肺结核\n- 哮喘",
         ],
     );
-    assert_choices(&signs(true), "AB", &["The answer is both A and B.", "Both A and B are correct."]);
-    assert_choices(&signs(false), "BD", &["答案：DB", "\\boxed{B} 或 \\boxed{D}"]);
+    assert_choices(&multiple_answer(LUNGS), "AB", &["The answer is both A and B.", "Both A and B are correct."]);
+    assert_choices(&single_answer(LUNGS), "BD", &["答案：DB", "\\boxed{B} 或 \\boxed{D}"]);
 }
 
 #[test]
 fn a_correction_replaces_what_it_corrects() {
     assert_choices(
-        &signs(false),
+        &single_answer(LUNGS),
         "B",
         &[
             "答案：A。不对，应该是B",
@@ -214,13 +228,13 @@ fn a_correction_replaces_what_it_corrects() {
             "答案是A。不对，起病太慢。所以是B。",
         ],
     );
-    assert_choices(&signs(true), "B", &["故选A。不对，应该选B。"]);
+    assert_choices(&multiple_answer(LUNGS), "B", &["故选A。不对，应该选B。"]);
 }
 
 #[test]
 fn an_explanation_does_not_replace_the_answer() {
     assert_choices(
-        &signs(false),
+        &single_answer(LUNGS),
         "B",
         &[
             "{\"answer\": \"B\", \"reason\": \"儿童的答案是A\"}",
@@ -246,7 +260,7 @@ fn an_explanation_does_not_replace_the_answer() {
 #[test]
 fn decoration_and_other_wordings_hide_no_answer() {
     assert_choices(
-        &signs(false),
+        &single_answer(LUNGS),
         "B",
         &[
             "\\(B\\)",
@@ -283,7 +297,7 @@ fn decoration_and_other_wordings_hide_no_answer() {
         ],
     );
     assert_choices(
-        &signs(false),
+        &single_answer(LUNGS),
         "A",
         &[
             "The answer is A based on the film.",
@@ -297,7 +311,7 @@ fn decoration_and_other_wordings_hide_no_answer() {
 #[test]
 fn a_letter_that_is_only_weighed_or_part_of_a_term_is_no_answer() {
     assert_choices(
-        &signs(false),
+        &single_answer(LUNGS),
         "",
         &[
             "A. 肺炎：起病急，常有",
@@ -329,7 +343,9 @@ fn a_letter_that_is_only_weighed_or_part_of_a_term_is_no_answer() {
 #[test]
 fn a_walk_that_broke_off_has_chosen_nothing() {
     for reply in ["A. 肺炎：起病急。", "A. 肺炎\n起病急，", "A. 肺炎：常见\nB. 肺结核：也"] {
-        assert_eq!([false, true].map(|multiple| read(reply, &signs(multiple), true)), [None; 2], "{reply}");
+        for key in [single_answer(LUNGS), multiple_answer(LUNGS)] {
+            assert_eq!(read(reply, &key, ReplyEnd::CutOff), None, "{reply}");
+        }
     }
 }
 
@@ -338,6 +354,7 @@ fn a_reply_that_loops_is_read_like_one_round_of_it() {
     for (round, expected) in [("不选A", ""), ("如果答案是A", ""), ("不是肺炎", ""), ("B、", "B"), ("答案是B ", "B")]
     {
         let reply = round.repeat(5000);
-        assert_eq!(read(&reply, &signs(false), false).unwrap_or_default().to_string(), expected, "{round}");
+        let letters = read(&reply, &single_answer(LUNGS), ReplyEnd::Complete).unwrap_or_default();
+        assert_eq!(letters.to_string(), expected, "{round}");
     }
 }

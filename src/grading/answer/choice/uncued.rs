@@ -1,13 +1,16 @@
 //! Letters that no cue announces: those that a reply opens or closes with, or calls correct.
 
-use super::cues::{Force, Statement};
-use super::letter_list::{self, strip_word};
-use super::lines::{self, Listed};
+use super::letter_list::{self, LetterList};
+use super::lines::{self, ListStart, Listing};
 use super::markup::{is_closing, is_wrapping, unbulleted};
+use super::prefix::strip_word;
+use super::statement::{Force, Statement};
 use super::wording;
 use crate::domain::key::{Key, Letters};
+use crate::grading::answer::reading::ReplyEnd;
 use crate::text::characters::is_han;
 
+/// These may stand before the subject of a clause, in this order.
 const LEAD_INS: [&str; 16] = [
     "综上所述",
     "综上",
@@ -27,80 +30,148 @@ const LEAD_INS: [&str; 16] = [
     "only ",
 ];
 
-/// Letters at the very start, unless they only begin a walk through the options.
-pub fn opening(reply: &str, key: &Key, is_cut_off: bool) -> Option<Statement> {
-    let list = match lines::read(reply, key, true)? {
-        Listed::Inline(list) => list,
+const WORDS_FOR_IS: [&str; 5] = ["是", "为", "即", " is ", ":"];
+const RULING_OUT: [&str; 5] = ["排除", "Wrong", "wrong", "Incorrect", "incorrect"];
+
+/// Reads letters at the very start, unless they only begin a walk through the options.
+pub fn opening(reply: &str, key: &Key, end: ReplyEnd) -> Option<Statement> {
+    let list = match lines::read(reply, key, ListStart::OwnLine)? {
+        Listing::Inline(list) => list,
         // A list that broke off may have been about to go through the other options too.
-        Listed::Several(letters) if !is_cut_off => return Some(Statement::new(Some(letters), Force::Weak, 0)),
-        _ => return None,
+        Listing::Several(_) if end == ReplyEnd::CutOff => return None,
+        Listing::Several(letters) => return Some(Statement::uncued(letters, Force::Weak, 0)),
+        Listing::Walk => return None,
     };
-    let said = |force| Some(Statement::new(Some(list.letters), force, reply.len() - list.rest.len()));
-    let rest_of_line = list.rest.lines().next().unwrap_or_default();
-    let is_bare = reply.lines().next()?.chars().all(|c| c.is_ascii_alphabetic() || is_closing(c) || c == '、');
-    if list.rest.chars().all(is_closing) || (is_bare && rest_of_line.chars().all(is_closing)) {
-        return said(Force::Concluded);
+    let force = if fills_the_first_line(reply, list) {
+        Force::Concluded
+    } else if is_an_answer_with_remarks(reply, list, key, end) {
+        Force::Stated
+    } else {
+        return None;
+    };
+    Some(Statement::uncued(list.letters, force, reply.len() - list.rest.len()))
+}
+
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
+}
+
+fn fills_the_first_line(reply: &str, list: LetterList) -> bool {
+    let is_of_a_bare_list =
+        |character: char| character.is_ascii_alphabetic() || is_closing(character) || character == '、';
+    list.rest.chars().all(is_closing)
+        || (first_line(reply).chars().all(is_of_a_bare_list) && first_line(list.rest).chars().all(is_closing))
+}
+
+/// This holds of `B，因为有盗汗` and `B 低热是其特点`, but not of `A. 肺炎：不符合`.
+fn is_an_answer_with_remarks(reply: &str, list: LetterList, key: &Key, end: ReplyEnd) -> bool {
+    if wording::starts_a_reason(list.rest.trim_start_matches(is_closing)) {
+        return true;
+    }
+    let rest_of_line = first_line(list.rest);
+    let is_unfinished = end == ReplyEnd::CutOff || (rest_of_line.contains(':') && !reply.ends_with(is_closing));
+    let may_be_a_walk = is_unfinished && list.letters == Letters::default().with('A');
+    stands_apart(list.letters, rest_of_line)
+        && !may_be_a_walk
+        && !is_judged_against(rest_of_line, key)
+        && !goes_on_to_other_options(list, key)
+}
+
+/// Whether the letters are no part of the sentence that follows them.
+fn stands_apart(letters: Letters, rest_of_line: &str) -> bool {
+    let is_a_mark = |character| is_closing(character) || matches!(character, '、' | ':');
+    if rest_of_line.is_empty() || rest_of_line.trim_start().starts_with(is_a_mark) {
+        return true;
     }
     let next = rest_of_line.trim_start_matches(is_wrapping);
-    let has_a_reason = wording::starts_a_reason(list.rest.trim_start_matches(is_closing));
-    let is_unfinished = is_cut_off || (rest_of_line.contains(':') && !reply.ends_with(is_closing));
-    let may_be_a_walk = is_unfinished && list.letters == Letters::default().with('A');
-    let is_spaced = rest_of_line.starts_with(' ') && list.letters.len() == 1 && next.starts_with(is_han);
-    let stands_apart = rest_of_line.is_empty()
-        || rest_of_line.trim_start().starts_with(|c| is_closing(c) || c == '、' || c == ':')
-        || (is_spaced && !next.starts_with(['是', '的', '和', '与', '不']));
-    let is_of_others = rest_of_line.trim_start().starts_with('(') && letter_list::read(next, key).is_some();
-    let is_judged = (wording::holds_rejection(wording::first_clause(rest_of_line)) && !is_of_others)
-        || wording::is_questioned(next);
-    let names_others = || {
-        let starts = list.rest.split(['\n', ';', '。']).skip(1).map(unbulleted);
-        starts.filter_map(|part| letter_list::read(part, key)).any(|other| other.letters != list.letters)
-    };
-    let is_an_answer = has_a_reason || (stands_apart && !may_be_a_walk && !is_judged && !names_others());
-    said(Force::Stated).filter(|_| is_an_answer)
+    let is_spaced = letters.len() == 1 && rest_of_line.starts_with(' ') && next.starts_with(is_han);
+    is_spaced && !next.starts_with(['是', '的', '和', '与', '不'])
 }
 
-/// Letters that are the whole last line, or end the last sentence after "is".
+fn is_judged_against(rest_of_line: &str, key: &Key) -> bool {
+    let next = rest_of_line.trim_start_matches(is_wrapping);
+    // In ABD(C、E错误) the verdict is on other options.
+    let is_about_others = rest_of_line.trim_start().starts_with('(') && letter_list::read(next, key).is_some();
+    let is_rejected = !is_about_others && wording::holds_rejection(wording::first_clause(rest_of_line));
+    is_rejected || wording::is_questioned(next)
+}
+
+fn goes_on_to_other_options(list: LetterList, key: &Key) -> bool {
+    let later_sentences = list.rest.split(['\n', ';', '。']).skip(1).map(unbulleted);
+    later_sentences.filter_map(|sentence| letter_list::read(sentence, key)).any(|other| other.letters != list.letters)
+}
+
+/// Reads letters that are the whole last line, or that end the last sentence after "is" or after 综上 and a comma.
 pub fn closing(reply: &str, key: &Key) -> Option<Letters> {
-    let mut lines = reply.lines().rev();
-    let line = lines.next()?;
-    let is_a_list_of_options = lines.next().is_some_and(|above| letter_list::read(unbulleted(above), key).is_some());
-    let is_meant = |before: &str| {
-        let clause = wording::last_clause(before);
-        let is_ruled_out = ["排除", "Wrong", "wrong", "Incorrect", "incorrect"].iter().any(|it| clause.contains(it));
-        !(is_ruled_out || before.ends_with(['不', '还']) || wording::doubts(clause) || wording::supposes(clause))
-    };
-    let after_is = ["是", "为", "即", " is ", ":"].iter().filter_map(|word| line.rsplit_once(word));
-    let endings = after_is.filter(|(before, _)| is_meant(before)).map(|(_, after)| after);
-    let after_lead = line.rsplit_once(',').filter(|(before, _)| wording::is_led_up_to(wording::last_sentence(before)));
-    endings
-        .chain(after_lead.map(|(_, after)| after))
-        .chain((!is_a_list_of_options).then_some(unbulleted(line)))
-        .filter_map(|ending| letter_list::read(ending, key))
-        .find(|list| list.rest.chars().all(is_closing))
-        .map(|list| list.letters)
+    let mut lines_from_the_end = reply.lines().rev();
+    let last_line = lines_from_the_end.next()?;
+    for word in WORDS_FOR_IS {
+        if let Some((before, after)) = last_line.rsplit_once(word)
+            && is_asserted(before)
+            && let Some(letters) = only_letters(after, key)
+        {
+            return Some(letters);
+        }
+    }
+    if let Some((before, after)) = last_line.rsplit_once(',')
+        && wording::is_led_up_to(wording::last_sentence(before))
+        && let Some(letters) = only_letters(after, key)
+    {
+        return Some(letters);
+    }
+    let line_above = lines_from_the_end.next();
+    let ends_a_list_of_options = line_above.is_some_and(|line| letter_list::read(unbulleted(line), key).is_some());
+    if ends_a_list_of_options { None } else { only_letters(unbulleted(last_line), key) }
 }
 
-/// Letters that are called correct. On a single-answer question only one such statement counts, since the question may
-/// have asked for the wrong one.
+/// Whether the words before an "is" leave it a plain assertion. 不是 and 还是 are none.
+fn is_asserted(before: &str) -> bool {
+    let clause = wording::last_clause(before);
+    let is_ruled_out = RULING_OUT.iter().any(|word| clause.contains(word));
+    !is_ruled_out && !before.ends_with(['不', '还']) && !wording::doubts(clause) && !wording::supposes(clause)
+}
+
+fn only_letters(text: &str, key: &Key) -> Option<Letters> {
+    let list = letter_list::read(text, key)?;
+    if list.rest.chars().all(is_closing) { Some(list.letters) } else { None }
+}
+
+/// Reads letters that are called correct. On a single-answer question only one such statement counts, since the
+/// question may have asked for the wrong one.
 pub fn approved(reply: &str, key: &Key) -> Option<Letters> {
-    let lists = reply.split(['\n', '。', ';', ',', ':']).filter_map(|clause| letter_list::read(subject(clause), key));
-    let mut found: Vec<Letters> = lists.filter(|list| wording::is_approved(list.rest)).map(|it| it.letters).collect();
+    let mut approved = Vec::new();
+    for clause in reply.split(['\n', '。', ';', ',', ':']) {
+        if let Some(list) = letter_list::read(without_lead_ins(clause), key)
+            && wording::is_approved(list.rest)
+        {
+            approved.push(list.letters);
+        }
+    }
     // 这也是正确的 approves an option without naming it.
-    let approvals = reply.matches("是正确的").count();
-    let are_all_named = approvals <= found.len();
-    found.dedup();
-    (are_all_named && (found.len() == 1 || (found.len() > 1 && key.multiple == Some(true))))
-        .then(|| found.into_iter().fold(Letters::default(), Letters::union))
+    if reply.matches("是正确的").count() > approved.len() {
+        return None;
+    }
+    approved.dedup();
+    if approved.len() > 1 && key.multiple != Some(true) {
+        return None;
+    }
+    approved.into_iter().reduce(Letters::union)
 }
 
-/// The letters of B为正确答案 or "B is the answer", given the clause up to the noun.
+/// Reads the letters of B为正确答案 or "B is the answer", given the clause up to the noun.
 pub fn called_the_answer(clause: &str, key: &Key) -> Option<Letters> {
-    let list = letter_list::read(subject(clause), key)?;
+    let list = letter_list::read(without_lead_ins(clause), key)?;
     let verb = list.rest.trim_matches(is_wrapping).trim_start_matches(['才', '就', '即', '均', '都', '应']);
-    ["是", "为", "是本题", "为本题", "is the", "are the"].contains(&verb).then_some(list.letters)
+    match verb {
+        "是" | "为" | "是本题" | "为本题" | "is the" | "are the" => Some(list.letters),
+        _ => None,
+    }
 }
 
-fn subject(clause: &str) -> &str {
-    LEAD_INS.iter().fold(unbulleted(clause), |it, word| strip_word(it, word).unwrap_or(it))
+fn without_lead_ins(clause: &str) -> &str {
+    let mut rest = unbulleted(clause);
+    for word in LEAD_INS {
+        rest = strip_word(rest, word).unwrap_or(rest);
+    }
+    rest
 }
