@@ -12,7 +12,7 @@ use crate::client::route::Route;
 use crate::client::stop::Stop;
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::{Message, Role};
-use crate::domain::notice::{Result, anyhow, bail, ensure};
+use crate::domain::notice::{Notice, Result, anyhow, bail, ensure};
 use crate::domain::record::Outcome;
 use crate::settings::config::{Config, Endpoint};
 
@@ -26,7 +26,7 @@ pub struct Checkup {
     pub ok: bool,
     pub seconds: Option<f64>,
     /// What is wrong and how to mend it, or what to bear in mind.
-    pub message: Option<String>,
+    pub message: Option<Notice>,
 }
 
 /// Each replica is asked by itself. With no `names`, one model of each endpoint is.
@@ -79,7 +79,7 @@ async fn one(config: &Config, endpoint: &str, settings: Endpoint, name: &str) ->
         {
             Some((Outcome::Reply(reply), latency)) => Ok((
                 latency,
-                reply.usage.is_none().then(|| "it reports no usage, so tokens and cost will be estimates".to_owned()),
+                reply.usage.is_none().then(|| Notice::from("it reports no usage, so tokens and cost will be estimates")),
             )),
             Some((Outcome::Failure(failure), _)) => {
                 bail!(stop.reason().map_or(failure.message, |reason| reason.notice()))
@@ -89,7 +89,7 @@ async fn one(config: &Config, endpoint: &str, settings: Endpoint, name: &str) ->
     };
     let (seconds, message) = match ask.await {
         Ok((latency, remark)) => (Some(latency.as_secs_f64()), remark),
-        Err(error) => (None, Some(format!("{error:#}"))),
+        Err(error) => (None, Some(Notice::from(error))),
     };
     Checkup { endpoint: endpoint.to_owned(), model: name.to_owned(), address, ok: seconds.is_some(), seconds, message }
 }
