@@ -14,7 +14,7 @@ use super::{cases, edits, fixture, mutated, text_like};
 use crate::domain::notice::Result;
 use crate::domain::rubric::Rubric;
 use crate::domain::task::Task;
-use crate::input::answers::{Answers, AnswerFile};
+use crate::input::answers::{AnswerFile, Answers};
 use crate::input::dialogues::{self, Turns};
 use crate::input::{self, InputFile, exams, keyed, labels, parse_toml, passages, ratings};
 use crate::settings::config::Config;
@@ -115,9 +115,7 @@ static WORKBOOK: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
 fn workbook(edit: impl Fn(usize, &[u8]) -> Vec<u8>) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (position, (name, bytes)) in WORKBOOK.iter().enumerate() {
-        archive
-            .start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))
-            .unwrap();
+        archive.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).unwrap();
         archive.write_all(&edit(position, bytes)).unwrap();
     }
     archive.finish().unwrap().into_inner()
@@ -126,7 +124,8 @@ fn workbook(edit: impl Fn(usize, &[u8]) -> Vec<u8>) -> Vec<u8> {
 /// Packed formats differ from text only up to their rows, so one reader is enough.
 fn count_rows(bytes: Vec<u8>) -> Result<usize> {
     let mut count = 0;
-    InputFile::from_bytes(NAME, bytes).for_each_row(&[&input::cases::ID], |row| row.to_json().map(|_| count += 1))?;
+    InputFile::from_bytes(NAME, bytes)
+        .for_each_row(&[&input::Column(&["id"])], |row| row.to_json().map(|_| count += 1))?;
     Ok(count)
 }
 

@@ -1,32 +1,21 @@
 //! Clinical cases: CMB-Clin's nested shape, or a table with one row per turn.
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::format::decode::plain_line_ends;
-use super::{Column, InputFile, Row, criteria};
+use super::columns::{ID, TURN};
+use super::criteria;
+use super::format::column::Column;
+use super::format::field::FieldRefusal;
+use super::format::file::InputFile;
+use super::format::place::Place;
+use super::format::plain_text::plain_line_ends;
+use super::format::row::Row;
+use super::row_ids::RowIds;
 use crate::domain::case::{Case, Turn};
-use crate::domain::notice::{Context, Result, anyhow, bail, ensure};
+use crate::domain::notice::{Context, Refusal, Result, bail, ensure, kinds};
 use crate::text::names::loose;
 
-pub const ID: Column = Column(&[
-    "id",
-    "case",
-    "case_id",
-    "idx",
-    "sample_id",
-    "prompt_id",
-    "question_id",
-    "index",
-    "病例",
-    "病例编号",
-    "病例号",
-    "病例id",
-    "编号",
-    "题号",
-]);
-pub const TURN: Column = Column(&["turn", "轮次", "轮", "回合"]);
-pub const MODEL: Column = Column(&["model", "model_name", "candidate", "模型", "模型名称"]);
 const TITLE: Column = Column(&["title", "标题"]);
 const DESCRIPTION: Column = Column(&[
     "description",
@@ -47,120 +36,168 @@ const REFERENCE: Column = Column(&["reference", "solution", "answer", "参考答
 /// Every call repeats the turns before it, so the journal grows with the square of this.
 pub const MOST_TURNS: usize = 500;
 
-/// Gives rows their ids: their own, or their number from 0 where the file has none.
-#[derive(Default)]
-pub struct Ids {
-    rows: usize,
-    are_given: Option<bool>,
-}
-
-impl Ids {
-    pub fn of(&mut self, row: &Row) -> Result<String> {
-        let given = row.id(&ID)?;
-        let mixed = *self.are_given.get_or_insert(given.is_some()) != given.is_some();
-        ensure!(!mixed, "some rows have an `id` and others do not; give every row one, also in merged cells");
-        self.rows += 1;
-        Ok(given.map_or_else(|| (self.rows - 1).to_string(), String::from))
-    }
+struct PlacedCase {
+    case: Case,
+    first_place: Place,
 }
 
 pub fn read(file: &InputFile) -> Result<Vec<Case>> {
-    let mut cases: IndexMap<String, (Case, String)> = IndexMap::new();
-    let mut ids = Ids::default();
+    let mut cases: IndexMap<String, PlacedCase> = IndexMap::new();
+    let mut ids = RowIds::default();
     file.for_each_row(&[&ID, &DESCRIPTION, &PAIRS, &QUESTION, &REFERENCE, &TURN, &TITLE], |row| {
-        let id = ids.of(row)?;
-        let description = row.text(&DESCRIPTION)?.unwrap_or_default().into_owned();
-        let is_nested = row.has(&PAIRS);
-        let turns = if is_nested { nested_turns(row)? } else { vec![flat_turn(row)?] };
-        let earlier = cases.get(&id).map_or(0, |(case, _)| case.turns.len());
-        if let Some(turn) = row.ordinal(&TURN)?.filter(|_| !is_nested) {
-            ensure!(
-                turn as usize == earlier + 1,
-                "case {id} needs turn {} here, not {turn}; sort its rows",
-                earlier + 1
-            );
+        let id = ids.next(row)?;
+        let description = row.text(&DESCRIPTION)?.unwrap_or_default();
+        let turns = if is_nested(row) { nested_turns(row)? } else { vec![flat_turn(row)?] };
+        let earlier_turns = cases.get(&id).map_or(0, |earlier| earlier.case.turns.len());
+        if let Some(turn) = row.ordinal(&TURN)?
+            && !is_nested(row)
+        {
+            let expected = earlier_turns + 1;
+            ensure!(turn as usize == expected, CaseFileRefusal::TurnOutOfOrder { id, expected, turn });
         }
-        ensure!(earlier + turns.len() <= MOST_TURNS, "case {id} has more than {MOST_TURNS} turns; split it");
-        match cases.get_mut(&id) {
-            None => {
-                ensure!(
-                    !is_nested || row.has(&DESCRIPTION),
-                    "{:#} (write \"description\": \"\" for a case that has none)",
-                    row.lacks(&DESCRIPTION)
-                );
-                let title = row.text(&TITLE)?.unwrap_or_default().into_owned();
-                let case = Case {
-                    id: id.clone(),
-                    title,
-                    description,
-                    turns,
-                    example_tags: criteria::example_tags(row)?,
-                    ..Case::default()
-                };
-                cases.insert(id, (case, row.place.to_string()));
-            }
-            Some((case, first)) => {
-                ensure!(!is_nested, "the id {id} is already used at {first}; give each case its own");
-ensure!(description.is_empty() || description == case.description, "the id {id} is already used at {first}, with another description; give each case its own id, or leave a later turn's description blank");
-                let is_repeated = !row.has(&TURN) && case.turns.contains(&turns[0]);
-                ensure!(!is_repeated, "case {id} has this question twice; remove one, or add a `turn` column");
-                case.turns.extend(turns);
-            }
+        ensure!(earlier_turns + turns.len() <= MOST_TURNS, CaseFileRefusal::TooManyTurns { id, most: MOST_TURNS });
+        if let Some(earlier) = cases.get_mut(&id) {
+            return continue_case(earlier, row, &description, turns);
         }
+        let case = new_case(row, id.clone(), description.into_owned(), turns)?;
+        cases.insert(id, PlacedCase { case, first_place: row.place.clone() });
         Ok(())
     })?;
-    Ok(cases.into_values().map(|(case, _)| case).collect())
+    Ok(cases.into_values().map(|placed| placed.case).collect())
+}
+
+/// A nested row holds a whole case, and a flat row holds one turn.
+fn is_nested(row: &Row) -> bool {
+    row.has(&PAIRS)
+}
+
+fn new_case(row: &Row, id: String, description: String, turns: Vec<Turn>) -> Result<Case> {
+    if is_nested(row) && !row.has(&DESCRIPTION) {
+        bail!(CaseFileRefusal::NoDescription { cause: row.lacks(&DESCRIPTION) });
+    }
+    let title = row.text(&TITLE)?.unwrap_or_default().into_owned();
+    Ok(Case { id, title, description, turns, example_tags: criteria::example_tags(row)?, ..Case::default() })
+}
+
+fn continue_case(earlier: &mut PlacedCase, row: &Row, description: &str, turns: Vec<Turn>) -> Result<()> {
+    let PlacedCase { case, first_place } = earlier;
+    ensure!(!is_nested(row), CaseFileRefusal::IdTwice { id: case.id.clone(), first: first_place.clone() });
+    ensure!(
+        description.is_empty() || description == case.description,
+        CaseFileRefusal::IdWithAnotherDescription { id: case.id.clone(), first: first_place.clone() }
+    );
+    let is_repeated = !row.has(&TURN) && case.turns.contains(&turns[0]);
+    ensure!(!is_repeated, CaseFileRefusal::QuestionTwice { id: case.id.clone() });
+    case.turns.extend(turns);
+    Ok(())
 }
 
 fn flat_turn(row: &Row) -> Result<Turn> {
-    if row.fields.iter().any(|field| field.key == "messages") {
-        bail!("it has `messages`, as a logged conversation does; use the task `dialogue`");
-    }
-    let question = row.required(&QUESTION).context("a case needs `QA_pairs`, or a `question` in each row")?;
-    Ok(Turn { criteria: criteria::of_row(row)?, ..Turn::new(question.into(), row.text(&REFERENCE)?.map(String::from)) })
+    ensure!(row.named("messages").is_none(), CaseFileRefusal::IsADialogue);
+    let question = row.required(&QUESTION).context(CaseFileRefusal::NoQuestions)?;
+    let criteria = criteria::of_row(row)?;
+    let reference = row.text(&REFERENCE)?.map(String::from);
+    Ok(Turn { criteria, ..Turn::new(question.into_owned(), reference) })
 }
 
 fn nested_turns(row: &Row) -> Result<Vec<Turn>> {
     let pairs = match row.json(&PAIRS)? {
-        // Hugging Face stores a list of objects as an object of lists.
-        Some(Value::Object(columns)) if columns.values().all(Value::is_array) && !columns.is_empty() => {
-            let lengths: Vec<usize> = columns.values().filter_map(|it| Some(it.as_array()?.len())).collect();
-            ensure!(
-                lengths.iter().all(|&length| length == lengths[0] && length > 0),
-                "the lists in `QA_pairs` differ in length, or are empty"
-            );
-            (0..lengths[0])
-                .map(|at| columns.iter().map(|(name, list)| (name.clone(), list[at].clone())).collect())
-                .collect()
-        }
+        Some(Value::Object(lists)) if !lists.is_empty() && lists.values().all(Value::is_array) => transposed(&lists)?,
         Some(Value::Array(pairs)) if !pairs.is_empty() => pairs,
-        _ => bail!("`QA_pairs` must be a list of one or more {{\"question\", \"answer\"}} objects"),
+        _ => bail!(CaseFileRefusal::PairsNotAList),
     };
-    let turn = |pair: &Value| -> Result<Turn> {
-        let question = member(pair, &QUESTION)?.ok_or_else(|| anyhow!("it has no `question`; add one"))?;
-        Ok(Turn { criteria: criteria::of_object(pair)?, ..Turn::new(question, member(pair, &REFERENCE)?) })
-    };
-    let numbered = pairs.iter().zip(1..);
-    let mut turns: Vec<Turn> = numbered
-        .map(|(pair, number)| turn(pair).with_context(|| format!("entry {number} of `QA_pairs`")))
-        .collect::<Result<_>>()?;
-    let of_the_case = criteria::of_row(row)?;
-    turns.iter_mut().for_each(|turn| turn.criteria.extend(of_the_case.clone()));
+    let mut turns = Vec::with_capacity(pairs.len());
+    for (pair, number) in pairs.iter().zip(1..) {
+        turns.push(turn_of_pair(pair).context(CaseFileRefusal::InPair { number })?);
+    }
+    let criteria_of_the_case = criteria::of_row(row)?;
+    for turn in &mut turns {
+        turn.criteria.extend(criteria_of_the_case.iter().cloned());
+    }
     Ok(turns)
 }
 
-/// A text field of a nested object, by the rules that hold for a row's cells.
-fn member(object: &Value, column: &Column) -> Result<Option<String>> {
-    for name in column.0 {
-        let found = object.as_object().into_iter().flatten().find(|(key, _)| loose(key) == *name);
-        match found.map(|(_, value)| value) {
-            Some(Value::String(text)) if !text.trim().is_empty() => {
-                return Ok(Some(plain_line_ends(text.trim()).into()));
-            }
-            Some(Value::Array(_) | Value::Object(_)) => bail!("`{name}` holds a list or an object; it must be text"),
-            Some(Value::String(_) | Value::Null) | None => {}
-            Some(other) => return Ok(Some(other.to_string())),
+/// Hugging Face stores a list of objects as an object of lists.
+fn transposed(lists: &Map<String, Value>) -> Result<Vec<Value>> {
+    let mut lengths = lists.values().filter_map(Value::as_array).map(Vec::len);
+    let length = lengths.next().unwrap_or_default();
+    ensure!(length > 0 && lengths.all(|other| other == length), CaseFileRefusal::UnevenLists);
+    let object_at = |index: usize| lists.iter().map(|(name, list)| (name.clone(), list[index].clone())).collect();
+    Ok((0..length).map(object_at).collect())
+}
+
+fn turn_of_pair(pair: &Value) -> Result<Turn> {
+    let question = text_member(pair, &QUESTION)?.context(CaseFileRefusal::PairWithoutQuestion)?;
+    let criteria = criteria::of_object(pair)?;
+    Ok(Turn { criteria, ..Turn::new(question, text_member(pair, &REFERENCE)?) })
+}
+
+/// Reads a text field of a nested object, by the rules that hold for a row's cells.
+fn text_member(object: &Value, column: &Column) -> Result<Option<String>> {
+    let Some(members) = object.as_object() else { return Ok(None) };
+    for &name in column.names() {
+        let Some((_, value)) = members.iter().find(|(key, _)| loose(key) == name) else { continue };
+        match value {
+            Value::Null => {}
+            Value::String(text) if text.trim().is_empty() => {}
+            Value::String(text) => return Ok(Some(plain_line_ends(text.trim()).into_owned())),
+            Value::Bool(_) | Value::Number(_) => return Ok(Some(value.to_string())),
+            Value::Array(_) | Value::Object(_) => bail!(FieldRefusal::NotText { name: name.to_owned() }),
         }
     }
     Ok(None)
+}
+
+kinds! {
+    enum CaseFileRefusal {
+        TurnOutOfOrder { id: String, expected: usize, turn: u32 } => {
+            en: "case {id} needs turn {expected} here, not {turn}; sort its rows",
+            zh: "病例 {id} 在这里应是第 {expected} 轮，而不是第 {turn} 轮；请按轮次排序",
+        }
+        TooManyTurns { id: String, most: usize } => {
+            en: "case {id} has more than {most} turns; split it",
+            zh: "病例 {id} 超过了 {most} 轮；请拆分",
+        }
+        NoDescription { cause: Refusal } => {
+            en: "{cause} (write \"description\": \"\" for a case that has none)",
+            zh: "{cause}（没有描述的病例请写 \"description\": \"\"）",
+        }
+        IdTwice { id: String, first: Place } => {
+            en: "the id {id} is already used at {first}; give each case its own",
+            zh: "编号 {id} 已用于{first}；请给每个病例不同的编号",
+        }
+        IdWithAnotherDescription { id: String, first: Place } => {
+            en: "the id {id} is already used at {first}, with another description; give each case its own id, or \
+                 leave a later turn's description blank",
+            zh: "编号 {id} 已用于{first}，且描述不同；请给每个病例不同的编号，或把后续轮次的描述留空",
+        }
+        QuestionTwice { id: String } => {
+            en: "case {id} has this question twice; remove one, or add a `turn` column",
+            zh: "病例 {id} 的这个问题出现了两次；请删除一个，或添加 `turn` 列",
+        }
+        IsADialogue => {
+            en: "it has `messages`, as a logged conversation does; use the task `dialogue`",
+            zh: "它含有 `messages`，像是对话记录；请使用任务 `dialogue`",
+        }
+        NoQuestions => {
+            en: "a case needs `QA_pairs`, or a `question` in each row",
+            zh: "病例需要 `QA_pairs`，或每行一个 `question`",
+        }
+        PairsNotAList => {
+            en: "`QA_pairs` must be a list of one or more {{\"question\", \"answer\"}} objects",
+            zh: "`QA_pairs` 必须是列表，且至少含有一个 {{\"question\", \"answer\"}} 对象",
+        }
+        UnevenLists => {
+            en: "the lists in `QA_pairs` differ in length, or are empty",
+            zh: "`QA_pairs` 中的各列表长度不同，或者为空",
+        }
+        InPair { number: usize } => {
+            en: "entry {number} of `QA_pairs`",
+            zh: "`QA_pairs` 的第 {number} 项",
+        }
+        PairWithoutQuestion => {
+            en: "it has no `question`; add one",
+            zh: "它没有 `question`；请添加",
+        }
+    }
 }

@@ -1,118 +1,105 @@
-//! A case's own criteria, and a spreadsheet of key points that a doctor has corrected.
+//! A case's own criteria and tags, as HealthBench writes them.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use serde::Deserialize;
 use serde_json::Value;
 use thin_vec::ThinVec;
 
-use super::cases::{ID, TURN};
-use super::{Column, InputFile, Row};
-use crate::domain::case::Case;
+use super::format::column::Column;
+use super::format::row::Row;
+// LEGACY: use key_points::add_key_points
+pub use super::key_points::add_key_points;
 use crate::domain::criteria::{Criterion, MOST_CRITERIA};
-use crate::domain::notice::{Context, Result, bail, ensure};
-use crate::text::characters::half_width;
-use crate::text::excerpt::excerpt;
+use crate::domain::notice::{Context, Result, bail, ensure, kinds};
 use crate::text::names::loose;
 
-pub const CRITERIA: Column = Column(&["rubrics", "criteria", "评分细则"]);
+const CRITERIA: Column = Column(&["rubrics", "criteria", "评分细则"]);
 const EXAMPLE_TAGS: Column = Column(&["example_tags"]);
-const POINT: Column = Column(&["point", "key_point", "要点"]);
-const WEIGHT: Column = Column(&["weight", "points", "权重", "分值"]);
-
-/// A list of `{"criterion", "points", "tags"}` objects.
-pub fn from_json(list: Option<&Value>) -> Result<ThinVec<Criterion>> {
-    let entries = match list {
-        None | Some(Value::Null) => return Ok(ThinVec::new()),
-        Some(Value::Array(entries)) => entries,
-        Some(_) => bail!("`rubrics` must be a list of {{\"criterion\", \"points\"}} objects"),
-    };
-    ensure!(entries.len() <= MOST_CRITERIA, "it has more than {MOST_CRITERIA} criteria; split the case");
-    let criterion = |entry: &Value| {
-        let points = entry["points"].as_f64().or_else(|| entry["points"].as_str()?.trim().parse().ok());
-        let criterion = Criterion {
-            criterion: entry["criterion"].as_str().context("it has no `criterion` text; add it")?.trim().to_owned(),
-            points: points.context("it has no `points`; give a number, negative for what an answer should not do")?,
-            tags: tags(&entry["tags"]).context("`tags` must be a list of texts")?,
-        };
-        criterion.check().map(|()| criterion)
-    };
-    entries
-        .iter()
-        .zip(1..)
-        .map(|(entry, number)| criterion(entry).with_context(|| format!("criterion {number}")))
-        .collect()
-}
 
 pub fn of_row(row: &Row) -> Result<ThinVec<Criterion>> {
     from_json(row.json(&CRITERIA)?.as_ref())
 }
 
-/// From an entry of `QA_pairs`.
+/// Reads the criteria of an entry of `QA_pairs`.
 pub fn of_object(object: &Value) -> Result<ThinVec<Criterion>> {
-    from_json(
-        object.as_object().into_iter().flatten().find(|(key, _)| CRITERIA.goes_by(&loose(key))).map(|(_, list)| list),
-    )
+    let mut members = object.as_object().into_iter().flatten();
+    let found = members.find(|(name, _)| CRITERIA.goes_by(&loose(name)));
+    from_json(found.map(|(_, list)| list))
+}
+
+pub fn from_json(list: Option<&Value>) -> Result<ThinVec<Criterion>> {
+    match list {
+        None | Some(Value::Null) => Ok(ThinVec::new()),
+        Some(Value::Array(entries)) => from_list(entries),
+        Some(_) => bail!(CriteriaListRefusal::NotAList),
+    }
+}
+
+/// Reads `{"criterion", "points", "tags"}` objects.
+pub fn from_list(entries: &[Value]) -> Result<ThinVec<Criterion>> {
+    ensure!(entries.len() <= MOST_CRITERIA, CriteriaListRefusal::TooMany { most: MOST_CRITERIA });
+    let mut criteria = ThinVec::with_capacity(entries.len());
+    for (entry, number) in entries.iter().zip(1..) {
+        criteria.push(read_criterion(entry).context(CriteriaListRefusal::InCriterion { number })?);
+    }
+    Ok(criteria)
+}
+
+fn read_criterion(entry: &Value) -> Result<Criterion> {
+    let text = entry["criterion"].as_str().context(CriteriaListRefusal::NoText)?;
+    let points = match &entry["points"] {
+        Value::String(points) => points.trim().parse().ok(),
+        points => points.as_f64(),
+    };
+    let criterion = Criterion {
+        criterion: text.trim().to_owned(),
+        points: points.context(CriteriaListRefusal::NoPoints)?,
+        tags: distinct_tags(&entry["tags"]).context(CriteriaListRefusal::NotTexts { field: "tags" })?,
+    };
+    criterion.check()?;
+    Ok(criterion)
 }
 
 pub fn example_tags(row: &Row) -> Result<ThinVec<String>> {
-    tags(&row.json(&EXAMPLE_TAGS)?.unwrap_or_default())
-        .map(Into::into)
-        .context("`example_tags` must be a list of texts")
+    let list = row.json(&EXAMPLE_TAGS)?.unwrap_or_default();
+    let tags = distinct_tags(&list).context(CriteriaListRefusal::NotTexts { field: EXAMPLE_TAGS.name() })?;
+    Ok(tags.into())
 }
 
-/// Each once.
-fn tags(list: &Value) -> Option<Vec<String>> {
-    let tags: Option<indexmap::IndexSet<String>> = serde_json::from_value(list.clone()).ok()?;
-    Some(tags.into_iter().flatten().collect())
+/// Gives `None` unless the value is null or a list of texts.
+fn distinct_tags(list: &Value) -> Option<Vec<String>> {
+    if list.is_null() {
+        return Some(Vec::new());
+    }
+    let tags = IndexSet::<String>::deserialize(list).ok()?;
+    Some(tags.into_iter().collect())
 }
 
-/// Gives the turns that the file names its key points. Returns how many turns those are.
-pub fn add_key_points(file: &InputFile, cases: &mut [Case]) -> Result<usize> {
-    let mut places: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-    cases.iter().enumerate().for_each(|(at, case)| places.entry(case.id.clone()).or_default().push(at));
-    file.for_each_row(&[&ID, &TURN, &POINT, &WEIGHT], |row| {
-        // Emptying a cell is the easiest way to strike a point out.
-        let Some(text) = row.text(&POINT)? else {
-            return if row.has(&POINT) { Ok(()) } else { Err(row.lacks(&POINT)) };
-        };
-        let (id, number) = (row.id(&ID)?.ok_or_else(|| row.lacks(&ID))?, row.ordinal(&TURN)?);
-        let weight = if row.has(&WEIGHT) { row.required(&WEIGHT)? } else { "1".into() };
-        let points = weight
-            .chars()
-            .map(half_width)
-            .collect::<String>()
-            .replace(',', ".")
-            .parse()
-            .ok()
-            .filter(|it: &f64| *it > 0.0);
-        let point = Criterion {
-            criterion: text.into(),
-            points: points
-                .with_context(|| format!("the weight is `{}`; write a number above 0", excerpt(&weight, 20)))?,
-            tags: Vec::new(),
-        };
-        point.check()?;
-        let mut is_placed = false;
-        for &at in
-            places.get(&*id).with_context(|| format!("the data has no case {id}; is this its file of key points?"))?
-        {
-            let case = &mut cases[at];
-            ensure!(number.is_some() || case.turns.len() == 1, "case {id} has several turns; fill in `turn`");
-            let Some(index) =
-                (0..case.turns.len()).find(|&index| number.is_none_or(|number| number == case.turn_number(index)))
-            else {
-                continue;
-            };
-            let points = &mut case.turns[index].key_points;
-            ensure!(
-                points.iter().all(|other| other.criterion != point.criterion),
-                "case {id} has this point twice; remove one"
-            );
-            ensure!(points.len() < MOST_CRITERIA, "case {id} has more than {MOST_CRITERIA} key points in one turn");
-            points.push(point.clone());
-            is_placed = true;
+kinds! {
+    enum CriteriaListRefusal {
+        NotAList => {
+            en: "`rubrics` must be a list of {{\"criterion\", \"points\"}} objects",
+            zh: "`rubrics` 必须是由 {{\"criterion\", \"points\"}} 对象组成的列表",
         }
-        ensure!(is_placed, "case {id} has no turn {}", number.unwrap_or_default());
-        Ok(())
-    })?;
-    Ok(cases.iter().flat_map(|case| &case.turns).filter(|turn| !turn.key_points.is_empty()).count())
+        TooMany { most: usize } => {
+            en: "it has more than {most} criteria; split the case",
+            zh: "它的评分条目超过 {most} 条；请拆分该病例",
+        }
+        InCriterion { number: usize } => {
+            en: "criterion {number}",
+            zh: "第 {number} 条评分条目",
+        }
+        NoText => {
+            en: "it has no `criterion` text; add it",
+            zh: "它没有 `criterion` 文本；请添加",
+        }
+        NoPoints => {
+            en: "it has no `points`; give a number, negative for what an answer should not do",
+            zh: "它没有 `points`；请填一个数字，回答不应做的事用负数",
+        }
+        NotTexts { field: &'static str } => {
+            en: "`{field}` must be a list of texts",
+            zh: "`{field}` 必须是文本列表",
+        }
+    }
 }

@@ -5,53 +5,53 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use super::format::limits::Room;
-use super::{InputFile, Origin};
-use crate::domain::notice::{Context, Result, bail};
+use super::file_names::names_under;
+use super::format::file::InputFile;
+use super::format::limits::UnpackingRoom;
+use super::origin::Origin;
+use crate::domain::notice::{Context, Listed, Refusal, Result, Verbatim, bail, ensure, kinds};
 use crate::domain::task::Task;
-use crate::text::names::first_few;
 
-const DEEPEST: usize = 4;
+const MOST_LEVELS: usize = 4;
+const MOST_FILES_LISTED: usize = 4;
 
 pub struct DatasetFolder {
     root: PathBuf,
     archive: Option<InputFile>,
-    /// Relative to the root, with `/`.
+    /// The names of its files, relative to the root and with `/`.
     names: Vec<String>,
 }
 
-pub fn names_under(folder: &Path, depth: usize) -> Vec<String> {
-    let mut names = Vec::new();
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if !entry.path().is_dir() {
-            names.push(name);
-        } else if depth > 1 && !name.starts_with('.') {
-            names.extend(names_under(&entry.path(), depth - 1).into_iter().map(|inner| format!("{name}/{inner}")));
-        }
-    }
-    names.sort();
-    names
+/// Whose files a folder holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FolderScope {
+    /// Any file of the right name can be the task's.
+    OneTask,
+    /// Only a file in a folder of the task's name, or named after the task, can be the task's.
+    SeveralTasks,
+}
+
+pub struct SplitFiles<'a> {
+    pub split: &'a str,
+    pub files: Vec<InputFile>,
 }
 
 impl DatasetFolder {
-    /// `None` for a plain file.
+    /// Gives `None` for a plain file.
     pub fn open(origin: &Origin) -> Result<Option<Self>> {
         let Some(path) = origin.path() else { return Ok(None) };
         if path.is_dir() {
-            return Ok(Some(Self { root: path.to_owned(), archive: None, names: names_under(path, DEEPEST) }));
+            return Ok(Some(Self { root: path.to_owned(), archive: None, names: names_under(path, MOST_LEVELS) }));
         }
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
+        let is_an_archive = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
+        if !is_an_archive {
             return Ok(None);
         }
         let file = origin.open()?;
         let archive = ZipArchive::new(Cursor::new(&file.bytes))
-            .with_context(|| format!("{} is not a whole ZIP archive; get it again", file.name))?;
-        let names = archive
-            .file_names()
-            .filter_map(|name| Some(name.ok()?.to_string()))
-            .filter(|name| !name.contains("__MACOSX"))
-            .collect();
+            .with_context(|| DatasetFolderRefusal::BrokenArchive { archive: file.name.clone() })?;
+        let all_names = archive.file_names().flatten().map(|name| name.to_string());
+        let names = all_names.filter(|name| !name.contains("__MACOSX")).collect();
         Ok(Some(Self { root: path.to_owned(), archive: Some(file), names }))
     }
 
@@ -61,61 +61,121 @@ impl DatasetFolder {
         Self { root: root.to_owned(), archive: None, names: names_under(root, 1) }
     }
 
-    /// The task's file whose name starts with `start`. Among several tasks' files, as in a suite, only one in a folder
-    /// of the task's name, or named after it, can be the task's.
-    pub fn find(&self, task: &Task, start: &str, is_shared: bool) -> Result<Option<InputFile>> {
+    /// The task's file whose name starts with `start`.
+    pub fn find_file(&self, task: &Task, start: &str, scope: FolderScope) -> Result<Option<InputFile>> {
         let start = start.to_lowercase();
-        let named =
-            |name: &&String| name.rsplit('/').next().is_some_and(|file| file.to_lowercase().starts_with(&start));
-        let root = self.root.file_stem().unwrap_or_default().to_string_lossy();
-        let is_the_tasks = |name: &&String| {
-            name.split('/').chain([&*root]).any(|part| task.goes_by(part.split('_').next().unwrap_or(part)))
-        };
-        let (own, others): (Vec<&String>, Vec<&String>) = self.names.iter().filter(named).partition(is_the_tasks);
-        match if own.is_empty() && !is_shared { &others[..] } else { &own[..] } {
+        let named = self.names.iter().filter(|name| file_name(name).to_lowercase().starts_with(&start));
+        let (own, others): (Vec<&String>, Vec<&String>) = named.partition(|name| self.is_named_after(task, name));
+        let found = if own.is_empty() && scope == FolderScope::OneTask { others } else { own };
+        match found.as_slice() {
             [] => Ok(None),
             [name] => self.read(name).map(Some),
-            several => bail!(
-                "{} holds several files for {}: {}; name one",
-                self.archive.as_ref().map_or_else(|| self.root.display().to_string(), |file| file.name.clone()),
-                task.name,
-                first_few(several, 4)
-            ),
+            _ => bail!(DatasetFolderRefusal::SeveralFiles {
+                folder: self.name(),
+                task: task.name.clone(),
+                files: Listed::first(MOST_FILES_LISTED, found),
+            }),
         }
     }
 
-    /// The first split that is there, unless one is named, with its files.
+    /// The files of the split that is wanted, or else of the first split that is there.
+    pub fn find_split<'a>(
+        &self,
+        task: &'a Task,
+        wanted: Option<&str>,
+        scope: FolderScope,
+    ) -> Result<Option<SplitFiles<'a>>> {
+        for (split, names) in &task.files {
+            if wanted.is_some_and(|wanted| !is_the_same_split(wanted, split)) {
+                continue;
+            }
+            let mut files = Vec::new();
+            for name in names {
+                files.extend(self.find_file(task, name, scope)?);
+            }
+            if !files.is_empty() {
+                return Ok(Some(SplitFiles { split, files }));
+            }
+        }
+        Ok(None)
+    }
+
+    // LEGACY: use find_file
+    pub fn find(&self, task: &Task, start: &str, is_shared: bool) -> Result<Option<InputFile>> {
+        self.find_file(task, start, if is_shared { FolderScope::SeveralTasks } else { FolderScope::OneTask })
+    }
+
+    // LEGACY: use find_split
     pub fn split<'a>(
         &self,
         task: &'a Task,
         wanted: Option<&str>,
         is_shared: bool,
     ) -> Result<Option<(&'a str, Vec<InputFile>)>> {
-        let is_dev = |split: &str| matches!(split, "dev" | "val" | "validation");
-        for (split, names) in
-            task.files.iter().filter(|(split, _)| wanted.is_none_or(|it| it == *split || (is_dev(it) && is_dev(split))))
-        {
-            let files: Vec<InputFile> =
-                names.iter().filter_map(|name| self.find(task, name, is_shared).transpose()).collect::<Result<_>>()?;
-            if !files.is_empty() {
-                return Ok(Some((split, files)));
-            }
+        let scope = if is_shared { FolderScope::SeveralTasks } else { FolderScope::OneTask };
+        Ok(self.find_split(task, wanted, scope)?.map(|found| (found.split, found.files)))
+    }
+
+    /// Whether the file, one of its folders or the root has the task's name, up to a first `_`.
+    fn is_named_after(&self, task: &Task, name: &str) -> bool {
+        let root = self.root.file_stem().unwrap_or_default().to_string_lossy();
+        let mut parts = name.split('/').chain([&*root]);
+        parts.any(|part| task.goes_by(part.split('_').next().unwrap_or(part)))
+    }
+
+    /// What messages call it.
+    fn name(&self) -> String {
+        match &self.archive {
+            Some(archive) => archive.name.clone(),
+            None => self.root.display().to_string(),
         }
-        Ok(None)
     }
 
     fn read(&self, name: &str) -> Result<InputFile> {
-        let Some(file) = &self.archive else { return InputFile::open(&self.root.join(name)) };
-        let (full_name, mut bytes) = (format!("{}/{name}", file.name), Vec::new());
-        let mut archive = ZipArchive::new(Cursor::new(&file.bytes))?;
-        let damaged = || format!("{full_name} is damaged or has a password; get it again, or unpack it");
-        let entry = archive.by_name(name).with_context(damaged)?;
-        let size = entry.size();
-        Room::for_packed(file.bytes.len()).spend(size).with_context(|| full_name.clone())?;
-        // The size that an archive declares can be false.
-        if entry.take(size + 1).read_to_end(&mut bytes).with_context(damaged)? as u64 != size {
-            bail!(damaged());
+        match &self.archive {
+            Some(archive) => unpack(archive, name),
+            None => InputFile::open(&self.root.join(name)),
         }
-        Ok(InputFile::from_bytes(full_name, bytes))
+    }
+}
+
+fn file_name(relative_path: &str) -> &str {
+    relative_path.rsplit('/').next().unwrap_or(relative_path)
+}
+
+fn is_the_same_split(one: &str, other: &str) -> bool {
+    let is_dev = |split: &str| matches!(split, "dev" | "val" | "validation");
+    one == other || (is_dev(one) && is_dev(other))
+}
+
+fn unpack(file: &InputFile, name: &str) -> Result<InputFile> {
+    let full_name = format!("{}/{name}", file.name);
+    let damaged = || DatasetFolderRefusal::DamagedEntry { file: full_name.clone() };
+    // These bytes were read as an archive when the folder was opened.
+    let mut archive = ZipArchive::new(Cursor::new(&file.bytes)).map_err(Refusal::from_defect)?;
+    let entry = archive.by_name(name).with_context(damaged)?;
+    let declared_size = entry.size();
+    UnpackingRoom::for_packed(file.bytes.len()).spend(declared_size).with_context(|| Verbatim(full_name.clone()))?;
+    let mut bytes = Vec::new();
+    // The size that an archive declares can be false.
+    entry.take(declared_size + 1).read_to_end(&mut bytes).with_context(damaged)?;
+    ensure!(bytes.len() as u64 == declared_size, damaged());
+    Ok(InputFile::from_bytes(full_name, bytes))
+}
+
+kinds! {
+    enum DatasetFolderRefusal {
+        BrokenArchive { archive: String } => {
+            en: "{archive} is not a whole ZIP archive; get it again",
+            zh: "{archive} 不是完整的 ZIP 压缩包；请重新获取",
+        }
+        DamagedEntry { file: String } => {
+            en: "{file} is damaged or has a password; get it again, or unpack it",
+            zh: "{file} 已损坏或设有密码；请重新获取，或先解压",
+        }
+        SeveralFiles { folder: String, task: String, files: Listed } => {
+            en: "{folder} holds several files for {task}: {files}; name one",
+            zh: "{folder} 中有多个 {task} 的文件：{files}；请指定其中一个",
+        }
     }
 }

@@ -1,13 +1,19 @@
-//! Logged conversations in OpenAI's message form.
+//! Logged conversations, cut into their context and the turns that are graded.
 
+use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::cases::{ID, Ids, MODEL, MOST_TURNS};
-use super::{Column, InputFile, criteria};
+use super::cases::MOST_TURNS;
+use super::columns::{ID, MODEL};
+use super::format::column::Column;
+use super::format::field::text_as_a_cell;
+use super::format::file::InputFile;
+use super::format::place::Place;
+use super::row_ids::RowIds;
+use super::{criteria, messages};
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::{Message, Role, without_thinking};
-use crate::domain::notice::{Context, Result, anyhow, bail, ensure};
-use crate::text::excerpt::excerpt;
+use crate::domain::notice::{Context, Refusal, Result, Setting, ensure, kinds};
 
 const MESSAGES: Column = Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息", "prompt"]);
 const REFERENCE: Column = Column(&["reference", "solution", "参考答案", "标准答案"]);
@@ -20,119 +26,158 @@ pub enum Turns {
     All,
 }
 
+/// What becomes of the messages after the last answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OpenQuestion {
+    IsATurn,
+    IsLeftAside,
+}
+
 pub struct Dialogue {
     pub case: Case,
     pub model: Option<String>,
+    /// The logged answer to each turn.
     pub answers: Vec<Option<String>>,
-    pub place: String,
+    pub place: Place,
 }
 
-/// With `to_ask`, a last question that has no answer yet is a turn; otherwise it is left aside.
+/// Reads conversations whose own answers are to be graded. A last question that has no answer is left aside.
+pub fn read_answered(file: &InputFile, turns: Turns) -> Result<Vec<Dialogue>> {
+    read_rows(file, turns, OpenQuestion::IsLeftAside)
+}
+
+/// Reads conversations as cases for other models to answer. A last question that has no answer is a turn.
+pub fn read_questions(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
+    let mut cases: IndexMap<String, Case> = IndexMap::new();
+    for Dialogue { case, place, .. } in read_rows(file, turns, OpenQuestion::IsATurn)? {
+        if cases.get(&case.id).is_some_and(|earlier| *earlier != case) {
+            let refusal = Refusal::new(DialogueRefusal::IdOfAnotherConversation { id: case.id });
+            return Err(refusal.context(place.in_file(&file.name)));
+        }
+        cases.insert(case.id.clone(), case);
+    }
+    Ok(cases.into_values().collect())
+}
+
+// LEGACY: use read_answered or read_questions
 pub fn read(file: &InputFile, turns: Turns, to_ask: bool) -> Result<Vec<Dialogue>> {
+    if to_ask { read_rows(file, turns, OpenQuestion::IsATurn) } else { read_answered(file, turns) }
+}
+
+/// Reads one conversation whose last answer is to be graded. It gets the id and the place of a file's only line, so
+/// that it is the same case either way. A refusal blames `Setting::Messages` or `Setting::Criteria`.
+pub fn from_messages(messages: &[Value], reference: Option<&str>, criteria: Option<&[Value]>) -> Result<Dialogue> {
+    let blame_messages = |refusal: Refusal| refusal.blaming(Setting::Messages);
+    let blame_criteria = |refusal: Refusal| refusal.blaming(Setting::Criteria);
+    let criteria = criteria::from_list(criteria.unwrap_or_default()).map_err(blame_criteria)?;
+    let messages = messages::read(messages).map_err(blame_messages)?;
+    let (mut case, answers) = cut(messages, Turns::Last, OpenQuestion::IsLeftAside).map_err(blame_messages)?;
+    let reference = text_as_a_cell(REFERENCE.name(), reference.unwrap_or_default()).map_err(blame_messages)?;
+    case.id = "0".to_owned();
+    if let Some(last) = case.turns.last_mut() {
+        last.reference = reference.map(String::from);
+        last.criteria = criteria;
+    }
+    Ok(Dialogue { case, model: None, answers, place: Place::Line { line: 1 } })
+}
+
+fn read_rows(file: &InputFile, turns: Turns, open_question: OpenQuestion) -> Result<Vec<Dialogue>> {
     let mut dialogues = Vec::new();
-    let mut ids = Ids::default();
+    let mut ids = RowIds::default();
     file.for_each_row(&[&ID, &MESSAGES, &MODEL, &REFERENCE], |row| {
-        let id = ids.of(row)?;
-        let messages = messages(&row.json(&MESSAGES)?.ok_or_else(|| row.lacks(&MESSAGES))?)?;
-        let (mut case, answers) = split(messages, turns, to_ask)?;
-        (case.id, case.example_tags) = (id, criteria::example_tags(row)?);
+        let id = ids.next(row)?;
+        let list = row.required_json(&MESSAGES)?;
+        let entries = list.as_array().context(DialogueRefusal::MessagesNotAList)?;
+        let (mut case, answers) = cut(messages::read(entries)?, turns, open_question)?;
+        case.id = id;
+        case.example_tags = criteria::example_tags(row)?;
         if let Some(last) = case.turns.last_mut() {
             last.reference = row.text(&REFERENCE)?.map(String::from);
             last.criteria = criteria::of_row(row)?;
         }
         let model = row.text(&MODEL)?.map(String::from);
-        dialogues.push(Dialogue { case, model, answers, place: row.place.to_string() });
+        dialogues.push(Dialogue { case, model, answers, place: row.place.clone() });
         Ok(())
     })?;
     Ok(dialogues)
 }
 
-/// Logged conversations as cases for other models to answer.
-pub fn read_questions(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
-    let mut cases: indexmap::IndexMap<String, Case> = Default::default();
-    for Dialogue { case, place, .. } in read(file, turns, true)? {
-        let id = case.id.clone();
-        if cases.insert(id.clone(), case).is_some_and(|earlier| earlier != cases[&id]) {
-            bail!("{}: {place}: the id {id} is already used for another conversation; give each its own", file.name);
-        }
+/// Cuts a conversation into a case and the logged answer to each of its turns.
+fn cut(mut messages: Vec<Message>, turns: Turns, open_question: OpenQuestion) -> Result<(Case, Vec<Option<String>>)> {
+    if open_question == OpenQuestion::IsLeftAside
+        && let Some(last_answer) = messages.iter().rposition(|message| message.role == Role::Assistant)
+    {
+        messages.truncate(last_answer + 1);
     }
-    Ok(cases.into_values().collect())
-}
-
-fn messages(list: &Value) -> Result<Vec<Message>> {
-    let list = list.as_array().context("`messages` must be a list of {\"role\", \"content\"} objects")?;
-    let mut messages: Vec<Message> = Vec::new();
-    for (entry, number) in list.iter().zip(1..) {
-        let Some(message) = message(entry).with_context(|| format!("message {number}"))? else { continue };
-        match messages.last_mut() {
-            // One side often speaks in several messages, which make one question or one answer.
-            Some(last) if last.role == message.role => {
-                last.content = format!("{}\n\n{}", last.content, message.content)
-            }
-            _ => messages.push(message),
+    let is_a_question = |message: &Message| message.role == Role::User;
+    let first_graded = match turns {
+        Turns::Last => messages.iter().rposition(is_a_question),
+        Turns::All => messages.iter().position(is_a_question),
+    };
+    let graded = messages.split_off(first_graded.context(DialogueRefusal::NoQuestion)?);
+    for earlier in &mut messages {
+        if earlier.role == Role::Assistant {
+            earlier.content = without_thinking(&earlier.content).to_owned();
         }
-    }
-    Ok(messages)
-}
-
-/// `None` for an assistant's message that only calls a tool.
-fn message(entry: &Value) -> Result<Option<Message>> {
-    let role = entry.get("role").or(entry.get("from")).and_then(Value::as_str).context("it has no `role`")?;
-    let role = match &*crate::text::names::loose(role) {
-        "system" | "developer" => Role::System,
-        "user" | "human" | "patient" | "用户" | "患者" => Role::User,
-        "assistant" | "gpt" | "model" | "doctor" | "助手" | "医生" => Role::Assistant,
-        "tool" | "function" => Role::Tool,
-        other => bail!("the role `{}` is unknown; use system, user, assistant or tool", excerpt(other, 30)),
-    };
-    let calls_a_tool = entry.get("tool_calls").is_some_and(|calls| calls.get(0).is_some());
-    let content = match entry.get("content").or(entry.get("value")) {
-        Some(Value::String(text)) => text.clone(),
-        Some(Value::Array(parts)) => {
-            let texts = parts.iter().map(|part| part.get("text").unwrap_or(part).as_str());
-            let texts: Option<Vec<&str>> = texts.collect();
-            texts.context("it has a part that is not text, which the judge could not see; remove the row")?.join("\n")
-        }
-        Some(Value::Null) => String::new(),
-        None if calls_a_tool => String::new(),
-        _ => return Err(anyhow!("its `content` must be text")),
-    };
-    Ok(Some(Message::new(role, content.trim())).filter(|message| !(calls_a_tool && message.content.is_empty())))
-}
-
-fn split(mut messages: Vec<Message>, turns: Turns, to_ask: bool) -> Result<(Case, Vec<Option<String>>)> {
-    let last_of = |role: Role, messages: &[Message]| messages.iter().rposition(|message| message.role == role);
-    if !to_ask && let Some(last) = last_of(Role::Assistant, &messages) {
-        messages.truncate(last + 1);
-    }
-    let first = match turns {
-        Turns::Last => last_of(Role::User, &messages),
-        Turns::All => messages.iter().position(|message| message.role == Role::User),
-    };
-    let graded = messages.split_off(first.context("`messages` has no user message to answer; add the question")?);
-    for earlier in messages.iter_mut().filter(|message| message.role == Role::Assistant) {
-        earlier.content = without_thinking(&earlier.content).to_owned();
     }
     let mut case = Case { context: messages.into(), ..Case::default() };
-    let mut answers: Vec<Option<String>> = Vec::new();
-    for Message { role, content } in graded {
-        match (role, case.turns.last_mut().zip(answers.last_mut())) {
-            (Role::Assistant, Some((_, Some(answer)))) => *answer = format!("{answer}\n\n{content}"),
-            (Role::Assistant, Some((_, answer))) => *answer = Some(content),
+    let mut answers = Vec::new();
+    for message in graded {
+        add_message(message, &mut case.turns, &mut answers);
+    }
+    ensure!(case.turns.iter().all(|turn| !turn.question.is_empty()), DialogueRefusal::EmptyQuestion);
+    ensure!(case.turns.len() <= MOST_TURNS, DialogueRefusal::TooManyTurns { most: MOST_TURNS });
+    Ok((case, answers))
+}
+
+/// Adds a message to the last turn, or opens a turn with it. `answers` has an entry for each turn.
+fn add_message(Message { role, content }: Message, turns: &mut Vec<Turn>, answers: &mut Vec<Option<String>>) {
+    if let Some(turn) = turns.last_mut()
+        && let Some(answer) = answers.last_mut()
+    {
+        if role == Role::Assistant {
+            *answer = Some(match answer {
+                Some(beginning) => format!("{beginning}\n\n{content}"),
+                None => content,
+            });
+            return;
+        }
+        let is_a_new_question = role == Role::User && answer.is_some();
+        if !is_a_new_question {
             // What the model was given on the way to its answer belongs with the question.
-            (Role::System | Role::Tool, Some((turn, _))) | (Role::User, Some((turn, None))) => {
-                turn.question = format!("{}\n\n{}: {content}", turn.question, role.in_a_prompt());
-            }
-            _ => {
-                case.turns.push(Turn::new(content, None));
-                answers.push(None);
-            }
+            turn.question = format!("{}\n\n{}: {content}", turn.question, role.in_a_prompt());
+            return;
         }
     }
-    ensure!(
-        case.turns.iter().all(|turn| !turn.question.is_empty()),
-        "a user message that is to be answered is empty; fill it in or remove the row"
-    );
-    ensure!(case.turns.len() <= MOST_TURNS, "it has more than {MOST_TURNS} turns; split it");
-    Ok((case, answers))
+    turns.push(Turn::new(content, None));
+    answers.push(None);
+}
+
+kinds! {
+    enum DialogueRefusal {
+        MessagesNotAList => {
+            en: "`messages` must be a list of {{\"role\", \"content\"}} objects",
+            zh: "`messages` 必须是由 {{\"role\", \"content\"}} 对象组成的列表",
+        }
+        NoQuestion => {
+            en: "`messages` has no user message to answer; add the question",
+            zh: "`messages` 中没有需要回答的用户消息；请添加问题",
+        }
+        EmptyQuestion => {
+            en: "a user message that is to be answered is empty; fill it in or remove the row",
+            zh: "有一条需要回答的用户消息是空的；请填写，或删除该行",
+            service: {
+                en: "a user message that is to be answered is empty; fill it in",
+                zh: "有一条需要回答的用户消息是空的；请填写",
+            },
+        }
+        TooManyTurns { most: usize } => {
+            en: "it has more than {most} turns; split it",
+            zh: "它超过了 {most} 轮；请拆分",
+        }
+        IdOfAnotherConversation { id: String } => {
+            en: "the id {id} is already used for another conversation; give each its own",
+            zh: "编号 {id} 已用于另一段对话；请给每段对话不同的编号",
+        }
+    }
 }

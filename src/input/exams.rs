@@ -1,176 +1,195 @@
 //! Multiple-choice exams: CMB-Exam, CMExam, a file of keys alone, or a user's own spreadsheet.
 
+use std::ops::RangeInclusive;
+
 use serde_json::Value;
 
-use super::cases::{ID, Ids};
-use super::keyed::TagReader;
-use super::{Column, InputFile, Row};
+use super::columns::ID;
+use super::exam_options::{self, OPTIONS};
+use super::format::column::Column;
+use super::format::file::InputFile;
+use super::format::row::Row;
+use super::row_ids::RowIds;
+use super::tags::TagReader;
 use crate::domain::case::{Case, Turn};
 use crate::domain::key::{Key, Letters, Options};
-use crate::domain::notice::{Context, Result, bail, ensure};
+use crate::domain::notice::{CaseText, Context, Refusal, Result, Words, bail, ensure, kinds};
 use crate::domain::task::Task;
-use crate::text::characters::half_width;
-use crate::text::excerpt::excerpt;
 
 pub const QUESTION: Column = Column(&["question", "stem", "题目", "题干", "问题", "试题"]);
-pub const OPTIONS: Column = Column(&["option", "options", "choices", "选项"]);
-const KEY: Column = Column(&["answer", "key", "correct_answer", "答案", "正确答案", "标准答案", "参考答案"]);
 pub const EXPLANATION: Column = Column(&["explanation", "解析", "答案解析"]);
-pub const KIND: Column = Column(&["question_type", "题型", "题目类型"]);
+pub const QUESTION_TYPE: Column = Column(&["question_type", "题型", "题目类型"]);
+const KEY: Column = Column(&["answer", "key", "correct_answer", "答案", "正确答案", "标准答案", "参考答案"]);
 
-/// With `to_ask`, every row needs its question and options; otherwise a key alone will do.
+/// These stand in 多项选择题, 不定项, X型题, `Multiple` and `multi`.
+const SIGNS_OF_SEVERAL_ANSWERS: [&str; 4] = ["多", "不定", "X", "ulti"];
+/// The letters that a key may have where the options are not given.
+const USUAL_LETTERS: RangeInclusive<char> = 'A'..='F';
+const FEWEST_OPTIONS: usize = 2;
+const LONGEST_QUOTE: usize = 20;
+
+#[derive(Clone, Copy)]
+enum RowNeeds {
+    QuestionAndOptions,
+    QuestionOrKey,
+}
+
+/// Reads an exam that models are to sit, so every row needs its question and options.
+pub fn read_questions(file: &InputFile, task: &Task) -> Result<Vec<Case>> {
+    read_rows(file, task, RowNeeds::QuestionAndOptions)
+}
+
+/// Reads an exam for answers that exist already, so a key alone will do.
+pub fn read_keys(file: &InputFile, task: &Task) -> Result<Vec<Case>> {
+    read_rows(file, task, RowNeeds::QuestionOrKey)
+}
+
+// LEGACY: use read_questions or read_keys
 pub fn read(file: &InputFile, task: &Task, to_ask: bool) -> Result<Vec<Case>> {
-    let (mut cases, mut ids, mut tags) = (Vec::new(), Ids::default(), TagReader::new(task));
-    file.for_each_row(&[&ID, &QUESTION, &OPTIONS, &KEY, &EXPLANATION, &KIND], |row| {
-        let (question, options) = (row.text(&QUESTION)?, options(row)?);
-        ensure!(to_ask || question.is_some() || row.has(&KEY), row.lacks(&KEY));
-        if to_ask {
-            ensure!(question.is_some(), "{:#} (a key alone can only be used with `grade`)", row.lacks(&QUESTION));
-            ensure!(
-                options.iter().count() >= 2,
-                "it has fewer than two options; give them as `options`, or in columns A, B, C…"
-            );
+    if to_ask { read_questions(file, task) } else { read_keys(file, task) }
+}
+
+fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    let mut ids = RowIds::default();
+    let mut tag_reader = TagReader::new(task);
+    file.for_each_row(&[&ID, &QUESTION, &OPTIONS, &KEY, &EXPLANATION, &QUESTION_TYPE], |row| {
+        let question = row.text(&QUESTION)?;
+        let options = exam_options::of_row(row)?;
+        match needs {
+            RowNeeds::QuestionAndOptions => {
+                ensure!(question.is_some(), ExamRefusal::KeyAlone { cause: row.lacks(&QUESTION) });
+                ensure!(options.iter().count() >= FEWEST_OPTIONS, ExamRefusal::TooFewOptions);
+            }
+            RowNeeds::QuestionOrKey if question.is_none() && !row.has(&KEY) => return Err(row.lacks(&KEY)),
+            RowNeeds::QuestionOrKey => {}
         }
-        let multiple = row.text(&KIND)?.map(|kind| ["多", "不定", "X", "ulti"].iter().any(|sign| kind.contains(sign)));
+        let multiple = row.text(&QUESTION_TYPE)?.map(|question_type| allows_several_answers(&question_type));
         let (gold, flaw) = checked_key(key_text(row)?, &options, multiple);
+        let id = ids.next(row)?;
+        let explanation = row.text(&EXPLANATION)?.map(String::from);
         cases.push(Case {
-            id: ids.of(row)?,
-            turns: vec![Turn {
-                question: question.unwrap_or_default().into(),
-                reference: row.text(&EXPLANATION)?.map(String::from),
-                ..Turn::default()
-            }],
-            tags: tags.of(row)?,
+            id,
+            turns: vec![Turn::new(question.unwrap_or_default().into_owned(), explanation)],
+            tags: tag_reader.read(row)?,
             key: Some(Key { gold, flaw, options, multiple, ..Key::default() }),
             ..Case::default()
         });
         Ok(())
     })?;
-    let is_blank = |case: &Case| case.question().is_empty() && case.key.as_ref().is_some_and(|key| key.gold.is_none());
-    ensure!(!cases.iter().all(is_blank), "{}: `answer` is blank in every row; fill it in", file.name);
-    let mut keys = cases.iter().filter_map(|case| case.key.as_ref()).filter(|key| key.gold.is_some()).peekable();
-    if let Some(first) = keys.peek().copied().filter(|_| keys.all(|key| key.flaw.is_some())) {
-        bail!(
-            "{}: no row has a usable answer ({}); write the options' letters, such as B or ACD",
-            file.name,
-            first.flaw.as_deref().unwrap_or_default()
-        );
-    }
+    check_some_key_is_usable(&cases).with_context(|| file.as_context())?;
     Ok(cases)
 }
 
-fn key_text(row: &Row) -> Result<Option<String>> {
-    match row.field(&KEY)? {
-        Some(field)
-            if field.raw().starts_with('[')
-                && let Ok(Some(Value::Array(letters))) = field.json() =>
-        {
-            Ok(Some(letters.iter().filter_map(Value::as_str).collect()))
-        }
-        _ => Ok(row.text(&KEY)?.map(String::from)),
-    }
+fn allows_several_answers(question_type: &str) -> bool {
+    SIGNS_OF_SEVERAL_ANSWERS.iter().any(|sign| question_type.contains(sign))
 }
 
-/// The key, and what is wrong with it. One that gives an option's text is turned into its letter.
+fn key_text(row: &Row) -> Result<Option<String>> {
+    let Some(field) = row.field(&KEY)? else { return Ok(None) };
+    if field.raw().starts_with('[')
+        && let Ok(Some(Value::Array(letters))) = field.json()
+    {
+        return Ok(Some(letters.iter().filter_map(Value::as_str).collect()));
+    }
+    Ok(field.text()?.map(String::from))
+}
+
+/// A test set has questions and no keys, and passes.
+fn check_some_key_is_usable(cases: &[Case]) -> Result<()> {
+    let mut given_keys = cases.iter().filter_map(|case| case.key.as_ref()).filter(|key| key.gold.is_some());
+    let Some(first) = given_keys.clone().next() else {
+        ensure!(cases.iter().any(|case| !case.question().is_empty()), ExamRefusal::AllKeysBlank);
+        return Ok(());
+    };
+    if given_keys.all(|key| key.flaw.is_some())
+        && let Some(gold) = &first.gold
+        && let KeyCheck::Flawed(flaw) = check_key(gold, &first.options, first.multiple)
+    {
+        bail!(ExamRefusal::NoUsableKey { flaw });
+    }
+    Ok(())
+}
+
+enum KeyCheck {
+    Usable,
+    /// The key is the text of the option that has this letter.
+    TextOf(char),
+    Flawed(ExamKeyFlaw),
+}
+
+/// Gives the key, and what is wrong with it in the English that a run stores. A key that is an option's text is turned
+/// into its letter.
 pub fn checked_key(
     gold: Option<String>,
     options: &Options,
     multiple: Option<bool>,
 ) -> (Option<String>, Option<Box<str>>) {
     let Some(gold) = gold else { return (None, None) };
-    let offered = if options.is_empty() { ('A'..='F').collect() } else { options.letters() };
-    let flaw = match Letters::from_key(&gold) {
-        Some(letters) if letters.union(offered) == offered && (multiple != Some(false) || letters.len() == 1) => {
-            return (Some(gold), None);
-        }
-        _ if let Some((letter, _)) = options.iter().find(|(_, text)| *text == gold) => {
-            return (Some(letter.into()), None);
-        }
-        Some(letters) if letters.union(offered) == offered => "names several options of a single-answer question",
-        Some(_) => "points at an option that is blank or absent",
-        None => "is not a set of option letters",
-    };
-    let flaw = format!("the key `{}` {flaw}", excerpt(&gold, 20));
-    (Some(gold), Some(flaw.into()))
-}
-
-fn options(row: &Row) -> Result<Options> {
-    let Some(field) = row.field(&OPTIONS)? else { return from_columns(row) };
-    let members = field.members();
-    let mut options = Options::with_capacity(members.iter().flatten().map(|member| member.raw().len()).sum());
-    if let Some(members) = members {
-        for member in members {
-            let letter = letter_of(&member.key)
-                .with_context(|| format!("the option `{}` must be named by a letter", excerpt(&member.name, 20)))?;
-            options.push(letter, &member.text()?.unwrap_or_default());
-        }
-    } else if let Some(Value::Array(list)) =
-        field.raw().trim_start().starts_with('[').then(|| field.json().ok()).flatten().flatten()
-    {
-        for (letter, entry) in ('A'..='Z').zip(&list) {
-            let entry = entry.get("value").or(entry.get("text")).unwrap_or(entry);
-            let text = match entry {
-                Value::Null => continue,
-                Value::String(text) => text.clone(),
-                other => other.to_string(),
-            };
-            options.push(letter, after_label(&text, letter, false).unwrap_or(&text));
-        }
-    } else if let Some(text) = field.text()? {
-        return from_one_cell(&text).context("the options must each start with their letter, as in `A. …`, from A on");
+    match check_key(&gold, options, multiple) {
+        KeyCheck::Usable => (Some(gold), None),
+        KeyCheck::TextOf(letter) => (Some(letter.to_string()), None),
+        KeyCheck::Flawed(flaw) => (Some(gold), Some(flaw.english().into())),
     }
-    // Files may list the options in any order.
-    let mut entries: Vec<(char, &str)> =
-        if options.iter().is_sorted_by_key(|it| it.0) { return Ok(options) } else { options.iter().collect() };
-    entries.sort_by_key(|entry| entry.0);
-    Ok(entries.into_iter().collect())
 }
 
-fn letter_of(key: &str) -> Option<char> {
-    let key = ["option_", "option", "选项"]
-        .iter()
-        .find_map(|word| key.strip_prefix(word).or(key.strip_suffix(word)))
-        .unwrap_or(key);
-    key.parse::<char>().ok().filter(|letter| ('a'..='j').contains(letter)).map(|letter| letter.to_ascii_uppercase())
-}
-
-fn from_columns(row: &Row) -> Result<Options> {
-    let mut entries = Vec::new();
-    for (letter, field) in row.fields.iter().filter_map(|field| Some((letter_of(&field.key)?, field))) {
-        entries.push((letter, field.text()?.unwrap_or_default()));
+fn check_key(gold: &str, options: &Options, multiple: Option<bool>) -> KeyCheck {
+    let offered = if options.is_empty() { USUAL_LETTERS.collect() } else { options.letters() };
+    let letters = Letters::from_key(gold);
+    let are_offered = letters.is_some_and(|letters| letters.union(offered) == offered);
+    let are_too_many = multiple == Some(false) && letters.is_some_and(|letters| letters.len() > 1);
+    if are_offered && !are_too_many {
+        return KeyCheck::Usable;
     }
-    entries.sort_by_key(|entry| entry.0);
-    Ok(entries.iter().map(|(letter, text)| (*letter, &**text)).collect())
+    if let Some((letter, _)) = options.iter().find(|(_, text)| *text == gold) {
+        return KeyCheck::TextOf(letter);
+    }
+    let key = CaseText::new(gold, LONGEST_QUOTE);
+    KeyCheck::Flawed(match letters {
+        Some(_) if are_offered => ExamKeyFlaw::SeveralForOneAnswer { key },
+        Some(_) => ExamKeyFlaw::AbsentOption { key },
+        None => ExamKeyFlaw::NotLetters { key },
+    })
 }
 
-/// What follows `A.`, `A、` or `(A)`; with `or_space`, also `A `.
-fn after_label(text: &str, letter: char, or_space: bool) -> Option<&str> {
-    let rest = text.trim_start_matches(['(', '（', ' ']).strip_prefix(|c| half_width(c) == letter)?;
-    rest.strip_prefix(|c| ".、:)".contains(half_width(c)) || (or_space && c.is_whitespace()))
-        .or((or_space && rest.is_empty()).then_some(rest))
-}
-
-/// Options on a line each or, failing that, in a row on one line.
-fn from_one_cell(text: &str) -> Option<Options> {
-    let is_one_line = !text.contains('\n');
-    let starts = text.char_indices().filter(|&(at, _)| {
-        at == 0
-            || text[..at].ends_with(|c: char| c == '\n' || (is_one_line && (c.is_whitespace() || "；;".contains(c))))
-    });
-    let (mut entries, mut letter): (Vec<(usize, usize)>, char) = (Vec::new(), 'A');
-    for (at, _) in starts {
-        if letter > 'Z' {
-            break;
+kinds! {
+    enum ExamKeyFlaw {
+        SeveralForOneAnswer { key: CaseText } => {
+            en: "the key `{key}` names several options of a single-answer question",
+            zh: "答案 `{key}` 给单选题指定了多个选项",
         }
-        if let Some(rest) =
-            after_label(&text[at..], letter, true).filter(|_| entries.last().is_none_or(|entry| entry.1 <= at))
-        {
-            entries.push((at, text.len() - rest.len()));
-            letter = char::from(letter as u8 + 1);
+        AbsentOption { key: CaseText } => {
+            en: "the key `{key}` points at an option that is blank or absent",
+            zh: "答案 `{key}` 指向的选项为空或不存在",
+        }
+        NotLetters { key: CaseText } => {
+            en: "the key `{key}` is not a set of option letters",
+            zh: "答案 `{key}` 不是选项字母",
         }
     }
-    let ends = entries.iter().skip(1).map(|entry| entry.0).chain([text.len()]);
-    let texts =
-        entries.iter().zip(ends).map(|(entry, end)| text[entry.1..end].trim_end().trim_end_matches(['；', ';']));
-    (entries.first()?.0 == 0).then(|| ('A'..='Z').zip(texts).collect())
+}
+
+kinds! {
+    enum ExamRefusal {
+        KeyAlone { cause: Refusal } => {
+            en: "{cause} (a key alone can only be used with `grade`)",
+            zh: "{cause}（只有答案的文件只能用于 `grade`）",
+            service: {
+                en: "{cause} (a key alone can only be used to grade existing answers)",
+                zh: "{cause}（只有答案的文件只能用于给已有的回答评分）",
+            },
+        }
+        TooFewOptions => {
+            en: "it has fewer than two options; give them as `options`, or in columns A, B, C…",
+            zh: "它的选项少于两个；请写在 `options` 中，或写在 A、B、C 等列中",
+        }
+        AllKeysBlank => {
+            en: "`answer` is blank in every row; fill it in",
+            zh: "每一行的 `answer` 都为空；请填写",
+        }
+        NoUsableKey { flaw: ExamKeyFlaw } => {
+            en: "no row has a usable answer ({flaw}); write the options' letters, such as B or ACD",
+            zh: "没有一行的答案可用（{flaw}）；请填写选项的字母，如 B 或 ACD",
+        }
+    }
 }

@@ -2,40 +2,63 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::format::column::Column;
+use super::format::file::InputFile;
+use super::format::row::Row;
 use super::format::workbook;
-use super::{Column, InputFile};
-use crate::domain::notice::{Context, Result, ensure};
+use crate::domain::notice::{Context, Result, ensure, kinds};
 
 const CODE: Column = Column(&["label", "label_name", "标签"]);
 const NAME: Column = Column(&["label_desc", "label_des", "chinese_label_name", "name", "名称"]);
-const SCHEMA: [&Column; 3] = [&Column(&["subject_type"]), &Column(&["predicate"]), &Column(&["object_type"])];
+const SUBJECT_TYPE: Column = Column(&["subject_type"]);
+const PREDICATE: Column = Column(&["predicate"]);
+const OBJECT_TYPE: Column = Column(&["object_type"]);
 
-/// Each label's code and name. A schema is its own name: `subject type | predicate | object type`.
+/// Reads each label's code and name. A label without a name goes by its code.
 pub fn read(file: &InputFile) -> Result<IndexMap<String, String>> {
     let mut labels = IndexMap::new();
-    file.for_each_row(&[&CODE, &NAME, SCHEMA[1]], |row| {
-        let code = match row.has(SCHEMA[1]) {
-            true => SCHEMA.iter().map(|column| row.required(column)).collect::<Result<Vec<_>>>()?.join(" | "),
-            false => row.id(&CODE)?.ok_or_else(|| row.lacks(&CODE))?.into_owned(),
-        };
-        labels.insert(code.clone(), row.text(&NAME)?.map_or(code, String::from));
+    file.for_each_row(&[&CODE, &NAME, &PREDICATE], |row| {
+        let code = if row.has(&PREDICATE) { schema(row)? } else { row.required_id(&CODE)?.into_owned() };
+        let name = row.text(&NAME)?.map_or_else(|| code.clone(), String::from);
+        labels.insert(code, name);
         Ok(())
     })?;
     Ok(labels)
 }
 
-/// A sheet or text file without a header: a term on each row, after its code if it has one.
+fn schema(row: &Row) -> Result<String> {
+    let subject_type = row.required(&SUBJECT_TYPE)?;
+    let predicate = row.required(&PREDICATE)?;
+    let object_type = row.required(&OBJECT_TYPE)?;
+    Ok(format!("{subject_type} | {predicate} | {object_type}"))
+}
+
+/// Reads a worksheet or a text file without a header: a term on each row, after its code if it has one.
 pub fn read_terms(file: &InputFile) -> Result<IndexSet<String>> {
-    let rows = match workbook::is_one(&file.bytes) {
-        true => workbook::all_rows(&file.bytes).with_context(|| file.name.clone())?,
-        false => file.text()?.lines().map(|line| line.split('\t').map(str::to_owned).collect()).collect(),
+    let rows = if workbook::is_workbook(&file.bytes) {
+        workbook::rows_without_header(&file.bytes).with_context(|| file.as_context())?
+    } else {
+        file.text()?.lines().map(|line| line.split('\t').map(str::to_owned).collect()).collect()
     };
-    let terms: IndexSet<String> = rows
-        .iter()
-        .filter_map(|row| row.get(1).or(row.first()))
-        .map(|it| it.trim().to_owned())
-        .filter(|it| !it.is_empty())
-        .collect();
-    ensure!(!terms.is_empty(), "{} holds no terms", file.name);
+    let mut terms = IndexSet::new();
+    for cells in &rows {
+        let term = match cells.as_slice() {
+            [] => continue,
+            [term] | [_, term, ..] => term.trim(),
+        };
+        if !term.is_empty() {
+            terms.insert(term.to_owned());
+        }
+    }
+    ensure!(!terms.is_empty(), LabelFileRefusal::NoTerms { file: file.name.clone() });
     Ok(terms)
+}
+
+kinds! {
+    enum LabelFileRefusal {
+        NoTerms { file: String } => {
+            en: "{file} holds no terms",
+            zh: "{file} 中没有术语",
+        }
+    }
 }

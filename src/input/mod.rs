@@ -2,21 +2,33 @@
 
 pub mod answers;
 pub mod cases;
+mod columns;
 pub mod criteria;
 pub mod dataset_folder;
 pub mod dialogues;
+mod exam_options;
 pub mod exams;
-pub mod format;
+pub mod file_names;
+mod format;
+pub mod key_points;
 pub mod keyed;
 pub mod labels;
+mod messages;
 mod origin;
 pub mod passages;
+pub mod promptcblue;
+mod question_text;
 pub mod ratings;
+mod row_ids;
 mod spellings;
+mod tags;
 
+pub use format::column::Column;
 pub use format::file::InputFile;
 pub use format::limits::LARGEST_FILE;
-pub use format::row::{Column, Row};
+pub use format::panics::silence_caught_panics;
+pub use format::place::Place;
+pub use format::row::Row;
 pub use format::toml_file::parse_toml;
 pub use origin::Origin;
 

@@ -7,26 +7,36 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::exam_options::LETTERS;
 use super::exams::checked_key;
+use super::format::column::Column;
+use super::format::file::InputFile;
+use super::format::mismatch;
+use super::format::place::Place;
 use super::keyed::keyed_case;
-use super::{Column, InputFile};
 use crate::domain::case::Case;
 use crate::domain::key::{Key, Options};
-use crate::domain::notice::{Context, Result};
+use crate::domain::notice::{Context, Result, kinds};
 
 const PARAGRAPHS: Column = Column(&["paragraphs"]);
 const CONTENT: Column = Column(&["content"]);
 
+/// CMRC's test set fills its answers with this.
+const PLACEHOLDER_ANSWER: &str = "FAKE_ANSWER";
+const ASKED_BLANK: &str = "【＿＿＿＿】";
+const OTHER_BLANK: &str = "（略）";
+
 static BLANK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"#idiom\d+#").expect("the pattern is valid"));
 
 #[derive(Deserialize)]
-struct Paragraph {
+struct CmrcParagraph {
     context: String,
-    qas: Vec<Query>,
+    #[serde(rename = "qas")]
+    questions: Vec<CmrcQuestion>,
 }
 
 #[derive(Deserialize)]
-struct Query {
+struct CmrcQuestion {
     id: Value,
     question: String,
     #[serde(default)]
@@ -34,43 +44,33 @@ struct Query {
 }
 
 #[derive(Deserialize)]
-struct Cloze {
-    content: Vec<String>,
-    candidates: Vec<String>,
+struct ChidRow {
+    #[serde(rename = "content")]
+    passages: Vec<String>,
+    #[serde(rename = "candidates")]
+    idioms: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Choice {
+struct C3Question {
     id: Option<Value>,
     question: String,
-    choice: Vec<String>,
+    #[serde(rename = "choice")]
+    choices: Vec<String>,
     answer: Option<String>,
-}
-
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned())
 }
 
 /// Offsets are not read: some in the data are wrong, and the scorer goes by the text.
 pub fn read_cmrc(file: &InputFile) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     file.for_each_row(&[&PARAGRAPHS], |row| {
-        let paragraphs: Vec<Paragraph> =
-            serde_json::from_value(row.json(&PARAGRAPHS)?.ok_or_else(|| row.lacks(&PARAGRAPHS))?)?;
-        for Paragraph { context, qas } in paragraphs {
-            for Query { id, question, answers } in qas {
-                // The test set fills its answers with a placeholder.
-                let accepted: Vec<String> = answers
-                    .iter()
-                    .map(|answer| text_of(&answer["text"]))
-                    .filter(|text| !text.starts_with("FAKE_ANSWER"))
-                    .collect();
-                let key =
-                    Key { gold: (!accepted.is_empty()).then(|| Value::from(accepted).to_string()), ..Key::default() };
-                cases.push(Case {
-                    description: context.clone(),
-                    ..keyed_case(text_of(&id), question.trim().to_owned(), key)
-                });
+        let read_list = || row.required_json(&PARAGRAPHS);
+        let paragraphs: Vec<CmrcParagraph> = mismatch::from_json(read_list()?, read_list)?;
+        for CmrcParagraph { context, questions } in paragraphs {
+            for CmrcQuestion { id, question, answers } in questions {
+                let key = Key { gold: cmrc_gold(&answers), ..Key::default() };
+                let case = keyed_case(text_of(&id), question.trim().to_owned(), key);
+                cases.push(Case { description: context.clone(), ..case });
             }
         }
         Ok(())
@@ -78,59 +78,106 @@ pub fn read_cmrc(file: &InputFile) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-/// Each blank is a case. `keys` maps it to its idiom's position.
-pub fn read_chid(file: &InputFile, keys: Option<&InputFile>) -> Result<Vec<Case>> {
-    let read_keys = |keys: &InputFile| {
-        serde_json::from_str(&keys.text()?).with_context(|| format!("{} must map each blank to a number", keys.name))
+/// The accepted answers, as a JSON list.
+fn cmrc_gold(answers: &[Value]) -> Option<String> {
+    let texts = answers.iter().map(|answer| text_of(&answer["text"]));
+    let accepted: Vec<String> = texts.filter(|text| !text.starts_with(PLACEHOLDER_ANSWER)).collect();
+    if accepted.is_empty() { None } else { Some(Value::from(accepted).to_string()) }
+}
+
+/// Each blank is a case. `key_file` maps it to its idiom's position.
+pub fn read_chid(file: &InputFile, key_file: Option<&InputFile>) -> Result<Vec<Case>> {
+    let positions: IndexMap<String, u8> = match key_file {
+        Some(key_file) => serde_json::from_str(&key_file.text()?)
+            .with_context(|| PassageRefusal::NotChidKeys { file: key_file.name.clone() })?,
+        None => IndexMap::new(),
     };
-    let keys: IndexMap<String, u8> = keys.map(read_keys).transpose()?.unwrap_or_default();
     let mut cases = Vec::new();
     file.for_each_row(&[&CONTENT], |row| {
-        let Cloze { content, candidates } = serde_json::from_value(row.to_json()?)?;
-        let options: Options = ('A'..='Z').zip(candidates.iter().map(String::as_str)).collect();
-        for (passage, blank) in
-            content.iter().flat_map(|passage| BLANK.find_iter(passage).map(move |blank| (passage, blank.as_str())))
-        {
-            let letter =
-                keys.get(blank).map(|&at| ('A'..='Z').nth(at.into()).map_or_else(|| at.to_string(), String::from));
-            let question = BLANK.replace_all(&passage.replace(blank, "【＿＿＿＿】"), "（略）").into_owned();
-            cases.push(keyed_case(blank.to_owned(), question, choice_key(letter, options.clone())));
+        let ChidRow { passages, idioms } = mismatch::from_json(row.to_json()?, || row.to_json())?;
+        let options = lettered(&idioms);
+        for passage in &passages {
+            for blank in BLANK.find_iter(passage).map(|found| found.as_str()) {
+                let letter = positions.get(blank).map(|&position| letter_at(position));
+                let question = BLANK.replace_all(&passage.replace(blank, ASKED_BLANK), OTHER_BLANK).into_owned();
+                cases.push(keyed_case(blank.to_owned(), question, single_choice_key(letter, options.clone())));
+            }
         }
         Ok(())
     })?;
     Ok(cases)
 }
 
-/// No file of rows starts with a list inside a list.
-pub fn is_c3(file: &InputFile) -> bool {
-    file.text().is_ok_and(|text| text.chars().filter(|c| !c.is_whitespace()).take(2).eq(['[', '[']))
+/// A position beyond the alphabet stays a number, and is reported as a flawed key.
+fn letter_at(position: u8) -> String {
+    let mut letters = LETTERS;
+    letters.nth(position.into()).map_or_else(|| position.to_string(), String::from)
 }
 
-/// Questions without ids are numbered on from `first`.
-pub fn read_c3(file: &InputFile, first: usize) -> Result<Vec<Case>> {
-    let shape = || format!("{} must be a list of [passage lines, questions, id]", file.name);
-    let documents: Vec<Vec<Value>> = serde_json::from_str(&file.text()?).with_context(shape)?;
+/// No file of rows starts with a list inside a list.
+pub fn is_c3(file: &InputFile) -> bool {
+    let Ok(text) = file.text() else { return false };
+    text.trim_start().strip_prefix('[').is_some_and(|inside| inside.trim_start().starts_with('['))
+}
+
+/// Questions without ids are numbered on from `first_id`.
+pub fn read_c3(file: &InputFile, first_id: usize) -> Result<Vec<Case>> {
+    let not_c3 = || PassageRefusal::NotC3 { file: file.name.clone() };
+    let documents: Vec<Vec<Value>> = serde_json::from_str(&file.text()?).with_context(not_c3)?;
     let mut cases = Vec::new();
-    for (document, number) in documents.into_iter().zip(1..) {
-        let parts = serde_json::from_value(document.into_iter().take(2).collect());
-        let (lines, questions): (Vec<String>, Vec<Choice>) =
-            parts.with_context(|| format!("row {number}")).with_context(shape)?;
-        for Choice { id, question, choice, answer } in questions {
-            let options: Options = ('A'..='Z').zip(choice.iter().map(String::as_str)).collect();
-            let letter = answer.map(|answer| {
-                options.iter().find(|option| option.1 == answer.trim()).map_or(answer.clone(), |option| option.0.into())
-            });
-            let id = id.as_ref().map_or_else(|| (first + cases.len()).to_string(), text_of);
-            cases.push(Case {
-                description: lines.join("\n"),
-                ..keyed_case(id, question, choice_key(letter.filter(|it| !it.is_empty()), options))
-            });
+    for (document, row) in documents.into_iter().zip(1..) {
+        let without_id: Value = document.into_iter().take(2).collect();
+        let (lines, questions): (Vec<String>, Vec<C3Question>) =
+            serde_json::from_value(without_id).context(Place::Row { row }).with_context(not_c3)?;
+        for C3Question { id, question, choices, answer } in questions {
+            let options = lettered(&choices);
+            let letter = answer.and_then(|answer| c3_letter(answer, &options));
+            let id = match id {
+                Some(id) => text_of(&id),
+                None => (first_id + cases.len()).to_string(),
+            };
+            let case = keyed_case(id, question, single_choice_key(letter, options));
+            cases.push(Case { description: lines.join("\n"), ..case });
         }
     }
     Ok(cases)
 }
 
-fn choice_key(letter: Option<String>, options: Options) -> Key {
-    let (gold, flaw) = checked_key(letter, &options, Some(false));
-    Key { gold, flaw, options, multiple: Some(false), ..Key::default() }
+/// C3 gives the text of the right option. An answer that is no option's text stays as it is.
+fn c3_letter(answer: String, options: &Options) -> Option<String> {
+    match options.iter().find(|(_, text)| *text == answer.trim()) {
+        Some((letter, _)) => Some(letter.to_string()),
+        None if answer.is_empty() => None,
+        None => Some(answer),
+    }
+}
+
+fn lettered(texts: &[String]) -> Options {
+    LETTERS.zip(texts.iter().map(String::as_str)).collect()
+}
+
+fn single_choice_key(letter: Option<String>, options: Options) -> Key {
+    let multiple = Some(false);
+    let (gold, flaw) = checked_key(letter, &options, multiple);
+    Key { gold, flaw, options, multiple, ..Key::default() }
+}
+
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.trim().to_owned(),
+        other => other.to_string(),
+    }
+}
+
+kinds! {
+    enum PassageRefusal {
+        NotChidKeys { file: String } => {
+            en: "{file} must map each blank to a number",
+            zh: "{file} 必须为每个空格给出一个数字",
+        }
+        NotC3 { file: String } => {
+            en: "{file} must be a list of [passage lines, questions, id]",
+            zh: "{file} 必须是由 [文章各行, 问题, 编号] 组成的列表",
+        }
+    }
 }

@@ -3,13 +3,15 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::cases::{MODEL, TURN};
-use super::spellings::Spellings;
-use super::{Column, InputFile, Row};
+use super::columns::{MODEL, TURN};
+use super::format::column::Column;
+use super::format::field::Field;
+use super::format::file::InputFile;
+use super::format::row::Row;
+use super::spellings::{NameBearer, Spellings};
 use crate::analysis::agreement::{AnswerKey, AnswerText, Ratings};
-use crate::domain::notice::{Refusal, Result, anyhow, ensure};
+use crate::domain::notice::{CaseText, Result, bail, kinds};
 use crate::text::characters::half_width;
-use crate::text::excerpt::excerpt;
 
 const CASE: Column = Column(&["case", "case_id", "病例", "病例编号", "病例号", "病例id", "id", "item", "编号", "题号"]);
 const RATER: Column = Column(&[
@@ -36,6 +38,7 @@ const SCORE: Column = Column(&["score", "rating", "分数", "得分", "评分", 
 const SCORES: Column = Column(&["scores"]);
 const ANSWER: Column = Column(&["answer", "model_answer", "回答", "模型回答"]);
 const REFERENCE: Column = Column(&["reference", "参考答案"]);
+/// Columns that are known to hold no scores.
 const OTHER: Column = Column(&[
     "comment",
     "comments",
@@ -72,111 +75,177 @@ const KNOWN: [&Column; 12] =
 
 const NOT_RATED: [&str; 12] = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "—", "/", "无", "未评"];
 const LARGEST_SCORE: f64 = 1e6;
+/// A number outweighs this many cells of other text when it is decided whether a column holds scores.
+const WEIGHT_OF_A_NUMBER: i64 = 2;
+const LONGEST_QUOTE: usize = 30;
+
+/// A row's cell for one dimension.
+struct ScoreCell {
+    dimension: String,
+    text: Option<String>,
+}
+
+enum CellMeaning {
+    Score(f64),
+    NotRated,
+    OtherText,
+}
 
 /// Adds a file's ratings. Without a `rater` column they are one rater's, named after the file. `is_dimension` picks
-/// out columns that must hold scores; any other column counts if most of its cells are numbers.
+/// out columns that must hold scores; any other column counts if more than a third of its filled cells are numbers.
 pub fn read(file: &InputFile, ratings: &mut Ratings, is_dimension: &dyn Fn(&str) -> bool) -> Result<()> {
-    let is_free = |key: &str| !KNOWN.iter().any(|column| column.goes_by(key));
-    let mut lead_of_numbers: IndexMap<String, i64> = IndexMap::new();
+    let mut score_columns = Vec::new();
+    for (name, lead) in lead_of_numbers(file)? {
+        if lead > 0 || is_dimension(&name) {
+            score_columns.push(name);
+        } else {
+            ratings.unused_columns.push(name);
+        }
+    }
+
+    let mut raters = Spellings::of(NameBearer::Rater);
+    let mut models = Spellings::of(NameBearer::Model);
     file.for_each_row(&KNOWN, |row| {
-        let is_wide = !row.has(&DIMENSION);
-        for field in row.fields.iter().filter(|field| is_wide && is_free(&field.key)) {
-            let lead = match field.text().map(|text| text.map(|text| score(&text))) {
-                Ok(Some(Ok(Some(_)))) => 2,
-                Ok(None | Some(Ok(None))) => 0,
-                _ => -1,
+        let cells = score_cells(row, &score_columns)?;
+        let rater = if row.has(&RATER) { row.required_id(&RATER)? } else { file.stem().into() };
+        let rater = raters.checked(&rater)?;
+        let answer = ratings.answer(answer_key(row, &mut models)?, answer_text(row)?);
+        ratings.rows.push(row.place.in_file(&file.name));
+        for ScoreCell { dimension, text } in cells {
+            let Some(text) = text else {
+                ratings.blank_cells += 1;
+                continue;
             };
-            match lead_of_numbers.get_mut(&*field.name) {
-                Some(sum) => *sum += lead,
-                None => _ = lead_of_numbers.insert(field.name.to_string(), lead),
+            match meaning_of(&text) {
+                CellMeaning::Score(score) => ratings.add(answer, rater, &dimension, score),
+                CellMeaning::NotRated => ratings.blank_cells += 1,
+                CellMeaning::OtherText => {
+                    bail!(RatingFileRefusal::NotAScore { dimension, text: CaseText::new(&text, LONGEST_QUOTE) })
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Says for each unknown column of the wide rows by how much its numbers outweigh its other text.
+fn lead_of_numbers(file: &InputFile) -> Result<IndexMap<String, i64>> {
+    let mut leads: IndexMap<String, i64> = IndexMap::new();
+    file.for_each_row(&KNOWN, |row| {
+        if row.has(&DIMENSION) {
+            return Ok(());
+        }
+        for field in &row.fields {
+            if KNOWN.iter().any(|column| column.goes_by(&field.key)) {
+                continue;
+            }
+            let lead = lead_of_cell(field);
+            if let Some(sum) = leads.get_mut(&*field.name) {
+                *sum += lead;
+            } else {
+                leads.insert(field.name.to_string(), lead);
             }
         }
         Ok(())
     })?;
-    let (columns, unused): (Vec<_>, Vec<_>) =
-        lead_of_numbers.into_iter().partition(|(name, lead)| *lead > 0 || is_dimension(name));
-    ratings.unused_columns.extend(unused.into_iter().map(|(name, _)| name));
-
-    let (mut raters, mut models) = (Spellings::of("rater"), Spellings::of("model"));
-    file.for_each_row(&KNOWN, |row| {
-        let cells = cells(row, |name| columns.iter().any(|(column, _)| column == name))?;
-        let rater =
-            if row.has(&RATER) { row.id(&RATER)?.ok_or_else(|| row.lacks(&RATER))? } else { file.stem().into() };
-        let (rater, key) = (raters.checked(&rater)?, key(row, &mut models)?);
-        let reference = row.text(&REFERENCE)?.map(String::from);
-        let answer =
-            ratings.answer(key, row.text(&ANSWER)?.map(|answer| AnswerText { answer: answer.into(), reference }));
-        ratings.rows.push(format!("{}: {}", file.name, row.place));
-        for (dimension, text) in cells {
-            let not_a_number = |()| {
-                anyhow!(
-                    "{dimension} is `{}`; write a number, or leave it blank",
-                    excerpt(text.as_deref().unwrap_or_default(), 30)
-                )
-            };
-            match text.as_deref().map_or(Ok(None), score).map_err(not_a_number)? {
-                Some(score) => ratings.add(answer, rater, &dimension, score),
-                None => ratings.blank_cells += 1,
-            }
-        }
-        Ok(())
-    })
+    Ok(leads)
 }
 
-fn key(row: &Row, models: &mut Spellings) -> Result<AnswerKey> {
-    let repeat = row.id(&REPEAT)?.map(|repeat| repeat.parse()).transpose();
-    Ok(AnswerKey {
-        case: row.id(&CASE)?.ok_or_else(|| row.lacks(&CASE))?.into(),
-        turn: row.ordinal(&TURN)?,
-        model: row.text(&MODEL)?.map(|model| models.checked(&model).map(String::from)).transpose()?,
-        point: row.ordinal(&POINT)?.unwrap_or(0),
-        repeat: repeat.map_err(|_| anyhow!("`repeat` must be a whole number, counted from 0"))?.unwrap_or(0),
-    })
+fn lead_of_cell(field: &Field) -> i64 {
+    let meaning = match field.text() {
+        Ok(Some(text)) => meaning_of(&text),
+        Ok(None) => CellMeaning::NotRated,
+        Err(_) => CellMeaning::OtherText,
+    };
+    match meaning {
+        CellMeaning::Score(_) => WEIGHT_OF_A_NUMBER,
+        CellMeaning::NotRated => 0,
+        CellMeaning::OtherText => -1,
+    }
 }
 
-/// Each dimension of the row, with its cell's text.
-fn cells(row: &Row, is_a_score_column: impl Fn(&str) -> bool) -> Result<Vec<(String, Option<String>)>> {
-    let single = || Ok::<_, Refusal>(row.text(&SCORE)?.map(String::from));
+fn answer_key(row: &Row, models: &mut Spellings) -> Result<AnswerKey> {
+    let repeat = row.id(&REPEAT)?;
+    let case = row.required_id(&CASE)?.into_owned();
+    let turn = row.ordinal(&TURN)?;
+    let model = match row.text(&MODEL)? {
+        Some(model) => Some(models.checked(&model)?.to_owned()),
+        None => None,
+    };
+    let point = row.ordinal(&POINT)?.unwrap_or(0);
+    let Ok(repeat) = repeat.map_or(Ok(0), |repeat| repeat.parse()) else {
+        bail!(RatingFileRefusal::RepeatNotANumber);
+    };
+    Ok(AnswerKey { case, turn, model, repeat, point })
+}
+
+fn answer_text(row: &Row) -> Result<Option<AnswerText>> {
+    let reference = row.text(&REFERENCE)?.map(String::from);
+    Ok(row.text(&ANSWER)?.map(|answer| AnswerText { answer: answer.into_owned(), reference }))
+}
+
+fn score_cells(row: &Row, score_columns: &[String]) -> Result<Vec<ScoreCell>> {
     if row.has(&DIMENSION) {
-        ensure!(row.has(&SCORE), row.lacks(&SCORE));
-        return Ok(vec![(row.required(&DIMENSION)?.into(), single()?)]);
+        if !row.has(&SCORE) {
+            return Err(row.lacks(&SCORE));
+        }
+        let dimension = row.required(&DIMENSION)?.into_owned();
+        return Ok(vec![ScoreCell { dimension, text: row.text(&SCORE)?.map(String::from) }]);
     }
     let mut cells = Vec::new();
-    for field in row.fields.iter().filter(|field| is_a_score_column(&field.name)) {
-        cells.push((field.name.to_string(), field.text()?.map(String::from)));
+    for field in &row.fields {
+        if score_columns.iter().any(|name| *name == field.name) {
+            cells.push(ScoreCell { dimension: field.name.to_string(), text: field.text()?.map(String::from) });
+        }
     }
     if let Some(Value::Object(scores)) = row.json(&SCORES)? {
-        cells.extend(
-            scores
-                .into_iter()
-                .map(|(name, score)| (name, Some(score.as_str().map_or_else(|| score.to_string(), str::to_owned)))),
-        );
+        for (dimension, score) in scores {
+            let text = match score {
+                Value::String(text) => text,
+                other => other.to_string(),
+            };
+            cells.push(ScoreCell { dimension, text: Some(text) });
+        }
     }
     if cells.is_empty() && row.has(&SCORE) {
-        cells.push((SCORE.name().to_owned(), single()?));
+        cells.push(ScoreCell { dimension: SCORE.name().to_owned(), text: row.text(&SCORE)?.map(String::from) });
     }
     Ok(cells)
 }
 
-/// `None` for a cell that says that there is no rating.
-fn score(text: &str) -> Result<Option<f64>, ()> {
-    let parsed = text.parse::<f64>().ok().filter(|score| score.is_finite());
-    let number = match parsed {
-        Some(score) => score,
-        None if NOT_RATED.contains(&text.to_lowercase().as_str()) => return Ok(None),
-        // No scale reaches the thousands, so a comma is a decimal one.
-        None => {
-            let plain: String = text
-                .chars()
-                .map(half_width)
-                .map(|c| match c {
-                    ',' | '。' => '.',
-                    '−' => '-',
-                    c => c,
-                })
-                .collect();
-            plain.trim_start_matches('\'').trim_end_matches('分').trim().parse().map_err(drop)?
-        }
+fn meaning_of(text: &str) -> CellMeaning {
+    let number = match text.parse::<f64>() {
+        Ok(number) if number.is_finite() => Some(number),
+        _ if NOT_RATED.contains(&text.to_lowercase().as_str()) => return CellMeaning::NotRated,
+        _ => typed_number(text),
     };
-    if number.abs() <= LARGEST_SCORE { Ok(Some(number)) } else { Err(()) }
+    match number {
+        Some(score) if score.abs() <= LARGEST_SCORE => CellMeaning::Score(score),
+        _ => CellMeaning::OtherText,
+    }
+}
+
+/// Reads a number as people type it, such as `４,5` or `'4分`.
+fn typed_number(text: &str) -> Option<f64> {
+    let plain_character = |character| match half_width(character) {
+        // No scale reaches the thousands, so a comma is a decimal one.
+        ',' | '。' => '.',
+        '−' => '-',
+        other => other,
+    };
+    let plain: String = text.chars().map(plain_character).collect();
+    plain.trim_start_matches('\'').trim_end_matches('分').trim().parse().ok()
+}
+
+kinds! {
+    enum RatingFileRefusal {
+        NotAScore { dimension: String, text: CaseText } => {
+            en: "{dimension} is `{text}`; write a number, or leave it blank",
+            zh: "{dimension} 的值是 `{text}`；请填写数字，或留空",
+        }
+        RepeatNotANumber => {
+            en: "`repeat` must be a whole number, counted from 0",
+            zh: "`repeat` 必须是从 0 开始的整数",
+        }
+    }
 }

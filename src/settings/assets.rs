@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use crate::domain::notice::{Context, Result, anyhow, bail};
 use crate::domain::rubric::Rubric;
 use crate::domain::task::Task;
-use crate::input::dataset_folder::names_under;
+use crate::input::file_names::names_under;
 use crate::input::{InputFile, parse_toml};
 use crate::text::names::suggest;
 

@@ -5,11 +5,14 @@ use std::borrow::Cow;
 use crate::domain::notice::Result;
 use crate::domain::task::{Layout, Parser, Task};
 use crate::grading::answer::structure_in;
-use crate::input::cases::{ID, MODEL, TURN};
-use crate::input::exams::{EXPLANATION, KIND, OPTIONS, QUESTION};
-use crate::input::format::row::{Cell, Field, plain_id};
-use crate::input::keyed::{self, TASK};
-use crate::input::{Column, Row};
+use crate::input::columns::{ID, MODEL, TASK, TURN};
+use crate::input::exam_options::OPTIONS;
+use crate::input::exams::{EXPLANATION, QUESTION, QUESTION_TYPE};
+use crate::input::format::column::Column;
+use crate::input::format::field::{Cell, Field};
+use crate::input::format::plain_id::plain_id;
+use crate::input::format::row::Row;
+use crate::input::question_text;
 use crate::text::names::loose;
 
 /// The later a name, the likelier it is the reference when it stands beside another.
@@ -44,29 +47,60 @@ pub const ANSWER: Column = Column(&[
 const OF_THE_DATA: Column =
     Column(&["input", "answer_choices", "task_type", "text", "target", "label_desc", "label_des", "keywords"]);
 
-/// `gold` is a keyed task's gold field, which a submission fills in; it is graded only if nothing else could be.
-pub fn graded<'a, 'b>(row: &'b Row<'a>, gold: Option<&str>, with_target: bool) -> Result<Option<&'b Field<'a>>> {
-    // As in predicted_label and entities_pred.
-    let predicts_the_gold = |field: &&Field| {
-        let prefixed = ["pred_", "predict_", "predicted_"].iter().find_map(|word| field.key.strip_prefix(word));
-        let name = prefixed.or(field.key.strip_suffix("_pred"));
-        name.is_some_and(|name| ["label", "answer"].contains(&name) || Some(name) == gold)
-    };
-    if let Some(field) = row.fields.iter().find(predicts_the_gold) {
-        return Ok(Some(field));
-    }
-    Ok(match row.field(&ANSWER)? {
-        Some(field) if field.key != "target" || with_target => Some(field),
-        // In CLUEWSC, `target` is part of the question.
-        _ => row.named("answer").or(row.named("答案")).or_else(|| row.named(gold?)),
-    })
+const PREDICTION_PREFIXES: [&str; 3] = ["pred_", "predict_", "predicted_"];
+
+/// What a column named `target` holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TargetColumn {
+    /// PromptCBLUE's submissions fill it in.
+    MayBeTheAnswer,
+    /// In CLUEWSC it is part of the question.
+    IsNotTheAnswer,
 }
 
+impl TargetColumn {
+    pub fn of(task: &Task) -> Self {
+        if task.layout == Layout::Promptcblue { Self::MayBeTheAnswer } else { Self::IsNotTheAnswer }
+    }
+}
+
+pub struct CellContent<'a> {
+    pub text: Cow<'a, str>,
+    /// The text is in the benchmark's own form, and not a reply to be read.
+    pub is_prediction: bool,
+}
+
+/// `gold` is a keyed task's gold field, which a submission fills in; it is graded only if nothing else could be.
+pub fn graded_field<'a, 'b>(
+    row: &'b Row<'a>,
+    gold: Option<&str>,
+    target: TargetColumn,
+) -> Result<Option<&'b Field<'a>>> {
+    if let Some(field) = row.fields.iter().find(|field| predicts_the_gold(&field.key, gold)) {
+        return Ok(Some(field));
+    }
+    if let Some(field) = row.field(&ANSWER)?
+        && (field.key != "target" || target == TargetColumn::MayBeTheAnswer)
+    {
+        return Ok(Some(field));
+    }
+    Ok(row.named("answer").or(row.named("答案")).or_else(|| row.named(gold?)))
+}
+
+/// Such names are `predicted_label` and `entities_pred`.
+fn predicts_the_gold(key: &str, gold: Option<&str>) -> bool {
+    let after_prefix = PREDICTION_PREFIXES.iter().find_map(|prefix| key.strip_prefix(prefix));
+    let Some(predicted) = after_prefix.or(key.strip_suffix("_pred")) else { return false };
+    matches!(predicted, "label" | "answer") || Some(predicted) == gold
+}
+
+/// The columns that are not graded and are no part of a question.
 pub fn other_columns(row: &Row, graded: &Field, task: &Task) -> Vec<String> {
-    let columns = [&ID, &MODEL, &TURN, &TASK, &QUESTION, &OPTIONS, &EXPLANATION, &KIND, &OF_THE_DATA];
+    let columns = [&ID, &MODEL, &TURN, &TASK, &QUESTION, &OPTIONS, &EXPLANATION, &QUESTION_TYPE, &OF_THE_DATA];
     let is_known = |key: &str| {
+        let is_an_option_letter = key.len() == 1;
         key == graded.key
-            || key.len() == 1
+            || is_an_option_letter
             || columns.iter().any(|column| column.goes_by(key))
             || task.fields.keys().chain(&task.slices).any(|name| loose(name) == key)
     };
@@ -74,37 +108,48 @@ pub fn other_columns(row: &Row, graded: &Field, task: &Task) -> Vec<String> {
 }
 
 /// The question, where the row repeats it whole.
-pub fn question(row: &Row, task: &Task) -> Option<Box<str>> {
+pub fn repeated_question(row: &Row, task: &Task) -> Option<Box<str>> {
     match task.layout {
-        Layout::Rows | Layout::Wsc | Layout::Promptcblue => keyed::question(row, task).ok().map(Box::from),
+        Layout::Rows | Layout::Wsc | Layout::Promptcblue => question_text::of_row(row, task).ok().map(Box::from),
         _ => row.text(&QUESTION).ok()?.map(Box::from),
     }
 }
 
-/// The text, and whether it is a prediction in the benchmark's own form, not a reply to be read.
-pub fn content<'a>(field: &Field<'a>, task: &Task, is_gold_field: bool) -> Result<(Cow<'a, str>, bool)> {
-    let Some(parser) = task.parser() else { return Ok((field.text()?.unwrap_or_default(), false)) };
-    if field.is_nested() || is_gold_field {
+/// `gold` is the name of the task's gold field, in loose form.
+pub fn content<'a>(field: &Field<'a>, task: &Task, gold: &str) -> Result<CellContent<'a>> {
+    let Some(parser) = task.parser() else {
+        return Ok(CellContent { text: field.text()?.unwrap_or_default(), is_prediction: false });
+    };
+    let is_the_gold_field = field.key == gold && !ANSWER.goes_by(gold);
+    if field.is_nested() || is_the_gold_field {
         let text = field.text_or_json()?.unwrap_or_default();
-        return Ok((if matches!(parser, Parser::Label | Parser::Choice) { plain_id(text) } else { text }, true));
+        let text = if matches!(parser, Parser::Label | Parser::Choice) { plain_id(text) } else { text };
+        return Ok(CellContent { text, is_prediction: true });
     }
     let text = field.untrimmed()?.unwrap_or_default();
+    let is_promptcblue = task.layout == Layout::Promptcblue;
     let is_prediction = match parser {
-        Parser::Choice => {
-            field.key == "model_answer" && text.chars().all(|c| c.is_ascii_alphabetic() || ",、".contains(c))
-        }
-        // A class's number or code, which should be reported if the task has no such class.
-        Parser::Label if task.layout != Layout::Promptcblue => {
-            let is_a_code = |extra: fn(char) -> bool| text.chars().all(|c| c.is_ascii_digit() || extra(c));
-            let is_named_so = field.key.contains("pred") || text.starts_with("LABEL_");
-            text.ends_with(|c: char| c.is_ascii_alphanumeric())
-                && (is_a_code(|c| c == '.') || (is_named_so && is_a_code(|c| c.is_ascii_alphabetic() || c == '_')))
-        }
-        Parser::Label | Parser::Text | Parser::Excerpt => false,
+        Parser::Choice => field.key == "model_answer" && is_a_list_of_letters(&text),
+        Parser::Label => !is_promptcblue && is_a_class_code(&text, &field.key),
+        Parser::Text | Parser::Excerpt => false,
         // PromptCBLUE's scorer reads any text of a JSON file as a reply.
-        _ => {
-            (task.layout != Layout::Promptcblue || matches!(field.cell, Cell::Text(_))) && structure_in(&text).is_some()
-        }
+        _ if is_promptcblue && matches!(field.cell, Cell::Json(_)) => false,
+        _ => structure_in(&text).is_some(),
     };
-    Ok((text, is_prediction))
+    Ok(CellContent { text, is_prediction })
+}
+
+fn is_a_list_of_letters(text: &str) -> bool {
+    text.chars().all(|character| character.is_ascii_alphabetic() || matches!(character, ',' | '、'))
+}
+
+/// A class's number or code is a prediction, so that it is reported if the task has no such class.
+fn is_a_class_code(text: &str, column: &str) -> bool {
+    if !text.ends_with(|last: char| last.is_ascii_alphanumeric()) {
+        return false;
+    }
+    let is_a_number = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let is_one_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_called_a_prediction = column.contains("pred") || text.starts_with("LABEL_");
+    is_a_number || (is_one_word && is_called_a_prediction)
 }

@@ -1,89 +1,132 @@
 //! Signs that a file which joins cleanly is still not saying what its score will be taken for.
 
-use super::sheet::{AnswerFile, Entry};
+use super::file::{AnswerEntry, AnswerFile};
+use super::warnings::AnswerFileWarning;
 use crate::domain::case::Case;
+use crate::domain::notice::{Listed, Notice};
 use crate::domain::task::{Layout, Parser, Task};
 use crate::grading::answer::{self, Instance, Reading};
-use crate::text::names::first_few;
 
-/// Enough rows to see how offsets are counted.
+/// This many rows are enough to see how offsets are counted.
 const SAMPLE: usize = 200;
+const MOST_COLUMNS_LISTED: usize = 6;
+const MOST_PLACES_LISTED: usize = 3;
 
-/// `found` has the position of each entry's case.
-pub fn about(sheet: &AnswerFile, found: &[Option<usize>], tasks: &[Task], cases: &[Case]) -> Vec<String> {
-    let joined = || {
-        sheet.entries.iter().zip(found).filter_map(|(entry, at)| {
-            let case = &cases[(*at)?];
-            Some((entry, Reading::new(&tasks[case.task], case, case.key.as_ref()?)))
-        })
-    };
-    let has = |wanted: fn(&Task) -> bool| tasks.iter().any(wanted);
-    let faults = [
-        key_as_answers(sheet, joined()),
-        has(|task| task.parser() == Some(Parser::Spans)).then(|| exclusive_ends(joined())).flatten(),
-        has(|task| matches!(task.layout, Layout::C3 | Layout::Chid)).then(|| positions_beyond(joined())).flatten(),
-    ];
-    faults.into_iter().flatten().map(|fault| format!("{}: {fault}", sheet.name)).collect()
+/// An entry, with the key that it is marked against.
+#[derive(Clone, Copy)]
+struct KeyedEntry<'a> {
+    entry: &'a AnswerEntry,
+    reading: Reading<'a>,
 }
 
-fn key_as_answers<'a>(sheet: &AnswerFile, joined: impl Iterator<Item = (&'a Entry, Reading<'a>)>) -> Option<String> {
-    let column = sheet.column.as_ref().filter(|_| !sheet.other_columns.is_empty())?;
-    let mut keyed = joined.filter(|(_, reading)| reading.key.gold.is_some() && reading.key.flaw.is_none()).peekable();
-    let is_the_key = |(entry, reading): (&Entry, Reading)| {
-        reading.key.gold.as_deref().map(str::trim) == Some(entry.text.trim())
-            || answer::gold(reading) == Some(answer::from_prediction(reading, &entry.text))
-    };
-    (keyed.peek().is_some() && keyed.all(is_the_key)).then(|| {
-        format!(
-            "the graded column `{column}` equals the key on every row, so it may be the gold itself; if the \
-             predictions are in another column ({}), rename that to `prediction`",
-            first_few(&sheet.other_columns, 6)
-        )
-    })
+/// `case_positions` has the position of each entry's case.
+pub fn warnings(file: &AnswerFile, case_positions: &[Option<usize>], tasks: &[Task], cases: &[Case]) -> Vec<Notice> {
+    let entries = file.entries.iter().zip(case_positions).filter_map(|(entry, &position)| {
+        let case = &cases[position?];
+        Some(KeyedEntry { entry, reading: Reading::new(&tasks[case.task], case, case.key.as_ref()?) })
+    });
+    let mut warnings = Vec::new();
+    warnings.extend(key_as_answers(file, entries.clone()));
+    if tasks.iter().any(gives_spans) {
+        warnings.extend(exclusive_ends(file, entries.clone()));
+    }
+    if tasks.iter().any(|task| matches!(task.layout, Layout::C3 | Layout::Chid)) {
+        warnings.extend(past_the_last_option(file, entries));
+    }
+    warnings.into_iter().map(Notice::from).collect()
 }
 
-fn exclusive_ends<'a>(joined: impl Iterator<Item = (&'a Entry, Reading<'a>)>) -> Option<String> {
-    let (mut exact, mut one_past) = (0, 0);
-    for (entry, reading) in joined.filter(|(entry, it)| entry.is_prediction && it.parser == Parser::Spans).take(SAMPLE)
-    {
-        let gold = answer::gold(reading).unwrap_or_default();
-        let has = |span| gold.as_instances().iter().any(|instance| instance.span == Some(span));
-        for (start, end) in answer::from_prediction(reading, &entry.text).as_instances().iter().filter_map(|it| it.span)
-        {
-            exact += usize::from(has((start, end)));
-            one_past += usize::from(has((start, end.wrapping_sub(1))));
+fn gives_spans(task: &Task) -> bool {
+    task.parser() == Some(Parser::Spans)
+}
+
+fn key_as_answers<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntry<'a>>) -> Option<AnswerFileWarning> {
+    let column = file.graded_column.as_ref()?;
+    if file.other_columns.is_empty() {
+        return None;
+    }
+    let mut has_a_usable_key = false;
+    for KeyedEntry { entry, reading } in entries {
+        let Some(gold) = &reading.key.gold else { continue };
+        if reading.key.flaw.is_some() {
+            continue;
+        }
+        has_a_usable_key = true;
+        let is_the_key = gold.trim() == entry.text.trim()
+            || answer::gold(reading) == Some(answer::from_prediction(reading, &entry.text));
+        if !is_the_key {
+            return None;
         }
     }
-    (one_past > exact).then(|| {
-        "`end_idx` looks exclusive, while the data's is that of the entity's last character; subtract 1".to_owned()
-    })
+    if !has_a_usable_key {
+        return None;
+    }
+    let others = Listed::first(MOST_COLUMNS_LISTED, &file.other_columns);
+    Some(AnswerFileWarning::GradedColumnIsTheKey { file: file.name.clone(), column: column.clone(), others })
 }
 
-fn positions_beyond<'a>(joined: impl Iterator<Item = (&'a Entry, Reading<'a>)>) -> Option<String> {
-    let is_beyond = |(entry, reading): &(&Entry, Reading)| {
+fn exclusive_ends<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntry<'a>>) -> Option<AnswerFileWarning> {
+    let mut exact = 0;
+    let mut one_past = 0;
+    let predicted_spans = entries.filter(|keyed| keyed.entry.is_prediction && keyed.reading.parser == Parser::Spans);
+    for KeyedEntry { entry, reading } in predicted_spans.take(SAMPLE) {
+        let gold = answer::gold(reading).unwrap_or_default();
+        let is_in_gold = |span| gold.as_instances().iter().any(|instance| instance.span == Some(span));
+        let predicted = answer::from_prediction(reading, &entry.text);
+        for (start, end) in predicted.as_instances().iter().filter_map(|instance| instance.span) {
+            if is_in_gold((start, end)) {
+                exact += 1;
+            }
+            if is_in_gold((start, end.wrapping_sub(1))) {
+                one_past += 1;
+            }
+        }
+    }
+    if one_past > exact { Some(AnswerFileWarning::ExclusiveEnds { file: file.name.clone() }) } else { None }
+}
+
+fn past_the_last_option<'a>(
+    file: &AnswerFile,
+    entries: impl Iterator<Item = KeyedEntry<'a>>,
+) -> Option<AnswerFileWarning> {
+    let mut places = Vec::new();
+    for KeyedEntry { entry, reading } in entries {
         let options = reading.key.options.iter().count();
-        entry.is_prediction && options > 0 && entry.text.parse::<usize>().is_ok_and(|position| position >= options)
-    };
-    let places: Vec<String> = joined.filter(is_beyond).map(|(entry, _)| entry.place.to_string()).collect();
-    (!places.is_empty()).then(|| {
-        format!("{} rows point past the last option ({}); options count from 0", places.len(), first_few(&places, 3))
+        if entry.is_prediction && options > 0 && entry.text.parse::<usize>().is_ok_and(|chosen| chosen >= options) {
+            places.push(entry.place.clone());
+        }
+    }
+    if places.is_empty() {
+        return None;
+    }
+    Some(AnswerFileWarning::PastTheLastOption {
+        file: file.name.clone(),
+        count: places.len(),
+        places: Listed::first(MOST_PLACES_LISTED, places),
     })
 }
 
-/// The same fault in the data, where it would make every span that is mapped from a reply wrong.
-pub fn exclusive_gold(tasks: &[Task], cases: &[Case]) -> Option<String> {
-    let position = tasks.iter().position(|task| task.parser() == Some(Parser::Spans))?;
+/// Looks for exclusive ends in the data, where they would make every span that is mapped from a reply wrong.
+pub fn exclusive_gold(tasks: &[Task], cases: &[Case]) -> Option<Notice> {
+    let position = tasks.iter().position(gives_spans)?;
     let task = &tasks[position];
-    let gold = |case: &Case| answer::gold(Reading::new(task, case, case.key.as_ref()?));
-    let golds: Vec<_> = cases.iter().filter(|case| case.task == position).take(SAMPLE).filter_map(gold).collect();
-    let is_exclusive =
-        |it: &&Instance| it.span.is_some_and(|(start, end)| end > start && end - start == it.parts[0].chars().count());
-    let spans = || golds.iter().flat_map(|gold| gold.as_instances());
-    (2 * spans().filter(is_exclusive).count() > spans().count()).then(|| {
-        format!(
-            "`end_idx` looks exclusive in the data of {}, while spans read from replies end at the entity's last \
-             character and would all be wrong; subtract 1 in the data, unless you grade predictions that count alike",
-            task.name
-        )
-    })
+    let mut spans = 0;
+    let mut exclusive_spans = 0;
+    for case in cases.iter().filter(|case| case.task == position).take(SAMPLE) {
+        let Some(key) = &case.key else { continue };
+        let Some(gold) = answer::gold(Reading::new(task, case, key)) else { continue };
+        spans += gold.as_instances().len();
+        exclusive_spans += gold.as_instances().iter().filter(|instance| ends_exclusively(instance)).count();
+    }
+    if 2 * exclusive_spans > spans {
+        Some(AnswerFileWarning::ExclusiveEndsInTheData { task: task.name.clone() }.into())
+    } else {
+        None
+    }
+}
+
+fn ends_exclusively(instance: &Instance) -> bool {
+    let Some((start, end)) = instance.span else { return false };
+    let entity = &instance.parts[0];
+    end > start && end - start == entity.chars().count()
 }

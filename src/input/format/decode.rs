@@ -81,18 +81,3 @@ fn strictly<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, 
         )
     })
 }
-
-/// Without the Markdown fence that comes along when a file is copied from a chat. Lines keep their numbers.
-pub fn unfenced(text: &str) -> &str {
-    let inside = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("```"));
-    let inside = inside.map(|inside| inside.trim_start_matches(|c: char| c.is_ascii_alphanumeric()));
-    inside.filter(|inside| inside.starts_with(['\r', '\n']) && inside.ends_with(['\r', '\n'])).unwrap_or(text)
-}
-
-/// A text must hash and cache the same whichever system saved it.
-pub fn plain_line_ends(text: &str) -> Cow<'_, str> {
-    match text.contains('\r') {
-        true => text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into(),
-        false => text.into(),
-    }
-}

@@ -6,11 +6,13 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::limits::LARGEST_FILE;
-use super::row::{Column, Row};
-use super::{decode, json, parquet, table, workbook};
+use super::column::{Column, KnownColumns};
+use super::limits::{GIBIBYTE, LARGEST_FILE};
+use super::plain_text::{plain_line_ends, unfenced};
+use super::row::{Row, VisitRow};
+use super::{decode, delimited, json, parquet, workbook};
 use crate::domain::manifest::Source;
-use crate::domain::notice::{Context, Result, ensure};
+use crate::domain::notice::{Common, Context, Result, Verbatim, ensure, kinds};
 use crate::text::digest;
 
 /// A file's bytes, and the name to use for it in messages.
@@ -22,14 +24,15 @@ pub struct InputFile {
 impl InputFile {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        ensure!(!path.is_dir(), "{name} is a folder; name a file in it");
-        let file = File::open(path).with_context(|| format!("cannot open {name}; check the path"))?;
+        ensure!(!path.is_dir(), FileRefusal::IsAFolder { file: name });
+        let file = File::open(path).with_context(|| FileRefusal::CannotOpen { file: name.clone() })?;
+        let too_large = || FileRefusal::TooLarge { file: name.clone(), gibibytes: LARGEST_FILE / GIBIBYTE };
         let size = file.metadata().map_or(0, |metadata| metadata.len());
-        let too_large = || format!("{name} is larger than {} GiB, the most that is read; split it", LARGEST_FILE >> 30);
         ensure!(size <= LARGEST_FILE, too_large());
         let mut bytes = Vec::with_capacity(size as usize);
         // A pipe or a device has no size to check beforehand.
-        file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+        let mut limited = file.take(LARGEST_FILE + 1);
+        limited.read_to_end(&mut bytes).with_context(|| Common::CannotRead { path: path.to_owned() })?;
         ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large());
         Ok(Self::from_bytes(name, bytes))
     }
@@ -49,9 +52,15 @@ impl InputFile {
         Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    /// The name as the context of a refusal.
+    pub fn as_context(&self) -> Verbatim {
+        Verbatim(self.name.clone())
+    }
+
     /// The text, with plain line ends.
     pub fn text(&self) -> Result<String> {
-        Ok(decode::plain_line_ends(&decode::text(&self.bytes).with_context(|| self.name.clone())?).into_owned())
+        let text = decode::text(&self.bytes).with_context(|| self.as_context())?;
+        Ok(plain_line_ends(&text).into_owned())
     }
 
     /// Visits every row. The content decides the format, not the extension; `known` helps to find a table's header.
@@ -59,37 +68,57 @@ impl InputFile {
         self.for_each_row_with(known, &[], visit)
     }
 
-    /// `further` are the loose names of columns that a task file chooses.
+    /// `task_columns` are the loose names of further columns, which a task file chooses.
     pub fn for_each_row_with(
         &self,
         known: &[&Column],
-        further: &[String],
+        task_columns: &[String],
         mut visit: impl FnMut(&Row) -> Result<()>,
     ) -> Result<()> {
-        let further: Vec<&str> = further.iter().map(String::as_str).collect();
-        let known: Vec<&[&str]> = known.iter().map(|column| column.0).chain(further.chunks(1)).collect();
-        let known = known.as_slice();
-        let mut count = 0;
-        let mut visit = |row: &Row| {
-            count += 1;
-            visit(row).with_context(|| row.place.to_string())
+        let task_columns: Vec<&str> = task_columns.iter().map(String::as_str).collect();
+        let mut columns: Vec<&[&str]> = known.iter().map(|column| column.names()).collect();
+        columns.extend(task_columns.iter().map(std::slice::from_ref));
+
+        let mut has_rows = false;
+        let mut visit_in_place = |row: &Row| {
+            has_rows = true;
+            visit(row).with_context(|| row.place.clone())
         };
-        let mut read = || {
-            if workbook::is_one(&self.bytes) {
-                return workbook::read(&self.bytes, known, &mut visit);
-            }
-            if parquet::is_one(&self.bytes) {
-                return parquet::read(&self.bytes, &mut visit);
-            }
-            let text = decode::text(&self.bytes)?;
-            let text = decode::unfenced(&text);
-            match json::is_json(text) {
-                true => json::read(text, known, &mut visit),
-                false => table::read_delimited(text, known, &mut visit),
-            }
-        };
-        read().with_context(|| self.name.clone())?;
-        ensure!(count > 0, "{} has no rows", self.name);
+        self.read_rows(&columns, &mut visit_in_place).with_context(|| self.as_context())?;
+        ensure!(has_rows, FileRefusal::NoRows { file: self.name.clone() });
         Ok(())
+    }
+
+    fn read_rows(&self, known: KnownColumns, visit: VisitRow) -> Result<()> {
+        if workbook::is_workbook(&self.bytes) {
+            return workbook::read(&self.bytes, known, visit);
+        }
+        if parquet::is_parquet(&self.bytes) {
+            return parquet::read(&self.bytes, visit);
+        }
+        let text = decode::text(&self.bytes)?;
+        let text = unfenced(&text);
+        if json::is_json(text) { json::read(text, known, visit) } else { delimited::read(text, known, visit) }
+    }
+}
+
+kinds! {
+    enum FileRefusal {
+        IsAFolder { file: String } => {
+            en: "{file} is a folder; name a file in it",
+            zh: "{file} 是文件夹；请指定其中的一个文件",
+        }
+        CannotOpen { file: String } => {
+            en: "cannot open {file}; check the path",
+            zh: "无法打开 {file}；请检查路径",
+        }
+        TooLarge { file: String, gibibytes: u64 } => {
+            en: "{file} is larger than {gibibytes} GiB, the most that is read; split it",
+            zh: "{file} 超过了可读取的上限 {gibibytes} GiB；请拆分",
+        }
+        NoRows { file: String } => {
+            en: "{file} has no rows",
+            zh: "{file} 没有数据行",
+        }
     }
 }

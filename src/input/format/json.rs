@@ -1,42 +1,47 @@
 //! Rows from JSON: an array, one object per line, or an object that wraps the array.
 
-use std::borrow::Cow;
-use std::fmt;
+use super::column::KnownColumns;
+use super::field::{Field, ObjectFields};
+use super::place::Place;
+use super::plain_text::count_line_ends;
+use super::row::{Row, VisitRow};
+use crate::domain::notice::{Refusal, Result, Verbatim, kinds};
 
-use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::row::{Cell, Field, Known, Place, Row};
-use crate::domain::notice::{Result, anyhow, bail};
+/// Files that are joined end to end keep their byte-order marks, and DOS's mark for the end of a file.
+const BETWEEN_ROWS: [char; 6] = [' ', '\n', '\r', '\t', '\u{feff}', '\u{1a}'];
 
 pub fn is_json(text: &str) -> bool {
     let mut text = text.trim_start();
     while is_a_comment(text) {
-        text = text.split_once('\n').unwrap_or_default().1.trim_start();
+        let (_comment, rest) = text.split_once('\n').unwrap_or_default();
+        text = rest.trim_start();
     }
-    // A table's title may begin with a bracket too.
-    text.starts_with('{')
-        || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[', ']', '"']))
+    match text.strip_prefix('[') {
+        // A table's title may begin with a bracket too.
+        Some(inside) => inside.trim_start().starts_with(['{', '[', ']', '"']),
+        None => text.starts_with('{'),
+    }
 }
 
 fn is_a_comment(text: &str) -> bool {
     text.starts_with('#') || text.starts_with("//")
 }
 
-pub fn read(text: &str, known: Known, visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
-    let mut cursor = Cursor { text, at: 0, line: 1 };
+pub fn read(text: &str, known: KnownColumns, visit: VisitRow) -> Result<()> {
+    let mut cursor = JsonCursor { text, offset: 0, line: 1 };
     while let Some(next) = cursor.next_byte() {
         if next == b'[' {
-            cursor.array(visit)?;
+            cursor.read_list(visit)?;
             continue;
         }
-        let (start, line) = (cursor.at, cursor.line);
-        let row = Row { place: Place::Line(line), fields: cursor.object()? };
-        match wrapped_rows(&row, known) {
-            Some(rows) => {
-                let at = rows.as_ptr() as usize - text.as_ptr() as usize;
-                Cursor { text, at, line: line + line_ends(&text[start..at]) }.array(visit)?;
+        let mut at_row = cursor.clone();
+        let row = Row { place: Place::Line { line: cursor.line }, fields: cursor.read_object()? };
+        match wrapped_list(&row, known) {
+            Some(list) => {
+                // The list is a slice of the text, so the two addresses give its offset.
+                let list_offset = list.as_ptr().addr() - text.as_ptr().addr();
+                at_row.advance(list_offset - at_row.offset);
+                at_row.read_list(visit)?;
             }
             None => visit(&row)?,
         }
@@ -44,114 +49,145 @@ pub fn read(text: &str, known: Known, visit: &mut dyn FnMut(&Row) -> Result<()>)
     Ok(())
 }
 
-/// The list in an object such as `{"version": 1, "data": [{…}]}`.
-fn wrapped_rows<'a>(row: &Row<'a>, known: Known) -> Option<&'a str> {
-    if row.fields.iter().any(|field| known.iter().any(|names| names.contains(&&*field.key))) {
+/// The only list of objects in an object that is no row itself, such as `{"version": 1, "data": [{…}]}`.
+fn wrapped_list<'a>(row: &Row<'a>, known: KnownColumns) -> Option<&'a str> {
+    let is_known = |field: &Field| known.iter().any(|names| names.contains(&&*field.key));
+    if row.fields.iter().any(is_known) {
         return None;
     }
-    let mut lists = row.fields.iter().filter_map(|field| match field.cell {
-        Cell::Json(raw) => raw.get().strip_prefix('[')?.trim_start().starts_with('{').then(|| raw.get()),
-        Cell::Text(_) => None,
-    });
-    lists.next().filter(|_| lists.next().is_none())
+    let mut lists = row.fields.iter().map(Field::raw).filter(|json| is_a_list_of_objects(json));
+    let first = lists.next()?;
+    if lists.next().is_none() { Some(first) } else { None }
+}
+
+fn is_a_list_of_objects(json: &str) -> bool {
+    json.strip_prefix('[').is_some_and(|inside| inside.trim_start().starts_with('{'))
 }
 
 /// Steps from row to row, so that a large file is never held in parsed form.
-struct Cursor<'a> {
+#[derive(Clone)]
+struct JsonCursor<'a> {
     text: &'a str,
-    at: usize,
+    offset: usize,
     line: usize,
 }
 
-impl<'a> Cursor<'a> {
-    fn advance(&mut self, bytes: usize) {
-        self.line += line_ends(&self.text[self.at..self.at + bytes]);
-        self.at += bytes;
+impl<'a> JsonCursor<'a> {
+    fn rest(&self) -> &'a str {
+        &self.text[self.offset..]
     }
 
+    fn advance(&mut self, bytes: usize) {
+        self.line += count_line_ends(&self.rest().as_bytes()[..bytes]);
+        self.offset += bytes;
+    }
+
+    /// Moves to the next byte that means something, and gives it.
     fn next_byte(&mut self) -> Option<u8> {
-        let rest = &self.text[self.at..];
-        // Files joined end to end keep their byte-order marks.
-        let trimmed = rest.trim_start_matches([' ', '\n', '\r', '\t', '\u{feff}', '\u{1a}']);
+        let rest = self.rest();
+        let trimmed = rest.trim_start_matches(BETWEEN_ROWS);
         self.advance(rest.len() - trimmed.len());
         trimmed.bytes().next()
     }
 
-    fn array(&mut self, visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
-        self.advance(1);
+    fn read_list(&mut self, visit: VisitRow) -> Result<()> {
+        self.advance("[".len());
         for number in 1.. {
             match self.next_byte() {
                 Some(b']') => break,
-                Some(_) => visit(&Row { place: Place::Item { number, line: self.line }, fields: self.object()? })?,
-                None => bail!("line {}: the list never closes, so the file may be cut short", self.line),
+                Some(_) => {
+                    let place = Place::ListEntry { number, line: self.line };
+                    visit(&Row { place, fields: self.read_object()? })?;
+                }
+                None => return Err(self.refuse(JsonRefusal::ListNeverCloses)),
             }
             match self.next_byte() {
-                Some(b',') => self.advance(1),
+                Some(b',') => self.advance(",".len()),
                 Some(b']') | None => {}
-                Some(_) => bail!("line {}: a comma is missing after row {number}", self.line),
+                Some(_) => return Err(self.refuse(JsonRefusal::CommaMissing { row: number })),
             }
         }
-        self.advance(1);
+        self.advance("]".len());
         Ok(())
     }
 
-    fn object(&mut self) -> Result<Vec<Field<'a>>> {
-        let mut objects = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter::<Fields>();
+    fn read_object(&mut self) -> Result<Vec<Field<'a>>> {
+        let mut objects = serde_json::Deserializer::from_str(self.rest()).into_iter::<ObjectFields>();
         match objects.next() {
-            Some(Ok(Fields(fields))) => {
+            Some(Ok(ObjectFields(fields))) => {
                 self.advance(objects.byte_offset());
                 Ok(fields)
             }
-            Some(Err(error)) => {
-                let message = error.to_string();
-                let cause = message.split(" at line ").next().unwrap_or_default();
-                let found = self.line + error.line().saturating_sub(1);
-                let near = if found == self.line { String::new() } else { format!(", noticed at line {found}") };
-                let rest = &self.text[self.at..];
-                let line = rest.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-                let fault = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
-                let fix = match fault {
-                    _ if is_a_comment(fault) => "JSON has no comments, so remove it",
-                    _ if fault.starts_with("NaN") || fault.starts_with("Infinity") => "write null for NaN or Infinity",
-                    _ => "mend or remove it",
-                };
-                Err(anyhow!("line {}: this row is not valid JSON ({cause}{near}); {fix}", self.line))
-            }
+            Some(Err(error)) => Err(self.refuse(self.explain(&error))),
             None => Ok(Vec::new()),
         }
     }
-}
 
-pub fn members(object: &str) -> Option<Vec<Field<'_>>> {
-    serde_json::from_str(object).ok().map(|Fields(fields)| fields)
-}
-
-fn line_ends(text: &str) -> usize {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count()
-}
-
-struct Fields<'a>(Vec<Field<'a>>);
-
-#[derive(Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'de> Deserialize<'de> for Fields<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Fields(Vec::with_capacity(8)))
-    }
-}
-
-impl<'de> Visitor<'de> for Fields<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object with named fields")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Name(name), value)) = map.next_entry::<Name, &RawValue>()? {
-            self.0.push(Field::new(name, Cell::Json(value)));
+    /// The error counts its lines and columns from the cursor.
+    fn explain(&self, error: &serde_json::Error) -> JsonRefusal {
+        let lines_down = error.line().saturating_sub(1);
+        let faulty_line = self.rest().split('\n').nth(lines_down).unwrap_or_default();
+        let from_fault = faulty_line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+        let fix = if is_a_comment(from_fault) {
+            JsonFix::RemoveComment
+        } else if from_fault.starts_with("NaN") || from_fault.starts_with("Infinity") {
+            JsonFix::WriteNull
+        } else {
+            JsonFix::Mend
+        };
+        let cause = without_position(error);
+        if lines_down == 0 {
+            JsonRefusal::InvalidRow { cause, fix }
+        } else {
+            JsonRefusal::InvalidRowFurtherDown { cause, line: self.line + lines_down, fix }
         }
-        Ok(self)
+    }
+
+    fn refuse(&self, cause: JsonRefusal) -> Refusal {
+        Refusal::new(cause).context(Place::Line { line: self.line })
+    }
+}
+
+/// serde_json ends its words with a position, which would mislead because it is not counted from the top of the file.
+fn without_position(error: &serde_json::Error) -> Verbatim {
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    Verbatim(error.to_string().trim_end_matches(&position).to_owned())
+}
+
+kinds! {
+    enum JsonRefusal {
+        ListNeverCloses => {
+            en: "the list never closes, so the file may be cut short",
+            zh: "列表没有闭合，文件可能不完整",
+        }
+        CommaMissing { row: usize } => {
+            en: "a comma is missing after row {row}",
+            zh: "第 {row} 条记录之后缺少逗号",
+        }
+        InvalidRow { cause: Verbatim, fix: JsonFix } => {
+            en: "this row is not valid JSON ({cause}); {fix}",
+            zh: "这条记录不是有效的 JSON（{cause}）；{fix}",
+        }
+        InvalidRowFurtherDown { cause: Verbatim, line: usize, fix: JsonFix } => {
+            en: "this row is not valid JSON ({cause}, noticed at line {line}); {fix}",
+            zh: "这条记录不是有效的 JSON（{cause}，在第 {line} 行发现）；{fix}",
+        }
+    }
+}
+
+kinds! {
+    enum JsonFix {
+        RemoveComment => {
+            en: "JSON has no comments, so remove it",
+            zh: "JSON 不允许注释，请删除",
+        }
+        WriteNull => {
+            en: "write null for NaN or Infinity",
+            zh: "请把 NaN 或 Infinity 写成 null",
+        }
+        Mend => {
+            en: "mend or remove it",
+            zh: "请修正或删除",
+        }
     }
 }

@@ -1,11 +1,21 @@
 //! From bytes to rows, whatever the kind of file.
 
-pub mod decode;
+pub mod column;
+mod decode;
+mod delimited;
+pub mod field;
 pub mod file;
-pub mod json;
+mod header;
+mod json;
 pub mod limits;
-pub mod parquet;
+pub mod mismatch;
+pub mod panics;
+mod parquet;
+pub mod place;
+pub mod plain_id;
+pub mod plain_text;
 pub mod row;
-pub mod table;
 pub mod toml_file;
+mod value_tree;
 pub mod workbook;
+mod worksheet;

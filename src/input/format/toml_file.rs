@@ -2,39 +2,98 @@
 
 use serde::de::DeserializeOwned;
 
-use super::decode::unfenced;
-use super::limits::LARGEST_TOML;
-use crate::domain::notice::{Result, anyhow, ensure};
-use crate::text::names::suggest;
+use super::limits::{LARGEST_TOML, MEBIBYTE};
+use super::mismatch::Mismatch;
+use super::place::Place;
+use super::plain_text::{line_at, unfenced};
+use super::value_tree::{ShapeFault, ValueTree, ValueType};
+use crate::domain::notice::{Notice, Refusal, Result, Suggestion, Verbatim, ensure, kinds};
+
+const NAMES_OF_A_SECRET: [&str; 3] = ["api_key", "key", "token"];
+const ODD_SPACES: [char; 2] = ['\u{a0}', '\u{3000}'];
+const CHINESE_SIGNS: [char; 3] = ['“', '”', '＝'];
 
 /// The message never quotes the line, which may hold a key.
 pub fn parse_toml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
-    ensure!(text.len() <= LARGEST_TOML, "{name} is larger than {} MiB; is it the right file?", LARGEST_TOML >> 20);
+    ensure!(
+        text.len() <= LARGEST_TOML,
+        TomlRefusal::TooLarge { file: name.to_owned(), mebibytes: LARGEST_TOML / MEBIBYTE }
+    );
     let text = unfenced(text);
     toml::from_str(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        let line = before.matches('\n').count() + 1;
-        let message = error.message().trim();
-        let mut quoted = message.split('`').skip(1).step_by(2);
-        let line_has = |chars: &[char]| text.lines().nth(line - 1).is_some_and(|line| line.contains(chars));
-        let expects_a_number = ["i32", "u32", "u64", "usize", "f64"].iter().any(|kind| message.ends_with(kind));
-        let cause = match (message.split('`').next(), quoted.next()) {
-            (Some("unknown field "), Some("api_key" | "key" | "token")) => {
-                "keys are not kept in files; put it in an environment variable and name that with `api_key_env`".into()
-            }
-            (Some("unknown field "), Some(key)) => format!("the key `{key}` is unknown; {}", suggest(key, quoted)),
-            (Some("unknown variant "), Some(word)) => format!("`{word}` is unknown; {}", suggest(word, quoted)),
-            _ if message.starts_with("invalid type: string") && expects_a_number => {
-                "a number is wanted here; write it without quotes".into()
-            }
-            _ if line_has(&['\u{a0}', '\u{3000}']) => {
-                format!("{message}; the line has a no-break or full-width space, so type its spaces again")
-            }
-            _ if line_has(&['“', '”', '＝']) => {
-                format!("{message}; TOML needs plain \" and =, not their Chinese forms")
-            }
-            _ => message.to_owned(),
+        let offset = error.span().map_or(0, |span| span.start.min(text.len()));
+        let line = line_at(text.as_bytes(), offset);
+        let line_text = text.lines().nth(line - 1).unwrap_or_default();
+        let library_words = error.message().trim().to_owned();
+        let cause = match toml::from_str::<ValueTree>(text) {
+            Ok(document) => explain_mismatch(Mismatch::find::<T>(document, library_words), line_text),
+            Err(_) => with_typing_hint(TomlRefusal::Syntax { cause: Verbatim(library_words) }.into(), line_text),
         };
-        anyhow!("{name}: line {line}: {cause}")
+        Refusal::new(cause).context(Place::Line { line }).context(Verbatim(name.to_owned()))
     })
+}
+
+fn explain_mismatch(mismatch: Mismatch, line_text: &str) -> Notice {
+    let refusal = match mismatch.fault.clone() {
+        ShapeFault::UnknownKey { key, .. } if NAMES_OF_A_SECRET.contains(&key.as_str()) => TomlRefusal::SecretInFile,
+        ShapeFault::UnknownKey { key, known } => {
+            TomlRefusal::UnknownKey { suggestion: Suggestion::new(&key, known.iter().copied()), key }
+        }
+        ShapeFault::UnknownWord { word, known } => {
+            TomlRefusal::UnknownWord { suggestion: Suggestion::new(&word, known.iter().copied()), word }
+        }
+        ShapeFault::WrongType { is_text: true, wanted: Some(ValueType::Integer | ValueType::Number) } => {
+            TomlRefusal::QuotedNumber
+        }
+        _ => return with_typing_hint(mismatch.into(), line_text),
+    };
+    refusal.into()
+}
+
+/// Points out characters of the line that look like TOML's own and are not.
+fn with_typing_hint(cause: Notice, line_text: &str) -> Notice {
+    if line_text.contains(ODD_SPACES) {
+        TomlRefusal::OddSpace { cause }.into()
+    } else if line_text.contains(CHINESE_SIGNS) {
+        TomlRefusal::ChineseSigns { cause }.into()
+    } else {
+        cause
+    }
+}
+
+kinds! {
+    enum TomlRefusal {
+        TooLarge { file: String, mebibytes: usize } => {
+            en: "{file} is larger than {mebibytes} MiB; is it the right file?",
+            zh: "{file} 超过 {mebibytes} MiB；是否选错了文件？",
+        }
+        Syntax { cause: Verbatim } => {
+            en: "{cause}",
+            zh: "TOML 语法有误（{cause}）",
+        }
+        SecretInFile => {
+            en: "keys are not kept in files; put it in an environment variable and name that with `api_key_env`",
+            zh: "密钥不能写在文件里；请把它放入环境变量，再用 `api_key_env` 指明变量名",
+        }
+        UnknownKey { key: String, suggestion: Suggestion } => {
+            en: "the key `{key}` is unknown; {suggestion}",
+            zh: "键 `{key}` 无法识别；{suggestion}",
+        }
+        UnknownWord { word: String, suggestion: Suggestion } => {
+            en: "`{word}` is unknown; {suggestion}",
+            zh: "`{word}` 无法识别；{suggestion}",
+        }
+        QuotedNumber => {
+            en: "a number is wanted here; write it without quotes",
+            zh: "这里需要数字；请不要加引号",
+        }
+        OddSpace { cause: Notice } => {
+            en: "{cause}; the line has a no-break or full-width space, so type its spaces again",
+            zh: "{cause}；该行含有不换行空格或全角空格，请重新输入其中的空格",
+        }
+        ChineseSigns { cause: Notice } => {
+            en: "{cause}; TOML needs plain \" and =, not their Chinese forms",
+            zh: "{cause}；TOML 需要半角的 \" 和 =，不能用中文的引号和等号",
+        }
+    }
 }

@@ -1,76 +1,50 @@
 //! Rows from Excel workbooks.
 
 use std::io::{self, Cursor, Read};
-use std::ops::Range;
 
-use calamine::{Data, Dimensions, Reader, Xlsx};
+use calamine::{Data, Reader, Xlsx, XlsxError};
 use zip::ZipArchive;
 
-use super::limits::{MOST_COLUMNS, Room, without_panic};
-use super::row::{Known, Place, Row};
-use super::table::{HEADER_WITHIN, Header, no_header};
-use crate::domain::notice::{Context, Result, ensure};
+use super::column::KnownColumns;
+use super::header::{TableHeader, no_header, too_wide};
+use super::limits::{MOST_COLUMNS, UnpackingRoom};
+use super::panics::without_panic;
+use super::place::{Place, WorksheetName};
+use super::row::VisitRow;
+use super::worksheet::Worksheet;
+use crate::domain::notice::{Context, Result, ensure, kinds};
 
-const OLD_OR_ENCRYPTED: [u8; 4] = [0xd0, 0xcf, 0x11, 0xe0];
-const DAMAGED: &str = "it is a damaged ZIP or XLSX file; save it again";
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+const OLD_OR_ENCRYPTED_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
+const DAMAGED: WorkbookRefusal = WorkbookRefusal::Damaged;
 
-struct Sheet {
-    name: String,
-    /// The rows that hold anything, and their numbers.
-    rows: Vec<Vec<String>>,
-    numbers: Vec<usize>,
-    merged: Vec<Dimensions>,
+pub fn is_workbook(bytes: &[u8]) -> bool {
+    bytes.starts_with(ZIP_MAGIC) || bytes.starts_with(OLD_OR_ENCRYPTED_MAGIC)
 }
 
-impl Sheet {
-    /// The positions of the rows below a merged cell's first that it covers.
-    fn under(&self, merged: &Dimensions) -> Range<usize> {
-        let after = |row: u32| self.numbers.partition_point(|&number| number <= row as usize + 1);
-        after(merged.start.0)..after(merged.end.0)
-    }
-
-    /// A merged cell holds for each of its rows. It is not spread sideways, which would make a row of a footnote.
-    fn fill_merged(&mut self, room: &mut Room) -> Result<()> {
-        for merged in self.merged.clone() {
-            let (top, column) = (self.numbers.binary_search(&(merged.start.0 as usize + 1)), merged.start.1 as usize);
-            let Some(text) = top.ok().and_then(|top| self.rows[top].get(column).cloned()) else { continue };
-            for position in self.under(&merged) {
-                put(&mut self.rows[position], column, text.clone(), room)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Where a header has two storeys, as with 评分 above the dimensions, the lower one names the columns.
-    fn header(&self, known: Known) -> Option<Header> {
-        let header = Header::find(&self.rows[..self.rows.len().min(HEADER_WITHIN)], known)?;
-        let from_header = |merged: &&Dimensions| merged.start.0 as usize + 1 == self.numbers[header.position];
-        let lowest = self.merged.iter().filter(from_header).filter_map(|merged| self.under(merged).next_back()).min();
-        let lower = lowest.map(|position| Header::at(position, &self.rows[position], known));
-        Some(lower.filter(|lower| lower.matches > 0 && 2 * lower.matches >= header.matches).unwrap_or(header))
-    }
-}
-
-pub fn is_one(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(&OLD_OR_ENCRYPTED)
-}
-
-/// Reads every sheet that has the best header, so that notes are passed over and no sheet of data is.
-pub fn read(bytes: &[u8], known: Known, visit: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
-    let sheets: Vec<_> = sheets(bytes)?.into_iter().map(|sheet| (sheet.header(known), sheet)).collect();
-    let Some(best) = sheets.iter().filter_map(|(header, _)| Some(header.as_ref()?.matches)).max() else {
-        let first = sheets.iter().find_map(|(_, sheet)| sheet.rows.first());
-        return Err(no_header(known, &first.map(|cells| cells.join(" ")).unwrap_or_default()));
+/// Reads every worksheet that has the best header, so that notes are passed over and no worksheet of data is.
+pub fn read(bytes: &[u8], known: KnownColumns, visit: VisitRow) -> Result<()> {
+    let worksheets = worksheets(bytes)?;
+    let headers: Vec<Option<TableHeader>> = worksheets.iter().map(|worksheet| worksheet.header(known)).collect();
+    let Some(most_matches) = headers.iter().flatten().map(|header| header.matches).max() else {
+        let first_row = worksheets.iter().find_map(|worksheet| worksheet.rows.first());
+        return Err(no_header(known, &first_row.map(|cells| cells.join(" ")).unwrap_or_default()));
     };
-    for (header, sheet) in &sheets {
-        let Some(header) = header.as_ref().filter(|header| 2 * header.matches > best) else { continue };
+    for (worksheet, header) in worksheets.iter().zip(&headers) {
+        let Some(header) = header else { continue };
+        let holds_notes = 2 * header.matches <= most_matches;
+        if holds_notes {
+            continue;
+        }
+        let first_position = header.position + 1;
+        let has_no_rows = first_position == worksheet.rows.len();
         ensure!(
-            header.matches == best || header.position + 1 == sheet.rows.len(),
-            "sheet {} has only some of the columns of another sheet; give them one header, or a file each",
-            sheet.name
+            header.matches == most_matches || has_no_rows,
+            WorkbookRefusal::LacksSomeColumns { worksheet: worksheet.name.clone() }
         );
-        for (cells, &number) in sheet.rows.iter().zip(&sheet.numbers).skip(header.position + 1) {
-            if let Some(row) = header.row(Place::SheetRow(&sheet.name, number), cells.iter().map(String::as_str))? {
+        for (cells, &number) in worksheet.rows.iter().zip(&worksheet.row_numbers).skip(first_position) {
+            let place = Place::WorksheetRow { worksheet: worksheet.name.clone(), row: number };
+            if let Some(row) = header.row(place, cells.iter().map(String::as_str))? {
                 visit(&row)?;
             }
         }
@@ -78,76 +52,100 @@ pub fn read(bytes: &[u8], known: Known, visit: &mut dyn FnMut(&Row) -> Result<()
     Ok(())
 }
 
-/// The first sheet's rows, for a list that has no header.
-pub fn all_rows(bytes: &[u8]) -> Result<Vec<Vec<String>>> {
-    Ok(sheets(bytes)?.into_iter().next().context("it has no sheet")?.rows)
+/// The first worksheet's rows, for a list that has no header.
+pub fn rows_without_header(bytes: &[u8]) -> Result<Vec<Vec<String>>> {
+    let first = worksheets(bytes)?.into_iter().next().context(WorkbookRefusal::NoWorksheet)?;
+    Ok(first.rows)
 }
 
-fn sheets(bytes: &[u8]) -> Result<Vec<Sheet>> {
-    ensure!(!bytes.starts_with(&OLD_OR_ENCRYPTED), "it is an old .xls file or has a password; save it as plain XLSX");
+fn worksheets(bytes: &[u8]) -> Result<Vec<Worksheet>> {
+    ensure!(!bytes.starts_with(OLD_OR_ENCRYPTED_MAGIC), WorkbookRefusal::OldOrEncrypted);
     without_panic(DAMAGED, || {
         check_expansion(bytes)?;
-        let mut workbook =
-            Xlsx::new(Cursor::new(bytes)).context("it is not a readable XLSX workbook; save it again")?;
+        let mut workbook = Xlsx::new(Cursor::new(bytes)).context(WorkbookRefusal::NotXlsx)?;
         // Cells share their texts, so they can hold far more than the unpacked archive does.
-        let mut room = Room::for_packed(bytes.len());
-        let names = workbook.sheet_names();
-        let read = |name: &String| read_sheet(&mut workbook, name, &mut room).with_context(|| format!("sheet {name}"));
-        names.iter().map(read).collect()
+        let mut room = UnpackingRoom::for_packed(bytes.len());
+        let mut worksheets = Vec::new();
+        for name in workbook.sheet_names() {
+            let place = Place::Worksheet { worksheet: WorksheetName::new(&name) };
+            worksheets.push(read_worksheet(&mut workbook, &name, &mut room).context(place)?);
+        }
+        Ok(worksheets)
     })
 }
 
-/// Cell by cell, because calamine's ranges are dense: one cell in the far corner would take gigabytes.
-fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, room: &mut Room) -> Result<Sheet> {
-    let mut sheet = Sheet { name: name.to_owned(), rows: Vec::new(), numbers: Vec::new(), merged: Vec::new() };
+/// Reads cell by cell, because calamine's ranges are dense: one cell in the far corner would take gigabytes.
+fn read_worksheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, room: &mut UnpackingRoom) -> Result<Worksheet> {
+    let mut worksheet = Worksheet::new(WorksheetName::new(name));
     let mut cells = match workbook.worksheet_cells_reader(name) {
-        Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(sheet),
+        Err(XlsxError::NotAWorksheet(_)) => return Ok(worksheet),
         cells => cells.context(DAMAGED)?,
     };
     while let Some(cell) = cells.next_cell().context(DAMAGED)? {
-        let (number, column) = (cell.get_position().0 as usize + 1, cell.get_position().1 as usize);
-        let text = match Data::from(cell.get_value().clone()) {
-            Data::Empty => continue,
-            // Its day number would pass for a score or an id.
-            Data::DateTime(date) => {
-                let (year, month, day, ..) = date.to_ymd_hms_milli();
-                format!("{year}-{month:02}-{day:02}")
-            }
-            value => value.to_string(),
-        };
-        ensure!(column < MOST_COLUMNS, "row {number} has a cell beyond column {MOST_COLUMNS}; delete it");
-        ensure!(sheet.numbers.last() <= Some(&number), DAMAGED);
-        if sheet.numbers.last() != Some(&number) {
-            sheet.numbers.push(number);
-            sheet.rows.push(Vec::new());
+        let Some(text) = text_of(Data::from(cell.get_value().clone())) else { continue };
+        let (row_index, column) = cell.get_position();
+        let row = row_index as usize + 1;
+        let column = column as usize;
+        if column >= MOST_COLUMNS {
+            return Err(too_wide(Place::Row { row }));
         }
-        if let Some(row) = sheet.rows.last_mut() {
-            put(row, column, text, room)?;
-        }
+        let is_in_order = worksheet.row_numbers.last().is_none_or(|&last| last <= row);
+        ensure!(is_in_order, DAMAGED);
+        worksheet.push_cell(row, column, text, room)?;
     }
     drop(cells);
-    sheet.merged = workbook.merge_cells_by_sheet_name(name).context(DAMAGED)?;
-    sheet.fill_merged(room)?;
-    Ok(sheet)
+    let merged_areas = workbook.merge_cells_by_sheet_name(name).context(DAMAGED)?;
+    worksheet.merge_cells(&merged_areas, room)?;
+    Ok(worksheet)
 }
 
-fn put(row: &mut Vec<String>, column: usize, text: String, room: &mut Room) -> Result<()> {
-    let added = column.saturating_sub(row.len()) + 1;
-    room.spend((text.len() + added * size_of::<String>()) as u64)?;
-    row.resize(row.len().max(column + 1), String::new());
-    row[column] = text;
-    Ok(())
+fn text_of(value: Data) -> Option<String> {
+    match value {
+        Data::Empty => None,
+        // A date's day number would pass for a score or an id.
+        Data::DateTime(date) => {
+            let (year, month, day, ..) = date.to_ymd_hms_milli();
+            Some(format!("{year}-{month:02}-{day:02}"))
+        }
+        value => Some(value.to_string()),
+    }
 }
 
 /// Unpacks into nothing, since the sizes that an archive declares can be false.
 fn check_expansion(bytes: &[u8]) -> Result<()> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?;
-    let mut room = Room::for_packed(bytes.len());
+    let mut room = UnpackingRoom::for_packed(bytes.len());
     for index in 0..archive.len() {
         let entry = archive.by_index(index).context(DAMAGED)?;
-        let size = entry.size();
-        room.spend(size)?;
-        ensure!(io::copy(&mut entry.take(size + 1), &mut io::sink()).context(DAMAGED)? == size, DAMAGED);
+        let declared_size = entry.size();
+        room.spend(declared_size)?;
+        let real_size = io::copy(&mut entry.take(declared_size + 1), &mut io::sink()).context(DAMAGED)?;
+        ensure!(real_size == declared_size, DAMAGED);
     }
     Ok(())
+}
+
+kinds! {
+    enum WorkbookRefusal {
+        Damaged => {
+            en: "it is a damaged ZIP or XLSX file; save it again",
+            zh: "这个 ZIP 或 XLSX 文件已损坏；请重新保存",
+        }
+        OldOrEncrypted => {
+            en: "it is an old .xls file or has a password; save it as plain XLSX",
+            zh: "它是旧版 .xls 文件，或设有密码；请另存为不加密的 XLSX",
+        }
+        NotXlsx => {
+            en: "it is not a readable XLSX workbook; save it again",
+            zh: "它不是可读取的 XLSX 工作簿；请重新保存",
+        }
+        NoWorksheet => {
+            en: "it has no sheet",
+            zh: "它没有工作表",
+        }
+        LacksSomeColumns { worksheet: WorksheetName } => {
+            en: "sheet {worksheet} has only some of the columns of another sheet; give them one header, or a file each",
+            zh: "工作表 {worksheet} 只有另一个工作表的部分列；请统一表头，或各存为一个文件",
+        }
+    }
 }

@@ -28,8 +28,8 @@ fn nesting_and_size_are_limited_where_they_are_parsed() {
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     assert!(rows(format!("{{\"question\": \"a\", \"unused\": {}}}", nested(100_000))).is_ok());
     let parse = |text: &str| {
-        let cell = format::row::Cell::Text(text);
-        format::row::Field::new("list".into(), cell).json().map(drop).map_err(|error| error.to_string())
+        let cell = format::field::Cell::Text(text);
+        format::field::Field::new("list".into(), cell).json().map(drop).map_err(|error| error.to_string())
     };
     assert_eq!(parse(&nested(127)), Ok(()));
     assert!(parse(&nested(128)).unwrap_err().contains("128 levels"));
@@ -56,7 +56,8 @@ fn an_archive_is_held_to_a_modest_size_whatever_it_declares() {
     for (bytes, message) in [(honest, "more than 200 times its size"), (lying, "damaged")] {
         let path = folder.path().join("data.zip");
         std::fs::write(&path, &bytes).unwrap();
-        let found = dataset_folder::DatasetFolder::open(&Origin::Path(path)).unwrap().unwrap().find(&task, "dev", false);
+        let found =
+            dataset_folder::DatasetFolder::open(&Origin::Path(path)).unwrap().unwrap().find(&task, "dev", false);
         assert!(found.is_err_and(|error| format!("{error:#}").contains(message)), "{message}");
         assert_refused(bytes, message);
     }

@@ -135,14 +135,14 @@ fn text_inside_a_cell_is_not_a_header() {
 #[test]
 fn rows_above_a_wider_header_do_not_pass_for_titles() {
     let file = InputFile::from_bytes("f", "id,question\n1,a\nid,question,model\n2,b,m\n");
-    let error = file.for_each_row(&[&ID, &QUESTION, &cases::MODEL], |_| Ok(())).unwrap_err();
+    let error = file.for_each_row(&[&ID, &QUESTION, &columns::MODEL], |_| Ok(())).unwrap_err();
     assert!(format!("{error:#}").contains("row 3 is a second header"), "{error:#}");
 }
 
 #[test]
 fn an_exponent_is_undone_only_where_no_digit_is_lost() {
     for (id, plain) in [("1.20E+01", "12"), ("1.23457E+17", "1.23457E+17"), ("1.25E+01", "1.25E+01"), ("1e3", "1e3")] {
-        assert_eq!(format::row::plain_id(id.into()), plain);
+        assert_eq!(format::plain_id::plain_id(id.into()), plain);
     }
 }
 

@@ -31,7 +31,7 @@ fn a_sheet_that_lacks_a_column_is_not_passed_over() {
     workbook.add_worksheet().write_row_matrix(0, 0, [["id", "question", "model"], ["1", "a", "m"]]).unwrap();
     workbook.add_worksheet().write_row_matrix(0, 0, [["id", "question"], ["2", "b"]]).unwrap();
     let file = InputFile::from_bytes("f", workbook.save_to_buffer().unwrap());
-    let error = file.for_each_row(&[&ID, &QUESTION, &cases::MODEL], |_| Ok(())).unwrap_err();
+    let error = file.for_each_row(&[&ID, &QUESTION, &columns::MODEL], |_| Ok(())).unwrap_err();
     assert!(format!("{error:#}").contains("sheet Sheet2 has only some of the columns"), "{error:#}");
 }
 

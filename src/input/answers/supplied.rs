@@ -1,0 +1,141 @@
+//! The answers of all files together, by candidate, case and turn.
+
+use indexmap::IndexSet;
+
+use super::file::{AnswerEntry, AnswerFile};
+use super::refusals::AnswerFileRefusal;
+use super::warnings::{AnswerFileWarning, IdAtPlace};
+use super::{matching, sanity_checks};
+use crate::domain::case::{Case, Transcript};
+use crate::domain::notice::{Context, Listed, Notice, Result, ensure};
+use crate::domain::task::Task;
+
+const MOST_ROWS_IN_A_REFUSAL: usize = 3;
+const MOST_ROWS_IN_A_WARNING: usize = 5;
+
+#[derive(Default)]
+pub struct SuppliedAnswers {
+    pub candidates: IndexSet<String>,
+    /// The transcripts so far, by candidate and then by case.
+    given: Vec<Vec<Option<Transcript>>>,
+    pub warnings: Vec<Notice>,
+}
+
+#[derive(PartialEq, Eq)]
+enum Addition {
+    New,
+    /// The same answer was there already.
+    Repeated,
+}
+
+impl SuppliedAnswers {
+    /// `task_positions` says where each task that the file was read for stands among the run's `tasks`, if the data
+    /// has it.
+    pub fn join(
+        &mut self,
+        mut file: AnswerFile,
+        tasks: &[Task],
+        cases: &[Case],
+        task_positions: &[Option<usize>],
+    ) -> Result<()> {
+        let case_positions = matching::case_positions(&file, tasks, cases, task_positions, &mut self.warnings)?;
+        self.warnings.extend(sanity_checks::warnings(&file, &case_positions, tasks, cases));
+        self.warnings.append(&mut file.warnings);
+        let candidates = self.add_candidates(file.models, cases.len());
+
+        let total = file.entries.len();
+        let mut unknown = Vec::new();
+        let mut repeated = Vec::new();
+        for (entry, position) in file.entries.into_iter().zip(case_positions) {
+            let place = entry.place.clone();
+            let Some(position) = position else {
+                unknown.push(IdAtPlace::Row { id: entry.id.unwrap_or_default(), place });
+                continue;
+            };
+            let case = &cases[position];
+            let candidate = candidates[entry.model];
+            let addition = self.add(candidate, position, case, entry).with_context(|| place.in_file(&file.name))?;
+            if addition == Addition::Repeated {
+                repeated.push(IdAtPlace::Row { id: case.id.clone(), place });
+            }
+        }
+        ensure!(
+            unknown.len() < total,
+            AnswerFileRefusal::NoIdInTheData {
+                file: file.name,
+                ids: Listed::first(MOST_ROWS_IN_A_REFUSAL, unknown),
+                first_id: cases[0].id.clone(),
+            }
+        );
+        if !unknown.is_empty() {
+            let count = unknown.len();
+            let rows = Listed::first(MOST_ROWS_IN_A_WARNING, unknown);
+            self.warnings.push(AnswerFileWarning::UnknownIds { file: file.name.clone(), count, rows }.into());
+        }
+        if !repeated.is_empty() {
+            let count = repeated.len();
+            let rows = Listed::first(MOST_ROWS_IN_A_WARNING, repeated);
+            self.warnings.push(AnswerFileWarning::RepeatedRows { file: file.name, count, rows }.into());
+        }
+        Ok(())
+    }
+
+    /// Gives the position of each model among the candidates.
+    fn add_candidates(&mut self, models: IndexSet<String>, case_count: usize) -> Vec<usize> {
+        let mut positions = Vec::with_capacity(models.len());
+        for model in models {
+            let (position, _) = self.candidates.insert_full(model);
+            positions.push(position);
+        }
+        self.given.resize_with(self.candidates.len(), || vec![None; case_count]);
+        positions
+    }
+
+    fn add(&mut self, candidate: usize, position: usize, case: &Case, entry: AnswerEntry) -> Result<Addition> {
+        let index = index_of_turn(case, entry.turn)?;
+        let transcript = self.given[candidate][position]
+            .get_or_insert_with(|| Transcript::unanswered(position, candidate, case.turns.len()));
+        transcript.is_prediction = entry.is_prediction;
+        let answer = &mut transcript.answers[index];
+        let Some(earlier) = answer else {
+            *answer = Some(entry.text);
+            return Ok(Addition::New);
+        };
+        ensure!(
+            *earlier == entry.text,
+            AnswerFileRefusal::TwoAnswers {
+                model: self.candidates[candidate].clone(),
+                id: case.id.clone(),
+                turn: case.turn_number(index),
+            }
+        );
+        Ok(Addition::Repeated)
+    }
+
+    /// Takes out a transcript for every case and candidate, so that an answer left out counts as missing.
+    pub fn transcripts(&mut self, cases: &[Case]) -> Vec<Transcript> {
+        let mut transcripts = Vec::with_capacity(cases.len() * self.given.len());
+        for (position, case) in cases.iter().enumerate() {
+            for (candidate, by_case) in self.given.iter_mut().enumerate() {
+                let unanswered = || Transcript::unanswered(position, candidate, case.turns.len());
+                transcripts.push(by_case[position].take().unwrap_or_else(unanswered));
+            }
+        }
+        transcripts
+    }
+}
+
+/// A row without a turn means the only one.
+fn index_of_turn(case: &Case, turn: Option<u32>) -> Result<usize> {
+    let turns = case.turns.len();
+    let Some(turn) = turn else {
+        ensure!(turns == 1, AnswerFileRefusal::TurnNeeded { id: case.id.clone(), turns });
+        return Ok(0);
+    };
+    let index = (0..turns).find(|&index| case.turn_number(index) == turn);
+    index.with_context(|| AnswerFileRefusal::NoSuchTurn {
+        id: case.id.clone(),
+        turn,
+        last: case.turn_number(turns - 1),
+    })
+}

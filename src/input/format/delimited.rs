@@ -1,0 +1,147 @@
+//! Rows from CSV and its like: finds the delimiter, and refuses what would lose data.
+
+use std::cmp::Reverse;
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::column::KnownColumns;
+use super::header::{HEADER_WITHIN, TableHeader, is_blank, no_header, too_wide};
+use super::limits::MOST_COLUMNS;
+use super::place::Place;
+use super::plain_text::{count_line_ends, line_at, plain_line_ends};
+use super::row::VisitRow;
+use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
+
+/// A later one wins a tie.
+const DELIMITERS: [u8; 4] = [b'|', b';', b'\t', b','];
+
+/// A delimiter, and the header that the text has if it is split by that.
+struct Dialect {
+    delimiter: u8,
+    header: TableHeader,
+    /// With the wrong delimiter, a line inside a quoted cell can look like a header.
+    is_outside_quotes: bool,
+}
+
+pub fn read(text: &str, known: KnownColumns, visit: VisitRow) -> Result<()> {
+    if is_blank(text) {
+        return Ok(());
+    }
+    let text = plain_line_ends(text);
+    let Some(Dialect { delimiter, header, .. }) = best_dialect(&text, known) else {
+        let first_line = text.trim_start().lines().next().unwrap_or_default();
+        return Err(no_header(known, first_line));
+    };
+    check_quotes(text.as_bytes(), delimiter)?;
+
+    let width = header.width();
+    // A spreadsheet counts a cell of several lines as one row, and an empty line as a row too.
+    let mut lines_inside_cells = 0;
+    for (position, record) in records(&text, delimiter).enumerate() {
+        let record = record.context(DelimitedRefusal::NotATable)?;
+        let place = Place::Row { row: first_line_of(&record, &text).saturating_sub(lines_inside_cells) };
+        lines_inside_cells += count_line_ends(record.as_slice().as_bytes());
+        let cells: Vec<&str> = record.iter().collect();
+        if cells.iter().skip(MOST_COLUMNS).any(|cell| !cell.is_empty()) {
+            return Err(too_wide(place));
+        }
+        if position <= header.position {
+            continue;
+        }
+        let Some(row) = header.row(place, cells.iter().copied())? else { continue };
+        ensure!(
+            cells.len() >= width && cells[width..].iter().all(|cell| is_blank(cell)),
+            DelimitedRefusal::WrongCellCount {
+                place: row.place,
+                cells: cells.len(),
+                width,
+                delimiter: delimiter.escape_ascii().to_string(),
+            }
+        );
+        visit(&row)?;
+    }
+    Ok(())
+}
+
+fn best_dialect(text: &str, known: KnownColumns) -> Option<Dialect> {
+    let dialects = DELIMITERS.into_iter().filter_map(|delimiter| dialect(text, delimiter, known));
+    let plausible = dialects.filter(|dialect| dialect.is_outside_quotes || dialect.header.matches > 1);
+    plausible.max_by_key(|Dialect { header, is_outside_quotes, .. }| {
+        (*is_outside_quotes, header.matches, Reverse(header.position), header.width())
+    })
+}
+
+fn dialect(text: &str, delimiter: u8, known: KnownColumns) -> Option<Dialect> {
+    let mut top_rows: Vec<Vec<String>> = Vec::new();
+    for record in records(text, delimiter).take(HEADER_WITHIN).flatten() {
+        top_rows.push(record.iter().take(MOST_COLUMNS).map(str::to_owned).collect());
+    }
+    let header = TableHeader::find(&top_rows, known)?;
+    let cells_above = top_rows[..header.position].iter().flatten();
+    let quotes_above: usize = cells_above.map(|cell| cell.matches('"').count()).sum();
+    Some(Dialect { delimiter, header, is_outside_quotes: quotes_above.is_multiple_of(2) })
+}
+
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter);
+    builder.from_reader(text.as_bytes()).into_records()
+}
+
+/// The csv crate places a record before the empty lines that lead up to it.
+fn first_line_of(record: &StringRecord, text: &str) -> usize {
+    let (offset, line) = record.position().map_or((0, 1), |start| (start.byte() as usize, start.line() as usize));
+    let from_start = text.as_bytes().get(offset..).unwrap_or_default();
+    let empty_lines = from_start.iter().take_while(|&&byte| byte == b'\n').count();
+    line + empty_lines
+}
+
+/// The csv crate lets an unclosed quote swallow the rows after it without a word.
+fn check_quotes(text: &[u8], delimiter: u8) -> Result<()> {
+    let mut quotes = memchr::memchr_iter(b'"', text);
+    while let Some(quote) = quotes.next() {
+        let opens_a_cell = quote == 0 || ends_a_cell(text[quote - 1], delimiter);
+        if opens_a_cell && !closes_the_cell(&mut quotes, text, delimiter) {
+            let place = Place::Line { line: line_at(text, quote) };
+            return Err(Refusal::new(DelimitedRefusal::UnclosedQuote).context(place));
+        }
+    }
+    Ok(())
+}
+
+/// Takes quotes up to the first that is not doubled, and says whether the cell ends there.
+fn closes_the_cell(quotes: &mut impl Iterator<Item = usize>, text: &[u8], delimiter: u8) -> bool {
+    while let Some(quote) = quotes.next() {
+        let after = &text[quote + 1..];
+        if after.starts_with(b"\"") {
+            quotes.next();
+            continue;
+        }
+        let after_spaces = after.iter().find(|&&byte| byte != b' ');
+        return after_spaces.is_none_or(|&byte| ends_a_cell(byte, delimiter));
+    }
+    false
+}
+
+fn ends_a_cell(byte: u8, delimiter: u8) -> bool {
+    byte == delimiter || byte == b'\n'
+}
+
+kinds! {
+    enum DelimitedRefusal {
+        NotATable => {
+            en: "it cannot be read as a table",
+            zh: "无法把它作为表格读取",
+        }
+        WrongCellCount { place: Place, cells: usize, width: usize, delimiter: String } => {
+            en: "{place} has {cells} cells but the header has {width}; put quotes around text that holds a \
+                 '{delimiter}' or a line break, and keep the separators of empty cells",
+            zh: "{place}有 {cells} 个单元格，而表头有 {width} 个；含有“{delimiter}”或换行的文本请加英文双引号，\
+                 空单元格的分隔符也要保留",
+        }
+        UnclosedQuote => {
+            en: "a cell opens with a quote that does not close it; close it, and double any quote inside",
+            zh: "有一个单元格以引号开头，却没有以引号结束；请补上引号，并把其中的每个引号写成两个",
+        }
+    }
+}

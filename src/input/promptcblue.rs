@@ -1,0 +1,82 @@
+//! PromptCBLUE's files, where the prompts of all its tasks stand together.
+
+use serde_json::json;
+use thin_vec::ThinVec;
+
+use super::columns::{ID, INPUT, TASK};
+use super::format::column::Column;
+use super::format::field::Field;
+use super::format::file::InputFile;
+use super::format::mismatch;
+use super::format::row::Row;
+use super::keyed::keyed_case;
+use super::row_ids::RowIds;
+use crate::domain::case::Case;
+use crate::domain::key::Key;
+use crate::domain::notice::{Context, Result, Suggestion, bail, kinds};
+use crate::domain::task::Task;
+
+const TARGET: Column = Column(&["target"]);
+const CHOICES: Column = Column(&["answer_choices"]);
+
+/// What becomes of a row whose task is not among those that are read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OtherTasks {
+    /// The whole suite is read, so the row is a mistake.
+    Refused,
+    Skipped,
+}
+
+/// Gives the cases of each task.
+pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks) -> Result<Vec<Vec<Case>>> {
+    let mut cases = vec![Vec::new(); tasks.len()];
+    let mut ids = RowIds::default();
+    file.for_each_row(&[&ID, &TASK, &INPUT, &TARGET, &CHOICES], |row| {
+        let id = ids.next(row)?;
+        let task_name = row.required(&TASK)?;
+        let Some(task) = tasks.iter().position(|task| task.goes_by(&task_name)) else {
+            if other_tasks == OtherTasks::Skipped {
+                return Ok(());
+            }
+            let known = tasks.iter().flat_map(|task| &task.known_as).map(String::as_str);
+            let suggestion = Suggestion::new(&task_name, known);
+            bail!(PromptcblueRefusal::UnknownTask { task: task_name.into_owned(), suggestion });
+        };
+        let key = key_of(row, &task_name)?;
+        cases[task].push(keyed_case(id, row.required(&INPUT)?.into_owned(), key));
+        Ok(())
+    })?;
+    Ok(cases)
+}
+
+fn key_of(row: &Row, task_name: &str) -> Result<Key> {
+    let choices = choices_of(row)?;
+    let task_type = row.named("task_type").map_or(Ok(None), Field::text)?;
+    let target = row.field(&TARGET)?.map_or(Ok(None), Field::untrimmed)?;
+    Ok(Key {
+        gold: target.filter(|target| !target.trim().is_empty()).map(String::from),
+        choices,
+        row: Some(Box::new(json!({"task_type": task_type, "task_dataset": task_name}))),
+        ..Key::default()
+    })
+}
+
+fn choices_of(row: &Row) -> Result<ThinVec<String>> {
+    let Some(list) = row.json(&CHOICES)? else { return Ok(ThinVec::new()) };
+    let choices: Option<ThinVec<String>> =
+        mismatch::from_json(list, || row.required_json(&CHOICES)).context(PromptcblueRefusal::ChoicesNotTexts)?;
+    Ok(choices.unwrap_or_default())
+}
+
+kinds! {
+    enum PromptcblueRefusal {
+        UnknownTask { task: String, suggestion: Suggestion } => {
+            en: "the task `{task}` is unknown; {suggestion}",
+            zh: "任务 `{task}` 无法识别；{suggestion}",
+        }
+        ChoicesNotTexts => {
+            en: "`answer_choices` must be a list of texts",
+            zh: "`answer_choices` 必须是文本列表",
+        }
+    }
+}
