@@ -1,9 +1,9 @@
 //! The library's public face. It is kept small, because every item here has to work in every later release.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use crate::client::event::{Event, Listener};
+use crate::client::event::Listener;
 use crate::client::stop::Stop;
 use crate::domain::manifest::History;
 use crate::domain::notice::Words;
@@ -38,15 +38,13 @@ impl Evaluation {
     /// Asks `models`, named as in the config, and grades what they say.
     pub fn run(task: &str, data: impl Into<PathBuf>, models: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let candidates = Candidates::Asked(models.into_iter().map(Into::into).collect());
-        Self { request: Request::new(task, Some(Origin::Path(data.into())), candidates) }
+        Self::new(task, data.into(), candidates)
     }
 
     /// Grades the answers in some files. Logged dialogues hold their own answers and need none.
     pub fn grade(task: &str, data: impl Into<PathBuf>, answers: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         let files = answers.into_iter().map(|path| Origin::Path(path.into())).collect();
-        Self {
-            request: Request::new(task, Some(Origin::Path(data.into())), Candidates::Supplied { files, name: None }),
-        }
+        Self::new(task, data.into(), Candidates::Supplied { files, name: None })
     }
 
     /// Adds a judge: a model of the config, or `lexical`, the built-in weak baseline.
@@ -112,18 +110,20 @@ impl Evaluation {
     /// Makes the calls and writes the run folder. It needs a tokio runtime, and prints nothing. Dropping the future
     /// loses only the calls in flight.
     pub async fn execute(self) -> Result<Results, Error> {
-        let warnings = Arc::new(Mutex::new(Vec::new()));
-        let heard = warnings.clone();
-        let listener: Listener = Arc::new(move |event| {
-            if let Event::Warning(warning) = event {
-                heard.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
-            }
-        });
-        let mut finished = run::run(&self.request, &listener, &Stop::default()).await.map_err(|refusal| {
-            if refusal.is_unexpected() { Error::Unexpected(refusal.english()) } else { Error::Refused(refusal.english()) }
-        })?;
-        finished.summary.warnings.append(&mut warnings.lock().unwrap_or_else(PoisonError::into_inner));
-        Ok(Results { finished })
+        // The warnings are in the summary, so nobody has to hear them.
+        let deaf: Listener = Arc::new(drop);
+        match run::run(&self.request, &deaf, &Stop::default()).await {
+            Ok(finished) => Ok(Results { finished }),
+            Err(refusal) if refusal.is_unexpected() => Err(Error::Unexpected(refusal.english())),
+            Err(refusal) => Err(Error::Refused(refusal.english())),
+        }
+    }
+
+    fn new(task: &str, data: PathBuf, candidates: Candidates) -> Self {
+        let mut request = Request::new(task, Some(Origin::Path(data)), candidates);
+        // `Results::is_complete` promises that every item is scored.
+        request.results.max_unscored = 0.0;
+        Self { request }
     }
 }
 
@@ -135,7 +135,7 @@ impl Results {
 
     /// Whether the run reached its end with every item scored.
     pub fn is_complete(&self) -> bool {
-        self.finished.is_written && self.finished.summary.shortfall(0.0).is_none()
+        self.finished.shortfall.is_none()
     }
 
     /// A model's value of a metric in the run's first task; `None` if either is unknown or nothing was scored.

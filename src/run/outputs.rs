@@ -1,14 +1,21 @@
 //! Writes the files that are derived from a run's records.
 
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::slice;
+
 use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::audit;
 use crate::analysis::score::Scored;
-use crate::domain::notice::{Context, Language, Result};
+use crate::domain::notice::{Common, Context, Language, Result};
+use crate::domain::record::Record;
 use crate::domain::task::Layout;
 use crate::output::report::{self, ReportOptions, Subject};
 use crate::output::submission;
 use crate::settings::assets::Assets;
 use crate::store::folder::{self, RunFolder};
-use crate::store::journal;
+use crate::store::{journal, json_lines};
+use crate::text::file_name::safe_for_a_file;
 
 const SUBMISSIONS: &str = "submissions";
 
@@ -17,25 +24,31 @@ pub fn write(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option
         serde_json::to_writer_pretty(&mut *file, &run.summary)?;
         writeln!(file)
     })?;
-    if let Some(audit) = crate::analysis::audit::of(run) {
-        folder.write(folder::AUDIT, |file| Ok(serde_json::to_writer_pretty(file, &audit)?))?;
+    if let Some(audit) = audit::of(run) {
+        folder.write_json(folder::AUDIT, &audit)?;
     }
-    let items = || folder.write(folder::ITEMS, |file| write_items(file, run));
-    let report = || {
-        // A study that cannot be read is named by `report`, and is no reason to withhold the run's own results.
-        let study = folder.agreement().ok().flatten();
-        let options = ReportOptions { language, ..ReportOptions::default() };
-        let page = page(std::slice::from_ref(run), std::slice::from_ref(folder), study.as_slice(), options, assets)?;
-        folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))
+    let write_the_items = || folder.write(folder::ITEMS, |file| write_items(file, run));
+    let write_the_rest = || {
+        write_report(folder, run, assets, language)?;
+        write_submissions(folder, run)
     };
-    let (items, page) = rayon::join(items, || report().and_then(|()| write_submissions(folder, run)));
-    items.and(page)
+    let (items_written, rest_written) = rayon::join(write_the_items, write_the_rest);
+    items_written.and(rest_written)
 }
 
-pub fn write_items(out: &mut dyn std::io::Write, run: &Scored) -> std::io::Result<()> {
+pub fn write_items(out: &mut dyn Write, run: &Scored) -> io::Result<()> {
     let manifest = &run.plan.manifest;
     let protocols: Vec<String> = (0..manifest.tasks.len()).map(|task| manifest.protocol(task)).collect();
-    folder::write_lines(out, &run.items, |item| item.line(manifest, &protocols[item.job.case.task]))
+    json_lines::write_lines(out, &run.items, |item| item.line(manifest, &protocols[item.job.case.task]))
+}
+
+fn write_report(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
+    // A study that cannot be read is named by `report`, and is no reason to withhold the run's own results.
+    let study = folder.agreement().unwrap_or_default();
+    let options = ReportOptions { language, ..ReportOptions::default() };
+    let page = page(slice::from_ref(run), slice::from_ref(folder), study.as_slice(), options, assets)?;
+    folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))?;
+    folder.keep_report_language(language)
 }
 
 fn write_submissions(folder: &RunFolder, run: &Scored) -> Result<()> {
@@ -45,21 +58,21 @@ fn write_submissions(folder: &RunFolder, run: &Scored) -> Result<()> {
         return Ok(());
     }
     for (candidate, model) in manifest.candidates.iter().enumerate() {
-        let safe = crate::text::file_name::safe_for_a_file(model);
-        let own = RunFolder::new(folder.file(SUBMISSIONS).join(if safe == *model {
-            safe
-        } else {
-            format!("{safe}-{}", candidate + 1)
-        }));
+        let mut folder_name = safe_for_a_file(model);
+        if folder_name != *model {
+            // Two names may have the same safe form.
+            folder_name = format!("{folder_name}-{}", candidate + 1);
+        }
+        let own = RunFolder::new(folder.file(SUBMISSIONS).join(folder_name));
         for (name, content) in submission::files(run, candidate) {
-            std::fs::create_dir_all(&own.path).with_context(|| format!("cannot write to {}", own.path.display()))?;
+            fs::create_dir_all(&own.path).with_context(|| Common::CannotWriteInFolder { folder: own.path.clone() })?;
             own.write(&name, |file| file.write_all(content.as_bytes()))?;
         }
     }
     Ok(())
 }
 
-/// `folders` are those of the `runs`, in their order.
+/// The report on some runs. `folders` are those of the `runs`, in their order.
 pub fn page(
     runs: &[Scored],
     folders: &[RunFolder],
@@ -67,10 +80,11 @@ pub fn page(
     options: ReportOptions,
     assets: &Assets,
 ) -> Result<String> {
-    let journals: Vec<_> =
-        folders.iter().map(|folder| std::fs::File::open(folder.file(folder::JOURNAL)).ok()).collect();
-    let request_of = |name: &str, record: &_| {
-        journal::request_of(journals[runs.iter().position(|run| run.name == name)?].as_ref()?, record)
+    let journals: Vec<Option<File>> =
+        folders.iter().map(|folder| File::open(folder.file(folder::JOURNAL)).ok()).collect();
+    let request_of = |run_name: &str, record: &Record| {
+        let position = runs.iter().position(|run| run.name == run_name)?;
+        journal::request_of(journals[position].as_ref()?, record)
     };
     report::render(&Subject { runs, studies, request_of: &request_of }, options, &assets.report_files()?)
 }

@@ -1,118 +1,270 @@
 //! Decides whether a run may go on in a folder, and names what differs if it may not.
 
 use std::collections::BTreeSet;
-use std::fmt::Debug;
+use std::fmt;
 
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use crate::domain::manifest::{JudgeOptions, Manifest};
+use super::request::CallChoices;
+use crate::domain::manifest::{JudgeOptions, Judging, Manifest};
 use crate::domain::model::Model;
+use crate::domain::notice::{Listed, Notice, Setting, Verbatim, Wording, Words, kinds};
 use crate::domain::record::Records;
 use crate::text::digest;
+use crate::text::excerpt::excerpt;
+
+const IDENTITY_CHARACTERS: usize = 8;
+const LONGEST_VALUE_SHOWN: usize = 60;
 
 /// Tells runs apart for the default folder's name, so that the same command finds its folder again.
+/// Released runs are found by it, so what is hashed, and its order, must not change.
 pub fn identity(manifest: &Manifest) -> String {
-    let Manifest { seed, repeats, candidates, cases_hash, answers_hash, examples_hash, asking, .. } = manifest;
     let sampling: Vec<_> = manifest.models.iter().map(|(name, model)| (name, &model.sampling)).collect();
     let prompts: Vec<_> = manifest.tasks.iter().map(|task| &task.prompt).collect();
-    let all = json!([
-        seed,
-        repeats,
-        candidates,
-        cases_hash,
-        answers_hash,
+    let hashed = json!([
+        manifest.seed,
+        manifest.repeats,
+        manifest.candidates,
+        manifest.cases_hash,
+        manifest.answers_hash,
         sampling,
         prompts,
-        examples_hash,
-        asking,
+        manifest.examples_hash,
+        manifest.asking,
         manifest.protocol(0)
     ]);
-    digest::of_json(&all)[..8].to_owned()
+    digest::of_json(&hashed)[..IDENTITY_CHARACTERS].to_owned()
 }
 
-/// Every change that would mix results of two kinds in one folder.
-pub fn differences(old: &Manifest, new: &Manifest, records: &Records, endpoint_moved: bool) -> Vec<String> {
-    let mut found = Vec::new();
-    let mut compare = |what: &str, old: &dyn Debug, new: &dyn Debug| {
-        let (old, new) = (format!("{old:?}"), format!("{new:?}"));
-        if old != new {
-            found.push(format!("{what} was {} and is now {}", old.to_lowercase(), new.to_lowercase()));
+/// The changes that would mix results of two kinds in one folder.
+#[derive(Debug, Clone, Default)]
+pub struct Differences(Vec<Difference>);
+
+pub fn differences(old: &Manifest, new: &Manifest, records: &Records, calling: &CallChoices) -> Differences {
+    let mut found = Differences::default();
+    found.add_names(old, new);
+    found.add_settings(old, new);
+    found.add_contents(old, new);
+    if let (Some(old), Some(new)) = (&old.judging, &new.judging) {
+        found.add_judging(old, new);
+    }
+    for (name, new_model) in &new.models {
+        // A model that has not answered yet can be corrected freely: that is how a wrong address or name gets mended.
+        let has_answered = records.all().iter().any(|record| record.call.callee() == name && record.is_final());
+        if has_answered && let Some(old_model) = old.models.get(name) {
+            found.add_sampling(name, old_model, new_model);
+            if old_model.endpoint != new_model.endpoint && !calling.endpoint_moved {
+                let (old, new) = (old_model.endpoint.clone(), new_model.endpoint.clone());
+                found.0.push(Difference::Address { model: name.clone(), old, new });
+            }
         }
-    };
-    let tasks = |manifest: &Manifest| manifest.tasks.iter().map(|it| it.task.name.clone()).collect::<Vec<_>>();
-    let set = |names: &[String]| names.iter().cloned().collect::<BTreeSet<_>>();
-    let judges = |manifest: &Manifest| set(manifest.judging.as_ref().map_or(&[], |judging| &judging.judges));
-    let command = |manifest: &Manifest| if manifest.kind.has_supplied_answers() { "grade" } else { "run" };
-    compare("the command", &command(old), &command(new));
-    compare("the task", &tasks(old), &tasks(new));
-    compare("the list of models", &set(&old.candidates), &set(&new.candidates));
-    compare("the list of judges", &judges(old), &judges(new));
-    compare("--history", &old.history, &new.history);
-    compare("--repeats", &old.repeats, &new.repeats);
-    compare("--seed", &old.seed, &new.seed);
-    compare("--cot", &old.asking.cot, &new.asking.cot);
-    compare("--explain", &old.asking.explain, &new.asking.explain);
-    compare("--shots", &old.asking.shots, &new.asking.shots);
-    compare("--votes", &old.asking.votes, &new.asking.votes);
-    compare("--shuffle-options", &old.asking.shuffles, &new.asking.shuffles);
-
-    let prompts = |manifest: &Manifest| {
-        manifest
-            .tasks
-            .iter()
-            .map(|it| (it.prompt.clone(), it.task.instruction.clone(), it.task.labels.clone()))
-            .collect::<Vec<_>>()
-    };
-    let judging = old.judging.as_ref().zip(new.judging.as_ref());
-    let changes = [
-        ("the file of examples", old.examples_hash != new.examples_hash),
-        ("the data, its key, or the part of it chosen by --limit or --sample,", old.cases_hash != new.cases_hash),
-        ("the file of answers", old.cases_hash == new.cases_hash && old.answers_hash != new.answers_hash),
-        ("the candidates' prompt", !new.kind.has_supplied_answers() && prompts(old) != prompts(new)),
-        ("the rubric", judging.is_some_and(|(old, new)| old.rubric.substance() != new.rubric.substance())),
-        (
-            "the judge's prompt",
-            judging.is_some_and(|(old, new)| (&old.prompt, &old.split_prompt) != (&new.prompt, &new.split_prompt)),
-        ),
-        (
-            "the first judge, which splits the references,",
-            judging.is_some_and(|(old, new)| old.split_prompt.is_some() && old.judges.first() != new.judges.first()),
-        ),
-        (
-            "--judge-samples or --by-probability",
-            judging.is_some_and(|(old, new)| JudgeOptions { jury: new.options.jury, ..old.options } != new.options),
-        ),
-    ];
-    found.extend(changes.iter().filter(|(_, changed)| *changed).map(|(what, _)| format!("{what} has changed")));
-
-    // A model that has not answered yet can be corrected freely: that is how a wrong address or name gets mended.
-    let has_answered =
-        |name: &str| records.all().iter().any(|record| record.call.callee() == name && record.is_final());
-    for (name, model) in new.models.iter().filter(|(name, _)| has_answered(name)) {
-        found.extend(
-            old.models.get(name).into_iter().flat_map(|old| model_differences(name, old, model, endpoint_moved)),
-        );
     }
     found
 }
 
-fn model_differences(name: &str, old: &Model, new: &Model, endpoint_moved: bool) -> Vec<String> {
-    let (before, after) = (json!(old.sampling), json!(new.sampling));
-    let keys: BTreeSet<&String> =
-        [&before, &after].into_iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys()).collect();
-    let show = |value: &serde_json::Value| match value.is_null() {
-        true => "unset".to_owned(),
-        false => crate::text::excerpt::excerpt(&value.to_string(), 60),
-    };
-    let changed = keys.into_iter().filter(|key| before[key] != after[key]);
-    let mut found: Vec<String> = changed
-        .map(|key| format!("`{key}` of {name} was {} and is now {}", show(&before[key]), show(&after[key])))
-        .collect();
-    if old.endpoint != new.endpoint && !endpoint_moved {
-        found.push(format!(
-            "the base_url of {name} was {} and is now {} (if the same model has only moved, add --endpoint-moved)",
-            old.endpoint, new.endpoint
-        ));
+impl Differences {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
-    found
+
+    fn add_names(&mut self, old: &Manifest, new: &Manifest) {
+        if command(old) != command(new) {
+            self.0.push(Difference::Command { old: command(old), new: command(new) });
+        }
+        if task_names(old) != task_names(new) {
+            self.0.push(Difference::Task { old: listed(task_names(old)), new: listed(task_names(new)) });
+        }
+        if candidate_names(old) != candidate_names(new) {
+            self.0.push(Difference::Models { old: listed(candidate_names(old)), new: listed(candidate_names(new)) });
+        }
+        if judge_names(old) != judge_names(new) {
+            self.0.push(Difference::Judges { old: listed(judge_names(old)), new: listed(judge_names(new)) });
+        }
+    }
+
+    fn add_settings(&mut self, old: &Manifest, new: &Manifest) {
+        self.add_setting(Setting::History, old.history, new.history);
+        self.add_setting(Setting::Repeats, old.repeats, new.repeats);
+        self.add_setting(Setting::Seed, old.seed, new.seed);
+        self.add_setting(Setting::Cot, old.asking.cot, new.asking.cot);
+        self.add_setting(Setting::Explain, old.asking.explain, new.asking.explain);
+        self.add_setting(Setting::Shots, old.asking.shots, new.asking.shots);
+        self.add_setting(Setting::Votes, old.asking.votes, new.asking.votes);
+        self.add_setting(Setting::ShuffleOptions, old.asking.shuffles, new.asking.shuffles);
+    }
+
+    fn add_setting<T: PartialEq + Serialize>(&mut self, setting: Setting, old: T, new: T) {
+        let as_typed = |value: T| match json!(value) {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        if old != new {
+            self.0.push(Difference::Setting { setting, old: as_typed(old), new: as_typed(new) });
+        }
+    }
+
+    fn add_contents(&mut self, old: &Manifest, new: &Manifest) {
+        if old.examples_hash != new.examples_hash {
+            self.0.push(Difference::Examples);
+        }
+        if old.cases_hash != new.cases_hash {
+            self.0.push(Difference::Data);
+        } else if old.answers_hash != new.answers_hash {
+            self.0.push(Difference::Answers);
+        }
+        if !new.kind.has_supplied_answers() && !asks_alike(old, new) {
+            self.0.push(Difference::CandidatesPrompt);
+        }
+    }
+
+    fn add_judging(&mut self, old: &Judging, new: &Judging) {
+        if old.rubric.substance() != new.rubric.substance() {
+            self.0.push(Difference::Rubric);
+        }
+        if old.prompt != new.prompt || old.split_prompt != new.split_prompt {
+            self.0.push(Difference::JudgePrompt);
+        }
+        if old.split_prompt.is_some() && old.judges.first() != new.judges.first() {
+            self.0.push(Difference::FirstJudge);
+        }
+        // The jury may change, since it only combines verdicts that exist.
+        let old_options = JudgeOptions { jury: new.options.jury, ..old.options };
+        if old_options != new.options {
+            self.0.push(Difference::JudgeOptions);
+        }
+    }
+
+    fn add_sampling(&mut self, name: &str, old: &Model, new: &Model) {
+        let before = json!(old.sampling);
+        let after = json!(new.sampling);
+        let objects = [&before, &after].into_iter().filter_map(Value::as_object);
+        let keys: BTreeSet<&String> = objects.flat_map(|object| object.keys()).collect();
+        for key in keys {
+            if before[key] != after[key] {
+                let (old, new) = (shown(&before[key]), shown(&after[key]));
+                self.0.push(Difference::Sampling { model: name.to_owned(), key: key.clone(), old, new });
+            }
+        }
+    }
+}
+
+impl Words for Differences {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        let sentences: Vec<String> = self.0.iter().map(|difference| difference.words(wording)).collect();
+        out.write_str(&sentences.join(wording.choose("; ", "；")))
+    }
+}
+
+fn command(manifest: &Manifest) -> &'static str {
+    if manifest.kind.has_supplied_answers() { "grade" } else { "run" }
+}
+
+fn task_names(manifest: &Manifest) -> Vec<&String> {
+    manifest.tasks.iter().map(|planned| &planned.task.name).collect()
+}
+
+fn candidate_names(manifest: &Manifest) -> BTreeSet<&String> {
+    manifest.candidates.iter().collect()
+}
+
+fn judge_names(manifest: &Manifest) -> BTreeSet<&String> {
+    manifest.judging.iter().flat_map(|judging| &judging.judges).collect()
+}
+
+fn asks_alike(old: &Manifest, new: &Manifest) -> bool {
+    old.tasks.len() == new.tasks.len()
+        && old.tasks.iter().zip(&new.tasks).all(|(old, new)| {
+            old.prompt == new.prompt
+                && old.task.instruction == new.task.instruction
+                && old.task.labels == new.task.labels
+        })
+}
+
+fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> Listed {
+    Listed::all(names)
+}
+
+fn shown(value: &Value) -> Notice {
+    if value.is_null() {
+        return NoValue::Unset.into();
+    }
+    Verbatim(excerpt(&value.to_string(), LONGEST_VALUE_SHOWN)).into()
+}
+
+kinds! {
+    enum NoValue {
+        Unset => {
+            en: "unset",
+            zh: "未设置",
+        }
+    }
+}
+
+kinds! {
+    enum Difference {
+        Command { old: &'static str, new: &'static str } => {
+            en: "the command was \"{old}\" and is now \"{new}\"",
+            zh: "命令原为 {old}，现为 {new}",
+        }
+        Task { old: Listed, new: Listed } => {
+            en: "the task was [{old}] and is now [{new}]",
+            zh: "任务原为 [{old}]，现为 [{new}]",
+        }
+        Models { old: Listed, new: Listed } => {
+            en: "the list of models was [{old}] and is now [{new}]",
+            zh: "模型列表原为 [{old}]，现为 [{new}]",
+        }
+        Judges { old: Listed, new: Listed } => {
+            en: "the list of judges was [{old}] and is now [{new}]",
+            zh: "评审列表原为 [{old}]，现为 [{new}]",
+        }
+        Setting { setting: Setting, old: String, new: String } => {
+            en: "{setting} was {old} and is now {new}",
+            zh: "{setting} 原为 {old}，现为 {new}",
+        }
+        Examples => {
+            en: "the file of examples has changed",
+            zh: "示例文件已改变",
+        }
+        Data => {
+            settings: [Limit, Sample],
+            en: "the data, its key, or the part of it chosen by {Limit} or {Sample}, has changed",
+            zh: "数据、其答案，或由 {Limit}、{Sample} 选出的部分已改变",
+        }
+        Answers => {
+            en: "the file of answers has changed",
+            zh: "回答文件已改变",
+        }
+        CandidatesPrompt => {
+            en: "the candidates' prompt has changed",
+            zh: "候选模型的提示词已改变",
+        }
+        Rubric => {
+            en: "the rubric has changed",
+            zh: "评分标准已改变",
+        }
+        JudgePrompt => {
+            en: "the judge's prompt has changed",
+            zh: "评审的提示词已改变",
+        }
+        FirstJudge => {
+            en: "the first judge, which splits the references, has changed",
+            zh: "负责拆分参考答案的第一个评审已改变",
+        }
+        JudgeOptions => {
+            settings: [JudgeSamples, ByProbability],
+            en: "{JudgeSamples} or {ByProbability} has changed",
+            zh: "{JudgeSamples} 或 {ByProbability} 已改变",
+        }
+        Sampling { model: String, key: String, old: Notice, new: Notice } => {
+            en: "`{key}` of {model} was {old} and is now {new}",
+            zh: "{model} 的 `{key}` 原为 {old}，现为 {new}",
+        }
+        Address { model: String, old: String, new: String } => {
+            en: "the base_url of {model} was {old} and is now {new} (if the same model has only moved, add \
+                 --endpoint-moved)",
+            zh: "{model} 的 base_url 原为 {old}，现为 {new}（若只是同一模型换了地址，请加上 --endpoint-moved）",
+        }
+    }
 }

@@ -2,24 +2,26 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::execute::executor::{Executor, Supplier};
 use super::plan::prepare;
-use super::{Candidates, Request};
-use crate::analysis::score;
+use super::request::{Candidates, Request};
+use crate::analysis::score::{self, Item, Measure};
 use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::Listener;
 use crate::client::pool::Pool;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::case::Transcript;
 use crate::domain::manifest::Manifest;
-use crate::domain::notice::{Context, Result, ensure};
+use crate::domain::notice::{Common, Context, Refusal, Result, ensure, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
-use crate::input::dialogues::{self, Turns};
-use crate::input::{InputFile, Origin};
+use crate::domain::rubric::OVERALL;
+use crate::input::dialogues;
 use crate::settings::assets::Assets;
+
+const TASK: &str = "dialogue";
 
 /// A judge and a rubric that have been checked.
 pub struct Grader {
@@ -28,28 +30,27 @@ pub struct Grader {
 }
 
 pub struct Graded {
-    /// As in `items.jsonl`, with `overall`.
+    /// The item as a line of `items.jsonl`, with `overall` added.
     pub line: Value,
     pub is_cached: bool,
 }
 
 impl Grader {
     pub fn new(pool: &Pool, judges: Vec<String>, rubric: Option<String>, listener: Listener) -> Result<Self> {
-        let supplied = Candidates::Supplied { files: Vec::new(), name: None };
-        let mut request = Request::new("dialogue", None::<Origin>, supplied);
+        let mut request = Request::new(TASK, None, Candidates::Supplied { files: Vec::new(), name: None });
         request.judging.judges = judges;
         request.judging.rubric = rubric;
-        let manifest = prepare::without_data(&request, &pool.config, &Assets::new(Some(pool.config.folder())))?;
-        Ok(Self { dispatch: Dispatch::new(pool, &manifest, listener)?, manifest })
+        let assets = Assets::new(Some(pool.config.folder()));
+        let manifest = prepare::without_data(&request, &pool.config, &assets)?;
+        let dispatch = Dispatch::new(pool, &manifest, listener)?;
+        Ok(Self { manifest, dispatch })
     }
 
     /// The last assistant message is graded. A refusal blames `Setting::Messages` or `Setting::Criteria`.
     pub fn plan(&self, messages: Vec<Value>, reference: Option<String>, criteria: Option<Vec<Value>>) -> Result<Plan> {
-        let row = serde_json::json!({"messages": messages, "reference": reference, "criteria": criteria});
-        let file = InputFile::from_bytes("the request", row.to_string());
-        let dialogue = dialogues::read(&file, Turns::Last, false)?.pop().context("there is no dialogue")?;
-        ensure!(dialogue.answers.iter().all(Option::is_some), "`messages` has no assistant message to grade; add it");
-        let transcript = Transcript { answers: dialogue.answers, ..Transcript::unanswered(0, 0, 0) };
+        let dialogue = dialogues::from_messages(&messages, reference.as_deref(), criteria.as_deref())?;
+        ensure!(dialogue.answers.iter().all(Option::is_some), DialogueRefusal::NothingToGrade);
+        let transcript = Transcript { case: 0, candidate: 0, repeat: 0, answers: dialogue.answers, is_prediction: false };
         Ok(Plan {
             manifest: self.manifest.clone(),
             cases: vec![dialogue.case],
@@ -69,28 +70,43 @@ impl Grader {
             stop: stop.clone(),
             start: 1,
         };
-        let executor = Executor::new(plan, Supplier::Live(caller), Records::default(), Arc::new(drop) as Listener)?;
+        let deaf: Listener = Arc::new(drop);
+        let executor = Executor::new(plan, Supplier::Live(caller), Records::default(), deaf)?;
         stop.following(draining, executor.execute(executor.plan.job(0))).await?;
+
         let Executor { plan, supplier, .. } = executor;
-        let records =
-            if let Supplier::Live(caller) = supplier { caller.ledger.into_records() } else { Records::default() };
-        let mut item = score::items(&plan, &records).pop().context("there is no item")?;
-        if item.failure.is_some() && stop.reason() == Some(StopReason::Interrupted) {
-            return Ok(None);
+        let records = match supplier {
+            Supplier::Live(caller) => caller.ledger.into_records(),
+            Supplier::Dry(_) => Records::default(),
+        };
+        let mut item = score::items(&plan, &records).pop().context(Common::Defect).map_err(Refusal::unexpected)?;
+        if item.failure.is_some() {
+            match stop.reason() {
+                Some(StopReason::Interrupted) => return Ok(None),
+                // What would have stopped a run is this request's failure.
+                Some(reason) => item.failure = Some(Failure::new(Reason::CallFailed, reason.notice())),
+                None => {}
+            }
         }
-        // What would have stopped a run is this request's failure.
-        if let Some(reason) = stop.reason().filter(|_| item.failure.is_some()) {
-            item.failure = Some(Failure::new(Reason::CallFailed, reason.notice()));
+        let is_cached = !records.all().is_empty() && records.all().iter().all(|record| record.is_cached());
+        Ok(Some(Graded { line: line_with_overall(&item, &plan.manifest), is_cached }))
+    }
+}
+
+fn line_with_overall(item: &Item, manifest: &Manifest) -> Value {
+    let measures = Measure::all_of(manifest, 0);
+    let overall = measures.iter().find(|measure| measure.name == OVERALL);
+    let mut line = json!(item.line(manifest, &manifest.protocol(0)));
+    line[OVERALL] = json!(overall.and_then(|measure| measure.of(item)));
+    line
+}
+
+kinds! {
+    enum DialogueRefusal {
+        NothingToGrade => {
+            settings: [Messages],
+            en: "{Messages} has no assistant message to grade; add it",
+            zh: "{Messages} 中没有可评分的 assistant 消息；请添加",
         }
-        let mut line = serde_json::json!(item.line(&plan.manifest, &plan.manifest.protocol(0)));
-        line["overall"] = score::Measure::all_of(&plan.manifest, 0)
-            .iter()
-            .find(|it| it.name == crate::domain::rubric::OVERALL)
-            .and_then(|it| it.of(&item))
-            .into();
-        Ok(Some(Graded {
-            line,
-            is_cached: !records.all().is_empty() && records.all().iter().all(|record| record.is_cached()),
-        }))
     }
 }

@@ -1,15 +1,17 @@
 //! Replies and verdicts kept across runs, in sled. Losing it loses no result, so no fault in it may stop a run.
 
 use std::cell::Cell;
-use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 use crate::domain::chat::Reply;
 use crate::domain::model::ReplyFormat;
+use crate::domain::notice::{Notice, SystemError, Wording, Words};
 use crate::domain::record::Record;
 use crate::text::compact_json;
 
@@ -18,12 +20,16 @@ pub const DEFAULT_PATH: &str = ".clinjudge/cache";
 /// The format is the name of the store's folder, so that releases with different formats can share a cache folder.
 const STORE: &str = "format-1";
 const SET_ASIDE: &str = "format-1.damaged";
+const BEING_COMPACTED: &str = "format-1.new";
 
 /// A truncated store opens as an empty one. This file outside it says that the key below must be in it.
 const WITNESS: &str = "format-1.created";
 const WITNESS_KEY: &[u8] = b"created";
 
 const CHECKSUM_BYTES: usize = 8;
+
+/// sled's default of 1 GB would be most of the program's memory.
+const MEMORY_BYTES: u64 = 8 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -44,14 +50,38 @@ impl Entry {
     }
 }
 
-#[derive(Debug, Clone, thiserror::Error)]
+/// Why the cache cannot be used. Its words follow "the cache at …".
+#[derive(Debug, Clone)]
 pub enum CacheError {
-    #[error("is in use by another process")]
     Locked,
-    #[error("is damaged")]
     Damaged,
-    #[error("cannot be used ({0})")]
-    Unusable(String),
+    Unusable(Notice),
+}
+
+impl CacheError {
+    fn unusable(error: io::Error) -> Self {
+        Self::Unusable(SystemError::of(&error).into())
+    }
+}
+
+impl Words for CacheError {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Locked => out.write_str(wording.choose("is in use by another process", "正被另一个进程使用")),
+            Self::Damaged => out.write_str(wording.choose("is damaged", "已损坏")),
+            Self::Unusable(cause) => {
+                let cause = cause.words(wording);
+                out.write_str(&wording.choose(format!("cannot be used ({cause})"), format!("无法使用（{cause}）")))
+            }
+        }
+    }
+}
+
+// LEGACY: use CacheError as a fact of a kind
+impl fmt::Display for CacheError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.write(Wording::default(), out)
+    }
 }
 
 pub struct Cache {
@@ -67,34 +97,33 @@ impl Cache {
     }
 
     pub fn open(folder: &Path) -> Result<Self, CacheError> {
-        let unusable = |error: std::io::Error| CacheError::Unusable(error.to_string());
         let was_created = Self::exists(folder) && folder.join(WITNESS).exists();
-        fs::create_dir_all(folder).map_err(unusable)?;
-        // sled's default of 1 GB would be most of the program's memory.
-        let config = sled::Config::new().path(folder.join(STORE)).cache_capacity(8 << 20);
-        let store = guarded(|| config.open())?;
+        fs::create_dir_all(folder).map_err(CacheError::unusable)?;
+        let store = guarded(|| open_store(&folder.join(STORE)))?;
         if !guarded(|| store.contains_key(WITNESS_KEY))? {
             if was_created {
                 return Err(CacheError::Damaged);
             }
             _ = fs::remove_file(folder.join(WITNESS));
-            guarded(|| store.insert(WITNESS_KEY, &[]).and_then(|_| store.flush()))?;
+            guarded(|| store.insert(WITNESS_KEY, &[]))?;
+            guarded(|| store.flush())?;
         }
         if !was_created {
-            fs::write(folder.join(WITNESS), "").map_err(unusable)?;
+            fs::write(folder.join(WITNESS), "").map_err(CacheError::unusable)?;
         }
         Ok(Self { folder: folder.to_owned(), store: Some(store), fault: OnceLock::new() })
     }
 
     /// Moves a damaged store out of the way, so that the next `open` starts a new one.
-    pub fn set_aside(folder: &Path) -> std::io::Result<PathBuf> {
+    pub fn set_aside(folder: &Path) -> io::Result<PathBuf> {
         let aside = folder.join(SET_ASIDE);
         _ = fs::remove_dir_all(&aside);
-        fs::rename(folder.join(STORE), &aside).map(|()| aside)
+        fs::rename(folder.join(STORE), &aside)?;
+        Ok(aside)
     }
 
     pub fn get(&self, key: &str) -> Option<Entry> {
-        let value = self.using(|store| store.get(key))??;
+        let value = self.using(|store| store.get(key)).flatten()?;
         let entry = decode(key.as_bytes(), &value);
         if entry.is_none() {
             _ = self.fault.set(CacheError::Damaged);
@@ -103,8 +132,8 @@ impl Cache {
     }
 
     pub fn put(&self, key: &str, entry: &Entry) {
-        let json = compact_json::to_bytes(entry);
-        self.using(|store| store.insert(key, [&checksum(key.as_bytes(), &json), json.as_slice()].concat()));
+        let value = encode(key.as_bytes(), entry);
+        self.using(|store| store.insert(key, value));
     }
 
     /// Adds the entry unless the key has one, and says whether it did.
@@ -121,7 +150,11 @@ impl Cache {
         self.using(|store| {
             for pair in store.iter() {
                 let (key, value) = pair?;
-                if key != WITNESS_KEY && !decode(&key, &value).is_some_and(|entry| keep(&entry)) {
+                if key == WITNESS_KEY {
+                    continue;
+                }
+                let is_kept = decode(&key, &value).is_some_and(|entry| keep(&entry));
+                if !is_kept {
                     store.remove(key)?;
                 }
             }
@@ -131,35 +164,52 @@ impl Cache {
 
     /// Copies the entries to a new store and deletes the old one. sled would otherwise keep removed text on disk.
     pub fn compact(self) -> Result<(), CacheError> {
-        let (folder, fresh) = (self.folder.clone(), self.folder.join("format-1.new"));
-        _ = fs::remove_dir_all(&fresh);
+        let folder = self.folder.clone();
+        let copy_path = folder.join(BEING_COMPACTED);
+        _ = fs::remove_dir_all(&copy_path);
         self.using(|store| {
-            let copy = sled::Config::new().path(&fresh).cache_capacity(8 << 20).open()?;
-            store.iter().try_for_each(|pair| pair.and_then(|(key, value)| copy.insert(key, value)).map(drop))?;
+            let copy = open_store(&copy_path)?;
+            for pair in store.iter() {
+                let (key, value) = pair?;
+                copy.insert(key, value)?;
+            }
             copy.flush()
         });
         self.close()?;
         drop(self);
-        let swapped = fs::remove_dir_all(folder.join(STORE)).and_then(|()| fs::rename(fresh, folder.join(STORE)));
         _ = fs::remove_dir_all(folder.join(SET_ASIDE));
-        swapped.map_err(|error| CacheError::Unusable(error.to_string()))
+        fs::remove_dir_all(folder.join(STORE)).map_err(CacheError::unusable)?;
+        fs::rename(copy_path, folder.join(STORE)).map_err(CacheError::unusable)
     }
 
     pub fn bytes_on_disk(folder: &Path) -> u64 {
-        let files =
-            [folder.join(STORE), folder.join(STORE).join("blobs")].map(fs::read_dir).into_iter().flatten().flatten();
-        files.filter_map(|file| file.ok()?.metadata().ok()).map(|metadata| metadata.len()).sum()
+        let entries = WalkDir::new(folder.join(STORE)).into_iter().flatten();
+        let sizes = entries.filter_map(|entry| entry.metadata().ok()).filter(|metadata| metadata.is_file());
+        sizes.map(|metadata| metadata.len()).sum()
     }
 
     /// Blocks until the entries are written, and returns the first fault since opening.
     pub fn close(&self) -> Result<(), CacheError> {
         self.using(|store| store.flush());
-        self.fault.get().cloned().map_or(Ok(()), Err)
+        match self.fault.get() {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(()),
+        }
     }
 
+    /// `None` if the store has a fault, from this action or an earlier one.
     fn using<T>(&self, action: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Option<T> {
-        let store = self.store.as_ref().filter(|_| self.fault.get().is_none())?;
-        guarded(|| action(store)).inspect_err(|fault| _ = self.fault.set(fault.clone())).ok()
+        if self.fault.get().is_some() {
+            return None;
+        }
+        let store = self.store.as_ref()?;
+        match guarded(|| action(store)) {
+            Ok(value) => Some(value),
+            Err(fault) => {
+                _ = self.fault.set(fault);
+                None
+            }
+        }
     }
 }
 
@@ -172,6 +222,16 @@ impl Drop for Cache {
     }
 }
 
+fn open_store(path: &Path) -> sled::Result<sled::Db> {
+    match sled::Config::new().path(path).cache_capacity(MEMORY_BYTES).open() {
+        // sled 0.34 gives a lock that is taken the kind `Other`, which no error of the system has.
+        Err(sled::Error::Io(error)) if error.kind() == io::ErrorKind::Other => {
+            Err(sled::Error::Io(io::ErrorKind::WouldBlock.into()))
+        }
+        opened => opened,
+    }
+}
+
 thread_local! {
     static AT_WORK: Cell<bool> = const { Cell::new(false) };
 }
@@ -181,32 +241,38 @@ pub fn is_at_work() -> bool {
     AT_WORK.get()
 }
 
-/// sled answers some kinds of damage with a panic.
+/// Catches the panic with which sled answers some kinds of damage.
 fn guarded<T>(action: impl FnOnce() -> sled::Result<T>) -> Result<T, CacheError> {
-    use std::io::ErrorKind::{InvalidData, UnexpectedEof};
     AT_WORK.set(true);
     let outcome = catch_unwind(AssertUnwindSafe(action));
     AT_WORK.set(false);
     match outcome {
         Ok(Ok(value)) => Ok(value),
-        Ok(Err(sled::Error::Io(error))) if error.to_string().contains("could not acquire lock") => {
-            Err(CacheError::Locked)
-        }
-        Ok(Err(sled::Error::Io(error))) if !matches!(error.kind(), InvalidData | UnexpectedEof) => {
-            Err(CacheError::Unusable(error.to_string()))
-        }
+        Ok(Err(sled::Error::Io(error))) => Err(match error.kind() {
+            io::ErrorKind::WouldBlock => CacheError::Locked,
+            io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => CacheError::Damaged,
+            _ => CacheError::unusable(error),
+        }),
         Ok(Err(_)) | Err(_) => Err(CacheError::Damaged),
     }
 }
 
-/// Covers the key too, so that damage cannot give one request the reply to another.
+/// The checksum covers the key too, so that damage cannot give one request the reply to another.
 fn checksum(key: &[u8], json: &[u8]) -> [u8; CHECKSUM_BYTES] {
     let mut checksum = [0; CHECKSUM_BYTES];
     blake3::Hasher::new().update(key).update(json).finalize_xof().fill(&mut checksum);
     checksum
 }
 
+fn encode(key: &[u8], entry: &Entry) -> Vec<u8> {
+    let json = compact_json::to_bytes(entry);
+    [&checksum(key, &json), json.as_slice()].concat()
+}
+
 fn decode(key: &[u8], value: &[u8]) -> Option<Entry> {
-    let (stored, json) = value.split_at_checked(CHECKSUM_BYTES)?;
-    (stored == checksum(key, json)).then(|| compact_json::from_bytes(json))?
+    let (stored_checksum, json) = value.split_at_checked(CHECKSUM_BYTES)?;
+    if stored_checksum != checksum(key, json) {
+        return None;
+    }
+    compact_json::from_bytes(json)
 }

@@ -3,8 +3,8 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -14,6 +14,8 @@ use crate::text::compact_json;
 /// Room for the records is made early, since growing a large list holds it twice.
 const LINES_TO_GUESS_BY: usize = 10_000;
 const MOST_GROWTH: usize = 100;
+
+const READ_BUFFER_BYTES: usize = 1 << 16;
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -25,46 +27,62 @@ pub struct Contents {
     whole_lines: usize,
 }
 
+impl Contents {
+    /// Takes in the next whole line of the file.
+    fn add_line(&mut self, line: &[u8]) {
+        let start = self.whole_bytes;
+        self.whole_bytes += line.len() as u64;
+        self.whole_lines += 1;
+        match compact_json::from_bytes(line) {
+            Some(record) => self.records.push(Record { line: start..self.whole_bytes, ..record }),
+            None if line.trim_ascii().is_empty() => {}
+            None => self.damaged_lines.push(self.whole_lines),
+        }
+    }
+
+    fn make_room_for_the_rest(&mut self, file_bytes: u64) {
+        let bytes_a_line = self.whole_bytes / self.whole_lines as u64;
+        let lines_to_come = file_bytes.saturating_sub(self.whole_bytes) / bytes_a_line;
+        let most = MOST_GROWTH * self.records.all().len();
+        self.records.expect_more(most.min(lines_to_come as usize));
+    }
+}
+
 /// Adds to the `contents` the lines that follow them.
 pub fn read_on(path: &Path, mut contents: Contents) -> io::Result<Contents> {
-    let mut reader = match File::open(path) {
+    let file = match File::open(path) {
+        Ok(file) => file,
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(contents),
-        file => BufReader::with_capacity(1 << 16, file?),
+        Err(error) => return Err(error),
     };
+    let file_bytes = file.metadata()?.len();
+    let mut reader = BufReader::with_capacity(READ_BUFFER_BYTES, file);
     reader.seek(SeekFrom::Start(contents.whole_bytes))?;
-    let (mut line, length) = (Vec::new(), reader.get_ref().metadata()?.len());
-    for number in contents.whole_lines + 1.. {
+    let mut line = Vec::new();
+    loop {
         line.clear();
         reader.read_until(b'\n', &mut line)?;
         if !line.ends_with(b"\n") {
-            break;
+            return Ok(contents);
         }
-        contents.whole_bytes += line.len() as u64;
-        contents.whole_lines = number;
-        if number % LINES_TO_GUESS_BY == 0 {
-            let guess = length.saturating_sub(contents.whole_bytes) / (contents.whole_bytes / number as u64);
-            contents.records.expect_more((guess as usize).min(MOST_GROWTH * contents.records.all().len()));
-        }
-        match compact_json::from_bytes(&line) {
-            Some(record) => contents
-                .records
-                .push(Record { line: contents.whole_bytes - line.len() as u64..contents.whole_bytes, ..record }),
-            None if line.trim_ascii().is_empty() => {}
-            None => contents.damaged_lines.push(number),
+        contents.add_line(&line);
+        if contents.whole_lines.is_multiple_of(LINES_TO_GUESS_BY) {
+            contents.make_room_for_the_rest(file_bytes);
         }
     }
-    Ok(contents)
 }
 
 /// The request on a record's line.
 pub fn request_of(mut file: &File, record: &Record) -> Option<Value> {
     #[derive(serde::Deserialize)]
-    struct Line {
+    struct RequestOnly {
         request: Value,
     }
-    let mut line = vec![0; (record.line.end - record.line.start) as usize];
-    file.seek(SeekFrom::Start(record.line.start)).and_then(|_| file.read_exact(&mut line)).ok()?;
-    compact_json::from_bytes::<Line>(&line).map(|line| line.request)
+    let mut bytes = vec![0; (record.line.end - record.line.start) as usize];
+    file.seek(SeekFrom::Start(record.line.start)).ok()?;
+    file.read_exact(&mut bytes).ok()?;
+    let line: RequestOnly = compact_json::from_bytes(&bytes)?;
+    Some(line.request)
 }
 
 pub struct Journal {
@@ -74,7 +92,7 @@ pub struct Journal {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct JournalLine<'a> {
     #[serde(flatten)]
     record: &'a Record,
     request: &'a Map<String, Value>,
@@ -91,8 +109,8 @@ impl Journal {
     /// Once this returns, the record survives the death of the process.
     pub fn append(&self, record: &Record, request: &Map<String, Value>) -> io::Result<()> {
         let mut line = Vec::new();
-        compact_json::append_line(&mut line, &Line { record, request });
-        let mut whole_bytes = self.whole_bytes.lock().map_err(|_| io::Error::other("an earlier write broke off"))?;
+        compact_json::append_line(&mut line, &JournalLine { record, request });
+        let mut whole_bytes = self.whole_bytes.lock();
         if let Err(error) = (&self.file).write_all(&line) {
             // Half a line would spoil the next record, should space come free.
             cut_to(&self.file, *whole_bytes)?;
@@ -110,5 +128,6 @@ impl Journal {
 
 fn cut_to(mut file: &File, length: u64) -> io::Result<()> {
     file.set_len(length)?;
-    file.seek(SeekFrom::Start(length)).map(drop)
+    file.seek(SeekFrom::Start(length))?;
+    Ok(())
 }

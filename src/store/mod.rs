@@ -2,7 +2,9 @@
 
 pub mod cache;
 pub mod clock;
+pub mod files;
 pub mod folder;
 pub mod journal;
+pub mod json_lines;
 pub mod notices;
 pub mod secret;

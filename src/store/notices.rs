@@ -32,6 +32,10 @@ kinds! {
             en: "at an earlier start of the run: {warning}",
             zh: "此评测先前启动时：{warning}",
         }
+        WarningsLost { file: &'static str } => {
+            en: "{file} could not be read, so the warnings that were kept in it are lost",
+            zh: "无法读取 {file}，其中保存的警告已丢失",
+        }
     }
 }
 
@@ -42,6 +46,12 @@ impl Default for RunNotices {
 }
 
 impl RunNotices {
+    /// Stands in for the notices of a `file` that cannot be read.
+    pub fn lost(file: &'static str) -> Self {
+        let warning = KeptNotice::new(&History::WarningsLost { file }.into(), FrontEnd::CommandLine);
+        Self { warnings: vec![warning], ..Self::default() }
+    }
+
     /// Begins a new start of the run.
     pub fn start_again(&mut self) {
         self.earlier_warnings.append(&mut self.warnings);

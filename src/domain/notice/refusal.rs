@@ -47,9 +47,12 @@ impl Refusal {
         self
     }
 
-    /// Blames a setting without naming it, as when the file that it gave is at fault. The first blame stands.
+    /// Blames a setting without naming it, as when the file that it gave is at fault. A setting that is blamed or
+    /// named already stands, since it is nearer to the cause.
     pub fn blaming(mut self, setting: Setting) -> Self {
-        self.blamed.get_or_insert(setting);
+        if self.setting().is_none() {
+            self.blamed = Some(setting);
+        }
         self
     }
 

@@ -52,6 +52,13 @@ fn a_refusal_reads_from_the_outside_in_and_keeps_its_kind() {
     assert_eq!(refusal.english(), "a.csv: add --answers, or use `run`");
     assert!(matches!(refusal.find(), Some(Example::NoAnswers)));
     assert_eq!(refusal.setting(), Some(Setting::Answers));
+    assert_eq!(refusal.blaming(Setting::Data).setting(), Some(Setting::Answers));
+}
+
+#[test]
+fn the_blame_nearest_to_the_cause_stands() {
+    let refusal = Refusal::new(Verbatim("bad row".to_owned()));
+    assert_eq!(refusal.setting(), None);
     assert_eq!(refusal.blaming(Setting::Key).blaming(Setting::Data).setting(), Some(Setting::Key));
 }
 

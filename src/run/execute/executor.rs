@@ -1,10 +1,12 @@
 //! Carries out one job: the conversation, and beside it the verdict on each answer as soon as that exists.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::pin::pin;
+use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -21,14 +23,14 @@ use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Outcome, Records};
 use crate::grading::conversation::{Conversation, JudgeInput};
-use crate::grading::judge::{self, Rounds, Step, Ask, JudgePrompt, Standard, Verdict, VerdictReader};
+use crate::grading::judge::{self, Ask, JudgePrompt, Question, Rounds, Standard, Step, Verdict, VerdictReader};
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
 
 /// Where the outcomes come from that the journal does not have. A dry run takes the same path as a real one.
 pub enum Supplier {
     Live(Caller),
-    Dry(Forecaster),
+    Dry(Arc<Forecaster>),
 }
 
 pub struct Executor {
@@ -37,14 +39,16 @@ pub struct Executor {
     /// What earlier starts of the run recorded.
     pub earlier: Records,
     listener: Listener,
+    /// The candidates' prompt of each task.
     prompts: Vec<Prompt>,
     panel: Option<Panel>,
 }
 
+/// The judges, and what it takes to ask them.
 struct Panel {
     /// The judges that are models; the lexical one is computed while scoring.
     judges: Vec<String>,
-    brief: JudgePrompt,
+    prompt: JudgePrompt,
     reader: VerdictReader,
     judging: Judging,
     splits: Mutex<FxHashMap<CallId, Arc<Split>>>,
@@ -53,69 +57,72 @@ struct Panel {
 /// A reference's key points, which the first job to need them asks for. `None` if that failed.
 type Split = OnceCell<Option<Vec<Criterion>>>;
 
+/// What came of asking a judge until its reply could be read.
+struct Asked {
+    verdict: Option<Verdict>,
+    /// Whether a model was called, and not only the journal and the cache.
+    is_fresh: bool,
+}
+
+impl Panel {
+    fn new(judging: &Judging) -> Result<Self> {
+        Ok(Self {
+            judges: judging.judges.iter().filter(|name| *name != LEXICAL).cloned().collect(),
+            prompt: JudgePrompt::new(judging)?,
+            reader: VerdictReader::new(&judging.rubric),
+            judging: judging.clone(),
+            splits: Mutex::default(),
+        })
+    }
+}
+
 impl Executor {
     pub fn new(plan: Plan, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
         let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
-        let panel = plan.manifest.judging.as_ref().map(|judging| -> Result<Panel> {
-            let judges = judging.judges.iter().filter(|name| *name != LEXICAL).cloned().collect();
-            Ok(Panel {
-                judges,
-                brief: JudgePrompt::new(judging)?,
-                reader: VerdictReader::new(&judging.rubric),
-                judging: judging.clone(),
-                splits: Mutex::default(),
-            })
-        });
-        Ok(Self { panel: panel.transpose()?, plan, supplier, earlier, listener, prompts })
+        let panel = plan.manifest.judging.as_ref().map(Panel::new).transpose()?;
+        Ok(Self { plan, supplier, earlier, listener, prompts, panel })
     }
 
+    /// A step is one answer, or one judge's verdict on it.
     pub fn steps(&self) -> u64 {
-        self.plan
-            .jobs()
-            .map(|job| {
-                job.case.turns.len() as u64
-                    * (u64::from(job.supplied.is_none()) * u64::from(self.plan.manifest.asking.calls_per_case())
-                        + self.judges())
-            })
-            .sum()
+        let manifest = &self.plan.manifest;
+        let answers_a_turn = if manifest.kind.has_supplied_answers() { 0 } else { manifest.asking.calls_per_case() };
+        let turns: usize = self.plan.jobs().map(|job| job.case.turns.len()).sum();
+        turns as u64 * (u64::from(answers_a_turn) + self.judge_count())
     }
 
     /// An error is a template that cannot be rendered. Failed calls are records, not errors.
     pub async fn execute(&self, job: Job<'_>) -> Result<()> {
-        if job.case.key.is_some() {
-            return self.quiz(job).await;
-        }
+        if job.case.key.is_some() { self.quiz(job).await } else { self.converse(job).await }
+    }
+
+    async fn converse(&self, job: Job<'_>) -> Result<()> {
         let mut conversation = Conversation::new(job, self.plan.manifest.history);
         let mut verdicts = FuturesUnordered::new();
         for index in 0..job.case.turns.len() {
-            let raw = match job.supplied {
+            let reply = match job.supplied {
                 Some(transcript) => transcript.answers[index].clone(),
                 None => {
-                    let mut answer = std::pin::pin!(self.answer(job, &conversation, index));
+                    // The verdicts on earlier turns go on while this answer is awaited.
+                    let mut answer = pin!(self.answer(job, &conversation, index));
                     loop {
                         tokio::select! {
                             biased;
-                            raw = &mut answer => break raw?,
+                            reply = &mut answer => break reply?,
                             Some(judged) = verdicts.next() => judged?,
                         }
                     }
                 }
             };
-            let answered =
-                raw.as_deref().map(|raw| (raw, without_thinking(raw))).filter(|(_, answer)| !answer.is_empty());
+            let answered = with_its_answer(reply.as_deref());
             match answered {
-                Some((raw, answer)) => verdicts.extend(self.panel.iter().flat_map(|panel| {
-                    let (conversation, judges) = (&conversation, panel.judges.iter());
-                    judges.map(move |judge| {
-                        self.verdict(panel, conversation.verdict_call(judge, raw), conversation.judge_input(answer))
-                    })
-                })),
+                Some((reply, answer)) => verdicts.extend(self.verdicts(&conversation, reply, answer)),
                 None if conversation.needs_every_answer() => {
                     let later_turns = (job.case.turns.len() - index - 1) as u64;
-                    self.progress(self.judges() + later_turns * (1 + self.judges()), false);
+                    self.skip(self.judge_count() + later_turns * (1 + self.judge_count()));
                     break;
                 }
-                None => self.progress(self.judges(), false),
+                None => self.skip(self.judge_count()),
             }
             conversation.advance(answered);
         }
@@ -125,107 +132,116 @@ impl Executor {
         Ok(())
     }
 
-    /// Every vote under every order of the options, and a verdict on the first reply's explanation.
+    /// The candidate's raw reply, or `None` if the call failed or the run stopped.
+    async fn answer(&self, job: Job<'_>, conversation: &Conversation<'_>, index: usize) -> Result<Option<String>> {
+        let messages = || conversation.messages(self.system_prompt(job), &self.prompts[job.case.task]);
+        let stand_in = || Forecaster::answer_like(job.case.turns[index].reference.as_deref());
+        let obtained = self.obtain(conversation.answer_call(), messages, None, stand_in).await?;
+        Ok(self.take_answer(obtained))
+    }
+
+    /// Asks every vote under every order of the options, and for a verdict on the first reply's explanation.
     async fn quiz(&self, job: Job<'_>) -> Result<()> {
-        let asking = self.plan.manifest.asking;
-        let ask = async |number: u32| {
-            let (order, vote) = (number / asking.votes, number % asking.votes);
-            let system = self.plan.manifest.models[job.model].sampling.system.as_deref();
-            let messages = || quiz::messages(&self.plan, job, system, &self.prompts[job.case.task], order);
-            let gold = job.case.key.as_ref().and_then(|key| key.gold.as_deref());
-            let stand_in = || {
-                if asking.cot || asking.explain {
-                    Forecaster::answer_like(None)
-                } else {
-                    Forecaster::short_answer_like(gold)
-                }
-            };
-            Ok::<_, Refusal>(
-                self.content_of(self.obtain(quiz::call(job, order, vote), messages, None, stand_in).await?),
-            )
-        };
-        let raw = match job.supplied {
+        let first_reply = match job.supplied {
             Some(transcript) => transcript.answers[0].clone(),
-            None => try_join_all((0..asking.calls_per_case()).map(ask)).await?.swap_remove(0),
-        };
-        let conversation = Conversation::new(job, self.plan.manifest.history);
-        match self.panel.as_ref().zip(raw.as_deref().filter(|raw| !without_thinking(raw).is_empty())) {
-            Some((panel, raw)) => {
-                let verdict = |judge: &String| {
-                    self.verdict(
-                        panel,
-                        conversation.verdict_call(judge, raw),
-                        conversation.judge_input(without_thinking(raw)),
-                    )
-                };
-                try_join_all(panel.judges.iter().map(verdict).collect::<Vec<_>>()).await?;
+            None => {
+                let asking = self.plan.manifest.asking;
+                let calls = 0..asking.calls_per_case();
+                let asks = calls.map(|number| self.vote(job, number / asking.votes, number % asking.votes));
+                try_join_all(asks).await?.swap_remove(0)
             }
-            None => self.progress(self.judges(), false),
+        };
+        match with_its_answer(first_reply.as_deref()) {
+            Some((reply, answer)) if self.panel.is_some() => {
+                let conversation = Conversation::new(job, self.plan.manifest.history);
+                try_join_all(self.verdicts(&conversation, reply, answer)).await?;
+            }
+            _ => self.skip(self.judge_count()),
         }
         Ok(())
     }
 
-    fn content_of(&self, obtained: Option<Obtained>) -> Option<String> {
+    async fn vote(&self, job: Job<'_>, order: u32, vote: u32) -> Result<Option<String>> {
+        let asking = self.plan.manifest.asking;
+        let messages = || quiz::messages(&self.plan, job, self.system_prompt(job), &self.prompts[job.case.task], order);
+        let stand_in = || {
+            if asking.cot || asking.explain {
+                return Forecaster::answer_like(None);
+            }
+            Forecaster::short_answer_like(job.case.key.as_ref().and_then(|key| key.gold.as_deref()))
+        };
+        let obtained = self.obtain(quiz::call(job, order, vote), messages, None, stand_in).await?;
+        Ok(self.take_answer(obtained))
+    }
+
+    fn system_prompt(&self, job: Job<'_>) -> Option<&str> {
+        self.plan.manifest.models[job.model].sampling.system.as_deref()
+    }
+
+    /// Counts the step, and gives the reply's text if there is one.
+    fn take_answer(&self, obtained: Option<Obtained>) -> Option<String> {
         let obtained = obtained?;
-        self.progress(1, obtained.is_fresh);
+        (self.listener)(Event::Progress { steps: 1, called: obtained.is_fresh });
         match obtained.outcome {
-            Outcome::Reply(Reply { content, .. }) => content,
+            Outcome::Reply(reply) => reply.content,
             Outcome::Failure(_) => None,
         }
     }
 
-    /// The candidate's raw reply, or `None` if the call failed or the run stopped.
-    async fn answer(&self, job: Job<'_>, conversation: &Conversation<'_>, index: usize) -> Result<Option<String>> {
-        let system = self.plan.manifest.models[job.model].sampling.system.as_deref();
-        let messages = || conversation.messages(system, &self.prompts[job.case.task]);
-        let stand_in = || Forecaster::answer_like(job.case.turns[index].reference.as_deref());
-        Ok(self.content_of(self.obtain(conversation.answer_call(), messages, None, stand_in).await?))
+    /// Each judge's verdict on the conversation's current turn, still to be awaited.
+    fn verdicts<'e, 'c>(
+        &'e self,
+        conversation: &Conversation<'c>,
+        reply: &str,
+        answer: &str,
+    ) -> Vec<impl Future<Output = Result<()>> + use<'e, 'c>> {
+        let Some(panel) = &self.panel else { return Vec::new() };
+        let verdict_of = |judge: &String| {
+            self.verdict(panel, conversation.verdict_call(judge, reply), conversation.judge_input(answer))
+        };
+        panel.judges.iter().map(verdict_of).collect()
     }
 
     /// One judge's verdict on an answer, with all the calls that it takes.
-    async fn verdict(&self, panel: &Panel, call: CallId, exhibit: JudgeInput<'_>) -> Result<()> {
-        let standard = match judge::standard(&panel.judging, &exhibit, &call) {
+    async fn verdict(&self, panel: &Panel, call: CallId, input: JudgeInput<'_>) -> Result<()> {
+        let standard = match judge::standard(&panel.judging, &input, &call) {
             Ok(Standard::Known(known)) => Some(known),
-            Ok(Standard::ToSplit(split)) => {
-                let once = panel
-                    .splits
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .entry(split.clone())
-                    .or_default()
-                    .clone();
-                let ask = async || {
-                    Ok::<_, Refusal>(
-                        self.until_readable(panel, split, Ask::Split, &exhibit).await?.0.map(|it| it.key_points),
-                    )
-                };
-                once.get_or_try_init(ask).await?.clone().map(Into::into)
-            }
+            Ok(Standard::ToSplit(split_call)) => self.key_points(panel, split_call, &input).await?.map(Into::into),
+            // Scoring finds the same fault, and gives it as the item's failure.
             Err(_) => None,
         };
-        let calls = standard.iter().flat_map(|standard| judge::calls(&panel.judging, &call, standard)).flatten();
-        let asked =
-            try_join_all(calls.map(|(call, ask)| self.until_readable(panel, call, ask, &exhibit)).collect::<Vec<_>>())
-                .await?;
-        self.progress(1, asked.iter().any(|(_, is_fresh)| *is_fresh));
+        let Some(standard) = standard else {
+            self.skip(1);
+            return Ok(());
+        };
+        let mut asks = Vec::new();
+        for (call, about) in judge::calls(&panel.judging, &call, &standard).into_iter().flatten() {
+            asks.push(self.until_readable(panel, call, about, &input));
+        }
+        let called = try_join_all(asks).await?.iter().any(|asked| asked.is_fresh);
+        (self.listener)(Event::Progress { steps: 1, called });
         Ok(())
     }
 
-    /// Asks in rounds of three until a reply can be read, and says whether a model was called. A round of bad replies
-    /// from the journal or the cache is passed over for a fresh one; a round that had a fresh call is the last.
-    async fn until_readable(
-        &self,
-        panel: &Panel,
-        call: CallId,
-        about: Ask<'_>,
-        exhibit: &JudgeInput<'_>,
-    ) -> Result<(Option<Verdict>, bool)> {
-        let first = panel.brief.first(about, exhibit)?;
+    /// Has a reference split once, however many answers are compared with it.
+    async fn key_points(&self, panel: &Panel, call: CallId, input: &JudgeInput<'_>) -> Result<Option<Vec<Criterion>>> {
+        let split = panel.splits.lock().entry(call.clone()).or_default().clone();
+        let ask = async || {
+            let asked = self.until_readable(panel, call, Ask::Split, input).await?;
+            Ok::<_, Refusal>(asked.verdict.map(|verdict| verdict.key_points))
+        };
+        Ok(split.get_or_try_init(ask).await?.clone())
+    }
+
+    /// Asks in rounds until a reply can be read. A round of bad replies from the journal or the cache is passed over
+    /// for a fresh one; a round that had a fresh call is the last.
+    async fn until_readable(&self, panel: &Panel, call: CallId, about: Ask<'_>, input: &JudgeInput<'_>) -> Result<Asked> {
+        let first = panel.prompt.first(about, input)?;
         let mut question = first.clone();
         let mut is_fresh = false;
         let mut rounds = Rounds::new(call);
         loop {
-            let read = |reply: &Reply| about.read(&panel.reader, reply, exhibit);
+            let read = |reply: &Reply| about.read(&panel.reader, reply, input);
             // A re-ask that failed, perhaps for being longer than the first ask, is not tried again.
             if !rounds.is_at_the_start_of_a_round()
                 && let Some(record) = self.earlier.get(rounds.next_call())
@@ -235,23 +251,23 @@ impl Executor {
                 question = first.clone();
                 continue;
             }
-            let crate::grading::judge::Question { messages, schema } = question;
-            let Some(obtained) =
-                self.obtain(rounds.next_call().clone(), || Ok(messages), schema, || panel.brief.stand_in(about)).await?
-            else {
+            let Question { messages, schema } = question;
+            let stand_in = || panel.prompt.stand_in(about);
+            let Some(obtained) = self.obtain(rounds.next_call().clone(), || Ok(messages), schema, stand_in).await? else {
                 break;
             };
             is_fresh |= obtained.is_fresh;
             question = match rounds.take(&obtained.outcome, read) {
-                Step::Readable { verdict, .. } => return Ok((Some(verdict), is_fresh)),
-                Step::AskAgain { reply, fault } => panel.brief.again(about, &first, reply, &fault)?,
+                Step::Readable { verdict, .. } => return Ok(Asked { verdict: Some(verdict), is_fresh }),
+                Step::AskAgain { reply, fault } => panel.prompt.again(about, &first, reply, &fault)?,
                 Step::RoundUsedUp if !is_fresh => first.clone(),
                 Step::RoundUsedUp | Step::CallFailed => break,
             };
         }
-        Ok((None, is_fresh))
+        Ok(Asked { verdict: None, is_fresh })
     }
 
+    /// A call's outcome, from an earlier start or else from the supplier. `None` if the run stopped first.
     async fn obtain(
         &self,
         id: CallId,
@@ -268,7 +284,7 @@ impl Executor {
         let manifest = &self.plan.manifest;
         let model = &manifest.models[id.callee()];
         let by_probability =
-            id.goes_to_a_judge() && manifest.judging.as_ref().is_some_and(|it| it.options.by_probability);
+            id.goes_to_a_judge() && manifest.judging.as_ref().is_some_and(|judging| judging.options.by_probability);
         let call = Call::new(id, model, &messages()?, schema, manifest.seed, by_probability);
         Ok(match &self.supplier {
             Supplier::Live(caller) => caller.obtain(call, model).await,
@@ -276,11 +292,19 @@ impl Executor {
         })
     }
 
-    fn judges(&self) -> u64 {
+    fn judge_count(&self) -> u64 {
         self.panel.as_ref().map_or(0, |panel| panel.judges.len() as u64)
     }
 
-    fn progress(&self, steps: u64, called: bool) {
-        (self.listener)(Event::Progress { steps, called });
+    /// Counts steps that will not be taken.
+    fn skip(&self, steps: u64) {
+        (self.listener)(Event::Progress { steps, called: false });
     }
+}
+
+/// A raw reply, and its answer without the thinking. `None` if that leaves nothing.
+fn with_its_answer(reply: Option<&str>) -> Option<(&str, &str)> {
+    let reply = reply?;
+    let answer = without_thinking(reply);
+    if answer.is_empty() { None } else { Some((reply, answer)) }
 }

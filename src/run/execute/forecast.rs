@@ -1,25 +1,30 @@
 //! `--dry-run`: the calls, tokens, cost and time of a run, net of its journal and the cache.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::client::call::Call;
 use crate::client::caller::Obtained;
 use crate::client::limit::PACE;
-use crate::domain::chat::{Reply, estimate_tokens};
+use crate::domain::chat::{Reply, Usage, estimate_tokens};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
-use crate::domain::notice::Result;
+use crate::domain::notice::{Notice, Result, kinds};
 use crate::domain::record::Outcome;
 use crate::settings::config::Config;
 use crate::store::cache::Cache;
+
+const FORMAT: u32 = 1;
 
 /// What is assumed of an answer that does not exist yet, and of the speed at which it is written.
 const ANSWER_TOKENS: u64 = 500;
 const TOKENS_PER_SECOND: f64 = 40.0;
 const SECONDS_TO_FIRST_TOKEN: f64 = 1.0;
+const TOKENS_AROUND_A_SHORT_ANSWER: u64 = 5;
+
+/// Filler that `estimate_tokens` counts as one token.
+const ONE_TOKEN: &str = "fill";
 
 #[derive(Debug, Serialize)]
 pub struct Forecast {
@@ -29,14 +34,14 @@ pub struct Forecast {
     pub calls: PlannedCalls,
     /// `None` if a model that has calls to make has no prices.
     pub cost: Option<f64>,
-    /// With every reply as long as `max_tokens` allows.
+    /// The cost with every reply as long as `max_tokens` allows.
     pub cost_at_max_tokens: Option<f64>,
     pub currency: Option<String>,
     /// The least time that the declared limits allow; 0 without limits.
     pub seconds_under_limits: f64,
     /// That, or the time at an assumed speed of writing if it is longer.
     pub seconds: f64,
-    pub assumptions: String,
+    pub assumptions: Notice,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,9 +61,18 @@ pub struct ModelForecast {
     pub cost: Option<f64>,
 }
 
+/// Stands in for the models in a dry run, and counts what they would be asked.
 pub struct Forecaster {
     cache: Option<Cache>,
     tallies: Mutex<IndexMap<String, ModelForecast>>,
+}
+
+/// How long an endpoint's calls take, by each of the things that can hold them up.
+#[derive(Default)]
+struct EndpointSeconds {
+    by_the_request_limit: f64,
+    by_the_token_limit: f64,
+    by_the_speed_of_writing: f64,
 }
 
 impl Forecaster {
@@ -68,16 +82,18 @@ impl Forecaster {
 
     /// Filler of an answer's length: models write more than references do. No cache entry can follow from it.
     pub fn answer_like(reference: Option<&str>) -> String {
-        "fill".repeat(reference.map_or(0, estimate_tokens).max(ANSWER_TOKENS) as usize)
+        let tokens = reference.map_or(0, estimate_tokens).max(ANSWER_TOKENS);
+        ONE_TOKEN.repeat(tokens as usize)
     }
 
     /// A keyed answer is about as long as its gold.
     pub fn short_answer_like(gold: Option<&str>) -> String {
-        "fill".repeat(5 + gold.map_or(0, estimate_tokens) as usize)
+        let tokens = gold.map_or(0, estimate_tokens) + TOKENS_AROUND_A_SHORT_ANSWER;
+        ONE_TOKEN.repeat(tokens as usize)
     }
 
     pub fn count_reused(&self, model: &str) {
-        self.tallies().entry(model.to_owned()).or_default().cached += 1;
+        self.tallies.lock().entry(model.to_owned()).or_default().cached += 1;
     }
 
     pub fn obtain(&self, call: &Call, model: &Model, stand_in: impl FnOnce() -> String) -> Obtained {
@@ -87,10 +103,11 @@ impl Forecaster {
         }
         let mut content = stand_in();
         let tokens = estimate_tokens(&content).min(model.sampling.most_completion_tokens().unwrap_or(u64::MAX));
+        // A judge's stand-in stays whole, so that it can be read and draws no second ask.
         if !call.id.goes_to_a_judge() {
-            content.truncate(tokens as usize * "fill".len());
+            content.truncate(tokens as usize * ONE_TOKEN.len());
         }
-        let mut tallies = self.tallies();
+        let mut tallies = self.tallies.lock();
         let tally = tallies.entry(call.id.callee().to_owned()).or_default();
         tally.calls += 1;
         tally.prompt_tokens += call.prompt_estimate;
@@ -100,52 +117,79 @@ impl Forecaster {
 
     pub fn forecast(&self, manifest: &Manifest, config: &Config) -> Result<Forecast> {
         let mut models = Vec::new();
-        let mut most_costs = Vec::new();
-        // Per endpoint: seconds by the request limit, by the token limit, and by the speed of writing.
-        let mut seconds: IndexMap<&str, [f64; 3]> = IndexMap::new();
+        let mut costs_at_max_tokens = Vec::new();
+        let mut endpoints: IndexMap<&str, EndpointSeconds> = IndexMap::new();
         for (name, model) in &manifest.models {
-            let tally = self.tallies().get(name).cloned().unwrap_or_default();
-            let (calls, prompt_tokens, written) = (tally.calls, tally.prompt_tokens, tally.completion_tokens);
-            let cost = |completion_tokens: Option<u64>| match calls {
-                0 => Some(0.0),
-                _ => Some(
-                    model
-                        .price?
-                        .of(crate::domain::chat::Usage { prompt_tokens, completion_tokens: completion_tokens? }),
-                ),
-            };
-            let most_written = model.sampling.most_completion_tokens().map(|most| most * calls);
-            most_costs.push(cost(most_written));
-            models.push(ModelForecast { model: name.clone(), cost: cost(Some(written)), ..tally });
+            let mut tally = self.tallies.lock().get(name).cloned().unwrap_or_default();
+            let most_written = model.sampling.most_completion_tokens().map(|most| most * tally.calls);
+            tally.model = name.clone();
+            tally.cost = cost(model, &tally, Some(tally.completion_tokens));
+            costs_at_max_tokens.push(cost(model, &tally, most_written));
 
             let (endpoint, limits) = config.endpoint_of(name)?;
-            let charged = prompt_tokens + most_written.filter(|_| limits.charges_max_tokens()).unwrap_or(written);
-            let under =
-                |amount: u64, limit: Option<u32>| limit.map_or(0.0, |it| amount as f64 * 60.0 / f64::from(it) / PACE);
-            let writing = calls as f64 * SECONDS_TO_FIRST_TOKEN + written as f64 / TOKENS_PER_SECOND;
-            let needs = [under(calls, limits.rpm), under(charged, limits.tpm), writing / f64::from(limits.concurrency)];
-            seconds.entry(endpoint).or_default().iter_mut().zip(needs).for_each(|(sum, need)| *sum += need);
+            let charged_completion = match most_written {
+                Some(most) if limits.charges_max_tokens() => most,
+                _ => tally.completion_tokens,
+            };
+            let waiting = tally.calls as f64 * SECONDS_TO_FIRST_TOKEN;
+            let writing = tally.completion_tokens as f64 / TOKENS_PER_SECOND;
+            let seconds = endpoints.entry(endpoint).or_default();
+            seconds.by_the_request_limit += seconds_under(limits.rpm, tally.calls);
+            seconds.by_the_token_limit += seconds_under(limits.tpm, tally.prompt_tokens + charged_completion);
+            seconds.by_the_speed_of_writing += (waiting + writing) / f64::from(limits.concurrency);
+            models.push(tally);
         }
-        let longest = |kinds: usize| seconds.values().flat_map(|needs| &needs[..kinds]).copied().fold(0.0, f64::max);
-        let sum = |count: fn(&ModelForecast) -> u64| models.iter().map(count).sum();
+
+        let mut seconds_under_limits: f64 = 0.0;
+        let mut seconds_of_writing: f64 = 0.0;
+        for seconds in endpoints.values() {
+            seconds_under_limits = seconds_under_limits.max(seconds.by_the_request_limit).max(seconds.by_the_token_limit);
+            seconds_of_writing = seconds_of_writing.max(seconds.by_the_speed_of_writing);
+        }
+        let calls = PlannedCalls {
+            planned: models.iter().map(|model| model.calls).sum(),
+            cached: models.iter().map(|model| model.cached).sum(),
+            sent: 0,
+        };
+        let assumptions = Assumed::Lengths { answer_tokens: ANSWER_TOKENS, tokens_a_second: TOKENS_PER_SECOND };
         Ok(Forecast {
-            format: 1,
+            format: FORMAT,
             dry_run: true,
-            calls: PlannedCalls { planned: sum(|it| it.calls), cached: sum(|it| it.cached), sent: 0 },
+            calls,
             cost: models.iter().map(|model| model.cost).sum(),
-            cost_at_max_tokens: most_costs.into_iter().sum(),
+            cost_at_max_tokens: costs_at_max_tokens.into_iter().sum(),
             currency: manifest.currency.clone(),
-            seconds_under_limits: longest(2),
-            seconds: longest(3),
-            assumptions: format!(
-                "Tokens are estimated without the models' tokenisers. Assumed: free answers of {ANSWER_TOKENS} tokens or the \
-                 reference's length, no thinking, no retries, {TOKENS_PER_SECOND} tokens written a second."
-            ),
+            seconds_under_limits,
+            seconds: seconds_under_limits.max(seconds_of_writing),
+            assumptions: assumptions.into(),
             models,
         })
     }
+}
 
-    fn tallies(&self) -> MutexGuard<'_, IndexMap<String, ModelForecast>> {
-        self.tallies.lock().unwrap_or_else(PoisonError::into_inner)
+/// `None` if there are calls to make, and their price or length is not known.
+fn cost(model: &Model, tally: &ModelForecast, completion_tokens: Option<u64>) -> Option<f64> {
+    if tally.calls == 0 {
+        return Some(0.0);
+    }
+    let usage = Usage { prompt_tokens: tally.prompt_tokens, completion_tokens: completion_tokens? };
+    Some(model.price?.of(usage))
+}
+
+fn seconds_under(limit_a_minute: Option<u32>, amount: u64) -> f64 {
+    match limit_a_minute {
+        Some(limit) => amount as f64 * 60.0 / f64::from(limit) / PACE,
+        None => 0.0,
+    }
+}
+
+kinds! {
+    enum Assumed {
+        Lengths { answer_tokens: u64, tokens_a_second: f64 } => {
+            en: "Tokens are estimated without the models' tokenisers. Assumed: free answers of {answer_tokens} tokens \
+                 or the reference's length, no thinking, no retries, {tokens_a_second} tokens written a second.",
+            zh: "token 数是估算的，未使用模型的分词器。假设：自由回答为 {answer_tokens} 个 token 或与参考答案等长，\
+                 没有思考过程，没有重试，每秒生成 {tokens_a_second} 个 token。",
+        }
     }
 }

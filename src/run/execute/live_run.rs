@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use url::{Position, Url};
 
 use super::executor::{Executor, Supplier};
 use super::schedule;
@@ -13,52 +14,39 @@ use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::{Event, Listener};
 use crate::client::pool::{Pool, Routes};
 use crate::client::stop::Stop;
-use crate::domain::notice::{Context, Result};
+use crate::domain::notice::{Common, Context, Listed, Refusal, Result, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
-use crate::run::Request;
+use crate::run::request::Request;
 use crate::store::journal::Journal;
 
 /// A crash can lose the cache's last half second. This many records cover it at any speed.
 const RECORDS_REFILLED_ON_RESUME: usize = 5000;
 
-pub struct Calls<'a> {
+pub struct LiveRun<'a> {
     pub pool: &'a Arc<Pool>,
     pub request: &'a Request,
     pub dispatch: Dispatch,
-    /// Of the local routes.
-    pub capacity: usize,
+    /// How many calls this process can have in flight. Workers tell their own number.
+    pub local_capacity: usize,
     pub journal: Journal,
     pub listener: &'a Listener,
     pub stop: &'a Stop,
 }
 
-impl Calls<'_> {
-    /// Hands back what it was given.
-    pub async fn make(self, plan: Plan, earlier: Records) -> Result<(Plan, Records)> {
-        let Self { pool, request, dispatch, capacity, journal, listener, stop } = self;
-        let records = earlier.all();
+impl LiveRun<'_> {
+    /// Makes the calls that the `earlier` records lack, and hands back what it was given.
+    pub async fn make_calls(self, plan: Plan, earlier: Records) -> Result<(Plan, Records)> {
+        let Self { pool, request, dispatch, local_capacity, journal, listener, stop } = self;
         if let Some(cache) = pool.open_cache(listener) {
-            caching::refill(
-                cache,
-                &plan.manifest,
-                &records[records.len().saturating_sub(RECORDS_REFILLED_ON_RESUME)..],
-            );
+            let first_refilled = earlier.all().len().saturating_sub(RECORDS_REFILLED_ON_RESUME);
+            caching::refill(cache, &plan.manifest, &earlier.all()[first_refilled..]);
         }
-        let receivers = match &dispatch {
-            Dispatch::Local(routes) => {
-                let has_replied = records
-                    .iter()
-                    .filter(|record| record.reply().is_some())
-                    .filter_map(|record| routes.get(record.call.callee()));
-                has_replied.for_each(|route| route.learned().has_replied = true);
-                hosts(routes).join(", ")
-            }
-            Dispatch::Workers(remote) => {
-                format!("the queue at {}, its workers, and the endpoints in their configs", remote.host())
-            }
-        };
-        listener(Event::Notice(format!("Case text will be sent to: {receivers}").into()));
+        if let Dispatch::Local(routes) = &dispatch {
+            mark_models_that_have_replied(routes, &earlier);
+        }
+        listener(Event::Notice(receivers(&dispatch).into()));
+
         let caller = Caller {
             pool: pool.clone(),
             dispatch: dispatch.clone(),
@@ -68,33 +56,90 @@ impl Calls<'_> {
             start: plan.manifest.starts.len() as u32,
         };
         let executor = Arc::new(Executor::new(plan, Supplier::Live(caller), earlier, listener.clone())?);
+        let slots = || match &dispatch {
+            Dispatch::Workers(remote) => remote.capacity(),
+            Dispatch::Local(_) => local_capacity,
+        };
         listener(Event::Started { steps: executor.steps() });
-        let capacity = || if let Dispatch::Workers(remote) = &dispatch { remote.capacity() } else { capacity };
-        schedule::run_jobs(&executor, capacity, stop).await?;
+        schedule::run_jobs(&executor, slots, stop).await?;
         listener(Event::Finished);
-        if let (Dispatch::Workers(remote), false) = (&dispatch, stop.is_raised()) {
+
+        // A run that stopped leaves its place on the queue, where its next start finds the late replies.
+        if let Dispatch::Workers(remote) = &dispatch
+            && !stop.is_raised()
+        {
             remote.close().await;
         }
         if !pool.is_shared {
-            let (pool, listener) = (pool.clone(), listener.clone());
-            tokio::task::spawn_blocking(move || pool.close_cache(&listener)).await?;
+            let pool = pool.clone();
+            let listener = listener.clone();
+            tokio::task::spawn_blocking(move || pool.close_cache(&listener)).await.map_err(Refusal::from_defect)?;
         }
-        let Executor { plan, earlier, .. } = Arc::into_inner(executor).context("a job outlived its run")?;
+        let Executor { plan, earlier, .. } = Arc::into_inner(executor).context(Common::Defect)?;
         Ok((plan, earlier))
     }
 }
 
-fn hosts(routes: &Routes) -> Vec<String> {
-    let host_of = |address: &str| {
-        let url = url::Url::parse(address).or_else(|_| url::Url::parse(&format!("http://{address}"))).ok()?;
-        Some(url[url::Position::BeforeHost..url::Position::AfterPort].to_owned())
+/// An error from a model that has replied before is no sign of a wrong address or name.
+fn mark_models_that_have_replied(routes: &Routes, records: &Records) {
+    for record in records.all().iter().filter(|record| record.reply().is_some()) {
+        if let Some(route) = routes.get(record.call.callee()) {
+            route.learned().has_replied = true;
+        }
+    }
+}
+
+fn receivers(dispatch: &Dispatch) -> Receivers {
+    match dispatch {
+        Dispatch::Local(routes) => Receivers::Hosts { hosts: Listed::all(hosts(routes)) },
+        Dispatch::Workers(remote) => Receivers::Queue { host: remote.host().to_string() },
+    }
+}
+
+fn hosts(routes: &Routes) -> Vec<Host> {
+    let mut hosts_and_proxies = IndexSet::new();
+    for route in routes.values() {
+        for replica in route.link.settings.replicas() {
+            let Ok(url) = replica.url() else { continue };
+            let Some(host) = host_of(url.as_str()) else { continue };
+            hosts_and_proxies.insert((host, replica.proxy.as_deref().and_then(host_of)));
+        }
+    }
+    let as_host = |(host, proxy)| match proxy {
+        Some(proxy) => Host::ThroughAProxy { host, proxy },
+        None => Host::Direct { host },
     };
-    let hosts = routes.values().flat_map(|route| route.link.settings.replicas()).filter_map(|replica| {
-        let proxy = replica.proxy.as_deref().and_then(host_of);
-        Some(
-            host_of(replica.url().ok()?.as_str())?
-                + &proxy.map(|proxy| format!(" (through {proxy})")).unwrap_or_default(),
-        )
-    });
-    hosts.collect::<IndexSet<_>>().into_iter().collect()
+    hosts_and_proxies.into_iter().map(as_host).collect()
+}
+
+/// The host and port alone, since the rest of an address may hold a password.
+fn host_of(address: &str) -> Option<String> {
+    let url = Url::parse(address).or_else(|_| Url::parse(&format!("http://{address}"))).ok()?;
+    Some(url[Position::BeforeHost..Position::AfterPort].to_owned())
+}
+
+kinds! {
+    enum Receivers {
+        Hosts { hosts: Listed<Host> } => {
+            en: "Case text will be sent to: {hosts}",
+            zh: "病例文本将发送至：{hosts}",
+        }
+        Queue { host: String } => {
+            en: "Case text will be sent to: the queue at {host}, its workers, and the endpoints in their configs",
+            zh: "病例文本将发送至：位于 {host} 的队列、其工作进程，以及它们配置中的端点",
+        }
+    }
+}
+
+kinds! {
+    enum Host {
+        Direct { host: String } => {
+            en: "{host}",
+            zh: "{host}",
+        }
+        ThroughAProxy { host: String, proxy: String } => {
+            en: "{host} (through {proxy})",
+            zh: "{host}（经由 {proxy}）",
+        }
+    }
 }

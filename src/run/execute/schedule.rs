@@ -3,52 +3,76 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 
 use super::executor::{Executor, Supplier};
 use crate::client::stop::{Stop, StopReason};
-use crate::domain::notice::Result;
+use crate::domain::notice::{Refusal, Result, kinds};
 
 /// A power cut loses at most this much of the journal.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 
-pub async fn run_jobs(executor: &Arc<Executor>, capacity: impl Fn() -> usize, stop: &Stop) -> Result<()> {
+/// A slot needs a taker also while some jobs back off, or wait for another endpoint.
+const JOBS_FOR_EACH_SLOT: usize = 2;
+
+/// `slots` is asked again and again, since workers come and go.
+pub async fn run_jobs(executor: &Arc<Executor>, slots: impl Fn() -> usize, stop: &Stop) -> Result<()> {
     let mut waiting = 0..executor.plan.job_count();
     let mut running = JoinSet::new();
     let mut syncing = JoinSet::new();
     let mut ticks = tokio::time::interval(SYNC_EVERY);
     loop {
-        // Twice the slots, so that a slot has a taker while some jobs back off or wait for another endpoint.
-        while running.len() < 2 * capacity().max(1) && !stop.is_raised() {
+        while running.len() < JOBS_FOR_EACH_SLOT * slots().max(1) && !stop.is_raised() {
             let Some(index) = waiting.next() else { break };
             let executor = executor.clone();
             running.spawn(async move { executor.execute(executor.plan.job(index)).await });
         }
         tokio::select! {
             finished = running.join_next() => match finished {
+                Some(outcome) => stop_if_it_failed(outcome, stop),
                 None => break,
-                Some(Ok(Ok(()))) => {}
-                Some(Ok(Err(error))) => stop.raise(StopReason::Misconfigured(format!("a prompt cannot be filled in: {error:#}").into())),
-                Some(Err(defect)) => stop.raise(StopReason::Blocked(format!("a job ended unexpectedly: {defect}").into())),
             },
             _ = ticks.tick() => {
-                if syncing.is_empty() || syncing.try_join_next().is_some() {
-                    syncing.spawn_blocking(sync(executor.clone()));
+                let is_idle = syncing.is_empty() || syncing.try_join_next().is_some();
+                if is_idle {
+                    start_a_sync(&mut syncing, executor);
                 }
             }
         }
     }
-    syncing.spawn_blocking(sync(executor.clone()));
+    start_a_sync(&mut syncing, executor);
     while let Some(synced) = syncing.join_next().await {
-        synced?;
+        synced.map_err(Refusal::from_defect)?;
     }
     Ok(())
 }
 
-fn sync(executor: Arc<Executor>) -> impl FnOnce() + Send {
-    move || {
+fn stop_if_it_failed(outcome: Result<Result<()>, JoinError>, stop: &Stop) {
+    match outcome {
+        Ok(Ok(())) => {}
+        Ok(Err(cause)) => stop.raise(StopReason::Misconfigured(JobFailure::UnfilledPrompt { cause }.into())),
+        Err(defect) => stop.raise(StopReason::Blocked(JobFailure::Defect { cause: defect.to_string() }.into())),
+    }
+}
+
+fn start_a_sync(syncing: &mut JoinSet<()>, executor: &Arc<Executor>) {
+    let executor = executor.clone();
+    syncing.spawn_blocking(move || {
         if let Supplier::Live(caller) = &executor.supplier {
             caller.sync();
+        }
+    });
+}
+
+kinds! {
+    enum JobFailure {
+        UnfilledPrompt { cause: Refusal } => {
+            en: "a prompt cannot be filled in: {cause}",
+            zh: "无法填写提示词：{cause}",
+        }
+        Defect { cause: String } => {
+            en: "a job ended unexpectedly: {cause}",
+            zh: "一项作业意外结束：{cause}",
         }
     }
 }

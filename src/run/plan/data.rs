@@ -1,24 +1,22 @@
-//! Gathers a request's cases, supplied answers and worked examples, and applies `--limit` or `--sample`.
+//! Gathers a request's cases, supplied answers and worked examples.
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::examples;
+use super::answer_files::{self, ReadAnswers};
 use super::fetched::fetched;
-use super::task_cases::{Finder, Set};
+use super::task_cases::{CaseFinder, Found, Purpose, TaskCases};
+use super::{examples, selection};
 use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript};
 use crate::domain::manifest::Source;
-use crate::domain::notice::{Context, Refusal, Result, bail, ensure};
+use crate::domain::notice::{Context, Listed, Notice, Result, Setting, bail, ensure, kinds};
 use crate::domain::task::{Layout, Task};
 use crate::grading::retrieval::Index;
-use crate::input::answers::{AnswerFile, Answers, exclusive_gold};
-use crate::input::dataset_folder::DatasetFolder;
+use crate::input::answers::{Answers, exclusive_gold};
 use crate::input::dialogues::{self, Dialogue};
-use crate::input::{InputFile, Origin};
-use crate::run::request::{Candidates, Request, Selection};
-use crate::stats;
-use crate::text::names::first_few;
+use crate::input::{Origin, criteria};
+use crate::run::request::{Candidates, Request};
 
 /// How many standard terms a model chooses from.
 const CANDIDATE_TERMS: usize = 100;
@@ -26,7 +24,7 @@ const CANDIDATE_TERMS: usize = 100;
 #[derive(Default)]
 pub struct Data {
     pub tasks: Vec<Task>,
-    /// Task by task.
+    /// The cases of one task stand together.
     pub cases: Vec<Case>,
     pub examples: Vec<Case>,
     pub candidates: Vec<String>,
@@ -35,198 +33,226 @@ pub struct Data {
 }
 
 pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Data> {
-    let origin = &request.data.cases.clone().map_or_else(|| fetched(&tasks[0]).map(Origin::Path), Ok)?;
-    let mut data = Data::default();
-    let (files, name) = match &request.candidates {
-        Candidates::Supplied { files, name } if files.is_empty() && tasks[0].layout == Layout::Dialogue => {
-            let file = origin.open()?;
-            data.add_logged(
-                &file,
-                dialogues::read(&file, request.data.turns, false)?,
-                &name.clone().unwrap_or_else(|| file.stem()),
-            )?;
-            (data.tasks, data.sources) = (tasks.to_vec(), vec![file.source("data")]);
-            data.add_key_points(request, listener)?;
-            data.select(request.data.selection, request.seed)?;
-            return Ok(data);
-        }
-        Candidates::Supplied { files, .. } if files.is_empty() => {
-            bail!("there are no answers to grade: add --answers FILE, or use `run` to ask a model")
-        }
-        Candidates::Supplied { files, name } => (files.as_slice(), name.as_deref()),
-        Candidates::Probes { .. } => (&[][..], None),
-        Candidates::Asked(names) => (data.candidates = names.clone(), (&[][..], None)).1,
+    let origin = match &request.data.cases {
+        Some(origin) => origin.clone(),
+        None => Origin::Path(fetched(&tasks[0])?),
     };
-    let finder = Finder {
-        request,
-        listener,
-        origin,
-        split: request.data.split.as_deref(),
-        role: "data",
-        to_ask: files.is_empty(),
-    };
-    let (sets, sheets) = rayon::join(
-        || finder.read(tasks),
-        || files.iter().map(|origin| sheets_in(origin, tasks, name)).collect::<Result<Vec<_>>>(),
-    );
-    let (mut sets, sources) = sets?;
-    data.sources = sources;
-    let mut positions = vec![None; tasks.len()];
-    for (position, set) in sets.iter_mut().enumerate() {
-        positions[set.asked_as] = Some(position);
-        set.cases.iter_mut().for_each(|case| case.task = position);
-        if data.cases.is_empty() {
-            std::mem::swap(&mut data.cases, &mut set.cases)
-        } else {
-            data.cases.append(&mut set.cases)
-        }
-        data.tasks.push(set.task.clone());
+    if let Candidates::Supplied { files, name } = &request.candidates
+        && files.is_empty()
+    {
+        ensure!(tasks[0].layout == Layout::Dialogue, DataRefusal::NoAnswers);
+        return load_logs(request, &origin, tasks, name.as_deref(), listener);
     }
+    load_cases(request, &origin, tasks, listener)
+}
+
+/// Logged dialogues hold their own answers.
+fn load_logs(
+    request: &Request,
+    origin: &Origin,
+    tasks: &[Task],
+    default_model: Option<&str>,
+    listener: &Listener,
+) -> Result<Data> {
+    let mut data = Data { tasks: tasks.to_vec(), ..Data::default() };
+    data.add_logs(request, origin, default_model).map_err(|refusal| refusal.blaming(Setting::Data))?;
     data.add_key_points(request, listener)?;
-    if let Candidates::Probes { .. } = request.candidates {
-        (data.cases, data.transcripts) = probes::build(&data.cases, request.seed);
-        data.candidates = probes::VARIANTS.map(str::to_owned).into();
-        ensure!(!data.cases.is_empty(), "an audit needs reference answers, and the data has none; add them");
-    }
-    exclusive_gold(&data.tasks, &data.cases).into_iter().for_each(|warning| listener(Event::Warning(warning.into())));
-    if !files.is_empty() {
-        let mut answers = Answers::default();
-        for (sheet, source) in sheets?.into_iter().flatten() {
-            answers.join(sheet, &data.tasks, &data.cases, &positions)?;
-            data.sources.push(source);
-        }
-        data.transcripts = answers.transcripts(&data.cases);
-        data.candidates = answers.candidates.into_iter().collect();
-        answers.warnings.into_iter().for_each(|warning| listener(Event::Warning(warning)));
-    }
-    data.select(request.data.selection, request.seed)?;
-    data.report_missing(listener);
-    if let Some(path) = &request.data.examples {
-        let finder = Finder { origin: path, split: Some("train"), role: "examples", ..finder };
-        let (pools, sources) = finder.read(&data.tasks).context("--examples")?;
-        data.sources.extend(sources.into_iter().filter(|source| source.role == "examples"));
-        data.examples = examples::draw(&mut data.cases, &data.tasks, pools, request, listener)?;
-    }
-    sets.iter().enumerate().for_each(|(position, set)| data.offer_terms(position, set));
+    selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
     Ok(data)
 }
 
-/// A file's answers or, for a folder, those of each task's submission in it.
-fn sheets_in(origin: &Origin, tasks: &[Task], name: Option<&str>) -> Result<Vec<(AnswerFile, Source)>> {
-    let read = |file: &InputFile, task: Option<usize>, model: &str| {
-        let (sheet, source) =
-            rayon::join(|| AnswerFile::read(file, tasks, task, name.unwrap_or(model)), || file.source("answers"));
-        Ok::<_, Refusal>((sheet?, source))
+fn load_cases(request: &Request, origin: &Origin, tasks: &[Task], listener: &Listener) -> Result<Data> {
+    let (answer_origins, default_model) = match &request.candidates {
+        Candidates::Supplied { files, name } => (files.as_slice(), name.as_deref()),
+        Candidates::Asked(_) | Candidates::Probes { .. } => (&[][..], None),
     };
-    let Some((path, shelf)) =
-        origin.path().zip(DatasetFolder::open(origin)?) else {
-        let file = origin.open()?;
-        return Ok(vec![read(&file, (tasks.len() == 1).then_some(0), &file.stem())?]);
-    };
-    let (model, mut sheets) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
-    let is_mixed = tasks[0].layout == Layout::Promptcblue;
-    for (position, task) in tasks.iter().enumerate().take(if is_mixed { 1 } else { usize::MAX }) {
-        let submitted = task.submission.as_ref().map(|it| shelf.find(task, &it.file, false)).transpose()?.flatten();
-        if let Some(file) = shelf.find(task, "answers.", tasks.len() > 1 && !is_mixed)?.or(submitted) {
-            sheets.push(read(&file, (!is_mixed || tasks.len() == 1).then_some(position), &model)?);
-        }
+    let purpose = if answer_origins.is_empty() { Purpose::Asking } else { Purpose::Grading };
+    let finder = CaseFinder { request, listener, origin, purpose };
+    let (found, answer_files) =
+        rayon::join(|| finder.read(tasks), || answer_files::read_all(answer_origins, tasks, default_model));
+    let Found { mut by_task, sources } = found?;
+
+    let mut data = Data { sources, ..Data::default() };
+    let task_positions = data.add_cases(&mut by_task, tasks.len());
+    data.add_key_points(request, listener)?;
+    match &request.candidates {
+        Candidates::Asked(models) => data.candidates = models.clone(),
+        Candidates::Probes { .. } => data.replace_with_probes(request.seed)?,
+        Candidates::Supplied { .. } => {}
     }
-    ensure!(
-        !sheets.is_empty(),
-        "{} holds no file with a submission's name, and no answers.json in a task's folder",
-        path.display()
-    );
-    Ok(sheets)
+    for warning in exclusive_gold(&data.tasks, &data.cases) {
+        listener(Event::Warning(warning.into()));
+    }
+    if purpose == Purpose::Grading {
+        data.add_answers(answer_files?, &task_positions, listener)?;
+    }
+    selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
+    data.warn_of_missing_answers(listener);
+    if let Some(origin) = &request.data.examples {
+        data.add_examples(request, origin, listener)?;
+    }
+    for (position, task) in by_task.iter().enumerate() {
+        data.offer_terms(position, &task.terms);
+    }
+    Ok(data)
 }
 
 impl Data {
-    fn add_logged(&mut self, file: &InputFile, dialogues: Vec<Dialogue>, default_model: &str) -> Result<()> {
+    fn add_logs(&mut self, request: &Request, origin: &Origin, default_model: Option<&str>) -> Result<()> {
+        let file = origin.open()?;
+        let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
-        let mut places = IndexMap::new();
-        for Dialogue { case, model, answers, place } in dialogues {
-            let (candidate, _) = candidates.insert_full(model.unwrap_or_else(|| default_model.to_owned()));
+        let mut places: IndexMap<(String, usize), Notice> = IndexMap::new();
+        for Dialogue { case, model, answers, place } in dialogues::read(&file, request.data.turns, false)? {
+            let place = Notice::from(place);
+            let (candidate, _) = candidates.insert_full(model.unwrap_or_else(|| default_model.clone()));
             if let Some(first) = places.insert((case.id.clone(), candidate), place.clone()) {
-                bail!(
-                    "{}: {place}: the id {} is already used at {first}; give each conversation its own, or a `model`",
-                    file.name,
-                    case.id
-                );
+                bail!(DataRefusal::IdUsedTwice { file: file.name, place, id: case.id, first });
             }
-            self.transcripts.push(Transcript {
-                case: self.cases.len(),
-                candidate,
-                answers,
-                is_prediction: false,
-                repeat: 0,
-            });
+            let position = self.cases.len();
+            self.transcripts.push(Transcript { case: position, candidate, answers, is_prediction: false, repeat: 0 });
             self.cases.push(case);
         }
         self.candidates = candidates.into_iter().collect();
+        self.sources.push(file.source("data"));
         Ok(())
     }
 
+    /// Moves the cases here. For each task that was asked for, it returns its position among those that have cases.
+    fn add_cases(&mut self, by_task: &mut [TaskCases], tasks_asked_for: usize) -> Vec<Option<usize>> {
+        let mut positions = vec![None; tasks_asked_for];
+        for (position, found) in by_task.iter_mut().enumerate() {
+            positions[found.asked_as] = Some(position);
+            for case in &mut found.cases {
+                case.task = position;
+            }
+            if self.cases.is_empty() {
+                // Taking the list whole saves copying a large exam.
+                self.cases = std::mem::take(&mut found.cases);
+            } else {
+                self.cases.append(&mut found.cases);
+            }
+            self.tasks.push(found.task.clone());
+        }
+        positions
+    }
+
     fn add_key_points(&mut self, request: &Request, listener: &Listener) -> Result<()> {
-        let Some(file) = request.data.key_points.as_ref().map(Origin::open).transpose()? else { return Ok(()) };
-        let given = crate::input::criteria::add_key_points(&file, &mut self.cases)?;
+        let Some(origin) = &request.data.key_points else { return Ok(()) };
+        let file = origin.open().map_err(|refusal| refusal.blaming(Setting::KeyPoints))?;
+        let given =
+            criteria::add_key_points(&file, &mut self.cases).map_err(|refusal| refusal.blaming(Setting::KeyPoints))?;
         let all: usize = self.cases.iter().map(|case| case.turns.len()).sum();
         if given < all {
-            listener(Event::Notice(format!(
-                "{} has key points for {given} of {all} turns; the judge splits the others.",
-                file.name
-            ).into()));
+            listener(Event::Notice(DataNotice::SomeKeyPoints { file: file.name.clone(), given, all }.into()));
         }
         self.sources.push(file.source("key_points"));
         Ok(())
     }
 
-    /// Selects in each task by id, so that every model keeps the same cases.
-    fn select(&mut self, selection: Selection, seed: u64) -> Result<()> {
-        let (Selection::First(count) | Selection::Sample(count)) = selection else { return Ok(()) };
-        ensure!(count > 0, "--limit and --sample must be at least 1");
-        let mut chosen: IndexSet<(usize, &str)> = IndexSet::new();
-        for cases in self.cases.chunk_by(|a, b| a.task == b.task) {
-            let ids: IndexSet<(usize, &str)> = cases.iter().map(|case| (case.task, case.id.as_str())).collect();
-            match selection {
-                Selection::Sample(_) => {
-                    chosen.extend(stats::sample(&mut stats::seeded(seed), ids.len(), count).iter().map(|&at| ids[at]))
-                }
-                _ => chosen.extend(ids.into_iter().take(count)),
-            }
-        }
-        let mut next = 0..;
-        let moved: Vec<Option<usize>> = self
-            .cases
-            .iter()
-            .map(|case| chosen.contains(&(case.task, case.id.as_str())).then(|| next.next())?)
-            .collect();
-        let mut places = moved.iter();
-        self.cases.retain(|_| places.next().is_some_and(Option::is_some));
-        self.transcripts.retain_mut(|transcript| moved[transcript.case].inspect(|&to| transcript.case = to).is_some());
+    fn replace_with_probes(&mut self, seed: u64) -> Result<()> {
+        let (cases, transcripts) = probes::build(&self.cases, seed);
+        ensure!(!cases.is_empty(), DataRefusal::NoReferencesToAudit);
+        self.cases = cases;
+        self.transcripts = transcripts;
+        self.candidates = probes::VARIANTS.map(str::to_owned).into();
         Ok(())
     }
 
-    fn report_missing(&self, listener: &Listener) {
+    fn add_answers(
+        &mut self,
+        files: Vec<ReadAnswers>,
+        task_positions: &[Option<usize>],
+        listener: &Listener,
+    ) -> Result<()> {
+        let mut answers = Answers::default();
+        for ReadAnswers { file, source } in files {
+            let joined = answers.join(file, &self.tasks, &self.cases, task_positions);
+            joined.map_err(|refusal| refusal.blaming(Setting::Answers))?;
+            self.sources.push(source);
+        }
+        self.transcripts = answers.transcripts(&self.cases);
+        self.candidates = answers.candidates.into_iter().collect();
+        for warning in answers.warnings {
+            listener(Event::Warning(warning));
+        }
+        Ok(())
+    }
+
+    fn warn_of_missing_answers(&self, listener: &Listener) {
         for (candidate, model) in self.candidates.iter().enumerate() {
-            let missing = self.transcripts.iter().filter(|it| it.candidate == candidate && it.answers.contains(&None));
-            let ids: Vec<&str> = missing.map(|transcript| &*self.cases[transcript.case].id).collect();
+            let own = self.transcripts.iter().filter(|transcript| transcript.candidate == candidate);
+            let with_gaps = own.filter(|transcript| transcript.answers.contains(&None));
+            let ids: Vec<&str> = with_gaps.map(|transcript| self.cases[transcript.case].id.as_str()).collect();
             if !ids.is_empty() {
-                listener(Event::Warning(format!(
-                    "{model} has answers missing in {} cases: {}",
-                    ids.len(),
-                    first_few(&ids, 8)
-                ).into()));
+                let missing =
+                    DataNotice::MissingAnswers { model: model.clone(), cases: ids.len(), ids: Listed::first(8, ids) };
+                listener(Event::Warning(missing.into()));
             }
         }
     }
 
-    fn offer_terms(&mut self, task: usize, set: &Set) {
-        if set.terms.is_empty() {
+    fn add_examples(&mut self, request: &Request, origin: &Origin, listener: &Listener) -> Result<()> {
+        let finder = CaseFinder { request, listener, origin, purpose: Purpose::Examples };
+        let found = finder.read(&self.tasks).context(DataRefusal::InTheExamples)?;
+        // The list of labels is among the sources already.
+        self.sources.extend(found.sources.into_iter().filter(|source| source.role == Purpose::Examples.source_role()));
+        self.examples = examples::draw(&mut self.cases, &self.tasks, found.by_task, request, listener)?;
+        Ok(())
+    }
+
+    /// Gives each of a task's cases the standard terms that are nearest to it.
+    fn offer_terms(&mut self, task: usize, terms: &IndexSet<String>) {
+        if terms.is_empty() {
             return;
         }
-        let index = Index::new(set.terms.iter().map(String::as_str));
+        let index = Index::new(terms.iter().map(String::as_str));
         for case in self.cases.iter_mut().chain(&mut self.examples).filter(|case| case.task == task) {
-            let terms = index.candidates(case.question(), CANDIDATE_TERMS);
-            case.key.iter_mut().for_each(|key| key.choices = terms.as_slice().into());
+            let nearest = index.candidates(case.question(), CANDIDATE_TERMS);
+            if let Some(key) = &mut case.key {
+                key.choices = nearest.as_slice().into();
+            }
+        }
+    }
+}
+
+kinds! {
+    enum DataRefusal {
+        NoAnswers => {
+            settings: [Answers],
+            en: "there are no answers to grade: add {Answers} FILE, or use `run` to ask a model",
+            zh: "没有可评分的回答：请加上 {Answers} 文件，或用 `run` 向模型提问",
+            service: {
+                settings: [Answers, Model],
+                en: "there are no answers to grade: upload {Answers}, or name {Model} to ask",
+                zh: "没有可评分的回答：请上传 {Answers}，或指定 {Model}",
+            },
+        }
+        IdUsedTwice { file: String, place: Notice, id: String, first: Notice } => {
+            en: "{file}: {place}: the id {id} is already used at {first}; give each conversation its own, or a `model`",
+            zh: "{file}：{place}：编号 {id} 已在{first}用过；请给每段对话各自的编号，或加上 `model`",
+        }
+        NoReferencesToAudit => {
+            en: "an audit needs reference answers, and the data has none; add them",
+            zh: "检验评审需要参考答案，而数据中没有；请补上",
+        }
+        InTheExamples => {
+            settings: [Examples],
+            en: "{Examples}",
+            zh: "{Examples}",
+        }
+    }
+}
+
+kinds! {
+    enum DataNotice {
+        SomeKeyPoints { file: String, given: usize, all: usize } => {
+            en: "{file} has key points for {given} of {all} turns; the judge splits the others.",
+            zh: "{file} 给出了 {all} 轮中 {given} 轮的要点；其余由评审拆分。",
+        }
+        MissingAnswers { model: String, cases: usize, ids: Listed } => {
+            en: "{model} has answers missing in {cases} cases: {ids}",
+            zh: "{model} 在 {cases} 个病例中缺少回答：{ids}",
         }
     }
 }

@@ -3,74 +3,105 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::task_cases::Set;
+use super::task_cases::TaskCases;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
-use crate::domain::notice::{Result, ensure};
+use crate::domain::notice::{Listed, Result, ensure, kinds};
 use crate::domain::task::Task;
 use crate::run::request::Request;
 use crate::stats::{sample, seeded_by};
-use crate::text::names::first_few;
 
-/// Gives each case the examples of its group, the same for all of the group so that providers can reuse the prompt's
-/// beginning, and returns the examples that are used.
+/// The cases that get the same examples, such as those of one subcategory of an exam.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Group {
+    task: usize,
+    /// The name is empty where the task has no groups.
+    name: String,
+}
+
+impl Group {
+    fn of(case: &Case, tasks: &[Task]) -> Self {
+        let name = tasks[case.task].examples_by.as_ref().and_then(|field| case.tag(field));
+        Self { task: case.task, name: name.unwrap_or_default().to_owned() }
+    }
+}
+
+/// Gives each case the examples of its group, and returns the examples that are used. All of a group get the same
+/// ones, so that providers can reuse the prompt's beginning.
 pub fn draw(
     cases: &mut [Case],
     tasks: &[Task],
-    pools: Vec<Set>,
+    offered: Vec<TaskCases>,
     request: &Request,
     listener: &Listener,
 ) -> Result<Vec<Case>> {
     let wanted = request.answering.asking.shots as usize;
-    // By its words alone: the same question turns up under other ids, and with its options in another order.
-    let words = |case: &Case| -> String {
-        case.description.chars().chain(case.question().chars()).filter(|c| c.is_alphanumeric()).collect()
-    };
-    let scored: FxHashSet<String> = cases.iter().map(words).collect();
-    let group_of = |case: &Case, task: usize| {
-        (task, tasks[task].examples_by.as_ref().and_then(|field| case.tag(field)).unwrap_or_default().to_owned())
-    };
+    let usable = usable_by_group(offered, cases, tasks);
 
-    let mut groups: IndexMap<(usize, String), Vec<Case>> = IndexMap::new();
-    for Set { asked_as: task, cases, .. } in pools {
-        let is_usable = |case: &Case| {
-            case.key.as_ref().is_some_and(|key| key.gold.is_some() && key.flaw.is_none())
-                && !scored.contains(&words(case))
-        };
-        cases
-            .into_iter()
-            .filter(is_usable)
-            .for_each(|case| groups.entry(group_of(&case, task)).or_default().push(Case { task, ..case }));
-    }
-    let (mut examples, mut drawn): (Vec<Case>, IndexMap<_, Vec<u32>>) = Default::default();
+    let mut examples: Vec<Case> = Vec::new();
+    let mut shots_by_group: IndexMap<Group, Vec<u32>> = IndexMap::new();
     for case in cases {
-        let shots = drawn.entry(group_of(case, case.task)).or_insert_with_key(|group| {
-            let pool = groups.get(group).map_or(&[][..], Vec::as_slice);
-            let first = examples.len() as u32;
-            examples.extend(
-                sample(&mut seeded_by(request.seed, &group.1), pool.len(), wanted)
-                    .into_iter()
-                    .map(|at| pool[at].clone()),
-            );
-            (first..examples.len() as u32).collect()
-        });
-        case.key.iter_mut().for_each(|key| key.shots = shots.as_slice().into());
+        let group = Group::of(case, tasks);
+        if !shots_by_group.contains_key(&group) {
+            let pool = usable.get(&group).map(Vec::as_slice).unwrap_or_default();
+            let mut shots = Vec::new();
+            for position in sample(&mut seeded_by(request.seed, &group.name), pool.len(), wanted) {
+                shots.push(examples.len() as u32);
+                examples.push(pool[position].clone());
+            }
+            shots_by_group.insert(group.clone(), shots);
+        }
+        if let Some(key) = &mut case.key {
+            key.shots = shots_by_group[&group].as_slice().into();
+        }
     }
-    ensure!(
-        !examples.is_empty(),
-        "--examples has no usable example: each needs an answer and the questions' subcategory, and none may be a question that is scored"
-    );
-    let short = drawn.iter().filter(|(_, shots)| shots.len() < wanted);
-    let short: Vec<String> = short
-        .map(|((task, group), shots)| {
-            format!("{} ({})", if group.is_empty() { &tasks[*task].name } else { group }, shots.len())
-        })
-        .collect();
-    if !short.is_empty() {
-        listener(Event::Warning(format!(
-            "--examples has fewer than {wanted} usable examples for: {}",
-            first_few(&short, 8)
-        ).into()));
+    ensure!(!examples.is_empty(), TooFewExamples::None);
+
+    let mut short_groups = Vec::new();
+    for (group, shots) in shots_by_group.iter().filter(|(_, shots)| shots.len() < wanted) {
+        let name = if group.name.is_empty() { &tasks[group.task].name } else { &group.name };
+        short_groups.push(format!("{name} ({})", shots.len()));
+    }
+    if !short_groups.is_empty() {
+        listener(Event::Warning(TooFewExamples::InGroups { wanted, groups: Listed::first(8, short_groups) }.into()));
     }
     Ok(examples)
+}
+
+/// An example needs a sound key, and must not be one of the questions that are scored.
+fn usable_by_group(offered: Vec<TaskCases>, scored: &[Case], tasks: &[Task]) -> IndexMap<Group, Vec<Case>> {
+    let scored_words: FxHashSet<String> = scored.iter().map(words_of).collect();
+    let mut groups: IndexMap<Group, Vec<Case>> = IndexMap::new();
+    for of_one_task in offered {
+        for mut example in of_one_task.cases {
+            let has_a_sound_key = example.key.as_ref().is_some_and(|key| key.gold.is_some() && key.flaw.is_none());
+            if has_a_sound_key && !scored_words.contains(&words_of(&example)) {
+                example.task = of_one_task.asked_as;
+                groups.entry(Group::of(&example, tasks)).or_default().push(example);
+            }
+        }
+    }
+    groups
+}
+
+/// A question is known by its words alone, since it turns up under other ids and with its options in another order.
+fn words_of(case: &Case) -> String {
+    let characters = case.description.chars().chain(case.question().chars());
+    characters.filter(|character| character.is_alphanumeric()).collect()
+}
+
+kinds! {
+    enum TooFewExamples {
+        None => {
+            settings: [Examples],
+            en: "{Examples} has no usable example: each needs an answer and the questions' subcategory, and none may \
+                 be a question that is scored",
+            zh: "{Examples} 中没有可用的示例：每个示例都需要有答案、与题目属于同一子类，且不能是被评分的题目",
+        }
+        InGroups { wanted: usize, groups: Listed } => {
+            settings: [Examples],
+            en: "{Examples} has fewer than {wanted} usable examples for: {groups}",
+            zh: "{Examples} 中以下类别的可用示例少于 {wanted} 个：{groups}",
+        }
+    }
 }

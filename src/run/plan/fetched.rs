@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::domain::notice::{Context, Result};
+use crate::domain::notice::{Result, bail, ensure, kinds};
 use crate::domain::task::Task;
 
 const FOLDER: &str = ".clinjudge/data";
@@ -13,8 +13,23 @@ pub fn default_folder(name: &str) -> PathBuf {
 
 /// Where `fetch` has put the task's data.
 pub fn fetched(task: &Task) -> Result<PathBuf> {
-    let name = task.dataset.as_ref().with_context(|| format!("{} needs --data", task.name))?;
-    Some(default_folder(name))
-        .filter(|folder| folder.is_dir())
-        .with_context(|| format!("{} needs --data, or `clinjudge fetch {name}` first", task.name))
+    let Some(dataset) = &task.dataset else { bail!(NoData::NotGiven { task: task.name.clone() }) };
+    let folder = default_folder(dataset);
+    ensure!(folder.is_dir(), NoData::NotFetched { task: task.name.clone(), dataset: dataset.clone() });
+    Ok(folder)
+}
+
+kinds! {
+    enum NoData {
+        NotGiven { task: String } => {
+            settings: [Data],
+            en: "{task} needs {Data}",
+            zh: "{task} 需要 {Data}",
+        }
+        NotFetched { task: String, dataset: String } => {
+            settings: [Data],
+            en: "{task} needs {Data}, or `clinjudge fetch {dataset}` first",
+            zh: "{task} 需要 {Data}，或先运行 `clinjudge fetch {dataset}`",
+        }
+    }
 }

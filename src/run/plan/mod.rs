@@ -1,7 +1,13 @@
 //! From a request to a plan. Nothing is called or written here.
 
-pub mod data;
-pub mod examples;
+mod answer_files;
+mod checks;
+mod data;
+mod examples;
 pub mod fetched;
+mod judging;
+mod keys;
 pub mod prepare;
-pub mod task_cases;
+mod selection;
+mod task_cases;
+mod validate;

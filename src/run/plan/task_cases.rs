@@ -1,256 +1,351 @@
 //! Finds and reads each task's cases, with its key and its labels.
 
-use std::path::Path;
-
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
 
+use super::keys;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
 use crate::domain::manifest::Source;
-use crate::domain::notice::{Context, Result, bail, ensure};
+use crate::domain::notice::{Listed, Refusal, Result, Setting, bail, ensure, kinds};
 use crate::domain::task::{Layout, Parser, Task};
-use crate::grading::answer::{self, Parsed, Reading};
 use crate::input::dataset_folder::DatasetFolder;
-use crate::input::{InputFile, Origin, cases, dialogues, exams, keyed, labels, passages};
+use crate::input::dialogues::{self, Turns};
+use crate::input::{InputFile, Origin, cases, exams, keyed, labels, passages};
 use crate::run::request::Request;
-use crate::text::excerpt::excerpt;
 
-/// One task's cases.
-pub struct Set {
-    /// With its labels filled in.
+/// What the cases are read for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Models will be asked, so the cases need all that goes into a prompt.
+    Asking,
+    /// Their answers exist.
+    Grading,
+    /// They will be shown to models as worked examples.
+    Examples,
+}
+
+impl Purpose {
+    /// The `role` of these files among a manifest's sources.
+    pub fn source_role(self) -> &'static str {
+        match self {
+            Self::Asking | Self::Grading => "data",
+            Self::Examples => "examples",
+        }
+    }
+
+    fn setting(self) -> Setting {
+        match self {
+            Self::Asking | Self::Grading => Setting::Data,
+            Self::Examples => Setting::Examples,
+        }
+    }
+
+    fn goes_into_prompts(self) -> bool {
+        self != Self::Grading
+    }
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// The tasks that the data holds.
+    pub by_task: Vec<TaskCases>,
+    /// The files that were read.
+    pub sources: Vec<Source>,
+}
+
+pub struct TaskCases {
+    /// The task, with its labels filled in.
     pub task: Task,
     /// Its position among the tasks that were asked for.
     pub asked_as: usize,
     pub cases: Vec<Case>,
+    /// The standard terms that a model chooses from, if the task has such.
     pub terms: IndexSet<String>,
 }
 
-pub struct Finder<'a> {
+/// The files of one task.
+#[derive(Default)]
+struct TaskFiles {
+    data: Vec<InputFile>,
+    key: Option<InputFile>,
+    labels: Option<InputFile>,
+}
+
+pub struct CaseFinder<'a> {
     pub request: &'a Request,
     pub listener: &'a Listener,
     pub origin: &'a Origin,
-    pub split: Option<&'a str>,
-    /// `data`, or `examples`.
-    pub role: &'a str,
-    pub to_ask: bool,
+    pub purpose: Purpose,
 }
 
-impl Finder<'_> {
-    /// The tasks that the data holds, and the files that were read.
-    pub fn read(&self, tasks: &[Task]) -> Result<(Vec<Set>, Vec<Source>)> {
-        let path = self.origin.path();
-        let shelf = DatasetFolder::open(self.origin)?;
-        let (mut sets, mut sources) = (Vec::new(), Vec::new());
-        let is_suite = tasks.len() > 1;
-        let mut prompts: Option<Vec<Vec<Case>>> = None;
-        for (asked_as, task) in tasks.iter().enumerate() {
-            let mut set = Set { task: task.clone(), asked_as, cases: Vec::new(), terms: IndexSet::new() };
-            let is_mixed = task.layout == Layout::Promptcblue;
-            let (split, files) = match &shelf {
-                _ if is_mixed && prompts.is_some() => (None, Vec::new()),
-                Some(shelf) => shelf
-                    .split(task, self.split, is_suite && !is_mixed)?
-                    .map(|(split, files)| (Some(split), files))
-                    .unwrap_or_default(),
-                None if is_suite && !is_mixed => bail!(
-                    "{} is a suite, so --{} must be the folder that holds its tasks",
-                    self.request.task,
-                    self.role
-                ),
-                None => (None, vec![self.origin.open()?]),
-            };
-            let side_file = |named: Option<&Origin>, start: Option<&String>| match (named, start, path) {
-                (Some(named), ..) => named.open().map(Some),
-                (None, Some(start), Some(path)) => {
-                    let inside = shelf.as_ref().map(|shelf| shelf.find(task, start, is_suite)).transpose()?.flatten();
-                    inside.map_or_else(
-                        || if path.is_dir() { Ok(None) } else { DatasetFolder::beside(path).find(task, start, false) },
-                        |it| Ok(Some(it)),
-                    )
-                }
-                _ => Ok(None),
-            };
-            if is_mixed {
-                if let Some(file) = files.first() {
-                    prompts = Some(keyed::read_prompts(file, tasks, is_suite)?);
-                }
-                set.cases = prompts.as_mut().map(|all| std::mem::take(&mut all[asked_as])).unwrap_or_default();
-            }
-            if files.is_empty() && set.cases.is_empty() {
-                continue;
-            }
-            // A plain file is known by its name, so that ChID's dev.json finds its dev_answer.json.
-            let split = split.or_else(|| {
-                task.files
-                    .iter()
-                    .find(|(_, names)| names.iter().any(|name| files.iter().any(|it| it.name.ends_with(name))))
-                    .map(|it| &**it.0)
-            });
-            let key = side_file(
-                self.request.data.key.as_ref().filter(|_| self.role == "data"),
-                split.and_then(|split| task.key_files.get(split)),
-            )?;
-            let list = side_file(self.request.data.labels.as_ref(), task.labels_file.as_ref())?;
-            let (read, hashes) = rayon::join(
-                || self.fill(&mut set, &files, key.as_ref(), list.as_ref()),
-                || files.iter().map(|file| file.source(self.role)).collect::<Vec<_>>(),
-            );
-            read?;
-            sources.extend(
-                hashes.into_iter().chain(key.map(|it| it.source("key"))).chain(list.map(|it| it.source("labels"))),
-            );
-            sets.extend((!set.cases.is_empty()).then_some(set));
-        }
-        if sets.is_empty() {
-            let names: Vec<&str> = tasks[0].files.values().flatten().map(String::as_str).collect();
-            let (place, task) = (path.unwrap_or(Path::new("")).display(), &self.request.task);
-            ensure!(shelf.is_some(), "{place} has no rows of {task}");
-            bail!(
-                "{place} holds no file of {task} (such as {}) for this --split; name the file itself",
-                names.join(", ")
-            );
-        }
-        Ok((sets, sources))
+impl CaseFinder<'_> {
+    pub fn read(&self, tasks: &[Task]) -> Result<Found> {
+        self.read_tasks(tasks).map_err(|refusal| refusal.blaming(self.purpose.setting()))
     }
 
-    fn fill(
+    fn read_tasks(&self, tasks: &[Task]) -> Result<Found> {
+        let folder = DatasetFolder::open(self.origin)?;
+        let is_suite = tasks.len() > 1;
+        let mut found = Found::default();
+        // PromptCBLUE has all its tasks in one file, which is read once.
+        let mut prompts_by_task: Option<Vec<Vec<Case>>> = None;
+        for (asked_as, task) in tasks.iter().enumerate() {
+            let mut read = TaskCases { task: task.clone(), asked_as, cases: Vec::new(), terms: IndexSet::new() };
+            let mut files = TaskFiles::default();
+            let mut split = None;
+            if task.layout != Layout::Promptcblue {
+                (split, files.data) = self.data_files(folder.as_ref(), task, is_suite)?;
+            } else if prompts_by_task.is_none() {
+                (split, files.data) = self.data_files(folder.as_ref(), task, false)?;
+                if let Some(file) = files.data.first() {
+                    prompts_by_task = Some(keyed::read_prompts(file, tasks, is_suite)?);
+                }
+            }
+            if task.layout == Layout::Promptcblue
+                && let Some(prompts) = &mut prompts_by_task
+            {
+                read.cases = std::mem::take(&mut prompts[asked_as]);
+            }
+            if files.data.is_empty() && read.cases.is_empty() {
+                continue;
+            }
+
+            let split = split.or_else(|| split_by_name(task, &files.data));
+            files.key = self.key_file(folder.as_ref(), task, split, is_suite)?;
+            files.labels = self.labels_file(folder.as_ref(), task, is_suite)?;
+            let (filled, sources) = rayon::join(|| self.fill(&mut read, &files), || self.sources(&files));
+            filled?;
+            found.sources.extend(sources);
+            if !read.cases.is_empty() {
+                found.by_task.push(read);
+            }
+        }
+        if found.by_task.is_empty() {
+            let (place, task) = (self.origin.name(), self.request.task.clone());
+            ensure!(folder.is_some(), CasesRefusal::NoRows { file: place, task });
+            bail!(CasesRefusal::NoFile { folder: place, task, names: Listed::all(tasks[0].files.values().flatten()) });
+        }
+        Ok(found)
+    }
+
+    /// The task's data, with the name of its split where it was found in a folder.
+    fn data_files<'t>(
         &self,
-        set: &mut Set,
-        files: &[InputFile],
-        key: Option<&InputFile>,
-        list: Option<&InputFile>,
-    ) -> Result<()> {
-        let Set { task, cases, terms, .. } = set;
-        ensure!(
-            key.is_none() || matches!(task.layout, Layout::Exam | Layout::Chid),
-            "--key is for exams and ChID; {} has its answers in the data",
-            task.name
-        );
-        let mut names = IndexMap::new();
-        for file in files {
-            let mut read = match task.layout {
-                Layout::Clinical => self.clinical(file)?,
-                Layout::Healthbench => dialogues::read_questions(file, dialogues::Turns::Last)?,
+        folder: Option<&DatasetFolder>,
+        task: &'t Task,
+        is_shared: bool,
+    ) -> Result<(Option<&'t str>, Vec<InputFile>)> {
+        let Some(folder) = folder else {
+            let setting = self.purpose.setting();
+            ensure!(!is_shared, CasesRefusal::SuiteNeedsAFolder { suite: self.request.task.clone(), setting });
+            return Ok((None, vec![self.origin.open()?]));
+        };
+        let wanted = match self.purpose {
+            Purpose::Asking | Purpose::Grading => self.request.data.split.as_deref(),
+            Purpose::Examples => Some("train"),
+        };
+        match folder.split(task, wanted, is_shared)? {
+            Some((split, files)) => Ok((Some(split), files)),
+            None => Ok((None, Vec::new())),
+        }
+    }
+
+    fn key_file(
+        &self,
+        folder: Option<&DatasetFolder>,
+        task: &Task,
+        split: Option<&str>,
+        is_shared: bool,
+    ) -> Result<Option<InputFile>> {
+        if self.purpose != Purpose::Examples
+            && let Some(named) = &self.request.data.key
+        {
+            return Ok(Some(named.open().map_err(blame(Setting::Key))?));
+        }
+        match split.and_then(|split| task.key_files.get(split)) {
+            Some(name) => self.find_near_the_data(folder, task, name, is_shared),
+            None => Ok(None),
+        }
+    }
+
+    fn labels_file(&self, folder: Option<&DatasetFolder>, task: &Task, is_shared: bool) -> Result<Option<InputFile>> {
+        if let Some(named) = &self.request.data.labels {
+            return Ok(Some(named.open().map_err(blame(Setting::Labels))?));
+        }
+        match &task.labels_file {
+            Some(name) => self.find_near_the_data(folder, task, name, is_shared),
+            None => Ok(None),
+        }
+    }
+
+    /// Looks in the data's folder or archive, and then beside the data's file.
+    fn find_near_the_data(
+        &self,
+        folder: Option<&DatasetFolder>,
+        task: &Task,
+        name_start: &str,
+        is_shared: bool,
+    ) -> Result<Option<InputFile>> {
+        if let Some(folder) = folder
+            && let Some(file) = folder.find(task, name_start, is_shared)?
+        {
+            return Ok(Some(file));
+        }
+        match self.origin.path() {
+            Some(path) if !path.is_dir() => DatasetFolder::beside(path).find(task, name_start, false),
+            _ => Ok(None),
+        }
+    }
+
+    fn sources(&self, files: &TaskFiles) -> Vec<Source> {
+        let mut sources: Vec<Source> = files.data.iter().map(|file| file.source(self.purpose.source_role())).collect();
+        sources.extend(files.key.iter().map(|file| file.source("key")));
+        sources.extend(files.labels.iter().map(|file| file.source("labels")));
+        sources
+    }
+
+    fn fill(&self, read: &mut TaskCases, files: &TaskFiles) -> Result<()> {
+        let TaskCases { task, cases, terms, .. } = read;
+        let takes_a_key = matches!(task.layout, Layout::Exam | Layout::Chid);
+        ensure!(files.key.is_none() || takes_a_key, CasesRefusal::TakesNoKey { task: task.name.clone() });
+
+        let mut label_names = IndexMap::new();
+        for file in &files.data {
+            let mut of_the_file = match task.layout {
+                Layout::Clinical => self.read_clinical(file)?,
+                Layout::Healthbench => dialogues::read_questions(file, Turns::Last)?,
                 Layout::Dialogue => dialogues::read_questions(file, self.request.data.turns)?,
-                Layout::Exam => exams::read(file, task, self.to_ask)?,
+                Layout::Exam => exams::read(file, task, self.purpose.goes_into_prompts())?,
                 Layout::Rows | Layout::Wsc => {
-                    keyed::read_rows(file, task).map(|(cases, named)| (cases, names = named).0)?
+                    let (rows, names) = keyed::read_rows(file, task)?;
+                    label_names = names;
+                    rows
                 }
                 Layout::Cmrc => passages::read_cmrc(file)?,
-                Layout::Chid => passages::read_chid(file, key)?,
+                Layout::Chid => passages::read_chid(file, files.key.as_ref())?,
                 Layout::C3 => passages::read_c3(file, cases.len())?,
                 Layout::Promptcblue => Vec::new(),
             };
-            if cases.is_empty() { *cases = read } else { cases.append(&mut read) }
+            if cases.is_empty() {
+                // Taking the list whole saves copying a large exam.
+                *cases = of_the_file;
+            } else {
+                cases.append(&mut of_the_file);
+            }
         }
-        if let Some(key) = key.filter(|_| task.layout == Layout::Exam) {
-            add_key(cases, key, task)?;
+        if task.layout == Layout::Exam
+            && let Some(key) = &files.key
+        {
+            keys::add_key(cases, key, task).map_err(blame(Setting::Key))?;
         }
-        match (list, task.parser()) {
-            (Some(list), Some(Parser::Diagnoses)) if self.to_ask => *terms = labels::read_terms(list)?,
-            (_, Some(Parser::Diagnoses)) => {}
-            (Some(list), _) => task.labels = labels::read(list)?,
-            (None, _) => {}
+        if let Some(list) = &files.labels {
+            if task.parser() != Some(Parser::Diagnoses) {
+                task.labels = labels::read(list).map_err(blame(Setting::Labels))?;
+            } else if self.purpose.goes_into_prompts() {
+                *terms = labels::read_terms(list).map_err(blame(Setting::Labels))?;
+            }
         }
-        check_keys(task, cases)?;
-        let lacks_list = task.labels_file.is_some() && list.is_none() && self.to_ask;
+        keys::check_ids_differ(task, cases)?;
+        keys::mark_unusable_keys(task, cases);
         if task.parser() == Some(Parser::Label) && task.labels.is_empty() {
-            let seen = cases
-                .iter()
-                .filter_map(|case| case.key.as_ref())
-                .filter(|key| key.flaw.is_none())
-                .flat_map(|key| key.choices.iter().chain(&key.gold));
-            task.labels = seen
-                .map(|it| it.trim())
-                .filter(|it| !task.synonyms.contains_key(*it))
-                .map(|it| (it.to_owned(), names.get(it).map_or(it, |name: &String| name).to_owned()))
-                .collect();
-            task.labels.sort_keys();
+            task.labels = labels_in_the_data(task, cases, &label_names);
         }
-        if lacks_list {
-            let wanted = format!(
-                "{} needs its publisher's {}… beside the data, or --labels",
-                task.name,
-                task.labels_file.as_deref().unwrap_or_default()
-            );
-            ensure!(!task.labels.is_empty(), "{wanted}");
-            (self.listener)(Event::Warning(format!(
-                "{wanted}. Only the labels in the data are offered, which makes the task easier"
-            ).into()));
+        if files.labels.is_none() && self.purpose.goes_into_prompts() {
+            self.tell_of_a_missing_list(task)?;
         }
         Ok(())
     }
 
-    fn clinical(&self, file: &InputFile) -> Result<Vec<Case>> {
+    fn read_clinical(&self, file: &InputFile) -> Result<Vec<Case>> {
         let cases = cases::read(file)?;
         if cases.iter().all(|case| case.description.is_empty()) {
-            (self.listener)(Event::Warning(format!(
-                "{}: no case has a `description`, so models see only the questions",
-                file.name
-            ).into()));
+            (self.listener)(Event::Warning(CasesWarning::NoDescriptions { file: file.name.clone() }.into()));
         }
         Ok(cases)
     }
+
+    fn tell_of_a_missing_list(&self, task: &Task) -> Result<()> {
+        let Some(file) = &task.labels_file else { return Ok(()) };
+        let missing = CasesRefusal::NoListOfLabels { task: task.name.clone(), file: file.clone() };
+        ensure!(!task.labels.is_empty(), missing);
+        (self.listener)(Event::Warning(CasesWarning::FewerLabels { missing }.into()));
+        Ok(())
+    }
 }
 
-fn add_key(cases: &mut [Case], file: &InputFile, task: &Task) -> Result<()> {
-    let keys = exams::read(file, task, false)?;
-    let by_id: FxHashMap<&str, &Case> = keys.iter().map(|case| (&*case.id, case)).collect();
-    ensure!(by_id.len() == keys.len(), "{} has an id twice; keep one row for each", file.name);
-    for case in cases {
-        let entry = by_id
-            .get(&*case.id)
-            .with_context(|| format!("{} has no key for question {}; is it this exam's key?", file.name, case.id))?;
-        // Ids alone would let the key of another split pass.
-        if let Some((field, (own, other))) = task
-            .slices
-            .iter()
-            .take(2)
-            .find_map(|it| Some((it, case.tag(it).zip(entry.tag(it)).filter(|(a, b)| a != b)?)))
-        {
-            bail!("question {} has {field} {own}, but {other} in {}; it is another exam's key", case.id, file.name);
-        }
-        case.tags = case.tags.take().or(entry.tags.clone());
-        if let Some((key, given)) = case.key.as_mut().zip(entry.key.as_ref()) {
-            key.multiple = key.multiple.or(given.multiple);
-            (key.gold, key.flaw) = exams::checked_key(given.gold.clone(), &key.options, key.multiple);
-        }
-    }
-    Ok(())
+fn blame(setting: Setting) -> impl Fn(Refusal) -> Refusal {
+    move |refusal| refusal.blaming(setting)
 }
 
-/// Marks the golds that cannot be used, and refuses ids that stand twice.
-fn check_keys(task: &Task, cases: &mut [Case]) -> Result<()> {
-    let as_number = |case: &Case| case.id.parse::<u64>().ok();
-    if !cases.is_sorted_by(|a, b| as_number(a).zip(as_number(b)).is_some_and(|(a, b)| a < b)) {
-        let mut rows: FxHashMap<&str, usize> = FxHashMap::default();
-        if let Some((case, row, first)) =
-            cases.iter().zip(1..).find_map(|(case, row)| Some((case, row, rows.insert(&case.id, row)?)))
-        {
-            bail!(
-                "the data of {} has the id {} in both case {first} and case {row}; give each its own",
-                task.name,
-                case.id
-            );
+/// A plain file's split is known by its name, so that ChID's dev.json finds its dev_answer.json.
+fn split_by_name<'t>(task: &'t Task, files: &[InputFile]) -> Option<&'t str> {
+    for (split, names) in &task.files {
+        if names.iter().any(|name| files.iter().any(|file| file.name.ends_with(name))) {
+            return Some(split);
         }
     }
-    let has_keys = cases.iter().any(|case| case.key.as_ref().is_some_and(|key| key.gold.is_some()));
-    for case in cases.iter_mut().filter(|_| has_keys) {
-        let Some(key) = case.key.as_ref().filter(|key| key.flaw.is_none()) else { continue };
-        let flaw = match (key.gold.as_deref(), task.parser()) {
-            (None, _) => "it has no answer".to_owned(),
-            (Some(_), Some(Parser::Choice)) => continue,
-            (Some("-"), Some(Parser::Label)) => "its label is `-`: the annotators did not agree".to_owned(),
-            (Some(gold), _) => match answer::gold(Reading::new(task, case, key)) {
-                Some(Parsed::Label(label)) if !task.labels.is_empty() && !task.labels.contains_key(&label) => {
-                    format!("the label `{}` is unknown", excerpt(gold, 30))
-                }
-                None | Some(Parsed::Nothing) => format!("its answer `{}` is not in the task's form", excerpt(gold, 30)),
-                Some(_) => continue,
+    None
+}
+
+/// Each label that the cases use, with the name that the data gives it.
+fn labels_in_the_data(task: &Task, cases: &[Case], names: &IndexMap<String, String>) -> IndexMap<String, String> {
+    let mut labels = IndexMap::new();
+    let sound_keys = cases.iter().filter_map(|case| case.key.as_ref()).filter(|key| key.flaw.is_none());
+    for label in sound_keys.flat_map(|key| key.choices.iter().chain(&key.gold)) {
+        let label = label.trim();
+        if !task.synonyms.contains_key(label) && !labels.contains_key(label) {
+            let name = names.get(label).map_or(label, String::as_str);
+            labels.insert(label.to_owned(), name.to_owned());
+        }
+    }
+    labels.sort_keys();
+    labels
+}
+
+kinds! {
+    enum CasesRefusal {
+        SuiteNeedsAFolder { suite: String, setting: Setting } => {
+            en: "{suite} is a suite, so {setting} must be the folder that holds its tasks",
+            zh: "{suite} 是一组任务，{setting} 必须是存放其各个任务的文件夹",
+            service: {
+                en: "{suite} is a suite, so {setting} must be a ZIP archive that holds its tasks",
+                zh: "{suite} 是一组任务，{setting} 必须是包含其各个任务的 ZIP 压缩包",
             },
-        };
-        case.key.iter_mut().for_each(|key| key.flaw = Some(flaw.as_str().into()));
+        }
+        NoRows { file: String, task: String } => {
+            en: "{file} has no rows of {task}",
+            zh: "{file} 中没有 {task} 的数据行",
+        }
+        NoFile { folder: String, task: String, names: Listed } => {
+            en: "{folder} holds no file of {task} (such as {names}) for this --split; name the file itself",
+            zh: "{folder} 中没有 {task} 在此 --split 下的文件（例如 {names}）；请直接指定文件",
+            service: {
+                en: "{folder} holds no file of {task} (such as {names}); upload the file itself",
+                zh: "{folder} 中没有 {task} 的文件（例如 {names}）；请直接上传该文件",
+            },
+        }
+        TakesNoKey { task: String } => {
+            settings: [Key],
+            en: "{Key} is for exams and ChID; {task} has its answers in the data",
+            zh: "{Key} 只用于考试和 ChID；{task} 的答案就在数据中",
+        }
+        NoListOfLabels { task: String, file: String } => {
+            settings: [Labels],
+            en: "{task} needs its publisher's {file}… beside the data, or {Labels}",
+            zh: "{task} 需要把发布方的 {file}… 放在数据旁边，或指定 {Labels}",
+        }
     }
-    Ok(())
+}
+
+kinds! {
+    enum CasesWarning {
+        NoDescriptions { file: String } => {
+            en: "{file}: no case has a `description`, so models see only the questions",
+            zh: "{file}：所有病例都没有 `description`，模型只能看到问题",
+        }
+        FewerLabels { missing: CasesRefusal } => {
+            en: "{missing}. Only the labels in the data are offered, which makes the task easier",
+            zh: "{missing}。目前只提供数据中出现的标签，这会使任务变简单",
+        }
+    }
 }

@@ -1,0 +1,119 @@
+//! Settles who judges a run, by which rubric and with which prompts.
+
+use crate::domain::manifest::{Judging, LEXICAL};
+use crate::domain::notice::{Context, Result, Setting, Verbatim, ensure, kinds};
+use crate::domain::rubric::{Rubric, RubricKind};
+use crate::domain::task::Task;
+use crate::grading::judge::{JudgePrompt, probability};
+use crate::input::InputFile;
+use crate::run::request::Request;
+use crate::settings::assets::Assets;
+
+/// The rubric for explanations of a keyed task, which names none of its own.
+const DEFAULT_RUBRIC: &str = "cmb-clin";
+
+/// `None` for a keyed task that no judge is named for.
+pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option<Judging>> {
+    let choices = &request.judging;
+    if task.is_keyed() {
+        if choices.judges.is_empty() {
+            return Ok(None);
+        }
+        ensure!(request.answering.asking.explain, JudgingRefusal::NeedsNoJudge { task: request.task.clone() });
+    }
+    ensure!(!choices.judges.is_empty(), JudgingRefusal::NeedsAJudge { task: task.name.clone() });
+
+    let rubric_name = choices.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or(DEFAULT_RUBRIC);
+    let rubric = assets.rubric(rubric_name).map_err(|refusal| refusal.blaming(Setting::Rubric))?;
+    check_the_rubric_suits(request, &rubric)?;
+
+    let prompt = match &choices.prompt {
+        Some(path) => InputFile::open(path)?.text()?,
+        None => assets.prompt(built_in_prompt(rubric.kind))?,
+    };
+    let ask_again_prompt = assets.prompt("judge/ask-again.txt")?;
+    let split_prompt = match rubric.kind {
+        RubricKind::KeyPoints => Some(assets.prompt("judge/split.txt")?),
+        RubricKind::Dimensions | RubricKind::Criteria => None,
+    };
+    let judges = choices.judges.clone();
+    let judging = Judging { judges, rubric, prompt, ask_again_prompt, split_prompt, options: choices.options };
+
+    let parsed = JudgePrompt::new(&judging);
+    match &choices.prompt {
+        Some(path) => parsed.context(Verbatim(path.display().to_string()))?,
+        None => parsed.context(JudgingRefusal::InTheJudgesPrompt)?,
+    };
+    Ok(Some(judging))
+}
+
+fn built_in_prompt(kind: RubricKind) -> &'static str {
+    match kind {
+        RubricKind::Dimensions => "judge/dimensions.txt",
+        RubricKind::Criteria => "judge/criterion.txt",
+        RubricKind::KeyPoints => "judge/key-points.txt",
+    }
+}
+
+fn check_the_rubric_suits(request: &Request, rubric: &Rubric) -> Result<()> {
+    let choices = &request.judging;
+    if choices.judges.iter().any(|name| name == LEXICAL) {
+        ensure!(rubric.kind == RubricKind::Dimensions, JudgingRefusal::LexicalCannotCheck);
+    }
+    if request.data.key_points.is_some() {
+        ensure!(rubric.kind == RubricKind::KeyPoints, JudgingRefusal::KeyPointsNeedTheirRubric);
+    }
+    if choices.options.samples > 1 {
+        ensure!(rubric.kind != RubricKind::Criteria, JudgingRefusal::SamplesOfCriteria);
+    }
+    if choices.options.by_probability {
+        let has_one_digit_scores =
+            rubric.kind == RubricKind::Dimensions && rubric.dimensions.iter().all(probability::suits);
+        ensure!(has_one_digit_scores, JudgingRefusal::ScoresAreNotDigits);
+    }
+    Ok(())
+}
+
+kinds! {
+    enum JudgingRefusal {
+        NeedsNoJudge { task: String } => {
+            settings: [Explain],
+            en: "{task} has a key and needs no judge; a judge grades only the explanations of {Explain}",
+            zh: "{task} 有标准答案，不需要评审；评审只给 {Explain} 得到的解析评分",
+        }
+        NeedsAJudge { task: String } => {
+            settings: [Judge],
+            en: "{task} needs a judge: add {Judge} with a model of your config, or `{Judge} lexical` for a weak baseline",
+            zh: "{task} 需要评审：请用 {Judge} 指定配置中的一个模型，或用 `{Judge} lexical` 作为弱基线",
+            service: {
+                settings: [Judge],
+                en: "{task} needs a judge: in {Judge}, name a model of the config, or `lexical` for a weak baseline",
+                zh: "{task} 需要评审：请在 {Judge} 中指定配置里的一个模型，或用 `lexical` 作为弱基线",
+            },
+        }
+        LexicalCannotCheck => {
+            settings: [Judge],
+            en: "`lexical` cannot check criteria or key points; name a model as {Judge}",
+            zh: "`lexical` 无法核对评分条目或要点；请用 {Judge} 指定一个模型",
+        }
+        KeyPointsNeedTheirRubric => {
+            settings: [KeyPoints, Rubric],
+            en: "{KeyPoints} needs {Rubric} key-points",
+            zh: "{KeyPoints} 需要把 {Rubric} 设为 key-points",
+        }
+        SamplesOfCriteria => {
+            settings: [JudgeSamples],
+            en: "{JudgeSamples} does not apply to criteria; leave it out",
+            zh: "{JudgeSamples} 不适用于按评分条目评分；请去掉",
+        }
+        ScoresAreNotDigits => {
+            settings: [ByProbability],
+            en: "{ByProbability} needs a rubric whose scores are whole numbers from 0 to 9",
+            zh: "{ByProbability} 要求评分标准的分数是 0 到 9 的整数",
+        }
+        InTheJudgesPrompt => {
+            en: "the judge's prompt",
+            zh: "评审的提示词",
+        }
+    }
+}

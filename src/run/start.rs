@@ -1,0 +1,106 @@
+//! Starts a run in its folder, as a new one or after earlier starts.
+
+use std::path::{Path, PathBuf};
+
+use super::request::Request;
+use super::resume::{self, Differences};
+use crate::client::event::{Event, Listener};
+use crate::domain::manifest::{Manifest, Start};
+use crate::domain::notice::{Common, Context, Listed, Result, bail, kinds};
+use crate::domain::plan::Plan;
+use crate::store::clock::now;
+use crate::store::folder::{self, RunFolder};
+use crate::store::journal::{Contents, Journal};
+use crate::text::digest;
+
+const DEFAULT_PARENT: &str = "runs";
+
+/// The folder that the request names, or else one that the same request will find again.
+pub fn folder_for(request: &Request, manifest: &Manifest) -> RunFolder {
+    if let Some(folder) = &request.results.folder {
+        return RunFolder::new(folder);
+    }
+    let task = Path::new(&request.task).file_stem().unwrap_or_default().to_string_lossy();
+    let stem = if manifest.is_an_audit() { "audit" } else { &task };
+    let name = format!("{stem}-{}", resume::identity(manifest));
+    RunFolder::new(Path::new(DEFAULT_PARENT).join(name))
+}
+
+/// Reads what earlier starts left in the folder, and refuses it if this is another run.
+pub fn take_over(
+    request: &Request,
+    manifest: &mut Manifest,
+    folder: &RunFolder,
+    listener: &Listener,
+) -> Result<Contents> {
+    let Some(old) = folder.manifest()? else { return Ok(Contents::default()) };
+    // The demo may replace the demo of another release, which cost nothing.
+    if old.example && manifest.example {
+        return Ok(Contents::default());
+    }
+    let contents = folder.journal()?;
+    let differences = resume::differences(&old, manifest, &contents.records, &request.calling);
+    if !differences.is_empty() {
+        bail!(Resuming::DifferentRun { folder: folder.path.clone(), differences });
+    }
+    manifest.starts = old.starts;
+
+    if !contents.damaged_lines.is_empty() {
+        let lines = Listed::first(5, contents.damaged_lines.iter().copied());
+        listener(Event::Warning(Resuming::DamagedLines { journal: folder.file(folder::JOURNAL), lines }.into()));
+    }
+    let finished_calls = contents.records.all().iter().filter(|record| record.is_final()).count();
+    if finished_calls > 0 {
+        listener(Event::Notice(Resuming::GoingOn { folder: folder.path.clone(), finished_calls }.into()));
+    }
+    Ok(contents)
+}
+
+/// Writes the plan and opens the journal. The manifest goes first, since it marks the other files as ours.
+pub fn begin(request: &Request, plan: &mut Plan, folder: &RunFolder, earlier: &Contents) -> Result<Journal> {
+    plan.manifest.starts.push(Start { at: now(), command: request.results.command.clone() });
+    let Plan { manifest, cases, transcripts, examples } = &*plan;
+    folder.write_json(folder::MANIFEST, manifest)?;
+
+    let keep_questions = || {
+        folder.keep_rows(folder::CASES, &manifest.cases_hash, cases)?;
+        folder.keep_rows(folder::EXAMPLES, &manifest.examples_hash, examples)
+    };
+    let keep_answers = || folder.keep_rows(folder::ANSWERS, &manifest.answers_hash, transcripts);
+    let (questions_kept, answers_kept) = rayon::join(keep_questions, keep_answers);
+    questions_kept?;
+    answers_kept?;
+
+    let path = folder.file(folder::JOURNAL);
+    Journal::open(&path, earlier).context(Common::CannotWrite { path })
+}
+
+/// What workers know the run by. It is the same at every start, so that replies to an earlier one are found.
+pub fn name_on_the_queue(folder: &RunFolder, manifest: &Manifest) -> String {
+    let place = std::path::absolute(&folder.path).unwrap_or_default();
+    let first_start = manifest.starts[0].at;
+    digest::short(digest::of_json(&(place.to_string_lossy(), &manifest.cases_hash, first_start)))
+}
+
+kinds! {
+    enum Resuming {
+        DifferentRun { folder: PathBuf, differences: Differences } => {
+            en: "{folder} holds a different run: {differences}. Undo the change to resume it, or choose another --out; \
+                 the cache keeps every reply that still applies",
+            zh: "{folder} 中是另一个评测：{differences}。撤销改动即可继续，或用 --out 另选一个文件夹；仍然适用的回复都保留在缓存中",
+            service: {
+                en: "{folder} holds a different run: {differences}. Undo the change to resume it, or start a new run; \
+                     the cache keeps every reply that still applies",
+                zh: "{folder} 中是另一个评测：{differences}。撤销改动即可继续，或新建一个评测；仍然适用的回复都保留在缓存中",
+            },
+        }
+        DamagedLines { journal: PathBuf, lines: Listed<usize> } => {
+            en: "{journal}: damaged lines are passed over: {lines}",
+            zh: "{journal}：已跳过损坏的行：{lines}",
+        }
+        GoingOn { folder: PathBuf, finished_calls: usize } => {
+            en: "Resuming {folder}, which has {finished_calls} finished calls.",
+            zh: "继续 {folder} 中的评测，其中已有 {finished_calls} 次完成的调用。",
+        }
+    }
+}
