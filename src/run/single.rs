@@ -50,7 +50,8 @@ impl Grader {
     pub fn plan(&self, messages: Vec<Value>, reference: Option<String>, criteria: Option<Vec<Value>>) -> Result<Plan> {
         let dialogue = dialogues::from_messages(&messages, reference.as_deref(), criteria.as_deref())?;
         ensure!(dialogue.answers.iter().all(Option::is_some), DialogueRefusal::NothingToGrade);
-        let transcript = Transcript { case: 0, candidate: 0, repeat: 0, answers: dialogue.answers, is_prediction: false };
+        let transcript =
+            Transcript { case: 0, candidate: 0, repeat: 0, answers: dialogue.answers, is_prediction: false };
         Ok(Plan {
             manifest: self.manifest.clone(),
             cases: vec![dialogue.case],

@@ -17,6 +17,7 @@ mod interface;
 mod judging;
 mod juries;
 mod key_points;
+mod layers;
 mod limits;
 mod money;
 mod real_browser;

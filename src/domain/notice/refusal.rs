@@ -202,6 +202,17 @@ mod legacy {
             }
         )*};
     }
-    from_library!(io::Error, serde_json::Error, tokio::task::JoinError, reqwest::Error, toml::de::Error, simdutf8::basic::Utf8Error, csv::Error, csv::IntoInnerError<csv::Writer<Vec<u8>>>, rust_xlsxwriter::XlsxError, zip::result::ZipError);
+    from_library!(
+        io::Error,
+        serde_json::Error,
+        tokio::task::JoinError,
+        reqwest::Error,
+        toml::de::Error,
+        simdutf8::basic::Utf8Error,
+        csv::Error,
+        csv::IntoInnerError<csv::Writer<Vec<u8>>>,
+        rust_xlsxwriter::XlsxError,
+        zip::result::ZipError
+    );
 }
 // LEGACY-END

@@ -235,7 +235,13 @@ impl Executor {
 
     /// Asks in rounds until a reply can be read. A round of bad replies from the journal or the cache is passed over
     /// for a fresh one; a round that had a fresh call is the last.
-    async fn until_readable(&self, panel: &Panel, call: CallId, about: Ask<'_>, input: &JudgeInput<'_>) -> Result<Asked> {
+    async fn until_readable(
+        &self,
+        panel: &Panel,
+        call: CallId,
+        about: Ask<'_>,
+        input: &JudgeInput<'_>,
+    ) -> Result<Asked> {
         let first = panel.prompt.first(about, input)?;
         let mut question = first.clone();
         let mut is_fresh = false;
@@ -253,7 +259,8 @@ impl Executor {
             }
             let Question { messages, schema } = question;
             let stand_in = || panel.prompt.stand_in(about);
-            let Some(obtained) = self.obtain(rounds.next_call().clone(), || Ok(messages), schema, stand_in).await? else {
+            let Some(obtained) = self.obtain(rounds.next_call().clone(), || Ok(messages), schema, stand_in).await?
+            else {
                 break;
             };
             is_fresh |= obtained.is_fresh;

@@ -10,7 +10,7 @@ use crate::client::limit::PACE;
 use crate::domain::chat::{Reply, Usage, estimate_tokens};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
-use crate::domain::notice::{Notice, Result, kinds};
+use crate::domain::notice::{Result, Words, kinds};
 use crate::domain::record::Outcome;
 use crate::settings::config::Config;
 use crate::store::cache::Cache;
@@ -41,7 +41,7 @@ pub struct Forecast {
     pub seconds_under_limits: f64,
     /// That, or the time at an assumed speed of writing if it is longer.
     pub seconds: f64,
-    pub assumptions: Notice,
+    pub assumptions: String, // LEGACY: becomes a Notice
 }
 
 #[derive(Debug, Serialize)]
@@ -143,7 +143,8 @@ impl Forecaster {
         let mut seconds_under_limits: f64 = 0.0;
         let mut seconds_of_writing: f64 = 0.0;
         for seconds in endpoints.values() {
-            seconds_under_limits = seconds_under_limits.max(seconds.by_the_request_limit).max(seconds.by_the_token_limit);
+            seconds_under_limits =
+                seconds_under_limits.max(seconds.by_the_request_limit).max(seconds.by_the_token_limit);
             seconds_of_writing = seconds_of_writing.max(seconds.by_the_speed_of_writing);
         }
         let calls = PlannedCalls {
@@ -161,7 +162,7 @@ impl Forecaster {
             currency: manifest.currency.clone(),
             seconds_under_limits,
             seconds: seconds_under_limits.max(seconds_of_writing),
-            assumptions: assumptions.into(),
+            assumptions: assumptions.english(),
             models,
         })
     }

@@ -71,7 +71,8 @@ fn check_named_once(setting: Setting, names: &[String]) -> Result<()> {
 
 /// The choices in how to ask mean nothing for answers that exist.
 fn check_nothing_is_asked(request: &Request, listener: &Listener) -> Result<()> {
-    let says_how_to_ask = request.answering.repeats > 1 || request.answering.asking.cot || request.data.examples.is_some();
+    let says_how_to_ask =
+        request.answering.repeats > 1 || request.answering.asking.cot || request.data.examples.is_some();
     if !says_how_to_ask {
         return Ok(());
     }
