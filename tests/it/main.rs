@@ -35,3 +35,4 @@ mod serving;
 mod studies;
 mod suites;
 mod support;
+mod warnings;

@@ -4,7 +4,7 @@ use crate::domain::manifest::Source;
 use crate::domain::notice::{Result, Setting, ensure, kinds};
 use crate::domain::task::{Layout, Task};
 use crate::input::answers::AnswerFile;
-use crate::input::dataset_folder::DatasetFolder;
+use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::{InputFile, Origin};
 
 /// The start of the name of a task's answers in a folder.
@@ -44,24 +44,25 @@ fn read_folder(folder: &DatasetFolder, tasks: &[Task], model: &str) -> Result<Ve
     // All of PromptCBLUE's tasks share one file.
     let shares_one_file = tasks.len() > 1 && tasks[0].layout == Layout::Promptcblue;
     if shares_one_file {
-        let Some(file) = find_submission(folder, &tasks[0], false)? else { return Ok(Vec::new()) };
+        let Some(file) = find_submission(folder, &tasks[0], FolderScope::OneTask)? else { return Ok(Vec::new()) };
         return Ok(vec![read_file(&file, tasks, None, model)?]);
     }
+    let scope = if tasks.len() > 1 { FolderScope::SeveralTasks } else { FolderScope::OneTask };
     let mut read = Vec::new();
     for (position, task) in tasks.iter().enumerate() {
-        if let Some(file) = find_submission(folder, task, tasks.len() > 1)? {
+        if let Some(file) = find_submission(folder, task, scope)? {
             read.push(read_file(&file, tasks, Some(position), model)?);
         }
     }
     Ok(read)
 }
 
-fn find_submission(folder: &DatasetFolder, task: &Task, is_shared: bool) -> Result<Option<InputFile>> {
+fn find_submission(folder: &DatasetFolder, task: &Task, scope: FolderScope) -> Result<Option<InputFile>> {
     let by_the_publishers_name = match &task.submission {
-        Some(submission) => folder.find(task, &submission.file, false)?,
+        Some(submission) => folder.find_file(task, &submission.file, FolderScope::OneTask)?,
         None => None,
     };
-    let by_our_name = folder.find(task, ANSWERS_IN_A_FOLDER, is_shared)?;
+    let by_our_name = folder.find_file(task, ANSWERS_IN_A_FOLDER, scope)?;
     Ok(by_our_name.or(by_the_publishers_name))
 }
 

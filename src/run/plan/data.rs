@@ -10,12 +10,12 @@ use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript};
 use crate::domain::manifest::Source;
-use crate::domain::notice::{Context, Listed, Notice, Result, Setting, bail, ensure, kinds};
+use crate::domain::notice::{Context, Listed, Result, Setting, bail, ensure, kinds};
 use crate::domain::task::{Layout, Task};
 use crate::grading::retrieval::Index;
-use crate::input::answers::{Answers, exclusive_gold};
+use crate::input::answers::{SuppliedAnswers, exclusive_gold};
 use crate::input::dialogues::{self, Dialogue};
-use crate::input::{Origin, criteria};
+use crate::input::{Origin, Place, key_points};
 use crate::run::request::{Candidates, Request};
 
 /// How many standard terms a model chooses from.
@@ -80,8 +80,8 @@ fn load_cases(request: &Request, origin: &Origin, tasks: &[Task], listener: &Lis
         Candidates::Probes { .. } => data.replace_with_probes(request.seed)?,
         Candidates::Supplied { .. } => {}
     }
-    for warning in exclusive_gold(&data.tasks, &data.cases) {
-        listener(Event::Warning(warning.into()));
+    if let Some(warning) = exclusive_gold(&data.tasks, &data.cases) {
+        listener(Event::Warning(warning));
     }
     if purpose == Purpose::Grading {
         data.add_answers(answer_files?, &task_positions, listener)?;
@@ -102,9 +102,8 @@ impl Data {
         let file = origin.open()?;
         let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
-        let mut places: IndexMap<(String, usize), Notice> = IndexMap::new();
-        for Dialogue { case, model, answers, place } in dialogues::read(&file, request.data.turns, false)? {
-            let place = Notice::from(place);
+        let mut places: IndexMap<(String, usize), Place> = IndexMap::new();
+        for Dialogue { case, model, answers, place } in dialogues::read_answered(&file, request.data.turns)? {
             let (candidate, _) = candidates.insert_full(model.unwrap_or_else(|| default_model.clone()));
             if let Some(first) = places.insert((case.id.clone(), candidate), place.clone()) {
                 bail!(DataRefusal::IdUsedTwice { file: file.name, place, id: case.id, first });
@@ -140,8 +139,8 @@ impl Data {
     fn add_key_points(&mut self, request: &Request, listener: &Listener) -> Result<()> {
         let Some(origin) = &request.data.key_points else { return Ok(()) };
         let file = origin.open().map_err(|refusal| refusal.blaming(Setting::KeyPoints))?;
-        let given =
-            criteria::add_key_points(&file, &mut self.cases).map_err(|refusal| refusal.blaming(Setting::KeyPoints))?;
+        let given = key_points::add_key_points(&file, &mut self.cases)
+            .map_err(|refusal| refusal.blaming(Setting::KeyPoints))?;
         let all: usize = self.cases.iter().map(|case| case.turns.len()).sum();
         if given < all {
             listener(Event::Notice(DataNotice::SomeKeyPoints { file: file.name.clone(), given, all }.into()));
@@ -165,7 +164,7 @@ impl Data {
         task_positions: &[Option<usize>],
         listener: &Listener,
     ) -> Result<()> {
-        let mut answers = Answers::default();
+        let mut answers = SuppliedAnswers::default();
         for ReadAnswers { file, source } in files {
             let joined = answers.join(file, &self.tasks, &self.cases, task_positions);
             joined.map_err(|refusal| refusal.blaming(Setting::Answers))?;
@@ -228,7 +227,7 @@ kinds! {
                 zh: "没有可评分的回答：请上传 {Answers}，或指定 {Model}",
             },
         }
-        IdUsedTwice { file: String, place: Notice, id: String, first: Notice } => {
+        IdUsedTwice { file: String, place: Place, id: String, first: Place } => {
             en: "{file}: {place}: the id {id} is already used at {first}; give each conversation its own, or a `model`",
             zh: "{file}：{place}：编号 {id} 已在{first}用过；请给每段对话各自的编号，或加上 `model`",
         }

@@ -15,7 +15,7 @@ const SLICES_IN_A_KEY: usize = 2;
 const LONGEST_GOLD_SHOWN: usize = 30;
 
 pub fn add_key(cases: &mut [Case], file: &InputFile, task: &Task) -> Result<()> {
-    let entries = exams::read(file, task, false)?;
+    let entries = exams::read_keys(file, task)?;
     let by_id: FxHashMap<&str, &Case> = entries.iter().map(|entry| (entry.id.as_str(), entry)).collect();
     ensure!(by_id.len() == entries.len(), KeyRefusal::IdTwiceInTheKey { file: file.name.clone() });
     for case in cases {

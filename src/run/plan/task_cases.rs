@@ -8,8 +8,9 @@ use crate::domain::case::Case;
 use crate::domain::manifest::Source;
 use crate::domain::notice::{Listed, Refusal, Result, Setting, bail, ensure, kinds};
 use crate::domain::task::{Layout, Parser, Task};
-use crate::input::dataset_folder::DatasetFolder;
+use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::dialogues::{self, Turns};
+use crate::input::promptcblue::{self, OtherTasks};
 use crate::input::{InputFile, Origin, cases, exams, keyed, labels, passages};
 use crate::run::request::Request;
 
@@ -86,6 +87,7 @@ impl CaseFinder<'_> {
     fn read_tasks(&self, tasks: &[Task]) -> Result<Found> {
         let folder = DatasetFolder::open(self.origin)?;
         let is_suite = tasks.len() > 1;
+        let scope = if is_suite { FolderScope::SeveralTasks } else { FolderScope::OneTask };
         let mut found = Found::default();
         // PromptCBLUE has all its tasks in one file, which is read once.
         let mut prompts_by_task: Option<Vec<Vec<Case>>> = None;
@@ -94,11 +96,12 @@ impl CaseFinder<'_> {
             let mut files = TaskFiles::default();
             let mut split = None;
             if task.layout != Layout::Promptcblue {
-                (split, files.data) = self.data_files(folder.as_ref(), task, is_suite)?;
+                (split, files.data) = self.data_files(folder.as_ref(), task, scope)?;
             } else if prompts_by_task.is_none() {
-                (split, files.data) = self.data_files(folder.as_ref(), task, false)?;
+                (split, files.data) = self.data_files(folder.as_ref(), task, FolderScope::OneTask)?;
                 if let Some(file) = files.data.first() {
-                    prompts_by_task = Some(keyed::read_prompts(file, tasks, is_suite)?);
+                    let other_tasks = if is_suite { OtherTasks::Refused } else { OtherTasks::Skipped };
+                    prompts_by_task = Some(promptcblue::read(file, tasks, other_tasks)?);
                 }
             }
             if task.layout == Layout::Promptcblue
@@ -111,8 +114,8 @@ impl CaseFinder<'_> {
             }
 
             let split = split.or_else(|| split_by_name(task, &files.data));
-            files.key = self.key_file(folder.as_ref(), task, split, is_suite)?;
-            files.labels = self.labels_file(folder.as_ref(), task, is_suite)?;
+            files.key = self.key_file(folder.as_ref(), task, split, scope)?;
+            files.labels = self.labels_file(folder.as_ref(), task, scope)?;
             let (filled, sources) = rayon::join(|| self.fill(&mut read, &files), || self.sources(&files));
             filled?;
             found.sources.extend(sources);
@@ -133,19 +136,22 @@ impl CaseFinder<'_> {
         &self,
         folder: Option<&DatasetFolder>,
         task: &'t Task,
-        is_shared: bool,
+        scope: FolderScope,
     ) -> Result<(Option<&'t str>, Vec<InputFile>)> {
         let Some(folder) = folder else {
             let setting = self.purpose.setting();
-            ensure!(!is_shared, CasesRefusal::SuiteNeedsAFolder { suite: self.request.task.clone(), setting });
+            ensure!(
+                scope == FolderScope::OneTask,
+                CasesRefusal::SuiteNeedsAFolder { suite: self.request.task.clone(), setting }
+            );
             return Ok((None, vec![self.origin.open()?]));
         };
         let wanted = match self.purpose {
             Purpose::Asking | Purpose::Grading => self.request.data.split.as_deref(),
             Purpose::Examples => Some("train"),
         };
-        match folder.split(task, wanted, is_shared)? {
-            Some((split, files)) => Ok((Some(split), files)),
+        match folder.find_split(task, wanted, scope)? {
+            Some(found) => Ok((Some(found.split), found.files)),
             None => Ok((None, Vec::new())),
         }
     }
@@ -155,7 +161,7 @@ impl CaseFinder<'_> {
         folder: Option<&DatasetFolder>,
         task: &Task,
         split: Option<&str>,
-        is_shared: bool,
+        scope: FolderScope,
     ) -> Result<Option<InputFile>> {
         if self.purpose != Purpose::Examples
             && let Some(named) = &self.request.data.key
@@ -163,17 +169,22 @@ impl CaseFinder<'_> {
             return Ok(Some(named.open().map_err(blame(Setting::Key))?));
         }
         match split.and_then(|split| task.key_files.get(split)) {
-            Some(name) => self.find_near_the_data(folder, task, name, is_shared),
+            Some(name) => self.find_near_the_data(folder, task, name, scope),
             None => Ok(None),
         }
     }
 
-    fn labels_file(&self, folder: Option<&DatasetFolder>, task: &Task, is_shared: bool) -> Result<Option<InputFile>> {
+    fn labels_file(
+        &self,
+        folder: Option<&DatasetFolder>,
+        task: &Task,
+        scope: FolderScope,
+    ) -> Result<Option<InputFile>> {
         if let Some(named) = &self.request.data.labels {
             return Ok(Some(named.open().map_err(blame(Setting::Labels))?));
         }
         match &task.labels_file {
-            Some(name) => self.find_near_the_data(folder, task, name, is_shared),
+            Some(name) => self.find_near_the_data(folder, task, name, scope),
             None => Ok(None),
         }
     }
@@ -184,15 +195,17 @@ impl CaseFinder<'_> {
         folder: Option<&DatasetFolder>,
         task: &Task,
         name_start: &str,
-        is_shared: bool,
+        scope: FolderScope,
     ) -> Result<Option<InputFile>> {
         if let Some(folder) = folder
-            && let Some(file) = folder.find(task, name_start, is_shared)?
+            && let Some(file) = folder.find_file(task, name_start, scope)?
         {
             return Ok(Some(file));
         }
         match self.origin.path() {
-            Some(path) if !path.is_dir() => DatasetFolder::beside(path).find(task, name_start, false),
+            Some(path) if !path.is_dir() => {
+                DatasetFolder::beside(path).find_file(task, name_start, FolderScope::OneTask)
+            }
             _ => Ok(None),
         }
     }
@@ -215,7 +228,8 @@ impl CaseFinder<'_> {
                 Layout::Clinical => self.read_clinical(file)?,
                 Layout::Healthbench => dialogues::read_questions(file, Turns::Last)?,
                 Layout::Dialogue => dialogues::read_questions(file, self.request.data.turns)?,
-                Layout::Exam => exams::read(file, task, self.purpose.goes_into_prompts())?,
+                Layout::Exam if self.purpose.goes_into_prompts() => exams::read_questions(file, task)?,
+                Layout::Exam => exams::read_keys(file, task)?,
                 Layout::Rows | Layout::Wsc => {
                     let (rows, names) = keyed::read_rows(file, task)?;
                     label_names = names;
