@@ -29,7 +29,7 @@ use crate::grading::quiz;
 
 /// Where the outcomes come from that the journal does not have. A dry run takes the same path as a real one.
 pub enum Supplier {
-    Live(Caller),
+    Live(Box<Caller>),
     Dry(Arc<Forecaster>),
 }
 

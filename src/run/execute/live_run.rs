@@ -55,7 +55,7 @@ impl LiveRun<'_> {
             stop: stop.clone(),
             start: plan.manifest.starts.len() as u32,
         };
-        let executor = Arc::new(Executor::new(plan, Supplier::Live(caller), earlier, listener.clone())?);
+        let executor = Arc::new(Executor::new(plan, Supplier::Live(Box::new(caller)), earlier, listener.clone())?);
         let slots = || match &dispatch {
             Dispatch::Workers(remote) => remote.capacity(),
             Dispatch::Local(_) => local_capacity,

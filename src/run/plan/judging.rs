@@ -83,7 +83,8 @@ kinds! {
         }
         NeedsAJudge { task: String } => {
             settings: [Judge],
-            en: "{task} needs a judge: add {Judge} with a model of your config, or `{Judge} lexical` for a weak baseline",
+            en: "{task} needs a judge: add {Judge} with a model of your config, or `{Judge} lexical` for a weak \
+                 baseline",
             zh: "{task} 需要评审：请用 {Judge} 指定配置中的一个模型，或用 `{Judge} lexical` 作为弱基线",
             service: {
                 settings: [Judge],
