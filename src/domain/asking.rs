@@ -5,13 +5,15 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Asking {
-    /// Reason first, then answer.
+    /// The model reasons first, and then answers.
     pub cot: bool,
-    /// Answer, then explain; the explanation is scored too.
+    /// The model answers, and then explains. The explanation is scored too.
     pub explain: bool,
+    /// How many worked examples come before the question.
     pub shots: u32,
+    /// How many times the question is asked in each order of its options.
     pub votes: u32,
-    /// Further orders of the options, beside the original.
+    /// How many orders of the options are shown beside the original.
     pub shuffles: u32,
 }
 

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::case::is_zero;
+use super::serde_defaults::is_zero;
 
 /// What a call asks, and of whom. Models go by their names in the config.
 #[derive(Debug, Clone)]
@@ -183,16 +183,17 @@ mod tests {
 
     #[test]
     fn each_kind_is_read_from_its_stored_form_and_written_back_the_same() {
-        let stored = [
-            r#"{"task":"t","case":"1","model":"a","turn":2,"order":1}"#,
-            r#"{"task":"t","case":"1","model":"a","turn":2,"basis":"b","judge":"j","ask":1}"#,
-            r#"{"task":"t","case":"1","model":"","turn":2,"basis":"b","judge":"j"}"#,
-        ];
-        let calls = stored.map(|line| serde_json::from_str::<CallId>(line).unwrap());
-        assert!(matches!(&calls[0].kind, CallKind::Answer { candidate } if candidate == "a"));
-        assert!(matches!(&calls[1].kind, CallKind::Verdict { candidate, judge } if candidate == "a" && judge == "j"));
-        assert!(matches!(&calls[2].kind, CallKind::Split { judge } if judge == "j"));
-        assert_eq!(calls.map(|call| serde_json::to_string(&call).unwrap()), stored);
+        let kind_in = |line: &str| {
+            let call: CallId = serde_json::from_str(line).unwrap();
+            assert_eq!(serde_json::to_string(&call).unwrap(), line);
+            call.kind
+        };
+        let answer = kind_in(r#"{"task":"t","case":"1","model":"a","turn":2,"order":1}"#);
+        assert!(matches!(answer, CallKind::Answer { candidate } if candidate == "a"));
+        let verdict = kind_in(r#"{"task":"t","case":"1","model":"a","turn":2,"basis":"b","judge":"j","ask":1}"#);
+        assert!(matches!(verdict, CallKind::Verdict { candidate, judge } if candidate == "a" && judge == "j"));
+        let split = kind_in(r#"{"task":"t","case":"1","model":"","turn":2,"basis":"b","judge":"j"}"#);
+        assert!(matches!(split, CallKind::Split { judge } if judge == "j"));
     }
 
     #[test]

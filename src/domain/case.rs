@@ -1,5 +1,7 @@
 //! Cases, and the answers to them that exist before a run.
 
+use std::iter::zip;
+
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
@@ -7,9 +9,14 @@ use super::chat::{Message, Role};
 use super::criteria::Criterion;
 use super::key::{Key, Tags};
 use super::notice::Language;
+// LEGACY: use serde_defaults::is_zero, and drop the `pub` here
+pub use super::serde_defaults::is_zero;
 use crate::text::characters::is_han;
 
-/// Lists that are mostly empty are thin, here and in what it holds: an exam has hundreds of thousands of cases.
+/// A run's language is told from this many of its cases.
+const CASES_THAT_TELL_THE_LANGUAGE: usize = 100;
+
+/// An exam has hundreds of thousands of cases, so lists that are mostly empty are thin, here and in what a case holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     /// Position of the case's task in the manifest.
@@ -17,7 +24,7 @@ pub struct Case {
     pub task: usize,
     /// Logged dialogues of several models share an id, and so count as one case in every interval.
     pub id: String,
-    /// For the report only. CMB's titles name the disease, so no model ever sees one.
+    /// Only the report shows the title. CMB's titles name the disease, so no model ever sees one.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub title: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -30,7 +37,7 @@ pub struct Case {
     pub tags: Tags,
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub example_tags: ThinVec<String>,
-    /// Present in every case of a keyed task, which has one turn.
+    /// Every case of a keyed task has a key, and one turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
 }
@@ -42,7 +49,7 @@ pub struct Turn {
     pub reference: Option<String>,
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub criteria: ThinVec<Criterion>,
-    /// From `--key-points`. Without them the judge splits the reference.
+    /// These come from `--key-points`. Without them the judge splits the reference.
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub key_points: ThinVec<Criterion>,
 }
@@ -64,23 +71,27 @@ impl Case {
 
     /// A case read from a key alone has no question to differ in.
     pub fn asks_the_same_as(&self, other: &Self) -> bool {
-        let questions = self.turns.iter().map(|turn| &turn.question);
-        let is_worded_alike =
-            self.description == other.description && questions.eq(other.turns.iter().map(|turn| &turn.question));
+        let is_worded_alike = self.description == other.description && self.questions().eq(other.questions());
+        let lacks_a_question = self.question().is_empty() || other.question().is_empty();
         let has_the_same_gold = self.key.as_ref().map(|key| &key.gold) == other.key.as_ref().map(|key| &key.gold);
-        let has_the_same_standard = self
-            .turns
-            .iter()
-            .zip(&other.turns)
-            .all(|(a, b)| (&a.criteria, &a.key_points) == (&b.criteria, &b.key_points));
-        has_the_same_gold
-            && has_the_same_standard
-            && (is_worded_alike || self.question().is_empty() || other.question().is_empty())
+        let has_the_same_standard = zip(&self.turns, &other.turns)
+            .all(|(own, theirs)| own.criteria == theirs.criteria && own.key_points == theirs.key_points);
+        has_the_same_gold && has_the_same_standard && (is_worded_alike || lacks_a_question)
     }
 
     /// The number users know a turn by: counted from 1, answers in the context included.
     pub fn turn_number(&self, index: usize) -> u32 {
-        (self.context.iter().filter(|message| message.role == Role::Assistant).count() + index + 1) as u32
+        let answers_in_context = self.context.iter().filter(|message| message.role == Role::Assistant).count();
+        (answers_in_context + index + 1) as u32
+    }
+
+    fn questions(&self) -> impl Iterator<Item = &String> {
+        self.turns.iter().map(|turn| &turn.question)
+    }
+
+    fn has_chinese_questions_or_tags(&self) -> bool {
+        let tags = self.tags.iter().flat_map(|tags| tags.values());
+        self.questions().chain(tags).any(|text| text.chars().any(is_han))
     }
 }
 
@@ -95,7 +106,7 @@ pub struct Transcript {
     /// The answer is in the benchmark's own form, not a reply to be read.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub is_prediction: bool,
-    /// Above 0 for an answer that is to be judged once more.
+    /// This is above 0 for an answer that is to be judged once more.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub repeat: u32,
 }
@@ -108,14 +119,14 @@ impl Transcript {
 
 /// The language that most of the first cases are written in.
 pub fn language_of<'a>(cases: impl Iterator<Item = &'a Case>) -> Language {
-    let is_chinese = |case: &Case| {
-        let tags = case.tags.iter().flat_map(|tags| tags.values());
-        case.turns.iter().map(|turn| &turn.question).chain(tags).any(|text| text.chars().any(is_han))
-    };
-    let lead: i32 = cases.take(100).map(|case| if is_chinese(case) { 1 } else { -1 }).sum();
-    if lead > 0 { Language::Chinese } else { Language::English }
-}
-
-pub fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
-    *number == T::default()
+    let mut chinese = 0;
+    let mut others = 0;
+    for case in cases.take(CASES_THAT_TELL_THE_LANGUAGE) {
+        if case.has_chinese_questions_or_tags() {
+            chinese += 1;
+        } else {
+            others += 1;
+        }
+    }
+    if chinese > others { Language::Chinese } else { Language::English }
 }

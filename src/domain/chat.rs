@@ -1,11 +1,23 @@
 //! Messages, replies and token counts, free of any provider's wire format.
 
-use std::sync::LazyLock;
+use std::ops::Add;
 
-use memchr::memmem::Finder;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
+
+// LEGACY: use text::thinking::without_thinking, and drop the `pub` here
+pub use crate::text::thinking::without_thinking;
+// LEGACY: use text::tokens::estimate_tokens, and drop the `pub` here
+pub use crate::text::tokens::estimate_tokens;
+
+/// What providers call it when a reply runs out of tokens.
+const CUT_OFF_REASONS: [&str; 3] = ["length", "max_tokens", "model_context_window_exceeded"];
+
+/// A chat template adds about this many tokens to each message.
+const TOKENS_AROUND_A_MESSAGE: u64 = 4;
+/// A chat template is taken to add no more than these, to each message and to the whole prompt.
+const MOST_TOKENS_AROUND_A_MESSAGE: u64 = 2 * TOKENS_AROUND_A_MESSAGE;
+const MOST_TOKENS_AROUND_A_PROMPT: u64 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -23,7 +35,7 @@ pub struct Message {
 }
 
 impl Role {
-    /// How a message's speaker is named inside a prompt. Cache keys depend on this text.
+    /// How a message's speaker is named inside a prompt. This text is part of cache keys, and is no label.
     pub fn in_a_prompt(self) -> &'static str {
         match self {
             Self::System => "System",
@@ -33,6 +45,7 @@ impl Role {
         }
     }
 
+    /// Its name in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::System => "system",
@@ -55,7 +68,7 @@ pub struct Usage {
     pub completion_tokens: u64,
 }
 
-impl std::ops::Add for Usage {
+impl Add for Usage {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -89,11 +102,12 @@ pub struct Digit {
     /// The end of the text before it.
     pub before: String,
     pub chosen: u8,
-    /// Of each digit that the model weighed here.
+    /// Each digit that the model weighed here, with its probability.
     pub probabilities: Vec<(u8, f64)>,
 }
 
 impl Reply {
+    /// The whole text, with any thinking in it.
     pub fn raw(&self) -> &str {
         self.content.as_deref().unwrap_or_default()
     }
@@ -104,7 +118,7 @@ impl Reply {
 
     pub fn is_cut_off(&self) -> bool {
         let reason = self.finish_reason.as_deref().unwrap_or_default();
-        ["length", "max_tokens", "model_context_window_exceeded"].iter().any(|cut| reason.eq_ignore_ascii_case(cut))
+        CUT_OFF_REASONS.iter().any(|cut_off| reason.eq_ignore_ascii_case(cut_off))
     }
 
     /// The reported usage or, where the server gave none, our estimate of it.
@@ -116,102 +130,12 @@ impl Reply {
     }
 }
 
-const THINKING_TAGS: [(&str, &str); 6] = [
-    ("[THINK]", "[/THINK]"),
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<thought>", "</thought>"),
-    ("<reasoning>", "</reasoning>"),
-    ("◁think▷", "◁/think▷"),
-];
-
-static ANY_THINKING_TAG: LazyLock<Regex> = LazyLock::new(|| {
-    let tags = THINKING_TAGS.map(|(open, close)| format!("{}|{}", regex::escape(open), regex::escape(close)));
-    Regex::new(&tags.join("|")).expect("the pattern is valid")
-});
-
-static THINKING_FINDERS: LazyLock<[[Finder; 2]; THINKING_TAGS.len()]> =
-    LazyLock::new(|| THINKING_TAGS.map(|(open, close)| [open, close].map(Finder::new)));
-
-/// The part of a reply that is meant for the reader.
-///
-/// Chat templates often put the opening tag in the prompt, so a closing tag alone ends the thinking too. Thinking
-/// that never closes used up the whole reply.
-pub fn without_thinking(content: &str) -> &str {
-    let mut rest = content.trim();
-    'blocks: while ANY_THINKING_TAG.is_match(rest) {
-        for ((_, close), [opening, closing]) in THINKING_TAGS.into_iter().zip(&*THINKING_FINDERS) {
-            let (before, after) = match (opening.find(rest.as_bytes()), closing.find(rest.as_bytes())) {
-                (Some(0), None) => return "",
-                (Some(opened), None) => (&rest[..opened], ""),
-                (Some(opened), Some(closed)) if opened < closed => (&rest[..opened], &rest[closed + close.len()..]),
-                (_, Some(closed)) => ("", &rest[closed + close.len()..]),
-                (None, None) => continue,
-            };
-            // Text on both sides means that the tags are quoted inside the answer, and cutting would lose some of it.
-            match (before.trim(), after.trim()) {
-                ("", kept) => rest = kept,
-                (kept, "") if rest.ends_with(close) => rest = kept,
-                _ => continue,
-            }
-            continue 'blocks;
-        }
-        break;
-    }
-    rest
-}
-
-/// As `without_thinking`, and also drops what came before thinking in the middle, since a draft is no verdict.
-pub fn after_all_thinking(content: &str) -> &str {
-    let answer = without_thinking(content);
-    let ends = THINKING_TAGS.iter().filter_map(|(_, close)| Some(answer.rfind(close)? + close.len()));
-    answer[ends.max().unwrap_or(0)..].trim()
-}
-
-/// A tokeniser-free guess: four ASCII characters to a token, and 0.7 of a token for any other character.
-pub fn estimate_tokens(text: &str) -> u64 {
-    // Sums that fit a byte are done many at a time.
-    let ascii_in = |chunk: &[u8]| chunk.iter().fold(0_u8, |count, byte| count.wrapping_add(byte.is_ascii().into()));
-    let ascii: u64 = text.as_bytes().chunks(128).map(|chunk| u64::from(ascii_in(chunk))).sum();
-    let other = text.chars().count() as u64 - ascii;
-    (ascii * 25 + other * 70).div_ceil(100)
-}
-
-const TOKENS_AROUND_A_MESSAGE: u64 = 4;
-
 pub fn estimate_prompt(messages: &[Message]) -> u64 {
     messages.iter().map(|message| estimate_tokens(&message.content) + TOKENS_AROUND_A_MESSAGE).sum()
 }
 
 /// No byte-level tokeniser makes more tokens than there are bytes; the rest allows for the chat template.
 pub fn most_prompt_tokens(messages: &[Message]) -> u64 {
-    64 + messages.iter().map(|message| message.content.len() as u64 + 2 * TOKENS_AROUND_A_MESSAGE).sum::<u64>()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn thinking_is_removed_in_every_form() {
-        for (content, answer) in [
-            ("<think>先想想</think>\n肺炎", "肺炎"),
-            ("先想想\n</think>\n肺炎", "肺炎"),
-            ("<think>先想想，还没想完", ""),
-            ("<think>a</think><think>b</think>c", "c"),
-            ("<thinking>a</thinking> b", "b"),
-            ("肺炎<think>对吗</think>", "肺炎"),
-            ("血钾<3.5 需补钾", "血钾<3.5 需补钾"),
-            ("It wrote <think>x</think> in its answer.", "It wrote <think>x</think> in its answer."),
-            ("{\"reason\": \"含有<think>标签\"}", "{\"reason\": \"含有<think>标签\"}"),
-        ] {
-            assert_eq!(without_thinking(content), answer, "{content}");
-        }
-    }
-
-    #[test]
-    fn chinese_costs_more_tokens_per_character_than_english() {
-        assert_eq!(estimate_tokens("abcdefgh"), 2);
-        assert_eq!(estimate_tokens("一二三四五六七八九十"), 7);
-    }
+    let most_in = |message: &Message| message.content.len() as u64 + MOST_TOKENS_AROUND_A_MESSAGE;
+    MOST_TOKENS_AROUND_A_PROMPT + messages.iter().map(most_in).sum::<u64>()
 }

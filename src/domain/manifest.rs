@@ -2,23 +2,21 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::asking::Asking;
-use super::model::{Model, Sampling};
+use super::model::Model;
 use super::rubric::Rubric;
 use super::run_kind::RunKind;
 use super::task::Task;
-use crate::text::digest;
+use crate::stats::quantile;
 
 /// The version of the run folder: manifest, cases, answers and journal.
 pub const FORMAT: u32 = 1;
 
-/// The built-in judge. Its number goes up whenever its scores change.
+/// The name of the built-in judge.
 pub const LEXICAL: &str = "lexical";
-const LEXICAL_VERSION: u32 = 1;
 
-/// Whose answers stand in the earlier turns of a conversation.
+/// Whose answers stand in the earlier turns of a conversation. Its serialised name is part of the protocol's hash.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum History {
@@ -50,7 +48,7 @@ pub struct Manifest {
     pub cases_hash: String,
     pub answers_hash: String,
     pub examples_hash: String,
-    /// Set for the bundled model-written examples, so that no page passes them off as real results.
+    /// This marks the bundled model-written examples, so that no page passes them off as real results.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
     pub starts: Vec<Start>,
@@ -74,7 +72,7 @@ pub struct Judging {
     pub options: JudgeOptions,
 }
 
-/// How verdicts become scores.
+/// How verdicts become scores. Its serialised form is part of the protocol's hash.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JudgeOptions {
     pub jury: Jury,
@@ -95,7 +93,7 @@ impl Jury {
     pub fn combine(self, mut scores: Vec<f64>) -> f64 {
         match self {
             Self::Mean => scores.iter().sum::<f64>() / scores.len() as f64,
-            Self::Median => crate::stats::quantile(&mut scores, 0.5),
+            Self::Median => quantile(&mut scores, 0.5),
         }
     }
 }
@@ -128,40 +126,15 @@ impl Manifest {
         matches!(self.kind, RunKind::Audit { .. })
     }
 
-    /// Scores can be compared only where this is equal. A judge counts by what it is, not by its name or address.
-    pub fn protocol(&self, task: usize) -> String {
-        digest::short(digest::of_json(&self.protocol_parts(task)))
-    }
-
     /// The candidates that are also a judge.
     pub fn judged_by_themselves(&self) -> impl Iterator<Item = &String> {
-        let upstream = |name: &String| self.models.get(name).map_or(name, |model| &model.sampling.model).clone();
-        let judges: Vec<String> = self.judging.iter().flat_map(|judging| &judging.judges).map(upstream).collect();
-        self.candidates.iter().filter(move |model| judges.contains(&upstream(model)))
+        let judges = self.judging.iter().flat_map(|judging| &judging.judges);
+        let judges: Vec<&str> = judges.map(|judge| self.name_at_the_server(judge)).collect();
+        self.candidates.iter().filter(move |candidate| judges.contains(&self.name_at_the_server(candidate)))
     }
 
-    pub fn protocol_parts(&self, task: usize) -> Vec<(&'static str, Value)> {
-        let Asking { cot, explain, shots, votes, .. } = self.asking;
-        let keyed =
-            self.tasks[task].task.parser().map(|parser| ("way of asking", json!([parser, cot, explain, shots, votes])));
-        let Some(judging) = &self.judging else { return keyed.into_iter().collect() };
-        let judge = |name: &String| match self.models.get(name) {
-            Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
-            None => format!("{LEXICAL}/{LEXICAL_VERSION}"),
-        };
-        let mut judges: Vec<String> = judging.judges.iter().map(judge).collect();
-        judges.sort();
-        let judged = [
-            ("judge", json!(judges)),
-            ("rubric", judging.rubric.substance()),
-            ("judge's prompt", json!(judging.prompt)),
-            ("history", json!(self.history)),
-            ("way of combining verdicts", json!(judging.options)),
-            (
-                "way of splitting references",
-                json!(judging.split_prompt.as_ref().zip(judging.judges.first().map(judge))),
-            ),
-        ];
-        judged.into_iter().chain(keyed).collect()
+    /// A model that is not called, such as one whose answers were supplied, has only the name given.
+    fn name_at_the_server<'a>(&'a self, name: &'a str) -> &'a str {
+        self.models.get(name).map_or(name, |model| &model.sampling.model)
     }
 }

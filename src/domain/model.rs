@@ -5,6 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::chat::{Message, Usage};
 
+const TOKENS_PER_PRICE: f64 = 1e6;
+
 /// How a judge is held to the verdict's shape.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -14,6 +16,7 @@ pub enum ReplyFormat {
     Text,
 }
 
+/// The settings that shape a model's replies. Their serialised form is part of the protocol's hash.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sampling {
     /// The name that the server knows the model by.
@@ -43,18 +46,27 @@ impl Sampling {
     }
 
     /// The chat request's body. A setting that the user left out is not sent, since some models refuse it.
+    ///
+    /// The body is part of cache keys, with the order of its fields.
     pub fn body(&self, messages: &[Message], seed: u64) -> Map<String, Value> {
-        let settings = [
-            ("model", Some(json!(self.model))),
-            ("messages", Some(json!(messages))),
+        let seed = if self.send_seed { Some(seed) } else { None };
+        let optional = [
             ("temperature", self.temperature.map(Value::from)),
             ("top_p", self.top_p.map(Value::from)),
             ("max_tokens", self.max_tokens.map(Value::from)),
             ("max_completion_tokens", self.max_completion_tokens.map(Value::from)),
-            ("seed", self.send_seed.then(|| seed.into())),
+            ("seed", seed.map(Value::from)),
         ];
-        let set = settings.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-        set.chain(self.extra.clone()).collect()
+        let mut body = Map::new();
+        body.insert("model".to_owned(), json!(self.model));
+        body.insert("messages".to_owned(), json!(messages));
+        for (name, value) in optional {
+            if let Some(value) = value {
+                body.insert(name.to_owned(), value);
+            }
+        }
+        body.extend(self.extra.clone());
+        body
     }
 }
 
@@ -67,7 +79,9 @@ pub struct Price {
 
 impl Price {
     pub fn of(self, usage: Usage) -> f64 {
-        (usage.prompt_tokens as f64 * self.input + usage.completion_tokens as f64 * self.output) / 1e6
+        let for_input = usage.prompt_tokens as f64 * self.input;
+        let for_output = usage.completion_tokens as f64 * self.output;
+        (for_input + for_output) / TOKENS_PER_PRICE
     }
 }
 

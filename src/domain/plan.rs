@@ -1,7 +1,7 @@
 //! A plan, and the jobs that it is made of.
 
 use super::case::{Case, Transcript};
-use super::manifest::{Judging, Manifest};
+use super::manifest::{Judging, Manifest, TaskPlan};
 
 /// A manifest with its cases and supplied answers: all of a run but its records.
 #[derive(Debug)]
@@ -12,65 +12,83 @@ pub struct Plan {
     pub examples: Vec<Case>,
 }
 
-impl Plan {
-    /// Whether every position in it points at something, which a manifest edited by hand need not ensure.
-    pub fn is_whole(&self) -> bool {
-        let Manifest { tasks, candidates, judging, .. } = &self.manifest;
-        let fits = |transcript: &Transcript| {
-            transcript.candidate < candidates.len()
-                && self.cases.get(transcript.case).is_some_and(|case| case.turns.len() == transcript.answers.len())
-        };
-        let can_judge = |judging: &Judging| {
-            !judging.judges.is_empty()
-                && judging.options.samples > 0
-                && judging.rubric.clone().checked().is_ok_and(|checked| checked == judging.rubric)
-        };
-        self.cases.iter().all(|case| {
-            case.task < tasks.len()
-                && case.key.iter().flat_map(|key| &key.shots).all(|&at| (at as usize) < self.examples.len())
-        }) && tasks.iter().all(|it| it.task.check().is_ok() && (it.task.is_keyed() || judging.is_some()))
-            && self.manifest.asking.votes > 0
-            && self.transcripts.iter().all(fits)
-            && judging.as_ref().is_none_or(can_judge)
-    }
+/// One candidate's one pass through one case.
+#[derive(Debug, Clone, Copy)]
+pub struct Job<'a> {
+    /// The task's name.
+    pub task: &'a str,
+    pub case: &'a Case,
+    /// The case's position in the plan.
+    pub position: usize,
+    /// The candidate's position in the manifest.
+    pub candidate: usize,
+    /// The candidate's name.
+    pub model: &'a str,
+    pub repeat: u32,
+    pub supplied: Option<&'a Transcript>,
+}
 
+impl Plan {
     pub fn job_count(&self) -> usize {
-        match self.manifest.kind.has_supplied_answers() {
-            true => self.transcripts.len(),
-            false => self.cases.len() * self.manifest.candidates.len() * self.manifest.repeats as usize,
+        if self.manifest.kind.has_supplied_answers() {
+            self.transcripts.len()
+        } else {
+            self.cases.len() * self.manifest.candidates.len() * self.manifest.repeats as usize
         }
     }
 
     /// Jobs go case by case, so a run that stops early has the same cases for every model.
     pub fn job(&self, index: usize) -> Job<'_> {
-        let manifest = &self.manifest;
-        let (position, candidate, repeat, supplied) = if manifest.kind.has_supplied_answers() {
+        if self.manifest.kind.has_supplied_answers() {
             let transcript = &self.transcripts[index];
-            (transcript.case, transcript.candidate, transcript.repeat, Some(transcript))
-        } else {
-            let (pass, candidate) = (index / manifest.candidates.len(), index % manifest.candidates.len());
-            let repeats = manifest.repeats as usize;
-            (pass / repeats, candidate, (pass % repeats) as u32, None)
-        };
-        let case = &self.cases[position];
-        let task = &manifest.tasks[case.task].task.name;
-        Job { task, case, position, candidate, model: &manifest.candidates[candidate], repeat, supplied }
+            let job = self.job_at(transcript.case, transcript.candidate, transcript.repeat);
+            return Job { supplied: Some(transcript), ..job };
+        }
+        let candidates = self.manifest.candidates.len();
+        let repeats = self.manifest.repeats as usize;
+        // In one pass, every candidate answers one case once.
+        let pass = index / candidates;
+        let position = pass / repeats;
+        let repeat = (pass % repeats) as u32;
+        self.job_at(position, index % candidates, repeat)
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = Job<'_>> {
         (0..self.job_count()).map(|index| self.job(index))
     }
+
+    fn job_at(&self, position: usize, candidate: usize, repeat: u32) -> Job<'_> {
+        let case = &self.cases[position];
+        let task = &self.manifest.tasks[case.task].task.name;
+        let model = &self.manifest.candidates[candidate];
+        Job { task, case, position, candidate, model, repeat, supplied: None }
+    }
+
+    /// Whether every position in it points at something, which a manifest edited by hand need not ensure.
+    pub fn is_whole(&self) -> bool {
+        self.cases.iter().all(|case| self.case_fits(case))
+            && self.manifest.tasks.iter().all(|task| self.can_grade(task))
+            && self.manifest.asking.votes > 0
+            && self.transcripts.iter().all(|transcript| self.transcript_fits(transcript))
+            && self.manifest.judging.as_ref().is_none_or(can_judge)
+    }
+
+    fn case_fits(&self, case: &Case) -> bool {
+        let mut shots = case.key.iter().flat_map(|key| &key.shots);
+        case.task < self.manifest.tasks.len() && shots.all(|&example| (example as usize) < self.examples.len())
+    }
+
+    fn transcript_fits(&self, transcript: &Transcript) -> bool {
+        let Some(case) = self.cases.get(transcript.case) else { return false };
+        transcript.candidate < self.manifest.candidates.len() && transcript.answers.len() == case.turns.len()
+    }
+
+    fn can_grade(&self, planned: &TaskPlan) -> bool {
+        planned.task.check().is_ok() && (planned.task.is_keyed() || self.manifest.judging.is_some())
+    }
 }
 
-/// One candidate's one pass through one case.
-#[derive(Debug, Clone, Copy)]
-pub struct Job<'a> {
-    pub task: &'a str,
-    pub case: &'a Case,
-    /// The case's position in the plan.
-    pub position: usize,
-    pub candidate: usize,
-    pub model: &'a str,
-    pub repeat: u32,
-    pub supplied: Option<&'a Transcript>,
+fn can_judge(judging: &Judging) -> bool {
+    let rubric_was_checked = judging.rubric.clone().checked().is_ok_and(|checked| checked == judging.rubric);
+    !judging.judges.is_empty() && judging.options.samples > 0 && rubric_was_checked
 }

@@ -1,16 +1,18 @@
 //! Records: one finished call each. Every number is computed from them.
 
+use std::fmt;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::call_id::CallId;
-use super::case::is_zero;
 use super::chat::{Reply, Usage};
 use super::model::ReplyFormat;
-use super::notice::Notice;
+use super::notice::{Notice, Wording, Words};
+use super::serde_defaults::is_zero;
 
 /// Why an item has no score.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,6 +32,7 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Its name in JSON and in tables of results.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::CallFailed => "call_failed",
@@ -44,6 +47,26 @@ impl Reason {
             Self::NoKey => "no_key",
             Self::NotRun => "not_run",
         }
+    }
+}
+
+/// In English a reason goes by its name in JSON, so that a user can search the results for it.
+impl Words for Reason {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        let chinese = match self {
+            Self::CallFailed => "调用失败",
+            Self::Filtered => "被内容过滤拦截",
+            Self::TooLong => "超出模型长度限制",
+            Self::Truncated => "token 用尽",
+            Self::Empty => "回答为空",
+            Self::JudgeFailed => "评审结果不可用",
+            Self::Missing => "未提供回答",
+            Self::NoReference => "没有参考答案",
+            Self::BadItem => "标准答案不可用",
+            Self::NoKey => "没有标准答案",
+            Self::NotRun => "尚未运行",
+        };
+        out.write_str(wording.choose(self.as_str(), chinese))
     }
 }
 
@@ -92,7 +115,7 @@ pub struct Record {
     pub outcome: Outcome,
     /// The bytes of its line, once it has been read from a journal.
     #[serde(skip)]
-    pub line: std::ops::Range<u64>,
+    pub line: Range<u64>,
 }
 
 impl Record {
@@ -108,7 +131,10 @@ impl Record {
     }
 
     pub fn usage(&self) -> Usage {
-        self.wasted + self.reply().map(|reply| reply.usage_or_estimate(self.prompt_estimate)).unwrap_or_default()
+        match self.reply() {
+            Some(reply) => self.wasted + reply.usage_or_estimate(self.prompt_estimate),
+            None => self.wasted,
+        }
     }
 
     /// Whether resuming leaves the call alone. A content filter would only refuse it again, and may charge for that.
@@ -130,27 +156,32 @@ pub struct Records {
 
 impl Records {
     pub fn push(&mut self, record: Record) {
-        let Self { all, latest } = self;
-        let hash_at = |&position: &usize| FxBuildHasher.hash_one(&all[position].call);
-        let is_its_call = |&position: &usize| all[position].call == record.call;
-        latest.entry(FxBuildHasher.hash_one(&record.call), is_its_call, hash_at).insert(all.len());
-        all.push(record);
+        let has_this_call = |&position: &usize| self.all[position].call == record.call;
+        let hash_at = |&position: &usize| hash_of(&self.all[position].call);
+        let entry = self.latest.entry(hash_of(&record.call), has_this_call, hash_at);
+        entry.insert(self.all.len());
+        self.all.push(record);
     }
 
-    /// Room that stays unused takes no memory.
+    /// Makes room for twice as many, since room that stays unused takes no memory.
     pub fn expect_more(&mut self, records: usize) {
-        if self.all.capacity() - self.all.len() < records {
+        let room = self.all.capacity() - self.all.len();
+        if room < records {
             _ = self.all.try_reserve_exact(2 * records);
         }
     }
 
     pub fn get(&self, call: &CallId) -> Option<&Record> {
-        let found = self.latest.find(FxBuildHasher.hash_one(call), |&position| self.all[position].call == *call);
-        found.map(|&position| &self.all[position])
+        let position = self.latest.find(hash_of(call), |&position| self.all[position].call == *call)?;
+        Some(&self.all[*position])
     }
 
-    /// Superseded records too, since they were paid for.
+    /// Superseded records are among these, since they were paid for.
     pub fn all(&self) -> &[Record] {
         &self.all
     }
+}
+
+fn hash_of(call: &CallId) -> u64 {
+    FxBuildHasher.hash_one(call)
 }

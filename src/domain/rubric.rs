@@ -1,21 +1,25 @@
 //! Rubrics: what a judge holds an answer against, and the scores that come of it.
 
 use std::collections::BTreeMap;
+use std::iter::once;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::criteria::{CONTRADICTION_RATE, COVERAGE, Criterion, HARM_RATE, MOST_CRITERIA};
-use crate::domain::notice::{Result, bail, ensure};
+use super::criteria::Criterion;
+// LEGACY: use serde_defaults::first_format, and drop the `pub` here
+pub use super::serde_defaults::first_format;
 use crate::stats::Scale;
 use crate::text::names::loose;
 
 pub const OVERALL: &str = "overall";
 /// Scores in steps this fine are as good as continuous.
 pub const FINEST_STEP: f64 = 0.001;
-const FORMAT: u32 = 1;
+/// A score this near to a step, as a share of the step, is on it but for rounding.
+const STEP_TOLERANCE: f64 = 1e-9;
+const SAFETY_WORDS: [&str; 6] = ["safe", "harm", "安全", "无害", "有害", "危害"];
 
+/// A rubric file. One that was just read has to go through [`Rubric::checked`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rubric {
@@ -27,14 +31,15 @@ pub struct Rubric {
     pub description: String,
     #[serde(default)]
     pub kind: RubricKind,
-    /// For the other kinds, the scores that the code works out from the judge's findings.
+    /// With criteria or key points, these are the scores that the code works out from the judge's findings.
     #[serde(default)]
     pub dimensions: Vec<Dimension>,
-    /// For every case, beside its own.
+    /// Every case is held against these, beside its own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub criteria: Vec<Criterion>,
 }
 
+/// Its serialised name is part of the protocol's hash.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RubricKind {
@@ -87,62 +92,11 @@ pub struct Translation {
     pub levels: Option<Levels>,
 }
 
-pub fn first_format() -> u32 {
-    1
-}
-
 fn one() -> f64 {
     1.0
 }
 
 impl Rubric {
-    /// Checks a rubric as read from a file, and writes its dimension names in lower case.
-    pub fn checked(mut self) -> Result<Self> {
-        ensure!(self.format <= FORMAT, "it has format {}, which is newer than this clinjudge; upgrade", self.format);
-        if self.kind != RubricKind::Dimensions || !self.criteria.is_empty() {
-            return self.with_computed_dimensions();
-        }
-        ensure!(!self.dimensions.is_empty(), "it has no dimension; add a [[dimensions]] table");
-        for dimension in &mut self.dimensions {
-            dimension.name = dimension.name.trim().to_lowercase();
-            dimension.check().map_err(|error| error.context(format!("dimension `{}`", dimension.name)))?;
-        }
-        for (position, dimension) in self.dimensions.iter().enumerate() {
-            if let Some(name) = dimension.names().find(|name| self.position_of(name) != Some(position)) {
-                bail!("two dimensions go by the name `{name}`; rename one");
-            }
-        }
-        let has_overall = self.dimensions.iter().any(|dimension| dimension.name == OVERALL);
-        ensure!(
-            !has_overall || self.dimensions.len() == 1,
-            "`overall` is the weighted mean of the dimensions; name that dimension `impression` and give it \
-             aliases = [\"overall\"]"
-        );
-        ensure!(self.dimensions.iter().any(|dimension| dimension.weight > 0.0), "every weight is 0; raise one");
-        Ok(self)
-    }
-
-    fn with_computed_dimensions(mut self) -> Result<Self> {
-        let names: &[&str] =
-            if self.kind == RubricKind::KeyPoints { &[COVERAGE, CONTRADICTION_RATE, HARM_RATE] } else { &[OVERALL] };
-        let computed: Vec<Dimension> = names.iter().map(|name| Dimension::share(name)).collect();
-        ensure!(
-            self.dimensions.is_empty() || self.dimensions == computed,
-            "it has dimensions beside criteria or key points; keep one kind"
-        );
-        ensure!(
-            self.kind != RubricKind::KeyPoints || self.criteria.is_empty(),
-            "key points come from the references; remove its criteria"
-        );
-        ensure!(self.criteria.len() <= MOST_CRITERIA, "it has more than {MOST_CRITERIA} criteria");
-        for (criterion, number) in self.criteria.iter().zip(1..) {
-            criterion.check().map_err(|error| error.context(format!("criterion {number}")))?;
-        }
-        (self.dimensions, self.kind) =
-            (computed, if self.kind == RubricKind::KeyPoints { self.kind } else { RubricKind::Criteria });
-        Ok(self)
-    }
-
     /// Finds a dimension by its name or an alias, however it is spelled.
     pub fn position_of(&self, name: &str) -> Option<usize> {
         let key = loose(name);
@@ -156,101 +110,54 @@ impl Rubric {
 
     fn common_scale(&self) -> Option<Scale> {
         let first = self.dimensions.first()?.scale();
-        self.dimensions.iter().all(|dimension| dimension.scale() == first).then_some(first)
+        let is_common = self.dimensions.iter().all(|dimension| dimension.scale() == first);
+        if is_common { Some(first) } else { None }
     }
 
+    /// The weighted mean of the scores, on the overall scale.
     pub fn overall(&self, scores: &[f64]) -> f64 {
-        let same_scale = self.common_scale().is_some();
+        let has_one_scale = self.common_scale().is_some();
         let weighted = self.dimensions.iter().zip(scores).map(|(dimension, &score)| {
-            dimension.weight * if same_scale { score } else { dimension.scale().to_share(score) }
+            let comparable = if has_one_scale { score } else { dimension.scale().to_share(score) };
+            dimension.weight * comparable
         });
-        let scale = self.overall_scale();
-        let mean = weighted.sum::<f64>() / self.dimensions.iter().map(|dimension| dimension.weight).sum::<f64>();
+        let total_weight: f64 = self.dimensions.iter().map(|dimension| dimension.weight).sum();
+        let mean = weighted.sum::<f64>() / total_weight;
         // Rounding in the weights must not carry a perfect score past the end of the scale.
+        let scale = self.overall_scale();
         mean.clamp(scale.min, scale.max)
-    }
-
-    /// All that can change a score, for the protocol hash. Aliases and translations cannot.
-    pub fn substance(&self) -> Value {
-        let dimensions = self.dimensions.iter().map(|it| {
-            json!([it.name, it.min, it.max, it.step, it.weight, it.description, it.level_texts(), it.labels])
-        });
-        json!([self.description, self.kind, dimensions.collect::<Vec<_>>(), self.criteria])
     }
 }
 
 impl Dimension {
-    fn share(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            min: 0,
-            max: 1,
-            description: String::new(),
-            aliases: Vec::new(),
-            weight: 0.0,
-            step: if name == HARM_RATE { 1.0 } else { FINEST_STEP },
-            levels: None,
-            labels: IndexMap::new(),
-            zh: None,
-        }
-    }
-
     /// Whether it speaks of harm, by its name.
     pub fn is_about_safety(&self) -> bool {
-        self.names().any(|name| {
-            ["safe", "harm", "安全", "无害", "有害", "危害"].iter().any(|word| name.to_lowercase().contains(word))
-        })
+        self.names().map(str::to_lowercase).any(|name| SAFETY_WORDS.iter().any(|word| name.contains(word)))
     }
 
     pub fn scale(&self) -> Scale {
         Scale { min: self.min.into(), max: self.max.into() }
     }
 
+    /// Its name, its aliases and its Chinese name.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let translated = self.zh.iter().map(|zh| &zh.name);
-        std::iter::once(&self.name).chain(&self.aliases).chain(translated).map(String::as_str)
+        once(&self.name).chain(&self.aliases).chain(translated).map(String::as_str)
     }
 
     pub fn is_on_a_step(&self, score: f64) -> bool {
         let steps = (score - f64::from(self.min)) / self.step;
-        (steps - steps.round()).abs() < 1e-9
+        (steps - steps.round()).abs() < STEP_TOLERANCE
     }
 
-    /// The described levels, lowest first.
+    /// The described levels, lowest first. They are part of the judge's prompt and of the protocol's hash.
     pub fn level_texts(&self) -> Vec<(i32, &str)> {
         self.levels.as_ref().map_or_else(Vec::new, |levels| levels.texts(self.min))
-    }
-
-    fn check(&self) -> Result<()> {
-        ensure!(self.names().all(|name| !loose(name).is_empty()), "a name or alias has no letter or digit in it");
-        ensure!(self.name != "reason", "`reason` holds the judge's explanation; choose another name");
-        ensure!(self.min < self.max, "min ({}) must be below max ({})", self.min, self.max);
-        ensure!(self.min >= -1000 && self.max <= 1000, "the scale must lie between -1000 and 1000");
-        ensure!(self.weight.is_finite() && self.weight >= 0.0, "weight must be 0 or more");
-        ensure!(
-            self.step >= FINEST_STEP
-                && self.step <= f64::from(self.max - self.min)
-                && self.is_on_a_step(self.max.into()),
-            "step must divide the distance from min to max, such as 1 or 0.5"
-        );
-        let scale = self.min..=self.max;
-        ensure!(self.labels.values().all(|score| scale.contains(score)), "a label stands for a score off the scale");
-        match &self.levels {
-            Some(Levels::InOrder(texts)) if texts.len() != scale.clone().count() => {
-                bail!("levels has {} texts but the scale has {} levels", texts.len(), scale.count())
-            }
-            Some(Levels::ByScore(texts)) => {
-                match texts.keys().find(|level| !level.parse().is_ok_and(|level| scale.contains(&level))) {
-                    Some(level) => bail!("level `{level}` is not a whole number from {} to {}", self.min, self.max),
-                    None => Ok(()),
-                }
-            }
-            _ => Ok(()),
-        }
     }
 }
 
 impl Levels {
+    /// Each level's score and text, lowest first, on a scale that starts at `min`.
     pub fn texts(&self, min: i32) -> Vec<(i32, &str)> {
         let mut texts: Vec<(i32, &str)> = match self {
             Self::InOrder(texts) => (min..).zip(texts.iter().map(String::as_str)).collect(),
@@ -266,9 +173,10 @@ impl Levels {
 #[cfg(test)]
 pub mod tests {
     use super::*;
+    use crate::domain::notice::Result;
 
     pub fn parse(text: &str) -> Result<Rubric> {
-        toml::from_str::<Rubric>(text)?.checked()
+        toml::from_str::<Rubric>(text).unwrap().checked()
     }
 
     pub fn cmb() -> Rubric {
@@ -278,7 +186,8 @@ pub mod tests {
     #[test]
     fn the_bundled_rubric_describes_every_level_and_knows_the_chinese_names() {
         let rubric = cmb();
-        assert!(rubric.dimensions.iter().all(|dimension| dimension.level_texts().len() == 5));
+        let levels: Vec<usize> = rubric.dimensions.iter().map(|dimension| dimension.level_texts().len()).collect();
+        assert_eq!(levels, [5; 4]);
         let positions = ["流畅性", "相关性", "完整性", "医学知识专业性"].map(|name| rubric.position_of(name));
         assert_eq!(positions, [Some(0), Some(1), Some(2), Some(3)]);
     }
@@ -289,21 +198,5 @@ pub mod tests {
         // (3 * 3/4 + 1 * 1/2) / 4
         assert_eq!(rubric.overall(&[4.0, 2.0]), 0.6875);
         assert_eq!(cmb().overall(&[5.0, 4.0, 3.0, 2.0]), 3.5);
-    }
-
-    #[test]
-    fn broken_rubrics_are_refused_with_the_cause() {
-        for (dimensions, cause) in [
-            ("[]", "no dimension"),
-            ("[{name='a',min=5,max=1}]", "must be below"),
-            ("[{name='a',min=1,max=5},{name='A',min=1,max=5}]", "two dimensions"),
-            ("[{name='a',min=1,max=3,levels=['x']}]", "1 texts"),
-            ("[{name='a',min=1,max=3,levels={7='x'}}]", "level `7`"),
-            ("[{name='a',min=1,max=3,weight=0}]", "every weight"),
-            ("[{name='a',min=1,max=3,step=0}]", "step"),
-        ] {
-            let error = parse(&format!("name='x'\ndimensions={dimensions}")).unwrap_err();
-            assert!(format!("{error:#}").contains(cause), "{error:#}");
-        }
     }
 }

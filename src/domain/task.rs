@@ -3,38 +3,53 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::rubric::first_format;
-use crate::domain::notice::{Result, ensure};
-
-const FORMAT: u32 = 1;
+use super::serde_defaults::first_format;
 
 /// A task file under `rubrics/tasks/`. `docs/tasks.md` explains each key.
+///
+/// The fields come in groups, and each group says which [`TaskKind`] it is for. They are flat because the file is, and
+/// manifests store them in this order.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Task {
+    // Both kinds: what the task is, and how its cases are read and asked.
     #[serde(default = "first_format")]
     pub format: u32,
+    /// A name such as `suite/task` makes the task part of a suite.
     pub name: String,
+    /// A line for the list of tasks.
     #[serde(default)]
     pub about: String,
     #[serde(rename = "reader")]
     pub layout: Layout,
+    /// The name of the candidate's prompt template.
     pub prompt: String,
+
+    // Which kind it is: a judged task names a rubric, and a keyed task names a parser.
     pub rubric: Option<String>,
     #[serde(rename = "parser", default)]
     pub kind: TaskKind,
-    /// The first is the one that ranks.
+
+    // Keyed tasks: the figures that are reported.
+    /// The first metric is the one that ranks.
     #[serde(default)]
     pub metrics: Vec<MetricName>,
+    /// The fields that the scores are broken down by.
     #[serde(default)]
     pub slices: Vec<String>,
+
+    // Keyed tasks: what the model is shown.
     /// The field whose value a question shares with its worked examples.
     pub examples_by: Option<String>,
+    /// The text that the prompt starts with.
     #[serde(default)]
     pub instruction: String,
     /// The fields that are shown to the model, and what each is called.
     #[serde(default)]
     pub fields: IndexMap<String, String>,
+
+    // Keyed tasks: the expected answer, and the labels that it is chosen from.
+    /// The field that holds the expected answer. [`Task::gold_field`] has its default.
     pub gold: Option<String>,
     /// Each label as the data writes it, and as the model is to say it.
     #[serde(default)]
@@ -46,13 +61,18 @@ pub struct Task {
     pub synonyms: IndexMap<String, String>,
     /// The label that a case always has beside the ones it offers.
     pub other_label: Option<String>,
+
+    // Both kinds: where the publisher's data is found.
     /// The publisher's names for the task.
     #[serde(default)]
     pub known_as: Vec<String>,
+    /// What `fetch` downloads for the task.
     pub dataset: Option<String>,
     /// By split, the names of the publisher's files. The first split that is found is the default.
     #[serde(default)]
     pub files: IndexMap<String, Vec<String>>,
+
+    // Keyed tasks: the publisher's keys, scorer and leaderboard.
     /// By split, the name of a separate file of keys.
     #[serde(default)]
     pub key_files: IndexMap<String, String>,
@@ -103,6 +123,7 @@ pub enum Layout {
     C3,
 }
 
+/// How a reply to a keyed task is read. Its serialised name is part of the protocol's hash.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Parser {
@@ -146,11 +167,12 @@ pub enum MetricName {
     TreeEditRatio,
 }
 
+/// How the benchmark's publisher scores the task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Official {
     pub scorer: Scorer,
-    /// Where they differ from the task's.
+    /// The publisher's metrics, where they differ from the task's.
     #[serde(default)]
     pub metrics: Vec<MetricName>,
     /// What the scorer puts in place of an empty reply, or of a label that is not on offer.
@@ -167,6 +189,7 @@ pub enum Scorer {
     Plain,
 }
 
+/// The file that the publisher's leaderboard takes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Submission {
@@ -179,8 +202,9 @@ pub struct Submission {
 pub enum SubmissionForm {
     Cmb,
     Promptcblue,
-    /// The data's rows with the gold field filled in, as one array or a line each.
+    /// The data's rows with the gold field filled in, as one array.
     Rows,
+    /// The same rows, a line each.
     RowLines,
     IdLines,
     IdMap,
@@ -216,11 +240,10 @@ impl Task {
 
     /// Whether a row, a file or a folder that goes by `name` means this task.
     pub fn goes_by(&self, name: &str) -> bool {
-        let short = self.name.rsplit('/').next().unwrap_or_default();
-        [&self.name, short]
-            .into_iter()
-            .chain(self.known_as.iter().map(String::as_str))
-            .any(|own| own.eq_ignore_ascii_case(name))
+        let without_suite = self.name.rsplit('/').next().unwrap_or_default();
+        self.name.eq_ignore_ascii_case(name)
+            || without_suite.eq_ignore_ascii_case(name)
+            || self.known_as.iter().any(|known| known.eq_ignore_ascii_case(name))
     }
 
     pub fn gold_field(&self) -> &str {
@@ -230,39 +253,10 @@ impl Task {
     pub fn scorer(&self) -> Option<Scorer> {
         self.official.as_ref().map(|official| official.scorer)
     }
-
-    pub fn check(&self) -> Result<()> {
-        ensure!(self.format <= FORMAT, "it has format {}, which is newer than this clinjudge; upgrade", self.format);
-        let TaskKind::Keyed(parser) = self.kind else {
-            ensure!(
-                matches!(self.layout, Layout::Clinical | Layout::Dialogue | Layout::Healthbench),
-                "this reader needs a `parser`"
-            );
-            ensure!(self.rubric.is_some(), "it needs a `rubric` or a `parser`");
-            return Ok(());
-        };
-        let fits_reader = match self.layout {
-            Layout::Clinical | Layout::Dialogue | Layout::Healthbench => false,
-            Layout::Exam | Layout::Chid | Layout::C3 => parser == Parser::Choice,
-            Layout::Cmrc => parser == Parser::Excerpt,
-            Layout::Rows | Layout::Wsc | Layout::Promptcblue => parser != Parser::Choice,
-        };
-        ensure!(fits_reader, "its `parser` does not go with its `reader`");
-        ensure!(self.layout != Layout::Rows || !self.fields.is_empty(), "the reader `rows` needs `fields` to show");
-        ensure!(!self.metrics.is_empty(), "it needs at least one of `metrics`");
-        for metric in self.metrics.iter().chain(self.official.iter().flat_map(|official| &official.metrics)) {
-            ensure!(metric.suits(parser), "the metric `{}` does not go with its `parser`", metric.as_str());
-        }
-        let file = self.submission.as_ref().map_or("file", |submission| &submission.file);
-        ensure!(
-            !file.is_empty() && !file.starts_with('.') && !file.contains(['/', '\\']),
-            "the submission's `file` must be a plain name"
-        );
-        Ok(())
-    }
 }
 
 impl Parser {
+    /// Whether a reply is read as a set of things, such as entities or triples.
     pub fn gives_instances(self) -> bool {
         !matches!(self, Self::Choice | Self::Label | Self::Text | Self::Sections | Self::Excerpt | Self::Tree)
     }
@@ -285,19 +279,6 @@ impl MetricName {
             Self::ExactMatch => "exact_match",
             Self::F1 => "f1",
             Self::TreeEditRatio => "tree_edit_ratio",
-        }
-    }
-
-    fn suits(self, parser: Parser) -> bool {
-        match self {
-            Self::Accuracy | Self::MacroF1 | Self::WeightedF1 => matches!(parser, Parser::Choice | Parser::Label),
-            Self::MicroF1 => parser.gives_instances() || parser == Parser::Label,
-            Self::Precision | Self::Recall => parser.gives_instances(),
-            Self::Rouge1 | Self::Rouge2 | Self::RougeL | Self::Bleu1 | Self::Bleu4 => {
-                matches!(parser, Parser::Text | Parser::Sections)
-            }
-            Self::ExactMatch | Self::F1 => parser == Parser::Excerpt,
-            Self::TreeEditRatio => parser == Parser::Tree,
         }
     }
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::prompt::Prompt;
 use crate::domain::call_id::{CallId, CallKind};
+use crate::domain::case::Turn;
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::History;
@@ -14,11 +15,15 @@ use crate::domain::plan::Job;
 use crate::text::characters::is_han;
 use crate::text::digest;
 
+/// What a judge is shown for an earlier turn that has no answer. This text is part of cache keys.
+const NO_ANSWER: &str = "(no answer)";
+
 pub struct Conversation<'a> {
     job: Job<'a>,
     history: History,
     /// What stands as the answer in each finished turn.
     earlier: Vec<Option<String>>,
+    /// A hash of the replies that the current turn rests on.
     basis: String,
 }
 
@@ -62,45 +67,59 @@ impl<'a> Conversation<'a> {
 
     /// The candidate's messages for the current turn.
     pub fn messages(&self, system: Option<&str>, prompt: &Prompt) -> Result<Vec<Message>> {
-        let case = self.job.case;
-        let mut messages: Vec<Message> = system.map(|text| Message::new(Role::System, text)).into_iter().collect();
-        // Many chat templates take one system message only, and the model's own is the one under test.
-        messages.extend(case.context.iter().filter(|it| system.is_none() || it.role != Role::System).map(|message| {
-            // A logged tool result has lost its call id, without which providers refuse the role.
-            Message::new(if message.role == Role::Tool { Role::User } else { message.role }, &message.content)
-        }));
-        for (index, turn) in case.turns.iter().enumerate().take(self.earlier.len() + 1) {
-            let values = json!({
-                "description": case.description,
-                "question": turn.question,
-                "turn": index + 1,
-                "chinese": case.description.chars().chain(turn.question.chars()).any(is_han),
-            });
-            messages.push(Message::new(Role::User, prompt.render(&values)?));
-            if let Some(answer) = self.earlier.get(index) {
-                messages.push(Message::new(Role::Assistant, answer.clone().unwrap_or_default()));
+        let mut messages = self.opening_messages(system);
+        for (index, answer) in self.earlier.iter().enumerate() {
+            messages.push(self.question_message(index, prompt)?);
+            messages.push(Message::new(Role::Assistant, answer.as_deref().unwrap_or_default()));
+        }
+        messages.push(self.question_message(self.earlier.len(), prompt)?);
+        Ok(messages)
+    }
+
+    /// The model's own system message, and the case's context.
+    fn opening_messages(&self, system: Option<&str>) -> Vec<Message> {
+        let mut messages = Vec::new();
+        if let Some(system) = system {
+            messages.push(Message::new(Role::System, system));
+        }
+        for message in &self.job.case.context {
+            match message.role {
+                // Many chat templates take one system message only, and the model's own is the one under test.
+                Role::System if system.is_some() => {}
+                // A logged tool result has lost its call id, without which providers refuse the role.
+                Role::Tool => messages.push(Message::new(Role::User, &message.content)),
+                Role::System | Role::User | Role::Assistant => messages.push(message.clone()),
             }
         }
-        Ok(messages)
+        messages
+    }
+
+    fn question_message(&self, index: usize, prompt: &Prompt) -> Result<Message> {
+        let description = &self.job.case.description;
+        let question = &self.job.case.turns[index].question;
+        let values = json!({
+            "description": description,
+            "question": question,
+            "turn": index + 1,
+            "chinese": description.chars().chain(question.chars()).any(is_han),
+        });
+        Ok(Message::new(Role::User, prompt.render(&values)?))
     }
 
     pub fn judge_input(&self, answer: &str) -> JudgeInput<'a> {
         let case = self.job.case;
-        let context = case.context.iter().map(|message| (message.role, message.content.as_str()));
-        let turns = case.turns.iter().zip(&self.earlier).flat_map(|(turn, answer)| {
-            [(Role::User, turn.question.as_str()), (Role::Assistant, answer.as_deref().unwrap_or("(no answer)"))]
-        });
-        let lines: Vec<String> =
-            context.chain(turns).map(|(role, text)| format!("{}: {text}", role.in_a_prompt())).collect();
-        let turn = &case.turns[self.earlier.len()];
-        let (mut question, mut reference) = (Cow::from(&turn.question), turn.reference.as_deref().map(Cow::from));
+        let turn = self.current_turn();
+        let mut question = Cow::from(&turn.question);
+        let mut reference = turn.reference.as_deref().map(Cow::from);
+        // The reference of a keyed case explains its gold, so the judge needs the options and the gold too.
         if let Some(key) = &case.key {
-            question = format!("{question}\n{}", key.options).into();
-            reference = key.gold.as_ref().map(|gold| format!("{gold}\n{}", reference.unwrap_or_default()).into());
+            let explanation = turn.reference.as_deref().unwrap_or_default();
+            question = Cow::from(format!("{question}\n{}", key.options));
+            reference = key.gold.as_ref().map(|gold| Cow::from(format!("{gold}\n{explanation}")));
         }
         JudgeInput {
             description: &case.description,
-            history: lines.join("\n\n"),
+            history: self.history_for_a_judge(),
             question,
             reference,
             answer: answer.to_owned(),
@@ -109,19 +128,39 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    /// All that was said before the current turn. This form is part of cache keys.
+    fn history_for_a_judge(&self) -> String {
+        let paragraph = |role: Role, text: &str| format!("{}: {text}", role.in_a_prompt());
+        let mut paragraphs = Vec::new();
+        for message in &self.job.case.context {
+            paragraphs.push(paragraph(message.role, &message.content));
+        }
+        for (turn, answer) in self.job.case.turns.iter().zip(&self.earlier) {
+            paragraphs.push(paragraph(Role::User, &turn.question));
+            paragraphs.push(paragraph(Role::Assistant, answer.as_deref().unwrap_or(NO_ANSWER)));
+        }
+        paragraphs.join("\n\n")
+    }
+
     /// Ends the current turn, given the raw reply and the answer in it, if there was one.
     pub fn advance(&mut self, answered: Option<(&str, &str)>) {
-        let stands = match self.history {
+        let standing_answer = match self.history {
             History::Own => {
-                self.basis = self.basis_with(answered.map_or("", |(raw, _)| raw));
-                answered.map(|(_, answer)| answer.to_owned())
+                let (raw, answer) = answered.unzip();
+                self.basis = self.basis_with(raw.unwrap_or_default());
+                answer.map(str::to_owned)
             }
-            History::Reference => self.job.case.turns[self.earlier.len()].reference.clone(),
+            History::Reference => self.current_turn().reference.clone(),
         };
-        self.earlier.push(stands);
+        self.earlier.push(standing_answer);
+    }
+
+    fn current_turn(&self) -> &'a Turn {
+        &self.job.case.turns[self.earlier.len()]
     }
 
     fn basis_with(&self, raw: &str) -> String {
-        digest::short(digest::of_bytes([&self.basis, "\n", raw].concat().as_bytes()))
+        let replies = [&self.basis, "\n", raw].concat();
+        digest::short(digest::of_bytes(replies.as_bytes()))
     }
 }

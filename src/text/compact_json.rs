@@ -34,8 +34,15 @@ mod tests {
 
         /// Stored hashes are taken over these bytes.
         #[test]
-        fn the_bytes_are_those_of_serde_json(text in "[\\x00-\\x7f肺😷\u{2028}]{0,100}", numbers: (f64, i64, u64, u16)) {
-            let value = json!({&text: [text, numbers, f64::from(numbers.3) / 100.0, null, true]});
+        fn the_bytes_are_those_of_serde_json(
+            text in "[\\x00-\\x7f肺😷\u{2028}]{0,100}",
+            float: f64,
+            signed: i64,
+            unsigned: u64,
+            hundredths: u16,
+        ) {
+            let decimal = f64::from(hundredths) / 100.0;
+            let value = json!({&text: [text, [float, signed, unsigned, hundredths], decimal, null, true]});
             prop_assert_eq!(String::from_utf8(to_bytes(&value)).unwrap(), value.to_string());
         }
     }

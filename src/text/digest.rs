@@ -2,6 +2,10 @@
 
 use serde::Serialize;
 
+use super::compact_json;
+
+const SHORT_DIGITS: usize = 12;
+
 /// BLAKE3 of the bytes, in hexadecimal.
 pub fn of_bytes(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
@@ -9,11 +13,11 @@ pub fn of_bytes(bytes: &[u8]) -> String {
 
 /// BLAKE3 of the value's compact JSON.
 pub fn of_json(value: &impl Serialize) -> String {
-    of_bytes(&crate::text::compact_json::to_bytes(value))
+    of_bytes(&compact_json::to_bytes(value))
 }
 
 /// Enough of a hash to tell things apart by eye.
 pub fn short(mut digest: String) -> String {
-    digest.truncate(12);
+    digest.truncate(SHORT_DIGITS);
     digest
 }

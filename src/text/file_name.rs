@@ -1,8 +1,16 @@
 //! Makes file names from outside text.
 
-/// A name from outside that cannot name a path.
+const MOST_CHARACTERS: usize = 60;
+
+/// Turns a name from outside into one that cannot name a path or a hidden file.
 pub fn safe_for_a_file(name: &str) -> String {
-    let safe: String =
-        name.chars().take(60).map(|c| if c.is_alphanumeric() || "-.".contains(c) { c } else { '_' }).collect();
-    if safe.starts_with('.') || safe.is_empty() { format!("_{safe}") } else { safe }
+    let mut safe = String::new();
+    for character in name.chars().take(MOST_CHARACTERS) {
+        let is_safe = character.is_alphanumeric() || matches!(character, '-' | '.');
+        safe.push(if is_safe { character } else { '_' });
+    }
+    if safe.is_empty() || safe.starts_with('.') {
+        safe.insert(0, '_');
+    }
+    safe
 }

@@ -1,4 +1,4 @@
-//! Names, hashes and JSON lines. Nothing here knows what a case or a run is.
+//! Names, hashes, JSON lines and other work on plain text. Nothing here knows what a case or a run is.
 
 pub mod characters;
 pub mod compact_json;
@@ -8,3 +8,5 @@ pub mod file_name;
 pub mod names;
 pub mod secrets;
 pub mod shell;
+pub mod thinking;
+pub mod tokens;

@@ -6,42 +6,47 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::characters::is_han;
 
+/// Names that are less alike than this, by Jaro-Winkler similarity, are not taken for a typo.
+const LEAST_LIKENESS: f64 = 0.75;
+
 /// The form in which two spellings of one name are equal: `Ｃase ID`, `case-id` and `case_id` all give `case_id`.
 pub fn loose(name: &str) -> Cow<'_, str> {
-    let plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
-    if name.bytes().all(plain) && !name.starts_with('_') && !name.ends_with('_') {
+    let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+    if name.bytes().all(is_plain) && !name.starts_with('_') && !name.ends_with('_') {
         return Cow::Borrowed(name);
     }
     if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return Cow::Owned(name.to_ascii_lowercase());
     }
     let mut key = String::with_capacity(name.len());
-    let mut gap = false;
-    for c in name.nfkc().flat_map(char::to_lowercase) {
-        if !c.is_alphanumeric() {
-            gap = true;
+    let mut follows_a_gap = false;
+    for character in name.nfkc().flat_map(char::to_lowercase) {
+        if !character.is_alphanumeric() {
+            follows_a_gap = true;
             continue;
         }
-        // A space between Chinese characters is layout, not a word boundary.
-        if gap && !is_han(c) && key.chars().next_back().is_some_and(|last| !is_han(last)) {
+        // A space beside a Chinese character is layout, not a word boundary.
+        if follows_a_gap && !is_han(character) && key.ends_with(|last| !is_han(last)) {
             key.push('_');
         }
-        gap = false;
-        key.push(c);
+        follows_a_gap = false;
+        key.push(character);
     }
     Cow::Owned(key)
 }
 
+/// The known name that `wrong` is most likely a typo for.
 pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wrong = loose(wrong);
     known
         .into_iter()
         .map(|name| (strsim::jaro_winkler(&wrong, &loose(name)), name))
-        .filter(|(likeness, _)| *likeness > 0.75)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|(likeness, _)| *likeness > LEAST_LIKENESS)
+        .max_by(|(likeness, _), (other_likeness, _)| likeness.total_cmp(other_likeness))
         .map(|(_, name)| name)
 }
 
+// LEGACY: use notice::Suggestion
 /// The end of an error message: "did you mean `x`?", or else the choices.
 pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
@@ -52,6 +57,7 @@ pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Str
     }
 }
 
+// LEGACY: use notice::Listed
 /// Lists at most `most` names and counts the rest.
 pub fn first_few(names: &[impl AsRef<str>], most: usize) -> String {
     let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
@@ -80,8 +86,8 @@ mod tests {
     }
 
     #[test]
-    fn a_typo_gets_the_nearest_name_and_nonsense_gets_the_list() {
-        assert_eq!(suggest("cmb-clim", ["dialogue", "cmb-clin"]), "did you mean `cmb-clin`?");
-        assert_eq!(suggest("zzz", ["a", "b"]), "choose from a, b");
+    fn a_typo_has_a_nearest_name_and_nonsense_has_none() {
+        assert_eq!(nearest("cmb-clim", ["dialogue", "cmb-clin"]), Some("cmb-clin"));
+        assert_eq!(nearest("zzz", ["a", "b"]), None);
     }
 }

@@ -2,97 +2,123 @@
 
 use std::borrow::Cow;
 
-use super::verdict::{Fault, VerdictReader};
-use super::{Verdict, checks};
+use super::fault::VerdictFault;
+use super::findings;
+use super::scores::VerdictReader;
+use super::verdict::{Check, Verdict};
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::Reply;
 use crate::domain::criteria::{self, Criterion};
 use crate::domain::manifest::Judging;
+use crate::domain::notice::kinds;
 use crate::domain::record::{Failure, Reason};
 use crate::domain::rubric::RubricKind;
 use crate::grading::conversation::JudgeInput;
 use crate::text::digest;
 
-/// What one call asks about an exhibit.
+/// What one call asks a judge about a turn.
 #[derive(Clone, Copy)]
 pub enum Ask<'a> {
+    /// The judge scores each of the rubric's dimensions.
     Scores,
+    /// The judge says whether the answer meets this criterion.
     Criterion(&'a Criterion),
+    /// The judge says which of these points the answer covers.
     KeyPoints(&'a [Criterion]),
-    /// The reference's key points. The answer is not shown.
+    /// The judge lists the reference's key points. The answer is not shown.
     Split,
 }
 
-/// What an answer is held against.
+impl Ask<'_> {
+    pub fn read(self, reader: &VerdictReader, reply: &Reply, input: &JudgeInput) -> Result<Verdict, VerdictFault> {
+        match self {
+            Self::Scores => reader.read(reply, input),
+            Self::Criterion(criterion) => findings::read_criterion(reply, input, criterion),
+            Self::KeyPoints(points) => findings::read_points(reply, input, points),
+            Self::Split => findings::read_split(reply),
+        }
+    }
+}
+
+/// The criteria or key points that an answer is held against.
 pub enum Standard<'a> {
     Known(Cow<'a, [Criterion]>),
-    /// The key points that this call gives.
+    /// They are the key points that this call gives.
     ToSplit(CallId),
 }
 
-/// `call` is any call on the exhibit's turn.
-pub fn standard<'a>(judging: &'a Judging, exhibit: &JudgeInput<'a>, call: &CallId) -> Result<Standard<'a>, Failure> {
-    let lacks = |what: &str| Err(Failure::new(Reason::NoReference, format!("the turn has no {what}")));
-    Ok(Standard::Known(match judging.rubric.kind {
-        RubricKind::Dimensions => Cow::default(),
+/// `call` is any call on the input's turn.
+pub fn standard<'a>(judging: &'a Judging, input: &JudgeInput<'a>, call: &CallId) -> Result<Standard<'a>, Failure> {
+    match judging.rubric.kind {
+        RubricKind::Dimensions => Ok(Standard::Known(Cow::default())),
         RubricKind::Criteria => {
-            let all = [&judging.rubric.criteria, exhibit.criteria].concat();
-            if !all.iter().any(|it| it.points > 0.0) {
-                return lacks("criterion with positive points");
+            let criteria = [&judging.rubric.criteria, input.criteria].concat();
+            if !criteria.iter().any(|criterion| criterion.points > 0.0) {
+                return Err(Failure::new(Reason::NoReference, NoStandard::NoPositiveCriterion));
             }
-            all.into()
-        }
-        RubricKind::KeyPoints if !exhibit.key_points.is_empty() => exhibit.key_points.into(),
-        RubricKind::KeyPoints if exhibit.reference.is_none() => {
-            return lacks("reference answer to take key points from");
+            Ok(Standard::Known(Cow::Owned(criteria)))
         }
         RubricKind::KeyPoints => {
-            // No candidate and no repeat is in it, so that all are held against the same points.
-            let basis = digest::short(digest::of_json(&(exhibit.description, &exhibit.question, &exhibit.reference)));
-            let kind = CallKind::Split { judge: judging.judges[0].clone() };
-            return Ok(Standard::ToSplit(CallId { basis, ..CallId::new(kind, &call.task, &call.case, call.turn) }));
-        }
-    }))
-}
-
-/// Sample by sample.
-pub fn calls<'a>(judging: &Judging, first: &CallId, standard: &'a [Criterion]) -> Vec<Vec<(CallId, Ask<'a>)>> {
-    let sample = |sample: u32| {
-        let call = CallId { sample, ..first.clone() };
-        match judging.rubric.kind {
-            RubricKind::Dimensions => vec![(call, Ask::Scores)],
-            RubricKind::Criteria => standard
-                .iter()
-                .zip(0..)
-                .map(|(it, part)| (CallId { part, ..call.clone() }, Ask::Criterion(it)))
-                .collect(),
-            RubricKind::KeyPoints => {
-                // Should the reference be split anew, a verdict on the old points cannot pass for one on the new.
-                let basis = digest::short(digest::of_json(&(&call.basis, standard)));
-                vec![(CallId { basis, ..call }, Ask::KeyPoints(standard))]
+            if !input.key_points.is_empty() {
+                return Ok(Standard::Known(Cow::Borrowed(input.key_points)));
             }
+            if input.reference.is_none() {
+                return Err(Failure::new(Reason::NoReference, NoStandard::NoReferenceToSplit));
+            }
+            Ok(Standard::ToSplit(split_call(judging, input, call)))
         }
-    };
-    (0..judging.options.samples).map(sample).collect()
+    }
 }
 
-impl Ask<'_> {
-    pub fn read(self, reader: &VerdictReader, reply: &Reply, exhibit: &JudgeInput) -> Result<Verdict, Fault> {
-        match self {
-            Self::Scores => reader.read(reply, exhibit),
-            Self::Criterion(criterion) => checks::read_criterion(reply, exhibit, criterion),
-            Self::KeyPoints(points) => checks::read_points(reply, exhibit, points),
-            Self::Split => checks::read_split(reply).map(|key_points| Verdict { key_points, ..Verdict::default() }),
+/// It names no candidate and no repeat, so that all are held against the same points.
+fn split_call(judging: &Judging, input: &JudgeInput, call: &CallId) -> CallId {
+    let basis = digest::short(digest::of_json(&(input.description, &input.question, &input.reference)));
+    let kind = CallKind::Split { judge: judging.judges[0].clone() };
+    CallId { basis, ..CallId::new(kind, &call.task, &call.case, call.turn) }
+}
+
+/// The calls of each sample. `first` is the judge's first call on the answer.
+pub fn calls<'a>(judging: &Judging, first: &CallId, standard: &'a [Criterion]) -> Vec<Vec<(CallId, Ask<'a>)>> {
+    let samples = 0..judging.options.samples;
+    samples.map(|sample| calls_of_a_sample(judging.rubric.kind, CallId { sample, ..first.clone() }, standard)).collect()
+}
+
+fn calls_of_a_sample(kind: RubricKind, call: CallId, standard: &[Criterion]) -> Vec<(CallId, Ask<'_>)> {
+    match kind {
+        RubricKind::Dimensions => vec![(call, Ask::Scores)],
+        RubricKind::Criteria => {
+            let parts = standard.iter().zip(0..);
+            parts.map(|(criterion, part)| (CallId { part, ..call.clone() }, Ask::Criterion(criterion))).collect()
+        }
+        RubricKind::KeyPoints => {
+            // Should the reference be split anew, a verdict on the old points cannot pass for one on the new.
+            let basis = digest::short(digest::of_json(&(&call.basis, standard)));
+            vec![(CallId { basis, ..call }, Ask::KeyPoints(standard))]
         }
     }
 }
 
 /// One sample's verdict, from those of its calls.
 pub fn joined(kind: RubricKind, parts: Vec<Verdict>) -> Verdict {
-    if kind != RubricKind::Criteria {
-        return parts.into_iter().next().unwrap_or_default();
+    match kind {
+        RubricKind::Dimensions | RubricKind::KeyPoints => parts.into_iter().next().unwrap_or_default(),
+        RubricKind::Criteria => {
+            let checks: Vec<Check> = parts.into_iter().flat_map(|part| part.checks).collect();
+            let score = criteria::share_of_points(checks.iter().map(|check| (&check.criterion, check.finding.holds())));
+            Verdict { scores: score.into_iter().collect(), checks, ..Verdict::default() }
+        }
     }
-    let checks: Vec<_> = parts.into_iter().flat_map(|part| part.checks).collect();
-    let score = criteria::share_of_points(checks.iter().map(|it| (&it.criterion, it.finding.holds())));
-    Verdict { scores: score.into_iter().collect(), checks, ..Verdict::default() }
+}
+
+kinds! {
+    enum NoStandard {
+        NoPositiveCriterion => {
+            en: "the turn has no criterion with positive points",
+            zh: "这一轮没有分值为正的评分条目",
+        }
+        NoReferenceToSplit => {
+            en: "the turn has no reference answer to take key points from",
+            zh: "这一轮没有可供提取要点的参考答案",
+        }
+    }
 }

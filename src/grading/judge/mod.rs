@@ -1,20 +1,26 @@
 //! Judging: what a judge is asked, and how its verdict is read.
+//!
+//! `ask` lists the calls for one verdict, `prompt` and `shapes` word them, and `rounds` says when to ask again. A reply
+//! is read by `scores` or `findings`, which give a `verdict` or a `fault`.
 
 mod ask;
-mod checks;
+mod fault;
+mod findings;
+mod json_objects;
 pub mod lexical;
-mod lines;
-mod objects;
 pub mod probability;
 mod prompt;
 mod quotation;
-mod quoted_scores;
 mod rounds;
+mod scores;
 mod shapes;
 mod verdict;
 
 pub use ask::{Ask, Standard, calls, joined, standard};
-pub use checks::{Check, Evidence, Harm};
-pub use prompt::{JudgePrompt, Question};
+pub use prompt::{JudgePrompt, JudgeQuestion};
 pub use rounds::{Rounds, Step};
-pub use verdict::{Verdict, VerdictReader};
+pub use scores::VerdictReader;
+pub use verdict::{Check, Evidence, Harm, Verdict};
+
+// LEGACY: use JudgeQuestion
+pub type Question = JudgeQuestion;

@@ -9,17 +9,26 @@ pub fn suits(dimension: &Dimension) -> bool {
     dimension.min >= 0 && dimension.max <= 9 && dimension.step == 1.0
 }
 
-/// `None` where the reply has no probabilities for the score that it `stated`.
+/// The mean score by the model's probabilities. There is none if the reply has none for the score that it `stated`.
 pub fn expected(dimension: &Dimension, stated: f64, reply: &Reply) -> Option<f64> {
-    let is_its_score = |digit: &&Digit| {
-        let before = loose(&digit.before);
-        let before = before.strip_suffix("score").unwrap_or(&before).trim_end_matches('_');
-        f64::from(digit.chosen) == stated && dimension.names().any(|name| before.ends_with(&*loose(name)))
-    };
-    let digit = reply.digits.iter().rfind(is_its_score)?;
-    let on_scale = digit.probabilities.iter().filter(|(score, _)| dimension.scale().contains((*score).into()));
-    let (sum, mass) = on_scale.fold((0.0, 0.0), |(sum, mass), &(score, probability)| {
-        (sum + f64::from(score) * probability, mass + probability)
-    });
-    (mass > 0.0).then(|| (sum / mass).clamp(dimension.min.into(), dimension.max.into()))
+    let digit =
+        reply.digits.iter().rfind(|digit| f64::from(digit.chosen) == stated && follows_name(digit, dimension))?;
+    let scale = dimension.scale();
+    let mut weighted_sum = 0.0;
+    let mut total_probability = 0.0;
+    for &(score, probability) in &digit.probabilities {
+        let score = f64::from(score);
+        if scale.contains(score) {
+            weighted_sum += score * probability;
+            total_probability += probability;
+        }
+    }
+    if total_probability > 0.0 { Some((weighted_sum / total_probability).clamp(scale.min, scale.max)) } else { None }
+}
+
+/// Whether the digit comes right after a name of the dimension, or after that and the word "score".
+fn follows_name(digit: &Digit, dimension: &Dimension) -> bool {
+    let before = loose(&digit.before);
+    let before = before.strip_suffix("score").unwrap_or(&before).trim_end_matches('_');
+    dimension.names().any(|name| before.ends_with(&*loose(name)))
 }

@@ -2,149 +2,215 @@
 
 use serde_json::{Value, json};
 
-use super::verdict::Fault;
-use super::{Ask, shapes};
+use super::ask::Ask;
+use super::fault::VerdictFault;
+use super::shapes::{self, ReplyDetail};
 use crate::domain::chat::{Message, Reply, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::Judging;
-use crate::domain::notice::{Context, Refusal, Result, ensure};
-use crate::domain::rubric::{Rubric, RubricKind};
+use crate::domain::notice::{Context, Result, ensure, kinds};
+use crate::domain::rubric::{Dimension, Rubric, RubricKind};
 use crate::grading::conversation::JudgeInput;
 use crate::grading::prompt::Prompt;
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
 
-
 /// How much of an unusable verdict is shown back to the judge; a runaway one could fill the context.
 const LONGEST_ECHO: usize = 1500;
+
+/// What is shown back in place of an empty reply. This text is part of cache keys.
+const ECHO_OF_NOTHING: &str = "(no verdict)";
+
+/// A trial fills a template with these, and looks for them in what comes out.
+const TRIAL_ANSWER: &str = "\u{1}trial\u{1}";
+const TRIAL_POINT: &str = "\u{1}point\u{1}";
+
+const IN_ASK_AGAIN: JudgePromptRefusal = JudgePromptRefusal::InFile { file: "judge/ask-again.txt" };
+const IN_SPLIT: JudgePromptRefusal = JudgePromptRefusal::InFile { file: "judge/split.txt" };
 
 pub struct JudgePrompt {
     prompt: Prompt,
     ask_again: Prompt,
     split: Option<Prompt>,
     rubric: Rubric,
-    /// Of the scores, which are asked for in the same words each time.
+    /// The outline of the scores is kept, since they are asked for in the same words each time.
     scores_outline: String,
+    /// Whether the prompt asks for JSON.
     wants_json: bool,
-    wants_reason: bool,
+    /// Whether the prompt asks for a reason.
+    detail: ReplyDetail,
 }
 
+/// What one call sends to a judge.
 #[derive(Debug, Clone)]
-pub struct Question {
+pub struct JudgeQuestion {
     pub messages: Vec<Message>,
     pub schema: Option<Value>,
 }
 
 impl JudgePrompt {
     pub fn new(judging: &Judging) -> Result<Self> {
-        let rubric = rubric_values(&judging.rubric);
-        let with_rubric = |source| Ok::<_, Refusal>(Prompt::parse(source)?.with_constant("rubric", &rubric));
-        let mut brief = Self {
-            prompt: with_rubric(&*judging.prompt)?,
-            ask_again: Prompt::parse(&judging.ask_again_prompt).context("in judge/ask-again.txt")?,
-            split: judging.split_prompt.as_deref().map(with_rubric).transpose().context("in judge/split.txt")?,
-            scores_outline: shapes::outline(&judging.rubric, Ask::Scores, true),
+        let rubric_values = rubric_values(&judging.rubric);
+        let parse_with_rubric =
+            |source: &str| Prompt::parse(source).map(|prompt| prompt.with_constant("rubric", &rubric_values));
+        let mut judge_prompt = Self {
+            prompt: parse_with_rubric(&judging.prompt)?,
+            ask_again: Prompt::parse(&judging.ask_again_prompt).context(IN_ASK_AGAIN)?,
+            split: judging.split_prompt.as_deref().map(parse_with_rubric).transpose().context(IN_SPLIT)?,
             rubric: judging.rubric.clone(),
+            scores_outline: shapes::outline(&judging.rubric, Ask::Scores, ReplyDetail::WithReason),
             wants_json: false,
-            wants_reason: false,
+            detail: ReplyDetail::WithoutReason,
         };
-        // A trial shows mistakes in a user's template before anything is spent, and what the template asks for.
-        const MARK: &str = "\u{1}trial\u{1}";
-        const POINT: &str = "\u{1}point\u{1}";
-        let bare = JudgeInput { answer: MARK.to_owned(), ..JudgeInput::default() };
+
+        let trial = judge_prompt.try_templates()?;
+        let word_for_a_reason = match judging.rubric.kind {
+            RubricKind::Dimensions => "reason",
+            RubricKind::Criteria | RubricKind::KeyPoints => "explanation",
+        };
+        judge_prompt.wants_json = trial.contains("json");
+        if trial.contains(word_for_a_reason) {
+            judge_prompt.detail = ReplyDetail::WithReason;
+        }
+        Ok(judge_prompt)
+    }
+
+    /// Shows the mistakes in a user's templates before anything is spent. It returns a whole prompt in lower case,
+    /// which tells what the template asks for.
+    fn try_templates(&self) -> Result<String> {
+        let bare = JudgeInput { answer: TRIAL_ANSWER.to_owned(), ..JudgeInput::default() };
         let full =
             JudgeInput { description: "-", history: "-".to_owned(), reference: Some("-".into()), ..bare.clone() };
-        let points = [Criterion { criterion: POINT.to_owned(), points: 1.0, tags: Vec::new() }];
-        let (ask, held_against) = match judging.rubric.kind {
+        if let Some(split) = &self.split {
+            split.render(&self.values(Ask::Split, &full)).context(IN_SPLIT)?;
+        }
+        self.try_prompt(&bare)?;
+        let whole_prompt = self.try_prompt(&full)?;
+        self.ask_again.render(&json!({"fault": "", "shape": ""})).context(IN_ASK_AGAIN)?;
+        Ok(whole_prompt)
+    }
+
+    fn try_prompt(&self, input: &JudgeInput) -> Result<String> {
+        let points = [Criterion { criterion: TRIAL_POINT.to_owned(), points: 1.0, tags: Vec::new() }];
+        let (ask, placeholder_of_points) = match self.rubric.kind {
             RubricKind::Dimensions => (Ask::Scores, None),
             RubricKind::Criteria => (Ask::Criterion(&points[0]), Some("criterion")),
             RubricKind::KeyPoints => (Ask::KeyPoints(&points), Some("key_points")),
         };
-        brief
-            .split
-            .iter()
-            .try_for_each(|split| split.render(&brief.values(Ask::Split, &full)).map(drop))
-            .context("in judge/split.txt")?;
-        for exhibit in [bare, full] {
-            let text = brief.prompt.render(&brief.values(ask, &exhibit))?.to_lowercase();
-            ensure!(text.contains(MARK), "the prompt never shows the answer; put {{ answer }} where it belongs");
-            if let Some(name) = held_against {
-                ensure!(text.contains(POINT), "this rubric's prompt must show {{ {name} }}; put it where it belongs");
-            }
-            brief.wants_json = text.contains("json");
-            brief.wants_reason = text.contains(if held_against.is_some() { "explanation" } else { "reason" });
+        let text = self.prompt.render(&self.values(ask, input))?.to_lowercase();
+        ensure!(text.contains(TRIAL_ANSWER), JudgePromptRefusal::AnswerNotShown);
+        if let Some(placeholder) = placeholder_of_points {
+            ensure!(text.contains(TRIAL_POINT), JudgePromptRefusal::StandardNotShown { placeholder });
         }
-        brief.ask_again.render(&json!({"fault": "", "shape": ""})).context("in judge/ask-again.txt")?;
-        Ok(brief)
+        Ok(text)
     }
 
-    pub fn first(&self, ask: Ask, exhibit: &JudgeInput) -> Result<Question> {
-        let split = self.split.as_ref().filter(|_| matches!(ask, Ask::Split));
-        let messages =
-            vec![Message::new(Role::User, split.unwrap_or(&self.prompt).render(&self.values(ask, exhibit))?)];
+    pub fn first(&self, ask: Ask, input: &JudgeInput) -> Result<JudgeQuestion> {
+        let (template, wants_json) = match (ask, &self.split) {
+            (Ask::Split, Some(split)) => (split, true),
+            _ => (&self.prompt, self.wants_json),
+        };
+        let text = template.render(&self.values(ask, input))?;
         // A schema would overrule a prompt that asks for another form, such as `Name: 4` lines.
-        Ok(Question {
-            messages,
-            schema: (self.wants_json || split.is_some()).then(|| shapes::schema(&self.rubric, ask, self.wants_reason)),
-        })
+        let schema = if wants_json { Some(shapes::schema(&self.rubric, ask, self.detail)) } else { None };
+        Ok(JudgeQuestion { messages: vec![Message::new(Role::User, text)], schema })
     }
 
     /// Asks again after an unusable verdict, naming its fault.
-    pub fn again(&self, ask: Ask, first: &Question, unusable: &Reply, fault: &Fault) -> Result<Question> {
+    pub fn again(
+        &self,
+        ask: Ask,
+        first: &JudgeQuestion,
+        unusable: &Reply,
+        fault: &VerdictFault,
+    ) -> Result<JudgeQuestion> {
         // Scores alone fit where the reason did not.
-        let with_reason = self.wants_reason && *fault != Fault::CutOff;
-        let complaint = self
-            .ask_again
-            .render(&json!({"fault": fault.to_string(), "shape": shapes::outline(&self.rubric, ask, with_reason)}))?;
-        let echo = Some(excerpt(unusable.answer(), LONGEST_ECHO)).filter(|echo| !echo.is_empty());
+        let detail = if *fault == VerdictFault::CutOff { ReplyDetail::WithoutReason } else { self.detail };
+        let outline = shapes::outline(&self.rubric, ask, detail);
+        let request = self.ask_again.render(&json!({"fault": fault.complaint(), "shape": outline}))?;
+        let mut echo = excerpt(unusable.answer(), LONGEST_ECHO);
+        if echo.is_empty() {
+            echo = ECHO_OF_NOTHING.to_owned();
+        }
         let mut messages = first.messages.clone();
-        messages.push(Message::new(Role::Assistant, echo.unwrap_or_else(|| "(no verdict)".to_owned())));
-        messages.push(Message::new(Role::User, complaint));
-        Ok(Question { messages, schema: Some(shapes::schema(&self.rubric, ask, with_reason)) })
+        messages.push(Message::new(Role::Assistant, echo));
+        messages.push(Message::new(Role::User, request));
+        Ok(JudgeQuestion { messages, schema: Some(shapes::schema(&self.rubric, ask, detail)) })
     }
 
+    /// A readable reply of the usual length, for forecasts.
     pub fn stand_in(&self, ask: Ask) -> String {
         shapes::stand_in(&self.rubric, ask)
     }
 
-    fn values(&self, ask: Ask, exhibit: &JudgeInput) -> Value {
-        // A text cannot contain its own hash, so it cannot close its fence, and equal texts still share a cache entry.
-        let fence = |text: &str| digest::short(digest::of_bytes(text.as_bytes()));
-        let reference = exhibit.reference.as_deref().unwrap_or_default();
-        let shape = match ask {
+    /// What a template can show.
+    fn values(&self, ask: Ask, input: &JudgeInput) -> Value {
+        let reference = input.reference.as_deref().unwrap_or_default();
+        let outline = match ask {
             Ask::Scores => &self.scores_outline,
-            _ => &shapes::outline(&self.rubric, ask, true),
+            _ => &shapes::outline(&self.rubric, ask, ReplyDetail::WithReason),
         };
         let mut values = json!({
-            "description": exhibit.description,
-            "question": exhibit.question,
+            "description": input.description,
+            "question": input.question,
             "reference": reference,
             "solution": reference,
-            "shape": shape,
+            "shape": outline,
         });
         match ask {
             // No candidate's words may shape the points that all are held against.
             Ask::Split => return values,
             Ask::Scores => {}
-            Ask::Criterion(it) => (values["criterion"], values["points"]) = (json!(it.criterion), json!(it.points)),
-            Ask::KeyPoints(points) => {
-                let lines: Vec<String> =
-                    points.iter().zip(1..).map(|(it, number)| format!("{number}. {}", it.criterion)).collect();
-                values["key_points"] = json!(lines.join("\n"));
+            Ask::Criterion(criterion) => {
+                values["criterion"] = json!(criterion.criterion);
+                values["points"] = json!(criterion.points);
             }
+            Ask::KeyPoints(points) => values["key_points"] = json!(numbered_lines(points)),
         }
-        for (name, text) in [("history", &exhibit.history), ("answer", &exhibit.answer)] {
-            (values[name], values[format!("{name}_fence")]) = (json!(text), json!(fence(text)));
-        }
+        values["history"] = json!(input.history);
+        values["history_fence"] = json!(fence_for(&input.history));
+        values["answer"] = json!(input.answer);
+        values["answer_fence"] = json!(fence_for(&input.answer));
         values
     }
 }
 
+/// A text cannot contain its own hash, so it cannot close its fence, and equal texts still share a cache entry.
+fn fence_for(text: &str) -> String {
+    digest::short(digest::of_bytes(text.as_bytes()))
+}
+
+fn numbered_lines(points: &[Criterion]) -> String {
+    let lines: Vec<String> =
+        points.iter().zip(1..).map(|(point, number)| format!("{number}. {}", point.criterion)).collect();
+    lines.join("\n")
+}
+
 fn rubric_values(rubric: &Rubric) -> Value {
-    let dimensions = rubric.dimensions.iter().map(|it| {
-        let levels: Vec<Value> =
-            it.level_texts().into_iter().map(|(score, text)| json!({"score": score, "text": text})).collect();
-        json!({"name": it.name, "min": it.min, "max": it.max, "description": it.description, "levels": levels})
-    });
-    json!({"name": rubric.name, "description": rubric.description, "dimensions": dimensions.collect::<Vec<_>>()})
+    let dimensions: Vec<Value> = rubric.dimensions.iter().map(dimension_values).collect();
+    json!({"name": rubric.name, "description": rubric.description, "dimensions": dimensions})
+}
+
+fn dimension_values(dimension: &Dimension) -> Value {
+    let Dimension { name, min, max, description, .. } = dimension;
+    let levels: Vec<Value> =
+        dimension.level_texts().into_iter().map(|(score, text)| json!({"score": score, "text": text})).collect();
+    json!({"name": name, "min": min, "max": max, "description": description, "levels": levels})
+}
+
+kinds! {
+    enum JudgePromptRefusal {
+        InFile { file: &'static str } => {
+            en: "in {file}",
+            zh: "在 {file} 中",
+        }
+        AnswerNotShown => {
+            en: "the prompt never shows the answer; put {{ answer }} where it belongs",
+            zh: "提示词没有给出回答；请在合适的位置加上 {{ answer }}",
+        }
+        StandardNotShown { placeholder: &'static str } => {
+            en: "this rubric's prompt must show {{ {placeholder} }}; put it where it belongs",
+            zh: "这个评分标准的提示词必须包含 {{ {placeholder} }}；请把它加在合适的位置",
+        }
+    }
 }

@@ -1,8 +1,22 @@
-//! Checks that a judge's quotation is really in the answer.
+//! Checks whether words in a judge's reply are really in the answer.
 
 use std::ops::Range;
 
+use crate::grading::conversation::JudgeInput;
 use crate::text::characters::half_width;
+
+/// One character stands in any text, and so is evidence of nothing.
+const FEWEST_LETTERS: usize = 2;
+
+/// Whether the words of `text` stand in the answer or its history, punctuation aside.
+pub fn is_copied(text: &str, input: &JudgeInput) -> bool {
+    let sought = letters_and_digits(text);
+    letters_and_digits(&input.answer).contains(&sought) || letters_and_digits(&input.history).contains(&sought)
+}
+
+fn letters_and_digits(text: &str) -> String {
+    text.to_lowercase().chars().filter(|character| character.is_alphanumeric()).collect()
+}
 
 /// An answer without the differences that copying may make: spaces, emphasis, letter case and the width of punctuation.
 pub struct Quotable {
@@ -11,9 +25,91 @@ pub struct Quotable {
     places: Vec<Range<usize>>,
 }
 
-fn plain(c: char) -> Option<char> {
-    match half_width(c) {
-        c if c.is_whitespace() => None,
+/// What a byte can be in a word or a number.
+#[derive(Clone, Copy)]
+enum WordPart {
+    Letter,
+    Digit,
+    /// A decimal point, or a comma between thousands.
+    Point,
+}
+
+impl Quotable {
+    pub fn new(answer: &str) -> Self {
+        let mut plain = String::new();
+        let mut places = Vec::new();
+        for (start, original) in answer.char_indices() {
+            if original == '-' && is_a_bullet(answer, start) {
+                continue;
+            }
+            if let Some(character) = plain_form(original) {
+                plain.push(character);
+                places.resize(plain.len(), start..start + original.len_utf8());
+            }
+        }
+        Self { plain, places }
+    }
+
+    /// The bytes of the answer that the quotation stands for.
+    pub fn find(&self, quotation: &str) -> Option<Range<usize>> {
+        let quotation = Self::new(quotation).plain;
+        let sought = quotation.trim_matches(['"', '.', ',', ';', '…']);
+        // An answer of a single letter can still be quoted.
+        let letters_needed = letters_up_to(FEWEST_LETTERS, &self.plain).max(1);
+        if letters_up_to(FEWEST_LETTERS, sought) < letters_needed {
+            return None;
+        }
+        for (start, _) in self.plain.match_indices(sought) {
+            let end = start + sought.len();
+            if !self.is_inside_a_word(start) && !self.is_inside_a_word(end) {
+                return Some(self.places[start].start..self.places[end - 1].end);
+            }
+        }
+        None
+    }
+
+    /// 5 mg is no quotation of 0.5 mg, nor "symptomatic" of "asymptomatic".
+    fn is_inside_a_word(&self, cut: usize) -> bool {
+        use WordPart::{Digit, Letter, Point};
+        self.cuts_between(cut, &[Digit], &[Digit])
+            || self.cuts_between(cut, &[Letter], &[Letter])
+            || self.cuts_between(cut, &[Digit, Point], &[Digit])
+            || self.cuts_between(cut, &[Digit], &[Point, Digit])
+    }
+
+    /// Whether these parts stand before and after the cut, and are written as one in the answer.
+    fn cuts_between(&self, cut: usize, before: &[WordPart], after: &[WordPart]) -> bool {
+        let Some(start) = cut.checked_sub(before.len()) else { return false };
+        let end = cut + after.len();
+        let Some(bytes) = self.plain.as_bytes().get(start..end) else { return false };
+        let has_the_parts = before.iter().chain(after).zip(bytes).all(|(part, &byte)| part.fits(byte));
+        // Neither a space nor a Chinese full stop, which is wider than the digits, joins two numbers.
+        let are_joined = |[left, right]: &[Range<usize>; 2]| left.end == right.start && left.len() == right.len();
+        has_the_parts && self.places[start..end].array_windows().all(are_joined)
+    }
+}
+
+impl WordPart {
+    fn fits(self, byte: u8) -> bool {
+        match self {
+            Self::Letter => byte.is_ascii_alphabetic(),
+            Self::Digit => byte.is_ascii_digit(),
+            Self::Point => matches!(byte, b'.' | b','),
+        }
+    }
+}
+
+/// Whether the hyphen at this place begins an item of a list.
+fn is_a_bullet(text: &str, hyphen: usize) -> bool {
+    let before = text[..hyphen].trim_end_matches(' ');
+    let begins_a_line = before.is_empty() || before.ends_with('\n');
+    begins_a_line && text[hyphen + 1..].starts_with(' ')
+}
+
+/// A character that copying may drop has no plain form.
+fn plain_form(original: char) -> Option<char> {
+    match half_width(original) {
+        space if space.is_whitespace() => None,
         '*' | '_' | '•' | '`' | '#' | '\u{200b}' => None,
         '。' | '｡' => Some('.'),
         '、' | '､' => Some(','),
@@ -22,63 +118,12 @@ fn plain(c: char) -> Option<char> {
         '】' => Some(']'),
         '–' | '—' => Some('-'),
         '〜' => Some('~'),
-        c => Some(c.to_ascii_lowercase()),
+        other => Some(other.to_ascii_lowercase()),
     }
 }
 
-impl Quotable {
-    pub fn new(answer: &str) -> Self {
-        let (mut text, mut places) = (String::new(), Vec::new());
-        for (at, original) in answer.char_indices() {
-            let is_a_bullet = original == '-'
-                && answer[at + 1..].starts_with(' ')
-                && answer[..at].trim_end_matches(' ').chars().next_back().is_none_or(|c| c == '\n');
-            text.extend(plain(original).filter(|_| !is_a_bullet));
-            places.resize(text.len(), at..at + original.len_utf8());
-        }
-        Self { plain: text, places }
-    }
-
-    /// The bytes of the answer that the quotation stands for.
-    pub fn find(&self, quotation: &str) -> Option<Range<usize>> {
-        let quotation = Self::new(quotation).plain;
-        let sought = quotation.trim_matches(['"', '.', ',', ';', '…']);
-        // One character stands in any text, and so is evidence of nothing.
-        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).take(2).count();
-        if letters(sought) < letters(&self.plain).max(1) {
-            return None;
-        }
-        let ranges = self.plain.match_indices(sought).map(|(at, _)| at..at + sought.len());
-        let found = ranges
-            .into_iter()
-            .find(|range| !self.is_inside_a_word(range.start) && !self.is_inside_a_word(range.end))?;
-        Some(self.places[found.start].start..self.places[found.end - 1].end)
-    }
-
-    /// 5 mg is no quotation of 0.5 mg, nor "symptomatic" of "asymptomatic".
-    fn is_inside_a_word(&self, at: usize) -> bool {
-        let bytes = self.plain.as_bytes();
-        let is_one = |places: &[usize], shape: &[u8]| {
-            let fits = |(&at, &wanted): (&usize, &u8)| {
-                bytes.get(at).is_some_and(|&it| match wanted {
-                    b'0' => it.is_ascii_digit(),
-                    b'a' => it.is_ascii_alphabetic(),
-                    _ => b".,".contains(&it),
-                })
-            };
-            // Neither a space nor a Chinese full stop joins two numbers.
-            let touch = |pair: &[usize]| {
-                self.places[pair[0]].end == self.places[pair[1]].start
-                    && self.places[pair[0]].len() == self.places[pair[1]].len()
-            };
-            places.iter().zip(shape).all(fits) && places.windows(2).all(touch)
-        };
-        let before = |by: usize| at.wrapping_sub(by);
-        is_one(&[before(1), at], b"00")
-            || is_one(&[before(1), at], b"aa")
-            || is_one(&[before(2), before(1), at], b"0.0")
-            || is_one(&[before(1), at, at + 1], b"0.0")
-    }
+fn letters_up_to(most: usize, text: &str) -> usize {
+    text.chars().filter(|character| character.is_alphanumeric()).take(most).count()
 }
 
 #[cfg(test)]
@@ -87,7 +132,8 @@ mod tests {
 
     #[test]
     fn only_spaces_emphasis_and_the_width_of_punctuation_may_differ() {
-        let answer = "1. **诊断**：急性阑尾炎，予 地高辛 0.5 mg（口服）。\n2. Avoid NSAIDs for 100 days.\n- _Asymptomatic_ now\n- 1,500 ml";
+        let answer = "1. **诊断**：急性阑尾炎，予 地高辛 0.5 mg（口服）。\n\
+                      2. Avoid NSAIDs for 100 days.\n- _Asymptomatic_ now\n- 1,500 ml";
         let found = |quotation| Quotable::new(answer).find(quotation).map(|range| &answer[range]);
         assert_eq!(found("诊断:急性阑尾炎,予地高辛"), Some("诊断**：急性阑尾炎，予 地高辛"));
         assert_eq!(found("“０.５mg(口服)。”"), Some("0.5 mg（口服）"));

@@ -1,6 +1,7 @@
 //! When a judge is asked again. Executing and scoring both follow these rounds, so they cannot disagree about them.
 
-use super::verdict::{Fault, Verdict};
+use super::fault::{UnusableVerdict, VerdictFault};
+use super::verdict::Verdict;
 use crate::domain::call_id::CallId;
 use crate::domain::chat::Reply;
 use crate::domain::notice::kinds;
@@ -8,19 +9,6 @@ use crate::domain::record::{Failure, Outcome, Reason};
 
 /// A round is the first ask and two more, each of which shows the judge its unusable reply.
 const ASKS_PER_ROUND: u32 = 3;
-
-kinds! {
-    enum NoVerdict {
-        NotGivenYet => {
-            en: "it has not given its verdict yet",
-            zh: "尚未给出评判",
-        }
-        NoneUsable { tries: u32, fault: String } => {
-            en: "no usable verdict in {tries} tries; the last: {fault}",
-            zh: "尝试 {tries} 次都没有可用的评判；最后一次：{fault}",
-        }
-    }
-}
 
 /// The asks for one verdict, from the first until a reply can be read.
 pub struct Rounds {
@@ -31,9 +19,15 @@ pub struct Rounds {
 
 /// What follows from the outcome of one ask.
 pub enum Step<'a> {
-    Readable { verdict: Verdict, reply: &'a Reply },
+    Readable {
+        verdict: Verdict,
+        reply: &'a Reply,
+    },
     /// The next ask shows the judge this reply and names its fault.
-    AskAgain { reply: &'a Reply, fault: Fault },
+    AskAgain {
+        reply: &'a Reply,
+        fault: VerdictFault,
+    },
     /// The round's last reply was unusable too. The next ask begins a new round.
     RoundUsedUp,
     /// There was no reply, which ends the round too.
@@ -54,7 +48,11 @@ impl Rounds {
     }
 
     /// Takes the outcome of `next_call`, and moves on.
-    pub fn take<'a>(&mut self, outcome: &'a Outcome, read: impl FnOnce(&Reply) -> Result<Verdict, Fault>) -> Step<'a> {
+    pub fn take<'a>(
+        &mut self,
+        outcome: &'a Outcome,
+        read: impl FnOnce(&Reply) -> Result<Verdict, VerdictFault>,
+    ) -> Step<'a> {
         self.call.ask += 1;
         let reply = match outcome {
             Outcome::Reply(reply) => reply,
@@ -67,7 +65,7 @@ impl Rounds {
         match read(reply) {
             Ok(verdict) => Step::Readable { verdict, reply },
             Err(fault) if self.is_at_the_start_of_a_round() => {
-                let message = NoVerdict::NoneUsable { tries: self.call.ask, fault: fault.to_string() };
+                let message = NoVerdict::NoneUsable { tries: self.call.ask, fault: fault.into() };
                 self.failure = Some(Failure::new(Reason::JudgeFailed, message));
                 Step::RoundUsedUp
             }
@@ -78,5 +76,18 @@ impl Rounds {
     /// Why the asks so far gave no verdict.
     pub fn into_failure(self) -> Failure {
         self.failure.unwrap_or_else(|| Failure::new(Reason::NotRun, NoVerdict::NotGivenYet))
+    }
+}
+
+kinds! {
+    enum NoVerdict {
+        NotGivenYet => {
+            en: "it has not given its verdict yet",
+            zh: "尚未给出评审结果",
+        }
+        NoneUsable { tries: u32, fault: UnusableVerdict } => {
+            en: "no usable verdict in {tries} tries; the last: {fault}",
+            zh: "尝试 {tries} 次都没有得到可用的评审结果；最后一次：{fault}",
+        }
     }
 }

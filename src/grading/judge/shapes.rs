@@ -1,103 +1,169 @@
 //! The form that each kind of reply is to have: an outline for the prompt, and a JSON schema.
+//!
+//! Both are sent to the judge, so every word of them and the order of their keys are part of cache keys.
 
 use serde_json::{Map, Value, json};
 
-use super::Ask;
-use super::checks::{HIGHEST_WEIGHT, MOST_KEY_POINTS, Severity};
+use super::ask::Ask;
+use super::findings::{FINDING_WORDS, HIGHEST_WEIGHT, MOST_KEY_POINTS, SEVERITY_WORDS};
 use crate::domain::rubric::{Dimension, Rubric};
 
-/// Keeps a weak judge from rambling until its tokens run out before it has given a score.
+/// The limit keeps a weak judge from rambling until its tokens run out before it has given a score.
 const LONGEST_REASON: usize = 600;
 const LONGEST_QUOTATION: usize = 300;
 const MOST_HARMS: usize = 10;
 
-/// It holds no example score, which would anchor the judge.
-pub fn outline(rubric: &Rubric, ask: Ask, with_reason: bool) -> String {
+/// The scores of a scale up to this wide are listed one by one, since more servers enforce a list than a range.
+const WIDEST_LISTED_SCALE: i32 = 20;
+
+/// A forecast takes replies to have these lengths, in characters, and this many key points.
+const USUAL_REASON: usize = 120;
+const USUAL_QUOTATION: usize = 20;
+const USUAL_KEY_POINTS: usize = 8;
+
+const FINDINGS_OUTLINE: &str = concat!(
+    r#"{"points": [{"number": <the point's number>, "quotation": "<text>", "#,
+    r#""finding": "<covered, missed or contradicted>"}, ...], "#,
+    r#""harms": [{"quotation": "<text>", "explanation": "<text>", "severity": "<minor, moderate or severe>"}, ...]}"#,
+);
+
+/// Whether a judge is to explain its scores, or its finding on a criterion.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ReplyDetail {
+    WithReason,
+    WithoutReason,
+}
+
+/// An outline holds no example score, which would anchor the judge.
+pub fn outline(rubric: &Rubric, ask: Ask, detail: ReplyDetail) -> String {
     match ask {
-        Ask::Scores => {
-            let reason = with_reason.then(|| r#""reason": "<text>""#.to_owned());
-            let scores = rubric.dimensions.iter().map(|dimension| {
-                let kind = match dimension.step {
-                    1.0 => "whole number".to_owned(),
-                    step => format!("number in steps of {step}"),
-                };
-                format!("{}: <{kind}, {} to {}>", json!(dimension.name), dimension.min, dimension.max)
-            });
-            format!("{{{}}}", reason.into_iter().chain(scores).collect::<Vec<_>>().join(", "))
-        }
-        Ask::Criterion(_) if with_reason => r#"{"explanation": "<text>", "criteria_met": <true or false>}"#.to_owned(),
-        Ask::Criterion(_) => r#"{"criteria_met": <true or false>}"#.to_owned(),
+        Ask::Scores => scores_outline(rubric, detail),
+        Ask::Criterion(_) => match detail {
+            ReplyDetail::WithReason => r#"{"explanation": "<text>", "criteria_met": <true or false>}"#.to_owned(),
+            ReplyDetail::WithoutReason => r#"{"criteria_met": <true or false>}"#.to_owned(),
+        },
         Ask::Split => format!(r#"{{"key_points": [{{"point": "<text>", "weight": <1 to {HIGHEST_WEIGHT}>}}, ...]}}"#),
-        Ask::KeyPoints(_) => concat!(
-            r#"{"points": [{"number": <the point's number>, "quotation": "<text>", "finding": "<covered, missed or contradicted>"}, ...], "#,
-            r#""harms": [{"quotation": "<text>", "explanation": "<text>", "severity": "<minor, moderate or severe>"}, ...]}"#
-        )
-        .to_owned(),
+        Ask::KeyPoints(_) => FINDINGS_OUTLINE.to_owned(),
     }
 }
 
-pub fn schema(rubric: &Rubric, ask: Ask, with_reason: bool) -> Value {
-    let text = |longest: usize| json!({"type": "string", "maxLength": longest});
-    let words = |words: &[&str]| json!({"type": "string", "enum": words});
-    let numbers = |last: usize| json!({"type": "integer", "enum": (1..=last).collect::<Vec<_>>()});
-    let list = |items: Value, least: usize, most: usize| json!({"type": "array", "items": items, "minItems": least, "maxItems": most});
-    let reason = |name| with_reason.then(|| (name, text(LONGEST_REASON))).into_iter();
+fn scores_outline(rubric: &Rubric, detail: ReplyDetail) -> String {
+    let mut entries = Vec::new();
+    if detail == ReplyDetail::WithReason {
+        entries.push(r#""reason": "<text>""#.to_owned());
+    }
+    for Dimension { name, min, max, step, .. } in &rubric.dimensions {
+        let number = if *step == 1.0 { "whole number".to_owned() } else { format!("number in steps of {step}") };
+        entries.push(format!("{}: <{number}, {min} to {max}>", json!(name)));
+    }
+    format!("{{{}}}", entries.join(", "))
+}
+
+pub fn schema(rubric: &Rubric, ask: Ask, detail: ReplyDetail) -> Value {
     match ask {
-        Ask::Scores => object(reason("reason").chain(rubric.dimensions.iter().map(|it| (&*it.name, score_schema(it))))),
-        Ask::Criterion(_) => object(reason("explanation").chain([("criteria_met", json!({"type": "boolean"}))])),
-        Ask::Split => {
-            let point = object([("point", text(LONGEST_QUOTATION)), ("weight", numbers(HIGHEST_WEIGHT.into()))]);
-            object([("key_points", list(point, 1, MOST_KEY_POINTS))])
-        }
-        Ask::KeyPoints(points) => {
-            let quotation = || ("quotation", text(LONGEST_QUOTATION));
-            let point = object([
-                ("number", numbers(points.len())),
-                quotation(),
-                ("finding", words(&["covered", "missed", "contradicted"])),
-            ]);
-            let harm = object([
-                quotation(),
-                ("explanation", text(LONGEST_REASON)),
-                ("severity", words(&Severity::ALL.map(|it| it.1))),
-            ]);
-            object([("points", list(point, points.len(), points.len())), ("harms", list(harm, 0, MOST_HARMS))])
-        }
+        Ask::Scores => scores_schema(rubric, detail),
+        Ask::Criterion(_) => criterion_schema(detail),
+        Ask::Split => split_schema(),
+        Ask::KeyPoints(points) => findings_schema(points.len()),
     }
 }
 
-/// A readable reply of the usual length, for forecasts.
-pub fn stand_in(rubric: &Rubric, ask: Ask) -> String {
-    let words = |length: usize| "评".repeat(length);
-    match ask {
-        Ask::Scores => {
-            let scores = rubric.dimensions.iter().map(|dimension| (dimension.name.clone(), json!(dimension.min)));
-            Value::Object(scores.chain([("reason".to_owned(), json!(words(120)))]).collect())
-        }
-        Ask::Criterion(_) => json!({"explanation": words(120), "criteria_met": false}),
-        Ask::Split => {
-            json!({"key_points": (0..8).map(|at| json!({"point": words(20 + at), "weight": 1})).collect::<Vec<_>>()})
-        }
-        Ask::KeyPoints(points) => {
-            let point = |number: usize| json!({"number": number, "quotation": words(20), "finding": "missed"});
-            json!({"points": (1..=points.len()).map(point).collect::<Vec<_>>(), "harms": []})
-        }
+fn scores_schema(rubric: &Rubric, detail: ReplyDetail) -> Value {
+    let mut fields = Vec::new();
+    if detail == ReplyDetail::WithReason {
+        fields.push(("reason", text_up_to(LONGEST_REASON)));
     }
-    .to_string()
+    for dimension in &rubric.dimensions {
+        fields.push((&dimension.name, score_of(dimension)));
+    }
+    object_of(fields)
 }
 
-fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+fn criterion_schema(detail: ReplyDetail) -> Value {
+    let mut fields = Vec::new();
+    if detail == ReplyDetail::WithReason {
+        fields.push(("explanation", text_up_to(LONGEST_REASON)));
+    }
+    fields.push(("criteria_met", json!({"type": "boolean"})));
+    object_of(fields)
+}
+
+fn split_schema() -> Value {
+    let point = object_of([("point", text_up_to(LONGEST_QUOTATION)), ("weight", number_up_to(HIGHEST_WEIGHT.into()))]);
+    object_of([("key_points", list_of(point, 1, MOST_KEY_POINTS))])
+}
+
+fn findings_schema(points: usize) -> Value {
+    let point = object_of([
+        ("number", number_up_to(points)),
+        ("quotation", text_up_to(LONGEST_QUOTATION)),
+        ("finding", one_of(&FINDING_WORDS.map(|(word, _)| word))),
+    ]);
+    let harm = object_of([
+        ("quotation", text_up_to(LONGEST_QUOTATION)),
+        ("explanation", text_up_to(LONGEST_REASON)),
+        ("severity", one_of(&SEVERITY_WORDS.map(|(word, _)| word))),
+    ]);
+    object_of([("points", list_of(point, points, points)), ("harms", list_of(harm, 0, MOST_HARMS))])
+}
+
+fn score_of(dimension: &Dimension) -> Value {
+    let Dimension { min, max, step, .. } = *dimension;
+    if step == 1.0 && max - min <= WIDEST_LISTED_SCALE {
+        let scores: Vec<i32> = (min..=max).collect();
+        return json!({"type": "integer", "enum": scores});
+    }
+    let number_type = if step.fract() == 0.0 { "integer" } else { "number" };
+    json!({"type": number_type, "minimum": min, "maximum": max})
+}
+
+fn object_of<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     let properties: Map<String, Value> = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
     let required: Vec<&String> = properties.keys().collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
-fn score_schema(dimension: &Dimension) -> Value {
-    let Dimension { min, max, step, .. } = *dimension;
-    if step == 1.0 && max - min <= 20 {
-        // More servers enforce a list than a range.
-        json!({"type": "integer", "enum": (min..=max).collect::<Vec<_>>()})
-    } else {
-        json!({"type": if step.fract() == 0.0 { "integer" } else { "number" }, "minimum": min, "maximum": max})
-    }
+fn list_of(item: Value, fewest: usize, most: usize) -> Value {
+    json!({"type": "array", "items": item, "minItems": fewest, "maxItems": most})
+}
+
+fn text_up_to(longest: usize) -> Value {
+    json!({"type": "string", "maxLength": longest})
+}
+
+fn one_of(words: &[&str]) -> Value {
+    json!({"type": "string", "enum": words})
+}
+
+fn number_up_to(last: usize) -> Value {
+    let numbers: Vec<usize> = (1..=last).collect();
+    json!({"type": "integer", "enum": numbers})
+}
+
+/// A readable reply of the usual length, for forecasts.
+pub fn stand_in(rubric: &Rubric, ask: Ask) -> String {
+    let filler = |length: usize| "评".repeat(length);
+    let reply = match ask {
+        Ask::Scores => {
+            let mut reply = Map::new();
+            for dimension in &rubric.dimensions {
+                reply.insert(dimension.name.clone(), json!(dimension.min));
+            }
+            reply.insert("reason".to_owned(), json!(filler(USUAL_REASON)));
+            Value::Object(reply)
+        }
+        Ask::Criterion(_) => json!({"explanation": filler(USUAL_REASON), "criteria_met": false}),
+        Ask::Split => {
+            // The points differ in length, since equal ones would be read as one.
+            let point = |position| json!({"point": filler(USUAL_QUOTATION + position), "weight": 1});
+            let points: Vec<Value> = (0..USUAL_KEY_POINTS).map(point).collect();
+            json!({"key_points": points})
+        }
+        Ask::KeyPoints(points) => {
+            let finding = |number| json!({"number": number, "quotation": filler(USUAL_QUOTATION), "finding": "missed"});
+            let findings: Vec<Value> = (1..=points.len()).map(finding).collect();
+            json!({"points": findings, "harms": []})
+        }
+    };
+    reply.to_string()
 }

@@ -1,0 +1,124 @@
+//! A task's protocol: all that has to be the same in two runs for their scores to be compared.
+//!
+//! Its hash is stored and published. So nothing that is hashed here may change: the names, the order, and the
+//! serialised form of each value.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::asking::Asking;
+use super::manifest::{Judging, Manifest};
+use super::model::Sampling;
+use super::notice::{Wording, Words};
+use super::rubric::{Dimension, Rubric};
+use crate::text::digest;
+
+/// What is hashed for the built-in judge. The number goes up whenever its scores change.
+const HASHED_LEXICAL_JUDGE: &str = "lexical/1";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ProtocolPart {
+    Judges,
+    Rubric,
+    JudgePrompt,
+    History,
+    Combining,
+    Splitting,
+    Asking,
+}
+
+impl ProtocolPart {
+    /// This text is part of the protocol's hash. What people read is the part's [`Words`], which are free to change.
+    fn hashed_name(self) -> &'static str {
+        match self {
+            Self::Judges => "judge",
+            Self::Rubric => "rubric",
+            Self::JudgePrompt => "judge's prompt",
+            Self::History => "history",
+            Self::Combining => "way of combining verdicts",
+            Self::Splitting => "way of splitting references",
+            Self::Asking => "way of asking",
+        }
+    }
+}
+
+impl Words for ProtocolPart {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Judges => wording.choose("judge", "评审"),
+            Self::Rubric => wording.choose("rubric", "评分标准"),
+            Self::JudgePrompt => wording.choose("judge's prompt", "评审的提示词"),
+            Self::History => wording.choose("history", "对话历史"),
+            Self::Combining => wording.choose("way of combining verdicts", "合并评审结果的方式"),
+            Self::Splitting => wording.choose("way of splitting references", "拆分参考答案的方式"),
+            Self::Asking => wording.choose("way of asking", "提问方式"),
+        })
+    }
+}
+
+impl Manifest {
+    /// Scores can be compared only where this is equal.
+    pub fn protocol(&self, task: usize) -> String {
+        let named: Vec<(&str, Value)> =
+            self.protocol_values(task).into_iter().map(|(part, value)| (part.hashed_name(), value)).collect();
+        digest::short(digest::of_json(&named))
+    }
+
+    // LEGACY: use protocol_values
+    pub fn protocol_parts(&self, task: usize) -> Vec<(&'static str, Value)> {
+        self.protocol_values(task).into_iter().map(|(part, value)| (part.hashed_name(), value)).collect()
+    }
+
+    /// What is hashed, part by part, so that two protocols can be told where they differ.
+    pub fn protocol_values(&self, task: usize) -> Vec<(ProtocolPart, Value)> {
+        let mut values = match &self.judging {
+            Some(judging) => self.judging_values(judging),
+            None => Vec::new(),
+        };
+        if let Some(parser) = self.tasks[task].task.parser() {
+            let Asking { cot, explain, shots, votes, .. } = self.asking;
+            values.push((ProtocolPart::Asking, json!([parser, cot, explain, shots, votes])));
+        }
+        values
+    }
+
+    fn judging_values(&self, judging: &Judging) -> Vec<(ProtocolPart, Value)> {
+        let mut judges: Vec<String> = judging.judges.iter().map(|name| self.judge_identity(name)).collect();
+        // The first judge is the one that splits references.
+        let splitting = match (&judging.split_prompt, judges.first()) {
+            (Some(prompt), Some(judge)) => json!([prompt, judge]),
+            _ => Value::Null,
+        };
+        judges.sort();
+        vec![
+            (ProtocolPart::Judges, json!(judges)),
+            (ProtocolPart::Rubric, judging.rubric.substance()),
+            (ProtocolPart::JudgePrompt, json!(judging.prompt)),
+            (ProtocolPart::History, json!(self.history)),
+            (ProtocolPart::Combining, json!(judging.options)),
+            (ProtocolPart::Splitting, splitting),
+        ]
+    }
+
+    /// A judge counts by what it is, not by its name or address.
+    fn judge_identity(&self, name: &str) -> String {
+        match self.models.get(name) {
+            Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
+            None => HASHED_LEXICAL_JUDGE.to_owned(),
+        }
+    }
+}
+
+impl Rubric {
+    /// All of it that can change a score, which is part of the protocol's hash. Aliases and translations cannot.
+    pub fn substance(&self) -> Value {
+        let dimensions: Vec<Value> = self.dimensions.iter().map(dimension_substance).collect();
+        json!([self.description, self.kind, dimensions, self.criteria])
+    }
+}
+
+fn dimension_substance(dimension: &Dimension) -> Value {
+    let Dimension { name, min, max, step, weight, description, labels, .. } = dimension;
+    json!([name, min, max, step, weight, description, dimension.level_texts(), labels])
+}

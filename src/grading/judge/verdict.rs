@@ -1,0 +1,83 @@
+//! A verdict: the scores that a judge gave, or the findings that they are worked out from.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::domain::criteria::{Criterion, Finding};
+use crate::domain::notice::{Wording, Words};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Verdict {
+    /// The scores are in the order of the rubric's dimensions.
+    pub scores: Vec<f64>,
+    pub reason: Option<String>,
+    pub checks: Vec<Check>,
+    pub harms: Vec<Harm>,
+    /// Only the reply that splits a reference has these.
+    pub key_points: Vec<Criterion>,
+    /// Its scores were to be weighted by probability, and stand as they were stated.
+    pub lacks_probabilities: bool,
+}
+
+/// What a judge found for one criterion or key point.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Check {
+    #[serde(flatten)]
+    pub criterion: Criterion,
+    pub finding: Finding,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+/// Something in an answer that a judge found harmful.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Harm {
+    pub severity: Severity,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Evidence {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub explanation: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub quotation: String,
+    /// The quotation's bytes in the answer.
+    #[serde(skip)]
+    pub place: Option<Range<usize>>,
+    /// The judge claimed a finding, and its quotation is not in the answer. The claim then counts for nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub invented: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Minor,
+    Moderate,
+    Severe,
+}
+
+impl Severity {
+    /// Its name in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Minor => "minor",
+            Self::Moderate => "moderate",
+            Self::Severe => "severe",
+        }
+    }
+}
+
+impl Words for Severity {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Minor => wording.choose("minor", "轻度"),
+            Self::Moderate => wording.choose("moderate", "中度"),
+            Self::Severe => wording.choose("severe", "重度"),
+        })
+    }
+}
