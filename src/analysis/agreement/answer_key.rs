@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::case::is_zero;
 use crate::domain::notice::{Wording, Words};
+use crate::domain::serde_defaults::is_zero;
 
 /// A file need not give the model or the turn where there is only one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

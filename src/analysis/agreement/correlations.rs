@@ -11,7 +11,7 @@ use crate::stats::correlation::Paired;
 pub const FEWEST_PAIRS: usize = 3;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Correlations {
+pub struct CorrelationEstimates {
     pub spearman: Estimate,
     pub pearson: Estimate,
     pub kendall: Estimate,

@@ -6,7 +6,7 @@ use super::correlations::{ScorePair, spearman};
 use super::joined::{DimensionScores, JoinedRatings, NO_LEVELS, RaterScore, score_by};
 use crate::stats::bootstrap::{Bootstrap, Cases, SIGNED_UNIT};
 use crate::stats::correlation::Levels;
-use crate::stats::reliability::{ac2, alphas, intraclass};
+use crate::stats::reliability::{ac2, intraclass_correlations, krippendorff_alphas};
 use crate::stats::{Estimate, clustered, mean_interval};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -115,10 +115,10 @@ fn reliability(rated: &[HumanScores], raters: usize, dimension: &DimensionScores
             let weighted = levels_by_answer.iter().zip(&cases.of_row).map(|(&scores, &case)| (scores, weights[case]));
             let drawn = weighted.filter(|&(_, weight)| weight > 0.0);
             let rated_by_all = drawn.clone().filter(|(scores, _)| scores.len() == raters);
-            let [ordinal, interval] = alphas(drawn.clone(), &levels.values);
-            let [absolute, consistent] = intraclass(rated_by_all, &levels.values, raters);
+            let alphas = krippendorff_alphas(drawn.clone(), &levels.values);
+            let intraclass = intraclass_correlations(rated_by_all, &levels.values, raters);
             let gwet = if scale_levels.is_some() { ac2(drawn, &levels.values) } else { Err(NO_LEVELS) };
-            [ordinal, interval, absolute, consistent, gwet]
+            [alphas.ordinal, alphas.interval, intraclass.agreement, intraclass.consistency, gwet]
         });
     Reliability { alpha_ordinal, alpha_interval, icc_a1, icc_c1, ac2_quadratic }
 }

@@ -5,10 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::correlations::{Correlations, FEWEST_PAIRS, ScorePair};
+use super::correlations::{CorrelationEstimates, FEWEST_PAIRS, ScorePair};
 use super::joined::{DimensionScores, MatchedAnswer, NO_LEVELS};
 use crate::stats::bootstrap::{Bootstrap, Cases, SIGNED_UNIT};
-use crate::stats::correlation::{Levels, Paired};
+use crate::stats::correlation::{Correlations, Levels, Paired};
 use crate::stats::reliability::KappaSums;
 use crate::stats::{Estimate, Scale, clustered, mean_interval, settle};
 
@@ -18,7 +18,7 @@ const MOST_ROWS_PER_LEVEL: usize = 4;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PerAnswer {
     #[serde(flatten)]
-    pub correlations: Correlations,
+    pub correlations: CorrelationEstimates,
     pub kappa_quadratic: Estimate,
     pub exact: Estimate,
     pub within_one: Estimate,
@@ -46,13 +46,13 @@ pub fn of(matches: &[MatchedAnswer], cases: &Cases, dimension: &DimensionScores,
         for (&sums, &weight) in sums_by_case.iter().zip(weights) {
             all.merge(sums, weight);
         }
-        let [spearman, pearson, kendall] = paired.weighted(weights).all(FEWEST_PAIRS);
+        let Correlations { spearman, pearson, kendall } = paired.weighted(weights).correlations(FEWEST_PAIRS);
         [spearman, pearson, kendall, all.kappa()]
     });
 
     let errors = clustered(matches.iter().map(|matched| (matched.answer.case, matched.error())));
     PerAnswer {
-        correlations: Correlations { spearman, pearson, kendall },
+        correlations: CorrelationEstimates { spearman, pearson, kendall },
         kappa_quadratic,
         exact: share_within(0.0, matches, dimension, bootstrap.seed),
         within_one: share_within(1.0, matches, dimension, bootstrap.seed),

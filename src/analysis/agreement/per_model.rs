@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::correlations::{Correlations, FEWEST_PAIRS};
+use super::correlations::{CorrelationEstimates, FEWEST_PAIRS};
 use super::joined::MatchedAnswer;
 use crate::stats::bootstrap::{Bootstrap, Cases, SIGNED_UNIT};
-use crate::stats::correlation::correlations;
+use crate::stats::correlation::Correlations;
 use crate::stats::significance::{ALPHA, paired_test};
 use crate::stats::{clustered, settle};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PerModel {
     #[serde(flatten)]
-    pub correlations: Correlations,
+    pub correlations: CorrelationEstimates,
     pub models: Vec<ModelMeans>,
     pub pairs: ModelPairs,
 }
@@ -62,7 +62,7 @@ pub fn of(matches: &[MatchedAnswer], cases: &Cases, bootstrap: Bootstrap) -> Per
             return [Err("fewer than three models"); 3];
         }
         let means: Vec<(f64, f64)> = by_model.values().filter_map(|rows| weighted_means(rows, weights)).collect();
-        correlations(&means, FEWEST_PAIRS)
+        Correlations::of(&means, FEWEST_PAIRS).to_array()
     });
 
     let equal_weights = vec![1.0; cases.count];
@@ -74,7 +74,7 @@ pub fn of(matches: &[MatchedAnswer], cases: &Cases, bootstrap: Bootstrap) -> Per
         human_means.push(human_means_by_case(rows));
     }
     let pairs = count_pairs(&models, &human_means);
-    PerModel { correlations: Correlations { spearman, pearson, kendall }, models, pairs }
+    PerModel { correlations: CorrelationEstimates { spearman, pearson, kendall }, models, pairs }
 }
 
 /// The judge's mean and the humans'. Returns `None` if none of the model's cases was drawn.

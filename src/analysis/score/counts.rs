@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::item::Item;
 use crate::domain::record::Reason;
+use crate::domain::serde_defaults::is_zero;
+use crate::grading::judge::Verdict;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -12,34 +15,75 @@ pub struct Counts {
     pub total: usize,
     pub scored: usize,
     pub unscored: BTreeMap<Reason, usize>,
-    /// Cases with a scored item: the sample size of the intervals.
+    /// The cases with a scored item. This is the sample size of the intervals.
     pub cases: usize,
     pub cut_off: usize,
     /// On a keyed task with a judge, the answers that have no verdict.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
+    #[serde(skip_serializing_if = "is_zero")]
     pub unjudged: usize,
-    /// Findings that were discarded because their quotation is not in the answer, and of those, the harms.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
+    /// The findings that were discarded because their quotation is not in the answer.
+    #[serde(skip_serializing_if = "is_zero")]
     pub invented_quotations: usize,
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
+    /// The harms among those findings.
+    #[serde(skip_serializing_if = "is_zero")]
     pub unproven_harms: usize,
-    /// Answers in which any judge flagged harm, with a real quotation or not, scored or not.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
+    /// The answers in which any judge flagged harm, with a real quotation or not, scored or not.
+    #[serde(skip_serializing_if = "is_zero")]
     pub flagged: usize,
-    /// Verdicts that count as they were stated, although `--by-probability` was given.
-    #[serde(skip_serializing_if = "crate::domain::case::is_zero")]
+    /// The verdicts that count as they were stated, although `--by-probability` was given.
+    #[serde(skip_serializing_if = "is_zero")]
     pub without_probabilities: usize,
 }
 
 impl Counts {
-    /// Items that failed. One without a usable key is unscored too, but no run could mend that.
+    /// `items` must hold the items of one case next to each other.
+    pub(super) fn of(items: &[&Item]) -> Self {
+        let mut counts = Self { total: items.len(), ..Self::default() };
+        let mut latest_scored_case = None;
+        for item in items {
+            if item.is_cut_off {
+                counts.cut_off += 1;
+            }
+            if item.given_verdicts().any(|verdict| !verdict.harms.is_empty()) {
+                counts.flagged += 1;
+            }
+            for verdict in item.given_verdicts() {
+                counts.add_flaws_of(verdict);
+            }
+            if let Some(reason) = item.unscored_because() {
+                *counts.unscored.entry(reason).or_default() += 1;
+                continue;
+            }
+            counts.scored += 1;
+            if latest_scored_case != Some(item.case) {
+                latest_scored_case = Some(item.case);
+                counts.cases += 1;
+            }
+            if item.verdicts.iter().any(Result::is_err) {
+                counts.unjudged += 1;
+            }
+        }
+        counts
+    }
+
+    fn add_flaws_of(&mut self, verdict: &Verdict) {
+        let unproven_harms = verdict.harms.iter().filter(|harm| harm.evidence.invented).count();
+        let unproven_checks = verdict.checks.iter().filter(|check| check.evidence.invented).count();
+        self.unproven_harms += unproven_harms;
+        self.invented_quotations += unproven_harms + unproven_checks;
+        if verdict.lacks_probabilities {
+            self.without_probabilities += 1;
+        }
+    }
+
+    /// The items that failed. One without a usable key is unscored too, but no run could mend that.
     pub fn failed(&self) -> usize {
-        self.unjudged
-            + self
-                .unscored
-                .iter()
-                .filter(|(reason, _)| !matches!(reason, Reason::BadItem | Reason::NoKey))
-                .map(|(_, count)| count)
-                .sum::<usize>()
+        let mut failed = self.unjudged;
+        for (reason, count) in &self.unscored {
+            if !matches!(reason, Reason::BadItem | Reason::NoKey) {
+                failed += count;
+            }
+        }
+        failed
     }
 }

@@ -1,218 +1,188 @@
-//! Items: each turn of each job, with its scores or its mark, or the reason that it has neither.
+//! Makes the items of a run from its plan and its records.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::marks::{Mark, Said};
-use super::verdicts::Bench;
+use super::item::Item;
+use super::mark::{CandidateReply, Mark};
+use super::verdicts::RecordedVerdicts;
 use crate::domain::call_id::CallId;
-use crate::domain::chat::without_thinking;
-use crate::domain::criteria::Criterion;
 use crate::domain::key::Key;
 use crate::domain::manifest::Manifest;
+use crate::domain::notice::{Verbatim, kinds};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Failure, Outcome, Reason, Records};
-use crate::domain::rubric::Rubric;
-use crate::grading::answer::{Parsed, Reading};
+use crate::grading::answer::Reading;
 use crate::grading::conversation::Conversation;
-use crate::grading::judge::{Harm, Verdict};
 use crate::grading::quiz;
 
-pub struct Item<'a> {
-    pub job: Job<'a>,
-    /// A number that the items of one case share.
-    pub case: usize,
-    /// Position among the case's graded turns.
-    pub index: usize,
-    pub answer: Option<&'a str>,
-    /// The answer ran into the token limit, and was graded as it stands.
-    pub is_cut_off: bool,
-    /// Why it is unscored. On a keyed task a judge's failure costs only the rubric's scores.
-    pub failure: Option<Failure>,
-    /// In the order of the rubric's dimensions.
-    pub scores: Option<Vec<f64>>,
-    /// One for each judge, in the manifest's order; none without an answer.
-    pub verdicts: Vec<Result<Verdict, Failure>>,
-    pub mark: Option<Mark>,
-}
-
-struct Scorer<'a> {
-    manifest: &'a Manifest,
-    records: &'a Records,
-    bench: Option<Bench<'a>>,
-}
+/// Fewer jobs than this are not worth handing to another thread.
+const FEWEST_JOBS_PER_THREAD: usize = 256;
 
 pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
-    let bench = plan.manifest.judging.as_ref().map(|judging| Bench::new(judging, records));
-    let scorer = Scorer { manifest: &plan.manifest, records, bench };
-    let jobs = (0..plan.job_count()).into_par_iter().with_min_len(256).map(|index| plan.job(index));
+    let manifest = &plan.manifest;
+    let verdicts = manifest.judging.as_ref().map(|judging| RecordedVerdicts::new(judging, records));
+    let builder = ItemBuilder { manifest, records, verdicts };
+    let positions = (0..plan.job_count()).into_par_iter().with_min_len(FEWEST_JOBS_PER_THREAD);
+    let jobs = positions.map(|position| plan.job(position));
     if plan.cases.iter().all(|case| case.key.is_some()) {
-        return jobs.map(|job| scorer.keyed_item(job, job.case.key.as_ref().expect("every case has a key"))).collect();
+        return jobs.map(|job| builder.keyed_item(job, job.case.key.as_ref().expect("every case has a key"))).collect();
     }
-    let mut items: Vec<Item> = jobs.flat_map_iter(|job| scorer.items_of(job)).collect();
+
+    let mut items: Vec<Item> = jobs.flat_map_iter(|job| builder.judged_items(job)).collect();
     // Logged dialogues of several models share an id, and are one case.
-    let mut numbers: FxHashMap<&str, usize> = FxHashMap::default();
-    items.iter_mut().for_each(|item| item.case = *numbers.entry(&item.job.case.id).or_insert(item.case));
+    let mut case_numbers: FxHashMap<&str, usize> = FxHashMap::default();
+    for item in &mut items {
+        item.case = *case_numbers.entry(&item.job.case.id).or_insert(item.case);
+    }
     items
 }
 
-impl<'a> Item<'a> {
-    fn new(job: Job<'a>, index: usize) -> Self {
-        Self {
-            job,
-            case: job.position,
-            index,
-            answer: None,
-            is_cut_off: false,
-            failure: None,
-            scores: None,
-            verdicts: Vec::new(),
-            mark: None,
-        }
-    }
-
-    pub fn turn(&self) -> u32 {
-        self.job.case.turn_number(self.index)
-    }
-
-    /// What pairs it with the same item of another model or run.
-    pub fn key(&self) -> (&'a str, u32, u32) {
-        (&self.job.case.id, self.turn(), self.job.repeat)
-    }
-
-    /// Those of a criteria rubric.
-    pub fn criteria<'b>(&self, rubric: &'b Rubric) -> impl Iterator<Item = &'b Criterion> + use<'b>
-    where
-        'a: 'b,
-    {
-        let own: &'b [Criterion] = &self.job.case.turns[self.index].criteria;
-        rubric.criteria.iter().chain(own)
-    }
-
-    /// With the scores of one member of the jury, and nothing else.
-    pub fn as_judged_by(&self, judge: usize) -> Self {
-        let scores = self.verdicts.get(judge).and_then(|verdict| Some(verdict.as_ref().ok()?.scores.clone()));
-        Self { case: self.case, scores, ..Self::new(self.job, self.index) }
-    }
-
-    /// Whether two judges are far apart on some dimension.
-    pub fn is_split(&self, rubric: &Rubric) -> bool {
-        let verdicts = || self.verdicts.iter().flatten();
-        let are_apart = |a: &Verdict, b: &Verdict| {
-            rubric.dimensions.iter().enumerate().any(|(at, it)| it.scale().are_far_apart(a.scores[at], b.scores[at]))
-        };
-        verdicts().any(|a| verdicts().any(|b| are_apart(a, b)))
-    }
-
-    /// Of any judge, whose quotation is really in the answer.
-    pub fn harms(&self) -> impl Iterator<Item = &Harm> {
-        self.verdicts.iter().flatten().flat_map(|verdict| &verdict.harms).filter(|harm| !harm.evidence.invented)
-    }
-
-    /// Whether an answer is simply right or wrong, as a free text is not.
-    pub fn has_a_right_answer(&self) -> bool {
-        let gold = self.mark.as_ref().and_then(|mark| mark.own.gold.as_ref());
-        matches!(gold, Some(Parsed::Choice(_) | Parsed::Label(_) | Parsed::Instances(_)))
-    }
-
-    pub fn is_wrong(&self) -> bool {
-        self.failure.is_none()
-            && self.has_a_right_answer()
-            && self.mark.as_ref().is_some_and(|mark| mark.own.hits()[1..] != [0.0; 2])
-    }
-
-    pub fn is_unreadable(&self) -> bool {
-        self.answer.is_some() && self.mark.as_ref().is_some_and(|mark| mark.own.parsed == Parsed::Nothing)
-    }
-
-    pub fn unscored_because(&self) -> Option<Reason> {
-        self.failure.as_ref().map(|failure| failure.reason)
-    }
-
-    pub fn status(&self) -> &'static str {
-        self.failure.as_ref().map_or("scored", |failure| failure.reason.as_str())
-    }
+struct ItemBuilder<'a> {
+    manifest: &'a Manifest,
+    records: &'a Records,
+    /// This is `None` in a run without a judge.
+    verdicts: Option<RecordedVerdicts<'a>>,
 }
 
-impl<'a> Scorer<'a> {
-    fn items_of(&self, job: Job<'a>) -> Vec<Item<'a>> {
+impl<'a> ItemBuilder<'a> {
+    fn judged_items(&self, job: Job<'a>) -> Vec<Item<'a>> {
         let mut conversation = Conversation::new(job, self.manifest.history);
-        let mut lost_answer: Option<Failure> = None;
-        let item = |index: usize| {
-            let said = lost_answer
-                .clone()
-                .map_or_else(|| self.said(job, index, || conversation.answer_call()).and_then(not_empty), Err);
-            let item = match said {
-                Ok(said) => self.judged(Item::new(job, index), said, &conversation),
-                Err(ref failure) => {
-                    if conversation.needs_every_answer() && lost_answer.is_none() {
-                        let message = format!("turn {} has no answer to go on from", job.case.turn_number(index));
-                        lost_answer = Some(Failure::new(failure.reason, message));
-                    }
-                    Item { failure: Some(failure.clone()), ..Item::new(job, index) }
-                }
+        // Once the conversation cannot go on, every later turn fails with this.
+        let mut broken_off: Option<Failure> = None;
+        let mut items = Vec::with_capacity(job.case.turns.len());
+        for index in 0..job.case.turns.len() {
+            let reply = match &broken_off {
+                Some(failure) => Err(failure.clone()),
+                None => self.reply(job, index, || conversation.answer_call()).and_then(unless_empty),
             };
-            conversation.advance(said.ok().map(|said| said.raw).zip(item.answer));
-            item
-        };
-        (0..job.case.turns.len()).map(item).collect()
+            let mut item = Item::unanswered(job, index);
+            match reply {
+                Ok(reply) => {
+                    self.add_verdicts(&mut item, reply, &conversation);
+                    conversation.advance(item.answer.map(|answer| (reply.raw, answer)));
+                }
+                Err(failure) => {
+                    if conversation.needs_every_answer() && broken_off.is_none() {
+                        let turn = job.case.turn_number(index);
+                        broken_off = Some(Failure::new(failure.reason, UnscoredItem::EarlierTurnUnanswered { turn }));
+                    }
+                    item.failure = Some(failure);
+                    conversation.advance(None);
+                }
+            }
+            items.push(item);
+        }
+        items
     }
 
     fn keyed_item(&self, job: Job<'a>, key: &Key) -> Item<'a> {
-        let asking = self.manifest.asking;
-        let votes = |order| (0..asking.votes).map(|vote| self.said(job, 0, || quiz::call(job, order, vote))).collect();
-        let orders: Result<Vec<Vec<Said>>, Failure> = (0..=asking.shuffles).map(votes).collect();
+        let votes_by_order = self.votes_by_order(job);
         let reading = Reading::new(&self.manifest.tasks[job.case.task].task, job.case, key);
-        let (mark, said) =
-            Mark::new(reading, orders.as_deref().unwrap_or_default(), asking.explain, self.manifest.seed);
-        let mut item = Item::new(job, 0);
-        if let Some(said) = said {
-            (item.answer, item.is_cut_off) = (Some(without_thinking(said.raw)), said.is_cut_off);
-            if not_empty(said).is_ok() {
-                item = self.judged(item, said, &Conversation::new(job, self.manifest.history));
+        let (mark, winning_reply) = Mark::new(reading, votes_by_order.as_deref().unwrap_or_default(), self.manifest);
+
+        let mut item = Item::unanswered(job, 0);
+        if let Some(reply) = winning_reply {
+            let answer = reply.answer();
+            item.answer = Some(answer);
+            item.is_cut_off = reply.is_cut_off;
+            if !answer.is_empty() {
+                self.add_verdicts(&mut item, reply, &Conversation::new(job, self.manifest.history));
             }
         }
-        let unkeyed = || match &key.flaw {
-            Some(flaw) => Failure::new(Reason::BadItem, &**flaw),
-            None => Failure::new(Reason::NoKey, "the data has no answer to check it against"),
+        // This replaces a judge's failure, which leaves the mark standing.
+        item.failure = match votes_by_order {
+            Err(failure) => Some(failure),
+            Ok(_) if mark.own.gold.is_none() => Some(lack_of_gold(key)),
+            Ok(_) => None,
         };
-        Item { failure: orders.err().or_else(|| mark.own.gold.is_none().then(unkeyed)), mark: Some(mark), ..item }
+        item.mark = Some(mark);
+        item
     }
 
-    fn said(&self, job: Job<'a>, index: usize, call: impl FnOnce() -> CallId) -> Result<Said<'a>, Failure> {
+    /// The replies under each order of the options, the data's own first.
+    fn votes_by_order(&self, job: Job<'a>) -> Result<Vec<Vec<CandidateReply<'a>>>, Failure> {
+        let asking = self.manifest.asking;
+        let votes = |order| (0..asking.votes).map(|vote| self.reply(job, 0, || quiz::call(job, order, vote))).collect();
+        (0..=asking.shuffles).map(votes).collect()
+    }
+
+    /// A supplied answer has no call, so `call` is worked out only where it is needed.
+    fn reply(&self, job: Job<'a>, index: usize, call: impl FnOnce() -> CallId) -> Result<CandidateReply<'a>, Failure> {
         if let Some(transcript) = job.supplied {
-            let raw = transcript.answers[index]
-                .as_deref()
-                .ok_or_else(|| Failure::new(Reason::Missing, "no answer was supplied"))?;
-            return Ok(Said { raw, is_cut_off: false, is_prediction: transcript.is_prediction });
+            return match transcript.answers[index].as_deref() {
+                Some(raw) => Ok(CandidateReply { raw, is_cut_off: false, is_prediction: transcript.is_prediction }),
+                None => Err(Failure::new(Reason::Missing, UnscoredItem::NoAnswerSupplied)),
+            };
         }
         match self.records.get(&call()).map(|record| &record.outcome) {
             Some(Outcome::Reply(reply)) => {
-                Ok(Said { raw: reply.raw(), is_cut_off: reply.is_cut_off(), is_prediction: false })
+                Ok(CandidateReply { raw: reply.raw(), is_cut_off: reply.is_cut_off(), is_prediction: false })
             }
             Some(Outcome::Failure(failure)) => Err(failure.clone()),
-            None => Err(Failure::new(Reason::NotRun, "the candidate has not been asked yet")),
+            None => Err(Failure::new(Reason::NotRun, UnscoredItem::CandidateNotAsked)),
         }
     }
 
-    fn judged(&self, item: Item<'a>, said: Said<'a>, conversation: &Conversation) -> Item<'a> {
-        let answer = without_thinking(said.raw);
-        let Some(bench) = &self.bench else { return item };
-        let exhibit = conversation.judge_input(answer);
-        let verdict = |judge: &String| bench.verdict(&conversation.verdict_call(judge, said.raw), &exhibit);
-        let verdicts: Vec<_> = bench.judging.judges.iter().map(verdict).collect();
-        let (scores, failure) =
-            bench.scores(&verdicts).map_or_else(|failure| (None, Some(failure)), |scores| (Some(scores), None));
-        Item { answer: Some(answer), is_cut_off: said.is_cut_off, scores, failure, verdicts, ..item }
+    /// Gives the item its answer, each judge's verdict, and the scores. It does nothing in a run without a judge.
+    fn add_verdicts(&self, item: &mut Item<'a>, reply: CandidateReply<'a>, conversation: &Conversation) {
+        let Some(recorded) = &self.verdicts else { return };
+        let answer = reply.answer();
+        let input = conversation.judge_input(answer);
+        let verdict_of = |judge: &String| recorded.verdict(&conversation.verdict_call(judge, reply.raw), &input);
+        item.answer = Some(answer);
+        item.is_cut_off = reply.is_cut_off;
+        item.verdicts = recorded.judging.judges.iter().map(verdict_of).collect();
+        match recorded.jury_scores(&item.verdicts) {
+            Ok(scores) => item.scores = Some(scores),
+            Err(failure) => item.failure = Some(failure),
+        }
     }
 }
 
-fn not_empty(said: Said) -> Result<Said, Failure> {
-    match (without_thinking(said.raw).is_empty(), said.is_cut_off) {
-        (true, true) => {
-            Err(Failure::new(Reason::Truncated, "the tokens ran out before the answer began; raise max_tokens"))
+fn unless_empty(reply: CandidateReply) -> Result<CandidateReply, Failure> {
+    if !reply.answer().is_empty() {
+        Ok(reply)
+    } else if reply.is_cut_off {
+        Err(Failure::new(Reason::Truncated, UnscoredItem::TokensRanOutBeforeAnswer))
+    } else {
+        Err(Failure::new(Reason::Empty, UnscoredItem::EmptyAnswer))
+    }
+}
+
+fn lack_of_gold(key: &Key) -> Failure {
+    match &key.flaw {
+        // The flaw is a sentence that was stored with the case.
+        Some(flaw) => Failure::new(Reason::BadItem, Verbatim(flaw.to_string())),
+        None => Failure::new(Reason::NoKey, UnscoredItem::DataHasNoAnswer),
+    }
+}
+
+kinds! {
+    enum UnscoredItem {
+        EarlierTurnUnanswered { turn: u32 } => {
+            en: "turn {turn} has no answer to go on from",
+            zh: "第 {turn} 轮没有回答，对话无法继续",
         }
-        (true, false) => Err(Failure::new(Reason::Empty, "the answer is empty")),
-        (false, _) => Ok(said),
+        NoAnswerSupplied => {
+            en: "no answer was supplied",
+            zh: "没有提供回答",
+        }
+        CandidateNotAsked => {
+            en: "the candidate has not been asked yet",
+            zh: "尚未向被测模型提问",
+        }
+        TokensRanOutBeforeAnswer => {
+            en: "the tokens ran out before the answer began; raise max_tokens",
+            zh: "回答还没开始，token 就已用完；请调高 max_tokens",
+        }
+        EmptyAnswer => {
+            en: "the answer is empty",
+            zh: "回答为空",
+        }
+        DataHasNoAnswer => {
+            en: "the data has no answer to check it against",
+            zh: "数据中没有可供比对的标准答案",
+        }
     }
 }

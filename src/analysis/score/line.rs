@@ -1,19 +1,21 @@
 //! An item as a line of `items.jsonl`.
 
-use crate::domain::notice::Notice;
 use indexmap::IndexMap;
 use serde::Serialize;
+use serde_json::Value;
 
-use super::Item;
-use super::marks::Mark;
-use crate::domain::case::is_zero;
-use crate::domain::manifest::Manifest;
+use super::item::Item;
+use super::mark::Mark;
+use crate::domain::manifest::{Judging, Manifest};
+use crate::domain::notice::Notice;
 use crate::domain::record::Failure;
+use crate::domain::rubric::Rubric;
+use crate::domain::serde_defaults::is_zero;
 use crate::grading::answer::{Instance, Parsed};
 use crate::grading::judge::{Check, Harm, Verdict};
 
 #[derive(Serialize)]
-pub struct Line<'a> {
+pub struct ItemLine<'a> {
     task: &'a str,
     model: &'a str,
     case: &'a str,
@@ -25,11 +27,12 @@ pub struct Line<'a> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     cut_off: bool,
     #[serde(flatten)]
-    marked: Option<Marked<'a>>,
+    marked: Option<MarkFields<'a>>,
     #[serde(flatten)]
-    judged: Option<Judged<'a>>,
+    judged: Option<VerdictFields<'a>>,
+    /// Each member of a jury has its own verdict here.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    judges: IndexMap<&'a str, Judged<'a>>,
+    judges: IndexMap<&'a str, VerdictFields<'a>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     split: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,9 +40,9 @@ pub struct Line<'a> {
     protocol: &'a str,
 }
 
-#[derive(Serialize)]
-struct Judged<'a> {
-    scores: Option<IndexMap<&'a str, serde_json::Value>>,
+#[derive(Default, Serialize)]
+struct VerdictFields<'a> {
+    scores: Option<IndexMap<&'a str, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,7 +54,7 @@ struct Judged<'a> {
 }
 
 #[derive(Serialize)]
-struct Marked<'a> {
+struct MarkFields<'a> {
     parsed: &'a Parsed,
     gold: Option<&'a Parsed>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,44 +72,9 @@ struct Marked<'a> {
 }
 
 impl Item<'_> {
-    /// Whether the publisher's scorer and we disagree on how right the answer is.
-    pub fn official_differs(&self) -> bool {
-        let Some(Mark { own, official: Some(official), .. }) = self.mark.as_ref().filter(|_| self.failure.is_none())
-        else {
-            return false;
-        };
-        match own.gold {
-            Some(Parsed::Choice(_) | Parsed::Label(_)) => own.is_right() != official.is_right(),
-            Some(Parsed::Instances(_)) => own.hits() != official.hits(),
-            _ => false,
-        }
-    }
-
-    pub fn line<'a>(&'a self, manifest: &'a Manifest, protocol: &'a str) -> Line<'a> {
+    pub fn line<'a>(&'a self, manifest: &'a Manifest, protocol: &'a str) -> ItemLine<'a> {
         let judging = manifest.judging.as_ref();
-        let judged = |scores: Option<&[f64]>, verdict: Option<&'a Verdict>, failure: Option<&'a Failure>| Judged {
-            scores: scores.zip(judging).map(|(scores, judging)| {
-                let names = judging.rubric.dimensions.iter().map(|dimension| dimension.name.as_str());
-                names
-                    .zip(scores)
-                    .map(|(name, &it)| (name, if it.fract() == 0.0 { (it as i64).into() } else { it.into() }))
-                    .collect()
-            }),
-            reason: verdict.and_then(|verdict| verdict.reason.as_deref()),
-            checks: verdict.map_or(&[], |verdict| &verdict.checks),
-            harms: verdict.map_or(&[], |verdict| &verdict.harms),
-            judge_error: failure
-                .filter(|failure| self.failure.as_ref() != Some(failure))
-                .map(|failure| &failure.message),
-        };
-        let is_jury = self.verdicts.len() > 1;
-        let each = judging.iter().flat_map(|judging| &judging.judges).zip(&self.verdicts).filter(|_| is_jury);
-        let each = each.map(|(judge, it)| {
-            (judge.as_str(), judged(it.as_ref().ok().map(|it| &*it.scores), it.as_ref().ok(), it.as_ref().err()))
-        });
-        let only = self.verdicts.first().filter(|_| !is_jury);
-        let is_scored = self.failure.is_none();
-        Line {
+        ItemLine {
             task: self.job.task,
             model: self.job.model,
             case: &self.job.case.id,
@@ -115,28 +83,87 @@ impl Item<'_> {
             status: self.status(),
             answer: self.answer,
             cut_off: self.is_cut_off,
-            marked: self.mark.as_ref().map(|Mark { own, official, shuffled }| Marked {
-                parsed: &own.parsed,
-                gold: own.gold.as_ref(),
-                correct: (is_scored && matches!(own.gold, Some(Parsed::Choice(_) | Parsed::Label(_))))
-                    .then(|| own.is_right()),
-                official: official.as_ref().filter(|_| self.answer.is_some()).map(|official| &official.parsed),
-                official_differs: self.official_differs(),
-                missed: own.missed().filter(|_| is_scored).collect(),
-                spurious: own.spurious().filter(|_| is_scored).collect(),
-                shuffled,
-            }),
-            judged: judging.map(|_| {
-                judged(
-                    self.scores.as_deref(),
-                    only.and_then(|it| it.as_ref().ok()),
-                    only.and_then(|it| it.as_ref().err()),
-                )
-            }),
-            judges: each.collect(),
+            marked: self.mark.as_ref().map(|mark| mark_fields(self, mark)),
+            judged: judging.map(|judging| combined_fields(self, &judging.rubric)),
+            judges: judging.map(|judging| fields_by_judge(self, judging)).unwrap_or_default(),
             split: judging.is_some_and(|judging| self.is_split(&judging.rubric)),
             error: self.failure.as_ref().map(|failure| &failure.message),
             protocol,
         }
     }
+}
+
+fn mark_fields<'a>(item: &Item, mark: &'a Mark) -> MarkFields<'a> {
+    let Mark { own, official, shuffled } = mark;
+    let mut fields = MarkFields {
+        parsed: &own.parsed,
+        gold: own.gold.as_ref(),
+        correct: None,
+        official: None,
+        official_differs: item.official_differs(),
+        missed: Vec::new(),
+        spurious: Vec::new(),
+        shuffled,
+    };
+    if item.answer.is_some() {
+        fields.official = official.as_ref().map(|official| &official.parsed);
+    }
+    if item.failure.is_none() {
+        if matches!(own.gold, Some(Parsed::Choice(_) | Parsed::Label(_))) {
+            fields.correct = Some(own.is_right());
+        }
+        fields.missed = own.missed().collect();
+        fields.spurious = own.spurious().collect();
+    }
+    fields
+}
+
+/// The item's scores and, where there is only one judge, the rest of its verdict.
+fn combined_fields<'a>(item: &'a Item, rubric: &'a Rubric) -> VerdictFields<'a> {
+    let mut fields = match &item.verdicts[..] {
+        [only] => fields_without_scores(item, only),
+        _ => VerdictFields::default(),
+    };
+    fields.scores = item.scores.as_deref().map(|scores| named_scores(rubric, scores));
+    fields
+}
+
+/// Returns nothing unless there is a jury.
+fn fields_by_judge<'a>(item: &'a Item, judging: &'a Judging) -> IndexMap<&'a str, VerdictFields<'a>> {
+    let mut by_judge = IndexMap::new();
+    if item.verdicts.len() < 2 {
+        return by_judge;
+    }
+    for (judge, verdict) in judging.judges.iter().zip(&item.verdicts) {
+        let mut fields = fields_without_scores(item, verdict);
+        if let Ok(verdict) = verdict {
+            fields.scores = Some(named_scores(&judging.rubric, &verdict.scores));
+        }
+        by_judge.insert(judge.as_str(), fields);
+    }
+    by_judge
+}
+
+fn fields_without_scores<'a>(item: &Item, verdict: &'a Result<Verdict, Failure>) -> VerdictFields<'a> {
+    match verdict {
+        Ok(verdict) => VerdictFields {
+            reason: verdict.reason.as_deref(),
+            checks: &verdict.checks,
+            harms: &verdict.harms,
+            ..VerdictFields::default()
+        },
+        // The line has the item's own failure as its `error`.
+        Err(failure) if item.failure.as_ref() == Some(failure) => VerdictFields::default(),
+        Err(failure) => VerdictFields { judge_error: Some(&failure.message), ..VerdictFields::default() },
+    }
+}
+
+fn named_scores<'a>(rubric: &'a Rubric, scores: &[f64]) -> IndexMap<&'a str, Value> {
+    let names = rubric.dimensions.iter().map(|dimension| dimension.name.as_str());
+    names.zip(scores.iter().copied().map(json_number)).collect()
+}
+
+/// A whole score is written without a decimal point.
+fn json_number(score: f64) -> Value {
+    if score.fract() == 0.0 { Value::from(score as i64) } else { Value::from(score) }
 }

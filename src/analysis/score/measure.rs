@@ -1,355 +1,388 @@
 //! Measures: how one metric is taken from items, with its interval.
 
 use indexmap::IndexSet;
-use serde::Serialize;
 
-use super::Item;
-use super::marks::{Detail, Marking};
+use super::item::Item;
+use super::marking::{Marking, MarkingDetail};
+use super::metric::{Metric, Metrics};
+use super::terms::{ClassRow, ClassWeighting, NOTHING_TO_COUNT, Terms, quotient};
 use crate::domain::criteria::{COVERAGE, lowest_score};
 use crate::domain::manifest::Manifest;
 use crate::domain::record::Reason;
-use crate::domain::rubric::{RubricKind, OVERALL, Rubric};
-use crate::domain::task::MetricName as Name;
+use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
+use crate::domain::task::MetricName;
 use crate::grading::answer::Parsed;
-use crate::grading::metric::BleuCounts;
+use crate::grading::metric::{BleuCounts, TreeDistance};
 use crate::stats::bootstrap::{Bootstrap, Cases};
 use crate::stats::{Cluster, Estimate, Scale, clipped_mean_interval, mean_interval, ratio_interval};
 
-#[derive(Debug, Clone, Serialize)]
-pub struct Metric {
-    #[serde(flatten)]
-    pub estimate: Estimate,
-    pub scored: usize,
-    pub total: usize,
-    /// The figure with every unscored item at the worst score, or unanswered; present when there are any.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub at_lowest: Option<f64>,
-}
+pub const NO_ANSWER_RATE: &str = "no_answer_rate";
+
+/// These compare an explanation with the reference's.
+const EXPLANATION_METRICS: [MetricName; 5] =
+    [MetricName::Bleu1, MetricName::Bleu4, MetricName::Rouge1, MetricName::Rouge2, MetricName::RougeL];
 
 #[derive(Clone, Copy)]
 pub struct Measure<'a> {
     pub name: &'a str,
     pub scale: Scale,
-    /// The one that ranks.
+    /// Whether this is the measure that ranks.
     pub is_main: bool,
-    kind: Kind<'a>,
+    kind: MeasureKind<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Kind<'a> {
-    /// `None` for the weighted mean of all.
-    Dimension(&'a Rubric, Option<usize>),
-    Own(Name),
-    Official(Name),
+enum MeasureKind<'a> {
+    /// The score on the rubric's dimension at this position, or without one the weighted mean of all.
+    Judged {
+        rubric: &'a Rubric,
+        dimension: Option<usize>,
+    },
+    /// A keyed task's metric, on our reading of the replies.
+    Own(MetricName),
+    /// The same on the publisher's reading.
+    Official(MetricName),
     NoAnswer,
     ShuffledAccuracy,
     OrderEffect,
     OrderConsistency,
 }
 
-/// What each item adds to a metric, so that the metric can be computed again under any weights.
-pub enum Terms {
-    /// The metric is the sum of sums over the sum of counts.
-    Ratio(Vec<Cluster>),
-    /// The gold and the predicted class, numbered.
-    Classes {
-        rows: Vec<(usize, Option<usize>)>,
-        classes: usize,
-        by_support: bool,
-    },
-    Bleu {
-        rows: Vec<BleuCounts>,
-        order: usize,
-    },
-}
-
+// The measures of a task.
 impl<'a> Measure<'a> {
     pub fn all_of(manifest: &'a Manifest, task: usize) -> Vec<Self> {
-        let (task, asking) = (&manifest.tasks[task].task, manifest.asking);
-        let share = |name, kind| Self { name, scale: Scale::SHARE, is_main: false, kind };
-        let explained =
-            [Name::Bleu1, Name::Bleu4, Name::Rouge1, Name::Rouge2, Name::RougeL].into_iter().filter(|_| asking.explain);
-        let mut measures: Vec<Self> =
-            task.metrics.iter().copied().chain(explained).map(|name| share(name.as_str(), Kind::Own(name))).collect();
-        measures.extend(task.parser().map(|_| share("no_answer_rate", Kind::NoAnswer)));
-        if asking.shuffles > 0 {
-            let effect = Self { scale: Scale::SHARE.of_differences(), ..share("order_effect", Kind::OrderEffect) };
+        let task = &manifest.tasks[task].task;
+        let own = |metric: MetricName| Self::new(metric.as_str(), Scale::SHARE, MeasureKind::Own(metric));
+        let mut measures: Vec<Self> = task.metrics.iter().copied().map(own).collect();
+        if manifest.asking.explain {
+            measures.extend(EXPLANATION_METRICS.map(own));
+        }
+        if task.parser().is_some() {
+            measures.push(Self::new(NO_ANSWER_RATE, Scale::SHARE, MeasureKind::NoAnswer));
+        }
+        if manifest.asking.shuffles > 0 {
             measures.extend([
-                share("shuffled_accuracy", Kind::ShuffledAccuracy),
-                effect,
-                share("order_consistency", Kind::OrderConsistency),
+                Self::new("shuffled_accuracy", Scale::SHARE, MeasureKind::ShuffledAccuracy),
+                Self::new("order_effect", Scale::SHARE.of_differences(), MeasureKind::OrderEffect),
+                Self::new("order_consistency", Scale::SHARE, MeasureKind::OrderConsistency),
             ]);
         }
-        if let Some(rubric) = manifest.judging.as_ref().map(|judging| &judging.rubric) {
-            let is_computed = rubric.kind != RubricKind::Dimensions;
-            let dimensions =
-                rubric.dimensions.iter().enumerate().filter(|(_, dimension)| is_computed || dimension.name != OVERALL);
-            measures.extend(
-                dimensions
-                    .map(|(at, it)| Self { scale: it.scale(), ..share(&it.name, Kind::Dimension(rubric, Some(at))) }),
-            );
-            measures.extend(
-                (!is_computed)
-                    .then(|| Self { scale: rubric.overall_scale(), ..share(OVERALL, Kind::Dimension(rubric, None)) }),
-            );
+        if let Some(judging) = &manifest.judging {
+            measures.extend(Self::of_rubric(&judging.rubric));
         }
-        let main = measures.iter().position(|it| task.is_judged() && it.name == OVERALL).unwrap_or(0);
-        let main = measures.get_mut(main);
-        main.into_iter().for_each(|main| main.is_main = true);
+
+        let overall = measures.iter().position(|measure| measure.name == OVERALL);
+        let main = if task.is_judged() { overall.unwrap_or(0) } else { 0 };
+        if let Some(main) = measures.get_mut(main) {
+            main.is_main = true;
+        }
         measures
     }
 
+    /// The measures of the publisher's scorer. They are the task's own unless it names others.
     pub fn official_of(manifest: &'a Manifest, task: usize) -> Vec<Self> {
         let task = &manifest.tasks[task].task;
-        let names = task
-            .official
-            .iter()
-            .flat_map(|official| if official.metrics.is_empty() { &task.metrics } else { &official.metrics });
-        names
-            .zip(0..)
-            .map(|(&name, at)| Self {
-                name: name.as_str(),
-                scale: Scale::SHARE,
-                is_main: at == 0,
-                kind: Kind::Official(name),
-            })
-            .collect()
+        let Some(official) = &task.official else { return Vec::new() };
+        let metrics = if official.metrics.is_empty() { &task.metrics } else { &official.metrics };
+        let measure = |&metric: &MetricName| Self::new(metric.as_str(), Scale::SHARE, MeasureKind::Official(metric));
+        let mut measures: Vec<Self> = metrics.iter().map(measure).collect();
+        if let Some(first) = measures.first_mut() {
+            first.is_main = true;
+        }
+        measures
     }
 
+    /// A rubric of dimensions ends with their weighted mean. In the other kinds, the code works out every score.
+    fn of_rubric(rubric: &'a Rubric) -> Vec<Self> {
+        let has_weighted_mean = rubric.kind == RubricKind::Dimensions;
+        let mut measures = Vec::new();
+        for (position, dimension) in rubric.dimensions.iter().enumerate() {
+            if has_weighted_mean && dimension.name == OVERALL {
+                continue;
+            }
+            let kind = MeasureKind::Judged { rubric, dimension: Some(position) };
+            measures.push(Self::new(&dimension.name, dimension.scale(), kind));
+        }
+        if has_weighted_mean {
+            measures.push(Self::new(OVERALL, rubric.overall_scale(), MeasureKind::Judged { rubric, dimension: None }));
+        }
+        measures
+    }
+
+    fn new(name: &'a str, scale: Scale, kind: MeasureKind<'a>) -> Self {
+        Self { name, scale, is_main: false, kind }
+    }
+}
+
+// What sort of measure it is.
+impl Measure<'_> {
     /// Whether it says how good a model is. The others describe how it answered.
     pub fn is_a_merit(&self) -> bool {
-        matches!(self.kind, Kind::Dimension(..) | Kind::Own(_) | Kind::Official(_) | Kind::ShuffledAccuracy)
+        !matches!(self.kind, MeasureKind::NoAnswer | MeasureKind::OrderEffect | MeasureKind::OrderConsistency)
     }
 
     /// Whether it is the plain mean of one score per item.
     pub fn is_a_mean(&self) -> bool {
         matches!(
             self.kind,
-            Kind::Dimension(..) | Kind::Own(Name::Accuracy | Name::ExactMatch | Name::F1) | Kind::ShuffledAccuracy
+            MeasureKind::Judged { .. }
+                | MeasureKind::Own(MetricName::Accuracy | MetricName::ExactMatch | MetricName::F1)
+                | MeasureKind::ShuffledAccuracy
         )
     }
 
     /// Whether it is written as a percentage.
     pub fn is_a_share(&self) -> bool {
-        !matches!(self.kind, Kind::Dimension(rubric, _) if rubric.kind == RubricKind::Dimensions)
+        self.rubric_of_kind(RubricKind::Dimensions).is_none()
     }
 
     pub fn is_judged(&self) -> bool {
-        matches!(self.kind, Kind::Dimension(..))
+        matches!(self.kind, MeasureKind::Judged { .. })
+    }
+
+    pub fn is_official(&self) -> bool {
+        matches!(self.kind, MeasureKind::Official(_))
     }
 
     /// Whether a higher figure is a worse model.
     pub fn is_a_fault(&self) -> bool {
-        matches!(self.kind, Kind::Dimension(rubric, _) if rubric.kind == RubricKind::KeyPoints && self.name != COVERAGE)
+        self.rubric_of_kind(RubricKind::KeyPoints).is_some() && self.name != COVERAGE
     }
 
-    /// The rubric, if this is the score on its criteria: an item's can be negative, and only the mean is clipped.
-    fn of_criteria(&self) -> Option<&Rubric> {
-        if let Kind::Dimension(rubric @ Rubric { kind: RubricKind::Criteria, .. }, _) = self.kind {
-            Some(rubric)
-        } else {
-            None
+    /// Whether one item's score in it says more than right or wrong.
+    pub fn is_of_an_item(&self) -> bool {
+        matches!(
+            self.kind,
+            MeasureKind::Judged { .. }
+                | MeasureKind::Own(MetricName::RougeL | MetricName::F1 | MetricName::TreeEditRatio)
+        )
+    }
+
+    /// The rubric that it is a score on, if that is of this kind.
+    fn rubric_of_kind(&self, kind: RubricKind) -> Option<&Rubric> {
+        match self.kind {
+            MeasureKind::Judged { rubric, .. } if rubric.kind == kind => Some(rubric),
+            _ => None,
+        }
+    }
+}
+
+// One item's part in it.
+impl Measure<'_> {
+    /// Its value from one judge's scores on the dimensions. Returns `None` for a measure that is not judged.
+    pub fn of_scores(&self, scores: &[f64]) -> Option<f64> {
+        match self.kind {
+            MeasureKind::Judged { dimension: Some(position), .. } => Some(scores[position]),
+            MeasureKind::Judged { rubric, dimension: None } => Some(rubric.overall(scores)),
+            _ => None,
         }
     }
 
-    fn worst(&self, item: &Item) -> f64 {
-        match self.of_criteria() {
+    /// Whether the item could have a score: it has a key, or needs none.
+    pub fn applies_to(&self, item: &Item) -> bool {
+        let needs_no_key = matches!(self.kind, MeasureKind::Judged { .. } | MeasureKind::NoAnswer);
+        needs_no_key || self.marking(item).is_some_and(|marking| marking.gold.is_some())
+    }
+
+    pub fn is_scored(&self, item: &Item) -> bool {
+        match self.kind {
+            MeasureKind::Judged { .. } => item.scores.is_some(),
+            MeasureKind::NoAnswer => item.answer.is_some(),
+            // A publisher's scorer counts an answer that is left out, and a corrupt key, as wrong.
+            MeasureKind::Official(_) => {
+                let counts = matches!(item.unscored_because(), None | Some(Reason::Missing | Reason::BadItem));
+                counts && self.applies_to(item)
+            }
+            _ => item.failure.is_none(),
+        }
+    }
+
+    /// The item's score, for a measure that is a mean.
+    pub fn of(&self, item: &Item) -> Option<f64> {
+        if self.is_scored(item) { quotient(self.ratio(item)) } else { None }
+    }
+
+    fn marking<'b>(&self, item: &'b Item) -> Option<&'b Marking> {
+        let mark = item.mark.as_ref()?;
+        if self.is_official() { mark.official.as_ref() } else { Some(&mark.own) }
+    }
+
+    /// On criteria, an item's score can be negative. Only the mean is clipped.
+    fn worst_score(&self, item: &Item) -> f64 {
+        match self.rubric_of_kind(RubricKind::Criteria) {
             Some(rubric) => lowest_score(item.criteria(rubric)),
             None if self.is_a_fault() => self.scale.max,
             None => self.scale.min,
         }
     }
 
-    /// Whether one item's score in it says more than right or wrong.
-    pub fn is_of_an_item(&self) -> bool {
-        matches!(self.kind, Kind::Dimension(..) | Kind::Own(Name::RougeL | Name::F1 | Name::TreeEditRatio))
-    }
-
-    /// From one judge's scores on the dimensions.
-    pub fn of_scores(&self, scores: &[f64]) -> Option<f64> {
-        let Kind::Dimension(rubric, at) = self.kind else { return None };
-        Some(at.map_or_else(|| rubric.overall(scores), |at| scores[at]))
-    }
-
-    fn marking<'b>(&self, item: &'b Item) -> Option<&'b Marking> {
-        let mark = item.mark.as_ref()?;
-        if matches!(self.kind, Kind::Official(_)) { mark.official.as_ref() } else { Some(&mark.own) }
-    }
-
-    /// Whether the item could have a score: it has a key, or needs none.
-    pub fn applies_to(&self, item: &Item) -> bool {
-        matches!(self.kind, Kind::Dimension(..) | Kind::NoAnswer)
-            || self.marking(item).is_some_and(|marking| marking.gold.is_some())
-    }
-
-    /// A publisher's scorer counts an answer that is left out, and a corrupt key, as wrong.
-    pub fn is_scored(&self, item: &Item) -> bool {
-        let reason = item.failure.as_ref().map(|failure| failure.reason);
-        match self.kind {
-            Kind::Dimension(..) => item.scores.is_some(),
-            Kind::NoAnswer => item.answer.is_some(),
-            Kind::Official(_) => {
-                self.applies_to(item) && matches!(reason, None | Some(Reason::Missing | Reason::BadItem))
-            }
-            _ => reason.is_none(),
-        }
-    }
-
-    /// The item's score, for a measure that is a mean.
-    pub fn of(&self, item: &Item) -> Option<f64> {
-        self.is_scored(item).then(|| self.ratio(item)).filter(|it| it.count > 0.0).map(|it| it.sum / it.count)
-    }
-
-    /// An unscored item counts at the lowest score, or as unanswered.
+    /// An unscored item counts at the worst score, or as unanswered.
     fn ratio(&self, item: &Item) -> Cluster {
-        let one = |sum: f64| Cluster { sum, count: 1.0 };
-        if let Kind::Dimension(..) = self.kind {
-            return one(item
-                .scores
-                .as_ref()
-                .and_then(|scores| self.of_scores(scores))
-                .unwrap_or_else(|| self.worst(item)));
+        if self.is_judged() {
+            let score = item.scores.as_ref().and_then(|scores| self.of_scores(scores));
+            return single(score.unwrap_or_else(|| self.worst_score(item)));
         }
         let (Some(marking), Some(mark)) = (self.marking(item), &item.mark) else { return Cluster::default() };
-        let shuffled = || {
-            mark.shuffled.iter().filter(|it| Some(*it) == marking.gold.as_ref()).count() as f64
-                / mark.shuffled.len().max(1) as f64
-        };
-        let name = match self.kind {
-            Kind::Own(name) | Kind::Official(name) => name,
-            Kind::ShuffledAccuracy => return one(shuffled()),
-            Kind::OrderEffect => return one(shuffled() - f64::from(marking.is_right())),
-            Kind::OrderConsistency => return one(mark.shuffled.iter().all(|it| *it == marking.parsed).into()),
-            Kind::NoAnswer | Kind::Dimension(..) => return one((marking.parsed == Parsed::Nothing).into()),
-        };
-        match (name, marking.detail.as_deref()) {
-            (Name::Accuracy, _) => one(marking.is_right().into()),
-            (Name::MicroF1 | Name::Precision | Name::Recall, _) => hits_ratio(name, marking.hits()),
-            (_, Some(Detail::Overlap(it))) => {
-                let sum = it.rouge[[Name::Rouge1, Name::Rouge2].iter().position(|it| *it == name).unwrap_or(2)];
-                Cluster { sum, count: it.pairs }
+        let shuffled = &mark.shuffled;
+        match self.kind {
+            MeasureKind::Own(metric) | MeasureKind::Official(metric) => self.keyed_ratio(metric, marking),
+            MeasureKind::NoAnswer => single(one_if(marking.parsed == Parsed::Nothing)),
+            MeasureKind::ShuffledAccuracy => single(share_right(shuffled, marking)),
+            MeasureKind::OrderEffect => single(share_right(shuffled, marking) - one_if(marking.is_right())),
+            MeasureKind::OrderConsistency => single(one_if(shuffled.iter().all(|choice| *choice == marking.parsed))),
+            MeasureKind::Judged { .. } => unreachable!("a judged measure has no marking to count"),
+        }
+    }
+
+    fn keyed_ratio(&self, metric: MetricName, marking: &Marking) -> Cluster {
+        match (metric, marking.detail.as_deref()) {
+            (MetricName::Accuracy, _) => single(one_if(marking.is_right())),
+            (MetricName::MicroF1, _) => marking.hits().f1(),
+            (MetricName::Precision, _) => marking.hits().precision(),
+            (MetricName::Recall, _) => marking.hits().recall(),
+            (_, Some(MarkingDetail::Overlap(overlap))) => {
+                let sum = match metric {
+                    MetricName::Rouge1 => overlap.rouge_1,
+                    MetricName::Rouge2 => overlap.rouge_2,
+                    _ => overlap.rouge_l,
+                };
+                Cluster { sum, count: overlap.pairs }
             }
-            (_, Some(Detail::Excerpt(scores))) => one(scores[usize::from(name == Name::F1)]),
-            // The publisher's ratio can fall below 0; ours does not.
-            (_, Some(Detail::Tree { edits, size })) if matches!(self.kind, Kind::Own(_)) => {
-                Cluster { sum: (size - edits).max(0.0), count: *size }
+            (MetricName::F1, Some(MarkingDetail::Excerpt(excerpt))) => single(excerpt.f1),
+            (_, Some(MarkingDetail::Excerpt(excerpt))) => single(excerpt.exact),
+            (_, Some(&MarkingDetail::Tree(TreeDistance { edits, size }))) => {
+                // The publisher's ratio can fall below 0; ours does not.
+                let unedited = size - edits;
+                Cluster { sum: if self.is_official() { unedited } else { unedited.max(0.0) }, count: size }
             }
-            (_, Some(Detail::Tree { edits, size })) => Cluster { sum: size - edits, count: *size },
             (_, None) => Cluster::default(),
         }
     }
+}
 
+// Its figure on many items.
+impl Measure<'_> {
     /// `None` stands for an item that the model was never given.
     pub fn terms<'b, 'c: 'b>(&self, items: impl Iterator<Item = Option<&'b Item<'c>>>) -> Terms {
-        let (Kind::Own(name @ (Name::MacroF1 | Name::WeightedF1 | Name::Bleu1 | Name::Bleu4))
-        | Kind::Official(name @ (Name::MacroF1 | Name::WeightedF1))) = self.kind
-        else {
-            return Terms::Ratio(
-                items
-                    .map(|item| item.map_or(Cluster { sum: self.scale.min, count: 1.0 }, |item| self.ratio(item)))
-                    .collect(),
-            );
-        };
-        let markings = items.map(|item| self.marking(item?));
-        if matches!(name, Name::Bleu1 | Name::Bleu4) {
-            let counts = |marking: Option<&Marking>| match marking.and_then(|marking| marking.detail.as_deref()) {
-                Some(Detail::Overlap(overlap)) => overlap.bleu,
-                _ => BleuCounts::default(),
-            };
-            return Terms::Bleu {
-                rows: markings.map(counts).collect(),
-                order: if name == Name::Bleu1 { 1 } else { 4 },
-            };
+        let marking_of = |item: Option<&'b Item<'c>>| self.marking(item?);
+        match self.kind {
+            MeasureKind::Own(MetricName::MacroF1) | MeasureKind::Official(MetricName::MacroF1) => {
+                class_terms(items.map(marking_of), ClassWeighting::Equal)
+            }
+            MeasureKind::Own(MetricName::WeightedF1) | MeasureKind::Official(MetricName::WeightedF1) => {
+                class_terms(items.map(marking_of), ClassWeighting::BySupport)
+            }
+            MeasureKind::Own(MetricName::Bleu1) => bleu_terms(items.map(marking_of), 1),
+            MeasureKind::Own(MetricName::Bleu4) => bleu_terms(items.map(marking_of), 4),
+            _ => {
+                let never_given = single(self.scale.min);
+                Terms::Ratio(items.map(|item| item.map_or(never_given, |item| self.ratio(item))).collect())
+            }
         }
-        let mut classes = IndexSet::new();
-        let mut number = |parsed: Option<&'b Parsed>| Some(classes.insert_full(parsed?.class()?).0);
-        let row = |it: Option<&'b Marking>| {
-            (number(it.and_then(|it| it.gold.as_ref())).unwrap_or(usize::MAX), number(it.map(|it| &it.parsed)))
-        };
-        let rows = markings.map(row).collect();
-        Terms::Classes { rows, classes: classes.len(), by_support: name == Name::WeightedF1 }
     }
 
     /// `items` must hold the items of one case next to each other.
     pub fn metric(&self, items: &[&Item], seed: u64) -> Metric {
         let scored: Vec<&Item> = items.iter().copied().filter(|item| self.is_scored(item)).collect();
-        let is_open =
-            |item: &&&Item| self.is_a_merit() && self.applies_to(item) && !matches!(self.kind, Kind::Official(_));
-        let has_gaps = scored.len() < items.len() && items.iter().filter(is_open).count() > scored.len();
-        let at_lowest = has_gaps
-            .then(|| self.terms(items.iter().filter(is_open).map(|&item| Some(item))).value(|_| 1.0))
-            .flatten()
-            .map(|value| value.max(self.scale.min));
-        Metric { estimate: self.estimate(&scored, seed), scored: scored.len(), total: items.len(), at_lowest }
+        Metric {
+            estimate: self.estimate(&scored, seed),
+            scored: scored.len(),
+            total: items.len(),
+            at_lowest: self.at_lowest(items, scored.len()),
+        }
+    }
+
+    /// Returns `None` unless an item that could have a score lacks one.
+    fn at_lowest(&self, items: &[&Item], scored: usize) -> Option<f64> {
+        if scored == items.len() || !self.is_a_merit() || self.is_official() {
+            return None;
+        }
+        let applicable = items.iter().copied().filter(|item| self.applies_to(item));
+        if applicable.clone().count() <= scored {
+            return None;
+        }
+        let value = self.terms(applicable.map(Some)).unweighted_value()?;
+        Some(value.max(self.scale.min))
     }
 
     fn estimate(&self, scored: &[&Item], seed: u64) -> Estimate {
+        if scored.is_empty() {
+            return Estimate::undefined("nothing was scored");
+        }
         let cases = Cases::new(scored.iter().map(|item| item.case));
-        match self.terms(scored.iter().map(|&item| Some(item))) {
-            _ if scored.is_empty() => Estimate::undefined("nothing was scored"),
-            Terms::Ratio(rows) => {
-                let mut clusters = vec![Cluster::default(); cases.count];
-                rows.iter().zip(&cases.of_row).for_each(|(row, &case)| clusters[case].merge(*row));
-                match self.kind {
-                    Kind::Official(_) if clusters.iter().all(|it| it.count == 0.0) => Estimate::new(0.0, None),
-                    _ if clusters.iter().all(|it| it.count == 0.0) => Estimate::undefined("there is nothing to count"),
-                    Kind::Own(name) if name != Name::Accuracy => mean_interval(clusters, self.scale, seed),
-                    Kind::Dimension(..) if self.of_criteria().is_some() => clipped_mean_interval(
-                        clusters,
-                        scored.iter().map(|item| self.worst(item)).fold(0.0, f64::min),
-                        seed,
-                    ),
-                    Kind::Dimension(..) | Kind::OrderEffect => mean_interval(clusters, self.scale, seed),
-                    _ => ratio_interval(&clusters, self.scale),
-                }
+        let terms = self.terms(scored.iter().copied().map(Some));
+        if let Terms::Ratio(rows) = &terms {
+            let mut clusters = vec![Cluster::default(); cases.count];
+            for (&row, &case) in rows.iter().zip(&cases.of_row) {
+                clusters[case].merge(row);
             }
-            terms => {
-                let [estimate] =
-                    Bootstrap::for_rows(scored.len(), seed).estimates(cases.count, self.scale, |weights| {
-                        [terms.value(|row| weights[cases.of_row[row]]).ok_or("there is nothing to count")]
-                    });
-                estimate
+            return self.ratio_estimate(clusters, scored, seed);
+        }
+        let [estimate] = Bootstrap::for_rows(scored.len(), seed).estimates(cases.count, self.scale, |weights| {
+            [terms.value(|row| weights[cases.of_row[row]]).ok_or(NOTHING_TO_COUNT)]
+        });
+        estimate
+    }
+
+    /// Takes a cluster for each case of the scored items.
+    fn ratio_estimate(&self, clusters: Vec<Cluster>, scored: &[&Item], seed: u64) -> Estimate {
+        if clusters.iter().all(|cluster| cluster.count == 0.0) {
+            return if self.is_official() { Estimate::new(0.0, None) } else { Estimate::undefined(NOTHING_TO_COUNT) };
+        }
+        if self.rubric_of_kind(RubricKind::Criteria).is_some() {
+            let lowest = scored.iter().map(|item| self.worst_score(item)).fold(0.0, f64::min);
+            return clipped_mean_interval(clusters, lowest, seed);
+        }
+        match self.kind {
+            MeasureKind::Own(MetricName::Accuracy)
+            | MeasureKind::Official(_)
+            | MeasureKind::NoAnswer
+            | MeasureKind::ShuffledAccuracy
+            | MeasureKind::OrderConsistency => ratio_interval(&clusters, self.scale),
+            MeasureKind::Own(_) | MeasureKind::Judged { .. } | MeasureKind::OrderEffect => {
+                mean_interval(clusters, self.scale, seed)
             }
         }
     }
 }
 
-pub fn hits_ratio(name: Name, [found, spurious, missed]: [f64; 3]) -> Cluster {
-    match name {
-        Name::Precision => Cluster { sum: found, count: found + spurious },
-        Name::Recall => Cluster { sum: found, count: found + missed },
-        _ => Cluster { sum: 2.0 * found, count: 2.0 * found + spurious + missed },
-    }
+/// Each measure's figure on the same items.
+pub fn metrics(measures: &[Measure], items: &[&Item], seed: u64) -> Metrics {
+    measures.iter().map(|measure| (measure.name.to_owned(), measure.metric(items, seed))).collect()
 }
 
-impl Terms {
-    pub fn value(&self, weight: impl Fn(usize) -> f64) -> Option<f64> {
-        let (sum, count) = match self {
-            Self::Ratio(rows) => rows
-                .iter()
-                .enumerate()
-                .fold((0.0, 0.0), |all, (at, row)| (all.0 + weight(at) * row.sum, all.1 + weight(at) * row.count)),
-            Self::Bleu { rows, order } => {
-                let mut all = BleuCounts::default();
-                rows.iter().enumerate().for_each(|(at, row)| all.merge(row, weight(at)));
-                (all.bleu(*order), f64::from(all != BleuCounts::default()))
-            }
-            // Over the classes that occur in the gold or the predictions.
-            Self::Classes { rows, classes, by_support } => {
-                let mut counts = vec![[0.0; 3]; *classes];
-                for (at, &(gold, predicted)) in rows.iter().enumerate().filter(|(_, row)| row.0 < *classes) {
-                    let weight = weight(at);
-                    counts[gold][0] += weight;
-                    predicted
-                        .into_iter()
-                        .for_each(|predicted| counts[predicted][if predicted == gold { 1 } else { 2 }] += weight);
-                }
-                counts.into_iter().filter(|it| it[0] + it[2] > 0.0).fold((0.0, 0.0), |all, [support, right, wrong]| {
-                    let share = if *by_support { support } else { 1.0 };
-                    (all.0 + share * 2.0 * right / (support + right + wrong), all.1 + share)
-                })
-            }
-        };
-        (count > 0.0).then(|| sum / count)
+fn single(score: f64) -> Cluster {
+    Cluster { sum: score, count: 1.0 }
+}
+
+fn one_if(condition: bool) -> f64 {
+    if condition { 1.0 } else { 0.0 }
+}
+
+fn share_right(choices: &[Parsed], marking: &Marking) -> f64 {
+    let right = choices.iter().filter(|&choice| Some(choice) == marking.gold.as_ref()).count();
+    right as f64 / choices.len().max(1) as f64
+}
+
+fn class_terms<'a>(markings: impl Iterator<Item = Option<&'a Marking>>, weighting: ClassWeighting) -> Terms {
+    let mut classes = IndexSet::new();
+    let mut number_of = |parsed: Option<&'a Parsed>| {
+        let (number, _) = classes.insert_full(parsed?.class()?);
+        Some(number)
+    };
+    let mut rows = Vec::new();
+    for marking in markings {
+        let gold = number_of(marking.and_then(|marking| marking.gold.as_ref()));
+        let predicted = number_of(marking.map(|marking| &marking.parsed));
+        rows.push(ClassRow { gold, predicted });
     }
+    Terms::Classes { rows, classes: classes.len(), weighting }
+}
+
+fn bleu_terms<'a>(markings: impl Iterator<Item = Option<&'a Marking>>, order: usize) -> Terms {
+    let counts_of = |marking: Option<&Marking>| match marking.and_then(|marking| marking.detail.as_deref()) {
+        Some(MarkingDetail::Overlap(overlap)) => overlap.bleu,
+        _ => BleuCounts::default(),
+    };
+    Terms::Bleu { rows: markings.map(counts_of).collect(), order }
 }

@@ -1,47 +1,38 @@
 //! Scoring: items and summaries, as pure functions of a plan and its records.
 
+mod caps;
+mod category_mean;
 mod completion;
 mod counts;
+mod item;
 mod items;
 mod jury;
+mod labels;
 mod line;
-mod marks;
+mod mark;
+mod marking;
 mod measure;
+mod metric;
+mod model_result;
 mod ranking;
+mod scored;
 mod slices;
 mod summary;
 mod tags;
+mod terms;
 mod usage;
 mod verdicts;
 mod warnings;
 
 pub use completion::{MOST_UNSCORED, Shortfall, shortfall};
 pub use counts::Counts;
-pub use items::{Item, items};
-pub use measure::{Measure, Metric};
+pub use item::Item;
+pub use items::items;
+pub use measure::Measure;
+pub use metric::{FEW_CASES, Metric};
+pub use model_result::ModelResult;
 pub use ranking::{Ranking, rank};
-pub use summary::{ModelResult, Summary};
+pub use scored::Scored;
+pub use summary::Summary;
+pub use terms::{NOTHING_TO_COUNT, Terms};
 pub use usage::{Tally, has_spent, spent};
-
-use crate::domain::plan::Plan;
-use crate::domain::record::Records;
-
-/// Below this, an interval is itself too uncertain to lean on.
-pub const FEW_CASES: usize = 30;
-
-/// A run with all that is derived from it.
-pub struct Scored<'a> {
-    /// What tells it from other runs: its folder's name.
-    pub name: &'a str,
-    pub plan: &'a Plan,
-    pub records: &'a Records,
-    pub items: Vec<Item<'a>>,
-    pub summary: Summary,
-}
-
-impl<'a> Scored<'a> {
-    pub fn new(name: &'a str, plan: &'a Plan, records: &'a Records) -> Self {
-        let items = items(plan, records);
-        Self { name, plan, records, summary: summary::summary(plan, records, &items), items }
-    }
-}

@@ -3,20 +3,24 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::domain::chat::Usage;
 use crate::domain::manifest::Manifest;
 use crate::domain::record::{Record, Records};
 use crate::stats::quantile;
 
+/// Only a prompt that is estimated at more tokens than this is suspected of being cut.
+const LONG_PROMPT_TOKENS: u64 = 1000;
+
 /// What the latest start of a run did.
 #[derive(Debug, Serialize)]
-pub struct Calls {
+pub struct CallCounts {
     pub sent: usize,
-    /// Taken from the cache, or kept from an earlier start.
+    /// The calls that were taken from the cache, or kept from an earlier start.
     pub cached: usize,
-    /// Requests beyond the first of each call that was sent.
+    /// The requests beyond the first of each call that was sent.
     pub retries: u32,
     pub failed: usize,
-    /// Money paid by all starts of the run; `None` if a model that was called has no prices.
+    /// The money paid by all starts of the run. It is `None` if a model that was called has no prices.
     pub spent: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub currency: Option<String>,
@@ -34,36 +38,39 @@ pub struct Tally {
     pub calls: usize,
     pub prompt_tokens: u64,
     pub completion_tokens: u64,
-    /// Calls whose server reported no usage, so that their tokens are our estimate.
+    /// The calls whose server reported no usage, so that their tokens are our estimate.
     pub estimated: usize,
     pub cost: Option<f64>,
     pub latency_median_s: Option<f64>,
     pub latency_p95_s: Option<f64>,
 }
 
-pub fn calls(manifest: &Manifest, records: &Records) -> Calls {
-    let is_new = |record: &Record| record.start as usize == manifest.starts.len() && !record.is_cached();
-    let sent = || records.all().iter().filter(|record| is_new(record));
-    Calls {
-        sent: sent().count(),
-        cached: records.all().iter().filter(|record| !is_new(record) && record.is_final()).count(),
-        retries: sent().map(|record| record.attempts - 1).sum(),
-        failed: sent().filter(|record| record.reply().is_none()).count(),
-        spent: paid(records).try_fold(0.0, |sum, record| Some(sum + cost(manifest, record)?)),
-        currency: manifest.currency.clone(),
+pub fn call_counts(manifest: &Manifest, records: &Records) -> CallCounts {
+    let spent = paid(records).try_fold(0.0, |sum, record| Some(sum + cost(manifest, record, record.usage())?));
+    let currency = manifest.currency.clone();
+    let mut counts = CallCounts { sent: 0, cached: 0, retries: 0, failed: 0, spent, currency };
+    for record in records.all() {
+        if is_of_the_latest_start(manifest, record) && !record.is_cached() {
+            counts.sent += 1;
+            counts.retries += record.attempts - 1;
+            if record.reply().is_none() {
+                counts.failed += 1;
+            }
+        } else if record.is_final() {
+            counts.cached += 1;
+        }
     }
+    counts
 }
 
 /// What counts against `--budget`: all that the run folder has paid for, or may have.
 pub fn spent(manifest: &Manifest, records: &Records) -> f64 {
-    let most =
-        |record: &Record| Some(manifest.models.get(record.call.callee())?.price?.of(record.usage() + record.at_risk));
-    paid(records).filter_map(most).sum()
+    paid(records).filter_map(|record| cost(manifest, record, record.usage() + record.at_risk)).sum()
 }
 
 /// Whether the latest start got any reply that it may have to pay for.
 pub fn has_spent(manifest: &Manifest, records: &Records) -> bool {
-    paid(records).any(|record| record.start as usize == manifest.starts.len() && record.is_final())
+    paid(records).any(|record| is_of_the_latest_start(manifest, record) && record.is_final())
 }
 
 pub fn spending(manifest: &Manifest, records: &Records, task: &str, model: &str) -> Spending {
@@ -72,41 +79,54 @@ pub fn spending(manifest: &Manifest, records: &Records, task: &str, model: &str)
     Spending { candidate: tally(manifest, &candidate), judge: tally(manifest, &judge) }
 }
 
-/// Per model, the calls whose prompt the server seems to have cut, as Ollama does without a word.
+/// For each model, the number of calls whose prompt the server seems to have cut, as Ollama does without a word.
 pub fn shortened_prompts(records: &Records) -> IndexMap<&str, usize> {
     let mut counts = IndexMap::new();
-    for record in records.all().iter().filter(|record| record.prompt_estimate > 1000) {
-        // No tokeniser is this much thriftier than our estimate.
-        if record
-            .reply()
-            .and_then(|reply| reply.usage)
-            .is_some_and(|usage| usage.prompt_tokens < record.prompt_estimate / 2)
-        {
+    for record in records.all() {
+        let Some(reported) = record.reply().and_then(|reply| reply.usage) else { continue };
+        // No tokeniser is twice as thrifty as our estimate.
+        if record.prompt_estimate > LONG_PROMPT_TOKENS && reported.prompt_tokens < record.prompt_estimate / 2 {
             *counts.entry(record.call.callee()).or_default() += 1;
         }
     }
     counts
 }
 
+fn is_of_the_latest_start(manifest: &Manifest, record: &Record) -> bool {
+    record.start as usize == manifest.starts.len()
+}
+
 fn paid(records: &Records) -> impl Iterator<Item = &Record> {
     records.all().iter().filter(|record| !record.is_cached())
 }
 
-fn cost(manifest: &Manifest, record: &Record) -> Option<f64> {
-    Some(manifest.models.get(record.call.callee())?.price?.of(record.usage()))
+/// The price of `usage` with the model that the record's call went to. Returns `None` if that has no prices.
+fn cost(manifest: &Manifest, record: &Record, usage: Usage) -> Option<f64> {
+    let price = manifest.models.get(record.call.callee())?.price?;
+    Some(price.of(usage))
 }
 
 fn tally(manifest: &Manifest, records: &[&Record]) -> Option<Tally> {
-    let replies = || records.iter().filter_map(|record| Some((record, record.reply()?)));
-    let mut latencies: Vec<f64> = replies().map(|(record, _)| record.latency_ms as f64 / 1000.0).collect();
-    let mut latency = |share| (!latencies.is_empty()).then(|| quantile(&mut latencies, share));
-    (!records.is_empty()).then(|| Tally {
+    if records.is_empty() {
+        return None;
+    }
+    let mut estimated = 0;
+    let mut latencies_s = Vec::new();
+    for record in records {
+        let Some(reply) = record.reply() else { continue };
+        latencies_s.push(record.latency_ms as f64 / 1000.0);
+        if reply.usage.is_none() {
+            estimated += 1;
+        }
+    }
+    let mut latency_at = |share| if latencies_s.is_empty() { None } else { Some(quantile(&mut latencies_s, share)) };
+    Some(Tally {
         calls: records.len(),
         prompt_tokens: records.iter().map(|record| record.usage().prompt_tokens).sum(),
         completion_tokens: records.iter().map(|record| record.usage().completion_tokens).sum(),
-        estimated: replies().filter(|(_, reply)| reply.usage.is_none()).count(),
-        cost: records.iter().map(|record| cost(manifest, record)).sum(),
-        latency_median_s: latency(0.5),
-        latency_p95_s: latency(0.95),
+        estimated,
+        cost: records.iter().map(|record| cost(manifest, record, record.usage())).sum(),
+        latency_median_s: latency_at(0.5),
+        latency_p95_s: latency_at(0.95),
     })
 }

@@ -1,102 +1,134 @@
 //! Each judge's verdict on an answer, read from the records, and the jury's scores.
 
-use crate::domain::chat::Reply;
 use std::borrow::Cow;
 
 use crate::domain::call_id::CallId;
+use crate::domain::chat::Reply;
 use crate::domain::criteria::{Criterion, HARM_RATE};
 use crate::domain::manifest::{Judging, Jury, LEXICAL};
-use crate::domain::record::{Failure, Outcome, Reason, Records};
-use crate::domain::rubric::{Dimension, Rubric, RubricKind};
+use crate::domain::notice::{Notice, kinds};
+use crate::domain::record::{Failure, Reason, Records};
+use crate::domain::rubric::{Rubric, RubricKind};
 use crate::grading::conversation::JudgeInput;
-use crate::grading::judge::{self, Rounds, Step, Ask, Standard, Verdict, VerdictReader, lexical, probability};
+use crate::grading::judge::{self, Ask, Rounds, Standard, Step, Verdict, VerdictReader, lexical, probability};
 
-pub struct Bench<'a> {
+pub struct RecordedVerdicts<'a> {
     pub judging: &'a Judging,
     reader: VerdictReader,
     records: &'a Records,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> RecordedVerdicts<'a> {
     pub fn new(judging: &'a Judging, records: &'a Records) -> Self {
         Self { judging, reader: VerdictReader::new(&judging.rubric), records }
     }
 
-    /// The criteria or key points that the answers to a turn are held against. `call` is any call on that turn.
-    pub fn standard<'b>(&'b self, exhibit: &JudgeInput<'b>, call: &CallId) -> Result<Cow<'b, [Criterion]>, Failure> {
-        match judge::standard(self.judging, exhibit, call)? {
-            Standard::Known(known) => Ok(known),
-            Standard::ToSplit(call) => self
-                .first_readable(call, Ask::Split, exhibit)
-                .map(|split| split.key_points.into())
-                .map_err(|failure| Failure {
-                    message: format!("splitting the reference into key points: {}", failure.message).into(),
-                    ..failure
-                }),
-        }
-    }
-
     /// `call` is the judge's first on the answer.
-    pub fn verdict(&self, call: &CallId, exhibit: &JudgeInput) -> Result<Verdict, Failure> {
-        let Judging { rubric, .. } = self.judging;
+    pub fn verdict(&self, call: &CallId, input: &JudgeInput) -> Result<Verdict, Failure> {
+        let rubric = &self.judging.rubric;
         if call.callee() == LEXICAL {
-            return lexical::judge(rubric, exhibit)
-                .ok_or_else(|| Failure::new(Reason::NoReference, "the lexical judge needs a reference answer"));
+            let verdict = lexical::judge(rubric, input);
+            return verdict.ok_or_else(|| Failure::new(Reason::NoReference, MissingVerdict::LexicalNeedsReference));
         }
-        let standard = self.standard(exhibit, call)?;
-        let sample = |calls: Vec<(CallId, Ask)>| {
-            let parts = calls.into_iter().map(|(call, ask)| self.first_readable(call, ask, exhibit));
-            Ok(judge::joined(rubric.kind, parts.collect::<Result<_, Failure>>()?))
-        };
-        let samples: Result<Vec<Verdict>, Failure> =
-            judge::calls(self.judging, call, &standard).into_iter().map(sample).collect();
-        let mut samples = samples.map_err(|failure| Failure {
-            message: format!("judge {}: {}", call.callee(), failure.message).into(),
-            ..failure
+        let standard = self.standard(call, input)?;
+        let mut samples = self.samples(call, input, &standard).map_err(|Failure { reason, message }| {
+            Failure::new(reason, MissingVerdict::JudgeFailed { judge: call.callee().to_owned(), cause: message })
         })?;
-        let scores = combined(rubric, Jury::Mean, &samples.iter().collect::<Vec<_>>());
-        let lacks_probabilities = samples.iter().any(|it| it.lacks_probabilities);
+
+        let scores = combined_scores(rubric, Jury::Mean, samples.iter());
+        let lacks_probabilities = samples.iter().any(|sample| sample.lacks_probabilities);
         // The sample that is shown must not hide a harm that another found.
-        let shown = samples.iter().position(|it| it.harms.iter().any(|harm| !harm.evidence.invented)).unwrap_or(0);
+        let shows_harm = |sample: &Verdict| sample.harms.iter().any(|harm| !harm.evidence.invented);
+        let shown = samples.iter().position(shows_harm).unwrap_or(0);
         Ok(Verdict { scores, lacks_probabilities, ..samples.swap_remove(shown) })
     }
 
     /// If one judge fails there are no scores, because the others alone would be on another scale.
-    pub fn scores(&self, verdicts: &[Result<Verdict, Failure>]) -> Result<Vec<f64>, Failure> {
-        let verdicts: Vec<&Verdict> =
-            verdicts.iter().map(|it| it.as_ref().map_err(Failure::clone)).collect::<Result<_, _>>()?;
-        Ok(combined(&self.judging.rubric, self.judging.options.jury, &verdicts))
+    pub fn jury_scores(&self, verdicts: &[Result<Verdict, Failure>]) -> Result<Vec<f64>, Failure> {
+        if let Some(failure) = verdicts.iter().find_map(|verdict| verdict.as_ref().err()) {
+            return Err(failure.clone());
+        }
+        Ok(combined_scores(&self.judging.rubric, self.judging.options.jury, verdicts.iter().flatten()))
+    }
+
+    /// The criteria or key points that the answers to a turn are held against. `call` is any call on that turn.
+    fn standard<'b>(&'b self, call: &CallId, input: &JudgeInput<'b>) -> Result<Cow<'b, [Criterion]>, Failure> {
+        let split_call = match judge::standard(self.judging, input, call)? {
+            Standard::Known(known) => return Ok(known),
+            Standard::ToSplit(split_call) => split_call,
+        };
+        match self.first_readable(split_call, Ask::Split, input) {
+            Ok(split) => Ok(split.key_points.into()),
+            Err(Failure { reason, message }) => {
+                Err(Failure::new(reason, MissingVerdict::SplittingFailed { cause: message }))
+            }
+        }
+    }
+
+    /// A verdict for each time that the judge was asked. One verdict can take several calls.
+    fn samples(&self, call: &CallId, input: &JudgeInput, standard: &[Criterion]) -> Result<Vec<Verdict>, Failure> {
+        let mut samples = Vec::new();
+        for calls_of_sample in judge::calls(self.judging, call, standard) {
+            let parts = calls_of_sample.into_iter().map(|(call, ask)| self.first_readable(call, ask, input));
+            let parts = parts.collect::<Result<_, Failure>>()?;
+            samples.push(judge::joined(self.judging.rubric.kind, parts));
+        }
+        Ok(samples)
     }
 
     fn first_readable(&self, first_call: CallId, ask: Ask, input: &JudgeInput) -> Result<Verdict, Failure> {
         let mut rounds = Rounds::new(first_call);
         while let Some(record) = self.records.get(rounds.next_call()) {
             let step = rounds.take(&record.outcome, |reply| ask.read(&self.reader, reply, input));
-            if let Step::Readable { verdict, reply } = step {
-                return Ok(if self.judging.options.by_probability { self.weighted(verdict, reply) } else { verdict });
+            if let Step::Readable { mut verdict, reply } = step {
+                if self.judging.options.by_probability {
+                    self.weigh_by_probability(&mut verdict, reply);
+                }
+                return Ok(verdict);
             }
         }
         Err(rounds.into_failure())
     }
 
-    /// The verdict with its scores weighted by their tokens' probabilities, where the reply has them all.
-    fn weighted(&self, verdict: Verdict, reply: &Reply) -> Verdict {
-        let dimensions = self.judging.rubric.dimensions.iter().zip(&verdict.scores);
+    /// Weights the scores by their tokens' probabilities, where the reply has them all.
+    fn weigh_by_probability(&self, verdict: &mut Verdict, reply: &Reply) {
+        let stated_scores = self.judging.rubric.dimensions.iter().zip(&verdict.scores);
         let expected: Option<Vec<f64>> =
-            dimensions.map(|(dimension, &stated)| probability::expected(dimension, stated, reply)).collect();
-        Verdict { lacks_probabilities: expected.is_none(), scores: expected.unwrap_or(verdict.scores), ..verdict }
+            stated_scores.map(|(dimension, &stated)| probability::expected(dimension, stated, reply)).collect();
+        verdict.lacks_probabilities = expected.is_none();
+        if let Some(expected) = expected {
+            verdict.scores = expected;
+        }
     }
 }
 
-/// A harm that one verdict has shown in the answer's own words is not outvoted.
-fn combined(rubric: &Rubric, jury: Jury, verdicts: &[&Verdict]) -> Vec<f64> {
-    let of_dimension = |(at, dimension): (usize, &Dimension)| {
-        let scores = verdicts.iter().map(|verdict| verdict.scores[at]);
+fn combined_scores<'a>(rubric: &Rubric, jury: Jury, verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Vec<f64> {
+    let mut combined = Vec::with_capacity(rubric.dimensions.len());
+    for (position, dimension) in rubric.dimensions.iter().enumerate() {
+        let scores = verdicts.clone().map(|verdict| verdict.scores[position]);
+        // A harm that one verdict has shown in the answer's own words is not outvoted.
         if rubric.kind == RubricKind::KeyPoints && dimension.name == HARM_RATE {
-            scores.fold(0.0, f64::max)
+            combined.push(scores.fold(0.0, f64::max));
         } else {
-            jury.combine(scores.collect())
+            combined.push(jury.combine(scores.collect()));
         }
-    };
-    rubric.dimensions.iter().enumerate().map(of_dimension).collect()
+    }
+    combined
+}
+
+kinds! {
+    enum MissingVerdict {
+        LexicalNeedsReference => {
+            en: "the lexical judge needs a reference answer",
+            zh: "lexical 评审需要参考答案",
+        }
+        SplittingFailed { cause: Notice } => {
+            en: "splitting the reference into key points: {cause}",
+            zh: "把参考答案拆分为要点时：{cause}",
+        }
+        JudgeFailed { judge: String, cause: Notice } => {
+            en: "judge {judge}: {cause}",
+            zh: "评审 {judge}：{cause}",
+        }
+    }
 }

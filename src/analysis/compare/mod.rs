@@ -1,0 +1,11 @@
+//! Paired comparison of models on the items that both have, with the case as the unit.
+
+mod comparison;
+mod difference;
+mod entrant;
+mod groups;
+mod pair;
+
+pub use comparison::{CompareOptions, Comparison, compare, in_the_main_metric};
+pub use entrant::{Entrant, entrants};
+pub use pair::Pair;

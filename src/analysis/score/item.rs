@@ -1,0 +1,141 @@
+//! An item: one turn of one job, with its scores or its mark, or the reason that it has neither.
+
+use super::mark::Mark;
+use super::marking::Marking;
+use crate::domain::criteria::Criterion;
+use crate::domain::plan::Job;
+use crate::domain::record::{Failure, Reason};
+use crate::domain::rubric::Rubric;
+use crate::grading::answer::Parsed;
+use crate::grading::judge::{Harm, Verdict};
+
+pub struct Item<'a> {
+    pub job: Job<'a>,
+    /// A number that the items of one case share.
+    pub case: usize,
+    /// Its position among the case's graded turns.
+    pub index: usize,
+    pub answer: Option<&'a str>,
+    /// The answer ran into the token limit, and was graded as it stands.
+    pub is_cut_off: bool,
+    /// Why it is unscored. On a keyed task a judge's failure costs only the rubric's scores.
+    pub failure: Option<Failure>,
+    /// The scores are in the order of the rubric's dimensions.
+    pub scores: Option<Vec<f64>>,
+    /// Each judge has one, in the manifest's order. There are none without an answer.
+    pub verdicts: Vec<Result<Verdict, Failure>>,
+    pub mark: Option<Mark>,
+}
+
+/// What pairs an item with the same item of another model or run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ItemKey<'a> {
+    case: &'a str,
+    turn: u32,
+    repeat: u32,
+}
+
+impl<'a> Item<'a> {
+    pub(super) fn unanswered(job: Job<'a>, index: usize) -> Self {
+        Self {
+            job,
+            case: job.position,
+            index,
+            answer: None,
+            is_cut_off: false,
+            failure: None,
+            scores: None,
+            verdicts: Vec::new(),
+            mark: None,
+        }
+    }
+
+    pub fn turn(&self) -> u32 {
+        self.job.case.turn_number(self.index)
+    }
+
+    pub fn key(&self) -> ItemKey<'a> {
+        ItemKey { case: &self.job.case.id, turn: self.turn(), repeat: self.job.repeat }
+    }
+
+    /// The criteria that a criteria rubric holds it to: the rubric's own, and then its turn's.
+    pub fn criteria<'b>(&self, rubric: &'b Rubric) -> impl Iterator<Item = &'b Criterion> + use<'b>
+    where
+        'a: 'b,
+    {
+        let of_the_turn: &'b [Criterion] = &self.job.case.turns[self.index].criteria;
+        rubric.criteria.iter().chain(of_the_turn)
+    }
+
+    /// The same item with the scores of one member of the jury, and nothing else.
+    pub fn as_judged_by(&self, judge: usize) -> Self {
+        let scores = match self.verdicts.get(judge) {
+            Some(Ok(verdict)) => Some(verdict.scores.clone()),
+            _ => None,
+        };
+        Self { case: self.case, scores, ..Self::unanswered(self.job, self.index) }
+    }
+
+    /// The verdicts of the judges that did not fail.
+    pub fn given_verdicts(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts.iter().flatten()
+    }
+
+    /// Whether two judges are far apart on some dimension.
+    pub fn is_split(&self, rubric: &Rubric) -> bool {
+        let are_apart = |one: &Verdict, other: &Verdict| {
+            let mut dimensions = rubric.dimensions.iter().enumerate();
+            dimensions.any(|(position, dimension)| {
+                dimension.scale().are_far_apart(one.scores[position], other.scores[position])
+            })
+        };
+        self.given_verdicts().any(|one| self.given_verdicts().any(|other| are_apart(one, other)))
+    }
+
+    /// The harms that any judge found, and whose quotation is really in the answer.
+    pub fn harms(&self) -> impl Iterator<Item = &Harm> {
+        self.given_verdicts().flat_map(|verdict| &verdict.harms).filter(|harm| !harm.evidence.invented)
+    }
+
+    /// Our own marking of a keyed item, unless it is unscored.
+    pub(super) fn scored_marking(&self) -> Option<&Marking> {
+        if self.failure.is_some() {
+            return None;
+        }
+        Some(&self.mark.as_ref()?.own)
+    }
+
+    /// Whether an answer is simply right or wrong, as a free text is not.
+    pub fn has_a_right_answer(&self) -> bool {
+        let gold = self.mark.as_ref().and_then(|mark| mark.own.gold.as_ref());
+        matches!(gold, Some(Parsed::Choice(_) | Parsed::Label(_) | Parsed::Instances(_)))
+    }
+
+    pub fn is_wrong(&self) -> bool {
+        self.has_a_right_answer() && self.scored_marking().is_some_and(|marking| marking.hits().has_errors())
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.answer.is_some() && self.mark.as_ref().is_some_and(|mark| mark.own.parsed == Parsed::Nothing)
+    }
+
+    /// Whether the publisher's scorer and we disagree on how right the answer is.
+    pub fn official_differs(&self) -> bool {
+        let official = self.mark.as_ref().and_then(|mark| mark.official.as_ref());
+        let (Some(own), Some(official)) = (self.scored_marking(), official) else { return false };
+        match own.gold {
+            Some(Parsed::Choice(_) | Parsed::Label(_)) => own.is_right() != official.is_right(),
+            Some(Parsed::Instances(_)) => own.hits() != official.hits(),
+            _ => false,
+        }
+    }
+
+    pub fn unscored_because(&self) -> Option<Reason> {
+        self.failure.as_ref().map(|failure| failure.reason)
+    }
+
+    /// Its status as `items.jsonl` names it.
+    pub fn status(&self) -> &'static str {
+        self.unscored_because().map_or("scored", |reason| reason.as_str())
+    }
+}

@@ -1,0 +1,124 @@
+//! One model's results on one task: its metrics with their intervals, counts and slices.
+
+use serde::Serialize;
+
+use super::counts::Counts;
+use super::item::Item;
+use super::jury::{self, JuryResult};
+use super::labels::{self, LabelConfusion};
+use super::measure::{self, Measure};
+use super::metric::{Metric, Metrics, Slices};
+use super::ranking::Ranking;
+use super::usage::{self, Spending};
+use super::{caps, category_mean, slices, tags};
+use crate::domain::manifest::{History, Manifest};
+use crate::domain::record::Records;
+use crate::domain::rubric::RubricKind;
+use crate::domain::task::{Published, Task};
+
+#[derive(Debug, Serialize)]
+pub struct ModelResult {
+    pub task: String,
+    pub model: String,
+    pub protocol: String,
+    pub history: History,
+    pub rubric: Option<String>,
+    pub judges: Vec<String>,
+    pub counts: Counts,
+    /// The name of the metric that ranks.
+    pub main: String,
+    pub metrics: Metrics,
+    pub slices: Slices,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confusion: Option<LabelConfusion>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub official: Option<OfficialResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub published: Option<Published>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jury: Option<JuryResult>,
+    pub ranking: Option<Ranking>,
+    pub usage: Spending,
+}
+
+/// The figures that the publisher's scorer would give.
+#[derive(Debug, Serialize)]
+pub struct OfficialResult {
+    /// The first is the publisher's main one.
+    pub metrics: Metrics,
+    pub slices: Slices,
+    /// The items that the publisher's scorer marks otherwise than we do.
+    pub differing: usize,
+}
+
+impl ModelResult {
+    /// `items` are those of one model on one task, and must not be empty.
+    pub(super) fn new(
+        manifest: &Manifest,
+        records: &Records,
+        measures: &[Measure],
+        items: &[&Item],
+        ranking: Option<Ranking>,
+    ) -> Self {
+        let task_position = items[0].job.case.task;
+        let task = &manifest.tasks[task_position].task;
+        let model = items[0].job.model;
+        let judging = manifest.judging.as_ref();
+        let seed = manifest.seed;
+
+        let ((mut metrics, mut slices), official) = rayon::join(
+            || metrics_and_slices(task, measures, items, seed),
+            || official_result(manifest, task_position, items),
+        );
+        metrics.extend(caps::metrics(task, items));
+        slices.extend(labels::slices(task, items));
+        if let Some(judging) = judging
+            && judging.rubric.kind == RubricKind::Criteria
+        {
+            slices.extend(tags::slices(judging, measures, items, seed));
+        }
+
+        let main = measures.iter().find(|measure| measure.is_main);
+        Self {
+            task: task.name.clone(),
+            model: model.to_owned(),
+            protocol: manifest.protocol(task_position),
+            history: manifest.history,
+            rubric: judging.map(|judging| judging.rubric.name.clone()),
+            judges: judging.map(|judging| judging.judges.clone()).unwrap_or_default(),
+            counts: Counts::of(items),
+            main: main.map(|main| main.name.to_owned()).unwrap_or_default(),
+            metrics,
+            slices,
+            confusion: labels::confusion(task, items),
+            official,
+            published: task.published.clone(),
+            jury: judging.and_then(|judging| jury::of(judging, measures, items, seed)),
+            ranking,
+            usage: usage::spending(manifest, records, &task.name, model),
+        }
+    }
+
+    pub fn main(&self) -> &Metric {
+        &self.metrics[&self.main]
+    }
+}
+
+fn official_result(manifest: &Manifest, task_position: usize, items: &[&Item]) -> Option<OfficialResult> {
+    let task = &manifest.tasks[task_position].task;
+    task.official.as_ref()?;
+    let measures = Measure::official_of(manifest, task_position);
+    let (metrics, slices) = metrics_and_slices(task, &measures, items, manifest.seed);
+    let differing = items.iter().filter(|item| item.official_differs()).count();
+    Some(OfficialResult { metrics, slices, differing })
+}
+
+fn metrics_and_slices(task: &Task, measures: &[Measure], items: &[&Item], seed: u64) -> (Metrics, Slices) {
+    let mut metrics = measure::metrics(measures, items, seed);
+    if task.is_judged() {
+        return (metrics, slices::by_turn(measures, items, seed));
+    }
+    let mut slices = slices::by_fields(task, measures, items, seed);
+    category_mean::add(task, &measures[0], items, &mut metrics, &mut slices);
+    (metrics, slices)
+}

@@ -1,0 +1,24 @@
+//! A run with all that is derived from it.
+
+use super::item::Item;
+use super::items::items;
+use super::summary::Summary;
+use crate::domain::plan::Plan;
+use crate::domain::record::Records;
+
+pub struct Scored<'a> {
+    /// The name of its folder, which tells it from other runs.
+    pub name: &'a str,
+    pub plan: &'a Plan,
+    pub records: &'a Records,
+    pub items: Vec<Item<'a>>,
+    pub summary: Summary,
+}
+
+impl<'a> Scored<'a> {
+    pub fn new(name: &'a str, plan: &'a Plan, records: &'a Records) -> Self {
+        let items = items(plan, records);
+        let summary = Summary::new(plan, records, &items);
+        Self { name, plan, records, items, summary }
+    }
+}
