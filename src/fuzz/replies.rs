@@ -2,22 +2,24 @@
 
 use std::sync::LazyLock;
 
-use proptest::prelude::*;
+use proptest::prelude::{prop_assert, prop_assert_eq, proptest};
 
-use super::{cases, text_like};
+use super::effort::scaled_cases;
+use super::mutation::text_like;
+use super::support::TASKS;
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::Reply;
 use crate::domain::key::Key;
 use crate::domain::rubric::tests::cmb;
 use crate::domain::task::Task;
-use crate::grading::answer::{self, Reading};
+use crate::grading::answer::{self, Reading, ReplyEnd};
 use crate::grading::conversation::JudgeInput;
 use crate::grading::judge::VerdictReader;
-use crate::settings::assets::Assets;
 
 const VERDICTS: &[&str] = &[
     r#"{"fluency": 5, "relevance": 4, "completeness": 3, "proficiency": 2, "reason": "好"}"#,
-    "<think>3?</think>```json\n{'scores': {fluency: '5/5', relevance: 4, completeness: 3.0, proficiency: {score: 2},}}\n```",
+    "<think>3?</think>```json\n{'scores': {fluency: '5/5', relevance: 4, completeness: 3.0, \
+     proficiency: {score: 2},}}\n```",
     "｛“流畅性”：５，“相关性”：4分，“完整性”：“3”，“医学知识专业性”：2，“理由”：“把“饭前”写错了”｝",
     r#"[{"dimension":"fluency","score":5},{"name":"relevance","score":4},{"completeness":3,"proficiency":2}]"#,
     "1. Fluency: 5\n2. Relevance (1-5): 4 out of 5\n**Completeness (3/5)**: thin\nProficiency = [[2]]\nReason: fine",
@@ -39,28 +41,38 @@ const REPLIES: &[&str] = &[
     "报告如下：\n主诉：咳嗽\n**诊断**: 感冒\n咳嗽：患有该症状",
     "节点0：role=C；logical_rel=and；triples=[('甲', \"(乙)\", '丙')]\n节点1：role=D；logical_rel=null；triples=[]",
     r#"[{"start_idx": 0, "end_idx": 1, "type": "dis", "entity": "肺炎"}]"#,
-    r#"[{"subject": "肺炎", "subject_type": "疾病", "predicate": "病因", "object": {"@value": "钙剂"}, "object_type": {"@value": "药物"}}]"#,
+    concat!(
+        r#"[{"subject": "肺炎", "subject_type": "疾病", "predicate": "病因", "#,
+        r#""object": {"@value": "钙剂"}, "object_type": {"@value": "药物"}}]"#,
+    ),
     r#"[{"role": "C", "triples": [["甲", "乙", "丙"]], "logical_rel": "or"}]"#,
     "肺炎##霍乱,未特指",
 ];
 
-pub static TASKS: LazyLock<Vec<Task>> = LazyLock::new(|| Assets::new(None).tasks().unwrap());
+static VERDICT_READER: LazyLock<VerdictReader> = LazyLock::new(|| VerdictReader::new(&cmb()));
 
-/// Tasks that differ only in their labels take the same path.
-static ONE_OF_EACH_KIND: LazyLock<Vec<&Task>> = LazyLock::new(|| {
-    let kind = |task: &Task| (task.parser(), task.layout, task.scorer());
-    let is_first = |&(at, task): &(usize, &Task)| TASKS[..at].iter().all(|earlier| kind(earlier) != kind(task));
-    TASKS.iter().enumerate().filter(is_first).map(|(_, task)| task).filter(|task| task.is_keyed()).collect()
+static ONE_TASK_OF_EACH_KIND: LazyLock<Vec<&Task>> = LazyLock::new(|| {
+    let mut chosen: Vec<&Task> = Vec::new();
+    for task in TASKS.iter().filter(|task| task.is_keyed()) {
+        if !chosen.iter().any(|earlier| take_the_same_path(earlier, task)) {
+            chosen.push(task);
+        }
+    }
+    chosen
 });
 
+/// Tasks that differ only in their labels do.
+fn take_the_same_path(one: &Task, other: &Task) -> bool {
+    one.parser() == other.parser() && one.layout == other.layout && one.scorer() == other.scorer()
+}
+
 proptest! {
-    #![proptest_config(cases(1000))]
+    #![proptest_config(scaled_cases(1000))]
 
     #[test]
     fn a_verdict_is_a_fault_or_whole_and_on_the_scale(reply in text_like(VERDICTS), answer in text_like(VERDICTS)) {
-        static READER: LazyLock<VerdictReader> = LazyLock::new(|| VerdictReader::new(&cmb()));
         let reply = Reply { content: Some(reply), ..Reply::default() };
-        if let Ok(verdict) = READER.read(&reply, &JudgeInput { answer, ..JudgeInput::default() }) {
+        if let Ok(verdict) = VERDICT_READER.read(&reply, &JudgeInput { answer, ..JudgeInput::default() }) {
             prop_assert_eq!(verdict.scores.len(), 4);
             prop_assert!(verdict.scores.iter().all(|score| (1.0..=5.0).contains(score)));
         }
@@ -68,10 +80,14 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(cases(200))]
+    #![proptest_config(scaled_cases(200))]
 
     #[test]
-    fn every_parser_takes_any_reply_and_any_gold(reply in text_like(REPLIES), multiple: Option<bool>, is_cut_off: bool) {
+    fn every_parser_takes_any_reply_and_any_gold(
+        reply in text_like(REPLIES),
+        multiple: Option<bool>,
+        is_cut_off: bool,
+    ) {
         let question = " 肺炎，补充钙剂和1,25-二羟维生素Dİ".to_owned();
         let case = Case { turns: vec![Turn { question, ..Turn::default() }], ..Case::default() };
         let key = Key {
@@ -81,15 +97,21 @@ proptest! {
             multiple,
             ..Key::default()
         };
+        let end = if is_cut_off { ReplyEnd::CutOff } else { ReplyEnd::Complete };
         answer::explanation_in(&reply);
-        for reading in ONE_OF_EACH_KIND.iter().map(|task| Reading::new(task, &case, &key)) {
+        prop_assert!(!ONE_TASK_OF_EACH_KIND.is_empty());
+        for task in ONE_TASK_OF_EACH_KIND.iter() {
+            let reading = Reading::new(task, &case, &key);
             answer::official_gold(reading, answer::gold(reading).as_ref());
             answer::gold_reply(reading);
-            let (own, given) = (answer::read(reading, &reply, is_cut_off), answer::from_prediction(reading, &reply));
-            for (parsed, is_prediction) in [(own, false), (given, true)] {
-                answer::official_reading(reading, &reply, is_prediction, &parsed);
-                prop_assert!(!answer::to_prediction(reading, &parsed).is_null());
-            }
+
+            let as_reply = answer::read_reply(reading, &reply, end);
+            answer::official_reply(reading, &reply, &as_reply);
+            prop_assert!(!answer::to_prediction(reading, &as_reply).is_null());
+
+            let as_prediction = answer::from_prediction(reading, &reply);
+            answer::official_prediction(reading, &reply, &as_prediction);
+            prop_assert!(!answer::to_prediction(reading, &as_prediction).is_null());
         }
     }
 }

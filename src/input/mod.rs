@@ -33,4 +33,4 @@ pub use format::toml_file::parse_toml;
 pub use origin::Origin;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;

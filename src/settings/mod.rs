@@ -2,3 +2,5 @@
 
 pub mod assets;
 pub mod config;
+pub mod endpoint;
+mod model_entry;

@@ -1,9 +1,17 @@
 //! The shapes that cases and answers come in, and bad input, which is refused before anything is spent.
 
+use std::fs;
+
+use encoding_rs::GB18030;
 use serde_json::json;
 
 use crate::support::project::{Output, Project, RUN};
 use crate::support::server::{Request, Server};
+
+fn in_gb18030(text: &str) -> Vec<u8> {
+    let (bytes, ..) = GB18030.encode(text);
+    bytes.into_owned()
+}
 
 #[test]
 fn every_spelling_of_the_same_cases_is_the_same_run() {
@@ -11,12 +19,14 @@ fn every_spelling_of_the_same_cases_is_the_same_run() {
     let project = Project::new(&server, 1, 2);
     project.json(RUN);
     let original = project.read("cases.json");
-    let table = "编号,标题,病例描述,问题,参考答案\r\n0,病名0,第0例病情。,第0例问题1？,第0例参考1。\r\n0,,,第0例问题2？,第0例参考2。\r\n";
+    let table = "编号,标题,病例描述,问题,参考答案\r\n\
+                 0,病名0,第0例病情。,第0例问题1？,第0例参考1。\r\n\
+                 0,,,第0例问题2？,第0例参考2。\r\n";
     for spelling in [
         original.replace("\"answer\"", "\"solution\"").replace("\"id\":0", "\"id\":\"0\"").into_bytes(),
         original.replace("\"id\":0,", "").into_bytes(),
         format!("\u{feff}{table}").into_bytes(),
-        encoding_rs::GB18030.encode(table).0.into_owned(),
+        in_gb18030(table),
     ] {
         project.write("cases.json", spelling);
         assert_eq!(project.json(RUN)["calls"]["sent"], 0);
@@ -29,7 +39,8 @@ fn supplied_answers_are_joined_by_id_and_turn_and_the_rest_is_missing() {
     let project = Project::new(&server, 2, 2);
     project.write("千问.csv", "turn,id,model_answer\n2,1.0,丁\n1,0,甲\n2,0,\n1,9,戊\n");
     let command = "grade cmb-clin --data cases.json --answers 千问.csv --judge judge --out run --json";
-    assert_eq!(project.run(command).exits(3).says("not in the data: 9 (row 5)").json()["results"][0]["model"], "千问");
+    let summary = project.run(command).exits(3).says("not in the data: 9 (row 5)").json();
+    assert_eq!(summary["results"][0]["model"], "千问");
     assert_eq!(project.column("status"), ["scored", "empty", "missing", "scored"]);
     assert_eq!(project.column("answer")[3], "丁");
 }
@@ -97,7 +108,7 @@ fn a_reference_beside_the_models_answer_is_never_graded_in_its_place() {
 }
 
 fn parquet(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/fixtures/files/{name}.parquet", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    fs::read(format!("{}/tests/fixtures/files/{name}.parquet", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 #[test]
@@ -118,7 +129,8 @@ fn parquet_serves_as_cases_dialogues_exams_and_ratings() {
     assert_eq!(exam["results"][0]["metrics"]["accuracy"]["value"], 0.5);
 
     let agreement = project.json("agree --human ratings --judged ratings --scale 1-5 --json");
-    let dimensions: Vec<_> = agreement["results"].as_array().unwrap().iter().map(|it| &it["dimension"]).collect();
+    let dimensions: Vec<_> =
+        agreement["results"].as_array().unwrap().iter().map(|result| &result["dimension"]).collect();
     assert_eq!(dimensions, ["quality"]);
 }
 
@@ -126,12 +138,13 @@ fn parquet_serves_as_cases_dialogues_exams_and_ratings() {
 fn a_librarys_panic_on_a_damaged_file_is_a_plain_error() {
     let project = Project::empty();
     let mut bytes = parquet("cases-plain");
-    // Makes the first text longer than its page.
+    // This makes the first text longer than its page.
     let text = bytes.windows(6).position(|window| window == "肺炎".as_bytes()).unwrap();
     bytes[text - 2] = 1;
     project.write("cases", bytes);
     project.write("a.csv", "id,answer\n2,超声\n");
-    project.run("grade cmb-clin --data cases --answers a.csv --judge lexical").exits(2).says("cases: it is a damaged");
+    let output = project.run("grade cmb-clin --data cases --answers a.csv --judge lexical");
+    output.exits(2).says("cases: it is a damaged");
 }
 
 #[test]
@@ -140,7 +153,7 @@ fn paths_may_have_spaces_and_chinese_and_a_config_may_be_in_gb18030() {
     let project = Project::new(&server, 1, 1);
     let config =
         project.read("clinjudge.toml").replace("[models.a]", "# 候选模型\n[models.\"千问\"]").replace('\n', "\r\n");
-    project.write("我的 资料/配置 1.toml", encoding_rs::GB18030.encode(&config).0);
+    project.write("我的 资料/配置 1.toml", in_gb18030(&config));
     project.write("我的 资料/病例 (新).txt", project.read("cases.json"));
     let mut command = project.command("run cmb-clin --model 千问 --judge judge --json");
     command.args(["--config", "我的 资料/配置 1.toml", "--data", "我的 资料/病例 (新).txt", "--out", "结果 一"]);

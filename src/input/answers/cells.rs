@@ -9,7 +9,7 @@ use crate::input::columns::{ID, MODEL, TASK, TURN};
 use crate::input::exam_options::OPTIONS;
 use crate::input::exams::{EXPLANATION, QUESTION, QUESTION_TYPE};
 use crate::input::format::column::Column;
-use crate::input::format::field::{Cell, Field};
+use crate::input::format::field::{Field, RawCell};
 use crate::input::format::plain_id::plain_id;
 use crate::input::format::row::Row;
 use crate::input::question_text;
@@ -133,7 +133,7 @@ pub fn content<'a>(field: &Field<'a>, task: &Task, gold: &str) -> Result<CellCon
         Parser::Label => !is_promptcblue && is_a_class_code(&text, &field.key),
         Parser::Text | Parser::Excerpt => false,
         // PromptCBLUE's scorer reads any text of a JSON file as a reply.
-        _ if is_promptcblue && matches!(field.cell, Cell::Json(_)) => false,
+        _ if is_promptcblue && matches!(field.cell, RawCell::Json(_)) => false,
         _ => structure_in(&text).is_some(),
     };
     Ok(CellContent { text, is_prediction })

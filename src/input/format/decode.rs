@@ -1,83 +1,134 @@
-//! Turns bytes into text: UTF-8, UTF-16 or GB18030, whatever the machine's locale.
+//! Turns bytes into text, whatever the machine's locale.
+//!
+//! chardetng alone chooses the encoding. It always names one, even for damaged text, so what it cannot mean is refused.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, GBK, UTF_8, WINDOWS_1252};
 
-use crate::domain::notice::{Result, anyhow, bail};
+use super::limits::MEBIBYTE;
+use super::plain_text::line_at;
+use crate::domain::notice::{Refusal, Result, bail, ensure, kinds};
 
 /// Files that are often named in place of the data, by how they begin.
-const NOT_THE_DATA: [(&[u8], &str); 4] = [
-    (b"\x1f\x8b", "packed with gzip; unpack it"),
-    (b"\x28\xb5\x2f\xfd", "packed with zstd; unpack it"),
-    (b"version https://git-lfs", "a Git LFS pointer, not the file itself; run `git lfs pull`"),
-    (b"\xff\xfe\0\0", "in UTF-32; save it as UTF-8"),
+const NOT_THE_DATA: [(&[u8], DecodingRefusal); 4] = [
+    (b"\x1f\x8b", DecodingRefusal::Packed { packer: "gzip" }),
+    (b"\x28\xb5\x2f\xfd", DecodingRefusal::Packed { packer: "zstd" }),
+    (b"version https://git-lfs", DecodingRefusal::GitLfsPointer),
+    (b"\xff\xfe\0\0", DecodingRefusal::Utf32),
 ];
 
+/// The detector is slow, so it sees this much, from the first byte that is not ASCII.
+const SAMPLE_LENGTH: usize = MEBIBYTE / 4;
+/// A file is taken for binary if one in eight of its first bytes is NUL.
+const BINARY_WITHIN: usize = 4096;
+const BYTES_PER_NUL_IN_BINARY: usize = 8;
+/// Western words have fewer accents and signs in a row than this.
+const LONG_RUN: usize = 4;
+
 pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    if let Some((_, what)) = NOT_THE_DATA.iter().find(|(start, _)| bytes.starts_with(start)) {
-        bail!("it is {what}");
+    for (start, refusal) in NOT_THE_DATA {
+        ensure!(!bytes.starts_with(start), refusal);
     }
-    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
-        return strictly(encoding, &bytes[mark..]);
-    }
-    if let Some(at) = memchr::memchr(0, bytes)
-        && bytes.iter().take(4096).filter(|&&byte| byte == 0).count() * 8 < bytes.len().min(4096)
-        && let Ok(text) = str::from_utf8(bytes)
-    {
-        bail!("line {} has a NUL byte, which text never has; remove it", text[..at].matches('\n').count() + 1);
-    }
-    let start = &bytes[..bytes.len().min(4096)];
-    if start.contains(&0) {
-        // Text has zero bytes only as the upper half of UTF-16's ASCII.
-        let zeros_at = |offset: usize| start.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count();
-        let text = strictly(if zeros_at(0) > zeros_at(1) { UTF_16BE } else { UTF_16LE }, bytes);
-        return text
-            .ok()
-            .filter(|text| !text.contains('\0'))
-            .ok_or_else(|| anyhow!("it is not text; save it as JSON, JSON Lines, CSV or XLSX"));
-    }
-    strictly(UTF_8, bytes).or_else(|damage| {
-        // UTF-8 with a few bad bytes often decodes as GB18030 too, into nonsense.
-        let (good, bad) = bytes.utf8_chunks().fold((0, 0), |(good, bad), chunk| {
-            (good + chunk.valid().chars().filter(|c| c.len_utf8() > 2).count(), bad + chunk.invalid().len())
-        });
-        if good > bad {
-            return Err(damage);
-        }
-        if is_western(bytes) {
-            return strictly(WINDOWS_1252, bytes);
-        }
-        // Big5 and its like decode as GB18030 too, but into private-use characters.
-        let is_private = |c: char| ('\u{e000}'..='\u{f8ff}').contains(&c);
-        match strictly(GB18030, bytes) {
-            Ok(text)
-                if text.chars().filter(|&c| is_private(c)).count() * 50
-                    <= text.chars().filter(|c| !c.is_ascii()).count() =>
-            {
-                Ok(text)
+    let encoding = match Encoding::for_bom(bytes) {
+        Some((marked, _)) => marked,
+        None => {
+            check_for_nul(bytes)?;
+            if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
+                return Ok(Cow::Borrowed(text));
             }
-            _ => bail!("it is not in UTF-8, UTF-16 or GB18030; save it as UTF-8"),
+            detected_encoding(bytes)?
         }
-    })
+    };
+    let (text, _, has_bad_bytes) = encoding.decode(bytes);
+    if has_bad_bytes {
+        return Err(bad_bytes(&text, encoding));
+    }
+    Ok(text)
 }
 
-/// Western text has most of its non-ASCII bytes one at a time; GB18030's common characters take two.
-fn is_western(bytes: &[u8]) -> bool {
-    let runs = bytes.split(u8::is_ascii).filter(|run| !run.is_empty());
-    let (single, all) = runs.fold((0, 0), |(single, all), run| (single + usize::from(run.len() == 1), all + run.len()));
-    // Letters, typographic marks, and the signs of units: ° ± ² ³ µ.
-    let plausible = bytes.iter().filter(|byte| matches!(byte, 0x80..=0xa0 | 0xb0..=0xb5 | 0xc0..)).count();
-    single * 3 >= all && plausible * 5 >= all * 4
+/// Gives the detector's answer if it is an encoding that is promised and that the bytes can be in.
+fn detected_encoding(bytes: &[u8]) -> Result<&'static Encoding> {
+    if is_mostly_utf8(bytes) {
+        return Err(bad_bytes(&String::from_utf8_lossy(bytes), UTF_8));
+    }
+    let sample_end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_LENGTH);
+    let is_whole_file = sample_end == bytes.len();
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..sample_end], is_whole_file);
+    // A Chinese top-level domain as a hint would turn a Western `°C` into `癈`, and a Western one does the reverse.
+    let encoding = detector.guess(None, Utf8Detection::Allow);
+    // GBK's decoder reads all of GB18030. Windows-1252 is also the detector's answer when nothing fits.
+    let is_accepted = encoding == UTF_8 || encoding == GBK || (encoding == WINDOWS_1252 && !has_long_runs(bytes));
+    ensure!(is_accepted, DecodingRefusal::UnknownEncoding);
+    Ok(encoding)
 }
 
-fn strictly<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
-    encoding.decode_without_bom_handling_and_without_replacement(bytes).ok_or_else(|| {
-        let (lossy, _) = encoding.decode_without_bom_handling(bytes);
-        let line = lossy.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
-        anyhow!(
-            "line {line} has bytes that are not {}; mend that line or save the file again as UTF-8",
-            encoding.name()
-        )
-    })
+/// One bad byte makes the detector rule UTF-8 out, and name an encoding that turns the whole file into nonsense.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let mut good_characters = 0;
+    let mut bad_bytes = 0;
+    for chunk in bytes.utf8_chunks() {
+        good_characters += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
+        bad_bytes += chunk.invalid().len();
+    }
+    good_characters > bad_bytes
+}
+
+/// Whether most bytes outside ASCII stand in long runs, as those of damaged Chinese text do.
+fn has_long_runs(bytes: &[u8]) -> bool {
+    let run_lengths = bytes.split(u8::is_ascii).map(<[u8]>::len);
+    let in_long_runs: usize = run_lengths.clone().filter(|&length| length >= LONG_RUN).sum();
+    2 * in_long_runs > run_lengths.sum()
+}
+
+/// Only UTF-16 has NUL bytes in its text, and that is known by its byte-order mark.
+fn check_for_nul(bytes: &[u8]) -> Result<()> {
+    let Some(offset) = memchr::memchr(0, bytes) else { return Ok(()) };
+    let start = &bytes[..bytes.len().min(BINARY_WITHIN)];
+    let has_few = memchr::memchr_iter(0, start).count() * BYTES_PER_NUL_IN_BINARY < start.len();
+    ensure!(has_few && str::from_utf8(bytes).is_ok(), DecodingRefusal::NotText);
+    bail!(DecodingRefusal::NulByte { line: line_at(bytes, offset) })
+}
+
+/// `lossy_text` has a replacement character for each bad sequence.
+fn bad_bytes(lossy_text: &str, encoding: &'static Encoding) -> Refusal {
+    let offset = lossy_text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+    Refusal::new(DecodingRefusal::BadBytes { line: line_at(lossy_text.as_bytes(), offset), encoding: encoding.name() })
+}
+
+kinds! {
+    enum DecodingRefusal {
+        Packed { packer: &'static str } => {
+            en: "it is packed with {packer}; unpack it",
+            zh: "它是用 {packer} 压缩的；请先解压",
+        }
+        GitLfsPointer => {
+            en: "it is a Git LFS pointer, not the file itself; run `git lfs pull`",
+            zh: "它是 Git LFS 指针，而不是文件本身；请运行 `git lfs pull`",
+        }
+        Utf32 => {
+            en: "it is in UTF-32; save it as UTF-8",
+            zh: "它的编码是 UTF-32；请另存为 UTF-8",
+        }
+        NulByte { line: usize } => {
+            en: "line {line} has a NUL byte, which text never has; remove it",
+            zh: "第 {line} 行含有 NUL 字节，文本中不应出现；请删除",
+        }
+        NotText => {
+            en: "it is not text, or is UTF-16 without a byte-order mark; save it as JSON, JSON Lines or CSV in UTF-8, \
+                 or as XLSX",
+            zh: "它不是文本，或是没有字节顺序标记的 UTF-16；请另存为 UTF-8 编码的 JSON、JSON Lines 或 CSV，或另存为 XLSX",
+        }
+        BadBytes { line: usize, encoding: &'static str } => {
+            en: "line {line} has bytes that are not {encoding}; mend that line or save the file again as UTF-8",
+            zh: "第 {line} 行含有不属于 {encoding} 的字节；请修正该行，或把文件重新保存为 UTF-8",
+        }
+        UnknownEncoding => {
+            en: "it is not in UTF-8, and is damaged, in an encoding that is not read, or too short for its encoding \
+                 to be told; save it as UTF-8",
+            zh: "它不是 UTF-8 编码，而且已损坏、编码不受支持，或内容太短而无法判断编码；请另存为 UTF-8",
+        }
+    }
 }

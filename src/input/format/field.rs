@@ -20,7 +20,7 @@ const TOO_DEEP: usize = 128;
 const USUAL_FIELDS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
-pub enum Cell<'a> {
+pub enum RawCell<'a> {
     Text(&'a str),
     /// JSON is left unparsed until it is asked for, which makes unused fields nearly free.
     Json(&'a RawValue),
@@ -30,11 +30,11 @@ pub struct Field<'a> {
     pub name: Cow<'a, str>,
     /// The name in loose form.
     pub key: Cow<'a, str>,
-    pub cell: Cell<'a>,
+    pub cell: RawCell<'a>,
 }
 
 impl<'a> Field<'a> {
-    pub fn new(name: Cow<'a, str>, cell: Cell<'a>) -> Self {
+    pub fn new(name: Cow<'a, str>, cell: RawCell<'a>) -> Self {
         let key = match &name {
             Cow::Borrowed(name) => loose(name),
             Cow::Owned(name) => Cow::Owned(loose(name).into_owned()),
@@ -45,13 +45,13 @@ impl<'a> Field<'a> {
     /// The cell as the file spells it.
     pub fn raw(&self) -> &'a str {
         match self.cell {
-            Cell::Text(text) => text,
-            Cell::Json(json) => json.get(),
+            RawCell::Text(text) => text,
+            RawCell::Json(json) => json.get(),
         }
     }
 
     pub fn is_nested(&self) -> bool {
-        matches!(self.cell, Cell::Json(json) if opens_list_or_object(json.get()))
+        matches!(self.cell, RawCell::Json(json) if opens_list_or_object(json.get()))
     }
 
     /// The trimmed text, or `None` for a blank cell or a null.
@@ -67,12 +67,12 @@ impl<'a> Field<'a> {
     /// A publisher's scorer can depend on a leading line break.
     pub fn untrimmed(&self) -> Result<Option<Cow<'a, str>>> {
         let text = match self.cell {
-            Cell::Text(text) if FORMULA_ERRORS.contains(&text) => {
+            RawCell::Text(text) if FORMULA_ERRORS.contains(&text) => {
                 bail!(FieldRefusal::FormulaError { name: self.name.to_string(), error: text.to_owned() })
             }
-            Cell::Text(text) => Cow::Borrowed(text),
-            Cell::Json(json) if json.get() == "null" => return Ok(None),
-            Cell::Json(json) => self.text_of_json(json.get())?,
+            RawCell::Text(text) => Cow::Borrowed(text),
+            RawCell::Json(json) if json.get() == "null" => return Ok(None),
+            RawCell::Json(json) => self.text_of_json(json.get())?,
         };
         checked_text(&self.name, text).map(Some)
     }
@@ -106,11 +106,11 @@ impl<'a> Field<'a> {
     /// The cell as a JSON value. A table's cell stays text unless it holds a list or an object.
     pub fn to_json(&self) -> Result<Value> {
         match self.cell {
-            Cell::Text(text) if opens_list_or_object(text) => {
+            RawCell::Text(text) if opens_list_or_object(text) => {
                 Ok(serde_json::from_str(text).unwrap_or_else(|_| Value::from(text)))
             }
-            Cell::Text(text) => Ok(Value::from(text)),
-            Cell::Json(json) => {
+            RawCell::Text(text) => Ok(Value::from(text)),
+            RawCell::Json(json) => {
                 check_length(&self.name, json.get(), LONGEST_LIST)?;
                 self.parse(json.get())
             }
@@ -219,7 +219,7 @@ impl<'de> Visitor<'de> for ObjectFieldsVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut fields = Vec::with_capacity(USUAL_FIELDS);
         while let Some((FieldName(name), value)) = map.next_entry::<FieldName, &RawValue>()? {
-            fields.push(Field::new(name, Cell::Json(value)));
+            fields.push(Field::new(name, RawCell::Json(value)));
         }
         Ok(ObjectFields(fields))
     }

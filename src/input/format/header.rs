@@ -3,7 +3,7 @@
 use std::iter;
 
 use super::column::KnownColumns;
-use super::field::{Cell, Field};
+use super::field::{Field, RawCell};
 use super::limits::MOST_COLUMNS;
 use super::place::Place;
 use super::row::Row;
@@ -102,7 +102,7 @@ impl TableHeader {
         let mut fields = Vec::with_capacity(self.cells.len().min(cells.size_hint().0));
         for (HeaderCell { name, key }, text) in self.cells.iter().zip(cells.chain(iter::repeat(""))) {
             if !key.is_empty() {
-                fields.push(Field { name: name.into(), key: key.into(), cell: Cell::Text(text) });
+                fields.push(Field { name: name.into(), key: key.into(), cell: RawCell::Text(text) });
             }
         }
         Ok(Some(Row { place, fields }))

@@ -2,22 +2,26 @@
 
 use serde_json::{Value, json};
 
-use super::*;
-use crate::fuzz::fixture;
+use super::support::{assert_refused, parquet_fixture};
+use crate::input::format::file::InputFile;
 
 fn objects(name: &str) -> Value {
     let mut objects = Vec::new();
-    InputFile::from_bytes(name, fixture(name))
-        .for_each_row(&[], |row| row.to_json().map(|it| objects.push(it)))
-        .unwrap();
+    let file = InputFile::from_bytes(name, parquet_fixture(name));
+    let outcome = file.for_each_row(&[], |row| {
+        objects.push(row.to_json()?);
+        Ok(())
+    });
+    outcome.unwrap();
     objects.into()
 }
 
 #[test]
 fn every_compression_gives_the_rows_of_all_row_groups() {
     let pair = |question: &str, answer: Option<&str>| json!({"question": question, "answer": answer});
+    let two_pairs = [pair("诊断？", Some("肺炎")), pair("治疗？", None)];
     let cases = json!([
-        {"id": 1, "title": "肺炎", "description": "发热三天。", "QA_pairs": [pair("诊断？", Some("肺炎")), pair("治疗？", None)]},
+        {"id": 1, "title": "肺炎", "description": "发热三天。", "QA_pairs": two_pairs},
         {"id": 2, "title": null, "description": "腹痛。", "QA_pairs": [pair("检查？", Some("超声"))]},
         {"id": 3, "title": null, "description": "头痛。", "QA_pairs": [pair("用药？", Some("布洛芬"))]},
     ]);
@@ -42,19 +46,21 @@ fn what_cannot_be_read_safely_is_refused() {
         ("large-list", "more than 200 times its size"),
         ("deep", "deeper than 64 levels"),
     ] {
-        assert_refused(fixture(name), message);
+        assert_refused(parquet_fixture(name), message);
     }
 }
 
 #[test]
 fn a_download_that_broke_off_is_refused() {
-    let whole = fixture("cases-snappy");
-    (8..whole.len()).for_each(|length| assert_refused(&whole[..length], "damaged or incomplete Parquet"));
+    let whole = parquet_fixture("cases-snappy");
+    for length in 8..whole.len() {
+        assert_refused(&whole[..length], "damaged or incomplete Parquet");
+    }
 }
 
 #[test]
 fn a_page_that_claims_two_gigabytes_is_never_unpacked() {
-    let mut bytes = fixture("cases-snappy");
+    let mut bytes = parquet_fixture("cases-snappy");
     // The first page's unpacked size follows the magic and three bytes of Thrift.
     bytes[7..12].copy_from_slice(&[0xfe, 0xff, 0xff, 0xff, 0x0f]);
     assert_refused(bytes, "the page at byte 4 has no possible size");
@@ -62,8 +68,11 @@ fn a_page_that_claims_two_gigabytes_is_never_unpacked() {
 
 #[test]
 fn a_schema_of_endless_depth_does_not_overflow_the_stack() {
-    // In Thrift's compact form: version 1, 50,000 groups of one child each and an int32, no rows and no row groups.
-    let (start, end) = ([0x15, 2, 0x19, 0xfc, 0xd1, 0x86, 3], [0x15, 2, 0x25, 0, 0x18, 0, 0, 0x16, 0, 0x19, 0x0c, 0]);
-    let footer = [&start[..], &[0x35, 0, 0x18, 0, 0x15, 2, 0].repeat(50_000), &end].concat();
-    assert_refused([b"PAR1", &footer[..], &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat(), "deeper than 64");
+    // These bytes are in Thrift's compact form.
+    let version_and_length_of_schema = [0x15, 2, 0x19, 0xfc, 0xd1, 0x86, 3];
+    let groups_of_one_child = [0x35, 0, 0x18, 0, 0x15, 2, 0].repeat(50_000);
+    let int32_and_no_rows = [0x15, 2, 0x25, 0, 0x18, 0, 0, 0x16, 0, 0x19, 0x0c, 0];
+    let footer = [&version_and_length_of_schema[..], &groups_of_one_child, &int32_and_no_rows].concat();
+    let footer_length = (footer.len() as u32).to_le_bytes();
+    assert_refused([b"PAR1", &footer[..], &footer_length, b"PAR1"].concat(), "deeper than 64");
 }

@@ -1,0 +1,259 @@
+//! An `[endpoints.NAME]` table of the config: where a server is, and how hard it may be driven.
+
+use std::iter;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use url::Url;
+
+use crate::domain::notice::{Context, Result, bail, ensure, kinds};
+use crate::text::digest;
+use crate::text::secrets::names_a_secret;
+
+const MOST_CONCURRENCY: u32 = 100_000;
+const MOST_ATTEMPTS: u32 = 100;
+/// The least number of seconds or megabytes that counts as above 0.
+const LEAST_AMOUNT: f64 = 0.001;
+const MOST_SECONDS: f64 = 86_400.0;
+const MOST_REPLY_MB: f64 = 1024.0;
+const BYTES_PER_MB: f64 = 1024.0 * 1024.0;
+const LONGEST_VARIABLE_NAME: usize = 64;
+const IMPATIENT_TIMEOUT_S: f64 = 30.0;
+const TIMEOUTS_PER_DEFAULT_DEADLINE: f64 = 3.0;
+const LEAST_DEFAULT_DEADLINE_S: f64 = 600.0;
+
+const SERVICES_BY_DOMAIN: [(&str, Service); 9] = [
+    ("openai.com", Service::Openai),
+    ("azure.com", Service::Azure),
+    ("azure.cn", Service::Azure),
+    ("aliyuncs.com", Service::Dashscope),
+    ("openrouter.ai", Service::Openrouter),
+    ("bigmodel.cn", Service::Zhipu),
+    ("deepseek.com", Service::Deepseek),
+    ("moonshot.cn", Service::Moonshot),
+    ("moonshot.ai", Service::Moonshot),
+];
+
+/// The services whose errors or keys need their own handling.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Service {
+    Openai,
+    Azure,
+    Dashscope,
+    Openrouter,
+    Zhipu,
+    Deepseek,
+    Moonshot,
+    Generic,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Endpoint {
+    base_url: String,
+    /// Further servers with the same models and key. The limits hold for all together.
+    replicas: Vec<String>,
+    provider: Option<Service>,
+    pub api_key_env: Option<String>,
+    /// The header that carries the key as it is, in place of `Authorization: Bearer`.
+    pub api_key_header: Option<String>,
+    pub headers: IndexMap<String, String>,
+    pub proxy: Option<String>,
+    pub ca_file: Option<PathBuf>,
+    pub stream: bool,
+    pub rpm: Option<u32>,
+    pub tpm: Option<u32>,
+    charges_max_tokens: Option<bool>,
+    pub concurrency: u32,
+    timeout_s: f64,
+    deadline_s: Option<f64>,
+    pub max_attempts: u32,
+    max_reply_mb: f64,
+}
+
+impl Default for Endpoint {
+    fn default() -> Self {
+        Self {
+            base_url: String::new(),
+            replicas: Vec::new(),
+            provider: None,
+            api_key_env: None,
+            api_key_header: None,
+            headers: IndexMap::new(),
+            proxy: None,
+            ca_file: None,
+            stream: false,
+            rpm: None,
+            tpm: None,
+            charges_max_tokens: None,
+            concurrency: 8,
+            timeout_s: 300.0,
+            deadline_s: None,
+            max_attempts: 5,
+            max_reply_mb: 16.0,
+        }
+    }
+}
+
+impl Endpoint {
+    /// The base URL with its query, less a `/chat/completions` that was pasted with it.
+    pub fn url(&self) -> Result<Url> {
+        parse_address(&self.base_url)
+    }
+
+    /// The address as it is stored and hashed. A query or a header can choose the model, and can hold a key, so
+    /// those that may choose appear as a hash.
+    pub fn identity(&self) -> Result<String> {
+        let mut url = self.url()?;
+        let mut choosing: Vec<(String, String)> = url.query_pairs().into_owned().collect();
+        for (name, value) in &self.headers {
+            let name = name.to_lowercase();
+            if name.contains("model") || name.contains("deploy") {
+                choosing.push((name, value.clone()));
+            }
+        }
+        choosing.retain(|(name, _)| !names_a_secret(name));
+        choosing.sort();
+        url.set_query(None);
+        let address = url.as_str().trim_end_matches('/');
+        if choosing.is_empty() {
+            return Ok(address.to_owned());
+        }
+        Ok(format!("{address}#{}", digest::short(digest::of_json(&choosing))))
+    }
+
+    /// The endpoint once for each of its servers.
+    pub fn replicas(&self) -> impl Iterator<Item = Self> {
+        let others = self.replicas.iter().filter(|address| **address != self.base_url);
+        let addresses = iter::once(&self.base_url).chain(others);
+        addresses.map(|address| Self { base_url: address.clone(), replicas: Vec::new(), ..self.clone() })
+    }
+
+    /// The endpoint as it suits a check that somebody is waiting for.
+    pub fn impatient(self) -> Self {
+        Self { max_attempts: 1, timeout_s: self.timeout_s.min(IMPATIENT_TIMEOUT_S), ..self }
+    }
+
+    pub fn service(&self) -> Service {
+        self.provider.or_else(|| self.service_of_host()).unwrap_or(Service::Generic)
+    }
+
+    fn service_of_host(&self) -> Option<Service> {
+        let url = self.url().ok()?;
+        let host = url.host_str()?;
+        let is_under = |domain: &str| host == domain || host.ends_with(&format!(".{domain}"));
+        let (_, service) = SERVICES_BY_DOMAIN.into_iter().find(|(domain, _)| is_under(domain))?;
+        Some(service)
+    }
+
+    /// Whether the token limit counts `max_tokens` in place of the tokens really written.
+    pub fn charges_max_tokens(&self) -> bool {
+        let usually_does = matches!(self.service(), Service::Openai | Service::Azure | Service::Moonshot);
+        self.charges_max_tokens.unwrap_or(usually_does)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs_f64(self.timeout_s)
+    }
+
+    /// The most time that one call may spend in attempts and in the waits between them.
+    pub fn deadline(&self) -> Duration {
+        let default = (TIMEOUTS_PER_DEFAULT_DEADLINE * self.timeout_s).max(LEAST_DEFAULT_DEADLINE_S);
+        Duration::from_secs_f64(self.deadline_s.unwrap_or(default))
+    }
+
+    pub fn largest_reply(&self) -> usize {
+        (self.max_reply_mb * BYTES_PER_MB) as usize
+    }
+
+    /// A table that lists only `replicas` has the first as its `base_url`.
+    pub(super) fn fill_in_base_url(&mut self) {
+        if self.base_url.is_empty() && !self.replicas.is_empty() {
+            self.base_url = self.replicas.remove(0);
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.url()?;
+        for address in &self.replicas {
+            parse_address(address).context(EndpointEntryRefusal::InReplicas)?;
+        }
+        for (key, limit) in [("rpm", self.rpm), ("tpm", self.tpm)] {
+            ensure!(limit != Some(0), EndpointEntryRefusal::LimitOfZero { key });
+        }
+        check_count("concurrency", self.concurrency, MOST_CONCURRENCY)?;
+        check_count("max_attempts", self.max_attempts, MOST_ATTEMPTS)?;
+        check_amount("timeout_s", self.timeout_s, MOST_SECONDS)?;
+        if let Some(seconds) = self.deadline_s {
+            check_amount("deadline_s", seconds, MOST_SECONDS)?;
+        }
+        check_amount("max_reply_mb", self.max_reply_mb, MOST_REPLY_MB)?;
+        ensure!(self.api_key_env.as_deref().is_none_or(is_a_variable_name), EndpointEntryRefusal::NotAVariableName);
+        Ok(())
+    }
+}
+
+fn parse_address(address: &str) -> Result<Url> {
+    let mut url = match Url::parse(address.trim()) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") && url.has_host() => url,
+        _ => bail!(EndpointEntryRefusal::NotAFullAddress),
+    };
+    let has_login = !url.username().is_empty() || url.password().is_some();
+    ensure!(!has_login, EndpointEntryRefusal::PasswordInAddress);
+    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+    url.set_path(&path);
+    url.set_fragment(None);
+    Ok(url)
+}
+
+fn check_count(key: &'static str, count: u32, most: u32) -> Result<()> {
+    ensure!((1..=most).contains(&count), EndpointEntryRefusal::CountOutOfRange { key, most });
+    Ok(())
+}
+
+fn check_amount(key: &'static str, amount: f64, most: f64) -> Result<()> {
+    ensure!((LEAST_AMOUNT..=most).contains(&amount), EndpointEntryRefusal::AmountOutOfRange { key, most });
+    Ok(())
+}
+
+fn is_a_variable_name(name: &str) -> bool {
+    let is_one_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_one_word && (1..=LONGEST_VARIABLE_NAME).contains(&name.len())
+}
+
+kinds! {
+    enum EndpointEntryRefusal {
+        NotAFullAddress => {
+            en: "base_url must be a full address such as \"http://127.0.0.1:8000/v1\"",
+            zh: "base_url 必须是完整的地址，例如 \"http://127.0.0.1:8000/v1\"",
+        }
+        PasswordInAddress => {
+            en: "base_url must not hold a password; use api_key_env or headers",
+            zh: "base_url 中不能含有密码；请使用 api_key_env 或 headers",
+        }
+        InReplicas => {
+            en: "in `replicas`",
+            zh: "在 `replicas` 中",
+        }
+        LimitOfZero { key: &'static str } => {
+            en: "{key} must be at least 1; leave it out for no limit",
+            zh: "{key} 至少为 1；不需要限制时请不要填写",
+        }
+        CountOutOfRange { key: &'static str, most: u32 } => {
+            en: "{key} must be from 1 to {most}",
+            zh: "{key} 必须在 1 到 {most} 之间",
+        }
+        AmountOutOfRange { key: &'static str, most: f64 } => {
+            en: "{key} must be above 0 and at most {most}",
+            zh: "{key} 必须大于 0，且不超过 {most}",
+        }
+        /// The value is not repeated, because it is probably the key itself.
+        NotAVariableName => {
+            en: "api_key_env must be the name of an environment variable, such as \"LAB_KEY\", not the key",
+            zh: "api_key_env 必须是环境变量的名称（例如 \"LAB_KEY\"），而不是密钥本身",
+        }
+    }
+}

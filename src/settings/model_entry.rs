@@ -1,0 +1,108 @@
+//! A `[models.NAME]` table of the config: what is sent with each request, and what it costs.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::domain::model::{Price, ReplyFormat, Sampling};
+use crate::domain::notice::{Result, ensure, kinds};
+
+/// Limits, budgets and the reading of replies all rely on knowing these keys of a request.
+const MANAGED_KEYS: [&str; 7] =
+    ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens", "response_format"];
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelEntry {
+    pub endpoint: String,
+    model: Option<String>,
+    #[serde(alias = "system_prompt")]
+    system: Option<String>,
+    temperature: Option<f64>,
+    top_p: Option<f64>,
+    max_tokens: Option<u32>,
+    max_completion_tokens: Option<u32>,
+    #[serde(default)]
+    send_seed: bool,
+    response_format: Option<ReplyFormat>,
+    #[serde(default, alias = "extra_body")]
+    extra: Map<String, Value>,
+    pub stream: Option<bool>,
+    price_input: Option<f64>,
+    price_output: Option<f64>,
+}
+
+impl ModelEntry {
+    /// `name` is the table's own, which is sent unless `model` gives another.
+    pub fn sampling(&self, name: &str) -> Sampling {
+        Sampling {
+            model: self.model.as_deref().unwrap_or(name).to_owned(),
+            system: self.system.clone().filter(|text| !text.trim().is_empty()),
+            temperature: self.temperature,
+            top_p: self.top_p,
+            max_tokens: self.max_tokens,
+            max_completion_tokens: self.max_completion_tokens,
+            send_seed: self.send_seed,
+            response_format: self.response_format,
+            extra: sorted(self.extra.clone()),
+        }
+    }
+
+    pub fn price(&self) -> Option<Price> {
+        Some(Price { input: self.price_input?, output: self.price_output? })
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let has_two_lengths = self.max_tokens.is_some() && self.max_completion_tokens.is_some();
+        ensure!(!has_two_lengths, ModelEntryRefusal::TwoLengths);
+        ensure!(self.max_tokens.or(self.max_completion_tokens) != Some(0), ModelEntryRefusal::LengthOfZero);
+        ensure!(self.price_input.is_some() == self.price_output.is_some(), ModelEntryRefusal::OnlyOnePrice);
+        let numbers = [
+            ("temperature", self.temperature),
+            ("top_p", self.top_p),
+            ("price_input", self.price_input),
+            ("price_output", self.price_output),
+        ];
+        for (key, number) in numbers {
+            let is_valid = number.is_none_or(|number| number.is_finite() && number >= 0.0);
+            ensure!(is_valid, ModelEntryRefusal::BelowZero { key });
+        }
+        for key in MANAGED_KEYS {
+            ensure!(!self.extra.contains_key(key), ModelEntryRefusal::ManagedKeyInExtra { key });
+        }
+        Ok(())
+    }
+}
+
+/// The order of keys in the config must not change a request's cache key.
+fn sorted(mut extra: Map<String, Value>) -> Map<String, Value> {
+    extra.sort_keys();
+    for value in extra.values_mut() {
+        value.sort_all_objects();
+    }
+    extra
+}
+
+kinds! {
+    enum ModelEntryRefusal {
+        TwoLengths => {
+            en: "set max_tokens or max_completion_tokens, not both",
+            zh: "max_tokens 和 max_completion_tokens 只能设置其中一个",
+        }
+        LengthOfZero => {
+            en: "a reply needs at least 1 token; raise max_tokens",
+            zh: "回复至少需要 1 个 token；请调高 max_tokens",
+        }
+        OnlyOnePrice => {
+            en: "set both price_input and price_output, per million tokens",
+            zh: "请同时设置 price_input 和 price_output，按每百万 token 计",
+        }
+        BelowZero { key: &'static str } => {
+            en: "{key} must be 0 or more",
+            zh: "{key} 必须大于或等于 0",
+        }
+        ManagedKeyInExtra { key: &'static str } => {
+            en: "`{key}` cannot go in `extra`, because clinjudge sets it; use the model's own keys",
+            zh: "`{key}` 由 clinjudge 设置，不能写在 `extra` 中；请使用模型自身的配置项",
+        }
+    }
+}
