@@ -1,7 +1,6 @@
 //! Keeps spending under `--budget`: a call starts only if the most that it could cost still fits.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::domain::chat::Usage;
@@ -9,13 +8,13 @@ use crate::domain::model::{Model, Price};
 
 pub struct Budget {
     pub limit: f64,
-    /// On a worker, the run's prices, which count in place of its own.
-    price: Option<Price>,
-    state: Mutex<State>,
+    /// On a worker these are the run's prices, which count in place of its own.
+    runs_price: Option<Price>,
+    balance: Mutex<BudgetBalance>,
     released: Notify,
 }
 
-struct State {
+struct BudgetBalance {
     spent: f64,
     held: f64,
     holds: usize,
@@ -24,60 +23,63 @@ struct State {
 /// Money set aside for a call in flight. Dropping it frees the money.
 pub struct Hold<'a> {
     budget: &'a Budget,
-    most: f64,
+    amount: f64,
 }
 
 impl Budget {
     pub fn new(limit: f64, spent: f64) -> Self {
-        Self { limit, price: None, state: Mutex::new(State { spent, held: 0.0, holds: 0 }), released: Notify::new() }
+        let balance = BudgetBalance { spent, held: 0.0, holds: 0 };
+        Self { limit, runs_price: None, balance: Mutex::new(balance), released: Notify::new() }
     }
 
-    pub fn for_one_attempt(most: f64, price: Price) -> Self {
-        Self { price: Some(price), ..Self::new(most, 0.0) }
+    /// A worker's budget for one call, which is what the run has set aside for it.
+    pub fn for_one_attempt(allowance: f64, runs_price: Price) -> Self {
+        Self { runs_price: Some(runs_price), ..Self::new(allowance, 0.0) }
     }
 
     pub fn cost(&self, model: &Model, usage: Usage) -> f64 {
-        self.price.or(model.price).map_or(0.0, |price| price.of(usage))
+        match self.runs_price.or(model.price) {
+            Some(price) => price.of(usage),
+            None => 0.0,
+        }
     }
 
-    /// Waits while calls in flight may yet leave room. `None` when the budget is used up.
-    pub async fn hold(&self, most: f64) -> Option<Hold<'_>> {
+    /// Waits while calls in flight may yet leave room. Returns `None` when the budget is used up.
+    pub async fn hold(&self, most_cost: f64) -> Option<Hold<'_>> {
+        // The run has set the allowance at what it takes the worst case to be, so a first attempt always fits.
+        let is_an_allowance = self.runs_price.is_some();
+        let amount = if is_an_allowance { most_cost.min(self.limit) } else { most_cost };
         loop {
-            // The run has set the allowance at what it takes the worst case to be, so a first attempt always fits.
-            let most = if self.price.is_some() { most.min(self.limit) } else { most };
             let released = self.released.notified();
             {
-                let mut state = self.state();
-                if most == 0.0 || state.spent + state.held + most <= self.limit {
-                    state.held += most;
-                    state.holds += 1;
-                    return Some(Hold { budget: self, most });
+                let mut balance = self.balance.lock();
+                if amount == 0.0 || balance.spent + balance.held + amount <= self.limit {
+                    balance.held += amount;
+                    balance.holds += 1;
+                    return Some(Hold { budget: self, amount });
                 }
-                if state.holds == 0 {
+                if balance.holds == 0 {
                     return None;
                 }
             }
             released.await;
         }
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Hold<'_> {
     pub fn spend(self, model: &Model, usage: Usage) {
-        self.budget.state().spent += self.budget.cost(model, usage);
+        let cost = self.budget.cost(model, usage);
+        self.budget.balance.lock().spent += cost;
     }
 }
 
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
-        let mut state = self.budget.state();
-        state.held -= self.most;
-        state.holds -= 1;
-        drop(state);
+        let mut balance = self.budget.balance.lock();
+        balance.held -= self.amount;
+        balance.holds -= 1;
+        drop(balance);
         self.budget.released.notify_waiters();
     }
 }

@@ -1,46 +1,67 @@
 //! A run's dealings with the cache: whatever is wrong with it, the run says so and goes on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::event::{Event, Listener};
 use crate::domain::manifest::Manifest;
+use crate::domain::notice::kinds;
 use crate::domain::record::Record;
 use crate::store::cache::{Cache, CacheError, Entry};
 
 pub fn open(folder: &Path, listener: &Listener) -> Option<Cache> {
-    let warn = |error: &CacheError, next: &str| {
-        listener(Event::Warning(format!("the cache in {} {error}; {next}", folder.display()).into()));
-    };
-    let opened = Cache::open(folder).or_else(|error| match error {
-        CacheError::Damaged if Cache::set_aside(folder).is_ok() => {
-            warn(&error, "starting a new one. `clinjudge cache refill RUN...` restores its replies from run folders");
-            Cache::open(folder)
+    let mut opened = Cache::open(folder);
+    if matches!(opened, Err(CacheError::Damaged)) && Cache::set_aside(folder).is_ok() {
+        listener(Event::Warning(CacheWarning::StartingAnew { folder: folder.to_owned() }.into()));
+        opened = Cache::open(folder);
+    }
+    match opened {
+        Ok(cache) => Some(cache),
+        Err(fault) => {
+            listener(Event::Warning(CacheWarning::GoingOnWithout { folder: folder.to_owned(), fault }.into()));
+            None
         }
-        other => Err(other),
-    });
-    opened
-        .inspect_err(|error| warn(error, "going on without it. The run's own journal still prevents paying twice"))
-        .ok()
+    }
 }
 
 pub fn close(cache: &Cache, folder: &Path, listener: &Listener) {
-    if let Err(error) = cache.close() {
-        if matches!(error, CacheError::Damaged) {
-            _ = Cache::set_aside(folder);
-        }
-        let folder = folder.display();
-        listener(Event::Warning(format!(
-            "the cache in {folder} {error}, so the run went on without it. `clinjudge cache refill RUN...` adds what it lacks"
-        ).into()));
+    let Err(fault) = cache.close() else { return };
+    if matches!(fault, CacheError::Damaged) {
+        _ = Cache::set_aside(folder);
     }
+    listener(Event::Warning(CacheWarning::WentOnWithout { folder: folder.to_owned(), fault }.into()));
 }
 
 /// Returns how many replies the cache did not have.
 pub fn refill(cache: &Cache, manifest: &Manifest, records: &[Record]) -> usize {
-    let is_new = |record: &&Record| {
-        let model = manifest.models.get(record.call.callee());
-        let entry = model.and_then(|model| Entry::of(record, &model.sampling.model));
-        entry.is_some_and(|entry| cache.refill(&record.cache_key, &entry))
-    };
-    records.iter().filter(is_new).count()
+    let mut added = 0;
+    for record in records {
+        let Some(model) = manifest.models.get(record.call.callee()) else { continue };
+        let Some(entry) = Entry::of(record, &model.sampling.model) else { continue };
+        let was_missing = cache.refill(&record.cache_key, &entry);
+        if was_missing {
+            added += 1;
+        }
+    }
+    added
+}
+
+kinds! {
+    enum CacheWarning {
+        StartingAnew { folder: PathBuf } => {
+            en: "the cache in {folder} is damaged; starting a new one. \
+                 `clinjudge cache refill RUN...` restores its replies from run folders",
+            zh: "{folder} 中的缓存已损坏，将新建一个。\
+                 可用 `clinjudge cache refill RUN...` 从评测文件夹恢复其中的回复",
+        }
+        GoingOnWithout { folder: PathBuf, fault: CacheError } => {
+            en: "the cache in {folder} {fault}; going on without it. The run's own journal still prevents paying twice",
+            zh: "{folder} 中的缓存{fault}；将不用缓存继续。评测自己的调用记录仍可避免重复付费",
+        }
+        WentOnWithout { folder: PathBuf, fault: CacheError } => {
+            en: "the cache in {folder} {fault}, so the run went on without it. \
+                 `clinjudge cache refill RUN...` adds what it lacks",
+            zh: "{folder} 中的缓存{fault}，因此评测没有继续使用它。\
+                 可用 `clinjudge cache refill RUN...` 补上缺少的回复",
+        }
+    }
 }

@@ -1,19 +1,25 @@
-//! Gets a call's outcome at the lowest price: from the journal, the cache, an equal call in flight, or the model.
+//! Gets a call's outcome at the lowest price, and records it: from an equal call in flight, the cache, or the model.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::budget::Budget;
 use super::call::Call;
 use super::event::Listener;
-use super::pool::{Flight, Pool, Routes};
-use super::remote::Remote;
-use super::retry;
+use super::flights::Flight;
+use super::pool::Pool;
+use super::remote::{Receipt, Remote};
+use super::retry::{self, Conduct};
+use super::route::Routes;
+use super::sent::SentCall;
 use super::stop::{Stop, StopReason};
+use crate::domain::chat::Usage;
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
-use crate::domain::notice::Result;
+use crate::domain::notice::{Notice, Result, SystemError, kinds};
 use crate::domain::record::{Outcome, Record, Records};
 use crate::store::cache::Entry;
 use crate::store::clock::now;
@@ -25,6 +31,7 @@ pub struct Caller {
     pub ledger: Ledger,
     pub budget: Option<Budget>,
     pub stop: Stop,
+    /// Which start of the run this is, from 1.
     pub start: u32,
 }
 
@@ -48,24 +55,36 @@ pub struct Obtained {
 }
 
 impl Dispatch {
-    /// For single requests.
+    /// Chooses who sends the calls of single requests.
     pub fn new(pool: &Pool, manifest: &Manifest, listener: Listener) -> Result<Self> {
-        pool.remote_for_requests(listener)
-            .map_or_else(|| pool.routes(&manifest.models).map(Self::Local), |remote| Ok(Self::Workers(remote)))
+        match pool.remote_for_requests(listener) {
+            Some(remote) => Ok(Self::Workers(remote)),
+            None => Ok(Self::Local(pool.routes(&manifest.models)?)),
+        }
     }
 }
 
 impl Ledger {
     pub fn into_records(self) -> Records {
         match self {
-            Self::Memory(records) => records.into_inner().unwrap_or_else(PoisonError::into_inner),
+            Self::Memory(records) => records.into_inner(),
             Self::Journal(_) => Records::default(),
+        }
+    }
+
+    fn append(&self, record: &Record, request: &Map<String, Value>) -> io::Result<()> {
+        match self {
+            Self::Journal(journal) => journal.append(record, request),
+            Self::Memory(records) => {
+                records.lock().push(record.clone());
+                Ok(())
+            }
         }
     }
 }
 
 impl Caller {
-    /// `None` when the run has stopped.
+    /// Returns `None` when the run has stopped.
     pub async fn obtain(&self, call: Call, model: &Model) -> Option<Obtained> {
         let flight = self.pool.join_flight(&call.cache_key);
         let obtained = self.obtain_in(&flight, &call, model).await;
@@ -73,79 +92,112 @@ impl Caller {
         obtained
     }
 
+    pub fn sync(&self) {
+        if let Ledger::Journal(journal) = &self.ledger
+            && let Err(error) = journal.sync()
+        {
+            self.stop_for_journal(&error);
+        }
+    }
+
     async fn obtain_in(&self, flight: &Flight, call: &Call, model: &Model) -> Option<Obtained> {
-        let mut shared = flight.lock().await;
-        let mut record = Record {
+        // Equal calls wait here until the first of them is through.
+        let mut shared_reply = flight.lock().await;
+        if let Some(entry) = shared_reply.clone().or_else(|| self.pool.cache()?.get(&call.cache_key)) {
+            return self.reuse(call, entry);
+        }
+
+        let (sent, receipt) = self.send(call, model).await?;
+        let record = Record {
             call: call.id.clone(),
             start: self.start,
             at: now(),
             cache_key: call.cache_key.clone(),
-            attempts: 0,
-            latency_ms: 0,
+            attempts: sent.attempts,
+            latency_ms: sent.latency.as_millis() as u64,
             prompt_estimate: call.prompt_estimate,
-            response_format: None,
-            wasted: Default::default(),
-            at_risk: Default::default(),
-            outcome: Outcome::Reply(Default::default()),
+            response_format: sent.format,
+            wasted: sent.wasted,
+            at_risk: sent.at_risk,
+            outcome: sent.outcome,
             line: 0..0,
         };
-        if let Some(entry) = shared.clone().or_else(|| self.pool.cache()?.get(&call.cache_key)) {
-            // The date of the reply, not of its reuse: a model changes behind its name.
-            (record.at, record.latency_ms, record.response_format) =
-                (entry.at, entry.latency_ms, entry.response_format);
-            record.outcome = Outcome::Reply(entry.reply);
-            self.write(&record, &call.body_in(record.response_format))?;
-            return Some(Obtained { outcome: record.outcome, is_fresh: false });
-        }
-
-        let (budget, gives_way) =
-            (self.budget.as_ref(), self.pool.is_shared && matches!(self.ledger, Ledger::Journal(_)));
-        let (sent, receipt) = match &self.dispatch {
-            Dispatch::Local(routes) => (
-                retry::send(
-                    &routes[call.id.callee()],
-                    call,
-                    budget,
-                    &self.stop,
-                    retry::Conduct { gives_way, is_wanted: None },
-                )
-                .await?,
-                None,
-            ),
-            Dispatch::Workers(remote) => remote.send(call, model, budget, &self.stop).await?,
-        };
-        (record.at, record.attempts, record.latency_ms) = (now(), sent.attempts, sent.latency.as_millis() as u64);
-        (record.response_format, record.outcome) = (sent.format, sent.outcome);
-        (record.wasted, record.at_risk) = (sent.wasted, sent.at_risk);
-        let written = self.write(&record, &sent.body);
+        let is_recorded = self.record_or_stop(&record, &sent.body);
         drop(sent.slot);
-        // Cached even if the journal is full, so that the reply need not be paid for again.
-        *shared = Entry::of(&record, &model.sampling.model);
-        if let Some((cache, entry)) = self.pool.cache().zip(shared.as_ref()) {
+
+        // The reply is cached even if the journal is full, so that it need not be paid for again.
+        *shared_reply = Entry::of(&record, &model.sampling.model);
+        if let Some(cache) = self.pool.cache()
+            && let Some(entry) = &*shared_reply
+        {
             cache.put(&call.cache_key, entry);
         }
-        if let (Dispatch::Workers(remote), Some(receipt), Some(())) = (&self.dispatch, receipt, written) {
+        if !is_recorded {
+            return None;
+        }
+        if let Dispatch::Workers(remote) = &self.dispatch
+            && let Some(receipt) = receipt
+        {
             remote.forget(receipt).await;
         }
-        written.map(|()| Obtained { outcome: record.outcome, is_fresh: true })
+        Some(Obtained { outcome: record.outcome, is_fresh: true })
     }
 
-    fn write(&self, record: &Record, request: &Map<String, Value>) -> Option<()> {
-        match &self.ledger {
-            Ledger::Journal(journal) => {
-                journal.append(record, request).map_err(|error| self.stop_for_journal(&error)).ok()
+    fn reuse(&self, call: &Call, entry: Entry) -> Option<Obtained> {
+        let record = Record {
+            call: call.id.clone(),
+            start: self.start,
+            // This is the date of the reply, not of its reuse: a model changes behind its name.
+            at: entry.at,
+            cache_key: call.cache_key.clone(),
+            attempts: 0,
+            latency_ms: entry.latency_ms,
+            prompt_estimate: call.prompt_estimate,
+            response_format: entry.response_format,
+            wasted: Usage::default(),
+            at_risk: Usage::default(),
+            outcome: Outcome::Reply(entry.reply),
+            line: 0..0,
+        };
+        if !self.record_or_stop(&record, &call.body_in(record.response_format)) {
+            return None;
+        }
+        Some(Obtained { outcome: record.outcome, is_fresh: false })
+    }
+
+    async fn send(&self, call: &Call, model: &Model) -> Option<(SentCall<'_>, Option<Receipt>)> {
+        let budget = self.budget.as_ref();
+        match &self.dispatch {
+            Dispatch::Local(routes) => {
+                let is_a_run = matches!(self.ledger, Ledger::Journal(_));
+                let conduct = Conduct { gives_way: is_a_run && self.pool.is_shared, is_wanted: None };
+                let sent = retry::send(&routes[call.id.callee()], call, budget, &self.stop, conduct).await?;
+                Some((sent, None))
             }
-            Ledger::Memory(records) => records.lock().map(|mut records| records.push(record.clone())).ok(),
+            Dispatch::Workers(remote) => remote.send(call, model, budget, &self.stop).await,
         }
     }
 
-    pub fn sync(&self) {
-        if let Ledger::Journal(journal) = &self.ledger {
-            _ = journal.sync().map_err(|error| self.stop_for_journal(&error));
+    /// Returns whether the record was written.
+    fn record_or_stop(&self, record: &Record, request: &Map<String, Value>) -> bool {
+        let written = self.ledger.append(record, request);
+        if let Err(error) = &written {
+            self.stop_for_journal(error);
         }
+        written.is_ok()
     }
 
-    fn stop_for_journal(&self, error: &std::io::Error) {
-        self.stop.raise(StopReason::Blocked(format!("cannot write the journal: {error}. Free some disk space").into()));
+    fn stop_for_journal(&self, error: &io::Error) {
+        let problem = LedgerProblem::CannotWriteJournal { cause: SystemError::of(error).into() };
+        self.stop.raise(StopReason::Blocked(problem.into()));
+    }
+}
+
+kinds! {
+    enum LedgerProblem {
+        CannotWriteJournal { cause: Notice } => {
+            en: "cannot write the journal: {cause}. Free some disk space",
+            zh: "无法写入调用记录：{cause}。请清理磁盘空间",
+        }
     }
 }

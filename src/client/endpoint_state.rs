@@ -1,13 +1,20 @@
-//! One endpoint as all its models share it: its limits, its replicas, and what is known of its health.
+//! What all the models of one endpoint share while calls are made: its limits, its replicas, and what is known of its
+//! health.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use super::limit::Limiter;
 use super::queue::{Queue, SharedLimits};
 use super::replicas::Replicas;
-use crate::domain::notice::{Context, Result};
+use crate::domain::notice::{Context, Result, kinds};
 use crate::settings::config::Endpoint;
 use crate::text::digest;
+
+/// An outage takes more failed calls than there are jobs under way, so that one bad stretch of cases is not taken for
+/// one.
+const FAILURES_PER_SLOT_IN_AN_OUTAGE: u32 = 4;
+const FEWEST_FAILURES_IN_AN_OUTAGE: u32 = 32;
 
 pub struct EndpointState {
     pub name: String,
@@ -15,32 +22,78 @@ pub struct EndpointState {
     pub replicas: Replicas,
     pub limiter: Limiter,
     /// On a worker, the request and token limits are these, and not the limiter's.
-    pub shared: Option<SharedLimits>,
+    pub shared_limits: Option<SharedLimits>,
     /// Runs line up here in single file, so that a single request finds at most one of their calls ahead of it.
-    pub back_door: tokio::sync::Mutex<()>,
-    /// Whether anything like a model server has been heard from.
-    pub has_answered: AtomicBool,
-    /// Calls that ran out of attempts since the last reply.
-    pub failed_in_a_row: AtomicU32,
+    pub line_for_runs: tokio::sync::Mutex<()>,
+    /// How many requests have been sent.
     pub requests: AtomicU64,
+    /// How many of them got a 429.
     pub throttled: AtomicU64,
+    has_answered: AtomicBool,
+    /// How many calls have been given up since the last reply.
+    failed_in_a_row: AtomicU32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EndpointHealth {
+    Up,
+    Down,
 }
 
 impl EndpointState {
-    pub fn new(name: &str, settings: &Endpoint, queue: Option<&Queue>) -> Result<Self> {
-        let (rpm, tpm, is_alone) = (settings.rpm, settings.tpm, queue.is_none());
-        let quota = digest::short(digest::of_json(&(settings.identity()?, &settings.api_key_env)));
+    /// A worker gives its queue, through which it shares the endpoint's limits with other workers.
+    pub fn new(name: &str, settings: &Endpoint, workers_queue: Option<&Queue>) -> Result<Self> {
+        let account = digest::short(digest::of_json(&(settings.identity()?, &settings.api_key_env)));
+        let replicas =
+            Replicas::new(name, settings).with_context(|| EndpointContext::InSection { name: name.to_owned() })?;
+        let shared_limits =
+            workers_queue.map(|queue| SharedLimits::new(queue.clone(), &account, settings.rpm, settings.tpm));
+        let limiter = if shared_limits.is_some() {
+            Limiter::new(settings.concurrency, None, None)
+        } else {
+            Limiter::new(settings.concurrency, settings.rpm, settings.tpm)
+        };
         Ok(Self {
             name: name.to_owned(),
-            replicas: Replicas::new(name, settings).with_context(|| format!("[endpoints.{name}]"))?,
-            limiter: Limiter::new(settings.concurrency, rpm.filter(|_| is_alone), tpm.filter(|_| is_alone)),
-            shared: queue.map(|queue| SharedLimits::new(queue.clone(), &quota, rpm, tpm)),
             settings: settings.clone(),
-            back_door: Default::default(),
-            has_answered: Default::default(),
-            failed_in_a_row: Default::default(),
-            requests: Default::default(),
-            throttled: Default::default(),
+            replicas,
+            limiter,
+            shared_limits,
+            line_for_runs: tokio::sync::Mutex::default(),
+            requests: AtomicU64::default(),
+            throttled: AtomicU64::default(),
+            has_answered: AtomicBool::default(),
+            failed_in_a_row: AtomicU32::default(),
         })
+    }
+
+    /// Whether anything like a model server has been heard from, if only with an error.
+    pub fn has_answered(&self) -> bool {
+        self.has_answered.load(Relaxed)
+    }
+
+    pub fn note_answer(&self) {
+        self.has_answered.store(true, Relaxed);
+    }
+
+    pub fn note_reply(&self) {
+        self.note_answer();
+        self.failed_in_a_row.store(0, Relaxed);
+    }
+
+    /// Counts a call that is given up, and says whether so many have been that the endpoint must be down.
+    pub fn count_failed_call(&self) -> EndpointHealth {
+        let failed = self.failed_in_a_row.fetch_add(1, Relaxed) + 1;
+        let outage = (FAILURES_PER_SLOT_IN_AN_OUTAGE * self.settings.concurrency).max(FEWEST_FAILURES_IN_AN_OUTAGE);
+        if failed >= outage { EndpointHealth::Down } else { EndpointHealth::Up }
+    }
+}
+
+kinds! {
+    enum EndpointContext {
+        InSection { name: String } => {
+            en: "[endpoints.{name}]",
+            zh: "[endpoints.{name}]",
+        }
     }
 }

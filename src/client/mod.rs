@@ -1,4 +1,8 @@
 //! Getting one call answered: from the cache, an endpoint or a worker, within limits and the budget.
+//!
+//! A [`call::Call`] goes to a [`caller::Caller`], which looks in the cache and otherwise has it sent. Here that is the
+//! work of [`retry`], along the model's [`route::Route`], within its endpoint's [`limit`]s and through a [`provider`].
+//! With a [`queue`], [`remote`] hands the call to a [`worker`], which sends it in the same way.
 
 pub mod budget;
 pub mod caching;
@@ -7,6 +11,7 @@ pub mod caller;
 pub mod capacity;
 pub mod endpoint_state;
 pub mod event;
+mod flights;
 pub mod limit;
 pub mod pool;
 pub mod provider;
@@ -15,4 +20,6 @@ pub mod remote;
 pub mod replicas;
 pub mod retry;
 pub mod route;
+pub mod sent;
 pub mod stop;
+pub mod worker;

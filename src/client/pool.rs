@@ -1,26 +1,28 @@
-//! What runs and single requests share: the endpoints with their limits, the cache, and the calls in flight.
+//! Holds what all the runs and single requests of one process share: the routes to the models, the way to the workers,
+//! the cache, and the calls in flight.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use parking_lot::Mutex;
 
 use super::caching;
 use super::endpoint_state::EndpointState;
 use super::event::Listener;
-use super::queue::Queue;
+use super::flights::{Flight, Flights};
+use super::queue::{Priority, Queue};
 use super::remote::Remote;
-use super::route::Route;
+// LEGACY: use client::remote::{Submitter, Workers}
+pub use super::remote::{Submitter, Workers};
+// LEGACY: use client::route::Routes
+pub use super::route::Routes;
+use super::route::{Route, endpoints_of};
 use crate::domain::model::Model;
 use crate::domain::notice::Result;
-use crate::settings::config::Config;
-use crate::store::cache::{Cache, Entry};
-
-/// Holds the reply once the first of several equal calls has it.
-pub type Flight = tokio::sync::Mutex<Option<Entry>>;
-pub type Routes = IndexMap<String, Arc<Route>>;
+use crate::settings::config::{Config, Endpoint};
+use crate::store::cache::Cache;
+use crate::store::secret::secret;
 
 pub enum PoolRole {
     Run(Option<Submitter>),
@@ -29,29 +31,17 @@ pub enum PoolRole {
     Worker(Queue),
 }
 
-/// The way to the workers.
-pub struct Submitter {
-    queue: Queue,
-    patience: Duration,
-}
-
-impl Submitter {
-    pub async fn connect(workers: Option<&Workers>) -> Result<Option<Self>> {
-        let Some(Workers { address, patience }) = workers else { return Ok(None) };
-        Ok(Some(Self { queue: Queue::connect(address).await?, patience: *patience }))
-    }
-}
-
 pub struct Pool {
-    role: PoolRole,
-    for_requests: OnceLock<Option<Arc<Remote>>>,
     pub config: Config,
+    /// Whether it is a server's, and so outlives any one run.
     pub is_shared: bool,
-    /// `None` under `--no-cache`, where every call is meant to be made.
+    role: PoolRole,
+    remote_for_requests: OnceLock<Option<Arc<Remote>>>,
+    /// This is `None` under `--no-cache`, where every call is meant to be made.
     cache_folder: Option<PathBuf>,
     cache: OnceLock<Option<Cache>>,
     routes: Mutex<Routes>,
-    flights: Mutex<FxHashMap<String, Weak<Flight>>>,
+    flights: Flights,
 }
 
 impl Pool {
@@ -60,53 +50,77 @@ impl Pool {
             config,
             is_shared: matches!(role, PoolRole::Server(_)),
             role,
-            for_requests: OnceLock::new(),
+            remote_for_requests: OnceLock::new(),
             cache_folder,
             cache: OnceLock::new(),
             routes: Mutex::default(),
-            flights: Mutex::default(),
+            flights: Flights::default(),
         })
     }
 
     /// A route is made when it is first needed, so that a model which nobody asks for needs no key.
     pub fn routes(&self, models: &IndexMap<String, Model>) -> Result<Routes> {
-        let mut known = self.routes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.routes.lock();
+        let mut wanted = Routes::new();
         for (name, model) in models {
-            if known.contains_key(name) {
-                continue;
+            if !known.contains_key(name) {
+                let (endpoint_name, settings) = self.config.endpoint_of(name)?;
+                let endpoint = self.endpoint(&known, endpoint_name, settings)?;
+                let route = Route::new(name, model, endpoint, self.config.streams(name)?);
+                known.insert(name.clone(), Arc::new(route));
             }
-            let (endpoint, settings) = self.config.endpoint_of(name)?;
-            let link = known.values().find(|route| route.link.name == endpoint).map(|route| Ok(route.link.clone()));
-            let link = link.unwrap_or_else(|| {
-                EndpointState::new(
-                    endpoint,
-                    settings,
-                    if let PoolRole::Worker(queue) = &self.role { Some(queue) } else { None },
-                )
-                .map(Arc::new)
-            })?;
-            known.insert(name.clone(), Arc::new(Route::new(name, model, link, self.config.streams(name)?)));
+            wanted.insert(name.clone(), known[name].clone());
         }
-        Ok(models.keys().map(|name| (name.clone(), known[name].clone())).collect())
+        Ok(wanted)
+    }
+
+    /// The models of one endpoint share its state.
+    fn endpoint(&self, known: &Routes, name: &str, settings: &Endpoint) -> Result<Arc<EndpointState>> {
+        if let Some(route) = known.values().find(|route| route.endpoint.name == name) {
+            return Ok(route.endpoint.clone());
+        }
+        let workers_queue = match &self.role {
+            PoolRole::Worker(queue) => Some(queue),
+            PoolRole::Run(_) | PoolRole::Server(_) => None,
+        };
+        Ok(Arc::new(EndpointState::new(name, settings, workers_queue)?))
+    }
+
+    /// The endpoints that have been needed so far.
+    pub fn endpoints(&self) -> Vec<Arc<EndpointState>> {
+        endpoints_of(&self.routes.lock())
+    }
+
+    // LEGACY: use Pool::endpoints
+    pub fn links(&self) -> Vec<Arc<EndpointState>> {
+        self.endpoints()
     }
 
     pub fn has_workers(&self) -> bool {
-        matches!(self.role, PoolRole::Run(Some(_)) | PoolRole::Server(Some(_)))
+        self.submitter().is_some()
     }
 
-    /// `None` where the calls are made here.
-    pub fn remote(&self, run: String, is_urgent: bool, listener: Listener) -> Option<Arc<Remote>> {
-        let (PoolRole::Run(Some(it)) | PoolRole::Server(Some(it))) = &self.role else { return None };
-        Some(Arc::new(Remote::start(it.queue.clone(), run, is_urgent, it.patience, listener)))
+    /// Returns `None` where the calls are made here.
+    pub fn remote_for_run(&self, run: String, listener: Listener) -> Option<Arc<Remote>> {
+        Some(self.submitter()?.start(run, Priority::Normal, listener))
     }
 
+    // LEGACY: use Pool::remote_for_run
+    pub fn remote(&self, run: String, _is_urgent: bool, listener: Listener) -> Option<Arc<Remote>> {
+        self.remote_for_run(run, listener)
+    }
+
+    /// On the queue, all the single requests of a server count as one run, with a random name.
     pub fn remote_for_requests(&self, listener: Listener) -> Option<Arc<Remote>> {
-        self.for_requests.get_or_init(|| self.remote(crate::store::secret::secret(), true, listener)).clone()
+        let start = || Some(self.submitter()?.start(secret(), Priority::Urgent, listener));
+        self.remote_for_requests.get_or_init(start).clone()
     }
 
-    pub fn links(&self) -> Vec<Arc<EndpointState>> {
-        let routes = self.routes.lock().unwrap_or_else(PoisonError::into_inner);
-        routes.values().map(|it| (&it.link.name, it.link.clone())).collect::<IndexMap<_, _>>().into_values().collect()
+    fn submitter(&self) -> Option<&Submitter> {
+        match &self.role {
+            PoolRole::Run(submitter) | PoolRole::Server(submitter) => submitter.as_ref(),
+            PoolRole::Worker(_) => None,
+        }
     }
 
     pub fn is_caching(&self) -> bool {
@@ -114,7 +128,8 @@ impl Pool {
     }
 
     pub fn open_cache(&self, listener: &Listener) -> Option<&Cache> {
-        self.cache.get_or_init(|| caching::open(self.cache_folder.as_deref()?, listener)).as_ref()
+        let folder = self.cache_folder.as_deref()?;
+        self.cache.get_or_init(|| caching::open(folder, listener)).as_ref()
     }
 
     pub fn cache(&self) -> Option<&Cache> {
@@ -123,34 +138,19 @@ impl Pool {
 
     /// It blocks, because sled's own async flush can hang.
     pub fn close_cache(&self, listener: &Listener) {
-        if let Some((cache, folder)) = self.cache().zip(self.cache_folder.as_deref()) {
+        if let Some(cache) = self.cache()
+            && let Some(folder) = &self.cache_folder
+        {
             caching::close(cache, folder, listener);
         }
     }
 
-    pub fn join_flight(&self, key: &str) -> Arc<Flight> {
-        if !self.is_caching() {
-            return Arc::default();
-        }
-        let mut flights = self.flights.lock().unwrap_or_else(PoisonError::into_inner);
-        flights.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let flight = Arc::default();
-            flights.insert(key.to_owned(), Arc::downgrade(&flight));
-            flight
-        })
+    /// Without a cache, each call has a flight to itself.
+    pub(super) fn join_flight(&self, cache_key: &str) -> Arc<Flight> {
+        if self.is_caching() { self.flights.join(cache_key) } else { Arc::default() }
     }
 
-    pub fn leave_flight(&self, key: &str, flight: Arc<Flight>) {
-        let mut flights = self.flights.lock().unwrap_or_else(PoisonError::into_inner);
-        if Arc::into_inner(flight).is_some() {
-            flights.remove(key);
-        }
+    pub(super) fn leave_flight(&self, cache_key: &str, flight: Arc<Flight>) {
+        self.flights.leave(cache_key, flight);
     }
-}
-
-#[derive(Debug, Clone)]
-pub struct Workers {
-    pub address: crate::client::queue::Address,
-    /// How long a model may be without a worker.
-    pub patience: std::time::Duration,
 }

@@ -1,8 +1,8 @@
 //! Chooses among the servers of one endpoint: the least busy, the one that has seen the case, and never a dead one.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use quick_cache::unsync::Cache;
 use tokio::time::Instant;
 
@@ -12,97 +12,119 @@ use crate::settings::config::Endpoint;
 
 const FIRST_REST: Duration = Duration::from_secs(1);
 const LONGEST_REST: Duration = Duration::from_secs(60);
+const MOST_REST_DOUBLINGS: u32 = 10;
 /// A case stays with its replica, whose prefix cache holds it, unless that has this many more calls than another.
 const SLACK: u32 = 2;
+const HOMES_KEPT_PER_SLOT: usize = 16;
 
 pub struct Replicas {
     providers: Vec<Provider>,
-    state: Mutex<State>,
+    traffic: Mutex<ReplicaTraffic>,
 }
 
-struct State {
-    each: Vec<Health>,
+struct ReplicaTraffic {
+    /// These are in the order of the providers.
+    loads: Vec<ReplicaLoad>,
     /// The replica that each recent case last went to.
     homes: Cache<u64, usize>,
 }
 
 #[derive(Clone, Default)]
-struct Health {
+struct ReplicaLoad {
     in_flight: u32,
     sent: u64,
     failures: u32,
+    /// This is set from a failure until the next answer.
     rests_until: Option<Instant>,
 }
 
 /// A replica with one more call in flight, until this is dropped.
-pub struct Chosen<'a> {
+pub struct ChosenReplica<'a> {
     replicas: &'a Replicas,
-    at: usize,
-    when: Instant,
+    position: usize,
+    chosen_at: Instant,
 }
 
 impl Replicas {
     pub fn new(name: &str, settings: &Endpoint) -> Result<Self> {
         let providers = settings.replicas().map(|replica| Provider::new(name, &replica)).collect::<Result<Vec<_>>>()?;
-        let state = State {
-            each: vec![Health::default(); providers.len()],
-            homes: Cache::new(16 * settings.concurrency as usize),
+        let traffic = ReplicaTraffic {
+            loads: vec![ReplicaLoad::default(); providers.len()],
+            homes: Cache::new(HOMES_KEPT_PER_SLOT * settings.concurrency as usize),
         };
-        Ok(Self { providers, state: Mutex::new(state) })
+        Ok(Self { providers, traffic: Mutex::new(traffic) })
     }
 
-    pub fn choose(&self, case: u64) -> Chosen<'_> {
-        let (mut state, when) = (self.state(), Instant::now());
-        // One that has failed gets a single call when its rest is over, to see whether it is back.
-        let is_up = |it: &Health| it.rests_until.is_none_or(|until| until <= when && it.in_flight == 0);
-        let idlest = (0..state.each.len()).min_by_key(|&at| {
-            let it = &state.each[at];
-            (!is_up(it), it.rests_until.filter(|_| !is_up(it)), it.in_flight, it.sent)
-        });
-        let idlest = idlest.unwrap_or_default();
-        let is_fit = |home: &usize| {
-            is_up(&state.each[*home]) && state.each[*home].in_flight <= state.each[idlest].in_flight + SLACK
-        };
-        let at = state.homes.get(&case).copied().filter(is_fit).unwrap_or(idlest);
-        if state.each.len() > 1 {
-            state.homes.insert(case, at);
+    /// Calls with the same `affinity` go to the same replica where they can.
+    pub fn choose(&self, affinity: u64) -> ChosenReplica<'_> {
+        let mut traffic = self.traffic.lock();
+        let now = Instant::now();
+        let position = traffic.best_for(affinity, now);
+        if traffic.loads.len() > 1 {
+            traffic.homes.insert(affinity, position);
         }
-        state.each[at].in_flight += 1;
-        state.each[at].sent += 1;
-        Chosen { replicas: self, at, when }
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let load = &mut traffic.loads[position];
+        load.in_flight += 1;
+        load.sent += 1;
+        ChosenReplica { replicas: self, position, chosen_at: now }
     }
 }
 
-impl Chosen<'_> {
+impl ReplicaTraffic {
+    fn best_for(&self, affinity: u64, now: Instant) -> usize {
+        let idlest = self.idlest(now);
+        let Some(&home) = self.homes.get(&affinity) else { return idlest };
+        let has_room = self.loads[home].in_flight <= self.loads[idlest].in_flight + SLACK;
+        if self.loads[home].is_up(now) && has_room { home } else { idlest }
+    }
+
+    /// If none is up, this is the one whose rest ends first.
+    fn idlest(&self, now: Instant) -> usize {
+        let rank = |position: &usize| {
+            let load = &self.loads[*position];
+            // `None` sorts first, so any replica that is up comes before all that are down.
+            let down_until = if load.is_up(now) { None } else { load.rests_until };
+            (down_until, load.in_flight, load.sent)
+        };
+        (0..self.loads.len()).min_by_key(rank).unwrap_or_default()
+    }
+}
+
+impl ReplicaLoad {
+    /// One that has failed gets a single call when its rest is over, to see whether it is back.
+    fn is_up(&self, now: Instant) -> bool {
+        self.rests_until.is_none_or(|until| until <= now && self.in_flight == 0)
+    }
+}
+
+impl ChosenReplica<'_> {
     pub fn provider(&self) -> &Provider {
-        &self.replicas.providers[self.at]
+        &self.replicas.providers[self.position]
     }
 
     pub fn answered(self) {
-        let health = &mut self.replicas.state().each[self.at];
-        (health.failures, health.rests_until) = (0, None);
+        let mut traffic = self.replicas.traffic.lock();
+        let load = &mut traffic.loads[self.position];
+        load.failures = 0;
+        load.rests_until = None;
     }
 
     /// Rests the replica. Returns whether another has not failed, so that the call can go there at once.
     pub fn failed(self) -> bool {
-        let mut state = self.replicas.state();
-        let health = &mut state.each[self.at];
+        let mut traffic = self.replicas.traffic.lock();
+        let load = &mut traffic.loads[self.position];
         // The calls that were in flight together make one failure.
-        if health.rests_until.is_none_or(|until| until <= self.when) {
-            health.rests_until =
-                Some(Instant::now() + FIRST_REST.saturating_mul(1 << health.failures.min(10)).min(LONGEST_REST));
-            health.failures += 1;
+        if load.rests_until.is_none_or(|until| until <= self.chosen_at) {
+            let rest = FIRST_REST.saturating_mul(1 << load.failures.min(MOST_REST_DOUBLINGS)).min(LONGEST_REST);
+            load.rests_until = Some(Instant::now() + rest);
+            load.failures += 1;
         }
-        state.each.iter().any(|other| other.rests_until.is_none())
+        traffic.loads.iter().any(|other| other.rests_until.is_none())
     }
 }
 
-impl Drop for Chosen<'_> {
+impl Drop for ChosenReplica<'_> {
     fn drop(&mut self) {
-        self.replicas.state().each[self.at].in_flight -= 1;
+        self.replicas.traffic.lock().loads[self.position].in_flight -= 1;
     }
 }

@@ -1,34 +1,45 @@
-//! The way to one model: its endpoint, and what the run has learned about both.
+//! The way to one model: its endpoint, and what calls have shown about how the model wants to be asked.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use indexmap::IndexMap;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value, json};
 
 use super::call::Call;
 use super::endpoint_state::EndpointState;
-use super::limit::{Demand, TokenGauge};
-use super::provider::Setting;
+use super::limit::{Demand, ReplyCharge, TokenGauge};
 use crate::domain::chat::Usage;
 use crate::domain::model::{Model, ReplyFormat};
 
 /// Refusals come at once, so a first call that takes this long was not refused.
 const LONGEST_PROBE: Duration = Duration::from_secs(15);
 
+/// Each route goes by its model's name in the config.
+pub type Routes = IndexMap<String, Arc<Route>>;
+
+/// Whoever holds this is the one call that finds out whether the model takes a schema.
+pub type ProbeTurn<'a> = tokio::sync::MutexGuard<'a, ()>;
+
 pub struct Route {
     pub name: String,
     pub model: Model,
+    pub endpoint: Arc<EndpointState>,
+    // LEGACY: use Route::endpoint
     pub link: Arc<EndpointState>,
     streams: bool,
-    charges_max_tokens: bool,
+    reply_charge: ReplyCharge,
     learned: Mutex<Learned>,
-    /// One for the calls that give way and one for the others, which must not wait for them.
-    probes: [tokio::sync::Mutex<()>; 2],
+    probe: tokio::sync::Mutex<()>,
+    /// The calls that give way have a probe of their own, since the others must not wait for them.
+    probe_of_calls_that_give_way: tokio::sync::Mutex<()>,
 }
 
 pub struct Learned {
+    /// The strictest format that is still worth asking for.
     pub format: ReplyFormat,
+    /// Whether a call that asked for some format has had a reply.
     pub format_is_confirmed: bool,
     pub is_probed: bool,
     /// Once a model has replied in this run, a refused parameter or a 403 is one item's fault.
@@ -37,38 +48,58 @@ pub struct Learned {
     pub gauge: TokenGauge,
 }
 
+/// Lists each endpoint once.
+pub fn endpoints_of(routes: &Routes) -> Vec<Arc<EndpointState>> {
+    let mut by_name = IndexMap::new();
+    for route in routes.values() {
+        by_name.insert(&route.endpoint.name, route.endpoint.clone());
+    }
+    by_name.into_values().collect()
+}
+
 impl Route {
-    pub fn new(name: &str, model: &Model, link: Arc<EndpointState>, streams: bool) -> Self {
+    pub fn new(name: &str, model: &Model, endpoint: Arc<EndpointState>, streams: bool) -> Self {
         let learned = Learned {
             format: model.sampling.response_format.unwrap_or(ReplyFormat::JsonSchema),
             format_is_confirmed: false,
             is_probed: model.sampling.response_format.is_some(),
-            takes_stream_options: true,
             has_replied: false,
+            takes_stream_options: true,
             gauge: TokenGauge::default(),
         };
+        let reply_charge =
+            if endpoint.settings.charges_max_tokens() { ReplyCharge::MaxTokens } else { ReplyCharge::AsWritten };
         Self {
             name: name.to_owned(),
             model: model.clone(),
-            charges_max_tokens: link.settings.charges_max_tokens(),
-            link,
+            link: endpoint.clone(),
+            endpoint,
             streams,
+            reply_charge,
             learned: Mutex::new(learned),
-            probes: Default::default(),
+            probe: tokio::sync::Mutex::default(),
+            probe_of_calls_that_give_way: tokio::sync::Mutex::default(),
         }
     }
 
     pub fn learned(&self) -> MutexGuard<'_, Learned> {
-        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+        self.learned.lock()
+    }
+
+    /// Whether the config names a format, which is then never changed.
+    pub fn has_fixed_format(&self) -> bool {
+        self.model.sampling.response_format.is_some()
     }
 
     /// The first call with a schema goes alone, so that an endpoint that takes none refuses one request, not all.
-    pub async fn probe_turn(&self, call: &Call, gives_way: bool) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+    pub async fn probe_turn(&self, call: &Call, gives_way: bool) -> Option<ProbeTurn<'_>> {
         if call.schema.is_none() || self.learned().is_probed {
             return None;
         }
-        let turn = tokio::time::timeout(LONGEST_PROBE, self.probes[usize::from(gives_way)].lock()).await.ok();
-        turn.filter(|_| !self.learned().is_probed)
+        let probe = if gives_way { &self.probe_of_calls_that_give_way } else { &self.probe };
+        let turn = tokio::time::timeout(LONGEST_PROBE, probe.lock()).await.ok()?;
+        // The call that had the turn before may have found out.
+        if self.learned().is_probed { None } else { Some(turn) }
     }
 
     pub fn body(&self, call: &Call, format: Option<ReplyFormat>) -> Map<String, Value> {
@@ -83,50 +114,22 @@ impl Route {
     }
 
     pub fn demand(&self, call: &Call) -> Demand {
+        let estimated_prompt = Demand { likely: call.prompt_estimate, most: call.most_prompt_tokens };
         let max_tokens = self.model.sampling.most_completion_tokens();
-        self.learned().gauge.demand(call.prompt_estimate, call.most_prompt_tokens, max_tokens, self.charges_max_tokens)
+        self.learned().gauge.demand(estimated_prompt, max_tokens, self.reply_charge)
     }
 
     /// The tokens that a finished call counts for in the endpoint's limit.
-    pub fn charged(&self, usage: Usage) -> u64 {
-        let at_least = self.model.sampling.most_completion_tokens().filter(|_| self.charges_max_tokens);
-        usage.prompt_tokens + usage.completion_tokens.max(at_least.unwrap_or_default())
+    pub fn charged_tokens(&self, usage: Usage) -> u64 {
+        let least_for_a_reply = match self.reply_charge {
+            ReplyCharge::MaxTokens => self.model.sampling.most_completion_tokens().unwrap_or_default(),
+            ReplyCharge::AsWritten => 0,
+        };
+        usage.prompt_tokens + usage.completion_tokens.max(least_for_a_reply)
     }
 
     pub fn most_usage(&self, call: &Call) -> Usage {
         let completion_tokens = self.learned().gauge.most_reply(self.model.sampling.most_completion_tokens());
         Usage { prompt_tokens: call.most_prompt_tokens, completion_tokens }
-    }
-
-    pub fn heard_from(&self) {
-        self.link.has_answered.store(true, Relaxed);
-    }
-
-    /// What went wrong, and where to mend it.
-    pub fn advice(&self, setting: Setting, problem: &str) -> String {
-        let (model, endpoint) = (&self.name, &self.link.name);
-        let fix = match (setting, &self.link.settings.api_key_env) {
-            (Setting::Address, _) => format!(
-                "Check base_url in [endpoints.{endpoint}] (it usually ends in /v1), that the server is running, and \
-                 whether this network needs a `proxy`"
-            ),
-            (Setting::Key, Some(variable)) => {
-                format!("Check the API key in {variable}, and that it may use this model")
-            }
-            (Setting::Key, None) => {
-                format!("No API key was sent; name its variable with api_key_env in [endpoints.{endpoint}]")
-            }
-            (Setting::ModelName, _) => format!(
-                "Check `model = {:?}` in [models.{model}] against the names that the server lists",
-                self.model.sampling.model
-            ),
-            (Setting::Parameter, _) => format!(
-                "Change that setting in [models.{model}]; reasoning models want max_completion_tokens and no \
-                 temperature, and some need `stream = true`"
-            ),
-            (Setting::Certificate, _) => format!("For a private CA, set ca_file in [endpoints.{endpoint}]"),
-            (Setting::Proxy, _) => format!("Check the login in `proxy` of [endpoints.{endpoint}]"),
-        };
-        format!("{model} at {}: {}. {fix}", self.model.endpoint, problem.trim_end_matches('.'))
     }
 }

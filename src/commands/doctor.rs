@@ -1,21 +1,25 @@
 //! Checks each model of the config with one small call.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::client::call::Call;
 use crate::client::endpoint_state::EndpointState;
-use crate::client::retry;
+use crate::client::retry::{self, Conduct};
 use crate::client::route::Route;
 use crate::client::stop::Stop;
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::{Message, Role};
-use crate::domain::notice::{Notice, Result, anyhow, bail, ensure};
+use crate::domain::model::{Model, Sampling};
+use crate::domain::notice::{Common, Notice, Result, bail, ensure, kinds};
 use crate::domain::record::Outcome;
 use crate::settings::config::{Config, Endpoint};
 
+const PROMPT: &str = "Reply with the word OK.";
 const MOST_TOKENS: u32 = 16;
 
 #[derive(Serialize)]
@@ -29,67 +33,116 @@ pub struct Checkup {
     pub message: Option<Notice>,
 }
 
-/// Each replica is asked by itself. With no `names`, one model of each endpoint is.
-pub async fn check(config: &Config, names: &[String]) -> Result<Vec<Checkup>> {
-    let mut endpoints = indexmap::IndexSet::new();
-    let first_of_each = config
-        .model_names()
-        .filter(|name| config.endpoint_of(name).is_ok_and(|(endpoint, _)| endpoints.insert(endpoint)));
-    let names: Vec<&str> =
-        if names.is_empty() { first_of_each.collect() } else { names.iter().map(String::as_str).collect() };
-    let mut checks = Vec::new();
-    for name in names {
-        let (endpoint, settings) = config.endpoint_of(name)?;
-        checks.extend(settings.replicas().map(|replica| one(config, endpoint, replica.impatient(), name)));
-    }
-    ensure!(!checks.is_empty(), "there is no model to check; `clinjudge init` writes a config");
-    Ok(join_all(checks).await)
+struct CheckupReply {
+    latency: Duration,
+    reports_usage: bool,
 }
 
-async fn one(config: &Config, endpoint: &str, settings: Endpoint, name: &str) -> Checkup {
-    let address = settings.identity().unwrap_or_default();
-    let ask = async {
-        let mut model = config.model(name)?;
-        let limit = if model.sampling.max_completion_tokens.is_some() {
-            &mut model.sampling.max_completion_tokens
-        } else {
-            &mut model.sampling.max_tokens
-        };
-        // A model without a limit gets none, since some refuse one or the other name for it.
-        *limit = limit.map(|most| most.min(MOST_TOKENS));
-        model.endpoint.clone_from(&address);
-        let (route, stop) = (
-            Route::new(name, &model, Arc::new(EndpointState::new(endpoint, &settings, None)?), config.streams(name)?),
-            Stop::default(),
-        );
-        let call = Call::new(
-            CallId::new(CallKind::Answer { candidate: name.to_owned() }, "", "", 0),
-            &model,
-            &[Message::new(Role::User, "Reply with the word OK.")],
-            None,
-            0,
-            false,
-        );
-        let sent =
-            tokio::time::timeout(2 * settings.timeout(), retry::send(&route, &call, None, &stop, Default::default()))
-                .await;
-        match sent
-            .map_err(|_| anyhow!("it refuses with 429, or is too slow; check its quota"))?
-            .map(|sent| (sent.outcome, sent.latency))
-        {
-            Some((Outcome::Reply(reply), latency)) => Ok((
-                latency,
-                reply.usage.is_none().then(|| Notice::from("it reports no usage, so tokens and cost will be estimates")),
-            )),
-            Some((Outcome::Failure(failure), _)) => {
-                bail!(stop.reason().map_or(failure.message, |reason| reason.notice()))
-            }
-            None => bail!(stop.reason().map(|reason| reason.notice()).unwrap_or_else(|| "".into())),
+/// Each replica is asked by itself. With no `names`, one model of each endpoint is.
+pub async fn check(config: &Config, names: &[String]) -> Result<Vec<Checkup>> {
+    let models = if names.is_empty() {
+        first_model_of_each_endpoint(config)
+    } else {
+        names.iter().map(String::as_str).collect()
+    };
+    let mut checkups = Vec::new();
+    for model in models {
+        let (endpoint, settings) = config.endpoint_of(model)?;
+        for replica in settings.replicas() {
+            checkups.push(check_replica(config, model, endpoint, replica.impatient()));
         }
+    }
+    ensure!(!checkups.is_empty(), DoctorFinding::NoModelToCheck);
+    Ok(join_all(checkups).await)
+}
+
+fn first_model_of_each_endpoint(config: &Config) -> Vec<&str> {
+    let mut by_endpoint = IndexMap::new();
+    for model in config.model_names() {
+        if let Ok((endpoint, _)) = config.endpoint_of(model) {
+            by_endpoint.entry(endpoint).or_insert(model);
+        }
+    }
+    by_endpoint.into_values().collect()
+}
+
+async fn check_replica(config: &Config, model: &str, endpoint: &str, replica: Endpoint) -> Checkup {
+    let mut checkup = Checkup {
+        endpoint: endpoint.to_owned(),
+        model: model.to_owned(),
+        address: replica.identity().unwrap_or_default(),
+        ok: false,
+        seconds: None,
+        message: None,
     };
-    let (seconds, message) = match ask.await {
-        Ok((latency, remark)) => (Some(latency.as_secs_f64()), remark),
-        Err(error) => (None, Some(Notice::from(error))),
+    match ask(config, &checkup, &replica).await {
+        Ok(reply) => {
+            checkup.ok = true;
+            checkup.seconds = Some(reply.latency.as_secs_f64());
+            if !reply.reports_usage {
+                checkup.message = Some(DoctorFinding::ReportsNoUsage.into());
+            }
+        }
+        Err(refusal) => checkup.message = Some(refusal.into()),
+    }
+    checkup
+}
+
+async fn ask(config: &Config, checkup: &Checkup, replica: &Endpoint) -> Result<CheckupReply> {
+    let name = &checkup.model;
+    let mut model = config.model(name)?;
+    shorten_replies(&mut model.sampling);
+    model.endpoint.clone_from(&checkup.address);
+    let endpoint = EndpointState::new(&checkup.endpoint, replica, None)?;
+    let route = Route::new(name, &model, Arc::new(endpoint), config.streams(name)?);
+    let call = small_call(name, &model);
+    let stop = Stop::default();
+
+    // The replica's own timeout does not cover the waits after a 429.
+    let sending = retry::send(&route, &call, None, &stop, Conduct::default());
+    let Ok(sent) = tokio::time::timeout(2 * replica.timeout(), sending).await else {
+        bail!(DoctorFinding::ThrottledOrSlow)
     };
-    Checkup { endpoint: endpoint.to_owned(), model: name.to_owned(), address, ok: seconds.is_some(), seconds, message }
+    if let Some(reason) = stop.reason() {
+        bail!(reason.notice());
+    }
+    // Only a stop leaves a call without an outcome.
+    let Some(sent) = sent else { bail!(Common::Defect) };
+    match sent.outcome {
+        Outcome::Reply(reply) => Ok(CheckupReply { latency: sent.latency, reports_usage: reply.usage.is_some() }),
+        Outcome::Failure(failure) => bail!(failure.message),
+    }
+}
+
+/// A model without a limit gets none, since some refuse one or the other name for it.
+fn shorten_replies(sampling: &mut Sampling) {
+    if let Some(limit) = &mut sampling.max_completion_tokens {
+        *limit = MOST_TOKENS.min(*limit);
+    } else if let Some(limit) = &mut sampling.max_tokens {
+        *limit = MOST_TOKENS.min(*limit);
+    }
+}
+
+fn small_call(name: &str, model: &Model) -> Call {
+    let id = CallId::new(CallKind::Answer { candidate: name.to_owned() }, "", "", 0);
+    let seed = 0;
+    let with_probabilities = false;
+    Call::new(id, model, &[Message::new(Role::User, PROMPT)], None, seed, with_probabilities)
+}
+
+kinds! {
+    enum DoctorFinding {
+        NoModelToCheck => {
+            en: "there is no model to check; `clinjudge init` writes a config",
+            zh: "没有可检查的模型；可用 `clinjudge init` 生成配置文件",
+        }
+        ThrottledOrSlow => {
+            en: "it refuses with 429, or is too slow; check its quota",
+            zh: "它以 429 拒绝请求，或响应太慢；请检查它的配额",
+        }
+        ReportsNoUsage => {
+            en: "it reports no usage, so tokens and cost will be estimates",
+            zh: "它不报告用量，因此 token 数和费用将是估算值",
+        }
+    }
 }

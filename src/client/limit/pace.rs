@@ -20,36 +20,42 @@ pub const PACE: f64 = 0.972;
 /// A timer wakes late, and without this much burst the lateness would be lost on every request.
 const TOLERANCE: Duration = Duration::from_millis(6);
 
-const LONGEST_CELL: f64 = 0.001;
+/// governor counts in cells. A unit, which is one request or one token, is cut into cells no longer than this.
+const LONGEST_CELL_SECONDS: f64 = 0.001;
 
 pub struct Pace {
-    limiter: RateLimiter<NotKeyed, Schedule, TokioClock, NoOpMiddleware<Nanos>>,
-    schedule: Schedule,
+    limiter: RateLimiter<NotKeyed, EarnedAt, TokioClock, NoOpMiddleware<Nanos>>,
+    earned_at: EarnedAt,
     cell_nanos: u64,
     cells_per_unit: u64,
-    /// Units paid for and not used, when a refund came too late to move the schedule.
+    /// These units were paid for and not used, and their refund came too late to move `earned_at`.
     credit: u64,
 }
 
 /// When the allowance spent so far will have been earned. It is shared with governor, which has neither refunds nor
 /// requests larger than its burst.
 #[derive(Clone, Default)]
-struct Schedule(Arc<AtomicU64>);
+struct EarnedAt {
+    nanos: Arc<AtomicU64>,
+}
 
-/// Follows tokio's time, which tests can pause.
-struct TokioClock(Instant);
+/// This follows tokio's time, which tests can pause.
+struct TokioClock {
+    start: Instant,
+}
 
 impl Pace {
     pub fn new(per_minute: u32) -> Self {
         let unit_seconds = 60.0 / (f64::from(per_minute) * PACE);
-        let cells_per_unit = (unit_seconds / LONGEST_CELL).ceil();
+        let cells_per_unit = (unit_seconds / LONGEST_CELL_SECONDS).ceil();
         let cell = Duration::from_nanos((unit_seconds / cells_per_unit * 1e9).ceil() as u64);
-        let burst = NonZeroU32::MIN.saturating_add((TOLERANCE.as_nanos() / cell.as_nanos()) as u32);
+        let tolerated_cells = (TOLERANCE.as_nanos() / cell.as_nanos()) as u32;
+        let burst = NonZeroU32::MIN.saturating_add(tolerated_cells);
         let quota = Quota::with_period(cell).expect("a cell lasts at least a nanosecond").allow_burst(burst);
-        let schedule = Schedule::default();
+        let earned_at = EarnedAt::default();
         Self {
-            limiter: RateLimiter::new(quota, schedule.clone(), TokioClock(Instant::now())),
-            schedule,
+            limiter: RateLimiter::new(quota, earned_at.clone(), TokioClock { start: Instant::now() }),
+            earned_at,
             cell_nanos: cell.as_nanos() as u64,
             cells_per_unit: cells_per_unit as u64,
             credit: 0,
@@ -58,10 +64,14 @@ impl Pace {
 
     /// How long until the next request may go, whatever its size. It takes nothing.
     pub fn wait(&self) -> Duration {
-        let before = self.schedule.0.load(Relaxed);
+        // A check that passes spends a cell, which is given back.
+        let before = self.earned_at.nanos.load(Relaxed);
         let decision = self.limiter.check();
-        self.schedule.0.store(before, Relaxed);
-        decision.err().map_or(Duration::ZERO, |not_until| not_until.wait_time_from(self.limiter.clock().now()))
+        self.earned_at.nanos.store(before, Relaxed);
+        match decision {
+            Ok(()) => Duration::ZERO,
+            Err(not_until) => not_until.wait_time_from(self.limiter.clock().now()),
+        }
     }
 
     /// Spends `units` now; the next request waits until they are earned.
@@ -69,30 +79,40 @@ impl Pace {
         // Credit is used up gradually, so that it never becomes a burst.
         let credited = self.credit.min(units / 2);
         self.credit -= credited;
-        let first_cell = if self.limiter.check().is_ok() { self.cell_nanos } else { 0 };
-        self.schedule.0.fetch_add(self.nanos(units - credited).saturating_sub(first_cell), Relaxed);
+        // A check that passes spends the first cell.
+        let spent_by_check = if self.limiter.check().is_ok() { self.cell_nanos } else { 0 };
+        let rest = self.nanos_to_earn(units - credited).saturating_sub(spent_by_check);
+        self.earned_at.nanos.fetch_add(rest, Relaxed);
     }
 
     /// Settles an estimate against what was really used.
     pub fn correct(&mut self, taken: u64, used: u64) {
         if used >= taken {
-            let credited = self.credit.min(used - taken);
-            self.credit -= credited;
-            self.schedule.0.fetch_add(self.nanos(used - taken - credited), Relaxed);
+            self.charge(used - taken);
         } else {
-            let ahead = self.schedule.0.load(Relaxed).saturating_sub(self.limiter.clock().now().as_u64());
-            let refunded = (taken - used).min(ahead / self.nanos(1));
-            self.schedule.0.fetch_sub(self.nanos(refunded), Relaxed);
-            self.credit += taken - used - refunded;
+            self.refund(taken - used);
         }
     }
 
-    fn nanos(&self, units: u64) -> u64 {
+    fn charge(&mut self, units: u64) {
+        let credited = self.credit.min(units);
+        self.credit -= credited;
+        self.earned_at.nanos.fetch_add(self.nanos_to_earn(units - credited), Relaxed);
+    }
+
+    fn refund(&mut self, units: u64) {
+        let nanos_ahead = self.earned_at.nanos.load(Relaxed).saturating_sub(self.limiter.clock().now().as_u64());
+        let refunded = units.min(nanos_ahead / self.nanos_to_earn(1));
+        self.earned_at.nanos.fetch_sub(self.nanos_to_earn(refunded), Relaxed);
+        self.credit += units - refunded;
+    }
+
+    fn nanos_to_earn(&self, units: u64) -> u64 {
         units * self.cells_per_unit * self.cell_nanos
     }
 }
 
-impl StateStore for Schedule {
+impl StateStore for EarnedAt {
     type Key = NotKeyed;
 
     // The limiter's lock makes this the only writer, so there is nothing to compare and swap.
@@ -100,8 +120,8 @@ impl StateStore for Schedule {
     where
         F: Fn(Option<Nanos>) -> Result<(T, Nanos), E>,
     {
-        let (outcome, next) = measure(Some(Nanos::new(self.0.load(Relaxed))))?;
-        self.0.store(next.as_u64(), Relaxed);
+        let (outcome, next) = measure(Some(Nanos::new(self.nanos.load(Relaxed))))?;
+        self.nanos.store(next.as_u64(), Relaxed);
         Ok(outcome)
     }
 }
@@ -110,6 +130,6 @@ impl Clock for TokioClock {
     type Instant = Nanos;
 
     fn now(&self) -> Nanos {
-        self.0.elapsed().into()
+        self.start.elapsed().into()
     }
 }

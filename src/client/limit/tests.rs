@@ -1,128 +1,188 @@
 //! The limiter against simulated servers, on tokio's paused clock.
 
 use std::cell::{Cell, RefCell};
+use std::time::Duration;
 
 use futures_util::future::join_all;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
-use super::*;
+use super::limiter::Limiter;
+use super::throttle::Prospect;
+use super::tokens::{Demand, ReplyCharge, TokenGauge};
 use crate::domain::chat::Usage;
 
+const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
+const USUAL_LATENCY: Duration = Duration::from_millis(50);
+const REFUSAL_LATENCY: Duration = Duration::from_millis(5);
+const CONCURRENCY: u32 = 16;
+const MAX_TOKENS: u64 = 700;
 
-/// Makes `calls` calls from 16 workers. `server` gives the tokens used, or refuses with an optional Retry-After.
-async fn drive(
-    limiter: &Limiter,
-    calls: usize,
-    latency: Duration,
-    server: impl FnMut(usize) -> Result<u64, Option<Duration>>,
-) -> (f64, usize) {
-    let (server, gauge) = (RefCell::new(server), RefCell::new(TokenGauge::default()));
-    let (start, next, refusals) = (Instant::now(), Cell::new(0), Cell::new(0));
-    let worker = async || {
-        while next.get() < calls {
-            let call = next.replace(next.get() + 1);
-            loop {
-                let estimate = prompt_tokens(call) * 2 / 3;
-                let ticket = limiter.admit(|| gauge.borrow().demand(estimate, estimate * 4, Some(700), false)).await;
-                let answer = server.borrow_mut()(call);
-                sleep(if answer.is_ok() { latency } else { Duration::from_millis(5) }).await;
-                match answer {
-                    Ok(tokens) => {
-                        let prompt_tokens = prompt_tokens(call);
-                        let completion_tokens = tokens.saturating_sub(prompt_tokens);
-                        gauge.borrow_mut().observe(estimate, Usage { prompt_tokens, completion_tokens });
-                        break limiter.settle(ticket, Some(tokens));
-                    }
-                    Err(retry_after) => assert!(!limiter.throttled(ticket, retry_after)),
+#[derive(Clone, Copy)]
+enum Simulated {
+    Accepted { tokens: u64 },
+    Refused { retry_after: Option<Duration> },
+}
+
+struct Driven {
+    seconds: f64,
+    refusals: usize,
+}
+
+/// Makes `calls` calls, many at once, each until it is accepted. `server` is given the number of the call.
+async fn drive(limiter: Limiter, calls: usize, latency: Duration, server: impl FnMut(usize) -> Simulated) -> Driven {
+    let server = RefCell::new(server);
+    let gauge = RefCell::new(TokenGauge::default());
+    let next_call = Cell::new(0);
+    let refusals = Cell::new(0);
+
+    let make_call = async |call: usize| {
+        let prompt_tokens = prompt_tokens(call);
+        let estimate = prompt_tokens * 2 / 3;
+        let prompt = Demand { likely: estimate, most: estimate * 4 };
+        let demand = || gauge.borrow().demand(prompt, Some(MAX_TOKENS), ReplyCharge::AsWritten);
+        loop {
+            let admission = limiter.admit(demand).await;
+            let response = server.borrow_mut()(call);
+            match response {
+                Simulated::Accepted { tokens } => {
+                    sleep(latency).await;
+                    let completion_tokens = tokens.saturating_sub(prompt_tokens);
+                    gauge.borrow_mut().observe(estimate, Usage { prompt_tokens, completion_tokens });
+                    limiter.settle(admission, Some(tokens));
+                    return;
                 }
-                refusals.set(refusals.get() + 1);
+                Simulated::Refused { retry_after } => {
+                    sleep(REFUSAL_LATENCY).await;
+                    assert_eq!(limiter.throttled(admission, retry_after), Prospect::WorthWaiting);
+                    refusals.set(refusals.get() + 1);
+                }
             }
         }
     };
-    join_all((0..16).map(|_| worker())).await;
-    (start.elapsed().as_secs_f64(), refusals.get())
+    let make_calls = async || {
+        while next_call.get() < calls {
+            let call = next_call.get();
+            next_call.set(call + 1);
+            make_call(call).await;
+        }
+    };
+
+    let start = Instant::now();
+    join_all((0..CONCURRENCY).map(|_| make_calls())).await;
+    Driven { seconds: start.elapsed().as_secs_f64(), refusals: refusals.get() }
 }
 
+fn without_limits() -> Limiter {
+    Limiter::new(CONCURRENCY, None, None)
+}
+
+fn with_token_limit(tpm: u64) -> Limiter {
+    Limiter::new(CONCURRENCY, None, Some(tpm as u32))
+}
+
+/// A prime factor scatters the sizes.
 fn prompt_tokens(call: usize) -> u64 {
     300 + (call as u64 * 7919) % 1500
 }
 
-fn tokens(call: usize) -> u64 {
+fn total_tokens(call: usize) -> u64 {
     prompt_tokens(call) + 100 + (call as u64 * 104_729) % 500
 }
 
-/// Accepts `amount` unless that would put more than `limit` into the last `span`.
-fn sliding(limit: u64, span: Duration) -> impl FnMut(u64) -> Result<u64, Option<Duration>> {
+/// Accepts an amount unless that would put more than `limit` into the last `span`.
+fn sliding_limit(limit: u64, span: Duration) -> impl FnMut(u64) -> Simulated {
     let mut taken: Vec<(Instant, u64)> = Vec::new();
     move |amount| {
         let now = Instant::now();
-        taken.retain(|(at, _)| *at + span > now);
-        if taken.iter().map(|(_, used)| used).sum::<u64>() + amount > limit {
-            return Err(Some(Duration::from_secs_f64((taken[0].0 + span - now).as_secs_f64().ceil())));
+        taken.retain(|(taken_at, _)| *taken_at + span > now);
+        let used: u64 = taken.iter().map(|(_, amount)| amount).sum();
+        if used + amount > limit {
+            let (oldest, _) = taken[0];
+            let whole_seconds = (oldest + span - now).as_secs_f64().ceil();
+            return Simulated::Refused { retry_after: Some(Duration::from_secs_f64(whole_seconds)) };
         }
         taken.push((now, amount));
-        Ok(amount)
+        Simulated::Accepted { tokens: amount }
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_request_limit_holds_in_every_minute_and_second_and_is_used_in_full() {
     for rpm in [60, 300, 6000, 60_000] {
-        let (mut minute, mut second) = (sliding(rpm, MINUTE), sliding(rpm / 60, MINUTE / 60));
+        let mut per_minute = sliding_limit(rpm, MINUTE);
+        let mut per_second = sliding_limit(rpm / 60, SECOND);
+        let server = |_| match per_second(1) {
+            Simulated::Accepted { .. } => per_minute(1),
+            refused => refused,
+        };
         let calls = (rpm as usize * 3).min(6000);
-        let limiter = Limiter::new(16, Some(rpm as u32), None);
-        let (seconds, refusals) = drive(&limiter, calls, Duration::from_millis(10), |_| second(1).and(minute(1))).await;
+        let limiter = Limiter::new(CONCURRENCY, Some(rpm as u32), None);
+        let Driven { seconds, refusals } = drive(limiter, calls, Duration::from_millis(10), server).await;
+        let least_seconds = calls as f64 * 60.0 / rpm as f64;
         assert_eq!(refusals, 0, "at {rpm}");
-        assert!(seconds <= calls as f64 * 60.0 / rpm as f64 * 1.05 + 1.0, "{seconds} s at {rpm}");
+        assert!(seconds <= least_seconds * 1.05 + 1.0, "{seconds} s at {rpm}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_token_limit_holds_in_every_minute_and_is_used_in_full() {
+    let calls = 2000;
     for (tpm, latency_ms) in [(60_000, 50), (200_000, 50), (200_000, 4000), (2_000_000, 300)] {
-        let mut minute = sliding(tpm, MINUTE);
+        let mut per_minute = sliding_limit(tpm, MINUTE);
+        let server = |call| per_minute(total_tokens(call));
         let latency = Duration::from_millis(latency_ms);
-        let limiter = Limiter::new(16, None, Some(tpm as u32));
-        let (seconds, refusals) = drive(&limiter, 2000, latency, |call| minute(tokens(call))).await;
-        let demanded = (0..2000).map(tokens).sum::<u64>() as f64 * 60.0 / tpm as f64;
+        let Driven { seconds, refusals } = drive(with_token_limit(tpm), calls, latency, server).await;
+        let least_seconds = (0..calls).map(total_tokens).sum::<u64>() as f64 * 60.0 / tpm as f64;
         assert_eq!(refusals, 0, "at {tpm}");
-        assert!(seconds <= demanded * 1.05 + 1.0, "{seconds} s for {demanded} s at {tpm}");
+        assert!(seconds <= least_seconds * 1.05 + 1.0, "{seconds} s for {least_seconds} s at {tpm}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_limit_of_a_few_requests_worth_of_tokens_still_holds() {
-    let mut minute = sliding(6000, MINUTE);
-    let limiter = Limiter::new(16, None, Some(6000));
-    assert_eq!(drive(&limiter, 100, Duration::from_secs(1), |call| minute(tokens(call))).await.1, 0);
+    let mut per_minute = sliding_limit(6000, MINUTE);
+    let driven = drive(with_token_limit(6000), 100, SECOND, |call| per_minute(total_tokens(call))).await;
+    assert_eq!(driven.refusals, 0);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_token_limit_holds_when_replies_suddenly_grow() {
-    let mut minute = sliding(12_000, MINUTE);
-    let serve = |call| minute(prompt_tokens(call) + if call < 12 { 10 } else { 700 });
-    assert_eq!(drive(&Limiter::new(16, None, Some(12_000)), 60, Duration::from_secs(50), serve).await.1, 0);
+    let mut per_minute = sliding_limit(12_000, MINUTE);
+    let server = |call| {
+        let reply_tokens = if call < 12 { 10 } else { MAX_TOKENS };
+        per_minute(prompt_tokens(call) + reply_tokens)
+    };
+    let driven = drive(with_token_limit(12_000), 60, 50 * SECOND, server).await;
+    assert_eq!(driven.refusals, 0);
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_undeclared_limit_is_found_with_few_refusals() {
-    for (limit, span, gives_retry_after) in [(5, 1, true), (5, 1, false), (300, 60, true), (300, 60, false)] {
-        let mut server = sliding(limit, Duration::from_secs(span));
-        let serve = |_| server(1).map_err(|wait| wait.filter(|_| gives_retry_after));
-        let (seconds, refusals) = drive(&Limiter::new(16, None, None), 1248, Duration::from_millis(50), serve).await;
-        println!("{limit} in {span} s: {seconds:.0} s, {refusals} refusals");
-        assert!(seconds <= 1248.0 / 5.0 * 1.25 && refusals <= 65);
+    let calls = 1248;
+    let least_seconds = calls as f64 / 5.0;
+    for (limit, span) in [(5, SECOND), (300, MINUTE)] {
+        for gives_retry_after in [true, false] {
+            let mut undeclared = sliding_limit(limit, span);
+            let server = |_| match undeclared(1) {
+                Simulated::Refused { .. } if !gives_retry_after => Simulated::Refused { retry_after: None },
+                response => response,
+            };
+            let Driven { seconds, refusals } = drive(without_limits(), calls, USUAL_LATENCY, server).await;
+            println!("{limit} in {} s: {seconds:.0} s, {refusals} refusals", span.as_secs());
+            assert!(seconds <= least_seconds * 1.25);
+            assert!(refusals <= 65);
+        }
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn speed_recovers_after_a_spell_of_refusals() {
     let start = Instant::now();
-    let mut narrow = sliding(2, Duration::from_secs(1));
-    let serve = |_| if start.elapsed() < Duration::from_secs(5) { narrow(1) } else { Ok(1) };
-    // 31 s at full speed, and 5,000 s at the rate of the spell.
-    let (seconds, _) = drive(&Limiter::new(16, None, None), 10_000, Duration::from_millis(50), serve).await;
+    let mut narrow = sliding_limit(2, SECOND);
+    let server = |_| if start.elapsed() < 5 * SECOND { narrow(1) } else { Simulated::Accepted { tokens: 1 } };
+    // The calls take 31 s at full speed, and 5,000 s at the rate of the spell.
+    let Driven { seconds, .. } = drive(without_limits(), 10_000, USUAL_LATENCY, server).await;
     assert!(seconds < 60.0, "{seconds}");
 }
 
@@ -130,19 +190,30 @@ async fn speed_recovers_after_a_spell_of_refusals() {
 async fn refusals_that_ignore_the_rate_do_not_slow_a_run_without_end() {
     let seconds_per_call = async |calls: usize| {
         let mut requests = 0;
-        let serve = |_| {
+        let server = |_| {
             requests += 1;
-            if requests % 10 == 0 { Err(Some(Duration::from_millis(100))) } else { Ok(1) }
+            if requests % 10 == 0 {
+                Simulated::Refused { retry_after: Some(Duration::from_millis(100)) }
+            } else {
+                Simulated::Accepted { tokens: 1 }
+            }
         };
-        drive(&Limiter::new(16, None, None), calls, Duration::from_millis(50), serve).await.0 / calls as f64
+        drive(without_limits(), calls, USUAL_LATENCY, server).await.seconds / calls as f64
     };
-    let (early, late) = (seconds_per_call(1000).await, seconds_per_call(10_000).await);
-    assert!(late < 1.25 * early, "{early} s a call became {late} s");
+    let in_a_short_run = seconds_per_call(1000).await;
+    let in_a_long_run = seconds_per_call(10_000).await;
+    assert!(in_a_long_run < 1.25 * in_a_short_run, "{in_a_short_run} s a call became {in_a_long_run} s");
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_endpoint_that_refuses_everything_is_given_up_after_more_than_a_minute() {
-    let (limiter, start) = (Limiter::new(1, None, None), Instant::now());
-    while !limiter.throttled(limiter.admit(Demand::default).await, None) {}
+    let limiter = Limiter::new(1, None, None);
+    let start = Instant::now();
+    loop {
+        let admission = limiter.admit(Demand::default).await;
+        if limiter.throttled(admission, None) == Prospect::Futile {
+            break;
+        }
+    }
     assert!((61..120).contains(&start.elapsed().as_secs()));
 }

@@ -1,5 +1,6 @@
 //! An endpoint's address, key, proxy and certificates.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -7,13 +8,13 @@ use reqwest::{Certificate, Proxy};
 use secrecy::SecretString;
 use url::{Host, Url};
 
-use crate::domain::notice::{Context, Result, anyhow, ensure};
+use crate::domain::notice::{Context, Result, bail, ensure, kinds};
 use crate::settings::config::{Endpoint, Service};
 use crate::text::secrets::names_a_secret;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(6);
 
-/// Our own, because async-openai's configs read `OPENAI_*` variables and would send those keys anywhere.
+/// This takes the place of async-openai's configs, which read `OPENAI_*` variables and would send those keys anywhere.
 pub struct Connection {
     base: String,
     query: Vec<(String, String)>,
@@ -28,25 +29,24 @@ impl Connection {
         let mut url = endpoint.url()?;
         let query: Vec<(String, String)> = url.query_pairs().into_owned().collect();
         url.set_query(None);
-        let named = query.iter().map(|(name, value)| (name, value)).chain(&endpoint.headers);
-        let last_word = |value: &String| value.rsplit(' ').next().unwrap_or_default().to_owned();
-        let mut secrets: Vec<String> =
-            named.filter(|(name, _)| names_a_secret(name)).map(|(_, it)| last_word(it)).collect();
 
+        let mut secrets = Vec::new();
+        for (name, value) in &query {
+            secrets.extend(secret_in(name, value));
+        }
         let mut headers = HeaderMap::new();
         for (name, value) in &endpoint.headers {
-            insert(&mut headers, name, value).with_context(|| format!("the header `{name}` is not valid in HTTP"))?;
+            secrets.extend(secret_in(name, value));
+            let header = sensitive_header(name, value);
+            let (name, value) = header.with_context(|| ConnectionRefusal::InvalidHeader { name: name.clone() })?;
+            headers.insert(name, value);
         }
         if let Some(variable) = &endpoint.api_key_env {
             let key = std::env::var(variable).unwrap_or_default().trim().to_owned();
-            ensure!(!key.is_empty(), "the variable {variable}, named by api_key_env, is not set; set it to the key");
-            let azure_header = (endpoint.service() == Service::Azure).then_some("api-key");
-            match endpoint.api_key_header.as_deref().or(azure_header) {
-                Some(name) => insert(&mut headers, name, &key),
-                None => insert(&mut headers, "authorization", &format!("Bearer {key}")),
-            }
-            .filter(|()| key.is_ascii())
-            .with_context(|| format!("the key in {variable} has characters that no key has; copy it again"))?;
+            ensure!(!key.is_empty(), ConnectionRefusal::KeyNotSet { variable: variable.clone() });
+            let header = key_header(endpoint, &key);
+            let (name, value) = header.with_context(|| ConnectionRefusal::InvalidKey { variable: variable.clone() })?;
+            headers.insert(name, value);
             secrets.push(key);
         }
         let base = url.as_str().trim_end_matches('/').to_owned();
@@ -54,11 +54,31 @@ impl Connection {
     }
 }
 
-fn insert(headers: &mut HeaderMap, name: &str, value: &str) -> Option<()> {
+/// The secret is the value's last word, so that a scheme such as `Bearer` is left out.
+fn secret_in(name: &str, value: &str) -> Option<String> {
+    if !names_a_secret(name) {
+        return None;
+    }
+    value.rsplit(' ').next().map(str::to_owned)
+}
+
+fn key_header(endpoint: &Endpoint, key: &str) -> Option<(HeaderName, HeaderValue)> {
+    if !key.is_ascii() {
+        return None;
+    }
+    match &endpoint.api_key_header {
+        Some(name) => sensitive_header(name, key),
+        None if endpoint.service() == Service::Azure => sensitive_header("api-key", key),
+        None => sensitive_header("authorization", &format!("Bearer {key}")),
+    }
+}
+
+/// Returns `None` for what HTTP does not allow.
+fn sensitive_header(name: &str, value: &str) -> Option<(HeaderName, HeaderValue)> {
+    let name = HeaderName::try_from(name).ok()?;
     let mut value = HeaderValue::from_str(value).ok()?;
     value.set_sensitive(true);
-    headers.insert(HeaderName::try_from(name).ok()?, value);
-    Some(())
+    Some((name, value))
 }
 
 impl async_openai::config::Config for Connection {
@@ -85,32 +105,37 @@ impl async_openai::config::Config for Connection {
 
 pub fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client> {
     let url = endpoint.url()?;
+    let is_https = url.scheme() == "https";
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("clinjudge/", env!("CARGO_PKG_VERSION")))
         // A redirect would carry case text, and some keys, to a host that the user never named.
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
         .connect_timeout(CONNECT_WITHIN);
-    builder = match &endpoint.proxy {
-        Some(proxy) => builder.proxy(
-            Proxy::all(proxy).map_err(|_| anyhow!("proxy must be an address such as \"http://127.0.0.1:7890\""))?,
-        ),
+
+    if let Some(address) = &endpoint.proxy {
+        let Ok(proxy) = Proxy::all(address) else { bail!(ConnectionRefusal::InvalidProxy) };
+        builder = builder.proxy(proxy);
+    } else if !is_https || is_loopback(&url) {
         // HTTPS_PROXY only tunnels. A proxy for plain HTTP reads the text, so it has to be named in the config.
-        None if url.scheme() == "https" && !is_loopback(&url) => builder,
-        None => builder.no_proxy(),
-    };
-    let certificates = match &endpoint.ca_file {
-        Some(path) => {
-            let pem = std::fs::read(path).with_context(|| format!("cannot read ca_file {}", path.display()))?;
-            let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|certificates| !certificates.is_empty());
-            certificates.with_context(|| format!("ca_file {} holds no PEM certificate", path.display()))?
-        }
-        None => Vec::new(),
-    };
-    let uses_tls = url.scheme() == "https" || endpoint.proxy.as_ref().is_some_and(|proxy| proxy.starts_with("https"));
-    // The system's certificates are slow to load, and a machine without internet may have none.
-    builder = if uses_tls && certificates.is_empty() { builder } else { builder.tls_certs_only(certificates) };
-    builder.build().context("cannot set up TLS; install the system's CA certificates, or set ca_file")
+        builder = builder.no_proxy();
+    }
+
+    let uses_tls = is_https || endpoint.proxy.as_ref().is_some_and(|proxy| proxy.starts_with("https"));
+    if let Some(path) = &endpoint.ca_file {
+        builder = builder.tls_certs_only(read_certificates(path)?);
+    } else if !uses_tls {
+        // The system's certificates are slow to load, and a machine without internet may have none.
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().context(ConnectionRefusal::CannotSetUpTls)
+}
+
+fn read_certificates(path: &Path) -> Result<Vec<Certificate>> {
+    let pem = std::fs::read(path).with_context(|| ConnectionRefusal::CannotReadCaFile { path: path.to_owned() })?;
+    let certificates = Certificate::from_pem_bundle(&pem).unwrap_or_default();
+    ensure!(!certificates.is_empty(), ConnectionRefusal::NoCertificateInCaFile { path: path.to_owned() });
+    Ok(certificates)
 }
 
 fn is_loopback(url: &Url) -> bool {
@@ -119,5 +144,38 @@ fn is_loopback(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         Some(Host::Domain(name)) => name == "localhost",
         None => false,
+    }
+}
+
+kinds! {
+    enum ConnectionRefusal {
+        InvalidHeader { name: String } => {
+            en: "the header `{name}` is not valid in HTTP",
+            zh: "请求头 `{name}` 不符合 HTTP 规范",
+        }
+        KeyNotSet { variable: String } => {
+            en: "the variable {variable}, named by api_key_env, is not set; set it to the key",
+            zh: "api_key_env 指定的环境变量 {variable} 未设置；请把它设为 API 密钥",
+        }
+        InvalidKey { variable: String } => {
+            en: "the key in {variable} has characters that no key has; copy it again",
+            zh: "{variable} 中的密钥含有不应出现的字符；请重新复制",
+        }
+        InvalidProxy => {
+            en: "proxy must be an address such as \"http://127.0.0.1:7890\"",
+            zh: "proxy 必须是形如 \"http://127.0.0.1:7890\" 的地址",
+        }
+        CannotReadCaFile { path: PathBuf } => {
+            en: "cannot read ca_file {path}",
+            zh: "无法读取 ca_file {path}",
+        }
+        NoCertificateInCaFile { path: PathBuf } => {
+            en: "ca_file {path} holds no PEM certificate",
+            zh: "ca_file {path} 中没有 PEM 证书",
+        }
+        CannotSetUpTls => {
+            en: "cannot set up TLS; install the system's CA certificates, or set ca_file",
+            zh: "无法初始化 TLS；请安装系统的 CA 证书，或设置 ca_file",
+        }
     }
 }

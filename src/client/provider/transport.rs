@@ -1,11 +1,17 @@
 //! One HTTP exchange under async-openai: it keeps status and headers, and caps the reply's size.
 
+use std::error::Error;
+use std::io;
 use std::sync::Arc;
 
 use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
 
-use super::{Fault, FaultKind, Setting, classify, wire};
+use super::fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
+use super::retry_after::retry_after;
+use super::surrogates::without_lone_surrogates;
+use super::{classify, stream};
+use crate::domain::notice::{Notice, SystemError, Verbatim};
 use crate::settings::config::Service;
 
 /// Shorter values are placeholders such as `EMPTY`, which an honest answer may contain.
@@ -21,56 +27,90 @@ pub struct Transport {
 
 impl Transport {
     pub async fn exchange(self, request: HttpRequestFactory) -> Result<reqwest::Response, OpenAIError> {
-        let completion =
-            self.completion(request.build().await?).await.map_err(|fault| OpenAIError::Boxed(fault.into()))?;
-        Ok(http::Response::new(completion).into())
+        let request = request.build().await?;
+        match self.completion(request).await {
+            Ok(completion) => Ok(http::Response::new(completion).into()),
+            Err(fault) => Err(OpenAIError::Boxed(fault.into())),
+        }
     }
 
     /// The body of a successful reply as one JSON document, whether or not it was streamed.
     async fn completion(&self, request: reqwest::Request) -> Result<String, Fault> {
         let mut response = self.http.execute(request).await.map_err(network_fault)?;
+        let body = self.read_body(&mut response).await?;
+        // Keys go before any excerpt is cut, which could leave half of one.
+        let body = redact(body, &self.secrets, SHORTEST_KEY_IN_A_REPLY);
+        let body = without_lone_surrogates(body);
+        if !response.status().is_success() {
+            let mut fault = classify::refusal(self.service, response.status().as_u16(), &body);
+            fault.retry_after = retry_after(response.headers());
+            return Err(fault);
+        }
+        if stream::is_stream(&body) { stream::join(self.service, &body) } else { Ok(body) }
+    }
+
+    async fn read_body(&self, response: &mut reqwest::Response) -> Result<String, Fault> {
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(network_fault)? {
             if bytes.len() + chunk.len() > self.largest_reply {
-                return Err(Fault::new(FaultKind::Interrupted, "the reply is larger than max_reply_mb"));
+                return Err(Fault::new(FaultKind::Interrupted, RequestProblem::ReplyTooLarge));
             }
             bytes.extend_from_slice(&chunk);
             // Some servers leave the connection open after a stream's last event.
-            if [&b"\ndata: [DONE]"[..], b"\ndata:[DONE]"].iter().any(|end| bytes.trim_ascii_end().ends_with(end)) {
+            if stream::has_ended(&bytes) {
                 break;
             }
         }
-        let body =
-            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        // Before any excerpt is cut, which could leave half a key.
-        let body = wire::without_lone_surrogates(redact(body, &self.secrets, SHORTEST_KEY_IN_A_REPLY));
-        if !response.status().is_success() {
-            let fault = classify::refusal(self.service, response.status().as_u16(), &body);
-            return Err(Fault { retry_after: classify::retry_after(response.headers()), ..fault });
-        }
-        if wire::is_stream(&body) { wire::join_stream(&body) } else { Ok(body) }
+        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 }
 
-pub fn redact(text: String, secrets: &[String], shortest: usize) -> String {
-    let present = secrets.iter().filter(|secret| secret.len() >= shortest);
-    present.fold(text, |text, secret| if text.contains(secret) { text.replace(secret, "[key]") } else { text })
+/// Replaces each secret that has at least `shortest` bytes.
+pub fn redact(mut text: String, secrets: &[String], shortest: usize) -> String {
+    for secret in secrets {
+        if secret.len() >= shortest && text.contains(secret) {
+            text = text.replace(secret, "[key]");
+        }
+    }
+    text
 }
 
 fn network_fault(error: reqwest::Error) -> Fault {
-    let could_not_connect = error.is_connect();
     // The URL's query can hold a key.
     let error = error.without_url();
-    let sources = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    let cause = sources.last().map(ToString::to_string).unwrap_or_default();
-    let says = |words: &[&str]| words.iter().any(|word| cause.to_lowercase().contains(word));
-    let kind = match could_not_connect {
-        true if says(&["certificate"]) => FaultKind::Misconfigured(Setting::Certificate),
-        true if says(&["proxy authorization"]) => FaultKind::Misconfigured(Setting::Proxy),
-        true => FaultKind::Unreachable,
-        false if says(&["invalid http", "invalid header"]) => FaultKind::Garbled,
-        false => FaultKind::Interrupted,
+    let root_cause = causes(&error).last().unwrap_or(&error);
+    let cause: Notice = match root_cause.downcast_ref::<io::Error>() {
+        Some(system_error) if system_error.raw_os_error().is_some() => SystemError::of(system_error).into(),
+        _ => Verbatim(root_cause.to_string()).into(),
     };
-    let what = if could_not_connect { "cannot connect" } else { "the connection broke" };
-    Fault::new(kind, format!("{what}: {cause}"))
+    if error.is_connect() {
+        return Fault::new(kind_of_failed_connection(root_cause), RequestProblem::CannotConnect { cause });
+    }
+    let kind = if is_not_http(&error) { FaultKind::Garbled } else { FaultKind::Interrupted };
+    Fault::new(kind, RequestProblem::ConnectionBroke { cause })
+}
+
+/// The error itself, and then each of its sources.
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
+/// Only the text tells these apart: hyper-util keeps the type of a tunnel's error private, and reqwest does not export
+/// the type of a TLS error.
+fn kind_of_failed_connection(root_cause: &dyn Error) -> FaultKind {
+    let text = root_cause.to_string().to_lowercase();
+    if text.contains("certificate") {
+        FaultKind::Misconfigured(Misconfiguration::Certificate)
+    } else if text.contains("proxy authorization") {
+        FaultKind::Misconfigured(Misconfiguration::Proxy)
+    } else {
+        FaultKind::Unreachable
+    }
+}
+
+/// A head that is merely too large is still HTTP.
+fn is_not_http(error: &reqwest::Error) -> bool {
+    causes(error)
+        .filter_map(|cause| cause.downcast_ref::<hyper::Error>())
+        .any(|cause| cause.is_parse() && !cause.is_parse_too_large())
 }

@@ -5,15 +5,26 @@ use std::time::Duration;
 
 use redis::Script;
 
-use super::{PREFIX, Queue, Unavailable, persistently};
+use super::connection::{Queue, Unavailable, persistently};
+use super::ticket::PREFIX;
 use crate::client::limit::{Demand, PACE};
 
 static LIMITS: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("limits.lua")));
 
+/// Another worker's settlement can shorten a wait, so the server is asked again this often.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+/// The script takes this for no limit.
+const UNLIMITED: u32 = 0;
+
 pub struct SharedLimits {
     queue: Queue,
-    keys: [String; 3],
-    limits: [String; 3],
+    state_key: String,
+    window_key: String,
+    amounts_key: String,
+    // The script takes these three numbers as text.
+    rpm: String,
+    tpm: String,
+    pace: String,
     has_a_token_limit: bool,
     /// One call of each worker asks at a time, in order of arrival.
     turn: tokio::sync::Mutex<()>,
@@ -21,50 +32,58 @@ pub struct SharedLimits {
 
 pub struct Reservation {
     id: String,
-    likely: u64,
+    likely_tokens: u64,
 }
 
 impl SharedLimits {
-    /// `quota` is the same for all workers that draw on the same allowance.
-    pub fn new(queue: Queue, quota: &str, rpm: Option<u32>, tpm: Option<u32>) -> Self {
+    /// `account` is the same for all workers that draw on the same allowance.
+    pub fn new(queue: Queue, account: &str, rpm: Option<u32>, tpm: Option<u32>) -> Self {
+        let key = |part: &str| format!("{PREFIX}:limits:{account}:{part}");
         Self {
             queue,
-            keys: ["state", "window", "amounts"].map(|part| format!("{PREFIX}:limits:{quota}:{part}")),
-            limits: [rpm.unwrap_or(0).to_string(), tpm.unwrap_or(0).to_string(), PACE.to_string()],
+            state_key: key("state"),
+            window_key: key("window"),
+            amounts_key: key("amounts"),
+            rpm: rpm.unwrap_or(UNLIMITED).to_string(),
+            tpm: tpm.unwrap_or(UNLIMITED).to_string(),
+            pace: PACE.to_string(),
             has_a_token_limit: tpm.is_some(),
-            turn: Default::default(),
+            turn: tokio::sync::Mutex::default(),
         }
-    }
-
-    async fn step(&self, step: &str, rest: &[&str]) -> Result<u64, Unavailable> {
-        let [rpm, tpm, pace] = &self.limits;
-        self.queue
-            .run(&LIMITS, &self.keys.each_ref().map(String::as_str), &[&[step, rpm, tpm, pace], rest].concat())
-            .await
     }
 
     /// While the server is away nothing is sent, since nobody knows what the others do.
     pub async fn admit(&self, demand: impl Fn() -> Demand) -> Reservation {
-        let (_turn, id) = (self.turn.lock().await, format!("{:016x}", rand::random::<u64>()));
+        let _turn = self.turn.lock().await;
+        let id = format!("{:016x}", rand::random::<u64>());
         loop {
-            let Demand { likely, most } = demand();
-            let amounts = [likely.to_string(), most.to_string()];
-            let arguments = [&*id, &amounts[0], &amounts[1]];
-            match persistently(|| self.step("admit", &arguments)).await {
-                0 => return Reservation { id, likely },
-                wait => tokio::time::sleep(Duration::from_micros(wait).min(Duration::from_secs(1))).await,
+            let tokens = demand();
+            let likely = tokens.likely.to_string();
+            let most = tokens.most.to_string();
+            let arguments = [id.as_str(), &likely, &most];
+            let wait_micros = persistently(|| self.take_step("admit", &arguments)).await;
+            if wait_micros == 0 {
+                return Reservation { id, likely_tokens: tokens.likely };
             }
+            tokio::time::sleep(Duration::from_micros(wait_micros).min(LONGEST_WAIT)).await;
         }
     }
 
     /// If this fails the reservation stays, which errs on the safe side.
-    pub async fn settle(&self, reservation: Reservation, tokens: u64) {
+    pub async fn settle(&self, reservation: Reservation, used_tokens: u64) {
         if self.has_a_token_limit {
-            _ = self.step("settle", &[&reservation.id, &reservation.likely.to_string(), &tokens.to_string()]).await;
+            let likely = reservation.likely_tokens.to_string();
+            _ = self.take_step("settle", &[&reservation.id, &likely, &used_tokens.to_string()]).await;
         }
     }
 
     pub async fn pause(&self, length: Duration) {
-        _ = self.step("pause", &[&length.as_micros().to_string()]).await;
+        _ = self.take_step("pause", &[&length.as_micros().to_string()]).await;
+    }
+
+    async fn take_step(&self, step: &str, own_arguments: &[&str]) -> Result<u64, Unavailable> {
+        let mut arguments = vec![step, &self.rpm, &self.tpm, &self.pace];
+        arguments.extend_from_slice(own_arguments);
+        self.queue.run_script(&LIMITS, &[&self.state_key, &self.window_key, &self.amounts_key], &arguments).await
     }
 }

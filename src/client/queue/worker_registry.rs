@@ -5,29 +5,44 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use redis::{AsyncCommands, Script};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Queue, Unavailable};
+use super::connection::{Queue, Unavailable};
+use crate::domain::notice::{FrontEnd, KeptNotice, Notice, Verbatim, Words};
 
-/// No version is in these names, so that a worker of another version can be seen, and told so.
-const ROLL: &str = "clinjudge:workers";
+// No version is in these two names, so that a worker of another version can be seen, and told so.
+/// Each entry of this hash starts with the second, on the server's clock, until which it holds.
+const REGISTRY: &str = "clinjudge:workers";
+/// This hash has an English sentence under a worker's name, and may have the same as a kept notice beside it.
 const REFUSALS: &str = "clinjudge:refusals";
+const SECONDS_A_REFUSAL_IS_KEPT: i64 = 60;
 
-/// Each entry starts with the second, on the server's clock, until which it holds.
 static ANNOUNCE: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
-        "redis.call('HSET', KEYS[1], ARGV[1], (redis.call('TIME')[1] + 6) .. ' ' .. ARGV[2])
-        local refusal = redis.call('HGET', KEYS[2], ARGV[1])
-        redis.call('HDEL', KEYS[2], ARGV[1])
+        "local registry, refusals = KEYS[1], KEYS[2]
+        local worker, presence, notice_field = ARGV[1], ARGV[2], ARGV[3]
+        local SECONDS_PRESENT = 6
+        local holds_until = redis.call('TIME')[1] + SECONDS_PRESENT
+        redis.call('HSET', registry, worker, holds_until .. ' ' .. presence)
+        local refusal = redis.call('HMGET', refusals, worker, notice_field)
+        redis.call('HDEL', refusals, worker, notice_field)
         return refusal",
     )
 });
-static PRESENT: LazyLock<Script> = LazyLock::new(|| {
+
+static LIST_PRESENT: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
-        "local all, now, present = redis.call('HGETALL', KEYS[1]), tonumber(redis.call('TIME')[1]), {}
-        for at = 1, #all, 2 do
-            local holds, text = string.match(all[at + 1], '^(%d+) (.*)$')
-            if holds and tonumber(holds) >= now then table.insert(present, text) else redis.call('HDEL', KEYS[1], all[at]) end
+        "local registry = KEYS[1]
+        local names_and_entries = redis.call('HGETALL', registry)
+        local now = tonumber(redis.call('TIME')[1])
+        local present = {}
+        for position = 1, #names_and_entries, 2 do
+            local holds_until, presence = string.match(names_and_entries[position + 1], '^(%d+) (.*)$')
+            if holds_until and tonumber(holds_until) >= now then
+                table.insert(present, presence)
+            else
+                redis.call('HDEL', registry, names_and_entries[position])
+            end
         end
         return present",
     )
@@ -37,32 +52,44 @@ static PRESENT: LazyLock<Script> = LazyLock::new(|| {
 pub struct Presence {
     pub name: String,
     pub version: String,
-    /// Calls in flight, over all its endpoints.
+    /// How many calls it can have in flight, over all its endpoints.
     pub capacity: usize,
-    /// By model, a hash of each setting: the values themselves stay on the worker.
+    /// Each model has a hash of each of its settings: the values themselves stay on the worker.
     pub models: IndexMap<String, IndexMap<String, Value>>,
 }
 
 impl Queue {
-    /// To be repeated every second or two. Returns why a run has refused this worker, if one has since the last time.
-    pub async fn announce(&self, worker: &Presence) -> Result<Option<String>, Unavailable> {
-        self.run(&ANNOUNCE, &[ROLL, REFUSALS], &[&worker.name, &serde_json::json!(worker).to_string()]).await
+    /// A worker repeats this every second or two. Returns why a run has refused it, if one has since the last time.
+    pub async fn announce(&self, worker: &Presence) -> Result<Option<Notice>, Unavailable> {
+        let presence = json!(worker).to_string();
+        let notice_field = notice_field(&worker.name);
+        let (sentence, kept_json): (Option<String>, Option<String>) =
+            self.run_script(&ANNOUNCE, &[REGISTRY, REFUSALS], &[&worker.name, &presence, &notice_field]).await?;
+        let Some(sentence) = sentence else { return Ok(None) };
+        match kept_json.and_then(|json| serde_json::from_str::<KeptNotice>(&json).ok()) {
+            Some(kept) => Ok(Some(kept.into())),
+            None => Ok(Some(Verbatim(sentence).into())),
+        }
     }
 
     pub async fn leave(&self, worker: &str) -> Result<(), Unavailable> {
-        Ok(self.connection.clone().hdel(ROLL, worker).await?)
+        Ok(self.connection().hdel(REGISTRY, worker).await?)
     }
 
     pub async fn workers(&self) -> Result<Vec<Presence>, Unavailable> {
-        let texts: Vec<String> = self.run(&PRESENT, &[ROLL], &[]).await?;
-        Ok(texts.iter().filter_map(|text| serde_json::from_str(text).ok()).collect())
+        let presences: Vec<String> = self.run_script(&LIST_PRESENT, &[REGISTRY], &[]).await?;
+        Ok(presences.iter().filter_map(|presence| serde_json::from_str(presence).ok()).collect())
     }
 
-    pub async fn refuse(&self, worker: &str, why: &str) -> Result<(), Unavailable> {
-        Ok(redis::pipe()
-            .hset(REFUSALS, worker, why)
-            .expire(REFUSALS, 60)
-            .exec_async(&mut self.connection.clone())
-            .await?)
+    pub async fn refuse(&self, worker: &str, reason: &Notice) -> Result<(), Unavailable> {
+        let kept_json = json!(KeptNotice::new(reason, FrontEnd::CommandLine)).to_string();
+        let fields = [(worker.to_owned(), reason.english()), (notice_field(worker), kept_json)];
+        let mut commands = redis::pipe();
+        commands.cmd("HSET").arg(REFUSALS).arg(&fields).expire(REFUSALS, SECONDS_A_REFUSAL_IS_KEPT);
+        Ok(commands.exec_async(&mut self.connection()).await?)
     }
+}
+
+fn notice_field(worker: &str) -> String {
+    format!("{worker}:notice")
 }

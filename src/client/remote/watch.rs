@@ -1,144 +1,243 @@
-//! What goes on beside a run on a queue: taking in results, and keeping an eye on the workers and the server.
+//! Keeps an eye on the workers and the server while a run is on the queue.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
-use super::{Desk, wire};
+use super::compatibility::{HashedSettings, WorkerFit, WorkerMismatch, fit};
+use super::queued_run::{LEAST_CAPACITY, QueuedRun, WaitingCall};
 use crate::client::event::Event;
-use crate::client::queue::{Unavailable, persistently};
+use crate::client::queue::{Presence, Ticket, Unavailable};
 use crate::client::stop::StopReason;
+use crate::domain::notice::kinds;
 
 const LOOK_EVERY: Duration = Duration::from_millis(400);
 /// Workers that start together with the run need a moment to be seen.
 const GRACE: Duration = Duration::from_secs(2);
 const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
+const MOST_CAPACITY: usize = 1 << 20;
 
-pub async fn results(desk: Arc<Desk>) {
-    let (queue, mut after) = (desk.queue.for_waiting().await, "0".to_owned());
-    loop {
-        for finished in persistently(|| queue.results(&desk.run, &after)).await {
-            after.clone_from(&finished.entry);
-            let mut state = desk.state();
-            match state.waiting.remove(&finished.job) {
-                Some(waiter) => _ = waiter.result.send(finished),
-                None => _ = state.early.insert(finished.job.clone(), finished),
-            }
-        }
-    }
+struct QueueWatch {
+    run: Arc<QueuedRun>,
+    already_said: FxHashSet<WorkerWarning>,
+    /// Since when each model has been without a worker.
+    unserved_since: FxHashMap<String, Instant>,
+    outage_since: Option<Instant>,
 }
 
-#[derive(Default)]
-struct Watch {
-    said: FxHashSet<String>,
-    /// By model, since when it has been without a worker.
-    unserved: FxHashMap<String, Instant>,
-}
-
-pub async fn workers(desk: Arc<Desk>) {
-    let (mut watch, mut lost_since) = (Watch::default(), None::<Instant>);
+/// It goes on for as long as the run lives.
+pub async fn watch_queue(run: Arc<QueuedRun>) {
+    let mut watch = QueueWatch {
+        run,
+        already_said: FxHashSet::default(),
+        unserved_since: FxHashMap::default(),
+        outage_since: None,
+    };
     loop {
-        match watch.look(&desk).await {
-            Ok(()) if lost_since.take().is_some() => {
-                (desk.listener)(Event::Notice(format!("The queue at {} is back.", desk.queue.name).into()))
-            }
-            Ok(()) => {}
-            Err(problem) => {
-                let problem = format!("the queue at {} cannot be used: {problem}", desk.queue.name);
-                if lost_since.is_none() {
-                    (desk.listener)(Event::Warning(format!("{problem}; waiting for it").into()));
-                }
-                // After a restart the workers need their time to come back.
-                watch.unserved.clear();
-                if lost_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_OUTAGE {
-                    give_up(&desk, None, &StopReason::Blocked(problem.into()));
-                }
-            }
+        match watch.look().await {
+            Ok(()) => watch.end_outage(),
+            Err(problem) => watch.note_outage(problem),
         }
         tokio::time::sleep(LOOK_EVERY).await;
     }
 }
 
-/// Stops whoever waits for the model, or for any. A call whose run has stopped already is let go.
-fn give_up(desk: &Desk, model: Option<&str>, reason: &StopReason) {
-    let mut state = desk.state();
-    let is_hit = |waiter: &super::Waiter| model.is_none_or(|model| waiter.model == model);
-    let stops: Vec<_> = state.waiting.values().filter(|it| is_hit(it)).map(|it| it.stop.clone()).collect();
-    state.waiting.retain(|_, waiter| !(is_hit(waiter) && waiter.stop.is_raised()));
-    stops.iter().for_each(|stop| stop.raise(reason.clone()));
-}
-
-impl Watch {
-    async fn look(&mut self, desk: &Desk) -> Result<(), Unavailable> {
-        desk.state().refusal.take().map_or(Ok(()), Err)?;
-        let workers = desk.queue.workers().await?;
-        let models = desk.state().models.clone();
-        let serves = |worker: &&_| {
-            models.is_empty() || models.iter().any(|(name, own)| wire::admits(worker, name, own) == Some(Ok(())))
-        };
-        desk.capacity
-            .store(workers.iter().filter(serves).map(|it| it.capacity).sum::<usize>().clamp(8, 1 << 20), Relaxed);
-        for (name, own) in &models {
-            let verdicts: Vec<_> =
-                workers.iter().filter_map(|worker| Some((&worker.name, wire::admits(worker, name, own)?))).collect();
-            let mut refusals = String::new();
-            for (worker, why) in verdicts.iter().filter_map(|(worker, verdict)| Some((worker, verdict.as_ref().err()?)))
-            {
-                let refusal = format!("worker {worker} is refused: {why}");
-                refusals = format!(" ({refusal})");
-                if self.say_once(desk, refusal) {
-                    desk.queue.refuse(worker, why).await?;
-                }
-            }
-            if verdicts.iter().any(|(_, verdict)| verdict.is_ok())
-                || desk.state().waiting.values().all(|it| it.model != *name)
-            {
-                self.unserved.remove(name);
-                continue;
-            }
-            let missing = format!(
-                "no worker serves the model {name}{refusals}; start `clinjudge worker --queue ...` with a config that has [models.{name}]"
-            );
-            let waited = self.unserved.entry(name.clone()).or_insert_with(Instant::now).elapsed();
-            if waited > desk.patience {
-                give_up(desk, Some(name), &StopReason::Misconfigured(missing.into()));
-            } else if waited > GRACE {
-                self.say_once(desk, missing);
-            }
+impl QueueWatch {
+    async fn look(&mut self) -> Result<(), Unavailable> {
+        let publishing_problem = self.run.calls.lock().publishing_problem.take();
+        if let Some(problem) = publishing_problem {
+            return Err(problem);
         }
-        refill(desk).await
+        let workers = self.run.queue.workers().await?;
+        let models = self.run.calls.lock().models.clone();
+        self.run.capacity.store(capacity_for(&models, &workers), Relaxed);
+        for (model, settings) in &models {
+            self.look_at_model(model, settings, &workers).await?;
+        }
+        republish_lost_calls(&self.run).await
     }
 
-    fn say_once(&mut self, desk: &Desk, warning: String) -> bool {
-        let is_new = self.said.insert(warning.clone());
+    async fn look_at_model(
+        &mut self,
+        model: &str,
+        settings: &HashedSettings,
+        workers: &[Presence],
+    ) -> Result<(), Unavailable> {
+        let mut is_served = false;
+        let mut last_refusal = None;
+        for worker in workers {
+            match fit(worker, model, settings) {
+                WorkerFit::LacksTheModel => {}
+                WorkerFit::Serves => is_served = true,
+                WorkerFit::Refused(mismatch) => last_refusal = Some(self.refuse(worker, mismatch).await?),
+            }
+        }
+        if is_served || !self.is_waited_for(model) {
+            self.unserved_since.remove(model);
+            return Ok(());
+        }
+
+        let warning = match last_refusal {
+            Some(refusal) => WorkerWarning::OnlyRefusedWorkers { model: model.to_owned(), refusal },
+            None => WorkerWarning::NoWorker { model: model.to_owned() },
+        };
+        let waited = self.unserved_since.entry(model.to_owned()).or_insert_with(Instant::now).elapsed();
+        if waited > self.run.patience {
+            give_up(&self.run, |call| call.model == model, &StopReason::Misconfigured(warning.into()));
+        } else if waited > GRACE {
+            self.say_once(warning);
+        }
+        Ok(())
+    }
+
+    fn is_waited_for(&self, model: &str) -> bool {
+        self.run.calls.lock().waiting.values().any(|call| call.model == model)
+    }
+
+    /// Tells the user and the worker, the first time.
+    async fn refuse(&mut self, worker: &Presence, mismatch: WorkerMismatch) -> Result<WorkerRefusal, Unavailable> {
+        let refusal = WorkerRefusal::WorkerIsRefused { worker: worker.name.clone(), mismatch: mismatch.clone() };
+        let is_new = self.say_once(WorkerWarning::RefusedWorker { refusal: refusal.clone() });
         if is_new {
-            (desk.listener)(Event::Warning(warning.into()));
+            self.run.queue.refuse(&worker.name, &mismatch.into()).await?;
+        }
+        Ok(refusal)
+    }
+
+    /// Returns whether the warning is new.
+    fn say_once(&mut self, warning: WorkerWarning) -> bool {
+        let is_new = self.already_said.insert(warning.clone());
+        if is_new {
+            (self.run.listener)(Event::Warning(warning.into()));
         }
         is_new
+    }
+
+    fn note_outage(&mut self, problem: Unavailable) {
+        let queue = self.run.queue.name.clone();
+        if self.outage_since.is_none() {
+            let warning = QueueOutage::Waiting { queue: queue.clone(), problem: problem.clone() };
+            (self.run.listener)(Event::Warning(warning.into()));
+        }
+        // After a restart the workers need their time to come back.
+        self.unserved_since.clear();
+        let outage_since = self.outage_since.get_or_insert_with(Instant::now);
+        if outage_since.elapsed() > LONGEST_OUTAGE {
+            let every_call = |_: &WaitingCall| true;
+            give_up(&self.run, every_call, &StopReason::Blocked(QueueOutage::GivenUp { queue, problem }.into()));
+        }
+    }
+
+    fn end_outage(&mut self) {
+        if self.outage_since.is_some() {
+            self.outage_since = None;
+            (self.run.listener)(Event::Notice(QueueOutage::Over { queue: self.run.queue.name.clone() }.into()));
+        }
+    }
+}
+
+/// Until a model has been asked for, every worker counts.
+fn capacity_for(models: &IndexMap<String, HashedSettings>, workers: &[Presence]) -> usize {
+    let mut capacity = 0;
+    for worker in workers {
+        let serves_one = models.iter().any(|(model, settings)| fit(worker, model, settings) == WorkerFit::Serves);
+        if serves_one || models.is_empty() {
+            capacity += worker.capacity;
+        }
+    }
+    capacity.clamp(LEAST_CAPACITY, MOST_CAPACITY)
+}
+
+/// Stops the run of each call that `is_hopeless`. One whose run has stopped already is let go.
+fn give_up(run: &QueuedRun, is_hopeless: impl Fn(&WaitingCall) -> bool, reason: &StopReason) {
+    let mut calls = run.calls.lock();
+    let stops: Vec<_> = calls.waiting.values().filter(|call| is_hopeless(call)).map(|call| call.stop.clone()).collect();
+    calls.waiting.retain(|_, call| !(is_hopeless(call) && call.stop.is_raised()));
+    for stop in stops {
+        stop.raise(reason.clone());
     }
 }
 
 /// Publishes again what the server has lost. Finished calls are in the journal, so only those in flight can be.
-async fn refill(desk: &Desk) -> Result<(), Unavailable> {
-    let published: Vec<String> =
-        desk.state().waiting.iter().filter(|(_, it)| it.is_published).map(|(job, _)| job.clone()).collect();
+async fn republish_lost_calls(run: &QueuedRun) -> Result<(), Unavailable> {
+    let published = names_of_published_calls(run);
     if published.is_empty() {
         return Ok(());
     }
-    let known = desk.queue.jobs_in_flight(&desk.run).await?;
-    for job in published.iter().filter(|job| !known.contains(*job)) {
-        let lost = desk
-            .state()
-            .waiting
-            .get(job)
-            .filter(|it| !it.stop.is_raised())
-            .map(|it| (it.ticket.clone(), it.payload.clone()));
-        if let Some((ticket, payload)) = lost {
-            desk.queue.publish(&ticket, &payload).await?;
+    let on_the_server = run.queue.calls_in_flight(&run.name).await?;
+    for call_name in published {
+        if !on_the_server.contains(&call_name)
+            && let Some((ticket, payload)) = if_still_wanted(run, &call_name)
+        {
+            run.queue.publish(&ticket, &payload).await?;
         }
     }
     Ok(())
+}
+
+fn names_of_published_calls(run: &QueuedRun) -> Vec<String> {
+    let calls = run.calls.lock();
+    calls.waiting.iter().filter(|(_, call)| call.is_published).map(|(name, _)| name.clone()).collect()
+}
+
+fn if_still_wanted(run: &QueuedRun, call_name: &str) -> Option<(Ticket, Arc<str>)> {
+    let calls = run.calls.lock();
+    let call = calls.waiting.get(call_name)?;
+    if call.stop.is_raised() {
+        return None;
+    }
+    Some((call.ticket.clone(), call.payload.clone()))
+}
+
+kinds! {
+    pub enum QueueOutage {
+        Waiting { queue: String, problem: Unavailable } => {
+            en: "the queue at {queue} cannot be used: {problem}; waiting for it",
+            zh: "位于 {queue} 的队列无法使用：{problem}；正在等待它恢复",
+        }
+        GivenUp { queue: String, problem: Unavailable } => {
+            en: "the queue at {queue} cannot be used: {problem}",
+            zh: "位于 {queue} 的队列无法使用：{problem}",
+        }
+        Over { queue: String } => {
+            en: "The queue at {queue} is back.",
+            zh: "位于 {queue} 的队列已恢复。",
+        }
+    }
+}
+
+kinds! {
+    #[derive(PartialEq, Eq, Hash)]
+    enum WorkerRefusal {
+        WorkerIsRefused { worker: String, mismatch: WorkerMismatch } => {
+            en: "worker {worker} is refused: {mismatch}",
+            zh: "工作进程 {worker} 被拒绝：{mismatch}",
+        }
+    }
+}
+
+kinds! {
+    #[derive(PartialEq, Eq, Hash)]
+    enum WorkerWarning {
+        RefusedWorker { refusal: WorkerRefusal } => {
+            en: "{refusal}",
+            zh: "{refusal}",
+        }
+        NoWorker { model: String } => {
+            en: "no worker serves the model {model}; \
+                 start `clinjudge worker --queue ...` with a config that has [models.{model}]",
+            zh: "没有工作进程提供模型 {model}；\
+                 请用含有 [models.{model}] 的配置启动 `clinjudge worker --queue ...`",
+        }
+        OnlyRefusedWorkers { model: String, refusal: WorkerRefusal } => {
+            en: "no worker serves the model {model} ({refusal}); \
+                 start `clinjudge worker --queue ...` with a config that has [models.{model}]",
+            zh: "没有工作进程提供模型 {model}（{refusal}）；\
+                 请用含有 [models.{model}] 的配置启动 `clinjudge worker --queue ...`",
+        }
+    }
 }

@@ -1,0 +1,80 @@
+//! Sends one request to one server, once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_openai::Client;
+use async_openai::error::OpenAIError;
+use serde_json::{Map, Value};
+
+use super::connection::{Connection, http_client};
+use super::fault::{Fault, FaultKind, RequestProblem, Timeout};
+use super::transport::{Transport, redact};
+use super::{classify, completion};
+use crate::domain::chat::Reply;
+use crate::domain::notice::{Result, Verbatim};
+use crate::settings::config::{Endpoint, Service};
+
+/// A fault's message is not graded, so even a short key can be taken out of it.
+const SHORTEST_KEY_IN_A_FAULT: usize = 4;
+
+pub struct Provider {
+    client: Client<Connection>,
+    service: Service,
+    secrets: Arc<[String]>,
+}
+
+impl Provider {
+    /// Reads the key and the CA file, and makes no call.
+    pub fn new(name: &str, endpoint: &Endpoint) -> Result<Self> {
+        let connection = Connection::new(endpoint)?;
+        let secrets: Arc<[String]> = connection.secrets.clone().into();
+        let http = http_client(endpoint)?;
+        let service = service_of(name, endpoint);
+        let transport = Transport {
+            http: http.clone(),
+            service,
+            largest_reply: endpoint.largest_reply(),
+            secrets: secrets.clone(),
+        };
+        // async-openai's own service retries below our limits and drops status and headers.
+        let one_attempt = tower::service_fn(move |request| transport.clone().exchange(request));
+        let client = Client::build(http, connection).with_http_service(one_attempt);
+        Ok(Self { client, service, secrets })
+    }
+
+    pub async fn send(&self, body: &Map<String, Value>, timeout: Duration) -> Result<Reply, Fault> {
+        let chat = self.client.chat();
+        let mut result = match tokio::time::timeout(timeout, chat.create_byot::<_, Value>(body)).await {
+            Ok(Ok(completion)) => completion::read(self.service, &completion),
+            Ok(Err(error)) => Err(as_fault(error)),
+            Err(_) => Err(Fault::new(FaultKind::Interrupted, RequestProblem::TimedOut { timeout: Timeout(timeout) })),
+        };
+        if let Err(fault) = &mut result {
+            fault.problem.edit_quotation(|quoted| redact(quoted.to_owned(), &self.secrets, SHORTEST_KEY_IN_A_FAULT));
+        }
+        result
+    }
+}
+
+/// Behind a gateway the host tells nothing, but the user's name for the endpoint may.
+fn service_of(name: &str, endpoint: &Endpoint) -> Service {
+    let name = name.to_lowercase();
+    match endpoint.service() {
+        Service::Generic if name.contains("dashscope") => Service::Dashscope,
+        Service::Generic if name.contains("openrouter") => Service::Openrouter,
+        service => service,
+    }
+}
+
+fn as_fault(error: OpenAIError) -> Fault {
+    let busy = |text: String| Fault::new(FaultKind::Busy, RequestProblem::Quoted { quoted: Verbatim(text) });
+    match error {
+        OpenAIError::Boxed(boxed) => match boxed.downcast::<Fault>() {
+            Ok(fault) => *fault,
+            Err(other) => busy(other.to_string()),
+        },
+        OpenAIError::JSONDeserialize(_, body) => classify::garbled(&body),
+        other => busy(other.to_string()),
+    }
+}

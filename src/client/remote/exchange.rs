@@ -1,0 +1,126 @@
+//! Puts one call on the queue and waits for its result, or takes it back if the run stops.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::compatibility::{fingerprint, hashed_settings};
+use super::payloads::QueuedCall;
+use super::queued_run::{QueuedRun, WaitingCall};
+use crate::client::call::Call;
+use crate::client::queue::{Priority, QueuedResult, STREAM_START, Ticket, call_stream, persistently};
+use crate::client::stop::Stop;
+use crate::domain::model::Model;
+use crate::text::digest;
+
+const CALL_NAME_LENGTH: usize = 32;
+const WITHDRAW_EVERY: Duration = Duration::from_millis(500);
+
+pub struct ArrivedResult {
+    pub result: QueuedResult,
+    /// Whether an earlier start of the run had asked for it.
+    pub is_early: bool,
+}
+
+/// Returns `None` if the run stops before a worker has begun the call, or while no worker is there to end it.
+pub async fn exchange(run: &QueuedRun, queued: &QueuedCall, model: &Model, stop: &Stop) -> Option<ArrivedResult> {
+    let model_name = queued.call.id.callee();
+    let ticket = ticket_for(run, &queued.call, model);
+    let payload: Arc<str> = json!(queued).to_string().into();
+    let (sender, mut receiver) = oneshot::channel();
+    {
+        let mut calls = run.calls.lock();
+        if let Some(result) = calls.early_results.remove(&ticket.call_name) {
+            return Some(ArrivedResult { result, is_early: true });
+        }
+        if stop.is_raised() {
+            return None;
+        }
+        calls.models.entry(model_name.to_owned()).or_insert_with(|| hashed_settings(model));
+        let waiting = WaitingCall {
+            ticket: ticket.clone(),
+            model: model_name.to_owned(),
+            payload: payload.clone(),
+            is_published: false,
+            stop: stop.clone(),
+            result: sender,
+        };
+        calls.waiting.insert(ticket.call_name.clone(), waiting);
+    }
+
+    let publish_and_wait = async {
+        publish(run, &ticket, &payload).await;
+        (&mut receiver).await.ok()
+    };
+    let result = match stop.unless(publish_and_wait).await {
+        Some(received) => received?,
+        None => withdraw(run, &ticket, receiver).await?,
+    };
+    Some(ArrivedResult { result, is_early: false })
+}
+
+/// Hands each result to the call that waits for it, for as long as the run lives.
+pub async fn receive_results(run: Arc<QueuedRun>) {
+    let queue = run.queue.for_waiting().await;
+    let mut last_entry = STREAM_START.to_owned();
+    loop {
+        let results = persistently(|| queue.results(&run.name, &last_entry)).await;
+        for result in results {
+            last_entry.clone_from(&result.entry);
+            let mut calls = run.calls.lock();
+            if let Some(waiting) = calls.waiting.remove(&result.call_name) {
+                _ = waiting.result.send(result);
+            } else {
+                calls.early_results.insert(result.call_name.clone(), result);
+            }
+        }
+    }
+}
+
+fn ticket_for(run: &QueuedRun, call: &Call, model: &Model) -> Ticket {
+    // Single requests share a run, and two equal ones must not share a name.
+    let nonce = match run.priority {
+        Priority::Urgent => Some(rand::random::<u64>()),
+        Priority::Normal => None,
+    };
+    let mut call_name = digest::of_json(&(&call.id, &call.cache_key, nonce));
+    call_name.truncate(CALL_NAME_LENGTH);
+    let stream = call_stream(&fingerprint(call.id.callee(), model), run.priority);
+    Ticket { stream, run: run.name.clone(), call_name }
+}
+
+async fn publish(run: &QueuedRun, ticket: &Ticket, payload: &str) {
+    let try_once = || async {
+        let published = run.queue.publish(ticket, payload).await;
+        if let Err(problem) = &published {
+            run.calls.lock().publishing_problem = Some(problem.clone());
+        }
+        published
+    };
+    persistently(try_once).await;
+    if let Some(waiting) = run.calls.lock().waiting.get_mut(&ticket.call_name) {
+        waiting.is_published = true;
+    }
+}
+
+/// Returns the result if a worker had begun the call. A draining worker may yet hand the call back, so withdrawing is
+/// tried until one or the other happens.
+async fn withdraw(
+    run: &QueuedRun,
+    ticket: &Ticket,
+    mut receiver: oneshot::Receiver<QueuedResult>,
+) -> Option<QueuedResult> {
+    loop {
+        let is_with_a_worker = matches!(run.queue.withdraw(ticket).await, Ok(false));
+        if !is_with_a_worker {
+            break;
+        }
+        if let Ok(received) = tokio::time::timeout(WITHDRAW_EVERY, &mut receiver).await {
+            return received.ok();
+        }
+    }
+    run.calls.lock().waiting.remove(&ticket.call_name);
+    receiver.try_recv().ok()
+}

@@ -1,0 +1,101 @@
+//! What the user is told when a fault stops the run: what went wrong, and where to mend it.
+
+use crate::client::provider::{Fault, Misconfiguration, RequestProblem};
+use crate::client::route::Route;
+use crate::client::stop::StopReason;
+use crate::domain::notice::{Notice, kinds};
+
+pub fn blocked(route: &Route, fault: &Fault, advice: Advice) -> StopReason {
+    StopReason::Blocked(explain(route, fault, advice))
+}
+
+pub fn misconfigured(route: &Route, fault: &Fault, part: Misconfiguration) -> StopReason {
+    let model = route.name.clone();
+    let endpoint = route.endpoint.name.clone();
+    let advice = match part {
+        Misconfiguration::Address => Advice::CheckTheAddress { endpoint },
+        Misconfiguration::Key => match &route.endpoint.settings.api_key_env {
+            Some(variable) => Advice::CheckTheKey { variable: variable.clone() },
+            None => Advice::NameAKey { endpoint },
+        },
+        Misconfiguration::ModelName => {
+            // The name is quoted and escaped, as it is in the config.
+            Advice::CheckTheModelName { model, quoted_name: format!("{:?}", route.model.sampling.model) }
+        }
+        Misconfiguration::Parameter => Advice::ChangeTheParameter { model },
+        Misconfiguration::Certificate => Advice::SetCaFile { endpoint },
+        Misconfiguration::Proxy => Advice::CheckTheProxyLogin { endpoint },
+    };
+    StopReason::Misconfigured(explain(route, fault, advice))
+}
+
+fn explain(route: &Route, fault: &Fault, advice: Advice) -> Notice {
+    Notice::from(StoppingFault::ModelFailed {
+        model: route.name.clone(),
+        address: route.model.endpoint.clone(),
+        problem: fault.problem.without_full_stop(),
+        advice,
+    })
+}
+
+kinds! {
+    enum StoppingFault {
+        ModelFailed { model: String, address: String, problem: RequestProblem, advice: Advice } => {
+            en: "{model} at {address}: {problem}. {advice}",
+            zh: "{model}（{address}）：{problem}。{advice}",
+        }
+    }
+}
+
+kinds! {
+    pub enum Advice {
+        CheckTheAddress { endpoint: String } => {
+            en: "Check base_url in [endpoints.{endpoint}] (it usually ends in /v1), that the server is running, and \
+                 whether this network needs a `proxy`",
+            zh: "请检查 [endpoints.{endpoint}] 中的 base_url（通常以 /v1 结尾）、服务器是否在运行，\
+                 以及当前网络是否需要设置 `proxy`",
+        }
+        CheckTheKey { variable: String } => {
+            en: "Check the API key in {variable}, and that it may use this model",
+            zh: "请检查 {variable} 中的 API 密钥，并确认它有权使用这个模型",
+        }
+        NameAKey { endpoint: String } => {
+            en: "No API key was sent; name its variable with api_key_env in [endpoints.{endpoint}]",
+            zh: "请求中没有 API 密钥；请在 [endpoints.{endpoint}] 中用 api_key_env 指定存放密钥的环境变量",
+        }
+        CheckTheModelName { model: String, quoted_name: String } => {
+            en: "Check `model = {quoted_name}` in [models.{model}] against the names that the server lists",
+            zh: "请对照服务器列出的模型名称，检查 [models.{model}] 中的 `model = {quoted_name}`",
+        }
+        ChangeTheParameter { model: String } => {
+            en: "Change that setting in [models.{model}]; reasoning models want max_completion_tokens and no \
+                 temperature, and some need `stream = true`",
+            zh: "请在 [models.{model}] 中修改这项设置；推理模型要用 max_completion_tokens 且不能设置 \
+                 temperature，有些还需要 `stream = true`",
+        }
+        SetCaFile { endpoint: String } => {
+            en: "For a private CA, set ca_file in [endpoints.{endpoint}]",
+            zh: "如果使用私有 CA，请在 [endpoints.{endpoint}] 中设置 ca_file",
+        }
+        CheckTheProxyLogin { endpoint: String } => {
+            en: "Check the login in `proxy` of [endpoints.{endpoint}]",
+            zh: "请检查 [endpoints.{endpoint}] 中 `proxy` 的用户名和密码",
+        }
+        AsksForALongWait { minutes: u64 } => {
+            en: "It asks for a wait of {minutes} minutes",
+            zh: "端点要求等待 {minutes} 分钟",
+        }
+        TopUp => {
+            en: "The account is out of credit or quota; top it up",
+            zh: "账户的余额或配额已用完；请充值",
+        }
+        CheckTheQuota => {
+            en: "It has refused every request for over a minute; check the quota",
+            zh: "端点拒绝所有请求已超过一分钟；请检查配额",
+        }
+        CheckTheServer => {
+            en: "Call after call has failed; check the server",
+            zh: "调用接连失败；请检查服务器",
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Sends a call again and again, until it has an outcome or the run stops.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use tokio::time::Instant;
+
+use super::clearance::{Clearance, Conduct, wait_for_clearance};
+use super::next_step::{FailedAttempt, LONGEST_RETRY_AFTER, NextStep, next_step};
+use super::tally::AttemptTally;
+use crate::client::budget::{Budget, Hold};
+use crate::client::call::Call;
+use crate::client::endpoint_state::EndpointState;
+use crate::client::limit::{Admission, Prospect};
+use crate::client::provider::{Fault, FaultKind};
+use crate::client::queue::Reservation;
+use crate::client::route::Route;
+use crate::client::sent::SentCall;
+use crate::client::stop::Stop;
+use crate::domain::chat::{Reply, Usage};
+use crate::domain::model::ReplyFormat;
+use crate::domain::record::{Failure, Outcome};
+
+/// How an attempt stands with the endpoint's limits once it is over.
+struct Settlement {
+    /// The tokens that it counts for, if they are known.
+    charged_tokens: Option<u64>,
+    prospect: Prospect,
+}
+
+/// Returns `None` when the run stops before the call has an outcome or a bill.
+pub async fn send<'route>(
+    route: &'route Route,
+    call: &Call,
+    budget: Option<&Budget>,
+    stop: &Stop,
+    conduct: Conduct<'_>,
+) -> Option<SentCall<'route>> {
+    let mut tally = AttemptTally::new(call);
+    if let Some(sent) = attempt_until_done(route, call, budget, stop, conduct, &mut tally).await {
+        return Some(sent);
+    }
+    let unfinished = SentCall {
+        format: tally.format,
+        attempts: tally.attempts,
+        wasted: tally.wasted,
+        at_risk: tally.at_risk,
+        ..SentCall::unfinished(route.body(call, tally.format))
+    };
+    if unfinished.has_billed_failures() { Some(unfinished) } else { None }
+}
+
+async fn attempt_until_done<'route>(
+    route: &'route Route,
+    call: &Call,
+    budget: Option<&Budget>,
+    stop: &Stop,
+    conduct: Conduct<'_>,
+    tally: &mut AttemptTally,
+) -> Option<SentCall<'route>> {
+    let endpoint = &route.endpoint;
+    let mut probe_turn = stop.unless(route.probe_turn(call, conduct.gives_way)).await?;
+    loop {
+        let Clearance { slot, hold, admission, reservation } =
+            wait_for_clearance(route, call, budget, stop, conduct).await?;
+
+        // Another call may have learned meanwhile that only a plainer format will do.
+        let format = tally.format.map(|format| format.max(route.learned().format));
+        tally.format = format;
+        let body = route.body(call, format);
+        let timeout = endpoint.settings.timeout().min(tally.time_left(&endpoint.settings));
+        let sent_at = Instant::now();
+        let replica = endpoint.replicas.choose(call.affinity());
+        endpoint.requests.fetch_add(1, Relaxed);
+        let result = replica.provider().send(&body, timeout).await;
+        let latency = sent_at.elapsed();
+        tally.count_attempt(sent_at, latency);
+
+        let fault_kind = result.as_ref().err().map(|fault| fault.kind);
+        let settlement = settle(route, call, &result, admission, hold, tally);
+        if let Some(reservation) = reservation {
+            tell_other_workers(endpoint, reservation, fault_kind, settlement.charged_tokens).await;
+        }
+        match fault_kind {
+            Some(FaultKind::Unreachable | FaultKind::Garbled) => {
+                let another_replica_is_up = replica.failed();
+                if another_replica_is_up {
+                    // Nothing was billed, so this is no failure of the call.
+                    continue;
+                }
+            }
+            Some(FaultKind::Busy | FaultKind::Interrupted) => _ = replica.failed(),
+            _ => replica.answered(),
+        }
+
+        let outcome = match result {
+            Ok(reply) => {
+                learn_from_reply(route, format);
+                Outcome::Reply(reply)
+            }
+            Err(fault) => {
+                let had_stream_options = body.contains_key("stream_options");
+                let attempt = FailedAttempt { fault: &fault, prospect: settlement.prospect, had_stream_options };
+                match next_step(route, &attempt, tally) {
+                    NextStep::Fail(reason) => Outcome::Failure(Failure::new(reason, fault.problem)),
+                    NextStep::Stop(reason) => {
+                        stop.raise(reason);
+                        return None;
+                    }
+                    NextStep::RetryAfter(backoff) => {
+                        // The calls that wait for the probe need not sit out its backoff.
+                        if !backoff.is_zero() && probe_turn.is_some() {
+                            probe_turn = None;
+                            route.learned().is_probed = true;
+                        }
+                        drop(slot);
+                        stop.unless(tokio::time::sleep(backoff)).await?;
+                        continue;
+                    }
+                }
+            }
+        };
+        if probe_turn.is_some() {
+            route.learned().is_probed = true;
+        }
+        let AttemptTally { attempts, wasted, at_risk, .. } = *tally;
+        return Some(SentCall { outcome, body, format, attempts, latency, wasted, at_risk, slot: Some(slot) });
+    }
+}
+
+/// Gives the limiter, and then the budget, the attempt's real use.
+fn settle(
+    route: &Route,
+    call: &Call,
+    result: &Result<Reply, Fault>,
+    admission: Admission,
+    hold: Option<Hold>,
+    tally: &mut AttemptTally,
+) -> Settlement {
+    let endpoint = &route.endpoint;
+    let mut known_usage = None;
+    let mut at_risk = Usage::default();
+    match result {
+        Ok(reply) => {
+            let usage = reply.usage_or_estimate(call.prompt_estimate);
+            route.learned().gauge.observe(call.prompt_estimate, usage);
+            known_usage = Some(usage);
+        }
+        Err(fault) if fault.kind == FaultKind::Throttled => {
+            endpoint.throttled.fetch_add(1, Relaxed);
+            let retry_after = fault.retry_after.map(|wait| wait.min(LONGEST_RETRY_AFTER));
+            let prospect = endpoint.limiter.throttled(admission, retry_after);
+            return Settlement { charged_tokens: Some(0), prospect };
+        }
+        Err(Fault { usage: Some(usage), .. }) => {
+            tally.wasted = tally.wasted + *usage;
+            known_usage = Some(*usage);
+        }
+        Err(fault) if fault.kind == FaultKind::Interrupted => {
+            at_risk = route.most_usage(call);
+            tally.at_risk = tally.at_risk + at_risk;
+        }
+        Err(_) => {}
+    }
+    let charged_tokens = known_usage.map(|usage| route.charged_tokens(usage));
+    endpoint.limiter.settle(admission, charged_tokens);
+    if let Some(hold) = hold {
+        hold.spend(&route.model, known_usage.unwrap_or(at_risk));
+    }
+    Settlement { charged_tokens, prospect: Prospect::WorthWaiting }
+}
+
+async fn tell_other_workers(
+    endpoint: &EndpointState,
+    reservation: Reservation,
+    fault_kind: Option<FaultKind>,
+    charged_tokens: Option<u64>,
+) {
+    let Some(shared_limits) = &endpoint.shared_limits else { return };
+    if fault_kind == Some(FaultKind::Throttled) {
+        shared_limits.pause(endpoint.limiter.pause_left()).await;
+    }
+    if let Some(tokens) = charged_tokens {
+        shared_limits.settle(reservation, tokens).await;
+    }
+}
+
+fn learn_from_reply(route: &Route, format: Option<ReplyFormat>) {
+    route.endpoint.note_reply();
+    let mut learned = route.learned();
+    learned.has_replied = true;
+    if let Some(format) = format {
+        learned.format = learned.format.max(format);
+        learned.format_is_confirmed = true;
+    }
+}

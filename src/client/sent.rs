@@ -1,0 +1,56 @@
+//! What came of sending a call, here or on a worker, over all its attempts.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use tokio::sync::SemaphorePermit;
+
+use crate::domain::chat::Usage;
+use crate::domain::model::ReplyFormat;
+use crate::domain::notice::kinds;
+use crate::domain::record::{Failure, Outcome, Reason};
+
+pub struct SentCall<'a> {
+    pub outcome: Outcome,
+    /// The request of the last attempt.
+    pub body: Map<String, Value>,
+    pub format: Option<ReplyFormat>,
+    pub attempts: u32,
+    pub latency: Duration,
+    /// What the provider says that it billed for attempts that failed.
+    pub wasted: Usage,
+    /// The most that attempts which broke off could have been billed.
+    pub at_risk: Usage,
+    /// It is kept until the record is written, so that a crash repeats no more calls than were in flight.
+    pub slot: Option<SemaphorePermit<'a>>,
+}
+
+impl SentCall<'_> {
+    /// A call that the run's stop has left without an outcome, with nothing counted yet.
+    pub fn unfinished(body: Map<String, Value>) -> Self {
+        Self {
+            outcome: Outcome::Failure(Failure::new(Reason::NotRun, UnfinishedCall::StoppedBetweenAttempts)),
+            body,
+            format: None,
+            attempts: 0,
+            latency: Duration::ZERO,
+            wasted: Usage::default(),
+            at_risk: Usage::default(),
+            slot: None,
+        }
+    }
+
+    /// An unfinished call needs a record only if this holds.
+    pub fn has_billed_failures(&self) -> bool {
+        self.wasted + self.at_risk != Usage::default()
+    }
+}
+
+kinds! {
+    enum UnfinishedCall {
+        StoppedBetweenAttempts => {
+            en: "the run stopped between attempts",
+            zh: "评测在两次尝试之间停止了",
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Sends one call that a worker has claimed, and hands in what came of it.
+
+use std::sync::OnceLock;
+
+use futures_util::FutureExt;
+
+use crate::client::budget::Budget;
+use crate::client::event::{Event, Listener};
+use crate::client::queue::{Beginning, Claim, ClaimedCall, Priority, Queue, persistently};
+use crate::client::remote::{QueuedCall, WorkerResult};
+use crate::client::retry::{self, Conduct};
+use crate::client::route::Route;
+use crate::client::stop::{Stop, StopReason};
+use crate::domain::chat::Usage;
+use crate::domain::notice::{Notice, kinds};
+use crate::domain::record::{Failure, Outcome, Reason};
+
+/// A call that has outlived this many workers may be what ends them.
+const MOST_LOST_WORKERS: u32 = 3;
+
+/// What a call needs of its worker.
+pub struct WorkerContext<'a> {
+    pub name: &'a str,
+    pub queue: &'a Queue,
+    pub listener: &'a Listener,
+    pub draining: &'a Stop,
+}
+
+impl WorkerContext<'_> {
+    pub async fn carry_out(&self, route: &Route, claimed: &ClaimedCall) {
+        let ClaimedCall { claim, payload } = claimed;
+        let Ok(QueuedCall { call, allowance }) = serde_json::from_str(payload) else {
+            self.finish(claim, WorkerResult::failed(WorkerFailure::UnreadableCall)).await;
+            return;
+        };
+        let stop = Stop::default();
+        let budget = allowance.map(|allowance| Budget::for_one_attempt(allowance.amount, allowance.price));
+        let beginning = OnceLock::new();
+        let is_wanted = || self.is_wanted(claim, &beginning).boxed();
+        let conduct = Conduct { gives_way: claim.ticket.priority() == Priority::Normal, is_wanted: Some(&is_wanted) };
+        let sent = stop.following(self.draining, retry::send(route, &call, budget.as_ref(), &stop, conduct)).await;
+
+        let lost_workers = match beginning.get() {
+            Some(Beginning::Begun { lost_workers }) => *lost_workers,
+            Some(Beginning::NoLongerWanted) => return,
+            None => {
+                persistently(|| self.queue.hand_back(claim, payload)).await;
+                return;
+            }
+        };
+        // Each lost worker may have been billed for the call.
+        let mut at_risk = Usage::default();
+        for _ in 0..lost_workers {
+            at_risk = at_risk + route.most_usage(&call);
+        }
+        if lost_workers >= MOST_LOST_WORKERS {
+            let failed = WorkerResult::failed(WorkerFailure::WorkersWereLost { lost_workers });
+            self.finish(claim, WorkerResult { at_risk, attempts: lost_workers, ..failed }).await;
+            return;
+        }
+        let Some(sent) = sent else {
+            let result = WorkerResult { stop: self.report_stop(&stop), at_risk, ..WorkerResult::default() };
+            self.finish(claim, result).await;
+            return;
+        };
+
+        let mut result = WorkerResult {
+            outcome: None,
+            format: sent.format,
+            attempts: sent.attempts,
+            latency_ms: sent.latency.as_millis() as u64,
+            wasted: sent.wasted,
+            at_risk: sent.at_risk + at_risk,
+            stop: None,
+        };
+        match sent.outcome {
+            Outcome::Failure(Failure { reason: Reason::NotRun, .. }) => result.stop = self.report_stop(&stop),
+            outcome => result.outcome = Some(outcome),
+        }
+        self.finish(claim, result).await;
+        // The slot is kept until the result is on the server, so that a crash repeats no more calls than were in flight.
+        drop(sent.slot);
+    }
+
+    /// A call is begun only as it is sent. Until then its run can withdraw it, and a crash costs it no try.
+    async fn is_wanted(&self, claim: &Claim, beginning: &OnceLock<Beginning>) -> bool {
+        if beginning.get().is_some() {
+            return persistently(|| self.queue.is_wanted(claim)).await;
+        }
+        let heard = persistently(|| self.queue.begin(claim)).await;
+        _ = beginning.set(heard);
+        match heard {
+            Beginning::Begun { lost_workers } => lost_workers < MOST_LOST_WORKERS,
+            Beginning::NoLongerWanted => false,
+        }
+    }
+
+    async fn finish(&self, claim: &Claim, result: WorkerResult) {
+        let payload = result.into_payload();
+        persistently(|| self.queue.finish(claim, &payload)).await;
+    }
+
+    /// Returns what the run is to hear of why the call stopped. It is this worker's config that has to be mended, so
+    /// the problem is logged here too.
+    fn report_stop(&self, stop: &Stop) -> Option<StopReason> {
+        let mut reason = stop.reason()?;
+        let (StopReason::Misconfigured(problem) | StopReason::Blocked(problem)) = &mut reason else { return None };
+        (self.listener)(Event::Warning(problem.clone()));
+        *problem = WorkerFailure::OnWorker { worker: self.name.to_owned(), problem: problem.clone() }.into();
+        Some(reason)
+    }
+}
+
+kinds! {
+    enum WorkerFailure {
+        UnreadableCall => {
+            en: "a worker cannot read the job",
+            zh: "工作进程无法读取队列中的这次调用",
+        }
+        WorkersWereLost { lost_workers: u32 } => {
+            en: "{lost_workers} workers were lost while they had this call",
+            zh: "已有 {lost_workers} 个工作进程在处理这次调用时失去联系",
+        }
+        OnWorker { worker: String, problem: Notice } => {
+            en: "on worker {worker}: {problem}",
+            zh: "在工作进程 {worker} 上：{problem}",
+        }
+    }
+}
