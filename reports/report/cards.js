@@ -1,15 +1,24 @@
 // Draws one case of the explorer. Every text goes in as a text node, so nothing in a case or an answer can act.
 "use strict";
 
+/** Search hits are added to a text until it has this many marks. */
+const MOST_MARKS = 200;
+/** A longer question is not set as a heading's usual text. */
+const LONGEST_SHORT_QUESTION = 120;
+const INSTANCE_KINDS = ["found", "missed", "spurious"];
+
 /**
+ * Makes an element, and skips the children that are absent or empty.
  * @param {string} tag
  * @param {string} className
- * @param {...(Node | string | undefined | false)} children
+ * @param {...(Node | string | undefined)} children
  */
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
-  for (const child of children) if (child) node.append(child);
+  for (const child of children) {
+    if (child) node.append(child);
+  }
   return node;
 }
 
@@ -18,7 +27,7 @@ class Cards {
   /** @param {Data} data */
   constructor(data) {
     this.data = data;
-    /** What is searched for, in lower case. */
+    /** This is what is searched for, in lower case. */
     this.sought = "";
   }
 
@@ -27,31 +36,65 @@ class Cards {
    * @param {Record<string, number | string>} values
    */
   word(key, values = {}) {
-    return (this.data.words[key] || key).replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+    const template = this.data.words[key] || key;
+    return template.replace(/\{(\w+)\}/g, (_placeholder, name) => String(values[name]));
+  }
+
+  /** @param {TextId | undefined} id */
+  text(id) {
+    return id === undefined ? "" : this.data.texts[id];
   }
 
   /**
-   * A stretch of a text, with its marks and search hits, which may overlap.
+   * Finds what is searched for in a stretch of a text.
    * @param {string} text
-   * @param {Stretch[]} marks
+   * @param {number} from
+   * @param {number} to
+   * @param {number} most
    */
-  marked(text, marks = [], from = 0, to = text.length) {
-    const all = marks.filter(([start, end]) => start < to && end > from);
-    const lower = this.sought ? text.slice(from, to).toLowerCase() : "";
-    const canPlaceHits = lower.length === to - from && lower !== "";
-    for (let at = canPlaceHits ? lower.indexOf(this.sought) : -1; at >= 0 && all.length < 200; at = lower.indexOf(this.sought, at + this.sought.length)) {
-      all.push([from + at, from + at + this.sought.length, "hit"]);
+  searchHits(text, from, to, most) {
+    /** @type {Stretch[]} */
+    const hits = [];
+    if (!this.sought) return hits;
+    const lowerCase = text.slice(from, to).toLowerCase();
+    // A few letters change their length in lower case, and then the offsets would be wrong.
+    if (lowerCase.length !== to - from) return hits;
+
+    let start = lowerCase.indexOf(this.sought);
+    while (start >= 0 && hits.length < most) {
+      const end = start + this.sought.length;
+      hits.push([from + start, from + end, "hit"]);
+      start = lowerCase.indexOf(this.sought, end);
     }
+    return hits;
+  }
+
+  /**
+   * Draws a stretch of a text with its marks and search hits, which may overlap.
+   * @param {string} text
+   * @param {Stretch[]} allMarks
+   */
+  marked(text, allMarks = [], from = 0, to = text.length) {
+    const marks = allMarks.filter(([start, end]) => start < to && end > from);
+    marks.push(...this.searchHits(text, from, to, MOST_MARKS - marks.length));
+
     const cuts = new Set([from, to]);
-    for (const [start, end] of all) cuts.add(Math.max(start, from)).add(Math.min(end, to));
-    const sorted = [...cuts].sort((a, b) => a - b);
-    const parts = document.createDocumentFragment();
-    sorted.slice(1).forEach((end, at) => {
-      const kinds = all.filter((mark) => mark[0] <= sorted[at] && end <= mark[1]).map((mark) => mark[2]);
-      const piece = text.slice(sorted[at], end);
-      parts.append(kinds.length ? element("mark", kinds.join(" "), piece) : piece);
-    });
-    return parts;
+    for (const [start, end] of marks) {
+      cuts.add(Math.max(start, from));
+      cuts.add(Math.min(end, to));
+    }
+    const sortedCuts = [...cuts].sort((one, other) => one - other);
+
+    const pieces = document.createDocumentFragment();
+    for (let position = 1; position < sortedCuts.length; position += 1) {
+      const pieceStart = sortedCuts[position - 1];
+      const pieceEnd = sortedCuts[position];
+      const piece = text.slice(pieceStart, pieceEnd);
+      const covering = marks.filter(([start, end]) => start <= pieceStart && pieceEnd <= end);
+      const kinds = covering.map(([, , kind]) => kind);
+      pieces.append(kinds.length > 0 ? element("mark", kinds.join(" "), piece) : piece);
+    }
+    return pieces;
   }
 
   /**
@@ -64,59 +107,103 @@ class Cards {
     if (typeof node === "string") return this.marked(node);
     const [head, ...rest] = node;
     if (typeof head === "number") return this.marked(source, marks, head, Number(rest[0]));
-    const [tag, start] = head.split(" ");
-    const made = element(tag, "");
-    for (const child of rest) made.append(this.markdown(/** @type {MarkdownNode} */ (child), source, marks));
-    if (start) made.setAttribute("start", start);
-    return made;
+
+    const [tag, firstNumber] = head.split(" ");
+    const container = element(tag, "");
+    for (const child of rest) {
+      container.append(this.markdown(/** @type {MarkdownNode} */ (child), source, marks));
+    }
+    if (firstNumber) container.setAttribute("start", firstNumber);
+    return container;
   }
 
   /**
+   * Draws a paragraph, unless its text is absent or empty.
    * @param {string} className
    * @param {string} label
    * @param {TextId | undefined} id
    */
   labelled(className, label, id) {
-    const text = id === undefined ? "" : this.data.texts[id];
-    return text ? element("p", `${className} text`, label && element("b", "", label), this.marked(text)) : undefined;
+    const text = this.text(id);
+    if (!text) return undefined;
+    const paragraph = element("p", `${className} text`);
+    if (label) paragraph.append(element("b", "", label));
+    paragraph.append(this.marked(text));
+    return paragraph;
   }
 
   /**
+   * Draws a row of scores, unless there are none.
    * @param {Card} card
-   * @param {Scores | undefined} scores
+   * @param {Scores} scores
    */
-  chips(card, scores, label = "") {
-    const chips = (scores || []).map((score, at) => {
-      const { name, max, is_share } = this.data.boards[card.board - 1].scores[at];
-      if (score === null) return undefined;
-      const figure = is_share ? `${(100 * score).toFixed(1)}%` : `${Number(score.toFixed(2))}/${max}`;
-      return element("span", "chip", `${name} `, element("b", "", figure));
-    });
-    return chips.some(Boolean) && element("div", "chips", label && element("small", "", `${label} `), ...chips);
+  chips(card, scores = [], label = "") {
+    const scales = this.data.boards[card.board - 1].scores;
+    const chips = [];
+    for (const [position, score] of scores.entries()) {
+      if (score === null) continue;
+      const scale = scales[position];
+      const figure = scale.is_share ? `${(100 * score).toFixed(1)}%` : `${Number(score.toFixed(2))}/${scale.max}`;
+      chips.push(element("span", "chip", `${scale.name} `, element("b", "", figure)));
+    }
+    if (chips.length === 0) return undefined;
+    const row = element("div", "chips", ...chips);
+    if (label) row.prepend(element("small", "", `${label} `));
+    return row;
   }
 
   /** @param {Finding} finding */
   finding([found, point, points, remark]) {
-    const texts = this.data.texts;
+    const paragraph = element("p", "finding");
     const isHarm = points === null;
-    // Meeting a criterion with negative points is a fault.
-    const kind = isHarm ? "harmful" : found === "met" && points < 0 ? "contradicted" : found;
-    const label = element("mark", `chip ${kind}`, isHarm ? this.word("x_harm", { severity: this.word(`severity_${found}`) }) : this.word(`x_${found}`));
-    const weight = !isHarm && element("span", "muted", ` (${points})`);
-    return element("p", "finding", label, this.marked(texts[point]), weight, texts[remark] && element("small", "", this.marked(texts[remark])));
+    if (isHarm) {
+      const label = this.word("x_harm", { severity: this.word(`severity_${found}`) });
+      paragraph.append(element("mark", "chip harmful", label), this.marked(this.text(point)));
+    } else {
+      // Meeting a criterion with negative points is a fault.
+      const kind = found === "met" && points < 0 ? "contradicted" : found;
+      paragraph.append(element("mark", `chip ${kind}`, this.word(`x_${found}`)), this.marked(this.text(point)));
+      paragraph.append(element("span", "muted", ` (${points})`));
+    }
+    if (this.text(remark)) paragraph.append(element("small", "", this.marked(this.text(remark))));
+    return paragraph;
   }
 
-  /** @param {Call[]} calls */
+  /**
+   * @param {Card} card
+   * @param {Verdict} verdict
+   */
+  verdict(card, [judge, scores, reason, findings]) {
+    const heading = this.chips(card, scores, this.text(judge)) ?? element("small", "", this.text(judge));
+    const verdict = element("div", "verdict", heading, this.labelled("fact", "", reason));
+    for (const finding of findings) verdict.append(this.finding(finding));
+    return verdict;
+  }
+
+  /** @param {TextId[]} pieces */
+  joined(pieces) {
+    return pieces.map((id) => this.text(id)).join("");
+  }
+
+  /** @param {Call} call */
+  requestAndReply([callee, settings, messages, reply]) {
+    const model = this.text(callee);
+    const parts = [element("small", "", this.word("x_request", { model })), element("pre", "", this.text(settings))];
+    for (const [role, pieces] of messages) {
+      parts.push(element("small", "", this.text(role)), element("pre", "message", this.joined(pieces)));
+    }
+    parts.push(element("small", "", this.word("x_reply", { model })), element("pre", "", this.joined(reply)));
+    return parts;
+  }
+
+  /**
+   * The calls are drawn only when the reader unfolds them.
+   * @param {Call[]} calls
+   */
   raw(calls) {
-    const texts = this.data.texts;
     const details = element("details", "raw", element("summary", "", this.word("x_raw")));
-    const joined = (/** @type {TextId[]} */ pieces) => pieces.map((id) => texts[id]).join("");
     const fill = () => {
-      for (const [callee, settings, messages, reply] of calls) {
-        details.append(element("small", "", this.word("x_request", { model: texts[callee] })), element("pre", "", texts[settings]));
-        for (const [role, pieces] of messages) details.append(element("small", "", texts[role]), element("pre", "message", joined(pieces)));
-        details.append(element("small", "", this.word("x_reply", { model: texts[callee] })), element("pre", "", joined(reply)));
-      }
+      for (const call of calls) details.append(...this.requestAndReply(call));
     };
     details.addEventListener("toggle", fill, { once: true });
     return details;
@@ -124,12 +211,13 @@ class Cards {
 
   /**
    * @param {Card} card
-   * @param {Record<string, string>} more
+   * @param {Record<string, string>} placeInCase
    * @param {string} text
    */
-  link(card, more, text) {
+  link(card, placeInCase, text) {
+    const place = new URLSearchParams({ task: String(card.board), case: card.id, ...placeInCase });
     const link = element("a", "", text);
-    link.setAttribute("href", `#${new URLSearchParams({ task: String(card.board), case: card.id, ...more })}`);
+    link.setAttribute("href", `#${place}`);
     return link;
   }
 
@@ -138,60 +226,99 @@ class Cards {
    * @param {Turn} turn
    * @param {Answer} answer
    */
+  replyHeading(card, turn, answer) {
+    const model = this.text(answer.model);
+    /** @type {Record<string, string>} */
+    const place = { turn: String(turn.number), model };
+    let name = model;
+    if (answer.repeat) {
+      place.repeat = String(answer.repeat);
+      name = `${model} #${answer.repeat + 1}`;
+    }
+    const heading = element("h5", "", this.link(card, place, name));
+    for (const flag of answer.flags) {
+      if (flag === "scored") continue;
+      heading.append(element("span", flag === "right" ? "chip" : "chip warning", this.word(`status_${flag}`)));
+    }
+    return heading;
+  }
+
+  /**
+   * Draws the case's text with the instances that the answer found, missed or made up.
+   * @param {Answer} answer
+   */
+  markedSource(answer) {
+    if (!answer.marked) return undefined;
+    const [source, marks] = answer.marked;
+    const legend = INSTANCE_KINDS.map((kind) => element("mark", `chip ${kind}`, this.word(`x_${kind}`)));
+    return element("p", "given text", element("b", "", ...legend), this.marked(this.text(source), marks));
+  }
+
+  /**
+   * @param {Card} card
+   * @param {Turn} turn
+   * @param {Answer} answer
+   */
   reply(card, turn, answer) {
-    const texts = this.data.texts;
-    const [model, text] = [texts[answer.model], answer.text === undefined ? "" : texts[answer.text]];
-    const flags = answer.flags.filter((flag) => flag !== "scored").map((flag) => element("span", flag === "right" ? "chip" : "chip warning", this.word(`status_${flag}`)));
-    const place = { turn: String(turn.number), model, ...(answer.repeat ? { repeat: String(answer.repeat) } : {}) };
+    const text = this.text(answer.text);
     const said = element("div", "said markdown");
-    for (const node of answer.tree || [text]) said.append(this.markdown(node, text, answer.quotes));
-    const key = ["found", "missed", "spurious"].map((kind) => element("mark", `chip ${kind}`, this.word(`x_${kind}`)));
-    const verdicts = (answer.verdicts || []).map(([judge, scores, reason, findings]) =>
-      element(
-        "div",
-        "verdict",
-        this.chips(card, scores, texts[judge]) || element("small", "", texts[judge]),
-        this.labelled("fact", "", reason),
-        ...findings.map((finding) => this.finding(finding)),
-      ),
-    );
+    for (const node of answer.tree ?? [text]) said.append(this.markdown(node, text, answer.quotes));
+
+    const facts = (answer.facts ?? []).map(([labelKey, id]) => this.labelled("fact", this.word(labelKey), id));
+    const verdicts = (answer.verdicts ?? []).map((verdict) => this.verdict(card, verdict));
     return element(
       "article",
       "reply",
-      element("h5", "", this.link(card, place, answer.repeat ? `${model} #${answer.repeat + 1}` : model), ...flags),
+      this.replyHeading(card, turn, answer),
       this.chips(card, answer.scores),
-      answer.marked && element("p", "given text", element("b", "", ...key), this.marked(texts[answer.marked[0]], answer.marked[1])),
+      this.markedSource(answer),
       said,
-      ...(answer.facts || []).map(([word, id]) => this.labelled("fact", this.word(word), id)),
+      ...facts,
       ...verdicts,
       this.chips(card, answer.human, this.word("x_human")),
-      answer.calls && this.raw(answer.calls),
+      answer.calls ? this.raw(answer.calls) : undefined,
     );
   }
 
   /**
    * @param {Card} card
-   * @param {(answer: Answer, turn: Turn) => boolean} isShown
-   * @param {(answer: Answer, turn: Turn) => boolean} isTarget
+   * @param {Turn} turn
+   * @param {Answer[]} answers
+   * @param {AnswerTest} isTarget
+   */
+  turn(card, turn, answers, isTarget) {
+    const replies = element("div", "replies");
+    for (const answer of answers) {
+      const reply = this.reply(card, turn, answer);
+      if (isTarget(answer, turn)) reply.classList.add("target");
+      replies.append(reply);
+    }
+    const question = this.text(turn.question);
+    const isNumbered = card.turns.length > 1 || turn.number > 1;
+    const headingClass = question.length > LONGEST_SHORT_QUESTION ? "text long" : "text";
+    return element(
+      "div",
+      "turn",
+      element("h4", headingClass, isNumbered ? `${turn.number}. ` : "", this.marked(question)),
+      this.labelled("", "", turn.options),
+      this.labelled("given", this.word("x_gold"), turn.gold),
+      this.labelled("given", this.word("x_reference"), turn.reference),
+      replies,
+    );
+  }
+
+  /**
+   * @param {Card} card
+   * @param {AnswerTest} isShown
+   * @param {AnswerTest} isTarget
    */
   body(card, isShown, isTarget) {
-    const body = element("div", "body", this.labelled("given", this.word("x_description"), card.description));
-    for (const [role, id] of card.context) body.append(this.labelled("given", this.word(`x_role_${role}`), id) || "");
+    const description = this.labelled("given", this.word("x_description"), card.description);
+    const context = card.context.map(([role, id]) => this.labelled("given", this.word(`x_role_${role}`), id));
+    const body = element("div", "body", description, ...context);
     for (const turn of card.turns) {
-      const replies = element("div", "replies");
-      for (const answer of turn.answers.filter((it) => isShown(it, turn))) {
-        replies.appendChild(this.reply(card, turn, answer)).classList.toggle("target", isTarget(answer, turn));
-      }
-      if (!replies.firstChild) continue;
-      const question = this.data.texts[turn.question];
-      const number = card.turns.length > 1 || turn.number > 1 ? `${turn.number}. ` : "";
-      const given = [
-        this.labelled("", "", turn.options),
-        this.labelled("given", this.word("x_gold"), turn.gold),
-        this.labelled("given", this.word("x_reference"), turn.reference),
-      ];
-      const heading = element("h4", question.length > 120 ? "text long" : "text", number, this.marked(question));
-      body.append(element("div", "turn", heading, ...given, replies));
+      const answers = turn.answers.filter((answer) => isShown(answer, turn));
+      if (answers.length > 0) body.append(this.turn(card, turn, answers, isTarget));
     }
     body.append(element("small", "", this.link(card, {}, this.word("x_whole_case"))));
     return body;

@@ -1,9 +1,10 @@
-// The explorer's data, as src/report/explorer writes it. A `TextId` is a position in `Data.texts`.
+// The explorer's data, as src/output/report/explorer writes it. A `TextId` is a position in `Data.texts`.
 type TextId = number;
 type Scores = (number | null)[];
 type MarkdownNode = string | [number, number] | [string, ...MarkdownNode[]];
 type Stretch = [start: number, end: number, kind: string];
 type Finding = [found: string, point: TextId, points: number | null, remark: TextId];
+type Verdict = [judge: TextId, scores: Scores, reason: TextId, findings: Finding[]];
 type Call = [callee: TextId, settings: TextId, messages: [role: TextId, pieces: TextId[]][], reply: TextId[]];
 
 interface Answer {
@@ -15,7 +16,7 @@ interface Answer {
   quotes?: Stretch[];
   scores: Scores;
   human?: Scores;
-  verdicts?: [judge: TextId, scores: Scores, reason: TextId, findings: Finding[]][];
+  verdicts?: Verdict[];
   facts?: [word: string, text: TextId][];
   marked?: [TextId, Stretch[]];
   calls?: Call[];
@@ -48,3 +49,5 @@ interface Data {
 }
 
 type Filters = Record<"search" | "task" | "model" | "status" | "disagreement" | "score" | "from" | "to", string>;
+type AnswerTest = (answer: Answer, turn: Turn) => boolean;
+type Choice = [value: string, label: string];

@@ -6,122 +6,168 @@ use serde::ser::{Serialize, SerializeSeq, Serializer};
 
 /// Deeper nesting is shown as its text alone.
 const DEEPEST: usize = 16;
-/// How far ahead a piece of text is looked for in the source. It bounds the work on a hostile text.
+/// A piece of text is looked for this many bytes ahead in the source. That bounds the work on a hostile text.
 const REACH: usize = 400;
 
 #[derive(Debug, PartialEq)]
-pub enum Node {
-    /// A list's first number follows its tag: `ol 3`.
-    Element(String, Vec<Node>),
+pub enum MarkdownNode {
+    Element {
+        /// A list's first number follows its tag: `ol 3`.
+        tag: String,
+        children: Vec<MarkdownNode>,
+    },
     Text(String),
     /// A stretch of the source in UTF-16 units, as a script counts. It keeps the page from holding an answer twice.
-    Stretch(usize, usize),
+    Stretch {
+        start: usize,
+        end: usize,
+    },
 }
 
-impl Serialize for Node {
+impl Serialize for MarkdownNode {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Text(text) => text.serialize(serializer),
-            Self::Stretch(start, end) => [start, end].serialize(serializer),
-            Self::Element(tag, children) => {
+            Self::Stretch { start, end } => [start, end].serialize(serializer),
+            Self::Element { tag, children } => {
                 let mut list = serializer.serialize_seq(None)?;
                 list.serialize_element(tag)?;
-                children.iter().try_for_each(|child| list.serialize_element(child))?;
+                for child in children {
+                    list.serialize_element(child)?;
+                }
                 list.end()
             }
         }
     }
 }
 
-struct Reader<'a> {
-    rest: &'a str,
-    /// UTF-16 units before `rest`.
-    passed: usize,
-}
-
-pub fn tree(text: &str) -> Vec<Node> {
+pub fn tree(text: &str) -> Vec<MarkdownNode> {
     let mut options = Options::default();
     options.extension.table = true;
     options.extension.cjk_friendly_emphasis = true;
     let arena = Arena::new();
-    Reader { rest: text, passed: 0 }.children(parse_document(&arena, text, &options), 0)
+    let document = parse_document(&arena, text, &options);
+    TreeBuilder { rest: text, units_before_rest: 0 }.children(document, 0)
 }
 
-/// The tree as HTML or, for a text that is not Markdown, the text as it stands.
+// LEGACY: use `as_html` or `plain_text_as_html`
 pub fn html(text: &str, is_markdown: bool) -> String {
-    fn write(node: &Node, source: &[u16], html: &mut String) {
-        // Writing to a string cannot fail.
-        match node {
-            Node::Text(text) => _ = comrak::html::escape(html, text),
-            Node::Stretch(start, end) => {
-                _ = comrak::html::escape(html, &String::from_utf16_lossy(&source[*start..*end]))
-            }
-            Node::Element(tag, children) => {
-                html.extend(["<", &tag.replace(' ', " start="), ">"]);
-                children.iter().for_each(|child| write(child, source, html));
-                html.extend(["</", tag.split(' ').next().unwrap_or_default(), ">"]);
-            }
-        }
+    if is_markdown { as_html(text) } else { plain_text_as_html(text) }
+}
+
+pub fn as_html(markdown: &str) -> String {
+    let source: Vec<u16> = markdown.encode_utf16().collect();
+    let mut html = String::new();
+    for node in tree(markdown) {
+        write_node(&node, &source, &mut html);
     }
-    let (source, mut html): (Vec<u16>, _) = (text.encode_utf16().collect(), String::new());
-    let nodes = if is_markdown { tree(text) } else { vec![Node::Text(text.to_owned())] };
-    nodes.iter().for_each(|node| write(node, &source, &mut html));
     html
 }
 
-impl Reader<'_> {
-    fn children<'n>(&mut self, node: &'n AstNode<'n>, depth: usize) -> Vec<Node> {
-        if depth > DEEPEST {
-            return node.descendants().filter_map(|it| it.data().value.text().map(|text| self.text(text))).collect();
+/// Shows a text that is not Markdown as it stands.
+pub fn plain_text_as_html(text: &str) -> String {
+    let mut html = String::new();
+    write_escaped(text, &mut html);
+    html
+}
+
+fn write_node(node: &MarkdownNode, source: &[u16], html: &mut String) {
+    match node {
+        MarkdownNode::Text(text) => write_escaped(text, html),
+        MarkdownNode::Stretch { start, end } => write_escaped(&String::from_utf16_lossy(&source[*start..*end]), html),
+        MarkdownNode::Element { tag, children } => {
+            let name = tag.split(' ').next().unwrap_or_default();
+            html.extend(["<", &tag.replace(' ', " start="), ">"]);
+            for child in children {
+                write_node(child, source, html);
+            }
+            html.extend(["</", name, ">"]);
         }
-        node.children().flat_map(|child| self.nodes(child, depth + 1)).collect()
+    }
+}
+
+fn write_escaped(text: &str, html: &mut String) {
+    comrak::html::escape(html, text).expect("writing to a string cannot fail");
+}
+
+/// It follows the source text while it walks the parser's tree.
+struct TreeBuilder<'a> {
+    rest: &'a str,
+    /// These are UTF-16 units.
+    units_before_rest: usize,
+}
+
+impl TreeBuilder<'_> {
+    fn children<'n>(&mut self, node: &'n AstNode<'n>, depth: usize) -> Vec<MarkdownNode> {
+        let mut children = Vec::new();
+        if depth > DEEPEST {
+            for descendant in node.descendants() {
+                if let Some(text) = descendant.data().value.text() {
+                    children.push(self.text(text));
+                }
+            }
+        } else {
+            for child in node.children() {
+                self.add(child, depth + 1, &mut children);
+            }
+        }
+        children
     }
 
-    fn nodes<'n>(&mut self, node: &'n AstNode<'n>, depth: usize) -> Vec<Node> {
-        let element = |tag: &str, children| vec![Node::Element(tag.to_owned(), children)];
-        let tag = match &node.data().value {
-            NodeValue::Text(text) => return vec![self.text(text)],
-            // Shown, not dropped: `<3.5 mmol/L` and an attempt at a script are both part of the answer.
-            NodeValue::HtmlInline(text) => return vec![self.text(text)],
-            NodeValue::HtmlBlock(block) => return element("p", vec![self.text(block.literal.trim_end())]),
-            NodeValue::Code(code) => return element("code", vec![self.text(&code.literal)]),
-            NodeValue::CodeBlock(block) => return element("pre", vec![self.text(block.literal.trim_end())]),
-            NodeValue::SoftBreak | NodeValue::LineBreak => return vec![Node::Text("\n".to_owned())],
+    fn add<'n>(&mut self, node: &'n AstNode<'n>, depth: usize, siblings: &mut Vec<MarkdownNode>) {
+        let converted = match &node.data().value {
+            NodeValue::Text(text) => self.text(text),
+            // HTML is shown, not dropped: `<3.5 mmol/L` and an attempt at a script are both part of the answer.
+            NodeValue::HtmlInline(text) => self.text(text),
+            NodeValue::HtmlBlock(block) => self.element_of_text("p", block.literal.trim_end()),
+            NodeValue::Code(code) => self.element_of_text("code", &code.literal),
+            NodeValue::CodeBlock(block) => self.element_of_text("pre", block.literal.trim_end()),
+            NodeValue::SoftBreak | NodeValue::LineBreak => MarkdownNode::Text("\n".to_owned()),
             NodeValue::Link(target) | NodeValue::Image(target) => {
-                let mut words = self.children(node, depth);
-                words.push(Node::Text(format!(" ({})", target.url)));
-                return words;
+                siblings.append(&mut self.children(node, depth));
+                MarkdownNode::Text(format!(" ({})", target.url))
             }
-            NodeValue::List(list) if list.list_type == ListType::Ordered => format!("ol {}", list.start),
-            value => match value {
-                NodeValue::Paragraph => "p",
-                NodeValue::Heading(_) => "h6",
-                NodeValue::Strong(_) => "b",
-                NodeValue::Emph(_) => "i",
-                NodeValue::List(_) => "ul",
-                NodeValue::Item(_) => "li",
-                NodeValue::BlockQuote => "blockquote",
-                NodeValue::ThematicBreak(_) => "hr",
-                NodeValue::Table(_) => "table",
-                NodeValue::TableRow(_) => "tr",
-                NodeValue::TableCell => "td",
-                _ => "span",
-            }
-            .to_owned(),
+            container => MarkdownNode::Element { tag: tag_of(container), children: self.children(node, depth) },
         };
-        element(&tag, self.children(node, depth))
+        siblings.push(converted);
     }
 
-    fn text(&mut self, text: &str) -> Node {
+    fn element_of_text(&mut self, tag: &str, text: &str) -> MarkdownNode {
+        MarkdownNode::Element { tag: tag.to_owned(), children: vec![self.text(text)] }
+    }
+
+    fn text(&mut self, text: &str) -> MarkdownNode {
         let near = &self.rest[..self.rest.floor_char_boundary(text.len() + REACH)];
         // It is nearly always within a few bytes, where preparing a search costs more than trying each place.
-        let Some(at) = (0..=REACH).find(|&at| near.get(at..).is_some_and(|rest| rest.starts_with(text))) else {
-            return Node::Text(text.to_owned());
+        let found = (0..=REACH).find(|&offset| near.get(offset..).is_some_and(|rest| rest.starts_with(text)));
+        let Some(offset) = found else {
+            return MarkdownNode::Text(text.to_owned());
         };
-        let start = self.passed + near[..at].encode_utf16().count();
-        (self.rest, self.passed) = (&self.rest[at + text.len()..], start + text.encode_utf16().count());
-        Node::Stretch(start, self.passed)
+        let start = self.units_before_rest + near[..offset].encode_utf16().count();
+        let end = start + text.encode_utf16().count();
+        self.rest = &self.rest[offset + text.len()..];
+        self.units_before_rest = end;
+        MarkdownNode::Stretch { start, end }
     }
+}
+
+fn tag_of(container: &NodeValue) -> String {
+    let tag = match container {
+        NodeValue::List(list) if list.list_type == ListType::Ordered => return format!("ol {}", list.start),
+        NodeValue::List(_) => "ul",
+        NodeValue::Item(_) => "li",
+        NodeValue::Paragraph => "p",
+        NodeValue::Heading(_) => "h6",
+        NodeValue::Strong(_) => "b",
+        NodeValue::Emph(_) => "i",
+        NodeValue::BlockQuote => "blockquote",
+        NodeValue::ThematicBreak(_) => "hr",
+        NodeValue::Table(_) => "table",
+        NodeValue::TableRow(_) => "tr",
+        NodeValue::TableCell => "td",
+        _ => "span",
+    };
+    tag.to_owned()
 }
 
 #[cfg(test)]
@@ -140,14 +186,13 @@ mod tests {
 
     #[test]
     fn as_html_nothing_from_the_text_is_markup() {
-        assert_eq!(
-            html("2. **a** <i onclick=x>", true),
-            "<ol start=2><li><p><b>a</b> &lt;i onclick=x&gt;</p></li></ol>"
-        );
+        assert_eq!(as_html("2. **a** <i onclick=x>"), "<ol start=2><li><p><b>a</b> &lt;i onclick=x&gt;</p></li></ol>");
+        assert_eq!(plain_text_as_html("**a** <i>"), "**a** &lt;i&gt;");
     }
 
     #[test]
     fn endless_nesting_keeps_its_text() {
-        assert!(json!(tree(&format!("{}x", "> ".repeat(50_000)))).to_string().contains("\"x\""));
+        let nested = format!("{}x", "> ".repeat(50_000));
+        assert!(json!(tree(&nested)).to_string().contains("\"x\""));
     }
 }

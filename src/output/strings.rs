@@ -5,8 +5,8 @@ use std::fmt::Display;
 use indexmap::IndexMap;
 
 use crate::domain::manifest::LEXICAL;
-use crate::domain::notice::{Context, Language, Result};
-use crate::domain::rubric::{Dimension, OVERALL, Rubric};
+use crate::domain::notice::{Context, Language, Result, Verbatim};
+use crate::domain::rubric::{Dimension, OVERALL, Rubric, Translation};
 
 pub struct Strings {
     pub language: Language,
@@ -14,11 +14,16 @@ pub struct Strings {
 }
 
 impl Strings {
-    /// From every file in the language's folder.
+    /// Reads every file in the language's folder.
     pub fn load(language: Language, files: &IndexMap<String, String>) -> Result<Self> {
-        let (folder, mut texts) = (format!("strings/{}/", language.code()), IndexMap::new());
-        for (name, text) in files.iter().filter(|(name, _)| name.starts_with(&folder)) {
-            texts.extend(toml::from_str::<IndexMap<String, String>>(text).with_context(|| format!("reports/{name}"))?);
+        let folder = format!("strings/{}/", language.code());
+        let mut texts = IndexMap::new();
+        for (name, content) in files {
+            if name.starts_with(&folder) {
+                let of_file: IndexMap<String, String> =
+                    toml::from_str(content).with_context(|| Verbatim(format!("reports/{name}")))?;
+                texts.extend(of_file);
+            }
         }
         Ok(Self { language, texts })
     }
@@ -33,7 +38,11 @@ impl Strings {
         self.texts.get(key).map_or(key, String::as_str)
     }
 
-    /// Our word for a name from the data, if we have one.
+    pub fn owned(&self, key: &str) -> String {
+        self.get(key).to_owned()
+    }
+
+    /// Gives our word for a name from the data, or the name itself if we have none.
     pub fn term(&self, kind: &str, name: &str) -> String {
         self.texts.get(&format!("{kind}_{name}")).map_or(name, String::as_str).to_owned()
     }
@@ -41,59 +50,80 @@ impl Strings {
     /// Fills each `{name}` once, so that a value cannot pose as a placeholder.
     pub fn fill(&self, key: &str, values: &[(&str, &dyn Display)]) -> String {
         let mut parts = self.get(key).split('{');
-        let start = parts.next().unwrap_or_default().to_owned();
-        parts.fold(start, |text, part| {
-            let known =
-                part.split_once('}').and_then(|(name, rest)| Some((values.iter().find(|it| it.0 == name)?.1, rest)));
-            known.map_or_else(|| format!("{text}{{{part}"), |(value, rest)| format!("{text}{value}{rest}"))
-        })
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            if let Some((placeholder, rest)) = part.split_once('}')
+                && let Some((_, value)) = values.iter().find(|(name, _)| *name == placeholder)
+            {
+                text.push_str(&value.to_string());
+                text.push_str(rest);
+            } else {
+                text.push('{');
+                text.push_str(part);
+            }
+        }
+        text
     }
 
-    /// At most `most` names, and the number of the rest.
+    /// Lists at most `most` names, and counts the rest.
     pub fn list(&self, names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
-        let names: Vec<String> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
-        let shown = names[..names.len().min(most)].join(self.get("list_joiner"));
-        match names.len().saturating_sub(most) {
+        let mut names = names.into_iter();
+        let shown: Vec<String> = names.by_ref().take(most).map(|name| name.as_ref().to_owned()).collect();
+        let shown = shown.join(self.get("list_joiner"));
+        match names.count() {
             0 => shown,
-            count => self.fill("and_more", &[("names", &shown), ("count", &count)]),
+            rest => self.fill("and_more", &[("names", &shown), ("count", &rest)]),
         }
     }
 
-    /// The texts of the keys whose condition holds.
-    pub fn those<const N: usize>(&self, keys: [(&'static str, bool); N]) -> impl Iterator<Item = String> {
-        keys.into_iter().filter(|(_, holds)| *holds).map(|(key, _)| self.get(key).to_owned())
-    }
-
     pub fn sentences(&self, sentences: impl IntoIterator<Item = String>) -> String {
-        sentences.into_iter().collect::<Vec<_>>().join(self.get("sentence_joiner"))
+        let sentences: Vec<String> = sentences.into_iter().collect();
+        sentences.join(self.get("sentence_joiner"))
     }
 
     pub fn dimension(&self, dimension: &Dimension) -> String {
-        match dimension.zh.as_ref().filter(|_| self.language == Language::Chinese) {
-            Some(zh) => zh.name.clone(),
+        match self.translation(dimension) {
+            Some(translation) => translation.name.clone(),
             None => self.rated(&dimension.name, None),
         }
     }
 
-    /// The dimension's description and levels, translated where the rubric has a translation.
+    /// Gives the dimension's description and levels, translated where the rubric has a translation.
     pub fn guidance<'a>(&self, dimension: &'a Dimension) -> (&'a str, Vec<(i32, &'a str)>) {
-        let zh = dimension.zh.as_ref().filter(|_| self.language == Language::Chinese);
-        let description =
-            zh.map(|zh| &zh.description).filter(|text| !text.is_empty()).unwrap_or(&dimension.description);
-        let levels = zh.and_then(|zh| zh.levels.as_ref()).map(|levels| levels.texts(dimension.min));
-        (description, levels.unwrap_or_else(|| dimension.level_texts()))
+        let translation = self.translation(dimension);
+        let description = match translation {
+            Some(translation) if !translation.description.is_empty() => &translation.description,
+            _ => &dimension.description,
+        };
+        let levels = match translation.and_then(|translation| translation.levels.as_ref()) {
+            Some(levels) => levels.texts(dimension.min),
+            None => dimension.level_texts(),
+        };
+        (description, levels)
+    }
+
+    fn translation<'a>(&self, dimension: &'a Dimension) -> Option<&'a Translation> {
+        match self.language {
+            Language::English => None,
+            Language::Chinese => dimension.zh.as_ref(),
+        }
     }
 
     pub fn metric(&self, name: &str, rubric: Option<&Rubric>) -> String {
-        let dimension =
-            rubric.and_then(|rubric| rubric.dimensions.iter().find(|it| it.name == name && name != OVERALL));
-        dimension.map_or_else(|| capitalised(&self.term("metric", name)), |dimension| self.dimension(dimension))
+        if name != OVERALL
+            && let Some(rubric) = rubric
+            && let Some(dimension) = rubric.dimensions.iter().find(|dimension| dimension.name == name)
+        {
+            return self.dimension(dimension);
+        }
+        as_a_title(&self.term("metric", name))
     }
 
-    /// A name that people rated. As a dimension, `accuracy` is not the metric of that name.
+    /// Words a name that people rated. As a dimension, `accuracy` is not the metric of that name.
     pub fn rated(&self, name: &str, rubric: Option<&Rubric>) -> String {
+        let is_in_the_rubric = rubric.is_some_and(|rubric| rubric.position_of(name).is_some());
         match self.texts.get(&format!("dimension_{name}")) {
-            Some(text) if rubric.is_none_or(|rubric| rubric.position_of(name).is_none()) => text.clone(),
+            Some(text) if !is_in_the_rubric => text.clone(),
             _ => self.metric(name, rubric),
         }
     }
@@ -103,13 +133,19 @@ impl Strings {
     }
 }
 
-fn capitalised(name: &str) -> String {
-    let mut letters = name.chars().map(|c| if c == '_' { ' ' } else { c });
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+fn as_a_title(name: &str) -> String {
+    let spaced = name.replace('_', " ");
+    let mut letters = spaced.chars();
+    match letters.next() {
+        Some(first) => first.to_uppercase().chain(letters).collect(),
+        None => String::new(),
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
     use crate::settings::assets::Assets;
 
@@ -117,20 +153,20 @@ mod tests {
         Strings::load(language, &Assets::new(None).report_files().unwrap()).unwrap()
     }
 
+    fn placeholders(text: &str) -> BTreeSet<&str> {
+        text.split('{').skip(1).map(|part| part.split('}').next().unwrap()).collect()
+    }
+
     #[test]
     fn both_languages_have_every_text_with_the_same_placeholders() {
-        let outline = |language| {
-            let names =
-                |text: &str| text.split('{').skip(1).map(|it| it.split('}').next().unwrap().to_owned()).collect();
-            let texts = load(language).texts.into_iter();
-            texts
-                .map(|(key, text)| (key, names(&text)))
-                .collect::<IndexMap<String, std::collections::BTreeSet<String>>>()
-        };
-        let (english, chinese) = (outline(Language::English), outline(Language::Chinese));
-        let unlike: Vec<_> =
-            english.keys().chain(chinese.keys()).filter(|key| english.get(*key) != chinese.get(*key)).collect();
-        assert!(unlike.is_empty(), "{unlike:?}");
+        let english = load(Language::English).texts;
+        let chinese = load(Language::Chinese).texts;
+        assert!(english.contains_key("title"));
+        for key in english.keys().chain(chinese.keys()) {
+            let in_english = english.get(key).map(|text| placeholders(text));
+            let in_chinese = chinese.get(key).map(|text| placeholders(text));
+            assert_eq!(in_english, in_chinese, "{key}");
+        }
     }
 
     #[test]

@@ -1,85 +1,129 @@
 //! A model's answers in the files that each leaderboard takes.
 
 use indexmap::IndexMap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::analysis::score::{Item, Scored};
-use crate::domain::task::{Scorer, SubmissionForm as Form};
+use crate::domain::key::Key;
+use crate::domain::task::{Scorer, SubmissionForm, Task};
 use crate::grading::answer::{Reading, to_prediction};
 
 /// PromptCBLUE wants the replies beside what was read from them.
 const REPLIES_FILE: &str = "test_predictions.json";
 
-/// File names and contents. An item without an answer gets an empty one.
+/// What was read from an item's answer, in the publisher's notation.
+struct SubmittedItem<'a> {
+    item: &'a Item<'a>,
+    key: &'a Key,
+    prediction: Value,
+}
+
+/// Gives file names and contents. An item without an answer gets an empty one.
 pub fn files(run: &Scored, candidate: usize) -> IndexMap<String, String> {
-    let (mut files, mut by_task, mut replies) = (IndexMap::new(), serde_json::Map::new(), String::new());
-    let items: Vec<&Item> =
+    let mut files = IndexMap::new();
+    let mut promptcblue_results = Map::new();
+    let mut promptcblue_replies = String::new();
+
+    let own_items: Vec<&Item> =
         run.items.iter().filter(|item| item.job.candidate == candidate && item.job.repeat == 0).collect();
-    for items in items.chunk_by(|a, b| a.job.case.task == b.job.case.task) {
+    for items in own_items.chunk_by(|one, next| one.job.case.task == next.job.case.task) {
         let task = &run.plan.manifest.tasks[items[0].job.case.task].task;
         let Some(submission) = &task.submission else { continue };
-        let predictions = items.iter().filter_map(|item| {
-            let (key, mark) = (item.job.case.key.as_ref()?, item.mark.as_ref()?);
-            // Our reading evens out punctuation, which PromptCBLUE's scorer would take for other instances.
-            let marking =
-                mark.official.as_ref().filter(|_| task.scorer() == Some(Scorer::Promptcblue)).unwrap_or(&mark.own);
-            Some((*item, key, to_prediction(Reading::new(task, item.job.case, key), &marking.parsed)))
-        });
-        let id = |item: &Item| {
-            item.job
-                .case
-                .id
-                .parse::<u64>()
-                .ok()
-                .filter(|it| it.to_string() == item.job.case.id)
-                .map_or(json!(item.job.case.id), Value::from)
-        };
-        let entries = predictions.map(|(item, key, prediction)| match submission.form {
-            Form::Cmb => json!({"id": id(item), "model_answer": prediction}),
-            Form::IdLines => json!({"id": id(item), "label": prediction}),
-            Form::IdMap => json!([item.job.case.id, prediction]),
-            Form::Rows | Form::RowLines => {
-                let mut row = key.row.as_deref().filter(|row| row.is_object()).cloned().unwrap_or(json!({}));
-                row[task.gold_field()] = prediction;
-                row
-            }
-            Form::Promptcblue => {
-                let field = |name: &str| key.row.as_ref().map(|row| &row[name]);
-                let row = json!({
-                    "input": item.job.case.question(),
-                    "target": item.answer.unwrap_or_default(),
-                    "answer_choices": Some(&key.choices).filter(|choices| !choices.is_empty()),
-                    "task_type": field("task_type"),
-                    "task_dataset": field("task_dataset"),
-                    "sample_id": item.job.case.id,
-                });
-                replies.push_str(&format!("{row}\n"));
-                json!({"sample_id": item.job.case.id, "answer": prediction})
-            }
-        });
+        let submitted = items.iter().filter_map(|item| SubmittedItem::new(task, item));
         let content = match submission.form {
-            Form::IdLines | Form::RowLines => entries.map(|entry| format!("{entry}\n")).collect(),
-            Form::Cmb | Form::Rows => listed(['[', ']'], entries.map(|entry| entry.to_string())),
-            Form::IdMap => listed(['{', '}'], entries.map(|pair| format!("{}: {}", pair[0], pair[1]))),
-            Form::Promptcblue => {
-                by_task.insert(task.known_as.first().unwrap_or(&task.name).clone(), entries.collect());
+            SubmissionForm::Cmb => json_array(submitted.map(|entry| entry.with_id("model_answer"))),
+            SubmissionForm::IdLines => json_lines(submitted.map(|entry| entry.with_id("label"))),
+            SubmissionForm::IdMap => one_to_a_line('{', submitted.map(|entry| entry.object_member()), '}'),
+            SubmissionForm::Rows => json_array(submitted.map(|entry| entry.in_its_row(task))),
+            SubmissionForm::RowLines => json_lines(submitted.map(|entry| entry.in_its_row(task))),
+            SubmissionForm::Promptcblue => {
+                let mut results = Vec::new();
+                for entry in submitted {
+                    promptcblue_replies.push_str(&format!("{}\n", entry.promptcblue_reply()));
+                    results.push(json!({"sample_id": entry.item.job.case.id, "answer": entry.prediction}));
+                }
+                let published_name = task.known_as.first().unwrap_or(&task.name);
+                promptcblue_results.insert(published_name.clone(), results.into());
+                // The suite's tasks share one file, which is filled below.
                 String::new()
             }
         };
         files.insert(submission.file.clone(), content);
     }
-    if let Some((_, results)) = files.first_mut().filter(|_| !by_task.is_empty()) {
-        *results = format!("{}\n", Value::Object(by_task));
-        files.insert(REPLIES_FILE.to_owned(), replies);
+
+    if !promptcblue_results.is_empty() {
+        files[0] = format!("{}\n", Value::Object(promptcblue_results));
+        files.insert(REPLIES_FILE.to_owned(), promptcblue_replies);
     }
     files
 }
 
-/// One member to a line.
-fn listed([open, close]: [char; 2], members: impl Iterator<Item = String>) -> String {
+impl<'a> SubmittedItem<'a> {
+    fn new(task: &Task, item: &'a Item<'a>) -> Option<Self> {
+        let key = item.job.case.key.as_ref()?;
+        let mark = item.mark.as_ref()?;
+        // Our reading evens out punctuation, which PromptCBLUE's scorer would take for other instances.
+        let marking = match &mark.official {
+            Some(official) if task.scorer() == Some(Scorer::Promptcblue) => official,
+            _ => &mark.own,
+        };
+        let prediction = to_prediction(Reading::new(task, item.job.case, key), &marking.parsed);
+        Some(Self { item, key, prediction })
+    }
+
+    /// An id is written as a number where that loses nothing, such as a leading zero.
+    fn with_id(self, prediction_field: &str) -> Value {
+        let text = &self.item.job.case.id;
+        let id = match text.parse::<u64>() {
+            Ok(number) if number.to_string() == *text => json!(number),
+            _ => json!(text),
+        };
+        json!({"id": id, prediction_field: self.prediction})
+    }
+
+    fn object_member(&self) -> String {
+        format!("{}: {}", json!(self.item.job.case.id), self.prediction)
+    }
+
+    fn in_its_row(self, task: &Task) -> Value {
+        let mut row = match self.key.row.as_deref() {
+            Some(row) if row.is_object() => row.clone(),
+            _ => json!({}),
+        };
+        row[task.gold_field()] = self.prediction;
+        row
+    }
+
+    fn promptcblue_reply(&self) -> Value {
+        let field = |name: &str| self.key.row.as_ref().map(|row| &row[name]);
+        let choices = if self.key.choices.is_empty() { None } else { Some(&self.key.choices) };
+        json!({
+            "input": self.item.job.case.question(),
+            "target": self.item.answer.unwrap_or_default(),
+            "answer_choices": choices,
+            "task_type": field("task_type"),
+            "task_dataset": field("task_dataset"),
+            "sample_id": self.item.job.case.id,
+        })
+    }
+}
+
+fn json_lines(entries: impl Iterator<Item = Value>) -> String {
+    entries.map(|entry| format!("{entry}\n")).collect()
+}
+
+fn json_array(entries: impl Iterator<Item = Value>) -> String {
+    one_to_a_line('[', entries.map(|entry| entry.to_string()), ']')
+}
+
+fn one_to_a_line(open: char, members: impl Iterator<Item = String>, close: char) -> String {
     let mut text = String::from(open);
-    for (at, member) in members.enumerate() {
-        text.extend([if at == 0 { "\n" } else { ",\n" }, &member]);
+    for (position, member) in members.enumerate() {
+        if position > 0 {
+            text.push(',');
+        }
+        text.push('\n');
+        text.push_str(&member);
     }
     text.extend(['\n', close, '\n']);
     text

@@ -1,13 +1,16 @@
 //! Fills a page's template, with its style and script inside it and a policy that lets nothing else run or load.
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use tera::{Context, Tera};
+use tera::Tera;
 
 use super::strings::Strings;
-use crate::domain::notice::{Context as _, Result, anyhow};
+use crate::domain::notice::{Context, Refusal, Result, Verbatim, kinds};
+use crate::text::compact_json;
 
 const SHARED_STYLE: &str = "base.css";
 
@@ -17,38 +20,67 @@ pub struct Templates {
 }
 
 impl Templates {
-    /// The templates of `reports/` whose names start with `folder`.
+    /// Takes the templates of `reports/` whose names start with `folder`.
     pub fn new(files: &IndexMap<String, String>, folder: &str) -> Result<Self> {
+        let templates = files.iter().filter(|(name, _)| name.starts_with(folder) && name.ends_with(".html"));
         let mut tera = Tera::new();
-        tera.add_raw_templates(files.iter().filter(|(name, _)| name.starts_with(folder) && name.ends_with(".html")))
-            .map_err(|error| anyhow!("a template in reports/ is wrong: {error}"))?;
+        tera.add_raw_templates(templates)
+            .map_err(|error| Refusal::new(TemplateRefusal::WrongTemplate { error: Verbatim(error.to_string()) }))?;
         Ok(Self { tera, files: files.clone() })
     }
 
     pub fn render(
         &self,
         name: &str,
-        t: &Strings,
+        strings: &Strings,
         mut values: Value,
         styles: &[&str],
         scripts: &[&str],
     ) -> Result<String> {
-        let file =
-            |name: &str| self.files.get(name).map(String::as_str).with_context(|| format!("reports/{name} is missing"));
-        let script = scripts.iter().map(|name| file(name)).collect::<Result<String>>()?;
-        values["t"] = json!(t.all());
-        values["style"] =
-            json!([SHARED_STYLE].iter().chain(styles).map(|name| file(name)).collect::<Result<String>>()?);
-        values["script_hash"] = json!(base64::engine::general_purpose::STANDARD.encode(Sha256::digest(&script)));
+        let script = self.joined_files(scripts)?;
+        let style = self.joined_files(&[SHARED_STYLE])? + &self.joined_files(styles)?;
+        values["t"] = json!(strings.all());
+        values["style"] = json!(style);
+        values["script_hash"] = json!(BASE64.encode(Sha256::digest(&script)));
         values["script"] = json!(script);
-        let context = Context::from_serialize(&values);
+
+        let context = tera::Context::from_serialize(&values);
+        // The values can be most of a large page, and the context has its own copy.
         drop(values);
-        context.and_then(|context| self.tera.render(name, &context)).map_err(|error| anyhow!("reports/{name}: {error}"))
+        context.and_then(|context| self.tera.render(name, &context)).map_err(|error| {
+            Refusal::new(TemplateRefusal::CannotFill { name: name.to_owned(), error: Verbatim(error.to_string()) })
+        })
+    }
+
+    fn joined_files(&self, names: &[&str]) -> Result<String> {
+        let mut joined = String::new();
+        for &name in names {
+            let text = self.files.get(name).with_context(|| TemplateRefusal::MissingFile { name: name.to_owned() })?;
+            joined.push_str(text);
+        }
+        Ok(joined)
     }
 }
 
-/// JSON that cannot end the script element that it stands in.
-pub fn inert_json(value: &impl serde::Serialize) -> String {
-    let json = crate::text::compact_json::to_bytes(value);
+/// Writes JSON that cannot end the script element that it stands in.
+pub fn inert_json(value: &impl Serialize) -> String {
+    let json = compact_json::to_bytes(value);
     simdutf8::basic::from_utf8(&json).expect("JSON is UTF-8").replace('<', "\\u003c")
+}
+
+kinds! {
+    enum TemplateRefusal {
+        WrongTemplate { error: Verbatim } => {
+            en: "a template in reports/ is wrong: {error}",
+            zh: "reports/ 中有模板写错了：{error}",
+        }
+        MissingFile { name: String } => {
+            en: "reports/{name} is missing",
+            zh: "缺少 reports/{name}",
+        }
+        CannotFill { name: String, error: Verbatim } => {
+            en: "reports/{name}: {error}",
+            zh: "无法填写模板 reports/{name}：{error}",
+        }
+    }
 }

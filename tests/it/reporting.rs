@@ -1,7 +1,7 @@
 //! What the report says and leaves out, and the exports. `real_browser` tests what it does in a browser.
 
 use calamine::{Data, Reader};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::project::{Project, RUN};
 use crate::support::server::{Request, Response, Server, verdict};
@@ -20,15 +20,41 @@ fn graded(request: &Request) -> Response {
     }
 }
 
+/// This is `graded`, but `a` gives an empty answer to the second case.
+fn graded_with_a_gap(request: &Request) -> Response {
+    if request.model() == "cand-a" && request.text().contains("第1例") { request.say("") } else { graded(request) }
+}
+
+fn report(project: &Project, arguments: &str) -> String {
+    project.run(&format!("report {arguments} --out page.html")).exits(0);
+    project.read("page.html")
+}
+
+fn between<'a>(page: &'a str, start: &str, end: &str) -> &'a str {
+    let (_, rest) = page.split_once(start).unwrap_or_else(|| panic!("no `{start}` in the page"));
+    let (inside, _) = rest.split_once(end).unwrap();
+    inside
+}
+
 fn first_screen(project: &Project, arguments: &str) -> String {
-    project.run(&format!("report {arguments} --lang en --out page.html")).exits(0);
-    let page = project.read("page.html");
-    page[page.find("<main>").unwrap()..page.find("<section").unwrap()].to_owned()
+    let page = report(project, &format!("{arguments} --lang en"));
+    between(&page, "<main>", "<section").to_owned()
+}
+
+fn warnings_section(page: &str) -> &str {
+    between(page, "<section id=\"warnings\">", "</section>")
+}
+
+/// Makes a rater's row that agrees with the judge on an item.
+fn rating_of(item: &Value) -> Value {
+    json!({"case": item["case"], "model": item["model"], "rater": "r", "scores": item["scores"]})
 }
 
 #[track_caller]
 fn assert_says(page: &str, sentences: &[&str]) {
-    sentences.iter().for_each(|words| assert!(page.contains(words), "no `{words}` in {page}"));
+    for words in sentences {
+        assert!(page.contains(words), "no `{words}` in {page}");
+    }
 }
 
 #[test]
@@ -65,10 +91,7 @@ fn runs_of_different_protocols_never_share_a_ranking() {
 
 #[test]
 fn what_was_not_scored_is_on_the_first_screen() {
-    let server = Server::start(|request| match request.model() == "cand-a" && request.text().contains("第1例") {
-        true => request.say(""),
-        false => graded(request),
-    });
+    let server = Server::start(graded_with_a_gap);
     let project = Project::new(&server, 3, 1);
     project.run(&format!("{RUN} --model b")).exits(3);
     assert_says(&first_screen(&project, "run"), &["1 of 6 items", "Empty answer (1)", "a lacks the most: 1 of 3"]);
@@ -82,7 +105,8 @@ fn a_report_can_be_made_while_the_run_is_going() {
     let mut running = project.command(RUN).spawn().unwrap();
     server.wait_for(5);
     assert_says(&first_screen(&project, "run"), &["has not finished", "Not run yet"]);
-    running.kill().and_then(|()| running.wait()).unwrap();
+    running.kill().unwrap();
+    running.wait().unwrap();
 }
 
 #[test]
@@ -90,8 +114,7 @@ fn agree_puts_its_finding_into_the_runs_report() {
     let server = Server::start(graded);
     let project = Project::new(&server, 40, 1);
     project.json(&format!("{RUN} --model c --lang en"));
-    let row = |it: &serde_json::Value| json!({"case": it["case"], "model": it["model"], "rater": "r", "scores": it["scores"]});
-    project.write_lines("human.jsonl", project.lines("run/items.jsonl").iter().map(row));
+    project.write_lines("human.jsonl", project.lines("run/items.jsonl").iter().map(rating_of));
     project.json("agree --human human.jsonl --run run --resamples 100 --json");
     assert_says(&project.read("run/report.html"), &["Yes, for single answers too", "judge was checked on 80 answers"]);
 }
@@ -122,7 +145,9 @@ fn exports_keep_formulas_as_text_and_numbers_as_numbers() {
         [("007", "=1+1"), ("2", &long)].map(|(id, answer)| json!({"id": id, "model": "@a|b", "answer": answer})),
     );
     project.json("grade cmb-clin --data c.csv --answers a.jsonl --judge lexical --out run --json");
-    ["r.csv", "r.xlsx", "r.md"].iter().for_each(|out| _ = project.run(&format!("report run --out {out}")).exits(0));
+    for out in ["r.csv", "r.xlsx", "r.md"] {
+        project.run(&format!("report run --out {out}")).exits(0);
+    }
 
     assert!(project.read("r-items.csv").starts_with("\u{feff}run,task,model,case"));
     assert_says(&project.read("r-items.csv"), &["'@a|b,007,1,scored,'=1+1,"]);
@@ -141,13 +166,82 @@ fn exports_keep_formulas_as_text_and_numbers_as_numbers() {
 
 #[test]
 fn a_model_that_is_first_only_for_anothers_gaps_is_not_called_the_highest() {
-    let server = Server::start(|request| match request.model() == "cand-a" && request.text().contains("第1例") {
-        true => request.say(""),
-        false => graded(request),
-    });
+    let server = Server::start(graded_with_a_gap);
     let project = Project::new(&server, 2, 1);
     project.run("run cmb-clin --data cases.json --model a --model b --judge judge --out run").exits(3);
     let page = first_screen(&project, "run");
     assert_says(&page, &["No clear winner<", "a is ahead on the items scored for both, by +1.00"]);
     assert!(!page.contains("scores highest"));
+}
+
+#[test]
+fn the_warnings_of_a_run_and_of_its_comparison_are_listed_in_the_reports_language() {
+    let server = Server::start(graded_with_a_gap);
+    let project = Project::new(&server, 2, 1);
+    project.run(&format!("{RUN} --model b")).exits(3);
+
+    let english = report(&project, "run --lang en");
+    assert_says(&english, &["<a href=\"#warnings\">Warnings</a>", "Read the section “Warnings”"]);
+    assert_says(warnings_section(&english), &["a ranks from 1 to 2", "a: 1 of 2 items are unscored and so not compared"]);
+
+    let chinese = report(&project, "run --lang zh");
+    assert_says(warnings_section(&chinese), &["未评分"]);
+    assert!(!warnings_section(&chinese).contains("unscored"));
+    assert_eq!(warnings_section(&chinese).matches("<tr>").count(), warnings_section(&english).matches("<tr>").count());
+}
+
+#[test]
+fn a_warning_that_the_first_screen_gives_is_not_repeated() {
+    let server = Server::start(graded);
+    let project = Project::new(&server, 3, 1);
+    let summary = project.json("run cmb-clin --data cases.json --model a --model b --judge lexical --out run --json");
+    assert_says(&summary["warnings"].to_string(), &["understands no medicine", "the intervals are rough"]);
+
+    let page = report(&project, "run --lang en");
+    assert_eq!(page.matches("understands no medicine").count(), 1);
+    assert_eq!(page.matches("the intervals are rough").count(), 1);
+    assert!(!page.contains("#warnings"));
+}
+
+#[test]
+fn the_report_of_a_stopped_run_says_why_it_stopped() {
+    let server = Server::start(graded);
+    let project = Project::new(&server, 20, 1);
+    project.configure(&server, "concurrency = 1", "price_in = 1000000\nprice_out = 1000000\nmax_tokens = 10");
+    let summary = project.run(&format!("{RUN} --lang en --budget 3000")).exits(3).json();
+    let reason = summary["stopped"].as_str().unwrap();
+    assert_says(between(&project.read("run/report.html"), "<main>", "<section"), &["The run stopped early", reason]);
+}
+
+#[test]
+fn the_warnings_of_an_agreement_name_no_case_without_transcripts() {
+    let server = Server::start(graded);
+    let project = Project::new(&server, 4, 1);
+    project.json(&format!("{RUN} --model c"));
+    let mut ratings: Vec<Value> = project.lines("run/items.jsonl").iter().map(rating_of).collect();
+    ratings.push(json!({"case": "住院号77", "model": "a", "rater": "r", "scores": {"fluency": 3}}));
+    project.write_lines("human.jsonl", ratings);
+    project.json("agree --human human.jsonl --run run --resamples 100 --json");
+
+    let whole = report(&project, "run --lang en");
+    assert_says(warnings_section(&whole), &["1 human ratings match no judge", "住院号77", "Only 4 cases were rated"]);
+    let shareable = report(&project, "run --lang zh --no-transcripts");
+    assert_says(warnings_section(&shareable), &["1 条人工评分没有对应的评审分数", "只有 4 个病例有人工评分"]);
+    assert!(!shareable.contains("住院号77"));
+}
+
+#[test]
+fn a_users_own_template_and_strings_show_the_warnings_without_knowing_of_them() {
+    let server = Server::start(graded_with_a_gap);
+    let project = Project::new(&server, 2, 1);
+    project.run(&format!("{RUN} --model b")).exits(3);
+    std::fs::create_dir_all(project.path("reports/report")).unwrap();
+    std::fs::create_dir_all(project.path("reports/strings/en")).unwrap();
+    project.write("reports/report/page.html", "{{ t.title }}{% for each in findings %}{{ <section it={each} /> }}{% endfor %}");
+    let strings = include_str!("../../reports/strings/en/report.toml");
+    project.write("reports/strings/en/report.toml", strings.replace("Model evaluation report", "Our own title"));
+
+    let page = report(&project, "run --lang en");
+    assert!(page.starts_with("Our own title"));
+    assert_says(warnings_section(&page), &["<h2>Warnings</h2>", "a ranks from 1 to 2"]);
 }

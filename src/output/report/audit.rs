@@ -1,157 +1,190 @@
 //! The audit of a judge: each probe's pass rate, judges side by side, and the answers that it failed on.
 
-use super::board::Board;
-use super::chart::Axis;
-use super::explorer;
-use super::unit::{self, NONE, Unit};
-use super::view::{Cell, Panel, Section, Table};
-use crate::analysis::audit::{Audit, ProbeResult};
+use serde_json::Value;
+
+use super::agreement_findings::JudgeStanding;
+use super::case_links::AnswerAddress;
+use super::chart::{Axis, FAINT, FIRST_COLOUR, SECOND_COLOUR};
+use super::figures::{self, FigureUnit};
+use super::layout::{Panel, PanelTable, Section, TableCell};
+use super::leaderboard::Leaderboard;
+use super::phrases::counted;
+use crate::analysis::audit::{self, Audit, ProbeResult, ProbeVerdict};
 use crate::output::strings::Strings;
-use crate::stats::Scale;
 use crate::text::excerpt::excerpt;
 
 const EXAMPLES_PER_PROBE: usize = 3;
+const LONGEST_EXAMPLE: usize = 80;
+const MOST_PROBES_NAMED: usize = 8;
 
-pub struct Audited<'a> {
-    pub board: &'a Board<'a>,
-    pub audit: Audit,
+pub struct AuditFindings<'a> {
+    pub board: &'a Leaderboard<'a>,
+    audit: Audit,
 }
 
-impl Audited<'_> {
-    fn judges(&self) -> impl Iterator<Item = &[ProbeResult]> {
-        self.audit.probes.chunk_by(|a, b| a.judge == b.judge)
+/// An audit speaks for a run's judge only if all of these are the same.
+#[derive(PartialEq)]
+struct JudgeSetup<'a> {
+    rubric: Value,
+    prompt: &'a str,
+    served_model: Option<&'a str>,
+}
+
+impl<'a> JudgeSetup<'a> {
+    fn of(board: &Leaderboard<'a>, judge: &str) -> Option<Self> {
+        let judging = board.manifest.judging.as_ref()?;
+        let served_model = board.manifest.models.get(judge).map(|model| model.sampling.model.as_str());
+        Some(Self { rubric: judging.rubric.substance(), prompt: &judging.prompt, served_model })
+    }
+}
+
+fn was_applied(probe: &ProbeResult) -> bool {
+    probe.n + probe.unscored > 0
+}
+
+impl<'a> AuditFindings<'a> {
+    pub fn new(board: &'a Leaderboard<'a>) -> Option<Self> {
+        Some(Self { board, audit: audit::of(board.entrants[0].run)? })
     }
 
-    /// The key of the short answer on a judge.
-    pub fn in_short(&self, judge: &str) -> &'static str {
-        let own = || self.audit.probes.iter().filter(|it| it.judge == judge);
-        match () {
-            () if own().any(|it| it.verdict == "fail") => "trust_failed_audit",
-            () if own().any(|it| it.verdict == "unclear" && it.unscored > 0) => "trust_audit_incomplete",
-            () => "trust_not_disqualified",
+    fn probes_by_judge(&self) -> impl Iterator<Item = &[ProbeResult]> {
+        self.audit.probes.chunk_by(|one, next| one.judge == next.judge)
+    }
+
+    pub fn standing(&self, judge: &str) -> JudgeStanding {
+        let probes: Vec<&ProbeResult> = self.audit.probes.iter().filter(|probe| probe.judge == judge).collect();
+        if probes.iter().any(|probe| probe.outcome == ProbeVerdict::Fail) {
+            JudgeStanding::FailedAudit
+        } else if probes.iter().any(|probe| probe.outcome == ProbeVerdict::Unclear && probe.unscored > 0) {
+            JudgeStanding::AuditIncomplete
+        } else {
+            JudgeStanding::NotDisqualified
         }
     }
 
-    /// Only an audit of the same model, rubric and prompt speaks for a run's judge.
-    pub fn disqualifies(&self, run: &Board, judge: &str) -> bool {
-        let setting = |board: &Board| {
-            let (judging, model) = (board.manifest.judging.as_ref()?, board.manifest.models.get(judge));
-            Some((judging.rubric.substance(), judging.prompt.clone(), model.map(|it| it.sampling.model.clone())))
-        };
-        setting(run) == setting(self.board) && self.in_short(judge) == "trust_failed_audit"
+    pub fn disqualifies_a_judge_of(&self, board: &Leaderboard) -> bool {
+        board.judges().iter().any(|judge| {
+            self.standing(judge) == JudgeStanding::FailedAudit
+                && JudgeSetup::of(board, judge) == JudgeSetup::of(self.board, judge)
+        })
     }
 
-    /// A sentence or two on each judge.
-    pub fn in_words(&self, t: &Strings) -> Vec<String> {
-        let of_judge = |probes: &[ProbeResult]| {
-            let applied = || probes.iter().filter(|it| it.n + it.unscored > 0);
-            let those = |verdict: &str| {
-                applied().filter(|it| it.verdict == verdict).map(|it| t.term("probe", it.name)).collect::<Vec<_>>()
-            };
-            let judge = t.judge(&probes[0].judge);
-            let passed = t.fill(
-                "audit_passed",
-                &[
-                    ("judge", &judge),
-                    ("count", &those("pass").len()),
-                    ("total", &applied().count()),
-                    ("rubric", &self.board.rubric().map_or("", |it| &it.name)),
-                ],
-            );
-            let others = [("audit_failed", those("fail")), ("audit_unclear", those("unclear"))]
-                .into_iter()
-                .filter(|it| !it.1.is_empty());
-            t.sentences(
-                [passed].into_iter().chain(others.map(|(key, names)| t.fill(key, &[("probes", &t.list(names, 8))]))),
-            )
-        };
-        self.judges().map(of_judge).collect()
+    /// Gives a sentence or two on each judge.
+    pub fn in_words(&self, strings: &Strings) -> Vec<String> {
+        self.probes_by_judge().map(|probes| self.judge_in_words(probes, strings)).collect()
     }
 
-    pub fn section(&self, has_cases: bool, t: &Strings) -> Section {
-        let mut panels = vec![self.rates(t)];
-        panels.extend(self.judges().filter(|_| has_cases).filter_map(|probes| self.failures(probes, t)));
+    fn judge_in_words(&self, probes: &[ProbeResult], strings: &Strings) -> String {
+        let applied: Vec<&ProbeResult> = probes.iter().filter(|probe| was_applied(probe)).collect();
+        let names_with = |verdict: ProbeVerdict| -> Vec<String> {
+            let probes = applied.iter().filter(|probe| probe.outcome == verdict);
+            probes.map(|probe| strings.term("probe", probe.name)).collect()
+        };
+        let mut sentences = vec![strings.fill(
+            "audit_passed",
+            &[
+                ("judge", &strings.judge(&probes[0].judge)),
+                ("count", &names_with(ProbeVerdict::Pass).len()),
+                ("total", &applied.len()),
+                ("rubric", &self.board.rubric().map_or("", |rubric| &rubric.name)),
+            ],
+        )];
+        for (verdict, key) in [(ProbeVerdict::Fail, "audit_failed"), (ProbeVerdict::Unclear, "audit_unclear")] {
+            let names = names_with(verdict);
+            if !names.is_empty() {
+                sentences.push(strings.fill(key, &[("probes", &strings.list(names, MOST_PROBES_NAMED))]));
+            }
+        }
+        strings.sentences(sentences)
+    }
+
+    pub fn section(&self, strings: &Strings) -> Section {
+        let mut panels = vec![self.pass_rates(strings)];
+        panels.extend(self.probes_by_judge().filter_map(|probes| self.failures(probes, strings)));
         Section {
-            id: format!("task-{}", self.board.number),
-            title: t.get("audit").to_owned(),
-            nav: Some(t.get("audit").to_owned()),
-            paragraphs: vec![t.get("audit_about").to_owned()],
-            panels,
+            id: self.board.section_id(),
+            title: strings.owned("audit"),
+            menu_entry: Some(strings.owned("audit")),
             is_folded: false,
+            paragraphs: vec![strings.owned("audit_about")],
+            panels,
         }
     }
 
-    fn rates(&self, t: &Strings) -> Panel {
-        let (axis, probes) = (Axis::new(Scale::SHARE, Unit::Percent), &self.audit.probes);
-        let (count, run) = (probes.len() / self.judges().count(), self.board.entrants[0].run.name);
-        let row = |first: usize| {
-            let it = &probes[first];
-            let expects = t.fill(&format!("expects_{}", it.name), &[("metric", &self.board.label(&it.metric, t))]);
+    fn pass_rates(&self, strings: &Strings) -> Panel {
+        let mut titles = vec![strings.get("probe"), strings.get("skipped")];
+        for probes in self.probes_by_judge() {
+            titles.extend([strings.judge(&probes[0].judge), "", ""]);
+        }
+
+        // Every judge has the same probes, in the same order.
+        let of_first_judge = self.probes_by_judge().next().unwrap_or_default();
+        let mut rows = Vec::new();
+        for (first_position, probe) in of_first_judge.iter().enumerate() {
+            let metric = self.board.label(&probe.metric, strings);
+            let expectation = strings.fill(&format!("expects_{}", probe.name), &[("metric", &metric)]);
             let mut row = vec![
-                Cell { detail: expects, ..Cell::name(t.term("probe", it.name)) },
-                Cell::number(unit::count(it.skipped)).optional(),
+                TableCell::name(strings.term("probe", probe.name)).with_detail(expectation),
+                TableCell::number(figures::count(probe.skipped)).optional(),
             ];
-            for (at, it) in probes.iter().enumerate().skip(first).step_by(count) {
-                let unscored = if it.unscored > 0 {
-                    t.fill("counted", &[("name", &t.get("unscored")), ("count", &it.unscored)])
-                } else {
-                    String::new()
-                };
-                let verdict = Cell {
-                    detail: format!("n = {}", unit::count(it.n)),
-                    warning: unscored,
-                    ..Cell::text(t.term("probe_is", if it.n + it.unscored == 0 { "inapplicable" } else { it.verdict }))
-                };
-                let mut shapes = axis.interval(
-                    &it.passed,
-                    match it.verdict {
-                        "pass" => "c0",
-                        "fail" => "c1",
-                        _ => "faint",
-                    },
-                );
-                shapes.push(axis.rule(self.audit.threshold));
-                row.extend([
-                    Cell::figure(&it.passed, Unit::Percent, format!("{run}/audit.json#/probes/{at}/passed")),
-                    Cell::drawn(shapes).optional(),
-                    if it.verdict == "fail" { verdict.classed("warning") } else { verdict },
+            for position in (first_position..self.audit.probes.len()).step_by(of_first_judge.len()) {
+                row.extend(self.pass_rate_cells(position, strings));
+            }
+            rows.push(row);
+        }
+
+        let table = PanelTable::new(titles, rows).with_axis(Axis::of_shares()).styled("kinds audit");
+        let threshold = FigureUnit::Percent.tick(self.audit.threshold);
+        Panel::of_table("", table).with_caption(strings.fill("note_audit", &[("threshold", &threshold)])).shareable()
+    }
+
+    /// `position` is that of the result among the audit's probes.
+    fn pass_rate_cells(&self, position: usize, strings: &Strings) -> [TableCell; 3] {
+        let probe = &self.audit.probes[position];
+        let source = format!("{}/audit.json#/probes/{position}/passed", self.board.entrants[0].run.name);
+        let rate = TableCell::figure(&probe.passed, FigureUnit::Percent).with_source(source);
+
+        let colour = match probe.outcome {
+            ProbeVerdict::Pass => FIRST_COLOUR,
+            ProbeVerdict::Fail => SECOND_COLOUR,
+            ProbeVerdict::Unclear => FAINT,
+        };
+        let axis = Axis::of_shares();
+        let mut shapes = axis.interval(&probe.passed, colour);
+        shapes.push(axis.rule(self.audit.threshold));
+
+        let outcome = if was_applied(probe) { probe.outcome.as_str() } else { "inapplicable" };
+        let mut verdict = TableCell::text(strings.term("probe_is", outcome)).with_detail(figures::sample_size(probe.n));
+        if probe.unscored > 0 {
+            verdict.warning = counted(strings.get("unscored"), probe.unscored, strings);
+        }
+        if probe.outcome == ProbeVerdict::Fail {
+            verdict = verdict.classed("warning");
+        }
+        [rate, TableCell::drawn(shapes).optional(), verdict]
+    }
+
+    fn failures(&self, probes: &[ProbeResult], strings: &Strings) -> Option<Panel> {
+        let mut rows = Vec::new();
+        for probe in probes {
+            let unit = self.board.unit(&probe.metric);
+            for example in probe.failing.iter().take(EXAMPLES_PER_PROBE) {
+                let address =
+                    AnswerAddress { case: &example.case, turn: example.turn, model: &example.variant, repeat: 0 };
+                rows.push(vec![
+                    TableCell::name(strings.term("probe", probe.name)),
+                    TableCell::text(excerpt(&example.answer, LONGEST_EXAMPLE)).optional(),
+                    TableCell::number(unit.value(Some(example.score))),
+                    TableCell::number(unit.value(example.against)),
+                    address.linked_cell(self.board, strings),
                 ]);
             }
-            row
-        };
-        let judges = self.judges().flat_map(|probes| [t.judge(&probes[0].judge), "", ""]);
-        let table = Table::new([t.get("probe"), t.get("skipped")].into_iter().chain(judges), (0..count).map(row));
-        Panel::of_table(
-            "",
-            t.fill("note_audit", &[("threshold", &Unit::Percent.tick(self.audit.threshold))]),
-            table.with_axis(axis).styled("kinds audit"),
-        )
-    }
-
-    fn failures(&self, probes: &[ProbeResult], t: &Strings) -> Option<Panel> {
-        let examples =
-            probes.iter().flat_map(|probe| probe.failing.iter().take(EXAMPLES_PER_PROBE).map(move |it| (probe, it)));
-        let rows: Vec<Vec<Cell>> = examples
-            .map(|(probe, it)| {
-                let (unit, link) = (
-                    self.board.axis(&probe.metric).unit,
-                    explorer::link(self.board, &it.case, it.turn, &it.variant, 0),
-                );
-                let place = t.fill("case_and_turn", &[("case", &excerpt(&it.case, 20)), ("turn", &it.turn)]);
-                vec![
-                    Cell::name(t.term("probe", probe.name)),
-                    Cell::text(excerpt(&it.answer, 80)).optional(),
-                    Cell::number(unit.value(Some(it.score))),
-                    Cell::number(it.against.map_or(NONE.to_owned(), |score| unit.value(Some(score)))),
-                    Cell { link, ..Cell::text(place) }.classed("place"),
-                ]
-            })
-            .collect();
-        let (title, titles) = (
-            t.fill("audit_examples", &[("judge", &t.judge(&probes[0].judge))]),
-            ["probe", "role_answers", "score", "score_before", "case"],
-        );
-        (!rows.is_empty())
-            .then(|| Panel::of_table(title, "", Table::new(titles.map(|key| t.get(key)), rows).styled("prose")))
+        }
+        if rows.is_empty() {
+            return None;
+        }
+        let titles = ["probe", "role_answers", "score", "score_before", "case"].map(|key| strings.get(key));
+        let title = strings.fill("audit_examples", &[("judge", &strings.judge(&probes[0].judge))]);
+        Some(Panel::of_table(title, PanelTable::new(titles, rows).styled("prose")))
     }
 }

@@ -2,15 +2,40 @@
 
 use serde::Serialize;
 
-use super::unit::Unit;
-use super::view::Swatch;
+use super::figures::{FigureUnit, to_hundredths};
 use crate::stats::{Estimate, Scale, settle};
 
-/// The colours of the palette in the style sheet. Series are numbered too, so that colour is never the only cue.
+/// The style sheet's palette has this many colours. Series are numbered too, so that colour is never the only cue.
 pub const COLOURS: usize = 7;
+// These are classes of the style sheet.
+pub const FIRST_COLOUR: &str = "c0";
+pub const SECOND_COLOUR: &str = "c1";
+pub const THIRD_COLOUR: &str = "c2";
+pub const FAINT: &str = "faint";
+const SHADE: &str = "shade";
+const GAP: &str = "gap";
+
 const MIDDLE: f64 = 50.0;
-/// From this depth a shaded cell needs light text.
+const WHOLE: f64 = 100.0;
+const DOT_RADIUS: u8 = 4;
+const BADGE_RADIUS: u8 = 8;
+
+/// Beyond this depth a shaded cell needs light text.
 const DARK: f64 = 0.62;
+/// A heat cell gets no deeper than this, so that the usual colour of text can be read on it.
+const DEEPEST_HEAT: f64 = 0.5;
+const LOWEST_OPACITY: f64 = 0.1;
+const OPACITY_RANGE: f64 = 0.9;
+/// A part of a stacked bar shows its count if it has this much width for a margin and for each digit.
+const LABEL_MARGIN: f64 = 2.0;
+const DIGIT_WIDTH: f64 = 3.5;
+
+/// An axis aims at this many steps. A step is a power of ten, times one of the round factors.
+const STEPS_WANTED: f64 = 4.0;
+const ROUND_FACTORS: [f64; 4] = [1.0, 2.0, 2.5, 5.0];
+const MOST_COUNTING_STEPS: f64 = 10.0;
+const MOST_TICKS: u32 = 12;
+const NARROWEST_SCALE: f64 = 1e-6;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -21,218 +46,290 @@ pub enum Shape {
     Text { class: String, x: f64, y: f64, text: String },
 }
 
+/// One entry of a legend.
+#[derive(Serialize)]
+pub struct Swatch {
+    label: String,
+    shapes: Vec<Shape>,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Axis {
     pub scale: Scale,
-    pub unit: Unit,
+    pub unit: FigureUnit,
     step: f64,
     marks_zero: bool,
 }
 
 #[derive(Serialize)]
 pub struct Plot {
-    pub x_title: String,
-    pub y_title: String,
-    pub shapes: Vec<Shape>,
+    x_title: String,
+    y_title: String,
+    shapes: Vec<Shape>,
     #[serde(skip)]
-    axes: [Axis; 2],
+    x_axis: Axis,
+    #[serde(skip)]
+    y_axis: Axis,
 }
 
 fn line(class: &str, [x, y]: [f64; 2], [x2, y2]: [f64; 2]) -> Shape {
     Shape::Line { class: class.to_owned(), x, y, x2, y2 }
 }
 
+fn vertical_line(class: &str, x: f64) -> Shape {
+    line(class, [x, 0.0], [x, WHOLE])
+}
+
 fn text(class: &str, [x, y]: [f64; 2], text: String) -> Shape {
     Shape::Text { class: class.to_owned(), x, y, text }
 }
 
-fn dot(class: &str, [x, y]: [f64; 2], radius: u8, tip: String) -> Shape {
-    Shape::Dot { class: class.to_owned(), x, y, radius, tip }
+fn dot(class: &str, x: f64) -> Shape {
+    Shape::Dot { class: class.to_owned(), x, y: MIDDLE, radius: DOT_RADIUS, tip: String::new() }
 }
 
-fn hundredths(number: f64) -> f64 {
-    (number * 100.0).round() / 100.0
+/// Gives the lowest and the highest value. Without values its `min` is above its `max`.
+pub fn extent(values: impl IntoIterator<Item = f64>) -> Scale {
+    let mut extent = Scale { min: f64::MAX, max: f64::MIN };
+    for value in values {
+        extent.min = extent.min.min(value);
+        extent.max = extent.max.max(value);
+    }
+    extent
+}
+
+fn round_step(scale: Scale) -> f64 {
+    let rough = settle((scale.max - scale.min) / STEPS_WANTED);
+    let power = 10f64.powf(rough.log10().floor());
+    let mut steps = ROUND_FACTORS.into_iter().map(|factor| factor * power);
+    steps.find(|step| settle(*step) >= rough).unwrap_or(10.0 * power)
 }
 
 impl Axis {
-    pub fn new(scale: Scale, unit: Unit) -> Self {
-        let rough = settle((scale.max - scale.min) / 4.0);
-        let power = 10f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 2.5, 5.0].into_iter().map(|it| it * power).find(|step| settle(*step) >= rough);
-        Self { scale, unit, step: step.unwrap_or(10.0 * power), marks_zero: scale.min < 0.0 }
+    pub fn new(scale: Scale, unit: FigureUnit) -> Self {
+        Self { scale, unit, step: round_step(scale), marks_zero: scale.min < 0.0 }
     }
 
-    /// Holds the values, and ends on ticks.
-    pub fn around(values: impl Iterator<Item = f64>, unit: Unit) -> Self {
-        let (min, max) = values.fold((f64::MAX, f64::MIN), |(min, max), value| (min.min(value), max.max(value)));
-        let step = Self::new(Scale { min, max: max.max(min + 1e-6) }, unit).step;
-        let min = settle(min / step).floor() * step;
-        Self {
-            scale: Scale { min, max: (settle(max / step).ceil() * step).max(min + step) },
-            unit,
-            step,
-            marks_zero: true,
+    pub fn of_shares() -> Self {
+        Self::new(Scale::SHARE, FigureUnit::Percent)
+    }
+
+    /// Makes an axis that holds the values, and ends on ticks.
+    pub fn around(values: impl IntoIterator<Item = f64>, unit: FigureUnit) -> Self {
+        let Scale { min: lowest, max: highest } = extent(values);
+        let step = round_step(Scale { min: lowest, max: highest.max(lowest + NARROWEST_SCALE) });
+        let min = settle(lowest / step).floor() * step;
+        let max = settle(highest / step).ceil() * step;
+        Self { scale: Scale { min, max: max.max(min + step) }, unit, step, marks_zero: true }
+    }
+
+    /// Cuts the axis to the ticks around the values, so that intervals are long enough to see.
+    pub fn narrowed(self, values: &[f64]) -> Self {
+        let mut scale = self.scale;
+        for tick in self.ticks() {
+            if values.iter().all(|&value| tick < value) {
+                scale.min = scale.min.max(tick);
+            }
+            if values.iter().all(|&value| tick > value) {
+                scale.max = scale.max.min(tick);
+            }
         }
+        if scale.min < scale.max { Self::new(scale, self.unit) } else { self }
     }
 
-    /// Cut to the ticks around the values, so that intervals are long enough to see.
-    pub fn narrowed(self, values: impl Iterator<Item = f64> + Clone) -> Self {
-        let min = self.ticks().filter(|tick| values.clone().all(|value| *tick < value)).fold(self.scale.min, f64::max);
-        let max = self.ticks().filter(|tick| values.clone().all(|value| *tick > value)).fold(self.scale.max, f64::min);
-        if min < max { Self::new(Scale { min, max }, self.unit) } else { self }
-    }
-
-    /// Whole numbers from `first` to `last`, with room on both sides.
+    /// Makes an axis of the whole numbers from `first` to `last`, with room on both sides.
     pub fn counting(first: u32, last: u32) -> Self {
         let scale = Scale { min: f64::from(first) - 0.5, max: f64::from(last) + 0.5 };
-        Self { scale, unit: Unit::Plain, step: ((scale.max - scale.min) / 10.0).ceil(), marks_zero: false }
+        let step = ((scale.max - scale.min) / MOST_COUNTING_STEPS).ceil();
+        Self { scale, unit: FigureUnit::Plain, step, marks_zero: false }
     }
 
     fn place(self, value: f64) -> f64 {
-        hundredths(100.0 * self.scale.to_share(value).clamp(0.0, 1.0))
+        to_hundredths(WHOLE * self.scale.to_share(value).clamp(0.0, 1.0))
+    }
+
+    /// A drawing counts its height from the top.
+    fn place_upwards(self, value: f64) -> f64 {
+        to_hundredths(WHOLE - self.place(value))
     }
 
     fn ticks(self) -> impl Iterator<Item = f64> {
         let first = settle(self.scale.min / self.step).ceil();
-        (0..12)
-            .map(move |at| settle((first + f64::from(at)) * self.step))
-            .filter(move |tick| *tick <= settle(self.scale.max))
+        let ticks = (0..MOST_TICKS).map(move |number| settle((first + f64::from(number)) * self.step));
+        ticks.filter(move |tick| *tick <= settle(self.scale.max))
     }
 
     pub fn labels(self) -> Vec<Shape> {
         self.ticks().map(|tick| text("tick", [self.place(tick), MIDDLE], self.unit.tick(tick))).collect()
     }
 
-    /// A value with its interval, on this axis's grid.
-    pub fn interval(self, estimate: &Estimate, class: &str) -> Vec<Shape> {
-        let grid = |tick: f64| {
+    /// Draws a value with its interval, on this axis's grid.
+    pub fn interval(self, estimate: &Estimate, colour: &str) -> Vec<Shape> {
+        let mut shapes = Vec::new();
+        for tick in self.ticks() {
             let class = if tick == 0.0 && self.marks_zero { "zero" } else { "grid" };
-            line(class, [self.place(tick), 0.0], [self.place(tick), 100.0])
-        };
-        let at = |value: f64| [self.place(value), MIDDLE];
-        let range = estimate.ci.map(|[low, high]| line(&format!("range {class}"), at(low), at(high)));
-        let value = estimate.value.map(|value| dot(class, at(value), 4, String::new()));
-        self.ticks().map(grid).chain(range).chain(value).collect()
+            shapes.push(vertical_line(class, self.place(tick)));
+        }
+        if let Some([low, high]) = estimate.ci {
+            shapes.push(line(&format!("range {colour}"), [self.place(low), MIDDLE], [self.place(high), MIDDLE]));
+        }
+        if let Some(value) = estimate.value {
+            shapes.push(dot(colour, self.place(value)));
+        }
+        shapes
     }
 
     pub fn rule(self, value: f64) -> Shape {
-        line("zero", [self.place(value), 0.0], [self.place(value), 100.0])
+        vertical_line("zero", self.place(value))
     }
 
-    /// A ring, for a figure that the value would fall to.
+    /// A ring marks a figure that the value would fall to.
     pub fn ring(self, value: f64) -> Shape {
-        dot("ring", [self.place(value), MIDDLE], 4, String::new())
+        dot("ring", self.place(value))
+    }
+}
+
+/// A stretch of a bar, across the whole height of its cell.
+struct BarSegment {
+    class: &'static str,
+    start: f64,
+    width: f64,
+    depth: f64,
+}
+
+impl BarSegment {
+    fn shapes(self, label: String, tip: String) -> Vec<Shape> {
+        let mut shapes = vec![Shape::Bar {
+            class: self.class.to_owned(),
+            x: to_hundredths(self.start),
+            width: to_hundredths(self.width),
+            opacity: to_hundredths(LOWEST_OPACITY + OPACITY_RANGE * self.depth),
+            tip,
+        }];
+        if !label.is_empty() {
+            let tone = if self.class == SHADE && self.depth > DARK { "on-dark" } else { "on-light" };
+            shapes.push(text(tone, [to_hundredths(self.start + self.width / 2.0), MIDDLE], label));
+        }
+        shapes
     }
 }
 
 pub fn heat(depth: f64, label: String) -> Vec<Shape> {
-    // Light enough at its deepest for the usual colour of text.
-    let depth = 0.5 * depth.clamp(0.0, 1.0);
-    segment("shade", 0.0, 100.0, depth, label, String::new())
+    let depth = DEEPEST_HEAT * depth.clamp(0.0, 1.0);
+    BarSegment { class: SHADE, start: 0.0, width: WHOLE, depth }.shapes(label, String::new())
 }
 
-fn segment(class: &str, x: f64, width: f64, depth: f64, label: String, tip: String) -> Vec<Shape> {
-    let bar = Shape::Bar {
-        class: class.to_owned(),
-        x: hundredths(x),
-        width: hundredths(width),
-        opacity: hundredths(0.1 + 0.9 * depth),
-        tip,
-    };
-    let tone = if depth > DARK && class == "shade" { "on-dark" } else { "on-light" };
-    std::iter::once(bar)
-        .chain((!label.is_empty()).then(|| text(tone, [hundredths(x + width / 2.0), MIDDLE], label)))
-        .collect()
-}
-
-/// A part of a stacked bar: a level with its depth of colour, or with none, the unscored items.
-pub struct Part {
+/// A part of a stacked bar.
+pub struct StackPart {
     pub label: String,
+    /// A level has a depth of colour. The unscored items have none.
     pub depth: Option<f64>,
 }
 
-impl Part {
-    fn shapes(&self, x: f64, width: f64, label: String, tip: String) -> Vec<Shape> {
-        segment(if self.depth.is_some() { "shade" } else { "gap" }, x, width, self.depth.unwrap_or(1.0), label, tip)
+impl StackPart {
+    fn segment(&self, start: f64, width: f64) -> BarSegment {
+        match self.depth {
+            Some(depth) => BarSegment { class: SHADE, start, width, depth },
+            None => BarSegment { class: GAP, start, width, depth: 1.0 },
+        }
     }
 
     pub fn swatch(&self) -> Swatch {
-        Swatch { label: self.label.clone(), shapes: self.shapes(0.0, 100.0, String::new(), String::new()) }
+        Swatch { label: self.label.clone(), shapes: self.segment(0.0, WHOLE).shapes(String::new(), String::new()) }
     }
 }
 
-pub fn stack(parts: &[Part], counts: &[usize]) -> Vec<Shape> {
-    let (total, mut x) = (counts.iter().sum::<usize>() as f64, 0.0);
-    let part = |(part, &count): (&Part, &usize)| {
-        let width = 100.0 * count as f64 / total;
-        let label = Some(count.to_string()).filter(|label| width >= 2.0 + 3.5 * label.len() as f64).unwrap_or_default();
-        x += width;
-        part.shapes(x - width, width, label, format!("{}: {count}", part.label))
-    };
-    parts.iter().zip(counts).filter(|(_, count)| **count > 0).flat_map(part).collect()
+pub fn stack(parts: &[StackPart], counts: &[usize]) -> Vec<Shape> {
+    let total: usize = counts.iter().sum();
+    let mut shapes = Vec::new();
+    let mut end = 0.0;
+    for (part, &count) in parts.iter().zip(counts) {
+        if count == 0 {
+            continue;
+        }
+        let width = WHOLE * count as f64 / total as f64;
+        end += width;
+        let mut label = count.to_string();
+        if width < LABEL_MARGIN + DIGIT_WIDTH * label.len() as f64 {
+            label.clear();
+        }
+        shapes.extend(part.segment(end - width, width).shapes(label, format!("{}: {count}", part.label)));
+    }
+    shapes
 }
 
 impl Plot {
-    pub fn new((x, x_title): (Axis, String), (y, y_title): (Axis, String)) -> Self {
-        let columns = x.ticks().flat_map(|tick| {
-            let at = x.place(tick);
-            [line("grid", [at, 0.0], [at, 100.0]), text("tick below", [at, 100.0], x.unit.tick(tick))]
-        });
-        let rows = y.ticks().flat_map(|tick| {
-            let at = hundredths(100.0 - y.place(tick));
-            [line("grid", [0.0, at], [100.0, at]), text("tick beside", [0.0, at], y.unit.tick(tick))]
-        });
-        Self { x_title, y_title, shapes: columns.chain(rows).collect(), axes: [x, y] }
+    pub fn new(x_axis: Axis, x_title: String, y_axis: Axis, y_title: String) -> Self {
+        let mut shapes = Vec::new();
+        for tick in x_axis.ticks() {
+            let x = x_axis.place(tick);
+            shapes.push(vertical_line("grid", x));
+            shapes.push(text("tick below", [x, WHOLE], x_axis.unit.tick(tick)));
+        }
+        for tick in y_axis.ticks() {
+            let y = y_axis.place_upwards(tick);
+            shapes.push(line("grid", [0.0, y], [WHOLE, y]));
+            shapes.push(text("tick beside", [0.0, y], y_axis.unit.tick(tick)));
+        }
+        Self { x_title, y_title, shapes, x_axis, y_axis }
     }
 
-    fn at(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        [self.axes[0].place(x), hundredths(100.0 - self.axes[1].place(y))]
+    fn place(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+        [self.x_axis.place(x), self.y_axis.place_upwards(y)]
     }
 
     pub fn line(&mut self, class: &str, from: [f64; 2], to: [f64; 2]) {
-        self.shapes.push(line(class, self.at(from), self.at(to)));
+        self.shapes.push(line(class, self.place(from), self.place(to)));
+    }
+
+    pub fn path(&mut self, series: usize, from: [f64; 2], to: [f64; 2]) {
+        self.line(&format!("path {}", colour(series)), from, to);
     }
 
     pub fn whisker(&mut self, series: usize, x: f64, estimate: &Estimate) {
-        estimate
-            .ci
-            .into_iter()
-            .for_each(|[low, high]| self.line(&format!("whisker {}", colour(series)), [x, low], [x, high]));
+        if let Some([low, high]) = estimate.ci {
+            self.line(&format!("whisker {}", colour(series)), [x, low], [x, high]);
+        }
     }
 
-    pub fn point(&mut self, series: usize, place: [f64; 2], tip: String) {
-        self.shapes.extend(badge(series, self.at(place), tip));
+    pub fn point(&mut self, series: usize, values: [f64; 2], tip: String) {
+        self.shapes.extend(badge(series, self.place(values), tip));
     }
 }
 
-pub fn colour(series: usize) -> String {
+fn colour(series: usize) -> String {
     format!("c{}", series % COLOURS)
 }
 
-fn badge(series: usize, place: [f64; 2], tip: String) -> [Shape; 2] {
+fn badge(series: usize, [x, y]: [f64; 2], tip: String) -> Vec<Shape> {
     let colour = colour(series);
-    [
-        dot(&format!("badge {colour}"), place, 8, tip),
-        text(&format!("badge-number on-{colour}"), place, (series + 1).to_string()),
+    vec![
+        Shape::Dot { class: format!("badge {colour}"), x, y, radius: BADGE_RADIUS, tip },
+        text(&format!("badge-number on-{colour}"), [x, y], (series + 1).to_string()),
     ]
 }
 
-pub fn legend(names: impl Iterator<Item = impl Into<String>>) -> Vec<Swatch> {
-    let swatch =
-        |(series, label): (usize, String)| Swatch { label, shapes: badge(series, [MIDDLE; 2], String::new()).into() };
-    names.map(Into::into).enumerate().map(swatch).collect()
+pub fn legend<'a>(names: impl Iterator<Item = &'a String>) -> Vec<Swatch> {
+    let mut swatches = Vec::new();
+    for (series, name) in names.enumerate() {
+        swatches.push(Swatch { label: name.clone(), shapes: badge(series, [MIDDLE, MIDDLE], String::new()) });
+    }
+    swatches
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn ticks(axis: Axis) -> Vec<f64> {
+        axis.ticks().collect()
+    }
+
     #[test]
     fn ticks_are_round_and_cover_the_values() {
-        let ticks = |axis: Axis| axis.ticks().collect::<Vec<_>>();
-        assert_eq!(ticks(Axis::new(Scale { min: 1.0, max: 5.0 }, Unit::Plain)), [1.0, 2.0, 3.0, 4.0, 5.0]);
-        assert_eq!(ticks(Axis::new(Scale::SHARE, Unit::Percent)), [0.0, 0.25, 0.5, 0.75, 1.0]);
-        assert_eq!(ticks(Axis::around([-0.13, 0.52].into_iter(), Unit::Plain)), [-0.2, 0.0, 0.2, 0.4, 0.6]);
-        assert_eq!(Axis::around([0.0].into_iter(), Unit::Plain).place(0.0), 0.0);
+        assert_eq!(ticks(Axis::new(Scale { min: 1.0, max: 5.0 }, FigureUnit::Plain)), [1.0, 2.0, 3.0, 4.0, 5.0]);
+        assert_eq!(ticks(Axis::of_shares()), [0.0, 0.25, 0.5, 0.75, 1.0]);
+        assert_eq!(ticks(Axis::around([-0.13, 0.52], FigureUnit::Plain)), [-0.2, 0.0, 0.2, 0.4, 0.6]);
+        assert_eq!(Axis::around([0.0], FigureUnit::Plain).place(0.0), 0.0);
     }
 }

@@ -1,74 +1,115 @@
 //! The raw requests and replies behind an item.
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::text_table::Pool;
+use super::text_table::{TextId, TextTable};
 use crate::analysis::score::Item;
+use crate::domain::notice::Words;
 use crate::domain::record::{Outcome, Record};
-use crate::output::report::Subject;
+use crate::output::report::case_links::AnswerAddress;
+use crate::output::report::request_settings::hide_secrets;
+use crate::output::report::subject::Subject;
 
-/// Run, task, case, model, turn and repeat.
-type Place<'a> = (&'a str, &'a str, &'a str, &'a str, u32, u32);
+/// It tells an item from all others of the report.
+#[derive(PartialEq, Eq, Hash)]
+struct ItemAddress<'a> {
+    run: &'a str,
+    task: &'a str,
+    answer: AnswerAddress<'a>,
+}
 
-pub struct Calls<'a> {
+impl<'a> ItemAddress<'a> {
+    fn of_item(run: &'a str, item: &Item<'a>) -> Self {
+        Self { run, task: item.job.task, answer: AnswerAddress::of_item(item, item.job.model) }
+    }
+
+    /// Gives `None` for a call that is about no model's answer.
+    fn of_record(run: &'a str, record: &'a Record) -> Option<Self> {
+        let call = &record.call;
+        let answer = AnswerAddress { case: &call.case, turn: call.turn, model: call.candidate()?, repeat: call.repeat };
+        Some(Self { run, task: &call.task, answer })
+    }
+}
+
+/// The records of the items that the explorer lists.
+pub struct CallIndex<'a> {
     subject: &'a Subject<'a>,
-    records: FxHashMap<Place<'a>, Vec<&'a Record>>,
+    records: FxHashMap<ItemAddress<'a>, Vec<&'a Record>>,
 }
 
-/// A call as the callee, its settings, each message as role and pieces, and the reply's pieces.
-#[derive(Serialize)]
-pub struct CallView(usize, usize, Vec<(usize, Vec<usize>)>, Vec<usize>);
-
-fn place<'a>(run: &'a str, item: &Item<'a>) -> Place<'a> {
-    (run, item.job.task, &item.job.case.id, item.job.model, item.turn(), item.job.repeat)
+pub struct CallView {
+    callee: TextId,
+    settings: TextId,
+    /// Each message is its role and the pieces of its text.
+    messages: Vec<(TextId, Vec<TextId>)>,
+    reply_pieces: Vec<TextId>,
 }
 
-impl<'a> Calls<'a> {
+/// A list takes less room in the page than an object.
+impl Serialize for CallView {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.callee, self.settings, &self.messages, &self.reply_pieces).serialize(serializer)
+    }
+}
+
+impl<'a> CallIndex<'a> {
+    /// Each item comes with the name of its run.
     pub fn new(subject: &'a Subject<'a>, items: impl Iterator<Item = (&'a str, &'a Item<'a>)>) -> Self {
-        let mut records: FxHashMap<Place, Vec<&Record>> =
-            items.map(|(run, item)| (place(run, item), Vec::new())).collect();
-        for (run, record) in
-            subject.runs.iter().flat_map(|run| run.records.all().iter().map(move |record| (run, record)))
-        {
-            let call = &record.call;
-            let Some(candidate) = call.candidate() else { continue };
-            if let Some(own) = records.get_mut(&(run.name, &call.task, &call.case, candidate, call.turn, call.repeat)) {
-                own.push(record);
+        let mut records: FxHashMap<ItemAddress, Vec<&Record>> =
+            items.map(|(run, item)| (ItemAddress::of_item(run, item), Vec::new())).collect();
+        for run in subject.runs {
+            for record in run.records.all() {
+                if let Some(address) = ItemAddress::of_record(run.name, record)
+                    && let Some(of_item) = records.get_mut(&address)
+                {
+                    of_item.push(record);
+                }
             }
         }
         Self { subject, records }
     }
 
     /// `known` are texts that the page holds already.
-    pub fn of(&self, run: &'a str, item: &Item<'a>, known: &[&str], pool: &mut Pool) -> Vec<CallView> {
-        let view = |record: &&Record| {
-            let mut request = (self.subject.request_of)(run, record).unwrap_or_default();
-            let messages =
-                request.as_object_mut().and_then(|fields| fields.shift_remove("messages")).unwrap_or_default();
-            request
-                .as_object_mut()
-                .into_iter()
-                .flatten()
-                .filter(|(key, value)| value.is_string() && crate::text::secrets::names_a_secret(key))
-                .for_each(|(_, value)| *value = "…".into());
-            let message = |it: &Value| {
-                let [role, content] = ["role", "content"].map(|field| it[field].as_str().unwrap_or_default());
-                (pool.add(role), pool.splice(content, known))
-            };
-            let messages = messages.as_array().into_iter().flatten().map(message).collect();
-            let reply = match &record.outcome {
-                Outcome::Reply(reply) => {
-                    let thinking = reply.reasoning.as_ref().map(|text| pool.add(&format!("<think>{text}</think>\n")));
-                    thinking.into_iter().chain(pool.splice(reply.raw(), known)).collect()
-                }
-                Outcome::Failure(failure) => {
-                    vec![pool.add(&format!("[{}] {}", failure.reason.as_str(), failure.message))]
-                }
-            };
-            CallView(pool.add(record.call.callee()), pool.add(&request.to_string()), messages, reply)
-        };
-        self.records.get(&place(run, item)).into_iter().flatten().map(view).collect()
+    pub fn views(&self, run: &'a str, item: &Item<'a>, known: &[&str], texts: &mut TextTable) -> Vec<CallView> {
+        let records = self.records.get(&ItemAddress::of_item(run, item));
+        records.into_iter().flatten().map(|record| self.view(run, record, known, texts)).collect()
+    }
+
+    fn view(&self, run: &str, record: &Record, known: &[&str], texts: &mut TextTable) -> CallView {
+        let mut request = (self.subject.request_of)(run, record).unwrap_or_default();
+        let mut sent_messages = Value::Null;
+        if let Some(settings) = request.as_object_mut() {
+            sent_messages = settings.shift_remove("messages").unwrap_or_default();
+            hide_secrets(settings);
+        }
+
+        let mut messages = Vec::new();
+        for message in sent_messages.as_array().into_iter().flatten() {
+            let role = texts.add(message["role"].as_str().unwrap_or_default());
+            let pieces = texts.add_in_pieces(message["content"].as_str().unwrap_or_default(), known);
+            messages.push((role, pieces));
+        }
+        let reply_pieces = reply_pieces(&record.outcome, known, texts);
+        let callee = texts.add(record.call.callee());
+        let settings = texts.add(&request.to_string());
+        CallView { callee, settings, messages, reply_pieces }
+    }
+}
+
+fn reply_pieces(outcome: &Outcome, known: &[&str], texts: &mut TextTable) -> Vec<TextId> {
+    match outcome {
+        Outcome::Reply(reply) => {
+            let mut pieces = Vec::new();
+            if let Some(reasoning) = &reply.reasoning {
+                pieces.push(texts.add(&format!("<think>{reasoning}</think>\n")));
+            }
+            pieces.extend(texts.add_in_pieces(reply.raw(), known));
+            pieces
+        }
+        Outcome::Failure(failure) => {
+            vec![texts.add(&format!("[{}] {}", failure.reason.as_str(), failure.message.english()))]
+        }
     }
 }

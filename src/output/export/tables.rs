@@ -1,0 +1,236 @@
+//! The tables that are exported: the summary, the items and the key points.
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Map, Value, json};
+
+use crate::analysis::score::{Metric, ModelResult, Scored};
+use crate::domain::rubric::RubricKind;
+
+/// Without transcripts an item keeps its scores and these fields, which neither hold nor quote a case's or a model's
+/// text. Any other field is left out, so that a new one stays private until it is listed here.
+const SHAREABLE_FIELDS: [&str; 11] = [
+    "task",
+    "model",
+    "case",
+    "turn",
+    "repeat",
+    "status",
+    "cut_off",
+    "correct",
+    "official_differs",
+    "split",
+    "protocol",
+];
+
+const SUMMARY_COLUMNS: [&str; 14] = [
+    "run",
+    "task",
+    "model",
+    "protocol",
+    "scorer",
+    "slice",
+    "slice_value",
+    "metric",
+    "value",
+    "ci_low",
+    "ci_high",
+    "scored",
+    "total",
+    "at_lowest",
+];
+
+const KEY_POINT_COLUMNS: [&str; 6] = ["case", "turn", "point", "weight", "question", "reference"];
+
+pub struct ExportedTable {
+    pub name: &'static str,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Value>>,
+}
+
+/// The figures that one scorer gives a model on all items, or on one slice of them.
+struct FigureGroup<'a> {
+    scorer: &'static str,
+    slice: &'a str,
+    slice_value: &'a str,
+    metrics: &'a IndexMap<String, Metric>,
+}
+
+/// The table has a row for each figure of each model, slices included.
+pub fn summary(runs: &[Scored], without_transcripts: bool) -> ExportedTable {
+    let mut rows = Vec::new();
+    for run in runs {
+        for result in &run.summary.results {
+            for group in figure_groups(result) {
+                for (name, metric) in group.metrics {
+                    // A type that the key never has is a model's own words.
+                    if without_transcripts && metric.total == 0 {
+                        continue;
+                    }
+                    rows.push(vec![
+                        json!(run.name),
+                        json!(result.task),
+                        json!(result.model),
+                        json!(result.protocol),
+                        json!(group.scorer),
+                        json!(group.slice),
+                        json!(group.slice_value),
+                        json!(name),
+                        json!(metric.estimate.value),
+                        json!(metric.estimate.ci.map(|[low, _]| low)),
+                        json!(metric.estimate.ci.map(|[_, high]| high)),
+                        json!(metric.scored),
+                        json!(metric.total),
+                        json!(metric.at_lowest),
+                    ]);
+                }
+            }
+        }
+    }
+    ExportedTable { name: "summary", columns: SUMMARY_COLUMNS.map(str::to_owned).into(), rows }
+}
+
+fn figure_groups(result: &ModelResult) -> Vec<FigureGroup<'_>> {
+    let mut scorers = vec![("clinjudge", &result.metrics, &result.slices)];
+    if let Some(official) = &result.official {
+        scorers.push(("official", &official.metrics, &official.slices));
+    }
+    let mut groups = Vec::new();
+    for (scorer, metrics, slices) in scorers {
+        groups.push(FigureGroup { scorer, slice: "", slice_value: "", metrics });
+        for (slice, values) in slices {
+            for (slice_value, metrics) in values {
+                groups.push(FigureGroup { scorer, slice, slice_value, metrics });
+            }
+        }
+    }
+    groups
+}
+
+/// The table has the lines of `items.jsonl`, with a column for each dimension.
+pub fn items(runs: &[Scored], without_transcripts: bool) -> ExportedTable {
+    let mut table = ItemTable::new(without_transcripts);
+    for run in runs {
+        let manifest = &run.plan.manifest;
+        let protocols: Vec<String> = (0..manifest.tasks.len()).map(|task| manifest.protocol(task)).collect();
+        for item in &run.items {
+            table.add_line(run.name, json!(item.line(manifest, &protocols[item.job.case.task])));
+        }
+    }
+    table.finish()
+}
+
+/// It gains a column whenever a line has a field that no earlier line had.
+struct ItemTable {
+    without_transcripts: bool,
+    columns: IndexSet<String>,
+    rows: Vec<Vec<Value>>,
+}
+
+impl ItemTable {
+    fn new(without_transcripts: bool) -> Self {
+        Self { without_transcripts, columns: IndexSet::from(["run".to_owned()]), rows: Vec::new() }
+    }
+
+    fn add_line(&mut self, run: &str, line: Value) {
+        let mut row = vec![json!(run)];
+        self.add_fields("", line, &mut row);
+        self.rows.push(row);
+    }
+
+    fn add_fields(&mut self, prefix: &str, object: Value, row: &mut Vec<Value>) {
+        for (name, value) in fields_of(object) {
+            if name == "scores" {
+                for (dimension, score) in fields_of(value) {
+                    self.set(format!("{prefix}scores.{dimension}"), score, row);
+                }
+            } else if name == "judges" {
+                for (judge, verdict) in fields_of(value) {
+                    self.add_fields(&format!("{judge}."), verdict, row);
+                }
+            } else if !self.without_transcripts || SHAREABLE_FIELDS.contains(&name.as_str()) {
+                self.set(format!("{prefix}{name}"), value, row);
+            }
+        }
+    }
+
+    fn set(&mut self, column: String, value: Value, row: &mut Vec<Value>) {
+        let (position, _) = self.columns.insert_full(column);
+        if row.len() <= position {
+            row.resize(position + 1, Value::Null);
+        }
+        row[position] = value;
+    }
+
+    fn finish(mut self) -> ExportedTable {
+        for row in &mut self.rows {
+            row.resize(self.columns.len(), Value::Null);
+        }
+        ExportedTable { name: "items", columns: self.columns.into_iter().collect(), rows: self.rows }
+    }
+}
+
+fn fields_of(value: Value) -> Map<String, Value> {
+    match value {
+        Value::Object(fields) => fields,
+        _ => Map::new(),
+    }
+}
+
+/// The table has each turn's key points once, in the form that `--key-points` reads.
+pub fn key_points(run: &Scored) -> ExportedTable {
+    let judging = run.plan.manifest.judging.as_ref();
+    let has_key_points = judging.is_some_and(|judging| judging.rubric.kind == RubricKind::KeyPoints);
+    let rows = if has_key_points { key_point_rows(run) } else { Vec::new() };
+    ExportedTable { name: "key points", columns: KEY_POINT_COLUMNS.map(str::to_owned).into(), rows }
+}
+
+fn key_point_rows(run: &Scored) -> Vec<Vec<Value>> {
+    let mut rows = Vec::new();
+    let mut listed_turns = IndexSet::new();
+    for item in &run.items {
+        let Some(verdict) = item.verdicts.iter().flatten().next() else { continue };
+        let case = item.job.case;
+        if !listed_turns.insert((&case.id, item.turn())) {
+            continue;
+        }
+        let turn = &case.turns[item.index];
+        for (position, check) in verdict.checks.iter().enumerate() {
+            let point = &check.criterion;
+            let mut row = vec![json!(case.id), json!(item.turn()), json!(point.criterion), json!(point.points)];
+            if position == 0 {
+                row.extend([json!(turn.question), json!(turn.reference)]);
+            } else {
+                row.extend([Value::Null, Value::Null]);
+            }
+            rows.push(row);
+        }
+    }
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn columns_of_a_line_with_a_new_field(without_transcripts: bool) -> Vec<String> {
+        let mut table = ItemTable::new(without_transcripts);
+        let verdict = json!({"scores": {"fluency": 4}, "new_field": "胸痛"});
+        table.add_line("june", json!({"case": "1", "new_field": "胸痛", "judges": {"qwen": verdict}}));
+        table.finish().columns
+    }
+
+    #[test]
+    fn without_transcripts_an_unknown_field_is_left_out() {
+        let without_transcripts = true;
+        assert_eq!(columns_of_a_line_with_a_new_field(without_transcripts), ["run", "case", "qwen.scores.fluency"]);
+    }
+
+    #[test]
+    fn with_transcripts_an_unknown_field_gets_a_column() {
+        let without_transcripts = false;
+        assert_eq!(
+            columns_of_a_line_with_a_new_field(without_transcripts),
+            ["run", "case", "new_field", "qwen.scores.fluency", "qwen.new_field"]
+        );
+    }
+}

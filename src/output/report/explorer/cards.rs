@@ -1,0 +1,100 @@
+//! A case as the explorer shows it: its text, its turns, and every model's answers.
+
+use serde::Serialize;
+
+use super::answer_view::{AnswerView, AnswerWriter};
+use super::readings;
+use super::selection::SelectedCase;
+use super::text_table::{TextId, TextTable};
+use crate::analysis::compare::Entrant;
+use crate::analysis::score::Item;
+use crate::domain::chat::Role;
+
+#[derive(Serialize)]
+pub struct CaseCard {
+    board: usize,
+    #[serde(skip)]
+    position_in_the_data: usize,
+    id: String,
+    title: String,
+    description: TextId,
+    context: Vec<(Role, TextId)>,
+    turns: Vec<TurnView>,
+}
+
+#[derive(Serialize)]
+struct TurnView {
+    number: u32,
+    question: TextId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    options: Option<TextId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gold: Option<TextId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reference: Option<TextId>,
+    answers: Vec<AnswerView>,
+}
+
+/// Logged dialogues with one id can differ from model to model, and then each is a card of its own.
+pub fn of_case<'a>(selected: &SelectedCase<'a>, writer: &AnswerWriter<'a>, texts: &mut TextTable) -> Vec<CaseCard> {
+    let mut cards: Vec<CaseCard> = Vec::new();
+    for &(entrant, item) in &selected.items {
+        let case = item.job.case;
+        let context: Vec<_> = case.context.iter().map(|message| (message.role, texts.add(&message.content))).collect();
+        let position = cards.iter().position(|card| card.context == context).unwrap_or(cards.len());
+        if position == cards.len() {
+            cards.push(CaseCard {
+                board: writer.board.number,
+                position_in_the_data: selected.position_in_the_data,
+                id: case.id.clone(),
+                title: case.title.clone(),
+                description: texts.add(&case.description),
+                context,
+                turns: Vec::new(),
+            });
+        }
+        let turn = cards[position].turn_of(item, writer, texts);
+        turn.answers.push(writer.view(entrant, item, &earlier_answers(selected, entrant, item), texts));
+    }
+    for card in &mut cards {
+        card.turns.sort_by_key(|turn| turn.number);
+    }
+    cards
+}
+
+fn earlier_answers<'a>(selected: &SelectedCase<'a>, entrant: &Entrant, item: &Item) -> Vec<&'a str> {
+    let mut answers = Vec::new();
+    for (other_entrant, other_item) in &selected.items {
+        if other_entrant.label == entrant.label && other_item.index < item.index {
+            answers.extend(other_item.answer);
+        }
+    }
+    answers
+}
+
+impl CaseCard {
+    pub fn order(&self) -> (usize, usize) {
+        (self.board, self.position_in_the_data)
+    }
+
+    /// Adds the item's turn if the card lacks it.
+    fn turn_of(&mut self, item: &Item, writer: &AnswerWriter, texts: &mut TextTable) -> &mut TurnView {
+        let case = item.job.case;
+        let turn = &case.turns[item.index];
+        let number = item.turn();
+        let question = texts.add(&turn.question);
+        if let Some(position) = self.turns.iter().position(|view| view.number == number && view.question == question) {
+            return &mut self.turns[position];
+        }
+
+        let options = match &case.key {
+            Some(key) if !key.options.is_empty() => Some(texts.add(&key.options.to_string())),
+            _ => None,
+        };
+        let gold = item.mark.as_ref().and_then(|mark| mark.own.gold.as_ref());
+        let gold = gold.map(|gold| texts.add(&readings::in_words(gold, writer.board.task, writer.strings)));
+        let reference = turn.reference.as_deref().map(|reference| texts.add(reference));
+        self.turns.push(TurnView { number, question, options, gold, reference, answers: Vec::new() });
+        self.turns.last_mut().expect("a turn was just added")
+    }
+}

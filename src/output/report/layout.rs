@@ -1,0 +1,204 @@
+//! The parts that every section is built from. The templates know these, and nothing of runs.
+
+use serde::Serialize;
+
+use super::chart::{self, Axis, Plot, Shape, Swatch};
+use super::figures::FigureUnit;
+use crate::stats::Estimate;
+
+/// This class marks a cell that holds a drawing on its table's axis.
+const DRAWN: &str = "drawn";
+
+#[derive(Default, Serialize)]
+pub struct Section {
+    pub id: String,
+    pub title: String,
+    #[serde(rename = "nav")]
+    pub menu_entry: Option<String>,
+    pub is_folded: bool,
+    pub paragraphs: Vec<String>,
+    pub panels: Vec<Panel>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Panel {
+    pub title: String,
+    pub caption: String,
+    is_half: bool,
+    pub is_folded: bool,
+    table: Option<PanelTable>,
+    plot: Option<Plot>,
+    legend: Vec<Swatch>,
+    code: Option<String>,
+    #[serde(skip)]
+    is_shareable: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct PanelTable {
+    class: &'static str,
+    head: Vec<TableCell>,
+    rows: Vec<Vec<TableCell>>,
+    /// The foot holds the axes.
+    foot: Vec<TableCell>,
+}
+
+#[derive(Default, Clone, Serialize)]
+pub struct TableCell {
+    pub text: String,
+    pub detail: String,
+    pub warning: String,
+    pub class: String,
+    /// A file and a JSON pointer say where the figure stands in the JSON.
+    pub source: String,
+    pub link: String,
+    pub shapes: Vec<Shape>,
+}
+
+impl Section {
+    pub fn keep_shareable_panels(&mut self) {
+        self.panels.retain(|panel| panel.is_shareable);
+    }
+}
+
+impl Panel {
+    pub fn of_table(title: impl Into<String>, table: PanelTable) -> Self {
+        Self { title: title.into(), table: Some(table), ..Self::default() }
+    }
+
+    pub fn of_plot(title: impl Into<String>, plot: Plot) -> Self {
+        Self { title: title.into(), plot: Some(plot), ..Self::default() }
+    }
+
+    pub fn of_code(title: impl Into<String>, code: impl Into<String>) -> Self {
+        Self { title: title.into(), code: Some(code.into()), ..Self::default() }
+    }
+
+    pub fn with_caption(self, caption: impl Into<String>) -> Self {
+        Self { caption: caption.into(), ..self }
+    }
+
+    pub fn with_legend(self, legend: Vec<Swatch>) -> Self {
+        Self { legend, ..self }
+    }
+
+    pub fn half_width(self) -> Self {
+        Self { is_half: true, ..self }
+    }
+
+    pub fn folded(self) -> Self {
+        Self { is_folded: true, ..self }
+    }
+
+    pub fn folded_beyond(self, most_rows: usize) -> Self {
+        let rows = self.table.as_ref().map_or(0, |table| table.rows.len());
+        Self { is_folded: rows > most_rows, ..self }
+    }
+
+    /// Declares that it holds no id or text of a case, and no answer, reason or comment. A report without transcripts
+    /// keeps only such panels, so a new panel stays private until it is declared.
+    pub fn shareable(self) -> Self {
+        Self { is_shareable: true, ..self }
+    }
+}
+
+impl PanelTable {
+    /// Each title takes the alignment of the column under it.
+    pub fn new(titles: impl IntoIterator<Item = impl Into<String>>, rows: Vec<Vec<TableCell>>) -> Self {
+        let mut head = Vec::new();
+        for (column, title) in titles.into_iter().enumerate() {
+            let below = rows.first().and_then(|row| row.get(column));
+            let class = below.map(|cell| cell.class.clone()).unwrap_or_default();
+            head.push(TableCell { class, ..TableCell::text(title) });
+        }
+        Self { head, rows, ..Self::default() }
+    }
+
+    pub fn without_head(rows: Vec<Vec<TableCell>>) -> Self {
+        Self { rows, ..Self::default() }
+    }
+
+    /// Puts the axis under every column that is drawn.
+    pub fn with_axis(mut self, axis: Axis) -> Self {
+        for cell in self.rows.first().into_iter().flatten() {
+            let shapes = if cell.class.contains(DRAWN) { axis.labels() } else { Vec::new() };
+            self.foot.push(TableCell { class: cell.class.clone(), shapes, ..TableCell::default() });
+        }
+        self
+    }
+
+    pub fn styled(self, class: &'static str) -> Self {
+        Self { class, ..self }
+    }
+}
+
+impl TableCell {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// Makes a row's heading.
+    pub fn name(text: impl Into<String>) -> Self {
+        Self::text(text).classed("name")
+    }
+
+    pub fn number(text: impl Into<String>) -> Self {
+        Self::text(text).classed("number")
+    }
+
+    pub fn figure(estimate: &Estimate, unit: FigureUnit) -> Self {
+        Self::number(unit.value(estimate.value)).with_detail(unit.interval(estimate))
+    }
+
+    pub fn drawn(shapes: Vec<Shape>) -> Self {
+        Self { shapes, ..Self::default() }.classed(DRAWN)
+    }
+
+    /// `depth` runs from 0 to 1.
+    pub fn heat(depth: f64, text: String) -> Self {
+        Self { shapes: chart::heat(depth, text), ..Self::default() }.classed("heat")
+    }
+
+    pub fn with_detail(self, detail: String) -> Self {
+        Self { detail, ..self }
+    }
+
+    pub fn with_warning(self, warning: String) -> Self {
+        Self { warning, ..self }
+    }
+
+    pub fn with_source(self, source: String) -> Self {
+        Self { source, ..self }
+    }
+
+    pub fn with_link(self, link: String) -> Self {
+        Self { link, ..self }
+    }
+
+    pub fn classed(mut self, class: &str) -> Self {
+        if !self.class.is_empty() {
+            self.class.push(' ');
+        }
+        self.class.push_str(class);
+        self
+    }
+
+    /// Leaves it out on a phone, where another panel has the same figure.
+    pub fn optional(self) -> Self {
+        self.classed("optional")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panel_is_not_shared_unless_it_is_declared_shareable() {
+        let panels = vec![Panel::of_code("new", "胸痛"), Panel::of_code("declared", "prompt").shareable()];
+        let mut section = Section { panels, ..Section::default() };
+        section.keep_shareable_panels();
+        let titles: Vec<&str> = section.panels.iter().map(|panel| panel.title.as_str()).collect();
+        assert_eq!(titles, ["declared"]);
+    }
+}

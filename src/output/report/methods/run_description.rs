@@ -1,0 +1,119 @@
+//! The paragraphs that say how a run was made and analysed.
+
+use indexmap::IndexSet;
+
+use crate::analysis::score::Scored;
+use crate::domain::manifest::{History, Judging, Jury, Manifest};
+use crate::domain::rubric::RubricKind;
+use crate::output::report::figures;
+use crate::output::strings::Strings;
+
+const MOST_MODELS_NAMED: usize = 30;
+const MOST_TASKS_NAMED: usize = 30;
+const MOST_JUDGES_NAMED: usize = 10;
+
+pub fn paragraphs(run: &Scored, strings: &Strings) -> Vec<String> {
+    let manifest = &run.plan.manifest;
+    let mut sentences = vec![design(run, strings)];
+    if let Some(judging) = &manifest.judging {
+        sentences.push(who_judged(manifest, judging, strings));
+    }
+    sentences.extend(how_it_asked(run, strings));
+    if let Some(judging) = &manifest.judging {
+        sentences.extend(how_it_judged(manifest, judging, strings));
+    }
+    if manifest.tasks[0].task.is_keyed() {
+        sentences.push(strings.owned("method_keyed"));
+    }
+    vec![strings.sentences(sentences), strings.fill("method_statistics", &[("seed", &manifest.seed)])]
+}
+
+fn design(run: &Scored, strings: &Strings) -> String {
+    let manifest = &run.plan.manifest;
+    let key = if manifest.is_an_audit() {
+        "method_audit"
+    } else if manifest.kind.has_supplied_answers() {
+        "method_supplied"
+    } else {
+        "method_asked"
+    };
+    strings.fill(
+        key,
+        &[
+            ("models", &strings.list(&manifest.candidates, MOST_MODELS_NAMED)),
+            ("cases", &figures::count(case_count(run))),
+            ("tasks", &strings.list(manifest.tasks.iter().map(|planned| &planned.task.name), MOST_TASKS_NAMED)),
+            ("version", &manifest.tool_version),
+        ],
+    )
+}
+
+/// Logged dialogues of several models share an id, and are one case.
+fn case_count(run: &Scored) -> usize {
+    let items_without_a_key = run.items.iter().filter(|item| item.job.case.key.is_none());
+    let cases: IndexSet<usize> = items_without_a_key.map(|item| item.case).collect();
+    if cases.is_empty() { run.plan.cases.len() } else { cases.len() }
+}
+
+fn who_judged(manifest: &Manifest, judging: &Judging, strings: &Strings) -> String {
+    let judges = strings.list(judging.judges.iter().map(|judge| strings.judge(judge)), MOST_JUDGES_NAMED);
+    strings.fill(
+        "method_judged",
+        &[("judges", &judges), ("rubric", &judging.rubric.name), ("protocol", &manifest.protocol(0))],
+    )
+}
+
+fn how_it_asked(run: &Scored, strings: &Strings) -> Vec<String> {
+    let manifest = &run.plan.manifest;
+    let asking = manifest.asking;
+    let mut sentences = Vec::new();
+    if run.plan.cases.iter().any(|case| case.turns.len() > 1) {
+        sentences.push(strings.owned(match manifest.history {
+            History::Own => "method_history_own",
+            History::Reference => "method_history_reference",
+        }));
+    }
+    if manifest.repeats > 1 {
+        sentences.push(strings.fill("method_repeats", &[("count", &manifest.repeats)]));
+    }
+    if asking.cot {
+        sentences.push(strings.owned("method_cot"));
+    }
+    if asking.explain {
+        sentences.push(strings.owned("method_explain"));
+    }
+    if asking.shots > 0 {
+        sentences.push(strings.fill("method_shots", &[("count", &asking.shots)]));
+    }
+    if asking.votes > 1 {
+        sentences.push(strings.fill("method_votes", &[("count", &asking.votes)]));
+    }
+    if asking.shuffles > 0 {
+        sentences.push(strings.fill("method_shuffles", &[("count", &asking.shuffles)]));
+    }
+    sentences
+}
+
+fn how_it_judged(manifest: &Manifest, judging: &Judging, strings: &Strings) -> Vec<String> {
+    let options = judging.options;
+    let mut sentences = Vec::new();
+    match judging.rubric.kind {
+        RubricKind::Dimensions => {}
+        RubricKind::Criteria => sentences.push(strings.owned("method_criteria")),
+        RubricKind::KeyPoints => sentences.push(strings.owned("method_key_points")),
+    }
+    // An audit sets its judges side by side, and does not combine them.
+    if judging.judges.len() > 1 && !manifest.is_an_audit() {
+        sentences.push(strings.owned(match options.jury {
+            Jury::Mean => "method_jury_mean",
+            Jury::Median => "method_jury_median",
+        }));
+    }
+    if options.samples > 1 {
+        sentences.push(strings.fill("method_samples", &[("count", &options.samples)]));
+    }
+    if options.by_probability {
+        sentences.push(strings.owned("method_by_probability"));
+    }
+    sentences
+}

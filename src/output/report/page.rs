@@ -1,0 +1,114 @@
+//! Puts the report's sections together, and fills its template.
+
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::audit::AuditFindings;
+use super::layout::Section;
+use super::leaderboard::{self, Leaderboard};
+use super::subject::Subject;
+use super::warnings::{self, WarningList};
+use super::{
+    agreement_panels, comparison_panels, explorer, first_screen, harms, leaderboard_tables, methods, missed_points,
+    rubric_panels, slice_panels,
+};
+use crate::domain::case::language_of;
+use crate::domain::notice::{FrontEnd, Language, Quoting, Result, Wording};
+use crate::output::strings::Strings;
+use crate::output::templates::{Templates, inert_json};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ReportOptions {
+    /// The default is the language of the cases.
+    pub language: Option<Language>,
+    pub without_transcripts: bool,
+}
+
+/// `files` are the contents of `reports/`, by name.
+pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String, String>) -> Result<String> {
+    let cases = subject.runs.iter().flat_map(|run| &run.plan.cases);
+    let language = options.language.unwrap_or_else(|| language_of(cases));
+    let quoting = if options.without_transcripts { Quoting::WithoutCaseText } else { Quoting::WithCaseText };
+    let wording = Wording { language, front_end: FrontEnd::CommandLine, quoting };
+    let strings = &Strings::load(language, files)?;
+
+    let all_boards = leaderboard::all_of(subject.runs, subject.studies);
+    let (boards, audit_boards) = all_boards.split_at(all_boards.partition_point(|board| !board.is_an_audit()));
+    let audits: Vec<AuditFindings> = audit_boards.iter().filter_map(AuditFindings::new).collect();
+    let warning_list = WarningList::new(subject, boards, wording, strings);
+
+    let mut banners = first_screen::banners(subject, strings);
+    banners.extend(warnings::why_runs_stopped(subject, wording, strings));
+    banners.extend(warning_list.banner(strings));
+
+    let mut leaderboard = leaderboard_tables::section(subject.runs, boards, strings);
+    // The warnings are the first of the findings, so that a user's own copy of the template shows them too.
+    let mut findings = Vec::from_iter(warning_list.section(strings));
+    findings.extend(analyses(subject, boards, &audits, strings));
+    let mut methods = methods::sections(subject, strings);
+
+    let mut explorer_json = None;
+    let mut worst_harms = None;
+    let shows_cases = !options.without_transcripts && !all_boards.is_empty();
+    if shows_cases {
+        explorer_json = Some(inert_json(&explorer::data(subject, &all_boards, strings)));
+        worst_harms = harms::for_the_first_screen(boards, strings);
+    } else {
+        leaderboard.keep_shareable_panels();
+        for section in findings.iter_mut().chain(&mut methods) {
+            section.keep_shareable_panels();
+        }
+    }
+    findings.retain(|section| !section.panels.is_empty());
+
+    // Users' own templates know the variables by these names.
+    let mut variables = json!({
+        "subtitle": first_screen::subtitle(subject, &all_boards, strings),
+        "banners": banners,
+        "answers": first_screen::conclusions(subject, boards, &audits, strings),
+        "harms": worst_harms,
+        "leaderboard": leaderboard,
+        "findings": findings,
+        "without_transcripts": options.without_transcripts,
+        "methods": methods,
+        "version": env!("CARGO_PKG_VERSION"),
+    });
+    // This is moved in because `json!` would copy it, and it is most of the page.
+    variables["explorer"] = explorer_json.into();
+
+    let styles = ["report/style.css"];
+    let scripts = ["report/cards.js", "report/explorer.js"];
+    Templates::new(files, "report/")?.render("report/page.html", strings, variables, &styles, &scripts)
+}
+
+fn analyses(subject: &Subject, boards: &[Leaderboard], audits: &[AuditFindings], strings: &Strings) -> Vec<Section> {
+    let mut sections: Vec<Section> = boards.iter().map(|board| details(board, boards, strings)).collect();
+    for (position, study) in subject.studies.iter().enumerate() {
+        sections.extend(agreement_panels::sections(position, study, boards, strings));
+    }
+    sections.extend(audits.iter().map(|audit| audit.section(strings)));
+    sections
+}
+
+/// Gathers one leaderboard's charts. In a suite they are folded away under the task's own table.
+fn details(board: &Leaderboard, all: &[Leaderboard], strings: &Strings) -> Section {
+    let mut panels = Vec::new();
+    if board.is_in_a_suite() {
+        panels.push(leaderboard_tables::of_task(board, String::new(), strings));
+    }
+    panels.extend(comparison_panels::differences(board, strings));
+    panels.extend(harms::in_detail(board, strings));
+    panels.extend(missed_points::missed_by_all(board, strings));
+    panels.extend(rubric_panels::panels(board, strings));
+    panels.extend(slice_panels::panels(board, strings));
+    panels.extend(comparison_panels::against_cost(board, strings));
+    panels.sort_by_key(|panel| panel.is_folded);
+    Section {
+        id: board.section_id(),
+        title: if all.len() == 1 { strings.owned("details") } else { board.title(all, strings) },
+        menu_entry: if board.number == 1 { Some(strings.owned("details")) } else { None },
+        is_folded: board.is_in_a_suite(),
+        paragraphs: Vec::new(),
+        panels,
+    }
+}
