@@ -2,12 +2,12 @@
 "use strict";
 {
   const questions = [...document.querySelectorAll(".question")];
-  let current = Math.max(0, questions.findIndex((it) => !it.querySelector(":checked")));
+  let current = Math.max(0, questions.findIndex((question) => !question.querySelector(":checked")));
 
-  /** @param {number} at */
-  const moveTo = (at) => {
-    current = Math.min(Math.max(at, 0), questions.length - 1);
-    questions.forEach((it, index) => it.classList.toggle("current", index === current));
+  /** @param {number} position */
+  const moveTo = (position) => {
+    current = Math.min(Math.max(position, 0), questions.length - 1);
+    questions.forEach((question, index) => question.classList.toggle("current", index === current));
   };
   /** @param {string} selector */
   const press = (selector) => /** @type {HTMLElement | null} */ (document.querySelector(selector))?.click();
@@ -23,6 +23,16 @@
     KeyC: () => /** @type {HTMLElement} */ (document.querySelector("textarea")).focus(),
   };
 
+  /**
+   * The choice that a digit picks in the current question, if there is one.
+   * @param {string} code
+   */
+  const choiceFor = (code) => {
+    const digit = /^(?:Digit|Numpad)(\d)$/.exec(code);
+    if (!digit) return null;
+    return /** @type {HTMLElement | null} */ (questions[current].querySelector(`[data-key="${digit[1]}"]`));
+  };
+
   /** @param {KeyboardEvent} event */
   const onKey = (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
@@ -33,9 +43,8 @@
     }
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
     if (event.key === "Enter" && target.matches("a, button, summary")) return;
-    // By the key's place, so that it also works while a Chinese input method is on.
-    const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code);
-    const choice = digit && /** @type {HTMLElement | null} */ (questions[current].querySelector(`[data-key="${digit[1]}"]`));
+    // A key goes by its place, so that it also works while a Chinese input method is on.
+    const choice = choiceFor(event.code);
     const action = actions[event.code.replace("Numpad", "")];
     if (!choice && !action) return;
     event.preventDefault();
@@ -46,7 +55,11 @@
 
   if (questions.length) {
     moveTo(current);
-    questions.forEach((it, at) => it.addEventListener("click", (event) => event.target instanceof HTMLInputElement && event.target.type === "radio" && moveTo(at + 1)));
+    for (const [position, question] of questions.entries()) {
+      question.addEventListener("click", (event) => {
+        if (event.target instanceof HTMLInputElement && event.target.type === "radio") moveTo(position + 1);
+      });
+    }
     document.addEventListener("keydown", onKey);
   }
 }

@@ -1,10 +1,12 @@
 //! Rating studies: a blind sample of answers, dealt out to raters, and what they said.
 
-pub mod form;
-pub mod mask;
+mod blinding;
+mod mask;
 pub mod organise;
+pub mod questions;
 pub mod ratings;
-pub mod returned_sheets;
-pub mod sheet;
+mod returned_sheets;
+pub mod sampling;
+mod sheet;
 pub mod study;
 pub mod study_folder;

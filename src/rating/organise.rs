@@ -1,13 +1,13 @@
-//! Starts rating studies, hands out and takes back their workbooks, and gathers their ratings.
+//! What an organiser does: starts a study, follows it, hands out and takes back its sheets, and gathers its ratings.
 
 use indexmap::IndexMap;
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::ratings::Rating;
-use super::returned_sheets::{self, Filled};
-use super::sheet;
-use super::study::{self, Design};
+use super::ratings::{self, LatestRatings, Rating};
+use super::study::{BlindedAnswer, Design, Study};
 use super::study_folder::StudyFolder;
+use super::{returned_sheets, sampling, sheet};
 use crate::analysis::agreement::{Ratings, Remark};
 use crate::domain::notice::Result;
 use crate::input::InputFile;
@@ -15,16 +15,15 @@ use crate::output::strings::Strings;
 use crate::settings::assets::Assets;
 use crate::store::clock::now;
 use crate::store::folder::RunFolder;
-use crate::store::secret::secret;
 
-#[derive(Serialize, utoipa::ToSchema)]
+#[derive(Serialize, ToSchema)]
 pub struct StudyProgress {
     pub number: u32,
     pub answers: usize,
     pub raters: Vec<RaterProgress>,
 }
 
-#[derive(Serialize, utoipa::ToSchema)]
+#[derive(Serialize, ToSchema)]
 pub struct RaterProgress {
     /// From 1.
     pub number: usize,
@@ -36,86 +35,125 @@ pub struct RaterProgress {
     pub total: usize,
 }
 
+/// What came of reading sheets back.
+#[derive(Serialize)]
+pub struct SheetImport {
+    /// How many answers the sheets rate.
+    pub rated: usize,
+    /// How many of those ratings are new or changed.
+    pub changed: usize,
+}
+
+/// All that a study's folder holds, but for superseded ratings.
+struct StudyContents {
+    study: Study,
+    blinded: Vec<BlindedAnswer>,
+    latest: LatestRatings,
+}
+
+impl StudyContents {
+    fn read(folder: &StudyFolder) -> Result<Self> {
+        let study = folder.study()?;
+        Ok(Self { blinded: folder.all_blinded(&study)?, latest: folder.ratings(&study)?, study })
+    }
+}
+
 pub fn create(run: &RunFolder, design: &Design) -> Result<StudyFolder> {
-    let (study, blinded) = study::draw(&run.read()?.score(), design, secret)?;
+    let (study, blinded) = sampling::draw(&run.read()?.score(), design)?;
     StudyFolder::create(run, &study, &blinded)
 }
 
 pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
     let study = folder.study()?;
-    let ratings = folder.ratings(&study)?;
-    let rater = |(at, rater): (usize, &study::Rater)| {
-        let count =
-            |is_skipped| ratings.values().filter(|it| it.rater == at && it.scores.is_empty() == is_skipped).count();
-        let link = (!rater.is_revoked).then(|| format!("/rate/{}", rater.token));
-        RaterProgress {
-            number: at + 1,
+    let mut raters = Vec::new();
+    for (position, rater) in study.raters.iter().enumerate() {
+        raters.push(RaterProgress {
+            number: position + 1,
             name: rater.name.clone(),
-            link,
-            rated: count(false),
-            skipped: count(true),
+            link: if rater.is_revoked { None } else { Some(rater.link()) },
+            rated: 0,
+            skipped: 0,
             total: rater.order.len(),
-        }
-    };
-    Ok(StudyProgress {
-        number: folder.number,
-        answers: study.answers.len(),
-        raters: study.raters.iter().enumerate().map(rater).collect(),
-    })
-}
-
-/// `None` if there is no such rater.
-pub fn workbook(folder: &StudyFolder, rater: usize, assets: &Assets) -> Result<Option<Vec<u8>>> {
-    let study = folder.study()?;
-    let t = Strings::load(study.language, &assets.report_files()?)?;
-    let write = || sheet::workbook(&study, rater, &folder.all_blinded(&study)?, &folder.ratings(&study)?, &t);
-    (rater < study.raters.len()).then(write).transpose()
-}
-
-/// Stores all of the files' ratings or none. Returns how many answers they rate, and how many of those are news.
-pub fn take_back(folder: &StudyFolder, files: &[InputFile], assets: &Assets) -> Result<(usize, usize)> {
-    let study = folder.study()?;
-    let (blinded, t) = (folder.all_blinded(&study)?, Strings::load(study.language, &assets.report_files()?)?);
-    let (mut latest, mut news, mut count) = (folder.ratings(&study)?, Vec::new(), 0);
-    let history: Vec<Rating> = folder.history(&study)?.into_iter().map(|it| Rating { at: 0, ..it }).collect();
-    for file in files {
-        for (key, Filled { rating: said, denies }) in returned_sheets::read(file, &study, &blinded, &t)? {
-            count += 1;
-            let earlier =
-                Rating { rater: key.0, answer: key.1, at: 0, ..latest.get(&key).cloned().unwrap_or_default() };
-            let rating = Rating {
-                scores: earlier.scores.clone().into_iter().chain(said.scores.clone()).collect(),
-                harm: said.harm || (earlier.harm && !denies[0]),
-                wrong_reference: said.wrong_reference || (earlier.wrong_reference && !denies[1]),
-                comment: if said.comment.is_empty() { &earlier.comment } else { &said.comment }.clone(),
-                ..earlier.clone()
-            };
-            // A row that says what was said once before is an old sheet's, and must not undo what came after.
-            if rating != earlier && (denies.contains(&true) || !history.contains(&said)) {
-                news.push(Rating { at: now(), ..rating.clone() });
-                latest.insert(key, rating);
-            }
+        });
+    }
+    for rating in folder.ratings(&study)?.values() {
+        if rating.is_skipped() {
+            raters[rating.rater].skipped += 1;
+        } else {
+            raters[rating.rater].rated += 1;
         }
     }
-    folder.add(&news).map(|()| (count, news.len()))
+    Ok(StudyProgress { number: folder.number, answers: study.answers.len(), raters })
+}
+
+/// The oldest study comes first.
+pub fn progress_of_all(run: &RunFolder) -> Result<Vec<StudyProgress>> {
+    StudyFolder::all(run).iter().map(progress).collect()
+}
+
+/// Returns `None` if there is no such rater.
+pub fn workbook(folder: &StudyFolder, rater: usize, assets: &Assets) -> Result<Option<Vec<u8>>> {
+    let study = folder.study()?;
+    let strings = Strings::load(study.language, &assets.report_files()?)?;
+    if rater >= study.raters.len() {
+        return Ok(None);
+    }
+    let blinded = folder.all_blinded(&study)?;
+    let latest = folder.ratings(&study)?;
+    sheet::workbook(&study, rater, &blinded, &latest, &strings).map(Some)
+}
+
+/// Stores all of the files' ratings or none.
+pub fn import_sheets(folder: &StudyFolder, files: &[InputFile], assets: &Assets) -> Result<SheetImport> {
+    let StudyContents { study, blinded, mut latest } = StudyContents::read(folder)?;
+    let strings = Strings::load(study.language, &assets.report_files()?)?;
+    // A sheet tells no times, so ratings are compared without theirs.
+    let timeless = |rating: Rating| Rating { at: 0, ..rating };
+    let history: Vec<Rating> = folder.history(&study)?.into_iter().map(timeless).collect();
+
+    let mut rated = 0;
+    let mut changes = Vec::new();
+    for file in files {
+        for said in returned_sheets::read(file, &study, &blinded, &strings)? {
+            rated += 1;
+            let assignment = said.rating.assignment();
+            let earlier = latest.get(&assignment).cloned().map_or_else(|| Rating::blank(assignment), timeless);
+            let merged = said.laid_over(&earlier);
+            if merged == earlier {
+                continue;
+            }
+            // A row that says what was said once before is an old sheet's, and must not undo what came after.
+            if !said.denies_a_flag() && history.contains(&said.rating) {
+                continue;
+            }
+            changes.push(Rating { at: now(), ..merged.clone() });
+            latest.insert(assignment, merged);
+        }
+    }
+    folder.add(&changes)?;
+    Ok(SheetImport { rated, changed: changes.len() })
+}
+
+// LEGACY: use import_sheets
+pub fn take_back(folder: &StudyFolder, files: &[InputFile], assets: &Assets) -> Result<(usize, usize)> {
+    import_sheets(folder, files, assets).map(|import| (import.rated, import.changed))
 }
 
 /// Adds the ratings of all the run's studies. Where one person rated an answer in two, the later study counts.
-pub fn gather(run: &RunFolder, ratings: &mut Ratings) -> Result<Vec<Remark>> {
-    let read = |folder: &StudyFolder| {
-        folder.study().and_then(|study| Ok((folder.ratings(&study)?, folder.all_blinded(&study)?, study)))
-    };
-    let studies = StudyFolder::all(run).iter().map(read).collect::<Result<Vec<_>>>()?;
-    let (mut scored, mut remarks) = (IndexMap::new(), Vec::new());
-    for (latest, blinded, study) in &studies {
-        remarks.extend(latest.values().filter(|it| it.has_a_remark()).map(|it| it.remark(study)));
-        for rating in latest.values().filter(|it| !it.scores.is_empty()) {
-            scored.insert(
-                (&study.raters[rating.rater].name, &study.answers[rating.answer]),
-                (rating, study, &blinded[rating.answer]),
-            );
+pub fn gather(run: &RunFolder, humans: &mut Ratings) -> Result<Vec<Remark>> {
+    let studies = StudyFolder::all(run).iter().map(StudyContents::read).collect::<Result<Vec<_>>>()?;
+    let mut remarks = Vec::new();
+    let mut by_rater_and_answer = IndexMap::new();
+    for contents in &studies {
+        let study = &contents.study;
+        remarks.extend(ratings::remarks(&contents.latest, study));
+        for rating in contents.latest.values().filter(|rating| !rating.is_skipped()) {
+            let key = (&study.raters[rating.rater].name, &study.answers[rating.answer]);
+            by_rater_and_answer.insert(key, (rating, contents));
         }
     }
-    scored.values().for_each(|(rating, study, blinded)| rating.add_to(ratings, study, blinded));
+    for (rating, contents) in by_rater_and_answer.into_values() {
+        rating.add_to(humans, &contents.study, &contents.blinded[rating.answer]);
+    }
     Ok(remarks)
 }

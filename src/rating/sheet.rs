@@ -2,128 +2,278 @@
 
 use rust_xlsxwriter::{
     DataValidation, DataValidationRule, DocProperties, Format, FormatAlign, FormatBorder, Workbook, Worksheet,
+    XlsxError,
 };
 
-use super::form::{self, Question};
-use super::ratings::Latest;
-use super::study::{Blinded, Study};
-use crate::domain::notice::Result;
+use super::questions::{self, RatingQuestion};
+use super::ratings::{LatestRatings, Rating};
+use super::study::{Assignment, BlindedAnswer, Study};
+use crate::domain::notice::{Context, Result, kinds};
 use crate::domain::rubric::RubricKind;
 use crate::output::export::fitted;
 use crate::output::strings::Strings;
 
+/// The keys of the titles of the columns that hold the case and the answer.
+const TEXT_TITLES: [&str; 5] = ["x_description", "conversation", "question", "x_reference", "answer"];
+const REMARK_TITLES: [&str; 3] = ["sheet_harm", "sheet_wrong_reference", "sheet_comment"];
+
+const TITLE_ROW: u32 = 0;
+const FIRST_ANSWER_ROW: u32 = 1;
+const ID_COLUMN: u16 = 0;
+const FIRST_TEXT_COLUMN: u16 = 1;
+/// Only a rubric of criteria or key points has this column.
+const POINT_COLUMN: u16 = FIRST_TEXT_COLUMN + TEXT_TITLES.len() as u16;
+
+// Widths are in characters, and heights in points.
+const USUAL_WIDTH: u16 = 15;
 const TEXT_WIDTH: u16 = 55;
-const TEXT_COLUMNS: [&str; 5] = ["x_description", "conversation", "question", "x_reference", "answer"];
-/// Excel's tallest row, in points.
-const TALLEST: f64 = 409.0;
+const COMMENT_WIDTH: u16 = 40;
+const GUIDE_LABEL_WIDTH: u16 = 18;
+const GUIDE_TEXT_WIDTH: u16 = 100;
+const LINE_HEIGHT: f64 = 15.0;
+/// Excel allows no taller row.
+const TALLEST_ROW: f64 = 409.0;
+
+const TITLE_BLUE: u32 = 0xe8edf3;
+const INPUT_YELLOW: u32 = 0xfff8e1;
 
 /// Under criteria or key points, an answer has a row for each. `latest` fills in what the rater has said already.
-pub fn workbook(study: &Study, rater: usize, blinded: &[Blinded], latest: &Latest, t: &Strings) -> Result<Vec<u8>> {
-    let (mut workbook, own) = (Workbook::new(), &study.raters[rater]);
-    workbook.set_properties(&DocProperties::new().set_title(&own.name));
-    let text = Format::new().set_text_wrap().set_align(FormatAlign::Top).set_border(FormatBorder::Hair);
-    let (title, input) =
-        (text.clone().set_bold().set_background_color(0xe8edf3), text.clone().set_background_color(0xfff8e1));
+pub fn workbook(
+    study: &Study,
+    rater: usize,
+    blinded: &[BlindedAnswer],
+    latest: &LatestRatings,
+    strings: &Strings,
+) -> Result<Vec<u8>> {
+    let first_answer = &blinded[study.raters[rater].order[0]];
+    let first_questions = questions::for_answer(&study.rubric, first_answer, strings);
     let has_points = study.rubric.kind != RubricKind::Dimensions;
-    let first = form::questions(&study.rubric, &blinded[own.order[0]], t);
-    let scored: Vec<&str> = if has_points {
-        vec![t.get("point"), t.get("sheet_finding")]
+    let columns = if has_points {
+        SheetColumns::new(POINT_COLUMN + 1, 1)
     } else {
-        first.iter().map(|it| &*it.title).collect()
+        SheetColumns::new(POINT_COLUMN, first_questions.len() as u16)
     };
-    let flags = ["sheet_harm", "sheet_wrong_reference", "sheet_comment"].map(|key| t.get(key));
-    let titles: Vec<&str> =
-        [t.get("sheet_id")].into_iter().chain(TEXT_COLUMNS.map(|key| t.get(key))).chain(scored).chain(flags).collect();
-    let (start, end) = (1 + TEXT_COLUMNS.len() as u16, titles.len() as u16 - 1);
+    let formats = CellFormats::new();
+    let writer = SheetWriter { study, rater, blinded, latest, strings, first_questions, has_points, columns, formats };
+    writer.workbook().context(WorkbookRefusal::CannotBeMade)
+}
 
-    let sheet = workbook.add_worksheet().set_name(t.get("sheet_ratings"))?.set_freeze_panes(1, 0)?;
-    sheet.write_row_with_format(0, 0, titles, &title)?.set_column_range_width(0, end, 15)?;
-    sheet.set_column_range_width(1, start - u16::from(!has_points), TEXT_WIDTH)?.set_column_width(end, 40)?;
-    let mut row = 0;
-    for &answer in &own.order {
-        let (shown, rating) = (&blinded[answer], latest.get(&(rater, answer)).cloned().unwrap_or_default());
-        let history: Vec<String> =
-            shown.history.iter().map(|it| format!("[{}] {}", t.term("x_role", it.role.as_str()), it.content)).collect();
-        let texts = [
-            &*shown.description,
-            &history.join("\n\n"),
-            &shown.question,
-            shown.reference.as_deref().unwrap_or_default(),
-            &shown.answer,
-        ];
-        let questions = form::questions(&study.rubric, shown, t);
-        for (at, asked) in questions.chunks(if has_points { 1 } else { questions.len() }).enumerate() {
+struct SheetWriter<'a> {
+    study: &'a Study,
+    rater: usize,
+    blinded: &'a [BlindedAnswer],
+    latest: &'a LatestRatings,
+    strings: &'a Strings,
+    /// The questions on the rater's first answer give the titles, the drop-down lists and the guide.
+    first_questions: Vec<RatingQuestion>,
+    has_points: bool,
+    columns: SheetColumns,
+    formats: CellFormats,
+}
+
+/// The columns that the rater fills in.
+struct SheetColumns {
+    first_score: u16,
+    harm: u16,
+    wrong_reference: u16,
+    comment: u16,
+}
+
+impl SheetColumns {
+    fn new(first_score: u16, scores: u16) -> Self {
+        let harm = first_score + scores;
+        Self { first_score, harm, wrong_reference: harm + 1, comment: harm + 2 }
+    }
+}
+
+struct CellFormats {
+    text: Format,
+    title: Format,
+    input: Format,
+}
+
+impl CellFormats {
+    fn new() -> Self {
+        let text = Format::new().set_text_wrap().set_align(FormatAlign::Top).set_border(FormatBorder::Hair);
+        Self {
+            title: text.clone().set_bold().set_background_color(TITLE_BLUE),
+            input: text.clone().set_background_color(INPUT_YELLOW),
+            text,
+        }
+    }
+}
+
+impl SheetWriter<'_> {
+    fn workbook(&self) -> Result<Vec<u8>, XlsxError> {
+        let rater = &self.study.raters[self.rater];
+        let mut workbook = Workbook::new();
+        workbook.set_properties(&DocProperties::new().set_title(&rater.name));
+
+        let sheet = workbook.add_worksheet().set_name(self.strings.get("sheet_ratings"))?;
+        self.write_titles(sheet)?;
+        let mut next_row = FIRST_ANSWER_ROW;
+        for &answer in &rater.order {
+            next_row += self.write_answer(sheet, next_row, answer)?;
+        }
+        let last_row = next_row - 1;
+        self.add_validations(sheet, last_row)?;
+        sheet.autofilter(TITLE_ROW, ID_COLUMN, last_row, self.columns.comment)?;
+
+        self.write_guide(workbook.add_worksheet())?;
+        workbook.save_to_buffer()
+    }
+
+    fn write_titles(&self, sheet: &mut Worksheet) -> Result<(), XlsxError> {
+        let strings = self.strings;
+        let mut titles = vec![strings.get("sheet_id")];
+        titles.extend(TEXT_TITLES.map(|key| strings.get(key)));
+        if self.has_points {
+            titles.extend([strings.get("point"), strings.get("sheet_finding")]);
+        } else {
+            titles.extend(self.first_questions.iter().map(|question| question.title.as_str()));
+        }
+        titles.extend(REMARK_TITLES.map(|key| strings.get(key)));
+
+        sheet.set_freeze_panes(FIRST_ANSWER_ROW, ID_COLUMN)?;
+        sheet.write_row_with_format(TITLE_ROW, ID_COLUMN, titles, &self.formats.title)?;
+        sheet.set_column_range_width(ID_COLUMN, self.columns.comment, USUAL_WIDTH)?;
+        sheet.set_column_range_width(FIRST_TEXT_COLUMN, self.columns.first_score - 1, TEXT_WIDTH)?;
+        sheet.set_column_width(self.columns.comment, COMMENT_WIDTH)?;
+        Ok(())
+    }
+
+    /// Returns the number of rows that the answer took.
+    fn write_answer(&self, sheet: &mut Worksheet, first_row: u32, answer: usize) -> Result<u32, XlsxError> {
+        let blinded = &self.blinded[answer];
+        let blank = Rating::default();
+        let rating = self.latest.get(&Assignment { rater: self.rater, answer }).unwrap_or(&blank);
+        let id = self.study.raters[self.rater].row_id(answer);
+        let asked = questions::for_answer(&self.study.rubric, blinded, self.strings);
+
+        if !self.has_points {
+            self.write_case(sheet, first_row, &id, blinded)?;
+            self.write_scores(sheet, first_row, &asked, rating)?;
+            self.write_remarks(sheet, first_row, rating)?;
+            return Ok(1);
+        }
+        for (row, question) in (first_row..).zip(&asked) {
+            self.write_case(sheet, row, &format!("{id}-{}", question.name), blinded)?;
+            sheet.write_with_format(row, POINT_COLUMN, fitted(&question.title), &self.formats.text)?;
+            self.write_scores(sheet, row, std::slice::from_ref(question), rating)?;
+            // The remarks are on the whole answer, and stand in its first row only.
+            self.write_remarks(sheet, row, if row == first_row { rating } else { &blank })?;
+        }
+        Ok(asked.len() as u32)
+    }
+
+    fn write_case(&self, sheet: &mut Worksheet, row: u32, id: &str, blinded: &BlindedAnswer) -> Result<(), XlsxError> {
+        let mut history = Vec::new();
+        for message in &blinded.history {
+            history.push(format!("[{}] {}", self.strings.term("x_role", message.role.as_str()), message.content));
+        }
+        let history = history.join("\n\n");
+        let reference = blinded.reference.as_deref().unwrap_or_default();
+        let texts = [blinded.description.as_str(), &history, &blinded.question, reference, &blinded.answer];
+
+        sheet.write_with_format(row, ID_COLUMN, id, &self.formats.text)?;
+        sheet.write_row_with_format(row, FIRST_TEXT_COLUMN, texts.map(fitted), &self.formats.text)?;
+        sheet.set_row_height(row, row_height(&texts))?;
+        Ok(())
+    }
+
+    fn write_scores(
+        &self,
+        sheet: &mut Worksheet,
+        row: u32,
+        asked: &[RatingQuestion],
+        rating: &Rating,
+    ) -> Result<(), XlsxError> {
+        let format = &self.formats.input;
+        for (column, question) in (self.columns.first_score..).zip(asked) {
+            let Some(&score) = rating.scores.get(&question.name) else {
+                sheet.write_blank(row, column, format)?;
+                continue;
+            };
+            match question.choices.iter().find(|choice| choice.value == score) {
+                Some(finding) if self.has_points => sheet.write_with_format(row, column, &finding.label, format)?,
+                _ => sheet.write_with_format(row, column, score, format)?,
+            };
+        }
+        Ok(())
+    }
+
+    fn write_remarks(&self, sheet: &mut Worksheet, row: u32, rating: &Rating) -> Result<(), XlsxError> {
+        let flag = |is_set: bool| if is_set { self.strings.get("sheet_yes") } else { "" };
+        let remarks = [flag(rating.harm), flag(rating.wrong_reference), &rating.comment];
+        sheet.write_row_with_format(row, self.columns.harm, remarks, &self.formats.input)?;
+        Ok(())
+    }
+
+    fn add_validations(&self, sheet: &mut Worksheet, last_row: u32) -> Result<(), XlsxError> {
+        let columns = &self.columns;
+        for (column, question) in (columns.first_score..columns.harm).zip(&self.first_questions) {
+            sheet.add_data_validation(FIRST_ANSWER_ROW, column, last_row, column, &score_validation(question)?)?;
+        }
+        let yes_or_no = [self.strings.get("sheet_yes"), self.strings.get("sheet_no")];
+        let flags = DataValidation::new().allow_list_strings(&yes_or_no)?;
+        sheet.add_data_validation(FIRST_ANSWER_ROW, columns.harm, last_row, columns.wrong_reference, &flags)?;
+        Ok(())
+    }
+
+    fn write_guide(&self, guide: &mut Worksheet) -> Result<(), XlsxError> {
+        guide.set_name(self.strings.get("sheet_guide"))?;
+        guide.set_column_width(0, GUIDE_LABEL_WIDTH)?;
+        guide.set_column_width(1, GUIDE_TEXT_WIDTH)?;
+        let mut row = 0;
+        let mut add_line = |label: &str, text: &str, format: &Format| -> Result<(), XlsxError> {
+            guide.write_row_with_format(row, 0, [label, text], format)?;
             row += 1;
-            let id = own.row_id(answer) + &if has_points { format!("-{}", asked[0].name) } else { String::new() };
-            sheet
-                .write_with_format(row, 0, id, &text)?
-                .write_row_with_format(row, 1, texts.map(fitted), &text)?
-                .set_row_height(row, height(&texts))?;
-            if has_points {
-                sheet.write_with_format(row, start, fitted(&asked[0].title), &text)?;
+            Ok(())
+        };
+        add_line("", self.strings.get("sheet_how"), &self.formats.text)?;
+        if self.has_points {
+            return Ok(());
+        }
+        for question in &self.first_questions {
+            add_line(&format!("· {}", question.title), &question.description, &self.formats.title)?;
+            for choice in &question.choices {
+                add_line(&choice.label, &choice.text, &self.formats.text)?;
             }
-            for (column, question) in (start + u16::from(has_points)..).zip(asked) {
-                write_answer(sheet, (row, column), question, rating.scores.get(&question.name).copied(), &input)?;
-            }
-            let flag = |is_set: bool| if is_set && at == 0 { t.get("sheet_yes") } else { "" };
-            let remarks = [flag(rating.harm), flag(rating.wrong_reference), if at == 0 { &rating.comment } else { "" }];
-            sheet.write_row_with_format(row, end - 2, remarks, &input)?;
+        }
+        Ok(())
+    }
+}
+
+fn score_validation(question: &RatingQuestion) -> Result<DataValidation, XlsxError> {
+    match question.typed_scale() {
+        Some(dimension) => {
+            let range = DataValidationRule::Between(dimension.min.into(), dimension.max.into());
+            Ok(DataValidation::new().allow_decimal_number(range))
+        }
+        None => DataValidation::new().allow_list_strings(&question.labels()),
+    }
+}
+
+/// The row is tall enough for its longest text, as far as Excel allows.
+fn row_height(texts: &[&str]) -> f64 {
+    let lines = texts.iter().map(|text| wrapped_lines(text)).max().unwrap_or_default().max(1);
+    (LINE_HEIGHT * lines as f64).min(TALLEST_ROW)
+}
+
+fn wrapped_lines(text: &str) -> usize {
+    let mut lines = 0;
+    for line in text.lines() {
+        let width: usize = line.chars().map(|character| if character.is_ascii() { 1 } else { 2 }).sum();
+        lines += width / usize::from(TEXT_WIDTH) + 1;
+    }
+    lines
+}
+
+kinds! {
+    enum WorkbookRefusal {
+        CannotBeMade => {
+            en: "cannot make the workbook",
+            zh: "无法生成评分表格",
         }
     }
-    for (column, question) in (start + u16::from(has_points)..end - 2).zip(&first) {
-        sheet.add_data_validation(1, column, row, column, &validation(question)?)?;
-    }
-    sheet.add_data_validation(
-        1,
-        end - 2,
-        row,
-        end - 1,
-        &DataValidation::new().allow_list_strings(&[t.get("sheet_yes"), t.get("sheet_no")])?,
-    )?;
-    sheet.autofilter(0, 0, row, end)?;
-
-    let guide =
-        workbook.add_worksheet().set_name(t.get("sheet_guide"))?.set_column_width(0, 18)?.set_column_width(1, 100)?;
-    let mut lines = vec![(String::new(), t.get("sheet_how"), &text)];
-    for question in first.iter().filter(|_| !has_points) {
-        lines.push((format!("· {}", question.title), &question.description, &title));
-        lines.extend(question.choices.iter().map(|choice| (choice.label.clone(), &*choice.text, &text)));
-    }
-    (0..).zip(lines).try_for_each(|(row, (name, words, format))| {
-        guide.write_row_with_format(row, 0, [&name, words], format).map(drop)
-    })?;
-    Ok(workbook.save_to_buffer()?)
-}
-
-fn write_answer(
-    sheet: &mut Worksheet,
-    (row, column): (u32, u16),
-    question: &Question,
-    value: Option<f64>,
-    format: &Format,
-) -> Result<()> {
-    match (value, question.choices.iter().find(|it| Some(it.value) == value && question.dimension.is_none())) {
-        (_, Some(choice)) => sheet.write_with_format(row, column, &choice.label, format),
-        (Some(score), None) => sheet.write_with_format(row, column, score, format),
-        (None, None) => sheet.write_blank(row, column, format),
-    }?;
-    Ok(())
-}
-
-fn validation(question: &Question) -> Result<DataValidation> {
-    Ok(match &question.dimension {
-        Some(it) if question.choices.is_empty() => {
-            DataValidation::new().allow_decimal_number(DataValidationRule::Between(it.min.into(), it.max.into()))
-        }
-        _ => DataValidation::new()
-            .allow_list_strings(&question.choices.iter().map(|it| &*it.label).collect::<Vec<_>>())?,
-    })
-}
-
-/// Enough for the longest text, as far as Excel allows.
-fn height(texts: &[&str]) -> f64 {
-    let width = |line: &str| line.chars().map(|c| if c.is_ascii() { 1 } else { 2 }).sum::<usize>();
-    let lines =
-        texts.iter().map(|text| text.lines().map(|line| width(line) / usize::from(TEXT_WIDTH) + 1).sum::<usize>());
-    (15.0 * lines.max().unwrap_or(1).max(1) as f64).min(TALLEST)
 }

@@ -1,12 +1,13 @@
 //! Rating studies on disk, under their run's `studies/`. The server and the command line may both be at work on one.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use super::ratings::{Latest, Rating};
-use super::study::{Blinded, FORMAT, Study};
-use crate::domain::notice::{Context, Result, ensure};
+use super::ratings::{LatestRatings, Rating};
+use super::study::{BlindedAnswer, FORMAT, Rater, Study};
+use crate::domain::notice::{Common, Context, Result, ensure, kinds};
 use crate::store::folder::{self, RunFolder};
 use crate::text::compact_json;
 
@@ -22,35 +23,47 @@ pub struct StudyFolder {
 }
 
 impl StudyFolder {
+    /// Returns `None` if the run has no study of that number.
     pub fn of(run: &RunFolder, number: u32) -> Option<Self> {
-        Some(Self { number, path: run.file(STUDIES).join(number.to_string()) })
-            .filter(|it| it.path.join(STUDY).is_file())
+        let path = run.file(STUDIES).join(number.to_string());
+        if path.join(STUDY).is_file() { Some(Self { number, path }) } else { None }
     }
 
-    /// Oldest first.
+    /// The oldest comes first.
     pub fn all(run: &RunFolder) -> Vec<Self> {
-        let entries = fs::read_dir(run.file(STUDIES)).into_iter().flatten().flatten();
-        let mut all: Vec<Self> =
-            entries.filter_map(|entry| Self::of(run, entry.file_name().to_str()?.parse().ok()?)).collect();
-        all.sort_by_key(|it| it.number);
-        all
+        let Ok(entries) = fs::read_dir(run.file(STUDIES)) else { return Vec::new() };
+        let numbers = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let mut studies: Vec<Self> = numbers.filter_map(|number| Self::of(run, number)).collect();
+        studies.sort_by_key(|study| study.number);
+        studies
     }
 
-    pub fn create(run: &RunFolder, study: &Study, blinded: &[Blinded]) -> Result<Self> {
+    /// `study.json` is written last, because it is what makes the folder a study.
+    pub fn create(run: &RunFolder, study: &Study, blinded: &[BlindedAnswer]) -> Result<Self> {
         let parent = run.file(STUDIES);
-        let unwritable = || format!("cannot write to {}", parent.display());
-        fs::create_dir_all(&parent).with_context(unwritable)?;
-        let claim = |number: u32| match fs::create_dir(parent.join(number.to_string())) {
-            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => None,
-            made => Some(made.map(|()| number)),
-        };
-        let number = (1..).find_map(claim).transpose().with_context(unwritable)?.unwrap_or_default();
-        let own = Self { number, path: parent.join(number.to_string()) };
-        folder::replace_file(&own.path.join(BLINDED), true, |file| folder::write_lines(file, blinded, |it| it))?;
-        File::create(own.path.join(RATINGS)).with_context(unwritable)?;
-        own.save(study)?;
-        [&parent, &run.path].iter().try_for_each(|path| folder::sync_folder(path)).with_context(unwritable)?;
-        Ok(own)
+        let unwritable = || Common::CannotWriteInFolder { folder: parent.clone() };
+        let created = Self::claim_next_number(&parent).with_context(unwritable)?;
+        let write_blinded = |file: &mut dyn Write| folder::write_lines(file, blinded, |answer| answer);
+        folder::replace_file(&created.path.join(BLINDED), true, write_blinded)?;
+        File::create(created.path.join(RATINGS)).with_context(unwritable)?;
+        created.save(study)?;
+        folder::sync_folder(&parent).with_context(unwritable)?;
+        folder::sync_folder(&run.path).with_context(unwritable)?;
+        Ok(created)
+    }
+
+    /// Making the folder is the claim, so two processes cannot get the same number.
+    fn claim_next_number(parent: &Path) -> io::Result<Self> {
+        fs::create_dir_all(parent)?;
+        let mut number: u32 = 1;
+        loop {
+            let path = parent.join(number.to_string());
+            match fs::create_dir(&path) {
+                Ok(()) => return Ok(Self { number, path }),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+                Err(error) => return Err(error),
+            }
+        }
     }
 
     fn save(&self, study: &Study) -> Result<()> {
@@ -58,85 +71,124 @@ impl StudyFolder {
     }
 
     pub fn study(&self) -> Result<Study> {
-        let study: Study = folder::read_versioned(&self.path.join(STUDY), FORMAT)?;
-        let fits = |order: &[usize]| !order.is_empty() && order.iter().all(|&at| at < study.answers.len());
-        let is_whole = study.raters.iter().all(|rater| fits(&rater.order)) && study.rubric.clone().checked().is_ok();
-        ensure!(is_whole, "{} was changed; restore it", self.path.join(STUDY).display());
+        let path = self.path.join(STUDY);
+        let study: Study = folder::read_versioned(&path, FORMAT)?;
+        let has_known_answers =
+            |rater: &Rater| !rater.order.is_empty() && rater.order.iter().all(|&answer| answer < study.answers.len());
+        let is_whole = study.raters.iter().all(has_known_answers) && study.rubric.clone().checked().is_ok();
+        ensure!(is_whole, StudyFolderRefusal::StudyWasChanged { path });
         Ok(study)
     }
 
-    /// `false` if there is no such rater.
+    /// Returns whether there is such a rater.
     pub fn revoke(&self, rater: usize) -> Result<bool> {
-        let _locked = self.locked_ratings()?;
+        let _lock = self.locked_ratings()?;
         let mut study = self.study()?;
-        let Some(own) = study.raters.get_mut(rater) else { return Ok(false) };
-        own.is_revoked = true;
-        self.save(&study).map(|()| true)
+        let Some(rater) = study.raters.get_mut(rater) else { return Ok(false) };
+        rater.is_revoked = true;
+        self.save(&study)?;
+        Ok(true)
     }
 
-    fn blinded_lines(&self) -> Result<impl Iterator<Item = std::io::Result<Vec<u8>>>> {
-        Ok(BufReader::new(File::open(self.path.join(BLINDED)).with_context(|| self.damaged())?).split(b'\n'))
+    pub fn blinded(&self, answer: usize) -> Result<BlindedAnswer> {
+        self.blinded_lines()?.nth(answer).and_then(parse_blinded).with_context(|| self.blinded_is_damaged())
     }
 
-    fn damaged(&self) -> String {
-        format!("{} is missing or was changed; restore it", self.path.join(BLINDED).display())
+    pub fn all_blinded(&self, study: &Study) -> Result<Vec<BlindedAnswer>> {
+        let answers: Option<Vec<BlindedAnswer>> = self.blinded_lines()?.map(parse_blinded).collect();
+        answers.filter(|answers| answers.len() == study.answers.len()).with_context(|| self.blinded_is_damaged())
     }
 
-    pub fn blinded(&self, answer: usize) -> Result<Blinded> {
-        let line = self.blinded_lines()?.nth(answer).and_then(Result::ok);
-        line.and_then(|line| serde_json::from_slice(&line).ok()).with_context(|| self.damaged())
+    fn blinded_lines(&self) -> Result<io::Split<BufReader<File>>> {
+        let file = File::open(self.path.join(BLINDED)).with_context(|| self.blinded_is_damaged())?;
+        Ok(BufReader::new(file).split(b'\n'))
     }
 
-    pub fn all_blinded(&self, study: &Study) -> Result<Vec<Blinded>> {
-        let all: Option<Vec<Blinded>> =
-            self.blinded_lines()?.map(|line| serde_json::from_slice(&line.ok()?).ok()).collect();
-        all.filter(|all| all.len() == study.answers.len()).with_context(|| self.damaged())
+    fn blinded_is_damaged(&self) -> StudyFolderRefusal {
+        StudyFolderRefusal::AnswersAreDamaged { path: self.path.join(BLINDED) }
     }
 
-    pub fn ratings(&self, study: &Study) -> Result<Latest> {
-        Ok(self.history(study)?.into_iter().map(|it| ((it.rater, it.answer), it)).collect())
+    pub fn ratings(&self, study: &Study) -> Result<LatestRatings> {
+        Ok(self.history(study)?.into_iter().map(|rating| (rating.assignment(), rating)).collect())
     }
 
-    /// Superseded ratings too. A line that a crash tore was never acknowledged, and is passed over.
+    /// Superseded ratings are among these. A line that a crash tore was never acknowledged, and is passed over.
     pub fn history(&self, study: &Study) -> Result<Vec<Rating>> {
         let path = self.path.join(RATINGS);
-        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let all = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Rating>(line).ok());
-        let known = all.filter(|it| it.rater < study.raters.len() && it.answer < study.answers.len());
-        Ok(known.collect())
+        let bytes = fs::read(&path).context(Common::CannotRead { path })?;
+        let ratings = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Rating>(line).ok());
+        Ok(ratings.filter(|rating| rating.rater < study.raters.len() && rating.answer < study.answers.len()).collect())
     }
 
     /// Once this returns, the ratings survive a power cut.
     pub fn add(&self, ratings: &[Rating]) -> Result<()> {
         let mut file = self.locked_ratings()?;
-        let mut append = || {
-            let mut last = [b'\n'];
-            if file.seek(SeekFrom::End(-1)).is_ok() {
-                file.read_exact(&mut last)?;
-            }
-            let mut lines = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };
-            ratings.iter().for_each(|rating| compact_json::append_line(&mut lines, rating));
-            file.write_all(&lines).and_then(|()| file.sync_data())
-        };
-        append().with_context(|| format!("cannot write {}; free some disk space", self.path.join(RATINGS).display()))
+        append(&mut file, ratings).with_context(|| StudyFolderRefusal::CannotAppend { path: self.path.join(RATINGS) })
     }
 
     fn locked_ratings(&self) -> Result<File> {
         let path = self.path.join(RATINGS);
-        let file = OpenOptions::new()
-            .read(true)
-            .append(true)
-            .open(&path)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        let file = OpenOptions::new().read(true).append(true).open(&path).context(Common::CannotWrite { path })?;
         // Some network file systems have no locks, and appending is safe enough without.
         _ = file.lock();
         Ok(file)
     }
 
-    /// Whether a rating came after `file` was written, or that does not exist.
+    /// Whether there is a rating that `file` cannot know of, because it is older or does not exist.
     pub fn has_ratings_after(&self, file: &Path) -> bool {
-        let changed = |path: &Path| fs::metadata(path).ok().filter(|it| it.len() > 0).and_then(|it| it.modified().ok());
-        let rated = changed(&self.path.join(RATINGS));
-        rated.is_some() && rated >= changed(file)
+        match (last_written(&self.path.join(RATINGS)), last_written(file)) {
+            (None, _) => false,
+            (Some(_), None) => true,
+            (Some(rated), Some(written)) => rated >= written,
+        }
+    }
+}
+
+fn parse_blinded(line: io::Result<Vec<u8>>) -> Option<BlindedAnswer> {
+    serde_json::from_slice(&line.ok()?).ok()
+}
+
+fn append(file: &mut File, ratings: &[Rating]) -> io::Result<()> {
+    let mut lines = Vec::new();
+    if ends_in_a_torn_line(file)? {
+        lines.push(b'\n');
+    }
+    for rating in ratings {
+        compact_json::append_line(&mut lines, rating);
+    }
+    file.write_all(&lines)?;
+    file.sync_data()
+}
+
+fn ends_in_a_torn_line(file: &mut File) -> io::Result<bool> {
+    let is_empty = file.seek(SeekFrom::End(-1)).is_err();
+    if is_empty {
+        return Ok(false);
+    }
+    let mut last_byte = [0];
+    file.read_exact(&mut last_byte)?;
+    Ok(last_byte != [b'\n'])
+}
+
+/// An empty file counts as never written.
+fn last_written(path: &Path) -> Option<SystemTime> {
+    let metadata = fs::metadata(path).ok()?;
+    if metadata.len() == 0 { None } else { metadata.modified().ok() }
+}
+
+kinds! {
+    enum StudyFolderRefusal {
+        StudyWasChanged { path: PathBuf } => {
+            en: "{path} was changed; restore it",
+            zh: "{path} 被改动过；请恢复原文件",
+        }
+        AnswersAreDamaged { path: PathBuf } => {
+            en: "{path} is missing or was changed; restore it",
+            zh: "{path} 缺失或被改动过；请恢复原文件",
+        }
+        CannotAppend { path: PathBuf } => {
+            en: "cannot write {path}; free some disk space",
+            zh: "无法写入 {path}；请腾出一些磁盘空间",
+        }
     }
 }

@@ -1,124 +1,209 @@
 //! Request bodies, within limits on size and time.
 
+use std::fmt;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
+use axum::extract::multipart::MultipartError;
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::{StatusCode, header};
-use futures_util::StreamExt;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use indexmap::IndexMap;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::ApiError;
+use super::error::ApiError;
+use crate::domain::notice::{FrontEnd, Setting, Verbatim, Wording, Words, kinds};
+use crate::text::excerpt::excerpt;
 
 pub const LARGEST_FORM: usize = 256 << 10;
 pub const LARGEST_JSON: usize = 2 << 20;
 pub const LARGEST_BATCH: usize = 16 << 20;
 pub const LARGEST_UPLOAD: usize = 256 << 20;
+/// A client reads the refusal only once it has sent everything, so an excess up to this size is heard out.
+const LARGEST_EXCESS: usize = LARGEST_UPLOAD / 4;
 const READ_WITHIN: Duration = Duration::from_secs(30);
 const UPLOAD_WITHIN: Duration = Duration::from_secs(300);
 const MOST_PARTS: usize = 300;
+const LONGEST_SYNTAX_ERROR: usize = 200;
+const LONGEST_VALUE_ERROR: usize = 300;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A field of a multipart form.
-pub struct Part {
+pub struct FormPart {
     pub name: String,
     pub file_name: Option<String>,
     pub bytes: Bytes,
 }
 
-fn too_large(limit: usize) -> ApiError {
-    ApiError::new(
-        StatusCode::PAYLOAD_TOO_LARGE,
-        format!("the body is larger than {} KiB, the most that this route takes", limit >> 10),
-    )
-}
-
-async fn within<T>(limit: usize, reading: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
-    let time = if limit > LARGEST_BATCH { UPLOAD_WITHIN } else { READ_WITHIN };
-    let late = || {
-        Err(ApiError::new(
-            StatusCode::REQUEST_TIMEOUT,
-            format!("the body did not arrive within {} seconds", time.as_secs()),
-        ))
-    };
-    tokio::time::timeout(time, reading).await.unwrap_or_else(|_| late())
-}
-
 pub async fn bytes(body: Body, limit: usize) -> Result<Vec<u8>, ApiError> {
-    within(limit, async {
-        let (mut chunks, mut bytes, mut size) = (body.into_data_stream(), Vec::new(), 0);
-        // A client reads the refusal only once it has sent everything, so a moderate excess is heard out.
-        while size <= limit + LARGEST_UPLOAD / 4
-            && let Some(chunk) = chunks.next().await
-        {
-            let chunk = chunk.map_err(|_| ApiError::new(StatusCode::BAD_REQUEST, "the body broke off"))?;
-            size += chunk.len();
-            bytes.extend_from_slice(if size <= limit { &chunk } else { &[] });
+    let time = if limit > LARGEST_BATCH { UPLOAD_WITHIN } else { READ_WITHIN };
+    within(time, read_up_to(limit, body)).await
+}
+
+async fn read_up_to(limit: usize, body: Body) -> Result<Vec<u8>, ApiError> {
+    let mut body = Limited::new(body, limit + LARGEST_EXCESS);
+    let mut bytes = Vec::new();
+    let mut size = 0;
+    while let Some(frame) = body.frame().await {
+        let frame = match frame {
+            Ok(frame) => frame,
+            Err(error) if error.is::<LengthLimitError>() => return Err(too_large(limit)),
+            Err(_) => return Err(ApiError::bad_request(BodyRefusal::BrokeOff)),
+        };
+        let Some(chunk) = frame.data_ref() else { continue };
+        size += chunk.len();
+        if size <= limit {
+            bytes.extend_from_slice(chunk);
         }
-        if size > limit { Err(too_large(limit)) } else { Ok(bytes) }
-    })
-    .await
-}
-
-pub fn json(bytes: &[u8]) -> Result<Value, ApiError> {
-    json_as(bytes)
-}
-
-pub fn json_as<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ApiError> {
-    let malformed = |error: serde_json::Error| {
-        format!("the body is not a JSON object in UTF-8: {}", crate::text::excerpt::excerpt(&error.to_string(), 200))
-    };
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
-        .map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, malformed(error)))
-}
-
-pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, ApiError> {
-    if !value.is_object() {
-        return Err(ApiError::new(StatusCode::BAD_REQUEST, "it must be a JSON object"));
     }
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let (path, problem) =
-            (error.path().to_string(), crate::text::excerpt::excerpt(&error.inner().to_string(), 300));
-        let missing = problem.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'));
-        match missing {
-            Some(name) if path == "." => ApiError::field(name, &problem),
-            Some(name) => ApiError::field(format!("{path}.{name}"), &problem),
-            None => ApiError::field(&path, format!("{path}: {problem}")),
-        }
+    if size > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+async fn within<T>(time: Duration, reading: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+    match tokio::time::timeout(time, reading).await {
+        Ok(outcome) => outcome,
+        Err(_) => Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, BodyRefusal::TooSlow { seconds: time.as_secs() })),
+    }
+}
+
+fn too_large(limit: usize) -> ApiError {
+    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, BodyRefusal::TooLarge { kibibytes: limit >> 10 })
+}
+
+pub fn parse_json<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ApiError> {
+    serde_json::from_slice(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)).map_err(|error| {
+        let problem = Verbatim(excerpt(&error.to_string(), LONGEST_SYNTAX_ERROR));
+        ApiError::bad_request(BodyRefusal::NotJson { problem })
     })
+}
+
+/// A request that is a JSON object.
+pub trait JsonFields: DeserializeOwned {
+    /// Each field that must be there, in the order of the struct. Serde tells only in words which one is missing.
+    const REQUIRED: &[&str];
+}
+
+pub async fn json<T: JsonFields>(body: Body, limit: usize) -> Result<T, ApiError> {
+    fields(parse_json(&bytes(body, limit).await?)?)
+}
+
+pub fn fields<T: JsonFields>(value: Value) -> Result<T, ApiError> {
+    let Some(object) = value.as_object() else {
+        return Err(ApiError::bad_request(BodyRefusal::NotAnObject));
+    };
+    let missing = T::REQUIRED.iter().copied().find(|&name| !object.contains_key(name));
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let is_about_the_whole = error.path().iter().next().is_none();
+        if let Some(field) = missing
+            && is_about_the_whole
+        {
+            return ApiError::bad_field(field, BodyRefusal::MissingField { field });
+        }
+        let path = error.path().to_string();
+        let problem = Verbatim(excerpt(&error.inner().to_string(), LONGEST_VALUE_ERROR));
+        ApiError::bad_field(&path, BodyRefusal::WrongValue { path: FieldPath(path.clone()), problem })
+    })
+}
+
+pub async fn form(body: Body) -> Result<IndexMap<String, String>, ApiError> {
+    let bytes = bytes(body, LARGEST_FORM).await?;
+    Ok(url::form_urlencoded::parse(&bytes).into_owned().collect())
 }
 
 pub fn is_multipart(request: &Request) -> bool {
-    request.headers().get(header::CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"multipart/form-data"))
+    let content_type = request.headers().get(header::CONTENT_TYPE);
+    content_type.is_some_and(|value| value.as_bytes().starts_with(b"multipart/form-data"))
 }
 
-/// Without the fields that a browser sends although they were left empty.
-pub async fn parts(request: Request) -> Result<Vec<Part>, ApiError> {
-    within(LARGEST_UPLOAD, async {
-        let mut form = Multipart::from_request(request, &())
-            .await
-            .map_err(|it| ApiError::new(StatusCode::BAD_REQUEST, it.body_text()))?;
-        let broken = |error: axum::extract::multipart::MultipartError| match error.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => too_large(LARGEST_UPLOAD),
-            _ => ApiError::new(StatusCode::BAD_REQUEST, error.body_text()),
-        };
-        let mut parts = Vec::new();
-        while let Some(field) = form.next_field().await.map_err(broken)? {
-            if parts.len() == MOST_PARTS {
-                return Err(ApiError::new(
-                    StatusCode::BAD_REQUEST,
-                    format!("the form has more than {MOST_PARTS} fields"),
-                ));
-            }
-            let (name, file_name) = (field.name().unwrap_or_default().to_owned(), field.file_name().map(str::to_owned));
-            let bytes = field.bytes().await.map_err(broken)?;
-            parts.extend((!bytes.is_empty()).then_some(Part { name, file_name, bytes }));
+/// Leaves out the fields that a browser sends although they were left empty. The router limits the size.
+pub async fn parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
+    within(UPLOAD_WITHIN, read_parts(request)).await
+}
+
+async fn read_parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
+    let form = Multipart::from_request(request, &()).await;
+    let mut form = form.map_err(|rejection| malformed_form(rejection.body_text()))?;
+    let mut parts = Vec::new();
+    while let Some(field) = form.next_field().await.map_err(unreadable_part)? {
+        if parts.len() == MOST_PARTS {
+            return Err(ApiError::bad_request(BodyRefusal::TooManyParts { most: MOST_PARTS }));
         }
-        Ok(parts)
-    })
-    .await
+        let name = field.name().unwrap_or_default().to_owned();
+        let file_name = field.file_name().map(str::to_owned);
+        let bytes = field.bytes().await.map_err(unreadable_part)?;
+        if !bytes.is_empty() {
+            parts.push(FormPart { name, file_name, bytes });
+        }
+    }
+    Ok(parts)
 }
 
-pub async fn form(body: Body) -> Result<indexmap::IndexMap<String, String>, ApiError> {
-    Ok(url::form_urlencoded::parse(&bytes(body, LARGEST_FORM).await?).into_owned().collect())
+fn unreadable_part(error: MultipartError) -> ApiError {
+    if error.status() == StatusCode::PAYLOAD_TOO_LARGE {
+        too_large(LARGEST_UPLOAD)
+    } else {
+        malformed_form(error.body_text())
+    }
+}
+
+fn malformed_form(problem: String) -> ApiError {
+    ApiError::bad_request(BodyRefusal::MalformedForm { problem: Verbatim(problem) })
+}
+
+/// Where a value stands in a request. A page calls it by its label, if it has one.
+#[derive(Debug, Clone)]
+struct FieldPath(String);
+
+impl Words for FieldPath {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self(path) = self;
+        let setting = Setting::ON_FORMS.into_iter().find(|setting| setting.field() == Some(path));
+        match setting {
+            Some(setting) if wording.front_end == FrontEnd::Page => setting.write(wording, out),
+            _ => out.write_str(path),
+        }
+    }
+}
+
+kinds! {
+    enum BodyRefusal {
+        TooLarge { kibibytes: usize } => {
+            en: "the body is larger than {kibibytes} KiB, the most that this route takes",
+            zh: "提交的内容超过了此处的上限 {kibibytes} KiB",
+        }
+        TooSlow { seconds: u64 } => {
+            en: "the body did not arrive within {seconds} seconds",
+            zh: "提交的内容未能在 {seconds} 秒内传完",
+        }
+        BrokeOff => {
+            en: "the body broke off",
+            zh: "提交的内容在传输中途断开",
+        }
+        NotJson { problem: Verbatim } => {
+            en: "the body is not a JSON object in UTF-8: {problem}",
+            zh: "提交的内容不是 UTF-8 编码的 JSON 对象：{problem}",
+        }
+        NotAnObject => {
+            en: "it must be a JSON object",
+            zh: "必须是一个 JSON 对象",
+        }
+        MissingField { field: &'static str } => {
+            en: "missing field `{field}`",
+            zh: "缺少字段 `{field}`",
+        }
+        WrongValue { path: FieldPath, problem: Verbatim } => {
+            en: "{path}: {problem}",
+            zh: "{path} 不符合要求：{problem}",
+        }
+        TooManyParts { most: usize } => {
+            en: "the form has more than {most} fields",
+            zh: "表单的字段超过了 {most} 个",
+        }
+        MalformedForm { problem: Verbatim } => {
+            en: "{problem}",
+            zh: "无法解析表单：{problem}",
+        }
+    }
 }

@@ -1,17 +1,19 @@
-//! Errors as JSON that name the field.
+//! Why a request was not served: a status, a message that is not yet worded, and the field at fault.
 
-use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::domain::notice::Refusal;
+use crate::domain::notice::{Notice, Refusal, Setting, Wording, Words, kinds};
+
+const RETRY_AFTER_SECONDS: &str = "5";
 
 #[derive(Debug, Clone)]
 pub struct ApiError {
     pub status: StatusCode,
-    pub message: String,
+    pub message: Notice,
     pub field: Option<String>,
 }
 
@@ -30,44 +32,90 @@ struct ErrorDetail {
 }
 
 impl ApiError {
-    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+    pub fn new(status: StatusCode, message: impl Into<Notice>) -> Self {
         Self { status, message: message.into(), field: None }
     }
 
-    pub fn field(field: impl Into<String>, problem: impl std::fmt::Display) -> Self {
-        Self { field: Some(field.into()), ..Self::new(StatusCode::BAD_REQUEST, format!("{problem:#}")) }
+    pub fn bad_request(message: impl Into<Notice>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
     }
 
-    pub fn not_found(what: &str) -> Self {
-        Self::new(StatusCode::NOT_FOUND, format!("there is no such {what}"))
+    pub fn bad_field(field: impl Into<String>, message: impl Into<Notice>) -> Self {
+        Self::bad_request(message).in_field(field)
     }
 
-    pub fn busy(message: &str) -> Self {
-        Self::new(StatusCode::TOO_MANY_REQUESTS, format!("{message}; try again shortly"))
+    /// The field is that of the setting which the refusal blames or, if it blames none that has a field, of `otherwise`.
+    pub fn bad_setting(refusal: Refusal, otherwise: Setting) -> Self {
+        let field = refusal.setting().and_then(Setting::field).or(otherwise.field());
+        Self { field: field.map(str::to_owned), ..Self::bad_request(refusal) }
     }
 
-    /// For a field of an entry of a list.
-    pub fn within(self, place: &str) -> Self {
-        Self { field: Some(self.field.map_or(place.to_owned(), |field| format!("{place}.{field}"))), ..self }
+    pub fn conflict(message: impl Into<Notice>) -> Self {
+        Self::new(StatusCode::CONFLICT, message)
     }
-}
 
-impl From<Refusal> for ApiError {
-    fn from(error: Refusal) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}"))
+    pub fn not_found(what: NoSuch) -> Self {
+        Self::new(StatusCode::NOT_FOUND, what)
     }
-}
 
-impl IntoResponse for ApiError {
-    fn into_response(self) -> Response {
+    pub fn in_field(self, field: impl Into<String>) -> Self {
+        Self { field: Some(field.into()), ..self }
+    }
+
+    /// Makes it the error of one entry of a list, such as `items[2]`.
+    pub fn in_entry(self, entry: &str) -> Self {
+        let field = match &self.field {
+            Some(field) => format!("{entry}.{field}"),
+            None => entry.to_owned(),
+        };
+        self.in_field(field)
+    }
+
+    pub fn as_json(&self, wording: Wording) -> Response {
         let code = self.status.canonical_reason().unwrap_or_default().to_lowercase().replace(' ', "_");
-        let body = ErrorBody { error: ErrorDetail { code, message: self.message.clone(), field: self.field.clone() } };
+        let error = ErrorDetail { code, message: self.message.words(wording), field: self.field.clone() };
         let advice = match self.status {
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some([(header::RETRY_AFTER, "5")]),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+                Some([(header::RETRY_AFTER, RETRY_AFTER_SECONDS)])
+            }
             StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
             _ => None,
         };
-        // The extension lets a browser be shown a page in its place.
-        (self.status, advice, axum::Extension(self), Json(body)).into_response()
+        (self.status, advice, Json(ErrorBody { error })).into_response()
+    }
+}
+
+/// A refusal that no handler lays at the client's door is the server's own failure.
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, refusal)
+    }
+}
+
+/// The response has no body yet. The outermost middleware knows the audience, and words the error as JSON or as a page.
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        (self.status, Extension(self)).into_response()
+    }
+}
+
+kinds! {
+    pub enum NoSuch {
+        Run => {
+            en: "there is no such run",
+            zh: "没有这个评测",
+        }
+        Study => {
+            en: "there is no such study",
+            zh: "没有这个评分任务",
+        }
+        Rater => {
+            en: "there is no such rater",
+            zh: "没有这位评分者",
+        }
+        Answer => {
+            en: "there is no such answer",
+            zh: "没有这个回答",
+        }
     }
 }

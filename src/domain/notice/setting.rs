@@ -42,76 +42,97 @@ pub enum Setting {
     Criteria,
 }
 
-struct Names {
+struct SettingNames {
     flag: &'static str,
-    /// `None` for a setting that the service does not offer. There it goes by its flag.
+    /// This is `None` for a setting that the service does not offer. There it goes by its flag.
     field: Option<&'static str>,
-    english_label: &'static str,
-    chinese_label: &'static str,
+    /// This is `None` for a setting that no form offers. On a page it goes by its field.
+    label: Option<FormLabel>,
+}
+
+/// The words are those of `reports/strings/`, and a test of the pages keeps the two equal.
+struct FormLabel {
+    english: &'static str,
+    chinese: &'static str,
 }
 
 impl Setting {
+    /// The settings that have a label on one of the service's forms.
+    pub const ON_FORMS: [Self; 13] = [
+        Self::Task,
+        Self::Data,
+        Self::Key,
+        Self::Answers,
+        Self::Limit,
+        Self::Model,
+        Self::Seed,
+        Self::Judge,
+        Self::Rubric,
+        Self::Budget,
+        Self::Raters,
+        Self::StudySize,
+        Self::Overlap,
+    ];
+
     /// The field of a request to the service that holds this setting.
     pub fn field(self) -> Option<&'static str> {
         self.names().field
     }
 
-    fn names(self) -> Names {
-        let everywhere = |flag, field, english_label, chinese_label| Names {
+    fn names(self) -> SettingNames {
+        let flag_only = |flag| SettingNames { flag, field: None, label: None };
+        let in_the_api = |flag, field| SettingNames { flag, field: Some(field), label: None };
+        let on_a_form = |flag, field, english, chinese| SettingNames {
             flag,
             field: Some(field),
-            english_label,
-            chinese_label,
+            label: Some(FormLabel { english, chinese }),
         };
-        let flag_only = |flag| Names { flag, field: None, english_label: flag, chinese_label: flag };
         match self {
-            Self::Task => everywhere("the task", "task", "Task", "任务"),
-            Self::Data => everywhere("--data", "data", "Data", "数据"),
+            Self::Task => on_a_form("the task", "task", "Task", "任务"),
+            Self::Data => on_a_form("--data", "data", "Cases", "病例"),
             Self::Split => flag_only("--split"),
-            Self::Key => everywhere("--key", "key", "Key", "答案文件"),
-            Self::Labels => everywhere("--labels", "labels", "Labels", "标签文件"),
-            Self::Examples => everywhere("--examples", "examples", "Examples", "示例"),
-            Self::KeyPoints => everywhere("--key-points", "key_points", "Key points", "要点"),
-            Self::Answers => everywhere("--answers", "answers", "Existing answers", "已有的回答"),
-            Self::Limit => everywhere("--limit", "limit", "Only the first cases", "只取前若干个病例"),
+            Self::Key => on_a_form("--key", "key", "Key", "标准答案"),
+            Self::Labels => in_the_api("--labels", "labels"),
+            Self::Examples => in_the_api("--examples", "examples"),
+            Self::KeyPoints => in_the_api("--key-points", "key_points"),
+            Self::Answers => on_a_form("--answers", "answers", "Existing answers", "已有的回答"),
+            Self::Limit => on_a_form("--limit", "limit", "Only the first … cases", "只取前若干个病例"),
             Self::Sample => flag_only("--sample"),
             Self::Turns => flag_only("--turns"),
-            Self::Model => everywhere("--model", "models", "Models to ask", "要提问的模型"),
+            Self::Model => on_a_form("--model", "models", "Models to ask", "要提问的模型"),
             Self::Prompt => flag_only("--prompt"),
-            Self::History => everywhere("--history", "history", "History", "对话历史"),
-            Self::Repeats => everywhere("--repeats", "repeats", "Repeats", "重复次数"),
-            Self::Seed => everywhere("--seed", "seed", "Seed", "随机种子"),
-            Self::Cot => everywhere("--cot", "cot", "Reason first", "先推理"),
-            Self::Explain => everywhere("--explain", "explain", "Explanations", "解析"),
+            Self::History => in_the_api("--history", "history"),
+            Self::Repeats => in_the_api("--repeats", "repeats"),
+            Self::Seed => on_a_form("--seed", "seed", "Seed", "随机种子"),
+            Self::Cot => in_the_api("--cot", "cot"),
+            Self::Explain => in_the_api("--explain", "explain"),
             Self::Shots => flag_only("--shots"),
             Self::Votes => flag_only("--votes"),
             Self::ShuffleOptions => flag_only("--shuffle-options"),
-            Self::Judge => everywhere("--judge", "judges", "Judges", "评审"),
-            Self::Rubric => everywhere("--rubric", "rubric", "Rubric", "评分标准"),
+            Self::Judge => on_a_form("--judge", "judges", "Judges", "评审"),
+            Self::Rubric => on_a_form("--rubric", "rubric", "Rubric", "评分标准"),
             Self::JudgePrompt => flag_only("--judge-prompt"),
             Self::JudgeSamples => flag_only("--judge-samples"),
             Self::ByProbability => flag_only("--by-probability"),
-            Self::Budget => everywhere("--budget", "budget", "Budget", "预算"),
+            Self::Budget => on_a_form("--budget", "budget", "Budget", "预算"),
             Self::FailUnder => flag_only("--fail-under"),
             Self::FailOver => flag_only("--fail-over"),
-            Self::Raters => everywhere("--rater", "raters", "Raters", "评分者"),
-            Self::StudySize => everywhere("--size", "size", "Answers", "回答数"),
-            Self::Overlap => everywhere("--overlap", "overlap", "Overlap", "重叠比例"),
-            Self::Messages => everywhere("`messages`", "messages", "Messages", "对话"),
-            Self::Criteria => everywhere("`criteria`", "criteria", "Criteria", "评分条目"),
+            Self::Raters => on_a_form("--rater", "raters", "Raters", "评分者"),
+            Self::StudySize => on_a_form("--size", "size", "Number of answers", "回答数"),
+            Self::Overlap => on_a_form("--overlap", "overlap", "Share that every rater gets", "每位评分者都评的比例"),
+            Self::Messages => in_the_api("`messages`", "messages"),
+            Self::Criteria => in_the_api("`criteria`", "criteria"),
         }
     }
 }
 
 impl Words for Setting {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
-        let names = self.names();
-        match (wording.front_end, names.field) {
-            (FrontEnd::CommandLine, _) | (_, None) => out.write_str(names.flag),
-            (FrontEnd::Api, Some(field)) => write!(out, "`{field}`"),
-            (FrontEnd::Page, Some(_)) => {
-                write!(out, "“{}”", wording.choose(names.english_label, names.chinese_label))
-            }
+        let SettingNames { flag, field, label } = self.names();
+        match (wording.front_end, field, label) {
+            (FrontEnd::CommandLine, _, _) | (_, None, _) => out.write_str(flag),
+            (FrontEnd::Page, _, Some(label)) => write!(out, "“{}”", wording.choose(label.english, label.chinese)),
+            (_, Some(field), _) => write!(out, "`{field}`"),
         }
     }
 }

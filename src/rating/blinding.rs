@@ -1,0 +1,66 @@
+//! Turns a run's items into what raters may see of them.
+
+use super::mask::Mask;
+use super::study::BlindedAnswer;
+use crate::analysis::score::{Item, Scored};
+use crate::domain::chat::{Message, Role};
+use crate::domain::criteria::Criterion;
+use crate::domain::manifest::History;
+
+/// Each of `items` is a reference into the run's own items.
+pub fn blind(run: &Scored, items: &[&Item]) -> Vec<BlindedAnswer> {
+    let mask = Mask::new(run);
+    items.iter().map(|item| blind_one(run, item, &mask)).collect()
+}
+
+fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
+    let case = item.job.case;
+    let turn = &case.turns[item.index];
+    let mut history = earlier_messages(run, item);
+    for message in &mut history {
+        message.content = if message.role == Role::Assistant {
+            mask.hide_in_answer(&message.content)
+        } else {
+            mask.hide_in_case(&message.content)
+        };
+    }
+    let question = match &case.key {
+        Some(key) => format!("{}\n{}", turn.question, key.options),
+        None => turn.question.clone(),
+    };
+    BlindedAnswer {
+        description: mask.hide_in_case(&case.description),
+        history,
+        question: mask.hide_in_case(&question),
+        reference: turn.reference.as_deref().map(|reference| mask.hide_in_case(reference)),
+        answer: mask.hide_in_answer(item.answer.unwrap_or_default()),
+        points: points(item),
+    }
+}
+
+fn earlier_messages(run: &Scored, item: &Item) -> Vec<Message> {
+    let case = item.job.case;
+    // A system prompt is the model's own, and would give it away whatever it says.
+    let mut messages: Vec<Message> =
+        case.context.iter().filter(|message| message.role != Role::System).cloned().collect();
+    // The turns of one conversation stand together in the run's items.
+    let position = run.items.element_offset(item).unwrap_or(item.index);
+    for earlier in &run.items[position - item.index..position] {
+        let turn = &case.turns[earlier.index];
+        let answer = match run.plan.manifest.history {
+            History::Own => earlier.answer,
+            History::Reference => turn.reference.as_deref(),
+        };
+        messages.push(Message::new(Role::User, &turn.question));
+        messages.push(Message::new(Role::Assistant, answer.unwrap_or_default()));
+    }
+    messages
+}
+
+/// The criteria or key points that the first verdict checked.
+fn points(item: &Item) -> Vec<Criterion> {
+    match item.verdicts.iter().flatten().next() {
+        Some(verdict) => verdict.checks.iter().map(|check| check.criterion.clone()).collect(),
+        None => Vec::new(),
+    }
+}

@@ -1,0 +1,196 @@
+//! `POST /v1/grade`, for one dialogue or a batch.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderName, StatusCode, header};
+use axum::response::IntoResponse;
+use futures_util::FutureExt;
+use futures_util::future::try_join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::domain::notice::{Refusal, Setting, kinds};
+use crate::domain::plan::Plan;
+use crate::run::single::{Graded, Grader};
+use crate::server::body::{self, JsonFields};
+use crate::server::error::ApiError;
+use crate::server::state::{App, GradeJson, GradingWork, JudgesAndRubric, RequestHash, log_warnings};
+use crate::server::submission::known_names;
+use crate::server::submission::stored::Names;
+
+const MOST_ITEMS: usize = 100;
+const ANSWER_WITHIN: Duration = Duration::from_secs(600);
+const JSON_CONTENT: [(HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/json")];
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GradeRequest {
+    /// In OpenAI's form. The last assistant message is graded.
+    #[schema(value_type = Vec<Object>, min_items = 2, example = json!([
+        {"role": "user", "content": "高血压饮食要注意什么？"},
+        {"role": "assistant", "content": "低盐饮食。"},
+    ]))]
+    messages: Vec<Value>,
+    /// A model of the server's config or `lexical`; several make a jury.
+    #[schema(example = "lexical")]
+    judge: Names,
+    #[schema(example = "低盐低脂饮食，限制饮酒。")]
+    reference: Option<String>,
+    /// A rubric's name. The default is `cmb-clin`.
+    #[schema(example = "cmb-clin")]
+    rubric: Option<String>,
+    /// For the rubric `criteria`: objects with `criterion` and `points`.
+    #[serde(alias = "rubrics")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    criteria: Option<Vec<Value>>,
+}
+
+impl JsonFields for GradeRequest {
+    const REQUIRED: &[&str] = &["messages", "judge"];
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BatchRequest {
+    #[schema(value_type = Vec<GradeRequest>, min_items = 1, max_items = 100)]
+    items: Vec<Value>,
+}
+
+impl JsonFields for BatchRequest {
+    const REQUIRED: &[&str] = &["items"];
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Grade {
+    /// `scored`, or why there is no score, such as `judge_failed` or `call_failed`.
+    status: String,
+    /// By dimension; null unless the status is `scored`.
+    #[schema(value_type = Option<HashMap<String, f64>>)]
+    scores: Option<Value>,
+    overall: Option<f64>,
+    /// The judge's.
+    reason: Option<String>,
+    /// Whether every reply that it rests on had been paid for before.
+    #[serde(default)]
+    cached: bool,
+    error: Option<String>,
+    /// Scores can be compared only where this is equal.
+    protocol: String,
+    /// The findings on criteria or key points, the harms, and a jury's members, as in `items.jsonl`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checks: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    harms: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judges: Option<Value>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it describes a body that is joined from finished JSON")]
+pub struct Grades {
+    /// In the order of the request's items.
+    results: Vec<Grade>,
+}
+
+/// Grade the last answer of a dialogue
+#[utoipa::path(
+    post, path = "/v1/grade", tag = "grade", operation_id = "grade",
+    request_body = GradeRequest,
+    responses((status = 200, description = "A score, or why there is none", body = Grade)),
+)]
+pub async fn one(State(app): State<App>, request: Body) -> Result<impl IntoResponse, ApiError> {
+    let bytes = body::bytes(request, body::LARGEST_JSON).await?;
+    let hash = blake3::hash(&bytes);
+    if let Some(json) = app.grading.recall(&hash) {
+        return Ok((JSON_CONTENT, json));
+    }
+    let work = check_request(&app, hash, body::parse_json(&bytes)?)?;
+    let mut grades = start_and_wait(&app, vec![work]).await?;
+    Ok((JSON_CONTENT, grades.remove(0)))
+}
+
+/// Grade up to 100 dialogues. If one is malformed, none is graded
+#[utoipa::path(
+    post, path = "/v1/grade/batch", tag = "grade", operation_id = "grade_batch",
+    request_body = BatchRequest,
+    responses((status = 200, description = "A result for each", body = Grades)),
+)]
+pub async fn batch(State(app): State<App>, request: Body) -> Result<impl IntoResponse, ApiError> {
+    let BatchRequest { items } = body::json(request, body::LARGEST_BATCH).await?;
+    let most = MOST_ITEMS.min(app.grading.most_pending);
+    if !(1..=most).contains(&items.len()) {
+        return Err(ApiError::bad_field("items", GradeRouteRefusal::BatchSize { most }));
+    }
+    let mut batch = Vec::with_capacity(items.len());
+    for (position, item) in items.into_iter().enumerate() {
+        let hash = blake3::hash(item.to_string().as_bytes());
+        batch.push(check_request(&app, hash, item).map_err(|error| error.in_entry(&format!("items[{position}]")))?);
+    }
+    let results = start_and_wait(&app, batch).await?.join(&b',');
+    Ok((JSON_CONTENT, [b"{\"results\":[", results.as_slice(), b"]}"].concat()))
+}
+
+async fn start_and_wait(app: &App, batch: Vec<GradingWork>) -> Result<Vec<GradeJson>, ApiError> {
+    let pending = app.grading.start(batch)?;
+    match tokio::time::timeout(ANSWER_WITHIN, try_join_all(pending)).await {
+        Ok(grades) => grades,
+        Err(_) => Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, GradeRouteRefusal::JudgeIsLate)),
+    }
+}
+
+/// Checks the request at once, and returns the work that it asks for.
+fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<GradingWork, ApiError> {
+    let GradeRequest { messages, judge, reference, rubric, criteria } = body::fields(request)?;
+    let wanted = JudgesAndRubric { judges: judge.into_list(), rubric };
+    let grader = app.grading.graders.get_or_insert_with(&wanted, || new_grader(app, wanted.clone()))?;
+    let plan = grader.plan(messages, reference, criteria);
+    let plan = plan.map_err(|refusal| ApiError::bad_setting(refusal, Setting::Messages))?;
+    Ok(GradingWork { request: hash, grade: grade(app.clone(), grader, plan, hash).boxed() })
+}
+
+fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiError> {
+    // This route's field is in the singular, unlike a run's.
+    let field = "judge";
+    known_names::check_judges(app, field, &wanted.judges)?;
+    known_names::check_rubric(app, wanted.rubric.as_deref())?;
+    let grader = Grader::new(&app.pool, wanted.judges, wanted.rubric, log_warnings());
+    grader.map(Arc::new).map_err(|refusal| ApiError::bad_field(field, refusal))
+}
+
+async fn grade(app: App, grader: Arc<Grader>, plan: Plan, hash: RequestHash) -> Result<GradeJson, ApiError> {
+    let Some(Graded { line, is_cached }) = grader.grade(&app.pool, plan, &app.draining).await? else {
+        return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, GradeRouteRefusal::ShuttingDown));
+    };
+    let mut grade: Grade = serde_json::from_value(line).map_err(Refusal::from_defect)?;
+    grade.cached = is_cached;
+    app.metrics.count_grade(&grade.status);
+    let json = GradeJson::from(json!(grade).to_string());
+    if grade.scores.is_some() && app.pool.is_caching() {
+        // Whoever asks again pays nothing.
+        grade.cached = true;
+        app.grading.remember(hash, json!(grade).to_string().into());
+    }
+    Ok(json)
+}
+
+kinds! {
+    enum GradeRouteRefusal {
+        BatchSize { most: usize } => {
+            en: "a batch has from 1 to {most} items",
+            zh: "每批必须有 1 到 {most} 个条目",
+        }
+        JudgeIsLate => {
+            en: "the judge has not answered in ten minutes; grading goes on, so send the same request again",
+            zh: "评审模型十分钟内没有回复；评分仍在继续，请再次发送同一请求",
+        }
+        ShuttingDown => {
+            en: "the server is shutting down; send the request again",
+            zh: "服务器正在关闭；请重新发送请求",
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The routes that programs call.
+//!
+//! Each names its OpenAPI tag, because generated clients are grouped by tags, which must not follow the files' names.
+
+pub mod grading;
+pub mod monitoring;
+pub mod openapi;
+pub mod run_descriptions;
+pub mod runs;
+pub mod studies;

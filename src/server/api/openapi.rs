@@ -1,0 +1,45 @@
+//! The OpenAPI document, made from the handlers' own annotations and types.
+
+use axum::Json;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+
+use super::{grading, monitoring, runs, studies};
+use crate::server::error::ErrorBody;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "clinjudge",
+        description = "Grades clinical answers, runs evaluations and collects doctors' ratings.",
+    ),
+    paths(
+        grading::one, grading::batch,
+        runs::submit, runs::list, runs::show, runs::events, runs::results, runs::items, runs::report,
+        runs::cancel, runs::resume,
+        studies::create, studies::list, studies::show, studies::export_sheet, studies::import_sheets, studies::revoke,
+        monitoring::health, monitoring::metrics,
+    ),
+    components(schemas(ErrorBody)),
+    security(("token" = [])),
+)]
+struct AnnotatedRoutes;
+
+pub async fn document() -> Json<utoipa::openapi::OpenApi> {
+    let mut document = AnnotatedRoutes::openapi();
+    document.info.license = None;
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+
+    let error = ResponseBuilder::new()
+        .description("An error. 429 and 503 come with Retry-After")
+        .content("application/json", Content::new(Some(Ref::from_schema_name("ErrorBody"))))
+        .build();
+    for path in document.paths.paths.values_mut() {
+        for operation in [&mut path.get, &mut path.post].into_iter().flatten() {
+            operation.responses.responses.insert("default".to_owned(), error.clone().into());
+        }
+    }
+    Json(document)
+}

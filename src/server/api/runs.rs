@@ -1,0 +1,288 @@
+//! The routes under `/v1/runs`.
+
+use std::convert::Infallible;
+use std::time::Duration;
+use std::{fs, slice};
+
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{Html, IntoResponse};
+use futures_util::stream;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+
+use super::run_descriptions::{RunDescription, describe, describe_all, read_results, unreadable_results};
+use crate::commands::reporting::Sources;
+use crate::domain::notice::{Language, Refusal, Verbatim, Wording, kinds};
+use crate::output::report::ReportOptions;
+use crate::run::write_items;
+use crate::server::audience::Audience;
+use crate::server::error::ApiError;
+use crate::server::state::{App, Progress, blocking};
+use crate::server::submission::stored::SubmittedChoices;
+use crate::server::submission::{background, intake, reading};
+use crate::store::folder::{self, RunFolder};
+
+const EVENTS_APART: Duration = Duration::from_millis(250);
+
+/// In JSON, a file is its text or its rows. In a multipart form it is a file of any kind that the command line reads.
+#[derive(Serialize, ToSchema)]
+pub struct RunRequest {
+    #[serde(flatten)]
+    choices: SubmittedChoices,
+    #[schema(example = json!([{
+        "id": 1,
+        "reference": "低盐饮食。",
+        "messages": [{"role": "user", "content": "饮食要注意什么？"}, {"role": "assistant", "content": "低盐。"}],
+    }]))]
+    data: Value,
+    answers: Option<Value>,
+    key: Option<Value>,
+    labels: Option<Value>,
+    examples: Option<Value>,
+    key_points: Option<Value>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct RunList {
+    /// The newest first.
+    runs: Vec<RunDescription>,
+}
+
+// Each of the report's parameters is read by itself, so that an error can name its field.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LanguageQuery {
+    /// `en` or `zh`. The default is the language chosen for the run's own report, or else that of the cases.
+    #[param(value_type = Option<String>, pattern = "^(en|zh)$")]
+    lang: Option<Language>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct TranscriptsQuery {
+    no_transcripts: Option<bool>,
+}
+
+/// Submit a run. It is on disk before it is accepted, and goes on by itself after a restart
+#[utoipa::path(
+    post, path = "/v1/runs", tag = "runs_api", operation_id = "submit_run",
+    request_body(content((RunRequest = "application/json"), (RunRequest = "multipart/form-data"))),
+    params((
+        "Idempotency-Key" = Option<String>, Header,
+        description = "The same key with the same submission gives the same run"
+    )),
+    responses((status = 202, description = "Accepted", body = RunDescription)),
+)]
+pub async fn submit(
+    State(app): State<App>,
+    audience: Audience,
+    request: Request,
+) -> Result<impl IntoResponse, ApiError> {
+    let wording = audience.json_wording();
+    let _turn = app.uploads.acquire().await;
+    let received = reading::read(request, wording.front_end).await?;
+    let accept = move |app: &App| {
+        let id = intake::accept(app, &received)?;
+        Ok(describe(app, &id, &app.runs.folder(&id)?, wording))
+    };
+    let description = blocking(&app, accept).await?;
+    let location = format!("/v1/runs/{}", description.id);
+    Ok((StatusCode::ACCEPTED, [(header::LOCATION, location)], Json(description)))
+}
+
+/// List the runs
+#[utoipa::path(
+    get, path = "/v1/runs", tag = "runs_api", operation_id = "list_runs",
+    responses((status = 200, description = "All", body = RunList)),
+)]
+pub async fn list(State(app): State<App>, audience: Audience) -> Result<Json<RunList>, ApiError> {
+    blocking(&app, move |app| Ok(Json(RunList { runs: describe_all(app, audience.json_wording()) }))).await
+}
+
+/// A run's state, and its summary once it has ended
+#[utoipa::path(
+    get, path = "/v1/runs/{id}", tag = "runs_api", operation_id = "show_run",
+    params(("id" = String, Path)),
+    responses((status = 200, description = "The run", body = RunDescription)),
+)]
+pub async fn show(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    audience: Audience,
+) -> Result<Json<RunDescription>, ApiError> {
+    blocking(&app, move |app| {
+        let run = app.runs.folder(&id)?;
+        let mut description = describe(app, &id, &run, audience.json_wording());
+        if description.progress.status.has_ended()
+            && let Ok(summary) = fs::read(run.file(folder::SUMMARY))
+        {
+            description.summary = serde_json::from_slice(&summary).ok();
+        }
+        Ok(Json(description))
+    })
+    .await
+}
+
+/// Follow a run: `progress` events, and a last one named `end`
+#[utoipa::path(
+    get, path = "/v1/runs/{id}/events", tag = "runs_api", operation_id = "follow_run",
+    params(("id" = String, Path)),
+    responses((
+        status = 200, description = "Server-sent events, each with the JSON of a Progress",
+        body = Object, content_type = "text/event-stream"
+    )),
+)]
+pub async fn events(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    audience: Audience,
+) -> Result<impl IntoResponse, ApiError> {
+    let run = app.runs.folder(&id)?;
+    let follower = RunFollower { app, id, run, wording: audience.json_wording(), last_sent: None };
+    let events = stream::unfold(follower, |mut follower| async move {
+        let event = follower.next_event().await?;
+        Some((Ok::<_, Infallible>(event), follower))
+    });
+    Ok(Sse::new(events).keep_alive(KeepAlive::default()))
+}
+
+struct RunFollower {
+    app: App,
+    id: String,
+    run: RunFolder,
+    wording: Wording,
+    last_sent: Option<Progress>,
+}
+
+impl RunFollower {
+    /// Waits for a change. Returns `None` once the end has been sent, or the server is draining.
+    async fn next_event(&mut self) -> Option<Event> {
+        loop {
+            if let Some(last_sent) = &self.last_sent {
+                self.app.draining.unless(tokio::time::sleep(EVENTS_APART)).await?;
+                if last_sent.status.has_ended() {
+                    return None;
+                }
+            }
+            let progress = self.app.runs.progress(&self.id, &self.run).worded(self.wording);
+            if self.last_sent.as_ref() != Some(&progress) {
+                let name = if progress.status.has_ended() { "end" } else { "progress" };
+                let event = Event::default().event(name).json_data(&progress).ok();
+                self.last_sent = Some(progress);
+                return event;
+            }
+        }
+    }
+}
+
+/// The summary, from the records so far
+#[utoipa::path(
+    get, path = "/v1/runs/{id}/results", tag = "runs_api", operation_id = "run_results",
+    params(("id" = String, Path)),
+    responses((status = 200, description = "As summary.json", body = Object)),
+)]
+pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Value>, ApiError> {
+    blocking(&app, move |app| {
+        let stored = read_results(&app.runs.folder(&id)?)?;
+        Ok(Json(json!(stored.score().summary)))
+    })
+    .await
+}
+
+/// The items, from the records so far
+#[utoipa::path(
+    get, path = "/v1/runs/{id}/items", tag = "runs_api", operation_id = "run_items",
+    params(("id" = String, Path)),
+    responses((status = 200, description = "As items.jsonl", body = String, content_type = "application/jsonl")),
+)]
+pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<impl IntoResponse, ApiError> {
+    blocking(&app, move |app| {
+        let stored = read_results(&app.runs.folder(&id)?)?;
+        let mut lines = Vec::new();
+        write_items(&mut lines, &stored.score()).map_err(Refusal::from_defect)?;
+        Ok(([(header::CONTENT_TYPE, "application/jsonl")], lines))
+    })
+    .await
+}
+
+/// The report, from the records and ratings so far
+#[utoipa::path(
+    get, path = "/v1/runs/{id}/report", tag = "runs_api", operation_id = "run_report",
+    params(("id" = String, Path), LanguageQuery, TranscriptsQuery),
+    responses((status = 200, description = "One self-contained page", body = String, content_type = "text/html")),
+)]
+pub async fn report(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    language: Result<Query<LanguageQuery>, QueryRejection>,
+    transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
+) -> Result<Html<String>, ApiError> {
+    let language = language.map_err(|rejection| bad_parameter("lang", &rejection))?;
+    let transcripts = transcripts.map_err(|rejection| bad_parameter("no_transcripts", &rejection))?;
+    blocking(&app, move |app| {
+        let run = app.runs.folder(&id)?;
+        let options = ReportOptions {
+            language: language.lang.or_else(|| run.report_language()),
+            without_transcripts: transcripts.no_transcripts.unwrap_or_default(),
+        };
+        let sources = Sources::read(slice::from_ref(&run.path)).map_err(|refusal| unreadable_results(&run, refusal))?;
+        Ok(Html(sources.page(options, &app.assets())?))
+    })
+    .await
+}
+
+fn bad_parameter(name: &str, rejection: &QueryRejection) -> ApiError {
+    ApiError::bad_field(name, QueryRefusal::Malformed { problem: Verbatim(rejection.body_text()) })
+}
+
+/// Stop a run once its calls in flight are saved
+#[utoipa::path(
+    post, path = "/v1/runs/{id}/cancel", tag = "runs_api", operation_id = "cancel_run",
+    params(("id" = String, Path)),
+    responses((status = 200, description = "The run", body = RunDescription)),
+)]
+pub async fn cancel(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    audience: Audience,
+) -> Result<Json<RunDescription>, ApiError> {
+    blocking(&app, move |app| {
+        let run = app.runs.folder(&id)?;
+        app.runs.cancel(&id, &run)?;
+        Ok(Json(describe(app, &id, &run, audience.json_wording())))
+    })
+    .await
+}
+
+/// Go on with a run that has ended, retrying what failed
+#[utoipa::path(
+    post, path = "/v1/runs/{id}/resume", tag = "runs_api", operation_id = "resume_run",
+    params(("id" = String, Path)),
+    responses((status = 200, description = "The run", body = RunDescription)),
+)]
+pub async fn resume(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    audience: Audience,
+) -> Result<Json<RunDescription>, ApiError> {
+    blocking(&app, move |app| {
+        let run = app.runs.folder(&id)?;
+        background::resume(app, &id, run.clone())?;
+        Ok(Json(describe(app, &id, &run, audience.json_wording())))
+    })
+    .await
+}
+
+kinds! {
+    enum QueryRefusal {
+        Malformed { problem: Verbatim } => {
+            en: "{problem}",
+            zh: "网址中的参数有误：{problem}",
+        }
+    }
+}

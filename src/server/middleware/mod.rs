@@ -1,0 +1,5 @@
+//! What every request passes through, on its way in and on its way out.
+
+pub mod admission;
+mod error_responses;
+pub mod responses;

@@ -1,0 +1,6 @@
+//! The routes that people open in a browser. Their templates are in `reports/pages/`.
+
+pub mod login;
+pub mod organiser;
+pub mod rater;
+mod rater_session;

@@ -1,0 +1,112 @@
+//! The organiser's pages. They show what the API gives, and their forms post to it.
+
+use axum::extract::{Path, State};
+use axum::response::Response;
+use serde_json::{Value, json};
+
+use crate::commands::agree;
+use crate::domain::notice::{Wording, Words};
+use crate::output::report;
+use crate::output::strings::Strings;
+use crate::rating::{organise, ratings};
+use crate::server::api::run_descriptions::{RunDescription, describe, describe_all};
+use crate::server::api::studies::StudyPath;
+use crate::server::audience::Audience;
+use crate::server::error::ApiError;
+use crate::server::state::{App, blocking};
+use crate::server::submission::known_names;
+use crate::store::folder::RunFolder;
+use crate::store::secret::secret;
+
+const MOST_MODELS_SHOWN: usize = 5;
+
+pub async fn run_list(State(app): State<App>, audience: Audience) -> Result<Response, ApiError> {
+    blocking(&app, move |app| {
+        let strings = app.pages.strings(&audience);
+        let descriptions = describe_all(app, audience.page_wording());
+        let runs: Vec<Value> = descriptions.iter().map(|description| run_values(description, strings)).collect();
+        let models: Vec<&str> = app.pool.config.model_names().collect();
+        let judges_with_labels: Vec<[&str; 2]> =
+            known_names::judges(app).map(|name| [name, strings.judge(name)]).collect();
+        let values = json!({
+            "runs": runs,
+            "tasks": known_names::tasks(app)?,
+            "models": models,
+            "judges": judges_with_labels,
+            "rubrics": app.assets().rubric_names(),
+            "idempotency_key": secret(),
+            "has_token": app.access.has_token(),
+        });
+        app.pages.render(&audience, "runs", values)
+    })
+    .await
+}
+
+pub async fn run(State(app): State<App>, Path(id): Path<String>, audience: Audience) -> Result<Response, ApiError> {
+    blocking(&app, move |app| {
+        let run = app.runs.folder(&id)?;
+        let description = describe(app, &id, &run, audience.page_wording());
+        let mut warnings = kept_warnings(&run, audience.page_wording());
+        // The latest warning of a run that is going is its message too.
+        warnings.retain(|warning| Some(warning) != description.progress.message.as_ref());
+
+        let mut values = run_values(&description, app.pages.strings(&audience));
+        values["warnings"] = json!(warnings);
+        values["studies"] = json!(organise::progress_of_all(&run)?);
+        values["can_be_rated"] = json!(can_be_rated(&run));
+        values["has_token"] = json!(app.access.has_token());
+        app.pages.render(&audience, "run", values)
+    })
+    .await
+}
+
+pub async fn study(
+    State(app): State<App>,
+    Path(path): Path<StudyPath>,
+    audience: Audience,
+) -> Result<Response, ApiError> {
+    blocking(&app, move |app| {
+        let folder = path.folder(app)?;
+        let study = folder.study()?;
+        let run = app.runs.folder(&path.id)?;
+        let agreement = match agree::of_studies(&run, &run.read()?)? {
+            Some(saved) => report::agreement_in_brief(&saved, &study.rubric, app.pages.strings(&audience)),
+            None => Vec::new(),
+        };
+        let values = json!({
+            "id": path.id,
+            "run_path": as_path_segment(&path.id),
+            "study": organise::progress(&folder)?,
+            "agreement": agreement,
+            "remarks": ratings::remarks(&folder.ratings(&study)?, &study),
+            "has_token": app.access.has_token(),
+        });
+        app.pages.render(&audience, "study", values)
+    })
+    .await
+}
+
+fn run_values(description: &RunDescription, strings: &Strings) -> Value {
+    json!({
+        "path": as_path_segment(&description.id),
+        "models": strings.list(&description.models, MOST_MODELS_SHOWN),
+        "date": description.started.map(report::date),
+        "run": description,
+    })
+}
+
+/// The page is shown even if the warnings cannot be read, since it is where a run is cancelled or resumed.
+fn kept_warnings(run: &RunFolder, wording: Wording) -> Vec<String> {
+    let Ok(notices) = run.notices() else { return Vec::new() };
+    notices.all_warnings().iter().map(|warning| warning.words(wording)).collect()
+}
+
+fn can_be_rated(run: &RunFolder) -> bool {
+    let Ok(Some(manifest)) = run.manifest() else { return false };
+    manifest.judging.is_some() && !manifest.is_an_audit()
+}
+
+/// A form's encoding has `+` for a space, which a path does not know.
+fn as_path_segment(id: &str) -> String {
+    url::form_urlencoded::byte_serialize(id.as_bytes()).collect::<String>().replace('+', "%20")
+}

@@ -1,0 +1,98 @@
+//! A rater at work: their answers in their own order, and how far they have come. A place in that order counts from 1.
+
+use axum::http::StatusCode;
+use serde::Serialize;
+
+use crate::domain::notice::kinds;
+use crate::domain::rubric::RubricKind;
+use crate::rating::ratings::{LatestRatings, Rating};
+use crate::rating::study::{Assignment, Rater, Study};
+use crate::rating::study_folder::StudyFolder;
+use crate::server::error::{ApiError, NoSuch};
+use crate::server::state::App;
+
+pub struct RaterSession {
+    pub folder: StudyFolder,
+    pub study: Study,
+    /// A position in the study's raters.
+    position: usize,
+    ratings: LatestRatings,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlaceState {
+    Open,
+    Skipped,
+    Rated,
+}
+
+impl RaterSession {
+    pub fn open(app: &App, token: &str) -> Result<Self, ApiError> {
+        let dead_link = || ApiError::new(StatusCode::UNAUTHORIZED, RaterLinkRefusal::Dead);
+        let owner = app.links.owner(token).ok_or_else(dead_link)?;
+        let study = owner.folder.study()?;
+        let rater = study.raters.get(owner.rater).ok_or_else(dead_link)?;
+        if rater.is_revoked || rater.token != token {
+            return Err(dead_link());
+        }
+        let ratings = owner.folder.ratings(&study)?;
+        Ok(Self { folder: owner.folder, study, position: owner.rater, ratings })
+    }
+
+    pub fn rater(&self) -> &Rater {
+        &self.study.raters[self.position]
+    }
+
+    pub fn assignment_at(&self, place: usize) -> Result<Assignment, ApiError> {
+        let answer = place.checked_sub(1).and_then(|position| self.rater().order.get(position));
+        match answer {
+            Some(&answer) => Ok(Assignment { rater: self.position, answer }),
+            None => Err(ApiError::not_found(NoSuch::Answer)),
+        }
+    }
+
+    /// The rating is blank if the rater has said nothing yet.
+    pub fn rating_of(&self, assignment: Assignment) -> Rating {
+        self.ratings.get(&assignment).cloned().unwrap_or_else(|| Rating::blank(assignment))
+    }
+
+    /// The state of each place, in order.
+    pub fn states(&self) -> Vec<PlaceState> {
+        self.rater().order.iter().map(|&answer| self.state_of(answer)).collect()
+    }
+
+    pub fn first_open_place(&self) -> Option<usize> {
+        (1..=self.rater().order.len()).find(|&place| self.is_open(place))
+    }
+
+    /// The search goes round, and leaves out `place` itself.
+    pub fn open_place_after(&self, place: usize) -> Option<usize> {
+        let later = place + 1..=self.rater().order.len();
+        later.chain(1..place).find(|&other| self.is_open(other))
+    }
+
+    fn is_open(&self, place: usize) -> bool {
+        self.state_of(self.rater().order[place - 1]) == PlaceState::Open
+    }
+
+    /// A rating that came half filled from a sheet is still open.
+    fn state_of(&self, answer: usize) -> PlaceState {
+        let rubric = &self.study.rubric;
+        let scores_needed = if rubric.kind == RubricKind::Dimensions { rubric.dimensions.len() } else { 1 };
+        match self.ratings.get(&Assignment { rater: self.position, answer }) {
+            Some(rating) if rating.is_skipped() => PlaceState::Skipped,
+            Some(rating) if rating.scores.len() >= scores_needed => PlaceState::Rated,
+            _ => PlaceState::Open,
+        }
+    }
+}
+
+kinds! {
+    enum RaterLinkRefusal {
+        Dead => {
+            en: "this link is unknown or has been revoked",
+            zh: "此链接无效或已被撤销",
+        }
+    }
+}

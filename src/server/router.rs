@@ -1,0 +1,45 @@
+//! Every route of the server.
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::from_fn_with_state;
+use axum::routing::{get, post};
+
+use super::api::{grading, monitoring, openapi, runs, studies};
+use super::body;
+use super::middleware::{admission, responses};
+use super::pages::{login, organiser, rater};
+use super::state::App;
+
+pub fn router(app: &App) -> Router {
+    Router::new()
+        .route("/healthz", get(monitoring::health))
+        .route("/metrics", get(monitoring::metrics))
+        .route("/openapi.json", get(openapi::document))
+        .route("/v1/grade", post(grading::one))
+        .route("/v1/grade/batch", post(grading::batch))
+        .route("/v1/runs", get(runs::list).post(runs::submit))
+        .route("/v1/runs/{id}", get(runs::show))
+        .route("/v1/runs/{id}/events", get(runs::events))
+        .route("/v1/runs/{id}/results", get(runs::results))
+        .route("/v1/runs/{id}/items", get(runs::items))
+        .route("/v1/runs/{id}/report", get(runs::report))
+        .route("/v1/runs/{id}/cancel", post(runs::cancel))
+        .route("/v1/runs/{id}/resume", post(runs::resume))
+        .route("/v1/runs/{id}/studies", get(studies::list).post(studies::create))
+        .route("/v1/runs/{id}/studies/{study}", get(studies::show))
+        .route("/v1/runs/{id}/studies/{study}/sheets", post(studies::import_sheets))
+        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/sheet", get(studies::export_sheet))
+        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/revoke", post(studies::revoke))
+        .route("/", get(organiser::run_list))
+        .route("/runs/{id}", get(organiser::run))
+        .route("/runs/{id}/studies/{study}", get(organiser::study))
+        .route("/login", get(login::go_home).post(login::log_in))
+        .route("/logout", post(login::log_out))
+        .route("/rate/{token}", get(rater::overview))
+        .route("/rate/{token}/{place}", get(rater::show).post(rater::save))
+        .layer(DefaultBodyLimit::max(body::LARGEST_UPLOAD))
+        .layer(from_fn_with_state(app.clone(), admission::check))
+        .layer(from_fn_with_state(app.clone(), responses::finish))
+        .with_state(app.clone())
+}

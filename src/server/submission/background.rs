@@ -1,0 +1,99 @@
+//! Carries out submitted runs in the background.
+
+use std::fs;
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+
+use super::run_request;
+use super::stored::Submission;
+use crate::client::event::{Event, Listener};
+use crate::domain::notice::{Notice, kinds};
+use crate::run::run_in;
+use crate::server::error::ApiError;
+use crate::server::state::{ActiveRun, App, RunProgress, RunState, blocking, run_files};
+use crate::store::folder::RunFolder;
+
+/// Starts every submitted run that has no ending.
+pub fn resume_all(app: &App) {
+    for (id, run) in app.runs.all() {
+        if run_files::is_submitted(&run) && !run_files::ending(&run).exists() {
+            start(app, &id, run);
+        }
+    }
+}
+
+pub fn resume(app: &App, id: &str, run: RunFolder) -> Result<(), ApiError> {
+    if !run_files::is_submitted(&run) {
+        return Err(ApiError::conflict(CannotResume::NotSubmitted));
+    }
+    match app.runs.active(id) {
+        Some(active) if active.stop.is_raised() => return Err(ApiError::conflict(CannotResume::StillStopping)),
+        Some(_) => {}
+        None => {
+            _ = fs::remove_file(run_files::ending(&run));
+            start(app, id, run);
+        }
+    }
+    Ok(())
+}
+
+/// Does nothing if the run is active already, or the server is draining.
+pub fn start(app: &App, id: &str, run: RunFolder) {
+    if let Some(active) = app.runs.activate(id, &app.draining) {
+        tokio::spawn(wait_and_execute(app.clone(), id.to_owned(), run, active));
+    }
+}
+
+async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRun) {
+    let Some(_place) = active.stop.unless(app.runs.places.acquire()).await else {
+        app.runs.deactivate(&id, &run, RunState::Cancelled, None);
+        return;
+    };
+    let execution = {
+        let run = run.clone();
+        let active = active.clone();
+        blocking(&app, move |app| execute(app, &run, &active))
+    };
+    match execution.await {
+        Ok(None) => app.runs.deactivate(&id, &run, RunState::Done, None),
+        Ok(Some(shortfall)) => app.runs.deactivate(&id, &run, RunState::Incomplete, Some(shortfall)),
+        Err(error) => app.runs.deactivate(&id, &run, RunState::Failed, Some(error.message)),
+    }
+}
+
+/// Returns why the run is not complete, if it is not.
+fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Notice>, ApiError> {
+    let request = run_request::of(&Submission::read(run)?, app, run)?;
+    active.progress.send_modify(|progress| progress.state = RunState::Running);
+    let listener = progress_listener(active.progress.clone());
+    let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop))?;
+    Ok(finished.shortfall.map(Notice::from))
+}
+
+/// A warning is shown until the next step is done.
+fn progress_listener(sender: watch::Sender<RunProgress>) -> Listener {
+    Arc::new(move |event| match event {
+        Event::Started { steps } => sender.send_modify(|progress| progress.total = steps),
+        Event::Progress { steps, .. } => sender.send_modify(|progress| {
+            progress.done += steps;
+            progress.message = None;
+        }),
+        Event::Warning(warning) => sender.send_modify(|progress| progress.message = Some(warning)),
+        Event::Notice(_) | Event::Finished => {}
+    })
+}
+
+kinds! {
+    enum CannotResume {
+        NotSubmitted => {
+            en: "this run was started from the command line; the same command resumes it",
+            zh: "此评测是从命令行启动的；再次运行同一条命令即可继续",
+        }
+        StillStopping => {
+            en: "the run is still stopping; resume it once it has ended",
+            zh: "此评测仍在停止中；请等它结束后再继续",
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Accepts a submission. It is checked and on disk before the client hears that it is accepted.
+
+use std::fs;
+
+use axum::http::StatusCode;
+
+use super::reading::ReceivedSubmission;
+use super::stored::Submission;
+use super::{background, run_request};
+use crate::domain::notice::{Context, Setting, kinds};
+use crate::run;
+use crate::server::error::ApiError;
+use crate::server::state::{App, run_files};
+use crate::store::folder::{self, RunFolder};
+use crate::store::secret::secret;
+use crate::text::digest;
+
+const ID_DIGITS: usize = 16;
+
+/// Returns the run's id.
+pub fn accept(app: &App, received: &ReceivedSubmission) -> Result<String, ApiError> {
+    let id = run_id(received.idempotency_key.as_deref());
+    let run = RunFolder::new(app.runs.root.join(&id));
+    if was_accepted_before(&received.submission, &run)? {
+        return Ok(id);
+    }
+    if app.runs.is_full() {
+        return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, IntakeRefusal::TooManyRuns));
+    }
+
+    let incoming = app.runs.new_incoming_folder();
+    let stored = store_and_check(app, received, &incoming).and_then(|()| move_into_place(app, &incoming, &run));
+    if let Err(error) = stored {
+        _ = fs::remove_dir_all(&incoming.path);
+        // Another request with the same key may have got there first.
+        return if was_accepted_before(&received.submission, &run)? { Ok(id) } else { Err(error) };
+    }
+    background::start(app, &id, run);
+    Ok(id)
+}
+
+/// The same key leads to the same folder, which makes a repeated submission find the first.
+fn run_id(idempotency_key: Option<&str>) -> String {
+    let digits = match idempotency_key {
+        Some(key) => digest::of_bytes(key.as_bytes()),
+        None => secret(),
+    };
+    format!("run-{}", &digits[..ID_DIGITS])
+}
+
+/// Refuses the submission if the folder holds a different one.
+fn was_accepted_before(submission: &Submission, run: &RunFolder) -> Result<bool, ApiError> {
+    let Ok(earlier) = Submission::read(run) else { return Ok(false) };
+    if earlier.asks_for_the_same_as(submission) {
+        Ok(true)
+    } else {
+        Err(ApiError::conflict(IntakeRefusal::KeyWasUsed).in_field("Idempotency-Key"))
+    }
+}
+
+/// Writes the files, and refuses whatever can be found wrong without a call.
+fn store_and_check(app: &App, received: &ReceivedSubmission, incoming: &RunFolder) -> Result<(), ApiError> {
+    let submission = &received.submission;
+    let request = run_request::of(submission, app, incoming)?;
+    let uploads = run_files::uploads(incoming);
+    for (upload, bytes) in submission.files.iter().zip(&received.contents) {
+        let path = uploads.join(&upload.path);
+        fs::create_dir_all(path.parent().unwrap_or(&uploads)).context(IntakeRefusal::CannotStoreUpload)?;
+        folder::replace_file(&path, true, |file| file.write_all(bytes))?;
+    }
+    run::check(&app.pool, &request).map_err(|refusal| ApiError::bad_setting(refusal, Setting::Data))?;
+    submission.write(incoming)?;
+    folder::sync_folder(&incoming.path).context(IntakeRefusal::CannotStoreRun)?;
+    Ok(())
+}
+
+fn move_into_place(app: &App, incoming: &RunFolder, run: &RunFolder) -> Result<(), ApiError> {
+    fs::rename(&incoming.path, &run.path).context(IntakeRefusal::CannotStoreRun)?;
+    folder::sync_folder(&app.runs.root).context(IntakeRefusal::CannotStoreRun)?;
+    Ok(())
+}
+
+kinds! {
+    enum IntakeRefusal {
+        TooManyRuns => {
+            en: "too many runs are waiting; try again shortly",
+            zh: "排队的评测太多；请稍后再试",
+        }
+        KeyWasUsed => {
+            en: "this key was used for another submission; choose a new one",
+            zh: "这个幂等键已用于另一次提交；请换一个（在页面上请先刷新）",
+        }
+        CannotStoreUpload => {
+            en: "cannot store the upload",
+            zh: "无法保存上传的文件",
+        }
+        CannotStoreRun => {
+            en: "cannot store the run",
+            zh: "无法保存此评测",
+        }
+    }
+}

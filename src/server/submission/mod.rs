@@ -1,0 +1,10 @@
+//! Submitted runs, from the request's body to the run's end.
+//!
+//! A submission holds names from the server's own lists, and uploaded files. It never holds a path or an address.
+
+pub mod background;
+pub mod intake;
+pub mod known_names;
+pub mod reading;
+mod run_request;
+pub mod stored;

@@ -1,0 +1,165 @@
+//! Reads a submission from a multipart form or from JSON.
+
+use axum::body::{Body, Bytes};
+use axum::extract::Request;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::known_names::{self, LONGEST_QUOTED_NAME};
+use super::stored::{StoredUpload, Submission, SubmittedChoices, UploadRole};
+use crate::domain::notice::{FrontEnd, Setting, kinds};
+use crate::server::body::{self, FormPart};
+use crate::server::error::ApiError;
+use crate::server::headers;
+use crate::server::state::run_files;
+use crate::text::digest;
+use crate::text::excerpt::excerpt;
+use crate::text::file_name::safe_for_a_file;
+
+/// In a form these stay text, even where they look like a number.
+const TEXT_FIELDS: [&str; 4] = ["task", "rubric", "history", "idempotency_key"];
+/// In a form these may be repeated.
+const LIST_FIELDS: [&str; 4] = ["models", "model", "judges", "judge"];
+const MOST_FIELDS: usize = 100;
+/// Only this many bytes of a form's field are read as a number or a truth value.
+const LONGEST_SCALAR: usize = 100;
+
+/// A submission that has been read, and is not yet stored.
+pub struct ReceivedSubmission {
+    pub submission: Submission,
+    /// The contents of the submission's files, in their order.
+    pub contents: Vec<Bytes>,
+    pub idempotency_key: Option<String>,
+}
+
+/// A request's body, sorted into files and the rest.
+#[derive(Default)]
+struct SortedBody {
+    uploads: Vec<ReceivedUpload>,
+    fields: Map<String, Value>,
+}
+
+struct ReceivedUpload {
+    role: UploadRole,
+    name: String,
+    bytes: Bytes,
+}
+
+pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmission, ApiError> {
+    let key_in_header = headers::text(request.headers(), "idempotency-key").filter(|key| !key.is_empty());
+    let key_in_header = key_in_header.map(str::to_owned);
+    let SortedBody { uploads, fields } = if body::is_multipart(&request) {
+        sort_form(body::parts(request).await?)
+    } else {
+        sort_json(request.into_body()).await?
+    };
+
+    let mut choices: SubmittedChoices = body::fields(Value::Object(fields.clone()))?;
+    check_field_names(&fields, &choices)?;
+    check_upload_counts(&uploads)?;
+    let key_in_body = choices.idempotency_key.take();
+
+    let files = uploads.iter().enumerate().map(|(position, upload)| upload.stored_at(position)).collect();
+    let is_from_a_page = front_end == FrontEnd::Page;
+    Ok(ReceivedSubmission {
+        submission: Submission { format: run_files::FORMAT, choices, files, is_from_a_page },
+        contents: uploads.into_iter().map(|upload| upload.bytes).collect(),
+        idempotency_key: key_in_header.or(key_in_body),
+    })
+}
+
+fn sort_form(parts: Vec<FormPart>) -> SortedBody {
+    let mut sorted = SortedBody::default();
+    for FormPart { name, file_name, bytes } in parts {
+        if let Some(role) = UploadRole::of_field(&name) {
+            sorted.uploads.push(ReceivedUpload { role, name: file_name.unwrap_or(name), bytes });
+            continue;
+        }
+        let text = Value::from(String::from_utf8_lossy(&bytes));
+        if LIST_FIELDS.contains(&name.as_str()) {
+            if let Value::Array(list) = sorted.fields.entry(name).or_insert(json!([])) {
+                list.push(text);
+            }
+        } else if TEXT_FIELDS.contains(&name.as_str()) {
+            sorted.fields.insert(name, text);
+        } else {
+            let scalar = serde_json::from_slice(&bytes[..bytes.len().min(LONGEST_SCALAR)]);
+            sorted.fields.insert(name, scalar.unwrap_or(text));
+        }
+    }
+    sorted
+}
+
+async fn sort_json(request_body: Body) -> Result<SortedBody, ApiError> {
+    let bytes = body::bytes(request_body, body::LARGEST_UPLOAD).await?;
+    // The files stay text: as parsed JSON they would take many times their size.
+    let object: IndexMap<String, &RawValue> = body::parse_json(&bytes)?;
+    let mut sorted = SortedBody::default();
+    for (name, raw) in object {
+        let json = raw.get();
+        if json == "null" {
+            continue;
+        }
+        if let Some(role) = UploadRole::of_field(&name) {
+            let is_a_string = json.starts_with('"');
+            let text = if is_a_string { body::parse_json(json.as_bytes())? } else { json.to_owned() };
+            sorted.uploads.push(ReceivedUpload { role, name, bytes: text.into() });
+        } else if json.len() > body::LARGEST_FORM || sorted.fields.len() > MOST_FIELDS {
+            return Err(ApiError::bad_field(excerpt(&name, LONGEST_QUOTED_NAME), SubmittedFormRefusal::TooMuch));
+        } else {
+            sorted.fields.insert(name, body::parse_json(json.as_bytes())?);
+        }
+    }
+    Ok(sorted)
+}
+
+fn check_field_names(fields: &Map<String, Value>, choices: &SubmittedChoices) -> Result<(), ApiError> {
+    let choices = json!(choices);
+    let mut known: Vec<&str> = choices.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+    known.extend(TEXT_FIELDS);
+    known.extend(LIST_FIELDS);
+    known.extend(UploadRole::ALL.map(UploadRole::field));
+    fields.keys().try_for_each(|name| known_names::check(name, name, known.iter().copied()))
+}
+
+fn check_upload_counts(uploads: &[ReceivedUpload]) -> Result<(), ApiError> {
+    for role in UploadRole::ALL {
+        let count = uploads.iter().filter(|upload| upload.role == role).count();
+        let is_allowed = match role {
+            UploadRole::Data => count == 1,
+            UploadRole::Answers => true,
+            _ => count <= 1,
+        };
+        if !is_allowed {
+            let refusal = SubmittedFormRefusal::NotOneFile { setting: role.setting() };
+            return Err(ApiError::bad_field(role.field(), refusal));
+        }
+    }
+    Ok(())
+}
+
+impl ReceivedUpload {
+    /// Each file gets a folder, since a file's own name can stand for a model, and two can be equal.
+    fn stored_at(&self, position: usize) -> StoredUpload {
+        let without_folders = self.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        StoredUpload {
+            role: self.role,
+            path: format!("{position}/{}", safe_for_a_file(without_folders)),
+            hash: digest::of_bytes(&self.bytes),
+        }
+    }
+}
+
+kinds! {
+    enum SubmittedFormRefusal {
+        TooMuch => {
+            en: "it is too long, or one field too many",
+            zh: "此字段太长，或字段太多",
+        }
+        NotOneFile { setting: Setting } => {
+            en: "upload one file as {setting}",
+            zh: "请为 {setting} 上传一个文件（只能一个，且不能是空文件）",
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! A submission as it is sent and as it is stored.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::domain::manifest::History;
+use crate::domain::notice::{Result, Setting};
+use crate::server::body::JsonFields;
+use crate::server::state::run_files;
+use crate::store::folder::{self, RunFolder};
+
+/// One name, or several.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "a name, or a list of names")]
+pub enum Names {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Names {
+    pub fn into_list(self) -> Vec<String> {
+        match self {
+            Self::One(name) => vec![name],
+            Self::Several(names) => names,
+        }
+    }
+}
+
+/// The fields mean what the flags of `clinjudge run` mean. Without `models`, existing answers are graded.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Choices)]
+pub struct SubmittedChoices {
+    #[schema(example = "dialogue")]
+    pub task: String,
+    #[serde(alias = "model")]
+    models: Option<Names>,
+    #[serde(alias = "judge")]
+    #[schema(example = "lexical")]
+    judges: Option<Names>,
+    #[schema(example = "cmb-clin")]
+    pub rubric: Option<String>,
+    #[schema(value_type = Option<String>, pattern = "^(own|reference)$")]
+    pub history: Option<History>,
+    #[schema(minimum = 1)]
+    pub limit: Option<u32>,
+    #[schema(minimum = 1, maximum = 1000)]
+    pub repeats: Option<u32>,
+    pub seed: Option<u64>,
+    #[schema(minimum = 0)]
+    pub budget: Option<f64>,
+    pub cot: Option<bool>,
+    pub explain: Option<bool>,
+    /// For a form, which cannot send the header `Idempotency-Key`.
+    #[serde(skip_serializing)]
+    pub idempotency_key: Option<String>,
+}
+
+impl JsonFields for SubmittedChoices {
+    const REQUIRED: &[&str] = &["task"];
+}
+
+impl SubmittedChoices {
+    pub fn models(&self) -> Vec<String> {
+        self.models.clone().map(Names::into_list).unwrap_or_default()
+    }
+
+    pub fn judges(&self) -> Vec<String> {
+        self.judges.clone().map(Names::into_list).unwrap_or_default()
+    }
+}
+
+/// What an uploaded file is for.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UploadRole {
+    Data,
+    Answers,
+    Key,
+    Labels,
+    Examples,
+    KeyPoints,
+}
+
+impl UploadRole {
+    pub const ALL: [Self; 6] = [Self::Data, Self::Answers, Self::Key, Self::Labels, Self::Examples, Self::KeyPoints];
+
+    pub fn of_field(field: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|role| role.field() == field)
+    }
+
+    pub fn field(self) -> &'static str {
+        self.setting().field().expect("the service offers every setting that is a file")
+    }
+
+    pub fn setting(self) -> Setting {
+        match self {
+            Self::Data => Setting::Data,
+            Self::Answers => Setting::Answers,
+            Self::Key => Setting::Key,
+            Self::Labels => Setting::Labels,
+            Self::Examples => Setting::Examples,
+            Self::KeyPoints => Setting::KeyPoints,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredUploadList", into = "StoredUploadList")]
+pub struct StoredUpload {
+    pub role: UploadRole,
+    /// The path starts at the folder of the uploads.
+    pub path: String,
+    pub hash: String,
+}
+
+/// In `request.json` an upload is a list of its three fields.
+#[derive(Serialize, Deserialize)]
+struct StoredUploadList(UploadRole, String, String);
+
+impl From<StoredUploadList> for StoredUpload {
+    fn from(StoredUploadList(role, path, hash): StoredUploadList) -> Self {
+        Self { role, path, hash }
+    }
+}
+
+impl From<StoredUpload> for StoredUploadList {
+    fn from(upload: StoredUpload) -> Self {
+        Self(upload.role, upload.path, upload.hash)
+    }
+}
+
+impl StoredUpload {
+    /// The name that it was sent with.
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+/// The content of `request.json`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Submission {
+    pub format: u32,
+    pub choices: SubmittedChoices,
+    pub files: Vec<StoredUpload>,
+    /// The warnings of a run that was started on a page call its settings by their labels.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_a_page: bool,
+}
+
+impl Submission {
+    pub fn read(run: &RunFolder) -> Result<Self> {
+        folder::read_versioned(&run_files::request(run), run_files::FORMAT)
+    }
+
+    pub fn write(&self, run: &RunFolder) -> Result<()> {
+        folder::replace_file(&run_files::request(run), true, |file| Ok(serde_json::to_writer(file, self)?))
+    }
+
+    pub fn asks_for_the_same_as(&self, other: &Self) -> bool {
+        self.choices == other.choices && self.files == other.files
+    }
+}
