@@ -1,49 +1,113 @@
-//! Writing to the terminal: tables that line up Chinese text, and no panic on a closed pipe.
+//! Writing to the terminal: in the user's language, with tables that line up Chinese text, and no panic on a closed pipe.
 
-use std::io::Write;
+use std::io::{self, BufWriter, Write};
 
 use comfy_table::{Table, presets};
 use serde::Serialize;
 
-/// Results go to standard output.
-pub fn show(text: &str) {
-    _ = writeln!(std::io::stdout(), "{}", harmless(text));
+use super::chinese::terms::{self, Term};
+use crate::domain::notice::{FrontEnd, Language, Wording, Words};
+
+/// How a command's result is written on standard output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ResultFormat {
+    Text,
+    Json,
 }
 
-/// Progress, warnings and errors go to standard error.
-pub fn note(text: &str) {
-    _ = writeln!(std::io::stderr(), "{}", harmless(text));
+#[derive(Debug, Clone, Copy)]
+pub struct Console {
+    wording: Wording,
+    format: ResultFormat,
 }
 
-pub fn warn(text: &impl std::fmt::Display) {
-    note(&format!("warning: {text}"));
-}
+impl Console {
+    pub fn new(language: Language, format: ResultFormat) -> Self {
+        Self { wording: Wording::new(language, FrontEnd::CommandLine), format }
+    }
 
-pub fn show_json(document: &impl Serialize) {
-    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-    _ = serde_json::to_writer_pretty(&mut out, document);
-    _ = writeln!(out);
-}
+    pub fn wants_json(self) -> bool {
+        self.format == ResultFormat::Json
+    }
 
-pub fn show_table(header: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) {
-    let mut table = Table::new();
-    table.load_style(presets::UTF8_BORDERS_ONLY).set_header(header).add_rows(rows);
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((1, 0)));
-    show(&table.to_string());
-}
+    pub fn words(self, value: &impl Words) -> String {
+        value.words(self.wording)
+    }
 
-pub fn header<const N: usize>(names: [&str; N]) -> Vec<String> {
-    names.map(str::to_owned).to_vec()
+    /// Picks the word for a cell of a table. Sentences are declared with `kinds!`.
+    pub fn choose(self, english: &str, chinese: &str) -> String {
+        self.wording.choose(english, chinese).to_owned()
+    }
+
+    /// Picks from the English and the Chinese heading of each column.
+    pub fn headings(self, columns: &[(&str, &str)]) -> Vec<String> {
+        columns.iter().map(|(english, chinese)| self.choose(english, chinese)).collect()
+    }
+
+    /// What a name from the data or from a bundled file is called. In English it is the name itself.
+    pub fn term(self, kind: Term, name: &str) -> String {
+        match self.wording.language {
+            Language::English => name.to_owned(),
+            Language::Chinese => terms::in_chinese(kind, name),
+        }
+    }
+
+    /// Results go to standard output.
+    pub fn show(self, line: &impl Words) {
+        _ = writeln!(io::stdout(), "{}", harmless(&self.words(line)));
+    }
+
+    pub fn show_blank_line(self) {
+        self.show(&"");
+    }
+
+    /// Begins a new part of the results.
+    pub fn show_after_blank_line(self, line: &impl Words) {
+        self.show_blank_line();
+        self.show(line);
+    }
+
+    /// With `--json` the line goes to standard error, so that standard output holds only the document.
+    pub fn show_beside_json(self, line: &impl Words) {
+        if self.wants_json() {
+            self.note(line);
+        } else {
+            self.show(line);
+        }
+    }
+
+    pub fn show_json(self, document: &impl Serialize) {
+        let mut out = BufWriter::new(io::stdout().lock());
+        _ = serde_json::to_writer_pretty(&mut out, document);
+        _ = writeln!(out);
+    }
+
+    pub fn show_table(self, headings: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) {
+        let mut table = Table::new();
+        table.load_style(presets::UTF8_BORDERS_ONLY).set_header(headings).add_rows(rows);
+        for column in table.column_iter_mut() {
+            column.set_padding((1, 0));
+        }
+        self.show(&table.to_string());
+    }
+
+    /// Progress, warnings and errors go to standard error.
+    pub fn note(self, line: &impl Words) {
+        _ = writeln!(io::stderr(), "{}", harmless(&self.words(line)));
+    }
+
+    pub fn warn(self, warning: &impl Words) {
+        let prefix = self.wording.choose("warning: ", "警告：");
+        self.note(&format!("{prefix}{}", self.words(warning)));
+    }
+
+    pub fn error(self, error: &impl Words) {
+        let prefix = self.wording.choose("error: ", "错误：");
+        self.note(&format!("{prefix}{}", self.words(error)));
+    }
 }
 
 /// Names and errors come from files and servers, and must not be able to drive the terminal.
 fn harmless(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }).collect()
-}
-
-/// With the digits that a sum of this size needs.
-pub fn money(sum: Option<f64>, currency: Option<&str>) -> String {
-    let Some(sum) = sum else { return "–".to_owned() };
-    let digits = if sum >= 1.0 || sum == 0.0 { 2 } else { 4 };
-    format!("{sum:.digits$} {}", currency.unwrap_or_default()).trim_end().to_owned()
+    text.replace(|character: char| character.is_control() && character != '\n', " ")
 }

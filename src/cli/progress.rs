@@ -1,72 +1,112 @@
 //! Shows a run's events: a bar with the time left on a terminal, and an occasional line in a log.
 
-use std::io::IsTerminal;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
-use super::console;
+use super::console::Console;
+use super::time_span::TimeSpan;
 use crate::client::event::{Event, Listener};
+use crate::domain::notice::kinds;
 
 const LOG_EVERY: Duration = Duration::from_secs(60);
+const REDRAW_EVERY: Duration = Duration::from_millis(250);
+const BAR_TEMPLATE: &str = "{elapsed_precise} {wide_bar} {pos}/{len} {msg}";
 
-struct Progress {
-    bar: ProgressBar,
-    started: Instant,
-    logged: Instant,
-    steps: u64,
-    done: u64,
-    called: u64,
+pub fn listener(console: Console) -> Listener {
+    let display = Mutex::new(EventDisplay { console, meter: None });
+    Arc::new(move |event| display.lock().show(event))
 }
 
-pub fn listener() -> Listener {
-    let progress: Mutex<Option<Progress>> = Mutex::default();
-    Arc::new(move |event| {
-        let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
-        let bar = || progress.as_ref().map_or_else(ProgressBar::hidden, |progress| progress.bar.clone());
+struct EventDisplay {
+    console: Console,
+    /// There is a meter from `Event::Started` to `Event::Finished`.
+    meter: Option<Meter>,
+}
+
+impl EventDisplay {
+    fn show(&mut self, event: Event) {
         match event {
-            Event::Notice(text) => bar().suspend(|| console::note(&text.to_string())),
-            Event::Warning(text) => bar().suspend(|| console::warn(&text)),
-            Event::Started { steps } => *progress = Some(Progress::new(steps)),
+            Event::Notice(notice) => self.above_the_bar(|| self.console.note(&notice)),
+            Event::Warning(warning) => self.above_the_bar(|| self.console.warn(&warning)),
+            Event::Started { steps } => self.meter = Some(Meter::start(steps)),
             Event::Progress { steps, called } => {
-                progress.iter_mut().for_each(|progress| progress.advance(steps, called))
+                if let Some(meter) = &mut self.meter {
+                    meter.done_steps += steps;
+                    if called {
+                        meter.called_steps += steps;
+                    }
+                    meter.show(self.console);
+                }
             }
-            Event::Finished => progress.take().into_iter().for_each(|progress| progress.bar.finish_and_clear()),
+            Event::Finished => {
+                if let Some(meter) = self.meter.take() {
+                    meter.bar.finish_and_clear();
+                }
+            }
         }
-    })
+    }
+
+    fn above_the_bar(&self, print: impl FnOnce()) {
+        match &self.meter {
+            Some(meter) => meter.bar.suspend(print),
+            None => print(),
+        }
+    }
 }
 
-impl Progress {
-    fn new(steps: u64) -> Self {
-        let bar = if std::io::stderr().is_terminal() { ProgressBar::new(steps) } else { ProgressBar::hidden() };
-        if let Ok(style) = ProgressStyle::with_template("{elapsed_precise} {wide_bar} {pos}/{len} {msg}") {
+struct Meter {
+    bar: ProgressBar,
+    started_at: Instant,
+    logged_at: Instant,
+    total_steps: u64,
+    done_steps: u64,
+    /// Those of the done steps that took a call.
+    called_steps: u64,
+}
+
+impl Meter {
+    fn start(total_steps: u64) -> Self {
+        let bar = if io::stderr().is_terminal() { ProgressBar::new(total_steps) } else { ProgressBar::hidden() };
+        if let Ok(style) = ProgressStyle::with_template(BAR_TEMPLATE) {
             bar.set_style(style);
         }
         if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(250));
+            bar.enable_steady_tick(REDRAW_EVERY);
         }
-        Self { bar, started: Instant::now(), logged: Instant::now(), steps, done: 0, called: 0 }
+        let now = Instant::now();
+        Self { bar, started_at: now, logged_at: now, total_steps, done_steps: 0, called_steps: 0 }
     }
 
-    fn advance(&mut self, steps: u64, called: bool) {
-        self.done += steps;
-        self.called += if called { steps } else { 0 };
+    fn show(&mut self, console: Console) {
         if !self.bar.is_hidden() {
-            self.bar.set_position(self.done);
-            self.bar.set_message(self.time_left());
-        } else if self.logged.elapsed() >= LOG_EVERY {
-            self.logged = Instant::now();
-            console::note(&format!("{}/{} {}", self.done, self.steps, self.time_left()));
+            self.bar.set_position(self.done_steps);
+            self.bar.set_message(self.time_left(console));
+        } else if self.logged_at.elapsed() >= LOG_EVERY {
+            self.logged_at = Instant::now();
+            console.note(&format!("{}/{} {}", self.done_steps, self.total_steps, self.time_left(console)));
         }
     }
 
-    /// From the steps that took a call, since cached ones say nothing about the rest.
-    fn time_left(&self) -> String {
-        if self.called == 0 {
+    /// The estimate rests on the steps that took a call, since cached ones say nothing about the rest.
+    fn time_left(&self, console: Console) -> String {
+        if self.called_steps == 0 {
             return String::new();
         }
-        let left = self.started.elapsed().mul_f64(self.steps.saturating_sub(self.done) as f64 / self.called as f64);
-        format!("about {} left", HumanDuration(left))
+        let steps_left = self.total_steps.saturating_sub(self.done_steps);
+        let time_left = self.started_at.elapsed().mul_f64(steps_left as f64 / self.called_steps as f64);
+        console.words(&MeterText::TimeLeft { time: TimeSpan(time_left) })
+    }
+}
+
+kinds! {
+    enum MeterText {
+        TimeLeft { time: TimeSpan } => {
+            en: "about {time} left",
+            zh: "还需约 {time}",
+        }
     }
 }

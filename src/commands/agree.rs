@@ -1,17 +1,19 @@
 //! Carries out an agreement study: reads the ratings, analyses them, and saves the results beside the run.
 
+use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::own_files::assets_beside;
 use crate::analysis::agreement::{self, Agreement, OffScale, Ratings, SavedAgreement, Scales, Settings, Sources};
 use crate::analysis::score;
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
-use crate::domain::notice::{Context, Result};
-use crate::domain::rubric::{OVERALL, RubricKind};
+use crate::domain::notice::{Common, Context, Result, kinds};
+use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
 use crate::input::{Origin, ratings};
 use crate::rating::organise;
 use crate::settings::assets::Assets;
-use crate::settings::config::Config;
 use crate::stats::Scale;
 use crate::stats::bootstrap::Bootstrap;
 use crate::store::folder::{self, RunFolder, StoredRun};
@@ -19,10 +21,16 @@ use crate::store::folder::{self, RunFolder, StoredRun};
 pub const EPSILON: f64 = 0.2;
 pub const RESAMPLES: u32 = 2000;
 
-pub struct Request {
+/// The results go here when there is neither a run nor a folder of the user's choice.
+const DEFAULT_FOLDER: &str = "runs/agreement";
+/// The other names of this rubric's dimensions are understood whatever the rubric.
+const FALLBACK_RUBRIC: &str = "cmb-clin";
+
+pub struct AgreementRequest {
     pub humans: Vec<Origin>,
     pub run: Option<PathBuf>,
     pub judged: Vec<Origin>,
+    /// A scale without a name is for every dimension.
     pub scales: Vec<(Option<String>, Scale)>,
     pub rubric: Option<String>,
     pub off_scale: OffScale,
@@ -33,7 +41,8 @@ pub struct Request {
     pub config: Option<PathBuf>,
 }
 
-impl Request {
+impl AgreementRequest {
+    /// A request with the default of every other choice.
     pub fn new(humans: Vec<Origin>, run: Option<PathBuf>) -> Self {
         Self {
             humans,
@@ -49,83 +58,120 @@ impl Request {
             config: None,
         }
     }
+
+    fn has_only_example_ratings(&self) -> bool {
+        !self.humans.is_empty() && self.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }))
+    }
 }
 
 /// Returns the results, and the folder that they were saved in.
-pub fn agree(request: &Request, listener: &Listener) -> Result<(Agreement, RunFolder)> {
-    let run = request.run.as_ref().map(|path| RunFolder::new(path).read()).transpose()?;
-    let folder = RunFolder::new(request.out.clone().or(request.run.clone()).unwrap_or_else(|| "runs/agreement".into()));
-    let saved = analyse(request, run.as_ref(), listener)?
-        .context("there are no human ratings; add --human FILE, or collect some with `clinjudge study`")?;
-    std::fs::create_dir_all(&folder.path)
-        .with_context(|| format!("cannot write to {}; choose another --out", folder.path.display()))?;
+pub fn agree(request: &AgreementRequest, listener: &Listener) -> Result<(Agreement, RunFolder)> {
+    let run = match &request.run {
+        Some(path) => Some(RunFolder::new(path).read()?),
+        None => None,
+    };
+    let saved = analyse(request, run.as_ref(), listener)?.context(AgreeRefusal::NoHumanRatings)?;
+
+    let chosen_path = request.out.clone().or_else(|| request.run.clone());
+    let folder = RunFolder::new(chosen_path.unwrap_or_else(|| DEFAULT_FOLDER.into()));
+    fs::create_dir_all(&folder.path).with_context(|| Common::CannotWriteInOut { folder: folder.path.clone() })?;
     folder.write(folder::AGREEMENT, |file| Ok(serde_json::to_writer(file, &saved)?))?;
     Ok((saved.agreement, folder))
 }
 
 /// The agreement with the ratings that a run's studies have so far.
 pub fn of_studies(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
-    let saved = analyse(
-        &Request::new(Vec::new(), Some(folder.path.clone())),
-        Some(run),
-        &(std::sync::Arc::new(drop) as Listener),
-    )?;
+    let request = AgreementRequest::new(Vec::new(), Some(folder.path.clone()));
+    let silent: Listener = Arc::new(drop);
+    let saved = analyse(&request, Some(run), &silent)?;
     Ok(saved.map(|saved| SavedAgreement { name: run.name.clone(), ..saved }))
 }
 
 /// `None` if nobody has rated anything.
-fn analyse(request: &Request, run: Option<&StoredRun>, listener: &Listener) -> Result<Option<SavedAgreement>> {
-    let rubric = match &request.rubric {
-        Some(name) => Some(Assets::new(Some(Config::load(request.config.as_deref())?.folder())).rubric(name)?),
-        None => run.as_ref().and_then(|run| Some(run.plan.manifest.judging.as_ref()?.rubric.clone())),
+fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Listener) -> Result<Option<SavedAgreement>> {
+    let scales = scales(request, run)?;
+    let judges = read_judges_scores(request, run, &scales)?;
+    let mut humans = read_human_ratings(request, &judges, &scales)?;
+    let remarks = match &request.run {
+        Some(path) => organise::gather(&RunFolder::new(path), &mut humans)?,
+        None => Vec::new(),
     };
-    let mut given = Vec::new();
-    if let Some((run, rubric)) =
-        run.as_ref().zip(rubric.as_ref()).filter(|(_, rubric)| rubric.kind != RubricKind::Dimensions)
-    {
-        given.push((Some(agreement::MET.to_owned()), Scale::SHARE));
-        let turns = run.plan.cases.iter().flat_map(|case| &case.turns);
-        let min = turns.map(|turn| lowest_score(rubric.criteria.iter().chain(&turn.criteria))).fold(0.0, f64::min);
-        given
-            .extend((rubric.kind == RubricKind::Criteria).then(|| (Some(OVERALL.to_owned()), Scale { min, max: 1.0 })));
+    if request.humans.is_empty() && humans.scores.is_empty() {
+        return Ok(None);
     }
-    given.extend(request.scales.clone());
-    let scales = Scales { rubric, fallback_names: Assets::new(None).rubric("cmb-clin")?, given };
 
-    let (mut humans, mut judges) = (Ratings::default(), Ratings::default());
-    if let Some(run) = &run {
+    let sources = Sources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
+    let (study, intake) = agreement::join(&sources)?;
+    let settings = Settings {
+        bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
+        epsilon: request.epsilon,
+    };
+    listener(Event::Started { steps: agreement::steps(&study) as u64 });
+    let step_done = || listener(Event::Progress { steps: 1, called: true });
+    let mut agreement = agreement::analyse(&study, intake, settings, &step_done);
+    listener(Event::Finished);
+
+    agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
+    agreement.example = request.has_only_example_ratings();
+    let of_studies_only = request.humans.is_empty() && request.judged.is_empty();
+    Ok(Some(SavedAgreement { agreement, rated: study.rated(), remarks, of_studies_only, name: String::new() }))
+}
+
+fn scales(request: &AgreementRequest, run: Option<&StoredRun>) -> Result<Scales> {
+    let rubric = match &request.rubric {
+        Some(name) => Some(assets_beside(request.config.as_deref())?.rubric(name)?),
+        None => run.and_then(|run| run.plan.manifest.judging.as_ref()).map(|judging| judging.rubric.clone()),
+    };
+    let mut given = match (run, &rubric) {
+        (Some(run), Some(rubric)) => scales_of_checks(run, rubric),
+        _ => Vec::new(),
+    };
+    // The user's scales come last, because the last for a dimension counts.
+    given.extend(request.scales.iter().cloned());
+    Ok(Scales { rubric, fallback_names: Assets::new(None).rubric(FALLBACK_RUBRIC)?, given })
+}
+
+/// A rubric of key points or criteria has no dimensions to take scales from.
+fn scales_of_checks(run: &StoredRun, rubric: &Rubric) -> Vec<(Option<String>, Scale)> {
+    let mut scales = Vec::new();
+    if rubric.kind != RubricKind::Dimensions {
+        scales.push((Some(agreement::MET.to_owned()), Scale::SHARE));
+    }
+    if rubric.kind == RubricKind::Criteria {
+        // Criteria with negative points can take an answer's score below zero.
+        let turns = run.plan.cases.iter().flat_map(|case| &case.turns);
+        let lowest_scores = turns.map(|turn| lowest_score(rubric.criteria.iter().chain(&turn.criteria)));
+        scales.push((Some(OVERALL.to_owned()), Scale { min: lowest_scores.fold(0.0, f64::min), max: 1.0 }));
+    }
+    scales
+}
+
+fn read_judges_scores(request: &AgreementRequest, run: Option<&StoredRun>, scales: &Scales) -> Result<Ratings> {
+    let mut judges = Ratings::default();
+    if let Some(run) = run {
         judges.add_run(&run.plan, &score::items(&run.plan, &run.records));
     }
     for origin in &request.judged {
         ratings::read(&origin.open()?, &mut judges, &|name| scales.knows(name))?;
     }
+    Ok(judges)
+}
+
+/// A column counts as a dimension if it has a scale, or if a judge scored it.
+fn read_human_ratings(request: &AgreementRequest, judges: &Ratings, scales: &Scales) -> Result<Ratings> {
     let is_judged = |name: &str| judges.dimensions.iter().any(|judged| scales.name_of(judged) == scales.name_of(name));
+    let mut humans = Ratings::default();
     for origin in &request.humans {
         ratings::read(&origin.open()?, &mut humans, &|name| scales.knows(name) || is_judged(name))?;
     }
-    let remarks = request
-        .run
-        .as_ref()
-        .map(|path| organise::gather(&RunFolder::new(path), &mut humans))
-        .transpose()?
-        .unwrap_or_default();
-    if request.humans.is_empty() && humans.scores.is_empty() {
-        return Ok(None);
-    }
-    let (study, intake) =
-        agreement::join(&Sources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale })?;
+    Ok(humans)
+}
 
-    listener(Event::Started { steps: agreement::steps(&study) as u64 });
-    let settings = Settings {
-        bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
-        epsilon: request.epsilon,
-    };
-    let mut agreement =
-        agreement::analyse(&study, intake, settings, &|| listener(Event::Progress { steps: 1, called: true }));
-    listener(Event::Finished);
-    agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
-    agreement.example =
-        !request.humans.is_empty() && request.humans.iter().all(|origin| matches!(origin, Origin::Bundled { .. }));
-    let of_studies_only = request.humans.is_empty() && request.judged.is_empty();
-    Ok(Some(SavedAgreement { agreement, rated: study.rated(), remarks, of_studies_only, name: String::new() }))
+kinds! {
+    enum AgreeRefusal {
+        NoHumanRatings => {
+            en: "there are no human ratings; add --human FILE, or collect some with `clinjudge study`",
+            zh: "没有人工评分；请添加 --human FILE，或用 `clinjudge study` 收集",
+        }
+    }
 }

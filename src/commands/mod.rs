@@ -3,4 +3,5 @@
 pub mod agree;
 pub mod doctor;
 pub mod fetch;
+pub mod own_files;
 pub mod reporting;

@@ -1,91 +1,134 @@
 //! Makes reports and exports from run folders.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::{self, Path, PathBuf};
 
+use super::agree;
 use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::Scored;
-use crate::domain::notice::{Context, Language, Result, ensure};
+use crate::domain::notice::{Common, Context, Result, ensure, kinds};
 use crate::output::export;
 use crate::output::report::ReportOptions;
 use crate::rating::study_folder::StudyFolder;
-use crate::run::outputs::page;
+use crate::run::outputs;
 use crate::settings::assets::Assets;
 use crate::store::folder::{self, RunFolder, StoredRun};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum ReportFormat {
     Html,
     Csv,
     Xlsx,
     Markdown,
 }
 
-/// Run folders, and folders that hold only an agreement study.
-pub struct Sources {
-    runs: Vec<StoredRun>,
-    folders: Vec<RunFolder>,
-    studies: Vec<SavedAgreement>,
+impl ReportFormat {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Html => "html",
+            Self::Csv => "csv",
+            Self::Xlsx => "xlsx",
+            Self::Markdown => "md",
+        }
+    }
 }
 
-impl Sources {
+// LEGACY: use ReportSources
+pub type Sources = ReportSources;
+
+/// Run folders, and folders that hold only an agreement study.
+pub struct ReportSources {
+    runs: Vec<StoredRun>,
+    /// The folder of each run.
+    folders: Vec<RunFolder>,
+    agreements: Vec<SavedAgreement>,
+}
+
+struct RenderedFile {
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+impl ReportSources {
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let is_a_study =
-            |path: &&PathBuf| !path.join(folder::MANIFEST).exists() && path.join(folder::AGREEMENT).exists();
-        let (studies, runs): (Vec<&PathBuf>, Vec<&PathBuf>) = paths.iter().partition(is_a_study);
-        let folders: Vec<RunFolder> = runs.iter().map(RunFolder::new).collect();
-        let runs = folder::read_all(&runs.into_iter().cloned().collect::<Vec<_>>())?;
-        let own = folders.iter().zip(&runs).map(|(folder, run)| agreement(folder, run));
-        let studies =
-            own.chain(studies.into_iter().map(|path| RunFolder::new(path).agreement())).collect::<Result<Vec<_>>>()?;
-        Ok(Self { runs, folders, studies: studies.into_iter().flatten().collect() })
+        let (agreement_paths, run_paths): (Vec<PathBuf>, Vec<PathBuf>) =
+            paths.iter().cloned().partition(|path| holds_only_an_agreement(path));
+        let folders: Vec<RunFolder> = run_paths.iter().map(RunFolder::new).collect();
+        let runs = folder::read_all(&run_paths)?;
+
+        let mut agreements = Vec::new();
+        for (folder, run) in folders.iter().zip(&runs) {
+            agreements.extend(current_agreement(folder, run)?);
+        }
+        for path in agreement_paths {
+            agreements.extend(RunFolder::new(path).agreement()?);
+        }
+        Ok(Self { runs, folders, agreements })
     }
 
     pub fn page(&self, options: ReportOptions, assets: &Assets) -> Result<String> {
-        page(&self.runs.iter().map(StoredRun::score).collect::<Vec<_>>(), &self.folders, &self.studies, options, assets)
+        outputs::page(&self.scored_runs(), &self.folders, &self.agreements, options, assets)
     }
 
-    /// Returns the files written. A CSV file holds one table, so the items go in a second beside it.
-    pub fn write(&self, out: &Path, form: Form, options: ReportOptions, assets: &Assets) -> Result<Vec<PathBuf>> {
-        ensure!(form == Form::Html || !self.runs.is_empty(), "only run folders can be exported; name one");
-        let runs: Vec<Scored> = self.runs.iter().filter(|_| form != Form::Html).map(StoredRun::score).collect();
-        let sheets = || [export::summary, export::items].map(|sheet| sheet(&runs, options.without_transcripts));
-        let files = match form {
-            Form::Html => vec![(out.to_owned(), self.page(options, assets)?.into_bytes())],
-            Form::Markdown => vec![(out.to_owned(), export::markdown(&runs, options.without_transcripts).into_bytes())],
-            Form::Xlsx => vec![(out.to_owned(), export::xlsx(&sheets())?)],
-            Form::Csv => {
-                let ([summary, items], stem) = (sheets(), out.file_stem().unwrap_or_default().to_string_lossy());
-                vec![
-                    (out.to_owned(), export::csv(&summary)?),
-                    (out.with_file_name(format!("{stem}-items.csv")), export::csv(&items)?),
-                ]
-            }
-        };
-        if let [folder] = self.folders.as_slice()
-            && form == Form::Html
-            && std::path::absolute(out).ok() == std::path::absolute(folder.file(folder::REPORT)).ok()
+    /// Returns the files written.
+    pub fn write(
+        &self,
+        out: &Path,
+        format: ReportFormat,
+        options: ReportOptions,
+        assets: &Assets,
+    ) -> Result<Vec<PathBuf>> {
+        ensure!(format == ReportFormat::Html || !self.runs.is_empty(), ReportingRefusal::NoRunToExport);
+        let files = self.render(out, format, options, assets)?;
+
+        if let [only_folder] = self.folders.as_slice()
+            && format == ReportFormat::Html
+            && is_the_same_path(out, &only_folder.file(folder::REPORT))
         {
-            folder.keep_report_language(options.language)?;
+            only_folder.keep_report_language(options.language)?;
         }
-        out.parent()
-            .map(std::fs::create_dir_all)
-            .transpose()
-            .with_context(|| format!("cannot write {}", out.display()))?;
-        let write = |(path, bytes): (PathBuf, Vec<u8>)| {
-            folder::replace_file(&path, false, |file| file.write_all(&bytes)).map(|()| path)
-        };
-        files.into_iter().map(write).collect()
+        if let Some(parent) = out.parent() {
+            fs::create_dir_all(parent).with_context(|| Common::CannotWrite { path: out.to_owned() })?;
+        }
+        let mut written = Vec::new();
+        for RenderedFile { path, bytes } in files {
+            folder::replace_file(&path, false, |file| file.write_all(&bytes))?;
+            written.push(path);
+        }
+        Ok(written)
     }
-}
 
-/// The saved study or, if raters have gone on since, a fresh one. One with ratings from files cannot be made anew.
-fn agreement(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
-    let saved = folder.agreement()?.map(|it| SavedAgreement { name: run.name.clone(), ..it });
-    let is_behind =
-        StudyFolder::all(folder).iter().any(|study| study.has_ratings_after(&folder.file(folder::AGREEMENT)));
-    match is_behind && saved.as_ref().is_none_or(|it| it.of_studies_only || it.agreement.example) {
-        true => Ok(super::agree::of_studies(folder, run)?.or(saved)),
-        false => Ok(saved),
+    fn render(
+        &self,
+        out: &Path,
+        format: ReportFormat,
+        options: ReportOptions,
+        assets: &Assets,
+    ) -> Result<Vec<RenderedFile>> {
+        let without_transcripts = options.without_transcripts;
+        let main_file = |bytes| RenderedFile { path: out.to_owned(), bytes };
+        let summary_and_items = || {
+            let runs = self.scored_runs();
+            [export::summary(&runs, without_transcripts), export::items(&runs, without_transcripts)]
+        };
+        Ok(match format {
+            ReportFormat::Html => vec![main_file(self.page(options, assets)?.into_bytes())],
+            ReportFormat::Markdown => {
+                vec![main_file(export::markdown(&self.scored_runs(), without_transcripts).into_bytes())]
+            }
+            ReportFormat::Xlsx => vec![main_file(export::xlsx(&summary_and_items())?)],
+            // A CSV file holds one table, so the items go in a second beside it.
+            ReportFormat::Csv => {
+                let [summary, items] = summary_and_items();
+                let stem = out.file_stem().unwrap_or_default().to_string_lossy();
+                let items_path = out.with_file_name(format!("{stem}-items.csv"));
+                vec![main_file(export::csv(&summary)?), RenderedFile { path: items_path, bytes: export::csv(&items)? }]
+            }
+        })
+    }
+
+    fn scored_runs(&self) -> Vec<Scored<'_>> {
+        self.runs.iter().map(StoredRun::score).collect()
     }
 }
 
@@ -95,7 +138,36 @@ pub fn refresh(folder: &RunFolder, assets: &Assets) -> Result<()> {
         return Ok(());
     }
     let options = ReportOptions { language: folder.report_language(), ..ReportOptions::default() };
-    Sources::read(std::slice::from_ref(&folder.path))?
-        .write(&folder.file(folder::REPORT), Form::Html, options, assets)
-        .map(drop)
+    let sources = ReportSources::read(std::slice::from_ref(&folder.path))?;
+    sources.write(&folder.file(folder::REPORT), ReportFormat::Html, options, assets)?;
+    Ok(())
+}
+
+fn holds_only_an_agreement(path: &Path) -> bool {
+    !path.join(folder::MANIFEST).exists() && path.join(folder::AGREEMENT).exists()
+}
+
+fn is_the_same_path(one: &Path, other: &Path) -> bool {
+    path::absolute(one).ok() == path::absolute(other).ok()
+}
+
+/// The saved agreement or, if raters have gone on since, a fresh one. One with ratings from files cannot be made anew.
+fn current_agreement(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
+    let saved = folder.agreement()?.map(|saved| SavedAgreement { name: run.name.clone(), ..saved });
+    let saved_path = folder.file(folder::AGREEMENT);
+    let is_behind = StudyFolder::all(folder).iter().any(|study| study.has_ratings_after(&saved_path));
+    let may_be_replaced = saved.as_ref().is_none_or(|saved| saved.of_studies_only || saved.agreement.example);
+    if is_behind && may_be_replaced {
+        return Ok(agree::of_studies(folder, run)?.or(saved));
+    }
+    Ok(saved)
+}
+
+kinds! {
+    enum ReportingRefusal {
+        NoRunToExport => {
+            en: "only run folders can be exported; name one",
+            zh: "只有评测文件夹才能导出；请指定一个",
+        }
+    }
 }

@@ -11,10 +11,10 @@ fn the_demo_needs_nothing_and_ranks_the_examples_by_their_quality() {
     project.write("clinjudge.toml", "not a config");
     let summary =
         project.run("demo --json").exits(0).says("weak baseline").says("model-written").says("clinjudge init").json();
-    let ranks: Vec<_> =
-        summary["results"].as_array().unwrap().iter().map(|it| json!([it["model"], it["ranking"]["rank"]])).collect();
+    let results = summary["results"].as_array().unwrap();
+    let ranks: Vec<_> = results.iter().map(|result| json!([result["model"], result["ranking"]["rank"]])).collect();
     assert_eq!(json!(ranks), json!([["thorough", 1], ["brief", 2], ["careless", 3]]));
-    assert_eq!(serde_json::from_str::<serde_json::Value>(&project.read("runs/demo/summary.json")).unwrap(), summary);
+    assert_eq!(project.read_json("runs/demo/summary.json"), summary);
     assert!(project.read("runs/demo/report.html").contains("弱基线"));
     project.run("demo").exits(0);
 }
@@ -26,7 +26,9 @@ fn init_writes_a_config_that_works_and_never_overwrites_one() {
     project.write("cases.json", include_str!("../../examples/demo/cases.json"));
     let command =
         "run cmb-clin --data cases.json --model qwen --model local --model qwen-plus --model gpt --judge deepseek";
-    assert_eq!(project.json(&format!("{command} --dry-run --json"))["calls"]["planned"], 4 * 12 * 2);
+    let forecast = project.json(&format!("{command} --dry-run --json"));
+    // Each of 4 models answers 12 turns, and the judge gives a verdict on each answer.
+    assert_eq!(forecast["calls"]["planned"], 4 * 12 * 2);
     project.run("init").exits(2).says("exists already");
 }
 
@@ -53,7 +55,7 @@ fn the_table_lines_up_chinese_names() {
     let table = project.run("grade cmb-clin --data c.csv --answers a.csv --judge lexical").exits(0).stdout;
     let width = |name: &str| -> usize {
         let row = table.lines().find(|line| line.contains(name)).unwrap();
-        row.chars().map(|c| if "通义千问".contains(c) { 2 } else { 1 }).sum()
+        row.chars().map(|character| if "通义千问".contains(character) { 2 } else { 1 }).sum()
     };
     assert_eq!(width("通义千问"), width("gpt"));
 }
@@ -72,6 +74,7 @@ fn the_library_runs_the_same_job_from_a_spawned_task() {
     assert!(results.is_complete());
     let resumed = project.json(RUN);
     assert_eq!(resumed["calls"]["sent"], 0);
-    assert_eq!(results.value("a", "fluency"), resumed["results"][0]["metrics"]["fluency"]["value"].as_f64());
+    let fluency = resumed["results"][0]["metrics"]["fluency"]["value"].as_f64().unwrap();
+    assert_eq!(results.value("a", "fluency"), Some(fluency));
     assert!(matches!(runtime.block_on(evaluation.repeats(2).execute()), Err(clinjudge::Error::Refused(_))));
 }

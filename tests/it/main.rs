@@ -18,6 +18,7 @@ mod judging;
 mod juries;
 mod key_points;
 mod layers;
+mod languages;
 mod limits;
 mod money;
 mod real_browser;

@@ -4,25 +4,27 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
 
-use super::{Exit, agreement_tables, console, progress};
 use crate::analysis::agreement::OffScale;
-use crate::commands::agree::{self, Request};
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::cli::flags::values::{count_in, named_scale, share};
+use crate::cli::{progress, tables};
+use crate::commands::agree::{self, AgreementRequest};
+use crate::commands::own_files::assets_beside;
 use crate::commands::reporting;
-use crate::domain::notice::Result;
+use crate::domain::notice::{Result, kinds};
 use crate::input::Origin;
-use crate::settings::assets::Assets;
-use crate::settings::config::Config;
 use crate::stats::Scale;
 use crate::store::folder;
 
+const EXAMPLES: &str = "Examples:
+  clinjudge agree --human 王医生.xlsx --human 李医生.xlsx --run runs/june
+  clinjudge agree --human human.csv --judged judge.csv --scale 1-3 --scale accuracy=1-5";
+
 /// Measure a judge against human raters
 #[derive(Args)]
-#[command(
-    group(ArgGroup::new("judges").args(["run", "judged"]).required(true).multiple(true)),
-    after_help = "Examples:\n  clinjudge agree --human 王医生.xlsx --human 李医生.xlsx --run runs/june\n  \
-                  clinjudge agree --human human.csv --judged judge.csv --scale 1-3 --scale accuracy=1-5"
-)]
-pub struct Agree {
+#[command(group(ArgGroup::new("judges").args(["run", "judged"]).required(true).multiple(true)), after_help = EXAMPLES)]
+pub struct AgreeCommand {
     /// Ratings with case, rater, optionally turn and model, and the scores; repeat for several. A run's own rating
     /// studies are always read
     #[arg(long, value_name = "FILE", required_unless_present = "run", num_args = 1..)]
@@ -34,7 +36,8 @@ pub struct Agree {
     #[arg(long, value_name = "FILE", num_args = 1..)]
     judged: Vec<PathBuf>,
     /// The scale of every dimension (1-5) or of one (accuracy=1-3) [default: the rubric's]
-    #[arg(long, value_name = "[NAME=]MIN-MAX", value_parser = scale, value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "[NAME=]MIN-MAX", value_parser = named_scale)]
+    #[arg(value_delimiter = ',', allow_hyphen_values = true)]
     scale: Vec<(Option<String>, Scale)>,
     /// Gives scales, weights and other names for the dimensions [default: the run's]
     #[arg(long, value_name = "NAME|FILE")]
@@ -43,10 +46,10 @@ pub struct Agree {
     #[arg(long, default_value = "drop")]
     off_scale: OffScaleFlag,
     /// The judge's head start in the alternative annotator test: 0.2 against experts, 0.1 against a crowd
-    #[arg(long, default_value_t = agree::EPSILON, value_parser = super::run::share)]
+    #[arg(long, default_value_t = agree::EPSILON, value_parser = share)]
     epsilon: f64,
     /// Bootstrap resamples
-    #[arg(long, value_name = "N", default_value_t = agree::RESAMPLES, value_parser = clap::value_parser!(u32).range(100..=100_000))]
+    #[arg(long, value_name = "N", default_value_t = agree::RESAMPLES, value_parser = count_in(100..=100_000))]
     resamples: u32,
     /// Seeds the intervals
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -69,19 +72,28 @@ enum OffScaleFlag {
     Keep,
 }
 
-fn scale(text: &str) -> Result<(Option<String>, Scale), &'static str> {
-    let (name, range) =
-        text.rsplit_once('=').map_or((None, text), |(name, range)| (Some(name.trim().to_owned()), range));
-    let ends = range.match_indices(['-', '–', '~']).find_map(|(at, dash)| {
-        Some(Scale { min: range[..at].trim().parse().ok()?, max: range[at + dash.len()..].trim().parse().ok()? })
-    });
-    let scale = ends.filter(|scale| scale.min < scale.max && scale.min >= -1e6 && scale.max <= 1e6);
-    Ok((name, scale.ok_or("write the lowest and the highest score, such as 1-5 or accuracy=1-3")?))
-}
+impl AgreeCommand {
+    pub fn execute(self, console: Console) -> Result<Exit> {
+        let request = self.request();
+        let (agreement, folder) = agree::agree(&request, &progress::listener(console))?;
+        reporting::refresh(&folder, &assets_beside(request.config.as_deref())?)?;
 
-impl Agree {
-    pub fn execute(self, json: bool) -> Result<Exit> {
-        let request = Request {
+        if console.wants_json() {
+            console.show_json(&agreement);
+        } else {
+            tables::agreement::show(&agreement, console);
+        }
+        for warning in &agreement.warnings {
+            console.warn(warning);
+        }
+        console.note(&AgreeLine::Saved { path: folder.file(folder::AGREEMENT) });
+        Ok(Exit::Done)
+    }
+
+    fn request(self) -> AgreementRequest {
+        AgreementRequest {
+            humans: self.human.into_iter().map(Origin::Path).collect(),
+            run: self.run,
             judged: self.judged.into_iter().map(Origin::Path).collect(),
             scales: self.scale,
             rubric: self.rubric,
@@ -95,18 +107,15 @@ impl Agree {
             seed: self.seed,
             out: self.out,
             config: self.config,
-            ..Request::new(self.human.into_iter().map(Origin::Path).collect(), self.run)
-        };
-        let (agreement, folder) = agree::agree(&request, &progress::listener())?;
-        reporting::refresh(&folder, &Assets::new(Some(Config::load(request.config.as_deref())?.folder())))?;
-        let saved = folder.file(folder::AGREEMENT);
-        if json {
-            console::show_json(&agreement)
-        } else {
-            agreement_tables::show(&agreement)
         }
-        agreement.warnings.iter().for_each(|warning| console::warn(warning));
-        console::note(&format!("Saved, with every figure and every rating left out: {}", saved.display()));
-        Ok(Exit::Done)
+    }
+}
+
+kinds! {
+    enum AgreeLine {
+        Saved { path: PathBuf } => {
+            en: "Saved, with every figure and every rating left out: {path}",
+            zh: "已保存全部数字和每一条未采用的评分：{path}",
+        }
     }
 }

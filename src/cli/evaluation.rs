@@ -1,0 +1,95 @@
+//! Carries out a run's request for `run`, `grade`, `audit` and `demo`, and prints how it ended.
+
+use std::path::PathBuf;
+
+use super::console::Console;
+use super::exit::Exit;
+use super::signals::{self, StopSignals};
+use super::{progress, runtime, tables};
+use crate::analysis::score::Shortfall;
+use crate::client::event::{Event, Listener};
+use crate::client::stop::{Stop, StopReason};
+use crate::domain::notice::{Notice, Result, kinds};
+use crate::run::{self, Finished, Request};
+use crate::store::folder;
+
+pub fn dry_run(request: &Request, console: Console) -> Result<Exit> {
+    let forecast = runtime::on_one_thread(run::forecast(request, &progress::listener(console)))?;
+    if console.wants_json() {
+        console.show_json(&forecast);
+    } else {
+        tables::forecast::show(&forecast, console);
+    }
+    Ok(Exit::Done)
+}
+
+/// Shows the run's progress, and stops it in good order on Ctrl-C.
+pub fn carry_out(request: &Request, console: Console) -> Result<Finished> {
+    let listener = progress::listener(console);
+    let stop = Stop::default();
+    runtime::on_one_thread(async {
+        let _file_size_guard = signals::survive_a_file_size_limit();
+        tokio::spawn(stop_on_signal(StopSignals::listen(), stop.clone(), listener.clone()));
+        run::run(request, &listener, &stop).await
+    })
+}
+
+async fn stop_on_signal(mut signals: StopSignals, stop: Stop, listener: Listener) {
+    signals.next().await;
+    stop.raise(StopReason::Interrupted);
+    listener(Event::Notice(EndingLine::Stopping.into()));
+    signals.exit_on_the_next().await;
+}
+
+pub fn show_summary(finished: &Finished, console: Console) {
+    if console.wants_json() {
+        console.show_json(&finished.summary);
+    } else {
+        tables::leaderboard::show(&finished.summary, console);
+        tables::usage::show(&finished.summary, console);
+    }
+}
+
+/// Prints what follows the results: the last warnings, where the report is, and why the run is incomplete if it is.
+pub fn conclude(finished: &Finished, console: Console) -> Exit {
+    for warning in &finished.closing_warnings {
+        console.warn(warning);
+    }
+    if finished.is_written {
+        console.show_beside_json(&EndingLine::Report { path: finished.folder.file(folder::REPORT) });
+    }
+    let Some(shortfall) = &finished.shortfall else { return Exit::Done };
+    match shortfall {
+        Shortfall::Stopped { reason } => console.note(&EndingLine::StoppedEarly { reason: reason.clone() }),
+        Shortfall::TooManyUnscored { .. } => console.note(&EndingLine::TooManyUnscored {
+            shortfall: shortfall.clone(),
+            items: finished.folder.file(folder::ITEMS),
+        }),
+        // A warning has already said why.
+        Shortfall::NotWritten => {}
+    }
+    Exit::Incomplete
+}
+
+kinds! {
+    enum EndingLine {
+        Stopping => {
+            en: "Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.",
+            zh: "进行中的调用保存后即停止。再按一次 Ctrl-C 可放弃这些调用。",
+        }
+        Report { path: PathBuf } => {
+            en: "Report: {path}",
+            zh: "报告：{path}",
+        }
+        StoppedEarly { reason: Notice } => {
+            en: "Stopped early: {reason}. The same command resumes.",
+            zh: "提前停止：{reason}。重新运行同一条命令即可继续。",
+        }
+        TooManyUnscored { shortfall: Shortfall, items: PathBuf } => {
+            en: "Incomplete: {shortfall}, more than --max-unscored allows. {items} gives each one's cause, and the \
+                 same command retries failed calls.",
+            zh: "未完成：{shortfall}，超过了 --max-unscored 允许的比例。{items} 列有每个条目的原因，\
+                 重新运行同一条命令会重试失败的调用。",
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The flags that say how a run's calls are made and paid for.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::queue::QueueFlags;
+use crate::run::{CallChoices, Request};
+use crate::store::cache;
+use crate::text::shell;
+
+#[derive(Args)]
+pub struct CostFlags {
+    /// Show calls, tokens, cost and time, and call nothing
+    #[arg(long, help_heading = "Cost")]
+    pub dry_run: bool,
+    /// Stop before the run folder's spending could pass this sum
+    #[arg(long, value_name = "SUM", help_heading = "Cost")]
+    budget: Option<f64>,
+    /// Where replies are kept across runs
+    #[arg(long, value_name = "DIR", default_value = cache::DEFAULT_PATH, help_heading = "Cost")]
+    cache: PathBuf,
+    /// Neither read nor write the cache
+    #[arg(long, help_heading = "Cost")]
+    no_cache: bool,
+    /// Resume although base_url has changed, because the same model has moved
+    #[arg(long, help_heading = "Cost")]
+    endpoint_moved: bool,
+    #[command(flatten)]
+    queue: QueueFlags,
+}
+
+impl CostFlags {
+    /// This also records the command line, for the run's manifest.
+    pub fn add_to(&self, request: &mut Request) {
+        request.calling = CallChoices {
+            cache: if self.no_cache { None } else { Some(self.cache.clone()) },
+            budget: self.budget,
+            workers: self.queue.workers(),
+            endpoint_moved: self.endpoint_moved,
+        };
+        let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        request.results.command = shell::command_line(words.collect());
+    }
+}

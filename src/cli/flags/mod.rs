@@ -1,0 +1,10 @@
+//! The flags that several commands share, and the parsers of their values.
+//!
+//! A struct of flags has no doc comment, since clap would take it for the help of the command that includes it.
+
+pub mod cost;
+pub mod gates;
+pub mod grading;
+pub mod language;
+pub mod queue;
+pub mod values;

@@ -1,0 +1,89 @@
+//! `demo`: the whole job offline, on the bundled model-written examples.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::cli::flags::language::LanguageFlag;
+use crate::cli::{evaluation, progress, tables};
+use crate::commands::agree::{self, AgreementRequest};
+use crate::commands::reporting;
+use crate::domain::manifest::LEXICAL;
+use crate::domain::notice::{Language, Result, kinds};
+use crate::input::Origin;
+use crate::run::{Candidates, Request};
+use crate::settings::assets::Assets;
+
+const CASES: Origin =
+    Origin::Bundled { name: "cases.json", bytes: include_bytes!("../../../examples/demo/cases.json") };
+const ANSWERS: Origin =
+    Origin::Bundled { name: "answers.jsonl", bytes: include_bytes!("../../../examples/demo/answers.jsonl") };
+const RATINGS: Origin =
+    Origin::Bundled { name: "ratings.csv", bytes: include_bytes!("../../../examples/demo/ratings.csv") };
+
+const EXAMPLES: &str = "Example:
+  clinjudge demo --lang en";
+
+/// Grade bundled examples, with no key and no network
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct DemoCommand {
+    /// The run folder
+    #[arg(long, value_name = "DIR", default_value = "runs/demo")]
+    out: PathBuf,
+    /// The report's language [default: zh, as the cases are]
+    #[arg(long)]
+    lang: Option<LanguageFlag>,
+}
+
+impl DemoCommand {
+    pub fn execute(self, console: Console) -> Result<Exit> {
+        let finished = evaluation::carry_out(&self.request(), console)?;
+        let against_ratings = AgreementRequest::new(vec![RATINGS], Some(finished.folder.path.clone()));
+        let (agreement, folder) = agree::agree(&against_ratings, &progress::listener(console))?;
+        reporting::refresh(&folder, &Assets::new(None))?;
+
+        evaluation::show_summary(&finished, console);
+        let exit = evaluation::conclude(&finished, console);
+        if !console.wants_json() {
+            console.show_after_blank_line(&DemoLine::CanTheJudgeBeTrusted);
+            tables::agreement::show_judge(&agreement.results, console);
+        }
+        console.show_beside_json(&DemoLine::NextSteps);
+        Ok(exit)
+    }
+
+    fn request(self) -> Request {
+        let candidates = Candidates::Supplied { files: vec![ANSWERS], name: None };
+        let mut request = Request::new("cmb-clin", Some(CASES), candidates);
+        request.judging.judges = vec![LEXICAL.to_owned()];
+        request.results.folder = Some(self.out);
+        request.results.language = self.lang.map(Language::from);
+        request.results.command = "clinjudge demo".to_owned();
+        request
+    }
+}
+
+kinds! {
+    enum DemoLine {
+        CanTheJudgeBeTrusted => {
+            en: "Can that judge be trusted? `agree` checks it against ratings: here model-labelled examples, not \
+                 doctors'.",
+            zh: "这个评审可信吗？`agree` 用评分来核对它：这里用的是由模型标注的示例评分，不是医生给出的。",
+        }
+        NextSteps => {
+            en: "
+To grade real models:
+  clinjudge init     writes clinjudge.toml; put your endpoints and models in it
+  clinjudge run cmb-clin --data cases.json --model qwen --judge deepseek --dry-run
+Leave out --dry-run once the cost looks right.",
+            zh: "
+评测真实的模型：
+  clinjudge init     生成 clinjudge.toml；请在其中填写端点和模型
+  clinjudge run cmb-clin --data cases.json --model qwen --judge deepseek --dry-run
+确认费用合适后，去掉 --dry-run 即可。",
+        }
+    }
+}

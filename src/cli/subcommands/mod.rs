@@ -1,0 +1,19 @@
+//! One file for each command: its flags, whose doc comments are its English help, and what it does with them.
+
+pub mod agree;
+pub mod audit;
+pub mod cache;
+pub mod compare;
+pub mod completions;
+pub mod demo;
+pub mod doctor;
+pub mod fetch;
+pub mod grade;
+pub mod init;
+pub mod key_points;
+pub mod report;
+pub mod run;
+pub mod serve;
+pub mod study;
+pub mod tasks;
+pub mod worker;

@@ -1,0 +1,107 @@
+//! `report`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use crate::cli::console::Console;
+use crate::cli::exit::Exit;
+use crate::cli::flags::language::LanguageFlag;
+use crate::commands::own_files::assets_beside;
+use crate::commands::reporting::{ReportFormat, ReportSources};
+use crate::domain::notice::{Language, Listed, Result, kinds};
+use crate::output::report::ReportOptions;
+
+const EXAMPLES: &str = "Examples:
+  clinjudge report runs/demo --lang en --out report.html
+  clinjudge report runs/june runs/july --out results.xlsx";
+
+/// Make one self-contained HTML report from run folders, or export their results; no model is called
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct ReportCommand {
+    /// Run folders, or folders that `agree` wrote; a run may still be going
+    #[arg(value_name = "DIR", required = true)]
+    runs: Vec<PathBuf>,
+    /// [default: that of the cases]
+    #[arg(long)]
+    lang: Option<LanguageFlag>,
+    /// [default: report.html, in the run folder if there is only one]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// [default: by the extension of --out, or html]
+    #[arg(long)]
+    format: Option<FormatFlag>,
+    /// Leave out all case text, answers, reasons and comments, for sharing outside the hospital
+    #[arg(long)]
+    no_transcripts: bool,
+    /// Your own templates are looked for in reports/ beside it [default: ./clinjudge.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatFlag {
+    Html,
+    /// The summary, and the items in a second file
+    Csv,
+    /// The summary and the items, a sheet each
+    Xlsx,
+    /// The leaderboards
+    #[value(alias = "markdown")]
+    Md,
+}
+
+impl ReportCommand {
+    pub fn execute(self, console: Console) -> Result<Exit> {
+        let assets = assets_beside(self.config.as_deref())?;
+        let format = self.format();
+        let out = self.out.clone().unwrap_or_else(|| self.default_path(format));
+        let options =
+            ReportOptions { language: self.lang.map(Language::from), without_transcripts: self.no_transcripts };
+        let written = ReportSources::read(&self.runs)?.write(&out, format, options, &assets)?;
+
+        let files: Vec<String> = written.iter().map(|path| path.display().to_string()).collect();
+        if console.wants_json() {
+            console.show_json(&json!({"report": files[0], "files": files}));
+        } else {
+            console.show(&ReportLine::Wrote { files: Listed::all(files) });
+        }
+        Ok(Exit::Done)
+    }
+
+    fn format(&self) -> ReportFormat {
+        match self.format.or_else(|| self.format_by_extension()) {
+            Some(FormatFlag::Html) | None => ReportFormat::Html,
+            Some(FormatFlag::Csv) => ReportFormat::Csv,
+            Some(FormatFlag::Xlsx) => ReportFormat::Xlsx,
+            Some(FormatFlag::Md) => ReportFormat::Markdown,
+        }
+    }
+
+    fn format_by_extension(&self) -> Option<FormatFlag> {
+        let extension = self.out.as_ref()?.extension()?.to_str()?;
+        let ignore_case = true;
+        FormatFlag::from_str(extension, ignore_case).ok()
+    }
+
+    fn default_path(&self, format: ReportFormat) -> PathBuf {
+        // The run's own report is written again when it resumes, so one for sharing must not have its name.
+        let stem = if self.no_transcripts { "report-no-transcripts" } else { "report" };
+        let name = format!("{stem}.{}", format.extension());
+        match self.runs.as_slice() {
+            [only_run] => only_run.join(name),
+            _ => PathBuf::from(name),
+        }
+    }
+}
+
+kinds! {
+    enum ReportLine {
+        Wrote { files: Listed } => {
+            en: "Report: {files}",
+            zh: "报告：{files}",
+        }
+    }
+}

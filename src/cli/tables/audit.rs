@@ -1,0 +1,110 @@
+//! How each judge did on the probes of an audit.
+
+use super::figures::{inline, judge_name};
+use crate::analysis::audit::{Audit, ProbeResult};
+use crate::cli::chinese::terms::Term;
+use crate::cli::console::Console;
+use crate::domain::notice::{CaseText, kinds};
+
+const EXAMPLES_SHOWN: usize = 2;
+const ANSWER_CHARACTERS_SHOWN: usize = 30;
+
+pub fn show(audit: &Audit, console: Console) {
+    console.show_after_blank_line(&AuditLine::Title { threshold: audit.threshold });
+    show_pass_rates(audit, console);
+    for probe in &audit.probes {
+        if probe.verdict != "pass" {
+            show_failing_examples(probe, console);
+        }
+    }
+    console.show(&audit.caveat);
+}
+
+/// The table has a row for each probe and a column for each judge. Every judge has the same probes in the same order.
+fn show_pass_rates(audit: &Audit, console: Console) {
+    let by_judge: Vec<&[ProbeResult]> = audit.probes.chunk_by(|one, next| one.judge == next.judge).collect();
+    let mut headings =
+        console.headings(&[("probe", "检验"), ("watches", "考察的指标"), ("answers", "回答数"), ("skipped", "不适用")]);
+    headings.extend(by_judge.iter().map(|probes| judge_name(&probes[0].judge, console)));
+
+    let mut rows = Vec::new();
+    for (position, probe) in by_judge[0].iter().enumerate() {
+        let mut row = vec![
+            console.term(Term::Probe, probe.name),
+            console.term(Term::Metric, &probe.metric),
+            (probe.n + probe.unscored).to_string(),
+            probe.skipped.to_string(),
+        ];
+        row.extend(by_judge.iter().map(|probes| pass_rate(&probes[position], console)));
+        rows.push(row);
+    }
+    console.show_table(headings, rows);
+}
+
+fn pass_rate(probe: &ProbeResult, console: Console) -> String {
+    let verdict = console.term(Term::ProbeVerdict, probe.verdict);
+    let mut cell = console.words(&AuditLine::PassRate { verdict, rate: inline(&probe.passed, 2, console) });
+    if probe.unscored > 0 {
+        cell += &console.words(&AuditLine::AndUnscored { count: probe.unscored });
+    }
+    cell
+}
+
+fn show_failing_examples(probe: &ProbeResult, console: Console) {
+    for example in probe.failing.iter().take(EXAMPLES_SHOWN) {
+        let score = match example.against {
+            Some(original) => ExampleScore::Against { score: example.score, original },
+            None => ExampleScore::Alone { score: example.score },
+        };
+        console.show(&AuditLine::FailingExample {
+            judge: probe.judge.clone(),
+            probe: console.term(Term::Probe, probe.name),
+            case: example.case.clone(),
+            turn: example.turn,
+            score,
+            answer: CaseText::new(&example.answer, ANSWER_CHARACTERS_SHOWN),
+        });
+    }
+}
+
+kinds! {
+    enum AuditLine {
+        Title { threshold: f64 } => {
+            en: "Pass rates with 95% intervals, against a threshold of {threshold}",
+            zh: "通过率及其 95% 区间，阈值为 {threshold}",
+        }
+        /// The verdict is padded to the longest, so that the rates line up. Chinese takes full-width spaces.
+        PassRate { verdict: String, rate: String } => {
+            en: "{verdict:7} {rate}",
+            zh: "{verdict:\u{3000}<4} {rate}",
+        }
+        AndUnscored { count: usize } => {
+            en: ", {count} unscored",
+            zh: "，{count} 个未评分",
+        }
+        FailingExample {
+            judge: String,
+            probe: String,
+            case: String,
+            turn: u32,
+            score: ExampleScore,
+            answer: CaseText,
+        } => {
+            en: "  {judge} on {probe}, case {case}, turn {turn}: {score} for \"{answer}\"",
+            zh: "  {judge}，检验“{probe}”，病例 {case}，第 {turn} 轮：“{answer}”得 {score}",
+        }
+    }
+}
+
+kinds! {
+    enum ExampleScore {
+        Alone { score: f64 } => {
+            en: "{score:.2}",
+            zh: "{score:.2} 分",
+        }
+        Against { score: f64, original: f64 } => {
+            en: "{score:.2} against {original:.2}",
+            zh: "{score:.2} 分，对照的回答得 {original:.2} 分",
+        }
+    }
+}

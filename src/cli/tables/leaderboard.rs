@@ -1,0 +1,312 @@
+//! Each task's figures, model by model.
+
+use super::figures::{NONE, inline, judge_name, number, stacked};
+use crate::analysis::score::{ModelResult, Summary};
+use crate::cli::chinese::terms::Term;
+use crate::cli::console::Console;
+use crate::domain::manifest::History;
+use crate::domain::notice::{Listed, kinds};
+
+/// More metrics than this do not fit across a terminal.
+const MOST_METRICS_ACROSS: usize = 6;
+/// More values of a field than this belong in the report.
+const MOST_SLICES: usize = 12;
+const FIELDS_LEFT_TO_THE_REPORT: [&str; 3] = ["turn", "label", "type"];
+
+pub fn show(summary: &Summary, console: Console) {
+    let tasks = summary.in_rank_order();
+    if tasks.len() > 1 {
+        show_suite(summary, console);
+    }
+    for (&task, results) in &tasks {
+        if tasks.len() == 1 {
+            console.show_after_blank_line(&title(results[0], console));
+            show_metrics(results, console);
+            show_first_field(results, console);
+            show_official(results, console);
+            show_jury(results, console);
+        }
+        if results.iter().any(|result| result.counts.failed() > 0) {
+            console.show_after_blank_line(&LeaderboardLine::SomeUnscored { task: task.to_owned() });
+            show_unscored(results, console);
+        }
+    }
+    show_sources(summary, console);
+}
+
+/// Shares get a digit more than scores on a rubric's scale, which are those that have turns.
+fn digits(result: &ModelResult) -> usize {
+    if result.slices.contains_key("turn") { 2 } else { 3 }
+}
+
+fn scored_of_total(result: &ModelResult) -> String {
+    format!("{}/{}", result.counts.scored, result.counts.total)
+}
+
+fn published_figures(result: &ModelResult) -> String {
+    match &result.published {
+        Some(published) => format!("{} / {}", number(published.human, 3), number(published.best, 3)),
+        None => NONE.to_owned(),
+    }
+}
+
+fn title(result: &ModelResult, console: Console) -> LeaderboardTitle {
+    let task = result.task.clone();
+    let protocol = result.protocol.clone();
+    if result.judges.is_empty() {
+        return LeaderboardTitle::Keyed { task, protocol };
+    }
+    let names: Vec<String> = result.judges.iter().map(|judge| judge_name(judge, console)).collect();
+    let judges = names.join(&console.choose(" and ", "、"));
+    match result.history {
+        History::Own => LeaderboardTitle::WithOwnHistory { task, judges, protocol },
+        History::Reference => LeaderboardTitle::WithReferenceHistory { task, judges, protocol },
+    }
+}
+
+/// Models go down the side, unless there are more metrics than fit across.
+fn show_metrics(results: &[&ModelResult], console: Console) {
+    let has_many_metrics = results[0].metrics.len() > MOST_METRICS_ACROSS;
+    let figure = if has_many_metrics { inline } else { stacked };
+
+    let mut headings = console.headings(&[("#", "名次"), ("model", "模型")]);
+    headings.extend(results[0].metrics.keys().map(|name| metric_name(results[0], name, console)));
+    headings.push(console.choose("scored", "已评分"));
+
+    let mut table = vec![headings];
+    for result in results {
+        let rank = result.ranking.as_ref().map_or(NONE.to_owned(), |ranking| ranking.label());
+        let mut row = vec![rank, result.model.clone()];
+        row.extend(result.metrics.values().map(|metric| figure(&metric.estimate, digits(result), console)));
+        row.push(scored_of_total(result));
+        table.push(row);
+    }
+    if has_many_metrics {
+        table = transposed(&table);
+    }
+    let headings = table.remove(0);
+    console.show_table(headings, table);
+    console.show(&LeaderboardLine::Intervals);
+}
+
+/// `accuracy` is one thing as a rubric's dimension and another as the metric of an exam.
+fn metric_name(result: &ModelResult, name: &str, console: Console) -> String {
+    let is_judged_alone = result.rubric.is_some() && result.slices.contains_key("turn");
+    console.term(if is_judged_alone { Term::Dimension } else { Term::Metric }, name)
+}
+
+fn transposed(table: &[Vec<String>]) -> Vec<Vec<String>> {
+    let column = |position: usize| table.iter().map(|row| row.get(position).cloned().unwrap_or_default()).collect();
+    (0..table[0].len()).map(column).collect()
+}
+
+/// Shows the main metric for each value of the first field that the items are sliced by.
+fn show_first_field(results: &[&ModelResult], console: Console) {
+    let Some((field, slices)) = results[0].slices.first() else { return };
+    if FIELDS_LEFT_TO_THE_REPORT.contains(&field.as_str()) || slices.len() > MOST_SLICES {
+        return;
+    }
+    let figure = |result: &ModelResult, value: &String| {
+        let metrics = result.slices.get(field)?.get(value)?;
+        Some(inline(&metrics.get(&result.main)?.estimate, 3, console))
+    };
+
+    let mut headings = vec![console.term(Term::Field, field)];
+    headings.extend(results.iter().map(|result| result.model.clone()));
+    let mut rows = Vec::new();
+    for value in slices.keys() {
+        let mut row = vec![value.clone()];
+        row.extend(results.iter().map(|result| figure(result, value).unwrap_or_default()));
+        rows.push(row);
+    }
+    console.show_table(headings, rows);
+}
+
+fn show_official(results: &[&ModelResult], console: Console) {
+    for result in results {
+        let Some(official) = &result.official else { continue };
+        let figures = Listed::all(official.metrics.iter().map(|(name, metric)| {
+            format!("{} {}", console.term(Term::Metric, name), number(metric.estimate.value, 4))
+        }));
+        let model = result.model.clone();
+        if official.differing == 0 {
+            console.show(&LeaderboardLine::Official { model, figures });
+        } else {
+            console.show(&LeaderboardLine::OfficialDiffers { model, figures, replies: official.differing });
+        }
+    }
+    if results[0].published.is_some() {
+        console.show(&LeaderboardLine::Published { figures: published_figures(results[0]) });
+    }
+}
+
+fn show_jury(results: &[&ModelResult], console: Console) {
+    let Some(first_jury) = &results[0].jury else { return };
+    let mut headings = console.headings(&[("model", "模型")]);
+    headings.extend(first_jury.judges.keys().cloned());
+    headings.extend(console.headings(&[("their alpha", "评审间的 alpha"), ("split items", "有分歧的条目")]));
+
+    let mut rows = Vec::new();
+    for result in results {
+        let Some(jury) = &result.jury else { continue };
+        let mut row = vec![result.model.clone()];
+        for member in jury.judges.values() {
+            let metric = member.metrics.get(&result.main);
+            row.push(metric.map_or(NONE.to_owned(), |metric| stacked(&metric.estimate, digits(result), console)));
+        }
+        let alpha = jury.agreement.get(&result.main);
+        row.push(alpha.map_or(NONE.to_owned(), |alpha| stacked(alpha, 2, console)));
+        row.push(jury.split.to_string());
+        rows.push(row);
+    }
+    console.show(&LeaderboardLine::EachJudge { metric: metric_name(results[0], &results[0].main, console) });
+    console.show_table(headings, rows);
+}
+
+fn show_suite(summary: &Summary, console: Console) {
+    let headings = console.headings(&[
+        ("task", "任务"),
+        ("model", "模型"),
+        ("metric", "指标"),
+        ("ours (95%)", "得分（95% 区间）"),
+        ("official", "官方"),
+        ("unreadable", "读不出答案"),
+        ("scored", "已评分"),
+        ("published\nhuman / best", "已公布的成绩\n人类 / 最佳"),
+    ]);
+    let mut rows = Vec::new();
+    for result in &summary.results {
+        let official = result.official.as_ref().and_then(|official| official.metrics.values().next());
+        let unreadable = result.metrics.get("no_answer_rate");
+        rows.push(vec![
+            result.task.clone(),
+            result.model.clone(),
+            metric_name(result, &result.main, console),
+            inline(&result.main().estimate, 3, console),
+            number(official.and_then(|metric| metric.estimate.value), 3),
+            number(unreadable.and_then(|rate| rate.estimate.value), 3),
+            scored_of_total(result),
+            published_figures(result),
+        ]);
+    }
+    for suite in &summary.suites {
+        rows.push(vec![
+            console.words(&LeaderboardLine::MeanOfTasks { tasks: suite.tasks }),
+            suite.model.clone(),
+            String::new(),
+            inline(&suite.mean, 3, console),
+            number(suite.official.value, 3),
+        ]);
+    }
+    console.show_table(headings, rows);
+}
+
+fn show_unscored(results: &[&ModelResult], console: Console) {
+    let headings = console.headings(&[
+        ("model", "模型"),
+        ("unscored", "未评分"),
+        ("on common items", "共同条目上的得分"),
+        ("unscored at worst", "未评分按最低分计"),
+    ]);
+    let rows = results.iter().map(|result| {
+        let at_worst = result.main().at_lowest.or(result.main().estimate.value);
+        vec![
+            result.model.clone(),
+            unscored_reasons(result, console),
+            on_common_items(result, console),
+            number(at_worst, digits(result)),
+        ]
+    });
+    console.show_table(headings, rows);
+}
+
+fn unscored_reasons(result: &ModelResult, console: Console) -> String {
+    if result.counts.unscored.is_empty() {
+        return console.choose("none", "无");
+    }
+    let mut lines = Vec::new();
+    for (reason, count) in &result.counts.unscored {
+        let reason = console.term(Term::UnscoredReason, reason.as_str());
+        lines.push(console.words(&LeaderboardLine::UnscoredFor { count: *count, reason }));
+    }
+    lines.join("\n")
+}
+
+fn on_common_items(result: &ModelResult, console: Console) -> String {
+    let Some(ranking) = &result.ranking else { return NONE.to_owned() };
+    let figure = number(ranking.common.estimate.value, digits(result));
+    console.words(&LeaderboardLine::OnItems { figure, items: ranking.common.scored })
+}
+
+fn show_sources(summary: &Summary, console: Console) {
+    let published = summary.results.iter().filter_map(|result| result.published.as_ref());
+    let mut sources: Vec<&str> = published.map(|published| published.source.as_str()).collect();
+    sources.sort_unstable();
+    sources.dedup();
+    if !sources.is_empty() {
+        console.show(&LeaderboardLine::Sources { sources: sources.join(&console.choose("; ", "；")) });
+    }
+}
+
+kinds! {
+    enum LeaderboardTitle {
+        Keyed { task: String, protocol: String } => {
+            en: "{task}; protocol {protocol}",
+            zh: "{task}；协议 {protocol}",
+        }
+        WithOwnHistory { task: String, judges: String, protocol: String } => {
+            en: "{task}, judged by {judges}; own history; protocol {protocol}",
+            zh: "{task}，评审：{judges}；后续轮次沿用模型自己的回答；协议 {protocol}",
+        }
+        WithReferenceHistory { task: String, judges: String, protocol: String } => {
+            en: "{task}, judged by {judges}; reference history; protocol {protocol}",
+            zh: "{task}，评审：{judges}；后续轮次沿用参考答案；协议 {protocol}",
+        }
+    }
+}
+
+kinds! {
+    enum LeaderboardLine {
+        Intervals => {
+            en: "With each figure is its 95% interval.",
+            zh: "每个数字都附有 95% 区间。",
+        }
+        Official { model: String, figures: Listed } => {
+            en: "By the publisher's scorer, {model} has {figures}.",
+            zh: "按发布方的评分程序，{model} 的成绩为：{figures}。",
+        }
+        OfficialDiffers { model: String, figures: Listed, replies: usize } => {
+            en: "By the publisher's scorer, {model} has {figures}; it marks {replies} replies otherwise, and the \
+                 report shows them.",
+            zh: "按发布方的评分程序，{model} 的成绩为：{figures}；它对 {replies} 条回复的判定有所不同，详见报告。",
+        }
+        Published { figures: String } => {
+            en: "Published, human / best baseline: {figures}.",
+            zh: "已公布的成绩（人类 / 最佳基线）：{figures}。",
+        }
+        EachJudge { metric: String } => {
+            en: "Each judge's own {metric}:",
+            zh: "各评审给出的“{metric}”：",
+        }
+        MeanOfTasks { tasks: usize } => {
+            en: "mean of {tasks} tasks",
+            zh: "{tasks} 项任务的平均",
+        }
+        SomeUnscored { task: String } => {
+            en: "Some items of {task} are unscored, which the ranks allow for.",
+            zh: "{task} 有部分条目未评分，名次已考虑这一点。",
+        }
+        UnscoredFor { count: usize, reason: String } => {
+            en: "{count} {reason}",
+            zh: "{reason}：{count} 条",
+        }
+        OnItems { figure: String, items: usize } => {
+            en: "{figure} ({items} items)",
+            zh: "{figure}（{items} 个条目）",
+        }
+        Sources { sources: String } => {
+            en: "Published figures are for the test set and fine-tuned models, so only a guide. Source: {sources}.",
+            zh: "已公布的成绩是微调模型在测试集上得到的，仅供参考。来源：{sources}。",
+        }
+    }
+}

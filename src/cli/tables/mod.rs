@@ -1,0 +1,9 @@
+//! Results as tables and lines for the terminal.
+
+pub mod agreement;
+pub mod audit;
+pub mod comparison;
+pub mod figures;
+pub mod forecast;
+pub mod leaderboard;
+pub mod usage;

@@ -1,0 +1,88 @@
+//! The calls, tokens and money that a run took.
+
+use indicatif::HumanCount;
+
+use super::figures::{NONE, money};
+use crate::analysis::score::Summary;
+use crate::cli::console::Console;
+use crate::domain::notice::kinds;
+
+pub fn show(summary: &Summary, console: Console) {
+    let calls = &summary.calls;
+    if calls.sent + calls.cached == 0 {
+        return;
+    }
+    // A suite would have rows for each of its many tasks.
+    if summary.suites.is_empty() {
+        console.show_blank_line();
+        show_each_model(summary, console);
+    }
+    let counts =
+        CallCounts::Counted { sent: calls.sent, retries: calls.retries, failed: calls.failed, reused: calls.cached };
+    if calls.spent.is_some() {
+        console.show(&UsageLine::CallsAndCost { counts, paid: money(calls.spent, calls.currency.as_deref()) });
+    } else {
+        console.show(&UsageLine::Calls { counts });
+    }
+}
+
+fn show_each_model(summary: &Summary, console: Console) {
+    let headings = console.headings(&[
+        ("", ""),
+        ("calls", "调用次数"),
+        ("tokens in", "输入 token"),
+        ("tokens out", "输出 token"),
+        ("cost", "费用"),
+        ("median, 95th", "耗时中位数、P95"),
+    ]);
+    let mut rows = Vec::new();
+    for result in &summary.results {
+        let parts = [
+            (console.choose("answers", "回答"), &result.usage.candidate),
+            (console.choose("verdicts", "评审"), &result.usage.judge),
+        ];
+        for (part, tally) in parts {
+            let Some(tally) = tally else { continue };
+            let estimate_mark = if tally.estimated > 0 { "~" } else { "" };
+            let latency = match tally.latency_median_s.zip(tally.latency_p95_s) {
+                Some((median, slow)) => console.words(&UsageLine::Latency { median, slow }),
+                None => NONE.to_owned(),
+            };
+            rows.push(vec![
+                format!("{} {part}", result.model),
+                tally.calls.to_string(),
+                format!("{estimate_mark}{}", HumanCount(tally.prompt_tokens)),
+                format!("{estimate_mark}{}", HumanCount(tally.completion_tokens)),
+                money(tally.cost, summary.calls.currency.as_deref()),
+                latency,
+            ]);
+        }
+    }
+    console.show_table(headings, rows);
+}
+
+kinds! {
+    enum CallCounts {
+        Counted { sent: usize, retries: u32, failed: usize, reused: usize } => {
+            en: "{sent} calls sent ({retries} retries, {failed} failed), {reused} reused",
+            zh: "已发送 {sent} 次调用（重试 {retries} 次，失败 {failed} 次），复用 {reused} 次",
+        }
+    }
+}
+
+kinds! {
+    enum UsageLine {
+        Calls { counts: CallCounts } => {
+            en: "{counts}.",
+            zh: "{counts}。",
+        }
+        CallsAndCost { counts: CallCounts, paid: String } => {
+            en: "{counts}; this run has paid {paid}.",
+            zh: "{counts}；本次评测已花费 {paid}。",
+        }
+        Latency { median: f64, slow: f64 } => {
+            en: "{median:.2} s, {slow:.2} s",
+            zh: "{median:.2} 秒、{slow:.2} 秒",
+        }
+    }
+}
