@@ -23,14 +23,6 @@ enum GateKind {
     Ceiling,
 }
 
-// LEGACY: use Gate::parse
-impl FromStr for Gate {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Self::parse(text).map_err(|refusal| refusal.english())
-    }
-}
 
 impl Gate {
     /// Reads a floor, such as `proficiency=3.5`.

@@ -13,10 +13,6 @@ use super::event::Listener;
 use super::flights::{Flight, Flights};
 use super::queue::{Priority, Queue};
 use super::remote::Remote;
-// LEGACY: use client::remote::{Submitter, Workers}
-pub use super::remote::{Submitter, Workers};
-// LEGACY: use client::route::Routes
-pub use super::route::Routes;
 use super::route::{Route, endpoints_of};
 use crate::domain::model::Model;
 use crate::domain::notice::Result;
@@ -91,10 +87,6 @@ impl Pool {
         endpoints_of(&self.routes.lock())
     }
 
-    // LEGACY: use Pool::endpoints
-    pub fn links(&self) -> Vec<Arc<EndpointState>> {
-        self.endpoints()
-    }
 
     pub fn has_workers(&self) -> bool {
         self.submitter().is_some()
@@ -105,10 +97,6 @@ impl Pool {
         Some(self.submitter()?.start(run, Priority::Normal, listener))
     }
 
-    // LEGACY: use Pool::remote_for_run
-    pub fn remote(&self, run: String, _is_urgent: bool, listener: Listener) -> Option<Arc<Remote>> {
-        self.remote_for_run(run, listener)
-    }
 
     /// On the queue, all the single requests of a server count as one run, with a random name.
     pub fn remote_for_requests(&self, listener: Listener) -> Option<Arc<Remote>> {

@@ -26,8 +26,6 @@ pub struct Route {
     pub name: String,
     pub model: Model,
     pub endpoint: Arc<EndpointState>,
-    // LEGACY: use Route::endpoint
-    pub link: Arc<EndpointState>,
     streams: bool,
     reply_charge: ReplyCharge,
     learned: Mutex<Learned>,

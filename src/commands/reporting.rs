@@ -33,8 +33,6 @@ impl ReportFormat {
     }
 }
 
-// LEGACY: use ReportSources
-pub type Sources = ReportSources;
 
 /// Run folders, and folders that hold only an agreement study.
 pub struct ReportSources {

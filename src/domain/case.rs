@@ -9,8 +9,7 @@ use super::chat::{Message, Role};
 use super::criteria::Criterion;
 use super::key::{Key, Tags};
 use super::notice::Language;
-// LEGACY: use serde_defaults::is_zero, and drop the `pub` here
-pub use super::serde_defaults::is_zero;
+use super::serde_defaults::is_zero;
 use crate::text::characters::is_han;
 
 /// A run's language is told from this many of its cases.

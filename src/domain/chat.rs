@@ -5,10 +5,8 @@ use std::ops::Add;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
-// LEGACY: use text::thinking::without_thinking, and drop the `pub` here
-pub use crate::text::thinking::without_thinking;
-// LEGACY: use text::tokens::estimate_tokens, and drop the `pub` here
-pub use crate::text::tokens::estimate_tokens;
+use crate::text::thinking::without_thinking;
+use crate::text::tokens::estimate_tokens;
 
 /// What providers call it when a reply runs out of tokens.
 const CUT_OFF_REASONS: [&str; 3] = ["length", "max_tokens", "model_context_window_exceeded"];

@@ -65,10 +65,6 @@ impl Manifest {
         digest::short(digest::of_json(&named))
     }
 
-    // LEGACY: use protocol_values
-    pub fn protocol_parts(&self, task: usize) -> Vec<(&'static str, Value)> {
-        self.protocol_values(task).into_iter().map(|(part, value)| (part.hashed_name(), value)).collect()
-    }
 
     /// What is hashed, part by part, so that two protocols can be told where they differ.
     pub fn protocol_values(&self, task: usize) -> Vec<(ProtocolPart, Value)> {

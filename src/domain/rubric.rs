@@ -7,8 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::criteria::Criterion;
-// LEGACY: use serde_defaults::first_format, and drop the `pub` here
-pub use super::serde_defaults::first_format;
+use super::serde_defaults::first_format;
 use crate::stats::Scale;
 use crate::text::names::loose;
 

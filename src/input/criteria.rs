@@ -7,8 +7,6 @@ use thin_vec::ThinVec;
 
 use super::format::column::Column;
 use super::format::row::Row;
-// LEGACY: use key_points::add_key_points
-pub use super::key_points::add_key_points;
 use crate::domain::criteria::{Criterion, MOST_CRITERIA};
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
 use crate::text::names::loose;

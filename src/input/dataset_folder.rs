@@ -100,21 +100,7 @@ impl DatasetFolder {
         Ok(None)
     }
 
-    // LEGACY: use find_file
-    pub fn find(&self, task: &Task, start: &str, is_shared: bool) -> Result<Option<InputFile>> {
-        self.find_file(task, start, if is_shared { FolderScope::SeveralTasks } else { FolderScope::OneTask })
-    }
 
-    // LEGACY: use find_split
-    pub fn split<'a>(
-        &self,
-        task: &'a Task,
-        wanted: Option<&str>,
-        is_shared: bool,
-    ) -> Result<Option<(&'a str, Vec<InputFile>)>> {
-        let scope = if is_shared { FolderScope::SeveralTasks } else { FolderScope::OneTask };
-        Ok(self.find_split(task, wanted, scope)?.map(|found| (found.split, found.files)))
-    }
 
     /// Whether the file, one of its folders or the root has the task's name, up to a first `_`.
     fn is_named_after(&self, task: &Task, name: &str) -> bool {

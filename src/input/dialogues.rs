@@ -59,10 +59,6 @@ pub fn read_questions(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
     Ok(cases.into_values().collect())
 }
 
-// LEGACY: use read_answered or read_questions
-pub fn read(file: &InputFile, turns: Turns, to_ask: bool) -> Result<Vec<Dialogue>> {
-    if to_ask { read_rows(file, turns, OpenQuestion::IsATurn) } else { read_answered(file, turns) }
-}
 
 /// Reads one conversation whose last answer is to be graded. It gets the id and the place of a file's only line, so
 /// that it is the same case either way. A refusal blames `Setting::Messages` or `Setting::Criteria`.

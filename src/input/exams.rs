@@ -44,10 +44,6 @@ pub fn read_keys(file: &InputFile, task: &Task) -> Result<Vec<Case>> {
     read_rows(file, task, RowNeeds::QuestionOrKey)
 }
 
-// LEGACY: use read_questions or read_keys
-pub fn read(file: &InputFile, task: &Task, to_ask: bool) -> Result<Vec<Case>> {
-    if to_ask { read_questions(file, task) } else { read_keys(file, task) }
-}
 
 fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds) -> Result<Vec<Case>> {
     let mut cases = Vec::new();

@@ -74,8 +74,3 @@ fn drop_empty_golds(cases: &mut [Case]) {
     }
 }
 
-// LEGACY: use promptcblue::read
-pub fn read_prompts(file: &InputFile, tasks: &[Task], is_whole_suite: bool) -> Result<Vec<Vec<Case>>> {
-    use super::promptcblue::{OtherTasks, read};
-    read(file, tasks, if is_whole_suite { OtherTasks::Refused } else { OtherTasks::Skipped })
-}

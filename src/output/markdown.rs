@@ -50,10 +50,6 @@ pub fn tree(text: &str) -> Vec<MarkdownNode> {
     TreeBuilder { rest: text, units_before_rest: 0 }.children(document, 0)
 }
 
-// LEGACY: use `as_html` or `plain_text_as_html`
-pub fn html(text: &str, is_markdown: bool) -> String {
-    if is_markdown { as_html(text) } else { plain_text_as_html(text) }
-}
 
 pub fn as_html(markdown: &str) -> String {
     let source: Vec<u16> = markdown.encode_utf16().collect();

@@ -134,10 +134,6 @@ pub fn import_sheets(folder: &StudyFolder, files: &[InputFile], assets: &Assets)
     Ok(SheetImport { rated, changed: changes.len() })
 }
 
-// LEGACY: use import_sheets
-pub fn take_back(folder: &StudyFolder, files: &[InputFile], assets: &Assets) -> Result<(usize, usize)> {
-    import_sheets(folder, files, assets).map(|import| (import.rated, import.changed))
-}
 
 /// Adds the ratings of all the run's studies. Where one person rated an answer in two, the later study counts.
 pub fn gather(run: &RunFolder, humans: &mut Ratings) -> Result<Vec<Remark>> {

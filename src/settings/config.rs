@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-// LEGACY: use settings::endpoint, and make this a private import of `Endpoint`
-pub use super::endpoint::{Endpoint, Service};
+use super::endpoint::{Endpoint, Service};
 use super::model_entry::ModelEntry;
 use crate::domain::manifest::LEXICAL;
 use crate::domain::model::Model;

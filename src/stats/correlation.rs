@@ -64,10 +64,6 @@ impl Correlations {
     }
 }
 
-// LEGACY: use Correlations::of
-pub fn correlations(pairs: &[(f64, f64)], fewest_pairs: usize) -> [Figure; 3] {
-    Correlations::of(pairs, fewest_pairs).to_array()
-}
 
 /// Pairs of scores (x, y), laid out as a contingency table that can be weighted many times.
 pub struct Paired {
@@ -135,10 +131,6 @@ pub struct WeightedPairs<'a> {
 }
 
 impl WeightedPairs<'_> {
-    // LEGACY: use WeightedPairs::correlations
-    pub fn all(&self, fewest_pairs: usize) -> [Figure; 3] {
-        self.correlations(fewest_pairs).to_array()
-    }
 
     pub fn correlations(&self, fewest_pairs: usize) -> Correlations {
         if let Err(reason) = self.check_defined(fewest_pairs) {

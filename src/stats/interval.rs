@@ -90,11 +90,6 @@ pub struct Stratum {
     pub size: f64,
 }
 
-// LEGACY: use mean_of_strata
-pub fn mean_of_shares(strata: &[(f64, f64, f64)]) -> Estimate {
-    let strata: Vec<Stratum> = strata.iter().map(|&(weight, share, size)| Stratum { weight, share, size }).collect();
-    mean_of_strata(&strata)
-}
 
 /// The weighted mean of the strata's shares.
 pub fn mean_of_strata(strata: &[Stratum]) -> Estimate {

@@ -17,9 +17,6 @@ mod simulation;
 
 pub use cluster::{Cluster, clustered};
 pub use estimate::Estimate;
-// LEGACY: use mean_of_strata
-pub use interval::mean_of_shares;
-#[allow(unused_imports, reason = "LEGACY: remove this attribute with mean_of_shares")]
 pub use interval::{Stratum, mean_of_strata};
 pub use interval::{clipped_mean_interval, mean_interval, mean_of_estimates, ratio_interval};
 pub use quantiles::quantile;

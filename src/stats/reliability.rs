@@ -19,11 +19,6 @@ pub struct Alphas {
     pub interval: Figure,
 }
 
-// LEGACY: use krippendorff_alphas
-pub fn alphas<'a>(items: impl Iterator<Item = WeightedItem<'a>> + Clone, levels: &[f64]) -> [Figure; 2] {
-    let Alphas { ordinal, interval } = krippendorff_alphas(items, levels);
-    [ordinal, interval]
-}
 
 /// The ordinal distance between two levels is the distance between their midranks, so one formula serves both alphas.
 pub fn krippendorff_alphas<'a>(items: impl Iterator<Item = WeightedItem<'a>> + Clone, levels: &[f64]) -> Alphas {
@@ -66,15 +61,6 @@ pub struct Intraclass {
     pub consistency: Figure,
 }
 
-// LEGACY: use intraclass_correlations
-pub fn intraclass<'a>(
-    items: impl Iterator<Item = WeightedItem<'a>> + Clone,
-    levels: &[f64],
-    raters: usize,
-) -> [Figure; 2] {
-    let Intraclass { agreement, consistency } = intraclass_correlations(items, levels, raters);
-    [agreement, consistency]
-}
 
 /// Every item must have a score from every rater, in one order.
 pub fn intraclass_correlations<'a>(

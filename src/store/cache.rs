@@ -77,12 +77,6 @@ impl Words for CacheError {
     }
 }
 
-// LEGACY: use CacheError as a fact of a kind
-impl fmt::Display for CacheError {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.write(Wording::default(), out)
-    }
-}
 
 pub struct Cache {
     folder: PathBuf,

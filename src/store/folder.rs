@@ -38,14 +38,6 @@ const REPORT_LANGUAGE_FORMAT: u32 = 1;
 /// A server that lists the runs holds a folder's lock for an instant, so a lock that is taken is tried again.
 const PAUSE_BEFORE_LOCKING_AGAIN: Duration = Duration::from_millis(50);
 
-// LEGACY: use store::files and store::json_lines
-pub use super::files::{read_versioned, sync_folder};
-// LEGACY: use store::json_lines
-pub use super::json_lines::write_lines;
-// LEGACY: use store::files::replace_file
-pub fn replace_file(path: &Path, durable: bool, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    files::replace_file(path, if durable { Survives::APowerCut } else { Survives::ACrash }, content)
-}
 
 #[derive(Debug, Clone)]
 pub struct RunFolder {

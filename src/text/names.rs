@@ -46,26 +46,7 @@ pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
-// LEGACY: use notice::Suggestion
-/// The end of an error message: "did you mean `x`?", or else the choices.
-pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<&str> = known.into_iter().collect();
-    match nearest(wrong, known.iter().copied()) {
-        Some(name) => format!("did you mean `{name}`?"),
-        None if known.is_empty() => "there are none to choose from".to_owned(),
-        None => format!("choose from {}", first_few(&known, 12)),
-    }
-}
 
-// LEGACY: use notice::Listed
-/// Lists at most `most` names and counts the rest.
-pub fn first_few(names: &[impl AsRef<str>], most: usize) -> String {
-    let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
-}
 
 #[cfg(test)]
 mod tests {

@@ -33,9 +33,3 @@ impl Words for AnswerKey {
     }
 }
 
-// LEGACY: use Words
-impl fmt::Display for AnswerKey {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.write(Wording::default(), out)
-    }
-}

@@ -36,12 +36,6 @@ pub use ratings::{AnswerText, MET, Ratings};
 pub use scales::Scales;
 pub use verdict::{Fitness, TrustLevel};
 
-// LEGACY: use AgreementOptions
-pub type Settings = AgreementOptions;
-// LEGACY: use RatingSources
-pub type Sources<'a> = RatingSources<'a>;
-// LEGACY: use Fitness
-pub type Finding = Fitness;
 
 #[cfg(test)]
 mod tests;

@@ -189,19 +189,7 @@ impl TrustLevel {
     }
 }
 
-// LEGACY: use the variants of TrustLevel
-impl PartialEq<&str> for TrustLevel {
-    fn eq(&self, name: &&str) -> bool {
-        self.as_str() == *name
-    }
-}
 
-// LEGACY: use TrustLevel::as_str
-impl std::fmt::Display for TrustLevel {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(self.as_str())
-    }
-}
 
 impl TrustVerdict {
     fn new(single_answers: Fitness, rank_models: Fitness, models: RankedModels, more: usize) -> Self {

@@ -144,8 +144,6 @@ impl Auditor<'_> {
             n: scored.len(),
             passed,
             outcome,
-            // LEGACY: use outcome
-            verdict: outcome.as_str(),
             skipped,
             unscored: trials.len() - scored.len(),
             failing,

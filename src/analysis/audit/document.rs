@@ -16,9 +16,6 @@ pub struct Audit {
     /// What an audit cannot show.
     #[serde(rename = "caveat")]
     pub limitation: Notice,
-    // LEGACY: use limitation
-    #[serde(skip)]
-    pub caveat: &'static str,
 }
 
 #[derive(Debug, Serialize)]
@@ -31,9 +28,6 @@ pub struct ProbeResult {
     pub passed: Estimate,
     #[serde(rename = "verdict")]
     pub outcome: ProbeVerdict,
-    // LEGACY: use outcome
-    #[serde(skip)]
-    pub verdict: &'static str,
     /// The references that the probe does not apply to.
     pub skipped: usize,
     /// The references on which the judge gave no verdict. They are not in the rate, and can keep it from passing.
@@ -62,9 +56,6 @@ impl Audit {
             threshold,
             probes,
             limitation: AuditCaveat::CannotReplaceRatings.into(),
-            // LEGACY: use limitation
-            caveat: "An audit can disqualify a judge. It cannot replace human ratings: a judge can pass every probe \
-                     and still disagree with doctors.",
         }
     }
 }

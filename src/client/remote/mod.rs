@@ -14,5 +14,3 @@ pub use sending::{Receipt, Remote};
 pub use submitter::{Submitter, Workers};
 pub use watch::QueueOutage;
 
-// LEGACY: use client::worker
-pub use crate::client::worker;

@@ -18,7 +18,7 @@ pub use kept::KeptNotice;
 pub use kind::{Kind, Notice, Verbatim};
 pub(crate) use kind::{kinds, sentence};
 pub use refusal::{Context, Refusal, Result};
-pub(crate) use refusal::{anyhow, bail, ensure};
+pub(crate) use refusal::{bail, ensure};
 pub use setting::Setting;
 pub use wording::{FrontEnd, Language, Quoting, Worded, Wording, Words};
 

@@ -135,11 +135,6 @@ impl<T, E: Error + 'static> Context<T> for Result<T, E> {
 
 /// Returns a refusal of this kind.
 macro_rules! bail {
-    // LEGACY-BEGIN
-    ($text:literal $($rest:tt)*) => {
-        return Err($crate::domain::notice::Refusal::new(format!($text $($rest)*)))
-    };
-    // LEGACY-END
     ($kind:expr $(,)?) => {
         return Err($crate::domain::notice::Refusal::new($kind))
     };
@@ -158,61 +153,3 @@ macro_rules! ensure {
 pub(crate) use bail;
 pub(crate) use ensure;
 
-// LEGACY-BEGIN
-macro_rules! anyhow {
-    ($text:literal $($rest:tt)*) => { $crate::domain::notice::Refusal::new(format!($text $($rest)*)) };
-    ($kind:expr) => { $crate::domain::notice::Refusal::new($kind) };
-}
-pub(crate) use anyhow;
-
-#[cfg(not(strict))]
-mod legacy {
-    use super::*;
-
-    impl From<String> for Notice {
-        fn from(text: String) -> Self {
-            Verbatim(text).into()
-        }
-    }
-
-    impl From<&str> for Notice {
-        fn from(text: &str) -> Self {
-            Verbatim(text.to_owned()).into()
-        }
-    }
-
-    impl fmt::Display for Refusal {
-        fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-            self.write(Wording::default(), out)
-        }
-    }
-
-    impl fmt::Display for Notice {
-        fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-            self.write(Wording::default(), out)
-        }
-    }
-
-    macro_rules! from_library {
-        ($($type:ty),*) => {$(
-            impl From<$type> for Refusal {
-                fn from(error: $type) -> Self {
-                    Self::from_library(&error)
-                }
-            }
-        )*};
-    }
-    from_library!(
-        io::Error,
-        serde_json::Error,
-        tokio::task::JoinError,
-        reqwest::Error,
-        toml::de::Error,
-        simdutf8::basic::Utf8Error,
-        csv::Error,
-        csv::IntoInnerError<csv::Writer<Vec<u8>>>,
-        rust_xlsxwriter::XlsxError,
-        zip::result::ZipError
-    );
-}
-// LEGACY-END

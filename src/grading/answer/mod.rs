@@ -26,9 +26,6 @@ pub use publishers::official_gold;
 pub use reading::Reading;
 pub use submitted::to_prediction;
 pub use texts::explanation_in;
-// LEGACY: use read_reply, and official_reply or official_prediction
-pub use {publishers::official_reading, reply::read};
-#[allow(unused_imports, reason = "LEGACY: remove this attribute with read and official_reading")]
 pub use {
     publishers::{official_prediction, official_reply},
     reading::ReplyEnd,

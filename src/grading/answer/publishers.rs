@@ -36,10 +36,6 @@ pub fn official_prediction(reading: Reading, text: &str, own: &Parsed) -> Option
     Some(or_default_label(reading, parsed))
 }
 
-// LEGACY: use official_reply or official_prediction
-pub fn official_reading(reading: Reading, raw: &str, is_prediction: bool, own: &Parsed) -> Option<Parsed> {
-    if is_prediction { official_prediction(reading, raw, own) } else { official_reply(reading, raw, own) }
-}
 
 fn or_default_label(reading: Reading, parsed: Parsed) -> Parsed {
     if parsed == Parsed::Nothing

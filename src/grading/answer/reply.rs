@@ -22,7 +22,3 @@ pub fn read_reply(reading: Reading, reply: &str, end: ReplyEnd) -> Parsed {
     parsed.unwrap_or(Parsed::Nothing)
 }
 
-// LEGACY: use read_reply
-pub fn read(reading: Reading, reply: &str, is_cut_off: bool) -> Parsed {
-    read_reply(reading, reply, if is_cut_off { ReplyEnd::CutOff } else { ReplyEnd::Complete })
-}

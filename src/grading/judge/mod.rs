@@ -22,5 +22,3 @@ pub use rounds::{Rounds, Step};
 pub use scores::VerdictReader;
 pub use verdict::{Check, Evidence, Harm, Verdict};
 
-// LEGACY: use JudgeQuestion
-pub type Question = JudgeQuestion;

@@ -33,11 +33,6 @@ impl ExcerptMatch {
     }
 }
 
-// LEGACY: use ExcerptMatch::best
-pub fn excerpt_match(accepted: &[String], answer: &str) -> [f64; 2] {
-    let ExcerptMatch { exact, f1 } = ExcerptMatch::best(accepted, answer);
-    [exact, f1]
-}
 
 fn normalised(text: &str) -> String {
     text.trim().to_lowercase().replace(|character| IGNORED.contains(character), "")

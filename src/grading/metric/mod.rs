@@ -11,11 +11,8 @@ mod treebank;
 pub use bleu::BleuCounts;
 pub use overlap::Overlap;
 pub use rouge::rouge_l;
-#[allow(unused_imports, reason = "LEGACY: remove this attribute with the old forms below")]
 pub use {
     excerpt::ExcerptMatch,
     overlap::{OverlapMetrics, RepeatedGrams},
     tree::TreeDistance,
 };
-// LEGACY: use ExcerptMatch::best and TreeDistance::between
-pub use {excerpt::excerpt_match, tree::tree_edits};

@@ -12,8 +12,6 @@ pub struct Overlap {
     pub rouge_1: f64,
     pub rouge_2: f64,
     pub rouge_l: f64,
-    // LEGACY: use rouge_1, rouge_2 and rouge_l
-    pub rouge: [f64; 3],
     pub bleu: BleuCounts,
 }
 
@@ -33,12 +31,6 @@ pub enum OverlapMetrics {
 }
 
 impl Overlap {
-    // LEGACY: use add_pair
-    pub fn add(&mut self, reference: &[&str], answer: &[&str], as_sets: bool, with_bleu: bool) {
-        let repeats = if as_sets { RepeatedGrams::CountOnce } else { RepeatedGrams::CountEach };
-        let metrics = if with_bleu { OverlapMetrics::RougeAndBleu } else { OverlapMetrics::Rouge };
-        self.add_pair(reference, answer, repeats, metrics);
-    }
 
     pub fn add_pair(&mut self, reference: &[&str], answer: &[&str], repeats: RepeatedGrams, metrics: OverlapMetrics) {
         let mut numbers = FxHashMap::default();
@@ -61,8 +53,6 @@ impl Overlap {
             }
             self.bleu.add_grams(order, shared, in_answer);
         }
-        // LEGACY: goes with the field
-        self.rouge = [self.rouge_1, self.rouge_2, self.rouge_l];
     }
 }
 

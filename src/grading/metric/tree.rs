@@ -20,11 +20,6 @@ impl TreeDistance {
     }
 }
 
-// LEGACY: use TreeDistance::between
-pub fn tree_edits(predicted: &[Node], gold: &[Node]) -> (f64, f64) {
-    let TreeDistance { edits, size } = TreeDistance::between(predicted, gold);
-    (edits, size)
-}
 
 const ROOT: usize = 0;
 

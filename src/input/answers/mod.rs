@@ -12,5 +12,3 @@ pub use file::AnswerFile;
 pub use sanity_checks::exclusive_gold;
 pub use supplied::SuppliedAnswers;
 
-// LEGACY: use SuppliedAnswers
-pub type Answers = SuppliedAnswers;

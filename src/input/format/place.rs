@@ -75,9 +75,3 @@ impl Place {
     }
 }
 
-// LEGACY: use the place as a fact of a kind
-impl fmt::Display for Place {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.write(Wording::default(), out)
-    }
-}

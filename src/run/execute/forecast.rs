@@ -10,7 +10,7 @@ use crate::client::limit::PACE;
 use crate::domain::chat::{Reply, Usage, estimate_tokens};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
-use crate::domain::notice::{Result, Words, kinds};
+use crate::domain::notice::{Notice, Result, kinds};
 use crate::domain::record::Outcome;
 use crate::settings::config::Config;
 use crate::store::cache::Cache;
@@ -41,7 +41,7 @@ pub struct Forecast {
     pub seconds_under_limits: f64,
     /// That, or the time at an assumed speed of writing if it is longer.
     pub seconds: f64,
-    pub assumptions: String, // LEGACY: becomes a Notice
+    pub assumptions: Notice,
 }
 
 #[derive(Debug, Serialize)]
@@ -162,7 +162,7 @@ impl Forecaster {
             currency: manifest.currency.clone(),
             seconds_under_limits,
             seconds: seconds_under_limits.max(seconds_of_writing),
-            assumptions: assumptions.english(),
+            assumptions: assumptions.into(),
             models,
         })
     }
