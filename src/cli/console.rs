@@ -1,4 +1,4 @@
-//! Writing to the terminal: in the user's language, with tables that line up Chinese text, and no panic on a closed pipe.
+//! Writes to the terminal in the user's language. Tables line up Chinese text, and a closed pipe is no panic.
 
 use std::io::{self, BufWriter, Write};
 

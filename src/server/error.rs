@@ -44,7 +44,7 @@ impl ApiError {
         Self::bad_request(message).in_field(field)
     }
 
-    /// The field is that of the setting which the refusal blames or, if it blames none that has a field, of `otherwise`.
+    /// The field is that of the setting which the refusal blames. If that has none, it is the field of `otherwise`.
     pub fn bad_setting(refusal: Refusal, otherwise: Setting) -> Self {
         let field = refusal.setting().and_then(Setting::field).or(otherwise.field());
         Self { field: field.map(str::to_owned), ..Self::bad_request(refusal) }

@@ -1,4 +1,4 @@
-//! The JSON that travels between a run and its workers. Other releases read it too, so it may only gain optional fields.
+//! The JSON that travels between a run and its workers. Other releases read it, so it only gains optional fields.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;

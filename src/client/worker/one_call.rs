@@ -78,7 +78,7 @@ impl WorkerContext<'_> {
             outcome => result.outcome = Some(outcome),
         }
         self.finish(claim, result).await;
-        // The slot is kept until the result is on the server, so that a crash repeats no more calls than were in flight.
+        // The slot is kept until the result is on the server, so that a crash repeats only the calls in flight.
         drop(sent.slot);
     }
 
