@@ -1,11 +1,9 @@
 //! Gates for CI: a floor or a ceiling for a metric, and no regression against a baseline.
 
-use std::str::FromStr;
-
 use super::compare::{Comparison, Pair};
 use super::score::ModelResult;
 use crate::domain::criteria::HARM_RATE;
-use crate::domain::notice::{Context, Notice, Result, Suggestion, Words, bail, kinds};
+use crate::domain::notice::{Context, Notice, Result, Suggestion, bail, kinds};
 use crate::stats::settle;
 use crate::stats::significance::ALPHA;
 use crate::text::names::loose;
@@ -22,7 +20,6 @@ enum GateKind {
     Floor,
     Ceiling,
 }
-
 
 impl Gate {
     /// Reads a floor, such as `proficiency=3.5`.

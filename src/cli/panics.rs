@@ -2,12 +2,13 @@
 
 use std::panic::{self, PanicHookInfo};
 
+use crate::input;
 use crate::store::cache;
 
 pub fn hush_those_that_are_caught() {
     let earlier_hook = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        if !is_of_the_cache(panic) {
+        if !input::is_reading_under_guard() && !is_of_the_cache(panic) {
             earlier_hook(panic);
         }
     }));

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::domain::call_id::CallId;
-use crate::domain::chat::{Message, estimate_prompt, estimate_tokens, most_prompt_tokens};
+use crate::domain::chat::{Message, estimate_prompt, most_prompt_tokens};
 use crate::domain::model::{Model, ReplyFormat};
 use crate::text::digest;
+use crate::text::tokens::estimate_tokens;
 
 const SEED_STEP_PER_ASK: u64 = 1000;
 const SEED_STEP_PER_SAMPLE: u64 = 1_000_000;

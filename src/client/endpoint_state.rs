@@ -8,7 +8,7 @@ use super::limit::Limiter;
 use super::queue::{Queue, SharedLimits};
 use super::replicas::Replicas;
 use crate::domain::notice::{Context, Result, kinds};
-use crate::settings::config::Endpoint;
+use crate::settings::endpoint::Endpoint;
 use crate::text::digest;
 
 /// An outage takes more failed calls than there are jobs under way, so that one bad stretch of cases is not taken for

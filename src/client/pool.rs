@@ -12,11 +12,12 @@ use super::endpoint_state::EndpointState;
 use super::event::Listener;
 use super::flights::{Flight, Flights};
 use super::queue::{Priority, Queue};
-use super::remote::Remote;
-use super::route::{Route, endpoints_of};
+use super::remote::{Remote, Submitter};
+use super::route::{Route, Routes, endpoints_of};
 use crate::domain::model::Model;
 use crate::domain::notice::Result;
-use crate::settings::config::{Config, Endpoint};
+use crate::settings::config::Config;
+use crate::settings::endpoint::Endpoint;
 use crate::store::cache::Cache;
 use crate::store::secret::secret;
 
@@ -87,7 +88,6 @@ impl Pool {
         endpoints_of(&self.routes.lock())
     }
 
-
     pub fn has_workers(&self) -> bool {
         self.submitter().is_some()
     }
@@ -96,7 +96,6 @@ impl Pool {
     pub fn remote_for_run(&self, run: String, listener: Listener) -> Option<Arc<Remote>> {
         Some(self.submitter()?.start(run, Priority::Normal, listener))
     }
-
 
     /// On the queue, all the single requests of a server count as one run, with a random name.
     pub fn remote_for_requests(&self, listener: Listener) -> Option<Arc<Remote>> {

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::provider::Provider;
 use crate::domain::notice::Result;
-use crate::settings::config::Endpoint;
+use crate::settings::endpoint::Endpoint;
 
 const FIRST_REST: Duration = Duration::from_secs(1);
 const LONGEST_REST: Duration = Duration::from_secs(60);

@@ -70,7 +70,6 @@ impl Route {
         Self {
             name: name.to_owned(),
             model: model.clone(),
-            link: endpoint.clone(),
             endpoint,
             streams,
             reply_charge,

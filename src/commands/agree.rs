@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::own_files::assets_beside;
-use crate::analysis::agreement::{self, Agreement, OffScale, Ratings, SavedAgreement, Scales, Settings, Sources};
+use crate::analysis::agreement::{
+    self, Agreement, AgreementOptions, OffScale, RatingSources, Ratings, SavedAgreement, Scales,
+};
 use crate::analysis::score;
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
@@ -100,9 +102,9 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
         return Ok(None);
     }
 
-    let sources = Sources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
+    let sources = RatingSources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
     let (study, intake) = agreement::join(&sources)?;
-    let settings = Settings {
+    let settings = AgreementOptions {
         bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
         epsilon: request.epsilon,
     };

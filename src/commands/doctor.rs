@@ -17,7 +17,8 @@ use crate::domain::chat::{Message, Role};
 use crate::domain::model::{Model, Sampling};
 use crate::domain::notice::{Common, Notice, Result, bail, ensure, kinds};
 use crate::domain::record::Outcome;
-use crate::settings::config::{Config, Endpoint};
+use crate::settings::config::Config;
+use crate::settings::endpoint::Endpoint;
 
 const PROMPT: &str = "Reply with the word OK.";
 const MOST_TOKENS: u32 = 16;

@@ -13,9 +13,9 @@ use zip::ZipArchive;
 
 use crate::client::event::{Event, Listener};
 use crate::domain::notice::{Common, Context, Refusal, Result, ensure, kinds};
-use crate::domain::rubric::first_format;
+use crate::domain::serde_defaults::first_format;
 use crate::input::LARGEST_FILE;
-use crate::store::folder::replace_file;
+use crate::store::files::{Survives, replace_file};
 
 pub const DEFAULT_HOST: &str = "https://raw.githubusercontent.com";
 const CONNECT_WITHIN: Duration = Duration::from_secs(15);
@@ -94,7 +94,7 @@ fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).with_context(|| Common::CannotWrite { path: path.to_owned() })?;
     }
-    replace_file(path, true, |file| file.write_all(bytes))
+    replace_file(path, Survives::APowerCut, |file| file.write_all(bytes))
 }
 
 /// Writes plain files only, inside the folder only, and in all no more than one input file may hold.

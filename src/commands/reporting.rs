@@ -12,6 +12,7 @@ use crate::output::report::ReportOptions;
 use crate::rating::study_folder::StudyFolder;
 use crate::run::outputs;
 use crate::settings::assets::Assets;
+use crate::store::files::{Survives, replace_file};
 use crate::store::folder::{self, RunFolder, StoredRun};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,7 +33,6 @@ impl ReportFormat {
         }
     }
 }
-
 
 /// Run folders, and folders that hold only an agreement study.
 pub struct ReportSources {
@@ -90,7 +90,7 @@ impl ReportSources {
         }
         let mut written = Vec::new();
         for RenderedFile { path, bytes } in files {
-            folder::replace_file(&path, false, |file| file.write_all(&bytes))?;
+            replace_file(&path, Survives::ACrash, |file| file.write_all(&bytes))?;
             written.push(path);
         }
         Ok(written)

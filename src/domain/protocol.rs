@@ -65,7 +65,6 @@ impl Manifest {
         digest::short(digest::of_json(&named))
     }
 
-
     /// What is hashed, part by part, so that two protocols can be told where they differ.
     pub fn protocol_values(&self, task: usize) -> Vec<(ProtocolPart, Value)> {
         let mut values = match &self.judging {

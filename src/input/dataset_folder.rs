@@ -100,8 +100,6 @@ impl DatasetFolder {
         Ok(None)
     }
 
-
-
     /// Whether the file, one of its folders or the root has the task's name, up to a first `_`.
     fn is_named_after(&self, task: &Task, name: &str) -> bool {
         let root = self.root.file_stem().unwrap_or_default().to_string_lossy();

@@ -12,8 +12,9 @@ use super::format::place::Place;
 use super::row_ids::RowIds;
 use super::{criteria, messages};
 use crate::domain::case::{Case, Turn};
-use crate::domain::chat::{Message, Role, without_thinking};
+use crate::domain::chat::{Message, Role};
 use crate::domain::notice::{Context, Refusal, Result, Setting, ensure, kinds};
+use crate::text::thinking::without_thinking;
 
 const MESSAGES: Column = Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息", "prompt"]);
 const REFERENCE: Column = Column(&["reference", "solution", "参考答案", "标准答案"]);
@@ -58,7 +59,6 @@ pub fn read_questions(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
     }
     Ok(cases.into_values().collect())
 }
-
 
 /// Reads one conversation whose last answer is to be graded. It gets the id and the place of a file's only line, so
 /// that it is the same case either way. A refusal blames `Setting::Messages` or `Setting::Criteria`.

@@ -44,7 +44,6 @@ pub fn read_keys(file: &InputFile, task: &Task) -> Result<Vec<Case>> {
     read_rows(file, task, RowNeeds::QuestionOrKey)
 }
 
-
 fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     let mut ids = RowIds::default();

@@ -73,4 +73,3 @@ fn drop_empty_golds(cases: &mut [Case]) {
         }
     }
 }
-

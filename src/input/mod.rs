@@ -26,7 +26,7 @@ mod tags;
 pub use format::column::Column;
 pub use format::file::InputFile;
 pub use format::limits::LARGEST_FILE;
-pub use format::panics::silence_caught_panics;
+pub use format::panics::is_reading_under_guard;
 pub use format::place::Place;
 pub use format::row::Row;
 pub use format::toml_file::parse_toml;

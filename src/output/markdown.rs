@@ -50,7 +50,6 @@ pub fn tree(text: &str) -> Vec<MarkdownNode> {
     TreeBuilder { rest: text, units_before_rest: 0 }.children(document, 0)
 }
 
-
 pub fn as_html(markdown: &str) -> String {
     let source: Vec<u16> = markdown.encode_utf16().collect();
     let mut html = String::new();

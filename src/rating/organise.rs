@@ -134,7 +134,6 @@ pub fn import_sheets(folder: &StudyFolder, files: &[InputFile], assets: &Assets)
     Ok(SheetImport { rated, changed: changes.len() })
 }
 
-
 /// Adds the ratings of all the run's studies. Where one person rated an answer in two, the later study counts.
 pub fn gather(run: &RunFolder, humans: &mut Ratings) -> Result<Vec<Remark>> {
     let studies = StudyFolder::all(run).iter().map(StudyContents::read).collect::<Result<Vec<_>>>()?;

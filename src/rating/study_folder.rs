@@ -8,7 +8,9 @@ use std::time::SystemTime;
 use super::ratings::{LatestRatings, Rating};
 use super::study::{BlindedAnswer, FORMAT, Rater, Study};
 use crate::domain::notice::{Common, Context, Result, ensure, kinds};
-use crate::store::folder::{self, RunFolder};
+use crate::store::files::{Survives, read_versioned, replace_file, sync_folder};
+use crate::store::folder::RunFolder;
+use crate::store::json_lines::write_lines;
 use crate::text::compact_json;
 
 const STUDIES: &str = "studies";
@@ -43,12 +45,12 @@ impl StudyFolder {
         let parent = run.file(STUDIES);
         let unwritable = || Common::CannotWriteInFolder { folder: parent.clone() };
         let created = Self::claim_next_number(&parent).with_context(unwritable)?;
-        let write_blinded = |file: &mut dyn Write| folder::write_lines(file, blinded, |answer| answer);
-        folder::replace_file(&created.path.join(BLINDED), true, write_blinded)?;
+        let write_blinded = |file: &mut dyn Write| write_lines(file, blinded, |answer| answer);
+        replace_file(&created.path.join(BLINDED), Survives::APowerCut, write_blinded)?;
         File::create(created.path.join(RATINGS)).with_context(unwritable)?;
         created.save(study)?;
-        folder::sync_folder(&parent).with_context(unwritable)?;
-        folder::sync_folder(&run.path).with_context(unwritable)?;
+        sync_folder(&parent).with_context(unwritable)?;
+        sync_folder(&run.path).with_context(unwritable)?;
         Ok(created)
     }
 
@@ -67,12 +69,12 @@ impl StudyFolder {
     }
 
     fn save(&self, study: &Study) -> Result<()> {
-        folder::replace_file(&self.path.join(STUDY), true, |file| Ok(serde_json::to_writer(file, study)?))
+        replace_file(&self.path.join(STUDY), Survives::APowerCut, |file| Ok(serde_json::to_writer(file, study)?))
     }
 
     pub fn study(&self) -> Result<Study> {
         let path = self.path.join(STUDY);
-        let study: Study = folder::read_versioned(&path, FORMAT)?;
+        let study: Study = read_versioned(&path, FORMAT)?;
         let has_known_answers =
             |rater: &Rater| !rater.order.is_empty() && rater.order.iter().all(|&answer| answer < study.answers.len());
         let is_whole = study.raters.iter().all(has_known_answers) && study.rubric.clone().checked().is_ok();

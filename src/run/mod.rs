@@ -24,7 +24,9 @@ use crate::analysis::audit::{self, Audit};
 use crate::analysis::score::{self, Scored, Shortfall, Summary};
 use crate::client::caller::Dispatch;
 use crate::client::event::{Event, Listener};
-use crate::client::pool::{Pool, PoolRole, Routes, Submitter};
+use crate::client::pool::{Pool, PoolRole};
+use crate::client::remote::Submitter;
+use crate::client::route::Routes;
 use crate::client::stop::{Stop, StopReason};
 use crate::client::{caching, capacity};
 use crate::domain::manifest::Manifest;
@@ -68,7 +70,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     warning_log.keep_in(&folder)?;
 
     if !plan.manifest.models.is_empty() {
-        let dispatch = match pool.remote(start::name_on_the_queue(&folder, &plan.manifest), false, listener.clone()) {
+        let dispatch = match pool.remote_for_run(start::name_on_the_queue(&folder, &plan.manifest), listener.clone()) {
             Some(remote) => Dispatch::Workers(remote),
             None => Dispatch::Local(routes),
         };

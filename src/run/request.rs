@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::analysis::gate::Gate;
 use crate::analysis::score::MOST_UNSCORED;
-use crate::client::pool::Workers;
+use crate::client::remote::Workers;
 use crate::domain::asking::Asking;
 use crate::domain::manifest::{History, JudgeOptions};
 use crate::domain::notice::{FrontEnd, Language};

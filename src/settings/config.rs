@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::endpoint::{Endpoint, Service};
+use super::endpoint::Endpoint;
 use super::model_entry::ModelEntry;
 use crate::domain::manifest::LEXICAL;
 use crate::domain::model::Model;
 use crate::domain::notice::{Common, Context, Result, Suggestion, bail, ensure, kinds};
-use crate::domain::rubric::first_format;
+use crate::domain::serde_defaults::first_format;
 use crate::input::{InputFile, parse_toml};
 
 pub const DEFAULT_PATH: &str = "clinjudge.toml";

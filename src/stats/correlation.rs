@@ -64,7 +64,6 @@ impl Correlations {
     }
 }
 
-
 /// Pairs of scores (x, y), laid out as a contingency table that can be weighted many times.
 pub struct Paired {
     x_values: Vec<f64>,
@@ -131,7 +130,6 @@ pub struct WeightedPairs<'a> {
 }
 
 impl WeightedPairs<'_> {
-
     pub fn correlations(&self, fewest_pairs: usize) -> Correlations {
         if let Err(reason) = self.check_defined(fewest_pairs) {
             return Correlations { spearman: Err(reason), pearson: Err(reason), kendall: Err(reason) };

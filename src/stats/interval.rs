@@ -90,7 +90,6 @@ pub struct Stratum {
     pub size: f64,
 }
 
-
 /// The weighted mean of the strata's shares.
 pub fn mean_of_strata(strata: &[Stratum]) -> Estimate {
     if strata.is_empty() {

@@ -17,8 +17,7 @@ mod simulation;
 
 pub use cluster::{Cluster, clustered};
 pub use estimate::Estimate;
-pub use interval::{Stratum, mean_of_strata};
-pub use interval::{clipped_mean_interval, mean_interval, mean_of_estimates, ratio_interval};
+pub use interval::{Stratum, clipped_mean_interval, mean_interval, mean_of_estimates, mean_of_strata, ratio_interval};
 pub use quantiles::quantile;
 pub use random::{draw, sample, seeded, seeded_by};
 pub use rounding::{rounded, settle};

@@ -19,7 +19,6 @@ pub struct Alphas {
     pub interval: Figure,
 }
 
-
 /// The ordinal distance between two levels is the distance between their midranks, so one formula serves both alphas.
 pub fn krippendorff_alphas<'a>(items: impl Iterator<Item = WeightedItem<'a>> + Clone, levels: &[f64]) -> Alphas {
     let pairable = items.filter(|(scores, _)| scores.len() >= 2);
@@ -60,7 +59,6 @@ pub struct Intraclass {
     /// ICC(C,1) does not.
     pub consistency: Figure,
 }
-
 
 /// Every item must have a score from every rater, in one order.
 pub fn intraclass_correlations<'a>(

@@ -77,7 +77,6 @@ impl Words for CacheError {
     }
 }
 
-
 pub struct Cache {
     folder: PathBuf,
     store: Option<sled::Db>,

@@ -38,7 +38,6 @@ const REPORT_LANGUAGE_FORMAT: u32 = 1;
 /// A server that lists the runs holds a folder's lock for an instant, so a lock that is taken is tried again.
 const PAUSE_BEFORE_LOCKING_AGAIN: Duration = Duration::from_millis(50);
 
-
 #[derive(Debug, Clone)]
 pub struct RunFolder {
     pub path: PathBuf,

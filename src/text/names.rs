@@ -46,8 +46,6 @@ pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
-
-
 #[cfg(test)]
 mod tests {
     use super::*;

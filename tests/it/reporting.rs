@@ -182,7 +182,10 @@ fn the_warnings_of_a_run_and_of_its_comparison_are_listed_in_the_reports_languag
 
     let english = report(&project, "run --lang en");
     assert_says(&english, &["<a href=\"#warnings\">Warnings</a>", "Read the section “Warnings”"]);
-    assert_says(warnings_section(&english), &["a ranks from 1 to 2", "a: 1 of 2 items are unscored and so not compared"]);
+    assert_says(
+        warnings_section(&english),
+        &["a ranks from 1 to 2", "a: 1 of 2 items are unscored and so not compared"],
+    );
 
     let chinese = report(&project, "run --lang zh");
     assert_says(warnings_section(&chinese), &["未评分"]);
@@ -237,7 +240,10 @@ fn a_users_own_template_and_strings_show_the_warnings_without_knowing_of_them() 
     project.run(&format!("{RUN} --model b")).exits(3);
     std::fs::create_dir_all(project.path("reports/report")).unwrap();
     std::fs::create_dir_all(project.path("reports/strings/en")).unwrap();
-    project.write("reports/report/page.html", "{{ t.title }}{% for each in findings %}{{ <section it={each} /> }}{% endfor %}");
+    project.write(
+        "reports/report/page.html",
+        "{{ t.title }}{% for each in findings %}{{ <section it={each} /> }}{% endfor %}",
+    );
     let strings = include_str!("../../reports/strings/en/report.toml");
     project.write("reports/strings/en/report.toml", strings.replace("Model evaluation report", "Our own title"));
 

@@ -144,7 +144,9 @@ fn a_sheet_that_is_uploaded_on_a_chinese_page_is_refused_in_chinese() {
     let service = Service::start(&project, "");
     let upload = |row: &str| {
         let part = "Content-Disposition: form-data; name=\"file\"; filename=\"x.csv\"";
-        let form = format!("--cut\r\n{part}\r\n\r\n行编号,fluency,relevance,completeness,proficiency,有害\n{row}\r\n--cut--\r\n");
+        let form = format!(
+            "--cut\r\n{part}\r\n\r\n行编号,fluency,relevance,completeness,proficiency,有害\n{row}\r\n--cut--\r\n"
+        );
         let headers = [FROM_A_PAGE, ("content-type", "multipart/form-data; boundary=cut")];
         send_with(&service, "POST /v1/runs/r/studies/1/sheets?lang=zh", &headers, form)
     };

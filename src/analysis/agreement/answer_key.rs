@@ -32,4 +32,3 @@ impl Words for AnswerKey {
         Ok(())
     }
 }
-

@@ -36,6 +36,5 @@ pub use ratings::{AnswerText, MET, Ratings};
 pub use scales::Scales;
 pub use verdict::{Fitness, TrustLevel};
 
-
 #[cfg(test)]
 mod tests;

@@ -189,8 +189,6 @@ impl TrustLevel {
     }
 }
 
-
-
 impl TrustVerdict {
     fn new(single_answers: Fitness, rank_models: Fitness, models: RankedModels, more: usize) -> Self {
         match (single_answers, rank_models) {

@@ -51,12 +51,7 @@ pub struct FailingAnswer {
 
 impl Audit {
     pub(super) fn new(threshold: f64, probes: Vec<ProbeResult>) -> Self {
-        Self {
-            format: FORMAT,
-            threshold,
-            probes,
-            limitation: AuditCaveat::CannotReplaceRatings.into(),
-        }
+        Self { format: FORMAT, threshold, probes, limitation: AuditCaveat::CannotReplaceRatings.into() }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::item::Item;
 use super::metric::{Metric, Metrics};
 use crate::domain::task::{Parser, Task};
-use crate::grading::answer::{self, Reading};
+use crate::grading::answer::{self, Reading, ReplyEnd};
 use crate::stats::{Cluster, Scale, ratio_interval};
 
 pub fn metrics(task: &Task, items: &[&Item]) -> Metrics {
@@ -22,7 +22,7 @@ pub fn metrics(task: &Task, items: &[&Item]) -> Metrics {
             best_f1s.push(f1(retrieved, retrieved, gold.len()));
         } else {
             let reading = Reading::new(task, item.job.case, key);
-            let parsed = answer::read(reading, &answer::gold_reply(reading), false);
+            let parsed = answer::read_reply(reading, &answer::gold_reply(reading), ReplyEnd::Complete);
             let given = parsed.as_instances();
             let found = given.iter().filter(|instance| gold.contains(instance)).count();
             best_f1s.push(f1(found, given.len(), gold.len()));

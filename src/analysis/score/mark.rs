@@ -5,7 +5,7 @@ use thin_vec::ThinVec;
 use super::marking::{Marking, MarkingDetail};
 use crate::domain::key::Key;
 use crate::domain::manifest::Manifest;
-use crate::grading::answer::{self, Parsed, Reading};
+use crate::grading::answer::{self, Parsed, Reading, ReplyEnd};
 use crate::grading::metric::{Overlap, OverlapMetrics, RepeatedGrams, tokens};
 use crate::grading::quiz::Arrangement;
 use crate::text::thinking::without_thinking;
@@ -36,7 +36,8 @@ impl<'a> CandidateReply<'a> {
         if self.is_prediction {
             answer::from_prediction(reading, self.raw)
         } else {
-            answer::read(reading, self.answer(), self.is_cut_off)
+            let end = if self.is_cut_off { ReplyEnd::CutOff } else { ReplyEnd::Complete };
+            answer::read_reply(reading, self.answer(), end)
         }
     }
 }
@@ -83,7 +84,12 @@ fn official_marking(
     let read_officially = |vote: &CandidateReply| {
         // A single vote is the majority, and need not be read again.
         let own = if votes.len() == 1 { own_majority } else { &vote.read(reading) };
-        answer::official_reading(reading, vote.raw, vote.is_prediction, own).unwrap_or_default()
+        let official = if vote.is_prediction {
+            answer::official_prediction(reading, vote.raw, own)
+        } else {
+            answer::official_reply(reading, vote.raw, own)
+        };
+        official.unwrap_or_default()
     };
     let (_, parsed) = majority(votes.iter().map(read_officially));
     Some(Marking::new(reading, parsed, answer::official_gold(reading, gold), reading.task.scorer()))

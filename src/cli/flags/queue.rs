@@ -6,8 +6,8 @@ use std::time::Duration;
 use clap::Args;
 
 use super::values::any_count;
-use crate::client::pool::Workers;
 use crate::client::queue::Address;
+use crate::client::remote::Workers;
 
 #[derive(Args)]
 pub struct QueueFlags {

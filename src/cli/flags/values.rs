@@ -42,7 +42,7 @@ pub fn any_count(text: &str) -> Result<u32, NumberError> {
 }
 
 pub fn gate(text: &str) -> Result<Gate, BadFlagValue> {
-    text.parse().map_err(|_| BadFlagValue::NotAGate)
+    Gate::parse(text).map_err(|_| BadFlagValue::NotAGate)
 }
 
 /// Takes `1-5`, which is for every dimension, or `accuracy=1-3`.

@@ -13,7 +13,7 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::values::any_count;
 use crate::client::caching;
 use crate::client::event::Listener;
-use crate::domain::notice::{Notice, Refusal, Result, Verbatim, kinds};
+use crate::domain::notice::{Notice, Refusal, Result, kinds};
 use crate::store::cache::{self, Cache, CacheError, Entry};
 use crate::store::clock::now;
 use crate::store::folder::RunFolder;
@@ -159,7 +159,7 @@ impl CacheCommand {
         Refusal::new(match error {
             CacheError::Locked => CacheCommandRefusal::Locked { folder },
             CacheError::Damaged => CacheCommandRefusal::Damaged { folder },
-            CacheError::Unusable(cause) => CacheCommandRefusal::Unusable { folder, cause: Verbatim(cause).into() },
+            CacheError::Unusable(cause) => CacheCommandRefusal::Unusable { folder, cause },
         })
     }
 }

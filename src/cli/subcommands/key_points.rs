@@ -9,7 +9,8 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::domain::notice::{Result, ensure, kinds};
 use crate::output::export;
-use crate::store::folder::{self, RunFolder};
+use crate::store::files::{Survives, replace_file};
+use crate::store::folder::RunFolder;
 
 const EXAMPLES: &str = "Example:
   clinjudge key-points runs/june --out points.xlsx
@@ -37,7 +38,7 @@ impl KeyPointsCommand {
 
         let is_csv = self.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
         let bytes = if is_csv { export::csv(&table)? } else { export::xlsx(&[table])? };
-        folder::replace_file(&self.out, false, |file| file.write_all(&bytes))?;
+        replace_file(&self.out, Survives::ACrash, |file| file.write_all(&bytes))?;
 
         if console.wants_json() {
             console.show_json(&json!({"file": self.out.display().to_string(), "key_points": count}));

@@ -16,7 +16,8 @@ use crate::rating::organise;
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
 use crate::settings::assets::Assets;
-use crate::store::folder::{self, RunFolder};
+use crate::store::files::{Survives, replace_file};
+use crate::store::folder::RunFolder;
 use crate::text::file_name::safe_for_a_file;
 
 const EXAMPLES: &str = "Example:
@@ -114,9 +115,9 @@ impl StudyCommand {
             StudyAction::Import { which, files } => {
                 let files = files.iter().map(|path| InputFile::open(path)).collect::<Result<Vec<_>>>()?;
                 let study = which.folder()?;
-                let (answers, changed) = organise::take_back(&study, &files, &assets)?;
+                let import = organise::import_sheets(&study, &files, &assets)?;
                 show_progress(&study, console)?;
-                console.note(&StudyLine::Imported { answers, changed });
+                console.note(&StudyLine::Imported { answers: import.rated, changed: import.changed });
             }
         }
         Ok(Exit::Done)
@@ -157,7 +158,7 @@ fn export(study: &StudyFolder, out: &Path, assets: &Assets) -> Result<usize> {
     fs::create_dir_all(out).with_context(|| Common::CannotWriteInFolder { folder: out.to_owned() })?;
     for (position, path) in &workbooks {
         let bytes = organise::workbook(study, *position, assets)?.unwrap_or_default();
-        folder::replace_file(path, false, |file| file.write_all(&bytes))?;
+        replace_file(path, Survives::ACrash, |file| file.write_all(&bytes))?;
     }
     Ok(workbooks.len())
 }

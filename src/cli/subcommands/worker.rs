@@ -10,8 +10,8 @@ use crate::cli::signals::StopSignals;
 use crate::cli::{progress, runtime};
 use crate::client::pool::{Pool, PoolRole};
 use crate::client::queue::{Address, Queue};
-use crate::client::remote::worker::Worker;
 use crate::client::stop::{Stop, StopReason};
+use crate::client::worker::Worker;
 use crate::domain::notice::{Context, Result, kinds};
 use crate::settings::config::Config;
 

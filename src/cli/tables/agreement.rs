@@ -135,7 +135,7 @@ fn show_disagreements(result: &JudgeResult, console: Console) {
     for disagreement in result.bias.disagreements.iter().take(DISAGREEMENTS_SHOWN) {
         console.show(&AgreementLine::FarApart {
             dimension: console.term(Term::Dimension, &result.dimension),
-            answer: disagreement.answer.to_string(),
+            answer: console.words(&disagreement.answer),
             judge: disagreement.judge,
             humans: disagreement.human,
         });

@@ -1,7 +1,7 @@
 //! How each judge did on the probes of an audit.
 
 use super::figures::{inline, judge_name};
-use crate::analysis::audit::{Audit, ProbeResult};
+use crate::analysis::audit::{Audit, ProbeResult, ProbeVerdict};
 use crate::cli::chinese::terms::Term;
 use crate::cli::console::Console;
 use crate::domain::notice::{CaseText, kinds};
@@ -13,11 +13,11 @@ pub fn show(audit: &Audit, console: Console) {
     console.show_after_blank_line(&AuditLine::Title { threshold: audit.threshold });
     show_pass_rates(audit, console);
     for probe in &audit.probes {
-        if probe.verdict != "pass" {
+        if probe.outcome != ProbeVerdict::Pass {
             show_failing_examples(probe, console);
         }
     }
-    console.show(&audit.caveat);
+    console.show(&audit.limitation);
 }
 
 /// The table has a row for each probe and a column for each judge. Every judge has the same probes in the same order.
@@ -42,7 +42,7 @@ fn show_pass_rates(audit: &Audit, console: Console) {
 }
 
 fn pass_rate(probe: &ProbeResult, console: Console) -> String {
-    let verdict = console.term(Term::ProbeVerdict, probe.verdict);
+    let verdict = console.term(Term::ProbeVerdict, probe.outcome.as_str());
     let mut cell = console.words(&AuditLine::PassRate { verdict, rate: inline(&probe.passed, 2, console) });
     if probe.unscored > 0 {
         cell += &console.words(&AuditLine::AndUnscored { count: probe.unscored });

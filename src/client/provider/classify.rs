@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
 use crate::domain::notice::Verbatim;
 use crate::domain::record::Reason;
-use crate::settings::config::Service;
+use crate::settings::endpoint::Service;
 use crate::text::excerpt::excerpt;
 
 /// The status of an error that came in the body of a reply which looked successful.

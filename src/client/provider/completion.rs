@@ -9,7 +9,7 @@ use super::fault::{Fault, FaultKind, RequestProblem};
 use crate::domain::chat::{Digit, Reply, Usage};
 use crate::domain::notice::Verbatim;
 use crate::domain::record::Reason;
-use crate::settings::config::Service;
+use crate::settings::endpoint::Service;
 
 /// No real call is this large, and sums of such counts would overflow.
 const MOST_TOKENS: f64 = 1e9;

@@ -9,7 +9,7 @@ use secrecy::SecretString;
 use url::{Host, Url};
 
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
-use crate::settings::config::{Endpoint, Service};
+use crate::settings::endpoint::{Endpoint, Service};
 use crate::text::secrets::names_a_secret;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(6);

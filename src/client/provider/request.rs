@@ -13,7 +13,7 @@ use super::transport::{Transport, redact};
 use super::{classify, completion};
 use crate::domain::chat::Reply;
 use crate::domain::notice::{Result, Verbatim};
-use crate::settings::config::{Endpoint, Service};
+use crate::settings::endpoint::{Endpoint, Service};
 
 /// A fault's message is not graded, so even a short key can be taken out of it.
 const SHORTEST_KEY_IN_A_FAULT: usize = 4;

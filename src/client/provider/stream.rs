@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::classify;
 use super::completion::{content_of, is_real_error, logprob_tokens, reasoning_of};
 use super::fault::{Fault, FaultKind, RequestProblem};
-use crate::settings::config::Service;
+use crate::settings::endpoint::Service;
 
 pub fn is_stream(body: &str) -> bool {
     let body = body.trim_start();

@@ -8,7 +8,7 @@ use super::{classify, completion, stream};
 use crate::domain::chat::Reply;
 use crate::domain::notice::{FrontEnd, Language, Wording, Words};
 use crate::domain::record::Reason;
-use crate::settings::config::Service;
+use crate::settings::endpoint::Service;
 
 const FIRST_CHUNK: &str = r#"data: {"choices":[{"delta":{"content":"肺"}}]}"#;
 const DONE: &str = "data: [DONE]";

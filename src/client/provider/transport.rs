@@ -12,7 +12,7 @@ use super::retry_after::retry_after;
 use super::surrogates::without_lone_surrogates;
 use super::{classify, stream};
 use crate::domain::notice::{Notice, SystemError, Verbatim};
-use crate::settings::config::Service;
+use crate::settings::endpoint::Service;
 
 /// Shorter values are placeholders such as `EMPTY`, which an honest answer may contain.
 const SHORTEST_KEY_IN_A_REPLY: usize = 12;

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::client::call::Call;
 use crate::domain::chat::Usage;
 use crate::domain::model::ReplyFormat;
-use crate::settings::config::Endpoint;
+use crate::settings::endpoint::Endpoint;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);

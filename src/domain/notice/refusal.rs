@@ -152,4 +152,3 @@ macro_rules! ensure {
 
 pub(crate) use bail;
 pub(crate) use ensure;
-

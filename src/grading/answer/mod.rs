@@ -22,12 +22,8 @@ pub use gold::{gold, gold_reply};
 pub use instance::Instance;
 pub use parsed::Parsed;
 pub use prediction::{from_prediction, structure_in};
-pub use publishers::official_gold;
-pub use reading::Reading;
+pub use publishers::{official_gold, official_prediction, official_reply};
+pub use reading::{Reading, ReplyEnd};
+pub use reply::read_reply;
 pub use submitted::to_prediction;
 pub use texts::explanation_in;
-pub use {
-    publishers::{official_prediction, official_reply},
-    reading::ReplyEnd,
-    reply::read_reply,
-};

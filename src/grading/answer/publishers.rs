@@ -36,7 +36,6 @@ pub fn official_prediction(reading: Reading, text: &str, own: &Parsed) -> Option
     Some(or_default_label(reading, parsed))
 }
 
-
 fn or_default_label(reading: Reading, parsed: Parsed) -> Parsed {
     if parsed == Parsed::Nothing
         && reading.parser == Parser::Label

@@ -21,4 +21,3 @@ pub fn read_reply(reading: Reading, reply: &str, end: ReplyEnd) -> Parsed {
     };
     parsed.unwrap_or(Parsed::Nothing)
 }
-

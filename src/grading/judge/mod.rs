@@ -21,4 +21,3 @@ pub use prompt::{JudgePrompt, JudgeQuestion};
 pub use rounds::{Rounds, Step};
 pub use scores::VerdictReader;
 pub use verdict::{Check, Evidence, Harm, Verdict};
-

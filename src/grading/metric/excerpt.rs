@@ -33,7 +33,6 @@ impl ExcerptMatch {
     }
 }
 
-
 fn normalised(text: &str) -> String {
     text.trim().to_lowercase().replace(|character| IGNORED.contains(character), "")
 }

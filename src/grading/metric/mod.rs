@@ -9,10 +9,7 @@ mod tree;
 mod treebank;
 
 pub use bleu::BleuCounts;
-pub use overlap::Overlap;
+pub use excerpt::ExcerptMatch;
+pub use overlap::{Overlap, OverlapMetrics, RepeatedGrams};
 pub use rouge::rouge_l;
-pub use {
-    excerpt::ExcerptMatch,
-    overlap::{OverlapMetrics, RepeatedGrams},
-    tree::TreeDistance,
-};
+pub use tree::TreeDistance;

@@ -31,7 +31,6 @@ pub enum OverlapMetrics {
 }
 
 impl Overlap {
-
     pub fn add_pair(&mut self, reference: &[&str], answer: &[&str], repeats: RepeatedGrams, metrics: OverlapMetrics) {
         let mut numbers = FxHashMap::default();
         let reference = numbered(reference, &mut numbers);

@@ -20,7 +20,6 @@ impl TreeDistance {
     }
 }
 
-
 const ROOT: usize = 0;
 
 struct Tree<'a> {

@@ -11,4 +11,3 @@ mod warnings;
 pub use file::AnswerFile;
 pub use sanity_checks::exclusive_gold;
 pub use supplied::SuppliedAnswers;
-

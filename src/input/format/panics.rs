@@ -17,14 +17,7 @@ pub fn without_panic<T>(damaged: impl Into<Notice>, read: impl FnOnce() -> Resul
     outcome.unwrap_or_else(|_| Err(Refusal::new(damaged)))
 }
 
-/// Keeps the panics that become refusals from being printed. Any other panic is reported as usual.
-///
-/// The panic hook belongs to the whole process, so only the command line calls this.
-pub fn silence_caught_panics() {
-    let usual_hook = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if !IS_GUARDED.get() {
-            usual_hook(panic);
-        }
-    }));
+/// Whether a panic on this thread would become a refusal. The command line's panic hook then prints nothing.
+pub fn is_reading_under_guard() -> bool {
+    IS_GUARDED.get()
 }

@@ -74,4 +74,3 @@ impl Place {
         NamedPlace::InFile { file: file.to_owned(), place: self.clone() }
     }
 }
-

@@ -16,16 +16,17 @@ use crate::client::call::Call;
 use crate::client::caller::{Caller, Obtained};
 use crate::client::event::{Event, Listener};
 use crate::domain::call_id::CallId;
-use crate::domain::chat::{Message, Reply, without_thinking};
+use crate::domain::chat::{Message, Reply};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::{Judging, LEXICAL};
 use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Outcome, Records};
 use crate::grading::conversation::{Conversation, JudgeInput};
-use crate::grading::judge::{self, Ask, JudgePrompt, Question, Rounds, Standard, Step, Verdict, VerdictReader};
+use crate::grading::judge::{self, Ask, JudgePrompt, JudgeQuestion, Rounds, Standard, Step, Verdict, VerdictReader};
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
+use crate::text::thinking::without_thinking;
 
 /// Where the outcomes come from that the journal does not have. A dry run takes the same path as a real one.
 pub enum Supplier {
@@ -257,7 +258,7 @@ impl Executor {
                 question = first.clone();
                 continue;
             }
-            let Question { messages, schema } = question;
+            let JudgeQuestion { messages, schema } = question;
             let stand_in = || panel.prompt.stand_in(about);
             let Some(obtained) = self.obtain(rounds.next_call().clone(), || Ok(messages), schema, stand_in).await?
             else {

@@ -7,13 +7,14 @@ use serde::Serialize;
 use crate::client::call::Call;
 use crate::client::caller::Obtained;
 use crate::client::limit::PACE;
-use crate::domain::chat::{Reply, Usage, estimate_tokens};
+use crate::domain::chat::{Reply, Usage};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
 use crate::domain::notice::{Notice, Result, kinds};
 use crate::domain::record::Outcome;
 use crate::settings::config::Config;
 use crate::store::cache::Cache;
+use crate::text::tokens::estimate_tokens;
 
 const FORMAT: u32 = 1;
 

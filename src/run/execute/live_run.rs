@@ -12,7 +12,8 @@ use crate::client::budget::Budget;
 use crate::client::caching;
 use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::{Event, Listener};
-use crate::client::pool::{Pool, Routes};
+use crate::client::pool::Pool;
+use crate::client::route::Routes;
 use crate::client::stop::Stop;
 use crate::domain::notice::{Common, Context, Listed, Refusal, Result, kinds};
 use crate::domain::plan::Plan;
@@ -99,7 +100,7 @@ fn receivers(dispatch: &Dispatch) -> Receivers {
 fn hosts(routes: &Routes) -> Vec<Host> {
     let mut hosts_and_proxies = IndexSet::new();
     for route in routes.values() {
-        for replica in route.link.settings.replicas() {
+        for replica in route.endpoint.settings.replicas() {
             let Ok(url) = replica.url() else { continue };
             let Some(host) = host_of(url.as_str()) else { continue };
             hosts_and_proxies.insert((host, replica.proxy.as_deref().and_then(host_of)));

@@ -1,6 +1,5 @@
 //! `POST /v1/grade`, for one dialogue or a batch.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 

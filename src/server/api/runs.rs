@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
 use super::run_descriptions::{RunDescription, describe, describe_all, read_results, unreadable_results};
-use crate::commands::reporting::Sources;
+use crate::commands::reporting::ReportSources;
 use crate::domain::notice::{Language, Refusal, Verbatim, Wording, kinds};
 use crate::output::report::ReportOptions;
 use crate::run::write_items;
@@ -230,7 +230,8 @@ pub async fn report(
             language: language.lang.or_else(|| run.report_language()),
             without_transcripts: transcripts.no_transcripts.unwrap_or_default(),
         };
-        let sources = Sources::read(slice::from_ref(&run.path)).map_err(|refusal| unreadable_results(&run, refusal))?;
+        let sources =
+            ReportSources::read(slice::from_ref(&run.path)).map_err(|refusal| unreadable_results(&run, refusal))?;
         Ok(Html(sources.page(options, &app.assets())?))
     })
     .await

@@ -95,10 +95,8 @@ fn run_values(description: &RunDescription, strings: &Strings) -> Value {
     })
 }
 
-/// The page is shown even if the warnings cannot be read, since it is where a run is cancelled or resumed.
 fn kept_warnings(run: &RunFolder, wording: Wording) -> Vec<String> {
-    let Ok(notices) = run.notices() else { return Vec::new() };
-    notices.all_warnings().iter().map(|warning| warning.words(wording)).collect()
+    run.notices().all_warnings().iter().map(|warning| warning.words(wording)).collect()
 }
 
 fn can_be_rated(run: &RunFolder) -> bool {

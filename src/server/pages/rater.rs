@@ -174,7 +174,7 @@ fn message_values(message: &Message, strings: &Strings) -> Value {
 
 /// Only an assistant writes Markdown.
 fn as_html(text: &str, author: Role) -> String {
-    markdown::html(text, author == Role::Assistant)
+    if author == Role::Assistant { markdown::as_html(text) } else { markdown::plain_text_as_html(text) }
 }
 
 fn progress_values(session: &RaterSession) -> Value {

@@ -70,7 +70,7 @@ impl ServiceMetrics {
 
     /// The endpoints keep their own counts.
     pub fn copy_endpoint_counts(&self, pool: &Pool) {
-        for endpoint in pool.links() {
+        for endpoint in pool.endpoints() {
             // The encoder does not escape the value of a label.
             let labels = [("endpoint", endpoint.name.replace(['"', '\\', '\n'], "_"))];
             self.upstream_requests.get_or_create(&labels).inner().store(endpoint.requests.load(Relaxed), Relaxed);

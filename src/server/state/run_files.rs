@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::run_progress::{Progress, RunProgress};
 use crate::domain::notice::{FrontEnd, KeptNotice, Kind, Language, Notice, Result, Verbatim, Wording, Words};
-use crate::store::folder::{self, RunFolder};
+use crate::store::files::{Survives, read_versioned, replace_file};
+use crate::store::folder::RunFolder;
 
 /// The version of the request's file and of the ending's.
 pub const FORMAT: u32 = 1;
@@ -64,7 +65,7 @@ pub fn is_submitted(run: &RunFolder) -> bool {
 }
 
 pub fn read_ending(run: &RunFolder) -> Option<RunProgress> {
-    let StoredEnding { progress, worded_message, .. } = folder::read_versioned(&ending(run), FORMAT).ok()?;
+    let StoredEnding { progress, worded_message, .. } = read_versioned(&ending(run), FORMAT).ok()?;
     let message = match worded_message {
         Some(message) => Some(Notice::from(message)),
         None => progress.message.map(|english| Verbatim(english).into()),
@@ -82,5 +83,5 @@ pub fn write_ending(run: &RunFolder, progress: &RunProgress) -> Result<()> {
         progress: progress.worded(Wording::new(Language::English, FrontEnd::Api)),
         worded_message: progress.message.as_ref().map(in_every_wording),
     };
-    folder::replace_file(&ending(run), true, |file| Ok(serde_json::to_writer(file, &stored)?))
+    replace_file(&ending(run), Survives::APowerCut, |file| Ok(serde_json::to_writer(file, &stored)?))
 }

@@ -11,7 +11,8 @@ use crate::domain::notice::{Context, Setting, kinds};
 use crate::run;
 use crate::server::error::ApiError;
 use crate::server::state::{App, run_files};
-use crate::store::folder::{self, RunFolder};
+use crate::store::files::{Survives, replace_file, sync_folder};
+use crate::store::folder::RunFolder;
 use crate::store::secret::secret;
 use crate::text::digest;
 
@@ -66,17 +67,17 @@ fn store_and_check(app: &App, received: &ReceivedSubmission, incoming: &RunFolde
     for (upload, bytes) in submission.files.iter().zip(&received.contents) {
         let path = uploads.join(&upload.path);
         fs::create_dir_all(path.parent().unwrap_or(&uploads)).context(IntakeRefusal::CannotStoreUpload)?;
-        folder::replace_file(&path, true, |file| file.write_all(bytes))?;
+        replace_file(&path, Survives::APowerCut, |file| file.write_all(bytes))?;
     }
     run::check(&app.pool, &request).map_err(|refusal| ApiError::bad_setting(refusal, Setting::Data))?;
     submission.write(incoming)?;
-    folder::sync_folder(&incoming.path).context(IntakeRefusal::CannotStoreRun)?;
+    sync_folder(&incoming.path).context(IntakeRefusal::CannotStoreRun)?;
     Ok(())
 }
 
 fn move_into_place(app: &App, incoming: &RunFolder, run: &RunFolder) -> Result<(), ApiError> {
     fs::rename(&incoming.path, &run.path).context(IntakeRefusal::CannotStoreRun)?;
-    folder::sync_folder(&app.runs.root).context(IntakeRefusal::CannotStoreRun)?;
+    sync_folder(&app.runs.root).context(IntakeRefusal::CannotStoreRun)?;
     Ok(())
 }
 

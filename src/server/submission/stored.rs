@@ -7,7 +7,8 @@ use crate::domain::manifest::History;
 use crate::domain::notice::{Result, Setting};
 use crate::server::body::JsonFields;
 use crate::server::state::run_files;
-use crate::store::folder::{self, RunFolder};
+use crate::store::files::{Survives, read_versioned, replace_file};
+use crate::store::folder::RunFolder;
 
 /// One name, or several.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -149,11 +150,11 @@ pub struct Submission {
 
 impl Submission {
     pub fn read(run: &RunFolder) -> Result<Self> {
-        folder::read_versioned(&run_files::request(run), run_files::FORMAT)
+        read_versioned(&run_files::request(run), run_files::FORMAT)
     }
 
     pub fn write(&self, run: &RunFolder) -> Result<()> {
-        folder::replace_file(&run_files::request(run), true, |file| Ok(serde_json::to_writer(file, self)?))
+        replace_file(&run_files::request(run), Survives::APowerCut, |file| Ok(serde_json::to_writer(file, self)?))
     }
 
     pub fn asks_for_the_same_as(&self, other: &Self) -> bool {

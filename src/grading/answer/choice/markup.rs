@@ -11,8 +11,7 @@ use crate::text::characters::half_width;
 pub const CONJUNCTIONS: &str = "、和与及或";
 
 /// LaTeX's fonts, spaces and delimiters, such as `\text`, `\,` and `\(`.
-const LATEX: &str =
-    r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|boldsymbol|bf|rm|q?quad|left|right|[,;:! ()\[\]])";
+const LATEX: &str = r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|boldsymbol|bf|rm|q?quad|left|right|[,;:! ()\[\]])";
 /// Three backticks, with the language that may follow them.
 const CODE_FENCE: &str = r"```(?:[a-z]{2,}\n)?";
 /// The tags that we know in either case, such as `</ANSWER>`, `<strong>` and `<br/>`.

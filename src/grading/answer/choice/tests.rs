@@ -1,9 +1,9 @@
 //! Replies to exams, and the letters that are read from them.
 
 use super::read;
-use crate::domain::chat::without_thinking;
 use crate::domain::key::Key;
 use crate::grading::answer::reading::ReplyEnd;
+use crate::text::thinking::without_thinking;
 
 /// The texts of these options are easily taken for letters.
 const VITAMINS: [&str; 5] = ["维生素B12", "维生素A", "B超", "C肽", "以上都不是"];
