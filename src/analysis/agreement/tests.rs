@@ -99,17 +99,17 @@ fn assert_sound(document: &Value) -> usize {
 #[test]
 fn each_verdict_is_reached_by_the_judge_that_deserves_it() {
     let humans = grid(200, 10, |case, model| noisy_score(case, model, 0));
-    for (judge, label) in [
-        (humans.clone(), TrustLevel::SingleAnswers),
-        (grid(200, 10, |case, model| noisy_score(case, model, 1)), TrustLevel::RankModels),
-        (grid(200, 10, |case, model| noisy_score(case, model, 0) + 1), TrustLevel::RankModels),
-        (grid(200, 10, |case, model| noisy_score(case, 9 - model, 1)), TrustLevel::Neither),
-        (grid(200, 10, |_, _| 5), TrustLevel::Neither),
-        (humans[..20].to_vec(), TrustLevel::TooFewRatings),
+    for (judge, label, name) in [
+        (humans.clone(), TrustLevel::SingleAnswers, "single_answers"),
+        (grid(200, 10, |case, model| noisy_score(case, model, 1)), TrustLevel::RankModels, "rank_models"),
+        (grid(200, 10, |case, model| noisy_score(case, model, 0) + 1), TrustLevel::RankModels, "rank_models"),
+        (grid(200, 10, |case, model| noisy_score(case, 9 - model, 1)), TrustLevel::Neither, "neither"),
+        (grid(200, 10, |_, _| 5), TrustLevel::Neither, "neither"),
+        (humans[..20].to_vec(), TrustLevel::TooFewRatings, "too_few_ratings"),
     ] {
         let trust = first_result(&humans, &judge).verdict;
         assert_eq!(trust.label, label, "{trust:?}");
-        assert_eq!(json!(trust)["label"], label.as_str());
+        assert_eq!(json!(trust)["label"], name);
         assert_eq!(trust.more_needed.is_some(), label == TrustLevel::TooFewRatings);
     }
 }

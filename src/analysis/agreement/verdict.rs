@@ -177,16 +177,6 @@ impl TrustLevel {
             _ => Self::Neither,
         }
     }
-
-    /// Its name in JSON.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::SingleAnswers => "single_answers",
-            Self::RankModels => "rank_models",
-            Self::Neither => "neither",
-            Self::TooFewRatings => "too_few_ratings",
-        }
-    }
 }
 
 impl TrustVerdict {
