@@ -1,11 +1,9 @@
-//! Gates for CI: a floor or a ceiling for a metric, and no regression against a baseline.
+//! Gates for CI: a floor or a ceiling for a metric.
 
-use super::compare::{Comparison, Pair};
 use super::score::ModelResult;
 use crate::domain::criteria::HARM_RATE;
 use crate::domain::notice::{Context, Notice, Result, Suggestion, bail, kinds};
 use crate::stats::settle;
-use crate::stats::significance::ALPHA;
 use crate::text::names::loose;
 
 #[derive(Debug, Clone)]
@@ -86,36 +84,6 @@ impl Gate {
     }
 }
 
-/// Where a model is worse than the baseline beyond chance.
-pub fn regressions(comparison: &Comparison) -> Vec<Notice> {
-    let mut regressions = Vec::new();
-    for pair in &comparison.pairs {
-        let (Some(lead), Some(p_value)) = (pair.lead(), pair.p_adjusted) else { continue };
-        if lead < 0.0 && p_value < significance_level(pair, comparison) {
-            let regression = GateFailure::WorseThanBaseline {
-                model: pair.a.clone(),
-                gap: -lead,
-                baseline: pair.b.clone(),
-                metric: pair.metric.clone(),
-                task: pair.task.clone(),
-                p_value: format!("{p_value:.2e}"),
-            };
-            regressions.push(regression.into());
-        }
-    }
-    regressions
-}
-
-/// Metrics other than the main one share one more 5%, so that a rubric with many dimensions does not fail builds by
-/// chance.
-fn significance_level(pair: &Pair, comparison: &Comparison) -> f64 {
-    if pair.is_main {
-        return ALPHA;
-    }
-    let shares_the_level = |other: &&Pair| !other.is_main && other.task == pair.task && other.a == pair.a;
-    ALPHA / comparison.pairs.iter().filter(shares_the_level).count() as f64
-}
-
 kinds! {
     enum GateRefusal {
         MalformedGate => {
@@ -154,17 +122,6 @@ kinds! {
         OverTheCeiling { model: String, metric: String, value: f64, task: String, bound: f64 } => {
             en: "{model} has {metric} {value:.4} on {task}, over {bound}",
             zh: "{model} 在 {task} 上的 {metric} 为 {value:.4}，高于 {bound}",
-        }
-        WorseThanBaseline {
-            model: String,
-            gap: f64,
-            baseline: String,
-            metric: String,
-            task: String,
-            p_value: String,
-        } => {
-            en: "{model} is {gap:.3} worse than {baseline} in {metric} on {task} (adjusted p = {p_value})",
-            zh: "{model} 在 {task} 上的 {metric} 比 {baseline} 差 {gap:.3}（校正后 p = {p_value}）",
         }
     }
 }

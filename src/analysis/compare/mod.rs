@@ -1,11 +1,13 @@
 //! Paired comparison of models on the items that both have, with the case as the unit.
 
+mod baseline;
 mod comparison;
 mod difference;
 mod entrant;
 mod groups;
 mod pair;
 
+pub use baseline::regressions;
 pub use comparison::{CompareOptions, Comparison, compare, in_the_main_metric};
 pub use entrant::{Entrant, entrants};
 pub use pair::Pair;

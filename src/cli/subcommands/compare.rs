@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::analysis::compare::{self, CompareOptions, Comparison, Entrant};
-use crate::analysis::gate::{self, Gate};
+use crate::analysis::gate::Gate;
 use crate::analysis::score::Scored;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
@@ -96,7 +96,7 @@ impl CompareCommand {
             }
         }
         if self.baseline.is_some() {
-            failures.extend(gate::regressions(comparison));
+            failures.extend(compare::regressions(comparison));
         }
         failures
     }
