@@ -24,8 +24,8 @@ const SAMPLE_LENGTH: usize = MEBIBYTE / 4;
 /// A file is taken for binary if one in eight of its first bytes is NUL.
 const BINARY_WITHIN: usize = 4096;
 const BYTES_PER_NUL_IN_BINARY: usize = 8;
-/// Western words have fewer accents and signs in a row than this.
-const LONG_RUN: usize = 4;
+/// Without the hint of a Western domain, the detector takes a lone `µg` for Big5. Chinese text outweighs the hint.
+const WESTERN_DOMAIN: &[u8] = b"fr";
 
 pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     for (start, refusal) in NOT_THE_DATA {
@@ -57,10 +57,10 @@ fn detected_encoding(bytes: &[u8]) -> Result<&'static Encoding> {
     let is_whole_file = sample_end == bytes.len();
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[..sample_end], is_whole_file);
-    // A Chinese top-level domain as a hint would turn a Western `°C` into `癈`, and a Western one does the reverse.
-    let encoding = detector.guess(None, Utf8Detection::Allow);
+    let encoding = detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow);
     // GBK's decoder reads all of GB18030. Windows-1252 is also the detector's answer when nothing fits.
-    let is_accepted = encoding == UTF_8 || encoding == GBK || (encoding == WINDOWS_1252 && !has_long_runs(bytes));
+    let is_accepted =
+        encoding == UTF_8 || encoding == GBK || (encoding == WINDOWS_1252 && has_mostly_lone_bytes(bytes));
     ensure!(is_accepted, DecodingRefusal::UnknownEncoding);
     Ok(encoding)
 }
@@ -76,11 +76,11 @@ fn is_mostly_utf8(bytes: &[u8]) -> bool {
     good_characters > bad_bytes
 }
 
-/// Whether most bytes outside ASCII stand in long runs, as those of damaged Chinese text do.
-fn has_long_runs(bytes: &[u8]) -> bool {
+/// Western accents and signs mostly stand alone, while a Chinese character or sign takes two bytes or more.
+fn has_mostly_lone_bytes(bytes: &[u8]) -> bool {
     let run_lengths = bytes.split(u8::is_ascii).map(<[u8]>::len);
-    let in_long_runs: usize = run_lengths.clone().filter(|&length| length >= LONG_RUN).sum();
-    2 * in_long_runs > run_lengths.sum()
+    let lone_bytes = run_lengths.clone().filter(|&length| length == 1).count();
+    2 * lone_bytes >= run_lengths.sum()
 }
 
 /// Only UTF-16 has NUL bytes in its text, and that is known by its byte-order mark.

@@ -39,8 +39,18 @@ fn every_encoding_and_line_end_gives_the_same_rows() {
 #[test]
 fn western_text_and_the_four_byte_characters_of_gb18030_are_read() {
     assert_rows(table_in(WINDOWS_1252, WESTERN), &[("1", WESTERN)]);
+    for question in ["Give 50 µg daily", "A naïve patient", "5 ± 2 mg", "Behçet disease", "Fever of 38.5°C"] {
+        assert_rows(table_in(WINDOWS_1252, question), &[("1", question)]);
+    }
     let with_rare_characters = format!("{CHINESE}𠮷，5 m²");
     assert_rows(table_in(GB18030, &with_rare_characters), &[("1", &with_rare_characters)]);
+}
+
+#[test]
+fn a_few_signs_of_gb18030_in_english_text_are_never_read_as_western() {
+    for question in ["Fever of 38.5℃", "Is it ≥ 5 mg?", "Give 50 μg daily"] {
+        assert_refused(table_in(GB18030, question), "save it as UTF-8");
+    }
 }
 
 #[test]
