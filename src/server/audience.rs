@@ -17,6 +17,7 @@ const LANGUAGE_IS_KEPT_FOR: Duration = Duration::days(365);
 /// The pages' script sends this with the value `page` when it calls the API.
 const FRONT_END_HEADER: &str = "clinjudge-front-end";
 
+#[derive(Clone)]
 pub struct Audience {
     /// The language in the query's `lang`.
     asked: Option<Language>,

@@ -6,7 +6,7 @@ use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::domain::notice::{Notice, Refusal, Setting, Wording, Words, kinds};
+use crate::domain::notice::{Language, Notice, Refusal, Setting, Wording, Words, kinds};
 
 const RETRY_AFTER_SECONDS: &str = "5";
 
@@ -15,6 +15,8 @@ pub struct ApiError {
     pub status: StatusCode,
     pub message: Notice,
     pub field: Option<String>,
+    /// On a rater's page, this is the study's language.
+    pub study_language: Option<Language>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -33,7 +35,7 @@ struct ErrorDetail {
 
 impl ApiError {
     pub fn new(status: StatusCode, message: impl Into<Notice>) -> Self {
-        Self { status, message: message.into(), field: None }
+        Self { status, message: message.into(), field: None, study_language: None }
     }
 
     pub fn bad_request(message: impl Into<Notice>) -> Self {

@@ -26,6 +26,10 @@ impl ErrorFormat {
 /// `failed` is a handler's `ApiError`, or a response that the router made itself.
 pub fn worded(app: &App, failed: &Response, audience: &Audience, format: ErrorFormat) -> Response {
     let error = failed.extensions().get::<ApiError>().cloned().unwrap_or_else(|| routers_error(failed.status()));
+    let audience = &match error.study_language {
+        Some(language) => audience.clone().with_study_language(language),
+        None => audience.clone(),
+    };
     let page = match format {
         ErrorFormat::Page => error_page(app, &error, audience).ok(),
         ErrorFormat::Json => None,

@@ -84,11 +84,15 @@ async fn in_session(
 ) -> Result<Response, ApiError> {
     let outcome = blocking(app, move |app| {
         let session = RaterSession::open(app, &token)?;
-        work(app, &session, &audience.with_study_language(session.study.language))
+        let language = session.study.language;
+        let outcome = work(app, &session, &audience.with_study_language(language));
+        outcome.map_err(|error| ApiError { study_language: Some(language), ..error })
     });
     match outcome.await {
         // An error's own words can name a run's folder, which can name a model.
-        Err(error) if error.status.is_server_error() => Err(ApiError::new(error.status, RaterPageRefusal::StudyFails)),
+        Err(error) if error.status.is_server_error() => {
+            Err(ApiError { message: RaterPageRefusal::StudyFails.into(), field: None, ..error })
+        }
         outcome => outcome,
     }
 }
