@@ -11,7 +11,7 @@ use crate::analysis::agreement::{
 use crate::analysis::score;
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
-use crate::domain::notice::{Common, Context, Result, kinds};
+use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Result, kinds};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
 use crate::input::{Origin, ratings};
 use crate::rating::organise;
@@ -116,7 +116,16 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
     agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
     agreement.example = request.has_only_example_ratings();
     let of_studies_only = request.humans.is_empty() && request.judged.is_empty();
-    Ok(Some(SavedAgreement { agreement, rated: study.rated(), remarks, of_studies_only, name: String::new() }))
+    let kept_warnings =
+        agreement.warnings.iter().map(|warning| KeptNotice::new(warning, FrontEnd::CommandLine)).collect();
+    Ok(Some(SavedAgreement {
+        agreement,
+        kept_warnings,
+        rated: study.rated(),
+        remarks,
+        of_studies_only,
+        name: String::new(),
+    }))
 }
 
 fn scales(request: &AgreementRequest, run: Option<&StoredRun>) -> Result<Scales> {

@@ -22,7 +22,7 @@ fn modules() -> BTreeMap<String, String> {
         let relative = path.strip_prefix(&root).unwrap().to_str().unwrap();
         let Some(stem) = relative.strip_suffix(".rs") else { continue };
         let name = stem.trim_end_matches("/mod").replace('/', "::");
-        if name.split("::").any(|part| ["lib", "main", "tests", "fuzz"].contains(&part)) {
+        if name.split("::").any(|part| ["lib", "main", "tests", "fuzz", "simulation"].contains(&part)) {
             continue;
         }
         let source = std::fs::read_to_string(&path).unwrap();

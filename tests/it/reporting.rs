@@ -175,17 +175,14 @@ fn a_model_that_is_first_only_for_anothers_gaps_is_not_called_the_highest() {
 }
 
 #[test]
-fn the_warnings_of_a_run_and_of_its_comparison_are_listed_in_the_reports_language() {
+fn the_warnings_of_a_run_are_listed_in_the_reports_language() {
     let server = Server::start(graded_with_a_gap);
     let project = Project::new(&server, 2, 1);
     project.run(&format!("{RUN} --model b")).exits(3);
 
     let english = report(&project, "run --lang en");
     assert_says(&english, &["<a href=\"#warnings\">Warnings</a>", "Read the section “Warnings”"]);
-    assert_says(
-        warnings_section(&english),
-        &["a ranks from 1 to 2", "a: 1 of 2 items are unscored and so not compared"],
-    );
+    assert_says(warnings_section(&english), &["a ranks from 1 to 2"]);
 
     let chinese = report(&project, "run --lang zh");
     assert_says(warnings_section(&chinese), &["未评分"]);
@@ -194,23 +191,24 @@ fn the_warnings_of_a_run_and_of_its_comparison_are_listed_in_the_reports_languag
 }
 
 #[test]
-fn a_warning_that_the_first_screen_gives_is_not_repeated() {
+fn a_warning_that_two_runs_give_is_listed_once() {
     let server = Server::start(graded);
     let project = Project::new(&server, 3, 1);
     let summary = project.json("run cmb-clin --data cases.json --model a --model b --judge lexical --out run --json");
     assert_says(&summary["warnings"].to_string(), &["understands no medicine", "the intervals are rough"]);
 
-    let page = report(&project, "run --lang en");
-    assert_eq!(page.matches("understands no medicine").count(), 1);
-    assert_eq!(page.matches("the intervals are rough").count(), 1);
-    assert!(!page.contains("#warnings"));
+    project.json("run cmb-clin --data cases.json --model c --judge lexical --out other --json");
+
+    let page = report(&project, "run other --lang en");
+    assert_eq!(warnings_section(&page).matches("understands no medicine").count(), 1);
+    assert_says(warnings_section(&page), &["run, other"]);
 }
 
 #[test]
 fn the_report_of_a_stopped_run_says_why_it_stopped() {
     let server = Server::start(graded);
     let project = Project::new(&server, 20, 1);
-    project.configure(&server, "concurrency = 1", "price_in = 1000000\nprice_out = 1000000\nmax_tokens = 10");
+    project.configure(&server, "concurrency = 1", "price_input = 1000000\nprice_output = 1000000\nmax_tokens = 10");
     let summary = project.run(&format!("{RUN} --lang en --budget 3000")).exits(3).json();
     let reason = summary["stopped"].as_str().unwrap();
     assert_says(between(&project.read("run/report.html"), "<main>", "<section"), &["The run stopped early", reason]);

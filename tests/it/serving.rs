@@ -223,7 +223,8 @@ fn a_run_that_the_command_line_ends_with_exit_3_is_not_done() {
 
 #[test]
 fn a_runs_page_shows_its_warnings_in_the_pages_language() {
-    let project = Project::new(&Server::start(Request::usual), 1, 1);
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 1, 1);
     project.json(&RUN.replace("--out run", "--out runs/r"));
     let warning = json!({"kind": "Example", "en": "a <row> is skipped", "zh": "跳过了一行"});
     let notices = json!({"format": 1, "warnings": [warning], "earlier_warnings": [], "ending": "complete"});

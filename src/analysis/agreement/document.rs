@@ -10,12 +10,11 @@ use super::intake::Intake;
 use super::joined::Rated;
 use super::judge::JudgeResult;
 use super::judge_pairs::JudgePair;
-use crate::domain::notice::Notice;
+use crate::domain::notice::{KeptNotice, Notice};
 
 pub const FORMAT: u32 = 1;
 
-/// What `agree` prints and saves. Its notices are saved as English sentences, so a report words the figures and does
-/// not show the notices.
+/// What `agree` prints and saves. Its notices are saved as English sentences.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Agreement {
     pub format: u32,
@@ -43,6 +42,9 @@ pub struct Agreement {
 pub struct SavedAgreement {
     #[serde(flatten)]
     pub agreement: Agreement,
+    /// The agreement's warnings in both languages. The first release did not save these.
+    #[serde(default)]
+    pub kept_warnings: Vec<KeptNotice>,
     /// The report marks single answers by how far the humans were from the judge.
     pub rated: Vec<Rated>,
     /// The remarks come from the run's rating studies.

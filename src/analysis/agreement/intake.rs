@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::answer_key::AnswerKey;
-use crate::domain::notice::{Listed, Notice, Wording, Words, kinds};
+use crate::domain::notice::{Listed, Notice, Quoting, Wording, Words, kinds};
 use crate::stats::Scale;
 
 const RATINGS_LISTED: usize = 5;
@@ -98,6 +98,10 @@ impl LeftOutLines {
 
 impl Words for LeftOutLines {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        // The lines name cases, and a hospital's case may go by a patient's number.
+        if wording.quoting == Quoting::WithoutCaseText {
+            return out.write_str(" …");
+        }
         for LeftOut { row, answer, why, .. } in self.shown.iter().cloned() {
             LeftOutLine::One { row, answer, why }.write(wording, out)?;
         }

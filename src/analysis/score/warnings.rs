@@ -108,6 +108,7 @@ fn about_one_result(manifest: &Manifest, result: &ModelResult) -> Vec<SummaryWar
     }
     if let Some(ranking) = &result.ranking
         && ranking.best_rank != ranking.rank
+        && !manifest.is_an_audit()
     {
         warnings.push(SummaryWarning::RankIsARange { who: who(), best: ranking.best_rank, worst: ranking.rank });
     }

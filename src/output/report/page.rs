@@ -35,7 +35,7 @@ pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String
     let all_boards = leaderboard::all_of(subject.runs, subject.studies);
     let (boards, audit_boards) = all_boards.split_at(all_boards.partition_point(|board| !board.is_an_audit()));
     let audits: Vec<AuditFindings> = audit_boards.iter().filter_map(AuditFindings::new).collect();
-    let warning_list = WarningList::new(subject, boards, wording, strings);
+    let warning_list = WarningList::new(subject, wording);
 
     let mut banners = first_screen::banners(subject, strings);
     banners.extend(warnings::why_runs_stopped(subject, wording, strings));

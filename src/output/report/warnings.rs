@@ -1,12 +1,12 @@
-//! The warnings of the runs, of the comparisons between their models, and of the agreement studies.
+//! The warnings of the runs and of the agreement studies.
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::layout::{Panel, PanelTable, Section, TableCell};
-use super::leaderboard::Leaderboard;
 use super::phrases::named;
 use super::subject::Subject;
-use crate::domain::notice::{Notice, Wording, Words};
+use crate::analysis::agreement::SavedAgreement;
+use crate::domain::notice::{Quoting, Wording, Words};
 use crate::output::strings::Strings;
 
 const MOST_ORIGINS_NAMED: usize = 5;
@@ -14,25 +14,39 @@ const MOST_ORIGINS_NAMED: usize = 5;
 /// It has each sentence once, however many runs or studies give it.
 pub struct WarningList {
     wording: Wording,
-    /// An origin is the name of a run, of a leaderboard or of a study.
+    /// An origin is the name of a run or of a study.
     origins_by_sentence: IndexMap<String, IndexSet<String>>,
     names_origins: bool,
 }
 
 impl WarningList {
-    pub fn new(subject: &Subject, boards: &[Leaderboard], wording: Wording, strings: &Strings) -> Self {
-        let names_origins = subject.runs.len() > 1 || subject.studies.len() > 1 || boards.len() > 1;
+    pub fn new(subject: &Subject, wording: Wording) -> Self {
+        let names_origins = subject.runs.len() > 1 || subject.studies.len() > 1;
         let mut list = Self { wording, origins_by_sentence: IndexMap::new(), names_origins };
         for run in subject.runs {
             for warning in &run.summary.warnings {
                 list.add(warning, run.name);
             }
         }
-        let _ = strings;
+        for study in subject.studies {
+            list.add_those_of(study);
+        }
         list
     }
 
-    fn add(&mut self, warning: &Notice, origin: &str) {
+    fn add_those_of(&mut self, study: &SavedAgreement) {
+        for warning in &study.kept_warnings {
+            self.add(warning, &study.name);
+        }
+        // The first release saved only English sentences, which may name cases.
+        if study.kept_warnings.is_empty() && self.wording.quoting == Quoting::WithCaseText {
+            for warning in &study.agreement.warnings {
+                self.add(warning, &study.name);
+            }
+        }
+    }
+
+    fn add(&mut self, warning: &impl Words, origin: &str) {
         self.origins_by_sentence.entry(warning.words(self.wording)).or_default().insert(origin.to_owned());
     }
 
