@@ -1,11 +1,13 @@
 //! Finds the label that a reply gives, also inside a sentence.
 
+use super::label_sentence::Mention;
 use super::reading::Reading;
 use super::texts::after_answer_cue;
 use crate::domain::task::Task;
 use crate::text::characters::half_width;
 
-const DENIALS: [&str; 11] = ["不", "非", "未", "不是", "不太", "不算", "不属于", "没有", "并不", "而非", "not "];
+/// A first clause that one of these follows only opens a list of possibilities.
+const ALTERNATIVES: [&str; 3] = ["还是", "或", "or "];
 
 /// One way to write a label.
 struct Spelling<'a> {
@@ -50,8 +52,7 @@ pub fn read(reading: Reading, reply: &str) -> Option<String> {
 
     let first_line = answer.lines().next()?;
     let last_line = answer.lines().next_back()?;
-    let first_clause = first_line.split(['，', ',', '。', '：']).next().unwrap_or_default();
-    for text in [answer, first_line, last_line, first_clause] {
+    for text in [answer, first_line, last_line, first_clause(first_line)] {
         if let Some(code) = exact_label(text, &spellings, reading.task) {
             return Some(code.to_owned());
         }
@@ -59,6 +60,11 @@ pub fn read(reading: Reading, reply: &str) -> Option<String> {
     let last_sentence = answer.trim_end_matches(['。', '.']).rsplit(['。', '\n']).next().unwrap_or_default();
     let code = only_label(&plain(answer), &spellings).or_else(|| only_label(&plain(last_sentence), &spellings))?;
     Some(code.to_owned())
+}
+
+fn first_clause(line: &str) -> &str {
+    let Some((clause, rest)) = line.split_once(['，', ',', '。', '：']) else { return line };
+    if ALTERNATIVES.iter().any(|word| rest.trim_start().starts_with(word)) { "" } else { clause }
 }
 
 /// The labels that the case offers come first, then the task's names for its labels, then their synonyms.
@@ -77,14 +83,20 @@ fn plain(text: &str) -> String {
 /// The label that is all of the text but for marks around it. Only here does a label's code count.
 fn exact_label<'a>(text: &str, spellings: &[Spelling<'a>], task: &'a Task) -> Option<&'a str> {
     let text = plain(text);
+    if text.ends_with('?') {
+        return None;
+    }
     let bare = text.trim_matches(|character: char| !character.is_alphanumeric() && character != ')');
+    if bare.is_empty() {
+        return None;
+    }
     match spellings.iter().find(|spelling| spelling.word == bare) {
         Some(spelling) => Some(spelling.code),
         None => task.labels.keys().map(String::as_str).find(|code| plain(code) == bare),
     }
 }
 
-/// The label that the text names, if it names just one. The longest word wins, so 不相关 is not 相关.
+/// The label that the text gives as its verdict, if it gives just one. The longest word wins, so 不相关 is not 相关.
 fn only_label<'a>(text: &str, spellings: &[Spelling<'a>]) -> Option<&'a str> {
     let mut found = None;
     let mut position = 0;
@@ -95,7 +107,9 @@ fn only_label<'a>(text: &str, spellings: &[Spelling<'a>]) -> Option<&'a str> {
             position += character.len_utf8();
             continue;
         };
-        if !is_denied_or_asked(before) {
+        let (word, after) = rest.split_at(longest.word.len());
+        let mention = Mention { before, word, after };
+        if mention.is_a_verdict() {
             if found.is_some_and(|earlier| earlier != longest.code) {
                 return None;
             }
@@ -114,9 +128,4 @@ fn stands_between(word: &str, before: &str, rest: &str) -> bool {
         || (word.ends_with(is_latin) && after.starts_with(is_latin));
     // One character, such as 是, turns up in any sentence.
     word.chars().count() > 1 && !is_inside_a_word
-}
-
-fn is_denied_or_asked(before_label: &str) -> bool {
-    let before = before_label.trim_end_matches(['“', '"', '「', '*', '很']);
-    before.ends_with("是否") || DENIALS.iter().any(|denial| before.ends_with(denial))
 }

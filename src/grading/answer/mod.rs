@@ -5,6 +5,7 @@ mod gold;
 mod instance;
 mod instances;
 mod label;
+mod label_sentence;
 mod parsed;
 mod pattern;
 mod prediction;

@@ -65,6 +65,81 @@ fn a_label_is_found_inside_a_sentence_but_never_guessed() {
 }
 
 #[test]
+fn a_label_that_is_only_part_of_a_word_or_of_other_talk_is_no_answer() {
+    for (task, reply) in [
+        ("promptcblue/kuake-ir", "建议先完善相关检查"),
+        ("promptcblue/kuake-ir", "建议先完善**相关**检查。"),
+        ("promptcblue/kuake-ir", "相关问题，请咨询医生。"),
+        ("promptcblue/kuake-ir", "头痛可能与睡眠相关，注意休息。"),
+        ("promptcblue/kuake-ir", "两者的相关性难以判断"),
+        ("promptcblue/kuake-ir", "两者相关吗？"),
+        ("promptcblue/kuake-ir", "相关？"),
+        ("promptcblue/kuake-ir", "相关，还是不相关，很难说"),
+        ("promptcblue/kuake-ir", "可能相关，也可能不相关。"),
+        ("promptcblue/kuake-ir", "如果两者相关，就需要复查。"),
+        ("promptcblue/kuake-ir", "我无法确定两者相关。"),
+        ("promptcblue/kuake-ir", "请回答“相关”。"),
+        ("promptcblue/kuake-ir", "二者不一定相关"),
+        ("cblue/chip-sts", "每个人的情况不同，请咨询医生。"),
+        ("cblue/chip-sts", "不同的医院收费有差别"),
+        ("cblue/chip-sts", "两句话的意思不完全相同"),
+        ("cblue/kuake-qic", "抱歉，我不能提供就医建议。"),
+        ("cblue/kuake-qic", "最重要的是治疗方案。"),
+        ("cblue/kuake-qic", "您还有其他问题吗"),
+        ("cblue/kuake-qic", "可以服用布洛芬。\n**注意事项**：饭后服用。"),
+        ("cblue/kuake-qic", "属于治疗方案或病因分析"),
+        ("cblue/kuake-qic", "这不能算是治疗方案"),
+        ("clue/csl", "这不是我能回答的问题"),
+        ("clue/csl", "我不知道是不是"),
+        ("clue/ocnli", "这句话蕴含着深刻的道理"),
+        ("clue/ocnli", "作为助手，我要保持中立。"),
+    ] {
+        assert_eq!(label_in(reply, task, &["相关", "不相关"]), Value::Null, "{reply}");
+    }
+}
+
+#[test]
+fn a_verdict_is_read_in_its_usual_wordings_whatever_labels_its_reasons_contain() {
+    for (task, reply, label) in [
+        ("promptcblue/kuake-ir", "该回答与用户的查询高度相关。", "相关"),
+        ("promptcblue/kuake-ir", "回答只提到相关检查，所以两者不相关。", "不相关"),
+        ("promptcblue/kuake-ir", "经过分析，**不相关**", "不相关"),
+        ("promptcblue/kuake-ir", "判断两者是否相关：相关", "相关"),
+        ("promptcblue/kuake-ir", "{\"label\": \"相关\"}", "相关"),
+        ("promptcblue/chip-sts", "这两句话的意思不是相同的。", "不是"),
+        ("cblue/chip-sts", "虽然用词不同，但两句话的意思是相同的。", "1"),
+        ("cblue/chip-sts", "这两个问句表达的是不同的意思。", "0"),
+        ("cblue/kuake-qic", "这条关于不孕的搜索属于治疗方案类的问题，没有涉及医疗费用。", "治疗方案"),
+        ("cblue/kuake-qic", "提问者是在询问医疗费用。", "医疗费用"),
+        ("cblue/kuake-qic", "最贴近的一项当数“就医建议”。", "就医建议"),
+        ("cblue/kuake-qqr", "比较之后可知两者等价", "2"),
+        ("cblue/kuake-qqr", "从用词上看后者的范围更窄。", "1"),
+        ("cblue/kuake-qtr", "标题与搜索词部分匹配（缺少年龄）", "2"),
+        ("clue/csl", "这些关键词不是论文原有的。", "0"),
+        ("clue/ocnli", "前提与假设之间是矛盾关系。", "contradiction"),
+    ] {
+        let choices: &[&str] = if task.ends_with("sts") { &["是的", "不是"] } else { &["相关", "不相关"] };
+        let offered = if task.starts_with("promptcblue") { choices } else { &[] };
+        assert_eq!(label_in(reply, task, offered), label, "{reply}");
+    }
+}
+
+#[test]
+fn an_english_label_needs_a_verdict_too() {
+    for (reply, label) in [
+        ("I would classify this as urgent, not routine.", Some("urgent")),
+        ("The case is clearly routine because nothing has changed.", Some("routine")),
+        ("This is an urgent case.", Some("urgent")),
+        ("Go to urgent care today.", None),
+        ("Keep up your daily routine.", None),
+        ("It is not urgent.", None),
+        ("I cannot tell whether it is urgent.", None),
+    ] {
+        assert_eq!(label_in(reply, "promptcblue/kuake-ir", &["urgent", "routine"]), json!(label), "{reply}");
+    }
+}
+
+#[test]
 fn our_reading_forgives_form_where_the_publishers_does_not() {
     for (task, choices, exact, loose) in [
         (
