@@ -24,6 +24,7 @@ mod money;
 mod real_browser;
 mod real_data;
 mod real_exams;
+mod real_healthbench;
 mod real_queue;
 mod real_ratings;
 mod real_server;
