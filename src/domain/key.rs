@@ -31,6 +31,10 @@ pub struct Key {
     /// Positions of its worked examples among the run's examples.
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub shots: ThinVec<u32>,
+    /// Where its row stands in a file that mixes tasks, for a submission in the file's order. It is not stored,
+    /// since it would change the hash by which a run is resumed.
+    #[serde(skip)]
+    pub position_in_file: u32,
 }
 
 /// A set of option letters, with one bit for each from `A` up.

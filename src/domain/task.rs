@@ -1,8 +1,11 @@
 //! Tasks: how rows become cases and how replies are graded. A task is a file that chooses from closed lists.
 
+use std::iter::once;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::run_kind::RunKind;
 use super::serde_defaults::first_format;
 
 /// A task file under `rubrics/tasks/`. `docs/tasks.md` explains each key.
@@ -61,6 +64,9 @@ pub struct Task {
     pub synonyms: IndexMap<String, String>,
     /// The label that a case always has beside the ones it offers.
     pub other_label: Option<String>,
+    /// How the data, predictions and submissions count the end of a span.
+    #[serde(default, skip_serializing_if = "SpanEnd::is_inclusive")]
+    pub end_idx: SpanEnd,
 
     // Both kinds: where the publisher's data is found.
     /// The publisher's names for the task.
@@ -71,6 +77,12 @@ pub struct Task {
     /// By split, the names of the publisher's files. The first split that is found is the default.
     #[serde(default)]
     pub files: IndexMap<String, Vec<String>>,
+    /// For a file that is not found, its name in another of the publisher's downloads.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub other_names: IndexMap<String, String>,
+    /// The task that stands in this one's place in the publisher's later downloads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_edition: Option<String>,
 
     // Keyed tasks: the publisher's keys, scorer and leaderboard.
     /// By split, the name of a separate file of keys.
@@ -121,6 +133,30 @@ pub enum Layout {
     Cmrc,
     Chid,
     C3,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SpanEnd {
+    /// `end_idx` is the position of the last character.
+    #[default]
+    Inclusive,
+    /// `end_idx` is the position after it.
+    Exclusive,
+}
+
+impl SpanEnd {
+    pub fn is_inclusive(&self) -> bool {
+        *self == Self::Inclusive
+    }
+
+    /// How far `end_idx` lies past the last character.
+    pub fn offset(self) -> usize {
+        match self {
+            Self::Inclusive => 0,
+            Self::Exclusive => 1,
+        }
+    }
 }
 
 /// How a reply to a keyed task is read. Its serialised name is part of the protocol's hash.
@@ -195,6 +231,25 @@ pub enum Scorer {
 pub struct Submission {
     pub file: String,
     pub form: SubmissionForm,
+    /// The file's name for each split that has one of its own.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub by_split: IndexMap<String, String>,
+    /// A name that the file had before. It is still read, and gives way to `file` when a run is resumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_file: Option<String>,
+    /// What is written where a reply gives no label that the leaderboard takes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default_label: Option<String>,
+    /// The labels, types or predicates that the leaderboard takes. Without any, it takes whatever is written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<String>,
+}
+
+impl Submission {
+    /// Every name that the file can have, the usual one first.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        once(&self.file).chain(&self.former_file).chain(self.by_split.values())
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -252,6 +307,23 @@ impl Task {
 
     pub fn scorer(&self) -> Option<Scorer> {
         self.official.as_ref().map(|official| official.scorer)
+    }
+
+    /// The leaderboard's file that a run of this kind writes. An exam's supplied answers are a submission already.
+    pub fn submission_in(&self, kind: &RunKind) -> Option<&Submission> {
+        if kind.has_supplied_answers() && self.layout == Layout::Exam {
+            return None;
+        }
+        self.submission.as_ref()
+    }
+
+    /// Gives the submission the name that the leaderboard wants for this split.
+    pub fn name_submission_for(&mut self, split: &str) {
+        if let Some(submission) = &mut self.submission
+            && let Some(name) = submission.by_split.get(split)
+        {
+            submission.file = name.clone();
+        }
     }
 }
 

@@ -33,7 +33,7 @@ fn check_keyed(task: &Task, parser: Parser) -> Result<()> {
         ensure!(metric_suits(metric, parser), TaskFileRefusal::UnsuitableMetric { metric: metric.as_str() });
     }
     if let Some(submission) = &task.submission {
-        ensure!(is_a_plain_name(&submission.file), TaskFileRefusal::SubmissionFileNotPlain);
+        ensure!(submission.names().all(|name| is_a_plain_name(name)), TaskFileRefusal::SubmissionFileNotPlain);
     }
     Ok(())
 }

@@ -61,8 +61,15 @@ impl DatasetFolder {
         Self { root: root.to_owned(), archive: None, names: names_under(root, 1) }
     }
 
-    /// The task's file whose name starts with `start`.
+    /// The task's file whose name starts with `start`, or else with the other name that the task has for it.
     pub fn find_file(&self, task: &Task, start: &str, scope: FolderScope) -> Result<Option<InputFile>> {
+        match (self.find_by_start(task, start, scope)?, task.other_names.get(start)) {
+            (None, Some(other_name)) => self.find_by_start(task, other_name, scope),
+            (found, _) => Ok(found),
+        }
+    }
+
+    fn find_by_start(&self, task: &Task, start: &str, scope: FolderScope) -> Result<Option<InputFile>> {
         let start = start.to_lowercase();
         let named = self.names.iter().filter(|name| file_name(name).to_lowercase().starts_with(&start));
         let (own, others): (Vec<&String>, Vec<&String>) = named.partition(|name| self.is_named_after(task, name));

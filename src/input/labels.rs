@@ -16,6 +16,8 @@ const OBJECT_TYPE: Column = Column(&["object_type"]);
 
 /// Reads each label's code and name. A label without a name goes by its code.
 pub fn read(file: &InputFile) -> Result<IndexMap<String, String>> {
+    let without_note = without_opening_note(file);
+    let file = without_note.as_ref().unwrap_or(file);
     let mut labels = IndexMap::new();
     file.for_each_row(&[&CODE, &NAME, &PREDICATE], |row| {
         let code = if row.has(&PREDICATE) { schema(row)? } else { row.required_id(&CODE)?.into_owned() };
@@ -24,6 +26,15 @@ pub fn read(file: &InputFile) -> Result<IndexMap<String, String>> {
         Ok(())
     })?;
     Ok(labels)
+}
+
+/// CMeIE-V2's schemas are JSON under a line that starts with `#`. The line's end is kept, so that rows keep their
+/// numbers.
+fn without_opening_note(file: &InputFile) -> Option<InputFile> {
+    let text = file.text().ok()?;
+    let rest = &text[text.find('\n')?..];
+    let is_json_under_a_note = text.starts_with('#') && rest.trim_start().starts_with(['[', '{']);
+    if is_json_under_a_note { Some(InputFile::from_bytes(file.name.clone(), rest)) } else { None }
 }
 
 fn schema(row: &Row) -> Result<String> {

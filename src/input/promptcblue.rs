@@ -31,6 +31,7 @@ pub enum OtherTasks {
 pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks) -> Result<Vec<Vec<Case>>> {
     let mut cases = vec![Vec::new(); tasks.len()];
     let mut ids = RowIds::default();
+    let mut position_in_file = 0;
     file.for_each_row(&[&ID, &TASK, &INPUT, &TARGET, &CHOICES], |row| {
         let id = ids.next(row)?;
         let task_name = row.required(&TASK)?;
@@ -42,7 +43,8 @@ pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks) -> Result
             let suggestion = Suggestion::new(&task_name, known);
             bail!(PromptcblueRefusal::UnknownTask { task: task_name.into_owned(), suggestion });
         };
-        let key = key_of(row, &task_name)?;
+        let key = Key { position_in_file, ..key_of(row, &task_name)? };
+        position_in_file += 1;
         cases[task].push(keyed_case(id, row.required(&INPUT)?.into_owned(), key));
         Ok(())
     })?;

@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 
 use crate::analysis::score::{Item, Scored};
 use crate::domain::key::Key;
+use crate::domain::manifest::Manifest;
 use crate::domain::task::{Scorer, SubmissionForm, Task};
 use crate::grading::answer::{Reading, to_prediction};
 
-/// PromptCBLUE wants the replies beside what was read from them.
+/// PromptCBLUE wants the replies beside what was read from them, in the order of its test file.
 const REPLIES_FILE: &str = "test_predictions.json";
 
 /// What was read from an item's answer, in the publisher's notation.
@@ -18,17 +19,17 @@ struct SubmittedItem<'a> {
     prediction: Value,
 }
 
-/// Gives file names and contents. An item without an answer gets an empty one.
+/// Gives file names and contents. An item without an answer gets the default label, or an empty answer.
 pub fn files(run: &Scored, candidate: usize) -> IndexMap<String, String> {
     let mut files = IndexMap::new();
     let mut promptcblue_results = Map::new();
-    let mut promptcblue_replies = String::new();
+    let mut promptcblue_replies = Vec::new();
 
     let own_items: Vec<&Item> =
         run.items.iter().filter(|item| item.job.candidate == candidate && item.job.repeat == 0).collect();
     for items in own_items.chunk_by(|one, next| one.job.case.task == next.job.case.task) {
         let task = &run.plan.manifest.tasks[items[0].job.case.task].task;
-        let Some(submission) = &task.submission else { continue };
+        let Some(submission) = task.submission_in(&run.plan.manifest.kind) else { continue };
         let submitted = items.iter().filter_map(|item| SubmittedItem::new(task, item));
         let content = match submission.form {
             SubmissionForm::Cmb => json_array(submitted.map(|entry| entry.with_id("model_answer"))),
@@ -39,8 +40,8 @@ pub fn files(run: &Scored, candidate: usize) -> IndexMap<String, String> {
             SubmissionForm::Promptcblue => {
                 let mut results = Vec::new();
                 for entry in submitted {
-                    promptcblue_replies.push_str(&format!("{}\n", entry.promptcblue_reply()));
                     results.push(json!({"sample_id": entry.item.job.case.id, "answer": entry.prediction}));
+                    promptcblue_replies.push(entry);
                 }
                 let published_name = task.known_as.first().unwrap_or(&task.name);
                 promptcblue_results.insert(published_name.clone(), results.into());
@@ -53,9 +54,19 @@ pub fn files(run: &Scored, candidate: usize) -> IndexMap<String, String> {
 
     if !promptcblue_results.is_empty() {
         files[0] = format!("{}\n", Value::Object(promptcblue_results));
-        files.insert(REPLIES_FILE.to_owned(), promptcblue_replies);
+        promptcblue_replies.sort_by_key(|entry| entry.key.position_in_file);
+        files.insert(
+            REPLIES_FILE.to_owned(),
+            json_lines(promptcblue_replies.iter().map(SubmittedItem::promptcblue_reply)),
+        );
     }
     files
+}
+
+/// The names under which an earlier start of the run may have written the same files.
+pub fn former_names(manifest: &Manifest) -> impl Iterator<Item = &String> {
+    let submissions = manifest.tasks.iter().filter_map(|planned| planned.task.submission.as_ref());
+    submissions.filter_map(|submission| submission.former_file.as_ref().filter(|former| **former != submission.file))
 }
 
 impl<'a> SubmittedItem<'a> {

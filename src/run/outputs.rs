@@ -9,7 +9,6 @@ use crate::analysis::audit;
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Language, Result};
 use crate::domain::record::Record;
-use crate::domain::task::Layout;
 use crate::output::report::{self, ReportOptions, Subject};
 use crate::output::submission;
 use crate::settings::assets::Assets;
@@ -53,10 +52,6 @@ fn write_report(folder: &RunFolder, run: &Scored, assets: &Assets, language: Opt
 
 fn write_submissions(folder: &RunFolder, run: &Scored) -> Result<()> {
     let manifest = &run.plan.manifest;
-    // Answers to an exam that were graded from a file are a submission already.
-    if manifest.kind.has_supplied_answers() && manifest.tasks[0].task.layout == Layout::Exam {
-        return Ok(());
-    }
     for (candidate, model) in manifest.candidates.iter().enumerate() {
         let mut folder_name = safe_for_a_file(model);
         if folder_name != *model {
@@ -67,6 +62,10 @@ fn write_submissions(folder: &RunFolder, run: &Scored) -> Result<()> {
         for (name, content) in submission::files(run, candidate) {
             fs::create_dir_all(&own.path).with_context(|| Common::CannotWriteInFolder { folder: own.path.clone() })?;
             own.write(&name, |file| file.write_all(content.as_bytes()))?;
+        }
+        for name in submission::former_names(manifest) {
+            // Most folders never had the file. One that stays behind is no reason to withhold the results.
+            _ = fs::remove_file(own.file(name));
         }
     }
     Ok(())

@@ -35,6 +35,7 @@ mod reporting;
 mod resuming;
 mod serving;
 mod studies;
+mod submissions;
 mod suites;
 mod support;
 mod warnings;

@@ -17,6 +17,7 @@ mod model_result;
 mod ranking;
 mod scored;
 mod slices;
+mod submission_gaps;
 mod summary;
 mod tags;
 mod terms;

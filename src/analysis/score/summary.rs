@@ -10,7 +10,7 @@ use super::measure::Measure;
 use super::model_result::ModelResult;
 use super::ranking::{self, Ranking};
 use super::usage::{self, CallCounts};
-use super::warnings;
+use super::{submission_gaps, warnings};
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::Notice;
 use crate::domain::plan::Plan;
@@ -54,12 +54,14 @@ impl Summary {
             .enumerate()
             .flat_map_iter(|(task, items_by_model)| results_of_task(manifest, records, task, items_by_model))
             .collect();
+        let mut warnings = warnings::about(plan, records, &results);
+        warnings.extend(submission_gaps::warnings(manifest, &items_by_task_and_model));
         Self {
             format: FORMAT,
             suites: suites(manifest, &results),
             calls: usage::call_counts(manifest, records),
             stopped: None,
-            warnings: warnings::about(plan, records, &results),
+            warnings,
             results,
         }
     }

@@ -26,5 +26,5 @@ pub use prediction::{from_prediction, structure_in};
 pub use publishers::{official_gold, official_prediction, official_reply};
 pub use reading::{Reading, ReplyEnd};
 pub use reply::read_reply;
-pub use submitted::to_prediction;
+pub use submitted::{can_be_submitted, label_in_place_of, to_prediction};
 pub use texts::explanation_in;

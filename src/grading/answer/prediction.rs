@@ -10,7 +10,7 @@ use super::reply::read_reply;
 use super::tree::{MOST_NODES, Node};
 use super::{choice, label};
 use crate::domain::key::Letters;
-use crate::domain::task::{Layout, Parser, Task};
+use crate::domain::task::{Layout, Parser, SpanEnd, Task};
 
 /// `text` is a label or an option's position as it stands, or JSON for anything larger.
 pub fn from_prediction(reading: Reading, text: &str) -> Parsed {
@@ -46,7 +46,7 @@ pub fn as_it_stands(reading: Reading, text: &str) -> Parsed {
         Parser::Excerpt => Some(serde_json::from_str(text).map_or_else(|_| Parsed::text(text), Parsed::Texts)),
         Parser::Sections => sections(text).map(Parsed::Sections),
         Parser::Tree => nodes(text).map(Parsed::Tree),
-        parser => instances(parser, text).map(Parsed::instances),
+        _ => instances(reading, text).map(Parsed::instances),
     };
     parsed.unwrap_or(Parsed::Nothing)
 }
@@ -103,14 +103,14 @@ fn nodes(text: &str) -> Option<Vec<Node>> {
 }
 
 /// One malformed entry makes the whole list unreadable.
-fn instances(parser: Parser, text: &str) -> Option<Vec<Instance>> {
+fn instances(reading: Reading, text: &str) -> Option<Vec<Instance>> {
     let list = structure_in(text)?;
-    list.as_array()?.iter().map(|entry| instance(parser, entry)).collect()
+    list.as_array()?.iter().map(|entry| instance(reading, entry)).collect()
 }
 
-fn instance(parser: Parser, entry: &Value) -> Option<Instance> {
-    match parser {
-        Parser::Spans => span(entry),
+fn instance(reading: Reading, entry: &Value) -> Option<Instance> {
+    match reading.parser {
+        Parser::Spans => span(entry, reading.task.end_idx),
         Parser::Findings => Some(Instance::new(entry["attr"].as_str()?, [entry["entity"].as_str()?])),
         Parser::Events => Some(Instance::event(EVENT_FIELDS.map(|field| event_value(&entry[field])))),
         Parser::Relations | Parser::Triples | Parser::Causes => relation(entry),
@@ -118,11 +118,13 @@ fn instance(parser: Parser, entry: &Value) -> Option<Instance> {
     }
 }
 
-fn span(entry: &Value) -> Option<Instance> {
+/// An exclusive end of 0 has no last character, so that entity stands nowhere.
+fn span(entry: &Value, span_end: SpanEnd) -> Option<Instance> {
     let first = entry["start_idx"].as_u64()? as usize;
-    let last = entry["end_idx"].as_u64()? as usize;
+    let end = entry["end_idx"].as_u64()? as usize;
+    let span = end.checked_sub(span_end.offset()).map(|last| (first, last));
     let entity = Instance::new(entry["type"].as_str()?, [entry["entity"].as_str().unwrap_or_default()]);
-    Some(Instance { span: Some((first, last)), ..entity })
+    Some(Instance { span, ..entity })
 }
 
 fn event_value(field: &Value) -> String {

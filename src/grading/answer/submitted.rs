@@ -12,6 +12,9 @@ use crate::domain::task::{Layout, Parser, Task};
 const NO_POSITION: i64 = -1;
 
 pub fn to_prediction(reading: Reading, parsed: &Parsed) -> Value {
+    if let Some(label) = label_in_place_of(reading, parsed) {
+        return json!(label);
+    }
     let is_exam = reading.task.layout == Layout::Exam;
     match (parsed, reading.parser) {
         (Parsed::Choice(letters), _) if is_exam => json!(letters.to_string()),
@@ -24,7 +27,8 @@ pub fn to_prediction(reading: Reading, parsed: &Parsed) -> Value {
             json!(terms.join("##"))
         }
         (_, parser) if parser.gives_instances() => {
-            parsed.as_instances().iter().filter_map(|instance| entry(reading, instance)).collect()
+            let submitted = parsed.as_instances().iter().filter(|instance| can_be_submitted(reading, instance));
+            submitted.filter_map(|instance| entry(reading, instance)).collect()
         }
         (Parsed::Nothing, Parser::Sections) => json!({}),
         (Parsed::Nothing, Parser::Tree) => json!([Node::empty()]),
@@ -33,13 +37,39 @@ pub fn to_prediction(reading: Reading, parsed: &Parsed) -> Value {
     }
 }
 
-/// A mention that stands nowhere in the text has no offsets, and so no entry.
+/// The submission's default label, if the answer is no label that the leaderboard takes.
+pub fn label_in_place_of<'a>(reading: Reading<'a>, parsed: &Parsed) -> Option<&'a str> {
+    if reading.parser != Parser::Label {
+        return None;
+    }
+    match parsed {
+        Parsed::Label(label) if is_accepted(reading.task, label) => None,
+        _ => reading.task.submission.as_ref()?.default_label.as_deref(),
+    }
+}
+
+/// A mention that stands nowhere in the text has no offsets, and one invented type gets a whole file rejected.
+pub fn can_be_submitted(reading: Reading, instance: &Instance) -> bool {
+    let lacks_offsets = reading.parser == Parser::Spans && instance.span.is_none();
+    !lacks_offsets && is_accepted(reading.task, &instance.kind)
+}
+
+/// What the run itself offers counts too, since a user may bring a list of their own.
+fn is_accepted(task: &Task, kind: &str) -> bool {
+    let Some(submission) = &task.submission else { return true };
+    submission.accepted.is_empty()
+        || submission.accepted.iter().any(|accepted| accepted == kind)
+        || task.labels.contains_key(kind)
+        || types_related_by(task, kind).is_some()
+}
+
 fn entry(reading: Reading, instance: &Instance) -> Option<Value> {
     let kind = &instance.kind;
     let entry = match (reading.parser, instance.parts.as_slice()) {
         (Parser::Spans, [entity]) => {
             let (first, last) = instance.span?;
-            json!({"start_idx": first, "end_idx": last, "type": kind, "entity": entity})
+            let end = last + reading.task.end_idx.offset();
+            json!({"start_idx": first, "end_idx": end, "type": kind, "entity": entity})
         }
         (Parser::Findings, [entity]) => json!({"entity": entity, "attr": kind}),
         (Parser::Events, [subject, state, descriptions, places]) => {
@@ -47,7 +77,7 @@ fn entry(reading: Reading, instance: &Instance) -> Option<Value> {
             EVENT_FIELDS.into_iter().zip(values).collect()
         }
         (Parser::Triples, [subject, object]) => {
-            let (subject_type, object_type) = types_related_by(reading.task, kind);
+            let (subject_type, object_type) = types_related_by(reading.task, kind).unwrap_or_default();
             json!({
                 "predicate": kind,
                 "subject": subject,
@@ -71,14 +101,14 @@ fn list_of(joined: &str) -> Value {
 }
 
 /// The types of a predicate's subject and object. A schema is offered as `subject type | predicate | object type`.
-fn types_related_by<'a>(task: &'a Task, predicate: &str) -> (&'a str, &'a str) {
+fn types_related_by<'a>(task: &'a Task, predicate: &str) -> Option<(&'a str, &'a str)> {
     for schema in task.labels.values() {
         let parts: Vec<&str> = schema.split(" | ").collect();
         if let [subject_type, offered, object_type] = parts[..]
             && offered == predicate
         {
-            return (subject_type, object_type);
+            return Some((subject_type, object_type));
         }
     }
-    ("", "")
+    None
 }

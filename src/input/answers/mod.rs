@@ -9,5 +9,4 @@ mod supplied;
 mod warnings;
 
 pub use file::AnswerFile;
-pub use sanity_checks::exclusive_gold;
 pub use supplied::SuppliedAnswers;

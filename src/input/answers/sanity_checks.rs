@@ -4,8 +4,8 @@ use super::file::{AnswerEntry, AnswerFile};
 use super::warnings::AnswerFileWarning;
 use crate::domain::case::Case;
 use crate::domain::notice::{Listed, Notice};
-use crate::domain::task::{Layout, Parser, Task};
-use crate::grading::answer::{self, Instance, Reading};
+use crate::domain::task::{Layout, Parser, SpanEnd, Task};
+use crate::grading::answer::{self, Reading};
 
 /// This many rows are enough to see how offsets are counted.
 const SAMPLE: usize = 200;
@@ -28,7 +28,7 @@ pub fn warnings(file: &AnswerFile, case_positions: &[Option<usize>], tasks: &[Ta
     let mut warnings = Vec::new();
     warnings.extend(key_as_answers(file, entries.clone()));
     if tasks.iter().any(gives_spans) {
-        warnings.extend(exclusive_ends(file, entries.clone()));
+        warnings.extend(shifted_ends(file, entries.clone()));
     }
     if tasks.iter().any(|task| matches!(task.layout, Layout::C3 | Layout::Chid)) {
         warnings.extend(past_the_last_option(file, entries));
@@ -65,11 +65,13 @@ fn key_as_answers<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntr
     Some(AnswerFileWarning::GradedColumnIsTheKey { file: file.name.clone(), column: column.clone(), others })
 }
 
-fn exclusive_ends<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntry<'a>>) -> Option<AnswerFileWarning> {
+fn shifted_ends<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntry<'a>>) -> Option<AnswerFileWarning> {
     let mut exact = 0;
-    let mut one_past = 0;
+    let mut shifted = 0;
+    let mut span_end = SpanEnd::Inclusive;
     let predicted_spans = entries.filter(|keyed| keyed.entry.is_prediction && keyed.reading.parser == Parser::Spans);
     for KeyedEntry { entry, reading } in predicted_spans.take(SAMPLE) {
+        span_end = reading.task.end_idx;
         let gold = answer::gold(reading).unwrap_or_default();
         let is_in_gold = |span| gold.as_instances().iter().any(|instance| instance.span == Some(span));
         let predicted = answer::from_prediction(reading, &entry.text);
@@ -77,12 +79,23 @@ fn exclusive_ends<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntr
             if is_in_gold((start, end)) {
                 exact += 1;
             }
-            if is_in_gold((start, end.wrapping_sub(1))) {
-                one_past += 1;
+            let counted_the_other_way = match span_end {
+                SpanEnd::Inclusive => end.wrapping_sub(1),
+                SpanEnd::Exclusive => end + 1,
+            };
+            if is_in_gold((start, counted_the_other_way)) {
+                shifted += 1;
             }
         }
     }
-    if one_past > exact { Some(AnswerFileWarning::ExclusiveEnds { file: file.name.clone() }) } else { None }
+    if shifted <= exact {
+        return None;
+    }
+    let file = file.name.clone();
+    match span_end {
+        SpanEnd::Inclusive => Some(AnswerFileWarning::ExclusiveEnds { file }),
+        SpanEnd::Exclusive => Some(AnswerFileWarning::InclusiveEnds { file }),
+    }
 }
 
 fn past_the_last_option<'a>(
@@ -104,29 +117,4 @@ fn past_the_last_option<'a>(
         count: places.len(),
         places: Listed::first(MOST_PLACES_LISTED, places),
     })
-}
-
-/// Looks for exclusive ends in the data, where they would make every span that is mapped from a reply wrong.
-pub fn exclusive_gold(tasks: &[Task], cases: &[Case]) -> Option<Notice> {
-    let position = tasks.iter().position(gives_spans)?;
-    let task = &tasks[position];
-    let mut spans = 0;
-    let mut exclusive_spans = 0;
-    for case in cases.iter().filter(|case| case.task == position).take(SAMPLE) {
-        let Some(key) = &case.key else { continue };
-        let Some(gold) = answer::gold(Reading::new(task, case, key)) else { continue };
-        spans += gold.as_instances().len();
-        exclusive_spans += gold.as_instances().iter().filter(|instance| ends_exclusively(instance)).count();
-    }
-    if 2 * exclusive_spans > spans {
-        Some(AnswerFileWarning::ExclusiveEndsInTheData { task: task.name.clone() }.into())
-    } else {
-        None
-    }
-}
-
-fn ends_exclusively(instance: &Instance) -> bool {
-    let Some((start, end)) = instance.span else { return false };
-    let entity = &instance.parts[0];
-    end > start && end - start == entity.chars().count()
 }

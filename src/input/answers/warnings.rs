@@ -46,12 +46,9 @@ kinds! {
                  subtract 1",
             zh: "{file}：`end_idx` 似乎指向实体之后的字符，而数据中的指向实体的最后一个字符；请减 1",
         }
-        ExclusiveEndsInTheData { task: String } => {
-            en: "`end_idx` looks exclusive in the data of {task}, while spans read from replies end at the entity's \
-                 last character and would all be wrong; subtract 1 in the data, unless you grade predictions that \
-                 count alike",
-            zh: "{task} 的数据中，`end_idx` 似乎指向实体之后的字符，而从回复中读出的区间止于实体的最后一个字符，\
-                 因此会全部判错；请在数据中减 1，除非被评分的预测结果也这样计数",
+        InclusiveEnds { file: String } => {
+            en: "{file}: `end_idx` looks inclusive, while the data's is one past the entity's last character; add 1",
+            zh: "{file}：`end_idx` 似乎指向实体的最后一个字符，而数据中的指向实体之后的字符；请加 1",
         }
         PastTheLastOption { file: String, count: usize, places: Listed<Place> } => {
             en: "{file}: {count} rows point past the last option ({places}); options count from 0",

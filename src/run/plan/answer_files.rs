@@ -2,7 +2,7 @@
 
 use crate::domain::manifest::Source;
 use crate::domain::notice::{Result, Setting, ensure, kinds};
-use crate::domain::task::{Layout, Task};
+use crate::domain::task::{Layout, Submission, Task};
 use crate::input::answers::AnswerFile;
 use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::{InputFile, Origin};
@@ -58,12 +58,15 @@ fn read_folder(folder: &DatasetFolder, tasks: &[Task], model: &str) -> Result<Ve
 }
 
 fn find_submission(folder: &DatasetFolder, task: &Task, scope: FolderScope) -> Result<Option<InputFile>> {
-    let by_the_publishers_name = match &task.submission {
-        Some(submission) => folder.find_file(task, &submission.file, FolderScope::OneTask)?,
-        None => None,
-    };
-    let by_our_name = folder.find_file(task, ANSWERS_IN_A_FOLDER, scope)?;
-    Ok(by_our_name.or(by_the_publishers_name))
+    if let Some(file) = folder.find_file(task, ANSWERS_IN_A_FOLDER, scope)? {
+        return Ok(Some(file));
+    }
+    for name in task.submission.iter().flat_map(Submission::names) {
+        if let Some(file) = folder.find_file(task, name, FolderScope::OneTask)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
 }
 
 /// `task` is the position of the file's task, unless its rows name theirs.

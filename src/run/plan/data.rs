@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::answer_files::{self, ReadAnswers};
 use super::fetched::fetched;
 use super::task_cases::{CaseFinder, Found, Purpose, TaskCases};
-use super::{examples, selection};
+use super::{editions, examples, partial_submission, selection};
 use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript};
@@ -13,7 +13,7 @@ use crate::domain::manifest::Source;
 use crate::domain::notice::{Context, Listed, Result, Setting, bail, ensure, kinds};
 use crate::domain::task::{Layout, Task};
 use crate::grading::retrieval::Index;
-use crate::input::answers::{SuppliedAnswers, exclusive_gold};
+use crate::input::answers::SuppliedAnswers;
 use crate::input::dialogues::{self, Dialogue};
 use crate::input::{Origin, Place, key_points};
 use crate::run::request::{Candidates, Request};
@@ -80,13 +80,13 @@ fn load_cases(request: &Request, origin: &Origin, tasks: &[Task], listener: &Lis
         Candidates::Probes { .. } => data.replace_with_probes(request.seed)?,
         Candidates::Supplied { .. } => {}
     }
-    if let Some(warning) = exclusive_gold(&data.tasks, &data.cases) {
-        listener(Event::Warning(warning));
-    }
+    editions::follow_the_data(&mut data.tasks, &data.cases, &data.sources, listener);
     if purpose == Purpose::Grading {
         data.add_answers(answer_files?, &task_positions, listener)?;
     }
+    let cases_in_the_data = data.cases.len();
     selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
+    partial_submission::warn(request, &data.tasks[0], data.cases.len(), cases_in_the_data, listener);
     data.warn_of_missing_answers(listener);
     if let Some(origin) = &request.data.examples {
         data.add_examples(request, origin, listener)?;

@@ -3,10 +3,13 @@
 mod answer_files;
 mod checks;
 mod data;
+mod earlier_suite;
+mod editions;
 mod examples;
 pub mod fetched;
 mod judging;
 mod keys;
+mod partial_submission;
 pub mod prepare;
 mod selection;
 mod task_cases;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::data::{self, Data};
 use super::judging::judging;
-use super::{checks, validate};
+use super::{checks, earlier_suite, validate};
 use crate::client::event::{Event, Listener};
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
 use crate::domain::model::Model;
@@ -36,24 +36,34 @@ pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Resul
     let tasks = assets.tasks_named(&request.task).map_err(|refusal| refusal.blaming(Setting::Task))?;
     validate::for_the_task(request, &tasks[0], listener)?;
 
+    let plan_of = |tasks: &[Task], listener: &Listener| plan_of_tasks(request, tasks, config, &assets, listener);
+    let plan = earlier_suite::plan_to_go_on_with(request, &tasks, plan_of, listener)?;
+    checks::check_plan(&plan, request, listener)?;
+    for path in assets.overrides_used() {
+        listener(Event::Notice(Overriding::OwnFile { path }.into()));
+    }
+    Ok(Prepared { plan, assets })
+}
+
+fn plan_of_tasks(
+    request: &Request,
+    tasks: &[Task],
+    config: &Config,
+    assets: &Assets,
+    listener: &Listener,
+) -> Result<Plan> {
     // The manifest is begun first, so that a wrong name is refused before a large file is read.
-    let mut manifest = manifest_without_data(request, &tasks[0], config, &assets)?;
-    let Data { tasks, cases, examples, candidates, transcripts, sources } = data::load(request, &tasks, listener)?;
+    let mut manifest = manifest_without_data(request, &tasks[0], config, assets)?;
+    let Data { tasks, cases, examples, candidates, transcripts, sources } = data::load(request, tasks, listener)?;
     for task in tasks {
-        manifest.tasks.push(with_prompt(task, request, &assets)?);
+        manifest.tasks.push(with_prompt(task, request, assets)?);
     }
     manifest.candidates = candidates;
     manifest.sources = sources;
     manifest.cases_hash = hash_of_lines(&cases);
     manifest.answers_hash = hash_of_lines(&transcripts);
     manifest.examples_hash = hash_of_lines(&examples);
-
-    let plan = Plan { manifest, cases, transcripts, examples };
-    checks::check_plan(&plan, request, listener)?;
-    for path in assets.overrides_used() {
-        listener(Event::Notice(Overriding::OwnFile { path }.into()));
-    }
-    Ok(Prepared { plan, assets })
+    Ok(Plan { manifest, cases, transcripts, examples })
 }
 
 /// The manifest for cases that come one by one, with one unnamed candidate.

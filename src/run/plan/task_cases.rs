@@ -114,6 +114,9 @@ impl CaseFinder<'_> {
             }
 
             let split = split.or_else(|| split_by_name(task, &files.data));
+            if let Some(split) = split {
+                read.task.name_submission_for(split);
+            }
             files.key = self.key_file(folder.as_ref(), task, split, scope)?;
             files.labels = self.labels_file(folder.as_ref(), task, scope)?;
             let (filled, sources) = rayon::join(|| self.fill(&mut read, &files), || self.sources(&files));
