@@ -1,4 +1,5 @@
 // Draws one case of the explorer. Every text goes in as a text node, so nothing in a case or an answer can act.
+/* global scoreOnItsScale */
 "use strict";
 
 /** Search hits are added to a text until it has this many marks. */
@@ -29,6 +30,9 @@ class Cards {
     this.data = data;
     /** This is what is searched for, in lower case. */
     this.sought = "";
+    /** A link to an answer carries these, so that following it keeps the list. */
+    this.keptInLinks = new URLSearchParams();
+    this.colours = new Map(data.colours);
   }
 
   /**
@@ -46,38 +50,44 @@ class Cards {
   }
 
   /**
-   * Finds what is searched for in a stretch of a text.
+   * Adds what is searched for to a text's marks.
    * @param {string} text
-   * @param {number} from
-   * @param {number} to
-   * @param {number} most
+   * @param {Stretch[]} marks
    */
-  searchHits(text, from, to, most) {
-    /** @type {Stretch[]} */
-    const hits = [];
-    if (!this.sought) return hits;
-    const lowerCase = text.slice(from, to).toLowerCase();
+  withSearchHits(text, marks = []) {
+    if (!this.sought) return marks;
+    const lowerCase = text.toLowerCase();
     // A few letters change their length in lower case, and then the offsets would be wrong.
-    if (lowerCase.length !== to - from) return hits;
+    if (lowerCase.length !== text.length) return marks;
 
+    const all = [...marks];
     let start = lowerCase.indexOf(this.sought);
-    while (start >= 0 && hits.length < most) {
+    while (start >= 0 && all.length < MOST_MARKS) {
       const end = start + this.sought.length;
-      hits.push([from + start, from + end, "hit"]);
+      all.push([start, end, "hit"]);
       start = lowerCase.indexOf(this.sought, end);
     }
-    return hits;
+    return all;
   }
 
   /**
-   * Draws a stretch of a text with its marks and search hits, which may overlap.
+   * Draws a text with its marks and search hits.
+   * @param {string} text
+   * @param {Stretch[]} [marks]
+   */
+  marked(text, marks) {
+    return this.stretch(text, this.withSearchHits(text, marks), 0, text.length);
+  }
+
+  /**
+   * Draws a stretch of a text with its marks, which may overlap.
    * @param {string} text
    * @param {Stretch[]} allMarks
+   * @param {number} from
+   * @param {number} to
    */
-  marked(text, allMarks = [], from = 0, to = text.length) {
+  stretch(text, allMarks, from, to) {
     const marks = allMarks.filter(([start, end]) => start < to && end > from);
-    marks.push(...this.searchHits(text, from, to, MOST_MARKS - marks.length));
-
     const cuts = new Set([from, to]);
     for (const [start, end] of marks) {
       cuts.add(Math.max(start, from));
@@ -100,20 +110,18 @@ class Cards {
   /**
    * @param {MarkdownNode} node
    * @param {string} source
-   * @param {Stretch[] | undefined} marks
+   * @param {Stretch[]} marks
    * @returns {Node}
    */
   markdown(node, source, marks) {
-    if (typeof node === "string") return this.marked(node);
+    if (typeof node === "string") return document.createTextNode(node);
     const [head, ...rest] = node;
-    if (typeof head === "number") return this.marked(source, marks, head, Number(rest[0]));
+    if (typeof head === "number") return this.stretch(source, marks, head, Number(rest[0]));
 
-    const [tag, firstNumber] = head.split(" ");
-    const container = element(tag, "");
+    const container = element(head, "");
     for (const child of rest) {
       container.append(this.markdown(/** @type {MarkdownNode} */ (child), source, marks));
     }
-    if (firstNumber) container.setAttribute("start", firstNumber);
     return container;
   }
 
@@ -143,8 +151,7 @@ class Cards {
     for (const [position, score] of scores.entries()) {
       if (score === null) continue;
       const scale = scales[position];
-      const figure = scale.is_share ? `${(100 * score).toFixed(1)}%` : `${Number(score.toFixed(2))}/${scale.max}`;
-      chips.push(element("span", "chip", `${scale.name} `, element("b", "", figure)));
+      chips.push(element("span", "chip", `${scale.name} `, element("b", "", scoreOnItsScale(score, scale))));
     }
     if (chips.length === 0) return undefined;
     const row = element("div", "chips", ...chips);
@@ -216,6 +223,7 @@ class Cards {
    */
   link(card, placeInCase, text) {
     const place = new URLSearchParams({ task: String(card.board), case: card.id, ...placeInCase });
+    for (const [name, value] of this.keptInLinks) place.append(name, value);
     const link = element("a", "", text);
     link.setAttribute("href", `#${place}`);
     return link;
@@ -235,7 +243,7 @@ class Cards {
       place.repeat = String(answer.repeat);
       name = `${model} #${answer.repeat + 1}`;
     }
-    const heading = element("h5", "", this.link(card, place, name));
+    const heading = element("h5", `model ${this.colours.get(model)}`, this.link(card, place, name));
     for (const flag of answer.flags) {
       if (flag === "scored") continue;
       heading.append(element("span", flag === "right" ? "chip" : "chip warning", this.word(`status_${flag}`)));
@@ -255,15 +263,29 @@ class Cards {
   }
 
   /**
+   * Draws an answer. Under a formatted one the reader can unfold its very characters.
+   * @param {Answer} answer
+   */
+  said(answer) {
+    const text = this.text(answer.text);
+    if (!answer.tree) return [element("div", "said markdown", this.marked(text, answer.quotes))];
+
+    const marks = this.withSearchHits(text, answer.quotes);
+    const formatted = element("div", "said markdown");
+    for (const node of answer.tree) formatted.append(this.markdown(node, text, marks));
+
+    const asWritten = element("details", "as-written", element("summary", "", this.word("x_as_written")));
+    const fill = () => asWritten.append(element("pre", "", this.stretch(text, marks, 0, text.length)));
+    asWritten.addEventListener("toggle", fill, { once: true });
+    return [formatted, asWritten];
+  }
+
+  /**
    * @param {Card} card
    * @param {Turn} turn
    * @param {Answer} answer
    */
   reply(card, turn, answer) {
-    const text = this.text(answer.text);
-    const said = element("div", "said markdown");
-    for (const node of answer.tree ?? [text]) said.append(this.markdown(node, text, answer.quotes));
-
     const facts = (answer.facts ?? []).map(([labelKey, id]) => this.labelled("fact", this.word(labelKey), id));
     const verdicts = (answer.verdicts ?? []).map((verdict) => this.verdict(card, verdict));
     return element(
@@ -272,7 +294,7 @@ class Cards {
       this.replyHeading(card, turn, answer),
       this.chips(card, answer.scores),
       this.markedSource(answer),
-      said,
+      ...this.said(answer),
       ...facts,
       ...verdicts,
       this.chips(card, answer.human, this.word("x_human")),

@@ -14,6 +14,8 @@ interface Answer {
   text?: TextId;
   tree?: MarkdownNode[];
   quotes?: Stretch[];
+  /** It runs from 0 for the worst score to 1 for the best. An unscored answer has none. */
+  standing?: number;
   scores: Scores;
   human?: Scores;
   verdicts?: Verdict[];
@@ -33,6 +35,7 @@ interface Turn {
 
 interface Card {
   board: number;
+  position: number;
   id: string;
   title: string;
   description: TextId;
@@ -40,14 +43,39 @@ interface Card {
   turns: Turn[];
 }
 
+interface ScoreScale {
+  name: string;
+  min: number;
+  max: number;
+  is_share: boolean;
+  is_fault: boolean;
+}
+
 interface Data {
   words: Record<string, string>;
-  boards: { title: string; scores: { name: string; max: number; is_share: boolean }[] }[];
+  boards: { title: string; scores: ScoreScale[] }[];
+  colours: [model: string, className: string][];
   cases: Card[];
   left_out: string | null;
   texts: string[];
 }
 
-type Filters = Record<"search" | "task" | "model" | "status" | "disagreement" | "score" | "from" | "to", string>;
+/** A case with those of its answers that pass the filters. */
+interface Found {
+  card: Card;
+  answers: Answer[];
+}
+
+/** What an entry of the browser's history holds. */
+interface View {
+  /** These are the filters, the order, the page and the linked answer, as in an address. */
+  place: string;
+  /** These are positions in `Data.cases`. */
+  open: number[];
+  whole: number[];
+}
+
+type FilterName = "search" | "task" | "model" | "status" | "disagreement" | "score" | "from" | "to" | "order";
+type Filters = Record<FilterName, string>;
 type AnswerTest = (answer: Answer, turn: Turn) => boolean;
 type Choice = [value: string, label: string];

@@ -12,7 +12,7 @@ use super::strings::Strings;
 use crate::domain::notice::{Context, Refusal, Result, Verbatim, kinds};
 use crate::text::compact_json;
 
-const SHARED_STYLE: &str = "base.css";
+const SHARED_STYLES: [&str; 2] = ["base.css", "answers.css"];
 
 pub struct Templates {
     tera: Tera,
@@ -38,7 +38,7 @@ impl Templates {
         scripts: &[&str],
     ) -> Result<String> {
         let script = self.joined_files(scripts)?;
-        let style = self.joined_files(&[SHARED_STYLE])? + &self.joined_files(styles)?;
+        let style = self.joined_files(&SHARED_STYLES)? + &self.joined_files(styles)?;
         values["t"] = json!(strings.all());
         values["style"] = json!(style);
         values["script_hash"] = json!(BASE64.encode(Sha256::digest(&script)));

@@ -8,6 +8,7 @@ from pathlib import Path
 from chromium import browser, fits_a_phone, watched
 from playwright.sync_api import expect
 
+A4_BETWEEN_MARGINS = 695
 ITEMS = [json.loads(line) for line in Path("run/items.jsonl").read_text().splitlines()]
 FILES = {str(path): json.loads(path.read_text()) for path in Path("run").glob("*.json")}
 
@@ -64,6 +65,81 @@ def narrowed(page, **filters):
     return answers_found(page)
 
 
+def rows(page):
+    return page.locator(".case > summary > b").all_inner_texts()
+
+
+def the_worst_come_first(page):
+    lowest = {}
+    for item in ITEMS:
+        if item["scores"]:
+            lowest[item["case"]] = min(lowest.get(item["case"], 5), sum(item["scores"].values()) / 4)
+    narrowed(page)
+    assert [lowest[case] for case in rows(page)] == sorted(lowest.values())[:20]
+    for row in page.locator(".case:not([open]) > summary").all():
+        assert row.locator(".chip.model").count() == 3
+        first_figure = row.locator(".chip.model b").first.inner_text()
+        assert float(first_figure.split("/")[0]) == lowest[row.locator("b").first.inner_text()]
+
+
+def back_returns_to_the_list(page):
+    found = narrowed(page, model="c", to="3")
+    assert "only_model=c" in page.url and "to=3" in page.url
+    listed, third = rows(page), page.locator(".case").nth(2)
+    third.locator("summary").first.click()
+    expect(third.locator(".others")).to_be_visible()
+    assert set(third.locator(".reply h5 a").all_inner_texts()) == {"c"}
+    third.locator(".others button").click()
+    assert set(third.locator(".reply h5 a").all_inner_texts()) == {"a", "b", "c"}
+    third.locator(".reply h5 a").first.click()
+    expect(third.locator(".reply.target")).to_be_in_viewport()
+    assert rows(page) == listed
+
+    page.click("section[id^=judge] td a")
+    expect(page.locator("[name=model]")).to_have_value("")
+    page.go_back()
+    expect(page.locator("[name=model]")).to_have_value("c")
+    page.go_back()
+    expect(page.locator(".reply.target")).to_have_count(0)
+    expect(third.locator(".reply h5 a", has_text="a").first).to_be_visible()
+    assert (rows(page), answers_found(page)) == (listed, found)
+
+    address = page.url
+    page.go_back()
+    expect(page.locator("[name=to]")).to_have_value("")
+    page.goto("about:blank")
+    page.goto(address)
+    assert (rows(page), answers_found(page)) == (listed, found)
+
+
+def no_figure_is_lost(page, media, width):
+    """A phone can scroll to every figure and says so, and paper has every figure within its margins."""
+    size = page.viewport_size
+    page.emulate_media(media=media)
+    page.set_viewport_size({"width": width, "height": 700})
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    lost = page.evaluate(
+        """paper => {
+            const cells = [...document.querySelectorAll('[data-source]')];
+            const right = element => element.getBoundingClientRect().right;
+            const fits = cell => right(cell) <= right(cell.closest('.panel')) + 1;
+            const isSeen = cell => cell.checkVisibility() && (!paper || fits(cell));
+            const seen = new Set(cells.filter(isSeen).map(cell => cell.dataset.source));
+            return cells.map(cell => cell.dataset.source).filter(source => !seen.has(source));
+        }""",
+        media == "print",
+    )
+    assert lost == [], (media, lost[:5])
+    if media == "screen":
+        too_wide = page.eval_on_selector_all(
+            ".scroll", "frames => frames.filter(frame => frame.scrollWidth > frame.clientWidth + 1).length"
+        )
+        expect(page.locator(".scroll-hint:visible")).to_have_count(too_wide)
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    page.emulate_media(media="screen")
+    page.set_viewport_size(size)
+
+
 def clinical(page):
     assert answers_found(page) == len(ITEMS) == 624
     assert narrowed(page, model="b") == 208
@@ -75,7 +151,7 @@ def clinical(page):
     heading = item["answer"].splitlines()[0].removeprefix("### ")
     assert narrowed(page, search=heading.upper()) == 1
     expect(page.locator(".reply h6 mark.hit")).to_have_text(heading)
-    assert page.locator(".reply ol li b").count() == 8
+    assert page.locator(".reply li b").count() == 8
     page.focus(".reply .raw summary")
     page.keyboard.press("Enter")
     records = [json.loads(line) for line in Path("run/journal.jsonl").read_text().splitlines()]
@@ -92,8 +168,11 @@ def clinical(page):
     expect(page.locator(".reply.target")).to_contain_text(heading)
     expect(page.locator(".reply.target")).to_be_in_viewport()
     assert page.locator(".turn:has(.target) .reply").count() == 3
-    page.click("#back")
-    expect(page.locator("#page")).to_have_text("3 / 4")
+    assert narrowed(page, order="data") == 624
+    page.click("#next")
+    expect(page.locator("#page")).to_have_text("2 / 4")
+    the_worst_come_first(page)
+    back_returns_to_the_list(page)
     page.click("section[id^=judge] td a")
     expect(page.locator(".reply.target")).to_be_in_viewport()
 
@@ -119,6 +198,11 @@ def exam(page):
     expect(page.locator(".reply").first).to_contain_text("这道题需要更多信息")
     assert narrowed(page, status="official_differs", search="而非CT") > 0
     assert narrowed(page, status="wrong", model="model-5") > 0
+
+
+def many_models(page):
+    assert page.locator(".bands table").count() > 1
+    expect(page.locator(".case > summary .chips small").first).to_contain_text("24")
 
 
 def suite(page):
@@ -153,8 +237,10 @@ def main(kind):
             page = watched(chromium)
             page.goto(address)
             if kind != "hostile":
-                every_number_equals_the_json(page, kind in ("exam", "suite", "key_points"))
+                every_number_equals_the_json(page, kind in ("exam", "many_models", "suite", "key_points"))
             assert fits_a_phone(page)
+            no_figure_is_lost(page, "screen", 375)
+            no_figure_is_lost(page, "print", A4_BETWEEN_MARGINS)
             globals()[kind](page)
             assert page.errors == []
             assert {url.split("#")[0] for url in page.requests_made} == {address}

@@ -1,6 +1,7 @@
 //! Drives the real binary against a model server on loopback.
 
 mod agreeing;
+mod as_written;
 mod auditing;
 mod caching;
 mod campaign;
@@ -10,6 +11,7 @@ mod conversation;
 mod criteria;
 mod endpoints;
 mod exams;
+mod exploring;
 mod fetching;
 mod formats;
 mod inputs;

@@ -10,7 +10,7 @@ const HOSTILE: &str = "</script><script>window.hacked=1</script><img src=x onerr
 
 /// Some 700 characters of Markdown, as chat models write, from the words of the case.
 fn long_answer(request: &Request) -> String {
-    let words: Vec<char> = request.messages()[0].chars().filter(|c| !c.is_ascii()).collect();
+    let words: Vec<char> = request.messages()[0].chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).collect();
     let start = usize::from(request.hash().as_bytes()[0]);
     let point = |number: usize| {
         let text = |skip: usize, length| words.iter().cycle().skip(start + skip).take(length).collect::<String>();
@@ -135,6 +135,25 @@ fn the_report_of_a_whole_exam_says_what_it_leaves_out() {
     project.write_lines("q.jsonl", questions);
     project.json("grade cmb-exam --data q.jsonl --answers a.jsonl --out run --json");
     check(&project, "exam");
+}
+
+#[test]
+#[ignore = "needs Chromium and ../shared/data"]
+fn thirty_models_fit_on_a_phone_and_on_paper() {
+    let project = Project::empty();
+    let questions = shared_json("data/cmb-exam/questions.json").as_array().unwrap()[..40].to_vec();
+    let mut replies = Vec::new();
+    for (position, question) in questions.iter().enumerate() {
+        for model in 0..30 {
+            let answer = if position > model { question["answer"].clone() } else { json!("E") };
+            replies
+                .push(json!({"id": question["id"], "model": format!("Qwen2.5-{model}B-Instruct"), "answer": answer}));
+        }
+    }
+    project.write_lines("a.jsonl", replies);
+    project.write_lines("q.jsonl", questions);
+    project.json("grade cmb-exam --data q.jsonl --answers a.jsonl --out run --json");
+    check(&project, "many_models");
 }
 
 #[test]

@@ -20,4 +20,4 @@ pub use ask::{Ask, Standard, calls, joined, standard};
 pub use prompt::{JudgePrompt, JudgeQuestion};
 pub use rounds::{Rounds, Step};
 pub use scores::VerdictReader;
-pub use verdict::{Check, Evidence, Harm, Verdict};
+pub use verdict::{Check, Evidence, Harm, Severity, Verdict};

@@ -4,8 +4,10 @@ use super::agreement_findings::{fitness_in_words, ranks_the_models};
 use super::case_links::AnswerAddress;
 use super::chart::{self, Axis, FAINT, FIRST_COLOUR, Plot, THIRD_COLOUR};
 use super::figures::{self, FigureUnit, NO_FIGURE, to_hundredths};
+use super::glossary;
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::leaderboard::Leaderboard;
+use super::model_colours::ModelColours;
 use crate::analysis::agreement::{Fitness, JudgeResult, SavedAgreement};
 use crate::output::strings::Strings;
 use crate::stats::{Estimate, Scale};
@@ -19,13 +21,14 @@ pub fn sections(
     study_position: usize,
     study: &SavedAgreement,
     boards: &[Leaderboard],
+    colours: &ModelColours,
     strings: &Strings,
 ) -> Vec<Section> {
     let board = boards.iter().find(|board| board.studies.iter().any(|own| std::ptr::eq(*own, study)));
     let mut sections = Vec::new();
     for (judge_position, judge) in study.judges().enumerate() {
         let checked = CheckedJudge::new(study, judge, board, strings);
-        let mut panels = checked.panels();
+        let mut panels = checked.panels(colours);
         if judge_position == 0 {
             panels.extend(remarks(study, board, strings));
         }
@@ -78,13 +81,13 @@ impl<'a> CheckedJudge<'a> {
         Self { study, results, board, graded_the_run, strings }
     }
 
-    fn panels(&self) -> Vec<Panel> {
+    fn panels(&self, colours: &ModelColours) -> Vec<Panel> {
         let mut panels = vec![self.agreement_table(), self.ceiling_and_floor()];
-        panels.extend(self.scatter());
+        panels.extend(self.scatter(colours));
         for &(position, result) in &self.results {
             panels.extend(self.confusion(position, result));
         }
-        panels.extend(self.corrected());
+        panels.extend(self.corrected(colours));
         panels.extend(self.disagreements());
         panels
     }
@@ -94,7 +97,10 @@ impl<'a> CheckedJudge<'a> {
     }
 
     fn title(&self, key: &str, result: &JudgeResult) -> String {
-        self.strings.fill(key, &[("metric", &self.label(&result.dimension))])
+        let Scale { min, max } = result.scale;
+        let name = self.label(&result.dimension);
+        let metric = self.strings.fill("on_scale", &[("name", &name), ("min", &min), ("max", &max)]);
+        self.strings.fill(key, &[("metric", &metric)])
     }
 
     fn source(&self, json_path: &str) -> String {
@@ -112,7 +118,10 @@ impl<'a> CheckedJudge<'a> {
             ["dimension", "per_answer", "within_case", "per_model", "kappa", "mean_error", "can_rank", "can_grade"];
         let rows = self.results.iter().map(|&(position, result)| self.agreement_row(position, result)).collect();
         let table = PanelTable::new(keys.map(|key| strings.get(key)), rows);
-        Panel::of_table(strings.get("agreement"), table).with_caption(strings.get("note_rule")).shareable()
+        Panel::of_table(strings.get("agreement"), table)
+            .with_caption(strings.get("note_rule"))
+            .with_terms(glossary::lines(&glossary::OF_A_JUDGE, strings))
+            .shareable()
     }
 
     fn agreement_row(&self, position: usize, result: &JudgeResult) -> Vec<TableCell> {
@@ -209,7 +218,7 @@ impl<'a> CheckedJudge<'a> {
         rows
     }
 
-    fn scatter(&self) -> Option<Panel> {
+    fn scatter(&self, colours: &ModelColours) -> Option<Panel> {
         let strings = self.strings;
         let (_, result) = self.main_result();
         let mut models: Vec<_> = result.system.models.iter().collect();
@@ -225,14 +234,15 @@ impl<'a> CheckedJudge<'a> {
         let mut plot = Plot::new(axis, axis_title("human_axis"), axis, axis_title("judge_axis"));
         let Scale { min, max } = axis.scale;
         plot.line("diagonal", [min, min], [max, max]);
-        for (series, means) in models.iter().enumerate().rev() {
-            plot.point(series, [means.human, means.judge], means.model.clone());
+        let series = |model: &str| colours.of_rated(model, &self.study.name);
+        for means in models.iter().rev() {
+            plot.point(series(&means.model), [means.human, means.judge], means.model.clone());
         }
 
         let pairs = &result.system.pairs;
         let panel = Panel::of_plot(strings.get("scatter"), plot)
             .with_caption(strings.fill("note_scatter", &[("agreeing", &pairs.agreeing), ("total", &pairs.total)]))
-            .with_legend(chart::legend(models.iter().map(|means| &means.model)));
+            .with_legend(chart::legend(models.iter().map(|means| (&means.model, series(&means.model)))));
         Some(panel.half_width().shareable())
     }
 
@@ -266,7 +276,7 @@ impl<'a> CheckedJudge<'a> {
     }
 
     /// The panel is made only where people rated a part of the answers: otherwise their own mean says as much.
-    fn corrected(&self) -> Option<Panel> {
+    fn corrected(&self, colours: &ModelColours) -> Option<Panel> {
         let (_, main) = self.main_result();
         let mut by_model: Vec<_> = self.study.agreement.corrected.iter().enumerate().collect();
         by_model.retain(|(_, corrected)| corrected.judge == main.judge && corrected.dimension == main.dimension);
@@ -278,7 +288,8 @@ impl<'a> CheckedJudge<'a> {
         let mut rows = Vec::new();
         for (position, corrected) in by_model {
             let model = corrected.model.as_deref().unwrap_or(NO_FIGURE);
-            let mut shapes = axis.interval(&corrected.estimate, FIRST_COLOUR);
+            let colour = colours.of_rated(model, &self.study.name).colour();
+            let mut shapes = axis.interval(&corrected.estimate, &colour);
             shapes.push(axis.ring(corrected.judge_mean));
             let source = self.source(&format!("corrected/{position}"));
             rows.push(vec![

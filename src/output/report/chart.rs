@@ -3,10 +3,9 @@
 use serde::Serialize;
 
 use super::figures::{FigureUnit, to_hundredths};
+use super::model_colours::Series;
 use crate::stats::{Estimate, Scale, settle};
 
-/// The style sheet's palette has this many colours. Series are numbered too, so that colour is never the only cue.
-pub const COLOURS: usize = 7;
 // These are classes of the style sheet.
 pub const FIRST_COLOUR: &str = "c0";
 pub const SECOND_COLOUR: &str = "c1";
@@ -282,36 +281,32 @@ impl Plot {
         self.shapes.push(line(class, self.place(from), self.place(to)));
     }
 
-    pub fn path(&mut self, series: usize, from: [f64; 2], to: [f64; 2]) {
-        self.line(&format!("path {}", colour(series)), from, to);
+    pub fn path(&mut self, series: Series, from: [f64; 2], to: [f64; 2]) {
+        self.line(&format!("path {}", series.colour()), from, to);
     }
 
-    pub fn whisker(&mut self, series: usize, x: f64, estimate: &Estimate) {
+    pub fn whisker(&mut self, series: Series, x: f64, estimate: &Estimate) {
         if let Some([low, high]) = estimate.ci {
-            self.line(&format!("whisker {}", colour(series)), [x, low], [x, high]);
+            self.line(&format!("whisker {}", series.colour()), [x, low], [x, high]);
         }
     }
 
-    pub fn point(&mut self, series: usize, values: [f64; 2], tip: String) {
+    pub fn point(&mut self, series: Series, values: [f64; 2], tip: String) {
         self.shapes.extend(badge(series, self.place(values), tip));
     }
 }
 
-fn colour(series: usize) -> String {
-    format!("c{}", series % COLOURS)
-}
-
-fn badge(series: usize, [x, y]: [f64; 2], tip: String) -> Vec<Shape> {
-    let colour = colour(series);
+fn badge(series: Series, [x, y]: [f64; 2], tip: String) -> Vec<Shape> {
+    let colour = series.colour();
     vec![
         Shape::Dot { class: format!("badge {colour}"), x, y, radius: BADGE_RADIUS, tip },
-        text(&format!("badge-number on-{colour}"), [x, y], (series + 1).to_string()),
+        text(&format!("badge-number on-{colour}"), [x, y], series.letter()),
     ]
 }
 
-pub fn legend<'a>(names: impl Iterator<Item = &'a String>) -> Vec<Swatch> {
+pub fn legend<'a>(models: impl Iterator<Item = (&'a String, Series)>) -> Vec<Swatch> {
     let mut swatches = Vec::new();
-    for (series, name) in names.enumerate() {
+    for (name, series) in models {
         swatches.push(Swatch { label: name.clone(), shapes: badge(series, [MIDDLE, MIDDLE], String::new()) });
     }
     swatches

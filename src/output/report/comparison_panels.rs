@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::chart::{self, Axis, FAINT, FIRST_COLOUR, Plot};
 use super::figures::{self, FigureUnit};
+use super::glossary;
 use super::layout::{Panel, PanelTable, TableCell};
 use super::leaderboard::Leaderboard;
 use crate::analysis::compare::Pair;
@@ -33,8 +34,9 @@ pub fn differences(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
     let titles = [strings.get("pair"), strings.get(unit_key), "", strings.get("finding"), strings.get("items")];
     let rows = pairs.iter().map(|pair| difference_row(pair, axis, strings)).collect();
     let table = PanelTable::new(titles, rows).with_axis(axis);
-    let title = strings.fill("differences", &[("metric", &board.label(board.main_metric(), strings))]);
-    Some(Panel::of_table(title, table).with_caption(strings.get("note_differences")).shareable())
+    let title = strings.fill("differences", &[("metric", &board.label_with_scale(board.main_metric(), strings))]);
+    let panel = Panel::of_table(title, table).with_caption(strings.get("note_differences"));
+    Some(panel.with_terms(glossary::lines(&["p_value"], strings)).shareable())
 }
 
 fn pairs_shown(board: &Leaderboard) -> Vec<Pair> {
@@ -98,15 +100,16 @@ pub fn against_cost(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
     let main = board.main_metric();
     let mut plot = Plot::new(x_axis, x_title, board.axis(main), board.label_with_scale(main, strings));
     // The best model is drawn last, so that it lies on top.
-    for (series, entrant) in board.entrants.iter().enumerate().rev() {
+    for (entrant, &amount) in board.entrants.iter().zip(&amounts).rev() {
+        let series = board.series(entrant);
         let estimate = &entrant.result.main().estimate;
-        plot.whisker(series, amounts[series], estimate);
+        plot.whisker(series, amount, estimate);
         if let Some(value) = estimate.value {
-            plot.point(series, [amounts[series], value], entrant.label.clone());
+            plot.point(series, [amount, value], entrant.label.clone());
         }
     }
     let panel = Panel::of_plot(strings.get("against_cost"), plot)
         .with_caption(strings.get(if is_priced { "note_cost" } else { "note_no_prices" }))
-        .with_legend(chart::legend(board.entrants.iter().map(|entrant| &entrant.label)));
+        .with_legend(chart::legend(board.entrants.iter().map(|entrant| (&entrant.label, board.series(entrant)))));
     Some(panel.half_width().shareable())
 }

@@ -4,10 +4,13 @@ use serde::Serialize;
 
 use super::chart::{self, Axis, Plot, Shape, Swatch};
 use super::figures::FigureUnit;
+use super::paper_bands;
 use crate::stats::Estimate;
 
 /// This class marks a cell that holds a drawing on its table's axis.
 const DRAWN: &str = "drawn";
+/// This class marks a row's heading.
+const NAME: &str = "name";
 
 #[derive(Default, Serialize)]
 pub struct Section {
@@ -24,9 +27,13 @@ pub struct Section {
 pub struct Panel {
     pub title: String,
     pub caption: String,
+    /// Each line explains a term of the panel.
+    terms: Vec<String>,
     is_half: bool,
     pub is_folded: bool,
     table: Option<PanelTable>,
+    /// These stand in for a wide table on paper.
+    bands: Vec<PanelTable>,
     plot: Option<Plot>,
     legend: Vec<Swatch>,
     code: Option<String>,
@@ -63,7 +70,7 @@ impl Section {
 
 impl Panel {
     pub fn of_table(title: impl Into<String>, table: PanelTable) -> Self {
-        Self { title: title.into(), table: Some(table), ..Self::default() }
+        Self { title: title.into(), bands: table.bands(), table: Some(table), ..Self::default() }
     }
 
     pub fn of_plot(title: impl Into<String>, plot: Plot) -> Self {
@@ -76,6 +83,10 @@ impl Panel {
 
     pub fn with_caption(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
+    }
+
+    pub fn with_terms(self, terms: Vec<String>) -> Self {
+        Self { terms, ..self }
     }
 
     pub fn with_legend(self, legend: Vec<Swatch>) -> Self {
@@ -130,6 +141,21 @@ impl PanelTable {
     pub fn styled(self, class: &'static str) -> Self {
         Self { class, ..self }
     }
+
+    /// Every band repeats the columns that say whose row it is.
+    fn bands(&self) -> Vec<Self> {
+        let Some(first_row) = self.rows.first() else { return Vec::new() };
+        let repeated = first_row.iter().position(|cell| cell.class.contains(NAME)).map_or(0, |column| column + 1);
+        let mut bands = Vec::new();
+        for own_columns in paper_bands::split(first_row.len(), repeated) {
+            let cut = |row: &Vec<TableCell>| -> Vec<TableCell> {
+                (0..repeated).chain(own_columns.clone()).filter_map(|column| row.get(column).cloned()).collect()
+            };
+            let rows = self.rows.iter().map(cut).collect();
+            bands.push(Self { class: self.class, head: cut(&self.head), rows, foot: cut(&self.foot) });
+        }
+        bands
+    }
 }
 
 impl TableCell {
@@ -139,7 +165,7 @@ impl TableCell {
 
     /// Makes a row's heading.
     pub fn name(text: impl Into<String>) -> Self {
-        Self::text(text).classed("name")
+        Self::text(text).classed(NAME)
     }
 
     pub fn number(text: impl Into<String>) -> Self {
@@ -183,7 +209,7 @@ impl TableCell {
         self
     }
 
-    /// Leaves it out on a phone, where another panel has the same figure.
+    /// Leaves a drawing out on a phone, where its figure stands beside it.
     pub fn optional(self) -> Self {
         self.classed("optional")
     }

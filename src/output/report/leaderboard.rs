@@ -2,9 +2,10 @@
 
 use indexmap::IndexSet;
 
-use super::chart::{Axis, FIRST_COLOUR};
+use super::chart::Axis;
 use super::figures::FigureUnit;
 use super::layout::TableCell;
+use super::model_colours::{ModelColours, Series};
 use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::compare::{self, Entrant, Pair};
 use crate::analysis::score::{self, Measure, Metric, Ranking, Scored};
@@ -30,6 +31,7 @@ pub struct Leaderboard<'a> {
     pub ties: Vec<Vec<String>>,
     /// These are the agreement studies of this protocol's verdicts.
     pub studies: Vec<&'a SavedAgreement>,
+    colours: ModelColours,
 }
 
 /// The leaderboards of audits come last.
@@ -42,7 +44,8 @@ pub fn all_of<'a>(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement]) -> Vec<
         }
     }
     groups.sort_by_key(|group| is_of_an_audit(&group[0]));
-    (1..).zip(groups).map(|(number, group)| Leaderboard::new(number, group, studies)).collect()
+    let colours = ModelColours::new(groups.iter().flatten(), studies);
+    (1..).zip(groups).map(|(number, group)| Leaderboard::new(number, group, studies, colours.clone())).collect()
 }
 
 fn is_of_an_audit(entrant: &Entrant) -> bool {
@@ -65,7 +68,7 @@ fn rankings_of(entrants: &[Entrant], measures: &[Measure], seed: u64) -> Vec<Opt
 }
 
 impl<'a> Leaderboard<'a> {
-    fn new(number: usize, entrants: Vec<Entrant<'a>>, studies: &'a [SavedAgreement]) -> Self {
+    fn new(number: usize, entrants: Vec<Entrant<'a>>, studies: &'a [SavedAgreement], colours: ModelColours) -> Self {
         let manifest = &entrants[0].run.plan.manifest;
         let task_position = entrants[0].task();
         let protocol = &entrants[0].result.protocol;
@@ -82,7 +85,7 @@ impl<'a> Leaderboard<'a> {
 
         let task = &manifest.tasks[task_position].task;
         let studies = studies.iter().filter(|study| study.agreement.protocol.as_ref() == Some(protocol)).collect();
-        Self { number, manifest, task, measures, entrants, rankings, pairs, ties, studies }
+        Self { number, manifest, task, measures, entrants, rankings, pairs, ties, studies, colours }
     }
 
     pub fn is_an_audit(&self) -> bool {
@@ -161,6 +164,10 @@ impl<'a> Leaderboard<'a> {
         }
     }
 
+    pub fn series(&self, entrant: &Entrant) -> Series {
+        self.colours.of(&entrant.label)
+    }
+
     pub fn figure_cell(&self, entrant: &Entrant, metric: &str) -> TableCell {
         let figure = metric_cell(entrant.result.metrics.get(metric), self.unit(metric));
         figure.with_source(source(entrant, &["metrics", metric]))
@@ -209,9 +216,9 @@ pub fn metric_cell(metric: Option<&Metric>, unit: FigureUnit) -> TableCell {
     TableCell::figure(&estimate, unit)
 }
 
-pub fn interval_cell(metric: Option<&Metric>, axis: Axis) -> TableCell {
+pub fn interval_cell(metric: Option<&Metric>, axis: Axis, series: Series) -> TableCell {
     let estimate = metric.map(|metric| metric.estimate.clone()).unwrap_or_default();
-    let mut shapes = axis.interval(&estimate, FIRST_COLOUR);
+    let mut shapes = axis.interval(&estimate, &series.colour());
     if let Some(lowest) = metric.and_then(|metric| metric.at_lowest) {
         shapes.push(axis.ring(lowest));
     }

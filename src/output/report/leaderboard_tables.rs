@@ -109,7 +109,7 @@ impl<'a> TaskColumns<'a> {
             main.warning = strings.fill("at_lowest", &[("value", &self.axis.unit.value(Some(lowest)))]);
         }
         row.push(main);
-        row.push(interval_cell(Some(result.main()), self.axis));
+        row.push(interval_cell(Some(result.main()), self.axis, board.series(entrant)));
 
         for metric in &self.further_metrics {
             row.push(board.figure_cell(entrant, metric).optional());

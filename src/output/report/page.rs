@@ -6,16 +6,21 @@ use serde_json::json;
 use super::audit::AuditFindings;
 use super::layout::Section;
 use super::leaderboard::{self, Leaderboard};
+use super::model_colours::ModelColours;
 use super::subject::Subject;
 use super::warnings::{self, WarningList};
 use super::{
-    agreement_panels, comparison_panels, explorer, first_screen, harms, leaderboard_tables, methods, missed_points,
-    rubric_panels, slice_panels,
+    agreement_panels, comparison_panels, explorer, first_screen, glossary, harms, leaderboard_tables, methods,
+    missed_points, rubric_panels, slice_panels,
 };
 use crate::domain::case::language_of;
 use crate::domain::notice::{FrontEnd, Language, Quoting, Result, Wording};
 use crate::output::strings::Strings;
 use crate::output::templates::{Templates, inert_json};
+
+const STYLES: [&str; 2] = ["report/style.css", "report/widths.css"];
+const SCRIPTS: [&str; 5] =
+    ["report/cards.js", "report/order.js", "report/address.js", "report/widths.js", "report/explorer.js"];
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ReportOptions {
@@ -36,6 +41,7 @@ pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String
     let (boards, audit_boards) = all_boards.split_at(all_boards.partition_point(|board| !board.is_an_audit()));
     let audits: Vec<AuditFindings> = audit_boards.iter().filter_map(AuditFindings::new).collect();
     let warning_list = WarningList::new(subject, wording);
+    let colours = &ModelColours::new(all_boards.iter().flat_map(|board| &board.entrants), subject.studies);
 
     let mut banners = first_screen::banners(subject, strings);
     banners.extend(warnings::why_runs_stopped(subject, wording, strings));
@@ -44,8 +50,9 @@ pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String
     let mut leaderboard = leaderboard_tables::section(subject.runs, boards, strings);
     // The warnings are the first of the findings, so that a user's own copy of the template shows them too.
     let mut findings = Vec::from_iter(warning_list.section(strings));
-    findings.extend(analyses(subject, boards, &audits, strings));
+    findings.extend(analyses(subject, boards, &audits, colours, strings));
     let mut methods = methods::sections(subject, strings);
+    methods.push(glossary::section(subject, &all_boards, strings));
 
     let mut explorer_json = None;
     let mut worst_harms = None;
@@ -76,15 +83,19 @@ pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String
     // This is moved in because `json!` would copy it, and it is most of the page.
     variables["explorer"] = explorer_json.into();
 
-    let styles = ["report/style.css"];
-    let scripts = ["report/cards.js", "report/explorer.js"];
-    Templates::new(files, "report/")?.render("report/page.html", strings, variables, &styles, &scripts)
+    Templates::new(files, "report/")?.render("report/page.html", strings, variables, &STYLES, &SCRIPTS)
 }
 
-fn analyses(subject: &Subject, boards: &[Leaderboard], audits: &[AuditFindings], strings: &Strings) -> Vec<Section> {
+fn analyses(
+    subject: &Subject,
+    boards: &[Leaderboard],
+    audits: &[AuditFindings],
+    colours: &ModelColours,
+    strings: &Strings,
+) -> Vec<Section> {
     let mut sections: Vec<Section> = boards.iter().map(|board| details(board, boards, strings)).collect();
     for (position, study) in subject.studies.iter().enumerate() {
-        sections.extend(agreement_panels::sections(position, study, boards, strings));
+        sections.extend(agreement_panels::sections(position, study, boards, colours, strings));
     }
     sections.extend(audits.iter().map(|audit| audit.section(strings)));
     sections

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::chart::{self, Axis, COLOURS, Plot, StackPart};
+use super::chart::{self, Axis, Plot, StackPart};
 use super::figures::{self, FigureUnit, NO_FIGURE, to_hundredths};
+use super::glossary;
 use super::layout::{Panel, PanelTable, TableCell};
 use super::leaderboard::{Leaderboard, interval_cell, source};
+use super::model_colours::COLOURS;
 use super::phrases::counted;
 use crate::analysis::compare::Entrant;
 use crate::analysis::score::Metric;
@@ -54,7 +56,7 @@ pub fn intervals(board: &Leaderboard, metric: &str, strings: &Strings) -> Panel 
     for entrant in &board.entrants {
         rows.push(vec![
             TableCell::name(&entrant.label),
-            interval_cell(entrant.result.metrics.get(metric), axis),
+            interval_cell(entrant.result.metrics.get(metric), axis, board.series(entrant)),
             board.figure_cell(entrant, metric),
         ]);
     }
@@ -147,8 +149,9 @@ fn by_judge(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
         Jury::Median => "note_jury_median",
     };
     let caption = strings.sentences([strings.owned(how_combined), strings.owned("note_jury")]);
-    let title = strings.fill("jury", &[("metric", &board.label(metric, strings))]);
-    Some(Panel::of_table(title, PanelTable::new(titles, rows)).with_caption(caption).shareable())
+    let title = strings.fill("jury", &[("metric", &board.label_with_scale(metric, strings))]);
+    let panel = Panel::of_table(title, PanelTable::new(titles, rows)).with_caption(caption);
+    Some(panel.with_terms(glossary::lines(&["alpha"], strings)).shareable())
 }
 
 fn jury_row(
@@ -195,8 +198,9 @@ fn turn_chart(board: &Leaderboard, turns: &[u32], strings: &Strings) -> Panel {
     let gap = (WIDEST_SPREAD / shown.len() as f64).min(WIDEST_GAP_BETWEEN_MODELS);
     let middle_series = (shown.len() - 1) as f64 / 2.0;
     let mut points = Vec::new();
-    for (series, entrant) in shown.iter().enumerate() {
-        let shift = (series as f64 - middle_series) * gap;
+    for (position, entrant) in shown.iter().enumerate() {
+        let series = board.series(entrant);
+        let shift = (position as f64 - middle_series) * gap;
         let mut previous_point = None;
         for &turn in turns {
             let Some(metric) = metric_on_turn(entrant, turn, main) else { continue };
@@ -208,12 +212,12 @@ fn turn_chart(board: &Leaderboard, turns: &[u32], strings: &Strings) -> Panel {
                 plot.path(series, previous_point, point);
             }
             previous_point = Some(point);
-            points.push((series, point));
+            points.push((entrant, point));
         }
     }
     // The points lie on top of all lines, and the best model's on top of the others.
-    for (series, point) in points.into_iter().rev() {
-        plot.point(series, point, shown[series].label.clone());
+    for (entrant, point) in points.into_iter().rev() {
+        plot.point(board.series(entrant), point, entrant.label.clone());
     }
 
     let mut notes = vec![strings.owned("note_turns")];
@@ -222,13 +226,13 @@ fn turn_chart(board: &Leaderboard, turns: &[u32], strings: &Strings) -> Panel {
     }
     Panel::of_plot(strings.get("by_turn"), plot)
         .with_caption(strings.sentences(notes))
-        .with_legend(chart::legend(shown.iter().map(|entrant| &entrant.label)))
+        .with_legend(chart::legend(shown.iter().map(|entrant| (&entrant.label, board.series(entrant)))))
         .half_width()
         .shareable()
 }
 
 fn turn_table(board: &Leaderboard, turns: &[u32], strings: &Strings) -> Panel {
-    let mut titles = vec![String::new()];
+    let mut titles = vec![board.label_with_scale(board.main_metric(), strings)];
     titles.extend(turns.iter().map(|turn| strings.fill("turn_number", &[("turn", turn)])));
     let mut rows = Vec::new();
     for entrant in &board.entrants {

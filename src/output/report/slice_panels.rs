@@ -17,7 +17,7 @@ const MOST_CATEGORIES: usize = 200;
 const MOST_KINDS: usize = 20;
 const MOST_CONFUSED_LABELS: usize = 12;
 const MOST_LABELS_AT_HALF_WIDTH: usize = 4;
-const MOST_CONFUSION_MAPS: usize = 4;
+const MOST_CONFUSION_MAPS_OPEN: usize = 4;
 const KIND_FIELDS: [&str; 2] = ["label", "type"];
 /// A metric with a colour is drawn beside its figure.
 const KIND_METRICS: [(&str, Option<&str>); 3] =
@@ -39,8 +39,9 @@ pub fn panels(board: &Leaderboard, strings: &Strings) -> Vec<Panel> {
             panels.push(by_category(board, field, strings));
         }
     }
-    for entrant in board.entrants.iter().take(MOST_CONFUSION_MAPS) {
-        panels.extend(confusion(board, entrant, strings));
+    for (position, entrant) in board.entrants.iter().enumerate() {
+        let Some(map) = confusion(board, entrant, strings) else { continue };
+        panels.push(if position < MOST_CONFUSION_MAPS_OPEN { map } else { map.folded() });
     }
     panels
 }
@@ -110,7 +111,7 @@ fn by_category(board: &Leaderboard, field: &str, strings: &Strings) -> Panel {
     let mut titles = vec!["", strings.get("items")];
     titles.extend(board.entrants.iter().map(|entrant| entrant.label.as_str()));
     let field_name = strings.term("field", field);
-    let title = strings.fill("by_field", &[("metric", &board.label(main, strings)), ("field", &field_name)]);
+    let title = strings.fill("by_field", &[("metric", &board.label_with_scale(main, strings)), ("field", &field_name)]);
     Panel::of_table(title, PanelTable::new(titles, rows).styled("map"))
         .with_caption(strings.sentences(notes))
         .folded_beyond(MOST_ROWS_OPEN)

@@ -163,6 +163,7 @@ fn answer_page(
         "question": blinded.question,
         "reference": blinded.reference,
         "answer": as_html(&blinded.answer, Role::Assistant),
+        "as_written": markdown::plain_text_as_html(&blinded.answer),
         "questions": questions,
         "harm": rating.harm,
         "wrong_reference": rating.wrong_reference,

@@ -1,6 +1,7 @@
 //! What the tests share. The benchmarks include these files too.
 
 pub mod json;
+pub mod notation;
 pub mod project;
 pub mod server;
 pub mod service;

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use super::calls::{CallIndex, CallView};
 use super::highlights::{self, Highlight};
 use super::readings;
+use super::standing::{item_measures, standing};
 use super::text_table::{TextId, TextTable};
 use crate::analysis::compare::Entrant;
 use crate::analysis::score::{Item, Measure};
@@ -37,6 +38,9 @@ pub struct AnswerView {
     text: Option<TextId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tree: Vec<MarkdownNode>,
+    /// The script puts the answers in order by this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    standing: Option<f64>,
     scores: ScoreList,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     human: ScoreList,
@@ -85,13 +89,6 @@ impl Serialize for FindingView {
     }
 }
 
-/// Gives the measures that a single item has a score in, the main one first.
-pub fn item_measures<'a>(board: &'a Leaderboard) -> Vec<&'a Measure<'a>> {
-    let mut measures: Vec<&Measure> = board.measures.iter().filter(|measure| measure.is_of_an_item()).collect();
-    measures.sort_by_key(|measure| !measure.is_main);
-    measures
-}
-
 /// It writes the answers of one leaderboard.
 pub struct AnswerWriter<'a> {
     pub board: &'a Leaderboard<'a>,
@@ -128,6 +125,7 @@ impl<'a> AnswerWriter<'a> {
             flags: self.flags(item, &scores, &human),
             text: item.answer.map(|answer| texts.add(answer)),
             quotes: highlights::of_quotations(item),
+            standing: standing(item, &self.measures).map(shortened),
             scores,
             human,
             ..AnswerView::default()
@@ -149,7 +147,6 @@ impl<'a> AnswerWriter<'a> {
     }
 
     fn score_list(&self, score_in: impl Fn(&Measure) -> Option<f64>) -> ScoreList {
-        let shortened = |score: f64| (score * SCORE_PRECISION).round() / SCORE_PRECISION;
         self.measures.iter().map(|measure| score_in(measure).map(shortened)).collect()
     }
 
@@ -299,6 +296,10 @@ impl<'a> AnswerWriter<'a> {
         }
         view.marked = Some((texts.add(source_text), marks));
     }
+}
+
+fn shortened(score: f64) -> f64 {
+    (score * SCORE_PRECISION).round() / SCORE_PRECISION
 }
 
 /// The item's requests and replies repeat these texts, which the page holds already.

@@ -1,10 +1,12 @@
 //! A case as the explorer shows it: its text, its turns, and every model's answers.
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 
 use super::answer_view::{AnswerView, AnswerWriter};
 use super::readings;
-use super::selection::SelectedCase;
+use super::selection::{Concern, SelectedCase};
 use super::text_table::{TextId, TextTable};
 use crate::analysis::compare::Entrant;
 use crate::analysis::score::Item;
@@ -13,8 +15,10 @@ use crate::domain::chat::Role;
 #[derive(Serialize)]
 pub struct CaseCard {
     board: usize,
-    #[serde(skip)]
+    #[serde(rename = "position")]
     position_in_the_data: usize,
+    #[serde(skip)]
+    concern: Concern,
     id: String,
     title: String,
     description: TextId,
@@ -46,6 +50,7 @@ pub fn of_case<'a>(selected: &SelectedCase<'a>, writer: &AnswerWriter<'a>, texts
             cards.push(CaseCard {
                 board: writer.board.number,
                 position_in_the_data: selected.position_in_the_data,
+                concern: selected.concern,
                 id: case.id.clone(),
                 title: case.title.clone(),
                 description: texts.add(&case.description),
@@ -73,8 +78,9 @@ fn earlier_answers<'a>(selected: &SelectedCase<'a>, entrant: &Entrant, item: &It
 }
 
 impl CaseCard {
-    pub fn order(&self) -> (usize, usize) {
-        (self.board, self.position_in_the_data)
+    pub fn worst_first(&self, other: &Self) -> Ordering {
+        let place = |card: &Self| (card.board, card.position_in_the_data);
+        self.concern.worst_first(&other.concern).then(place(self).cmp(&place(other)))
     }
 
     /// Adds the item's turn if the card lacks it.

@@ -4,12 +4,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::answer_view::{AnswerWriter, item_measures};
+use super::answer_view::AnswerWriter;
 use super::calls::CallIndex;
 use super::cards::{self, CaseCard};
-use super::selection;
+use super::standing::item_measures;
 use super::text_table::TextTable;
-use crate::output::report::figures;
+use super::{left_out, selection};
 use crate::output::report::leaderboard::Leaderboard;
 use crate::output::report::subject::Subject;
 use crate::output::strings::Strings;
@@ -23,6 +23,8 @@ const SCRIPT_KEY_STARTS: [&str; 3] = ["x_", "status_", "severity_"];
 pub struct ExplorerData {
     words: IndexMap<String, String>,
     boards: Vec<Value>,
+    /// Each is a model's name and the class of its colour.
+    colours: Vec<(String, String)>,
     cases: Vec<CaseCard>,
     left_out: Option<String>,
     texts: Vec<String>,
@@ -36,28 +38,26 @@ pub fn data(subject: &Subject, boards: &[Leaderboard], strings: &Strings) -> Exp
 
     let mut texts = TextTable::default();
     let mut cases = Vec::new();
-    let mut shown = 0;
+    let mut listed = 0;
     for case in &selected {
         if texts.bytes() > MOST_TEXT_BYTES {
             break;
         }
         cases.extend(cards::of_case(case, &writers[case.board_position], &mut texts));
-        shown += case.items.len();
+        listed += 1;
     }
-    cases.sort_by_key(CaseCard::order);
+    cases.sort_by(CaseCard::worst_first);
 
-    let total: usize = subject.runs.iter().map(|run| run.items.len()).sum();
-    let mut left_out = None;
-    if shown < total {
-        let shown = figures::count(shown);
-        let total = figures::count(total);
-        left_out = Some(strings.fill("left_out", &[("shown", &shown), ("total", &total)]));
+    let mut colours = Vec::new();
+    for board in boards {
+        colours.extend(board.entrants.iter().map(|entrant| (entrant.label.clone(), board.series(entrant).colour())));
     }
     ExplorerData {
         words: words_for_the_script(strings),
         boards: boards.iter().map(|board| describe(board, boards, strings)).collect(),
+        colours,
         cases,
-        left_out,
+        left_out: left_out::in_words(&selected[..listed], boards, strings),
         texts: texts.into_texts(),
     }
 }
@@ -71,8 +71,13 @@ fn words_for_the_script(strings: &Strings) -> IndexMap<String, String> {
 fn describe(board: &Leaderboard, all: &[Leaderboard], strings: &Strings) -> Value {
     let mut scores = Vec::new();
     for measure in item_measures(board) {
-        let name = board.label(measure.name, strings);
-        scores.push(json!({"name": name, "max": measure.scale.max, "is_share": measure.is_a_share()}));
+        scores.push(json!({
+            "name": board.label(measure.name, strings),
+            "min": measure.scale.min,
+            "max": measure.scale.max,
+            "is_share": measure.is_a_share(),
+            "is_fault": measure.is_a_fault(),
+        }));
     }
     json!({"title": board.title(all, strings), "scores": scores})
 }

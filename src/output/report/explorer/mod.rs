@@ -7,8 +7,10 @@ mod calls;
 mod cards;
 mod data;
 mod highlights;
+mod left_out;
 mod readings;
 mod selection;
+mod standing;
 mod text_table;
 
 pub use data::data;

@@ -2,6 +2,7 @@
 
 use crate::analysis::agreement::SavedAgreement;
 use crate::output::report::figures::{self, FigureUnit};
+use crate::output::report::glossary;
 use crate::output::report::layout::{Panel, PanelTable, TableCell};
 use crate::output::report::subject::Subject;
 use crate::output::strings::Strings;
@@ -54,5 +55,7 @@ pub fn agreement_among_them(study: &SavedAgreement, subject: &Subject, strings: 
         "Gwet AC2",
         "ICC(A,1)",
     ];
-    Panel::of_table(strings.get("among_raters"), PanelTable::new(titles, rows)).shareable()
+    Panel::of_table(strings.get("among_raters"), PanelTable::new(titles, rows))
+        .with_terms(glossary::lines(&glossary::OF_RATERS, strings))
+        .shareable()
 }
