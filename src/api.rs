@@ -53,6 +53,12 @@ impl Evaluation {
         self
     }
 
+    /// Says where one of our columns stands in a file, as `ROLE.NAME=SOURCE`.
+    pub fn column(mut self, choice: impl Into<String>) -> Self {
+        self.request.data.columns.push(choice.into());
+        self
+    }
+
     /// The config file, if not `./clinjudge.toml`.
     pub fn config(mut self, path: impl Into<PathBuf>) -> Self {
         self.request.config = Some(path.into());

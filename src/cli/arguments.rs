@@ -10,8 +10,8 @@ use super::console::{Console, ResultFormat};
 use super::exit::Exit;
 use super::flags::language::LanguageFlag;
 use super::subcommands::{
-    agree, audit, cache, compare, completions, demo, doctor, fetch, grade, init, key_points, report, run, serve, study,
-    tasks, worker,
+    agree, audit, cache, compare, completions, demo, doctor, fetch, grade, init, inspect, key_points, report, run,
+    serve, study, tasks, worker,
 };
 use crate::domain::notice::Language;
 
@@ -37,6 +37,7 @@ pub enum Command {
     Doctor(doctor::DoctorCommand),
     Tasks(tasks::TasksCommand),
     Fetch(fetch::FetchCommand),
+    Inspect(inspect::InspectCommand),
     Run(run::RunCommand),
     Grade(grade::GradeCommand),
     Agree(agree::AgreeCommand),

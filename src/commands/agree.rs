@@ -13,7 +13,7 @@ use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
 use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Result, kinds};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
-use crate::input::{Origin, ratings};
+use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, ratings};
 use crate::rating::organise;
 use crate::settings::assets::Assets;
 use crate::stats::Scale;
@@ -32,6 +32,8 @@ pub struct AgreementRequest {
     pub humans: Vec<Origin>,
     pub run: Option<PathBuf>,
     pub judged: Vec<Origin>,
+    /// Each is `ROLE.NAME=SOURCE`.
+    pub columns: Vec<String>,
     /// A scale without a name is for every dimension.
     pub scales: Vec<(Option<String>, Scale)>,
     pub rubric: Option<String>,
@@ -50,6 +52,7 @@ impl AgreementRequest {
             humans,
             run,
             judged: Vec::new(),
+            columns: Vec::new(),
             scales: Vec::new(),
             rubric: None,
             off_scale: OffScale::Drop,
@@ -59,6 +62,14 @@ impl AgreementRequest {
             out: None,
             config: None,
         }
+    }
+
+    /// Opens a file of ratings, with what the user says about its columns.
+    fn open(&self, origin: &Origin, role: ColumnRole) -> Result<InputFile> {
+        let by_role = [(ColumnRole::Human, &self.humans), (ColumnRole::Judged, &self.judged)];
+        let roles: Vec<ColumnRole> =
+            by_role.iter().filter(|(_, files)| !files.is_empty()).map(|&(role, _)| role).collect();
+        Ok(origin.open()?.in_role(role, &ColumnChoice::parse_all(&self.columns, &roles)?))
     }
 
     fn has_only_example_ratings(&self) -> bool {
@@ -163,7 +174,7 @@ fn read_judges_scores(request: &AgreementRequest, run: Option<&StoredRun>, scale
         judges.add_run(&run.plan, &score::items(&run.plan, &run.records));
     }
     for origin in &request.judged {
-        ratings::read(&origin.open()?, &mut judges, &|name| scales.knows(name))?;
+        ratings::read(&request.open(origin, ColumnRole::Judged)?, &mut judges, &|name| scales.knows(name))?;
     }
     Ok(judges)
 }
@@ -173,7 +184,9 @@ fn read_human_ratings(request: &AgreementRequest, judges: &Ratings, scales: &Sca
     let is_judged = |name: &str| judges.dimensions.iter().any(|judged| scales.name_of(judged) == scales.name_of(name));
     let mut humans = Ratings::default();
     for origin in &request.humans {
-        ratings::read(&origin.open()?, &mut humans, &|name| scales.knows(name) || is_judged(name))?;
+        ratings::read(&request.open(origin, ColumnRole::Human)?, &mut humans, &|name| {
+            scales.knows(name) || is_judged(name)
+        })?;
     }
     Ok(humans)
 }

@@ -3,5 +3,6 @@
 pub mod agree;
 pub mod doctor;
 pub mod fetch;
+pub mod inspect;
 pub mod own_files;
 pub mod reporting;

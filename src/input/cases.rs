@@ -11,13 +11,14 @@ use super::format::file::InputFile;
 use super::format::place::Place;
 use super::format::plain_text::plain_line_ends;
 use super::format::row::Row;
+use super::format::schema::RowSchema;
 use super::row_ids::RowIds;
 use crate::domain::case::{Case, Turn};
 use crate::domain::notice::{Context, Refusal, Result, bail, ensure, kinds};
 use crate::text::names::loose;
 
-const TITLE: Column = Column(&["title", "标题"]);
-const DESCRIPTION: Column = Column(&[
+pub const TITLE: Column = Column(&["title", "标题"]);
+pub const DESCRIPTION: Column = Column(&[
     "description",
     "case_description",
     "vignette",
@@ -31,7 +32,21 @@ const DESCRIPTION: Column = Column(&[
 ]);
 const PAIRS: Column = Column(&["qa_pairs", "qapairs", "turns"]);
 const QUESTION: Column = Column(&["question", "问题", "提问"]);
-const REFERENCE: Column = Column(&["reference", "solution", "answer", "参考答案", "标准答案", "答案"]);
+/// Beside any other of these, `answer` may be a model's.
+const REFERENCE: Column = Column(&[
+    "reference",
+    "solution",
+    "ground_truth",
+    "reference_answer",
+    "gold_answer",
+    "expected_answer",
+    "expected_output",
+    "参考回答",
+    "参考答案",
+    "标准答案",
+    "answer",
+    "答案",
+]);
 
 /// Every call repeats the turns before it, so the journal grows with the square of this.
 pub const MOST_TURNS: usize = 500;
@@ -44,7 +59,12 @@ struct PlacedCase {
 pub fn read(file: &InputFile) -> Result<Vec<Case>> {
     let mut cases: IndexMap<String, PlacedCase> = IndexMap::new();
     let mut ids = RowIds::default();
-    file.for_each_row(&[&ID, &DESCRIPTION, &PAIRS, &QUESTION, &REFERENCE, &TURN, &TITLE], |row| {
+    let schema = RowSchema {
+        known: &[&ID, &DESCRIPTION, &PAIRS, &QUESTION, &REFERENCE, &TURN, &TITLE],
+        optional: &[&criteria::CRITERIA, &criteria::EXAMPLE_TAGS],
+        ..RowSchema::default()
+    };
+    file.for_each_row_of(&schema, |row| {
         let id = ids.next(row)?;
         let description = row.text(&DESCRIPTION)?.unwrap_or_default();
         let turns = if is_nested(row) { nested_turns(row)? } else { vec![flat_turn(row)?] };

@@ -11,8 +11,8 @@ use crate::domain::criteria::{Criterion, MOST_CRITERIA};
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
 use crate::text::names::loose;
 
-const CRITERIA: Column = Column(&["rubrics", "criteria", "评分细则"]);
-const EXAMPLE_TAGS: Column = Column(&["example_tags"]);
+pub const CRITERIA: Column = Column(&["rubrics", "criteria", "评分细则"]);
+pub const EXAMPLE_TAGS: Column = Column(&["example_tags"]);
 
 pub fn of_row(row: &Row) -> Result<ThinVec<Criterion>> {
     from_json(row.json(&CRITERIA)?.as_ref())

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::format::column::Column;
 use super::format::field::Field;
 use super::format::row::Row;
-use crate::domain::key::Options;
+use crate::domain::key::{Letters, Options};
 use crate::domain::notice::{CaseText, Context, Result, kinds};
 use crate::text::characters::half_width;
 
@@ -15,13 +15,16 @@ pub const OPTIONS: Column = Column(&["option", "options", "choices", "选项"]);
 pub const LETTERS: RangeInclusive<char> = 'A'..='Z';
 
 /// The letters, in loose form, that can name a column or a member of an object.
-const NAMING_LETTERS: RangeInclusive<char> = 'a'..='j';
-const WORDS_FOR_OPTION: [&str; 3] = ["option_", "option", "选项"];
+pub const NAMING_LETTERS: RangeInclusive<char> = 'a'..='j';
+const WORDS_FOR_OPTION: [&str; 7] = ["option_", "option", "选项", "choice_", "opt_", "opt", "op"];
 const MARKS_AFTER_A_LETTER: &str = ".、:)";
 const SEMICOLONS: [char; 2] = ['；', ';'];
 const LONGEST_QUOTE: usize = 20;
 
 pub fn of_row(row: &Row) -> Result<Options> {
+    if row.fields.iter().any(|field| field.is_mapped() && letter_named_by(&field.key).is_some()) {
+        return from_columns(row);
+    }
     let Some(field) = row.field(&OPTIONS)? else { return from_columns(row) };
     if let Some(members) = field.members() {
         return from_members(&members);
@@ -39,8 +42,12 @@ pub fn of_row(row: &Row) -> Result<Options> {
 
 fn from_columns(row: &Row) -> Result<Options> {
     let mut entries = Vec::new();
+    let mut mapped = Letters::default();
     for field in &row.fields {
-        if let Some(letter) = letter_named_by(&field.key) {
+        if let Some(letter) = letter_named_by(&field.key).filter(|&letter| !mapped.contains(letter)) {
+            if field.is_mapped() {
+                mapped = mapped.with(letter);
+            }
             entries.push((letter, field.text()?.unwrap_or_default()));
         }
     }
@@ -115,9 +122,10 @@ fn option_starts(cell: &str) -> Vec<OptionStart> {
     starts
 }
 
-/// The letter in a name such as `a`, `option_a` or `a选项`.
-fn letter_named_by(key: &str) -> Option<char> {
-    let without_word = WORDS_FOR_OPTION.iter().find_map(|word| key.strip_prefix(word).or(key.strip_suffix(word)));
+/// The letter in a name such as `a`, `opa`, `option_a` or `a选项`.
+pub fn letter_named_by(key: &str) -> Option<char> {
+    let after_a_word = WORDS_FOR_OPTION.iter().find_map(|word| key.strip_prefix(word));
+    let without_word = after_a_word.or_else(|| key.strip_suffix("option").or(key.strip_suffix("选项")));
     let letter: char = without_word.unwrap_or(key).parse().ok()?;
     if NAMING_LETTERS.contains(&letter) { Some(letter.to_ascii_uppercase()) } else { None }
 }

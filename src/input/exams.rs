@@ -4,17 +4,22 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::columns::ID;
+use super::columns::{ANSWER, ID};
+use super::exam_keys::{self, ExamKeyNotice, KEY_FROM_0, KEY_FROM_1, KeyColumn, OTHER_KEY, Spelling};
 use super::exam_options::{self, OPTIONS};
 use super::format::column::Column;
+use super::format::field::Field;
 use super::format::file::InputFile;
+use super::format::known_formats::FormatFamily;
 use super::format::row::Row;
+use super::format::schema::RowSchema;
 use super::row_ids::RowIds;
 use super::tags::TagReader;
 use crate::domain::case::{Case, Turn};
 use crate::domain::key::{Key, Letters, Options};
 use crate::domain::notice::{CaseText, Context, Refusal, Result, Words, bail, ensure, kinds};
 use crate::domain::task::Task;
+use crate::text::names::loose;
 
 pub const QUESTION: Column = Column(&["question", "stem", "题目", "题干", "问题", "试题"]);
 pub const EXPLANATION: Column = Column(&["explanation", "解析", "答案解析"]);
@@ -48,7 +53,17 @@ fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds) -> Result<Vec<Case>
     let mut cases = Vec::new();
     let mut ids = RowIds::default();
     let mut tag_reader = TagReader::new(task);
-    file.for_each_row(&[&ID, &QUESTION, &OPTIONS, &KEY, &EXPLANATION, &QUESTION_TYPE], |row| {
+    let mut key_cells = KeyCells::default();
+    let mut optional_names: Vec<String> = exam_options::NAMING_LETTERS.map(String::from).collect();
+    optional_names.extend(task.slices.iter().chain(&task.examples_by).map(|name| loose(name).into_owned()));
+    let schema = RowSchema {
+        known: &[&ID, &QUESTION, &OPTIONS, &KEY, &EXPLANATION, &QUESTION_TYPE],
+        optional: &[&OTHER_KEY, &KEY_FROM_0, &KEY_FROM_1],
+        optional_names: &optional_names,
+        formats: Some(FormatFamily::Exam),
+        ..RowSchema::default()
+    };
+    file.for_each_row_of(&schema, |row| {
         let question = row.text(&QUESTION)?;
         let options = exam_options::of_row(row)?;
         match needs {
@@ -56,22 +71,24 @@ fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds) -> Result<Vec<Case>
                 ensure!(question.is_some(), ExamRefusal::KeyAlone { cause: row.lacks(&QUESTION) });
                 ensure!(options.iter().count() >= FEWEST_OPTIONS, ExamRefusal::TooFewOptions);
             }
-            RowNeeds::QuestionOrKey if question.is_none() && !row.has(&KEY) => return Err(row.lacks(&KEY)),
+            RowNeeds::QuestionOrKey if question.is_none() && !has_a_key_column(row) => return Err(row.lacks(&KEY)),
             RowNeeds::QuestionOrKey => {}
         }
         let multiple = row.text(&QUESTION_TYPE)?.map(|question_type| allows_several_answers(&question_type));
-        let (gold, flaw) = checked_key(key_text(row)?, &options, multiple);
+        let key = Key { options, multiple, ..Key::default() };
+        key_cells.add_row(row, cases.len(), &key)?;
         let id = ids.next(row)?;
         let explanation = row.text(&EXPLANATION)?.map(String::from);
         cases.push(Case {
             id,
             turns: vec![Turn::new(question.unwrap_or_default().into_owned(), explanation)],
             tags: tag_reader.read(row)?,
-            key: Some(Key { gold, flaw, options, multiple, ..Key::default() }),
+            key: Some(key),
             ..Case::default()
         });
         Ok(())
     })?;
+    key_cells.fill_in(file, &mut cases)?;
     check_some_key_is_usable(&cases).with_context(|| file.as_context())?;
     Ok(cases)
 }
@@ -80,8 +97,65 @@ fn allows_several_answers(question_type: &str) -> bool {
     SIGNS_OF_SEVERAL_ANSWERS.iter().any(|sign| question_type.contains(sign))
 }
 
-fn key_text(row: &Row) -> Result<Option<String>> {
-    let Some(field) = row.field(&KEY)? else { return Ok(None) };
+fn has_a_key_column(row: &Row) -> bool {
+    [&KEY, &OTHER_KEY, &KEY_FROM_0, &KEY_FROM_1].into_iter().any(|column| row.has(column))
+}
+
+/// The cells that may be keys, gathered row by row.
+#[derive(Default)]
+struct KeyCells {
+    main: KeyColumn,
+    other: KeyColumn,
+    stated_spelling: Option<Spelling>,
+    /// The columns of unknown names that have had options' letters in every row so far.
+    lettered_columns: Vec<String>,
+}
+
+impl KeyCells {
+    fn add_row(&mut self, row: &Row, position: usize, key: &Key) -> Result<()> {
+        let mut main = row.field(&KEY)?;
+        for (column, first) in [(&KEY_FROM_0, 0), (&KEY_FROM_1, 1)] {
+            if let Some(field) = row.field(column)? {
+                main = Some(field);
+                self.stated_spelling = Some(Spelling::PositionFrom(first));
+            }
+        }
+        if let Some(field) = main {
+            self.main.set(position, &field.name, key_text(field)?);
+        }
+        let is_settled = main.is_some_and(Field::is_mapped) || self.stated_spelling.is_some();
+        if !is_settled && let Ok(Some(field)) = row.field(&OTHER_KEY) {
+            self.other.set(position, &field.name, key_text(field).unwrap_or_default());
+        }
+
+        let has_letters = |field: &Field| field.glance().is_some_and(|text| exam_keys::looks_like_a_key(&text, key));
+        if position == 0 && self.main.cells.is_empty() {
+            let is_unknown =
+                |field: &&Field| exam_options::letter_named_by(&field.key).is_none() && !ANSWER.goes_by(&field.key);
+            let lettered = row.fields.iter().filter(is_unknown).filter(|field| has_letters(field));
+            self.lettered_columns = lettered.map(|field| field.name.to_string()).collect();
+        }
+        self.lettered_columns.retain(|name| row.fields.iter().any(|field| field.name == *name && has_letters(field)));
+        Ok(())
+    }
+
+    fn fill_in(self, file: &InputFile, cases: &mut [Case]) -> Result<()> {
+        let mut keys: Vec<&mut Key> = cases.iter_mut().filter_map(|case| case.key.as_mut()).collect();
+        exam_keys::settle(file, &mut keys, self.main, &self.other, self.stated_spelling)?;
+        if keys.iter().all(|key| key.gold.is_none())
+            && let Some(column) = self.lettered_columns.into_iter().next()
+        {
+            let flag = file.flag("answer", &column);
+            file.warn(ExamKeyNotice::PerhapsTheKey { file: file.name.clone(), column, flag });
+        }
+        for key in keys {
+            (key.gold, key.flaw) = checked_key(key.gold.take(), &key.options, key.multiple);
+        }
+        Ok(())
+    }
+}
+
+fn key_text(field: &Field) -> Result<Option<String>> {
     if field.raw().starts_with('[')
         && let Ok(Some(Value::Array(letters))) = field.json()
     {

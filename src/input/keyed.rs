@@ -7,6 +7,7 @@ use super::format::column::Column;
 use super::format::file::InputFile;
 use super::format::plain_id::plain_id;
 use super::format::row::Row;
+use super::format::schema::RowSchema;
 use super::question_text;
 use super::row_ids::RowIds;
 use super::tags::TagReader;
@@ -29,7 +30,15 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
     let keeps_rows = needs_whole_rows(task);
     let task_fields = task.fields.keys().map(String::as_str).chain([task.gold_field()]);
     let task_columns: Vec<String> = task_fields.map(|name| loose(name).into_owned()).collect();
-    file.for_each_row_with(&[&ID, &USUAL_FIELDS], &task_columns, |row| {
+    let slices: Vec<String> = task.slices.iter().map(|name| loose(name).into_owned()).collect();
+    let schema = RowSchema {
+        known: &[&ID, &USUAL_FIELDS],
+        task_columns: &task_columns,
+        optional: &[&LABEL_NAME],
+        optional_names: &slices,
+        formats: None,
+    };
+    file.for_each_row_of(&schema, |row| {
         let question = question_text::of_row(row, task)?;
         let gold = gold_of(row, task)?;
         if let Some(name) = row.text(&LABEL_NAME)?

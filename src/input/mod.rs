@@ -2,10 +2,12 @@
 
 pub mod answers;
 pub mod cases;
+mod column_hints;
 mod columns;
 pub mod criteria;
 pub mod dataset_folder;
 pub mod dialogues;
+mod exam_keys;
 mod exam_options;
 pub mod exams;
 pub mod file_names;
@@ -13,7 +15,6 @@ mod format;
 pub mod key_points;
 pub mod keyed;
 pub mod labels;
-mod messages;
 mod origin;
 pub mod passages;
 pub mod promptcblue;
@@ -24,6 +25,7 @@ mod spellings;
 mod tags;
 
 pub use format::column::Column;
+pub use format::column_choice::{ColumnChoice, ColumnRole};
 pub use format::file::InputFile;
 pub use format::limits::LARGEST_FILE;
 pub use format::panics::is_reading_under_guard;

@@ -24,7 +24,7 @@ impl Origin {
     pub fn open(&self) -> Result<InputFile> {
         match self {
             Self::Path(path) => InputFile::open(path),
-            Self::Upload { path, name } => Ok(InputFile { name: name.clone(), ..InputFile::open(path)? }),
+            Self::Upload { path, name } => Ok(InputFile::open(path)?.named(name)),
             Self::Bundled { name, bytes } => Ok(InputFile::from_bytes(*name, *bytes)),
         }
     }

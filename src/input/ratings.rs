@@ -140,10 +140,10 @@ fn lead_of_numbers(file: &InputFile) -> Result<IndexMap<String, i64>> {
                 continue;
             }
             let lead = lead_of_cell(field);
-            if let Some(sum) = leads.get_mut(&*field.name) {
+            if let Some(sum) = leads.get_mut(field.column_name()) {
                 *sum += lead;
             } else {
-                leads.insert(field.name.to_string(), lead);
+                leads.insert(field.column_name().to_owned(), lead);
             }
         }
         Ok(())
@@ -194,8 +194,8 @@ fn score_cells(row: &Row, score_columns: &[String]) -> Result<Vec<ScoreCell>> {
     }
     let mut cells = Vec::new();
     for field in &row.fields {
-        if score_columns.iter().any(|name| *name == field.name) {
-            cells.push(ScoreCell { dimension: field.name.to_string(), text: field.text()?.map(String::from) });
+        if score_columns.iter().any(|name| name == field.column_name()) {
+            cells.push(ScoreCell { dimension: field.column_name().to_owned(), text: field.text()?.map(String::from) });
         }
     }
     if let Some(Value::Object(scores)) = row.json(&SCORES)? {

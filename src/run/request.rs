@@ -7,10 +7,10 @@ use crate::analysis::score::MOST_UNSCORED;
 use crate::client::remote::Workers;
 use crate::domain::asking::Asking;
 use crate::domain::manifest::{History, JudgeOptions};
-use crate::domain::notice::{FrontEnd, Language};
+use crate::domain::notice::{FrontEnd, Language, Result};
 use crate::domain::run_kind::RunKind;
-use crate::input::Origin;
 use crate::input::dialogues::Turns;
+use crate::input::{ColumnChoice, ColumnRole, Origin};
 use crate::store::cache;
 
 /// How many worked examples a question gets unless a number is given.
@@ -40,6 +40,8 @@ pub struct DataChoices {
     pub labels: Option<Origin>,
     pub examples: Option<Origin>,
     pub key_points: Option<Origin>,
+    /// Each is `ROLE.NAME=SOURCE`.
+    pub columns: Vec<String>,
     pub turns: Turns,
     pub selection: Selection,
 }
@@ -121,6 +123,7 @@ impl Request {
                 labels: None,
                 examples: None,
                 key_points: None,
+                columns: Vec::new(),
                 turns: Turns::Last,
                 selection: Selection::All,
             },
@@ -144,6 +147,15 @@ impl Request {
             seed: 0,
             config: None,
         }
+    }
+
+    /// What the user says about the columns of the files.
+    pub fn column_choices(&self) -> Result<Vec<ColumnChoice>> {
+        let mut roles = vec![ColumnRole::Data, ColumnRole::Key];
+        if matches!(self.candidates, Candidates::Supplied { .. }) {
+            roles.insert(1, ColumnRole::Answers);
+        }
+        ColumnChoice::parse_all(&self.data.columns, &roles)
     }
 
     /// Whether it grades the bundled examples, which depend on no file of the user's.

@@ -16,7 +16,8 @@ pub fn command_line(words: Vec<String>) -> String {
     line
 }
 
-fn quoted(word: &str) -> Cow<'_, str> {
+/// One word, in quotes if a shell needs them.
+pub fn quoted(word: &str) -> Cow<'_, str> {
     // shlex also quotes Chinese, `=`, `%` and `,`. An argument needs no quotes for them, and reads better without.
     let is_plain = |character: char| character.is_alphanumeric() || "-_./=:%,@+".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {

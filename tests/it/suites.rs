@@ -182,7 +182,8 @@ fn predictions_are_graded_and_not_the_gold_column_beside_them() {
         assert_eq!(main_score(&project.json(GRADE_PAIRS)), 0.5, "{column}");
     }
     project.write_lines("a", pairs(|_| json!({"bert": 1})));
-    project.run(GRADE_PAIRS).says("`label` equals the key on every row").says("(bert)");
+    let output = project.run(GRADE_PAIRS).says("`label` equals the key on every row").says("(bert)");
+    assert_eq!(main_score(&output.json()), 0.5);
 }
 
 #[test]

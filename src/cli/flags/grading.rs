@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use super::columns::ColumnFlags;
 use super::cost::CostFlags;
 use super::gates::{self, GateFlags};
 use super::language::LanguageFlag;
@@ -24,6 +25,8 @@ pub struct GradingFlags {
     /// The cases: a file, or a benchmark's folder or ZIP [default: what `fetch` has downloaded]
     #[arg(long, value_name = "PATH", display_order = 1)]
     data: Option<PathBuf>,
+    #[command(flatten)]
+    columns: ColumnFlags,
     /// Which files of a folder to take: test, dev (or val) or train [default: test for exams, dev for suites]
     #[arg(long, value_name = "NAME", help_heading = "Exams and suites")]
     split: Option<String>,
@@ -114,6 +117,7 @@ impl GradingFlags {
         request.seed = self.seed;
         request.config = self.config.clone();
 
+        request.data.columns = self.columns.columns.clone();
         request.data.split = self.split.clone();
         request.data.key = self.key.clone().map(Origin::Path);
         request.data.labels = self.labels.clone().map(Origin::Path);

@@ -2,6 +2,7 @@
 //!
 //! A struct of flags has no doc comment, since clap would take it for the help of the command that includes it.
 
+pub mod columns;
 pub mod cost;
 pub mod gates;
 pub mod grading;

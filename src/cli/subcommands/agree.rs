@@ -7,6 +7,7 @@ use clap::{ArgGroup, Args, ValueEnum};
 use crate::analysis::agreement::OffScale;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::cli::flags::columns::ColumnFlags;
 use crate::cli::flags::values::{count_in, named_scale, share};
 use crate::cli::{progress, tables};
 use crate::commands::agree::{self, AgreementRequest};
@@ -35,6 +36,8 @@ pub struct AgreeCommand {
     /// Judges' scores, in the same form as the ratings; repeat for several
     #[arg(long, value_name = "FILE", num_args = 1..)]
     judged: Vec<PathBuf>,
+    #[command(flatten)]
+    columns: ColumnFlags,
     /// The scale of every dimension (1-5) or of one (accuracy=1-3) [default: the rubric's]
     #[arg(long, value_name = "[NAME=]MIN-MAX", value_parser = named_scale)]
     #[arg(value_delimiter = ',', allow_hyphen_values = true)]
@@ -95,6 +98,7 @@ impl AgreeCommand {
             humans: self.human.into_iter().map(Origin::Path).collect(),
             run: self.run,
             judged: self.judged.into_iter().map(Origin::Path).collect(),
+            columns: self.columns.columns,
             scales: self.scale,
             rubric: self.rubric,
             off_scale: match self.off_scale {

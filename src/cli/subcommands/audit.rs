@@ -6,6 +6,7 @@ use clap::Args;
 
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::cli::flags::columns::ColumnFlags;
 use crate::cli::flags::cost::CostFlags;
 use crate::cli::flags::language::LanguageFlag;
 use crate::cli::flags::values::share;
@@ -24,6 +25,8 @@ pub struct AuditCommand {
     /// Cases with reference answers
     #[arg(long, value_name = "PATH")]
     data: PathBuf,
+    #[command(flatten)]
+    columns: ColumnFlags,
     /// A model of the config, or `lexical`; repeat to see several side by side
     #[arg(long = "judge", value_name = "NAME", required = true)]
     judges: Vec<String>,
@@ -82,6 +85,7 @@ impl AuditCommand {
         let mut request = Request::new(&self.task, Some(Origin::Path(self.data.clone())), candidates);
         request.seed = self.seed;
         request.config = self.config.clone();
+        request.data.columns = self.columns.columns.clone();
         request.data.selection = self.limit.map_or(Selection::All, Selection::First);
         request.judging.judges = self.judges.clone();
         request.judging.rubric = self.rubric.clone();

@@ -10,6 +10,7 @@ pub mod doctor;
 pub mod fetch;
 pub mod grade;
 pub mod init;
+pub mod inspect;
 pub mod key_points;
 pub mod report;
 pub mod run;

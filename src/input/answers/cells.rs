@@ -2,46 +2,29 @@
 
 use std::borrow::Cow;
 
-use crate::domain::notice::Result;
+use serde_json::Value;
+
+use super::evidence::PROMPT;
+use super::refusals::AnswerFileRefusal;
+use crate::domain::notice::{Context, Result, bail, ensure};
 use crate::domain::task::{Layout, Parser, Task};
 use crate::grading::answer::structure_in;
-use crate::input::columns::{ID, MODEL, TASK, TURN};
-use crate::input::exam_options::OPTIONS;
+use crate::input::cases::{DESCRIPTION, TITLE};
+use crate::input::columns::{ANSWER, ID, MODEL, TASK, TURN};
+use crate::input::exam_options::{self, LETTERS, OPTIONS};
 use crate::input::exams::{EXPLANATION, QUESTION, QUESTION_TYPE};
 use crate::input::format::column::Column;
-use crate::input::format::field::{Field, RawCell};
+use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
+use crate::input::format::field::{Field, FieldOrigin, RawCell, text_as_a_cell};
 use crate::input::format::plain_id::plain_id;
-use crate::input::format::row::Row;
+use crate::input::format::row::{ANY_SOURCE, Row};
 use crate::input::question_text;
 use crate::text::names::loose;
 
-/// The later a name, the likelier it is the reference when it stands beside another.
-pub const ANSWER: Column = Column(&[
-    "model_answer",
-    "模型回答",
-    "模型答案",
-    "prediction",
-    "pred",
-    "predict",
-    "predicted",
-    "prediction_text",
-    "y_pred",
-    "预测",
-    "预测结果",
-    "预测标签",
-    "model_output",
-    "model_response",
-    "模型输出",
-    "generated_text",
-    "response",
-    "reply",
-    "output",
-    "回答",
-    "回复",
-    "target",
-    "answer",
-    "答案",
-]);
+/// A list with the answer to each turn. This and the next are read only where they are mapped.
+pub const TURN_ANSWERS: Column = Column(&["turn_answers"]);
+/// A list with the log-likelihood of each option.
+pub const LIKELIHOODS: Column = Column(&["likelihoods"]);
 
 /// What the publishers' rows have beside the fields that their task files name.
 const OF_THE_DATA: Column =
@@ -70,6 +53,35 @@ pub struct CellContent<'a> {
     pub is_prediction: bool,
 }
 
+/// The fields that the user names as answers or, failing that, the one that the format names.
+pub fn mapped_answers<'a, 'b>(row: &'b Row<'a>) -> Vec<&'b Field<'a>> {
+    let mut fields: Vec<&Field> =
+        row.mapped(&ANSWER).chain(row.mapped(&TURN_ANSWERS)).chain(row.mapped(&LIKELIHOODS)).collect();
+    if fields.iter().any(|field| field.origin == FieldOrigin::Chosen) {
+        fields.retain(|field| field.origin == FieldOrigin::Chosen);
+    }
+    fields
+}
+
+/// The answer to each turn, if the field is a list of them. A null stands for a turn that is not answered here.
+pub fn answers_by_turn(field: &Field, task: &Task) -> Result<Option<Vec<Option<String>>>> {
+    // In a keyed task, a list is one prediction.
+    let may_be_a_list = TURN_ANSWERS.goes_by(&field.key) || (task.is_judged() && field.is_nested());
+    if !may_be_a_list {
+        return Ok(None);
+    }
+    let Some(Value::Array(entries)) = field.json()? else { return Ok(None) };
+    let mut answers = Vec::with_capacity(entries.len());
+    for entry in &entries {
+        answers.push(match entry {
+            Value::Null => None,
+            Value::String(text) => Some(text_as_a_cell(&field.name, text)?.unwrap_or_default().into_owned()),
+            _ => return Ok(None),
+        });
+    }
+    Ok(Some(answers))
+}
+
 /// `gold` is a keyed task's gold field, which a submission fills in; it is graded only if nothing else could be.
 pub fn graded_field<'a, 'b>(
     row: &'b Row<'a>,
@@ -95,16 +107,21 @@ fn predicts_the_gold(key: &str, gold: Option<&str>) -> bool {
 }
 
 /// The columns that are not graded and are no part of a question.
-pub fn other_columns(row: &Row, graded: &Field, task: &Task) -> Vec<String> {
-    let columns = [&ID, &MODEL, &TURN, &TASK, &QUESTION, &OPTIONS, &EXPLANATION, &QUESTION_TYPE, &OF_THE_DATA];
+pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<String> {
+    let of_a_case = [&QUESTION, &PROMPT, &TITLE, &DESCRIPTION, &OPTIONS, &EXPLANATION, &QUESTION_TYPE, &OF_THE_DATA];
+    let columns = [[&ID, &MODEL, &TURN, &TASK].as_slice(), &of_a_case].concat();
     let is_known = |key: &str| {
-        let is_an_option_letter = key.len() == 1;
-        key == graded.key
+        let is_an_option_letter = key.len() == 1 || exam_options::letter_named_by(key).is_some();
+        graded.is_some_and(|graded| graded.key == key)
             || is_an_option_letter
             || columns.iter().any(|column| column.goes_by(key))
             || task.fields.keys().chain(&task.slices).any(|name| loose(name) == key)
     };
-    row.fields.iter().filter(|field| !is_known(&field.key)).map(|field| field.name.to_string()).collect()
+    row.fields
+        .iter()
+        .filter(|field| !field.is_mapped() && !is_known(&field.key))
+        .map(|field| field.name.to_string())
+        .collect()
 }
 
 /// The question, where the row repeats it whole.
@@ -116,7 +133,21 @@ pub fn repeated_question(row: &Row, task: &Task) -> Option<Box<str>> {
 }
 
 /// `gold` is the name of the task's gold field, in loose form.
-pub fn content<'a>(field: &Field<'a>, task: &Task, gold: &str) -> Result<CellContent<'a>> {
+pub fn content<'a>(row: &Row, field: &Field<'a>, task: &Task, gold: &str) -> Result<CellContent<'a>> {
+    if LIKELIHOODS.goes_by(&field.key) {
+        ensure!(task.parser() == Some(Parser::Choice), AnswerFileRefusal::LikelihoodsWithoutOptions);
+        return Ok(CellContent { text: likeliest_option(field)?.to_string().into(), is_prediction: true });
+    }
+    // A provider's whole reply would be searched for letters, its field names included.
+    let is_no_answer = match task.parser() {
+        None => field.is_nested(),
+        Some(Parser::Choice | Parser::Label) => field.is_nested() && field.raw().matches('{').nth(1).is_some(),
+        Some(_) => false,
+    };
+    if is_no_answer {
+        let flag = ColumnChoice::new(ColumnRole::Answers, "answer", ANY_SOURCE);
+        bail!(AnswerFileRefusal::NestedAnswer { column: field.name.to_string(), flag, present: row.listed_sources() });
+    }
     let Some(parser) = task.parser() else {
         return Ok(CellContent { text: field.text()?.unwrap_or_default(), is_prediction: false });
     };
@@ -137,6 +168,25 @@ pub fn content<'a>(field: &Field<'a>, task: &Task, gold: &str) -> Result<CellCon
         _ => structure_in(&text).is_some(),
     };
     Ok(CellContent { text, is_prediction })
+}
+
+/// Among equals the first counts, as in the harness.
+fn likeliest_option(field: &Field) -> Result<char> {
+    let list = field.json()?.unwrap_or_default();
+    let mut best: Option<(char, f64)> = None;
+    for (letter, entry) in LETTERS.zip(list.as_array().into_iter().flatten()) {
+        let likelihood = match entry {
+            Value::String(text) => text.parse().ok(),
+            // This was minus infinity, which JSON cannot hold.
+            Value::Null => Some(f64::NEG_INFINITY),
+            number => number.as_f64(),
+        };
+        let likelihood = likelihood.filter(|number| !number.is_nan()).context(AnswerFileRefusal::NotLikelihoods)?;
+        if best.is_none_or(|(_, highest)| likelihood > highest) {
+            best = Some((letter, likelihood));
+        }
+    }
+    best.map(|(letter, _)| letter).context(AnswerFileRefusal::NotLikelihoods)
 }
 
 fn is_a_list_of_letters(text: &str) -> bool {

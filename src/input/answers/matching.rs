@@ -112,7 +112,7 @@ impl<'a> CaseFinder<'a> {
 }
 
 /// The cases stand task by task.
-fn cases_of_task(cases: &[Case], task: usize) -> Range<usize> {
+pub fn cases_of_task(cases: &[Case], task: usize) -> Range<usize> {
     cases.partition_point(|case| case.task < task)..cases.partition_point(|case| case.task <= task)
 }
 

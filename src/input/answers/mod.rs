@@ -1,10 +1,17 @@
 //! Answers and predictions that exist already, joined to their cases by task, id and turn.
 
 mod cells;
+mod evidence;
 mod file;
+mod graded_column;
+mod identifying;
+mod join_checks;
 mod matching;
+mod prompt_index;
+mod reader;
 mod refusals;
 mod sanity_checks;
+pub mod settling;
 mod supplied;
 mod warnings;
 

@@ -1,7 +1,9 @@
 //! Why a file of answers is not taken.
 
 use super::warnings::IdAtPlace;
-use crate::domain::notice::{CaseText, Listed, kinds};
+use crate::domain::notice::{CaseText, Listed, Refusal, kinds};
+use crate::input::format::column_choice::ColumnChoice;
+use crate::input::format::place::Place;
 
 kinds! {
     pub enum AnswerFileRefusal {
@@ -13,6 +15,62 @@ kinds! {
             en: "earlier rows have their answers in `{earlier}`, this one in `{column}`; use one name, with null for \
                  no answer",
             zh: "前面各行的回答在 `{earlier}` 中，这一行却在 `{column}` 中；请统一名称，没有回答时写 null",
+        }
+        AnswersInLaterRows { first: Refusal } => {
+            en: "this row has a column of answers that the first has not; give every row one, with null for no answer \
+                 ({first})",
+            zh: "这一行有回答列，第一行却没有；请让每一行都有这一列，没有回答时写 null（{first}）",
+        }
+        NoAnswerInAnyRow { file: String, first: Place } => {
+            en: "{file} has an answer in none of its rows, as when every request failed; look at {first}",
+            zh: "{file} 没有一行含有回答，可能是所有请求都失败了；请查看{first}",
+        }
+        NestedAnswer { column: String, flag: ColumnChoice, present: Listed } => {
+            en: "`{column}` holds a list or an object; name the text in it with {flag} (the row has {present})",
+            zh: "`{column}` 是列表或对象；请用 {flag} 指明其中的文本（该行现有：{present}）",
+        }
+        LikelihoodsWithoutOptions => {
+            en: "it has likelihoods in place of a reply, which only a multiple-choice task can grade",
+            zh: "它只有各选项的似然而没有回答，只有选择题任务才能为其评分",
+        }
+        NotLikelihoods => {
+            en: "`likelihoods` must be a list with a number for each option",
+            zh: "`likelihoods` 必须是列表，每个选项对应一个数字",
+        }
+        KeyOrAnswers {
+            file: String,
+            column: String,
+            others: Listed,
+            as_others: Listed<ColumnChoice>,
+            as_it_is: ColumnChoice,
+        } => {
+            en: "{file}: `{column}` equals the key or the reference on every row or nearly, and other columns could \
+                 hold the answers ({others}). To grade those, add {as_others}; to grade `{column}` all the same, add \
+                 {as_it_is}",
+            zh: "{file}：`{column}` 每一行或几乎每一行都与标准答案相同，而其他列也可能是回答（{others}）。\
+                 要为这些列评分，请加上 {as_others}；仍要为 `{column}` 评分，请加上 {as_it_is}",
+        }
+        OrKeyElsewhere { doubt: Refusal, column: String, flag: ColumnChoice } => {
+            en: "{doubt}; if `{column}` is the key or the reference, add {flag}",
+            zh: "{doubt}；如果 `{column}` 才是标准答案，请加上 {flag}",
+        }
+        KeysInAnotherOrder {
+            file: String,
+            count: usize,
+            first: Place,
+            by_prompt: ColumnChoice,
+            in_order: ColumnChoice,
+        } => {
+            en: "{file} has no `id` column, and in {count} rows its own keys are not those of the data's rows (first \
+                 at {first}), so it looks to be in another order. Add ids, or name the column of its questions with \
+                 {by_prompt}; to take it in order all the same, add {in_order}",
+            zh: "{file} 没有 `id` 列，且有 {count} 行自带的标准答案与数据中同一位置的不同（第一处在{first}），看来顺序不同。\
+                 请添加编号，或用 {by_prompt} 指明题目所在的列；仍要按顺序对应，请加上 {in_order}",
+        }
+        PromptOfNoSingleCase => {
+            en: "the rows have no `id` and are not in the data's order, and this prompt is not that of exactly one \
+                 case; add ids, or keep the data's order",
+            zh: "各行没有 `id`，顺序也与数据不同，而这一行的提示词无法唯一对应到一个病例；请添加编号，或保持数据的顺序",
         }
         NoQuestions { file: String } => {
             en: "{file} has no questions",
@@ -32,9 +90,11 @@ kinds! {
                  case; add ids, or keep the data's order",
             zh: "各行没有 `id`，顺序也与数据不同，而 `{text}` 无法唯一对应到一个病例；请添加编号，或保持数据的顺序",
         }
-        NoIdInTheData { file: String, ids: Listed<IdAtPlace>, first_id: String } => {
-            en: "{file}: none of its ids is in the data: {ids}; the data's first id is {first_id}",
-            zh: "{file}：它的编号都不在数据中：{ids}；数据的第一个编号是 {first_id}",
+        NoIdInTheData { file: String, ids: Listed<IdAtPlace>, first_id: String, flag: ColumnChoice } => {
+            en: "{file}: none of its ids is in the data: {ids}; the data's first id is {first_id}. Name another \
+                 column with {flag}, or leave SOURCE empty to join without ids",
+            zh: "{file}：它的编号都不在数据中：{ids}；数据的第一个编号是 {first_id}。请用 {flag} 另选一列，\
+                 或把 SOURCE 留空，改为不按编号对应",
         }
         NoSuchTurn { id: String, turn: u32, last: u32 } => {
             en: "case {id} has no turn {turn}; its last is {last}",

@@ -9,7 +9,6 @@ use crate::grading::answer::{self, Reading};
 
 /// This many rows are enough to see how offsets are counted.
 const SAMPLE: usize = 200;
-const MOST_COLUMNS_LISTED: usize = 6;
 const MOST_PLACES_LISTED: usize = 3;
 
 /// An entry, with the key that it is marked against.
@@ -26,7 +25,6 @@ pub fn warnings(file: &AnswerFile, case_positions: &[Option<usize>], tasks: &[Ta
         Some(KeyedEntry { entry, reading: Reading::new(&tasks[case.task], case, case.key.as_ref()?) })
     });
     let mut warnings = Vec::new();
-    warnings.extend(key_as_answers(file, entries.clone()));
     if tasks.iter().any(gives_spans) {
         warnings.extend(shifted_ends(file, entries.clone()));
     }
@@ -38,31 +36,6 @@ pub fn warnings(file: &AnswerFile, case_positions: &[Option<usize>], tasks: &[Ta
 
 fn gives_spans(task: &Task) -> bool {
     task.parser() == Some(Parser::Spans)
-}
-
-fn key_as_answers<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntry<'a>>) -> Option<AnswerFileWarning> {
-    let column = file.graded_column.as_ref()?;
-    if file.other_columns.is_empty() {
-        return None;
-    }
-    let mut has_a_usable_key = false;
-    for KeyedEntry { entry, reading } in entries {
-        let Some(gold) = &reading.key.gold else { continue };
-        if reading.key.flaw.is_some() {
-            continue;
-        }
-        has_a_usable_key = true;
-        let is_the_key = gold.trim() == entry.text.trim()
-            || answer::gold(reading) == Some(answer::from_prediction(reading, &entry.text));
-        if !is_the_key {
-            return None;
-        }
-    }
-    if !has_a_usable_key {
-        return None;
-    }
-    let others = Listed::first(MOST_COLUMNS_LISTED, &file.other_columns);
-    Some(AnswerFileWarning::GradedColumnIsTheKey { file: file.name.clone(), column: column.clone(), others })
 }
 
 fn shifted_ends<'a>(file: &AnswerFile, entries: impl Iterator<Item = KeyedEntry<'a>>) -> Option<AnswerFileWarning> {

@@ -4,11 +4,13 @@ use indexmap::IndexSet;
 
 use super::file::{AnswerEntry, AnswerFile};
 use super::refusals::AnswerFileRefusal;
+use super::settling::{self, AnsweredCases, SettledAnswers};
 use super::warnings::{AnswerFileWarning, IdAtPlace};
-use super::{matching, sanity_checks};
 use crate::domain::case::{Case, Transcript};
 use crate::domain::notice::{Context, Listed, Notice, Result, ensure};
 use crate::domain::task::Task;
+use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
+use crate::input::format::row::ANY_SOURCE;
 
 const MOST_ROWS_IN_A_REFUSAL: usize = 3;
 const MOST_ROWS_IN_A_WARNING: usize = 5;
@@ -33,13 +35,13 @@ impl SuppliedAnswers {
     /// has it.
     pub fn join(
         &mut self,
-        mut file: AnswerFile,
+        file: AnswerFile,
         tasks: &[Task],
         cases: &[Case],
         task_positions: &[Option<usize>],
     ) -> Result<()> {
-        let case_positions = matching::case_positions(&file, tasks, cases, task_positions, &mut self.warnings)?;
-        self.warnings.extend(sanity_checks::warnings(&file, &case_positions, tasks, cases));
+        let data = AnsweredCases { tasks, cases, task_positions };
+        let SettledAnswers { mut file, case_positions } = settling::settle(file, data)?;
         self.warnings.append(&mut file.warnings);
         let candidates = self.add_candidates(file.models, cases.len());
 
@@ -52,6 +54,9 @@ impl SuppliedAnswers {
                 unknown.push(IdAtPlace::Row { id: entry.id.unwrap_or_default(), place });
                 continue;
             };
+            if entry.is_absent {
+                continue;
+            }
             let case = &cases[position];
             let candidate = candidates[entry.model];
             let addition = self.add(candidate, position, case, entry).with_context(|| place.in_file(&file.name))?;
@@ -62,6 +67,7 @@ impl SuppliedAnswers {
         ensure!(
             unknown.len() < total,
             AnswerFileRefusal::NoIdInTheData {
+                flag: ColumnChoice::new(ColumnRole::Answers, "id", ANY_SOURCE),
                 file: file.name,
                 ids: Listed::first(MOST_ROWS_IN_A_REFUSAL, unknown),
                 first_id: cases[0].id.clone(),

@@ -1,6 +1,7 @@
 //! What is doubtful about a file of answers that is taken all the same.
 
-use crate::domain::notice::{Listed, kinds};
+use crate::domain::notice::{Listed, Notice, kinds};
+use crate::input::format::column_choice::ColumnChoice;
 use crate::input::format::place::Place;
 
 kinds! {
@@ -35,11 +36,58 @@ kinds! {
             zh: "{file}：它的编号从 {first} 到 {last}，而数据的编号从 {data_first} 到 {data_last}，看起来错开了一位，\
                  每个回答都会按相邻题目的答案评分；请从 {data_first} 起重新编号",
         }
-        GradedColumnIsTheKey { file: String, column: String, others: Listed } => {
+        GradedColumnIsTheKey { file: String, column: String, others: Listed, flag: ColumnChoice } => {
             en: "{file}: the graded column `{column}` equals the key on every row, so it may be the gold itself; if \
-                 the predictions are in another column ({others}), rename that to `prediction`",
+                 the predictions are in another column ({others}), name that with {flag}",
             zh: "{file}：被评分的列 `{column}` 每一行都与标准答案相同，它可能就是标准答案；\
-                 如果预测结果在另一列（{others}），请把那一列改名为 `prediction`",
+                 如果预测结果在另一列（{others}），请用 {flag} 指明",
+        }
+        OnlyColumnIsTheKey { file: String, column: String } => {
+            en: "{file}: the graded column `{column}` equals the key or the reference on every row, so it may be the \
+                 gold itself, and its scores then say nothing about a model",
+            zh: "{file}：被评分的列 `{column}` 每一行都与标准答案相同，它可能就是标准答案；若是如此，其分数不能说明任何模型的水平",
+        }
+        OtherColumnsForTheKey { file: String, column: String, columns: Listed } => {
+            en: "{file}: `{column}` equals the key on every row, so it is taken for the gold, and the answers are read \
+                 from other columns ({columns})",
+            zh: "{file}：`{column}` 每一行都与标准答案相同，因此视为标准答案，回答改从其他列读取（{columns}）",
+        }
+        OtherColumnsForNone { file: String, columns: Listed } => {
+            en: "{file} has nothing under `answer`, so the answers are read from other columns ({columns})",
+            zh: "{file} 的 `answer` 列不存在或全为空，回答改从其他列读取（{columns}）",
+        }
+        SomeColumnsNotGraded { reason: Notice, others: Listed, flag: ColumnChoice } => {
+            en: "{reason}. Not graded: {others}. To choose yourself, name each column as in {flag}",
+            zh: "{reason}。未评分的列：{others}。如需自行选择，请参照 {flag} 逐一指明",
+        }
+        DependsOnTheKey { file: String, columns: Listed } => {
+            en: "{file}: `grade` compares with the key to decide whether these columns hold the answers: {columns}; \
+                 add --task and --data to see what it decides",
+            zh: "{file}：`grade` 会对照标准答案来判断这些列是否为回答：{columns}；加上 --task 和 --data 即可看到判断结果",
+        }
+        AbsentAnswers { file: String, count: usize, places: Listed<Place> } => {
+            en: "{file}: {count} rows hold no answer, as after a failed request, and count as missing ({places})",
+            zh: "{file}：有 {count} 行不含回答（如请求失败），按缺少回答处理（{places}）",
+        }
+        Likelihoods { file: String } => {
+            en: "{file} has likelihoods and no replies, so the likeliest option is taken as the answer, with no \
+                 allowance for length; the options must be in the data's order",
+            zh: "{file} 只有各选项的似然而没有回答，因此取似然最高的选项作为答案，不按长度归一化；选项的顺序必须与数据相同",
+        }
+        PrefixOfIds { file: String, prefix: String } => {
+            en: "{file}: its ids are the data's with `{prefix}` in front, and are joined without it",
+            zh: "{file}：它的编号是在数据的编号前加了 `{prefix}`，已去掉这一前缀再对应",
+        }
+        /// This is a refusal where it holds for most rows.
+        IdsOfOtherQuestions { file: String, first: Place, by_text: ColumnChoice } => {
+            en: "{file}: some rows have the id of one case and the question of another (first at {first}); correct \
+                 the ids, or join the rows by their questions with {by_text}",
+            zh: "{file}：有些行的编号属于一个病例，题目却属于另一个（第一处在{first}）；请更正编号，或用 {by_text} 改按题目对应",
+        }
+        OtherKeys { file: String, count: usize, first: Place } => {
+            en: "{file}: its own key or reference is not the data's in at least {count} rows (first at {first}); the \
+                 data's is used",
+            zh: "{file}：至少有 {count} 行自带的标准答案与数据不同（第一处在{first}）；评分以数据为准",
         }
         ExclusiveEnds { file: String } => {
             en: "{file}: `end_idx` looks exclusive, while the data's is that of the entity's last character; \

@@ -58,7 +58,7 @@ pub fn read(text: &str, known: KnownColumns, visit: VisitRow) -> Result<()> {
                 delimiter: delimiter.escape_ascii().to_string(),
             }
         );
-        visit(&row)?;
+        visit(row)?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! One cell with the name of its column, read as text or as JSON.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt;
 
 use serde::Deserialize;
@@ -26,11 +27,28 @@ pub enum RawCell<'a> {
     Json(&'a RawValue),
 }
 
+/// What made a field the column that its key names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FieldOrigin {
+    /// It has that name in the file.
+    Header,
+    /// The description of the file's format.
+    Format,
+    /// The user's `--column`.
+    Chosen,
+}
+
 pub struct Field<'a> {
+    /// Its header, or the path that leads to it.
     pub name: Cow<'a, str>,
-    /// The name in loose form.
+    /// The name in loose form or, if the field is mapped, our name for it.
     pub key: Cow<'a, str>,
     pub cell: RawCell<'a>,
+    pub origin: FieldOrigin,
+    /// It is mapped to a source that this row does not have, and reads as null.
+    pub is_absent: bool,
+    /// `inspect` tells by this which columns a reader used.
+    pub(super) was_read: Cell<bool>,
 }
 
 impl<'a> Field<'a> {
@@ -39,7 +57,38 @@ impl<'a> Field<'a> {
             Cow::Borrowed(name) => loose(name),
             Cow::Owned(name) => Cow::Owned(loose(name).into_owned()),
         };
-        Self { name, key, cell }
+        Self::with_key(name, key, cell)
+    }
+
+    pub fn with_key(name: Cow<'a, str>, key: Cow<'a, str>, cell: RawCell<'a>) -> Self {
+        Self { name, key, cell, origin: FieldOrigin::Header, is_absent: false, was_read: Cell::new(false) }
+    }
+
+    /// Our name for it if it is mapped, and else its own.
+    pub fn column_name(&self) -> &str {
+        if self.is_mapped() { &self.key } else { &self.name }
+    }
+
+    pub fn is_mapped(&self) -> bool {
+        self.origin != FieldOrigin::Header
+    }
+
+    /// The trimmed text if it has any, for a look that does not count as using the column.
+    pub fn glance(&self) -> Option<Cow<'a, str>> {
+        let was_read = self.was_read.get();
+        let text = self.text();
+        self.was_read.set(was_read);
+        text.ok().flatten()
+    }
+
+    /// The list or object that it holds, as JSON or as JSON in a text. This does not count as using the column either.
+    pub fn structure(&self) -> Option<Value> {
+        if self.is_nested() {
+            check_length(&self.name, self.raw(), LONGEST_LIST).ok()?;
+            return serde_json::from_str(self.raw()).ok();
+        }
+        let text = self.glance().filter(|text| opens_list_or_object(text))?;
+        serde_json::from_str(&text).ok()
     }
 
     /// The cell as the file spells it.
@@ -66,6 +115,7 @@ impl<'a> Field<'a> {
 
     /// A publisher's scorer can depend on a leading line break.
     pub fn untrimmed(&self) -> Result<Option<Cow<'a, str>>> {
+        self.was_read.set(true);
         let text = match self.cell {
             RawCell::Text(text) if FORMULA_ERRORS.contains(&text) => {
                 bail!(FieldRefusal::FormulaError { name: self.name.to_string(), error: text.to_owned() })
@@ -95,6 +145,7 @@ impl<'a> Field<'a> {
 
     /// A list or an object, which a table holds as JSON text in one cell.
     pub fn json(&self) -> Result<Option<Value>> {
+        self.was_read.set(true);
         check_length(&self.name, self.raw(), LONGEST_LIST)?;
         if self.is_nested() {
             return self.parse(self.raw()).map(Some);
@@ -119,6 +170,7 @@ impl<'a> Field<'a> {
 
     /// The fields of an object, which a table holds as JSON text.
     pub fn members(&self) -> Option<Vec<Field<'a>>> {
+        self.was_read.set(true);
         if self.raw().starts_with('{') { ObjectFields::parse(self.raw()) } else { None }
     }
 

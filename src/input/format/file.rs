@@ -3,22 +3,39 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::column::{Column, KnownColumns};
+use super::column_choice::{ColumnChoice, ColumnChoiceRefusal, ColumnRole};
+use super::header::HeaderRefusal;
+use super::known_formats::KnownFormat;
 use super::limits::{GIBIBYTE, LARGEST_FILE};
+use super::mapping::ColumnMapping;
 use super::plain_text::{plain_line_ends, unfenced};
-use super::row::{Row, VisitRow};
+use super::reading_log::ReadingLog;
+use super::row::{ANY_SOURCE, Row, VisitRow};
+use super::schema::RowSchema;
+use super::source_path::{locate, possible_headers};
 use super::{decode, delimited, json, parquet, workbook};
 use crate::domain::manifest::Source;
-use crate::domain::notice::{Common, Context, Result, Verbatim, ensure, kinds};
+use crate::domain::notice::{Common, Context, Listed, Notice, Refusal, Result, Verbatim, ensure, kinds};
 use crate::text::digest;
+use crate::text::names::loose;
 
 /// A file's bytes, and the name to use for it in messages.
+#[derive(Clone)]
 pub struct InputFile {
     pub name: String,
     pub bytes: Bytes,
+    /// It is `None` for a file whose columns cannot be chosen.
+    role: Option<ColumnRole>,
+    choices: Vec<ColumnChoice>,
+    /// Noting the use of every cell costs time, so only `inspect` asks for it.
+    is_inspected: bool,
+    log: Arc<Mutex<ReadingLog>>,
 }
 
 impl InputFile {
@@ -38,7 +55,51 @@ impl InputFile {
     }
 
     pub fn from_bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), bytes: Bytes::from(bytes.into()) }
+        let (name, bytes) = (name.into(), Bytes::from(bytes.into()));
+        Self { name, bytes, role: None, choices: Vec::new(), is_inspected: false, log: Arc::default() }
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// Makes every reader follow those of the `choices` that are for `role`, and show that role's flag in a refusal.
+    pub fn in_role(self, role: ColumnRole, choices: &[ColumnChoice]) -> Self {
+        let choices = choices.iter().filter(|choice| choice.role == role).cloned().collect();
+        Self { role: Some(role), choices, ..self }
+    }
+
+    /// Makes the log note which columns are used.
+    pub fn inspected(self) -> Self {
+        Self { is_inspected: true, ..self }
+    }
+
+    pub fn choices(&self) -> &[ColumnChoice] {
+        &self.choices
+    }
+
+    /// Whether the user has said that the file has no such column.
+    pub fn disowns(&self, column: &Column) -> bool {
+        self.choices.iter().any(|choice| choice.source.is_empty() && column.goes_by(&loose(&choice.name)))
+    }
+
+    /// The flag that would make `source` this file's column `name`, for a message.
+    pub fn flag(&self, name: &str, source: &str) -> ColumnChoice {
+        ColumnChoice::new(self.role.unwrap_or(ColumnRole::Data), name, source)
+    }
+
+    /// Copies of a file share one log.
+    pub fn log(&self) -> MutexGuard<'_, ReadingLog> {
+        self.log.lock()
+    }
+
+    /// Keeps a warning for whoever opened the file, who gets it from `take_warnings`.
+    pub fn warn(&self, warning: impl Into<Notice>) {
+        self.log().warn(warning.into());
+    }
+
+    pub fn take_warnings(&self) -> Vec<Notice> {
+        std::mem::take(&mut self.log().warnings)
     }
 
     /// The file as the manifest records it: without its folder, which says more about the machine than the data.
@@ -65,28 +126,93 @@ impl InputFile {
 
     /// Visits every row. The content decides the format, not the extension; `known` helps to find a table's header.
     pub fn for_each_row(&self, known: &[&Column], visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        self.for_each_row_with(known, &[], visit)
+        self.for_each_row_of(&RowSchema { known, ..RowSchema::default() }, visit)
     }
 
-    /// `task_columns` are the loose names of further columns, which a task file chooses.
-    pub fn for_each_row_with(
-        &self,
-        known: &[&Column],
-        task_columns: &[String],
-        mut visit: impl FnMut(&Row) -> Result<()>,
-    ) -> Result<()> {
-        let task_columns: Vec<&str> = task_columns.iter().map(String::as_str).collect();
-        let mut columns: Vec<&[&str]> = known.iter().map(|column| column.names()).collect();
-        columns.extend(task_columns.iter().map(std::slice::from_ref));
+    /// Visits every row, with the columns that the user and the file's format name.
+    pub fn for_each_row_of(&self, schema: &RowSchema, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let mut mapping = ColumnMapping::new(&self.choices, schema).with_context(|| self.as_context())?;
+        let mut further_names = schema.task_columns.to_vec();
+        further_names.extend(self.choices.iter().flat_map(|choice| possible_headers(&choice.source)));
+        let further_names: Vec<&str> = further_names.iter().map(String::as_str).collect();
+        let mut columns: Vec<&[&str]> = schema.known.iter().map(|column| column.names()).collect();
+        columns.extend(further_names.iter().map(std::slice::from_ref));
 
-        let mut has_rows = false;
-        let mut visit_in_place = |row: &Row| {
-            has_rows = true;
-            visit(row).with_context(|| row.place.clone())
+        let mut first_rows_sources: Option<Listed> = None;
+        let outcome = self.read_rows(&columns, &mut |row: Row| {
+            if first_rows_sources.is_none() {
+                first_rows_sources =
+                    Some(if self.choices.is_empty() { Listed::all([""; 0]) } else { row.listed_sources() });
+                self.recognise_format(&row, schema, &mut mapping);
+            }
+            mapping.apply(Row { role: self.role, ..row }, |row| {
+                visit(row).with_context(|| row.place.clone())?;
+                if self.is_inspected {
+                    self.log().note_row(row, schema);
+                }
+                Ok(())
+            })
+        });
+        let Some(present) = first_rows_sources else {
+            outcome.map_err(|refusal| self.with_advice_on_the_header(refusal, schema).context(self.as_context()))?;
+            return Err(Refusal::new(FileRefusal::NoRows { file: self.name.clone() }));
         };
-        self.read_rows(&columns, &mut visit_in_place).with_context(|| self.as_context())?;
-        ensure!(has_rows, FileRefusal::NoRows { file: self.name.clone() });
+        // A source that is nowhere explains whatever else went wrong, but the rows after a refusal may still have it.
+        let is_searched = outcome.is_ok() || mapping.missing_source().is_none() || self.search(&columns, &mut mapping);
+        if is_searched && let Some(source) = mapping.missing_source() {
+            let refusal = Refusal::new(ColumnChoiceRefusal::NoSuchSource { source: source.to_owned(), present });
+            return Err(refusal.context(self.as_context()));
+        }
+        outcome.with_context(|| self.as_context())?;
+        for source in mapping.unfound_sources() {
+            self.warn(ColumnChoiceRefusal::OneSourceAbsent { file: self.name.clone(), source: source.to_owned() });
+        }
         Ok(())
+    }
+
+    /// Looks for the mapping's sources in every row, and says whether all rows could be read.
+    fn search(&self, columns: KnownColumns, mapping: &mut ColumnMapping) -> bool {
+        let mut search_row = |row: Row| {
+            mapping.search(&row);
+            Ok(())
+        };
+        self.read_rows(columns, &mut search_row).is_ok()
+    }
+
+    fn recognise_format(&self, first_row: &Row, schema: &RowSchema, mapping: &mut ColumnMapping) {
+        let Some(family) = schema.formats else { return };
+        let Some(format) = KnownFormat::of_first_row(&first_row.fields, family) else { return };
+        self.log().format = Some(&format.name);
+        mapping.add_format(format, first_row, schema);
+        if let Some(source) = &format.second_answer
+            && self.choices.is_empty()
+            && locate(&first_row.fields, source).is_some()
+        {
+            self.warn(FileWarning::SecondAnswer { file: self.name.clone(), source: source.clone() });
+        }
+    }
+
+    fn with_advice_on_the_header(&self, cause: Refusal, schema: &RowSchema) -> Refusal {
+        let has_no_header = matches!(cause.find(), Some(HeaderRefusal::NoHeader { .. }));
+        match (self.role, schema.names().next()) {
+            (Some(role), Some(name)) if has_no_header => {
+                Refusal::new(FileRefusal::OtherHeader { cause, flag: ColumnChoice::new(role, name, ANY_SOURCE) })
+            }
+            _ => cause,
+        }
+    }
+
+    /// What kind of file it is, by its content.
+    pub fn container(&self) -> &'static str {
+        if workbook::is_workbook(&self.bytes) {
+            "xlsx"
+        } else if parquet::is_parquet(&self.bytes) {
+            "parquet"
+        } else if decode::text(&self.bytes).is_ok_and(|text| json::is_json(unfenced(&text))) {
+            "json"
+        } else {
+            "csv"
+        }
     }
 
     fn read_rows(&self, known: KnownColumns, visit: VisitRow) -> Result<()> {
@@ -119,6 +245,19 @@ kinds! {
         NoRows { file: String } => {
             en: "{file} has no rows",
             zh: "{file} 没有数据行",
+        }
+        OtherHeader { cause: Refusal, flag: ColumnChoice } => {
+            en: "{cause}; if its columns have other names, give each as in {flag}",
+            zh: "{cause}；如果各列另有名称，请参照 {flag} 逐一指明",
+        }
+    }
+}
+
+kinds! {
+    enum FileWarning {
+        SecondAnswer { file: String, source: String } => {
+            en: "{file} has several answers to a question; the first is graded, and `{source}` and later ones are not",
+            zh: "{file} 对同一个问题有多个回答；只为第一个评分，`{source}` 及其后的不参与评分",
         }
     }
 }

@@ -102,10 +102,10 @@ impl TableHeader {
         let mut fields = Vec::with_capacity(self.cells.len().min(cells.size_hint().0));
         for (HeaderCell { name, key }, text) in self.cells.iter().zip(cells.chain(iter::repeat(""))) {
             if !key.is_empty() {
-                fields.push(Field { name: name.into(), key: key.into(), cell: RawCell::Text(text) });
+                fields.push(Field::with_key(name.into(), key.into(), RawCell::Text(text)));
             }
         }
-        Ok(Some(Row { place, fields }))
+        Ok(Some(Row::new(place, fields)))
     }
 
     fn is_repeated_by<'a>(&self, cells: impl Iterator<Item = &'a str> + Clone) -> bool {
@@ -131,7 +131,7 @@ pub fn too_wide(place: Place) -> Refusal {
 }
 
 kinds! {
-    enum HeaderRefusal {
+    pub enum HeaderRefusal {
         NoHeader { columns: Listed, beginning: CaseText } => {
             en: "no header was found; one row must name the columns, such as {columns} (it begins \"{beginning}\")",
             zh: "没有找到表头；必须有一行写明列名，例如 {columns}（文件的开头是“{beginning}”）",

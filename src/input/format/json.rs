@@ -1,7 +1,10 @@
-//! Rows from JSON: an array, one object per line, or an object that wraps the array.
+//! Rows from JSON: an array, one object per line, an object that wraps the array, or an object of named rows.
+
+use std::borrow::Cow;
 
 use super::column::KnownColumns;
-use super::field::{Field, ObjectFields};
+use super::field::{Field, ObjectFields, RawCell};
+use super::non_finite;
 use super::place::Place;
 use super::plain_text::count_line_ends;
 use super::row::{Row, VisitRow};
@@ -9,6 +12,9 @@ use crate::domain::notice::{Refusal, Result, Verbatim, kinds};
 
 /// Files that are joined end to end keep their byte-order marks, and DOS's mark for the end of a file.
 const BETWEEN_ROWS: [char; 6] = [' ', '\n', '\r', '\t', '\u{feff}', '\u{1a}'];
+
+/// In an object of named rows, each row has its name in this column. No header has such a key.
+pub const ROW_NAME: &str = "(row name)";
 
 pub fn is_json(text: &str) -> bool {
     let mut text = text.trim_start();
@@ -28,31 +34,49 @@ fn is_a_comment(text: &str) -> bool {
 }
 
 pub fn read(text: &str, known: KnownColumns, visit: VisitRow) -> Result<()> {
+    let text = &*non_finite::as_null(text);
     let mut cursor = JsonCursor { text, offset: 0, line: 1 };
+    let mut is_first_object = true;
     while let Some(next) = cursor.next_byte() {
         if next == b'[' {
             cursor.read_list(visit)?;
             continue;
         }
         let mut at_row = cursor.clone();
-        let row = Row { place: Place::Line { line: cursor.line }, fields: cursor.read_object()? };
-        match wrapped_list(&row, known) {
-            Some(list) => {
-                // The list is a slice of the text, so the two addresses give its offset.
-                let list_offset = list.as_ptr().addr() - text.as_ptr().addr();
-                at_row.advance(list_offset - at_row.offset);
-                at_row.read_list(visit)?;
-            }
-            None => visit(&row)?,
+        let row = Row::new(Place::Line { line: cursor.line }, cursor.read_object()?);
+        let is_the_whole_file = is_first_object && cursor.next_byte().is_none();
+        is_first_object = false;
+        if let Some(list) = wrapped_list(&row, known) {
+            at_row.move_to(list);
+            at_row.read_list(visit)?;
+        } else if is_the_whole_file && holds_named_rows(&row, known) {
+            at_row.read_named_rows(&row, visit)?;
+        } else {
+            visit(row)?;
         }
     }
     Ok(())
 }
 
+fn is_known(field: &Field, known: KnownColumns) -> bool {
+    known.iter().any(|names| names.contains(&&*field.key))
+}
+
+/// Whether an object is like `{"0": {"prediction": …}, "1": {"prediction": …}}`.
+fn holds_named_rows(object: &Row, known: KnownColumns) -> bool {
+    if object.fields.iter().any(|field| is_known(field, known) || !field.raw().starts_with('{')) {
+        return false;
+    }
+    let mut rows = object.fields.iter().filter_map(Field::members);
+    let Some(first) = rows.next() else { return false };
+    let second = rows.next();
+    let is_shared = |field: &Field| second.as_ref().is_none_or(|row| row.iter().any(|other| other.key == field.key));
+    first.iter().any(|field| is_known(field, known) && is_shared(field))
+}
+
 /// The only list of objects in an object that is no row itself, such as `{"version": 1, "data": [{…}]}`.
 fn wrapped_list<'a>(row: &Row<'a>, known: KnownColumns) -> Option<&'a str> {
-    let is_known = |field: &Field| known.iter().any(|names| names.contains(&&*field.key));
-    if row.fields.iter().any(is_known) {
+    if row.fields.iter().any(|field| is_known(field, known)) {
         return None;
     }
     let mut lists = row.fields.iter().map(Field::raw).filter(|json| is_a_list_of_objects(json));
@@ -82,6 +106,22 @@ impl<'a> JsonCursor<'a> {
         self.offset += bytes;
     }
 
+    /// `part` is a slice of the text after the cursor, so the two addresses give its offset.
+    fn move_to(&mut self, part: &str) {
+        self.advance(part.as_ptr().addr() - self.rest().as_ptr().addr());
+    }
+
+    fn read_named_rows(&mut self, object: &Row, visit: VisitRow) -> Result<()> {
+        for (member, number) in object.fields.iter().zip(1..) {
+            self.move_to(member.raw());
+            let place = Place::ListEntry { number, line: self.line };
+            let mut fields = self.read_object()?;
+            fields.push(Field::with_key(Cow::Borrowed(ROW_NAME), Cow::Borrowed(ROW_NAME), RawCell::Text(&member.name)));
+            visit(Row::new(place, fields))?;
+        }
+        Ok(())
+    }
+
     /// Moves to the next byte that means something, and gives it.
     fn next_byte(&mut self) -> Option<u8> {
         let rest = self.rest();
@@ -97,7 +137,7 @@ impl<'a> JsonCursor<'a> {
                 Some(b']') => break,
                 Some(_) => {
                     let place = Place::ListEntry { number, line: self.line };
-                    visit(&Row { place, fields: self.read_object()? })?;
+                    visit(Row::new(place, self.read_object()?))?;
                 }
                 None => return Err(self.refuse(JsonRefusal::ListNeverCloses)),
             }
@@ -128,13 +168,7 @@ impl<'a> JsonCursor<'a> {
         let lines_down = error.line().saturating_sub(1);
         let faulty_line = self.rest().split('\n').nth(lines_down).unwrap_or_default();
         let from_fault = faulty_line.get(error.column().saturating_sub(1)..).unwrap_or_default();
-        let fix = if is_a_comment(from_fault) {
-            JsonFix::RemoveComment
-        } else if from_fault.starts_with("NaN") || from_fault.starts_with("Infinity") {
-            JsonFix::WriteNull
-        } else {
-            JsonFix::Mend
-        };
+        let fix = if is_a_comment(from_fault) { JsonFix::RemoveComment } else { JsonFix::Mend };
         let cause = without_position(error);
         if lines_down == 0 {
             JsonRefusal::InvalidRow { cause, fix }
@@ -180,10 +214,6 @@ kinds! {
         RemoveComment => {
             en: "JSON has no comments, so remove it",
             zh: "JSON 不允许注释，请删除",
-        }
-        WriteNull => {
-            en: "write null for NaN or Infinity",
-            zh: "请把 NaN 或 Infinity 写成 null",
         }
         Mend => {
             en: "mend or remove it",

@@ -6,26 +6,46 @@ use std::num::NonZeroU32;
 use serde_json::{Map, Value};
 
 use super::column::Column;
+use super::column_choice::{ColumnChoice, ColumnRole};
 use super::field::Field;
 use super::place::Place;
 use super::plain_id::plain_id;
+use super::source_path::paths_in;
 use crate::domain::notice::{CaseText, Listed, Refusal, Result, bail, ensure, kinds};
-use crate::text::excerpt::excerpt;
 use crate::text::names::nearest;
 
 const LONGEST_QUOTE: usize = 30;
-const MOST_NAMES_LISTED: usize = 12;
+const LONGEST_NEAR_NAME: usize = 60;
+const MOST_NAMES_LISTED: usize = 24;
+/// This stands for the source in a flag that a message shows.
+pub const ANY_SOURCE: &str = "SOURCE";
 
 pub struct Row<'a> {
     pub place: Place,
+    /// Mapped fields come first.
     pub fields: Vec<Field<'a>>,
+    /// It is `None` for a file whose columns cannot be chosen.
+    pub role: Option<ColumnRole>,
 }
 
 /// What is done with each row of a file.
-pub type VisitRow<'a> = &'a mut dyn FnMut(&Row) -> Result<()>;
+pub type VisitRow<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
 
 impl<'a> Row<'a> {
+    pub fn new(place: Place, fields: Vec<Field<'a>>) -> Self {
+        Self { place, fields, role: None }
+    }
+
+    /// The fields that the user or the format has made this column. A user can name several.
+    pub fn mapped<'r>(&'r self, column: &Column) -> impl Iterator<Item = &'r Field<'a>> + use<'r, 'a> {
+        let names = column.names();
+        self.fields.iter().take_while(|field| field.is_mapped()).filter(move |field| names.contains(&&*field.key))
+    }
+
     pub fn field(&self, column: &Column) -> Result<Option<&Field<'a>>> {
+        if let Some(field) = self.mapped(column).next() {
+            return Ok(Some(field));
+        }
         for name in column.names() {
             let mut matching = self.fields.iter().filter(|field| field.key == *name);
             let Some(first) = matching.next() else { continue };
@@ -84,9 +104,23 @@ impl<'a> Row<'a> {
     pub fn to_json(&self) -> Result<Value> {
         let mut object = Map::new();
         for field in &self.fields {
-            object.insert(field.name.to_string(), field.to_json()?);
+            if !self.mapped_hides(field) {
+                object.insert(field.column_name().to_owned(), field.to_json()?);
+            }
         }
         Ok(Value::Object(object))
+    }
+
+    fn mapped_hides(&self, field: &Field) -> bool {
+        let mut mapped = self.fields.iter().take_while(|other| other.is_mapped());
+        !field.is_mapped() && mapped.any(|other| other.key == field.key)
+    }
+
+    /// The names and paths that `--column` could take, for a message.
+    pub fn listed_sources(&self) -> Listed {
+        let present = self.fields.iter().filter(|field| !field.is_absent);
+        let fields: Vec<Field> = present.map(|field| Field::new(field.name.clone(), field.cell)).collect();
+        Listed::first(MOST_NAMES_LISTED, paths_in(&fields))
     }
 
     /// The refusal for a column that is blank or absent.
@@ -99,12 +133,21 @@ impl<'a> Row<'a> {
     }
 
     pub fn lacks_named(&self, wanted: &str) -> Refusal {
-        let names: Vec<String> = self.fields.iter().map(|field| excerpt(&field.name, LONGEST_QUOTE)).collect();
         let column = wanted.to_owned();
-        match nearest(wanted, names.iter().map(String::as_str)) {
-            Some(near) => Refusal::new(RowRefusal::MisspeltColumn { column, near: near.to_owned() }),
-            None => Refusal::new(RowRefusal::NoColumn { column, present: Listed::first(MOST_NAMES_LISTED, names) }),
-        }
+        let present = self.listed_sources();
+        let own_names = self.fields.iter().filter(|field| !field.is_mapped()).map(|field| &*field.name);
+        let near = nearest(wanted, own_names.filter(|name| name.len() <= LONGEST_NEAR_NAME));
+        Refusal::new(match (self.role, near) {
+            (Some(role), Some(near)) => {
+                let flag = ColumnChoice::new(role, wanted, near);
+                RowRefusal::MisspeltMappableColumn { column, near: near.to_owned(), flag, present }
+            }
+            (Some(role), None) => {
+                RowRefusal::NoMappableColumn { column, flag: ColumnChoice::new(role, wanted, ANY_SOURCE), present }
+            }
+            (None, Some(near)) => RowRefusal::MisspeltColumn { column, near: near.to_owned() },
+            (None, None) => RowRefusal::NoColumn { column, present },
+        })
     }
 }
 
@@ -125,6 +168,15 @@ kinds! {
         NoColumn { column: String, present: Listed } => {
             en: "there is no `{column}`; add it (the row has {present})",
             zh: "没有 `{column}`；请添加（该行现有：{present}）",
+        }
+        MisspeltMappableColumn { column: String, near: String, flag: ColumnChoice, present: Listed } => {
+            en: "there is no `{column}`; if `{near}` is meant, add {flag}, or name another source in that way (the \
+                 row has {present})",
+            zh: "没有 `{column}`；如果 `{near}` 就是它，请加上 {flag}，也可以照此指定别的来源（该行现有：{present}）",
+        }
+        NoMappableColumn { column: String, flag: ColumnChoice, present: Listed } => {
+            en: "there is no `{column}`; add it, or say where it stands with {flag} (the row has {present})",
+            zh: "没有 `{column}`；请添加，或用 {flag} 指明它的来源（该行现有：{present}）",
         }
         NotAnOrdinal { column: &'static str, text: CaseText } => {
             en: "`{column}` is {text}; it must be a whole number, counted from 1",

@@ -45,7 +45,7 @@ pub fn read(bytes: &[u8], known: KnownColumns, visit: VisitRow) -> Result<()> {
         for (cells, &number) in worksheet.rows.iter().zip(&worksheet.row_numbers).skip(first_position) {
             let place = Place::WorksheetRow { worksheet: worksheet.name.clone(), row: number };
             if let Some(row) = header.row(place, cells.iter().map(String::as_str))? {
-                visit(&row)?;
+                visit(row)?;
             }
         }
     }

@@ -56,7 +56,6 @@ fn what_would_lose_data_is_refused_with_its_place() {
         (b"id,question\n1,#NAME?\n", "f: row 2: `question` is the spreadsheet error #NAME?"),
         (b"id,question\n1,a\0\n2,b\n", "f: line 2 has a NUL byte"),
         (b"// mine\n[{\"question\": \"a\"}]", "JSON has no comments"),
-        (b"{\"id\": NaN, \"question\": \"a\"}", "write null for NaN"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b"\x1f\x8b\x08\0", "gzip; unpack it"),
         (b"a,b\n1,x\n2,question\n3,y\n", "no header"),

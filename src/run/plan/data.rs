@@ -15,7 +15,7 @@ use crate::domain::task::{Layout, Task};
 use crate::grading::retrieval::Index;
 use crate::input::answers::SuppliedAnswers;
 use crate::input::dialogues::{self, Dialogue};
-use crate::input::{Origin, Place, key_points};
+use crate::input::{ColumnChoice, ColumnRole, Origin, Place, key_points};
 use crate::run::request::{Candidates, Request};
 
 /// How many standard terms a model chooses from.
@@ -55,7 +55,7 @@ fn load_logs(
     listener: &Listener,
 ) -> Result<Data> {
     let mut data = Data { tasks: tasks.to_vec(), ..Data::default() };
-    data.add_logs(request, origin, default_model).map_err(|refusal| refusal.blaming(Setting::Data))?;
+    data.add_logs(request, origin, default_model, listener).map_err(|refusal| refusal.blaming(Setting::Data))?;
     data.add_key_points(request, listener)?;
     selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
     Ok(data)
@@ -68,8 +68,9 @@ fn load_cases(request: &Request, origin: &Origin, tasks: &[Task], listener: &Lis
     };
     let purpose = if answer_origins.is_empty() { Purpose::Asking } else { Purpose::Grading };
     let finder = CaseFinder { request, listener, origin, purpose };
+    let choices = request.column_choices()?;
     let (found, answer_files) =
-        rayon::join(|| finder.read(tasks), || answer_files::read_all(answer_origins, tasks, default_model));
+        rayon::join(|| finder.read(tasks), || answer_files::read_all(answer_origins, tasks, default_model, &choices));
     let Found { mut by_task, sources } = found?;
 
     let mut data = Data { sources, ..Data::default() };
@@ -97,9 +98,40 @@ fn load_cases(request: &Request, origin: &Origin, tasks: &[Task], listener: &Lis
     Ok(data)
 }
 
+/// Only the cases, with the position among them of each task that was asked for.
+pub fn cases_to_grade(
+    request: &Request,
+    origin: &Origin,
+    tasks: &[Task],
+    listener: &Listener,
+) -> Result<(Data, Vec<Option<usize>>)> {
+    let mut found = CaseFinder { request, listener, origin, purpose: Purpose::Grading }.read(tasks)?;
+    let mut data = Data { sources: found.sources, ..Data::default() };
+    let task_positions = data.add_cases(&mut found.by_task, tasks.len());
+    Ok((data, task_positions))
+}
+
 impl Data {
-    fn add_logs(&mut self, request: &Request, origin: &Origin, default_model: Option<&str>) -> Result<()> {
-        let file = origin.open()?;
+    /// Whether the cases were read from a file with the same content.
+    pub fn has_the_file(&self, other: &Source) -> bool {
+        let role = Purpose::Grading.source_role();
+        self.sources.iter().any(|source| source.role == role && source.blake3 == other.blake3)
+    }
+
+    fn add_logs(
+        &mut self,
+        request: &Request,
+        origin: &Origin,
+        default_model: Option<&str>,
+        listener: &Listener,
+    ) -> Result<()> {
+        // A log is both the data and the answers.
+        let as_data = |choice: ColumnChoice| match choice.role {
+            ColumnRole::Answers => ColumnChoice { role: ColumnRole::Data, ..choice },
+            _ => choice,
+        };
+        let choices: Vec<ColumnChoice> = request.column_choices()?.into_iter().map(as_data).collect();
+        let file = origin.open()?.in_role(ColumnRole::Data, &choices);
         let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
         let mut places: IndexMap<(String, usize), Place> = IndexMap::new();
@@ -114,6 +146,9 @@ impl Data {
         }
         self.candidates = candidates.into_iter().collect();
         self.sources.push(file.source("data"));
+        for warning in file.take_warnings() {
+            listener(Event::Warning(warning));
+        }
         Ok(())
     }
 
@@ -165,7 +200,8 @@ impl Data {
         listener: &Listener,
     ) -> Result<()> {
         let mut answers = SuppliedAnswers::default();
-        for ReadAnswers { file, source } in files {
+        for ReadAnswers { mut file, source } in files {
+            file.is_also_the_data = self.has_the_file(&source);
             let joined = answers.join(file, &self.tasks, &self.cases, task_positions);
             joined.map_err(|refusal| refusal.blaming(Setting::Answers))?;
             self.sources.push(source);

@@ -2,7 +2,7 @@
 
 mod answer_files;
 mod checks;
-mod data;
+pub mod data;
 mod earlier_suite;
 mod editions;
 mod examples;

@@ -11,7 +11,7 @@ use crate::domain::task::{Layout, Parser, Task};
 use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::dialogues::{self, Turns};
 use crate::input::promptcblue::{self, OtherTasks};
-use crate::input::{InputFile, Origin, cases, exams, keyed, labels, passages};
+use crate::input::{ColumnRole, InputFile, Origin, cases, exams, keyed, labels, passages};
 use crate::run::request::Request;
 
 /// What the cases are read for.
@@ -86,6 +86,7 @@ impl CaseFinder<'_> {
 
     fn read_tasks(&self, tasks: &[Task]) -> Result<Found> {
         let folder = DatasetFolder::open(self.origin)?;
+        let choices = self.request.column_choices()?;
         let is_suite = tasks.len() > 1;
         let scope = if is_suite { FolderScope::SeveralTasks } else { FolderScope::OneTask };
         let mut found = Found::default();
@@ -118,9 +119,18 @@ impl CaseFinder<'_> {
                 read.task.name_submission_for(split);
             }
             files.key = self.key_file(folder.as_ref(), task, split, scope)?;
+            files.key = files.key.map(|file| file.in_role(ColumnRole::Key, &choices));
+            let has_no_key = files.key.is_none() && self.purpose != Purpose::Examples;
+            ensure!(
+                !has_no_key || choices.iter().all(|choice| choice.role != ColumnRole::Key),
+                CasesRefusal::NoKeyFile
+            );
             files.labels = self.labels_file(folder.as_ref(), task, scope)?;
             let (filled, sources) = rayon::join(|| self.fill(&mut read, &files), || self.sources(&files));
             filled?;
+            for warning in files.data.iter().chain(&files.key).flat_map(InputFile::take_warnings) {
+                (self.listener)(Event::Warning(warning));
+            }
             found.sources.extend(sources);
             if !read.cases.is_empty() {
                 found.by_task.push(read);
@@ -141,20 +151,22 @@ impl CaseFinder<'_> {
         task: &'t Task,
         scope: FolderScope,
     ) -> Result<(Option<&'t str>, Vec<InputFile>)> {
+        let choices = self.request.column_choices()?;
+        let as_data = |file: InputFile| file.in_role(ColumnRole::Data, &choices);
         let Some(folder) = folder else {
             let setting = self.purpose.setting();
             ensure!(
                 scope == FolderScope::OneTask,
                 CasesRefusal::SuiteNeedsAFolder { suite: self.request.task.clone(), setting }
             );
-            return Ok((None, vec![self.origin.open()?]));
+            return Ok((None, vec![as_data(self.origin.open()?)]));
         };
         let wanted = match self.purpose {
             Purpose::Asking | Purpose::Grading => self.request.data.split.as_deref(),
             Purpose::Examples => Some("train"),
         };
         match folder.find_split(task, wanted, scope)? {
-            Some(found) => Ok((Some(found.split), found.files)),
+            Some(found) => Ok((Some(found.split), found.files.into_iter().map(as_data).collect())),
             None => Ok((None, Vec::new())),
         }
     }
@@ -340,6 +352,11 @@ kinds! {
                 en: "{folder} holds no file of {task} (such as {names}); upload the file itself",
                 zh: "{folder} 中没有 {task} 的文件（例如 {names}）；请直接上传该文件",
             },
+        }
+        NoKeyFile => {
+            settings: [Column, Key],
+            en: "a {Column} that begins with `key.` is for the file of {Key}; the data's own key is data.answer",
+            zh: "以 `key.` 开头的 {Column} 用于 {Key} 的文件；数据自带的答案请写作 data.answer",
         }
         TakesNoKey { task: String } => {
             settings: [Key],

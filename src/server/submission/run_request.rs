@@ -34,6 +34,7 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     let only_file = |role| origins(submission, role, run).pop();
     let mut request = Request::new(&choices.task, only_file(UploadRole::Data), candidates);
     request.data.selection = choices.limit.map_or(Selection::All, |count| Selection::First(count as usize));
+    request.data.columns = choices.columns();
     request.data.key = only_file(UploadRole::Key);
     request.data.labels = only_file(UploadRole::Labels);
     request.data.examples = only_file(UploadRole::Examples);
@@ -76,9 +77,12 @@ fn command_line(submission: &Submission) -> String {
     for judge in choices.judges() {
         words.extend(["--judge".to_owned(), judge]);
     }
+    for column in choices.columns() {
+        words.extend(["--column".to_owned(), column]);
+    }
     // Every other field has the name of its flag.
     for (field, value) in json!(choices).as_object().into_iter().flatten() {
-        if matches!(field.as_str(), "task" | "models" | "judges") {
+        if matches!(field.as_str(), "task" | "columns" | "models" | "judges") {
             continue;
         }
         let flag = format!("--{field}");

@@ -51,6 +51,10 @@ pub struct SubmittedChoices {
     pub budget: Option<f64>,
     pub cot: Option<bool>,
     pub explain: Option<bool>,
+    /// Where our columns stand in the files, each as `ROLE.NAME=SOURCE`.
+    #[serde(alias = "column", skip_serializing_if = "Option::is_none")]
+    #[schema(example = "data.reference=reference")]
+    columns: Option<Names>,
     /// For a form, which cannot send the header `Idempotency-Key`.
     #[serde(skip_serializing)]
     pub idempotency_key: Option<String>,
@@ -63,6 +67,10 @@ impl JsonFields for SubmittedChoices {
 impl SubmittedChoices {
     pub fn models(&self) -> Vec<String> {
         self.models.clone().map(Names::into_list).unwrap_or_default()
+    }
+
+    pub fn columns(&self) -> Vec<String> {
+        self.columns.clone().map(Names::into_list).unwrap_or_default()
     }
 
     pub fn judges(&self) -> Vec<String> {

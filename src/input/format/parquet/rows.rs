@@ -29,7 +29,7 @@ pub fn read(bytes: &Bytes, visit: VisitRow) -> Result<()> {
                 json_object(record.context(DAMAGED)?, &features)
             };
             let object = without_panic(DAMAGED, next_object).with_context(|| place.clone())?;
-            visit(&Row { place, fields: ObjectFields::parse(&object).context(DAMAGED)? })?;
+            visit(Row::new(place, ObjectFields::parse(&object).context(DAMAGED)?))?;
         }
     }
     Ok(())

@@ -1,23 +1,24 @@
 //! Logged conversations, cut into their context and the turns that are graded.
 
+mod answer_source;
+mod marked_text;
+mod messages;
+mod rows;
+
+use answer_source::{AnswerSource, ReferenceSource};
 use indexmap::IndexMap;
+use rows::{LoggedRow, LoggedRows, REFERENCE};
 use serde_json::Value;
 
 use super::cases::MOST_TURNS;
-use super::columns::{ID, MODEL};
-use super::format::column::Column;
+use super::criteria;
 use super::format::field::text_as_a_cell;
 use super::format::file::InputFile;
 use super::format::place::Place;
-use super::row_ids::RowIds;
-use super::{criteria, messages};
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::{Message, Role};
 use crate::domain::notice::{Context, Refusal, Result, Setting, ensure, kinds};
 use crate::text::thinking::without_thinking;
-
-const MESSAGES: Column = Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息", "prompt"]);
-const REFERENCE: Column = Column(&["reference", "solution", "参考答案", "标准答案"]);
 
 /// Which assistant messages of a logged conversation are graded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -44,13 +45,25 @@ pub struct Dialogue {
 
 /// Reads conversations whose own answers are to be graded. A last question that has no answer is left aside.
 pub fn read_answered(file: &InputFile, turns: Turns) -> Result<Vec<Dialogue>> {
-    read_rows(file, turns, OpenQuestion::IsLeftAside)
+    let logged = rows::read(file)?;
+    let source = answer_source::for_grading(file, &logged)?;
+    let dialogues = cut_all(file, &logged, &source, turns, OpenQuestion::IsLeftAside)?;
+    let mut with_references = dialogues.iter().filter_map(|dialogue| {
+        Some((dialogue.answers.last()?.as_deref(), dialogue.case.turns.last()?.reference.as_deref()?))
+    });
+    if with_references.clone().next().is_some() && with_references.all(|(answer, reference)| answer == Some(reference))
+    {
+        file.warn(DialogueWarning::AnswersAreTheReferences { file: file.name.clone() });
+    }
+    Ok(dialogues)
 }
 
 /// Reads conversations as cases for other models to answer. A last question that has no answer is a turn.
 pub fn read_questions(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
     let mut cases: IndexMap<String, Case> = IndexMap::new();
-    for Dialogue { case, place, .. } in read_rows(file, turns, OpenQuestion::IsATurn)? {
+    let logged = rows::read(file)?;
+    let source = answer_source::for_questions(file, &logged);
+    for Dialogue { case, place, .. } in cut_all(file, &logged, &source, turns, OpenQuestion::IsATurn)? {
         if cases.get(&case.id).is_some_and(|earlier| *earlier != case) {
             let refusal = Refusal::new(DialogueRefusal::IdOfAnotherConversation { id: case.id });
             return Err(refusal.context(place.in_file(&file.name)));
@@ -77,25 +90,48 @@ pub fn from_messages(messages: &[Value], reference: Option<&str>, criteria: Opti
     Ok(Dialogue { case, model: None, answers, place: Place::Line { line: 1 } })
 }
 
-fn read_rows(file: &InputFile, turns: Turns, open_question: OpenQuestion) -> Result<Vec<Dialogue>> {
-    let mut dialogues = Vec::new();
-    let mut ids = RowIds::default();
-    file.for_each_row(&[&ID, &MESSAGES, &MODEL, &REFERENCE], |row| {
-        let id = ids.next(row)?;
-        let list = row.required_json(&MESSAGES)?;
-        let entries = list.as_array().context(DialogueRefusal::MessagesNotAList)?;
-        let (mut case, answers) = cut(messages::read(entries)?, turns, open_question)?;
-        case.id = id;
-        case.example_tags = criteria::example_tags(row)?;
-        if let Some(last) = case.turns.last_mut() {
-            last.reference = row.text(&REFERENCE)?.map(String::from);
-            last.criteria = criteria::of_row(row)?;
+fn cut_all(
+    file: &InputFile,
+    logged: &LoggedRows,
+    source: &AnswerSource,
+    turns: Turns,
+    open_question: OpenQuestion,
+) -> Result<Vec<Dialogue>> {
+    let mut dialogues = Vec::with_capacity(logged.rows.len());
+    for (position, row) in logged.rows.iter().enumerate() {
+        let in_its_place = |refusal: Refusal| refusal.context(row.place.clone()).context(file.as_context());
+        let implied_reference = match source.reference {
+            ReferenceSource::Nowhere => None,
+            ReferenceSource::LastMessage => answer_source::last_answer(row).map(without_thinking),
+            ReferenceSource::Column(column) => column.text_at(position),
+        };
+        let reference = row.reference.as_deref().or(implied_reference);
+        if source.columns.is_empty() {
+            let cut_up = cut(row.messages.clone(), turns, open_question).map_err(in_its_place)?;
+            dialogues.push(dialogue_of(row, cut_up, reference));
         }
-        let model = row.text(&MODEL)?.map(String::from);
-        dialogues.push(Dialogue { case, model, answers, place: row.place.clone() });
-        Ok(())
-    })?;
+        for column in &source.columns {
+            // The earlier answers are not this column's, so they are never graded with it.
+            let (case, _) = cut(row.messages.clone(), Turns::Last, OpenQuestion::IsATurn).map_err(in_its_place)?;
+            let answer = column.text_at(position).unwrap_or_default().to_owned();
+            let mut dialogue = dialogue_of(row, (case, vec![Some(answer)]), reference);
+            if source.columns.len() > 1 {
+                dialogue.model = Some(column.name.clone());
+            }
+            dialogues.push(dialogue);
+        }
+    }
     Ok(dialogues)
+}
+
+fn dialogue_of(row: &LoggedRow, (mut case, answers): (Case, Vec<Option<String>>), reference: Option<&str>) -> Dialogue {
+    case.id = row.id.clone();
+    case.example_tags = row.example_tags.clone();
+    if let Some(last) = case.turns.last_mut() {
+        last.reference = reference.map(str::to_owned);
+        last.criteria = row.criteria.clone();
+    }
+    Dialogue { case, model: row.model.clone(), answers, place: row.place.clone() }
 }
 
 /// Cuts a conversation into a case and the logged answer to each of its turns.
@@ -151,10 +187,6 @@ fn add_message(Message { role, content }: Message, turns: &mut Vec<Turn>, answer
 
 kinds! {
     enum DialogueRefusal {
-        MessagesNotAList => {
-            en: "`messages` must be a list of {{\"role\", \"content\"}} objects",
-            zh: "`messages` 必须是由 {{\"role\", \"content\"}} 对象组成的列表",
-        }
         NoQuestion => {
             en: "`messages` has no user message to answer; add the question",
             zh: "`messages` 中没有需要回答的用户消息；请添加问题",
@@ -174,6 +206,16 @@ kinds! {
         IdOfAnotherConversation { id: String } => {
             en: "the id {id} is already used for another conversation; give each its own",
             zh: "编号 {id} 已用于另一段对话；请给每段对话不同的编号",
+        }
+    }
+}
+
+kinds! {
+    enum DialogueWarning {
+        AnswersAreTheReferences { file: String } => {
+            en: "{file}: every answer equals its reference, so the file may be the gold itself, and its scores then \
+                 say nothing about a model",
+            zh: "{file}：每个回答都与其参考答案相同，这份文件可能就是标准答案；若是如此，其分数不能说明任何模型的水平",
         }
     }
 }

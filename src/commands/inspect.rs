@@ -1,0 +1,248 @@
+//! Reads a file as a run would, and says how it was read.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::own_files::assets_beside;
+use crate::analysis::agreement::Ratings;
+use crate::client::event::Listener;
+use crate::domain::case::Case;
+use crate::domain::chat::Message;
+use crate::domain::notice::{Notice, Result, ensure, kinds};
+use crate::domain::task::Task;
+use crate::input::answers::AnswerFile;
+use crate::input::answers::settling::{self, AnsweredCases};
+use crate::input::dialogues::{self, Turns};
+use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, exams, ratings};
+use crate::run::plan::data;
+use crate::run::{Candidates, Request};
+
+/// The task that answers and exams are read for unless another is named.
+const DEFAULT_TASK: &str = "exam";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileKind {
+    Cases,
+    Dialogues,
+    Exam,
+    Answers,
+    Ratings,
+}
+
+pub struct InspectionRequest {
+    pub file: PathBuf,
+    pub kind: FileKind,
+    pub columns: Vec<String>,
+    /// How many rows are shown.
+    pub rows: usize,
+    pub task: Option<String>,
+    /// The cases that a file of answers is for.
+    pub data: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct Inspection {
+    pub file: String,
+    #[serde(rename = "as")]
+    pub kind: FileKind,
+    /// `json`, `csv`, `xlsx` or `parquet`.
+    pub container: &'static str,
+    /// The known format that was recognised, if any.
+    pub format: Option<&'static str>,
+    pub columns: Vec<UsedColumn>,
+    pub unused: Vec<String>,
+    /// How many cases, dialogues, questions, answers or scores were read.
+    pub count: usize,
+    /// The first of them, as objects.
+    pub rows: Vec<Value>,
+    pub warnings: Vec<Notice>,
+}
+
+#[derive(Serialize)]
+pub struct UsedColumn {
+    pub name: String,
+    pub source: String,
+}
+
+/// What a reader made of the file.
+struct ReadRows {
+    count: usize,
+    first: Vec<Value>,
+}
+
+impl ReadRows {
+    fn of<T>(all: &[T], shown: usize, as_json: impl Fn(&T) -> Value) -> Self {
+        Self { count: all.len(), first: all.iter().take(shown).map(as_json).map(without_blanks).collect() }
+    }
+}
+
+pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
+    ensure!(request.data.is_none() || request.kind == FileKind::Answers, InspectionNotice::DataIsForAnswers);
+    let roles: &[ColumnRole] = match request.kind {
+        FileKind::Cases | FileKind::Dialogues => &[ColumnRole::Data],
+        FileKind::Exam => &[ColumnRole::Data, ColumnRole::Key],
+        FileKind::Answers if request.data.is_some() => &[ColumnRole::Answers, ColumnRole::Data],
+        FileKind::Answers => &[ColumnRole::Answers],
+        FileKind::Ratings => &[ColumnRole::Human, ColumnRole::Judged],
+    };
+    let choices = ColumnChoice::parse_all(&request.columns, roles)?;
+    let mut role = roles[0];
+    if request.data.is_none() {
+        // The one file has whichever role the first choice gives it, and then no choice can be for another.
+        role = choices.first().map_or(role, |choice| choice.role);
+        ColumnChoice::parse_all(&request.columns, &[role])?;
+    }
+    let file = InputFile::open(&request.file)?.in_role(role, &choices).inspected();
+    let ReadRows { count, first } = match request.kind {
+        FileKind::Cases => ReadRows::of(&cases::read(&file)?, request.rows, case_as_json),
+        FileKind::Dialogues => read_dialogues(&file, request)?,
+        FileKind::Exam => ReadRows::of(&exams::read_keys(&file, &tasks(request)?[0])?, request.rows, question_as_json),
+        FileKind::Answers => read_answers(&file, request)?,
+        FileKind::Ratings => read_ratings(&file, request)?,
+    };
+    let warnings = file.take_warnings();
+    let log = file.log();
+    let used = |(name, source): (&str, &str)| UsedColumn { name: name.to_owned(), source: source.to_owned() };
+    Ok(Inspection {
+        file: file.name.clone(),
+        kind: request.kind,
+        container: file.container(),
+        format: log.format,
+        columns: log.used_columns().map(used).collect(),
+        unused: log.unused_columns().map(str::to_owned).collect(),
+        count,
+        rows: first,
+        warnings,
+    })
+}
+
+fn task_name(request: &InspectionRequest) -> &str {
+    request.task.as_deref().unwrap_or(DEFAULT_TASK)
+}
+
+fn tasks(request: &InspectionRequest) -> Result<Vec<Task>> {
+    assets_beside(request.config.as_deref())?.tasks_named(task_name(request))
+}
+
+fn without_blanks(mut row: Value) -> Value {
+    if let Value::Object(members) = &mut row {
+        members.retain(|name, value| name == "answer" || !(value.is_null() || *value == "" || *value == json!([])));
+    }
+    row
+}
+
+fn case_as_json(case: &Case) -> Value {
+    json!({"id": case.id, "title": case.title, "description": case.description, "turns": case.turns})
+}
+
+fn question_as_json(case: &Case) -> Value {
+    let key = case.key.clone().unwrap_or_default();
+    json!({
+        "id": case.id,
+        "question": case.question(),
+        "options": if key.options.is_empty() { None } else { Some(key.options) },
+        "answer": key.gold,
+        "flaw": key.flaw,
+        "explanation": case.turns.first().and_then(|turn| turn.reference.as_ref()),
+        "slices": case.tags,
+    })
+}
+
+fn read_dialogues(file: &InputFile, request: &InspectionRequest) -> Result<ReadRows> {
+    let dialogues = dialogues::read_answered(file, Turns::Last)?;
+    Ok(ReadRows::of(&dialogues, request.rows, |dialogue| {
+        let context: &[Message] = &dialogue.case.context;
+        json!({
+            "id": dialogue.case.id,
+            "model": dialogue.model,
+            "context": context,
+            "question": dialogue.case.question(),
+            "answer": dialogue.answers.last(),
+            "reference": dialogue.case.turns.last().and_then(|turn| turn.reference.as_ref()),
+        })
+    }))
+}
+
+fn read_answers(file: &InputFile, request: &InspectionRequest) -> Result<ReadRows> {
+    let tasks = tasks(request)?;
+    let only_task = if tasks.len() == 1 { Some(0) } else { None };
+    let answers = AnswerFile::read(file, &tasks, only_task, &file.stem())?;
+    let mut answers = match &request.data {
+        Some(path) => joined_to_the_data(answers, file, &tasks, path, request)?,
+        None => settling::without_cases(answers)?,
+    };
+    for warning in answers.warnings.drain(..) {
+        file.warn(warning);
+    }
+    answers.entries.retain(|entry| !entry.is_absent);
+    Ok(ReadRows::of(
+        &answers.entries,
+        request.rows,
+        |entry| json!({"id": entry.id, "turn": entry.turn, "model": answers.models[entry.model], "answer": entry.text}),
+    ))
+}
+
+/// Settles the file as `grade` does, and gives each answer its case's id.
+fn joined_to_the_data(
+    mut answers: AnswerFile,
+    file: &InputFile,
+    tasks: &[Task],
+    path: &Path,
+    request: &InspectionRequest,
+) -> Result<AnswerFile> {
+    let supplied = Candidates::Supplied { files: vec![Origin::Path(request.file.clone())], name: None };
+    let mut run = Request::new(task_name(request), Some(Origin::Path(path.to_owned())), supplied);
+    run.data.columns = request.columns.clone();
+    let deaf: Listener = Arc::new(drop);
+    let (data, task_positions) = data::cases_to_grade(&run, &Origin::Path(path.to_owned()), tasks, &deaf)?;
+    answers.is_also_the_data = data.has_the_file(&file.source("answers"));
+    let cases = AnsweredCases { tasks: &data.tasks, cases: &data.cases, task_positions: &task_positions };
+    let mut settled = settling::settle(answers, cases)?;
+    for (entry, position) in settled.file.entries.iter_mut().zip(&settled.case_positions) {
+        if let Some(position) = *position {
+            entry.id = Some(data.cases[position].id.clone());
+        }
+    }
+    let count = settled.case_positions.iter().filter(|position| position.is_none()).count();
+    if count > 0 {
+        file.warn(InspectionNotice::NotInTheData { count });
+    }
+    Ok(settled.file)
+}
+
+fn read_ratings(file: &InputFile, request: &InspectionRequest) -> Result<ReadRows> {
+    let mut read = Ratings::default();
+    ratings::read(file, &mut read, &|_| false)?;
+    for name in &read.unused_columns {
+        file.log().note_use(name, None);
+    }
+    Ok(ReadRows::of(&read.scores, request.rows, |rating| {
+        let answer = read.answers.get_index(rating.answer).map(|(key, _)| key);
+        json!({
+            "case": answer.map(|key| &key.case),
+            "turn": answer.and_then(|key| key.turn),
+            "model": answer.and_then(|key| key.model.as_ref()),
+            "rater": read.raters[rating.rater],
+            "dimension": read.dimensions[rating.dimension],
+            "score": rating.score,
+        })
+    }))
+}
+
+kinds! {
+    enum InspectionNotice {
+        DataIsForAnswers => {
+            en: "--data names the cases that answers are for; leave it out, or use --as answers",
+            zh: "--data 用于指定回答所对应的病例；请去掉，或改用 --as answers",
+        }
+        NotInTheData { count: usize } => {
+            en: "{count} answers have ids that are not in the data",
+            zh: "有 {count} 个回答的编号不在数据中",
+        }
+    }
+}
