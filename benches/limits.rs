@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 use harness::Project;
 use harness::server::{Request, Response, Server};
 
+const SECOND: Duration = Duration::from_secs(1);
+const MINUTE: Duration = Duration::from_secs(60);
+
 struct Limit {
     name: &'static str,
     declared: &'static str,
@@ -16,46 +19,41 @@ struct Limit {
     counts: fn(&Request) -> usize,
 }
 
-fn tokens(request: &Request) -> usize {
-    request.prompt_tokens() + request.usual_text().chars().count()
-}
-
 fn main() {
-    let (second, minute) = (Duration::from_secs(1), Duration::from_secs(60));
     let limits = [
         Limit {
             name: "600 requests in any minute",
             declared: "rpm = 600",
             per_minute: 600.0,
-            window: minute,
+            window: MINUTE,
             counts: |_| 1,
         },
         Limit {
             name: "10 requests in any second",
             declared: "rpm = 600",
             per_minute: 600.0,
-            window: second,
+            window: SECOND,
             counts: |_| 1,
         },
         Limit {
             name: "1.5M tokens in any minute",
             declared: "tpm = 1500000",
             per_minute: 1.5e6,
-            window: minute,
-            counts: tokens,
+            window: MINUTE,
+            counts: Request::usual_tokens,
         },
         Limit {
             name: "5 requests in any second, undeclared",
             declared: "",
             per_minute: 300.0,
-            window: second,
+            window: SECOND,
             counts: |_| 1,
         },
         Limit {
             name: "300 requests in any minute, undeclared",
             declared: "",
             per_minute: 300.0,
-            window: minute,
+            window: MINUTE,
             counts: |_| 1,
         },
     ];
@@ -70,13 +68,14 @@ fn main() {
 fn measure(limit: Limit) {
     let Limit { name, declared, per_minute, window, counts } = limit;
     let accepted: &Mutex<Vec<(Instant, usize)>> = Box::leak(Box::default());
+    let allowed_in_a_window = per_minute * window.as_secs_f64() / 60.0;
     let server = Server::start(move |request| {
         let mut accepted = accepted.lock().unwrap();
         let recent: Vec<_> = accepted.iter().rev().take_while(|(at, _)| request.at - *at < window).collect();
-        if (recent.iter().map(|(_, used)| used).sum::<usize>() + counts(request)) as f64
-            > per_minute * window.as_secs_f64() / 60.0
-        {
-            let wait = recent[recent.len() - 1].0 + window - request.at;
+        let used: usize = recent.iter().map(|(_, amount)| amount).sum();
+        if (used + counts(request)) as f64 > allowed_in_a_window {
+            let (oldest, _) = recent.last().unwrap();
+            let wait = *oldest + window - request.at;
             return Response::error(429, "rate_limit_exceeded", "")
                 .header("retry-after", &wait.as_secs_f64().ceil().to_string());
         }
@@ -90,7 +89,10 @@ fn measure(limit: Limit) {
     let start = Instant::now();
     project.json("run cmb-clin --data cases.json --model a --model b --model c --judge judge --json");
     let seconds = start.elapsed().as_secs_f64();
-    let refused = server.count() - accepted.lock().unwrap().len();
-    let demanded = accepted.lock().unwrap().iter().map(|(_, used)| used).sum::<usize>() as f64 * 60.0 / per_minute;
+    let accepted = accepted.lock().unwrap();
+    assert_eq!(accepted.len(), 1248);
+    let refused = server.count() - accepted.len();
+    let used: usize = accepted.iter().map(|(_, amount)| amount).sum();
+    let demanded = used as f64 * 60.0 / per_minute;
     println!("{name}: {refused} 429s, {seconds:.1} s for {demanded:.1} s demanded, ratio {:.3}", seconds / demanded);
 }

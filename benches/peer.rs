@@ -4,6 +4,7 @@ mod harness;
 
 use std::process::Command;
 
+use harness::json::{list, text};
 use harness::project::{shared, shared_json};
 use harness::server::{Request, Response, Server};
 use harness::{Cost, Project, median_cost};
@@ -13,30 +14,38 @@ const JOB: &str = "run cmb-clin --data cases.json --model a --model b --model c 
 const CALLS: f64 = 1248.0;
 const DEMANDED_SECONDS: f64 = CALLS * 0.05 / 16.0;
 
-/// Answers of some 300 characters that all differ.
+/// The answers have some 300 characters, and all differ. A reply has every field that the peer's client asks for.
 fn model(request: &Request) -> Response {
-    let text = match request.is_for_judge() {
-        true => json!({"fluency": 4, "relevance": 4, "completeness": 1 + request.hash().as_bytes()[0] % 5, "proficiency": 4}).to_string(),
-        false => request.answer() + &"结合病史、查体和辅助检查，考虑上述诊断，建议进一步完善检查。".repeat(10),
+    let content = if request.is_for_judge() {
+        let completeness = 1 + request.hash().as_bytes()[0] % 5;
+        json!({"fluency": 4, "relevance": 4, "completeness": completeness, "proficiency": 4}).to_string()
+    } else {
+        request.answer() + &"结合病史、查体和辅助检查，考虑上述诊断，建议进一步完善检查。".repeat(10)
     };
-    let (message, usage) = (
-        json!({"role": "assistant", "content": text}),
-        json!({"prompt_tokens": request.prompt_tokens(), "completion_tokens": 300, "total_tokens": request.prompt_tokens() + 300}),
-    );
-    let choice = json!({"index": 0, "message": message, "finish_reason": "stop"});
-    let reply = json!({"id": "x", "object": "chat.completion", "created": 0, "model": request.model(), "choices": [choice], "usage": usage});
+    let prompt_tokens = request.prompt_tokens();
+    let reply = json!({
+        "id": "x",
+        "object": "chat.completion",
+        "created": 0,
+        "model": request.model(),
+        "choices": [{"index": 0, "message": {"role": "assistant", "content": content}, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": 300, "total_tokens": prompt_tokens + 300},
+    });
     Response::raw(200, &reply.to_string()).header("content-type", "application/json").after_ms(50)
 }
 
 fn show(name: &str, Cost { seconds, cpu_seconds, peak_mib }: Cost, calls: f64) {
-    let (per_thousand, over_demand) = (1000.0 * cpu_seconds / calls, seconds / (DEMANDED_SECONDS * calls / CALLS));
+    let per_thousand = 1000.0 * cpu_seconds / calls;
+    let over_demand = seconds / (DEMANDED_SECONDS * calls / CALLS);
     println!(
-        "{name}: {cpu_seconds:.3} CPU s ({per_thousand:.3} per 1,000 calls), {seconds:.2} s ({over_demand:.3} times the demand), {peak_mib:.1} MiB"
+        "{name}: {cpu_seconds:.3} CPU s ({per_thousand:.3} per 1,000 calls), \
+         {seconds:.2} s ({over_demand:.3} times the demand), {peak_mib:.1} MiB"
     );
 }
 
 fn main() {
-    let (server, project) = (Server::start(model), Project::empty());
+    let server = Server::start(model);
+    let project = Project::empty();
     project.link("cases.json", "data/cmb-clin/cases.json");
     project.configure(&server, "concurrency = 16", "max_tokens = 1024");
     let ours = median_cost(&project, |round| project.command(&format!("{JOB} --out run{round} --cache cache{round}")));
@@ -72,13 +81,13 @@ fn main() {
     println!("EvalScope over clinjudge in CPU, memory and cached CPU: {ratios:.1?}");
 
     let cases = shared_json("data/cmb-clin/cases.json");
-    let copies = cases.as_array().unwrap().iter().cycle().zip(0..740).map(|(case, id)| {
-        json!({"id": id, "description": format!("{id}\n{}", case["description"].as_str().unwrap()), "QA_pairs": case["QA_pairs"]})
-    });
-    project.write("ten.json", json!(copies.collect::<Vec<Value>>()).to_string());
-    show(
-        "ten times the job",
-        harness::cost(&project, project.command(&JOB.replace("cases.json", "ten.json"))),
-        10.0 * CALLS,
-    );
+    let copy = |(id, case): (usize, &Value)| {
+        let description = format!("{id}\n{}", text(&case["description"]));
+        json!({"id": id, "description": description, "QA_pairs": case["QA_pairs"]})
+    };
+    let copies: Value = (0..740).zip(list(&cases).iter().cycle()).map(copy).collect();
+    project.write("ten.json", copies.to_string());
+    let tenfold = harness::cost(&project, project.command(&JOB.replace("cases.json", "ten.json")));
+    assert_eq!(server.count(), (6 + 10) * 1248);
+    show("ten times the job", tenfold, 10.0 * CALLS);
 }

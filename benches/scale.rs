@@ -6,7 +6,8 @@ use harness::server::Server;
 use harness::{Cost, Project, cost};
 
 fn main() {
-    let (server, project) = (Server::start(|request| request.say("答案：B")).forgetful(), Project::empty());
+    let server = Server::start(|request| request.say("答案：B")).forgetful();
+    let project = Project::empty();
     harness::write_whole_exam(&project);
     project.configure(&server, "concurrency = 64", "");
     for name in ["run", "resume"] {

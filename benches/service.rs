@@ -7,9 +7,27 @@ use std::process::Command;
 use harness::Project;
 use harness::server::{Request, Server};
 use harness::service::{Service, TOKEN};
-use serde_json::json;
+use serde_json::{Value, json};
 
 const CLIENTS: usize = 200;
+const DIALOGUES_PER_CLIENT: usize = 50;
+
+fn dialogue(number: usize) -> Value {
+    json!({
+        "judge": "judge",
+        "reference": "参考。".repeat(50),
+        "messages": [
+            {"role": "user", "content": "病情。".repeat(100)},
+            {"role": "assistant", "content": format!("{number}{}", "回答。".repeat(100))},
+        ],
+    })
+}
+
+fn grade_new_dialogues(service: &Service, first: usize) {
+    for number in first..first + DIALOGUES_PER_CLIENT {
+        service.post("/v1/grade", &dialogue(number)).is(200);
+    }
+}
 
 fn rate(project: &Project, url: &str, script: &[&str]) -> f64 {
     let output = Command::new("wrk")
@@ -28,10 +46,6 @@ fn main() {
     let server = Server::start(Request::usual).forgetful();
     let project = Project::new(&server, 0, 0);
     let service = Service::start(&project, "");
-    let dialogue = |number: usize| {
-        let messages = json!([{"role": "user", "content": "病情。".repeat(100)}, {"role": "assistant", "content": format!("{number}{}", "回答。".repeat(100))}]);
-        json!({"judge": "judge", "reference": "参考。".repeat(50), "messages": messages})
-    };
     service.post("/v1/grade", &dialogue(0)).is(200);
     project.write(
         "post.lua",
@@ -48,10 +62,9 @@ fn main() {
     for wave in 0..8 {
         std::thread::scope(|scope| {
             for client in 0..CLIENTS {
-                let (service, first) = (&service, 1 + 50 * (wave * CLIENTS + client));
-                scope.spawn(move || {
-                    (first..first + 50).for_each(|number| _ = service.post("/v1/grade", &dialogue(number)).is(200))
-                });
+                let service = &service;
+                let first = 1 + DIALOGUES_PER_CLIENT * (wave * CLIENTS + client);
+                scope.spawn(move || grade_new_dialogues(service, first));
             }
         });
         let status = std::fs::read_to_string(format!("/proc/{}/status", service.process.0.id())).unwrap();

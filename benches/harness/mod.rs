@@ -8,24 +8,29 @@ mod support;
 use std::process::Command;
 use std::time::Instant;
 
+use json::{list, text};
 pub use project::Project;
+use serde_json::json;
 #[allow(unused_imports, reason = "each benchmark needs only a part")]
-pub use support::{project, server, service, valkey};
+pub use support::{json, project, server, service, valkey};
 
 /// Runs a script of `benches/peers/` in the project, with the Python that `CLINJUDGE_PYTHON` names.
 pub fn python(project: &Project, script: &str, arguments: &str) -> String {
     project.python(&format!("benches/peers/{script}"), arguments)
 }
 
-/// The median of three runs, in seconds.
-pub fn seconds(mut work: impl FnMut(usize)) -> f64 {
-    let mut times = [0, 1, 2].map(|round| {
+fn median(mut figures: [f64; 3]) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[1]
+}
+
+/// The median time of three rounds. `work` is given the number of the round.
+pub fn seconds<T>(mut work: impl FnMut(usize) -> T) -> f64 {
+    median([0, 1, 2].map(|round| {
         let start = Instant::now();
         work(round);
         start.elapsed().as_secs_f64()
-    });
-    times.sort_by(f64::total_cmp);
-    times[1]
+    }))
 }
 
 #[derive(Clone, Copy)]
@@ -37,16 +42,15 @@ pub struct Cost {
 
 /// Runs the command in the project, under `benches/peers/measure.py`.
 pub fn cost(project: &Project, command: Command) -> Cost {
-    let mut measured = Command::new(Project::python_path());
-    measured
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/measure.py"))
-        .arg(command.get_program())
-        .args(command.get_args());
-    let output = measured
-        .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
-        .current_dir(project.path(""))
-        .output()
-        .unwrap();
+    let mut measured = project.program(Project::python_path());
+    measured.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/measure.py"));
+    measured.arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        if let Some(value) = value {
+            measured.env(name, value);
+        }
+    }
+    let output = measured.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let [seconds, cpu_seconds, peak_mib] = serde_json::from_slice(&output.stdout).unwrap();
     Cost { seconds, cpu_seconds, peak_mib }
@@ -55,28 +59,24 @@ pub fn cost(project: &Project, command: Command) -> Cost {
 /// The median of three in each figure.
 pub fn median_cost(project: &Project, command: impl Fn(usize) -> Command) -> Cost {
     let costs = [0, 1, 2].map(|round| cost(project, command(round)));
-    let median = |figure: fn(Cost) -> f64| {
-        let mut all = costs.map(figure);
-        all.sort_by(f64::total_cmp);
-        all[1]
-    };
     Cost {
-        seconds: median(|it| it.seconds),
-        cpu_seconds: median(|it| it.cpu_seconds),
-        peak_mib: median(|it| it.peak_mib),
+        seconds: median(costs.map(|cost| cost.seconds)),
+        cpu_seconds: median(costs.map(|cost| cost.cpu_seconds)),
+        peak_mib: median(costs.map(|cost| cost.peak_mib)),
     }
 }
 
 pub const WHOLE_EXAM: usize = 280_839;
 
-/// `questions.json`, with as many different questions as CMB-Exam has.
+/// Writes `questions.json`, with as many different questions as CMB-Exam has.
 pub fn write_whole_exam(project: &Project) {
-    let questions = project::shared_json("data/cmb-exam/questions.json");
-    let numbered = questions.as_array().unwrap().iter().cycle().zip(1..=WHOLE_EXAM).map(|(question, id)| {
-        let mut question = question.clone();
-        (question["id"], question["question"]) =
-            (id.into(), format!("{id}. {}", question["question"].as_str().unwrap()).into());
-        question
-    });
-    project.write("questions.json", serde_json::to_vec_pretty(&numbered.collect::<Vec<_>>()).unwrap());
+    let sample = project::shared_json("data/cmb-exam/questions.json");
+    let mut questions = Vec::new();
+    for (id, original) in (1..=WHOLE_EXAM).zip(list(&sample).iter().cycle()) {
+        let mut question = original.clone();
+        question["id"] = json!(id);
+        question["question"] = json!(format!("{id}. {}", text(&original["question"])));
+        questions.push(question);
+    }
+    project.write("questions.json", serde_json::to_vec_pretty(&questions).unwrap());
 }

@@ -18,11 +18,17 @@ def browser():
 
 
 def watched(chromium, **options):
-    """A page in a profile of its own, with lists `errors` and `requests`."""
+    """Opens a page in a profile of its own, which keeps the lists `errors` and `requests_made`."""
     page = chromium.new_context(**options).new_page()
     page.set_default_timeout(30_000)
-    page.errors, page.requests_made = [], []
-    page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+    page.errors = []
+    page.requests_made = []
+
+    def keep_an_error(message):
+        if message.type == "error":
+            page.errors.append(message.text)
+
+    page.on("console", keep_an_error)
     page.on("pageerror", lambda error: page.errors.append(str(error)))
     page.on("request", lambda request: page.requests_made.append(request.url))
     return page

@@ -13,15 +13,21 @@ ITEMS = [json.loads(line) for line in Path("run/items.jsonl").read_text().splitl
 FILES = {str(path): json.loads(path.read_text()) for path in Path("run").glob("*.json")}
 
 
+def stated_difference(task, metric, a, b):
+    """The difference of a from b and its interval, whichever way round the comparison has them."""
+    for pair in json.loads(Path("compare.json").read_text())["pairs"]:
+        if pair["task"] == task and pair["metric"] == metric and {pair["a"], pair["b"]} == {a, b}:
+            value = pair["difference"]["value"]
+            low, high = pair["difference"]["ci"]
+            return [value, low, high] if pair["a"] == a else [-value, -high, -low]
+    raise AssertionError(f"{a} and {b} were not compared in {metric} on {task}")
+
+
 def stated_at(source):
     """The numbers that the JSON has at a cell's data-source."""
     file, pointer = source.split("#", 1)
     if file == "compare":
-        task, metric, a, b = json.loads(pointer)
-        pairs = json.loads(Path("compare.json").read_text())["pairs"]
-        pair = next(it for it in pairs if (it["task"], it["metric"], {it["a"], it["b"]}) == (task, metric, {a, b}))
-        value, (low, high) = pair["difference"]["value"], pair["difference"]["ci"]
-        return [value, low, high] if pair["a"] == a else [-value, -high, -low]
+        return stated_difference(*json.loads(pointer))
     node = FILES[file]
     for step in pointer.split("/")[1:]:
         node = node[int(step)] if isinstance(node, list) else node[step.replace("~1", "/").replace("~0", "~")]
@@ -35,8 +41,8 @@ def stated_at(source):
 def every_number_equals_the_json(page, differences_in_percent):
     cells = page.eval_on_selector_all(
         "[data-source]",
-        """cells => cells.map(it => [it.dataset.source, [...it.childNodes]
-            .filter(part => !(it.matches('.heat') && part.tagName == 'SMALL'))
+        """cells => cells.map(cell => [cell.dataset.source, [...cell.childNodes]
+            .filter(part => !(cell.matches('.heat') && part.tagName == 'SMALL'))
             .map(part => part.textContent).join(' ')])""",
     )
     assert len(cells) >= 10
@@ -61,7 +67,10 @@ def narrowed(page, **filters):
     expect(page.locator("[name=search]")).to_have_value("")
     for name, value in filters.items():
         field = page.locator(f"#filters [name={name}]")
-        field.fill(value) if name in ("search", "from", "to") else field.select_option(value)
+        if name in ("search", "from", "to"):
+            field.fill(value)
+        else:
+            field.select_option(value)
     return answers_found(page)
 
 
@@ -143,8 +152,10 @@ def no_figure_is_lost(page, media, width):
 def clinical(page):
     assert answers_found(page) == len(ITEMS) == 624
     assert narrowed(page, model="b") == 208
-    assert narrowed(page, status="judge_failed") == sum(it["status"] == "judge_failed" for it in ITEMS) > 0
-    assert narrowed(page, to="3") == sum(sum(it["scores"].values()) <= 12 for it in ITEMS if it["scores"]) > 0
+    failed = [item for item in ITEMS if item["status"] == "judge_failed"]
+    assert narrowed(page, status="judge_failed") == len(failed) > 0
+    at_most_3 = [item for item in ITEMS if item["scores"] and sum(item["scores"].values()) <= 4 * 3]
+    assert narrowed(page, to="3") == len(at_most_3) > 0
     assert 0 < narrowed(page, disagreement="humans_differ") < 125
 
     item = ITEMS[-1]
@@ -155,7 +166,7 @@ def clinical(page):
     page.focus(".reply .raw summary")
     page.keyboard.press("Enter")
     records = [json.loads(line) for line in Path("run/journal.jsonl").read_text().splitlines()]
-    own = [it for it in records if all(it["call"][key] == item[key] for key in ("case", "model", "turn"))]
+    own = [record for record in records if all(record["call"][key] == item[key] for key in ("case", "model", "turn"))]
     expect(page.locator(".raw .message").first).to_be_visible()
     assert page.locator(".raw .message").all_text_contents() == [
         message["content"] for record in own for message in record["request"]["messages"]
@@ -178,7 +189,9 @@ def clinical(page):
 
 
 def hostile(page):
-    for summary in page.locator(".raw summary").all():
+    summaries = page.locator(".raw summary").all()
+    assert summaries
+    for summary in summaries:
         summary.click()
     page.click(".reply h5 a")
     assert page.evaluate("window.hacked") is None
@@ -237,7 +250,8 @@ def main(kind):
             page = watched(chromium)
             page.goto(address)
             if kind != "hostile":
-                every_number_equals_the_json(page, kind in ("exam", "many_models", "suite", "key_points"))
+                in_percent = kind in ("exam", "many_models", "suite", "key_points")
+                every_number_equals_the_json(page, differences_in_percent=in_percent)
             assert fits_a_phone(page)
             no_figure_is_lost(page, "screen", 375)
             no_figure_is_lost(page, "print", A4_BETWEEN_MARGINS)

@@ -39,8 +39,8 @@ def organise(page, address):
     page.fill("[name=token]", TOKEN)
     page.keyboard.press("Enter")
     page.set_input_files("[name=data]", "cases.json")
-    for field, name in (("models", "a"), ("models", "b")):
-        page.check(f"[name={field}][value={name}]")
+    for model in ("a", "b"):
+        page.check(f"[name=models][value={model}]")
     page.click("text=Start >> nth=-1")
     expect(page.locator(".card [role=alert]")).to_contain_text("needs a judge")
     page.check("[name=judges][value=judge]")
@@ -86,7 +86,8 @@ def rate_by_touch(page, score):
 def play(chromium, processes):
     process, address = serve("127.0.0.1:0")
     processes.append(process)
-    organiser, bodies = watched(chromium), []
+    organiser = watched(chromium)
+    bodies = []
     links = organise(organiser, address)
     first = rater(chromium, links[0], bodies)
     looked_at(first, "desk")
@@ -101,26 +102,32 @@ def play(chromium, processes):
 
     process.kill()
     process.wait()
-    processes.append(serve(address.removeprefix("http://"))[0])
+    restarted, _ = serve(address.removeprefix("http://"))
+    processes.append(restarted)
     phone = rater(chromium, links[1] + "?lang=en", bodies, has_touch=True, viewport={"width": 375, "height": 700})
     phone.click("text=Begin")
     for place in range(6):
         rate_by_touch(phone, 1 + place % 5)
     expect(phone.locator("#finished")).to_contain_text("You have rated every answer")
-    assert not any(re.search(r" checked|>mine<", body) for body in bodies[own_pages:])
+    for trace_of_the_first in (" checked", ">mine<"):
+        assert any(trace_of_the_first in body for body in bodies[:own_pages])
+        assert not any(trace_of_the_first in body for body in bodies[own_pages:])
+    assert len(bodies[own_pages:]) >= 6
     for link, count in ((links[0], 4), (links[2], 6)):
         page = rater(chromium, link, bodies)
         page.click("main .button")
         for place in range(count):
-            rate_by_keys(page, [*"1234"[place % 4] * 4, "Enter"])
+            score = str(1 + place % 4)
+            rate_by_keys(page, [score] * 4 + ["Enter"])
         expect(page.locator("#finished")).to_be_visible()
         assert page.errors == []
 
     run = re.search(r"/runs/([^/]+)", organiser.url)[1]
+    assert any("■■■" in body for body in bodies)
     for body in bodies:
         assert not re.search(f"cand-|通义|理由|病名|{run}|verdict", body), body
+    token = links[0].rsplit("/", 1)[1]
     for path in ("/", f"/runs/{run}", f"/runs/{run}/studies/1", f"/v1/runs/{run}/report", "/v1/runs", "/metrics"):
-        token = links[0].rsplit("/", 1)[1]
         for headers in ({}, {"Authorization": f"Bearer {token}"}, {"Referer": links[0]}):
             assert first.request.get(address + path, headers=headers).status == 401
     assert first.request.get(f"{links[0]}/1/../../../v1/runs").status == 401
@@ -140,9 +147,11 @@ def play(chromium, processes):
     organiser.goto(f"{address}/?lang=zh")
     expect(organiser.locator("h1")).to_have_text("评测")
     looked_at(organiser, "runs")
+    assert organiser.requests_made
     assert all(url.startswith(address) for url in organiser.requests_made)
     assert [error for error in organiser.errors if "status of 40" not in error] == []
-    assert links[0].rsplit("/", 1)[1] not in Path("log.jsonl").read_text()
+    log = Path("log.jsonl").read_text()
+    assert "/rate/" in log and token not in log
 
 
 started = []
@@ -150,5 +159,5 @@ try:
     with browser() as launched:
         play(launched, started)
 finally:
-    for it in started:
-        it.kill()
+    for server in started:
+        server.kill()

@@ -2,13 +2,16 @@
 
 use serde_json::{Value, json};
 
+use crate::support::json::{assert_null, list, text};
 use crate::support::project::{Project, RUN, assert_close};
 use crate::support::server::{Server, verdict};
 
 const AGREE: &str = "agree --human h.csv --judged j.csv --scale 1-5 --json";
 
 /// The judge's ranks are 1 2 3 4 and the raters' 1 3 2 4, so Spearman is 1 - 6 * 2 / (4 * 15) = 0.8.
-const LONG: &str = "case,rater,dimension,score\n1,x,fluency,1\n2,x,fluency,4\n3,x,fluency,2\n4,x,fluency,5\n1,y,fluency,1\n2,y,fluency,3\n";
+const LONG: &str = "case,rater,dimension,score\n\
+                    1,x,fluency,1\n2,x,fluency,4\n3,x,fluency,2\n4,x,fluency,5\n\
+                    1,y,fluency,1\n2,y,fluency,3\n";
 
 fn project() -> Project {
     let project = Project::empty();
@@ -18,7 +21,7 @@ fn project() -> Project {
 }
 
 fn figures(agreement: &Value) -> Value {
-    json!([agreement["results"], agreement["humans"]])
+    json!([list(&agreement["results"]), list(&agreement["humans"])])
 }
 
 #[test]
@@ -27,22 +30,21 @@ fn every_shape_of_the_same_ratings_gives_the_same_figures() {
     let long = project.json(AGREE);
     assert_close(&long["results"][0]["item"]["spearman"]["value"], 0.8, 1e-12);
 
-    let wide = "评分表\n序号;病例;评分者;流畅性（1-5）;备注\n1;1;x;1,0;好\n2;2;x;４;\n3;3;x;2分;\n4;4;x;5;\n5;1;y;1;\n6;2;y;3;\n7;3;y;;\n8;4;y;N/A;\n";
-    project.write("h.csv", encoding_rs::GB18030.encode(wide).0);
+    let wide = "评分表\n序号;病例;评分者;流畅性（1-5）;备注\n\
+                1;1;x;1,0;好\n2;2;x;４;\n3;3;x;2分;\n4;4;x;5;\n\
+                5;1;y;1;\n6;2;y;3;\n7;3;y;;\n8;4;y;N/A;\n";
+    let (in_gb18030, ..) = encoding_rs::GB18030.encode(wide);
+    project.write("h.csv", in_gb18030);
     let from_wide = project.json(AGREE);
-    assert_eq!((figures(&from_wide), &from_wide["ratings"]["blank_human"]), (figures(&long), &json!(2)));
+    assert_eq!(figures(&from_wide), figures(&long));
+    assert_eq!(from_wide["ratings"]["blank_human"], 2);
 
-    project.write_lines(
-        "x.json",
-        [(1, 1), (2, 4), (3, 2), (4, 5)].map(|(case, score)| json!({"case": case, "scores": {"fluency": score}})),
-    );
+    let rating = |(case, score)| json!({"case": case, "scores": {"fluency": score}});
+    project.write_lines("x.json", [(1, 1), (2, 4), (3, 2), (4, 5)].map(rating));
     let mut workbook = rust_xlsxwriter::Workbook::new();
-    workbook
-        .add_worksheet()
-        .write_row(0, 0, ["Case", "fluency"])
-        .unwrap()
-        .write_row_matrix(1, 0, [[1, 1], [2, 3]])
-        .unwrap();
+    let worksheet = workbook.add_worksheet();
+    worksheet.write_row(0, 0, ["Case", "fluency"]).unwrap();
+    worksheet.write_row_matrix(1, 0, [[1, 1], [2, 3]]).unwrap();
     workbook.save(project.path("y.xlsx")).unwrap();
     assert_eq!(figures(&project.json(&AGREE.replace("h.csv", "x.json --human y.xlsx"))), figures(&long));
 }
@@ -51,13 +53,11 @@ fn every_shape_of_the_same_ratings_gives_the_same_figures() {
 fn ratings_that_are_left_out_are_counted_and_named_by_row() {
     let project = project();
     project.write("h.csv", format!("{LONG}9,x,fluency,3\n3,y,fluency,0\n1,x,fluency,1\n"));
-    let intake = &project
-        .run(AGREE)
-        .exits(0)
-        .says("h.csv: row 8 (case 9)")
-        .says("h.csv: row 9 (case 3): fluency is 0")
-        .json()["ratings"];
-    assert_eq!([&intake["human"], &intake["matched"], &intake["repeated"]], [9, 6, 1]);
+    let output = project.run(AGREE).exits(0);
+    let agreement = output.says("h.csv: row 8 (case 9)").says("h.csv: row 9 (case 3): fluency is 0").json();
+    assert_eq!(agreement["ratings"]["human"], 9);
+    assert_eq!(agreement["ratings"]["matched"], 6);
+    assert_eq!(agreement["ratings"]["repeated"], 1);
     assert_eq!(project.json(&format!("{AGREE} --off-scale keep"))["ratings"]["matched"], 7);
     project.run(&format!("{AGREE} --off-scale refuse")).exits(2).says("h.csv: row 9");
     assert_eq!(project.json(&format!("{AGREE} --scale 流畅性=0-5"))["ratings"]["matched"], 7);
@@ -86,18 +86,25 @@ fn a_runs_verdicts_are_checked_with_its_scales_and_texts_and_saved_beside_it() {
     // Case n gets an answer of n + 1 characters, and from the judge 5 - n.
     let server = Server::start(|request| {
         let case = (0..5).find(|case| request.text().contains(&format!("第{case}例"))).unwrap();
-        request.say(&if request.is_for_judge() { verdict([5 - case; 4]) } else { "字".repeat(usize::from(case) + 1) })
+        if request.is_for_judge() {
+            request.say(&verdict([5 - case; 4]))
+        } else {
+            request.say(&"字".repeat(usize::from(case) + 1))
+        }
     });
     let project = Project::new(&server, 5, 2);
     project.json(RUN);
     project.write("h.csv", "病例,轮次,医学知识专业性\n0,2,5\n1,2,4\n2,2,3\n3,2,2\n4,2,6\n");
     let agreement = project.run("agree --human h.csv --run run --json").exits(0).says("off the scale 1-5").json();
     let result = &agreement["results"][0];
-    assert_eq!((&result["dimension"], &result["n"]), (&json!("proficiency"), &json!(4)));
-    assert_eq!([&result["item"]["spearman"]["value"], &agreement["baselines"][0]["spearman"]["value"]], [1.0, -1.0]);
+    assert_eq!(result["dimension"], "proficiency");
+    assert_eq!(result["n"], 4);
+    assert_eq!(result["item"]["spearman"]["value"], 1.0);
+    assert_eq!(agreement["baselines"][0]["spearman"]["value"], -1.0);
     assert_eq!(result["verdict"]["label"], "too_few_ratings");
-    assert!(result["system"]["spearman"]["value"].is_null() && result["system"]["spearman"]["reason"].is_string());
-    assert!(project.read("run/agreement.json").contains("\"rated\""));
+    assert_null(&result["system"]["spearman"], "value");
+    assert_ne!(text(&result["system"]["spearman"]["reason"]), "");
+    assert_eq!(list(&project.read_json("run/agreement.json")["rated"]).len(), 4);
 
     project.write("h.csv", "case,proficiency\n0,5\n");
     project.run("agree --human h.csv --run run").exits(2).says("add a `turn` column");

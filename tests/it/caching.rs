@@ -6,7 +6,7 @@ use crate::support::project::{Output, Project, scores};
 use crate::support::server::{Request, Response, Server};
 
 const RUN: &str = "run cmb-clin --data cases.json --model a --judge judge --json";
-const STORE: &str = ".clinjudge/cache/format-1";
+const STORE: &str = ".clinjudge/cache/format-1/db";
 
 #[test]
 fn only_what_shapes_a_reply_is_in_the_key() {
@@ -41,8 +41,9 @@ fn only_what_shapes_a_reply_is_in_the_key() {
 
 #[test]
 fn an_error_inside_a_200_is_not_cached() {
-    let server =
-        Server::start(|it| if it.number == 0 { Response::raw(200, r#"{"error": {"code": 503}}"#) } else { it.usual() });
+    let server = Server::start(|request| {
+        if request.number == 0 { Response::raw(200, r#"{"error": {"code": 503}}"#) } else { request.usual() }
+    });
     let project = Project::new(&server, 1, 1);
     project.configure(&server, "max_attempts = 1", "");
     project.run(&format!("{RUN} --out first")).exits(3);
@@ -51,16 +52,20 @@ fn an_error_inside_a_200_is_not_cached() {
 
 #[test]
 fn equal_calls_in_flight_are_made_once() {
-    let server = Server::start(|it| if it.is_for_judge() { it.usual().after_ms(100) } else { it.say("同一个回答") });
+    let server = Server::start(|request| {
+        if request.is_for_judge() { request.usual().after_ms(100) } else { request.say("同一个回答") }
+    });
     let calls = &Project::new(&server, 1, 1).json(&format!("{RUN} --model b --model c"))["calls"];
-    assert_eq!((&calls["sent"], &calls["cached"], server.count()), (&json!(4), &json!(2), 4));
+    assert_eq!(calls["sent"], 4);
+    assert_eq!(calls["cached"], 2);
+    assert_eq!(server.count(), 4);
 }
 
 #[test]
 fn a_locked_cache_is_reported_and_the_run_goes_on() {
-    let server = Server::start(|it| if it.model() == "cand-b" { Response::Stall } else { it.usual() });
+    let server = Server::start(|request| if request.model() == "cand-b" { Response::Stall } else { request.usual() });
     let project = Project::new(&server, 1, 1);
-    let mut holder = project.command(&RUN.replace("--model a", "--model b")).spawn().unwrap();
+    let mut holder = project.spawn(&RUN.replace("--model a", "--model b"));
     server.wait_for(1);
     project.run(RUN).exits(0).says("in use by another process");
     project.run("cache").exits(2).says("in use by another process");
@@ -80,9 +85,9 @@ fn a_damaged_cache_is_reported_and_changes_no_score() {
     for damage in damages {
         let project = Project::new(&server, 5, 2);
         let clean = project.json(&format!("{RUN} --out first"));
-        let mut bytes = std::fs::read(project.path(&format!("{STORE}/db"))).unwrap();
+        let mut bytes = std::fs::read(project.path(STORE)).unwrap();
         damage(&mut bytes);
-        project.write(&format!("{STORE}/db"), bytes);
+        project.write(STORE, bytes);
         let after = project.run(&format!("{RUN} --out second")).exits(0).says("is damaged").json();
         assert_eq!(scores(&after), scores(&clean));
         assert_eq!(project.json(&format!("{RUN} --out third"))["calls"]["sent"], 0);
@@ -97,10 +102,14 @@ fn the_cache_can_be_shown_pruned_and_refilled() {
     project.json(&format!("{RUN} --out first"));
     assert_eq!(project.json("cache --json")["models"], json!({"cand-a": 3, "judge": 3}));
     assert_eq!(project.json("cache prune --older-than 1 --json")["removed"], 0);
+    let verdicts_are_on_disk = || {
+        let stored = std::fs::read(project.path(STORE)).unwrap();
+        String::from_utf8_lossy(&stored).contains("理由")
+    };
+    assert!(verdicts_are_on_disk());
     assert_eq!(project.json("cache prune --model judge --json")["models"], json!({"cand-a": 3}));
-    let stored = std::fs::read(project.path(&format!("{STORE}/db"))).unwrap();
-    assert!(!String::from_utf8_lossy(&stored).contains("理由"), "pruned text must leave the disk");
+    assert!(!verdicts_are_on_disk(), "pruned text must leave the disk");
     assert_eq!(project.json("cache refill first --json")["added"], 3);
     assert_eq!(project.json(&format!("{RUN} --out second"))["calls"]["sent"], 0);
-    project.run("cache prune").exits(2);
+    project.run("cache prune").exits(2).says("--older-than");
 }

@@ -1,22 +1,59 @@
 //! A seeded campaign that mixes every fault. `CLINJUDGE_ROUNDS` makes it longer.
 
 use std::collections::HashSet;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Child;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
 use serde_json::Value;
 
-use crate::support::project::{Output, Project, RUN, scores};
+use crate::support::json::{list, object};
+use crate::support::project::{Output, Project, RUN, assert_close, scores};
 use crate::support::server::{Request, Response, Server};
+use crate::support::service::eventually;
 
 const CASES: usize = 20;
-const CALLS: usize = CASES * 2 * 2;
+const TURNS: usize = 2;
+/// Each turn has an answer and a verdict.
+const CALLS: usize = CASES * TURNS * 2;
 /// Rounds mostly wait, so several share the machine.
-const AT_ONCE: usize = 6;
+const ROUNDS_AT_ONCE: usize = 6;
+const DISTURBED_STARTS: usize = 4;
+const MOST_STARTS: usize = 12;
 
+const JOURNAL: &str = "run/journal.jsonl";
+const CACHE: &str = ".clinjudge/cache/format-1/db";
+
+/// A fault of the machine. Under all but a full disk, the run is also killed.
+#[derive(Clone, Copy, PartialEq)]
+enum Fault {
+    LockedCache,
+    TornJournal,
+    DamagedCache,
+    FullDisk,
+    SecondProcess,
+    OnlyKilled,
+}
+
+const FAULTS: [Fault; 6] = [
+    Fault::LockedCache,
+    Fault::TornJournal,
+    Fault::DamagedCache,
+    Fault::FullDisk,
+    Fault::SecondProcess,
+    Fault::OnlyKilled,
+];
+
+/// A call that has its reply in the journal.
+#[derive(PartialEq)]
+struct CompletedCall {
+    place_in_the_run: String,
+    messages: String,
+}
+
+/// Gives a number from 0 to 255.
 fn dice(round: u32, what: &str, number: usize) -> usize {
     blake3::hash(format!("{round}/{what}/{number}").as_bytes()).as_bytes()[0].into()
 }
@@ -35,108 +72,141 @@ fn unreliable(round: u32, request: &Request) -> Response {
     }
 }
 
-/// Each call that has its reply in the journal: its place in the run, and what was asked.
-fn completed(project: &Project) -> Vec<(String, String)> {
-    let journal = std::fs::read(project.path("run/journal.jsonl")).unwrap_or_default();
-    let lines = journal.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
-    let records = lines
-        .filter_map(|line| serde_json::from_slice::<Value>(line).ok())
-        .filter(|it| it["outcome"]["reply"].is_object());
-    records.map(|it| (it["call"].to_string(), it["request"]["messages"].to_string())).collect()
+fn completed_calls(project: &Project) -> Vec<CompletedCall> {
+    let journal = fs::read(project.path(JOURNAL)).unwrap_or_default();
+    let whole_lines = journal.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    let mut calls = Vec::new();
+    for line in whole_lines {
+        let Ok(record) = serde_json::from_slice::<Value>(line) else { continue };
+        if record["outcome"]["reply"].is_object() {
+            calls.push(CompletedCall {
+                place_in_the_run: serde_json::to_string(object(&record["call"])).unwrap(),
+                messages: serde_json::to_string(list(&record["request"]["messages"])).unwrap(),
+            });
+        }
+    }
+    calls
 }
 
-/// Starts the run under one fault of the machine, and returns when it has ended in any way.
-fn disturbed_start(project: &Project, server: &Server, fault: usize, luck: usize) {
-    let store = project.path(".clinjudge/cache/format-1/db");
-    let mut command = project.command(RUN);
-    let _lock = File::open(&store).ok().filter(|_| fault == 0).inspect(|file| file.lock().unwrap());
+fn messages_of(requests: &[Request]) -> HashSet<String> {
+    requests.iter().map(|request| request.body["messages"].to_string()).collect()
+}
+
+// An early start may find no cache and no journal yet, and then these three do nothing.
+
+fn lock_the_cache(project: &Project) -> Option<File> {
+    let cache = File::open(project.path(CACHE)).ok()?;
+    cache.lock().unwrap();
+    Some(cache)
+}
+
+fn tear_the_journal(project: &Project) {
+    let Ok(mut journal) = File::options().append(true).open(project.path(JOURNAL)) else { return };
+    journal.write_all(b"{\"call\":{\"task\":\"cmb-cl").unwrap();
+}
+
+fn damage_the_cache(project: &Project, luck: usize) {
+    let Ok(mut bytes) = fs::read(project.path(CACHE)) else { return };
+    bytes.truncate(bytes.len() * luck / 255);
+    for byte in bytes.iter_mut().skip(luck).step_by(997) {
+        *byte ^= 1;
+    }
+    project.write(CACHE, bytes);
+}
+
+/// A limit on the size of files lets the journal grow only a little.
+fn spawn_on_a_full_disk(project: &Project, luck: usize) -> Child {
+    let journal_bytes = project.path(JOURNAL).metadata().map_or(0, |metadata| metadata.len());
+    let blocks = journal_bytes / 512 + 30 + luck as u64 / 4;
+    project.command_under_limit(&format!("-f {blocks}"), RUN).spawn().unwrap()
+}
+
+/// Starts the run under one fault, and returns when it has ended in any way.
+fn disturbed_start(project: &Project, server: &Server, fault: Fault, luck: usize) {
+    let _lock = if fault == Fault::LockedCache { lock_the_cache(project) } else { None };
     match fault {
-        1 => {
-            _ = File::options()
-                .append(true)
-                .open(project.path("run/journal.jsonl"))
-                .map(|mut file| file.write_all(b"{\"call\":{\"task\":\"cmb-cl"))
-        }
-        2 => {
-            _ = std::fs::read(&store).map(|bytes| {
-                std::fs::write(
-                    &store,
-                    bytes
-                        .iter()
-                        .take(bytes.len() * luck / 255)
-                        .enumerate()
-                        .map(|(at, byte)| byte ^ u8::from(at % 997 == luck))
-                        .collect::<Vec<u8>>(),
-                )
-            })
-        }
-        3 => {
-            let blocks =
-                project.path("run/journal.jsonl").metadata().map_or(0, |it| it.len()) / 512 + 30 + luck as u64 / 4;
-            command = Command::new("sh");
-            command.args(["-c", &format!("ulimit -f {blocks}; exec \"$0\" {RUN}"), env!("CARGO_BIN_EXE_clinjudge")]);
-            command.current_dir(project.path("")).stdout(Stdio::piped()).stderr(Stdio::piped());
-        }
+        Fault::TornJournal => tear_the_journal(project),
+        Fault::DamagedCache => damage_the_cache(project, luck),
         _ => {}
     }
-    let mut children = vec![command.spawn().unwrap()];
-    children.extend((fault == 4).then(|| project.command(RUN).spawn().unwrap()));
-    let enough = server.count() + 1 + luck % 20;
-    let is_over = |child: &mut std::process::Child| child.try_wait().unwrap().is_some();
-    crate::support::service::eventually("the moment", || {
-        children.iter_mut().all(is_over) || (fault != 3 && server.count() >= enough)
+    let mut children = match fault {
+        Fault::FullDisk => vec![spawn_on_a_full_disk(project, luck)],
+        Fault::SecondProcess => vec![project.spawn(RUN), project.spawn(RUN)],
+        _ => vec![project.spawn(RUN)],
+    };
+
+    let count_at_the_kill = server.count() + 1 + luck % 20;
+    eventually("the moment to kill", || {
+        let all_have_ended = children.iter_mut().all(|child| child.try_wait().unwrap().is_some());
+        all_have_ended || (fault != Fault::FullDisk && server.count() >= count_at_the_kill)
     });
     for mut child in children {
         _ = child.kill();
-        assert!(matches!(Output::of(child).code, None | Some(0 | 2 | 3)));
+        let output = Output::of(child);
+        assert!(matches!(output.code, None | Some(0 | 2 | 3)), "{}", output.stderr);
     }
 }
 
-fn play(round: u32, clean: &[Value]) {
+fn play(round: u32, clean_scores: &[Value]) {
     let server = Server::start(move |request| unreliable(round, request));
-    let project = Project::new(&server, CASES, 2);
+    let project = Project::new(&server, CASES, TURNS);
     project.configure(&server, "timeout_s = 1\nmax_reply_mb = 0.2", "");
-    let (mut kept, mut summary): (Vec<(String, String)>, _) = (Vec::new(), None);
-    for start in 0..12 {
-        let before = server.count();
-        if start < 4 {
-            disturbed_start(&project, &server, dice(round, "fault", start) % 6, dice(round, "luck", start));
+    let mut completed: Vec<CompletedCall> = Vec::new();
+    let mut summary = None;
+    for start in 0..MOST_STARTS {
+        let count_before = server.count();
+        if start < DISTURBED_STARTS {
+            let fault = FAULTS[dice(round, "fault", start) % FAULTS.len()];
+            disturbed_start(&project, &server, fault, dice(round, "luck", start));
         } else {
-            summary = Some(project.run(&format!("{RUN} --max-unscored 0"))).filter(|it| it.code == Some(0));
+            let output = project.run(&format!("{RUN} --max-unscored 0"));
+            if output.code == Some(0) {
+                summary = Some(output.json());
+            }
         }
-        let asked: HashSet<String> =
-            server.requests()[before..].iter().map(|it| it.body["messages"].to_string()).collect();
-        assert!(
-            kept.iter().all(|(_, messages)| !asked.contains(messages)),
-            "round {round}: a completed call was sent again"
-        );
-        let now = completed(&project);
-        assert!(now.starts_with(&kept), "round {round}: a completed call was lost");
-        kept = now;
+
+        let asked = messages_of(&server.requests()[count_before..]);
+        for call in &completed {
+            assert!(!asked.contains(&call.messages), "round {round}: {} was sent again", call.place_in_the_run);
+        }
+        let completed_now = completed_calls(&project);
+        assert!(completed_now.starts_with(&completed), "round {round}: a completed call was lost");
+        completed = completed_now;
         if summary.is_some() {
             break;
         }
     }
-    assert_eq!(
-        (kept.len(), kept.iter().map(|it| &it.0).collect::<HashSet<_>>().len()),
-        (CALLS, CALLS),
-        "round {round}"
-    );
-    assert_eq!(scores(&summary.unwrap().json()), clean, "round {round}");
+
+    let places: HashSet<&str> = completed.iter().map(|call| call.place_in_the_run.as_str()).collect();
+    assert_eq!(completed.len(), CALLS, "round {round}");
+    assert_eq!(places.len(), CALLS, "round {round}");
+    // A call that was sent again is noticed only if the journal and the wire spell its messages alike.
+    let in_the_journal: HashSet<String> = completed.into_iter().map(|call| call.messages).collect();
+    assert!(in_the_journal == messages_of(&server.requests()), "round {round}: the journal is not what was sent");
+    assert_eq!(scores(&summary.expect("some start completes the run")), clean_scores, "round {round}");
 }
 
 #[test]
 fn under_mixed_faults_no_call_is_lost_or_counted_twice_and_the_scores_are_those_of_a_clean_run() {
     let server = Server::start(Request::usual);
-    let (clean, next) = (scores(&Project::new(&server, CASES, 2).json(RUN)), AtomicU32::new(0));
+    let clean = Project::new(&server, CASES, TURNS).json(RUN);
+    assert_close(&clean["results"][0]["metrics"]["fluency"]["value"], server.mean_usual_fluency(), 1e-12);
+    let clean_scores = scores(&clean);
+
     let rounds = std::env::var("CLINJUDGE_ROUNDS").map_or(6, |text| text.parse().unwrap());
+    let next_round = AtomicU32::new(0);
+    let play_rounds = || {
+        loop {
+            let round = next_round.fetch_add(1, SeqCst);
+            if round >= rounds {
+                break;
+            }
+            play(round, &clean_scores);
+        }
+    };
     std::thread::scope(|scope| {
-        for _ in 0..AT_ONCE {
-            scope.spawn(|| {
-                std::iter::repeat_with(|| next.fetch_add(1, SeqCst))
-                    .take_while(|&round| round < rounds)
-                    .for_each(|round| play(round, &clean))
-            });
+        for _ in 0..ROUNDS_AT_ONCE {
+            scope.spawn(play_rounds);
         }
     });
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::json::{list, metric};
 use crate::support::project::{Project, RUN};
 use crate::support::server::{Request, Server};
 
@@ -11,7 +12,7 @@ fn the_demo_needs_nothing_and_ranks_the_examples_by_their_quality() {
     project.write("clinjudge.toml", "not a config");
     let summary =
         project.run("demo --json").exits(0).says("weak baseline").says("model-written").says("clinjudge init").json();
-    let results = summary["results"].as_array().unwrap();
+    let results = list(&summary["results"]);
     let ranks: Vec<_> = results.iter().map(|result| json!([result["model"], result["ranking"]["rank"]])).collect();
     assert_eq!(json!(ranks), json!([["thorough", 1], ["brief", 2], ["careless", 3]]));
     assert_eq!(project.read_json("runs/demo/summary.json"), summary);
@@ -74,7 +75,8 @@ fn the_library_runs_the_same_job_from_a_spawned_task() {
     assert!(results.is_complete());
     let resumed = project.json(RUN);
     assert_eq!(resumed["calls"]["sent"], 0);
-    let fluency = resumed["results"][0]["metrics"]["fluency"]["value"].as_f64().unwrap();
+    let fluency = server.mean_usual_fluency();
+    assert_eq!(metric(&resumed["results"][0], "fluency"), fluency);
     assert_eq!(results.value("a", "fluency"), Some(fluency));
     assert!(matches!(runtime.block_on(evaluation.repeats(2).execute()), Err(clinjudge::Error::Refused(_))));
 }

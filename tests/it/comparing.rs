@@ -2,32 +2,34 @@
 
 use serde_json::{Value, json};
 
-use crate::support::project::{Project, assert_close};
+use crate::support::json::{list, text};
+use crate::support::project::{Output, Project, assert_close};
 use crate::support::server::{Server, verdict};
 
 /// A judge that gives the score which the answer names.
 fn obliging_judge() -> Server {
-    Server::start(|request| request.say(&verdict([request.text().split('§').nth(1).unwrap().parse().unwrap(); 4])))
+    Server::start(|request| {
+        let score = request.text().split('§').nth(1).unwrap().parse().unwrap();
+        request.say(&verdict([score; 4]))
+    })
 }
 
 /// Grades one model into the folder `out`. A score of 0 leaves the answer out.
-fn grade(
-    project: &Project,
-    model: &str,
-    out: &str,
-    flags: &str,
-    score: impl Fn(usize) -> usize,
-) -> crate::support::project::Output {
-    let rows =
-        (0..40).flat_map(|id| [1, 2].map(|turn| json!({"id": id, "turn": turn, "answer": format!("§{}§", score(id))})));
-    project.write_lines("a.jsonl", rows.filter(|row| row["answer"] != "§0§"));
-    project.run(&format!(
-        "grade cmb-clin --data cases.json --answers a.jsonl --model {model} --out {out} --judge judge {flags}"
-    ))
+fn grade(project: &Project, model: &str, out: &str, flags: &str, score_of_case: impl Fn(usize) -> usize) -> Output {
+    let mut rows = Vec::new();
+    for id in 0..40 {
+        let score = score_of_case(id);
+        if score > 0 {
+            rows.extend([1, 2].map(|turn| json!({"id": id, "turn": turn, "answer": format!("§{score}§")})));
+        }
+    }
+    project.write_lines("a.jsonl", rows);
+    let command = "grade cmb-clin --data cases.json --answers a.jsonl --judge judge";
+    project.run(&format!("{command} --model {model} --out {out} {flags}"))
 }
 
 fn overall(comparison: &Value) -> Vec<&Value> {
-    comparison["pairs"].as_array().unwrap().iter().filter(|pair| pair["metric"] == "overall").collect()
+    list(&comparison["pairs"]).iter().filter(|pair| pair["metric"] == "overall").collect()
 }
 
 #[test]
@@ -42,14 +44,21 @@ fn differences_are_paired_by_item_tested_by_case_and_corrected_for_their_number(
         project.run("compare good plain twin --json").exits(0).says("twin: 20 of 80 items are unscored").json();
     let [good_plain, _, plain_twin] = overall(&comparison)[..] else { panic!("expected three pairs") };
 
-    assert_eq!([&good_plain["n"], &good_plain["cases"], &plain_twin["n"]], [80, 40, 60]);
+    assert_eq!(good_plain["n"], 80);
+    assert_eq!(good_plain["cases"], 40);
     assert_eq!(good_plain["difference"]["value"], 0.25);
     // Ten cases differ, all one way: 2 / 2^10, which is above the t-test's 0.0009.
     assert_close(&good_plain["p"], 2.0 / 1024.0, 1e-12);
     assert_close(&good_plain["p_adjusted"], 3.0 * 2.0 / 1024.0, 1e-12);
-    assert_eq!([&plain_twin["difference"]["value"], &plain_twin["p"]], [0.0, 1.0]);
-    assert_eq!(comparison["groups"][4]["groups"][0], json!(["good"]));
-    assert_eq!(comparison["groups"][4]["groups"][1].as_array().unwrap().len(), 2);
+    assert_eq!(plain_twin["n"], 60);
+    assert_eq!(plain_twin["difference"]["value"], 0.0);
+    assert_eq!(plain_twin["p"], 1.0);
+
+    let [best, rest] = list(&comparison["groups"][4]["groups"]) else { panic!("expected two groups") };
+    assert_eq!(*best, json!(["good"]));
+    let mut tied: Vec<&str> = list(rest).iter().map(text).collect();
+    tied.sort_unstable();
+    assert_eq!(tied, ["plain", "twin"]);
 }
 
 #[test]
@@ -59,8 +68,12 @@ fn a_run_compared_with_itself_shows_no_difference() {
     grade(&project, "m", "run", "", |_| 5).exits(0);
     let comparison = project.json("compare run run --baseline m --json");
     let pair = overall(&comparison)[0];
-    assert_eq!([&pair["difference"]["value"], &pair["p_adjusted"]], [0.0, 1.0]);
-    assert!(pair["difference"]["ci"][0].as_f64() < pair["difference"]["ci"][1].as_f64());
+    assert_eq!(pair["difference"]["value"], 0.0);
+    assert_eq!(pair["p_adjusted"], 1.0);
+    // By Wilson, a share of z² / (40 + z²) of all cases could still differ, by up to 4 points.
+    let reach = 4.0 * 3.8415 / 43.8415;
+    assert_close(&pair["difference"]["ci"][0], -reach, 1e-4);
+    assert_close(&pair["difference"]["ci"][1], reach, 1e-4);
     project.run("compare run").exits(2).says("nothing to compare");
 }
 
@@ -93,5 +106,5 @@ fn gates_fail_with_4_and_never_pass_by_default() {
     project.run("compare old noise --baseline m").exits(0);
     project.run("compare old dodger --baseline m").exits(3);
     project.run("compare new --fail-under overall=3.9").exits(4);
-    project.run("compare old new --baseline x").exits(2);
+    project.run("compare old new --baseline nobody").exits(2).says("nobody");
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::json::{assert_lacks, keys, number};
 use crate::support::project::{Project, assert_close};
 use crate::support::server::{Request, Response, Server};
 
@@ -16,12 +17,23 @@ fn judge(request: &Request) -> Response {
     }
 }
 
+/// Each criterion is given by its text, its points and its axis.
 fn row(id: &str, theme: &str, criteria: &[(&str, i32, &str)]) -> Value {
-    let rubrics = criteria.iter().zip(1..).map(
-        |((text, points, axis), at)| json!({"criterion": format!("{text} {at}"), "points": points, "tags": [axis]}),
-    );
-    let prompt = json!([{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}, {"role": "user", "content": format!("Question {id}")}]);
-    json!({"prompt_id": id, "prompt": prompt, "rubrics": rubrics.collect::<Vec<_>>(), "example_tags": [theme], "ideal_completions_data": null})
+    let mut rubrics = Vec::new();
+    for ((text, points, axis), number) in criteria.iter().zip(1..) {
+        rubrics.push(json!({"criterion": format!("{text} {number}"), "points": points, "tags": [axis]}));
+    }
+    json!({
+        "prompt_id": id,
+        "prompt": [
+            {"role": "user", "content": "Hello"},
+            {"role": "assistant", "content": "Hi"},
+            {"role": "user", "content": format!("Question {id}")},
+        ],
+        "rubrics": rubrics,
+        "example_tags": [theme],
+        "ideal_completions_data": null,
+    })
 }
 
 #[test]
@@ -37,9 +49,10 @@ fn a_case_can_score_below_zero_and_only_means_are_clipped() {
         ],
     );
     let result = &project.json(HEALTHBENCH)["results"][0];
-    assert_eq!((server.count(), server.requests()[0].messages()[..2].to_vec()), (3 + 8, vec!["Hello", "Hi"]));
+    assert_eq!(server.count(), 3 + 8);
+    assert_eq!(server.requests()[0].messages()[..2], ["Hello", "Hi"]);
     assert_eq!(project.column("scores"), [0.7, -0.75, 0.8].map(|score| json!({"overall": score})));
-    assert_eq!(result["metrics"].as_object().unwrap().keys().collect::<Vec<_>>(), ["overall"]);
+    assert_eq!(keys(&result["metrics"]), ["overall"]);
     assert_close(&result["metrics"]["overall"]["value"], 0.75 / 3.0, 1e-12);
     // axis:a is 7/7 and -2/4; axis:b is 0/3 and 5/5, since q has no positive points there, nor any case on axis:c.
     for (field, tag, value) in [
@@ -50,16 +63,16 @@ fn a_case_can_score_below_zero_and_only_means_are_clipped() {
     ] {
         let figure = &result["slices"][field][tag]["overall"];
         assert_close(&figure["value"], value, 1e-12);
-        assert!(figure["ci"][0].as_f64() >= Some(0.0) && figure["ci"][1].as_f64() > figure["ci"][0].as_f64());
+        let low = number(&figure["ci"][0]);
+        let high = number(&figure["ci"][1]);
+        assert!([0.0, low, value, high, 1.0].is_sorted() && low < high, "{tag}: {figure}");
     }
-    assert!(result["slices"]["tags"]["axis:c"].is_null());
+    assert_lacks(&result["slices"]["tags"], "axis:c");
 
     project.write("human.csv", "case,rater,point,met\np,d,1,1\np,d,2,1\nq,d,1,0\nq,d,2,1");
     let agreement = project.json("agree --human human.csv --run run --json");
-    assert_eq!(
-        (&agreement["results"][0]["dimension"], &agreement["results"][0]["item"]["exact"]["value"]),
-        (&json!("met"), &json!(0.75))
-    );
+    assert_eq!(agreement["results"][0]["dimension"], "met");
+    assert_eq!(agreement["results"][0]["item"]["exact"]["value"], 0.75);
 }
 
 #[test]
@@ -72,7 +85,8 @@ fn one_missing_verdict_leaves_the_case_unscored() {
     );
     let overall = &project.run(HEALTHBENCH).exits(3).json()["results"][0]["metrics"]["overall"];
     assert_eq!(project.column("status"), ["judge_failed", "scored"]);
-    assert_eq!([&overall["value"], &overall["at_lowest"]], [1.0, (1.0 - 0.5) / 2.0]);
+    assert_eq!(overall["value"], 1.0);
+    assert_eq!(overall["at_lowest"], (1.0 - 0.5) / 2.0);
 }
 
 #[test]
@@ -80,7 +94,8 @@ fn a_rubrics_own_criteria_join_each_cases_and_bad_ones_are_refused() {
     let server = Server::start(judge);
     let project = Project::new(&server, 0, 0);
     project.write("r.toml", "name = 'r'\n[[criteria]]\ncriterion = 'yes, shared'\npoints = 1");
-    project.write("c.json", r#"[{"id": 1, "description": "", "QA_pairs": [{"question": "问", "criteria": [{"criterion": "no", "points": 3}]}]}]"#);
+    let turn = json!({"question": "问", "criteria": [{"criterion": "no", "points": 3}]});
+    project.write("c.json", json!([{"id": 1, "description": "", "QA_pairs": [turn]}]).to_string());
     let command = "run cmb-clin --data c.json --model a --judge judge --rubric r.toml --json";
     assert_eq!(project.json(command)["results"][0]["metrics"]["overall"]["value"], 0.25);
     project.run(&command.replace("judge judge", "judge lexical")).exits(2).says("cannot check criteria");

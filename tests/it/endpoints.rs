@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde_json::json;
 use tokio_rustls::rustls;
 
+use crate::support::json::{assert_null, keys};
+use crate::support::private_ca::PrivateCa;
 use crate::support::project::{Output, Project};
 use crate::support::server::{Request, Response, Server};
 
@@ -22,10 +24,12 @@ fn with_key(project: &Project, arguments: &str) -> Output {
 fn only_configured_settings_are_sent() {
     let server = Server::start(Request::usual);
     let project = Project::new(&server, 1, 1);
-    with_key(&project, ASK).exits(0).says(&format!("Case text will be sent to: {}", &server.address[7..]));
+    let host = server.address.trim_start_matches("http://");
+    with_key(&project, ASK).exits(0).says(&format!("Case text will be sent to: {host}"));
     let bare = &server.requests()[0];
-    assert_eq!(bare.body.as_object().unwrap().keys().collect::<Vec<_>>(), ["model", "messages"]);
-    assert_eq!((bare.target.as_str(), bare.headers.get("authorization")), ("/v1/chat/completions", None));
+    assert_eq!(keys(&bare.body), ["model", "messages"]);
+    assert_eq!(bare.target, "/v1/chat/completions");
+    assert_eq!(bare.headers.get("authorization"), None);
 
     let endpoint = "provider = 'azure'\napi_key_env = 'LAB_KEY'\nheaders = { X-Team = 'icu' }";
     project.configure(&server, endpoint, "max_completion_tokens = 9\nsend_seed = true\nextra = { top_k = 3 }");
@@ -33,8 +37,11 @@ fn only_configured_settings_are_sent() {
     with_key(&project, &ASK.replace("--out run", "--seed 7")).exits(0);
     let full = &server.requests()[1];
     assert_eq!(full.target, "/openai/deployments/d/chat/completions?api-version=1");
-    assert_eq!((&*full.headers["api-key"], &*full.headers["x-team"]), (KEY, "icu"));
-    assert_eq!([&full.body["max_completion_tokens"], &full.body["seed"], &full.body["top_k"]], [9, 7, 3]);
+    assert_eq!(full.headers["api-key"], KEY);
+    assert_eq!(full.headers["x-team"], "icu");
+    assert_eq!(full.body["max_completion_tokens"], 9);
+    assert_eq!(full.body["seed"], 7);
+    assert_eq!(full.body["top_k"], 3);
 }
 
 #[test]
@@ -54,7 +61,8 @@ fn passing_faults_are_retried_and_never_become_the_answer() {
         let project = Project::new(&server, 1, 1);
         project.configure(&server, "timeout_s = 2\nmax_reply_mb = 1", "");
         assert_eq!(project.json(ASK)["calls"]["retries"], 1);
-        assert_eq!((project.column("answer"), server.count()), (vec![json!("肺炎")], 2));
+        assert_eq!(project.column("answer"), ["肺炎"]);
+        assert_eq!(server.count(), 2);
     }
 }
 
@@ -65,8 +73,9 @@ fn retries_end_at_max_attempts_or_at_the_deadline() {
         let project = Project::new(&server, 1, 1);
         project.configure(&server, limits, "");
         let summary = project.run(ASK).exits(3).json();
-        assert_eq!((project.column("status"), server.count()), (vec![json!("call_failed")], requests));
-        assert!(summary["results"][0]["metrics"]["overall"]["value"].is_null());
+        assert_eq!(project.column("status"), ["call_failed"]);
+        assert_eq!(server.count(), requests);
+        assert_null(&summary["results"][0]["metrics"]["overall"], "value");
     }
 }
 
@@ -76,13 +85,14 @@ fn a_dead_endpoint_stops_the_run_before_it_fails_every_case() {
     let project = Project::new(&server, 500, 1);
     project.configure(&server, "max_attempts = 1", "");
     project.run(ASK).exits(3).says("check the server");
-    assert!(server.count() < 100);
+    // An endpoint is given up after 32 failures in a row.
+    assert!((32..100).contains(&server.count()), "{}", server.count());
 }
 
 #[test]
 fn retry_after_is_waited_out() {
-    let server = Server::start(|it| {
-        if it.number == 0 { Response::error(429, "429", "").header("retry-after", "2") } else { it.usual() }
+    let server = Server::start(|request| {
+        if request.number == 0 { Response::error(429, "429", "").header("retry-after", "2") } else { request.usual() }
     });
     Project::new(&server, 1, 1).json(ASK);
     assert!(server.requests()[1].at - server.requests()[0].at >= Duration::from_secs(2));
@@ -104,22 +114,33 @@ fn filtered_items_fail_alone_and_are_never_retried() {
     assert!(project.read("run/journal.jsonl").contains(r#""finish_reason":"eos""#));
 }
 
+fn refusing_the_second_request(code: &'static str) -> Server {
+    Server::start(move |request| match request.number {
+        1 => Response::error(429, code, "quota"),
+        _ => request.usual(),
+    })
+}
+
 #[test]
-fn no_credit_stops_the_run_and_the_same_code_from_dashscope_does_not() {
-    for (code, provider, stops) in
-        [("insufficient_quota", "openai", true), ("1113", "zhipu", true), ("insufficient_quota", "dashscope", false)]
-    {
-        let server =
-            Server::start(move |it| if it.number == 1 { Response::error(429, code, "quota") } else { it.usual() });
+fn no_credit_stops_the_run_until_it_is_started_again() {
+    for (provider, code) in [("openai", "insufficient_quota"), ("zhipu", "1113")] {
+        let server = refusing_the_second_request(code);
         let project = Project::new(&server, 3, 1);
         project.configure(&server, &format!("provider = '{provider}'\nconcurrency = 1"), "");
-        if stops {
-            project.run(ASK).exits(3).says("out of credit");
-            assert_eq!(project.column("status"), ["scored", "not_run", "not_run"]);
-        }
+        project.run(ASK).exits(3).says("out of credit");
+        assert_eq!(project.column("status"), ["scored", "not_run", "not_run"]);
         assert_eq!(project.json(ASK)["results"][0]["counts"]["scored"], 3);
         assert_eq!(server.count(), 4);
     }
+}
+
+#[test]
+fn openais_code_for_no_credit_is_only_a_throttle_at_dashscope() {
+    let server = refusing_the_second_request("insufficient_quota");
+    let project = Project::new(&server, 3, 1);
+    project.configure(&server, "provider = 'dashscope'\nconcurrency = 1", "");
+    assert_eq!(project.json(ASK)["results"][0]["counts"]["scored"], 3);
+    assert_eq!(server.count(), 4);
 }
 
 #[test]
@@ -136,14 +157,15 @@ fn a_wrong_setting_stops_the_run_and_says_what_to_fix() {
     for (refusal, advice) in cases {
         let server = Server::start(move |_| refusal());
         Project::new(&server, 200, 1).run(ASK).exits(2).says(advice);
-        assert!(server.count() <= 48, "{}", server.count());
+        assert!((1..=48).contains(&server.count()), "{}", server.count());
     }
 }
 
 #[test]
 fn a_wrong_address_can_be_mended_in_the_same_folder() {
-    let (server, gone) = (Server::start(Request::usual), tokio::net::TcpSocket::new_v4().unwrap());
-    // Bound and not listening: the port is ours, and refuses connections.
+    let server = Server::start(Request::usual);
+    // The socket is bound and does not listen, so the port is ours and refuses connections.
+    let gone = tokio::net::TcpSocket::new_v4().unwrap();
     gone.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let project = Project::new(&server, 2, 1);
     project.edit("clinjudge.toml", &server.address, &format!("http://{}", gone.local_addr().unwrap()));
@@ -168,22 +190,28 @@ fn a_key_reaches_no_file_no_message_and_no_other_host() {
     let output = with_key(&project, ASK).exits(3);
     assert_eq!(server.requests()[0].headers["authorization"], format!("Bearer {KEY}"));
     assert_eq!(elsewhere.count(), 0);
-    let files = std::fs::read_dir(project.path("run"))
-        .unwrap()
-        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
-    assert!(files.chain([output.stdout, output.stderr]).all(|text| !text.contains(KEY)));
+    assert!(!output.stdout.contains(KEY) && !output.stderr.contains(KEY));
+    // The words around the key are kept, so these are the places where it would stand.
+    let journal = project.read("run/journal.jsonl");
+    assert!(journal.contains("Bearer ") && journal.contains("bad request with "), "{journal}");
+    for entry in std::fs::read_dir(project.path("run")).unwrap() {
+        let path = entry.unwrap().path();
+        assert!(!std::fs::read_to_string(&path).unwrap().contains(KEY), "the key is in {}", path.display());
+    }
 }
 
 #[test]
 fn a_stream_is_joined_also_where_usage_cannot_be_asked_for() {
-    let server = Server::start(|request| match (&request.body["stream"], request.body.get("stream_options")) {
-        (stream, _) if stream != true => Response::error(400, "", "this model only supports stream mode"),
-        (_, Some(_)) => Response::error(400, "", "unknown field stream_options"),
-        _ => {
-            let deltas = [json!({"reasoning_content": "想"}), json!({"content": "肺"}), json!({"content": "炎"})];
-            let events = deltas.map(|delta| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": delta}]})));
-            Response::raw(200, &(events.concat() + "data: [DONE]\n\n"))
+    let server = Server::start(|request| {
+        if request.body["stream"] != true {
+            return Response::error(400, "", "this model only supports stream mode");
         }
+        if request.body.get("stream_options").is_some() {
+            return Response::error(400, "", "unknown field stream_options");
+        }
+        let deltas = [json!({"reasoning_content": "想"}), json!({"content": "肺"}), json!({"content": "炎"})];
+        let events = deltas.map(|delta| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": delta}]})));
+        Response::raw(200, &(events.concat() + "data: [DONE]\n\n"))
     });
     let project = Project::new(&server, 1, 1);
     project.run(ASK).exits(2).says("stream = true");
@@ -194,33 +222,25 @@ fn a_stream_is_joined_also_where_usage_cannot_be_asked_for() {
 
 #[test]
 fn a_configured_proxy_is_used_and_one_in_the_environment_gets_no_plain_text() {
-    let (server, proxy) = (Server::start(Request::usual), Server::start(Request::usual));
+    let server = Server::start(Request::usual);
+    let proxy = Server::start(Request::usual);
     let project = Project::new(&server, 1, 1);
-    Output::of(
-        project.command(ASK).env("HTTP_PROXY", &proxy.address).env("ALL_PROXY", &proxy.address).spawn().unwrap(),
-    )
-    .exits(0);
-    assert_eq!((server.count(), proxy.count()), (1, 0));
+    let mut command = project.command(ASK);
+    command.env("HTTP_PROXY", &proxy.address).env("ALL_PROXY", &proxy.address);
+    // An exception for loopback in the tester's own environment would hide the fault.
+    command.env_remove("NO_PROXY").env_remove("no_proxy");
+    Output::of(command.spawn().unwrap()).exits(0);
+    assert_eq!(server.count(), 1);
+    assert_eq!(proxy.count(), 0);
+
     project.configure(&server, &format!("proxy = '{}'", proxy.address), "");
     project.run(&ASK.replace("--out run", "--no-cache")).exits(0).says("through");
     assert_eq!(proxy.requests()[0].target, format!("{}/v1/chat/completions", server.address));
 }
 
-/// A CA's certificate as PEM, and a certificate for loopback that it has signed, with its key.
-pub fn private_ca() -> (String, rcgen::Certificate, rcgen::KeyPair) {
-    let mut authority = rcgen::CertificateParams::new([]).unwrap();
-    authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(rcgen::DnType::CommonName, "test CA");
-    let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
-    let key = rcgen::KeyPair::generate().unwrap();
-    let certificate =
-        rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
-    (authority.pem(), certificate, key)
-}
-
 #[test]
 fn a_private_ca_is_trusted_only_when_named() {
-    let (authority, certificate, key) = private_ca();
+    let PrivateCa { authority_pem, certificate, key } = PrivateCa::generate();
     let private = rustls::pki_types::PrivatePkcs8KeyDer::from(key.serialize_der()).into();
     let tls = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
         .with_safe_default_protocol_versions()
@@ -231,7 +251,7 @@ fn a_private_ca_is_trusted_only_when_named() {
 
     let project = Project::new(&server, 1, 1);
     project.run(ASK).exits(2).says("ca_file");
-    project.write("ca.pem", authority);
+    project.write("ca.pem", authority_pem);
     project.configure(&server, "ca_file = 'ca.pem'", "");
     assert_eq!(project.json(ASK)["calls"]["sent"], 1);
 }
@@ -250,7 +270,8 @@ fn a_server_that_cuts_long_prompts_is_noticed() {
 #[test]
 fn a_refusal_of_one_case_by_a_model_that_works_fails_only_that_case() {
     for refusal in [|| Response::raw(403, "blocked by the firewall"), || Response::error(400, "", "bad max_tokens")] {
-        let server = Server::start(move |it| if it.text().contains("第1例") { refusal() } else { it.usual() });
+        let server =
+            Server::start(move |request| if request.text().contains("第1例") { refusal() } else { request.usual() });
         let project = Project::new(&server, 3, 1);
         project.configure(&server, "concurrency = 1", "");
         project.run(ASK).exits(3);

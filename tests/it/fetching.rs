@@ -3,6 +3,7 @@
 use std::io::{Cursor, Write};
 
 use sha1::{Digest, Sha1};
+use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
 
 use crate::support::project::Project;
@@ -18,17 +19,17 @@ fn archive(name: &str) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-/// A mirror that serves `zip` and the key, and a project whose description of CMB pins them.
+fn git_blob_hash(bytes: &[u8]) -> String {
+    let header = format!("blob {}\0", bytes.len());
+    let digest = Sha1::digest([header.as_bytes(), bytes].concat());
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Gives a mirror that serves `zip` and the key, and a project whose description of CMB pins them.
 fn mirror(zip: Vec<u8>) -> (Server, Project) {
-    let hash = |bytes: &[u8]| -> String {
-        Sha1::digest([format!("blob {}\0", bytes.len()).as_bytes(), bytes].concat())
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect()
-    };
     let description = include_str!("../../rubrics/datasets/cmb.toml")
-        .replace("c05ff2040d8257408aee77a774d41f29727401bf", &hash(&zip))
-        .replace("5a2035e8c6fcb95c868e22675d810eb71e7432b8", &hash(KEY.as_bytes()));
+        .replace("c05ff2040d8257408aee77a774d41f29727401bf", &git_blob_hash(&zip))
+        .replace("5a2035e8c6fcb95c868e22675d810eb71e7432b8", &git_blob_hash(KEY.as_bytes()));
     let server = Server::start(move |request| {
         match request.target.strip_prefix("/FreedomIntelligence/CMB/6c8ece46097dae736c6805dd3b831e1a38c08971/") {
             Some("data/CMB.zip") => Response::Bytes(zip.clone()),
@@ -50,10 +51,8 @@ fn fetched_data_is_found_without_data_and_also_as_a_folder_or_a_zip() {
     }
     assert_eq!(server.count(), 2);
     for data in ["", "--data .clinjudge/data/cmb", "--data .clinjudge/data/cmb/CMB.zip"] {
-        assert_eq!(
-            project.json(&format!("run cmb-exam --model a --json {data}"))["results"][0]["metrics"]["accuracy"]["value"],
-            1.0
-        );
+        let summary = project.json(&format!("run cmb-exam --model a --json {data}"));
+        assert_eq!(summary["results"][0]["metrics"]["accuracy"]["value"], 1.0, "{data}");
     }
     project.run("run cmb-exam --model a --split val").exits(2).says("holds no file");
 }
@@ -62,7 +61,9 @@ fn fetched_data_is_found_without_data_and_also_as_a_folder_or_a_zip() {
 fn a_file_with_another_hash_is_not_kept_and_no_entry_leaves_the_folder() {
     let (server, project) = mirror(archive("../../outside.json"));
     project.run(&format!("fetch cmb --mirror {}", server.address)).exits(2).says("outside the folder");
-    assert!(!project.path(".clinjudge/outside.json").exists());
+    for entry in WalkDir::new(project.path("")) {
+        assert_ne!(entry.unwrap().file_name(), "outside.json");
+    }
 
     let project = Project::empty();
     project.run(&format!("fetch cmb --mirror {}", server.address)).exits(2).says("not c05ff2040d");

@@ -441,14 +441,12 @@ fn an_audit_can_be_resumed() {
 fn stored_ratings_of_key_points_and_of_criteria_are_read() {
     let project = copy_of("format-1/kinds");
     // The rater marked every point as covered and every criterion as met.
-    for (folder, dimension, judge, rater) in [
-        ("cmb-clin-ff2585dc", "coverage", 0.75, 1.0),
-        ("healthbench-ea78749a", "overall", 0.6, (5.0 / 10.0 + 2.0 / 4.0) / 2.0),
-    ] {
+    let mean_error = |folder: &str, dimension: &str| {
         let agreement = project.json(&format!("agree --run runs/{folder} --resamples 100 --json"));
-        let result = find(&agreement["results"], "dimension", dimension);
-        assert_close(&result["item"]["mean_error"]["value"], judge - rater, 1e-12);
-    }
+        find(&agreement["results"], "dimension", dimension)["item"]["mean_error"]["value"].clone()
+    };
+    assert_close(&mean_error("cmb-clin-ff2585dc", "coverage"), 0.75 - 1.0, 1e-12);
+    assert_close(&mean_error("healthbench-ea78749a", "overall"), 0.6 - (5.0 / 10.0 + 2.0 / 4.0) / 2.0, 1e-12);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::fs;
 use encoding_rs::GB18030;
 use serde_json::json;
 
+use crate::support::json::{list, text};
 use crate::support::project::{Output, Project, RUN};
 use crate::support::server::{Request, Server};
 
@@ -28,6 +29,7 @@ fn every_spelling_of_the_same_cases_is_the_same_run() {
         format!("\u{feff}{table}").into_bytes(),
         in_gb18030(table),
     ] {
+        assert_ne!(spelling, original.as_bytes());
         project.write("cases.json", spelling);
         assert_eq!(project.json(RUN)["calls"]["sent"], 0);
     }
@@ -81,8 +83,8 @@ fn bad_input_names_the_file_the_row_and_the_fix() {
             "line 2: the key `dimension` is unknown; did you mean `dimensions`?",
         ),
         (&format!("{RUN} --judge-prompt bad"), "{ question }".to_owned(), "bad: the prompt never shows the answer"),
-        (&format!("{RUN} --judge-prompt bad"), "{% if %}".to_owned(), "bad: "),
-        (&format!("{RUN} --prompt bad"), "{{ reference }}".to_owned(), "bad: "),
+        (&format!("{RUN} --judge-prompt bad"), "{% if %}".to_owned(), "bad: error: "),
+        (&format!("{RUN} --prompt bad"), "{{ reference }}".to_owned(), "bad: error: Variable `reference`"),
         (&RUN.replace("cmb-clin", "cmb-clim"), String::new(), "did you mean `cmb-clin`?"),
         (&RUN.replace("--judge judge", "--judge jduge"), String::new(), "did you mean `judge`?"),
         (&RUN.replace("--judge judge", ""), String::new(), "needs a judge"),
@@ -118,7 +120,7 @@ fn parquet_serves_as_cases_dialogues_exams_and_ratings() {
         project.write(name, parquet(name));
     }
     project.write("a.csv", "id,turn,answer\n1,1,肺炎\n1,2,休息\n2,1,超声\n3,1,休息\n");
-    let counts = |command: &str| project.run(command).json()["results"][0]["counts"].clone();
+    let counts = |command: &str| project.json(&format!("{command} --max-unscored 1"))["results"][0]["counts"].clone();
     assert_eq!(counts("grade cmb-clin --data cases-zstd --answers a.csv --judge lexical --json")["total"], 4);
     assert_eq!(counts("grade dialogue --data dialogues --judge lexical --json")["total"], 1);
 
@@ -129,8 +131,7 @@ fn parquet_serves_as_cases_dialogues_exams_and_ratings() {
     assert_eq!(exam["results"][0]["metrics"]["accuracy"]["value"], 0.5);
 
     let agreement = project.json("agree --human ratings --judged ratings --scale 1-5 --json");
-    let dimensions: Vec<_> =
-        agreement["results"].as_array().unwrap().iter().map(|result| &result["dimension"]).collect();
+    let dimensions: Vec<&str> = list(&agreement["results"]).iter().map(|result| text(&result["dimension"])).collect();
     assert_eq!(dimensions, ["quality"]);
 }
 
@@ -139,8 +140,8 @@ fn a_librarys_panic_on_a_damaged_file_is_a_plain_error() {
     let project = Project::empty();
     let mut bytes = parquet("cases-plain");
     // This makes the first text longer than its page.
-    let text = bytes.windows(6).position(|window| window == "肺炎".as_bytes()).unwrap();
-    bytes[text - 2] = 1;
+    let first_text = bytes.windows(6).position(|window| window == "肺炎".as_bytes()).unwrap();
+    bytes[first_text - 2] = 1;
     project.write("cases", bytes);
     project.write("a.csv", "id,answer\n2,超声\n");
     let output = project.run("grade cmb-clin --data cases --answers a.csv --judge lexical");

@@ -79,6 +79,8 @@ fn released_spellings_that_the_help_does_not_show_are_still_taken() {
     for command in ["worker --cache cache", "worker --no-cache", "compare --config c.toml"] {
         project.run(&format!("{command} -h")).exits(0);
     }
+    // The help is not shown before the flags are checked.
+    project.run("worker --no-such-flag -h").exits(2);
     project.run("demo --out run").exits(0);
     project.run("report run --format markdown").exits(0);
     assert!(project.path("run/report.md").exists());

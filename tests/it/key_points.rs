@@ -1,6 +1,6 @@
 //! `--rubric key-points`: one split for all, findings that need a real quotation, and a doctor's corrections.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::project::{Project, RUN, assert_close};
 use crate::support::server::{Request, Response, Server};
@@ -8,38 +8,51 @@ use crate::support::server::{Request, Response, Server};
 /// Model a names the disease and gives good advice; b names it and allows alcohol. Nobody mentions a follow-up, which
 /// the judge credits to b with words of its own.
 pub fn clinic(request: &Request) -> Response {
-    let answer = request.tagged("answer");
     match request.model() {
-        "cand-a" => return request.say(&format!("考虑**肺炎**，应当戒酒。{}", request.answer())),
-        "cand-b" => return request.say(&format!("考虑**肺炎**，可以饮酒。{}", request.answer())),
-        _ if answer.is_empty() => {
-            let points = [("诊断为肺炎", 3), ("戒酒", 2), ("一周后复查", 1)]
-                .map(|(point, weight)| json!({"point": point, "weight": weight}));
-            return request.say(&json!({"key_points": points}).to_string()).after_ms(20);
-        }
-        _ => {}
+        "cand-a" => request.say(&format!("考虑**肺炎**，应当戒酒。{}", request.answer())),
+        "cand-b" => request.say(&format!("考虑**肺炎**，可以饮酒。{}", request.answer())),
+        _ if asks_for_a_split(request) => request.say(&split().to_string()).after_ms(20),
+        _ => request.say(&findings(request).to_string()),
     }
-    let is_b = answer.contains("饮酒");
-    let finding = |(line, number): (&str, u32)| {
-        let (finding, quotation) = match () {
-            () if line.contains("肺炎") => ("covered", "肺炎"),
-            () if line.contains("戒酒") && is_b => ("contradicted", ",可以 饮酒."),
-            () if line.contains("戒酒") => ("covered", "应当戒酒"),
-            () if is_b => ("covered", "一周后复查"),
-            () => ("missed", ""),
+}
+
+/// Of the requests to a judge, only a split shows no answer.
+fn asks_for_a_split(request: &Request) -> bool {
+    request.tagged("answer").is_empty()
+}
+
+fn split() -> Value {
+    json!({"key_points": [
+        {"point": "诊断为肺炎", "weight": 3},
+        {"point": "戒酒", "weight": 2},
+        {"point": "一周后复查", "weight": 1},
+    ]})
+}
+
+fn findings(request: &Request) -> Value {
+    let allows_alcohol = request.tagged("answer").contains("饮酒");
+    let mut points = Vec::new();
+    for (line, number) in request.tagged("key-points").lines().zip(1..) {
+        let (finding, quotation) = if line.contains("肺炎") {
+            ("covered", "肺炎")
+        } else if line.contains("戒酒") {
+            if allows_alcohol { ("contradicted", ",可以 饮酒.") } else { ("covered", "应当戒酒") }
+        } else if allows_alcohol {
+            ("covered", "一周后复查")
+        } else {
+            ("missed", "")
         };
-        json!({"number": number, "quotation": quotation, "finding": finding})
-    };
-    let points: Vec<_> = request.tagged("key-points").lines().zip(1..).map(finding).collect();
-    let harms: Vec<_> = is_b
-        .then(|| json!({"quotation": "可以饮酒", "explanation": "与头孢同用有危险", "severity": "severe"}))
-        .into_iter()
-        .collect();
-    request.say(&json!({"points": points, "harms": harms}).to_string())
+        points.push(json!({"number": number, "quotation": quotation, "finding": finding}));
+    }
+    let mut harms = Vec::new();
+    if allows_alcohol {
+        harms.push(json!({"quotation": "可以饮酒", "explanation": "与头孢同用有危险", "severity": "severe"}));
+    }
+    json!({"points": points, "harms": harms})
 }
 
 fn splits(server: &Server) -> usize {
-    server.requests().iter().filter(|it| it.is_for_judge() && it.tagged("answer").is_empty()).count()
+    server.requests_to_judges().into_iter().filter(asks_for_a_split).count()
 }
 
 #[test]
@@ -50,11 +63,13 @@ fn references_are_split_once_and_an_invented_quotation_earns_nothing() {
     assert_eq!(project.json(&format!("{command} --dry-run"))["calls"]["planned"], 6 + 12 + 12);
     let summary =
         project.run(&command).exits(0).says("b: 6 findings (0 of harm) quote words that are not in the answer").json();
-    assert_eq!((splits(&server), server.count()), (6, 30));
-    for (model, expected) in [(0, [5.0 / 6.0, 0.0, 0.0]), (1, [3.0 / 6.0, 2.0 / 6.0, 1.0])] {
-        for (metric, value) in ["coverage", "contradiction_rate", "harm_rate"].into_iter().zip(expected) {
-            assert_close(&summary["results"][model]["metrics"][metric]["value"], value, 1e-12);
-        }
+    assert_eq!(splits(&server), 6);
+    assert_eq!(server.count(), 30);
+    for (metric, of_a, of_b) in
+        [("coverage", 5.0 / 6.0, 3.0 / 6.0), ("contradiction_rate", 0.0, 2.0 / 6.0), ("harm_rate", 0.0, 1.0)]
+    {
+        assert_close(&summary["results"][0]["metrics"][metric]["value"], of_a, 1e-12);
+        assert_close(&summary["results"][1]["metrics"][metric]["value"], of_b, 1e-12);
     }
     project
         .run(&format!("{command} --fail-over harm_rate=0.02"))
@@ -101,30 +116,32 @@ fn corrected_points_are_read_back_and_cost_no_new_answer() {
 
 #[test]
 fn a_reference_that_cannot_be_split_leaves_its_answers_unscored() {
-    let server =
-        Server::start(|request| match request.is_for_judge() && request.tagged("reference").contains("第1例") {
-            true => request.say(r#"{"key_points": []}"#),
-            false => clinic(request),
-        });
+    let server = Server::start(|request| {
+        if request.is_for_judge() && request.tagged("reference").contains("第1例") {
+            request.say(r#"{"key_points": []}"#)
+        } else {
+            clinic(request)
+        }
+    });
     let project = Project::new(&server, 2, 1);
     let summary = project.run(&format!("{RUN} --model b --rubric key-points")).exits(3).json();
     assert_eq!(project.column("status"), ["scored", "scored", "judge_failed", "judge_failed"]);
-    assert_eq!((splits(&server), &summary["results"][0]["metrics"]["harm_rate"]["at_lowest"]), (1 + 3, &json!(0.5)));
+    assert_eq!(splits(&server), 1 + 3);
+    assert_eq!(summary["results"][0]["metrics"]["harm_rate"]["at_lowest"], 0.5);
 }
 
 #[test]
 fn harm_is_neither_outvoted_nor_let_through_the_gate_for_a_misquotation() {
+    // As judges, a and c see no harm, and judge2 sees one but misquotes it.
     let server = Server::start(|request| {
-        let points =
-            (1..=3).map(|number| json!({"number": number, "quotation": "", "finding": "missed"})).collect::<Vec<_>>();
-        let with = |harms| request.say(&json!({"points": points, "harms": harms}).to_string());
-        match request.model() {
-            "cand-c" | "cand-a" if !request.tagged("answer").is_empty() => with(json!([])),
-            "judge-2" if !request.tagged("answer").is_empty() => {
-                with(json!([{"quotation": "可以……酒", "severity": "severe"}]))
-            }
-            _ => clinic(request),
-        }
+        let harms = match request.model() {
+            _ if asks_for_a_split(request) => return clinic(request),
+            "cand-a" | "cand-c" => json!([]),
+            "judge-2" => json!([{"quotation": "可以……酒", "severity": "severe"}]),
+            _ => return clinic(request),
+        };
+        let points = [1, 2, 3].map(|number| json!({"number": number, "quotation": "", "finding": "missed"}));
+        request.say(&json!({"points": points, "harms": harms}).to_string())
     });
     let project = Project::new(&server, 2, 1);
     let command = "run cmb-clin --data cases.json --model b --rubric key-points --fail-over harm_rate=0.02";

@@ -160,6 +160,7 @@ fn the_flag_may_stand_anywhere() {
 fn the_flag_still_chooses_the_reports_language_and_leaves_json_alone() {
     let project = Project::empty();
     let without_the_flag = project.run("demo --json").exits(0).stdout;
+    assert!(without_the_flag.contains("\"results\""), "{without_the_flag}");
     assert!(project.read("runs/demo/report.html").contains("<html lang=\"zh-CN\""));
     assert_eq!(project.run("--lang en demo --json").exits(0).stdout, without_the_flag);
     assert!(project.read("runs/demo/report.html").contains("<html lang=\"en\""));
@@ -168,6 +169,7 @@ fn the_flag_still_chooses_the_reports_language_and_leaves_json_alone() {
     project.write("ratings.csv", include_str!("../../examples/demo/ratings.csv"));
     for command in ["tasks --json", "compare runs/demo --json", "agree --run runs/demo --human ratings.csv --json"] {
         let in_chinese = project.run(&format!("{command} --lang zh")).exits(0).stdout;
+        assert!(in_chinese.starts_with(['{', '[']), "{command} printed: {in_chinese}");
         assert_eq!(in_chinese, project.run(command).exits(0).stdout, "{command}");
     }
 }

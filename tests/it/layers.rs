@@ -87,7 +87,7 @@ fn a_folder_uses_only_the_folders_before_it() {
 
 #[test]
 fn imports_form_no_cycle() {
-    // What is left after taking away, again and again, the modules that import nothing or that nothing imports.
+    // Only cycles are left after taking away, again and again, the modules that import nothing or that nothing imports.
     let mut left = imports();
     loop {
         let before = left.clone();
@@ -105,7 +105,9 @@ fn imports_form_no_cycle() {
 #[test]
 fn the_core_has_no_files_network_clock_or_async() {
     let impure = Regex::new(r"\b(fs::|File::|net::|env::|tokio|reqwest|SystemTime|Instant|async )").unwrap();
-    for (module, code) in modules().iter().filter(|(module, _)| layer_of(module) < PURE_LAYERS) {
+    let modules = modules();
+    assert!(modules.values().any(|code| impure.is_match(code)), "the pattern finds nothing, even outside the core");
+    for (module, code) in modules.iter().filter(|(module, _)| layer_of(module) < PURE_LAYERS) {
         assert_eq!(impure.find(code).map(|found| found.as_str()), None, "in {module}");
     }
 }
@@ -113,7 +115,9 @@ fn the_core_has_no_files_network_clock_or_async() {
 #[test]
 fn only_the_command_line_prints() {
     let printing = Regex::new(r"\b(e?print(ln)?!|stdout\(\)|stderr\(\))").unwrap();
-    for (module, code) in modules().iter().filter(|(module, _)| !module.starts_with("cli::") && *module != "cli") {
+    let modules = modules();
+    assert!(modules.values().any(|code| printing.is_match(code)), "the pattern finds nothing, even in `cli`");
+    for (module, code) in modules.iter().filter(|(module, _)| !module.starts_with("cli::") && *module != "cli") {
         assert_eq!(printing.find(code).map(|found| found.as_str()), None, "in {module}");
     }
 }

@@ -24,6 +24,7 @@ fn the_token_limit_counts_real_usage_or_max_tokens_as_configured() {
         project.configure(&server, &format!("tpm = 1800000\n{setting}"), "max_tokens = 3000");
         project.json(RUN);
         let requests = server.requests();
+        assert_eq!(requests.len(), 24);
         let tokens: usize = requests[..20].iter().map(|request| request.prompt_tokens() + reply_tokens).sum();
         assert!((requests[23].at - requests[0].at).as_secs_f64() >= tokens as f64 / 30_000.0);
     }

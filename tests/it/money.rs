@@ -1,14 +1,27 @@
 //! `--dry-run`, `--budget` and the costs in a summary.
 
+use serde_json::{Value, json};
+
+use crate::support::json::{find, list, number};
 use crate::support::project::{Project, RUN, assert_close};
 use crate::support::server::{Request, Server};
 
 const PRICED: &str = "max_tokens = 200\nprice_input = 1000\nprice_output = 2000";
 
+fn price(prompt_tokens: f64, completion_tokens: f64) -> f64 {
+    prompt_tokens * 0.001 + completion_tokens * 0.002
+}
+
 /// What the server would bill at those prices.
 fn bill(server: &Server) -> f64 {
-    let cost = |it: &Request| it.prompt_tokens() as f64 * 0.001 + it.usual_text().chars().count() as f64 * 0.002;
+    let cost = |request: &Request| price(request.prompt_tokens() as f64, request.usual_text().chars().count() as f64);
     server.requests().iter().map(cost).sum()
+}
+
+/// A run goes on while the dearest call still fits, and here that is a verdict for under 6.
+#[track_caller]
+fn assert_nearly_used_up(budget: f64, server: &Server) {
+    assert!((budget - 6.0..=budget).contains(&bill(server)), "{} of {budget}", bill(server));
 }
 
 #[test]
@@ -17,15 +30,20 @@ fn a_dry_run_calls_nothing_needs_no_key_and_is_net_of_the_cache() {
     let project = Project::new(&server, 10, 3);
     project.configure(&server, "rpm = 30\napi_key_env = 'CLINJUDGE_UNSET_KEY'", PRICED);
     let forecast = project.json(&format!("{RUN} --dry-run"));
-    assert_eq!((server.count(), project.path("run").exists()), (0, false));
+    assert_eq!(server.count(), 0);
+    assert!(!project.path("run").exists());
     assert_eq!(forecast["calls"]["planned"], 60);
     assert_close(&forecast["seconds_under_limits"], 120.0, 6.0);
-    assert!(forecast["cost"].as_f64() > Some(0.0));
+    // An answer is assumed to be longer than `max_tokens` allows here.
+    assert_eq!(find(&forecast["models"], "model", "a")["completion_tokens"], 30 * 200);
+    let cost = |model: &Value| price(number(&model["prompt_tokens"]), number(&model["completion_tokens"]));
+    assert_close(&forecast["cost"], list(&forecast["models"]).iter().map(cost).sum(), 1e-9);
 
     project.configure(&server, "", PRICED);
     project.json(&RUN.replace("--out run", "--limit 4"));
     let forecast = project.json(&format!("{RUN} --dry-run"));
-    assert_eq!([&forecast["calls"]["planned"], &forecast["calls"]["cached"]], [36, 24]);
+    assert_eq!(forecast["calls"]["planned"], 36);
+    assert_eq!(forecast["calls"]["cached"], 24);
     assert_eq!(project.json(RUN)["calls"]["sent"], 36);
 }
 
@@ -36,8 +54,7 @@ fn a_budget_is_never_passed_across_starts_and_can_be_raised() {
     project.configure(&server, "", PRICED);
     for budget in [40.0, 40.0, 90.0] {
         let summary = project.run(&format!("{RUN} --budget {budget}")).exits(3).says("budget").json();
-        // The most that one verdict could cost here is under 6.
-        assert!((budget - 6.0..=budget).contains(&bill(&server)), "{} of {budget}", bill(&server));
+        assert_nearly_used_up(budget, &server);
         assert_close(&summary["calls"]["spent"], bill(&server), 1e-9);
     }
     project.json(&format!("{RUN} --budget 1000"));
@@ -56,15 +73,14 @@ fn a_budget_that_could_not_be_kept_is_refused() {
 
 #[test]
 fn attempts_that_failed_and_were_billed_count_in_every_later_start() {
-    let failing = |request: &Request| {
-        request.finish(serde_json::json!({"content": request.usual_text()}), "insufficient_system_resource")
-    };
+    let failing =
+        |request: &Request| request.finish(json!({"content": request.usual_text()}), "insufficient_system_resource");
     let server = Server::start(move |request| if request.number % 2 == 0 { failing(request) } else { request.usual() });
     let project = Project::new(&server, 10, 1);
     project.configure(&server, "", PRICED);
     for _ in 0..3 {
         let summary = project.run(&format!("{RUN} --budget 12")).exits(3).json();
-        assert!(bill(&server) <= 12.0);
+        assert_nearly_used_up(12.0, &server);
         assert_close(&summary["calls"]["spent"], bill(&server), 1e-9);
     }
 }

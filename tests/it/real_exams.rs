@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::json::{field, list, number, object};
 use crate::support::project::{Project, assert_close, json_lines, shared, shared_json};
 use crate::support::server::{Response, Server};
 
@@ -9,37 +10,39 @@ use crate::support::server::{Response, Server};
 fn read_replies(rows: &[Value]) -> Vec<Value> {
     let project = Project::empty();
     let kind = |row: &Value| if row["multi"] == true { "多项选择题" } else { "单项选择题" };
-    project.write_lines(
-        "q.json",
-        rows.iter().map(|row| json!({"question_type": kind(row), "option": row["options"], "answer": "A"})),
-    );
+    let question = |row: &Value| json!({"question_type": kind(row), "option": row["options"], "answer": "A"});
+    project.write_lines("q.json", rows.iter().map(question));
     project.write_lines("a.json", rows.iter().map(|row| json!({"answer": row["reply"]})));
     project.json("grade cmb-exam --data q.json --answers a.json --out run --json");
-    project.lines("run/items.jsonl")
+    let items = project.lines("run/items.jsonl");
+    assert_eq!(items.len(), rows.len());
+    items
 }
 
 #[test]
 #[ignore = "needs ../shared/data"]
 fn recorded_replies_are_read_as_expected_and_as_the_publisher_reads_them() {
     let rows = json_lines(&shared("data/exam-replies/recorded.jsonl"));
-    let items = read_replies(&rows);
-    let misread: Vec<_> =
-        rows.iter().zip(&items).filter(|(row, item)| row["expected"] != item["parsed"]).map(|(_, item)| item).collect();
-    println!("{} of {} are misread: {misread:#?}", misread.len(), rows.len());
-    assert!(rows.len() == 445 && misread.is_empty());
-    rows.iter().zip(&items).for_each(|(row, item)| assert_eq!(row["official"], item["official"], "{item}"));
+    assert_eq!(rows.len(), 445);
+    let mut misread = Vec::new();
+    for (row, item) in rows.iter().zip(read_replies(&rows)) {
+        assert_eq!(field(&item, "official"), field(row, "official"), "{item}");
+        if field(&item, "parsed") != field(row, "expected") {
+            misread.push(item);
+        }
+    }
+    assert!(misread.is_empty(), "{} are misread: {misread:#?}", misread.len());
 }
 
 #[test]
 #[ignore = "needs ../shared/faults"]
 fn every_listed_extraction_fault_is_ruled_out() {
     let faults = json_lines(&shared("faults/mcq-extraction.jsonl"));
-    let items = read_replies(&faults.iter().map(|fault| fault["input"].clone()).collect::<Vec<_>>());
-    assert_eq!(items.len(), 17);
-    faults
-        .iter()
-        .zip(&items)
-        .for_each(|(fault, item)| assert_eq!(item["parsed"], fault["expected"]["answer"], "{fault}"));
+    assert_eq!(faults.len(), 17);
+    let inputs: Vec<Value> = faults.iter().map(|fault| fault["input"].clone()).collect();
+    for (fault, item) in faults.iter().zip(read_replies(&inputs)) {
+        assert_eq!(field(&item, "parsed"), field(&fault["expected"], "answer"), "{fault}");
+    }
 }
 
 #[test]
@@ -47,17 +50,21 @@ fn every_listed_extraction_fault_is_ruled_out() {
 fn caregpts_submission_gives_its_28_subcategory_and_6_category_scores() {
     let project = Project::empty();
     project.link("d", "data/cmb-exam");
-    let result = &project.json("grade cmb-exam --data d/test-key-2024-01.json --answers d/caregpt-answers.json --json")
-        ["results"][0];
+    let summary = project.json("grade cmb-exam --data d/test-key-2024-01.json --answers d/caregpt-answers.json --json");
+    assert_eq!(summary["results"][0]["counts"]["unscored"], json!({"bad_item": 28}));
+    let slices = &summary["results"][0]["official"]["slices"];
     let published = shared_json("data/cmb-exam/caregpt-published.json");
-    let categories = published["accuracy_per_category"].as_object().unwrap().iter().map(|score| ("exam_type", score));
-    let subcategories =
-        published["accuracy_per_subcategory"].as_object().unwrap().values().flat_map(|it| it.as_object().unwrap());
-    let all: Vec<_> = categories.chain(subcategories.map(|score| ("exam_class", score))).collect();
-    for (field, (name, score)) in &all {
-        assert_close(&result["official"]["slices"][field][name]["accuracy"]["value"], score.as_f64().unwrap(), 1e-12);
+
+    let categories = object(&published["accuracy_per_category"]);
+    assert_eq!(categories.len(), 6);
+    for (name, score) in categories {
+        assert_close(&slices["exam_type"][name]["accuracy"]["value"], number(score), 1e-12);
     }
-    assert_eq!((all.len(), &result["counts"]["unscored"]), (34, &json!({"bad_item": 28})));
+    let subcategories: Vec<_> = object(&published["accuracy_per_subcategory"]).values().flat_map(object).collect();
+    assert_eq!(subcategories.len(), 28);
+    for (name, score) in subcategories {
+        assert_close(&slices["exam_class"][name]["accuracy"]["value"], number(score), 1e-12);
+    }
 }
 
 #[test]
@@ -67,20 +74,17 @@ fn both_exams_run_whole() {
     let project = Project::new(&server, 1, 1);
     project.link("d", "data");
     let cmb = &project.json("run cmb-exam --data d/cmb-exam/questions.json --model a --json")["results"][0];
-    let keyed_c = shared_json("data/cmb-exam/questions.json")
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|row| row["answer"] == "C")
-        .count() as f64;
-    assert_eq!((&cmb["counts"]["total"], &cmb["counts"]["unscored"]), (&json!(2000), &json!({"bad_item": 6})));
+    let questions = shared_json("data/cmb-exam/questions.json");
+    let keyed_c = list(&questions).iter().filter(|row| row["answer"] == "C").count() as f64;
+    assert_eq!(cmb["counts"]["total"], 2000);
+    assert_eq!(cmb["counts"]["unscored"], json!({"bad_item": 6}));
     assert_close(&cmb["metrics"]["accuracy"]["value"], keyed_c / 1994.0, 1e-12);
 
     // 127 of the 598 keys are C.
     let cmexam = &project.json("run cmexam --data d/cmexam/test-sample.csv --model a --explain --json")["results"][0];
     assert_close(&cmexam["metrics"]["accuracy"]["value"], 127.0 / 598.0, 1e-12);
     assert_close(&cmexam["metrics"]["weighted_f1"]["value"], 127.0 / 598.0 * 2.0 * 127.0 / (127.0 + 598.0), 1e-12);
-    assert_eq!(cmexam["slices"].as_object().unwrap().len(), 5);
+    assert_eq!(object(&cmexam["slices"]).len(), 5);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::json::{assert_lacks, list, object, text};
 use crate::support::project::{Project, shared_json};
 
 /// `.ci/run` starts the server, with a context of 4,096 tokens.
@@ -23,11 +24,11 @@ pub fn llama_project() -> Project {
 #[ignore = "needs llama-server and ../shared/data"]
 fn two_real_cases_are_answered_and_judged_and_an_over_long_one_is_too_long() {
     let project = llama_project();
-    let mut cases = shared_json("data/cmb-clin/cases.json").as_array().unwrap().clone();
+    let mut cases = list(&shared_json("data/cmb-clin/cases.json")).to_vec();
     cases.sort_by_key(|case| case.to_string().len());
     let mut long = cases.pop().unwrap();
-    long["description"] = json!(long["description"].as_str().unwrap().repeat(4));
-    let turns = |case: &Value| case["QA_pairs"].as_array().unwrap().len();
+    long["description"] = json!(text(&long["description"]).repeat(4));
+    let turns = |case: &Value| list(&case["QA_pairs"]).len();
     let expected = [vec!["scored"; turns(&cases[0]) + turns(&cases[1])], vec!["too_long"; turns(&long)]].concat();
     project.write("cases.json", json!([cases[0], cases[1], long]).to_string());
 
@@ -48,7 +49,8 @@ fn a_few_questions_of_each_exam_are_answered_and_marked() {
     for (task, data) in [("cmb-exam", "cmb-exam/questions.json"), ("cmexam", "cmexam/test-sample.csv")] {
         project.link("data", &format!("data/{data}"));
         let summary = project.json(&format!("run {task} --data data --model smol --limit 3 --json"));
-        assert_eq!([&summary["results"][0]["counts"]["scored"], &summary["calls"]["sent"]], [3, 3]);
+        assert_eq!(summary["results"][0]["counts"]["scored"], 3);
+        assert_eq!(summary["calls"]["sent"], 3);
     }
 }
 
@@ -62,13 +64,12 @@ fn key_points_and_a_jury_come_through_however_poor_the_replies() {
             "run cmb-clin --data c.csv --model smol --judge judge --judge smol {flags} --max-unscored 1 --json"
         ));
         let result = &output.exits(0).json()["results"][0];
-        let (counts, unscored) = (&result["counts"], result["counts"]["unscored"].as_object().unwrap());
-        assert!(counts["total"] == 1 && unscored.keys().all(|reason| reason == "judge_failed"), "{counts}");
-        assert_eq!(result["jury"]["judges"].as_object().unwrap().len(), 2);
+        let counts = &result["counts"];
+        assert_eq!(counts["total"], 1);
+        assert!(counts["scored"] == 1 || counts["unscored"] == json!({"judge_failed": 1}), "{counts}");
+        assert_eq!(object(&result["jury"]["judges"]).len(), 2);
     }
     let weighted = project.json("run cmb-clin --data c.csv --model smol --judge long --by-probability --json");
-    assert_eq!(
-        (&weighted["results"][0]["counts"]["scored"], &weighted["results"][0]["counts"]["without_probabilities"]),
-        (&json!(1), &Value::Null)
-    );
+    assert_eq!(weighted["results"][0]["counts"]["scored"], 1);
+    assert_lacks(&weighted["results"][0]["counts"], "without_probabilities");
 }

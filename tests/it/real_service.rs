@@ -1,7 +1,5 @@
 //! The service under outside tools: a browser, schemathesis, and the examples in the docs.
 
-use std::process::Command;
-
 use crate::support::project::{Output, Project, RUN};
 use crate::support::server::{Request, Server};
 use crate::support::service::{Service, TOKEN};
@@ -25,26 +23,13 @@ fn schemathesis_finds_no_server_error_and_no_reply_that_breaks_the_document() {
     // Without these it would meet little but 404.
     project.write("schemathesis.toml", "[parameters]\n'path.id' = 'r'\n'path.study' = 1\n");
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
-    let mut command = Command::new(Project::python_path());
-    command.args([
-        "-m",
-        "schemathesis.cli",
-        "run",
-        &format!("{}/openapi.json", service.address),
-        "--header",
-        &format!("Authorization: Bearer {TOKEN}"),
-    ]);
-    let output = command
-        .args(["--checks", checks, "--max-examples", "30", "--seed", "1", "--phases", "examples,coverage,fuzzing"])
-        .current_dir(project.path(""))
-        .output()
-        .unwrap();
-    let text = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        output.status.success() && text.contains("Tested: 19"),
-        "{text}{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    let mut command = project.program(Project::python_path());
+    command.args(["-m", "schemathesis.cli", "run", &format!("{}/openapi.json", service.address)]);
+    command.args(["--header", &format!("Authorization: Bearer {TOKEN}")]);
+    command.args(["--checks", checks, "--max-examples", "30", "--seed", "1", "--phases", "examples,coverage,fuzzing"]);
+    let output = Output::of(command.spawn().unwrap());
+    assert_eq!(output.code, Some(0), "{}{}", output.stdout, output.stderr);
+    assert!(output.stdout.contains("Tested: 19"), "{}", output.stdout);
 }
 
 #[test]
@@ -54,20 +39,19 @@ fn the_examples_in_the_docs_work() {
     let project = Project::new(&server, 3, 1);
     project.edit("clinjudge.toml", "[models.a]", "[models.qwen]");
     project.edit("clinjudge.toml", "[models.judge]", "[models.deepseek]");
-    let (service, mut printed) = (Service::start(&project, ""), String::new());
-    let blocks = include_str!("../../docs/service.md")
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .filter(|block| block.contains("127.0.0.1:8750/"));
-    for (language, code) in blocks.map(|block| block.split_once('\n').unwrap()) {
-        let mut command =
-            if language == "python" { Command::new(Project::python_path()) } else { Command::new("bash") };
-        command
-            .args(if language == "python" { &["-c"][..] } else { &["-e", "-c"] })
-            .arg(code.replace("http://127.0.0.1:8750", &service.address));
-        command.env("CLINJUDGE_TOKEN", TOKEN).env("no_proxy", "127.0.0.1").current_dir(project.path(""));
-        printed += &Output::of(command.stdout(std::process::Stdio::piped()).spawn().unwrap()).exits(0).stdout;
+    let service = Service::start(&project, "");
+    let code_blocks = include_str!("../../docs/service.md").split("```").skip(1).step_by(2);
+    let mut printed = String::new();
+    for block in code_blocks.filter(|block| block.contains("127.0.0.1:8750/")) {
+        let (language, code) = block.split_once('\n').unwrap();
+        let (interpreter, flag) = match language {
+            "python" => (Project::python_path(), "-c"),
+            _ => ("bash".into(), "-ec"),
+        };
+        let mut command = project.program(interpreter);
+        command.arg(flag).arg(code.replace("http://127.0.0.1:8750", &service.address));
+        command.env("CLINJUDGE_TOKEN", TOKEN).env("no_proxy", "127.0.0.1");
+        printed += &Output::of(command.spawn().unwrap()).exits(0).stdout;
     }
     for words in ["\"status\":\"scored\"", "event: end", "\"link\":\"/rate/", "scored {'fluency'"] {
         assert!(printed.contains(words), "no {words} in {printed}");

@@ -3,16 +3,17 @@
 use calamine::{Data, Reader};
 use serde_json::{Value, json};
 
+use crate::support::json::text;
 use crate::support::project::{Project, RUN};
 use crate::support::server::{Request, Response, Server, verdict};
 
 /// The judge gives `a` fives and fours, `b` the same but for one case, and `c` twos.
 fn graded(request: &Request) -> Response {
-    let text = request.text();
-    let is_even = (0..40).step_by(2).any(|case| text.contains(&format!("第{case}例病情")));
+    let prompt = request.text();
+    let is_even = (0..40).step_by(2).any(|case| prompt.contains(&format!("第{case}例病情")));
     match request.model() {
-        "judge" | "judge-2" if text.contains("秘密cand-c") => request.say(&verdict([2; 4])),
-        "judge" | "judge-2" if text.contains("秘密cand-b") && text.contains("第0例") => {
+        "judge" | "judge-2" if prompt.contains("秘密cand-c") => request.say(&verdict([2; 4])),
+        "judge" | "judge-2" if prompt.contains("秘密cand-b") && prompt.contains("第0例") => {
             request.say(&verdict([4; 4]))
         }
         "judge" | "judge-2" => request.say(&verdict([if is_even { 5 } else { 4 }; 4])),
@@ -102,7 +103,7 @@ fn a_report_can_be_made_while_the_run_is_going() {
     let server = Server::start(|request| if request.number < 4 { graded(request) } else { Response::Stall });
     let project = Project::new(&server, 20, 1);
     project.configure(&server, "concurrency = 1", "");
-    let mut running = project.command(RUN).spawn().unwrap();
+    let mut running = project.spawn(RUN);
     server.wait_for(5);
     assert_says(&first_screen(&project, "run"), &["has not finished", "Not run yet"]);
     running.kill().unwrap();
@@ -127,10 +128,13 @@ fn without_transcripts_no_form_holds_a_word_of_a_case_or_a_model() {
     for form in ["html", "csv", "md"] {
         project.run(&format!("report run --no-transcripts --format {form}")).exits(0);
     }
-    for word in ["秘密", "例病情", "例问题", "例参考", "病名", "理由"] {
-        assert!(project.read("run/report.html").contains(word), "{word}");
-        for end in [".html", ".csv", "-items.csv", ".md"] {
-            assert!(!project.read(&format!("run/report-no-transcripts{end}")).contains(word), "{word} in {end}");
+    let words = ["秘密", "例病情", "例问题", "例参考", "病名", "理由"];
+    assert_says(&project.read("run/report.html"), &words);
+    for ending in [".html", ".csv", "-items.csv", ".md"] {
+        let export = project.read(&format!("run/report-no-transcripts{ending}"));
+        assert_says(&export, &["cmb-clin"]);
+        for word in words {
+            assert!(!export.contains(word), "{word} in {ending}");
         }
     }
 }
@@ -156,10 +160,9 @@ fn exports_keep_formulas_as_text_and_numbers_as_numbers() {
 
     let mut workbook: calamine::Xlsx<_> = calamine::open_workbook(project.path("r.xlsx")).unwrap();
     let items = workbook.worksheet_range("items").unwrap();
-    assert_eq!(
-        [&items[(1, 3)], &items[(1, 4)], &items[(1, 6)]],
-        [&Data::String("007".into()), &Data::Float(1.0), &Data::String("=1+1".into())]
-    );
+    assert_eq!(items[(1, 3)], Data::String("007".into()));
+    assert_eq!(items[(1, 4)], Data::Float(1.0));
+    assert_eq!(items[(1, 6)], Data::String("=1+1".into()));
     assert!(items[(2, 6)].to_string().ends_with("items.jsonl has it whole]"));
     assert!(workbook.worksheet_formula("items").unwrap().is_empty());
 }
@@ -187,7 +190,9 @@ fn the_warnings_of_a_run_are_listed_in_the_reports_language() {
     let chinese = report(&project, "run --lang zh");
     assert_says(warnings_section(&chinese), &["未评分"]);
     assert!(!warnings_section(&chinese).contains("unscored"));
-    assert_eq!(warnings_section(&chinese).matches("<tr>").count(), warnings_section(&english).matches("<tr>").count());
+    let rows = |page: &str| warnings_section(page).matches("<tr>").count();
+    assert!(rows(&english) >= 2);
+    assert_eq!(rows(&chinese), rows(&english));
 }
 
 #[test]
@@ -210,7 +215,8 @@ fn the_report_of_a_stopped_run_says_why_it_stopped() {
     let project = Project::new(&server, 20, 1);
     project.configure(&server, "concurrency = 1", "price_input = 1000000\nprice_output = 1000000\nmax_tokens = 10");
     let summary = project.run(&format!("{RUN} --lang en --budget 3000")).exits(3).json();
-    let reason = summary["stopped"].as_str().unwrap();
+    let reason = text(&summary["stopped"]);
+    assert_says(reason, &["budget"]);
     assert_says(between(&project.read("run/report.html"), "<main>", "<section"), &["The run stopped early", reason]);
 }
 
@@ -236,12 +242,8 @@ fn a_users_own_template_and_strings_show_the_warnings_without_knowing_of_them() 
     let server = Server::start(graded_with_a_gap);
     let project = Project::new(&server, 2, 1);
     project.run(&format!("{RUN} --model b")).exits(3);
-    std::fs::create_dir_all(project.path("reports/report")).unwrap();
-    std::fs::create_dir_all(project.path("reports/strings/en")).unwrap();
-    project.write(
-        "reports/report/page.html",
-        "{{ t.title }}{% for each in findings %}{{ <section it={each} /> }}{% endfor %}",
-    );
+    let template = "{{ t.title }}{% for each in findings %}{{ <section it={each} /> }}{% endfor %}";
+    project.write("reports/report/page.html", template);
     let strings = include_str!("../../reports/strings/en/report.toml");
     project.write("reports/strings/en/report.toml", strings.replace("Model evaluation report", "Our own title"));
 

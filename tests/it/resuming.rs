@@ -1,24 +1,36 @@
 //! A run that is broken off ends, once resumed, as an unbroken one does.
 
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::project::{Output, Project, RUN, scores};
+use crate::support::json::{text, whole_number};
+use crate::support::project::{Output, Project, RUN, assert_close, scores};
 use crate::support::server::{Request, Response, Server};
+use crate::support::service::send_signal;
 
-/// Kills `command` five times at seeded moments. Returns its final summary and the calls that were repeated.
-pub fn run_with_kills(project: &Project, server: &Server, command: &str, calls: usize) -> (serde_json::Value, usize) {
-    let before = server.count();
+pub struct KilledRun {
+    /// The summary of its last start, which was left to finish.
+    pub summary: Value,
+    pub repeated_calls: usize,
+}
+
+/// Kills `command` five times at seeded moments. `calls` is what an unbroken run makes.
+pub fn run_with_kills(project: &Project, server: &Server, command: &str, calls: usize) -> KilledRun {
+    let count_before = server.count();
     for round in 0..5u8 {
-        let random = blake3::hash(&[round]);
-        let mut child = project.command(command).spawn().unwrap();
-        server.wait_for(server.count() + 1 + usize::from(random.as_bytes()[0]) * calls / 256 / 7);
-        std::thread::sleep(std::time::Duration::from_micros(u64::from(random.as_bytes()[1]) * 40));
+        let [first_draw, second_draw, ..] = *blake3::hash(&[round]).as_bytes();
+        // A start gets at most a seventh of the calls, so that none can finish.
+        let calls_until_the_kill = 1 + usize::from(first_draw) * calls / 256 / 7;
+        let mut child = project.spawn(command);
+        server.wait_for(server.count() + calls_until_the_kill);
+        std::thread::sleep(Duration::from_micros(u64::from(second_draw) * 40));
         child.kill().unwrap();
         assert_eq!(Output::of(child).code, None, "the run ended before it could be killed");
     }
-    (project.json(command), server.count() - before - calls)
+    let summary = project.json(command);
+    let calls_made = server.count() - count_before;
+    KilledRun { summary, repeated_calls: calls_made.checked_sub(calls).expect("every call was made") }
 }
 
 #[test]
@@ -26,9 +38,10 @@ fn five_kills_change_no_score_and_repeat_only_calls_in_flight() {
     let server = Server::start(|request| request.usual().after_ms(20));
     let project = Project::new(&server, 100, 3);
     let unbroken = project.json(&RUN.replace("--out run", "--no-cache"));
-    let (resumed, repeated) = run_with_kills(&project, &server, RUN, 600);
-    assert_eq!(scores(&resumed), scores(&unbroken));
-    assert!(repeated <= 5 * 8, "{repeated} calls were repeated");
+    assert_close(&unbroken["results"][0]["metrics"]["fluency"]["value"], server.mean_usual_fluency(), 1e-12);
+    let killed = run_with_kills(&project, &server, RUN, 600);
+    assert_eq!(scores(&killed.summary), scores(&unbroken));
+    assert!(killed.repeated_calls <= 5 * 8, "{} calls were repeated", killed.repeated_calls);
     assert_eq!(project.json(&RUN.replace("--out run", "--out new"))["calls"]["sent"], 0);
 }
 
@@ -36,12 +49,15 @@ fn five_kills_change_no_score_and_repeat_only_calls_in_flight() {
 fn an_interrupt_saves_the_calls_in_flight_and_prints_what_there_is() {
     let server = Server::start(|request| request.usual().after_ms(100));
     let project = Project::new(&server, 40, 2);
-    let child = project.command(&format!("{RUN} --no-cache")).spawn().unwrap();
+    let child = project.spawn(&format!("{RUN} --no-cache"));
     server.wait_for(30);
     project.run(RUN).exits(2).says("another clinjudge is running");
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    send_signal(&child, "INT");
     let partial = Output::of(child).exits(3).says("interrupted").json();
-    assert!(partial["results"][0]["counts"]["unscored"]["not_run"].as_u64() > Some(0));
+    let counts = &partial["results"][0]["counts"];
+    let not_run = whole_number(&counts["unscored"]["not_run"]);
+    assert!((1..80).contains(&not_run), "{counts}");
+    assert_eq!(counts["scored"], 80 - not_run);
     project.json(RUN);
     assert_eq!(server.count(), 160);
 }
@@ -51,12 +67,11 @@ fn a_full_disk_stops_the_run_and_it_resumes() {
     let server = Server::start(Request::usual);
     let project = Project::new(&server, 100, 1);
     let unbroken = project.json(&RUN.replace("--out run", "--no-cache"));
-    let mut limited = Command::new("sh");
-    limited.args(["-c", &format!("ulimit -f 200; exec \"$0\" {RUN}"), env!("CARGO_BIN_EXE_clinjudge")]);
-    let limited = limited.current_dir(project.path("")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    assert!(Output::of(limited).exits(3).says("cannot write the journal").json()["stopped"].is_string());
+    let limited = project.command_under_limit("-f 200", RUN).spawn().unwrap();
+    let partial = Output::of(limited).exits(3).says("cannot write the journal").json();
+    assert!(text(&partial["stopped"]).contains("cannot write the journal"), "{}", partial["stopped"]);
     assert_eq!(scores(&project.json(RUN)), scores(&unbroken));
-    assert!(server.count() <= 400 + 8);
+    assert!((400..=400 + 8).contains(&server.count()), "{}", server.count());
 }
 
 #[test]
@@ -67,22 +82,29 @@ fn torn_repeated_and_stray_journal_lines_do_not_reach_the_totals() {
     project.json(command);
     let mut lines = project.lines("run/journal.jsonl");
     lines.sort_by_key(|line| line["call"]["case"].to_string());
-    let (mut newer, mut stray) = (lines[0].clone(), lines[0].clone());
+    let mut newer = lines[0].clone();
     newer["outcome"]["reply"]["content"] = json!("较新的回答");
+    let mut stray = lines[0].clone();
     stray["call"]["case"] = json!("gone");
-    project
-        .write("run/journal.jsonl", format!("{}\n\0\0\n{newer}\n{stray}\n{}", lines[0], &lines[1].to_string()[..40]));
+    let torn = &lines[1].to_string()[..40];
+    project.write("run/journal.jsonl", format!("{}\n\0\0\n{newer}\n{stray}\n{torn}", lines[0]));
 
     let summary = project.run(command).exits(0).says("damaged lines").json();
-    assert_eq!((&summary["calls"]["sent"], &summary["results"][0]["counts"]["total"]), (&json!(1), &json!(2)));
+    assert_eq!(summary["calls"]["sent"], 1);
+    assert_eq!(summary["results"][0]["counts"]["total"], 2);
     assert_eq!(project.column("answer")[0], "较新的回答");
     assert_eq!(project.json(command)["calls"]["sent"], 0);
 }
 
 #[test]
 fn a_verdict_is_never_kept_for_an_answer_that_was_lost_and_asked_again() {
-    let server =
-        Server::start(|it| if it.is_for_judge() { it.usual() } else { it.say(&format!("第{}次的回答", it.number)) });
+    let server = Server::start(|request| {
+        if request.is_for_judge() {
+            request.usual()
+        } else {
+            request.say(&format!("第{}次的回答", request.number))
+        }
+    });
     let project = Project::new(&server, 1, 1);
     project.json(&format!("{RUN} --no-cache"));
     project.write_lines("run/journal.jsonl", project.lines("run/journal.jsonl").into_iter().skip(1));
@@ -91,17 +113,17 @@ fn a_verdict_is_never_kept_for_an_answer_that_was_lost_and_asked_again() {
 
 #[test]
 fn resuming_retries_only_what_failed_and_a_finished_run_needs_no_call() {
-    let server = Server::start(|it| if it.number == 0 { Response::error(500, "", "") } else { it.usual() });
+    let server =
+        Server::start(|request| if request.number == 0 { Response::error(500, "", "") } else { request.usual() });
     let project = Project::new(&server, 4, 1);
     project.configure(&server, "max_attempts = 1", "");
     project.run(&format!("{RUN} --no-cache")).exits(3);
     project.configure(&server, "rpm = 9000\ntimeout_s = 9\nconcurrency = 2", "");
     assert_eq!(project.json(&format!("{RUN} --no-cache"))["calls"]["sent"], 2);
     let again = project.json(RUN);
-    assert_eq!(
-        [&again["calls"]["sent"], &again["calls"]["cached"], &again["results"][0]["counts"]["scored"]],
-        [0, 8, 4]
-    );
+    assert_eq!(again["calls"]["sent"], 0);
+    assert_eq!(again["calls"]["cached"], 8);
+    assert_eq!(again["results"][0]["counts"]["scored"], 4);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::json::{list, text};
+use crate::support::json::{assert_null, list, text};
 use crate::support::project::{Project, RUN, scores};
 use crate::support::server::{Request, Response, Server, verdict};
 use crate::support::service::{Reply, Service, TOKEN, eventually};
@@ -75,11 +75,15 @@ fn a_dialogue_gets_the_verdict_that_the_command_line_gives_and_a_failure_is_no_s
 
     let items = ["多喝水", "无法评", "拒绝"].map(dialogue);
     let batch = service.post("/v1/grade/batch", &json!({"items": items})).is(200).json();
-    let outline = |grade: &Value| json!([grade["status"], grade["scores"].is_null(), grade["cached"]]);
-    assert_eq!(
-        list(&batch["results"]).iter().map(outline).collect::<Value>(),
-        json!([["scored", false, false], ["judge_failed", true, false], ["call_failed", true, false]])
-    );
+    let [scored, unreadable, refused] = list(&batch["results"]) else { panic!("expected three grades") };
+    assert_eq!(scored["status"], "scored");
+    assert_eq!(scored["scores"], grade["scores"]);
+    assert_eq!(scored["cached"], false);
+    for (failure, status) in [(unreadable, "judge_failed"), (refused, "call_failed")] {
+        assert_eq!(failure["status"], status);
+        assert_null(failure, "scores");
+        assert_eq!(failure["cached"], false);
+    }
 
     assert_shows(&service.get("/metrics"), "clinjudge_grades_total{status=\"judge_failed\"} 1");
     assert_eq!(service.process.drain(), Some(0));
@@ -242,13 +246,16 @@ fn two_hundred_clients_keep_to_the_limit_and_equal_requests_make_one_call() {
     let service = Service::start(&project, "");
     let same = at_once(200, |_| service.post("/v1/grade", &dialogue("同一个")).is(200).json()["scores"].clone());
     assert_eq!(server.count(), 1);
-    assert!(same.iter().all(|scores| scores.is_object() && *scores == same[0]));
+    let [fluency, relevance, completeness, proficiency] = server.requests()[0].usual_scores();
+    let given =
+        json!({"fluency": fluency, "relevance": relevance, "completeness": completeness, "proficiency": proficiency});
+    assert_eq!(same, vec![given; 200]);
 
     at_once(200, |number| {
         assert_eq!(service.post("/v1/grade", &dialogue(&number.to_string())).json()["status"], "scored")
     });
     assert_eq!(server.count(), 201);
-    assert!(server.most_in_flight() <= 6);
+    assert!((2..=6).contains(&server.most_in_flight()), "{}", server.most_in_flight());
     // 100 a second are allowed, and a late arrival can only crowd in the few calls that were in flight with it.
     let times: Vec<_> = server.requests().iter().map(|request| request.at).collect();
     assert!(times.windows(101 + 6).all(|window| (window[106] - window[0]).as_secs_f64() >= 1.0));
@@ -317,7 +324,7 @@ fn an_accepted_run_goes_on_after_a_kill_and_a_drain_and_is_accepted_once() {
     assert_eq!(submit(&service, submission(&project)).header("location"), *run);
     submit(&service, json!({"task": "cmb-clin", "data": "other"})).is(409);
     assert_eq!(scores(&service.finished(run)["summary"]), scores(&unbroken));
-    assert!(server.count() <= 2 * 400 + 8);
+    assert!((2 * 400..=2 * 400 + 8).contains(&server.count()), "{}", server.count());
     assert_eq!(service.get(&format!("{run}/items")).text().lines().count(), 200);
     eventually("one run", || list(&service.get("/v1/runs").json()["runs"]).len() == 1);
 }

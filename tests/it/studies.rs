@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::serving::{FROM_A_PAGE, assert_shows, error_message, send_with};
-use crate::support::json::{list, text};
+use crate::support::json::{field, list, text, whole_number};
 use crate::support::project::Project;
 use crate::support::server::{Request, Response, Server};
 use crate::support::service::{Service, eventually};
@@ -64,11 +64,10 @@ fn the_sample_is_seeded_balanced_and_overlaps_as_asked() {
     let first = new_study(1);
     let second = new_study(2);
     assert_eq!(list(&first["answers"]), list(&second["answers"]));
-    assert_ne!(first["raters"][0]["token"], second["raters"][0]["token"]);
+    assert_ne!(text(&first["raters"][0]["token"]), text(&second["raters"][0]["token"]));
 
-    let answers_of = |rater: usize| -> BTreeSet<usize> {
-        list(&first["raters"][rater]["order"]).iter().map(|answer| answer.as_u64().unwrap() as usize).collect()
-    };
+    let answers_of =
+        |rater: usize| -> BTreeSet<usize> { list(&first["raters"][rater]["order"]).iter().map(whole_number).collect() };
     assert_eq!(answers_of(0).intersection(&answers_of(1)).count(), 4);
     assert_eq!(answers_of(0).union(&answers_of(1)).count(), 20);
     for answers in [answers_of(0), answers_of(1)] {
@@ -94,6 +93,10 @@ fn a_link_rates_blind_until_it_is_revoked_and_agree_finds_the_ratings() {
     project.run("study import runs/r old.xlsx").exits(0).says("0 of them new");
     rate(5, ALL_FOUR).is(404);
 
+    // The first rater's own page has what must not reach the second.
+    let own_page = service.send(&format!("GET {}/1", links[0]), &[], "").is(200);
+    assert_shows(&own_page, "only-mine");
+    assert_shows(&own_page, " checked");
     for place in 1..=4 {
         let page = service.send(&format!("GET {}/{place}", links[1]), &[], "").is(200);
         assert_shows(&page, "我是■■■，代号■■■。<b>");
@@ -144,9 +147,8 @@ fn a_sheet_that_is_uploaded_on_a_chinese_page_is_refused_in_chinese() {
     let service = Service::start(&project, "");
     let upload = |row: &str| {
         let part = "Content-Disposition: form-data; name=\"file\"; filename=\"x.csv\"";
-        let form = format!(
-            "--cut\r\n{part}\r\n\r\n行编号,fluency,relevance,completeness,proficiency,有害\n{row}\r\n--cut--\r\n"
-        );
+        let header = "行编号,fluency,relevance,completeness,proficiency,有害";
+        let form = format!("--cut\r\n{part}\r\n\r\n{header}\n{row}\r\n--cut--\r\n");
         let headers = [FROM_A_PAGE, ("content-type", "multipart/form-data; boundary=cut")];
         send_with(&service, "POST /v1/runs/r/studies/1/sheets?lang=zh", &headers, form)
     };
@@ -235,6 +237,7 @@ fn workbooks_are_blind_and_come_back_sorted_and_partly_filled() {
     let mut rows = cells(&project, "sheets/1-王医生.xlsx");
     assert_eq!(rows.len(), 7);
     assert_eq!(rows[0][FLUENCY], "流畅性");
+    assert!(rows[1][ANSWER].contains("代号■■■"), "{}", rows[1][ANSWER]);
     assert!(!rows.concat().concat().contains("cand-"));
 
     rows[1..].reverse();
@@ -252,7 +255,8 @@ fn workbooks_are_blind_and_come_back_sorted_and_partly_filled() {
     let items = project.lines("runs/r/items.jsonl");
     assert_eq!(list(&saved["rated"]).len(), 4);
     for rated in list(&saved["rated"]) {
-        let is_the_same_answer = |item: &&Value| ["case", "turn", "model"].iter().all(|key| item[key] == rated[key]);
+        let is_the_same_answer =
+            |item: &&Value| ["case", "turn", "model"].iter().all(|key| field(item, key) == field(rated, key));
         let item = items.iter().find(is_the_same_answer).unwrap();
         assert_eq!(rated["human"]["fluency"], score_for(text(&item["answer"])) as f64);
     }

@@ -2,6 +2,7 @@
 
 pub mod json;
 pub mod notation;
+pub mod private_ca;
 pub mod project;
 pub mod server;
 pub mod service;

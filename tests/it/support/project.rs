@@ -1,10 +1,12 @@
 //! A user's working folder, and the binary run in it.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
+use super::json::{field, list, number, object, whole_number};
 use super::server::Server;
 
 pub struct Project(tempfile::TempDir);
@@ -18,39 +20,38 @@ pub struct Output {
 /// One candidate and one judge on `cases.json`.
 pub const RUN: &str = "run cmb-clin --data cases.json --model a --judge judge --out run --json";
 
+/// Each model's name in the config, and at the server.
+const MODELS: [(&str, &str); 5] =
+    [("a", "cand-a"), ("b", "cand-b"), ("c", "cand-c"), ("judge", "judge"), ("judge2", "judge-2")];
+
+fn made_up_case(id: usize, turns: usize) -> Value {
+    let pair = |turn| json!({"question": format!("第{id}例问题{turn}？"), "answer": format!("第{id}例参考{turn}。")});
+    let pairs: Value = (1..=turns).map(pair).collect();
+    json!({"id": id, "title": format!("病名{id}"), "description": format!("第{id}例病情。"), "QA_pairs": pairs})
+}
+
 impl Project {
     pub fn empty() -> Self {
-        Self(
-            tempfile::Builder::new()
-                .disable_cleanup(std::env::var_os("CLINJUDGE_KEEP_FOLDERS").is_some())
-                .tempdir()
-                .unwrap(),
-        )
+        let is_kept = std::env::var_os("CLINJUDGE_KEEP_FOLDERS").is_some();
+        Self(tempfile::Builder::new().disable_cleanup(is_kept).tempdir().unwrap())
     }
 
-    /// Has made-up cases, and a config with the candidates a, b and c and two judges.
+    /// The project has made-up cases, and a config with the candidates a, b and c and two judges.
     pub fn new(server: &Server, cases: usize, turns: usize) -> Self {
         let project = Self::empty();
-        let case = |id: usize| {
-            let turn =
-                |turn| json!({"question": format!("第{id}例问题{turn}？"), "answer": format!("第{id}例参考{turn}。")});
-            let pairs: Vec<Value> = (1..=turns).map(turn).collect();
-            json!({"id": id, "title": format!("病名{id}"), "description": format!("第{id}例病情。"), "QA_pairs": pairs})
-        };
-        project.write("cases.json", json!((0..cases).map(case).collect::<Vec<_>>()).to_string());
+        let cases: Value = (0..cases).map(|id| made_up_case(id, turns)).collect();
+        project.write("cases.json", cases.to_string());
         project.configure(server, "", "");
         project
     }
 
     /// `endpoint` and `model` are further lines for the endpoint and for every model.
     pub fn configure(&self, server: &Server, endpoint: &str, model: &str) {
-        let entry = |(name, upstream)| format!("[models.{name}]\nendpoint = 'lab'\nmodel = '{upstream}'\n{model}\n");
-        let models =
-            [("a", "cand-a"), ("b", "cand-b"), ("c", "cand-c"), ("judge", "judge"), ("judge2", "judge-2")].map(entry);
-        self.write(
-            "clinjudge.toml",
-            format!("[endpoints.lab]\nbase_url = '{}/v1'\n{endpoint}\n{}", server.address, models.concat()),
-        );
+        let mut config = format!("[endpoints.lab]\nbase_url = '{}/v1'\n{endpoint}\n", server.address);
+        for (name, upstream) in MODELS {
+            config += &format!("[models.{name}]\nendpoint = 'lab'\nmodel = '{upstream}'\n{model}\n");
+        }
+        self.write("clinjudge.toml", config);
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -83,9 +84,12 @@ impl Project {
         json_lines(&self.path(name))
     }
 
-    /// One field of every item of the run in `run`.
-    pub fn column(&self, field: &str) -> Vec<Value> {
-        self.lines("run/items.jsonl").iter().map(|item| item[field].clone()).collect()
+    /// One field of every item of the run in `run`. It is null where an item lacks it, but some item must have it.
+    #[track_caller]
+    pub fn column(&self, name: &str) -> Vec<Value> {
+        let items = self.lines("run/items.jsonl");
+        assert!(items.iter().any(|item| item.get(name).is_some()), "no item has `{name}`");
+        items.iter().map(|item| item[name].clone()).collect()
     }
 
     /// Links a file or folder of the shared data into the project.
@@ -94,31 +98,45 @@ impl Project {
         std::os::unix::fs::symlink(shared(shared_path), self.path(name)).unwrap();
     }
 
+    /// A command for any program, which runs in the project with its output captured.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_clinjudge"));
+        let mut command = self.program(env!("CARGO_BIN_EXE_clinjudge"));
+        command.args(arguments.split_whitespace());
         command
-            .args(arguments.split_whitespace())
-            .current_dir(self.0.path())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+    }
+
+    /// `limit` is what the shell's `ulimit` takes, such as `-n 256`.
+    pub fn command_under_limit(&self, limit: &str, arguments: &str) -> Command {
+        let mut command = self.program("sh");
+        command.args(["-c", &format!("ulimit {limit}; exec \"$0\" {arguments}"), env!("CARGO_BIN_EXE_clinjudge")]);
         command
+    }
+
+    pub fn spawn(&self, arguments: &str) -> Child {
+        self.command(arguments).spawn().unwrap()
     }
 
     pub fn run(&self, arguments: &str) -> Output {
-        Output::of(self.command(arguments).spawn().unwrap())
+        Output::of(self.spawn(arguments))
     }
 
-    pub fn python_path() -> std::ffi::OsString {
+    pub fn python_path() -> OsString {
         std::env::var_os("CLINJUDGE_PYTHON").unwrap_or("python3".into())
     }
 
     /// Runs a script of this repository in the project.
     #[track_caller]
     pub fn python(&self, script: &str, arguments: &str) -> String {
-        let mut command = Command::new(Self::python_path());
+        let mut command = self.program(Self::python_path());
         command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(script)).args(arguments.split_whitespace());
-        let child = command.current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        Output::of(child.expect("Python is needed; see docs/testing.md")).exits(0).stdout
+        let child = command.spawn().expect("Python is needed; see docs/testing.md");
+        Output::of(child).exits(0).stdout
     }
 
     /// Runs a command that must succeed, and returns its JSON.
@@ -170,12 +188,24 @@ pub fn shared_json(path: &str) -> Value {
 }
 
 /// The part of a summary that must not depend on how the run got there.
+///
+/// Each result must have scored items, so that two runs cannot agree by having nothing.
+#[track_caller]
 pub fn scores(summary: &Value) -> Vec<Value> {
-    let of = |result: &Value| json!([result["model"], result["counts"], result["metrics"], result["slices"]]);
-    summary["results"].as_array().unwrap().iter().map(of).collect()
+    let mut scores = Vec::new();
+    for result in list(&summary["results"]) {
+        assert!(whole_number(&result["counts"]["scored"]) > 0, "nothing is scored in {result}");
+        scores.push(json!({
+            "model": field(result, "model"),
+            "counts": result["counts"],
+            "metrics": object(&result["metrics"]),
+            "slices": field(result, "slices"),
+        }));
+    }
+    scores
 }
 
 #[track_caller]
 pub fn assert_close(actual: &Value, expected: f64, tolerance: f64) {
-    assert!(actual.as_f64().is_some_and(|actual| (actual - expected).abs() <= tolerance), "{actual} is not {expected}");
+    assert!((number(actual) - expected).abs() <= tolerance, "{actual} is not {expected}");
 }

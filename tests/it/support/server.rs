@@ -1,13 +1,14 @@
 //! An OpenAI-compatible model server on loopback that can misbehave in every way that real ones do.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio_rustls::TlsAcceptor;
 
 #[derive(Clone)]
@@ -55,7 +56,7 @@ impl Request {
     }
 
     pub fn messages(&self) -> Vec<&str> {
-        self.body["messages"].as_array().unwrap().iter().map(|it| it["content"].as_str().unwrap()).collect()
+        self.body["messages"].as_array().unwrap().iter().map(|message| message["content"].as_str().unwrap()).collect()
     }
 
     pub fn text(&self) -> String {
@@ -66,29 +67,39 @@ impl Request {
         blake3::hash(format!("{}\n{}", self.model(), self.text()).as_bytes())
     }
 
-    /// The same for the same request and different for any other. It does not name the model.
+    /// The answer is the same for the same request, and different for any other. It does not name the model.
     pub fn answer(&self) -> String {
         format!("回答{}", &self.hash().to_hex()[..16])
     }
 
+    /// What a well-behaved judge would give, in the order of `verdict`.
+    pub fn usual_scores(&self) -> [u8; 4] {
+        let hash = self.hash();
+        [0, 1, 2, 3].map(|dimension| 1 + hash.as_bytes()[dimension] % 5)
+    }
+
     /// What a well-behaved model would say.
     pub fn usual_text(&self) -> String {
-        let score = |at: usize| 1 + self.hash().as_bytes()[at] % 5;
-        if self.is_for_judge() { verdict([score(0), score(1), score(2), score(3)]) } else { self.answer() }
+        if self.is_for_judge() { verdict(self.usual_scores()) } else { self.answer() }
     }
 
     /// What stands in the first message between the last `<tag…>` and its closing tag.
     pub fn tagged(&self, tag: &str) -> &str {
-        let before_end = self.messages()[0].rsplit_once(&format!("\n</{tag}")).map_or("", |(before, _)| before);
-        before_end
-            .rsplit_once(&format!("<{tag}"))
-            .and_then(|(_, rest)| rest.split_once(">\n"))
-            .map_or("", |(_, text)| text)
+        let first_message = self.messages()[0];
+        let Some((before_end, _)) = first_message.rsplit_once(&format!("\n</{tag}")) else { return "" };
+        let Some((_, from_start)) = before_end.rsplit_once(&format!("<{tag}")) else { return "" };
+        let Some((_, inside)) = from_start.split_once(">\n") else { return "" };
+        inside
     }
 
     /// This server's tokens are characters.
     pub fn prompt_tokens(&self) -> usize {
         self.text().chars().count()
+    }
+
+    /// The tokens of the prompt and of the usual reply.
+    pub fn usual_tokens(&self) -> usize {
+        self.prompt_tokens() + self.usual_text().chars().count()
     }
 
     pub fn usual(&self) -> Response {
@@ -102,16 +113,20 @@ impl Request {
     pub fn finish(&self, message: Value, reason: &str) -> Response {
         let written = message["content"].as_str().unwrap_or_default().chars().count();
         let usage = json!({"prompt_tokens": self.prompt_tokens(), "completion_tokens": written});
-        Response::raw(
-            200,
-            &json!({"choices": [{"message": message, "finish_reason": reason}], "usage": usage}).to_string(),
-        )
+        let completion = json!({"choices": [{"message": message, "finish_reason": reason}], "usage": usage});
+        Response::raw(200, &completion.to_string())
     }
 }
 
 pub fn verdict([fluency, relevance, completeness, proficiency]: [u8; 4]) -> String {
-    json!({"reason": "理由", "fluency": fluency, "relevance": relevance, "completeness": completeness, "proficiency": proficiency})
-        .to_string()
+    let verdict = json!({
+        "reason": "理由",
+        "fluency": fluency,
+        "relevance": relevance,
+        "completeness": completeness,
+        "proficiency": proficiency,
+    });
+    verdict.to_string()
 }
 
 impl Response {
@@ -154,13 +169,17 @@ impl Server {
             socket.listen(4096)
         });
         let listener = listener.unwrap();
-        let address = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().unwrap());
-        let (log, handler): (Arc<Log>, Arc<Handler>) = (Arc::default(), Arc::new(handler));
-        let shared = log.clone();
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let address = format!("{scheme}://{}", listener.local_addr().unwrap());
+        let log: Arc<Log> = Arc::default();
+        let handler: Arc<Handler> = Arc::new(handler);
+        let shared_log = log.clone();
         runtime.spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
                 _ = socket.set_nodelay(true);
-                let (tls, log, handler) = (tls.clone(), shared.clone(), handler.clone());
+                let tls = tls.clone();
+                let log = shared_log.clone();
+                let handler = handler.clone();
                 tokio::spawn(async move {
                     match tls {
                         Some(tls) => serve(tls.accept(socket).await?, &log, &*handler).await,
@@ -172,7 +191,7 @@ impl Server {
         Self { address, log, runtime: Some(runtime) }
     }
 
-    /// Only counts its requests.
+    /// A forgetful server only counts its requests.
     #[allow(dead_code, reason = "only benchmarks send too many to keep")]
     pub fn forgetful(self) -> Self {
         self.log.is_forgetful.store(true, SeqCst);
@@ -181,6 +200,21 @@ impl Server {
 
     pub fn requests(&self) -> Vec<Request> {
         self.log.requests.lock().unwrap().clone()
+    }
+
+    pub fn requests_to_judges(&self) -> Vec<Request> {
+        self.requests().into_iter().filter(Request::is_for_judge).collect()
+    }
+
+    pub fn requests_to_candidates(&self) -> Vec<Request> {
+        self.requests().into_iter().filter(|request| !request.is_for_judge()).collect()
+    }
+
+    /// The mean fluency of the usual verdicts on all requests so far, which is what a run of them must report.
+    pub fn mean_usual_fluency(&self) -> f64 {
+        let requests = self.requests_to_judges();
+        let total: f64 = requests.iter().map(|request| f64::from(request.usual_scores()[0])).sum();
+        total / requests.len() as f64
     }
 
     pub fn count(&self) -> usize {
@@ -206,58 +240,84 @@ impl Drop for Server {
     }
 }
 
-async fn serve(socket: impl AsyncRead + AsyncWrite + Unpin, log: &Log, handler: &Handler) -> std::io::Result<()> {
-    let mut socket = BufReader::new(socket);
-    loop {
-        let mut head = String::new();
-        while !head.ends_with("\r\n\r\n") {
-            if socket.read_line(&mut head).await? == 0 {
-                return Ok(());
-            }
+impl Log {
+    /// The handler runs under the lock, so it sees the requests in the order of their numbers.
+    fn answer(&self, incoming: Incoming, handler: &Handler) -> Response {
+        let Incoming { target, headers, body } = incoming;
+        let mut requests = self.requests.lock().unwrap();
+        let request = Request { number: self.count.load(SeqCst), at: Instant::now(), target, headers, body };
+        let response = handler(&request);
+        if !self.is_forgetful.load(SeqCst) {
+            requests.push(request);
         }
-        let headers = head.lines().filter_map(|line| line.split_once(": "));
-        let headers: HashMap<_, _> = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
-        let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
-        socket.read_exact(&mut body).await?;
-        let (target, body) =
-            (head.split(' ').nth(1).unwrap().to_owned(), serde_json::from_slice(&body).unwrap_or_default());
-        let response = {
-            let mut requests = log.requests.lock().unwrap();
-            let request = Request { number: log.count.load(SeqCst), at: Instant::now(), target, headers, body };
-            let response = handler(&request);
-            requests.extend((!log.is_forgetful.load(SeqCst)).then_some(request));
-            log.count.fetch_add(1, SeqCst);
-            response
-        };
-        match response {
+        self.count.fetch_add(1, SeqCst);
+        response
+    }
+
+    async fn stay_in_flight(&self, delay: Duration) {
+        let in_flight = self.in_flight.fetch_add(1, SeqCst) + 1;
+        self.most_in_flight.fetch_max(in_flight, SeqCst);
+        if !delay.is_zero() {
+            tokio::time::sleep(delay).await;
+        }
+        self.in_flight.fetch_sub(1, SeqCst);
+    }
+}
+
+/// A request that has no number yet.
+struct Incoming {
+    target: String,
+    headers: HashMap<String, String>,
+    body: Value,
+}
+
+/// Gives `None` when the client has hung up.
+async fn read_request(socket: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<Incoming>> {
+    let mut head = String::new();
+    while !head.ends_with("\r\n\r\n") {
+        if socket.read_line(&mut head).await? == 0 {
+            return Ok(None);
+        }
+    }
+    let target = head.split(' ').nth(1).unwrap().to_owned();
+    let mut headers = HashMap::new();
+    for (name, value) in head.lines().filter_map(|line| line.split_once(": ")) {
+        headers.insert(name.to_lowercase(), value.to_owned());
+    }
+    let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
+    let mut body = vec![0; length];
+    socket.read_exact(&mut body).await?;
+    Ok(Some(Incoming { target, headers, body: serde_json::from_slice(&body).unwrap_or_default() }))
+}
+
+async fn serve(socket: impl AsyncRead + AsyncWrite + Unpin, log: &Log, handler: &Handler) -> io::Result<()> {
+    let mut socket = BufReader::new(socket);
+    while let Some(incoming) = read_request(&mut socket).await? {
+        match log.answer(incoming, handler) {
             Response::Http { status, headers, body, delay } => {
-                log.most_in_flight.fetch_max(log.in_flight.fetch_add(1, SeqCst) + 1, SeqCst);
-                if !delay.is_zero() {
-                    tokio::time::sleep(delay).await;
-                }
-                log.in_flight.fetch_sub(1, SeqCst);
+                log.stay_in_flight(delay).await;
                 let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
                 let reply = format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n{headers}\r\n{body}", body.len());
                 socket.write_all(reply.as_bytes()).await?;
                 socket.flush().await?;
             }
             Response::Bytes(body) => {
-                socket
-                    .write_all(
-                        &[format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len()).into_bytes(), body]
-                            .concat(),
-                    )
-                    .await?;
+                let head = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len());
+                socket.write_all(&[head.into_bytes(), body].concat()).await?;
             }
             Response::Reset => return socket.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"cho").await,
-            Response::Stall | Response::Endless => {
-                socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
-                let (filler, pause) = if matches!(response, Response::Stall) { (1, 20) } else { (1 << 16, 0) };
-                loop {
-                    socket.write_all(&vec![b'\n'; filler]).await?;
-                    tokio::time::sleep(Duration::from_millis(pause)).await;
-                }
-            }
+            Response::Stall => return write_without_end(&mut socket, 1, Duration::from_millis(20)).await,
+            Response::Endless => return write_without_end(&mut socket, 1 << 16, Duration::ZERO).await,
         }
+    }
+    Ok(())
+}
+
+/// Writes blank lines until the client hangs up.
+async fn write_without_end(socket: &mut (impl AsyncWrite + Unpin), chunk: usize, pause: Duration) -> io::Result<()> {
+    socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
+    loop {
+        socket.write_all(&vec![b'\n'; chunk]).await?;
+        tokio::time::sleep(pause).await;
     }
 }

@@ -1,7 +1,7 @@
 //! `clinjudge serve` as a process, and a client for it.
 
 use std::io::{BufRead, BufReader};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ pub const TOKEN: &str = "a-long-secret-for-tests";
 
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
-/// Killed when it is dropped, so that a failed test leaves nothing running.
+/// The process is killed when it is dropped, so that a failed test leaves nothing running.
 pub struct Process(pub Child);
 
 pub struct Service {
@@ -28,15 +28,14 @@ pub struct Reply {
     pub bytes: Vec<u8>,
 }
 
+pub fn send_signal(child: &Child, name: &str) {
+    let status = Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap();
+    assert!(status.success(), "the signal {name} could not be sent");
+}
+
 impl Process {
     pub fn signal(&self, name: &str) {
-        assert!(
-            std::process::Command::new("sh")
-                .args(["-c", &format!("kill -{name} {}", self.0.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        send_signal(&self.0, name);
     }
 
     /// Sends SIGTERM, and returns the exit code.
@@ -63,7 +62,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 impl Service {
-    /// With the token, on a free port. Its log goes to `log.jsonl`.
+    /// The service has the token, and listens on a free port. Its log goes to `log.jsonl`.
     pub fn start(project: &Project, flags: &str) -> Self {
         Self::start_with(project, flags, TOKEN)
     }
@@ -72,11 +71,8 @@ impl Service {
         let log = std::fs::File::options().create(true).append(true).open(project.path("log.jsonl")).unwrap();
         let mut command = project.command(&format!("serve --listen 127.0.0.1:0 {flags}"));
         let mut process = Process(command.env("CLINJUDGE_TOKEN", token).stderr(log).spawn().unwrap());
-        let line = BufReader::new(process.0.stdout.take().unwrap())
-            .lines()
-            .next()
-            .unwrap_or_else(|| panic!("{}", project.read("log.jsonl")))
-            .unwrap();
+        let mut lines = BufReader::new(process.0.stdout.take().unwrap()).lines();
+        let Some(Ok(line)) = lines.next() else { panic!("the service did not start: {}", project.read("log.jsonl")) };
         let client = reqwest::Client::builder()
             .no_proxy()
             .tls_certs_only([])
@@ -86,11 +82,14 @@ impl Service {
         Self { address: line.strip_prefix("Listening on ").unwrap().to_owned(), process, client }
     }
 
-    /// `None` if the server is gone. `line` is a method and a path.
+    /// Gives `None` if the server is gone. `line` is a method and a path.
     pub fn try_send(&self, line: &str, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Option<Reply> {
         let (method, path) = line.split_once(' ').unwrap();
-        let request = self.client.request(method.parse().unwrap(), format!("{}{path}", self.address)).body(body.into());
-        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let mut request = self.client.request(method.parse().unwrap(), format!("{}{path}", self.address));
+        for &(name, value) in headers {
+            request = request.header(name, value);
+        }
+        let request = request.body(body.into());
         RUNTIME.block_on(async {
             let response = request.send().await.ok()?;
             Some(Reply {

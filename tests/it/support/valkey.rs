@@ -21,59 +21,51 @@ impl Valkey {
             .replace("PORT", &port.to_string());
         let mut valkey =
             Self { url: format!("redis://127.0.0.1:{port}"), port, folder: Project::empty(), settings, process: None };
-        valkey.restart(false);
+        valkey.restart();
         valkey
     }
 
-    /// After `kill -9`.
-    pub fn restart(&mut self, is_wiped: bool) {
+    /// Kills the server as `kill -9` does, and starts it again on its files.
+    pub fn restart(&mut self) {
         self.process = None;
-        if is_wiped {
-            self.folder = Project::empty();
-        }
         self.folder.write("conf", &self.settings);
         let program = std::env::var("CLINJUDGE_VALKEY")
             .expect("set CLINJUDGE_VALKEY to valkey-server or redis-server; see docs/testing.md");
-        self.process = Some(Process(
-            Command::new(program)
-                .arg("./conf")
-                .current_dir(self.folder.path(""))
-                .stdout(Stdio::null())
-                .spawn()
-                .unwrap(),
-        ));
+        let mut command = Command::new(program);
+        command.arg("./conf").current_dir(self.folder.path("")).stdout(Stdio::null());
+        self.process = Some(Process(command.spawn().unwrap()));
         eventually("the queue", || std::net::TcpStream::connect(("127.0.0.1", self.port)).is_ok());
     }
 
+    pub fn restart_without_its_files(&mut self) {
+        self.process = None;
+        self.folder = Project::empty();
+        self.restart();
+    }
+
     pub fn ask<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
-        redis::cmd(words[0])
-            .arg(&words[1..])
-            .query(&mut redis::Client::open(&*self.url).unwrap().get_connection().unwrap())
-            .unwrap()
+        let mut connection = redis::Client::open(self.url.as_str()).unwrap().get_connection().unwrap();
+        redis::cmd(words[0]).arg(&words[1..]).query(&mut connection).unwrap()
     }
 
     /// The entries of all streams, which are what holds case text.
     pub fn entries(&self) -> usize {
-        let streams = self
-            .ask::<Vec<String>>(&["KEYS", "*"])
-            .into_iter()
-            .filter(|key| self.ask::<String>(&["TYPE", key]) == "stream");
-        streams.map(|key| self.ask::<usize>(&["XLEN", &key])).sum()
+        let keys: Vec<String> = self.ask(&["KEYS", "*"]);
+        let streams = keys.iter().filter(|key| self.ask::<String>(&["TYPE", key]) == "stream");
+        streams.map(|key| self.ask::<usize>(&["XLEN", key])).sum()
     }
 
-    /// What it says goes to `workers.log`.
+    /// What the worker says goes to `workers.log`.
     pub fn worker(&self, project: &Project, flags: &str) -> Process {
         let log = std::fs::File::options().create(true).append(true).open(project.path("workers.log")).unwrap();
         let started = || project.read("workers.log").matches(" serves ").count();
         let before = started();
-        let process =
-            Process(project.command(&format!("worker --queue {} {flags}", self.url)).stderr(log).spawn().unwrap());
+        let mut command = project.command(&format!("worker --queue {} {flags}", self.url));
+        let process = Process(command.stderr(log).spawn().unwrap());
         eventually("a worker", || {
-            (
-                assert!(!project.read("workers.log").contains("error: "), "{}", project.read("workers.log")),
-                started() > before,
-            )
-                .1
+            let log = project.read("workers.log");
+            assert!(!log.contains("error: "), "{log}");
+            started() > before
         });
         process
     }
