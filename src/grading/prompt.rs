@@ -131,6 +131,7 @@ mod tests {
         let values = json!({"answer": "x"});
         let refusal = Prompt::parse("{ anwser }").unwrap().render(&values).unwrap_err();
         assert_eq!(refusal.english(), "the placeholder {anwser} is unknown; did you mean `answer`?");
-        assert!(Prompt::parse("{{ anwser }}").unwrap().render(&values).is_err());
+        let by_tera = Prompt::parse("{{ anwser }}").unwrap().render(&values).unwrap_err().english();
+        assert!(by_tera.contains("`anwser`"), "{by_tera}");
     }
 }

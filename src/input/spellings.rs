@@ -73,6 +73,7 @@ kinds! {
 #[cfg(test)]
 mod tests {
     use super::{NameBearer, Spellings};
+    use crate::domain::notice::Words;
 
     #[test]
     fn names_that_look_the_same_are_one_and_names_that_nearly_do_are_refused() {
@@ -80,6 +81,7 @@ mod tests {
         for (typed, name) in [("Zoë", "Zoë"), ("glm-4", "glm-4"), ("Zoe\u{308}", "Zoë"), ("glm-4+", "glm-4+")] {
             assert_eq!(models.checked(typed).unwrap(), name);
         }
-        assert!(models.checked("GLM-4.").is_err());
+        let refusal = models.checked("GLM-4.").unwrap_err().english();
+        assert!(refusal.starts_with("the model `GLM-4.` is spelt `glm-4`"), "{refusal}");
     }
 }

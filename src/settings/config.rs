@@ -209,6 +209,7 @@ mod tests {
         for line in ["api_key='sk-secret'", "api_key_env='sk-secret'", "api_key_env=sk-secret"] {
             let refusal = refusal(line, "");
             for message in [refusal.english(), chinese(&refusal)] {
+                assert!(message.starts_with("c.toml"), "{message}");
                 assert!(!message.contains("secret"), "{message}");
             }
         }

@@ -18,6 +18,8 @@ mod tests {
 
     #[test]
     fn sums_in_another_order_tie() {
-        assert_eq!(settle(0.1 + 0.2), settle(0.3));
+        assert_eq!(settle(0.1 + 0.2), 0.3);
+        assert_eq!(settle(0.3), 0.3);
+        assert_ne!(settle(0.300_000_001), 0.3);
     }
 }

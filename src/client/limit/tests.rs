@@ -171,7 +171,7 @@ async fn an_undeclared_limit_is_found_with_few_refusals() {
             let Driven { seconds, refusals } = drive(without_limits(), calls, USUAL_LATENCY, server).await;
             println!("{limit} in {} s: {seconds:.0} s, {refusals} refusals", span.as_secs());
             assert!(seconds <= least_seconds * 1.25);
-            assert!(refusals <= 65);
+            assert!((1..=65).contains(&refusals));
         }
     }
 }
@@ -182,8 +182,9 @@ async fn speed_recovers_after_a_spell_of_refusals() {
     let mut narrow = sliding_limit(2, SECOND);
     let server = |_| if start.elapsed() < 5 * SECOND { narrow(1) } else { Simulated::Accepted { tokens: 1 } };
     // The calls take 31 s at full speed, and 5,000 s at the rate of the spell.
-    let Driven { seconds, .. } = drive(without_limits(), 10_000, USUAL_LATENCY, server).await;
-    assert!(seconds < 60.0, "{seconds}");
+    let Driven { seconds, refusals } = drive(without_limits(), 10_000, USUAL_LATENCY, server).await;
+    assert!(refusals > 0);
+    assert!((31.0..60.0).contains(&seconds), "{seconds}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -36,7 +36,7 @@ fn a_setting_is_a_flag_a_field_or_a_label_by_the_front_end() {
     assert_eq!(notice.english(), "t needs --judge for its --rubric");
     assert_eq!(notice.words(wording(Language::English, FrontEnd::Api)), "t needs `judges` for its `rubric`");
     assert_eq!(notice.words(wording(Language::Chinese, FrontEnd::CommandLine)), "t 的 --rubric 需要 --judge");
-    assert!(!notice.words(wording(Language::Chinese, FrontEnd::Page)).contains(['-', '`']));
+    assert_eq!(notice.words(wording(Language::Chinese, FrontEnd::Page)), "t 的 “评分标准” 需要 “评审”");
     assert_eq!(notice.setting(), Some(Setting::Judge));
 }
 

@@ -167,7 +167,12 @@ fn our_reading_forgives_form_where_the_publishers_does_not() {
     ] {
         with_reading(&format!("promptcblue/{task}"), "补充钙剂和1,25-二羟维生素D", choices, |reading| {
             let official = |reply| official_reply(reading, reply, &Parsed::Nothing).unwrap();
-            assert!(!matches!(read(reading, exact), Parsed::Nothing));
+            let parts_read = match read(reading, exact) {
+                Parsed::Instances(instances) => instances.len(),
+                Parsed::Sections(sections) => sections.len(),
+                other => panic!("{exact} is read as {other:?}"),
+            };
+            assert!(parts_read > 0, "nothing is read from {exact}");
             assert_eq!(read(reading, loose), read(reading, exact), "{loose}");
             assert_ne!(official(loose), official(exact), "{loose}");
         });

@@ -243,14 +243,17 @@ mod tests {
         assert_eq!(read("<think>{\"criteria_met\": true}</think>{'criteria_met': 'False'}"), Ok(Finding::NotMet));
         assert_eq!(read(r#"It says {"criteria_met": true}. Mine: {"criteria_met": false}"#), Ok(Finding::NotMet));
         assert_eq!(read(r#"It says {"criteria_met": true}."#), Err(VerdictFault::Quoted));
-        for doubtful in [
-            "true",
-            r#"{"criteria_met": null}"#,
-            r#"{"criteria_met": 1}"#,
-            r#"{"criteria_met": true, "criteria_met": false}"#,
-            r#"{"criteria_met": true"#,
+        for (doubtful, fault) in [
+            ("true", VerdictFault::Unreadable),
+            (r#"{"criteria_met": null}"#, VerdictFault::NeitherTrueNorFalse),
+            (r#"{"criteria_met": 1}"#, VerdictFault::NeitherTrueNorFalse),
+            (
+                r#"{"criteria_met": true, "criteria_met": false}"#,
+                VerdictFault::Conflicting { name: "criteria_met".to_owned() },
+            ),
+            (r#"{"criteria_met": true"#, VerdictFault::BrokenJson),
         ] {
-            assert!(read(doubtful).is_err(), "{doubtful}");
+            assert_eq!(read(doubtful), Err(fault), "{doubtful}");
         }
     }
 

@@ -29,6 +29,9 @@ fn values_give_the_dialogue_that_a_file_gives() {
         let dialogue = from_messages(&messages, reference, Some(&criteria)).unwrap();
         assert_eq!(dialogue.case.id, "0");
         assert_eq!(dialogue.case.turns[0].reference.as_deref(), expected);
+        let [criterion] = &dialogue.case.turns[0].criteria[..] else { panic!("expected one criterion") };
+        assert_eq!(criterion.criterion, "建议就医");
+        assert_eq!(criterion.points, 2.0);
         assert_eq!(dialogue.answers, [Some("多喝水".to_owned())]);
 
         let row = json!({"messages": messages, "reference": reference, "criteria": criteria});

@@ -8,7 +8,7 @@ use tempfile::{NamedTempFile, tempdir};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::support::{assert_refused, rows};
+use super::support::{assert_refused, assert_rows};
 use crate::domain::notice::Words;
 use crate::domain::task::Task;
 use crate::input::dataset_folder::{DatasetFolder, FolderScope};
@@ -32,17 +32,17 @@ fn a_file_over_two_gibibytes_is_refused_unread() {
 #[test]
 fn a_cell_may_have_four_mebibytes_and_a_row_two_thousand_cells() {
     let longest = "q".repeat(4 * MEBIBYTE);
-    assert!(rows(format!("question\n{longest}")).is_ok());
+    assert_rows(format!("question\n{longest}"), &[("", &longest)]);
     assert_refused(format!("question\n{longest}q"), "row 2: `question` is longer than 4 MiB");
     assert_refused(format!("{{\"question\": \"{longest}q\"}}"), "line 1: `question` is longer than 4 MiB");
     let empty_cells = ",".repeat(1999);
-    assert!(rows(format!("{empty_cells}question\n{empty_cells}a")).is_ok());
+    assert_rows(format!("{empty_cells}question\n{empty_cells}a"), &[("", "a")]);
     assert_refused(format!("question\na{empty_cells},b"), "row 2 has a cell beyond column 2000");
 }
 
 #[test]
 fn json_is_limited_in_nesting_and_size_where_it_is_parsed() {
-    assert!(rows(format!("{{\"question\": \"a\", \"unused\": {}}}", nested_lists(100_000))).is_ok());
+    assert_rows(format!("{{\"question\": \"a\", \"unused\": {}}}", nested_lists(100_000)), &[("", "a")]);
     let parse = |text: &str| Field::new("list".into(), RawCell::Text(text)).json();
     let refusal = |text: &str| parse(text).unwrap_err().english();
     assert!(parse(&nested_lists(127)).is_ok());

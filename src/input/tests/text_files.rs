@@ -102,7 +102,7 @@ proptest! {
         tail in vec(any::<u8>(), 0..3),
     ) {
         if let Err(message) = rows([text.as_bytes(), &tail].concat()) {
-            prop_assert!(message.starts_with('f'), "{message}");
+            prop_assert!(message.starts_with("f: ") || message.starts_with("f "), "{message}");
         }
     }
 }
