@@ -132,10 +132,10 @@ impl<'a> CheckedJudge<'a> {
         vec![
             TableCell::name(self.label(&result.dimension)).with_detail(figures::sample_size(result.n)),
             figure(&result.item.correlations.spearman, "item/spearman"),
-            figure(&result.within_case.correlations.spearman, "within_case/spearman").optional(),
+            figure(&result.within_case.correlations.spearman, "within_case/spearman"),
             figure(&result.system.correlations.spearman, "system/spearman"),
-            figure(&result.item.kappa_quadratic, "item/kappa_quadratic").optional(),
-            figure(&result.item.mean_error, "item/mean_error").optional(),
+            figure(&result.item.kappa_quadratic, "item/kappa_quadratic"),
+            figure(&result.item.mean_error, "item/mean_error"),
             self.fitness_cell(result.verdict.rank_models, result.verdict.more_needed),
             self.fitness_cell(result.verdict.single_answers, result.verdict.more_needed),
         ]

@@ -125,7 +125,7 @@ impl<'a> AuditFindings<'a> {
             let expectation = strings.fill(&format!("expects_{}", probe.name), &[("metric", &metric)]);
             let mut row = vec![
                 TableCell::name(strings.term("probe", probe.name)).with_detail(expectation),
-                TableCell::number(figures::count(probe.skipped)).optional(),
+                TableCell::number(figures::count(probe.skipped)),
             ];
             for position in (first_position..self.audit.probes.len()).step_by(of_first_judge.len()) {
                 row.extend(self.pass_rate_cells(position, strings));
@@ -173,7 +173,7 @@ impl<'a> AuditFindings<'a> {
                     AnswerAddress { case: &example.case, turn: example.turn, model: &example.variant, repeat: 0 };
                 rows.push(vec![
                     TableCell::name(strings.term("probe", probe.name)),
-                    TableCell::text(excerpt(&example.answer, LONGEST_EXAMPLE)).optional(),
+                    TableCell::text(excerpt(&example.answer, LONGEST_EXAMPLE)),
                     TableCell::number(unit.value(Some(example.score))),
                     TableCell::number(unit.value(example.against)),
                     address.linked_cell(self.board, strings),

@@ -65,8 +65,8 @@ fn difference_row(pair: &Pair, axis: Axis, strings: &Strings) -> Vec<TableCell> 
         TableCell::name(format!("{} − {}", pair.a, pair.b)),
         difference,
         TableCell::drawn(axis.interval(&pair.difference, colour)),
-        TableCell::text(finding).with_detail(figures::p_value(pair.p_adjusted)).optional(),
-        TableCell::number(figures::count(pair.n)).optional(),
+        TableCell::text(finding).with_detail(figures::p_value(pair.p_adjusted)),
+        TableCell::number(figures::count(pair.n)),
     ]
 }
 

@@ -112,17 +112,17 @@ impl<'a> TaskColumns<'a> {
         row.push(interval_cell(Some(result.main()), self.axis, board.series(entrant)));
 
         for metric in &self.further_metrics {
-            row.push(board.figure_cell(entrant, metric).optional());
+            row.push(board.figure_cell(entrant, metric));
         }
         if let Some(name) = self.official_metric {
             let metric = result.official.as_ref().and_then(|official| official.metrics.get(name));
             let source = source(entrant, &["official", "metrics", name]);
-            row.push(metric_cell(metric, FigureUnit::Percent).with_source(source).optional());
+            row.push(metric_cell(metric, FigureUnit::Percent).with_source(source));
         }
         let scored = TableCell::number(figures::count_out_of(result.counts.scored, result.counts.total))
             .with_warning(unscored_lines(entrant, strings))
             .with_source(source(entrant, &["counts"]));
-        row.push(scored.optional());
+        row.push(scored);
         row
     }
 
@@ -193,8 +193,8 @@ fn of_suite(run: &Scored, boards: &[Leaderboard], strings: &Strings) -> Panel {
 
     let mut rows: Vec<_> =
         boards.iter().filter_map(|board| task_row(run, board, &published_columns, strings)).collect();
-    let mut means = vec![TableCell::name(strings.get("suite_mean")), TableCell::default().optional()];
-    let mut official_means = vec![TableCell::name(strings.get("suite_official")), TableCell::default().optional()];
+    let mut means = vec![TableCell::name(strings.get("suite_mean")), TableCell::default()];
+    let mut official_means = vec![TableCell::name(strings.get("suite_official")), TableCell::default()];
     for (position, suite) in suites.iter().enumerate() {
         let cell = |estimate, field: &str| {
             let source = format!("{}/summary.json#/suites/{position}/{field}", run.name);
@@ -204,7 +204,7 @@ fn of_suite(run: &Scored, boards: &[Leaderboard], strings: &Strings) -> Panel {
         official_means.push(cell(&suite.official, "official"));
     }
     for mut row in [means, official_means] {
-        row.resize(titles.len(), TableCell::default().optional());
+        row.resize(titles.len(), TableCell::default());
         rows.push(row);
     }
 
@@ -232,7 +232,7 @@ fn task_row(
     let short_name = board.task.name.rsplit('/').next().unwrap_or_default();
     let mut row = vec![
         TableCell::name(short_name).with_link(format!("#{}", board.section_id())),
-        TableCell::text(board.label(board.main_metric(), strings)).optional(),
+        TableCell::text(board.label(board.main_metric(), strings)),
     ];
     for entrant in entrants {
         let Some(entrant) = entrant else {
@@ -246,7 +246,7 @@ fn task_row(
         row.push(cell);
     }
     for column in published_columns {
-        row.push(TableCell::number(FigureUnit::Percent.value(column.figure(published))).optional());
+        row.push(TableCell::number(FigureUnit::Percent.value(column.figure(published))));
     }
     Some(row)
 }

@@ -40,10 +40,10 @@ pub fn agreement_among_them(study: &SavedAgreement, subject: &Subject, strings: 
             TableCell::name(strings.rated(&humans.dimension, rubric)),
             count(humans.raters, "raters"),
             count(humans.items, "items"),
-            count(humans.shared_items, "shared_items").optional(),
+            count(humans.shared_items, "shared_items"),
             figure(&humans.alpha_ordinal, "alpha_ordinal"),
-            figure(&humans.ac2_quadratic, "ac2_quadratic").optional(),
-            figure(&humans.icc_a1, "icc_a1").optional(),
+            figure(&humans.ac2_quadratic, "ac2_quadratic"),
+            figure(&humans.icc_a1, "icc_a1"),
         ]);
     }
     let titles = [

@@ -108,10 +108,10 @@ fn tally_cells(tally: &Tally, source: &str) -> Vec<TableCell> {
     let tokens = |count: u64| format!("{approximately}{}", figures::count(count));
     vec![
         cell(figures::count(tally.calls), "calls"),
-        cell(tokens(tally.prompt_tokens), "prompt_tokens").optional(),
-        cell(tokens(tally.completion_tokens), "completion_tokens").optional(),
+        cell(tokens(tally.prompt_tokens), "prompt_tokens"),
+        cell(tokens(tally.completion_tokens), "completion_tokens"),
         cell(tally.cost.map_or(NO_FIGURE.to_owned(), |cost| format!("{cost:.4}")), "cost"),
-        cell(FigureUnit::Plain.value(tally.latency_median_s), "latency_median_s").optional(),
+        cell(FigureUnit::Plain.value(tally.latency_median_s), "latency_median_s"),
     ]
 }
 
