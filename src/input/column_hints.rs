@@ -34,7 +34,31 @@ pub fn of(name: &str) -> NameHint {
         (PREDICTIONS, NameHint::Prediction),
     ];
     let found = hints.into_iter().find(|(words, _)| words.split(' ').any(|word| has_word(&key, word)));
-    found.map_or(NameHint::Nothing, |(_, hint)| hint)
+    let ends_in_a_prediction = || PREDICTIONS.split(' ').any(|word| key.ends_with(word));
+    match found {
+        // `reasoning_answer` may be a model's answer, and `judge_reply` is not.
+        Some((_, NameHint::Remark)) if ends_in_a_prediction() => NameHint::Nothing,
+        Some((_, hint)) => hint,
+        None => NameHint::Nothing,
+    }
+}
+
+/// Inside a field, only the last step of a path says what a value is: `outputs.0.role` is no output.
+pub fn of_path(path: &str) -> NameHint {
+    match last_step(path) {
+        "model" => NameHint::Remark,
+        step => of(step),
+    }
+}
+
+/// Whether a path into a field of answers leads to an answer's text.
+pub fn leads_to_a_text(path: &str) -> bool {
+    matches!(last_step(path), "content" | "text" | "value" | "0")
+        || matches!(of_path(path), NameHint::Model | NameHint::Prediction)
+}
+
+fn last_step(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
 }
 
 /// An English word must stand by itself, but for a plural's `s`. Chinese has no gaps between words.
@@ -58,7 +82,7 @@ mod tests {
             ("gpt4o回答", NameHint::Model),
             ("generated_replies_v2", NameHint::Prediction),
             ("gpt4_score", NameHint::Remark),
-            ("judge_reply", NameHint::Remark),
+            ("judge_reply", NameHint::Nothing),
             ("expected_output", NameHint::Gold),
             ("egypt", NameHint::Nothing),
         ] {

@@ -125,7 +125,8 @@ impl KeyCells {
         }
         let is_settled = main.is_some_and(Field::is_mapped) || self.stated_spelling.is_some();
         if !is_settled && let Ok(Some(field)) = row.field(&OTHER_KEY) {
-            self.other.set(position, &field.name, key_text(field).unwrap_or_default());
+            // A cell that cannot be read matters only if this column turns out to be the key, and is then a flaw.
+            self.other.set(position, &field.name, key_text(field).unwrap_or_else(|_| Some(field.raw().to_owned())));
         }
 
         let has_letters = |field: &Field| field.glance().is_some_and(|text| exam_keys::looks_like_a_key(&text, key));

@@ -147,3 +147,21 @@ fn a_prediction_beside_a_gold_message_is_graded_or_the_run_stops_before_any_call
         assert_eq!(project.column("answer"), ["测量血压", "查头颅CT"]);
     }
 }
+
+#[test]
+fn answers_inside_a_nested_column_are_found_beside_the_gold() {
+    let by_model = |at| json!({"id": 11 + at, "answer": KEYS[at], "outputs": {"qwen": CHOSEN[at], "glm": "B"}});
+    let (_project, summary) = graded(GRADE_EXAM, &lines((0..3).map(by_model)), "");
+    assert_eq!(right_answers(&summary), ["outputs.qwen 2", "outputs.glm 1"]);
+    let listed =
+        |at| json!({"id": 11 + at, "answer": KEYS[at], "outputs": [{"role": "assistant", "text": CHOSEN[at]}]});
+    assert_stops(GRADE_EXAM, &lines((0..3).map(listed)), &["add --column answers.answer=outputs.0.text;"]);
+
+    let project = Project::empty();
+    let messages = json!([{"role": "user", "content": "头痛"}, {"role": "assistant", "content": "测量血压"}]);
+    let log = |text| [json!({"messages": messages, "response": {"model": "m", "message": {"content": text}}})];
+    project.write_lines("log", log("多休息"));
+    project.run("inspect log --as dialogues").exits(2).says("--column data.answer=response.message.content");
+    project.write_lines("log", log("测量血压"));
+    assert_eq!(project.json("inspect log --as dialogues --json")["warnings"], json!([]));
+}

@@ -207,6 +207,12 @@ fn the_references_of_swift_and_llama_factory_are_used() {
     }
 }
 
+#[test]
+fn a_first_row_without_a_reference_does_not_hide_those_of_the_others() {
+    let rows = r#"{"prompt": "头痛", "predict": "休息"} {"prompt": "发热", "predict": "喝水", "label": "验血"}"#;
+    assert_eq!(inspected("dialogues", rows, "")["rows"][1]["reference"], "验血");
+}
+
 fn keys_of(exam: &str, flags: &str) -> Vec<Value> {
     inspected("exam", exam, flags)["rows"].as_array().unwrap().iter().map(|row| row["answer"].clone()).collect()
 }

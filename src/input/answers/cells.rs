@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::evidence::PROMPT;
+use super::file::OtherColumn;
 use super::refusals::AnswerFileRefusal;
 use crate::domain::notice::{Context, Result, bail, ensure};
 use crate::domain::task::{Layout, Parser, Task};
 use crate::grading::answer::structure_in;
 use crate::input::cases::{DESCRIPTION, TITLE};
+use crate::input::column_hints::{self, NameHint};
 use crate::input::columns::{ANSWER, ID, MODEL, TASK, TURN};
 use crate::input::exam_options::{self, LETTERS, OPTIONS};
 use crate::input::exams::{EXPLANATION, QUESTION, QUESTION_TYPE};
@@ -18,6 +20,7 @@ use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
 use crate::input::format::field::{Field, FieldOrigin, RawCell, text_as_a_cell};
 use crate::input::format::plain_id::plain_id;
 use crate::input::format::row::{ANY_SOURCE, Row};
+use crate::input::format::source_path;
 use crate::input::question_text;
 use crate::text::names::loose;
 
@@ -107,7 +110,7 @@ fn predicts_the_gold(key: &str, gold: Option<&str>) -> bool {
 }
 
 /// The columns that are not graded and are no part of a question.
-pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<String> {
+pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<OtherColumn> {
     let of_a_case = [&QUESTION, &PROMPT, &TITLE, &DESCRIPTION, &OPTIONS, &EXPLANATION, &QUESTION_TYPE, &OF_THE_DATA];
     let columns = [[&ID, &MODEL, &TURN, &TASK].as_slice(), &of_a_case].concat();
     let is_known = |key: &str| {

@@ -7,6 +7,7 @@ use crate::domain::case::Case;
 use crate::domain::notice::{Notice, Refusal};
 use crate::domain::task::Task;
 use crate::grading::answer::Reading;
+use crate::input::column_hints::NameHint;
 use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
 use crate::input::format::field::FieldOrigin;
 use crate::input::format::file::InputFile;
@@ -37,7 +38,9 @@ pub(super) struct GradedColumn {
 }
 
 pub(super) struct OtherColumn {
+    /// Its header, or a path into a nested column.
     pub name: String,
+    pub hint: NameHint,
     /// Its text beside each of the first entries.
     pub first_cells: Vec<Option<String>>,
 }

@@ -9,7 +9,7 @@ use crate::domain::key::Letters;
 use crate::domain::notice::{Listed, Refusal, Result};
 use crate::domain::task::{Layout, Parser};
 use crate::grading::answer::{self, Parsed};
-use crate::input::column_hints::{self, NameHint};
+use crate::input::column_hints::NameHint;
 use crate::input::columns::says_it_predicts;
 use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
 use crate::input::format::field::FieldOrigin;
@@ -102,7 +102,7 @@ fn equals_the_gold(row: &JoinedEntry, text: &str) -> Option<bool> {
 }
 
 fn rival<'a>(column: &'a OtherColumn, joined: &[JoinedEntry]) -> Option<Rival<'a>> {
-    let hint = column_hints::of(&column.name);
+    let hint = column.hint;
     let mut cells: Vec<(&JoinedEntry, &str)> = Vec::new();
     for row in joined.iter().take_while(|row| row.number < column.first_cells.len()) {
         cells.extend(column.first_cells[row.number].as_deref().map(|text| (row, text)));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::cells::{self, CellContent, LIKELIHOODS, TURN_ANSWERS, TargetColumn};
 use super::evidence::{self, GOLD, GoldUse, POSITION, PROMPT};
-use super::file::{AnswerEntry, AnswerFile, AnswerSource, GradedColumn, OtherColumn};
+use super::file::{AnswerEntry, AnswerFile, AnswerSource, GradedColumn};
 use super::refusals::AnswerFileRefusal;
 use super::warnings::AnswerFileWarning;
 use crate::domain::notice::{Context, Listed, Result, ensure};
@@ -19,6 +19,7 @@ use crate::input::format::place::Place;
 use crate::input::format::plain_id::plain_id;
 use crate::input::format::row::Row;
 use crate::input::format::schema::RowSchema;
+use crate::input::format::source_path;
 use crate::input::passages;
 use crate::input::row_ids::RowIds;
 use crate::input::spellings::{NameBearer, Spellings};
@@ -282,21 +283,14 @@ impl<'a> AnswerRowReader<'a> {
         let number = self.answers.entries.len();
         for column in &mut self.answers.other_columns {
             if number < SAMPLE && column.first_cells.len() == number {
-                let field = row.fields.iter().find(|field| field.name == column.name);
-                let text_of = |field: &Field| match field.is_nested() {
-                    true => Some(field.raw().to_owned()),
-                    false => field.glance().map(String::from),
-                };
-                column.first_cells.push(field.and_then(text_of));
+                column.first_cells.push(source_path::glance_at(&row.fields, &column.name));
             }
         }
         Ok(())
     }
 
     fn note_first_row(&mut self, row: &Row, graded: Option<&Field>, task: &Task) {
-        let names = cells::other_columns(row, graded, task);
-        let unread = |name| OtherColumn { name, first_cells: Vec::new() };
-        self.answers.other_columns = names.into_iter().map(unread).collect();
+        self.answers.other_columns = cells::other_columns(row, graded, task);
         let Some(graded) = graded else {
             let refusal = row.lacks_named("answer").context(row.place.clone()).context(self.file.as_context());
             self.answers.lacks_a_column = Some(refusal);

@@ -1,13 +1,13 @@
 //! Finds each row's case, and settles what the file leaves in doubt or refuses it.
 
-use super::file::AnswerFile;
+use super::file::{AnswerFile, OtherColumn};
 use super::graded_column::{self, Decision};
 use super::warnings::AnswerFileWarning;
 use super::{identifying, join_checks, matching, sanity_checks};
 use crate::domain::case::Case;
 use crate::domain::notice::{Listed, Notice, Result};
 use crate::domain::task::Task;
-use crate::input::column_hints::{self, NameHint};
+use crate::input::column_hints::NameHint;
 use crate::input::format::field::FieldOrigin;
 
 /// The cases that answers are for.
@@ -52,8 +52,8 @@ pub fn settle(mut file: AnswerFile, data: AnsweredCases) -> Result<SettledAnswer
 
 /// Without the cases, only the names of the columns can say which hold the answers.
 pub fn without_cases(mut file: AnswerFile) -> Result<AnswerFile> {
-    let is_named = |name: &&String| matches!(column_hints::of(name), NameHint::Model | NameHint::Prediction);
-    let named: Vec<String> = file.other_columns.iter().map(|column| &column.name).filter(is_named).cloned().collect();
+    let is_named = |column: &&OtherColumn| matches!(column.hint, NameHint::Model | NameHint::Prediction);
+    let named: Vec<String> = file.other_columns.iter().filter(is_named).map(|column| column.name.clone()).collect();
     let is_by_its_name = file.graded_column.as_ref().is_some_and(|column| column.origin == FieldOrigin::Header);
     if let Some(refusal) = file.lacks_a_column.take() {
         if named.is_empty() {

@@ -169,8 +169,8 @@ fn type_of(part: &Value) -> &str {
 fn text_of_parts(parts: &[Value]) -> Result<String> {
     let mut texts = Vec::with_capacity(parts.len());
     for part in parts {
-        let kind = type_of(part);
-        if THINKING_PARTS.contains(&kind) || part["thought"] == true || is_a_tool_call(kind) {
+        let kind = loose(type_of(part));
+        if THINKING_PARTS.contains(&&*kind) || part["thought"] == true || is_a_tool_call(&kind) {
             continue;
         }
         // An image's `value` is its address.

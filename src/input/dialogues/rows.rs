@@ -20,6 +20,7 @@ use crate::input::format::known_formats::FormatFamily;
 use crate::input::format::place::Place;
 use crate::input::format::row::Row;
 use crate::input::format::schema::RowSchema;
+use crate::input::format::source_path;
 use crate::input::row_ids::RowIds;
 
 const MESSAGES: Column =
@@ -63,6 +64,11 @@ pub struct AnswerColumn {
 }
 
 impl AnswerColumn {
+    fn set(&mut self, position: usize, text: Option<String>) {
+        self.cells.resize(position, None);
+        self.cells.push(text);
+    }
+
     pub fn text_at(&self, position: usize) -> Option<&str> {
         self.cells.get(position)?.as_deref()
     }
@@ -83,7 +89,13 @@ pub fn read(file: &InputFile) -> Result<LoggedRows> {
         formats: Some(FormatFamily::Dialogues),
         ..RowSchema::default()
     };
-    let mut reader = RowReader { file, ids: RowIds::default(), by_id: IndexMap::new(), logged: LoggedRows::default() };
+    let mut reader = RowReader {
+        file,
+        ids: RowIds::default(),
+        by_id: IndexMap::new(),
+        nested_answers: Vec::new(),
+        logged: LoggedRows::default(),
+    };
     file.for_each_row_of(&schema, |row| reader.add_row(row))?;
     Ok(reader.logged)
 }
@@ -93,6 +105,8 @@ struct RowReader<'a> {
     ids: RowIds,
     /// Where a row is one message, this has the position of each conversation by its id and its model.
     by_id: IndexMap<(String, Option<String>), usize>,
+    /// The paths to the texts inside those columns of answers that are nested.
+    nested_answers: Vec<String>,
     logged: LoggedRows,
 }
 
@@ -149,6 +163,13 @@ impl RowReader<'_> {
                 let is_known = MODEL.goes_by(&field.key) || field.is_mapped();
                 !is_known && matches!(column_hints::of(&field.name), NameHint::Model | NameHint::Prediction)
             };
+            if field.is_nested() && !is_chosen {
+                if position == 0 && (rank.is_some() || is_hinted()) {
+                    let paths = source_path::paths_into(field).into_iter();
+                    self.nested_answers.extend(paths.filter(|path| column_hints::leads_to_a_text(path)));
+                }
+                continue;
+            }
             let columns = &mut self.logged.answer_columns;
             // Names are weighed in the first row only, which keeps a wide file cheap.
             if !columns.contains_key(&*field.name) {
@@ -158,12 +179,15 @@ impl RowReader<'_> {
                 let name = field.name.to_string();
                 columns.insert(name.clone(), AnswerColumn { name, rank, is_chosen, cells: Vec::new() });
             }
-            let is_read = is_chosen || (rank.is_some() && !field.is_nested());
-            let text = if is_read { field.text()? } else { field.glance() };
+            let text = if rank.is_some() { field.text()? } else { field.glance() };
             if let Some(column) = columns.get_mut(&*field.name) {
-                column.cells.resize(position, None);
-                column.cells.push(text.map(String::from));
+                column.set(position, text.map(String::from));
             }
+        }
+        for path in &self.nested_answers {
+            let unranked = || AnswerColumn { name: path.clone(), rank: None, is_chosen: false, cells: Vec::new() };
+            let column = self.logged.answer_columns.entry(path.clone()).or_insert_with(unranked);
+            column.set(position, source_path::glance_at(&row.fields, path));
         }
         Ok(())
     }

@@ -183,7 +183,7 @@ impl InputFile {
         let Some(family) = schema.formats else { return };
         let Some(format) = KnownFormat::of_first_row(&first_row.fields, family) else { return };
         self.log().format = Some(&format.name);
-        mapping.add_format(format, first_row, schema);
+        mapping.add_format(format, schema);
         if let Some(source) = &format.second_answer
             && self.choices.is_empty()
             && locate(&first_row.fields, source).is_some()

@@ -1,6 +1,7 @@
 //! Gives a row the columns that the user and the file's format name, ahead of those that are found by their names.
 
 use std::borrow::Cow;
+use std::slice;
 
 use serde_json::value::RawValue;
 
@@ -26,7 +27,15 @@ struct MappedColumn {
     /// In each row, the first of these that is there counts.
     sources: Vec<String>,
     origin: FieldOrigin,
+    /// A row without its source has no such column, and not a blank one.
+    is_optional: bool,
     was_found: bool,
+}
+
+impl MappedColumn {
+    fn new(key: &str, sources: &[String], origin: FieldOrigin) -> Self {
+        Self { key: key.to_owned(), sources: sources.to_vec(), origin, is_optional: false, was_found: false }
+    }
 }
 
 /// What a mapped column holds in one row.
@@ -51,25 +60,22 @@ impl ColumnMapping {
             if source.is_empty() {
                 mapping.disowned.extend(all_names(&key, schema));
             } else {
-                let sources = vec![source.clone()];
-                mapping.columns.push(MappedColumn { key, sources, origin: FieldOrigin::Chosen, was_found: false });
+                mapping.columns.push(MappedColumn::new(&key, slice::from_ref(source), FieldOrigin::Chosen));
             }
         }
         Ok(mapping)
     }
 
     /// Adds the format's columns, but for those that the user has spoken of.
-    pub fn add_format(&mut self, format: &KnownFormat, first_row: &Row, schema: &RowSchema) {
-        let is_in_the_row = |sources: &[String]| sources.iter().any(|path| locate(&first_row.fields, path).is_some());
-        let optional = format.optional_columns.iter().filter(|(_, sources)| is_in_the_row(sources));
-        for (key, sources) in format.columns.iter().chain(optional) {
+    pub fn add_format(&mut self, format: &KnownFormat, schema: &RowSchema) {
+        for (key, sources) in format.columns.iter().chain(&format.optional_columns) {
             let names = all_names(key, schema);
             let is_taken = |column: &MappedColumn| {
                 names.contains(&column.key) || column.sources.iter().any(|source| sources.contains(source))
             };
             if !self.disowned.contains(key) && !self.columns.iter().any(is_taken) {
-                let (key, sources) = (key.clone(), sources.clone());
-                self.columns.push(MappedColumn { key, sources, origin: FieldOrigin::Format, was_found: false });
+                let is_optional = format.optional_columns.contains_key(key);
+                self.columns.push(MappedColumn { is_optional, ..MappedColumn::new(key, sources, FieldOrigin::Format) });
             }
         }
     }
@@ -90,6 +96,7 @@ impl ColumnMapping {
                     row.fields[*position].cell
                 }
                 Some(Located::Nested(json)) => RawCell::Json(json),
+                None if column.is_optional => continue,
                 None => RawCell::Json(RawValue::NULL),
             };
             let name = Cow::Borrowed(column.sources[cell.source].as_str());

@@ -21,7 +21,7 @@ pub mod plain_text;
 pub mod reading_log;
 pub mod row;
 pub mod schema;
-mod source_path;
+pub mod source_path;
 pub mod toml_file;
 mod value_tree;
 pub mod workbook;

@@ -5,13 +5,14 @@
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
-use super::field::Field;
+use super::field::{Field, RawCell};
 use crate::text::excerpt::excerpt;
 use crate::text::names::loose;
 
 const EVERY_ENTRY: &str = "*";
 const DEEPEST_LISTED: usize = 7;
 const MOST_LISTED_IN_A_FIELD: usize = 8;
+const MOST_FOLLOWED_IN_A_FIELD: usize = 40;
 const LONGEST_NAME: usize = 30;
 
 pub enum Located {
@@ -110,15 +111,34 @@ pub fn paths_in(fields: &[Field]) -> Vec<String> {
         };
         let mut paths = Vec::new();
         add_paths(&structure, name, DEEPEST_LISTED, &mut paths);
-        nested_paths.append(&mut paths);
+        nested_paths.extend(paths.into_iter().take(MOST_LISTED_IN_A_FIELD));
     }
     names.append(&mut nested_paths);
     names
 }
 
+/// The paths to the values inside a nested field.
+pub fn paths_into(field: &Field) -> Vec<String> {
+    let mut paths = Vec::new();
+    if let Some(structure) = field.structure() {
+        add_paths(&structure, field.name.to_string(), DEEPEST_LISTED, &mut paths);
+    }
+    paths
+}
+
+/// The text at a path, or the JSON of a list or an object. This does not count as using the column.
+pub fn glance_at(fields: &[Field], path: &str) -> Option<String> {
+    let text_of =
+        |field: &Field| if field.is_nested() { Some(field.raw().to_owned()) } else { field.glance().map(String::from) };
+    match locate(fields, path)? {
+        Located::Field(position) => text_of(&fields[position]),
+        Located::Nested(json) => text_of(&Field::new(path.into(), RawCell::Json(&json))),
+    }
+}
+
 /// A list is shown by its first entry.
 fn add_paths(value: &Value, path: String, steps_left: usize, paths: &mut Vec<String>) {
-    if paths.len() == MOST_LISTED_IN_A_FIELD {
+    if paths.len() == MOST_FOLLOWED_IN_A_FIELD {
         return;
     }
     match value {
