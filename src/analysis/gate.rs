@@ -79,6 +79,14 @@ impl Gate {
         Some(failure.into())
     }
 
+    pub fn metric(&self) -> &str {
+        &self.metric
+    }
+
+    pub fn applies_to(&self, result: &ModelResult) -> bool {
+        result.metrics.keys().any(|name| self.is_on(name))
+    }
+
     fn is_on(&self, metric: &str) -> bool {
         loose(metric) == loose(&self.metric)
     }

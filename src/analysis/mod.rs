@@ -4,4 +4,5 @@ pub mod agreement;
 pub mod audit;
 pub mod compare;
 pub mod gate;
+pub mod reuse;
 pub mod score;

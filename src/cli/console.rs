@@ -101,6 +101,12 @@ impl Console {
         self.note(&format!("{prefix}{}", self.words(warning)));
     }
 
+    pub fn warn_of_all(self, warnings: &[impl Words]) {
+        for warning in warnings {
+            self.warn(warning);
+        }
+    }
+
     pub fn error(self, error: &impl Words) {
         let prefix = self.wording.choose("error: ", "错误：");
         self.note(&format!("{prefix}{}", self.words(error)));

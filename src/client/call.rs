@@ -47,7 +47,12 @@ impl Call {
         }
         // The format that the endpoint settles on is left out, since a cached rerun never gets to learn it.
         let asked_format = if schema.is_some() { model.sampling.response_format } else { None };
-        let cache_key = digest::of_json(&(&model.endpoint, &body, &schema, asked_format, id.repeat, id.ask, id.sample));
+        let mut cache_key =
+            digest::of_json(&(&model.endpoint, &body, &schema, asked_format, id.repeat, id.ask, id.sample));
+        // A model without a revision keeps the keys that caches already hold.
+        if let Some(revision) = &model.sampling.revision {
+            cache_key = digest::of_json(&(&cache_key, revision));
+        }
         let schema_text = schema.as_ref().map(Value::to_string).unwrap_or_default();
         Self {
             id,

@@ -11,10 +11,11 @@ use crate::analysis::agreement::{
 use crate::analysis::score;
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
-use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Result, kinds};
+use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Result, bail, kinds};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
 use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, ratings};
 use crate::rating::organise;
+use crate::rating::study_folder::StudyFolder;
 use crate::settings::assets::Assets;
 use crate::stats::Scale;
 use crate::stats::bootstrap::Bootstrap;
@@ -83,7 +84,16 @@ pub fn agree(request: &AgreementRequest, listener: &Listener) -> Result<(Agreeme
         Some(path) => Some(RunFolder::new(path).read()?),
         None => None,
     };
-    let saved = analyse(request, run.as_ref(), listener)?.context(AgreeRefusal::NoHumanRatings)?;
+    let mut damage: Vec<_> = run.iter().flat_map(|run| run.damage.iter().cloned()).collect();
+    damage.extend(request.run.iter().flat_map(|path| StudyFolder::damage(&RunFolder::new(path))));
+    let Some(mut saved) = analyse(request, run.as_ref(), listener)? else {
+        // The damage may be why there are none.
+        for warning in damage {
+            listener(Event::Warning(warning));
+        }
+        bail!(AgreeRefusal::NoHumanRatings);
+    };
+    saved.agreement.warnings.extend(damage);
 
     let chosen_path = request.out.clone().or_else(|| request.run.clone());
     let folder = RunFolder::new(chosen_path.unwrap_or_else(|| DEFAULT_FOLDER.into()));

@@ -16,6 +16,7 @@ use crate::domain::task::Task;
 use crate::input::answers::AnswerFile;
 use crate::input::answers::settling::{self, AnsweredCases};
 use crate::input::dialogues::{self, Turns};
+use crate::input::slices::SliceReader;
 use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, exams, ratings};
 use crate::run::plan::data;
 use crate::run::{Candidates, Request};
@@ -99,9 +100,13 @@ pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
     }
     let file = InputFile::open(&request.file)?.in_role(role, &choices).inspected();
     let ReadRows { count, first } = match request.kind {
-        FileKind::Cases => ReadRows::of(&cases::read(&file)?, request.rows, case_as_json),
+        FileKind::Cases => ReadRows::of(&cases::read(&file, &mut SliceReader::default())?, request.rows, case_as_json),
         FileKind::Dialogues => read_dialogues(&file, request)?,
-        FileKind::Exam => ReadRows::of(&exams::read_keys(&file, &tasks(request)?[0])?, request.rows, question_as_json),
+        FileKind::Exam => ReadRows::of(
+            &exams::read_keys(&file, &tasks(request)?[0], &mut SliceReader::default())?,
+            request.rows,
+            question_as_json,
+        ),
         FileKind::Answers => read_answers(&file, request)?,
         FileKind::Ratings => read_ratings(&file, request)?,
     };
@@ -154,7 +159,7 @@ fn question_as_json(case: &Case) -> Value {
 }
 
 fn read_dialogues(file: &InputFile, request: &InspectionRequest) -> Result<ReadRows> {
-    let dialogues = dialogues::read_answered(file, Turns::Last)?;
+    let dialogues = dialogues::read_answered(file, Turns::Last, &mut SliceReader::default())?;
     Ok(ReadRows::of(&dialogues, request.rows, |dialogue| {
         let context: &[Message] = &dialogue.case.context;
         json!({

@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use super::agree;
 use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::Scored;
-use crate::domain::notice::{Common, Context, Result, ensure, kinds};
+use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
 use crate::output::export;
 use crate::output::report::ReportOptions;
 use crate::rating::study_folder::StudyFolder;
@@ -52,7 +52,10 @@ impl ReportSources {
         let (agreement_paths, run_paths): (Vec<PathBuf>, Vec<PathBuf>) =
             paths.iter().cloned().partition(|path| holds_only_an_agreement(path));
         let folders: Vec<RunFolder> = run_paths.iter().map(RunFolder::new).collect();
-        let runs = folder::read_all(&run_paths)?;
+        let mut runs = folder::read_all(&run_paths)?;
+        for (folder, run) in folders.iter().zip(&mut runs) {
+            run.damage.extend(StudyFolder::damage(folder));
+        }
 
         let mut agreements = Vec::new();
         for (folder, run) in folders.iter().zip(&runs) {
@@ -62,6 +65,11 @@ impl ReportSources {
             agreements.extend(RunFolder::new(path).agreement()?);
         }
         Ok(Self { runs, folders, agreements })
+    }
+
+    /// What could not be read of the folders.
+    pub fn damage(&self) -> Vec<Notice> {
+        self.runs.iter().flat_map(|run| run.damage.iter().cloned()).collect()
     }
 
     pub fn page(&self, options: ReportOptions, assets: &Assets) -> Result<String> {

@@ -1,7 +1,9 @@
 //! Cases, and the answers to them that exist before a run.
 
 use std::iter::zip;
+use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
@@ -14,6 +16,9 @@ use crate::text::characters::is_han;
 
 /// A run's language is told from this many of its cases.
 const CASES_THAT_TELL_THE_LANGUAGE: usize = 100;
+
+/// One turn's values in the columns that results are broken down by. A cell that holds a list gives several.
+pub type SliceValues = Option<Arc<IndexMap<String, Vec<String>>>>;
 
 /// An exam has hundreds of thousands of cases, so lists that are mostly empty are thin, here and in what a case holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -39,6 +44,10 @@ pub struct Case {
     /// Every case of a keyed task has a key, and one turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
+    /// It has an entry for each turn, or none. It is stored apart and is not in the cases' hash, so that a run can be
+    /// sliced anew without becoming another run.
+    #[serde(skip)]
+    pub slice_values: ThinVec<SliceValues>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -68,20 +77,45 @@ impl Case {
         self.tags.as_ref()?.get(field).map(String::as_str)
     }
 
-    /// A case read from a key alone has no question to differ in.
+    /// The values in a column of the turn at `index`.
+    pub fn slice_values_of(&self, index: usize, column: &str) -> &[String] {
+        let of_the_turn = self.slice_values.get(index).and_then(Option::as_ref);
+        of_the_turn.and_then(|values| values.get(column)).map_or(&[], Vec::as_slice)
+    }
+
+    /// A case read from a key alone has no question or options to differ in.
     pub fn asks_the_same_as(&self, other: &Self) -> bool {
-        let is_worded_alike = self.description == other.description && self.questions().eq(other.questions());
+        let is_worded_alike = self.description == other.description
+            && self.context == other.context
+            && self.questions().eq(other.questions());
         let lacks_a_question = self.question().is_empty() || other.question().is_empty();
-        let has_the_same_gold = self.key.as_ref().map(|key| &key.gold) == other.key.as_ref().map(|key| &key.gold);
         let has_the_same_standard = zip(&self.turns, &other.turns)
             .all(|(own, theirs)| own.criteria == theirs.criteria && own.key_points == theirs.key_points);
-        has_the_same_gold && has_the_same_standard && (is_worded_alike || lacks_a_question)
+        self.expects_the_same_as(other) && has_the_same_standard && (is_worded_alike || lacks_a_question)
+    }
+
+    /// The first thing that the user says.
+    pub fn opening(&self) -> &str {
+        let first_in_the_context = self.context.iter().find(|message| message.role == Role::User);
+        first_in_the_context.map_or(self.question(), |message| &message.content)
     }
 
     /// The number users know a turn by: counted from 1, answers in the context included.
     pub fn turn_number(&self, index: usize) -> u32 {
         let answers_in_context = self.context.iter().filter(|message| message.role == Role::Assistant).count();
         (answers_in_context + index + 1) as u32
+    }
+
+    /// An exam's reference is only an explanation, which a file of keys may lack.
+    fn expects_the_same_as(&self, other: &Self) -> bool {
+        match (&self.key, &other.key) {
+            (Some(own), Some(theirs)) => {
+                let lacks_options = own.options.is_empty() || theirs.options.is_empty();
+                own.gold == theirs.gold && (lacks_options || own.options == theirs.options)
+            }
+            (None, None) => zip(&self.turns, &other.turns).all(|(own, theirs)| own.reference == theirs.reference),
+            _ => false,
+        }
     }
 
     fn questions(&self) -> impl Iterator<Item = &String> {

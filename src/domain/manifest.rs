@@ -35,6 +35,9 @@ pub struct Manifest {
     #[serde(default)]
     pub asking: Asking,
     pub tasks: Vec<TaskPlan>,
+    /// The tasks of the suite that were asked for, and that the data does not hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_tasks: Vec<String>,
     pub candidates: Vec<String>,
     #[serde(flatten)]
     pub kind: RunKind,
@@ -48,6 +51,9 @@ pub struct Manifest {
     pub cases_hash: String,
     pub answers_hash: String,
     pub examples_hash: String,
+    /// The hash of `case-slices.jsonl`, which a run has if any of its tasks has `slices`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slices_hash: Option<String>,
     /// This marks the bundled model-written examples, so that no page passes them off as real results.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
@@ -58,6 +64,9 @@ pub struct Manifest {
 pub struct TaskPlan {
     pub task: Task,
     pub prompt: String,
+    /// The columns of the cases' `slice_values` that the results are broken down by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub slices: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -124,6 +133,11 @@ pub struct Start {
 impl Manifest {
     pub fn is_an_audit(&self) -> bool {
         matches!(self.kind, RunKind::Audit { .. })
+    }
+
+    /// Whether several tasks were asked for, however many of them were found.
+    pub fn is_of_a_suite(&self) -> bool {
+        self.tasks.len() + self.missing_tasks.len() > 1
     }
 
     /// The candidates that are also a judge.

@@ -12,6 +12,7 @@ pub mod notice;
 pub mod plan;
 pub mod protocol;
 pub mod record;
+pub mod revisions;
 pub mod rubric;
 mod rubric_validation;
 pub mod run_kind;

@@ -21,6 +21,9 @@ pub enum ReplyFormat {
 pub struct Sampling {
     /// The name that the server knows the model by.
     pub model: String,
+    /// The user's name for the weights that stand behind `model`. It is never sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,6 +1,6 @@
 //! A plan, and the jobs that it is made of.
 
-use super::case::{Case, Transcript};
+use super::case::{Case, SliceValues, Transcript};
 use super::manifest::{Judging, Manifest, TaskPlan};
 
 /// A manifest with its cases and supplied answers: all of a run but its records.
@@ -55,6 +55,11 @@ impl Plan {
 
     pub fn jobs(&self) -> impl Iterator<Item = Job<'_>> {
         (0..self.job_count()).map(|index| self.job(index))
+    }
+
+    /// The rows of `case-slices.jsonl`: one for each case.
+    pub fn slice_values(&self) -> Vec<&[SliceValues]> {
+        self.cases.iter().map(|case| case.slice_values.as_slice()).collect()
     }
 
     fn job_at(&self, position: usize, candidate: usize, repeat: u32) -> Job<'_> {

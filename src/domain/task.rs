@@ -37,7 +37,7 @@ pub struct Task {
     /// The first metric is the one that ranks.
     #[serde(default)]
     pub metrics: Vec<MetricName>,
-    /// The fields that the scores are broken down by.
+    /// The fields that the scores are broken down by. A judged task can have them too.
     #[serde(default)]
     pub slices: Vec<String>,
 

@@ -16,6 +16,7 @@ use crate::domain::task::Task;
 use crate::input::answers::{AnswerFile, SuppliedAnswers};
 use crate::input::dialogues::{self, Turns};
 use crate::input::promptcblue::{self, OtherTasks};
+use crate::input::slices::SliceReader;
 use crate::input::{InputFile, cases, exams, key_points, keyed, labels, parse_toml, passages, ratings};
 use crate::settings::config::Config;
 
@@ -57,24 +58,29 @@ fn task(name: &str) -> &'static Task {
     TASKS.iter().find(|task| task.name == name).unwrap()
 }
 
+fn slices() -> SliceReader {
+    SliceReader::new(["id", "question", "messages.role"].map(str::to_owned))
+}
+
 fn read_as_side_file(file: &InputFile) -> Result<(), TestCaseError> {
     let one_case = Case { id: "1".to_owned(), turns: vec![Turn::default()], ..Case::default() };
     check_outcome(&key_points::add_key_points(file, &mut [one_case]))?;
     check_outcome(&ratings::read(file, &mut Ratings::default(), &|name| name == "fluency"))?;
     check_outcome(&labels::read(file))?;
     check_outcome(&labels::read_terms(file))?;
-    check_outcome(&dialogues::read_answered(file, Turns::Last))?;
+    check_outcome(&dialogues::read_answered(file, Turns::Last, &mut slices()))?;
     check_outcome(&passages::read_chid(file, Some(file)))
 }
 
 fn read_as_data_and_answers(file: &InputFile) -> Result<(), TestCaseError> {
-    let rows = |name| keyed::read_rows(file, task(name)).map(|(cases, _)| cases);
-    let prompts = promptcblue::read(file, slice::from_ref(task("promptcblue/chip-sts")), OtherTasks::Refused);
+    let rows = |name| keyed::read_rows(file, task(name), &mut slices()).map(|(cases, _)| cases);
+    let prompts =
+        promptcblue::read(file, slice::from_ref(task("promptcblue/chip-sts")), OtherTasks::Refused, &mut slices());
     for (name, cases) in [
-        ("cmb-clin", cases::read(file)),
-        ("dialogue", dialogues::read_questions(file, Turns::All)),
-        ("exam", exams::read_questions(file, task("exam"))),
-        ("cmb-exam", exams::read_keys(file, task("cmb-exam"))),
+        ("cmb-clin", cases::read(file, &mut slices())),
+        ("dialogue", dialogues::read_questions(file, Turns::All, &mut slices())),
+        ("exam", exams::read_questions(file, task("exam"), &mut slices())),
+        ("cmb-exam", exams::read_keys(file, task("cmb-exam"), &mut slices())),
         ("cblue/cmeee", rows("cblue/cmeee")),
         ("clue/cluewsc2020", rows("clue/cluewsc2020")),
         ("promptcblue/chip-sts", prompts.map(|by_task| by_task.concat())),

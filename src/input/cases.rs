@@ -13,6 +13,7 @@ use super::format::plain_text::plain_line_ends;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
 use super::row_ids::RowIds;
+use super::slices::SliceReader;
 use crate::domain::case::{Case, Turn};
 use crate::domain::notice::{Context, Refusal, Result, bail, ensure, kinds};
 use crate::text::names::loose;
@@ -56,7 +57,7 @@ struct PlacedCase {
     first_place: Place,
 }
 
-pub fn read(file: &InputFile) -> Result<Vec<Case>> {
+pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
     let mut cases: IndexMap<String, PlacedCase> = IndexMap::new();
     let mut ids = RowIds::default();
     let schema = RowSchema {
@@ -67,7 +68,12 @@ pub fn read(file: &InputFile) -> Result<Vec<Case>> {
     file.for_each_row_of(&schema, |row| {
         let id = ids.next(row)?;
         let description = row.text(&DESCRIPTION)?.unwrap_or_default();
-        let turns = if is_nested(row) { nested_turns(row)? } else { vec![flat_turn(row)?] };
+        let (turns, slice_values) = if is_nested(row) {
+            let pairs = pairs_of(row)?;
+            (nested_turns(row, &pairs)?, slices.of_nested_turns(row, &pairs)?)
+        } else {
+            (vec![flat_turn(row)?], slices.of_row(row)?)
+        };
         let earlier_turns = cases.get(&id).map_or(0, |earlier| earlier.case.turns.len());
         if let Some(turn) = row.ordinal(&TURN)?
             && !is_nested(row)
@@ -77,13 +83,16 @@ pub fn read(file: &InputFile) -> Result<Vec<Case>> {
         }
         ensure!(earlier_turns + turns.len() <= MOST_TURNS, CaseFileRefusal::TooManyTurns { id, most: MOST_TURNS });
         if let Some(earlier) = cases.get_mut(&id) {
+            earlier.case.slice_values.extend(slice_values);
             return continue_case(earlier, row, &description, turns);
         }
-        let case = new_case(row, id.clone(), description.into_owned(), turns)?;
+        let case = Case { slice_values, ..new_case(row, id.clone(), description.into_owned(), turns)? };
         cases.insert(id, PlacedCase { case, first_place: row.place.clone() });
         Ok(())
     })?;
-    Ok(cases.into_values().map(|placed| placed.case).collect())
+    let mut cases: Vec<Case> = cases.into_values().map(|placed| placed.case).collect();
+    slices.carry_over_to_later_turns(&mut cases);
+    Ok(cases)
 }
 
 /// A nested row holds a whole case, and a flat row holds one turn.
@@ -120,12 +129,15 @@ fn flat_turn(row: &Row) -> Result<Turn> {
     Ok(Turn { criteria, ..Turn::new(question.into_owned(), reference) })
 }
 
-fn nested_turns(row: &Row) -> Result<Vec<Turn>> {
-    let pairs = match row.json(&PAIRS)? {
-        Some(Value::Object(lists)) if !lists.is_empty() && lists.values().all(Value::is_array) => transposed(&lists)?,
-        Some(Value::Array(pairs)) if !pairs.is_empty() => pairs,
+fn pairs_of(row: &Row) -> Result<Vec<Value>> {
+    match row.json(&PAIRS)? {
+        Some(Value::Object(lists)) if !lists.is_empty() && lists.values().all(Value::is_array) => transposed(&lists),
+        Some(Value::Array(pairs)) if !pairs.is_empty() => Ok(pairs),
         _ => bail!(CaseFileRefusal::PairsNotAList),
-    };
+    }
+}
+
+fn nested_turns(row: &Row, pairs: &[Value]) -> Result<Vec<Turn>> {
     let mut turns = Vec::with_capacity(pairs.len());
     for (pair, number) in pairs.iter().zip(1..) {
         turns.push(turn_of_pair(pair).context(CaseFileRefusal::InPair { number })?);

@@ -14,6 +14,7 @@ use super::format::known_formats::FormatFamily;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
 use super::row_ids::RowIds;
+use super::slices::SliceReader;
 use super::tags::TagReader;
 use crate::domain::case::{Case, Turn};
 use crate::domain::key::{Key, Letters, Options};
@@ -40,16 +41,16 @@ enum RowNeeds {
 }
 
 /// Reads an exam that models are to sit, so every row needs its question and options.
-pub fn read_questions(file: &InputFile, task: &Task) -> Result<Vec<Case>> {
-    read_rows(file, task, RowNeeds::QuestionAndOptions)
+pub fn read_questions(file: &InputFile, task: &Task, slices: &mut SliceReader) -> Result<Vec<Case>> {
+    read_rows(file, task, RowNeeds::QuestionAndOptions, slices)
 }
 
 /// Reads an exam for answers that exist already, so a key alone will do.
-pub fn read_keys(file: &InputFile, task: &Task) -> Result<Vec<Case>> {
-    read_rows(file, task, RowNeeds::QuestionOrKey)
+pub fn read_keys(file: &InputFile, task: &Task, slices: &mut SliceReader) -> Result<Vec<Case>> {
+    read_rows(file, task, RowNeeds::QuestionOrKey, slices)
 }
 
-fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds) -> Result<Vec<Case>> {
+fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds, slices: &mut SliceReader) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     let mut ids = RowIds::default();
     let mut tag_reader = TagReader::new(task);
@@ -83,6 +84,7 @@ fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds) -> Result<Vec<Case>
             id,
             turns: vec![Turn::new(question.unwrap_or_default().into_owned(), explanation)],
             tags: tag_reader.read(row)?,
+            slice_values: slices.of_row(row)?,
             key: Some(key),
             ..Case::default()
         });

@@ -10,6 +10,7 @@ use super::format::row::Row;
 use super::format::schema::RowSchema;
 use super::question_text;
 use super::row_ids::RowIds;
+use super::slices::SliceReader;
 use super::tags::TagReader;
 use crate::domain::case::{Case, Turn};
 use crate::domain::key::Key;
@@ -22,7 +23,11 @@ const USUAL_FIELDS: Column = Column(&["label", "text", "sentence", "sentence1", 
 const LABEL_NAME: Column = Column(&["label_desc", "label_des"]);
 
 /// Returns the cases, and the names that the rows give their labels.
-pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<String, String>)> {
+pub fn read_rows(
+    file: &InputFile,
+    task: &Task,
+    slices: &mut SliceReader,
+) -> Result<(Vec<Case>, IndexMap<String, String>)> {
     let mut cases = Vec::new();
     let mut label_names = IndexMap::new();
     let mut ids = RowIds::default();
@@ -30,12 +35,12 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
     let keeps_rows = needs_whole_rows(task);
     let task_fields = task.fields.keys().map(String::as_str).chain([task.gold_field()]);
     let task_columns: Vec<String> = task_fields.map(|name| loose(name).into_owned()).collect();
-    let slices: Vec<String> = task.slices.iter().map(|name| loose(name).into_owned()).collect();
+    let slice_names: Vec<String> = task.slices.iter().map(|name| loose(name).into_owned()).collect();
     let schema = RowSchema {
         known: &[&ID, &USUAL_FIELDS],
         task_columns: &task_columns,
         optional: &[&LABEL_NAME],
-        optional_names: &slices,
+        optional_names: &slice_names,
         formats: None,
     };
     file.for_each_row_of(&schema, |row| {
@@ -49,7 +54,8 @@ pub fn read_rows(file: &InputFile, task: &Task) -> Result<(Vec<Case>, IndexMap<S
         let whole_row = if keeps_rows { Some(Box::new(row.to_json()?)) } else { None };
         let key = Key { gold, row: whole_row, ..Key::default() };
         let tags = tag_reader.read(row)?;
-        cases.push(Case { tags, ..keyed_case(ids.next(row)?, question, key) });
+        let slice_values = slices.of_row(row)?;
+        cases.push(Case { tags, slice_values, ..keyed_case(ids.next(row)?, question, key) });
         Ok(())
     })?;
     drop_empty_golds(&mut cases);

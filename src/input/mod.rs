@@ -21,6 +21,7 @@ pub mod promptcblue;
 mod question_text;
 pub mod ratings;
 mod row_ids;
+pub mod slices;
 mod spellings;
 mod tags;
 

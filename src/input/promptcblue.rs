@@ -11,6 +11,7 @@ use super::format::mismatch;
 use super::format::row::Row;
 use super::keyed::keyed_case;
 use super::row_ids::RowIds;
+use super::slices::SliceReader;
 use crate::domain::case::Case;
 use crate::domain::key::Key;
 use crate::domain::notice::{Context, Result, Suggestion, bail, kinds};
@@ -28,7 +29,12 @@ pub enum OtherTasks {
 }
 
 /// Gives the cases of each task.
-pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks) -> Result<Vec<Vec<Case>>> {
+pub fn read(
+    file: &InputFile,
+    tasks: &[Task],
+    other_tasks: OtherTasks,
+    slices: &mut SliceReader,
+) -> Result<Vec<Vec<Case>>> {
     let mut cases = vec![Vec::new(); tasks.len()];
     let mut ids = RowIds::default();
     let mut position_in_file = 0;
@@ -45,7 +51,8 @@ pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks) -> Result
         };
         let key = Key { position_in_file, ..key_of(row, &task_name)? };
         position_in_file += 1;
-        cases[task].push(keyed_case(id, row.required(&INPUT)?.into_owned(), key));
+        let case = keyed_case(id, row.required(&INPUT)?.into_owned(), key);
+        cases[task].push(Case { slice_values: slices.of_row(row)?, ..case });
         Ok(())
     })?;
     Ok(cases)

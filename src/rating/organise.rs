@@ -14,13 +14,15 @@ use crate::input::InputFile;
 use crate::output::strings::Strings;
 use crate::settings::assets::Assets;
 use crate::store::clock::now;
-use crate::store::folder::RunFolder;
+use crate::store::folder::{RunFolder, StoredRun};
 
 #[derive(Serialize, ToSchema)]
 pub struct StudyProgress {
     pub number: u32,
     pub answers: usize,
     pub raters: Vec<RaterProgress>,
+    /// The lines of the study's `ratings.jsonl` that cannot be read, and do not count.
+    pub damaged_lines: Vec<usize>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -58,9 +60,9 @@ impl StudyContents {
     }
 }
 
-pub fn create(run: &RunFolder, design: &Design) -> Result<StudyFolder> {
-    let (study, blinded) = sampling::draw(&run.read()?.score(), design)?;
-    StudyFolder::create(run, &study, &blinded)
+pub fn create(folder: &RunFolder, run: &StoredRun, design: &Design) -> Result<StudyFolder> {
+    let (study, blinded) = sampling::draw(&run.score(), design)?;
+    StudyFolder::create(folder, &study, &blinded)
 }
 
 pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
@@ -83,7 +85,8 @@ pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
             raters[rating.rater].rated += 1;
         }
     }
-    Ok(StudyProgress { number: folder.number, answers: study.answers.len(), raters })
+    let damaged_lines = folder.damaged_lines(&study)?;
+    Ok(StudyProgress { number: folder.number, answers: study.answers.len(), raters, damaged_lines })
 }
 
 /// The oldest study comes first.

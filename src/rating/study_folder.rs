@@ -1,5 +1,6 @@
 //! Rating studies on disk, under their run's `studies/`. The server and the command line may both be at work on one.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::time::SystemTime;
 
 use super::ratings::{LatestRatings, Rating};
 use super::study::{BlindedAnswer, FORMAT, Rater, Study};
-use crate::domain::notice::{Common, Context, Result, ensure, kinds};
+use crate::domain::notice::{Common, Context, Listed, Notice, Result, ensure, kinds};
 use crate::store::files::{Survives, read_versioned, replace_file, sync_folder};
 use crate::store::folder::RunFolder;
 use crate::store::json_lines::write_lines;
@@ -18,6 +19,16 @@ const STUDY: &str = "study.json";
 const BLINDED: &str = "blinded.jsonl";
 const RATINGS: &str = "ratings.jsonl";
 
+/// An editor on Windows may put this before the first line.
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+const LINES_LISTED: usize = 5;
+
+#[derive(Default)]
+struct RatingLines {
+    ratings: Vec<Rating>,
+    damaged_lines: Vec<usize>,
+}
+
 #[derive(Debug, Clone)]
 pub struct StudyFolder {
     pub number: u32,
@@ -27,17 +38,27 @@ pub struct StudyFolder {
 impl StudyFolder {
     /// Returns `None` if the run has no study of that number.
     pub fn of(run: &RunFolder, number: u32) -> Option<Self> {
-        let path = run.file(STUDIES).join(number.to_string());
-        if path.join(STUDY).is_file() { Some(Self { number, path }) } else { None }
+        Some(Self::numbered(run, number)).filter(Self::exists)
     }
 
     /// The oldest comes first.
     pub fn all(run: &RunFolder) -> Vec<Self> {
+        Self::numbered_folders(run).into_iter().filter(Self::exists).collect()
+    }
+
+    fn numbered_folders(run: &RunFolder) -> Vec<Self> {
         let Ok(entries) = fs::read_dir(run.file(STUDIES)) else { return Vec::new() };
-        let numbers = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let mut studies: Vec<Self> = numbers.filter_map(|number| Self::of(run, number)).collect();
-        studies.sort_by_key(|study| study.number);
-        studies
+        let numbers: BTreeSet<u32> =
+            entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        numbers.into_iter().map(|number| Self::numbered(run, number)).collect()
+    }
+
+    fn numbered(run: &RunFolder, number: u32) -> Self {
+        Self { number, path: run.file(STUDIES).join(number.to_string()) }
+    }
+
+    fn exists(&self) -> bool {
+        self.path.join(STUDY).is_file()
     }
 
     /// `study.json` is written last, because it is what makes the folder a study.
@@ -114,12 +135,59 @@ impl StudyFolder {
         Ok(self.history(study)?.into_iter().map(|rating| (rating.assignment(), rating)).collect())
     }
 
-    /// Superseded ratings are among these. A line that a crash tore was never acknowledged, and is passed over.
+    /// Superseded ratings are among these. Damaged lines are passed over, and `damage` tells of them.
     pub fn history(&self, study: &Study) -> Result<Vec<Rating>> {
+        Ok(self.read_ratings(study)?.ratings)
+    }
+
+    /// The numbers of the lines of `ratings.jsonl` that hold no rating of this study.
+    pub fn damaged_lines(&self, study: &Study) -> Result<Vec<usize>> {
+        Ok(self.read_ratings(study)?.damaged_lines)
+    }
+
+    /// A warning for each of the run's studies whose ratings do not all count.
+    pub fn damage(run: &RunFolder) -> Vec<Notice> {
+        let mut warnings = Vec::new();
+        for study in Self::numbered_folders(run) {
+            if !study.exists() {
+                // A study that was never finished has no ratings, and nothing of it is lost.
+                if last_written(&study.path.join(RATINGS)).is_some() {
+                    let folder = run.name_of(&format!("{STUDIES}/{}", study.number));
+                    warnings.push(StudyDamage::RatingsWithoutAStudy { folder }.into());
+                }
+                continue;
+            }
+            match study.study().and_then(|design| study.damaged_lines(&design)) {
+                Ok(lines) => warnings.extend(study.warning_of(&lines)),
+                Err(unreadable) => warnings.push(unreadable.into()),
+            }
+        }
+        warnings
+    }
+
+    pub fn warning_of(&self, damaged_lines: &[usize]) -> Option<Notice> {
+        if damaged_lines.is_empty() {
+            return None;
+        }
+        let lines = Listed::first(LINES_LISTED, damaged_lines.iter().copied());
+        Some(StudyDamage::DamagedRatings { file: format!("{STUDIES}/{}/{RATINGS}", self.number), lines }.into())
+    }
+
+    fn read_ratings(&self, study: &Study) -> Result<RatingLines> {
         let path = self.path.join(RATINGS);
         let bytes = fs::read(&path).context(Common::CannotRead { path })?;
-        let ratings = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Rating>(line).ok());
-        Ok(ratings.filter(|rating| rating.rater < study.raters.len() && rating.answer < study.answers.len()).collect())
+        let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+        let mut read = RatingLines::default();
+        for (line, number) in text.split(|&byte| byte == b'\n').zip(1..) {
+            match serde_json::from_slice::<Rating>(line) {
+                Ok(rating) if rating.rater < study.raters.len() && rating.answer < study.answers.len() => {
+                    read.ratings.push(rating);
+                }
+                _ if line.trim_ascii().is_empty() => {}
+                _ => read.damaged_lines.push(number),
+            }
+        }
+        Ok(read)
     }
 
     /// Once this returns, the ratings survive a power cut.
@@ -191,6 +259,21 @@ kinds! {
         CannotAppend { path: PathBuf } => {
             en: "cannot write {path}; free some disk space",
             zh: "无法写入 {path}；请腾出一些磁盘空间",
+        }
+    }
+}
+
+kinds! {
+    enum StudyDamage {
+        DamagedRatings { file: String, lines: Listed<usize> } => {
+            en: "{file}: damaged lines are passed over: {lines}. The ratings on them do not count, and earlier ones \
+                 may count in their place; restore the file, or have those answers rated again and delete the lines",
+            zh: "{file}：已跳过损坏的行：{lines}。这些行上的评分未计入，较早的评分可能取而代之；\
+                 请恢复该文件，或重新评这些回答后删除这些行",
+        }
+        RatingsWithoutAStudy { folder: String } => {
+            en: "{folder} has ratings but no study.json, so none of them counts; restore that file",
+            zh: "{folder} 中有评分却没有 study.json，因此这些评分都未计入；请恢复该文件",
         }
     }
 }

@@ -21,6 +21,7 @@ pub use request::{CallChoices, Candidates, DEFAULT_SHOTS, Request, Selection};
 use warning_log::WarningLog;
 
 use crate::analysis::audit::{self, Audit};
+use crate::analysis::reuse;
 use crate::analysis::score::{self, Scored, Shortfall, Summary};
 use crate::client::caller::Dispatch;
 use crate::client::event::{Event, Listener};
@@ -84,6 +85,12 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     {
         return Err(Refusal::new(advice));
     }
+    for warning in reuse::in_the_latest_start(&plan.manifest, &records) {
+        listener(Event::Warning(warning));
+    }
+    if let Err(cause) = folder.agreement() {
+        listener(Event::Warning(RunWarning::AgreementLeftOut { cause }.into()));
+    }
     let name = folder.name();
     let mut scored = Scored::new(&name, &plan, &records);
     scored.summary.stopped = stop.reason().map(|reason| reason.notice());
@@ -137,6 +144,10 @@ fn local_routes(pool: &Pool, manifest: &Manifest) -> Result<Routes> {
 
 kinds! {
     enum RunWarning {
+        AgreementLeftOut { cause: Refusal } => {
+            en: "the report leaves out the judge's agreement with raters: {cause}",
+            zh: "报告中没有包含评审与评分者的一致性：{cause}",
+        }
         NotWritten { cause: Refusal } => {
             en: "{cause}. No call is lost: the same command writes the results again",
             zh: "{cause}。调用没有丢失：重新运行同一命令即可再次写出结果",

@@ -42,7 +42,7 @@ pub fn write_items(out: &mut dyn Write, run: &Scored) -> io::Result<()> {
 }
 
 fn write_report(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
-    // A study that cannot be read is named by `report`, and is no reason to withhold the run's own results.
+    // A study that cannot be read has been warned of, and is no reason to withhold the run's own results.
     let study = folder.agreement().unwrap_or_default();
     let options = ReportOptions { language, ..ReportOptions::default() };
     let page = page(slice::from_ref(run), slice::from_ref(folder), study.as_slice(), options, assets)?;

@@ -26,6 +26,8 @@ pub struct Request {
     pub judging: JudgeChoices,
     pub calling: CallChoices,
     pub results: ResultChoices,
+    /// Each is `NAME=TEXT`, for a candidate or a judge.
+    pub revisions: Vec<String>,
     pub seed: u64,
     pub config: Option<PathBuf>,
 }
@@ -105,6 +107,8 @@ pub struct ResultChoices {
     pub max_unscored: f64,
     /// The caller applies these. Their metrics are checked before anything is spent.
     pub gates: Vec<Gate>,
+    /// The columns of the data that the results are broken down by, beside the task's own.
+    pub slices: Vec<String>,
     /// The command line that does the same, for the manifest.
     pub command: String,
     /// Where the request was made. The warnings that are kept with the run speak its terms.
@@ -141,9 +145,11 @@ impl Request {
                 language: None,
                 max_unscored: MOST_UNSCORED,
                 gates: Vec::new(),
+                slices: Vec::new(),
                 command: String::new(),
                 front_end: FrontEnd::CommandLine,
             },
+            revisions: Vec::new(),
             seed: 0,
             config: None,
         }

@@ -6,7 +6,7 @@ use super::request::Request;
 use super::resume::{self, Differences};
 use crate::client::event::{Event, Listener};
 use crate::domain::manifest::{Manifest, Start};
-use crate::domain::notice::{Common, Context, Listed, Result, bail, kinds};
+use crate::domain::notice::{Common, Context, Result, bail, kinds};
 use crate::domain::plan::Plan;
 use crate::store::clock::now;
 use crate::store::folder::{self, RunFolder};
@@ -45,9 +45,8 @@ pub fn take_over(
     }
     manifest.starts = old.starts;
 
-    if !contents.damaged_lines.is_empty() {
-        let lines = Listed::first(5, contents.damaged_lines.iter().copied());
-        listener(Event::Warning(Resuming::DamagedLines { journal: folder.file(folder::JOURNAL), lines }.into()));
+    if let Some(warning) = contents.warning_of_damage(&folder.name_of(folder::JOURNAL)) {
+        listener(Event::Warning(warning));
     }
     let finished_calls = contents.records.all().iter().filter(|record| record.is_final()).count();
     if finished_calls > 0 {
@@ -70,6 +69,9 @@ pub fn begin(request: &Request, plan: &mut Plan, folder: &RunFolder, earlier: &C
     let (questions_kept, answers_kept) = rayon::join(keep_questions, keep_answers);
     questions_kept?;
     answers_kept?;
+    if let Some(hash) = &manifest.slices_hash {
+        folder.keep_rows(folder::SLICES, hash, &plan.slice_values())?;
+    }
 
     let path = folder.file(folder::JOURNAL);
     Journal::open(&path, earlier).context(Common::CannotWrite { path })
@@ -93,10 +95,6 @@ kinds! {
                      the cache keeps every reply that still applies",
                 zh: "{folder} 中是另一个评测：{differences}。撤销改动即可继续，或新建一个评测；仍然适用的回复都保留在缓存中",
             },
-        }
-        DamagedLines { journal: PathBuf, lines: Listed<usize> } => {
-            en: "{journal}: damaged lines are passed over: {lines}",
-            zh: "{journal}：已跳过损坏的行：{lines}",
         }
         GoingOn { folder: PathBuf, finished_calls: usize } => {
             en: "Resuming {folder}, which has {finished_calls} finished calls.",

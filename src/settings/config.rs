@@ -80,6 +80,13 @@ impl Config {
         Ok(Model { endpoint, sampling: entry.sampling(name), price: entry.price() })
     }
 
+    /// Puts a revision in place of the one in the file.
+    pub fn set_revision(&mut self, name: &str, revision: &str) -> Result<()> {
+        self.entry(name)?;
+        self.models[name].revision = Some(revision.to_owned());
+        Ok(())
+    }
+
     pub fn model_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.models.keys().map(String::as_str)
     }

@@ -15,6 +15,7 @@ const MANAGED_KEYS: [&str; 7] =
 pub struct ModelEntry {
     pub endpoint: String,
     model: Option<String>,
+    pub revision: Option<String>,
     #[serde(alias = "system_prompt")]
     system: Option<String>,
     temperature: Option<f64>,
@@ -36,6 +37,7 @@ impl ModelEntry {
     pub fn sampling(&self, name: &str) -> Sampling {
         Sampling {
             model: self.model.as_deref().unwrap_or(name).to_owned(),
+            revision: self.revision.as_deref().map(|text| text.trim().to_owned()),
             system: self.system.clone().filter(|text| !text.trim().is_empty()),
             temperature: self.temperature,
             top_p: self.top_p,
@@ -52,6 +54,8 @@ impl ModelEntry {
     }
 
     pub fn check(&self) -> Result<()> {
+        let has_a_blank_revision = self.revision.as_ref().is_some_and(|text| text.trim().is_empty());
+        ensure!(!has_a_blank_revision, ModelEntryRefusal::BlankRevision);
         let has_two_lengths = self.max_tokens.is_some() && self.max_completion_tokens.is_some();
         ensure!(!has_two_lengths, ModelEntryRefusal::TwoLengths);
         ensure!(self.max_tokens.or(self.max_completion_tokens) != Some(0), ModelEntryRefusal::LengthOfZero);
@@ -84,6 +88,10 @@ fn sorted(mut extra: Map<String, Value>) -> Map<String, Value> {
 
 kinds! {
     enum ModelEntryRefusal {
+        BlankRevision => {
+            en: "revision is blank; name the weights, as in revision = \"2026-06\", or leave it out",
+            zh: "revision 为空；请写明权重的版本，如 revision = \"2026-06\"，或去掉此项",
+        }
         TwoLengths => {
             en: "set max_tokens or max_completion_tokens, not both",
             zh: "max_tokens 和 max_completion_tokens 只能设置其中一个",

@@ -28,8 +28,12 @@ pub(super) fn two_sided_p_value(value: f64, variance: f64, cases: usize, differi
         return 1.0;
     }
     let by_t_test = 2.0 * lower_tail(-value.abs(), variance, cases);
-    let by_signs = (1.0 - differing_cases as f64).exp2();
-    by_t_test.max(by_signs).min(1.0)
+    by_t_test.max(least_p_value(differing_cases)).min(1.0)
+}
+
+/// The chance that this many cases all lean one way. No paired test on them gives less.
+pub fn least_p_value(cases: usize) -> f64 {
+    (1.0 - cases as f64).exp2()
 }
 
 /// The one-sided p-value of a one-sample t-test that the mean is below `bound`.

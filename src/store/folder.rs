@@ -23,6 +23,7 @@ pub const MANIFEST: &str = "manifest.json";
 pub const CASES: &str = "cases.jsonl";
 pub const ANSWERS: &str = "answers.jsonl";
 pub const EXAMPLES: &str = "examples.jsonl";
+pub const SLICES: &str = "case-slices.jsonl";
 pub const JOURNAL: &str = "journal.jsonl";
 pub const SUMMARY: &str = "summary.json";
 pub const ITEMS: &str = "items.jsonl";
@@ -50,6 +51,8 @@ pub struct StoredRun {
     pub records: Records,
     /// The warnings that were kept with it.
     pub warnings: Vec<Notice>,
+    /// What could not be read of its files. Whoever uses the run has to tell the user.
+    pub damage: Vec<Notice>,
 }
 
 /// The system releases a lock when the process ends, however it ends.
@@ -65,6 +68,8 @@ impl StoredRun {
     pub fn score(&self) -> Scored<'_> {
         let mut scored = Scored::new(&self.name, &self.plan, &self.records);
         scored.summary.warnings.extend(self.warnings.iter().cloned());
+        // A start of the run may have met the same damage, and kept its warning.
+        scored.summary.warnings.extend(self.damage.iter().filter(|damage| !self.warnings.contains(damage)).cloned());
         scored
     }
 }
@@ -121,12 +126,20 @@ impl RunFolder {
 
     /// Reads a run without locking it, so it may still be going.
     pub fn read(&self) -> Result<StoredRun> {
-        Ok(StoredRun {
-            name: self.name(),
-            plan: self.plan()?,
-            records: self.journal()?.records,
-            warnings: self.notices().all_warnings(),
-        })
+        let plan = self.plan()?;
+        let is_being_written = self.is_locked();
+        let journal = self.journal()?;
+        let mut damage = Vec::from_iter(journal.warning_of_damage(&self.name_of(JOURNAL)));
+        if !is_being_written {
+            damage.extend(journal.warning_of_a_torn_end(&self.name_of(JOURNAL)));
+        }
+        let warnings = self.notices().all_warnings();
+        Ok(StoredRun { name: self.name(), plan, records: journal.records, warnings, damage })
+    }
+
+    /// What a warning calls one of its files. That reaches reports, so it tells nothing of where the folder is.
+    pub fn name_of(&self, file: &str) -> String {
+        format!("{}/{file}", self.name())
     }
 
     /// `None` where no run has started. Files of our names that no run wrote are the user's, and are not touched.
@@ -135,7 +148,7 @@ impl RunFolder {
         if path.exists() {
             return Ok(Some(files::read_versioned(&path, FORMAT)?));
         }
-        for file in [CASES, ANSWERS, EXAMPLES, JOURNAL, SUMMARY, ITEMS, REPORT] {
+        for file in [CASES, ANSWERS, EXAMPLES, SLICES, JOURNAL, SUMMARY, ITEMS, REPORT] {
             ensure!(!self.file(file).exists(), FolderRefusal::HoldsOtherFiles { folder: self.path.clone(), file });
         }
         Ok(None)
@@ -150,6 +163,11 @@ impl RunFolder {
         }
         if plan.manifest.asking.shots > 0 {
             plan.examples = self.rows(EXAMPLES, &plan.manifest.examples_hash)?;
+        }
+        if let Some(hash) = &plan.manifest.slices_hash {
+            for (case, values) in plan.cases.iter_mut().zip(self.rows(SLICES, hash)?) {
+                case.slice_values = values;
+            }
         }
         ensure!(plan.is_whole(), FolderRefusal::ManifestDoesNotFit { folder: self.path.clone() });
         Ok(plan)

@@ -61,7 +61,7 @@ fn a_warning_of_an_earlier_start_stays_and_says_when_it_was_given() {
     let output = project.run(RUN).exits(0);
     assert!(!output.stderr.contains("damaged lines"), "{}", output.stderr);
     let earlier = "at an earlier start of the run: run/journal.jsonl: damaged lines are passed over: 1";
-    assert!(warnings(&output.json()).contains(&earlier), "{}", output.stdout);
+    assert!(warnings(&output.json()).iter().any(|warning| warning.starts_with(earlier)), "{}", output.stdout);
 }
 
 #[test]

@@ -1,52 +1,54 @@
-//! The gate against a baseline.
+//! Which entrant is the baseline of each task.
 
-use super::comparison::Comparison;
-use super::pair::Pair;
-use crate::domain::notice::{Notice, kinds};
-use crate::stats::significance::ALPHA;
+use indexmap::{IndexMap, IndexSet};
 
-/// Where a model is worse than the baseline beyond chance.
-pub fn regressions(comparison: &Comparison) -> Vec<Notice> {
-    let mut regressions = Vec::new();
-    for pair in &comparison.pairs {
-        let (Some(lead), Some(p_value)) = (pair.lead(), pair.p_adjusted) else { continue };
-        if lead < 0.0 && p_value < significance_level(pair, comparison) {
-            let regression = BaselineFailure::WorseThanBaseline {
-                model: pair.a.clone(),
-                gap: -lead,
-                baseline: pair.b.clone(),
-                metric: pair.metric.clone(),
-                task: pair.task.clone(),
-                p_value: format!("{p_value:.2e}"),
-            };
-            regressions.push(regression.into());
-        }
-    }
-    regressions
+use super::entrant::Entrant;
+use crate::domain::notice::{Result, Suggestion, ensure, kinds};
+
+pub struct Baseline<'a> {
+    /// The name that the user gave.
+    pub name: &'a str,
+    by_task: IndexMap<&'a str, &'a Entrant<'a>>,
 }
 
-/// Metrics other than the main one share one more 5%, so that a rubric with many dimensions does not fail builds by
-/// chance.
-fn significance_level(pair: &Pair, comparison: &Comparison) -> f64 {
-    if pair.is_main {
-        return ALPHA;
+impl<'a> Baseline<'a> {
+    /// A plain name that is in several runs means the first of them. A later run is never its own baseline, not even
+    /// on a task that only it has.
+    pub fn find(entrants: &'a [Entrant<'a>], name: &'a str) -> Result<Self> {
+        let mut by_task: IndexMap<&str, &Entrant> = IndexMap::new();
+        let mut later_runs = IndexSet::new();
+        for entrant in entrants.iter().filter(|entrant| entrant.goes_by(name)) {
+            let task = entrant.result.task.as_str();
+            if by_task.contains_key(task) {
+                later_runs.insert(entrant.run.name);
+            } else {
+                by_task.insert(task, entrant);
+            }
+        }
+        by_task.retain(|_, entrant| !later_runs.contains(entrant.run.name));
+
+        let labels: IndexSet<&str> = entrants.iter().map(|entrant| entrant.label.as_str()).collect();
+        ensure!(
+            !by_task.is_empty(),
+            BaselineRefusal::UnknownBaseline { name: name.to_owned(), suggestion: Suggestion::new(name, labels) }
+        );
+        Ok(Self { name, by_task })
     }
-    let shares_the_level = |other: &&Pair| !other.is_main && other.task == pair.task && other.a == pair.a;
-    ALPHA / comparison.pairs.iter().filter(shares_the_level).count() as f64
+
+    pub fn of_task(&self, task: &str) -> Option<&'a Entrant<'a>> {
+        self.by_task.get(task).copied()
+    }
+
+    pub fn is(&self, entrant: &Entrant) -> bool {
+        self.of_task(&entrant.result.task).is_some_and(|baseline| baseline.is_the_same_model_as(entrant))
+    }
 }
 
 kinds! {
-    enum BaselineFailure {
-        WorseThanBaseline {
-            model: String,
-            gap: f64,
-            baseline: String,
-            metric: String,
-            task: String,
-            p_value: String,
-        } => {
-            en: "{model} is {gap:.3} worse than {baseline} in {metric} on {task} (adjusted p = {p_value})",
-            zh: "{model} 在 {task} 上的 {metric} 比 {baseline} 差 {gap:.3}（校正后 p = {p_value}）",
+    enum BaselineRefusal {
+        UnknownBaseline { name: String, suggestion: Suggestion } => {
+            en: "--baseline {name} is in none of the runs; {suggestion}",
+            zh: "--baseline {name} 不在任何一次评测中；{suggestion}",
         }
     }
 }

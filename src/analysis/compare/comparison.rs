@@ -4,16 +4,20 @@ use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::baseline::Baseline;
 use super::difference::{MeasuredEntrant, pair_of};
-use super::entrant::{Entrant, differing_case};
-use super::groups::{TiedGroups, tied_groups};
+use super::entrant::Entrant;
+use super::groups::TiedGroups;
 use super::pair::Pair;
+use super::shared_cases::CaseOverlap;
 use crate::analysis::score::{FEW_CASES, Measure};
-use crate::domain::notice::{Listed, Notice, Result, Suggestion, bail, ensure, kinds};
+use crate::domain::notice::{Listed, Notice, Result, bail, ensure, kinds};
 use crate::domain::protocol::ProtocolPart;
 use crate::stats::significance::holm;
 
 const FORMAT: u32 = 1;
+const IDS_LISTED: usize = 5;
+const PAIRS_LISTED: usize = 6;
 
 #[derive(Debug, Clone, Default)]
 pub struct CompareOptions {
@@ -32,15 +36,7 @@ pub struct Comparison {
 }
 
 pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Comparison> {
-    if let Some(name) = &options.baseline {
-        ensure!(
-            entrants.iter().any(|entrant| entrant.goes_by(name)),
-            CompareRefusal::UnknownBaseline {
-                name: name.clone(),
-                suggestion: Suggestion::new(name, entrants.iter().map(|entrant| entrant.label.as_str())),
-            }
-        );
-    }
+    let baseline = options.baseline.as_deref().map(|name| Baseline::find(entrants, name)).transpose()?;
     let mut by_task: IndexMap<&str, Vec<&Entrant>> = IndexMap::new();
     for entrant in entrants {
         by_task.entry(&entrant.result.task).or_default().push(entrant);
@@ -52,14 +48,21 @@ pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Compari
             ensure!(options.mix_protocols, CompareRefusal::DifferentProtocols { mismatch });
             comparison.warnings.push(CompareWarning::MixedProtocols { mismatch }.into());
         }
-        if let Some(case) = differing_case(of_task) {
-            bail!(CompareRefusal::DifferentData {
-                id: case.id.to_owned(),
-                one: case.one_label.to_owned(),
-                other: case.other_label.to_owned(),
-            });
+        let pairings = match &baseline {
+            Some(baseline) => each_with_the_baseline(of_task, baseline),
+            None => each_with_each(of_task.len()),
+        };
+        for &(one, other) in &pairings {
+            comparison.warnings.extend(check_cases(of_task[one], of_task[other])?.map(Notice::from));
         }
-        comparison.add_task(of_task, options);
+        if let [only] = of_task.as_slice()
+            && baseline.is_none()
+            && by_task.values().any(|others| others.len() > 1)
+        {
+            let alone = CompareWarning::AloneOnTask { model: only.label.clone(), task: only.result.task.clone() };
+            comparison.warnings.push(alone.into());
+        }
+        comparison.add_task(of_task, &pairings, options);
     }
     comparison.add_cautions(entrants);
     Ok(comparison)
@@ -69,7 +72,8 @@ pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Compari
 pub fn in_the_main_metric(entrants: &[Entrant]) -> (Vec<Pair>, Vec<Vec<String>>) {
     let entrants: Vec<&Entrant> = entrants.iter().collect();
     let mut comparison = Comparison::empty();
-    comparison.add_task(&entrants, &CompareOptions { main_only: true, ..CompareOptions::default() });
+    let options = CompareOptions { main_only: true, ..CompareOptions::default() };
+    comparison.add_task(&entrants, &each_with_each(entrants.len()), &options);
     let groups = comparison.groups.pop().map(|tied| tied.groups).unwrap_or_default();
     (comparison.pairs, groups)
 }
@@ -80,8 +84,8 @@ impl Comparison {
     }
 
     /// The entrants must all be of one task.
-    fn add_task(&mut self, entrants: &[&Entrant], options: &CompareOptions) {
-        let pairings = pairings(entrants, options.baseline.as_deref());
+    fn add_task(&mut self, entrants: &[&Entrant], pairings: &[(usize, usize)], options: &CompareOptions) {
+        let labels: Vec<&str> = entrants.iter().map(|entrant| entrant.label.as_str()).collect();
         let measures: Vec<Vec<Measure>> = entrants.iter().map(|entrant| compared_measures(entrant, options)).collect();
         let metrics: IndexSet<&str> = measures.iter().flatten().map(|measure| measure.name).collect();
         for metric in metrics {
@@ -98,12 +102,12 @@ impl Comparison {
             let mut pairs: Vec<Pair> = pairings.par_iter().filter_map(compare_pairing).collect();
 
             let p_values: Vec<Option<f64>> = pairs.iter().map(|pair| pair.p).collect();
+            let tests = p_values.iter().flatten().count();
             for (pair, adjusted) in pairs.iter_mut().zip(holm(&p_values)) {
-                pair.p_adjusted = adjusted;
+                pair.adjust(adjusted, tests);
             }
             if options.baseline.is_none() && !pairs.is_empty() {
-                let task = pairs[0].task.clone();
-                self.groups.push(TiedGroups { task, metric: metric.to_owned(), groups: tied_groups(&pairs) });
+                self.groups.push(TiedGroups::new(&labels, &pairs));
             }
             self.pairs.append(&mut pairs);
         }
@@ -118,7 +122,12 @@ impl Comparison {
                 self.warnings.push(CompareWarning::UnscoredNotCompared { model, unscored, total: counts.total }.into());
             }
         }
-        let fewest_cases = self.pairs.iter().map(|pair| pair.cases).min();
+        let untested: Vec<&Pair> = self.pairs.iter().filter(|pair| pair.is_main && !pair.is_tested).collect();
+        if !untested.is_empty() {
+            let pairs = Listed::first(PAIRS_LISTED, untested.into_iter().map(PairName::of));
+            self.warnings.push(CompareWarning::UntestedPairs { pairs }.into());
+        }
+        let fewest_cases = self.pairs.iter().map(|pair| pair.cases).filter(|&cases| cases > 0).min();
         if let Some(cases) = fewest_cases
             && cases < FEW_CASES
         {
@@ -127,15 +136,39 @@ impl Comparison {
     }
 }
 
-/// The positions of the entrants to compare: each with the baseline or, if none is named, with each other. A task
-/// that the baseline does not have gets no pairs.
-fn pairings(entrants: &[&Entrant], baseline: Option<&str>) -> Vec<(usize, usize)> {
-    let count = entrants.len();
-    let Some(name) = baseline else {
-        return (0..count).flat_map(|one| (one + 1..count).map(move |other| (one, other))).collect();
-    };
-    let Some(baseline) = entrants.iter().position(|entrant| entrant.goes_by(name)) else { return Vec::new() };
-    (0..count).filter(|&other| other != baseline).map(|other| (other, baseline)).collect()
+/// The positions of the entrants to compare.
+fn each_with_each(count: usize) -> Vec<(usize, usize)> {
+    (0..count).flat_map(|one| (one + 1..count).map(move |other| (one, other))).collect()
+}
+
+/// A task that the baseline does not have gets no pairs.
+fn each_with_the_baseline(entrants: &[&Entrant], baseline: &Baseline) -> Vec<(usize, usize)> {
+    let Some(position) = entrants.iter().position(|entrant| baseline.is(entrant)) else { return Vec::new() };
+    (0..entrants.len()).filter(|&other| other != position).map(|other| (other, position)).collect()
+}
+
+/// Refuses two entrants of different data, and warns if their cases are not all the same.
+fn check_cases(one_entrant: &Entrant, other_entrant: &Entrant) -> Result<Option<CompareWarning>> {
+    let one = one_entrant.label.clone();
+    let other = other_entrant.label.clone();
+    let task = one_entrant.result.task.clone();
+    match one_entrant.overlap_with(other_entrant) {
+        CaseOverlap::Conflict { id } => bail!(CompareRefusal::DifferentData { id, one, other }),
+        CaseOverlap::NoneOfDifferentData => bail!(CompareRefusal::NoCommonCase { one, other, task }),
+        CaseOverlap::SomeLogsDiffer { ids } => {
+            let count = ids.len();
+            Ok(Some(CompareWarning::LogsBeginDifferently { one, other, count, ids: Listed::first(IDS_LISTED, ids) }))
+        }
+        // The pair is untested, which has a warning of its own.
+        CaseOverlap::NoneOfOneDataSet => Ok(None),
+        CaseOverlap::Same { shared } => {
+            let most = one_entrant.case_count().max(other_entrant.case_count());
+            if shared == most {
+                return Ok(None);
+            }
+            Ok(Some(CompareWarning::SomeCasesShared { one, other, task, shared, most }))
+        }
+    }
 }
 
 fn compared_measures<'a>(entrant: &Entrant<'a>, options: &CompareOptions) -> Vec<Measure<'a>> {
@@ -153,6 +186,21 @@ fn protocol_mismatch(entrants: &[&Entrant]) -> Option<ProtocolMismatch> {
         other: other.label.clone(),
         differences: Listed::all(differences),
     })
+}
+
+impl PairName {
+    fn of(pair: &Pair) -> Self {
+        Self::OnTask { one: pair.a.clone(), other: pair.b.clone(), task: pair.task.clone(), items: pair.n }
+    }
+}
+
+kinds! {
+    enum PairName {
+        OnTask { one: String, other: String, task: String, items: usize } => {
+            en: "{one} and {other} on {task} ({items} items)",
+            zh: "{task} 上的 {one} 和 {other}（{items} 个条目）",
+        }
+    }
 }
 
 kinds! {
@@ -175,10 +223,6 @@ kinds! {
 
 kinds! {
     enum CompareRefusal {
-        UnknownBaseline { name: String, suggestion: Suggestion } => {
-            en: "--baseline {name} is in none of the runs; {suggestion}",
-            zh: "--baseline {name} 不在任何一次评测中；{suggestion}",
-        }
         DifferentProtocols { mismatch: ProtocolMismatch } => {
             en: "{mismatch}, so their scores cannot be compared; grade both the same way, or add --mix-protocols",
             zh: "{mismatch}，因此分数不可比较；请用相同的方式给两者评分，或添加 --mix-protocols",
@@ -187,6 +231,12 @@ kinds! {
             en: "case {id} is not the same case for {one} and {other}, so the runs used different data or keys; \
                  compare runs of one data set",
             zh: "对 {one} 和 {other} 而言，病例 {id} 并不是同一个病例，可见这些评测用了不同的数据或标准答案；\
+                 请比较同一数据集上的评测",
+        }
+        NoCommonCase { one: String, other: String, task: String } => {
+            en: "{one} and {other} have no case of {task} in common, so the runs used different data and there is \
+                 nothing to compare; compare runs of one data set",
+            zh: "{one} 和 {other} 在 {task} 上没有共同的病例，可见这些评测用了不同的数据，没有可比较的内容；\
                  请比较同一数据集上的评测",
         }
     }
@@ -201,6 +251,25 @@ kinds! {
         UnscoredNotCompared { model: String, unscored: usize, total: usize } => {
             en: "{model}: {unscored} of {total} items are unscored and so not compared; they may be its hardest.",
             zh: "{model}：{total} 个条目中有 {unscored} 个未评分，因此未参与比较；它们可能正是对它最难的条目。",
+        }
+        AloneOnTask { model: String, task: String } => {
+            en: "{model} is the only model on {task}, and is compared with none there.",
+            zh: "{model} 是 {task} 上唯一的模型，在该任务上没有比较对象。",
+        }
+        SomeCasesShared { one: String, other: String, task: String, shared: usize, most: usize } => {
+            en: "{one} and {other} were not given the same cases of {task}: they share {shared} of {most}, and only \
+                 those are compared.",
+            zh: "{one} 和 {other} 在 {task} 上回答的病例不完全相同：{most} 个中只有 {shared} 个是共同的，只比较这些病例。",
+        }
+        LogsBeginDifferently { one: String, other: String, count: usize, ids: Listed } => {
+            en: "{count} dialogues of {one} and {other} share an id but begin differently, and are still paired: \
+                 {ids}.",
+            zh: "{one} 和 {other} 有 {count} 段对话编号相同而开头不同，仍按编号配对：{ids}。",
+        }
+        UntestedPairs { pairs: Listed<PairName> } => {
+            en: "Too few items are scored for both to test these pairs, so they are neither told apart nor level: \
+                 {pairs}.",
+            zh: "以下模型对共同得到评分的条目太少，无法检验，因此既不能说有差距，也不能说不相上下：{pairs}。",
         }
         FewSharedCases { cases: usize, enough: usize } => {
             en: "Some pairs share only {cases} cases; below {enough} cases the intervals are rough.",

@@ -42,6 +42,8 @@ pub fn pair_of(one: MeasuredEntrant, other: MeasuredEntrant, seed: u64) -> Pair 
         difference: difference.estimate,
         p: difference.p_value,
         p_adjusted: None,
+        is_tested: false,
+        possible_items: one.entrant.scorable_items().min(other.entrant.scorable_items()),
         is_main: measure.is_main,
         lower_is_better: measure.is_a_fault(),
     }

@@ -1,11 +1,9 @@
 //! The models that are compared, and whether two of them can be.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::analysis::score::{Item, ModelResult, Scored};
-use crate::domain::case::Case;
+use super::shared_cases::{CaseOverlap, GivenCases};
+use crate::analysis::score::{Item, Measure, ModelResult, Scored};
 use crate::domain::protocol::ProtocolPart;
-use crate::domain::task::Layout;
+use crate::domain::record::Reason;
 
 /// One model of one run on one task.
 pub struct Entrant<'a> {
@@ -13,13 +11,6 @@ pub struct Entrant<'a> {
     pub run: &'a Scored<'a>,
     pub result: &'a ModelResult,
     pub items: Vec<&'a Item<'a>>,
-}
-
-/// An id that stands for one case with one entrant, and for another case with another.
-pub struct DifferingCase<'a> {
-    pub id: &'a str,
-    pub one_label: &'a str,
-    pub other_label: &'a str,
 }
 
 /// A model that is in several runs goes by `model@run`.
@@ -49,12 +40,30 @@ impl Entrant<'_> {
         if self.result.task != other.result.task || self.result.protocol != other.result.protocol {
             return false;
         }
-        self.run.name == other.run.name || (self.shares_a_case_with(other) && differing_case(&[self, other]).is_none())
+        self.run.name == other.run.name
+            || matches!(self.overlap_with(other), CaseOverlap::Same { .. } | CaseOverlap::SomeLogsDiffer { .. })
     }
 
-    /// A plain name that is in several runs means the first of them.
+    /// `model@run` always names it, also on a task where its label is the plain name.
     pub fn goes_by(&self, name: &str) -> bool {
-        self.label == name || self.result.model == name
+        self.result.model == name || format!("{}@{}", self.result.model, self.run.name) == name
+    }
+
+    /// Whether both are one model of one run, on whatever task.
+    pub fn is_the_same_model_as(&self, other: &Entrant) -> bool {
+        self.run.name == other.run.name && self.result.model == other.result.model
+    }
+
+    /// The names of the metrics that it is compared in.
+    pub(super) fn merits(&self) -> impl Iterator<Item = &str> {
+        let measures = Measure::all_of(&self.run.plan.manifest, self.task());
+        measures.into_iter().filter(Measure::is_a_merit).map(|measure| measure.name)
+    }
+
+    /// How many of its items could have a score. Repeats count once, as they do in a pair.
+    pub(super) fn scorable_items(&self) -> usize {
+        let lacks_a_key = |item: &Item| matches!(item.unscored_because(), Some(Reason::BadItem | Reason::NoKey));
+        self.items.iter().filter(|item| item.job.repeat == 0 && !lacks_a_key(item)).count()
     }
 
     pub(super) fn protocol_differences(&self, other: &Self) -> Vec<ProtocolPart> {
@@ -64,27 +73,15 @@ impl Entrant<'_> {
         differing.map(|((part, _), _)| part).collect()
     }
 
-    fn shares_a_case_with(&self, other: &Self) -> bool {
-        let own_ids: FxHashSet<&str> = self.items.iter().map(|item| item.job.case.id.as_str()).collect();
-        other.items.iter().any(|item| own_ids.contains(item.job.case.id.as_str()))
+    pub(super) fn overlap_with(&self, other: &Self) -> CaseOverlap {
+        self.given_cases().overlap_with(other.given_cases())
     }
-}
 
-/// Logged dialogues differ from model to model by nature; any other case must be the same under the same id.
-pub fn differing_case<'a>(entrants: &[&'a Entrant]) -> Option<DifferingCase<'a>> {
-    let mut first_seen: FxHashMap<&str, (&Case, &str)> = FxHashMap::default();
-    for entrant in entrants {
-        let tasks = &entrant.run.plan.manifest.tasks;
-        for item in &entrant.items {
-            let case = item.job.case;
-            if tasks[case.task].task.layout == Layout::Dialogue {
-                continue;
-            }
-            let (first_case, first_label) = *first_seen.entry(&case.id).or_insert((case, &entrant.label));
-            if !first_case.asks_the_same_as(case) {
-                return Some(DifferingCase { id: &case.id, one_label: first_label, other_label: &entrant.label });
-            }
-        }
+    pub(super) fn case_count(&self) -> usize {
+        self.given_cases().cases().count()
     }
-    None
+
+    fn given_cases(&self) -> GivenCases<'_> {
+        GivenCases { run: self.run, items: &self.items }
+    }
 }

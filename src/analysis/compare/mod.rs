@@ -6,8 +6,11 @@ mod difference;
 mod entrant;
 mod groups;
 mod pair;
+mod regression;
+mod shared_cases;
 
-pub use baseline::regressions;
+pub use baseline::Baseline;
 pub use comparison::{CompareOptions, Comparison, compare, in_the_main_metric};
 pub use entrant::{Entrant, entrants};
 pub use pair::Pair;
+pub use regression::{GateFindings, RegressionGate};

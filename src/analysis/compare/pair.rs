@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::stats::Estimate;
-use crate::stats::significance::ALPHA;
+use crate::stats::significance::{ALPHA, least_p_value};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Pair {
@@ -20,6 +20,13 @@ pub struct Pair {
     pub p: Option<f64>,
     /// The p-value after Holm's correction for the pairs of this task and metric.
     pub p_adjusted: Option<f64>,
+    /// Whether the test says anything. It does not if the cases are too few for any difference to be significant, or
+    /// if most items are left out. Such a pair is neither told apart nor level.
+    #[serde(rename = "tested")]
+    pub is_tested: bool,
+    /// The items that could be scored for the model that has fewer.
+    #[serde(skip)]
+    pub(super) possible_items: usize,
     /// Whether this is the metric that ranks.
     #[serde(skip)]
     pub is_main: bool,
@@ -46,8 +53,15 @@ impl Pair {
         self.p_adjusted.is_some_and(|p_value| p_value < ALPHA)
     }
 
-    /// Whether it is the pair of these two, in either order.
-    pub(super) fn is_of(&self, one: &str, other: &str) -> bool {
-        (self.a == one && self.b == other) || (self.a == other && self.b == one)
+    /// Takes the p-value that was corrected for this many tests.
+    pub(super) fn adjust(&mut self, p_adjusted: Option<f64>, tests: usize) {
+        self.p_adjusted = p_adjusted;
+        let has_most_items = 2 * self.n >= self.possible_items;
+        self.is_tested = self.is_significant() || (has_most_items && self.could_reach(ALPHA, tests));
+    }
+
+    /// Whether the adjusted p-value would be under `level` if every case leaned one way.
+    pub(super) fn could_reach(&self, level: f64, tests: usize) -> bool {
+        self.p.is_some() && least_p_value(self.cases) * (tests as f64) < level
     }
 }

@@ -11,10 +11,10 @@ use super::metric::{Metric, Metrics, Slices};
 use super::ranking::Ranking;
 use super::usage::{self, Spending};
 use super::{caps, category_mean, slices, tags};
-use crate::domain::manifest::{History, Manifest};
+use crate::domain::manifest::{History, Manifest, TaskPlan};
 use crate::domain::record::Records;
 use crate::domain::rubric::RubricKind;
-use crate::domain::task::{Published, Task};
+use crate::domain::task::Published;
 
 #[derive(Debug, Serialize)]
 pub struct ModelResult {
@@ -29,6 +29,9 @@ pub struct ModelResult {
     pub main: String,
     pub metrics: Metrics,
     pub slices: Slices,
+    /// The names of those `slices` that are columns which the user chose.
+    #[serde(skip)]
+    pub sliced_by: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confusion: Option<LabelConfusion>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,13 +64,14 @@ impl ModelResult {
         ranking: Option<Ranking>,
     ) -> Self {
         let task_position = items[0].job.case.task;
-        let task = &manifest.tasks[task_position].task;
+        let planned = &manifest.tasks[task_position];
+        let task = &planned.task;
         let model = items[0].job.model;
         let judging = manifest.judging.as_ref();
         let seed = manifest.seed;
 
         let ((mut metrics, mut slices), official) = rayon::join(
-            || metrics_and_slices(task, measures, items, seed),
+            || metrics_and_slices(planned, measures, items, seed),
             || official_result(manifest, task_position, items),
         );
         metrics.extend(caps::metrics(task, items));
@@ -90,6 +94,7 @@ impl ModelResult {
             main: main.map(|main| main.name.to_owned()).unwrap_or_default(),
             metrics,
             slices,
+            sliced_by: planned.slices.clone(),
             confusion: labels::confusion(task, items),
             official,
             published: task.published.clone(),
@@ -105,20 +110,24 @@ impl ModelResult {
 }
 
 fn official_result(manifest: &Manifest, task_position: usize, items: &[&Item]) -> Option<OfficialResult> {
-    let task = &manifest.tasks[task_position].task;
-    task.official.as_ref()?;
+    let planned = &manifest.tasks[task_position];
+    planned.task.official.as_ref()?;
     let measures = Measure::official_of(manifest, task_position);
-    let (metrics, slices) = metrics_and_slices(task, &measures, items, manifest.seed);
+    let (metrics, slices) = metrics_and_slices(planned, &measures, items, manifest.seed);
     let differing = items.iter().filter(|item| item.official_differs()).count();
     Some(OfficialResult { metrics, slices, differing })
 }
 
-fn metrics_and_slices(task: &Task, measures: &[Measure], items: &[&Item], seed: u64) -> (Metrics, Slices) {
+fn metrics_and_slices(planned: &TaskPlan, measures: &[Measure], items: &[&Item], seed: u64) -> (Metrics, Slices) {
+    let task = &planned.task;
     let mut metrics = measure::metrics(measures, items, seed);
+    let mut slices;
     if task.is_judged() {
-        return (metrics, slices::by_turn(measures, items, seed));
+        slices = slices::by_turn(measures, items, seed);
+    } else {
+        slices = slices::by_fields(task, measures, items, seed);
+        category_mean::add(task, &measures[0], items, &mut metrics, &mut slices);
     }
-    let mut slices = slices::by_fields(task, measures, items, seed);
-    category_mean::add(task, &measures[0], items, &mut metrics, &mut slices);
+    slices.extend(slices::by_columns(planned, measures, items, seed));
     (metrics, slices)
 }

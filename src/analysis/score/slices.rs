@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::item::Item;
 use super::measure::{Measure, metrics};
 use super::metric::Slices;
+use crate::domain::manifest::TaskPlan;
 use crate::domain::task::Task;
 
 type ItemsByValue<'a, 'b> = IndexMap<&'a str, Vec<&'a Item<'b>>, FxBuildHasher>;
@@ -27,9 +28,7 @@ pub fn by_turn(measures: &[Measure], items: &[&Item], seed: u64) -> Slices {
 
 /// The task's own metrics for each value of each of its fields.
 pub fn by_fields(task: &Task, measures: &[Measure], items: &[&Item], seed: u64) -> Slices {
-    let is_the_tasks =
-        |measure: &Measure| measure.is_main || task.metrics.iter().any(|metric| metric.as_str() == measure.name);
-    let measures: Vec<Measure> = measures.iter().copied().filter(is_the_tasks).collect();
+    let measures = sliced_measures(task, measures);
     let mut slices = Slices::new();
     for field in &task.slices {
         let mut values = IndexMap::new();
@@ -41,6 +40,31 @@ pub fn by_fields(task: &Task, measures: &[Measure], items: &[&Item], seed: u64) 
         }
     }
     slices
+}
+
+/// The same for the columns that the plan names. An item counts for each value that its turn has in one.
+pub fn by_columns(planned: &TaskPlan, measures: &[Measure], items: &[&Item], seed: u64) -> Slices {
+    let measures = sliced_measures(&planned.task, measures);
+    let mut slices = Slices::new();
+    for column in &planned.slices {
+        let mut groups = ItemsByValue::default();
+        for &item in items {
+            for value in item.job.case.slice_values_of(item.index, column) {
+                groups.entry(value).or_default().push(item);
+            }
+        }
+        let with_metrics = |(value, items): (&str, Vec<&Item>)| (value.to_owned(), metrics(&measures, &items, seed));
+        slices.insert(column.clone(), groups.into_iter().map(with_metrics).collect());
+    }
+    slices
+}
+
+/// All of a judged task's measures, and those that a keyed task names.
+fn sliced_measures<'a>(task: &Task, measures: &[Measure<'a>]) -> Vec<Measure<'a>> {
+    let is_the_tasks = |measure: &Measure| {
+        task.is_judged() || measure.is_main || task.metrics.iter().any(|metric| metric.as_str() == measure.name)
+    };
+    measures.iter().copied().filter(is_the_tasks).collect()
 }
 
 /// Groups the items by their case's value in a field. Those without one are left out.

@@ -38,6 +38,11 @@ pub struct SuiteResult {
     pub suite: String,
     pub model: String,
     pub tasks: usize,
+    /// Whether the data lacks tasks of the suite, so that the means are not the suite's score.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_tasks: Vec<String>,
     pub mean: Estimate,
     pub official: Estimate,
 }
@@ -114,6 +119,8 @@ fn suites(manifest: &Manifest, results: &[ModelResult]) -> Vec<SuiteResult> {
             suite: suite.to_owned(),
             model: model.clone(),
             tasks: own.len(),
+            partial: !manifest.missing_tasks.is_empty(),
+            missing_tasks: manifest.missing_tasks.clone(),
             mean: mean_of_estimates(own.iter().map(|result| &result.main().estimate)),
             official: mean_of_estimates(official_mains.map(|metric| &metric.estimate)),
         });

@@ -23,6 +23,9 @@ pub struct CostFlags {
     /// Neither read nor write the cache
     #[arg(long, help_heading = "Cost")]
     no_cache: bool,
+    /// Which weights stand behind a model's name, so that cached replies of others are not used; repeat for several
+    #[arg(long = "revision", value_name = "NAME=TEXT", help_heading = "Cost")]
+    revisions: Vec<String>,
     /// Resume although base_url has changed, because the same model has moved
     #[arg(long, help_heading = "Cost")]
     endpoint_moved: bool,
@@ -39,6 +42,7 @@ impl CostFlags {
             workers: self.queue.workers(),
             endpoint_moved: self.endpoint_moved,
         };
+        request.revisions = self.revisions.clone();
         let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         request.results.command = shell::command_line(words.collect());
     }

@@ -54,6 +54,9 @@ pub struct GradingFlags {
     /// Take N cases at random, by --seed
     #[arg(long, value_name = "N", conflicts_with = "limit")]
     sample: Option<usize>,
+    /// Also give the results for each value of this column of the data; repeat for several
+    #[arg(long = "slice", value_name = "COLUMN")]
+    slices: Vec<String>,
     /// Seeds --sample and the intervals, and goes to models that have send_seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -153,6 +156,7 @@ impl GradingFlags {
         request.results.folder = self.out.clone();
         request.results.language = self.lang.map(Language::from);
         request.results.max_unscored = self.max_unscored;
+        request.results.slices = self.slices.clone();
         request.results.gates = self.gates.all();
 
         self.cost.add_to(&mut request);

@@ -91,6 +91,7 @@ impl CacheCommand {
             let cache = self.open_or_replace()?;
             for path in runs {
                 let run = RunFolder::new(path).read()?;
+                console.warn_of_all(&run.damage);
                 inventory.added += caching::refill(&cache, &run.plan.manifest, run.records.all());
             }
             self.prune_and_count(cache, &mut inventory)?;

@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use indexmap::IndexSet;
 use serde_json::json;
 
-use crate::analysis::compare::{self, CompareOptions, Comparison, Entrant};
+use crate::analysis::compare::{self, Baseline, CompareOptions, Comparison, Entrant, GateFindings, RegressionGate};
 use crate::analysis::gate::Gate;
-use crate::analysis::score::Scored;
+use crate::analysis::reuse;
+use crate::analysis::score::{Scored, Shortfall};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::gates::{self, GateFlags};
 use crate::cli::flags::values::share;
 use crate::cli::tables;
-use crate::domain::notice::{Notice, Result, ensure, kinds};
+use crate::domain::notice::{Notice, Result, bail, ensure, kinds};
 use crate::store::folder::{self, StoredRun};
 
 const EXAMPLES: &str = "Examples:
@@ -32,7 +34,7 @@ pub struct CompareCommand {
     baseline: Option<String>,
     #[command(flatten)]
     gates: GateFlags,
-    /// With a gate, exit with 3 when more of any model's items is unscored
+    /// With a gate, exit with 3 when more of any model's items is unscored, or not compared with the baseline
     #[arg(long, value_name = "SHARE", default_value = "5%", value_parser = share)]
     max_unscored: f64,
     /// Compare although judge, rubric, prompt or history differ
@@ -60,21 +62,37 @@ impl CompareCommand {
             gate.check_against(metrics.clone())?;
         }
 
-        let comparison = compare::compare(&entrants, &self.options())?;
+        let mut comparison = compare::compare(&entrants, &self.options())?;
+        let baseline = self.baseline.as_deref().map(|name| Baseline::find(&entrants, name)).transpose()?;
+        let is_the_baseline = |entrant: &Entrant| baseline.as_ref().is_some_and(|baseline| baseline.is(entrant));
+        let held: Vec<&Entrant> = entrants.iter().filter(|entrant| !is_the_baseline(entrant)).collect();
+        comparison.warnings.extend(stored.iter().flat_map(|run| run.damage.iter().cloned()));
+        comparison.warnings.extend(cached_answers(&held));
+
         let has_pairs = comparison.pairs.iter().any(|pair| pair.n > 0);
-        let has_only_gates = self.baseline.is_none() && !gates.is_empty();
-        ensure!(has_pairs || has_only_gates, CompareCommandRefusal::NothingToCompare);
-
-        let failures = self.failures(&gates, &entrants, &comparison);
-        show(&comparison, &failures, console);
-
-        let is_gated = self.baseline.is_some() || !gates.is_empty();
-        let is_incomplete = runs.iter().any(|run| run.summary.shortfall(self.max_unscored).is_some());
-        if failures.is_empty() && is_gated && is_incomplete {
-            console.note(&CompareLine::TooManyUnscored);
-            return Ok(Exit::Incomplete);
+        let has_only_bounds = baseline.is_none() && !gates.is_empty();
+        if !has_pairs && !has_only_bounds {
+            console.warn_of_all(&comparison.warnings);
+            bail!(CompareCommandRefusal::NothingToCompare);
         }
-        Ok(gates::report_failures(&failures, console))
+
+        let mut findings = match &baseline {
+            Some(baseline) => {
+                let max_unscored = self.max_unscored;
+                RegressionGate { entrants: &entrants, baseline, comparison: &comparison, max_unscored }.apply()?
+            }
+            None => GateFindings::default(),
+        };
+        let bounds = apply_bounds(&gates, &held, &entrants);
+        findings.failures.splice(0..0, bounds.failures);
+        findings.untested.extend(bounds.untested);
+        comparison.warnings.extend(findings.warnings.drain(..).chain(bounds.warnings));
+        if baseline.is_some() || !gates.is_empty() {
+            findings.untested.extend(self.incomplete_runs(&runs));
+        }
+
+        show(&comparison, &findings, console);
+        Ok(conclude(&findings, console))
     }
 
     fn options(&self) -> CompareOptions {
@@ -86,40 +104,115 @@ impl CompareCommand {
         }
     }
 
-    /// The baseline itself is not held to the gates.
-    fn failures(&self, gates: &[Gate], entrants: &[Entrant], comparison: &Comparison) -> Vec<Notice> {
-        let mut failures = Vec::new();
-        for entrant in entrants {
-            let is_baseline = self.baseline.is_some() && comparison.pairs.iter().any(|pair| pair.b == entrant.label);
-            if !is_baseline {
-                failures.extend(gates.iter().filter_map(|gate| gate.failure(&entrant.label, entrant.result)));
+    fn incomplete_runs(&self, runs: &[Scored]) -> Vec<Notice> {
+        let mut incomplete = Vec::new();
+        for run in runs {
+            if let Some(shortfall) = run.summary.shortfall(self.max_unscored) {
+                incomplete.push(GateGap::IncompleteRun { run: run.name.to_owned(), shortfall }.into());
             }
         }
-        if self.baseline.is_some() {
-            failures.extend(compare::regressions(comparison));
-        }
-        failures
+        incomplete
     }
 }
 
-fn show(comparison: &Comparison, failures: &[Notice], console: Console) {
+/// Holds the `held` entrants, which are all but the baseline, to `--fail-under` and `--fail-over`.
+fn apply_bounds(gates: &[Gate], held: &[&Entrant], all: &[Entrant]) -> GateFindings {
+    let mut findings = GateFindings::default();
+    for entrant in held {
+        let model = || entrant.label.clone();
+        let task = &entrant.result.task;
+        for gate in gates {
+            findings.failures.extend(gate.failure(&entrant.label, entrant.result));
+            // Under mixed protocols, one model can lack a metric that its task has with another.
+            let is_for_the_task = all.iter().any(|other| other.result.task == *task && gate.applies_to(other.result));
+            if is_for_the_task && !gate.applies_to(entrant.result) {
+                let metric = gate.metric().to_owned();
+                findings.untested.push(GateGap::LacksTheMetric { model: model(), task: task.clone(), metric }.into());
+            }
+        }
+        if !gates.is_empty() && !gates.iter().any(|gate| gate.applies_to(entrant.result)) {
+            findings.warnings.push(GateGap::NoBoundApplies { model: model(), task: task.clone() }.into());
+        }
+    }
+    for gate in gates {
+        if !held.iter().any(|entrant| gate.applies_to(entrant.result)) {
+            findings.untested.push(GateGap::OnlyTheBaselineHasIt { metric: gate.metric().to_owned() }.into());
+        }
+    }
+    findings
+}
+
+/// New weights under an old name would seem equal to the old ones.
+fn cached_answers(entrants: &[&Entrant]) -> Vec<Notice> {
+    let mut seen = IndexSet::new();
+    let mut warnings = Vec::new();
+    for Entrant { run, result, .. } in entrants {
+        if seen.insert((run.name, &result.model))
+            && let Some(warning) = reuse::of_candidate(&run.plan.manifest, run.records, &result.model)
+        {
+            warnings.push(CompareLine::InRun { run: run.name.to_owned(), warning }.into());
+        }
+    }
+    warnings
+}
+
+fn show(comparison: &Comparison, findings: &GateFindings, console: Console) {
     if console.wants_json() {
         let mut document = json!(comparison);
-        document["failed_gates"] = json!(failures);
+        document["failed_gates"] = json!(findings.failures);
+        document["untested"] = json!(findings.untested);
         console.show_json(&document);
     } else {
         tables::comparison::show(comparison, console);
     }
-    for warning in &comparison.warnings {
-        console.warn(warning);
+    console.warn_of_all(&comparison.warnings);
+}
+
+fn conclude(findings: &GateFindings, console: Console) -> Exit {
+    for gap in &findings.untested {
+        console.note(&CompareLine::NotTested { gap: gap.clone() });
     }
+    if findings.failures.is_empty() && !findings.untested.is_empty() {
+        console.note(&CompareLine::NotPassed);
+        return Exit::Incomplete;
+    }
+    gates::report_failures(&findings.failures, console)
 }
 
 kinds! {
     enum CompareLine {
-        TooManyUnscored => {
-            en: "Incomplete: too many items are unscored for the gates to count as passed (--max-unscored).",
-            zh: "未完成：未评分的条目太多，不能算作通过门槛（--max-unscored）。",
+        InRun { run: String, warning: Notice } => {
+            en: "{run}: {warning}",
+            zh: "{run}：{warning}",
+        }
+        NotTested { gap: Notice } => {
+            en: "Not tested: {gap}.",
+            zh: "未经检验：{gap}。",
+        }
+        NotPassed => {
+            en: "Incomplete: the gates do not count as passed, because not everything was tested.",
+            zh: "未完成：还有未经检验的内容，不能算作通过门槛。",
+        }
+    }
+}
+
+kinds! {
+    enum GateGap {
+        IncompleteRun { run: String, shortfall: Shortfall } => {
+            en: "in {run}, {shortfall}, more than --max-unscored allows",
+            zh: "在 {run} 中，{shortfall}，超过了 --max-unscored 允许的比例",
+        }
+        LacksTheMetric { model: String, task: String, metric: String } => {
+            en: "{model} has no {metric} on {task}; grade it by the rubric that has one",
+            zh: "{model} 在 {task} 上没有 {metric}；请用含有该指标的评分标准给它评分",
+        }
+        OnlyTheBaselineHasIt { metric: String } => {
+            en: "only the baseline has {metric}, and it is not held to gates",
+            zh: "只有基线有 {metric}，而门槛不适用于基线",
+        }
+        NoBoundApplies { model: String, task: String } => {
+            en: "{model} on {task} has none of the metrics of --fail-under and --fail-over.",
+            zh: "{task} 上的 {model} 没有 --fail-under 和 --fail-over 所指的任何指标。",
         }
     }
 }

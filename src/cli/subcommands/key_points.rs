@@ -32,6 +32,7 @@ impl KeyPointsCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
         ensure!(!self.out.exists(), KeyPointsCommandRefusal::FileExists { path: self.out });
         let run = RunFolder::new(&self.run).read()?;
+        console.warn_of_all(&run.damage);
         let table = export::key_points(&run.score());
         let count = table.rows.len();
         ensure!(count > 0, KeyPointsCommandRefusal::NoKeyPoints { run: self.run });

@@ -60,11 +60,13 @@ impl ReportCommand {
         let out = self.out.clone().unwrap_or_else(|| self.default_path(format));
         let options =
             ReportOptions { language: self.lang.map(Language::from), without_transcripts: self.no_transcripts };
-        let written = ReportSources::read(&self.runs)?.write(&out, format, options, &assets)?;
+        let sources = ReportSources::read(&self.runs)?;
+        console.warn_of_all(&sources.damage());
+        let written = sources.write(&out, format, options, &assets)?;
 
         let files: Vec<String> = written.iter().map(|path| path.display().to_string()).collect();
         if console.wants_json() {
-            console.show_json(&json!({"report": files[0], "files": files}));
+            console.show_json(&json!({"report": files[0], "files": files, "warnings": sources.damage()}));
         } else {
             console.show(&ReportLine::Wrote { files: Listed::all(files) });
         }

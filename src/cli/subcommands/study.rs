@@ -101,7 +101,10 @@ impl StudyCommand {
         match self.action {
             StudyAction::New { run, raters, size, overlap, seed, lang } => {
                 let design = Design { raters, size, overlap, seed, language: lang.map(Language::from) };
-                let study = organise::create(&RunFolder::new(run), &design)?;
+                let folder = RunFolder::new(run);
+                let stored = folder.read()?;
+                console.warn_of_all(&stored.damage);
+                let study = organise::create(&folder, &stored, &design)?;
                 show_progress(&study, console)?;
                 console.note(&StudyLine::Created);
             }
@@ -126,6 +129,9 @@ impl StudyCommand {
 
 fn show_progress(study: &StudyFolder, console: Console) -> Result<()> {
     let progress = organise::progress(study)?;
+    if let Some(warning) = study.warning_of(&progress.damaged_lines) {
+        console.warn(&warning);
+    }
     if console.wants_json() {
         console.show_json(&progress);
         return Ok(());

@@ -13,6 +13,7 @@ use crate::client::queue::{Address, Queue};
 use crate::client::stop::{Stop, StopReason};
 use crate::client::worker::Worker;
 use crate::domain::notice::{Context, Result, kinds};
+use crate::domain::revisions;
 use crate::settings::config::Config;
 
 const EXAMPLES: &str = "Example:
@@ -31,6 +32,9 @@ pub struct WorkerCommand {
     /// Serve only these; repeat for several [default: all of the config]
     #[arg(long = "model", value_name = "NAME")]
     models: Vec<String>,
+    /// Which weights stand behind a model's name here; only runs of the same revision are served
+    #[arg(long = "revision", value_name = "NAME=TEXT")]
+    revisions: Vec<String>,
     /// [default: ./clinjudge.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -43,7 +47,10 @@ pub struct WorkerCommand {
 
 impl WorkerCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
-        let config = Config::load(self.config.as_deref())?;
+        let mut config = Config::load(self.config.as_deref())?;
+        for (name, revision) in revisions::parse(&self.revisions)? {
+            config.set_revision(name, revision)?;
+        }
         runtime::on_one_thread(self.work(config, console))?;
         Ok(Exit::Done)
     }

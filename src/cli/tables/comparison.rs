@@ -4,7 +4,7 @@ use super::figures::{inline, p_value};
 use crate::analysis::compare::{Comparison, Pair};
 use crate::cli::chinese::terms::Term;
 use crate::cli::console::Console;
-use crate::domain::notice::kinds;
+use crate::domain::notice::{Listed, kinds};
 
 pub fn show(comparison: &Comparison, console: Console) {
     for pairs in comparison.pairs.chunk_by(|one, next| one.task == next.task) {
@@ -47,7 +47,7 @@ fn finding(pair: &Pair) -> PairFinding {
         let better = if lead > 0.0 { &pair.a } else { &pair.b };
         return PairFinding::Better { model: better.clone() };
     }
-    if pair.p.is_none() { PairFinding::TooFewItems } else { PairFinding::NotToldApart }
+    if pair.is_tested { PairFinding::NotToldApart } else { PairFinding::TooFewItems }
 }
 
 fn show_groups(comparison: &Comparison, main_pair: &Pair, console: Console) {
@@ -56,7 +56,12 @@ fn show_groups(comparison: &Comparison, main_pair: &Pair, console: Console) {
     let Some(found) = found else { return };
     let groups: Vec<String> = found.groups.iter().map(|models| format!("{{{}}}", models.join(", "))).collect();
     let metric = console.term(Term::Metric, &found.metric);
-    console.show(&ComparisonLine::Groups { metric, groups: groups.join(" ") });
+    if !groups.is_empty() {
+        console.show(&ComparisonLine::Groups { metric, groups: groups.join(" ") });
+    }
+    if !found.ungrouped.is_empty() {
+        console.show(&ComparisonLine::Ungrouped { models: Listed::all(&found.ungrouped) });
+    }
 }
 
 kinds! {
@@ -68,6 +73,10 @@ kinds! {
         Groups { metric: String, groups: String } => {
             en: "Groups that cannot be told apart in {metric}, best first: {groups}",
             zh: "在“{metric}”上分不出高下的分组（从好到差）：{groups}",
+        }
+        Ungrouped { models: Listed } => {
+            en: "In no group, because they could not be tested against all the others: {models}",
+            zh: "以下模型未能与其余模型一一检验，因此不属于任何分组：{models}",
         }
     }
 }

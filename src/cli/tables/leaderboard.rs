@@ -1,5 +1,7 @@
 //! Each task's figures, model by model.
 
+use indexmap::IndexSet;
+
 use super::figures::{NONE, inline, judge_name, number, stacked};
 use crate::analysis::score::{ModelResult, Summary};
 use crate::cli::chinese::terms::Term;
@@ -23,6 +25,7 @@ pub fn show(summary: &Summary, console: Console) {
             console.show_after_blank_line(&title(results[0], console));
             show_metrics(results, console);
             show_first_field(results, console);
+            show_chosen_columns(results, console);
             show_official(results, console);
             show_jury(results, console);
         }
@@ -103,18 +106,39 @@ fn transposed(table: &[Vec<String>]) -> Vec<Vec<String>> {
 /// Shows the main metric for each value of the first field that the items are sliced by.
 fn show_first_field(results: &[&ModelResult], console: Console) {
     let Some((field, slices)) = results[0].slices.first() else { return };
-    if FIELDS_LEFT_TO_THE_REPORT.contains(&field.as_str()) || slices.len() > MOST_SLICES {
-        return;
+    let is_shown_elsewhere =
+        FIELDS_LEFT_TO_THE_REPORT.contains(&field.as_str()) || results[0].sliced_by.contains(field);
+    if !is_shown_elsewhere && slices.len() <= MOST_SLICES {
+        show_field(results, field, console);
     }
+}
+
+fn show_chosen_columns(results: &[&ModelResult], console: Console) {
+    for column in &results[0].sliced_by {
+        let values = values_of(results, column).len();
+        if values <= MOST_SLICES {
+            show_field(results, column, console);
+        } else {
+            console.show(&LeaderboardLine::SlicesInTheReport { column: column.clone(), values });
+        }
+    }
+}
+
+/// In logs, a value may occur with only one of the models.
+fn values_of<'a>(results: &[&'a ModelResult], field: &str) -> IndexSet<&'a String> {
+    results.iter().filter_map(|result| result.slices.get(field)).flat_map(|values| values.keys()).collect()
+}
+
+fn show_field(results: &[&ModelResult], field: &str, console: Console) {
     let figure = |result: &ModelResult, value: &String| {
         let metrics = result.slices.get(field)?.get(value)?;
-        Some(inline(&metrics.get(&result.main)?.estimate, 3, console))
+        Some(inline(&metrics.get(&result.main)?.estimate, digits(result), console))
     };
 
     let mut headings = vec![console.term(Term::Field, field)];
     headings.extend(results.iter().map(|result| result.model.clone()));
     let mut rows = Vec::new();
-    for value in slices.keys() {
+    for value in values_of(results, field) {
         let mut row = vec![value.clone()];
         row.extend(results.iter().map(|result| figure(result, value).unwrap_or_default()));
         rows.push(row);
@@ -190,8 +214,14 @@ fn show_suite(summary: &Summary, console: Console) {
         ]);
     }
     for suite in &summary.suites {
+        let tasks = suite.tasks;
+        let title = if suite.partial {
+            LeaderboardLine::PartialMean { tasks, all: tasks + suite.missing_tasks.len() }
+        } else {
+            LeaderboardLine::MeanOfTasks { tasks }
+        };
         rows.push(vec![
-            console.words(&LeaderboardLine::MeanOfTasks { tasks: suite.tasks }),
+            console.words(&title),
             suite.model.clone(),
             String::new(),
             inline(&suite.mean, 3, console),
@@ -287,6 +317,14 @@ kinds! {
         EachJudge { metric: String } => {
             en: "Each judge's own {metric}:",
             zh: "各评审给出的“{metric}”：",
+        }
+        SlicesInTheReport { column: String, values: usize } => {
+            en: "The results for the {values} values of {column} are in the report.",
+            zh: "{column} 的 {values} 个取值各自的结果见报告。",
+        }
+        PartialMean { tasks: usize, all: usize } => {
+            en: "partial mean of {tasks} of {all} tasks",
+            zh: "{all} 项任务中 {tasks} 项的平均（不完整）",
         }
         MeanOfTasks { tasks: usize } => {
             en: "mean of {tasks} tasks",

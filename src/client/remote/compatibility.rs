@@ -42,9 +42,14 @@ pub fn fit(worker: &Presence, model: &str, ours: &HashedSettings) -> WorkerFit {
         return WorkerFit::Refused(WorkerMismatch::OtherVersion { theirs: worker.version.clone(), ours: VERSION });
     }
     for key in ours.keys().chain(theirs.keys()) {
-        if ours.get(key) != theirs.get(key) {
-            return WorkerFit::Refused(WorkerMismatch::OtherSetting { key: key.clone(), model: model.to_owned() });
+        if ours.get(key) == theirs.get(key) {
+            continue;
         }
+        let model = model.to_owned();
+        return WorkerFit::Refused(match key.as_str() {
+            "revision" => WorkerMismatch::RevisionDiffers { model },
+            _ => WorkerMismatch::OtherSetting { key: key.clone(), model },
+        });
     }
     WorkerFit::Serves
 }
@@ -55,6 +60,10 @@ kinds! {
         OtherVersion { theirs: String, ours: &'static str } => {
             en: "it runs clinjudge {theirs}, and the run {ours}",
             zh: "它运行的是 clinjudge {theirs}，而评测用的是 {ours}",
+        }
+        RevisionDiffers { model: String } => {
+            en: "its `revision` of {model} differs from the run's; give both the same, in the config or by --revision",
+            zh: "它的 {model} 的 `revision` 与评测的不同；请在配置中或用 --revision 给两者指定相同的值",
         }
         OtherSetting { key: String, model: String } => {
             en: "its `{key}` in [models.{model}] differs from the run's",

@@ -15,6 +15,7 @@ use super::criteria;
 use super::format::field::text_as_a_cell;
 use super::format::file::InputFile;
 use super::format::place::Place;
+use super::slices::SliceReader;
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::{Message, Role};
 use crate::domain::notice::{Context, Refusal, Result, Setting, ensure, kinds};
@@ -44,8 +45,8 @@ pub struct Dialogue {
 }
 
 /// Reads conversations whose own answers are to be graded. A last question that has no answer is left aside.
-pub fn read_answered(file: &InputFile, turns: Turns) -> Result<Vec<Dialogue>> {
-    let logged = rows::read(file)?;
+pub fn read_answered(file: &InputFile, turns: Turns, slices: &mut SliceReader) -> Result<Vec<Dialogue>> {
+    let logged = rows::read(file, slices)?;
     let source = answer_source::for_grading(file, &logged)?;
     let dialogues = cut_all(file, &logged, &source, turns, OpenQuestion::IsLeftAside)?;
     let mut with_references = dialogues.iter().filter_map(|dialogue| {
@@ -59,11 +60,15 @@ pub fn read_answered(file: &InputFile, turns: Turns) -> Result<Vec<Dialogue>> {
 }
 
 /// Reads conversations as cases for other models to answer. A last question that has no answer is a turn.
-pub fn read_questions(file: &InputFile, turns: Turns) -> Result<Vec<Case>> {
+pub fn read_questions(file: &InputFile, turns: Turns, slices: &mut SliceReader) -> Result<Vec<Case>> {
     let mut cases: IndexMap<String, Case> = IndexMap::new();
-    let logged = rows::read(file)?;
+    let logged = rows::read(file, slices)?;
     let source = answer_source::for_questions(file, &logged);
-    for Dialogue { case, place, .. } in cut_all(file, &logged, &source, turns, OpenQuestion::IsATurn)? {
+    for Dialogue { mut case, place, .. } in cut_all(file, &logged, &source, turns, OpenQuestion::IsATurn)? {
+        // The rows of several models on one conversation are one case, in the slices of the first.
+        if let Some(earlier) = cases.get(&case.id) {
+            case.slice_values = earlier.slice_values.clone();
+        }
         if cases.get(&case.id).is_some_and(|earlier| *earlier != case) {
             let refusal = Refusal::new(DialogueRefusal::IdOfAnotherConversation { id: case.id });
             return Err(refusal.context(place.in_file(&file.name)));
@@ -127,6 +132,9 @@ fn cut_all(
 fn dialogue_of(row: &LoggedRow, (mut case, answers): (Case, Vec<Option<String>>), reference: Option<&str>) -> Dialogue {
     case.id = row.id.clone();
     case.example_tags = row.example_tags.clone();
+    if row.slice_values.is_some() {
+        case.slice_values = std::iter::repeat_n(row.slice_values.clone(), case.turns.len()).collect();
+    }
     if let Some(last) = case.turns.last_mut() {
         last.reference = reference.map(str::to_owned);
         last.criteria = row.criteria.clone();

@@ -6,6 +6,7 @@ use thin_vec::ThinVec;
 
 use super::marked_text;
 use super::messages::{self, CONTENT, ROLE};
+use crate::domain::case::SliceValues;
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
@@ -22,6 +23,7 @@ use crate::input::format::row::Row;
 use crate::input::format::schema::RowSchema;
 use crate::input::format::source_path;
 use crate::input::row_ids::RowIds;
+use crate::input::slices::SliceReader;
 
 const MESSAGES: Column =
     Column(&["messages", "conversation", "conversations", "dialogue", "对话", "消息", "prompt", "dialog"]);
@@ -50,6 +52,7 @@ pub struct LoggedRow {
     pub reference: Option<String>,
     pub criteria: ThinVec<Criterion>,
     pub example_tags: ThinVec<String>,
+    pub slice_values: SliceValues,
     pub place: Place,
 }
 
@@ -82,7 +85,7 @@ pub struct LoggedRows {
     pub lacks_answers: Option<Refusal>,
 }
 
-pub fn read(file: &InputFile) -> Result<LoggedRows> {
+pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<LoggedRows> {
     let schema = RowSchema {
         known: &[&ID, &MESSAGES, &MODEL, &REFERENCE, &QUESTION, &INPUT, &ANSWER, &ROLE, &CONTENT],
         optional: &[&HISTORY, &SYSTEM, &DESCRIPTION, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS],
@@ -91,6 +94,7 @@ pub fn read(file: &InputFile) -> Result<LoggedRows> {
     };
     let mut reader = RowReader {
         file,
+        slices,
         ids: RowIds::default(),
         by_id: IndexMap::new(),
         nested_answers: Vec::new(),
@@ -102,6 +106,7 @@ pub fn read(file: &InputFile) -> Result<LoggedRows> {
 
 struct RowReader<'a> {
     file: &'a InputFile,
+    slices: &'a mut SliceReader,
     ids: RowIds,
     /// Where a row is one message, this has the position of each conversation by its id and its model.
     by_id: IndexMap<(String, Option<String>), usize>,
@@ -133,7 +138,7 @@ impl RowReader<'_> {
             }
         };
         self.note_answer_columns(row)?;
-        self.logged.rows.push(logged_row(row, id, model, messages)?);
+        self.logged.rows.push(logged_row(row, id, model, messages, self.slices)?);
         Ok(())
     }
 
@@ -144,7 +149,7 @@ impl RowReader<'_> {
         let next = self.logged.rows.len();
         let position = *self.by_id.entry((id.clone(), model.clone())).or_insert(next);
         if position == next {
-            self.logged.rows.push(logged_row(row, id, model, Vec::new())?);
+            self.logged.rows.push(logged_row(row, id, model, Vec::new(), self.slices)?);
         }
         let conversation = &mut self.logged.rows[position];
         if let Some(reference) = row.text(&REFERENCE)? {
@@ -193,7 +198,13 @@ impl RowReader<'_> {
     }
 }
 
-fn logged_row(row: &Row, id: String, model: Option<String>, messages: Vec<Message>) -> Result<LoggedRow> {
+fn logged_row(
+    row: &Row,
+    id: String,
+    model: Option<String>,
+    messages: Vec<Message>,
+    slices: &mut SliceReader,
+) -> Result<LoggedRow> {
     Ok(LoggedRow {
         id,
         model,
@@ -201,6 +212,7 @@ fn logged_row(row: &Row, id: String, model: Option<String>, messages: Vec<Messag
         reference: row.text(&REFERENCE)?.map(String::from),
         criteria: criteria::of_row(row)?,
         example_tags: criteria::example_tags(row)?,
+        slice_values: slices.of_row(row)?.pop().flatten(),
         place: row.place.clone(),
     })
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::domain::notice::{FrontEnd, Language, Refusal, Setting, Wording, Words};
 use crate::input::dialogues::{Turns, from_messages, read_answered};
 use crate::input::format::file::InputFile;
+use crate::input::slices::SliceReader;
 
 fn message(role: &str, content: &str) -> Value {
     json!({"role": role, "content": content})
@@ -35,7 +36,9 @@ fn values_give_the_dialogue_that_a_file_gives() {
         assert_eq!(dialogue.answers, [Some("多喝水".to_owned())]);
 
         let row = json!({"messages": messages, "reference": reference, "criteria": criteria});
-        let in_file = read_answered(&InputFile::from_bytes("f", row.to_string()), Turns::Last).unwrap();
+        let in_file =
+            read_answered(&InputFile::from_bytes("f", row.to_string()), Turns::Last, &mut SliceReader::default())
+                .unwrap();
         assert_eq!(dialogue.case, in_file[0].case);
     }
 }

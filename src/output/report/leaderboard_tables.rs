@@ -193,7 +193,8 @@ fn of_suite(run: &Scored, boards: &[Leaderboard], strings: &Strings) -> Panel {
 
     let mut rows: Vec<_> =
         boards.iter().filter_map(|board| task_row(run, board, &published_columns, strings)).collect();
-    let mut means = vec![TableCell::name(strings.get("suite_mean")), TableCell::default()];
+    let mean_key = if suites[0].partial { "suite_mean_partial" } else { "suite_mean" };
+    let mut means = vec![TableCell::name(strings.get(mean_key)), TableCell::default()];
     let mut official_means = vec![TableCell::name(strings.get("suite_official")), TableCell::default()];
     for (position, suite) in suites.iter().enumerate() {
         let cell = |estimate, field: &str| {
@@ -209,6 +210,10 @@ fn of_suite(run: &Scored, boards: &[Leaderboard], strings: &Strings) -> Panel {
     }
 
     let mut notes = vec![strings.owned("note_suite")];
+    if suites[0].partial {
+        let tasks = strings.list(&suites[0].missing_tasks, usize::MAX);
+        notes.insert(0, strings.fill("note_suite_partial", &[("tasks", &tasks)]));
+    }
     if !published_columns.is_empty() {
         notes.push(strings.owned("note_suite_published"));
     }

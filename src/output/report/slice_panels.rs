@@ -33,7 +33,10 @@ pub fn panels(board: &Leaderboard, strings: &Strings) -> Vec<Panel> {
     }
     let fields: IndexSet<&String> = board.entrants.iter().flat_map(|entrant| entrant.result.slices.keys()).collect();
     for field in fields {
-        if KIND_FIELDS.contains(&field.as_str()) && !board.task.slices.contains(field) {
+        let is_a_chosen_column = board.entrants.iter().any(|entrant| entrant.result.sliced_by.contains(field));
+        if is_a_chosen_column {
+            panels.push(by_category(board, field, strings));
+        } else if KIND_FIELDS.contains(&field.as_str()) && !board.task.slices.contains(field) {
             panels.push(by_kind(board, field, strings));
         } else if field != TURN_SLICE {
             panels.push(by_category(board, field, strings));

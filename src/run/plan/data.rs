@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::answer_files::{self, ReadAnswers};
 use super::fetched::fetched;
 use super::task_cases::{CaseFinder, Found, Purpose, TaskCases};
-use super::{editions, examples, partial_submission, selection};
+use super::{editions, examples, partial_submission, selection, suite_gaps};
 use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript};
@@ -15,6 +15,7 @@ use crate::domain::task::{Layout, Task};
 use crate::grading::retrieval::Index;
 use crate::input::answers::SuppliedAnswers;
 use crate::input::dialogues::{self, Dialogue};
+use crate::input::slices::SliceReader;
 use crate::input::{ColumnChoice, ColumnRole, Origin, Place, key_points};
 use crate::run::request::{Candidates, Request};
 
@@ -24,6 +25,8 @@ const CANDIDATE_TERMS: usize = 100;
 #[derive(Default)]
 pub struct Data {
     pub tasks: Vec<Task>,
+    /// The names of the tasks that were asked for, and have no cases.
+    pub missing_tasks: Vec<String>,
     /// The cases of one task stand together.
     pub cases: Vec<Case>,
     pub examples: Vec<Case>,
@@ -32,7 +35,7 @@ pub struct Data {
     pub sources: Vec<Source>,
 }
 
-pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Data> {
+pub fn load(request: &Request, tasks: &[Task], slices: &mut SliceReader, listener: &Listener) -> Result<Data> {
     let origin = match &request.data.cases {
         Some(origin) => origin.clone(),
         None => Origin::Path(fetched(&tasks[0])?),
@@ -41,9 +44,9 @@ pub fn load(request: &Request, tasks: &[Task], listener: &Listener) -> Result<Da
         && files.is_empty()
     {
         ensure!(tasks[0].layout == Layout::Dialogue, DataRefusal::NoAnswers);
-        return load_logs(request, &origin, tasks, name.as_deref(), listener);
+        return load_logs(request, &origin, tasks, name.as_deref(), slices, listener);
     }
-    load_cases(request, &origin, tasks, listener)
+    load_cases(request, &origin, tasks, slices, listener)
 }
 
 /// Logged dialogues hold their own answers.
@@ -52,16 +55,24 @@ fn load_logs(
     origin: &Origin,
     tasks: &[Task],
     default_model: Option<&str>,
+    slices: &mut SliceReader,
     listener: &Listener,
 ) -> Result<Data> {
     let mut data = Data { tasks: tasks.to_vec(), ..Data::default() };
-    data.add_logs(request, origin, default_model, listener).map_err(|refusal| refusal.blaming(Setting::Data))?;
+    data.add_logs(request, origin, default_model, slices, listener)
+        .map_err(|refusal| refusal.blaming(Setting::Data))?;
     data.add_key_points(request, listener)?;
     selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
     Ok(data)
 }
 
-fn load_cases(request: &Request, origin: &Origin, tasks: &[Task], listener: &Listener) -> Result<Data> {
+fn load_cases(
+    request: &Request,
+    origin: &Origin,
+    tasks: &[Task],
+    slices: &mut SliceReader,
+    listener: &Listener,
+) -> Result<Data> {
     let (answer_origins, default_model) = match &request.candidates {
         Candidates::Supplied { files, name } => (files.as_slice(), name.as_deref()),
         Candidates::Asked(_) | Candidates::Probes { .. } => (&[][..], None),
@@ -69,11 +80,16 @@ fn load_cases(request: &Request, origin: &Origin, tasks: &[Task], listener: &Lis
     let purpose = if answer_origins.is_empty() { Purpose::Asking } else { Purpose::Grading };
     let finder = CaseFinder { request, listener, origin, purpose };
     let choices = request.column_choices()?;
-    let (found, answer_files) =
-        rayon::join(|| finder.read(tasks), || answer_files::read_all(answer_origins, tasks, default_model, &choices));
+    let (found, answer_files) = rayon::join(
+        || finder.read(tasks, slices),
+        || answer_files::read_all(answer_origins, tasks, default_model, &choices),
+    );
     let Found { mut by_task, sources } = found?;
 
-    let mut data = Data { sources, ..Data::default() };
+    let missing_tasks = suite_gaps::missing_tasks(tasks, &by_task);
+    suite_gaps::warn(&request.task, &missing_tasks, &by_task, listener);
+
+    let mut data = Data { missing_tasks, sources, ..Data::default() };
     let task_positions = data.add_cases(&mut by_task, tasks.len());
     data.add_key_points(request, listener)?;
     match &request.candidates {
@@ -105,7 +121,8 @@ pub fn cases_to_grade(
     tasks: &[Task],
     listener: &Listener,
 ) -> Result<(Data, Vec<Option<usize>>)> {
-    let mut found = CaseFinder { request, listener, origin, purpose: Purpose::Grading }.read(tasks)?;
+    let mut found =
+        CaseFinder { request, listener, origin, purpose: Purpose::Grading }.read(tasks, &mut SliceReader::default())?;
     let mut data = Data { sources: found.sources, ..Data::default() };
     let task_positions = data.add_cases(&mut found.by_task, tasks.len());
     Ok((data, task_positions))
@@ -123,6 +140,7 @@ impl Data {
         request: &Request,
         origin: &Origin,
         default_model: Option<&str>,
+        slices: &mut SliceReader,
         listener: &Listener,
     ) -> Result<()> {
         // A log is both the data and the answers.
@@ -135,7 +153,7 @@ impl Data {
         let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
         let mut places: IndexMap<(String, usize), Place> = IndexMap::new();
-        for Dialogue { case, model, answers, place } in dialogues::read_answered(&file, request.data.turns)? {
+        for Dialogue { case, model, answers, place } in dialogues::read_answered(&file, request.data.turns, slices)? {
             let (candidate, _) = candidates.insert_full(model.unwrap_or_else(|| default_model.clone()));
             if let Some(first) = places.insert((case.id.clone(), candidate), place.clone()) {
                 bail!(DataRefusal::IdUsedTwice { file: file.name, place, id: case.id, first });
@@ -229,7 +247,7 @@ impl Data {
 
     fn add_examples(&mut self, request: &Request, origin: &Origin, listener: &Listener) -> Result<()> {
         let finder = CaseFinder { request, listener, origin, purpose: Purpose::Examples };
-        let found = finder.read(&self.tasks).context(DataRefusal::InTheExamples)?;
+        let found = finder.read(&self.tasks, &mut SliceReader::default()).context(DataRefusal::InTheExamples)?;
         // The list of labels is among the sources already.
         self.sources.extend(found.sources.into_iter().filter(|source| source.role == Purpose::Examples.source_role()));
         self.examples = examples::draw(&mut self.cases, &self.tasks, found.by_task, request, listener)?;

@@ -7,6 +7,7 @@ use crate::domain::key::Key;
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
 use crate::domain::task::{Parser, Task};
 use crate::grading::answer::{self, Parsed, Reading};
+use crate::input::slices::SliceReader;
 use crate::input::{InputFile, exams};
 use crate::text::excerpt::excerpt;
 
@@ -15,7 +16,7 @@ const SLICES_IN_A_KEY: usize = 2;
 const LONGEST_GOLD_SHOWN: usize = 30;
 
 pub fn add_key(cases: &mut [Case], file: &InputFile, task: &Task) -> Result<()> {
-    let entries = exams::read_keys(file, task)?;
+    let entries = exams::read_keys(file, task, &mut SliceReader::default())?;
     let by_id: FxHashMap<&str, &Case> = entries.iter().map(|entry| (entry.id.as_str(), entry)).collect();
     ensure!(by_id.len() == entries.len(), KeyRefusal::IdTwiceInTheKey { file: file.name.clone() });
     for case in cases {

@@ -12,5 +12,7 @@ mod keys;
 mod partial_submission;
 pub mod prepare;
 mod selection;
+mod slices;
+mod suite_gaps;
 mod task_cases;
 mod validate;

@@ -4,12 +4,13 @@ use indexmap::IndexMap;
 
 use super::data::{self, Data};
 use super::judging::judging;
-use super::{checks, earlier_suite, validate};
+use super::{checks, earlier_suite, slices, validate};
 use crate::client::event::{Event, Listener};
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
 use crate::domain::model::Model;
-use crate::domain::notice::{Result, Setting, kinds};
+use crate::domain::notice::{Result, Setting, Suggestion, bail, kinds};
 use crate::domain::plan::Plan;
+use crate::domain::revisions;
 use crate::domain::task::Task;
 use crate::input::InputFile;
 use crate::run::request::Request;
@@ -54,16 +55,22 @@ fn plan_of_tasks(
 ) -> Result<Plan> {
     // The manifest is begun first, so that a wrong name is refused before a large file is read.
     let mut manifest = manifest_without_data(request, &tasks[0], config, assets)?;
-    let Data { tasks, cases, examples, candidates, transcripts, sources } = data::load(request, tasks, listener)?;
+    let mut slice_reader = slices::reader(request, tasks);
+    let Data { tasks, missing_tasks, cases, examples, candidates, transcripts, sources } =
+        data::load(request, tasks, &mut slice_reader, listener)?;
     for task in tasks {
         manifest.tasks.push(with_prompt(task, request, assets)?);
     }
+    manifest.missing_tasks = missing_tasks;
     manifest.candidates = candidates;
     manifest.sources = sources;
     manifest.cases_hash = hash_of_lines(&cases);
     manifest.answers_hash = hash_of_lines(&transcripts);
     manifest.examples_hash = hash_of_lines(&examples);
-    Ok(Plan { manifest, cases, transcripts, examples })
+
+    let mut plan = Plan { manifest, cases, transcripts, examples };
+    slices::settle(request, &mut plan, &slice_reader, listener)?;
+    Ok(plan)
 }
 
 /// The manifest for cases that come one by one, with one unnamed candidate.
@@ -82,7 +89,7 @@ fn with_prompt(task: Task, request: &Request, assets: &Assets) -> Result<TaskPla
         Some(path) => InputFile::open(path)?.text()?,
         None => assets.prompt(&task.prompt)?,
     };
-    Ok(TaskPlan { task, prompt })
+    Ok(TaskPlan { task, prompt, slices: Vec::new() })
 }
 
 fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets: &Assets) -> Result<Manifest> {
@@ -94,6 +101,7 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         history: request.answering.history,
         asking: request.answering.asking,
         tasks: Vec::new(),
+        missing_tasks: Vec::new(),
         candidates: Vec::new(),
         kind: request.candidates.run_kind(),
         judging: judging(request, task, assets)?,
@@ -103,13 +111,14 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         cases_hash: String::new(),
         answers_hash: String::new(),
         examples_hash: String::new(),
+        slices_hash: None,
         example: request.is_example(),
         starts: Vec::new(),
     })
 }
 
 fn called_models(request: &Request, config: &Config) -> Result<IndexMap<String, Model>> {
-    let mut models = IndexMap::new();
+    let mut models: IndexMap<String, Model> = IndexMap::new();
     for name in request.candidates.asked() {
         let model = config.model(name).map_err(|refusal| refusal.blaming(Setting::Model))?;
         models.insert(name.clone(), model);
@@ -118,7 +127,24 @@ fn called_models(request: &Request, config: &Config) -> Result<IndexMap<String, 
         let model = config.model(name).map_err(|refusal| refusal.blaming(Setting::Judge))?;
         models.insert(name.clone(), model);
     }
+    for (name, revision) in revisions::parse(&request.revisions)? {
+        let Some(model) = models.get_mut(name) else {
+            let suggestion = Suggestion::new(name, models.keys().map(String::as_str));
+            bail!(RevisionRefusal::NotCalled { model: name.to_owned(), suggestion });
+        };
+        model.sampling.revision = Some(revision.to_owned());
+    }
     Ok(models)
+}
+
+kinds! {
+    enum RevisionRefusal {
+        NotCalled { model: String, suggestion: Suggestion } => {
+            settings: [Revision],
+            en: "{Revision} names `{model}`, which this run does not call; {suggestion}",
+            zh: "{Revision} 指定了 `{model}`，而本次评测不会调用它；{suggestion}",
+        }
+    }
 }
 
 kinds! {

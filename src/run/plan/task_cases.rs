@@ -11,6 +11,7 @@ use crate::domain::task::{Layout, Parser, Task};
 use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::dialogues::{self, Turns};
 use crate::input::promptcblue::{self, OtherTasks};
+use crate::input::slices::SliceReader;
 use crate::input::{ColumnRole, InputFile, Origin, cases, exams, keyed, labels, passages};
 use crate::run::request::Request;
 
@@ -62,6 +63,14 @@ pub struct TaskCases {
     pub cases: Vec<Case>,
     /// The standard terms that a model chooses from, if the task has such.
     pub terms: IndexSet<String>,
+    /// What was found, if its files were looked for in a folder.
+    pub in_a_folder: Option<FoundSplit>,
+}
+
+pub struct FoundSplit {
+    pub name: String,
+    /// How many of the split's files are there.
+    pub files: usize,
 }
 
 /// The files of one task.
@@ -80,11 +89,11 @@ pub struct CaseFinder<'a> {
 }
 
 impl CaseFinder<'_> {
-    pub fn read(&self, tasks: &[Task]) -> Result<Found> {
-        self.read_tasks(tasks).map_err(|refusal| refusal.blaming(self.purpose.setting()))
+    pub fn read(&self, tasks: &[Task], slices: &mut SliceReader) -> Result<Found> {
+        self.read_tasks(tasks, slices).map_err(|refusal| refusal.blaming(self.purpose.setting()))
     }
 
-    fn read_tasks(&self, tasks: &[Task]) -> Result<Found> {
+    fn read_tasks(&self, tasks: &[Task], slices: &mut SliceReader) -> Result<Found> {
         let folder = DatasetFolder::open(self.origin)?;
         let choices = self.request.column_choices()?;
         let is_suite = tasks.len() > 1;
@@ -93,7 +102,13 @@ impl CaseFinder<'_> {
         // PromptCBLUE has all its tasks in one file, which is read once.
         let mut prompts_by_task: Option<Vec<Vec<Case>>> = None;
         for (asked_as, task) in tasks.iter().enumerate() {
-            let mut read = TaskCases { task: task.clone(), asked_as, cases: Vec::new(), terms: IndexSet::new() };
+            let mut read = TaskCases {
+                task: task.clone(),
+                asked_as,
+                cases: Vec::new(),
+                terms: IndexSet::new(),
+                in_a_folder: None,
+            };
             let mut files = TaskFiles::default();
             let mut split = None;
             if task.layout != Layout::Promptcblue {
@@ -102,7 +117,7 @@ impl CaseFinder<'_> {
                 (split, files.data) = self.data_files(folder.as_ref(), task, FolderScope::OneTask)?;
                 if let Some(file) = files.data.first() {
                     let other_tasks = if is_suite { OtherTasks::Refused } else { OtherTasks::Skipped };
-                    prompts_by_task = Some(promptcblue::read(file, tasks, other_tasks)?);
+                    prompts_by_task = Some(promptcblue::read(file, tasks, other_tasks, slices)?);
                 }
             }
             if task.layout == Layout::Promptcblue
@@ -114,6 +129,7 @@ impl CaseFinder<'_> {
                 continue;
             }
 
+            read.in_a_folder = split.map(|name| FoundSplit { name: name.to_owned(), files: files.data.len() });
             let split = split.or_else(|| split_by_name(task, &files.data));
             if let Some(split) = split {
                 read.task.name_submission_for(split);
@@ -126,7 +142,7 @@ impl CaseFinder<'_> {
                 CasesRefusal::NoKeyFile
             );
             files.labels = self.labels_file(folder.as_ref(), task, scope)?;
-            let (filled, sources) = rayon::join(|| self.fill(&mut read, &files), || self.sources(&files));
+            let (filled, sources) = rayon::join(|| self.fill(&mut read, &files, slices), || self.sources(&files));
             filled?;
             for warning in files.data.iter().chain(&files.key).flat_map(InputFile::take_warnings) {
                 (self.listener)(Event::Warning(warning));
@@ -232,7 +248,7 @@ impl CaseFinder<'_> {
         sources
     }
 
-    fn fill(&self, read: &mut TaskCases, files: &TaskFiles) -> Result<()> {
+    fn fill(&self, read: &mut TaskCases, files: &TaskFiles, slices: &mut SliceReader) -> Result<()> {
         let TaskCases { task, cases, terms, .. } = read;
         let takes_a_key = matches!(task.layout, Layout::Exam | Layout::Chid);
         ensure!(files.key.is_none() || takes_a_key, CasesRefusal::TakesNoKey { task: task.name.clone() });
@@ -240,13 +256,13 @@ impl CaseFinder<'_> {
         let mut label_names = IndexMap::new();
         for file in &files.data {
             let mut of_the_file = match task.layout {
-                Layout::Clinical => self.read_clinical(file)?,
-                Layout::Healthbench => dialogues::read_questions(file, Turns::Last)?,
-                Layout::Dialogue => dialogues::read_questions(file, self.request.data.turns)?,
-                Layout::Exam if self.purpose.goes_into_prompts() => exams::read_questions(file, task)?,
-                Layout::Exam => exams::read_keys(file, task)?,
+                Layout::Clinical => self.read_clinical(file, slices)?,
+                Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices)?,
+                Layout::Dialogue => dialogues::read_questions(file, self.request.data.turns, slices)?,
+                Layout::Exam if self.purpose.goes_into_prompts() => exams::read_questions(file, task, slices)?,
+                Layout::Exam => exams::read_keys(file, task, slices)?,
                 Layout::Rows | Layout::Wsc => {
-                    let (rows, names) = keyed::read_rows(file, task)?;
+                    let (rows, names) = keyed::read_rows(file, task, slices)?;
                     label_names = names;
                     rows
                 }
@@ -285,8 +301,8 @@ impl CaseFinder<'_> {
         Ok(())
     }
 
-    fn read_clinical(&self, file: &InputFile) -> Result<Vec<Case>> {
-        let cases = cases::read(file)?;
+    fn read_clinical(&self, file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
+        let cases = cases::read(file, slices)?;
         if cases.iter().all(|case| case.description.is_empty()) {
             (self.listener)(Event::Warning(CasesWarning::NoDescriptions { file: file.name.clone() }.into()));
         }

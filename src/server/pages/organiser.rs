@@ -8,6 +8,7 @@ use crate::commands::agree;
 use crate::domain::notice::{Wording, Words};
 use crate::output::report;
 use crate::output::strings::Strings;
+use crate::rating::study_folder::StudyFolder;
 use crate::rating::{organise, ratings};
 use crate::server::api::run_descriptions::{RunDescription, describe, describe_all};
 use crate::server::api::studies::StudyPath;
@@ -69,7 +70,10 @@ pub async fn study(
         let folder = path.folder(app)?;
         let study = folder.study()?;
         let run = app.runs.folder(&path.id)?;
-        let agreement = match agree::of_studies(&run, &run.read()?)? {
+        let stored = run.read()?;
+        let damage = stored.damage.iter().cloned().chain(StudyFolder::damage(&run));
+        let damage: Vec<String> = damage.map(|warning| warning.words(audience.page_wording())).collect();
+        let agreement = match agree::of_studies(&run, &stored)? {
             Some(saved) => report::agreement_in_brief(&saved, &study.rubric, app.pages.strings(&audience)),
             None => Vec::new(),
         };
@@ -78,6 +82,7 @@ pub async fn study(
             "run_path": as_path_segment(&path.id),
             "study": organise::progress(&folder)?,
             "agreement": agreement,
+            "damage": damage,
             "remarks": ratings::remarks(&folder.ratings(&study)?, &study),
             "has_token": app.access.has_token(),
         });

@@ -20,7 +20,8 @@ use crate::text::file_name::safe_for_a_file;
 /// In a form these stay text, even where they look like a number.
 const TEXT_FIELDS: [&str; 4] = ["task", "rubric", "history", "idempotency_key"];
 /// In a form these may be repeated.
-const LIST_FIELDS: [&str; 6] = ["columns", "column", "models", "model", "judges", "judge"];
+const LIST_FIELDS: [&str; 10] =
+    ["columns", "column", "models", "model", "judges", "judge", "revision", "revisions", "slice", "slices"];
 const MOST_FIELDS: usize = 100;
 /// Only this many bytes of a form's field are read as a number or a truth value.
 const LONGEST_SCALAR: usize = 100;

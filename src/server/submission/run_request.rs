@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::known_names;
-use super::stored::{Submission, UploadRole};
+use super::stored::{Names, Submission, UploadRole};
 use crate::domain::notice::{FrontEnd, kinds};
 use crate::input::Origin;
 use crate::run::{Candidates, DEFAULT_SHOTS, Request, Selection};
@@ -52,6 +52,8 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     request.results.folder = Some(run.path.clone());
     request.results.front_end = if submission.is_from_a_page { FrontEnd::Page } else { FrontEnd::Api };
     request.results.command = command_line(submission);
+    request.results.slices = choices.slice.clone().map(Names::into_list).unwrap_or_default();
+    request.revisions = choices.revision.clone().map(Names::into_list).unwrap_or_default();
     request.seed = choices.seed.unwrap_or_default();
     Ok(request)
 }
@@ -90,6 +92,11 @@ fn command_line(submission: &Submission) -> String {
             Value::Null | Value::Bool(false) => {}
             Value::Bool(true) => words.push(flag),
             Value::String(text) => words.extend([flag, text.clone()]),
+            Value::Array(texts) => {
+                for text in texts.iter().filter_map(Value::as_str) {
+                    words.extend([flag.clone(), text.to_owned()]);
+                }
+            }
             number => words.extend([flag, number.to_string()]),
         }
     }

@@ -55,6 +55,14 @@ pub struct SubmittedChoices {
     #[serde(alias = "column", skip_serializing_if = "Option::is_none")]
     #[schema(example = "data.reference=reference")]
     columns: Option<Names>,
+    /// Each is `NAME=TEXT`, for a candidate or a judge.
+    #[serde(alias = "revisions")]
+    #[schema(example = json!([]))]
+    pub revision: Option<Names>,
+    /// Columns of the data to break the results down by.
+    #[serde(alias = "slices")]
+    #[schema(example = json!([]))]
+    pub slice: Option<Names>,
     /// For a form, which cannot send the header `Idempotency-Key`.
     #[serde(skip_serializing)]
     pub idempotency_key: Option<String>,

@@ -51,7 +51,7 @@ fn model_row(run: &Scored, name: &str, model: &Model, strings: &Strings) -> Vec<
         records.clone().filter_map(|record| record.reply()?.served_by.as_deref()).collect();
     versions.retain(|version| *version != model.sampling.model);
     vec![
-        TableCell::name(name),
+        TableCell::name(name).with_detail(model.sampling.revision.clone().unwrap_or_default()),
         TableCell::text(&model.sampling.model).with_detail(strings.list(versions, MOST_VERSIONS_NAMED)),
         TableCell::text(sampling_settings(model, run.plan.manifest.seed, strings)),
         TableCell::text(figures::period(records.map(|record| record.at))),

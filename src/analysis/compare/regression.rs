@@ -1,0 +1,297 @@
+//! The gate against a baseline: where a model is worse, and where that could not be tested.
+
+use indexmap::IndexSet;
+
+use super::baseline::Baseline;
+use super::comparison::Comparison;
+use super::entrant::Entrant;
+use super::pair::Pair;
+use crate::analysis::score::FEW_CASES;
+use crate::domain::notice::{Listed, Notice, Result, ensure, kinds};
+use crate::stats::settle;
+use crate::stats::significance::ALPHA;
+
+/// What gates found. They are passed only if nothing has failed and nothing is untested.
+#[derive(Debug, Default)]
+pub struct GateFindings {
+    pub failures: Vec<Notice>,
+    pub untested: Vec<Notice>,
+    pub warnings: Vec<Notice>,
+}
+
+/// Holds every entrant but the baseline to it. `comparison` must have been made with the same baseline.
+pub struct RegressionGate<'a> {
+    pub entrants: &'a [Entrant<'a>],
+    pub baseline: &'a Baseline<'a>,
+    pub comparison: &'a Comparison,
+    /// The largest share of a model's items that may go uncompared.
+    pub max_unscored: f64,
+}
+
+impl RegressionGate<'_> {
+    pub fn apply(&self) -> Result<GateFindings> {
+        self.check_every_run_takes_part()?;
+        let mut findings = GateFindings::default();
+        for challenger in self.challengers() {
+            let Some(baseline) = self.baseline.of_task(&challenger.result.task) else {
+                let untested = Untested::BaselineLacksTheTask {
+                    model: challenger.label.clone(),
+                    task: challenger.result.task.clone(),
+                    baseline: self.baseline.name.to_owned(),
+                };
+                findings.untested.push(untested.into());
+                continue;
+            };
+            let pairs = self.pairs_of(challenger);
+            let failures: Vec<Notice> = pairs.iter().filter_map(|pair| regression(pair, &pairs)).collect();
+            if !failures.is_empty() {
+                findings.failures.extend(failures);
+            } else if let Some(untested) = self.why_untested(challenger, baseline, &pairs) {
+                findings.untested.push(untested.into());
+            } else {
+                findings.warnings.extend(doubts(challenger, baseline, &pairs).into_iter().map(Notice::from));
+            }
+        }
+        self.add_tasks_that_only_the_baseline_has(&mut findings);
+        Ok(findings)
+    }
+
+    fn challengers(&self) -> impl Iterator<Item = &Entrant<'_>> {
+        self.entrants.iter().filter(|entrant| !self.baseline.is(entrant))
+    }
+
+    fn pairs_of(&self, challenger: &Entrant) -> Vec<&Pair> {
+        let is_its_own = |pair: &&Pair| pair.task == challenger.result.task && pair.a == challenger.label;
+        self.comparison.pairs.iter().filter(is_its_own).collect()
+    }
+
+    fn check_every_run_takes_part(&self) -> Result<()> {
+        let mut runs_that_meet = IndexSet::new();
+        for challenger in self.challengers() {
+            if let Some(baseline) = self.baseline.of_task(&challenger.result.task) {
+                runs_that_meet.extend([challenger.run.name, baseline.run.name]);
+            }
+        }
+        for entrant in self.entrants {
+            let run = entrant.run.name;
+            ensure!(
+                runs_that_meet.contains(run),
+                RegressionRefusal::RunMeetsNoBaseline { run: run.to_owned(), baseline: self.baseline.name.to_owned() }
+            );
+        }
+        Ok(())
+    }
+
+    fn why_untested(&self, challenger: &Entrant, baseline: &Entrant, pairs: &[&Pair]) -> Option<Untested> {
+        let what = PairOnTask::of(challenger, baseline);
+        let Some(main) = pairs.iter().find(|pair| pair.is_main) else {
+            return Some(Untested::NoCommonMetric { what, metric: challenger.result.main.clone() });
+        };
+
+        // A smaller run may be held to a larger baseline. Within one run, lacking items is leaving them out.
+        let mut total = challenger.scorable_items();
+        if challenger.run.name == baseline.run.name {
+            total = total.max(baseline.scorable_items());
+        }
+        let uncompared_share = total.saturating_sub(main.n) as f64 / total.max(1) as f64;
+        if main.n == 0 || settle(uncompared_share) > self.max_unscored {
+            return Some(Untested::ItemsNotCompared { what, compared: main.n, total });
+        }
+
+        let same_test = |other: &&Pair| other.task == main.task && other.metric == main.metric && other.p.is_some();
+        let tests = self.comparison.pairs.iter().filter(same_test).count();
+        // A lesser metric may be undefined for a model, as precision is without predictions. That is only a warning.
+        for pair in pairs.iter().filter(|pair| pair.is_main || pair.p.is_some()) {
+            if !pair.could_reach(significance_level(pair, pairs), tests) {
+                return Some(Untested::TooFewCases { what, cases: pair.cases, metric: pair.metric.clone() });
+            }
+        }
+        if !main.is_tested {
+            return Some(Untested::MostlyUnscored { what, compared: main.n, total });
+        }
+        None
+    }
+
+    /// A run that was meant to be a suite has to have the baseline's tasks. A run of one task is tested on that one.
+    fn add_tasks_that_only_the_baseline_has(&self, findings: &mut GateFindings) {
+        let mut seen = IndexSet::new();
+        for challenger in self.challengers() {
+            let Some(baseline) = self.baseline.of_task(&challenger.result.task) else { continue };
+            let is_new = seen.insert((challenger.run.name, &challenger.result.model));
+            if !is_new {
+                continue;
+            }
+            let mut tasks = self.tasks_of(baseline);
+            tasks.retain(|task| !self.is_covered(challenger, task));
+            if tasks.is_empty() {
+                continue;
+            }
+            let lacking = Untested::ModelLacksTasks {
+                model: challenger.result.model.clone(),
+                run: challenger.run.name.to_owned(),
+                tasks: Listed::all(tasks),
+            };
+            if challenger.run.plan.manifest.is_of_a_suite() {
+                findings.untested.push(lacking.into());
+            } else {
+                findings.warnings.push(lacking.into());
+            }
+        }
+    }
+
+    /// Whether the model has the task, in its own run or in another that makes up for it: one with only other tasks.
+    fn is_covered(&self, challenger: &Entrant, task: &str) -> bool {
+        let own_tasks = self.tasks_of(challenger);
+        let makes_up_for_it = |other: &Entrant| {
+            other.result.model == challenger.result.model
+                && other.result.task == task
+                && self.tasks_of(other).is_disjoint(&own_tasks)
+        };
+        own_tasks.contains(task) || self.challengers().any(makes_up_for_it)
+    }
+
+    /// The tasks that its model has in its run.
+    fn tasks_of(&self, entrant: &Entrant) -> IndexSet<&str> {
+        let own = self.entrants.iter().filter(|other| other.is_the_same_model_as(entrant));
+        own.map(|other| other.result.task.as_str()).collect()
+    }
+}
+
+/// `all` are the pairs of the same two models on the task, one for each metric.
+fn regression(pair: &Pair, all: &[&Pair]) -> Option<Notice> {
+    let lead = pair.lead()?;
+    let p_value = pair.p_adjusted?;
+    if lead >= 0.0 || p_value >= significance_level(pair, all) {
+        return None;
+    }
+    let regression = Regression::WorseThanBaseline {
+        model: pair.a.clone(),
+        gap: -lead,
+        baseline: pair.b.clone(),
+        metric: pair.metric.clone(),
+        task: pair.task.clone(),
+        p_value: format!("{p_value:.2e}"),
+    };
+    Some(regression.into())
+}
+
+/// Metrics other than the main one share one more 5%, so that a rubric with many dimensions does not fail builds by
+/// chance.
+fn significance_level(pair: &Pair, all: &[&Pair]) -> f64 {
+    if pair.is_main {
+        return ALPHA;
+    }
+    ALPHA / all.iter().filter(|other| !other.is_main).count() as f64
+}
+
+/// What to bear in mind about a model that has passed.
+fn doubts(challenger: &Entrant, baseline: &Entrant, pairs: &[&Pair]) -> Vec<Doubt> {
+    let what = || PairOnTask::of(challenger, baseline);
+    let mut doubts = Vec::new();
+    let mut untested_metrics: IndexSet<&str> = challenger.merits().chain(baseline.merits()).collect();
+    for pair in pairs {
+        if pair.p.is_some() {
+            untested_metrics.shift_remove(pair.metric.as_str());
+        }
+        if pair.is_main
+            && pair.cases < FEW_CASES
+            && let Some(lead) = pair.lead()
+            && settle(lead) < 0.0
+        {
+            doubts.push(Doubt::BehindOnFewCases { what: what(), gap: -lead, cases: pair.cases });
+        }
+    }
+    if !untested_metrics.is_empty() {
+        doubts.push(Doubt::MetricsNotTested { what: what(), metrics: Listed::all(untested_metrics) });
+    }
+    doubts
+}
+
+impl PairOnTask {
+    fn of(challenger: &Entrant, baseline: &Entrant) -> Self {
+        let task = challenger.result.task.clone();
+        Self::Against { model: challenger.label.clone(), baseline: baseline.label.clone(), task }
+    }
+}
+
+kinds! {
+    enum PairOnTask {
+        Against { model: String, baseline: String, task: String } => {
+            en: "{model} against {baseline} on {task}",
+            zh: "{model} 与 {baseline} 在 {task} 上的比较",
+        }
+    }
+}
+
+kinds! {
+    enum Regression {
+        WorseThanBaseline {
+            model: String,
+            gap: f64,
+            baseline: String,
+            metric: String,
+            task: String,
+            p_value: String,
+        } => {
+            en: "{model} is {gap:.3} worse than {baseline} in {metric} on {task} (adjusted p = {p_value})",
+            zh: "{model} 在 {task} 上的 {metric} 比 {baseline} 差 {gap:.3}（校正后 p = {p_value}）",
+        }
+    }
+}
+
+kinds! {
+    enum Untested {
+        BaselineLacksTheTask { model: String, task: String, baseline: String } => {
+            en: "{model} on {task}: the baseline {baseline} has no results there; run it on that task too",
+            zh: "{task} 上的 {model}：基线 {baseline} 没有该任务的结果；请让基线也做这项任务",
+        }
+        ModelLacksTasks { model: String, run: String, tasks: Listed } => {
+            en: "{model} in {run} has no results on {tasks}, which the baseline has",
+            zh: "{run} 中的 {model} 没有 {tasks} 的结果，而基线有",
+        }
+        NoCommonMetric { what: PairOnTask, metric: String } => {
+            en: "{what}: the baseline has no {metric} on the same scale; grade both by one rubric",
+            zh: "{what}：基线没有相同量程的 {metric}；请用同一评分标准给两者评分",
+        }
+        ItemsNotCompared { what: PairOnTask, compared: usize, total: usize } => {
+            en: "{what}: only {compared} of {total} items are scored for both (--max-unscored); give both the same \
+                 cases, and finish both runs",
+            zh: "{what}：{total} 个条目中只有 {compared} 个是双方都得到评分的（--max-unscored）；\
+                 请让两者回答相同的病例，并完成两次评测",
+        }
+        MostlyUnscored { what: PairOnTask, compared: usize, total: usize } => {
+            en: "{what}: only {compared} of {total} items are scored for both, which is less than half; give both the \
+                 same cases, and finish both runs",
+            zh: "{what}：{total} 个条目中只有 {compared} 个是双方都得到评分的，不足一半；\
+                 请让两者回答相同的病例，并完成两次评测",
+        }
+        TooFewCases { what: PairOnTask, cases: usize, metric: String } => {
+            en: "{what}: on {cases} cases in common, no drop in {metric} could be shown to be real; use more cases",
+            zh: "{what}：只有 {cases} 个共同的病例，{metric} 的下降无法得到证实；请使用更多病例",
+        }
+    }
+}
+
+kinds! {
+    enum Doubt {
+        BehindOnFewCases { what: PairOnTask, gap: f64, cases: usize } => {
+            en: "{what}: it is {gap:.3} behind. That is within chance, but {cases} cases can hide a real drop.",
+            zh: "{what}：它落后 {gap:.3}。这仍在随机波动之内，但 {cases} 个病例可能掩盖真实的下降。",
+        }
+        MetricsNotTested { what: PairOnTask, metrics: Listed } => {
+            en: "{what}: {metrics} could not be tested, for want of comparable figures.",
+            zh: "{what}：{metrics} 缺少可比较的数字，无法检验。",
+        }
+    }
+}
+
+kinds! {
+    enum RegressionRefusal {
+        RunMeetsNoBaseline { run: String, baseline: String } => {
+            en: "there is nothing to compare in {run}: none of its tasks has both the baseline {baseline} and another \
+                 model; name runs of the same tasks",
+            zh: "{run} 中没有可比较的内容：它的任务中，没有一项同时有基线 {baseline} 和其他模型的结果；\
+                 请指定相同任务的评测",
+        }
+    }
+}
