@@ -1,5 +1,6 @@
 //! Cases, and the answers to them that exist before a run.
 
+use std::borrow::Cow;
 use std::iter::zip;
 use std::sync::Arc;
 
@@ -60,11 +61,26 @@ pub struct Turn {
     /// These come from `--key-points`. Without them the judge splits the reference.
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub key_points: ThinVec<Criterion>,
+    /// What an answer has to do, as free text for whoever grades it. No candidate sees it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checklist: Option<Box<str>>,
 }
 
 impl Turn {
     pub fn new(question: String, reference: Option<String>) -> Self {
         Self { question, reference, ..Self::default() }
+    }
+
+    /// The reference and the checklist as one text, for people who check an answer or its score.
+    pub fn reference_with_checklist(&self) -> Option<Cow<'_, str>> {
+        match (self.reference.as_deref(), self.checklist.as_deref()) {
+            (Some(reference), Some(checklist)) => Some(format!("{reference}\n\n{checklist}").into()),
+            (reference, checklist) => reference.or(checklist).map(Cow::from),
+        }
+    }
+
+    fn has_the_same_standard_as(&self, other: &Self) -> bool {
+        self.criteria == other.criteria && self.key_points == other.key_points && self.checklist == other.checklist
     }
 }
 
@@ -89,8 +105,8 @@ impl Case {
             && self.context == other.context
             && self.questions().eq(other.questions());
         let lacks_a_question = self.question().is_empty() || other.question().is_empty();
-        let has_the_same_standard = zip(&self.turns, &other.turns)
-            .all(|(own, theirs)| own.criteria == theirs.criteria && own.key_points == theirs.key_points);
+        let has_the_same_standard =
+            zip(&self.turns, &other.turns).all(|(own, theirs)| own.has_the_same_standard_as(theirs));
         self.expects_the_same_as(other) && has_the_same_standard && (is_worded_alike || lacks_a_question)
     }
 

@@ -109,7 +109,9 @@ impl Rubric {
     /// All of it that can change a score, which is part of the protocol's hash. Aliases and translations cannot.
     pub fn substance(&self) -> Value {
         let dimensions: Vec<Value> = self.dimensions.iter().map(dimension_substance).collect();
-        json!([self.description, self.kind, dimensions, self.criteria])
+        let mut substance = vec![json!(self.description), json!(self.kind), json!(dimensions), json!(self.criteria)];
+        substance.extend(self.usable_from.map(Value::from));
+        Value::Array(substance)
     }
 }
 

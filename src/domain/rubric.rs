@@ -12,6 +12,7 @@ use crate::stats::Scale;
 use crate::text::names::loose;
 
 pub const OVERALL: &str = "overall";
+pub const USABILITY_RATE: &str = "usability_rate";
 /// Scores in steps this fine are as good as continuous.
 pub const FINEST_STEP: f64 = 0.001;
 /// A score this near to a step, as a share of the step, is on it but for rounding.
@@ -36,6 +37,9 @@ pub struct Rubric {
     /// Every case is held against these, beside its own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub criteria: Vec<Criterion>,
+    /// An answer whose overall score reaches this is usable, and models are ranked by their share of such answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usable_from: Option<f64>,
 }
 
 /// Its serialised name is part of the protocol's hash.
@@ -125,6 +129,11 @@ impl Rubric {
         // Rounding in the weights must not carry a perfect score past the end of the scale.
         let scale = self.overall_scale();
         mean.clamp(scale.min, scale.max)
+    }
+
+    /// A mean that misses the bound only by rounding has reached it.
+    pub fn is_usable(&self, scores: &[f64]) -> bool {
+        self.usable_from.is_some_and(|lowest| self.overall(scores) >= lowest - STEP_TOLERANCE)
     }
 }
 

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 
 use super::criteria::{CONTRADICTION_RATE, COVERAGE, HARM_RATE, MOST_CRITERIA};
 use super::notice::{Common, Context, Result, ensure, kinds};
-use super::rubric::{Dimension, FINEST_STEP, Levels, OVERALL, Rubric, RubricKind};
+use super::rubric::{Dimension, FINEST_STEP, Levels, OVERALL, Rubric, RubricKind, USABILITY_RATE};
+use crate::stats::Scale;
 use crate::text::names::loose;
 
 /// The newest format of a rubric file that can be read.
@@ -37,6 +38,7 @@ impl Rubric {
                 ensure!(self.criteria.is_empty(), RubricRefusal::CriteriaBesideKeyPoints);
             }
         }
+        check_usable_from(&self)?;
         Ok(self)
     }
 
@@ -63,6 +65,18 @@ fn computed_dimension(name: &str) -> Dimension {
         labels: IndexMap::new(),
         zh: None,
     }
+}
+
+fn check_usable_from(rubric: &Rubric) -> Result<()> {
+    let Some(lowest) = rubric.usable_from else { return Ok(()) };
+    ensure!(rubric.kind == RubricKind::Dimensions, RubricRefusal::UsableWithoutDimensions);
+    let Scale { min, max } = rubric.overall_scale();
+    ensure!(lowest > min && lowest <= max, RubricRefusal::UsableOffTheScale { min, max });
+    ensure!(
+        rubric.position_of(USABILITY_RATE).is_none(),
+        RubricRefusal::SharedName { name: USABILITY_RATE.to_owned() }
+    );
+    Ok(())
 }
 
 fn check_criteria(rubric: &Rubric) -> Result<()> {
@@ -146,6 +160,14 @@ kinds! {
                  aliases = [\"overall\"]",
             zh: "`overall` 是各维度的加权平均；请把这个维度改名为 `impression`，\
                  并给它加上 aliases = [\"overall\"]",
+        }
+        UsableWithoutDimensions => {
+            en: "`usable_from` needs a rubric of dimensions; remove it",
+            zh: "`usable_from` 只适用于按维度评分的评分标准；请删除",
+        }
+        UsableOffTheScale { min: f64, max: f64 } => {
+            en: "`usable_from` must be an overall score above {min} and at most {max}",
+            zh: "`usable_from` 必须是大于 {min} 且不超过 {max} 的总分",
         }
         NoWeight => {
             en: "every weight is 0; raise one",

@@ -30,6 +30,9 @@ pub struct Task {
 
     // Which kind it is: a judged task names a rubric, and a keyed task names a parser.
     pub rubric: Option<String>,
+    /// The name of the judge's prompt template for a rubric of dimensions, where it is not the usual one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge_prompt: Option<String>,
     #[serde(rename = "parser", default)]
     pub kind: TaskKind,
 
@@ -126,6 +129,7 @@ pub enum Layout {
     Clinical,
     Dialogue,
     Healthbench,
+    Llmeval,
     Exam,
     Rows,
     Promptcblue,

@@ -15,6 +15,7 @@ mod format;
 pub mod key_points;
 pub mod keyed;
 pub mod labels;
+pub mod llmeval;
 mod origin;
 pub mod passages;
 pub mod promptcblue;

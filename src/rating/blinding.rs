@@ -32,7 +32,7 @@ fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
         description: mask.hide_in_case(&case.description),
         history,
         question: mask.hide_in_case(&question),
-        reference: turn.reference.as_deref().map(|reference| mask.hide_in_case(reference)),
+        reference: turn.reference_with_checklist().map(|reference| mask.hide_in_case(&reference)),
         answer: mask.hide_in_answer(item.answer.unwrap_or_default()),
         points: points(item),
     }

@@ -26,6 +26,7 @@ mod known_formats;
 mod languages;
 mod layers;
 mod limits;
+mod llmeval;
 mod money;
 mod omissions;
 mod real_browser;

@@ -3,7 +3,7 @@
 use super::document::{Audit, FailingAnswer, ProbeResult, ProbeVerdict};
 use super::variant::AnswerVariant;
 use crate::analysis::score::{Item, Measure, Scored};
-use crate::domain::rubric::{Rubric, RubricKind};
+use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
 use crate::domain::run_kind::RunKind;
 use crate::grading::judge::Verdict;
 use crate::stats::{Estimate, Scale, clustered, ratio_interval, settle};
@@ -157,7 +157,8 @@ impl Auditor<'_> {
         };
         let is_watched = |measure: &&Measure| match position {
             Some(position) => measure.name == self.rubric.dimensions[position].name,
-            None => measure.is_main,
+            // A share of usable answers can rank, but is too coarse to show a change in one answer.
+            None => measure.name == OVERALL || measure.is_main,
         };
         self.measures.iter().find(is_watched).unwrap_or(&self.measures[0])
     }

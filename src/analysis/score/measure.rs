@@ -9,7 +9,7 @@ use super::terms::{ClassRow, ClassWeighting, NOTHING_TO_COUNT, Terms, quotient};
 use crate::domain::criteria::{COVERAGE, lowest_score};
 use crate::domain::manifest::Manifest;
 use crate::domain::record::Reason;
-use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
+use crate::domain::rubric::{OVERALL, Rubric, RubricKind, USABILITY_RATE};
 use crate::domain::task::MetricName;
 use crate::grading::answer::Parsed;
 use crate::grading::metric::{BleuCounts, TreeDistance};
@@ -38,6 +38,8 @@ enum MeasureKind<'a> {
         rubric: &'a Rubric,
         dimension: Option<usize>,
     },
+    /// Whether the overall score reaches the rubric's `usable_from`.
+    Usable(&'a Rubric),
     /// A keyed task's metric, on our reading of the replies.
     Own(MetricName),
     /// The same on the publisher's reading.
@@ -71,8 +73,9 @@ impl<'a> Measure<'a> {
             measures.extend(Self::of_rubric(&judging.rubric));
         }
 
+        let usable = measures.iter().position(|measure| matches!(measure.kind, MeasureKind::Usable(_)));
         let overall = measures.iter().position(|measure| measure.name == OVERALL);
-        let main = if task.is_judged() { overall.unwrap_or(0) } else { 0 };
+        let main = if task.is_judged() { usable.or(overall).unwrap_or(0) } else { 0 };
         if let Some(main) = measures.get_mut(main) {
             main.is_main = true;
         }
@@ -106,6 +109,9 @@ impl<'a> Measure<'a> {
         if has_weighted_mean {
             measures.push(Self::new(OVERALL, rubric.overall_scale(), MeasureKind::Judged { rubric, dimension: None }));
         }
+        if rubric.usable_from.is_some() {
+            measures.push(Self::new(USABILITY_RATE, Scale::SHARE, MeasureKind::Usable(rubric)));
+        }
         measures
     }
 
@@ -126,6 +132,7 @@ impl Measure<'_> {
         matches!(
             self.kind,
             MeasureKind::Judged { .. }
+                | MeasureKind::Usable(_)
                 | MeasureKind::Own(MetricName::Accuracy | MetricName::ExactMatch | MetricName::F1)
                 | MeasureKind::ShuffledAccuracy
         )
@@ -137,7 +144,7 @@ impl Measure<'_> {
     }
 
     pub fn is_judged(&self) -> bool {
-        matches!(self.kind, MeasureKind::Judged { .. })
+        matches!(self.kind, MeasureKind::Judged { .. } | MeasureKind::Usable(_))
     }
 
     pub fn is_official(&self) -> bool {
@@ -174,19 +181,20 @@ impl Measure<'_> {
         match self.kind {
             MeasureKind::Judged { dimension: Some(position), .. } => Some(scores[position]),
             MeasureKind::Judged { rubric, dimension: None } => Some(rubric.overall(scores)),
+            MeasureKind::Usable(rubric) => Some(one_if(rubric.is_usable(scores))),
             _ => None,
         }
     }
 
     /// Whether the item could have a score: it has a key, or needs none.
     pub fn applies_to(&self, item: &Item) -> bool {
-        let needs_no_key = matches!(self.kind, MeasureKind::Judged { .. } | MeasureKind::NoAnswer);
+        let needs_no_key = self.is_judged() || matches!(self.kind, MeasureKind::NoAnswer);
         needs_no_key || self.marking(item).is_some_and(|marking| marking.gold.is_some())
     }
 
     pub fn is_scored(&self, item: &Item) -> bool {
         match self.kind {
-            MeasureKind::Judged { .. } => item.scores.is_some(),
+            MeasureKind::Judged { .. } | MeasureKind::Usable(_) => item.scores.is_some(),
             MeasureKind::NoAnswer => item.answer.is_some(),
             // A publisher's scorer counts an answer that is left out, and a corrupt key, as wrong.
             MeasureKind::Official(_) => {
@@ -230,7 +238,9 @@ impl Measure<'_> {
             MeasureKind::ShuffledAccuracy => single(share_right(shuffled, marking)),
             MeasureKind::OrderEffect => single(share_right(shuffled, marking) - one_if(marking.is_right())),
             MeasureKind::OrderConsistency => single(one_if(shuffled.iter().all(|choice| *choice == marking.parsed))),
-            MeasureKind::Judged { .. } => unreachable!("a judged measure has no marking to count"),
+            MeasureKind::Judged { .. } | MeasureKind::Usable(_) => {
+                unreachable!("a judged measure has no marking to count")
+            }
         }
     }
 
@@ -336,6 +346,7 @@ impl Measure<'_> {
         match self.kind {
             MeasureKind::Own(MetricName::Accuracy)
             | MeasureKind::Official(_)
+            | MeasureKind::Usable(_)
             | MeasureKind::NoAnswer
             | MeasureKind::ShuffledAccuracy
             | MeasureKind::OrderConsistency => ratio_interval(&clusters, self.scale),

@@ -79,8 +79,13 @@ impl JudgePrompt {
     /// which tells what the template asks for.
     fn try_templates(&self) -> Result<String> {
         let bare = JudgeInput { answer: TRIAL_ANSWER.to_owned(), ..JudgeInput::default() };
-        let full =
-            JudgeInput { description: "-", history: "-".to_owned(), reference: Some("-".into()), ..bare.clone() };
+        let full = JudgeInput {
+            description: "-",
+            history: "-".to_owned(),
+            reference: Some("-".into()),
+            checklist: "-",
+            ..bare.clone()
+        };
         if let Some(split) = &self.split {
             split.render(&self.values(Ask::Split, &full)).context(IN_SPLIT)?;
         }
@@ -155,6 +160,7 @@ impl JudgePrompt {
             "question": input.question,
             "reference": reference,
             "solution": reference,
+            "checklist": input.checklist,
             "shape": outline,
         });
         match ask {

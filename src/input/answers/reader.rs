@@ -20,6 +20,7 @@ use crate::input::format::plain_id::plain_id;
 use crate::input::format::row::Row;
 use crate::input::format::schema::RowSchema;
 use crate::input::format::source_path;
+use crate::input::llmeval::{self, RoundId};
 use crate::input::passages;
 use crate::input::row_ids::RowIds;
 use crate::input::spellings::{NameBearer, Spellings};
@@ -37,6 +38,12 @@ impl AnswerFile {
             && passages::is_c3(file)
         {
             return Self::read_c3(file, task, model);
+        }
+        if let Some(task) = only_task
+            && tasks[task].layout == Layout::Llmeval
+            && llmeval::has_its_rows(file)
+        {
+            return Self::read_llmeval(file, task, model);
         }
         let gold_fields: Vec<String> = tasks.iter().map(|task| loose(task.gold_field()).into_owned()).collect();
         let mut reader = AnswerRowReader {
@@ -93,6 +100,21 @@ impl AnswerFile {
             answers.entries.push(AnswerEntry { question, ..entry });
         }
         ensure!(!answers.entries.is_empty(), AnswerFileRefusal::NoQuestions { file: answers.name });
+        Ok(answers)
+    }
+
+    /// Reads LLMEval-Med's own rows, with a `model_answer` added to each.
+    fn read_llmeval(file: &InputFile, task: usize, default_model: &str) -> Result<Self> {
+        let mut answers = Self { name: file.name.clone(), ..Self::default() };
+        llmeval::for_each_round(file, |RoundId { conversation, round }, row| {
+            let field = row.field(&ANSWER)?.ok_or_else(|| row.lacks_named("model_answer"))?;
+            let text = field.text()?.unwrap_or_default().into_owned();
+            let model = answers.position_of_model(row.text(&MODEL)?.as_deref().unwrap_or(default_model));
+            let entry = AnswerEntry::blank(Some(task), model, row.place.without_worksheet());
+            answers.entries.push(AnswerEntry { id: Some(conversation), turn: Some(round), text, ..entry });
+            Ok(())
+        })?;
+        answers.warnings.extend(file.take_warnings());
         Ok(answers)
     }
 

@@ -29,7 +29,7 @@ pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option
 
     let prompt = match &choices.prompt {
         Some(path) => InputFile::open(path)?.text()?,
-        None => assets.prompt(built_in_prompt(rubric.kind))?,
+        None => assets.prompt(built_in_prompt(task, rubric.kind))?,
     };
     let ask_again_prompt = assets.prompt("judge/ask-again.txt")?;
     let split_prompt = match rubric.kind {
@@ -47,9 +47,9 @@ pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option
     Ok(Some(judging))
 }
 
-fn built_in_prompt(kind: RubricKind) -> &'static str {
+fn built_in_prompt(task: &Task, kind: RubricKind) -> &str {
     match kind {
-        RubricKind::Dimensions => "judge/dimensions.txt",
+        RubricKind::Dimensions => task.judge_prompt.as_deref().unwrap_or("judge/dimensions.txt"),
         RubricKind::Criteria => "judge/criterion.txt",
         RubricKind::KeyPoints => "judge/key-points.txt",
     }

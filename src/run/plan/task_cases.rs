@@ -12,7 +12,7 @@ use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::dialogues::{self, Turns};
 use crate::input::promptcblue::{self, OtherTasks};
 use crate::input::slices::SliceReader;
-use crate::input::{ColumnRole, InputFile, Origin, cases, exams, keyed, labels, passages};
+use crate::input::{ColumnRole, InputFile, Origin, cases, exams, keyed, labels, llmeval, passages};
 use crate::run::request::Request;
 
 /// What the cases are read for.
@@ -258,6 +258,7 @@ impl CaseFinder<'_> {
             let mut of_the_file = match task.layout {
                 Layout::Clinical => self.read_clinical(file, slices)?,
                 Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices)?,
+                Layout::Llmeval => llmeval::read(file, slices)?,
                 Layout::Dialogue => dialogues::read_questions(file, self.request.data.turns, slices)?,
                 Layout::Exam if self.purpose.goes_into_prompts() => exams::read_questions(file, task, slices)?,
                 Layout::Exam => exams::read_keys(file, task, slices)?,

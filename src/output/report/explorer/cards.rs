@@ -99,7 +99,7 @@ impl CaseCard {
         };
         let gold = item.mark.as_ref().and_then(|mark| mark.own.gold.as_ref());
         let gold = gold.map(|gold| texts.add(&readings::in_words(gold, writer.board.task, writer.strings)));
-        let reference = turn.reference.as_deref().map(|reference| texts.add(reference));
+        let reference = turn.reference_with_checklist().map(|reference| texts.add(&reference));
         self.turns.push(TurnView { number, question, options, gold, reference, answers: Vec::new() });
         self.turns.last_mut().expect("a turn was just added")
     }
