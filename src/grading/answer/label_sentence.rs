@@ -22,16 +22,17 @@ const OTHER_OPENING_MARKS: [char; 6] = ['*', '#', '`', '[', '《', ' '];
 /// These compare two things, or say what one refers to.
 const COMPARED: &str = "两者|二者|意思|含义|语义|意义|关键词|代词|指的|指代的";
 /// These are what a task asks about, and what a verdict is called.
-const SUBJECTS: &str = "前者|后者|它们|问句|问题|句子|句话|两句|语句|文本|内容|主题|标题|段落|文档|回答|搜索|搜索词|查询|\
+const SUBJECTS: &str = "前者|后者|它们|问句|问题|句子|句话|两句|语句|文本|文字|内容|主题|标题|段落|文档|回答|搜索|搜索词|查询|\
     前提|假设|标准|新闻|应用|意图|类别|类型|分类|标签|栏目|关系|程度|匹配度|相关性|级别|等级|结果|结论|答案|判断|用户|提问者|\
-    [一二12]|这|它|其|此|我";
+    最(?:合适|恰当|贴切|符合)的|query|title|[一二12]|这|它|其|此|我";
 /// These state a class, whatever comes before them.
 const CLASSIFYING: &str = "属于|归为|归入|归于|[归分]类[为到]|[判断评认确]定为|判断为|判为|标[记注]为|划分为|视为|选择?|\
-    认为|觉得|可知|可见|看出|倾向于";
+    认为|觉得|可知|可见|看出|倾向于|(?:意图|目的)是在?(?:了解|询问|咨询|寻求).{0,16}的";
 /// These can stand between a subject and its label.
 const LINKING: &str = "是|为|即|呈|算|应该|应当|应|可以|可能|大概|似乎|显然|明显|确实|的确|肯定|一定|基本上?|大致|完全|高度|\
     密切|直接|非常|十分|比较|相互|互相|主要|总体|实际上|本质上|很|较|更|最|都|均|也|就|则|并|而|但|却|还|所以|因此|因而|故|\
-    那么|之间的?|存在|具有|构成|一个|一种|一条|一款|在|想|询问|咨询|寻求|了解|涉及|关于|(?:描述|表达|说|问)的|描述了?";
+    那么|之间的?|存在|具有|构成|一个|一种|一条|一款|在|想|询问|咨询|寻求|了解|涉及|关于|问|上|方面|\
+    (?:描述|表达|说|问|知道|了解)的|(?:描述|表达)了?";
 const ENGLISH_LEAD: &str =
     r"(?:(?-u:\b)(?:is|are|be|as|seems?|looks?|choose|pick|say|belongs to|under|so|therefore|thus)|'s)";
 const ENGLISH_LINKING: &str = "a|an|the|most|clearly|definitely|probably|likely|mostly|very|highly|overall";
@@ -55,7 +56,7 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
 /// These turn the rest of their clause into a question, a condition, advice or a doubt.
 static NO_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     const DOUBT: &str = "(?:无法|不能|难以|很难|不好)(?:判断|确定|断定|确认|给出|提供|说)|不确定|不清楚|不知道";
-    const CONDITION: &str = "如果|假如|^若|是否|是不是|请";
+    const CONDITION: &str = "如果|假如|^若|^关于$|是否|是不是|请";
     const ENGLISH: &str = r"(?-u:\b)(?:if|whether|please|cannot|can't|unable|unsure|not sure)(?-u:\b)";
     pattern(&format!("{DOUBT}|{CONDITION}|{ENGLISH}"))
 });
@@ -64,7 +65,7 @@ const CLOSING_MARKS: &str = r#"[”’」】》"'*`\]]*"#;
 /// These follow a label without changing it, as in 矛盾关系.
 const CLASS_NOUNS: &str = "的|了|这一|这个|这|一|类别|类型|分类|类|范畴|关系|标签|栏目|频道|意图|选项|级别|等级";
 /// These do so only after words that lead up to the label: 其他问题 alone is no verdict.
-const THING_NOUNS: &str = "方面|相关|有关|问题|问句|句子|内容|意思|含义|标准|应用|新闻|搜索|查询|信息";
+const THING_NOUNS: &str = "方面|相关|有关|问题|问句|句子|内容|意思|含义|标准|应用|新闻|搜索|查询";
 const PHRASE_END: &str = concat!(
     r"(?:$|[ \t]*[,;:。.!()}\n—]| *(?:因为|理由|原因)|而不|而非|是?[最更]为?(?:合适|恰当|符合|贴切)|",
     r" +(?:- |(?:because|since|as|rather|overall|category|class|label|case|one)(?-u:\b)))",
