@@ -38,7 +38,7 @@ pub struct RaterProgress {
 }
 
 /// What came of reading sheets back.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct SheetImport {
     /// How many answers the sheets rate.
     pub rated: usize,

@@ -1,9 +1,9 @@
 //! The OpenAPI document, made from the handlers' own annotations and types.
 
 use axum::Json;
-use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa::{OpenApi, PartialSchema};
 
 use super::{grading, monitoring, runs, studies};
 use crate::server::error::ErrorBody;
@@ -12,7 +12,8 @@ use crate::server::error::ErrorBody;
 #[openapi(
     info(
         title = "clinjudge",
-        description = "Grades clinical answers, runs evaluations and collects doctors' ratings.",
+        description = "Grades clinical answers, runs evaluations and collects doctors' ratings. Messages are in \
+                       English, or in Chinese with `?lang=zh` or `Accept-Language: zh` on any route.",
     ),
     paths(
         grading::one, grading::batch,
@@ -33,8 +34,9 @@ pub async fn document() -> Json<utoipa::openapi::OpenApi> {
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
 
     let error = ResponseBuilder::new()
-        .description("An error. 429 and 503 come with Retry-After")
+        .description("An error. 429 and 503 come with Retry-After. With `Accept: text/html` it is a page")
         .content("application/json", Content::new(Some(Ref::from_schema_name("ErrorBody"))))
+        .content("text/html", Content::new(Some(String::schema())))
         .build();
     for path in document.paths.paths.values_mut() {
         for operation in [&mut path.get, &mut path.post].into_iter().flatten() {

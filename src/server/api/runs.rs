@@ -29,7 +29,7 @@ use crate::store::folder::{self, RunFolder};
 
 const EVENTS_APART: Duration = Duration::from_millis(250);
 
-/// In JSON, a file is its text or its rows. In a multipart form it is a file of any kind that the command line reads.
+/// A file is its text or its rows.
 #[derive(Serialize, ToSchema)]
 pub struct RunRequest {
     #[serde(flatten)]
@@ -45,6 +45,28 @@ pub struct RunRequest {
     labels: Option<Value>,
     examples: Option<Value>,
     key_points: Option<Value>,
+}
+
+/// A file is of any kind that the command line reads. `models`, `judges` and `answers` may be repeated.
+#[derive(Serialize, ToSchema)]
+pub struct RunForm {
+    #[serde(flatten)]
+    choices: SubmittedChoices,
+    #[schema(format = Binary)]
+    data: String,
+    #[schema(format = Binary, nullable = false)]
+    answers: Option<String>,
+    #[schema(format = Binary, nullable = false)]
+    key: Option<String>,
+    #[schema(format = Binary, nullable = false)]
+    labels: Option<String>,
+    #[schema(format = Binary, nullable = false)]
+    examples: Option<String>,
+    #[schema(format = Binary, nullable = false)]
+    key_points: Option<String>,
+    /// It stands for the header `Idempotency-Key`, which a form cannot send.
+    #[schema(nullable = false)]
+    idempotency_key: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -65,18 +87,22 @@ pub struct LanguageQuery {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TranscriptsQuery {
+    /// Leaves out every case's text, for sharing outside the hospital.
     no_transcripts: Option<bool>,
 }
 
 /// Submit a run. It is on disk before it is accepted, and goes on by itself after a restart
 #[utoipa::path(
     post, path = "/v1/runs", tag = "runs_api", operation_id = "submit_run",
-    request_body(content((RunRequest = "application/json"), (RunRequest = "multipart/form-data"))),
+    request_body(content((RunRequest = "application/json"), (RunForm = "multipart/form-data"))),
     params((
-        "Idempotency-Key" = Option<String>, Header,
+        "Idempotency-Key" = Option<String>, Header, nullable = false,
         description = "The same key with the same submission gives the same run"
     )),
-    responses((status = 202, description = "Accepted", body = RunDescription)),
+    responses((
+        status = 202, description = "Accepted", body = RunDescription,
+        headers(("Location" = String, description = "The run's path"))
+    )),
 )]
 pub async fn submit(
     State(app): State<App>,

@@ -52,6 +52,11 @@ struct Sheets {
     file: String,
 }
 
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+#[expect(dead_code, reason = "it describes a body")]
+struct Workbook(Vec<u8>);
+
 /// The parts of a path that name a study.
 #[derive(Deserialize)]
 pub struct StudyPath {
@@ -139,7 +144,7 @@ pub async fn list(State(app): State<App>, Path(id): Path<String>) -> Result<Json
 /// Each rater's progress and link
 #[utoipa::path(
     get, path = "/v1/runs/{id}/studies/{study}", tag = "studies_api", operation_id = "show_study",
-    params(("id" = String, Path), ("study" = u32, Path)),
+    params(("id" = String, Path), ("study" = u32, Path, minimum = 1)),
     responses((status = 200, description = "The study", body = StudyProgress)),
 )]
 pub async fn show(State(app): State<App>, Path(path): Path<StudyPath>) -> Result<Json<StudyProgress>, ApiError> {
@@ -150,7 +155,7 @@ pub async fn show(State(app): State<App>, Path(path): Path<StudyPath>) -> Result
 #[utoipa::path(
     post, path = "/v1/runs/{id}/studies/{study}/raters/{rater}/revoke",
     tag = "studies_api", operation_id = "revoke_rater",
-    params(("id" = String, Path), ("study" = u32, Path), ("rater" = u32, Path)),
+    params(("id" = String, Path), ("study" = u32, Path, minimum = 1), ("rater" = u32, Path, minimum = 1)),
     responses((status = 200, description = "The study", body = StudyProgress)),
 )]
 pub async fn revoke(State(app): State<App>, Path(path): Path<RaterPath>) -> Result<Json<StudyProgress>, ApiError> {
@@ -169,8 +174,8 @@ pub async fn revoke(State(app): State<App>, Path(path): Path<RaterPath>) -> Resu
 #[utoipa::path(
     get, path = "/v1/runs/{id}/studies/{study}/raters/{rater}/sheet",
     tag = "studies_api", operation_id = "export_sheet",
-    params(("id" = String, Path), ("study" = u32, Path), ("rater" = u32, Path)),
-    responses((status = 200, description = "XLSX", body = Vec<u8>, content_type = XLSX)),
+    params(("id" = String, Path), ("study" = u32, Path, minimum = 1), ("rater" = u32, Path, minimum = 1)),
+    responses((status = 200, description = "XLSX", body = inline(Workbook), content_type = XLSX)),
 )]
 pub async fn export_sheet(State(app): State<App>, Path(path): Path<RaterPath>) -> Result<impl IntoResponse, ApiError> {
     blocking(&app, move |app| {
@@ -185,9 +190,9 @@ pub async fn export_sheet(State(app): State<App>, Path(path): Path<RaterPath>) -
 /// Read filled workbooks back: all of their ratings, or none
 #[utoipa::path(
     post, path = "/v1/runs/{id}/studies/{study}/sheets", tag = "studies_api", operation_id = "import_sheets",
-    params(("id" = String, Path), ("study" = u32, Path)),
+    params(("id" = String, Path), ("study" = u32, Path, minimum = 1)),
     request_body(content = Sheets, content_type = "multipart/form-data"),
-    responses((status = 200, description = "How many answers were `rated`, and `changed`", body = Object)),
+    responses((status = 200, description = "How many answers were `rated`, and `changed`", body = SheetImport)),
 )]
 pub async fn import_sheets(
     State(app): State<App>,

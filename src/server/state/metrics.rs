@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 
 use axum::http::StatusCode;
-use prometheus_client::encoding::text::encode;
+use prometheus_client::encoding::{prometheus_text, text};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -17,6 +17,22 @@ const SECONDS_BUCKETS: [f64; 8] = [0.001, 0.01, 0.1, 1.0, 5.0, 20.0, 60.0, 300.0
 
 /// A metric for each value of `LABELS` labels.
 type Labelled<M, const LABELS: usize> = Family<[(&'static str, String); LABELS], M>;
+
+/// Both have the same series, under the same names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MetricsFormat {
+    PrometheusText,
+    OpenMetrics,
+}
+
+impl MetricsFormat {
+    pub fn content_type(self) -> &'static str {
+        match self {
+            Self::PrometheusText => prometheus_text::CONTENT_TYPE,
+            Self::OpenMetrics => "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        }
+    }
+}
 
 pub struct ServiceMetrics {
     registry: Registry,
@@ -71,16 +87,19 @@ impl ServiceMetrics {
     /// The endpoints keep their own counts.
     pub fn copy_endpoint_counts(&self, pool: &Pool) {
         for endpoint in pool.endpoints() {
-            // The encoder does not escape the value of a label.
+            // Users' stored series have the names in this form.
             let labels = [("endpoint", endpoint.name.replace(['"', '\\', '\n'], "_"))];
             self.upstream_requests.get_or_create(&labels).inner().store(endpoint.requests.load(Relaxed), Relaxed);
             self.upstream_throttled.get_or_create(&labels).inner().store(endpoint.throttled.load(Relaxed), Relaxed);
         }
     }
 
-    pub fn as_text(&self) -> Result<String, fmt::Error> {
-        let mut text = String::new();
-        encode(&mut text, &self.registry)?;
-        Ok(text)
+    pub fn as_text(&self, format: MetricsFormat) -> Result<String, fmt::Error> {
+        let mut encoded = String::new();
+        match format {
+            MetricsFormat::PrometheusText => prometheus_text::encode(&mut encoded, &self.registry)?,
+            MetricsFormat::OpenMetrics => text::encode(&mut encoded, &self.registry)?,
+        }
+        Ok(encoded)
     }
 }

@@ -12,6 +12,7 @@ mod service;
 
 pub use access::AccessRules;
 pub use grading_queue::{GradeJson, GradingQueue, GradingWork, JudgesAndRubric, RequestHash};
+pub use metrics::MetricsFormat;
 pub use run_progress::{Progress, RunProgress, RunState};
 pub use run_registry::{ActiveRun, RunRegistry};
 pub use service::{App, Service, blocking, log_warnings};
