@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
+use super::breaker::Breaker;
 use super::budget::Budget;
 use super::call::Call;
 use super::event::Listener;
@@ -16,6 +17,7 @@ use super::retry::{self, Conduct};
 use super::route::Routes;
 use super::sent::SentCall;
 use super::stop::{Stop, StopReason};
+use crate::domain::callee::CalleeRole;
 use crate::domain::chat::Usage;
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
@@ -30,6 +32,7 @@ pub struct Caller {
     pub dispatch: Dispatch,
     pub ledger: Ledger,
     pub budget: Option<Budget>,
+    pub breaker: Breaker,
     pub stop: Stop,
     /// Which start of the run this is, from 1.
     pub start: u32,
@@ -60,6 +63,14 @@ impl Dispatch {
         match pool.remote_for_requests(listener) {
             Some(remote) => Ok(Self::Workers(remote)),
             None => Ok(Self::Local(pool.routes(&manifest.models)?)),
+        }
+    }
+
+    /// How many calls to the same model can be in flight.
+    fn slots_for(&self, call: &Call) -> usize {
+        match self {
+            Self::Local(routes) => routes[call.id.callee()].endpoint.settings.concurrency as usize,
+            Self::Workers(remote) => remote.capacity(),
         }
     }
 }
@@ -104,10 +115,15 @@ impl Caller {
         // Equal calls wait here until the first of them is through.
         let mut shared_reply = flight.lock().await;
         if let Some(entry) = shared_reply.clone().or_else(|| self.pool.cache()?.get(&call.cache_key)) {
+            self.breaker.note_earlier_reply(&call.id);
             return self.reuse(call, entry);
         }
 
+        let begun = self.breaker.begin(&call.id);
         let (sent, receipt) = self.send(call, model).await?;
+        if let Some(reason) = self.breaker.end(begun, call, &sent, self.dispatch.slots_for(call)) {
+            self.stop.raise(reason);
+        }
         let record = Record {
             call: call.id.clone(),
             start: self.start,
@@ -170,7 +186,11 @@ impl Caller {
         match &self.dispatch {
             Dispatch::Local(routes) => {
                 let is_a_run = matches!(self.ledger, Ledger::Journal(_));
-                let conduct = Conduct { gives_way: is_a_run && self.pool.is_shared, is_wanted: None };
+                let conduct = Conduct {
+                    gives_way: is_a_run && self.pool.is_shared,
+                    is_wanted: None,
+                    role: Some(CalleeRole::of(&call.id)),
+                };
                 let sent = retry::send(&routes[call.id.callee()], call, budget, &self.stop, conduct).await?;
                 Some((sent, None))
             }

@@ -1,8 +1,7 @@
-//! What all the models of one endpoint share while calls are made: its limits, its replicas, and what is known of its
-//! health.
+//! What all the models of one endpoint share while calls are made: its limits, its replicas, and its counts.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::limit::Limiter;
 use super::queue::{Queue, SharedLimits};
@@ -10,11 +9,6 @@ use super::replicas::Replicas;
 use crate::domain::notice::{Context, Result, kinds};
 use crate::settings::endpoint::Endpoint;
 use crate::text::digest;
-
-/// An outage takes more failed calls than there are jobs under way, so that one bad stretch of cases is not taken for
-/// one.
-const FAILURES_PER_SLOT_IN_AN_OUTAGE: u32 = 4;
-const FEWEST_FAILURES_IN_AN_OUTAGE: u32 = 32;
 
 pub struct EndpointState {
     pub name: String,
@@ -30,14 +24,6 @@ pub struct EndpointState {
     /// How many of them got a 429.
     pub throttled: AtomicU64,
     has_answered: AtomicBool,
-    /// How many calls have been given up since the last reply.
-    failed_in_a_row: AtomicU32,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum EndpointHealth {
-    Up,
-    Down,
 }
 
 impl EndpointState {
@@ -63,7 +49,6 @@ impl EndpointState {
             requests: AtomicU64::default(),
             throttled: AtomicU64::default(),
             has_answered: AtomicBool::default(),
-            failed_in_a_row: AtomicU32::default(),
         })
     }
 
@@ -74,18 +59,6 @@ impl EndpointState {
 
     pub fn note_answer(&self) {
         self.has_answered.store(true, Relaxed);
-    }
-
-    pub fn note_reply(&self) {
-        self.note_answer();
-        self.failed_in_a_row.store(0, Relaxed);
-    }
-
-    /// Counts a call that is given up, and says whether so many have been that the endpoint must be down.
-    pub fn count_failed_call(&self) -> EndpointHealth {
-        let failed = self.failed_in_a_row.fetch_add(1, Relaxed) + 1;
-        let outage = (FAILURES_PER_SLOT_IN_AN_OUTAGE * self.settings.concurrency).max(FEWEST_FAILURES_IN_AN_OUTAGE);
-        if failed >= outage { EndpointHealth::Down } else { EndpointHealth::Up }
     }
 }
 

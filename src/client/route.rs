@@ -15,6 +15,7 @@ use crate::domain::model::{Model, ReplyFormat};
 
 /// Refusals come at once, so a first call that takes this long was not refused.
 const LONGEST_PROBE: Duration = Duration::from_secs(15);
+const LOGPROB_FIELDS: [&str; 2] = ["logprobs", "top_logprobs"];
 
 /// Each route goes by its model's name in the config.
 pub type Routes = IndexMap<String, Arc<Route>>;
@@ -43,6 +44,7 @@ pub struct Learned {
     /// Once a model has replied in this run, a refused parameter or a 403 is one item's fault.
     pub has_replied: bool,
     pub takes_stream_options: bool,
+    pub gives_logprobs: bool,
     pub gauge: TokenGauge,
 }
 
@@ -63,6 +65,7 @@ impl Route {
             is_probed: model.sampling.response_format.is_some(),
             has_replied: false,
             takes_stream_options: true,
+            gives_logprobs: true,
             gauge: TokenGauge::default(),
         };
         let reply_charge =
@@ -88,6 +91,11 @@ impl Route {
         self.model.sampling.response_format.is_some()
     }
 
+    /// Whether the config itself asks for probabilities, which are then never left out.
+    pub fn has_fixed_logprobs(&self) -> bool {
+        LOGPROB_FIELDS.iter().any(|field| self.model.sampling.extra.contains_key(*field))
+    }
+
     /// The first call with a schema goes alone, so that an endpoint that takes none refuses one request, not all.
     pub async fn probe_turn(&self, call: &Call, gives_way: bool) -> Option<ProbeTurn<'_>> {
         if call.schema.is_none() || self.learned().is_probed {
@@ -101,6 +109,9 @@ impl Route {
 
     pub fn body(&self, call: &Call, format: Option<ReplyFormat>) -> Map<String, Value> {
         let mut body = call.body_in(format);
+        if !self.learned().gives_logprobs {
+            body.retain(|field, _| !LOGPROB_FIELDS.contains(&field.as_str()));
+        }
         if self.streams {
             body.insert("stream".to_owned(), json!(true));
             if self.learned().takes_stream_options {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::SemaphorePermit;
 
@@ -12,6 +13,8 @@ use crate::domain::record::{Failure, Outcome, Reason};
 
 pub struct SentCall<'a> {
     pub outcome: Outcome,
+    /// This has a meaning only where the outcome is a failure.
+    pub cause: FailureCause,
     /// The request of the last attempt.
     pub body: Map<String, Value>,
     pub format: Option<ReplyFormat>,
@@ -25,11 +28,23 @@ pub struct SentCall<'a> {
     pub slot: Option<SemaphorePermit<'a>>,
 }
 
+/// Workers send it to their runs as JSON, so the names of its variants are part of the queue's format.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureCause {
+    /// The server turned the request down, and would do so again.
+    Refused,
+    /// The attempts or the time were used up, or workers were lost.
+    #[default]
+    Other,
+}
+
 impl SentCall<'_> {
     /// A call that the run's stop has left without an outcome, with nothing counted yet.
     pub fn unfinished(body: Map<String, Value>) -> Self {
         Self {
             outcome: Outcome::Failure(Failure::new(Reason::NotRun, UnfinishedCall::StoppedBetweenAttempts)),
+            cause: FailureCause::Other,
             body,
             format: None,
             attempts: 0,

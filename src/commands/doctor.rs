@@ -9,19 +9,22 @@ use serde::Serialize;
 
 use crate::client::call::Call;
 use crate::client::endpoint_state::EndpointState;
-use crate::client::retry::{self, Conduct};
+use crate::client::provider::listed_models;
+use crate::client::retry::{self, Conduct, blames_the_model_name};
 use crate::client::route::Route;
+use crate::client::sent::FailureCause;
 use crate::client::stop::Stop;
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::{Message, Role};
 use crate::domain::model::{Model, Sampling};
-use crate::domain::notice::{Common, Notice, Result, bail, ensure, kinds};
-use crate::domain::record::Outcome;
+use crate::domain::notice::{Common, Listed, Notice, Refusal, Result, bail, ensure, kinds};
+use crate::domain::record::{Outcome, Reason};
 use crate::settings::config::Config;
 use crate::settings::endpoint::Endpoint;
 
 const PROMPT: &str = "Reply with the word OK.";
 const MOST_TOKENS: u32 = 16;
+const MOST_NAMES_SHOWN: usize = 20;
 
 #[derive(Serialize)]
 pub struct Checkup {
@@ -36,7 +39,7 @@ pub struct Checkup {
 
 struct CheckupReply {
     latency: Duration,
-    reports_usage: bool,
+    lacks_usage: bool,
 }
 
 /// Each replica is asked by itself. With no `names`, one model of each endpoint is.
@@ -80,7 +83,7 @@ async fn check_replica(config: &Config, model: &str, endpoint: &str, replica: En
         Ok(reply) => {
             checkup.ok = true;
             checkup.seconds = Some(reply.latency.as_secs_f64());
-            if !reply.reports_usage {
+            if reply.lacks_usage {
                 checkup.message = Some(DoctorFinding::ReportsNoUsage.into());
             }
         }
@@ -105,14 +108,33 @@ async fn ask(config: &Config, checkup: &Checkup, replica: &Endpoint) -> Result<C
         bail!(DoctorFinding::ThrottledOrSlow)
     };
     if let Some(reason) = stop.reason() {
+        if blames_the_model_name(&reason) {
+            return Err(with_listed_names(reason.notice(), &model, replica).await);
+        }
         bail!(reason.notice());
     }
     // Only a stop leaves a call without an outcome.
     let Some(sent) = sent else { bail!(Common::Defect) };
     match sent.outcome {
-        Outcome::Reply(reply) => Ok(CheckupReply { latency: sent.latency, reports_usage: reply.usage.is_some() }),
+        Outcome::Reply(reply) => Ok(CheckupReply { latency: sent.latency, lacks_usage: reply.usage.is_none() }),
+        // A reasoning model has spent the check's few tokens on thinking, so it is there and at work.
+        Outcome::Failure(failure) if failure.reason == Reason::Truncated => {
+            Ok(CheckupReply { latency: sent.latency, lacks_usage: false })
+        }
+        Outcome::Failure(failure) if sent.cause == FailureCause::Refused => {
+            Err(with_listed_names(failure.message, &model, replica).await)
+        }
         Outcome::Failure(failure) => bail!(failure.message),
     }
+}
+
+/// Adds the names that the server lists, if the model's is not among them.
+async fn with_listed_names(problem: Notice, model: &Model, replica: &Endpoint) -> Refusal {
+    let names = listed_models(replica).await.unwrap_or_default();
+    if names.is_empty() || names.contains(&model.sampling.model) {
+        return Refusal::new(problem);
+    }
+    Refusal::new(DoctorFinding::ListsOtherModels { problem, names: Listed::first(MOST_NAMES_SHOWN, names) })
 }
 
 /// A model without a limit gets none, since some refuse one or the other name for it.
@@ -140,6 +162,10 @@ kinds! {
         ThrottledOrSlow => {
             en: "it refuses with 429, or is too slow; check its quota",
             zh: "它以 429 拒绝请求，或响应太慢；请检查它的配额",
+        }
+        ListsOtherModels { problem: Notice, names: Listed } => {
+            en: "{problem} (the server lists {names})",
+            zh: "{problem}（服务器列出的模型有 {names}）",
         }
         ReportsNoUsage => {
             en: "it reports no usage, so tokens and cost will be estimates",

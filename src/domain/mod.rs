@@ -2,6 +2,7 @@
 
 pub mod asking;
 pub mod call_id;
+pub mod callee;
 pub mod case;
 pub mod chat;
 pub mod criteria;

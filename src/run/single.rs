@@ -8,6 +8,7 @@ use super::execute::executor::{Executor, Supplier};
 use super::plan::prepare;
 use super::request::{Candidates, Request};
 use crate::analysis::score::{self, Item, Measure};
+use crate::client::breaker::Breaker;
 use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::Listener;
 use crate::client::pool::Pool;
@@ -68,6 +69,7 @@ impl Grader {
             dispatch: self.dispatch.clone(),
             ledger: Ledger::Memory(Default::default()),
             budget: None,
+            breaker: Breaker::default(),
             stop: stop.clone(),
             start: 1,
         };

@@ -4,6 +4,7 @@ mod caps;
 mod category_mean;
 mod completion;
 mod counts;
+mod failures;
 mod item;
 mod items;
 mod jury;

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::completion::{self, Shortfall};
+use super::failures::{FailedCalls, failed_calls};
 use super::item::Item;
 use super::measure::Measure;
 use super::model_result::ModelResult;
@@ -26,6 +27,8 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub suites: Vec<SuiteResult>,
     pub calls: CallCounts,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<FailedCalls>,
     /// Why the run ended early, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<Notice>,
@@ -61,10 +64,13 @@ impl Summary {
             .collect();
         let mut warnings = warnings::about(plan, records, &results);
         warnings.extend(submission_gaps::warnings(manifest, &items_by_task_and_model));
+        let failures = failed_calls(records);
+        warnings.extend(failures.iter().flat_map(FailedCalls::warnings));
         Self {
             format: FORMAT,
             suites: suites(manifest, &results),
             calls: usage::call_counts(manifest, records),
+            failures,
             stopped: None,
             warnings,
             results,

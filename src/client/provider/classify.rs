@@ -1,15 +1,17 @@
 //! Sorts a provider's refusal by its status and its body together, since neither alone can be trusted.
 
-use serde_json::Value;
+use std::ops::Range;
 
-use super::fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
-use crate::domain::notice::Verbatim;
+use serde_json::{Value, json};
+
+use super::fault::{Fault, FaultKind, Misconfiguration, RequestProblem, ServerWords};
+use super::signals::*;
 use crate::domain::record::Reason;
 use crate::settings::endpoint::Service;
 use crate::text::excerpt::excerpt;
 
 /// The status of an error that came in the body of a reply which looked successful.
-pub const STATUS_OK: u16 = 200;
+const STATUS_OK: u16 = 200;
 
 // These are the lengths, in characters, of the parts of an error that are searched and shown.
 const SEARCHED_OF_A_MESSAGE: usize = 600;
@@ -18,86 +20,70 @@ const SHOWN_OF_A_GARBLED_REPLY: usize = 120;
 /// In the message about a broken stream, our own words take up this much of the length.
 const BEFORE_A_STREAMS_LAST_WORDS: usize = 22;
 
-const ZHIPU_OUT_OF_CREDIT: &str = "1113";
-const ZHIPU_NO_SUCH_MODEL: &str = "1211";
-const ZHIPU_TOO_LONG: &str = "1261";
-const ZHIPU_FILTERED: &str = "1301";
-const ZHIPU_THROTTLED: &[&str] = &["1302", "1303", "1305"];
-
-const FILTERED: &[&str] = &[
-    "content_filter",
-    "data_inspection_failed",
-    "datainspectionfailed",
-    "content exists risk",
-    "invalid_prompt",
-    "content_policy_violation",
-    "responsibleaipolicyviolation",
-];
-const TOO_LONG: &[&str] = &[
-    "context_length_exceeded",
-    "exceed_context_size",
-    "context length",
-    "context size",
-    "context window",
-    "exceeded model token limit",
-    "range of input length",
-    "prompt is too long",
-    "input is too long",
-    "maximum model length",
-    "max_tokens must be at least 1",
-    "max_new_tokens` must be",
-    "max_seq_len",
-    "exceeds the maximum number of tokens",
-];
-const OUT_OF_CREDIT: &[&str] = &[
-    "arrearage",
-    "exceeded_current_quota_error",
-    "insufficient balance",
-    "insufficient_balance",
-    "insufficient_user_quota",
-    "billing_hard_limit",
-    "credit balance",
-    "余额不足",
-    "欠费",
-];
-const BAD_KEY: &[&str] =
-    &["invalid_api_key", "api key not valid", "incorrect api key", "invalid api key", "api_key_invalid"];
-const NO_SUCH_MODEL: &[&str] = &[
-    "model_not_found",
-    "model not exist",
-    "model not found",
-    "invalid model",
-    "not a valid model",
-    "unknown model",
-    "no such model",
-    "deploymentnotfound",
-    "模型不存在",
-];
-const FORMAT: &[&str] =
-    &["response_format", "json_schema", "json_object", "json schema", "json mode", "structured output", "grammar"];
-const PARAMETERS: &[&str] =
-    &["max_tokens", "max_completion_tokens", "temperature", "top_p", "enable_thinking", "stream mode", "seed"];
-const UNKNOWN_PARAMETER: &[&str] =
-    &["unsupported_parameter", "unknown_parameter", "unrecognized request argument", "extra_forbidden"];
-const THROTTLED: &[&str] = &["rate_limit", "rate limit", "throttling", "insufficient_quota"];
-const SIGNS_OF_DASHSCOPE: &[&str] = &["aliyun", "alibabacloud", "allocated quota"];
+const ERROR_STATUSES: Range<u16> = 400..600;
+/// Providers and gateways have these names for an error's code and its message. The first that is present counts.
+const CODE_FIELDS: [&str; 3] = ["code", "error_code", "status_code"];
+const MESSAGE_FIELDS: [&str; 5] = ["message", "detail", "msg", "error_msg", "status_msg"];
 
 pub fn refusal(service: Service, status: u16, body: &str) -> Fault {
     let parsed: Value = serde_json::from_str(body).unwrap_or_default();
     // Gemini wraps its error in an array, and vLLM's older ones are not wrapped at all.
     let outer = parsed.get(0).unwrap_or(&parsed);
-    let error = outer.get("error").unwrap_or(outer);
-    let code = match &error["code"] {
-        Value::String(code) => code.clone(),
-        other => other.to_string(),
-    };
-    let message = error["message"].as_str().or(error.as_str()).or(error["detail"].as_str()).unwrap_or(body);
+    let error = error_in(outer);
+    let code = code_of(error);
+    // An error without a message is shown whole, for the sake of its code.
+    let message = message_of(error).or(message_of(outer)).unwrap_or(body);
     // Only the fields that describe the error are searched: some servers echo the whole request beside them.
     let description =
         format!("{code} {} {} {}", error["type"], error["param"], excerpt(message, SEARCHED_OF_A_MESSAGE));
     let kind = kind_of(service, status, &code, &description);
-    let problem = RequestProblem::ErrorStatus { status, quoted: Verbatim(excerpt(message, SHOWN_OF_A_MESSAGE)) };
+    let problem = RequestProblem::ErrorStatus { status, quoted: ServerWords(excerpt(message, SHOWN_OF_A_MESSAGE)) };
     Fault { status: Some(status), ..Fault::new(kind, problem) }
+}
+
+/// Spring and Fastify put only the status in words under `error`, and the message beside it.
+fn error_in(body: &Value) -> &Value {
+    match body.get("error") {
+        Some(error) if error.is_object() || message_of(body).is_none() => error,
+        _ => body.get("base_resp").unwrap_or(body),
+    }
+}
+
+fn code_of(error: &Value) -> String {
+    match CODE_FIELDS.iter().find_map(|field| error.get(field)) {
+        Some(Value::String(code)) => code.clone(),
+        Some(other) => other.to_string(),
+        None => String::new(),
+    }
+}
+
+fn message_of(error: &Value) -> Option<&str> {
+    let in_fields = MESSAGE_FIELDS.iter().filter_map(|field| error[field].as_str());
+    error.as_str().into_iter().chain(in_fields).find(|message| !message.trim().is_empty())
+}
+
+/// The status says success, but the body holds this `error`. Its code may be the status that was meant.
+pub fn error_in_a_reply(service: Service, error: &Value) -> Fault {
+    let meant_status = code_of(error).parse().ok().filter(|status| ERROR_STATUSES.contains(status));
+    let mut fault = refusal(service, meant_status.unwrap_or(STATUS_OK), &json!({"error": error}).to_string());
+    if meant_status.is_none() && fault.kind == FaultKind::Busy && error["type"] == "invalid_request_error" {
+        fault.kind = FaultKind::Rejected(Reason::CallFailed);
+    }
+    fault
+}
+
+/// The status says success, and the body is JSON with neither a message nor an `error`. Some gateways refuse so.
+pub fn without_a_message(service: Service, body: &Value) -> Fault {
+    let text = body.to_string();
+    if message_of(error_in(body)).is_none() {
+        return garbled(&text);
+    }
+    let mut fault = refusal(service, STATUS_OK, &text);
+    if fault.kind == FaultKind::Busy {
+        // Words that we do not know may come from something that is no model server at all.
+        fault.kind = FaultKind::Garbled;
+    }
+    fault
 }
 
 /// A stream has announced an error, and `data` has none of the usual shapes of one.
@@ -108,7 +94,7 @@ pub fn broken_stream(service: Service, data: &str) -> Fault {
         RequestProblem::StreamBrokeOffWithoutAWord
     } else {
         let shown = excerpt(data, SHOWN_OF_A_MESSAGE - BEFORE_A_STREAMS_LAST_WORDS);
-        RequestProblem::StreamBrokeOff { quoted: Verbatim(shown) }
+        RequestProblem::StreamBrokeOff { quoted: ServerWords(shown) }
     };
     Fault { status: Some(STATUS_OK), ..Fault::new(kind, problem) }
 }
@@ -120,10 +106,10 @@ pub fn garbled(body: &str) -> Fault {
         return Fault::new(FaultKind::Interrupted, RequestProblem::BlankReply);
     }
     if body.starts_with('{') && OUT_OF_CREDIT.iter().any(|phrase| body.contains(phrase)) {
-        let quoted = Verbatim(excerpt(body, SHOWN_OF_A_MESSAGE));
+        let quoted = ServerWords(excerpt(body, SHOWN_OF_A_MESSAGE));
         return Fault::new(FaultKind::OutOfCredit, RequestProblem::Quoted { quoted });
     }
-    let quoted = Verbatim(excerpt(body, SHOWN_OF_A_GARBLED_REPLY));
+    let quoted = ServerWords(excerpt(body, SHOWN_OF_A_GARBLED_REPLY));
     Fault::new(FaultKind::Garbled, RequestProblem::NotACompletion { quoted })
 }
 
@@ -135,7 +121,8 @@ fn kind_of(service: Service, status: u16, code: &str, description: &str) -> Faul
     // DashScope gives OpenAI's code for no credit to a mere token throttle.
     let is_dashscope = service == Service::Dashscope || says(SIGNS_OF_DASHSCOPE);
     let has_no_quota = says(&["insufficient_quota"]) && !is_dashscope;
-    if status == 402 || code == ZHIPU_OUT_OF_CREDIT || says(OUT_OF_CREDIT) || has_no_quota {
+    let has_a_code_for_no_credit = code == ZHIPU_OUT_OF_CREDIT || (status == 403 && code == SILICONFLOW_OUT_OF_CREDIT);
+    if status == 402 || has_a_code_for_no_credit || says(OUT_OF_CREDIT) || has_no_quota {
         return FaultKind::OutOfCredit;
     }
     if status == 429 && says(&["request too large"]) {
@@ -144,15 +131,28 @@ fn kind_of(service: Service, status: u16, code: &str, description: &str) -> Faul
     if status == 429 || ZHIPU_THROTTLED.contains(&code) {
         return FaultKind::Throttled;
     }
+    if QIANFAN_NO_SUCH_MODEL.contains(&code) {
+        return FaultKind::Misconfigured(Misconfiguration::ModelName);
+    }
     if status == 401 {
         return FaultKind::Misconfigured(Misconfiguration::Key);
     }
     if status == 407 {
         return FaultKind::Misconfigured(Misconfiguration::Proxy);
     }
+    // OpenAI refuses these with a 403, which is otherwise a filter or a key.
+    if says(&["logprobs"]) && !says(FILTERED) && !says(TOO_LONG) {
+        return FaultKind::LogprobsRefused;
+    }
     let is_moderated = status == 403 && (service == Service::Openrouter || says(&["moderation", "flagged"]));
     if code == ZHIPU_FILTERED || says(FILTERED) || is_moderated {
         return FaultKind::Rejected(Reason::Filtered);
+    }
+    if says(TOKENS_RAN_OUT) {
+        return FaultKind::Rejected(Reason::Truncated);
+    }
+    if leaves_no_room_for_a_prompt(&description) {
+        return FaultKind::Misconfigured(Misconfiguration::MaxTokens);
     }
     if status == 413 || code == ZHIPU_TOO_LONG || says(TOO_LONG) {
         return FaultKind::Rejected(Reason::TooLong);
@@ -182,8 +182,6 @@ fn kind_of(service: Service, status: u16, code: &str, description: &str) -> Faul
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::FaultKind::*;
     use super::Misconfiguration::*;
     use super::Service::{Dashscope, Generic, Openai, Openrouter};
@@ -230,6 +228,44 @@ mod tests {
         check(Generic, 404, json!("Not Found"), Misconfigured(Address));
         check(Generic, 400, json!({"message": "This response_format type is unavailable"}), FormatRefused);
         check(Generic, 400, json!({"param": "max_tokens"}), Misconfigured(Parameter));
+    }
+
+    #[test]
+    fn vllms_numbers_tell_a_long_prompt_from_a_limit_that_leaves_no_room() {
+        let messages = |limit: u32| {
+            let context = "This model's maximum context length is 4096 tokens";
+            [
+                format!("'max_tokens' or 'max_completion_tokens' is too large: {limit}. {context} and your request"),
+                format!("{context}. However, you requested more (3000 in the messages, {limit} in the completion)."),
+                format!("{context}. However, you requested {limit} output tokens and your prompt contains 3000"),
+            ]
+        };
+        for (limit, expected) in [(2048, Rejected(Reason::TooLong)), (4096, Misconfigured(MaxTokens))] {
+            for message in messages(limit) {
+                check(Generic, 400, json!({"message": message}), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn a_refusal_inside_a_200_is_sorted_like_any_other() {
+        let inside = |error: Value| error_in_a_reply(Generic, &error).kind;
+        assert_eq!(inside(json!({"code": "400", "message": "no"})), Rejected(Reason::CallFailed));
+        assert_eq!(inside(json!({"type": "invalid_request_error", "message": "no"})), Rejected(Reason::CallFailed));
+        assert_eq!(inside(json!({"message": "no"})), Busy);
+
+        let bare = |body: Value| without_a_message(Generic, &body).kind;
+        assert_eq!(bare(json!({"code": 1, "msg": "模型不存在"})), Misconfigured(ModelName));
+        assert_eq!(bare(json!({"error_code": 336103, "error_msg": "prompt is too long"})), Rejected(Reason::TooLong));
+        assert_eq!(bare(json!({"code": 1, "msg": "请先登录"})), Garbled);
+    }
+
+    #[test]
+    fn the_message_is_found_wherever_it_stands() {
+        let shown = |body: Value| refusal(Generic, 400, &body.to_string()).to_string();
+        assert_eq!(shown(json!({"error": "Bad Request", "message": "科室未开通"})), "HTTP 400: 科室未开通");
+        assert_eq!(shown(json!({"base_resp": {"status_code": 2013, "status_msg": "参数有误"}})), "HTTP 400: 参数有误");
+        assert!(shown(json!({"error": {"code": "E17", "message": ""}})).contains("E17"));
     }
 
     #[test]

@@ -1,19 +1,15 @@
 //! Reads completions as servers really send them: fields missing, added or of another type.
 
-use std::ops::Range;
+use serde_json::Value;
 
-use serde_json::{Value, json};
-
-use super::classify;
-use super::fault::{Fault, FaultKind, RequestProblem};
+use super::fault::{Fault, FaultKind, RequestProblem, ServerWords};
+use super::{classify, signals};
 use crate::domain::chat::{Digit, Reply, Usage};
-use crate::domain::notice::Verbatim;
 use crate::domain::record::Reason;
 use crate::settings::endpoint::Service;
 
 /// No real call is this large, and sums of such counts would overflow.
 const MOST_TOKENS: f64 = 1e9;
-const ERROR_STATUSES: Range<u64> = 400..600;
 /// This much of the text before a digit is kept with it.
 const BYTES_BEFORE_A_DIGIT: usize = 64;
 
@@ -21,11 +17,7 @@ pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
     let choice = &completion["choices"][0];
     for error in [&completion["error"], &choice["error"], &completion[0]["error"]] {
         if is_real_error(error) {
-            let status = match error["code"].as_u64() {
-                Some(code) if ERROR_STATUSES.contains(&code) => code as u16,
-                _ => classify::STATUS_OK,
-            };
-            return Err(classify::refusal(service, status, &json!({"error": error}).to_string()));
+            return Err(classify::error_in_a_reply(service, error));
         }
     }
     let usage = read_usage(&completion["usage"]);
@@ -33,13 +25,13 @@ pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
     if let Some(reason) = finish_reason
         && let Some(kind) = fault_behind(reason)
     {
-        let mut fault = Fault::new(kind, RequestProblem::BadFinishReason { quoted: Verbatim(reason.to_owned()) });
+        let mut fault = Fault::new(kind, RequestProblem::BadFinishReason { quoted: ServerWords(reason.to_owned()) });
         fault.usage = usage;
         return Err(fault);
     }
     let message = &choice["message"];
     if !message.is_object() {
-        return Err(classify::garbled(&completion.to_string()));
+        return Err(classify::without_a_message(service, completion));
     }
     Ok(Reply {
         content: content_of(message),
@@ -54,11 +46,10 @@ pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
 fn fault_behind(finish_reason: &str) -> Option<FaultKind> {
     let finish_reason = finish_reason.to_lowercase();
     let without_detail = finish_reason.split(':').next().unwrap_or_default();
-    match without_detail {
-        "content_filter" | "sensitive" | "safety" | "prohibited_content" => Some(FaultKind::Rejected(Reason::Filtered)),
-        "network_error" | "error" | "insufficient_system_resource" | "abort" => Some(FaultKind::Busy),
-        _ => None,
+    if signals::FILTERED_FINISH_REASONS.contains(&without_detail) {
+        return Some(FaultKind::Rejected(Reason::Filtered));
     }
+    if signals::FAILED_FINISH_REASONS.contains(&without_detail) { Some(FaultKind::Busy) } else { None }
 }
 
 /// Some servers send `"error": null`, `{}` or `""` with every good reply.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::domain::chat::Usage;
-use crate::domain::notice::{Notice, Verbatim, Wording, Words, kinds};
+use crate::domain::notice::{CaseText, Notice, Verbatim, Wording, Words, kinds};
 use crate::domain::record::Reason;
 
 #[derive(Debug, Clone)]
@@ -34,6 +34,8 @@ pub enum FaultKind {
     FormatRefused,
     /// The endpoint does not take `stream_options`. Ask without them.
     StreamOptionsRefused,
+    /// The endpoint gives no `logprobs`. Ask without them.
+    LogprobsRefused,
     /// This request will never do; others may.
     Rejected(Reason),
     /// No request will do until the user mends what is named.
@@ -48,6 +50,8 @@ pub enum Misconfiguration {
     Key,
     ModelName,
     Parameter,
+    /// The limit on the reply takes up the whole context.
+    MaxTokens,
     Certificate,
     Proxy,
 }
@@ -67,6 +71,16 @@ impl fmt::Display for Fault {
     }
 }
 
+/// What a server said. It may repeat the prompt, so a report without transcripts leaves it out.
+#[derive(Debug, Clone)]
+pub struct ServerWords(pub String);
+
+impl Words for ServerWords {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        CaseText::new(&self.0, usize::MAX).write(wording, out)
+    }
+}
+
 /// How long a reply was waited for.
 #[derive(Debug, Clone)]
 pub struct Timeout(pub Duration);
@@ -81,20 +95,20 @@ impl Words for Timeout {
 kinds! {
     /// Whatever one of these quotes stands at its end.
     pub enum RequestProblem {
-        ErrorStatus { status: u16, quoted: Verbatim } => {
+        ErrorStatus { status: u16, quoted: ServerWords } => {
             en: "HTTP {status}: {quoted}",
             zh: "HTTP {status}：{quoted}",
         }
         /// The provider's or the HTTP library's words say it all.
-        Quoted { quoted: Verbatim } => {
+        Quoted { quoted: ServerWords } => {
             en: "{quoted}",
             zh: "{quoted}",
         }
-        BadFinishReason { quoted: Verbatim } => {
+        BadFinishReason { quoted: ServerWords } => {
             en: "the reply ended with the finish reason {quoted}",
             zh: "回复异常结束，结束原因是 {quoted}",
         }
-        NotACompletion { quoted: Verbatim } => {
+        NotACompletion { quoted: ServerWords } => {
             en: "the reply is not a chat completion: {quoted}",
             zh: "返回的内容不是对话补全（chat completion）：{quoted}",
         }
@@ -114,7 +128,7 @@ kinds! {
             en: "the stream ended before the reply did",
             zh: "回复尚未结束，数据流就已关闭",
         }
-        StreamBrokeOff { quoted: Verbatim } => {
+        StreamBrokeOff { quoted: ServerWords } => {
             en: "HTTP 200: the stream broke off: {quoted}",
             zh: "HTTP 200：数据流中断：{quoted}",
         }
@@ -148,7 +162,7 @@ impl RequestProblem {
             | Self::Quoted { quoted }
             | Self::BadFinishReason { quoted }
             | Self::NotACompletion { quoted }
-            | Self::StreamBrokeOff { quoted } => *quoted = Verbatim(edit(&quoted.0)),
+            | Self::StreamBrokeOff { quoted } => *quoted = ServerWords(edit(&quoted.0)),
             Self::CannotConnect { cause } | Self::ConnectionBroke { cause } => {
                 if let Some(Verbatim(quoted)) = cause.as_kind() {
                     *cause = Verbatim(edit(quoted)).into();

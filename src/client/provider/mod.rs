@@ -4,13 +4,16 @@ mod classify;
 mod completion;
 mod connection;
 mod fault;
+mod model_list;
 mod request;
 mod retry_after;
+mod signals;
 mod stream;
 mod surrogates;
 mod transport;
 
 pub use fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
+pub use model_list::listed_models;
 pub use request::Provider;
 
 #[cfg(test)]

@@ -8,11 +8,11 @@ use async_openai::error::OpenAIError;
 use serde_json::{Map, Value};
 
 use super::connection::{Connection, http_client};
-use super::fault::{Fault, FaultKind, RequestProblem, Timeout};
+use super::fault::{Fault, FaultKind, RequestProblem, ServerWords, Timeout};
 use super::transport::{Transport, redact};
 use super::{classify, completion};
 use crate::domain::chat::Reply;
-use crate::domain::notice::{Result, Verbatim};
+use crate::domain::notice::Result;
 use crate::settings::endpoint::{Endpoint, Service};
 
 /// A fault's message is not graded, so even a short key can be taken out of it.
@@ -68,7 +68,7 @@ fn service_of(name: &str, endpoint: &Endpoint) -> Service {
 }
 
 fn as_fault(error: OpenAIError) -> Fault {
-    let busy = |text: String| Fault::new(FaultKind::Busy, RequestProblem::Quoted { quoted: Verbatim(text) });
+    let busy = |text: String| Fault::new(FaultKind::Busy, RequestProblem::Quoted { quoted: ServerWords(text) });
     match error {
         OpenAIError::Boxed(boxed) => match boxed.downcast::<Fault>() {
             Ok(fault) => *fault,

@@ -15,7 +15,7 @@ use crate::domain::notice::{Notice, SystemError, Verbatim};
 use crate::settings::endpoint::Service;
 
 /// Shorter values are placeholders such as `EMPTY`, which an honest answer may contain.
-const SHORTEST_KEY_IN_A_REPLY: usize = 12;
+pub const SHORTEST_KEY_IN_A_REPLY: usize = 12;
 
 #[derive(Clone)]
 pub struct Transport {
@@ -37,7 +37,7 @@ impl Transport {
     /// The body of a successful reply as one JSON document, whether or not it was streamed.
     async fn completion(&self, request: reqwest::Request) -> Result<String, Fault> {
         let mut response = self.http.execute(request).await.map_err(network_fault)?;
-        let body = self.read_body(&mut response).await?;
+        let body = read_body(&mut response, self.largest_reply).await?;
         // Keys go before any excerpt is cut, which could leave half of one.
         let body = redact(body, &self.secrets, SHORTEST_KEY_IN_A_REPLY);
         let body = without_lone_surrogates(body);
@@ -48,21 +48,21 @@ impl Transport {
         }
         if stream::is_stream(&body) { stream::join(self.service, &body) } else { Ok(body) }
     }
+}
 
-    async fn read_body(&self, response: &mut reqwest::Response) -> Result<String, Fault> {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(network_fault)? {
-            if bytes.len() + chunk.len() > self.largest_reply {
-                return Err(Fault::new(FaultKind::Interrupted, RequestProblem::ReplyTooLarge));
-            }
-            bytes.extend_from_slice(&chunk);
-            // Some servers leave the connection open after a stream's last event.
-            if stream::has_ended(&bytes) {
-                break;
-            }
+pub async fn read_body(response: &mut reqwest::Response, largest: usize) -> Result<String, Fault> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(network_fault)? {
+        if bytes.len() + chunk.len() > largest {
+            return Err(Fault::new(FaultKind::Interrupted, RequestProblem::ReplyTooLarge));
         }
-        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+        bytes.extend_from_slice(&chunk);
+        // Some servers leave the connection open after a stream's last event.
+        if stream::has_ended(&bytes) {
+            break;
+        }
     }
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 /// Replaces each secret that has at least `shortest` bytes.

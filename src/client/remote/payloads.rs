@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::client::call::Call;
+use crate::client::sent::FailureCause;
 use crate::client::stop::StopReason;
 use crate::domain::chat::Usage;
 use crate::domain::model::{Price, ReplyFormat};
 use crate::domain::notice::{FrontEnd, KeptNotice, Notice};
 use crate::domain::record::{Failure, Outcome, Reason};
+use crate::domain::serde_defaults::is_zero;
 
 /// One call, with all that it needs. A case's calls can so go to workers in different zones.
 #[derive(Serialize, Deserialize)]
@@ -42,6 +44,8 @@ impl From<Allowance> for (f64, Price) {
 pub struct WorkerResult {
     /// This is `None` where the worker stopped before the call had one.
     pub outcome: Option<Outcome>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cause: FailureCause,
     pub format: Option<ReplyFormat>,
     pub attempts: u32,
     pub latency_ms: u64,

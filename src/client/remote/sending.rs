@@ -84,6 +84,7 @@ impl Remote {
             }
             if let Some(outcome) = outcome {
                 sent.outcome = outcome;
+                sent.cause = result.cause;
                 sent.body = call.body_in(result.format);
                 sent.format = result.format;
                 sent.latency = Duration::from_millis(result.latency_ms);

@@ -3,13 +3,14 @@
 use crate::client::provider::{Fault, Misconfiguration, RequestProblem};
 use crate::client::route::Route;
 use crate::client::stop::StopReason;
+use crate::domain::callee::{Callee, CalleeRole};
 use crate::domain::notice::{Notice, kinds};
 
-pub fn blocked(route: &Route, fault: &Fault, advice: Advice) -> StopReason {
-    StopReason::Blocked(explain(route, fault, advice))
+pub fn blocked(route: &Route, role: Option<CalleeRole>, fault: &Fault, advice: Advice) -> StopReason {
+    StopReason::Blocked(explain(route, role, fault, advice))
 }
 
-pub fn misconfigured(route: &Route, fault: &Fault, part: Misconfiguration) -> StopReason {
+pub fn misconfigured(route: &Route, role: Option<CalleeRole>, fault: &Fault, part: Misconfiguration) -> StopReason {
     let model = route.name.clone();
     let endpoint = route.endpoint.name.clone();
     let advice = match part {
@@ -23,26 +24,46 @@ pub fn misconfigured(route: &Route, fault: &Fault, part: Misconfiguration) -> St
             Advice::CheckTheModelName { model, quoted_name: format!("{:?}", route.model.sampling.model) }
         }
         Misconfiguration::Parameter => Advice::ChangeTheParameter { model },
+        Misconfiguration::MaxTokens => Advice::LowerMaxTokens { model },
         Misconfiguration::Certificate => Advice::SetCaFile { endpoint },
         Misconfiguration::Proxy => Advice::CheckTheProxyLogin { endpoint },
     };
-    StopReason::Misconfigured(explain(route, fault, advice))
+    StopReason::Misconfigured(explain(route, role, fault, advice))
 }
 
-fn explain(route: &Route, fault: &Fault, advice: Advice) -> Notice {
-    Notice::from(StoppingFault::ModelFailed {
-        model: route.name.clone(),
-        address: route.model.endpoint.clone(),
-        problem: fault.problem.without_full_stop(),
-        advice,
-    })
+pub fn blames_the_model_name(reason: &StopReason) -> bool {
+    let notice = reason.notice();
+    matches!(notice.as_kind(), Some(StoppingFault::ModelFailed { advice: Advice::CheckTheModelName { .. }, .. }))
+}
+
+fn explain(route: &Route, role: Option<CalleeRole>, fault: &Fault, advice: Advice) -> Notice {
+    let model = route.name.clone();
+    let who = match role {
+        Some(role) => Who::InARole { callee: Callee { model, role } },
+        None => Who::Model { model },
+    };
+    let address = route.model.endpoint.clone();
+    StoppingFault::ModelFailed { who, address, problem: fault.problem.without_full_stop(), advice }.into()
 }
 
 kinds! {
     enum StoppingFault {
-        ModelFailed { model: String, address: String, problem: RequestProblem, advice: Advice } => {
-            en: "{model} at {address}: {problem}. {advice}",
-            zh: "{model}（{address}）：{problem}。{advice}",
+        ModelFailed { who: Who, address: String, problem: RequestProblem, advice: Advice } => {
+            en: "{who} at {address}: {problem}. {advice}",
+            zh: "{who}（{address}）：{problem}。{advice}",
+        }
+    }
+}
+
+kinds! {
+    enum Who {
+        Model { model: String } => {
+            en: "{model}",
+            zh: "{model}",
+        }
+        InARole { callee: Callee } => {
+            en: "{callee}",
+            zh: "{callee}",
         }
     }
 }
@@ -73,6 +94,10 @@ kinds! {
             zh: "请在 [models.{model}] 中修改这项设置；推理模型要用 max_completion_tokens 且不能设置 \
                  temperature，有些还需要 `stream = true`",
         }
+        LowerMaxTokens { model: String } => {
+            en: "Lower max_tokens or max_completion_tokens in [models.{model}]: it leaves no room for any prompt",
+            zh: "请调低 [models.{model}] 中的 max_tokens 或 max_completion_tokens：它占满了上下文，放不下任何提示词",
+        }
         SetCaFile { endpoint: String } => {
             en: "For a private CA, set ca_file in [endpoints.{endpoint}]",
             zh: "如果使用私有 CA，请在 [endpoints.{endpoint}] 中设置 ca_file",
@@ -92,10 +117,6 @@ kinds! {
         CheckTheQuota => {
             en: "It has refused every request for over a minute; check the quota",
             zh: "端点拒绝所有请求已超过一分钟；请检查配额",
-        }
-        CheckTheServer => {
-            en: "Call after call has failed; check the server",
-            zh: "调用接连失败；请检查服务器",
         }
     }
 }

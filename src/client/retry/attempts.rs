@@ -14,11 +14,11 @@ use crate::client::limit::{Admission, Prospect};
 use crate::client::provider::{Fault, FaultKind};
 use crate::client::queue::Reservation;
 use crate::client::route::Route;
-use crate::client::sent::SentCall;
+use crate::client::sent::{FailureCause, SentCall};
 use crate::client::stop::Stop;
 use crate::domain::chat::{Reply, Usage};
 use crate::domain::model::ReplyFormat;
-use crate::domain::record::{Failure, Outcome};
+use crate::domain::record::{Failure, Outcome, Reason};
 
 /// How an attempt stands with the endpoint's limits once it is over.
 struct Settlement {
@@ -92,16 +92,21 @@ async fn attempt_until_done<'route>(
             _ => replica.answered(),
         }
 
+        let mut cause = FailureCause::Other;
         let outcome = match result {
             Ok(reply) => {
                 learn_from_reply(route, format);
                 Outcome::Reply(reply)
             }
             Err(fault) => {
-                let had_stream_options = body.contains_key("stream_options");
-                let attempt = FailedAttempt { fault: &fault, prospect: settlement.prospect, had_stream_options };
+                let attempt =
+                    FailedAttempt { fault: &fault, prospect: settlement.prospect, body: &body, role: conduct.role };
                 match next_step(route, &attempt, tally) {
-                    NextStep::Fail(reason) => Outcome::Failure(Failure::new(reason, fault.problem)),
+                    NextStep::Refuse(reason) => {
+                        cause = FailureCause::Refused;
+                        Outcome::Failure(Failure::new(reason, fault.problem))
+                    }
+                    NextStep::GiveUp => Outcome::Failure(Failure::new(Reason::CallFailed, fault.problem)),
                     NextStep::Stop(reason) => {
                         stop.raise(reason);
                         return None;
@@ -119,11 +124,12 @@ async fn attempt_until_done<'route>(
                 }
             }
         };
-        if probe_turn.is_some() {
+        // A refused call has not shown which format works. The next goes alone too, or all would try every format.
+        if probe_turn.is_some() && cause != FailureCause::Refused {
             route.learned().is_probed = true;
         }
         let AttemptTally { attempts, wasted, at_risk, .. } = *tally;
-        return Some(SentCall { outcome, body, format, attempts, latency, wasted, at_risk, slot: Some(slot) });
+        return Some(SentCall { outcome, cause, body, format, attempts, latency, wasted, at_risk, slot: Some(slot) });
     }
 }
 
@@ -185,7 +191,7 @@ async fn tell_other_workers(
 }
 
 fn learn_from_reply(route: &Route, format: Option<ReplyFormat>) {
-    route.endpoint.note_reply();
+    route.endpoint.note_answer();
     let mut learned = route.learned();
     learned.has_replied = true;
     if let Some(format) = format {

@@ -9,6 +9,7 @@ use crate::client::limit::Admission;
 use crate::client::queue::Reservation;
 use crate::client::route::Route;
 use crate::client::stop::{Stop, StopReason};
+use crate::domain::callee::CalleeRole;
 
 /// How a call behaves towards others.
 #[derive(Clone, Copy, Default)]
@@ -17,6 +18,8 @@ pub struct Conduct<'a> {
     pub gives_way: bool,
     /// This is asked just before each attempt, for a worker whose run may have stopped meanwhile.
     pub is_wanted: Option<&'a (dyn Fn() -> BoxFuture<'a, bool> + Sync)>,
+    /// A message that stops the run names this. A check of the config has none.
+    pub role: Option<CalleeRole>,
 }
 
 /// Leave to send one attempt.

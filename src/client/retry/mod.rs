@@ -6,5 +6,6 @@ mod clearance;
 mod next_step;
 mod tally;
 
+pub use advice::blames_the_model_name;
 pub use attempts::send;
 pub use clearance::Conduct;

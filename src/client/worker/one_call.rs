@@ -11,6 +11,7 @@ use crate::client::remote::{QueuedCall, WorkerResult};
 use crate::client::retry::{self, Conduct};
 use crate::client::route::Route;
 use crate::client::stop::{Stop, StopReason};
+use crate::domain::callee::CalleeRole;
 use crate::domain::chat::Usage;
 use crate::domain::notice::{Notice, kinds};
 use crate::domain::record::{Failure, Outcome, Reason};
@@ -37,7 +38,11 @@ impl WorkerContext<'_> {
         let budget = allowance.map(|allowance| Budget::for_one_attempt(allowance.amount, allowance.price));
         let beginning = OnceLock::new();
         let is_wanted = || self.is_wanted(claim, &beginning).boxed();
-        let conduct = Conduct { gives_way: claim.ticket.priority() == Priority::Normal, is_wanted: Some(&is_wanted) };
+        let conduct = Conduct {
+            gives_way: claim.ticket.priority() == Priority::Normal,
+            is_wanted: Some(&is_wanted),
+            role: Some(CalleeRole::of(&call.id)),
+        };
         let sent = stop.following(self.draining, retry::send(route, &call, budget.as_ref(), &stop, conduct)).await;
 
         let lost_workers = match beginning.get() {
@@ -66,6 +71,7 @@ impl WorkerContext<'_> {
 
         let mut result = WorkerResult {
             outcome: None,
+            cause: sent.cause,
             format: sent.format,
             attempts: sent.attempts,
             latency_ms: sent.latency.as_millis() as u64,

@@ -8,6 +8,7 @@ use url::{Position, Url};
 use super::executor::{Executor, Supplier};
 use super::schedule;
 use crate::analysis::score;
+use crate::client::breaker::Breaker;
 use crate::client::budget::Budget;
 use crate::client::caching;
 use crate::client::caller::{Caller, Dispatch, Ledger};
@@ -53,6 +54,7 @@ impl LiveRun<'_> {
             dispatch: dispatch.clone(),
             ledger: Ledger::Journal(journal),
             budget: request.calling.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier))),
+            breaker: Breaker::resuming(&earlier),
             stop: stop.clone(),
             start: plan.manifest.starts.len() as u32,
         };

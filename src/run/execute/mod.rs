@@ -4,3 +4,4 @@ pub mod executor;
 pub mod forecast;
 pub mod live_run;
 pub mod schedule;
+mod waiting_jobs;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::task::{JoinError, JoinSet};
 
 use super::executor::{Executor, Supplier};
+use super::waiting_jobs::WaitingJobs;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::notice::{Refusal, Result, kinds};
 
@@ -17,13 +18,12 @@ const JOBS_FOR_EACH_SLOT: usize = 2;
 
 /// `slots` is asked again and again, since workers come and go.
 pub async fn run_jobs(executor: &Arc<Executor>, slots: impl Fn() -> usize, stop: &Stop) -> Result<()> {
-    let mut waiting = 0..executor.plan.job_count();
+    let mut waiting = WaitingJobs::new(&executor.plan);
     let mut running = JoinSet::new();
     let mut syncing = JoinSet::new();
     let mut ticks = tokio::time::interval(SYNC_EVERY);
     loop {
-        while running.len() < JOBS_FOR_EACH_SLOT * slots().max(1) && !stop.is_raised() {
-            let Some(index) = waiting.next() else { break };
+        for index in jobs_to_begin(&mut waiting, executor, running.len(), slots(), stop) {
             let executor = executor.clone();
             running.spawn(async move { executor.execute(executor.plan.job(index)).await });
         }
@@ -45,6 +45,26 @@ pub async fn run_jobs(executor: &Arc<Executor>, slots: impl Fn() -> usize, stop:
         synced.map_err(Refusal::from_defect)?;
     }
     Ok(())
+}
+
+fn jobs_to_begin(
+    waiting: &mut WaitingJobs,
+    executor: &Executor,
+    running: usize,
+    slots: usize,
+    stop: &Stop,
+) -> Vec<usize> {
+    if stop.is_raised() {
+        return Vec::new();
+    }
+    if let Supplier::Live(caller) = &executor.supplier
+        && let Some(doubted) = caller.breaker.doubted()
+    {
+        // Any job under way may yet bring the reply that ends the doubt.
+        return if running > 0 { Vec::new() } else { waiting.try_or_give_up(doubted, &caller.breaker, stop) };
+    }
+    let wanted = JOBS_FOR_EACH_SLOT * slots.max(1);
+    waiting.in_order(wanted.saturating_sub(running))
 }
 
 fn stop_if_it_failed(outcome: Result<Result<()>, JoinError>, stop: &Stop) {

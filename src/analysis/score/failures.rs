@@ -1,0 +1,98 @@
+//! The commonest failures of each candidate and judge, in the servers' own words.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::domain::callee::{Callee, FailureGist};
+use crate::domain::notice::{CaseText, Notice, Words, kinds};
+use crate::domain::record::{Outcome, Reason, Record, Records};
+
+/// So many kinds of failure are listed for one model in one role.
+const MOST_KINDS: usize = 3;
+const LONGEST_MESSAGE: usize = 400;
+
+/// The calls to one model that have failed, and have not succeeded since.
+#[derive(Debug, Serialize)]
+pub struct FailedCalls {
+    #[serde(flatten)]
+    callee: Callee,
+    calls: usize,
+    commonest: Vec<CommonFailure>,
+}
+
+#[derive(Debug, Serialize)]
+struct CommonFailure {
+    reason: Reason,
+    calls: usize,
+    /// This is the message of one of the calls. Those of the others may differ in their numbers and their ends.
+    message: Notice,
+}
+
+/// The model with the most failures comes first.
+pub fn failed_calls(records: &Records) -> Vec<FailedCalls> {
+    let mut by_callee: IndexMap<Callee, IndexMap<FailureGist, CommonFailure>> = IndexMap::new();
+    for record in records.all() {
+        let Outcome::Failure(failure) = &record.outcome else { continue };
+        if failure.reason == Reason::NotRun || is_superseded(record, records) {
+            continue;
+        }
+        let kinds = by_callee.entry(Callee::of(&record.call)).or_default();
+        let new_kind = || CommonFailure { reason: failure.reason, calls: 0, message: failure.message.clone() };
+        kinds.entry(FailureGist::of(failure)).or_insert_with(new_kind).calls += 1;
+    }
+
+    let mut all = Vec::new();
+    for (callee, kinds) in by_callee {
+        let mut commonest: Vec<CommonFailure> = kinds.into_values().collect();
+        let calls = commonest.iter().map(|kind| kind.calls).sum();
+        commonest.sort_by_key(|kind| Reverse(kind.calls));
+        commonest.truncate(MOST_KINDS);
+        all.push(FailedCalls { callee, calls, commonest });
+    }
+    all.sort_by_key(|failed| Reverse(failed.calls));
+    all
+}
+
+fn is_superseded(record: &Record, records: &Records) -> bool {
+    records.get(&record.call).is_some_and(|latest| !std::ptr::eq(latest, record))
+}
+
+impl FailedCalls {
+    pub fn warnings(&self) -> Vec<Notice> {
+        let mut warnings = Vec::new();
+        let mut others = self.calls;
+        for kind in &self.commonest {
+            others -= kind.calls;
+            // A server may repeat the prompt in its message.
+            let message = CaseText::new(&kind.message.english(), LONGEST_MESSAGE);
+            let callee = self.callee.clone();
+            warnings.push(match kind.calls {
+                1 => FailureWarning::OneCallFailed { callee, reason: kind.reason, message },
+                calls => FailureWarning::CallsFailed { callee, calls, reason: kind.reason, message },
+            });
+        }
+        if others > 0 {
+            warnings.push(FailureWarning::CallsFailedOtherwise { callee: self.callee.clone(), calls: others });
+        }
+        warnings.into_iter().map(Notice::from).collect()
+    }
+}
+
+kinds! {
+    enum FailureWarning {
+        OneCallFailed { callee: Callee, reason: Reason, message: CaseText } => {
+            en: "1 call to {callee} failed ({reason}): {message}",
+            zh: "对{callee} 的 1 次调用未成功（{reason}）：{message}",
+        }
+        CallsFailed { callee: Callee, calls: usize, reason: Reason, message: CaseText } => {
+            en: "{calls} calls to {callee} failed ({reason}), like this one: {message}",
+            zh: "对{callee} 的 {calls} 次调用未成功（{reason}），例如：{message}",
+        }
+        CallsFailedOtherwise { callee: Callee, calls: usize } => {
+            en: "Further calls to {callee} failed in other ways: {calls}. journal.jsonl has each message.",
+            zh: "对{callee} 另有 {calls} 次调用因其他原因未成功；每次的报错见 journal.jsonl。",
+        }
+    }
+}
