@@ -89,7 +89,7 @@ fn letters(reading: Reading, text: &str) -> Option<Letters> {
         let letter = ('A'..='Z').nth(usize::try_from(position).ok()?)?;
         return Some(Letters::default().with(letter));
     }
-    choice::read(text, reading.key, ReplyEnd::Complete).filter(|letters| !letters.is_empty())
+    choice::read(text, reading.case.question(), reading.key, ReplyEnd::Complete).filter(|letters| !letters.is_empty())
 }
 
 fn sections(text: &str) -> Option<Vec<(String, String)>> {

@@ -11,7 +11,7 @@ pub fn read_reply(reading: Reading, reply: &str, end: ReplyEnd) -> Parsed {
         return Parsed::Nothing;
     }
     let parsed = match reading.parser {
-        Parser::Choice => choice::read(reply, reading.key, end).map(Parsed::Choice),
+        Parser::Choice => choice::read(reply, reading.case.question(), reading.key, end).map(Parsed::Choice),
         Parser::Label => label::read(reading, reply).map(Parsed::Label),
         Parser::Text => Some(Parsed::text(reply)),
         Parser::Excerpt => Some(Parsed::text(texts::after_answer_cue(reply))),

@@ -72,6 +72,7 @@ pub fn statement(reply: &str, cue: Cue, key: &Key) -> Option<Statement> {
         force,
         is_heading: around.is_heading(),
         may_repeat: may_repeat(cue, &referent),
+        only_approves: cue.kind == CueKind::Verb && cue.words.starts_with("正确"),
         is_supposed,
         end,
     })

@@ -43,8 +43,8 @@ pub fn plain(reply: &str) -> String {
 
 fn replacement(markup: &str) -> &'static str {
     match markup {
-        // These two are cues.
-        "<answer>" => "<answer>",
+        // These are cues. GLM has tokens of its own for the box around an answer.
+        "<answer>" | "<|begin_of_box|>" => "<answer>",
         "<final_answer>" => "<final_answer>",
         "</p>" | "</li>" => "\n",
         r"\," | r"\;" | r"\ " | r"\quad" | r"\qquad" => " ",
@@ -60,6 +60,49 @@ pub fn plain_char(character: char) -> char {
         '〔' | '〖' | '〈' | '《' | '『' => '[',
         '〕' | '〗' | '〉' | '》' | '』' => ']',
         '‘' | '’' => '\'',
+        other => simplified(other),
+    }
+}
+
+/// Only the characters of the words that the rules look for are converted.
+fn simplified(character: char) -> char {
+    match character {
+        '個' => '个',
+        '傾' => '倾',
+        '兩' => '两',
+        '則' => '则',
+        '參' => '参',
+        '對' => '对',
+        '屬' => '属',
+        '慮' => '虑',
+        '應' => '应',
+        '擇' => '择',
+        '據' => '据',
+        '斷' => '断',
+        '於' => '于',
+        '標' => '标',
+        '沒' => '没',
+        '準' => '准',
+        '為' => '为',
+        '無' => '无',
+        '爲' => '为',
+        '當' => '当',
+        '確' => '确',
+        '終' => '终',
+        '結' => '结',
+        '綜' => '综',
+        '與' => '与',
+        '見' => '见',
+        '該' => '该',
+        '認' => '认',
+        '誤' => '误',
+        '論' => '论',
+        '這' => '这',
+        '適' => '适',
+        '選' => '选',
+        '錯' => '错',
+        '項' => '项',
+        '題' => '题',
         other => other,
     }
 }

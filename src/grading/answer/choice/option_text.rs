@@ -69,7 +69,7 @@ pub fn named(reply: &str, key: &Key) -> Option<Letters> {
 }
 
 /// No option starts in the middle of a Latin word or a number.
-fn may_start_an_option(before: &str, character: char) -> bool {
+pub fn may_start_an_option(before: &str, character: char) -> bool {
     let runs_on =
         character.is_ascii_alphanumeric() && before.ends_with(|last: char| last.is_ascii_alphanumeric() || last == '.');
     character != ' ' && !runs_on

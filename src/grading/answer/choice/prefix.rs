@@ -12,7 +12,7 @@ pub fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
 /// Strips an option's text, whatever the width and case of its characters and its spaces.
 pub fn strip_option_text<'a>(text: &'a str, option: &str) -> Option<&'a str> {
     let mut rest = text;
-    for wanted in option.trim_end_matches(['。', '.']).chars().map(plain_char) {
+    for wanted in option.trim_end_matches(['。', '.', '，', '；']).chars().map(plain_char) {
         if !wanted.is_whitespace() {
             rest = rest.trim_start_matches(' ').strip_prefix(|found: char| found.eq_ignore_ascii_case(&wanted))?;
         }

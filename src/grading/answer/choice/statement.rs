@@ -24,6 +24,8 @@ pub struct Statement {
     pub is_heading: bool,
     /// It is of a kind that a reply makes once for each right option.
     pub may_repeat: bool,
+    /// It says 正确的是, which is no choice where the question asks for the wrong option.
+    pub only_approves: bool,
     /// Its sentence has a condition, such as 如果.
     pub is_supposed: bool,
     /// A word of correction may come from this place in the reply on.
@@ -32,6 +34,14 @@ pub struct Statement {
 
 impl Statement {
     pub fn uncued(letters: Letters, force: Force, end: usize) -> Self {
-        Self { letters: Some(letters), force, is_heading: false, may_repeat: false, is_supposed: false, end }
+        Self {
+            letters: Some(letters),
+            force,
+            is_heading: false,
+            may_repeat: false,
+            only_approves: false,
+            is_supposed: false,
+            end,
+        }
     }
 }

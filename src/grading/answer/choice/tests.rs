@@ -21,7 +21,7 @@ fn multiple_answer(options: [&str; 5]) -> Key {
 fn assert_choices(key: &Key, expected: &str, replies: &[&str]) {
     let mut misread = Vec::new();
     for reply in replies {
-        let letters = read(without_thinking(reply), key, ReplyEnd::Complete).unwrap_or_default().to_string();
+        let letters = read(without_thinking(reply), "", key, ReplyEnd::Complete).unwrap_or_default().to_string();
         if letters != expected {
             misread.push(format!("`{letters}` from: {reply}"));
         }
@@ -157,8 +157,8 @@ fn a_letter_that_is_no_answer_is_not_read_as_one() {
         "不是C肽",
     ];
     assert_choices(&single_answer(VITAMINS), "", &replies);
-    assert_eq!(read("我们先看B超，它", &single_answer(VITAMINS), ReplyEnd::CutOff), None);
-    assert_eq!(read("答案：B\n解析：因为", &single_answer(VITAMINS), ReplyEnd::CutOff).unwrap().to_string(), "B");
+    assert_eq!(read("我们先看B超，它", "", &single_answer(VITAMINS), ReplyEnd::CutOff), None);
+    assert_eq!(read("答案：B\n解析：因为", "", &single_answer(VITAMINS), ReplyEnd::CutOff).unwrap().to_string(), "B");
 }
 
 #[test]
@@ -344,7 +344,7 @@ fn a_letter_that_is_only_weighed_or_part_of_a_term_is_no_answer() {
 fn a_walk_that_broke_off_has_chosen_nothing() {
     for reply in ["A. 肺炎：起病急。", "A. 肺炎\n起病急，", "A. 肺炎：常见\nB. 肺结核：也"] {
         for key in [single_answer(LUNGS), multiple_answer(LUNGS)] {
-            assert_eq!(read(reply, &key, ReplyEnd::CutOff), None, "{reply}");
+            assert_eq!(read(reply, "", &key, ReplyEnd::CutOff), None, "{reply}");
         }
     }
 }
@@ -354,7 +354,7 @@ fn a_reply_that_loops_is_read_like_one_round_of_it() {
     for (round, expected) in [("不选A", ""), ("如果答案是A", ""), ("不是肺炎", ""), ("B、", "B"), ("答案是B ", "B")]
     {
         let reply = round.repeat(5000);
-        let letters = read(&reply, &single_answer(LUNGS), ReplyEnd::Complete).unwrap_or_default();
+        let letters = read(&reply, "", &single_answer(LUNGS), ReplyEnd::Complete).unwrap_or_default();
         assert_eq!(letters.to_string(), expected, "{round}");
     }
 }

@@ -73,6 +73,7 @@ fn is_an_answer_with_remarks(reply: &str, list: LetterList, key: &Key, end: Repl
     let may_be_a_walk = is_unfinished && list.letters == Letters::default().with('A');
     stands_apart(list.letters, rest_of_line)
         && !may_be_a_walk
+        && !begins_a_longer_subject(rest_of_line, key)
         && !is_judged_against(rest_of_line, key)
         && !goes_on_to_other_options(list, key)
 }
@@ -86,6 +87,12 @@ fn stands_apart(letters: Letters, rest_of_line: &str) -> bool {
     let next = rest_of_line.trim_start_matches(is_wrapping);
     let is_spaced = letters.len() == 1 && rest_of_line.starts_with(' ') && next.starts_with(is_han);
     is_spaced && !next.starts_with(['是', '的', '和', '与', '不'])
+}
+
+/// This holds after the A of A,B,C都是常见表现, but not of A,B项错误.
+fn begins_a_longer_subject(rest_of_line: &str, key: &Key) -> bool {
+    let others = rest_of_line.strip_prefix(',').and_then(|next| letter_list::read(next, key));
+    others.is_some_and(|others| !wording::is_negative(wording::first_clause(others.rest)))
 }
 
 fn is_judged_against(rest_of_line: &str, key: &Key) -> bool {
