@@ -16,6 +16,8 @@ pub enum CallKind {
     Verdict { candidate: String, judge: String },
     /// A judge splits a reference into key points, once for all candidates.
     Split { judge: String },
+    /// An extractor reads which options a candidate's reply chooses.
+    Extraction { candidate: String, extractor: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
@@ -29,11 +31,11 @@ pub struct CallId {
     /// A hash of the answers that the call rests on. Should an answer be lost and asked again, the verdict on the
     /// old one cannot pass for a verdict on the new one.
     pub basis: String,
-    /// How many verdicts this judge, or votes this candidate, gave on the turn before.
+    /// How many replies this judge or extractor, or votes this candidate, gave on the turn before.
     pub ask: u32,
     /// Which shuffle of the options was shown; 0 for the data's own order.
     pub order: u32,
-    /// Which of the turn's criteria is checked.
+    /// Which of the turn's criteria is checked, or which vote is extracted.
     pub part: u32,
     /// Which of several verdicts that are averaged.
     pub sample: u32,
@@ -61,36 +63,50 @@ impl CallId {
         match &self.kind {
             CallKind::Answer { candidate } => candidate,
             CallKind::Verdict { judge, .. } | CallKind::Split { judge } => judge,
+            CallKind::Extraction { extractor, .. } => extractor,
         }
     }
 
     /// The candidate that gives the answer, or whose answer is graded. A split has none.
     pub fn candidate(&self) -> Option<&str> {
         match &self.kind {
-            CallKind::Answer { candidate } | CallKind::Verdict { candidate, .. } => Some(candidate),
+            CallKind::Answer { candidate }
+            | CallKind::Verdict { candidate, .. }
+            | CallKind::Extraction { candidate, .. } => Some(candidate),
             CallKind::Split { .. } => None,
         }
     }
 
     pub fn goes_to_a_judge(&self) -> bool {
-        !matches!(self.kind, CallKind::Answer { .. })
+        matches!(self.kind, CallKind::Verdict { .. } | CallKind::Split { .. })
+    }
+
+    pub fn goes_to_a_candidate(&self) -> bool {
+        matches!(self.kind, CallKind::Answer { .. })
     }
 }
 
-/// The two names that stand for a call's kind in format 1.
+/// What stands for a call's kind in format 1.
 #[derive(PartialEq, Eq, Hash)]
 struct StoredNames<'a> {
     /// The candidate, which is empty in a split.
     model: &'a str,
+    /// An extractor is stored as a judge is, so that a worker which knows of none still finds the model to call.
     judge: Option<&'a str>,
+    extraction: bool,
 }
 
 impl CallKind {
     fn stored_names(&self) -> StoredNames<'_> {
         match self {
-            Self::Answer { candidate } => StoredNames { model: candidate, judge: None },
-            Self::Verdict { candidate, judge } => StoredNames { model: candidate, judge: Some(judge) },
-            Self::Split { judge } => StoredNames { model: "", judge: Some(judge) },
+            Self::Answer { candidate } => StoredNames { model: candidate, judge: None, extraction: false },
+            Self::Verdict { candidate, judge } => {
+                StoredNames { model: candidate, judge: Some(judge), extraction: false }
+            }
+            Self::Split { judge } => StoredNames { model: "", judge: Some(judge), extraction: false },
+            Self::Extraction { candidate, extractor } => {
+                StoredNames { model: candidate, judge: Some(extractor), extraction: true }
+            }
         }
     }
 }
@@ -132,6 +148,8 @@ struct StoredCallId<'a> {
     part: u32,
     #[serde(default, skip_serializing_if = "is_zero")]
     sample: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    extraction: bool,
 }
 
 impl From<StoredCallId<'_>> for CallId {
@@ -139,6 +157,7 @@ impl From<StoredCallId<'_>> for CallId {
         let candidate = stored.model.into_owned();
         let kind = match stored.judge.map(Cow::into_owned) {
             None => CallKind::Answer { candidate },
+            Some(extractor) if stored.extraction => CallKind::Extraction { candidate, extractor },
             Some(judge) if candidate.is_empty() => CallKind::Split { judge },
             Some(judge) => CallKind::Verdict { candidate, judge },
         };
@@ -172,6 +191,7 @@ impl Serialize for CallId {
             order: self.order,
             part: self.part,
             sample: self.sample,
+            extraction: names.extraction,
         };
         stored.serialize(serializer)
     }
@@ -194,6 +214,8 @@ mod tests {
         assert!(matches!(verdict, CallKind::Verdict { candidate, judge } if candidate == "a" && judge == "j"));
         let split = kind_in(r#"{"task":"t","case":"1","model":"","turn":2,"basis":"b","judge":"j"}"#);
         assert!(matches!(split, CallKind::Split { judge } if judge == "j"));
+        let extraction = kind_in(r#"{"task":"t","case":"1","model":"a","turn":1,"judge":"x","extraction":true}"#);
+        assert!(matches!(extraction, CallKind::Extraction { extractor, .. } if extractor == "x"));
     }
 
     #[test]

@@ -5,7 +5,6 @@ use std::ops::Add;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
-use crate::text::thinking::without_thinking;
 use crate::text::tokens::estimate_tokens;
 
 /// What providers call it when a reply runs out of tokens.
@@ -108,10 +107,6 @@ impl Reply {
     /// The whole text, with any thinking in it.
     pub fn raw(&self) -> &str {
         self.content.as_deref().unwrap_or_default()
-    }
-
-    pub fn answer(&self) -> &str {
-        without_thinking(self.raw())
     }
 
     pub fn is_cut_off(&self) -> bool {

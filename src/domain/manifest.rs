@@ -9,9 +9,13 @@ use super::rubric::Rubric;
 use super::run_kind::RunKind;
 use super::task::Task;
 use crate::stats::quantile;
+use crate::text::thinking::{OwnMarkers, Thinking};
 
 /// The version of the run folder: manifest, cases, answers and journal.
 pub const FORMAT: u32 = 1;
+
+/// How this version takes thinking out of the replies that it shows to judges and to later turns.
+pub const THINKING_VERSION: u32 = 1;
 
 /// The name of the built-in judge.
 pub const LEXICAL: &str = "lexical";
@@ -42,8 +46,13 @@ pub struct Manifest {
     #[serde(flatten)]
     pub kind: RunKind,
     pub judging: Option<Judging>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extraction: Option<Extraction>,
     /// Every model that is called, by its name in the config.
     pub models: IndexMap<String, Model>,
+    /// The config's markers of thinking, for the models that have any. A model whose answers are supplied can too.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub thinking: IndexMap<String, OwnMarkers>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub currency: Option<String>,
     pub sources: Vec<Source>,
@@ -79,6 +88,13 @@ pub struct Judging {
     pub split_prompt: Option<String>,
     #[serde(rename = "manner", default)]
     pub options: JudgeOptions,
+}
+
+/// The model that reads the exam replies which the rules cannot.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Extraction {
+    pub extractor: String,
+    pub prompt: String,
 }
 
 /// How verdicts become scores. Its serialised form is part of the protocol's hash.
@@ -128,6 +144,9 @@ pub struct Start {
     pub at: u64,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub command: String,
+    /// Its [`THINKING_VERSION`]. The first release wrote none.
+    #[serde(default)]
+    pub thinking_version: u32,
 }
 
 impl Manifest {
@@ -138,6 +157,20 @@ impl Manifest {
     /// Whether several tasks were asked for, however many of them were found.
     pub fn is_of_a_suite(&self) -> bool {
         self.tasks.len() + self.missing_tasks.len() > 1
+    }
+
+    pub fn thinking_of(&self, model: &str) -> Thinking<'_> {
+        Thinking::new(self.thinking.get(model))
+    }
+
+    /// `start` is a record's, which counts from 1.
+    pub fn is_of_the_first_release(&self, start: u32) -> bool {
+        let start = (start as usize).checked_sub(1).and_then(|position| self.starts.get(position));
+        start.is_some_and(|start| start.thinking_version == 0)
+    }
+
+    pub fn began_under_the_first_release(&self) -> bool {
+        self.is_of_the_first_release(1)
     }
 
     /// The candidates that are also a judge.

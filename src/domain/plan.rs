@@ -2,6 +2,7 @@
 
 use super::case::{Case, SliceValues, Transcript};
 use super::manifest::{Judging, Manifest, TaskPlan};
+use crate::text::thinking::Thinking;
 
 /// A manifest with its cases and supplied answers: all of a run but its records.
 #[derive(Debug)]
@@ -24,6 +25,8 @@ pub struct Job<'a> {
     pub candidate: usize,
     /// The candidate's name.
     pub model: &'a str,
+    /// How the candidate marks its thinking.
+    pub thinking: Thinking<'a>,
     pub repeat: u32,
     pub supplied: Option<&'a Transcript>,
 }
@@ -66,7 +69,8 @@ impl Plan {
         let case = &self.cases[position];
         let task = &self.manifest.tasks[case.task].task.name;
         let model = &self.manifest.candidates[candidate];
-        Job { task, case, position, candidate, model, repeat, supplied: None }
+        let thinking = self.manifest.thinking_of(model);
+        Job { task, case, position, candidate, model, thinking, repeat, supplied: None }
     }
 
     /// Whether every position in it points at something, which a manifest edited by hand need not ensure.

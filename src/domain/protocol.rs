@@ -8,7 +8,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::asking::Asking;
-use super::manifest::{Judging, Manifest};
+use super::manifest::{Extraction, Judging, Manifest};
 use super::model::Sampling;
 use super::notice::{Wording, Words};
 use super::rubric::{Dimension, Rubric};
@@ -26,6 +26,7 @@ pub enum ProtocolPart {
     Combining,
     Splitting,
     Asking,
+    Extractor,
 }
 
 impl ProtocolPart {
@@ -39,6 +40,7 @@ impl ProtocolPart {
             Self::Combining => "way of combining verdicts",
             Self::Splitting => "way of splitting references",
             Self::Asking => "way of asking",
+            Self::Extractor => "extractor",
         }
     }
 }
@@ -53,6 +55,7 @@ impl Words for ProtocolPart {
             Self::Combining => wording.choose("way of combining verdicts", "合并评审结果的方式"),
             Self::Splitting => wording.choose("way of splitting references", "拆分参考答案的方式"),
             Self::Asking => wording.choose("way of asking", "提问方式"),
+            Self::Extractor => wording.choose("extractor", "答案提取模型"),
         })
     }
 }
@@ -74,6 +77,9 @@ impl Manifest {
         if let Some(parser) = self.tasks[task].task.parser() {
             let Asking { cot, explain, shots, votes, .. } = self.asking;
             values.push((ProtocolPart::Asking, json!([parser, cot, explain, shots, votes])));
+        }
+        if let Some(Extraction { extractor, prompt }) = &self.extraction {
+            values.push((ProtocolPart::Extractor, json!([self.judge_identity(extractor), prompt])));
         }
         values
     }

@@ -15,6 +15,7 @@ use crate::domain::task::Task;
 use crate::grading::answer::{self, Reading, ReplyEnd};
 use crate::grading::conversation::JudgeInput;
 use crate::grading::judge::VerdictReader;
+use crate::text::thinking::Thinking;
 
 const VERDICTS: &[&str] = &[
     r#"{"fluency": 5, "relevance": 4, "completeness": 3, "proficiency": 2, "reason": "好"}"#,
@@ -72,7 +73,7 @@ proptest! {
     #[test]
     fn a_verdict_is_a_fault_or_whole_and_on_the_scale(reply in text_like(VERDICTS), answer in text_like(VERDICTS)) {
         let reply = Reply { content: Some(reply), ..Reply::default() };
-        if let Ok(verdict) = VERDICT_READER.read(&reply, &JudgeInput { answer, ..JudgeInput::default() }) {
+        if let Ok(verdict) = VERDICT_READER.read(&reply, Thinking::default(), &JudgeInput { answer, ..JudgeInput::default() }) {
             prop_assert_eq!(verdict.scores.len(), 4);
             prop_assert!(verdict.scores.iter().all(|score| (1.0..=5.0).contains(score)));
         }

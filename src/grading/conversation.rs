@@ -14,6 +14,7 @@ use crate::domain::notice::Result;
 use crate::domain::plan::Job;
 use crate::text::characters::is_han;
 use crate::text::digest;
+use crate::text::thinking::as_first_released;
 
 /// What a judge is shown for an earlier turn that has no answer. This text is part of cache keys.
 const NO_ANSWER: &str = "(no answer)";
@@ -25,6 +26,17 @@ pub struct Conversation<'a> {
     earlier: Vec<Option<String>>,
     /// A hash of the replies that the current turn rests on.
     basis: String,
+    /// Whether the candidate's own markers have changed what was said so far, and with it the basis.
+    rests_on_own_markers: bool,
+    /// Whether what was said so far has thinking that the first release left in it.
+    has_thinking_once_shown: bool,
+}
+
+/// A turn's reply, and the answer in it.
+#[derive(Clone, Copy)]
+pub struct Answered<'a> {
+    pub raw: &'a str,
+    pub answer: &'a str,
 }
 
 /// What a judge is shown of a turn. The candidate's name is not in it.
@@ -42,7 +54,47 @@ pub struct JudgeInput<'a> {
 
 impl<'a> Conversation<'a> {
     pub fn new(job: Job<'a>, history: History) -> Self {
-        Self { job, history, earlier: Vec::new(), basis: String::new() }
+        let mut conversation = Self {
+            job,
+            history,
+            earlier: Vec::new(),
+            basis: String::new(),
+            rests_on_own_markers: false,
+            has_thinking_once_shown: false,
+        };
+        for logged in job.case.context.iter().filter(|message| message.role == Role::Assistant) {
+            if job.thinking.own_markers_change(&logged.content) {
+                conversation.basis = conversation.basis_with(&logged.content);
+            }
+            conversation.note_the_thinking_in(&logged.content);
+        }
+        conversation
+    }
+
+    pub fn job(&self) -> Job<'a> {
+        self.job
+    }
+
+    pub fn turn_number(&self) -> u32 {
+        self.job.case.turn_number(self.earlier.len())
+    }
+
+    /// Whether calls on this reply have the ids that the first release gave them, although it read another answer.
+    pub fn was_read_otherwise(&self, raw: &str) -> bool {
+        let thinking = self.job.thinking;
+        !self.rests_on_own_markers
+            && !thinking.own_markers_change(raw)
+            && thinking.answer_in(raw) != as_first_released(raw)
+    }
+
+    /// The same, of anything that was said before the current turn.
+    pub fn history_was_read_otherwise(&self) -> bool {
+        self.has_thinking_once_shown && !self.rests_on_own_markers
+    }
+
+    fn note_the_thinking_in(&mut self, raw: &str) {
+        self.has_thinking_once_shown |= self.was_read_otherwise(raw);
+        self.rests_on_own_markers |= self.job.thinking.own_markers_change(raw);
     }
 
     /// Whether a turn without an answer takes the later turns with it.
@@ -55,7 +107,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn call(&self, kind: CallKind, basis: String) -> CallId {
-        let turn = self.job.case.turn_number(self.earlier.len());
+        let turn = self.turn_number();
         CallId { repeat: self.job.repeat, basis, ..CallId::new(kind, self.job.task, &self.job.case.id, turn) }
     }
 
@@ -89,10 +141,17 @@ impl<'a> Conversation<'a> {
                 Role::System if system.is_some() => {}
                 // A logged tool result has lost its call id, without which providers refuse the role.
                 Role::Tool => messages.push(Message::new(Role::User, &message.content)),
-                Role::System | Role::User | Role::Assistant => messages.push(message.clone()),
+                Role::System | Role::User | Role::Assistant => {
+                    messages.push(Message::new(message.role, self.said_in(message)));
+                }
             }
         }
         messages
+    }
+
+    /// A case is stored and hashed with only the first release's markers taken out of its context.
+    fn said_in(&self, logged: &'a Message) -> &'a str {
+        if logged.role == Role::Assistant { self.job.thinking.answer_in(&logged.content) } else { &logged.content }
     }
 
     fn question_message(&self, index: usize, prompt: &Prompt) -> Result<Message> {
@@ -135,7 +194,7 @@ impl<'a> Conversation<'a> {
         let paragraph = |role: Role, text: &str| format!("{}: {text}", role.in_a_prompt());
         let mut paragraphs = Vec::new();
         for message in &self.job.case.context {
-            paragraphs.push(paragraph(message.role, &message.content));
+            paragraphs.push(paragraph(message.role, self.said_in(message)));
         }
         for (turn, answer) in self.job.case.turns.iter().zip(&self.earlier) {
             paragraphs.push(paragraph(Role::User, &turn.question));
@@ -144,13 +203,14 @@ impl<'a> Conversation<'a> {
         paragraphs.join("\n\n")
     }
 
-    /// Ends the current turn, given the raw reply and the answer in it, if there was one.
-    pub fn advance(&mut self, answered: Option<(&str, &str)>) {
+    /// Ends the current turn, with its answer if it had one.
+    pub fn advance(&mut self, answered: Option<Answered>) {
         let standing_answer = match self.history {
             History::Own => {
-                let (raw, answer) = answered.unzip();
-                self.basis = self.basis_with(raw.unwrap_or_default());
-                answer.map(str::to_owned)
+                let raw = answered.map_or("", |answered| answered.raw);
+                self.basis = self.basis_with(raw);
+                self.note_the_thinking_in(raw);
+                answered.map(|answered| answered.answer.to_owned())
             }
             History::Reference => self.current_turn().reference.clone(),
         };
@@ -162,7 +222,12 @@ impl<'a> Conversation<'a> {
     }
 
     fn basis_with(&self, raw: &str) -> String {
-        let replies = [&self.basis, "\n", raw].concat();
+        let mut replies = [&self.basis, "\n", raw].concat();
+        // Once a user names a model's markers, a call that was shown its thinking cannot pass for one that was not.
+        if self.job.thinking.own_markers_change(raw) {
+            replies.push('\n');
+            replies.push_str(self.job.thinking.answer_in(raw));
+        }
         digest::short(digest::of_bytes(replies.as_bytes()))
     }
 }

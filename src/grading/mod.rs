@@ -2,8 +2,11 @@
 
 pub mod answer;
 pub mod conversation;
+pub mod extraction;
+pub mod first_release;
 pub mod judge;
 pub mod metric;
 pub mod prompt;
 pub mod quiz;
 pub mod retrieval;
+pub mod votes;

@@ -43,6 +43,9 @@ fn earlier_messages(run: &Scored, item: &Item) -> Vec<Message> {
     // A system prompt is the model's own, and would give it away whatever it says.
     let mut messages: Vec<Message> =
         case.context.iter().filter(|message| message.role != Role::System).cloned().collect();
+    for logged in messages.iter_mut().filter(|message| message.role == Role::Assistant) {
+        logged.content = item.job.thinking.answer_in(&logged.content).to_owned();
+    }
     // The turns of one conversation stand together in the run's items.
     let position = run.items.element_offset(item).unwrap_or(item.index);
     for earlier in &run.items[position - item.index..position] {

@@ -83,6 +83,8 @@ pub struct JudgeChoices {
     pub rubric: Option<String>,
     pub prompt: Option<PathBuf>,
     pub options: JudgeOptions,
+    /// The model that reads the exam replies which the rules cannot.
+    pub extractor: Option<String>,
 }
 
 /// How the calls are made and paid for. None of it changes a score.

@@ -7,10 +7,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::request::CallChoices;
-use crate::domain::manifest::{JudgeOptions, Judging, Manifest};
+use crate::domain::call_id::CallKind;
+use crate::domain::manifest::{Extraction, JudgeOptions, Judging, Manifest};
 use crate::domain::model::Model;
 use crate::domain::notice::{Listed, Notice, Setting, Verbatim, Wording, Words, kinds};
-use crate::domain::record::Records;
+use crate::domain::record::{Record, Records};
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
 
@@ -46,6 +47,7 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, calling: &
     found.add_names(old, new);
     found.add_settings(old, new);
     found.add_contents(old, new);
+    found.add_extractor(old, new, records);
     if let (Some(old), Some(new)) = (&old.judging, &new.judging) {
         found.add_judging(old, new);
     }
@@ -132,6 +134,16 @@ impl Differences {
         let old_options = JudgeOptions { jury: new.options.jury, ..old.options };
         if old_options != new.options {
             self.0.push(Difference::JudgeOptions);
+        }
+    }
+
+    /// An extractor can be added at any time. One that has been called stays, so that its calls keep their price.
+    fn add_extractor(&mut self, old: &Manifest, new: &Manifest, records: &Records) {
+        let Some(Extraction { extractor, .. }) = &old.extraction else { return };
+        let stays = new.extraction.as_ref().is_some_and(|new| new.extractor == *extractor);
+        let is_an_extraction = |record: &Record| matches!(record.call.kind, CallKind::Extraction { .. });
+        if !stays && records.all().iter().any(|record| is_an_extraction(record) && record.is_final()) {
+            self.0.push(Difference::Extractor { old: extractor.clone() });
         }
     }
 
@@ -256,6 +268,11 @@ kinds! {
             settings: [JudgeSamples, ByProbability],
             en: "{JudgeSamples} or {ByProbability} has changed",
             zh: "{JudgeSamples} 或 {ByProbability} 已改变",
+        }
+        Extractor { old: String } => {
+            settings: [Extractor],
+            en: "{Extractor} was {old}, and is now another model or none",
+            zh: "{Extractor} 原为 {old}，现为其他模型或未指定",
         }
         Sampling { model: String, key: String, old: Notice, new: Notice } => {
             en: "`{key}` of {model} was {old} and is now {new}",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::request::Request;
 use super::resume::{self, Differences};
 use crate::client::event::{Event, Listener};
-use crate::domain::manifest::{Manifest, Start};
+use crate::domain::manifest::{Manifest, Start, THINKING_VERSION};
 use crate::domain::notice::{Common, Context, Result, bail, kinds};
 use crate::domain::plan::Plan;
 use crate::store::clock::now;
@@ -57,7 +57,8 @@ pub fn take_over(
 
 /// Writes the plan and opens the journal. The manifest goes first, since it marks the other files as ours.
 pub fn begin(request: &Request, plan: &mut Plan, folder: &RunFolder, earlier: &Contents) -> Result<Journal> {
-    plan.manifest.starts.push(Start { at: now(), command: request.results.command.clone() });
+    let command = request.results.command.clone();
+    plan.manifest.starts.push(Start { at: now(), command, thinking_version: THINKING_VERSION });
     let Plan { manifest, cases, transcripts, examples } = &*plan;
     folder.write_json(folder::MANIFEST, manifest)?;
 

@@ -12,6 +12,7 @@ use crate::domain::model::Model;
 use crate::domain::notice::{Common, Context, Result, Suggestion, bail, ensure, kinds};
 use crate::domain::serde_defaults::first_format;
 use crate::input::{InputFile, parse_toml};
+use crate::text::thinking::OwnMarkers;
 
 pub const DEFAULT_PATH: &str = "clinjudge.toml";
 const FORMAT: u32 = 1;
@@ -85,6 +86,14 @@ impl Config {
         self.entry(name)?;
         self.models[name].revision = Some(revision.to_owned());
         Ok(())
+    }
+
+    /// Supplied answers can name their model as the config does, or as its server does.
+    pub fn thinking_of(&self, model: &str) -> Option<OwnMarkers> {
+        match self.models.get(model) {
+            Some(entry) => entry.thinking(),
+            None => self.models.values().filter(|entry| entry.is_served_as(model)).find_map(ModelEntry::thinking),
+        }
     }
 
     pub fn model_names(&self) -> impl Iterator<Item = &str> + Clone {

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::domain::model::{Price, ReplyFormat, Sampling};
 use crate::domain::notice::{Result, ensure, kinds};
+use crate::text::thinking::OwnMarkers;
 
 /// Limits, budgets and the reading of replies all rely on knowing these keys of a request.
 const MANAGED_KEYS: [&str; 7] =
@@ -28,6 +29,7 @@ pub struct ModelEntry {
     #[serde(default, alias = "extra_body")]
     extra: Map<String, Value>,
     pub stream: Option<bool>,
+    thinking: Option<Vec<String>>,
     price_input: Option<f64>,
     price_output: Option<f64>,
 }
@@ -47,6 +49,16 @@ impl ModelEntry {
             response_format: self.response_format,
             extra: sorted(self.extra.clone()),
         }
+    }
+
+    pub fn thinking(&self) -> Option<OwnMarkers> {
+        let [opening, closing] = self.thinking.as_deref()? else { return None };
+        Some(OwnMarkers::new(opening, closing))
+    }
+
+    /// Whether this is the name that is sent to the server, and that its logs would have.
+    pub fn is_served_as(&self, name: &str) -> bool {
+        self.model.as_deref() == Some(name)
     }
 
     pub fn price(&self) -> Option<Price> {
@@ -69,6 +81,9 @@ impl ModelEntry {
         for (key, number) in numbers {
             let is_valid = number.is_none_or(|number| number.is_finite() && number >= 0.0);
             ensure!(is_valid, ModelEntryRefusal::BelowZero { key });
+        }
+        if self.thinking.is_some() {
+            ensure!(self.thinking().is_some_and(|markers| markers.are_usable()), ModelEntryRefusal::UnusableMarkers);
         }
         for key in MANAGED_KEYS {
             ensure!(!self.extra.contains_key(key), ModelEntryRefusal::ManagedKeyInExtra { key });
@@ -107,6 +122,11 @@ kinds! {
         BelowZero { key: &'static str } => {
             en: "{key} must be 0 or more",
             zh: "{key} 必须大于或等于 0",
+        }
+        UnusableMarkers => {
+            en: "`thinking` needs two different markers, the opening and the closing one; write it as \
+                 thinking = [\"<plan>\", \"</plan>\"]",
+            zh: "`thinking` 需要两个不同的标记，即开始标记和结束标记；请写成 thinking = [\"<plan>\", \"</plan>\"]",
         }
         ManagedKeyInExtra { key: &'static str } => {
             en: "`{key}` cannot go in `extra`, because clinjudge sets it; use the model's own keys",

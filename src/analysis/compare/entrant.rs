@@ -69,8 +69,14 @@ impl Entrant<'_> {
     pub(super) fn protocol_differences(&self, other: &Self) -> Vec<ProtocolPart> {
         let own_values = self.run.plan.manifest.protocol_values(self.task());
         let other_values = other.run.plan.manifest.protocol_values(other.task());
-        let differing = own_values.into_iter().zip(other_values).filter(|(own, other)| own != other);
-        differing.map(|((part, _), _)| part).collect()
+        let mut differing = Vec::new();
+        for entry @ (part, _) in own_values.iter().chain(&other_values) {
+            let is_shared = own_values.contains(entry) && other_values.contains(entry);
+            if !is_shared && !differing.contains(part) {
+                differing.push(*part);
+            }
+        }
+        differing
     }
 
     pub(super) fn overlap_with(&self, other: &Self) -> CaseOverlap {

@@ -18,6 +18,9 @@ pub struct Counts {
     /// The cases with a scored item. This is the sample size of the intervals.
     pub cases: usize,
     pub cut_off: usize,
+    /// The items with a reply whose choice the extractor read.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub extracted: usize,
     /// On a keyed task with a judge, the answers that have no verdict.
     #[serde(skip_serializing_if = "is_zero")]
     pub unjudged: usize,
@@ -43,6 +46,9 @@ impl Counts {
         for item in items {
             if item.is_cut_off {
                 counts.cut_off += 1;
+            }
+            if item.is_extracted() {
+                counts.extracted += 1;
             }
             if item.given_verdicts().any(|verdict| !verdict.harms.is_empty()) {
                 counts.flagged += 1;

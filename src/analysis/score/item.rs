@@ -18,6 +18,8 @@ pub struct Item<'a> {
     pub answer: Option<&'a str>,
     /// The answer ran into the token limit, and was graded as it stands.
     pub is_cut_off: bool,
+    /// The first release made its answer or its verdict, and showed thinking that is taken out now.
+    pub rests_on_thinking: bool,
     /// Why it is unscored. On a keyed task a judge's failure costs only the rubric's scores.
     pub failure: Option<Failure>,
     /// The scores are in the order of the rubric's dimensions.
@@ -43,6 +45,7 @@ impl<'a> Item<'a> {
             index,
             answer: None,
             is_cut_off: false,
+            rests_on_thinking: false,
             failure: None,
             scores: None,
             verdicts: Vec::new(),
@@ -113,6 +116,11 @@ impl<'a> Item<'a> {
 
     pub fn is_wrong(&self) -> bool {
         self.has_a_right_answer() && self.scored_marking().is_some_and(|marking| marking.hits().has_errors())
+    }
+
+    /// Whether the extractor read the choice of any of its replies.
+    pub fn is_extracted(&self) -> bool {
+        self.mark.as_ref().is_some_and(|mark| mark.is_extracted)
     }
 
     pub fn is_unreadable(&self) -> bool {

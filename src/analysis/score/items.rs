@@ -4,8 +4,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::item::Item;
-use super::mark::{CandidateReply, Mark};
+use super::mark::Mark;
 use super::verdicts::RecordedVerdicts;
+use super::vote_reader::VoteReader;
 use crate::domain::call_id::CallId;
 use crate::domain::key::Key;
 use crate::domain::manifest::Manifest;
@@ -13,16 +14,18 @@ use crate::domain::notice::{Verbatim, kinds};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Failure, Outcome, Reason, Records};
 use crate::grading::answer::Reading;
-use crate::grading::conversation::Conversation;
+use crate::grading::conversation::{Answered, Conversation};
+use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
 use crate::grading::quiz;
+use crate::grading::votes::CandidateReply;
 
 /// Fewer jobs than this are not worth handing to another thread.
 const FEWEST_JOBS_PER_THREAD: usize = 256;
 
 pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
     let manifest = &plan.manifest;
-    let verdicts = manifest.judging.as_ref().map(|judging| RecordedVerdicts::new(judging, records));
-    let builder = ItemBuilder { manifest, records, verdicts };
+    let verdicts = manifest.judging.as_ref().map(|judging| RecordedVerdicts::new(manifest, judging, records));
+    let builder = ItemBuilder { manifest, records, verdicts, first_release_index: CallIndex::default() };
     let positions = (0..plan.job_count()).into_par_iter().with_min_len(FEWEST_JOBS_PER_THREAD);
     let jobs = positions.map(|position| plan.job(position));
     if plan.cases.iter().all(|case| case.key.is_some()) {
@@ -43,6 +46,7 @@ struct ItemBuilder<'a> {
     records: &'a Records,
     /// This is `None` in a run without a judge.
     verdicts: Option<RecordedVerdicts<'a>>,
+    first_release_index: CallIndex,
 }
 
 impl<'a> ItemBuilder<'a> {
@@ -54,13 +58,13 @@ impl<'a> ItemBuilder<'a> {
         for index in 0..job.case.turns.len() {
             let reply = match &broken_off {
                 Some(failure) => Err(failure.clone()),
-                None => self.reply(job, index, || conversation.answer_call()).and_then(unless_empty),
+                None => self.reply(job, index, || conversation.answer_call()),
             };
             let mut item = Item::unanswered(job, index);
-            match reply {
+            match reply.map(|reply| self.as_it_was_shown(reply, &conversation, &mut item)).and_then(unless_empty) {
                 Ok(reply) => {
                     self.add_verdicts(&mut item, reply, &conversation);
-                    conversation.advance(item.answer.map(|answer| (reply.raw, answer)));
+                    conversation.advance(item.answer.map(|answer| Answered { raw: reply.raw, answer }));
                 }
                 Err(failure) => {
                     if conversation.needs_every_answer() && broken_off.is_none() {
@@ -79,20 +83,26 @@ impl<'a> ItemBuilder<'a> {
     fn keyed_item(&self, job: Job<'a>, key: &Key) -> Item<'a> {
         let votes_by_order = self.votes_by_order(job);
         let reading = Reading::new(&self.manifest.tasks[job.case.task].task, job.case, key);
-        let (mark, winning_reply) = Mark::new(reading, votes_by_order.as_deref().unwrap_or_default(), self.manifest);
+        let mut reader = VoteReader::new(job, self.manifest, self.records);
+        let votes = votes_by_order.as_deref().unwrap_or_default();
+        let (mark, winning_reply) = Mark::new(reading, votes, &mut reader, self.manifest);
 
         let mut item = Item::unanswered(job, 0);
         if let Some(reply) = winning_reply {
-            let answer = reply.answer();
-            item.answer = Some(answer);
+            item.answer = Some(reply.answer);
             item.is_cut_off = reply.is_cut_off;
-            if !answer.is_empty() {
-                self.add_verdicts(&mut item, reply, &Conversation::new(job, self.manifest.history));
+            if self.verdicts.is_some() {
+                let conversation = Conversation::new(job, self.manifest.history);
+                let reply = self.as_it_was_shown(reply, &conversation, &mut item);
+                if !reply.answer.is_empty() {
+                    self.add_verdicts(&mut item, reply, &conversation);
+                }
             }
         }
         // This replaces a judge's failure, which leaves the mark standing.
         item.failure = match votes_by_order {
             Err(failure) => Some(failure),
+            Ok(_) if reader.failure.is_some() && key.flaw.is_none() => reader.failure,
             Ok(_) if mark.own.gold.is_none() => Some(lack_of_gold(key)),
             Ok(_) => None,
         };
@@ -109,25 +119,35 @@ impl<'a> ItemBuilder<'a> {
 
     /// A supplied answer has no call, so `call` is worked out only where it is needed.
     fn reply(&self, job: Job<'a>, index: usize, call: impl FnOnce() -> CallId) -> Result<CandidateReply<'a>, Failure> {
-        if let Some(transcript) = job.supplied {
-            return match transcript.answers[index].as_deref() {
-                Some(raw) => Ok(CandidateReply { raw, is_cut_off: false, is_prediction: transcript.is_prediction }),
-                None => Err(Failure::new(Reason::Missing, UnscoredItem::NoAnswerSupplied)),
-            };
+        if job.supplied.is_some() {
+            let supplied = CandidateReply::supplied(job, index);
+            return supplied.ok_or_else(|| Failure::new(Reason::Missing, UnscoredItem::NoAnswerSupplied));
         }
         match self.records.get(&call()).map(|record| &record.outcome) {
-            Some(Outcome::Reply(reply)) => {
-                Ok(CandidateReply { raw: reply.raw(), is_cut_off: reply.is_cut_off(), is_prediction: false })
-            }
+            Some(Outcome::Reply(reply)) => Ok(CandidateReply::called(job, reply)),
             Some(Outcome::Failure(failure)) => Err(failure.clone()),
             None => Err(Failure::new(Reason::NotRun, UnscoredItem::CandidateNotAsked)),
         }
     }
 
+    /// A verdict is read beside the text that its judge saw, so a run of the first release keeps its scores.
+    fn as_it_was_shown(
+        &self,
+        reply: CandidateReply<'a>,
+        conversation: &Conversation,
+        item: &mut Item,
+    ) -> CandidateReply<'a> {
+        let calls =
+            FirstReleaseCalls { manifest: self.manifest, records: self.records, index: &self.first_release_index };
+        let with_thinking = calls.answer_as_shown(conversation, reply.raw);
+        item.rests_on_thinking = with_thinking.is_some() || calls.showed_thinking_in_the_history(conversation);
+        CandidateReply { answer: with_thinking.unwrap_or(reply.answer), ..reply }
+    }
+
     /// Gives the item its answer, each judge's verdict, and the scores. It does nothing in a run without a judge.
     fn add_verdicts(&self, item: &mut Item<'a>, reply: CandidateReply<'a>, conversation: &Conversation) {
         let Some(recorded) = &self.verdicts else { return };
-        let answer = reply.answer();
+        let answer = reply.answer;
         let input = conversation.judge_input(answer);
         let verdict_of = |judge: &String| recorded.verdict(&conversation.verdict_call(judge, reply.raw), &input);
         item.answer = Some(answer);
@@ -141,7 +161,7 @@ impl<'a> ItemBuilder<'a> {
 }
 
 fn unless_empty(reply: CandidateReply) -> Result<CandidateReply, Failure> {
-    if !reply.answer().is_empty() {
+    if !reply.answer.is_empty() {
         Ok(reply)
     } else if reply.is_cut_off {
         Err(Failure::new(Reason::Truncated, UnscoredItem::TokensRanOutBeforeAnswer))

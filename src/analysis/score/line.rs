@@ -56,6 +56,8 @@ struct VerdictFields<'a> {
 #[derive(Serialize)]
 struct MarkFields<'a> {
     parsed: &'a Parsed,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    extracted: bool,
     gold: Option<&'a Parsed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     correct: Option<bool>,
@@ -94,9 +96,10 @@ impl Item<'_> {
 }
 
 fn mark_fields<'a>(item: &Item, mark: &'a Mark) -> MarkFields<'a> {
-    let Mark { own, official, shuffled } = mark;
+    let Mark { own, official, shuffled, is_extracted } = mark;
     let mut fields = MarkFields {
         parsed: &own.parsed,
+        extracted: *is_extracted,
         gold: own.gold.as_ref(),
         correct: None,
         official: None,

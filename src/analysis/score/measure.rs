@@ -195,10 +195,13 @@ impl Measure<'_> {
     pub fn is_scored(&self, item: &Item) -> bool {
         match self.kind {
             MeasureKind::Judged { .. } | MeasureKind::Usable(_) => item.scores.is_some(),
-            MeasureKind::NoAnswer => item.answer.is_some(),
-            // A publisher's scorer counts an answer that is left out, and a corrupt key, as wrong.
+            MeasureKind::NoAnswer => item.answer.is_some() && item.unscored_because() != Some(Reason::ExtractionFailed),
+            // A publisher's scorer counts an answer that is left out, and a corrupt key, as wrong. It has no extractor.
             MeasureKind::Official(_) => {
-                let counts = matches!(item.unscored_because(), None | Some(Reason::Missing | Reason::BadItem));
+                let counts = matches!(
+                    item.unscored_because(),
+                    None | Some(Reason::Missing | Reason::BadItem | Reason::ExtractionFailed)
+                );
                 counts && self.applies_to(item)
             }
             _ => item.failure.is_none(),

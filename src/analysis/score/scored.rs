@@ -2,6 +2,7 @@
 
 use super::item::Item;
 use super::items::items;
+use super::reading_warnings;
 use super::summary::Summary;
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
@@ -18,7 +19,8 @@ pub struct Scored<'a> {
 impl<'a> Scored<'a> {
     pub fn new(name: &'a str, plan: &'a Plan, records: &'a Records) -> Self {
         let items = items(plan, records);
-        let summary = Summary::new(plan, records, &items);
+        let mut summary = Summary::new(plan, records, &items);
+        summary.warnings.extend(reading_warnings::about(&plan.manifest, &items));
         Self { name, plan, records, items, summary }
     }
 }

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::domain::call_id::CallKind;
 use crate::domain::chat::Usage;
 use crate::domain::manifest::Manifest;
 use crate::domain::record::{Record, Records};
@@ -31,6 +32,8 @@ pub struct CallCounts {
 pub struct Spending {
     pub candidate: Option<Tally>,
     pub judge: Option<Tally>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extractor: Option<Tally>,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,8 +78,21 @@ pub fn has_spent(manifest: &Manifest, records: &Records) -> bool {
 
 pub fn spending(manifest: &Manifest, records: &Records, task: &str, model: &str) -> Spending {
     let own = records.all().iter().filter(|record| record.call.candidate() == Some(model) && record.call.task == task);
-    let (judge, candidate): (Vec<&Record>, Vec<&Record>) = own.partition(|record| record.call.goes_to_a_judge());
-    Spending { candidate: tally(manifest, &candidate), judge: tally(manifest, &judge) }
+    let mut answers = Vec::new();
+    let mut verdicts = Vec::new();
+    let mut extractions = Vec::new();
+    for record in own {
+        match record.call.kind {
+            CallKind::Answer { .. } => answers.push(record),
+            CallKind::Verdict { .. } | CallKind::Split { .. } => verdicts.push(record),
+            CallKind::Extraction { .. } => extractions.push(record),
+        }
+    }
+    Spending {
+        candidate: tally(manifest, &answers),
+        judge: tally(manifest, &verdicts),
+        extractor: tally(manifest, &extractions),
+    }
 }
 
 /// For each model, the number of calls whose prompt the server seems to have cut, as Ollama does without a word.

@@ -5,22 +5,24 @@ use std::borrow::Cow;
 use crate::domain::call_id::CallId;
 use crate::domain::chat::Reply;
 use crate::domain::criteria::{Criterion, HARM_RATE};
-use crate::domain::manifest::{Judging, Jury, LEXICAL};
+use crate::domain::manifest::{Judging, Jury, LEXICAL, Manifest};
 use crate::domain::notice::{Notice, kinds};
-use crate::domain::record::{Failure, Reason, Records};
+use crate::domain::record::{Failure, Reason, Record, Records};
 use crate::domain::rubric::{Rubric, RubricKind};
 use crate::grading::conversation::JudgeInput;
 use crate::grading::judge::{self, Ask, Rounds, Standard, Step, Verdict, VerdictReader, lexical, probability};
+use crate::text::thinking::{as_first_released, without_thinking};
 
 pub struct RecordedVerdicts<'a> {
     pub judging: &'a Judging,
+    manifest: &'a Manifest,
     reader: VerdictReader,
     records: &'a Records,
 }
 
 impl<'a> RecordedVerdicts<'a> {
-    pub fn new(judging: &'a Judging, records: &'a Records) -> Self {
-        Self { judging, reader: VerdictReader::new(&judging.rubric), records }
+    pub fn new(manifest: &'a Manifest, judging: &'a Judging, records: &'a Records) -> Self {
+        Self { judging, manifest, reader: VerdictReader::new(&judging.rubric), records }
     }
 
     /// `call` is the judge's first on the answer.
@@ -57,7 +59,7 @@ impl<'a> RecordedVerdicts<'a> {
             Standard::Known(known) => return Ok(known),
             Standard::ToSplit(split_call) => split_call,
         };
-        match self.first_readable(split_call, Ask::Split, input) {
+        match self.last_readable(split_call, Ask::Split, input) {
             Ok(split) => Ok(split.key_points.into()),
             Err(Failure { reason, message }) => {
                 Err(Failure::new(reason, MissingVerdict::SplittingFailed { cause: message }))
@@ -69,25 +71,45 @@ impl<'a> RecordedVerdicts<'a> {
     fn samples(&self, call: &CallId, input: &JudgeInput, standard: &[Criterion]) -> Result<Vec<Verdict>, Failure> {
         let mut samples = Vec::new();
         for calls_of_sample in judge::calls(self.judging, call, standard) {
-            let parts = calls_of_sample.into_iter().map(|(call, ask)| self.first_readable(call, ask, input));
+            let parts = calls_of_sample.into_iter().map(|(call, ask)| self.last_readable(call, ask, input));
             let parts = parts.collect::<Result<_, Failure>>()?;
             samples.push(judge::joined(self.judging.rubric.kind, parts));
         }
         Ok(samples)
     }
 
-    fn first_readable(&self, first_call: CallId, ask: Ask, input: &JudgeInput) -> Result<Verdict, Failure> {
+    /// A readable reply is followed by another only if it could not be read at the time. The later one then gave the
+    /// score, and goes on doing so.
+    fn last_readable(&self, first_call: CallId, ask: Ask, input: &JudgeInput) -> Result<Verdict, Failure> {
+        let thinking = self.manifest.thinking_of(first_call.callee());
         let mut rounds = Rounds::new(first_call);
+        let mut readable = None;
+        let mut last_record = None;
         while let Some(record) = self.records.get(rounds.next_call()) {
-            let step = rounds.take(&record.outcome, |reply| ask.read(&self.reader, reply, input));
+            last_record = Some(record);
+            let step = rounds.take(&record.outcome, |reply| ask.read(&self.reader, reply, thinking, input));
             if let Step::Readable { mut verdict, reply } = step {
                 if self.judging.options.by_probability {
                     self.weigh_by_probability(&mut verdict, reply);
                 }
-                return Ok(verdict);
+                readable = Some(verdict);
             }
         }
+        if let Some(verdict) = readable {
+            return Ok(verdict);
+        }
+        if last_record.is_some_and(|record| self.may_have_been_scored_before(record, &rounds)) {
+            return Err(Failure::new(Reason::JudgeFailed, MissingVerdict::NoLongerReadable));
+        }
         Err(rounds.into_failure())
+    }
+
+    /// The first release asked again after a reply that it could not read, unless the round was used up.
+    fn may_have_been_scored_before(&self, last_record: &Record, rounds: &Rounds) -> bool {
+        let Some(reply) = last_record.reply() else { return false };
+        let has_thinking_once_read = without_thinking(reply.raw()) != as_first_released(reply.raw());
+        self.manifest.is_of_the_first_release(last_record.start)
+            && (has_thinking_once_read || !rounds.is_at_the_start_of_a_round())
     }
 
     /// Weights the scores by their tokens' probabilities, where the reply has them all.
@@ -100,6 +122,15 @@ impl<'a> RecordedVerdicts<'a> {
             verdict.scores = expected;
         }
     }
+}
+
+/// Whether a verdict is missing because a reply that the first release stored cannot be used any more.
+pub fn is_no_longer_readable(failure: &Failure) -> bool {
+    let cause = match failure.message.as_kind() {
+        Some(MissingVerdict::JudgeFailed { cause, .. } | MissingVerdict::SplittingFailed { cause }) => cause,
+        _ => return false,
+    };
+    matches!(cause.as_kind(), Some(MissingVerdict::NoLongerReadable))
 }
 
 fn combined_scores<'a>(rubric: &Rubric, jury: Jury, verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Vec<f64> {
@@ -125,6 +156,10 @@ kinds! {
         SplittingFailed { cause: Notice } => {
             en: "splitting the reference into key points: {cause}",
             zh: "把参考答案拆分为要点时：{cause}",
+        }
+        NoLongerReadable => {
+            en: "the reply that an earlier version stored is unusable as it is read now; resume the run to ask again",
+            zh: "旧版本保存的回复按现在的读法不可用；继续该评测即可重新询问",
         }
         JudgeFailed { judge: String, cause: Notice } => {
             en: "judge {judge}: {cause}",

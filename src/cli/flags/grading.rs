@@ -39,6 +39,9 @@ pub struct GradingFlags {
     /// Score explanations too: by BLEU and ROUGE, and by --judge if one is named
     #[arg(long, help_heading = "Exams and suites")]
     explain: bool,
+    /// A model of the config that reads the replies in which the rules find no answer; it never sees the key
+    #[arg(long, value_name = "MODEL", help_heading = "Exams and suites")]
+    extractor: Option<String>,
     /// A model of the config, or `lexical` (a built-in weak baseline); several make a jury
     #[arg(long = "judge", value_name = "NAME", display_order = 3)]
     judges: Vec<String>,
@@ -142,6 +145,7 @@ impl GradingFlags {
         };
 
         request.judging.judges = self.judges.clone();
+        request.judging.extractor = self.extractor.clone();
         request.judging.rubric = self.rubric.clone();
         request.judging.prompt = self.judge_prompt.clone();
         request.judging.options = JudgeOptions {

@@ -40,6 +40,7 @@ fn show_each_model(summary: &Summary, console: Console) {
         let parts = [
             (console.choose("answers", "回答"), &result.usage.candidate),
             (console.choose("verdicts", "评审"), &result.usage.judge),
+            (console.choose("extractions", "答案提取"), &result.usage.extractor),
         ];
         for (part, tally) in parts {
             let Some(tally) = tally else { continue };

@@ -15,6 +15,7 @@ use crate::domain::record::{Failure, Reason};
 use crate::domain::rubric::RubricKind;
 use crate::grading::conversation::JudgeInput;
 use crate::text::digest;
+use crate::text::thinking::Thinking;
 
 /// What one call asks a judge about a turn.
 #[derive(Clone, Copy)]
@@ -30,12 +31,19 @@ pub enum Ask<'a> {
 }
 
 impl Ask<'_> {
-    pub fn read(self, reader: &VerdictReader, reply: &Reply, input: &JudgeInput) -> Result<Verdict, VerdictFault> {
+    /// `thinking` is the judge's.
+    pub fn read(
+        self,
+        reader: &VerdictReader,
+        reply: &Reply,
+        thinking: Thinking,
+        input: &JudgeInput,
+    ) -> Result<Verdict, VerdictFault> {
         match self {
-            Self::Scores => reader.read(reply, input),
-            Self::Criterion(criterion) => findings::read_criterion(reply, input, criterion),
-            Self::KeyPoints(points) => findings::read_points(reply, input, points),
-            Self::Split => findings::read_split(reply),
+            Self::Scores => reader.read(reply, thinking, input),
+            Self::Criterion(criterion) => findings::read_criterion(reply, thinking, input, criterion),
+            Self::KeyPoints(points) => findings::read_points(reply, thinking, input, points),
+            Self::Split => findings::read_split(reply, thinking),
         }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::ask::Ask;
 use super::fault::VerdictFault;
 use super::shapes::{self, ReplyDetail};
-use crate::domain::chat::{Message, Reply, Role};
+use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::Judging;
 use crate::domain::notice::{Context, Result, ensure, kinds};
@@ -121,19 +121,19 @@ impl JudgePrompt {
         Ok(JudgeQuestion { messages: vec![Message::new(Role::User, text)], schema })
     }
 
-    /// Asks again after an unusable verdict, naming its fault.
+    /// Asks again after an unusable verdict, naming its fault. `unusable` is that reply without its thinking.
     pub fn again(
         &self,
         ask: Ask,
         first: &JudgeQuestion,
-        unusable: &Reply,
+        unusable: &str,
         fault: &VerdictFault,
     ) -> Result<JudgeQuestion> {
         // Scores alone fit where the reason did not.
         let detail = if *fault == VerdictFault::CutOff { ReplyDetail::WithoutReason } else { self.detail };
         let outline = shapes::outline(&self.rubric, ask, detail);
         let request = self.ask_again.render(&json!({"fault": fault.complaint(), "shape": outline}))?;
-        let mut echo = excerpt(unusable.answer(), LONGEST_ECHO);
+        let mut echo = excerpt(unusable, LONGEST_ECHO);
         if echo.is_empty() {
             echo = ECHO_OF_NOTHING.to_owned();
         }

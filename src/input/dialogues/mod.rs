@@ -19,7 +19,7 @@ use super::slices::SliceReader;
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::{Message, Role};
 use crate::domain::notice::{Context, Refusal, Result, Setting, ensure, kinds};
-use crate::text::thinking::without_thinking;
+use crate::text::thinking::{as_first_released, without_thinking};
 
 /// Which assistant messages of a logged conversation are graded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -157,7 +157,8 @@ fn cut(mut messages: Vec<Message>, turns: Turns, open_question: OpenQuestion) ->
     let graded = messages.split_off(first_graded.context(DialogueRefusal::NoQuestion)?);
     for earlier in &mut messages {
         if earlier.role == Role::Assistant {
-            earlier.content = without_thinking(&earlier.content).to_owned();
+            // The context is hashed with the cases, so other thinking is taken out where it is shown.
+            earlier.content = as_first_released(&earlier.content).to_owned();
         }
     }
     let mut case = Case { context: messages.into(), ..Case::default() };

@@ -22,11 +22,10 @@ use crate::domain::manifest::{Judging, LEXICAL};
 use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Outcome, Records};
-use crate::grading::conversation::{Conversation, JudgeInput};
+use crate::grading::conversation::{Answered, Conversation, JudgeInput};
+use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
 use crate::grading::judge::{self, Ask, JudgePrompt, JudgeQuestion, Rounds, Standard, Step, Verdict, VerdictReader};
 use crate::grading::prompt::Prompt;
-use crate::grading::quiz;
-use crate::text::thinking::without_thinking;
 
 /// Where the outcomes come from that the journal does not have. A dry run takes the same path as a real one.
 pub enum Supplier {
@@ -41,8 +40,10 @@ pub struct Executor {
     pub earlier: Records,
     listener: Listener,
     /// The candidates' prompt of each task.
-    prompts: Vec<Prompt>,
+    pub(super) prompts: Vec<Prompt>,
+    pub(super) extractor_prompt: Option<Prompt>,
     panel: Option<Panel>,
+    first_release_index: CallIndex,
 }
 
 /// The judges, and what it takes to ask them.
@@ -81,20 +82,27 @@ impl Executor {
     pub fn new(plan: Plan, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
         let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
         let panel = plan.manifest.judging.as_ref().map(Panel::new).transpose()?;
-        Ok(Self { plan, supplier, earlier, listener, prompts, panel })
+        let extraction = plan.manifest.extraction.as_ref();
+        let extractor_prompt = extraction.map(|extraction| Prompt::parse(&extraction.prompt)).transpose()?;
+        let first_release_index = CallIndex::default();
+        Ok(Self { plan, supplier, earlier, listener, prompts, extractor_prompt, panel, first_release_index })
     }
 
-    /// A step is one answer, or one judge's verdict on it.
+    /// A step is one answer, the extractor's reading of it, or one judge's verdict on it.
     pub fn steps(&self) -> u64 {
         let manifest = &self.plan.manifest;
         let answers_a_turn = if manifest.kind.has_supplied_answers() { 0 } else { manifest.asking.calls_per_case() };
+        let extractions_a_turn = if manifest.extraction.is_some() { manifest.asking.calls_per_case() } else { 0 };
         let turns: usize = self.plan.jobs().map(|job| job.case.turns.len()).sum();
-        turns as u64 * (u64::from(answers_a_turn) + self.judge_count())
+        turns as u64 * (u64::from(answers_a_turn + extractions_a_turn) + self.judge_count())
     }
 
     /// An error is a template that cannot be rendered. Failed calls are records, not errors.
     pub async fn execute(&self, job: Job<'_>) -> Result<()> {
-        if job.case.key.is_some() { self.quiz(job).await } else { self.converse(job).await }
+        match &job.case.key {
+            Some(key) => self.quiz(job, key).await,
+            None => self.converse(job).await,
+        }
     }
 
     async fn converse(&self, job: Job<'_>) -> Result<()> {
@@ -115,15 +123,15 @@ impl Executor {
                     }
                 }
             };
-            let answered = with_its_answer(reply.as_deref());
+            let answered = reply.as_deref().and_then(|raw| self.answered(&conversation, raw));
             match answered {
-                Some((reply, answer)) => verdicts.extend(self.verdicts(&conversation, reply, answer)),
+                Some(answered) => verdicts.extend(self.verdicts(&conversation, answered)),
                 None if conversation.needs_every_answer() => {
                     let later_turns = (job.case.turns.len() - index - 1) as u64;
-                    self.skip(self.judge_count() + later_turns * (1 + self.judge_count()));
+                    self.count_steps_not_taken(self.judge_count() + later_turns * (1 + self.judge_count()));
                     break;
                 }
-                None => self.skip(self.judge_count()),
+                None => self.count_steps_not_taken(self.judge_count()),
             }
             conversation.advance(answered);
         }
@@ -138,67 +146,43 @@ impl Executor {
         let messages = || conversation.messages(self.system_prompt(job), &self.prompts[job.case.task]);
         let stand_in = || Forecaster::answer_like(job.case.turns[index].reference.as_deref());
         let obtained = self.obtain(conversation.answer_call(), messages, None, stand_in).await?;
-        Ok(self.take_answer(obtained))
+        Ok(self.take_answer(obtained).and_then(|reply| reply.content))
     }
 
-    /// Asks every vote under every order of the options, and for a verdict on the first reply's explanation.
-    async fn quiz(&self, job: Job<'_>) -> Result<()> {
-        let first_reply = match job.supplied {
-            Some(transcript) => transcript.answers[0].clone(),
-            None => {
-                let asking = self.plan.manifest.asking;
-                let calls = 0..asking.calls_per_case();
-                let asks = calls.map(|number| self.vote(job, number / asking.votes, number % asking.votes));
-                try_join_all(asks).await?.swap_remove(0)
-            }
-        };
-        match with_its_answer(first_reply.as_deref()) {
-            Some((reply, answer)) if self.panel.is_some() => {
-                let conversation = Conversation::new(job, self.plan.manifest.history);
-                try_join_all(self.verdicts(&conversation, reply, answer)).await?;
-            }
-            _ => self.skip(self.judge_count()),
+    /// `None` if the reply is nothing but thinking, unless the first release has already gone on from it.
+    fn answered<'r>(&self, conversation: &Conversation, raw: &'r str) -> Option<Answered<'r>> {
+        let mut answer = conversation.job().thinking.answer_in(raw);
+        if answer.is_empty() {
+            let (manifest, records) = (&self.plan.manifest, &self.earlier);
+            let calls = FirstReleaseCalls { manifest, records, index: &self.first_release_index };
+            answer = calls.answer_as_shown(conversation, raw)?;
         }
-        Ok(())
+        Some(Answered { raw, answer })
     }
 
-    async fn vote(&self, job: Job<'_>, order: u32, vote: u32) -> Result<Option<String>> {
-        let asking = self.plan.manifest.asking;
-        let messages = || quiz::messages(&self.plan, job, self.system_prompt(job), &self.prompts[job.case.task], order);
-        let stand_in = || {
-            if asking.cot || asking.explain {
-                return Forecaster::answer_like(None);
-            }
-            Forecaster::short_answer_like(job.case.key.as_ref().and_then(|key| key.gold.as_deref()))
-        };
-        let obtained = self.obtain(quiz::call(job, order, vote), messages, None, stand_in).await?;
-        Ok(self.take_answer(obtained))
-    }
-
-    fn system_prompt(&self, job: Job<'_>) -> Option<&str> {
+    pub(super) fn system_prompt(&self, job: Job<'_>) -> Option<&str> {
         self.plan.manifest.models[job.model].sampling.system.as_deref()
     }
 
-    /// Counts the step, and gives the reply's text if there is one.
-    fn take_answer(&self, obtained: Option<Obtained>) -> Option<String> {
+    /// Counts the step, and gives the reply if there is one.
+    pub(super) fn take_answer(&self, obtained: Option<Obtained>) -> Option<Reply> {
         let obtained = obtained?;
-        (self.listener)(Event::Progress { steps: 1, called: obtained.is_fresh });
+        self.count_step(obtained.is_fresh);
         match obtained.outcome {
-            Outcome::Reply(reply) => reply.content,
+            Outcome::Reply(reply) => Some(reply),
             Outcome::Failure(_) => None,
         }
     }
 
     /// Each judge's verdict on the conversation's current turn, still to be awaited.
-    fn verdicts<'e, 'c>(
+    pub(super) fn verdicts<'e, 'c>(
         &'e self,
         conversation: &Conversation<'c>,
-        reply: &str,
-        answer: &str,
+        Answered { raw, answer }: Answered,
     ) -> Vec<impl Future<Output = Result<()>> + use<'e, 'c>> {
         let Some(panel) = &self.panel else { return Vec::new() };
         let verdict_of = |judge: &String| {
-            self.verdict(panel, conversation.verdict_call(judge, reply), conversation.judge_input(answer))
+            self.verdict(panel, conversation.verdict_call(judge, raw), conversation.judge_input(answer))
         };
         panel.judges.iter().map(verdict_of).collect()
     }
@@ -212,7 +196,7 @@ impl Executor {
             Err(_) => None,
         };
         let Some(standard) = standard else {
-            self.skip(1);
+            self.count_steps_not_taken(1);
             return Ok(());
         };
         let mut asks = Vec::new();
@@ -220,7 +204,7 @@ impl Executor {
             asks.push(self.until_readable(panel, call, about, &input));
         }
         let called = try_join_all(asks).await?.iter().any(|asked| asked.is_fresh);
-        (self.listener)(Event::Progress { steps: 1, called });
+        self.count_step(called);
         Ok(())
     }
 
@@ -246,9 +230,10 @@ impl Executor {
         let first = panel.prompt.first(about, input)?;
         let mut question = first.clone();
         let mut is_fresh = false;
+        let thinking = self.plan.manifest.thinking_of(call.callee());
         let mut rounds = Rounds::new(call);
         loop {
-            let read = |reply: &Reply| about.read(&panel.reader, reply, input);
+            let read = |reply: &Reply| about.read(&panel.reader, reply, thinking, input);
             // A re-ask that failed, perhaps for being longer than the first ask, is not tried again.
             if !rounds.is_at_the_start_of_a_round()
                 && let Some(record) = self.earlier.get(rounds.next_call())
@@ -267,7 +252,9 @@ impl Executor {
             is_fresh |= obtained.is_fresh;
             question = match rounds.take(&obtained.outcome, read) {
                 Step::Readable { verdict, .. } => return Ok(Asked { verdict: Some(verdict), is_fresh }),
-                Step::AskAgain { reply, fault } => panel.prompt.again(about, &first, reply, &fault)?,
+                Step::AskAgain { reply, fault } => {
+                    panel.prompt.again(about, &first, thinking.answer_in(reply.raw()), &fault)?
+                }
                 Step::RoundUsedUp if !is_fresh => first.clone(),
                 Step::RoundUsedUp | Step::CallFailed => break,
             };
@@ -276,7 +263,7 @@ impl Executor {
     }
 
     /// A call's outcome, from an earlier start or else from the supplier. `None` if the run stopped first.
-    async fn obtain(
+    pub(super) async fn obtain(
         &self,
         id: CallId,
         messages: impl FnOnce() -> Result<Vec<Message>>,
@@ -300,19 +287,15 @@ impl Executor {
         })
     }
 
-    fn judge_count(&self) -> u64 {
+    pub(super) fn judge_count(&self) -> u64 {
         self.panel.as_ref().map_or(0, |panel| panel.judges.len() as u64)
     }
 
-    /// Counts steps that will not be taken.
-    fn skip(&self, steps: u64) {
+    pub(super) fn count_step(&self, called: bool) {
+        (self.listener)(Event::Progress { steps: 1, called });
+    }
+
+    pub(super) fn count_steps_not_taken(&self, steps: u64) {
         (self.listener)(Event::Progress { steps, called: false });
     }
-}
-
-/// A raw reply, and its answer without the thinking. `None` if that leaves nothing.
-fn with_its_answer(reply: Option<&str>) -> Option<(&str, &str)> {
-    let reply = reply?;
-    let answer = without_thinking(reply);
-    if answer.is_empty() { None } else { Some((reply, answer)) }
 }

@@ -104,8 +104,8 @@ impl Forecaster {
         }
         let mut content = stand_in();
         let tokens = estimate_tokens(&content).min(model.sampling.most_completion_tokens().unwrap_or(u64::MAX));
-        // A judge's stand-in stays whole, so that it can be read and draws no second ask.
-        if !call.id.goes_to_a_judge() {
+        // Any other stand-in stays whole, so that it can be read and draws no second ask.
+        if call.id.goes_to_a_candidate() {
             content.truncate(tokens as usize * ONE_TOKEN.len());
         }
         let mut tallies = self.tallies.lock();
@@ -153,7 +153,10 @@ impl Forecaster {
             cached: models.iter().map(|model| model.cached).sum(),
             sent: 0,
         };
-        let assumptions = Assumed::Lengths { answer_tokens: ANSWER_TOKENS, tokens_a_second: TOKENS_PER_SECOND };
+        let mut assumptions = Assumed::Lengths { answer_tokens: ANSWER_TOKENS, tokens_a_second: TOKENS_PER_SECOND };
+        if manifest.extraction.is_some() && !manifest.kind.has_supplied_answers() {
+            assumptions = Assumed::EveryReplyIsExtracted { others: assumptions.into() };
+        }
         Ok(Forecast {
             format: FORMAT,
             dry_run: true,
@@ -187,6 +190,11 @@ fn seconds_under(limit_a_minute: Option<u32>, amount: u64) -> f64 {
 
 kinds! {
     enum Assumed {
+        EveryReplyIsExtracted { others: Notice } => {
+            en: "{others} The extractor is counted for every reply that does not exist yet, which is the most that it \
+                 could be asked about.",
+            zh: "{others}答案提取模型按每条尚未生成的回复都需要提取来计算，这是上限。",
+        }
         Lengths { answer_tokens: u64, tokens_a_second: f64 } => {
             en: "Tokens are estimated without the models' tokenisers. Assumed: free answers of {answer_tokens} tokens \
                  or the reference's length, no thinking, no retries, {tokens_a_second} tokens written a second.",

@@ -2,6 +2,7 @@
 
 pub mod executor;
 pub mod forecast;
+mod keyed;
 pub mod live_run;
 pub mod schedule;
 mod waiting_jobs;

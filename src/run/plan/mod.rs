@@ -6,6 +6,7 @@ pub mod data;
 mod earlier_suite;
 mod editions;
 mod examples;
+mod extraction;
 pub mod fetched;
 mod judging;
 mod keys;

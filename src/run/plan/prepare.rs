@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::data::{self, Data};
+use super::extraction::extraction;
 use super::judging::judging;
 use super::{checks, earlier_suite, slices, validate};
 use crate::client::event::{Event, Listener};
@@ -63,6 +64,7 @@ fn plan_of_tasks(
     }
     manifest.missing_tasks = missing_tasks;
     manifest.candidates = candidates;
+    add_markers_of_thinking(&mut manifest, config);
     manifest.sources = sources;
     manifest.cases_hash = hash_of_lines(&cases);
     manifest.answers_hash = hash_of_lines(&transcripts);
@@ -81,7 +83,16 @@ pub fn without_data(request: &Request, config: &Config, assets: &Assets) -> Resu
     let mut manifest = manifest_without_data(request, &task, config, assets)?;
     manifest.tasks = vec![with_prompt(task, request, assets)?];
     manifest.candidates = vec![String::new()];
+    add_markers_of_thinking(&mut manifest, config);
     Ok(manifest)
+}
+
+fn add_markers_of_thinking(manifest: &mut Manifest, config: &Config) {
+    for name in manifest.candidates.iter().chain(manifest.models.keys()) {
+        if let Some(markers) = config.thinking_of(name) {
+            manifest.thinking.insert(name.clone(), markers);
+        }
+    }
 }
 
 fn with_prompt(task: Task, request: &Request, assets: &Assets) -> Result<TaskPlan> {
@@ -105,7 +116,9 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         candidates: Vec::new(),
         kind: request.candidates.run_kind(),
         judging: judging(request, task, assets)?,
+        extraction: extraction(request, assets)?,
         models: called_models(request, config)?,
+        thinking: IndexMap::new(),
         currency: config.currency.clone(),
         sources: Vec::new(),
         cases_hash: String::new(),
@@ -125,6 +138,10 @@ fn called_models(request: &Request, config: &Config) -> Result<IndexMap<String, 
     }
     for name in request.judging.judges.iter().filter(|name| *name != LEXICAL) {
         let model = config.model(name).map_err(|refusal| refusal.blaming(Setting::Judge))?;
+        models.insert(name.clone(), model);
+    }
+    if let Some(name) = &request.judging.extractor {
+        let model = config.model(name).map_err(|refusal| refusal.blaming(Setting::Extractor))?;
         models.insert(name.clone(), model);
     }
     for (name, revision) in revisions::parse(&request.revisions)? {

@@ -108,6 +108,9 @@ pub fn for_the_task(request: &Request, task: &Task, listener: &Listener) -> Resu
     if asking.shuffles > 0 {
         must_apply(Setting::ShuffleOptions, task.parser() == Some(Parser::Choice))?;
     }
+    if request.judging.extractor.is_some() {
+        must_apply(Setting::Extractor, task.parser() == Some(Parser::Choice))?;
+    }
     if request.answering.history != History::Own {
         must_apply(Setting::History, task.is_judged())?;
     }

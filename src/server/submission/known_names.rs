@@ -40,6 +40,11 @@ pub fn check_judges(app: &App, field: &str, names: &[String]) -> Result<(), ApiE
     names.iter().try_for_each(|name| check(field, name, judges(app)))
 }
 
+pub fn check_extractor(app: &App, extractor: Option<&str>) -> Result<(), ApiError> {
+    let Some(name) = extractor else { return Ok(()) };
+    check("extractor", name, app.pool.config.model_names())
+}
+
 pub fn check_rubric(app: &App, rubric: Option<&str>) -> Result<(), ApiError> {
     let Some(name) = rubric else { return Ok(()) };
     check("rubric", name, app.assets().rubric_names().iter().map(String::as_str))

@@ -20,6 +20,7 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     known_names::check_task(app, &choices.task)?;
     known_names::check_models(app, &models)?;
     known_names::check_judges(app, "judges", &judges)?;
+    known_names::check_extractor(app, choices.extractor.as_deref())?;
     known_names::check_rubric(app, choices.rubric.as_deref())?;
 
     let answers = origins(submission, UploadRole::Answers, run);
@@ -47,6 +48,7 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
         request.answering.asking.shots = DEFAULT_SHOTS;
     }
     request.judging.judges = judges;
+    request.judging.extractor = choices.extractor.clone();
     request.judging.rubric = choices.rubric.clone();
     request.calling.budget = choices.budget;
     request.results.folder = Some(run.path.clone());

@@ -63,6 +63,9 @@ pub struct SubmittedChoices {
     #[serde(alias = "slices")]
     #[schema(example = json!([]))]
     pub slice: Option<Names>,
+    /// The model that reads the exam replies in which the rules find no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extractor: Option<String>,
     /// For a form, which cannot send the header `Idempotency-Key`.
     #[serde(skip_serializing)]
     pub idempotency_key: Option<String>,

@@ -13,7 +13,7 @@ use crate::grading::judge::fault::VerdictFault;
 use crate::grading::judge::json_objects::{self, FoundObject, unfenced};
 use crate::grading::judge::quotation::is_copied;
 use crate::grading::judge::verdict::Verdict;
-use crate::text::thinking::after_all_thinking;
+use crate::text::thinking::Thinking;
 
 pub struct VerdictReader {
     names: DimensionNames,
@@ -41,11 +41,11 @@ impl VerdictReader {
         Self { names: DimensionNames::new(&rubric.dimensions) }
     }
 
-    pub fn read(&self, reply: &Reply, input: &JudgeInput) -> Result<Verdict, VerdictFault> {
+    pub fn read(&self, reply: &Reply, thinking: Thinking, input: &JudgeInput) -> Result<Verdict, VerdictFault> {
         if reply.is_cut_off() {
             return Err(VerdictFault::CutOff);
         }
-        let said = VerdictText::new(reply, input);
+        let said = VerdictText::new(reply, thinking, input);
         self.refuse_broken_objects(&said, input)?;
 
         // Most replies are one object, and then the answer need not be searched.
@@ -136,15 +136,16 @@ impl VerdictReader {
 }
 
 impl<'a> VerdictText<'a> {
-    fn new(reply: &'a Reply, input: &JudgeInput) -> Self {
+    fn new(reply: &'a Reply, thinking: Thinking, input: &JudgeInput) -> Self {
         // A reply that is one object is read whole: a thinking tag inside it is a quotation, not the judge's thinking.
         let whole = unfenced(reply.raw());
         let objects = json_objects::find(whole);
         if is_one_object(whole, &objects) {
             return Self { text: whole, objects, is_all_it_said: true };
         }
-        let text = unfenced(after_all_thinking(reply.raw()));
-        let is_all_it_said = text.len() == whole.len() || !input.answer.contains("</");
+        let text = unfenced(thinking.after_all_in(reply.raw()));
+        let could_copy_a_marker = || input.answer.contains("</") || thinking.could_be_closed_by(&input.answer);
+        let is_all_it_said = text.len() == whole.len() || !could_copy_a_marker();
         Self { text, objects: json_objects::find(text), is_all_it_said }
     }
 

@@ -11,10 +11,11 @@ use crate::domain::rubric::tests::{cmb, parse};
 use crate::grading::conversation::JudgeInput;
 use crate::grading::judge::fault::{UnusableVerdict, VerdictFault};
 use crate::grading::judge::verdict::Verdict;
+use crate::text::thinking::Thinking;
 
 fn read_with(rubric: &Rubric, reply: &str, answer: &str) -> Result<Verdict, VerdictFault> {
     let reply = Reply { content: Some(reply.to_owned()), ..Reply::default() };
-    VerdictReader::new(rubric).read(&reply, &JudgeInput { answer: answer.to_owned(), ..JudgeInput::default() })
+    VerdictReader::new(rubric).read(&reply, Thinking::default(), &JudgeInput { answer: answer.to_owned(), ..JudgeInput::default() })
 }
 
 fn scores(reply: &str, answer: &str) -> Result<Vec<f64>, VerdictFault> {
@@ -122,7 +123,7 @@ fn doubtful_verdicts_are_refused_with_their_fault() {
 #[test]
 fn a_cut_off_reply_is_refused_even_when_it_looks_whole() {
     let reply = Reply { content: Some(OWN.to_owned()), finish_reason: Some("length".to_owned()), ..Reply::default() };
-    assert_eq!(VerdictReader::new(&cmb()).read(&reply, &JudgeInput::default()), Err(VerdictFault::CutOff));
+    assert_eq!(VerdictReader::new(&cmb()).read(&reply, Thinking::default(), &JudgeInput::default()), Err(VerdictFault::CutOff));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::analysis::score::{ModelResult, Scored, Tally};
+use crate::analysis::score::{ModelResult, Scored, Spending, Tally};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
 use crate::domain::rubric::{Rubric, RubricKind};
@@ -79,7 +79,8 @@ fn model_cell(run: &Scored, result: &ModelResult) -> TableCell {
 fn usage(run: &Scored, strings: &Strings) -> Panel {
     let mut rows = Vec::new();
     for (position, result) in run.summary.results.iter().enumerate() {
-        for (role, tally) in [("candidate", &result.usage.candidate), ("judge", &result.usage.judge)] {
+        let Spending { candidate, judge, extractor } = &result.usage;
+        for (role, tally) in [("candidate", candidate), ("judge", judge), ("extractor", extractor)] {
             let Some(tally) = tally else { continue };
             let mut row = vec![model_cell(run, result), TableCell::text(strings.term("calls_of", role))];
             row.extend(tally_cells(tally, &format!("{}/summary.json#/results/{position}/usage/{role}", run.name)));
@@ -184,6 +185,9 @@ fn prompts_by_title(manifest: &Manifest, strings: &Strings) -> IndexSet<(String,
         {
             prompts.insert((strings.fill("system_prompt", &[("model", name)]), system_prompt.clone()));
         }
+    }
+    if let Some(extraction) = &manifest.extraction {
+        prompts.insert((strings.owned("extractor_prompt"), extraction.prompt.clone()));
     }
     let Some(judging) = &manifest.judging else {
         return prompts;
