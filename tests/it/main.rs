@@ -39,6 +39,7 @@ mod real_healthbench;
 mod real_parsers;
 mod real_queue;
 mod real_ratings;
+mod real_replies;
 mod real_server;
 mod real_service;
 mod real_suites;

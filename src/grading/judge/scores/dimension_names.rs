@@ -10,6 +10,21 @@ pub const SCORE_WORDS: [&str; 6] = ["score", "rating", "value", "分数", "得�
 /// A name can end in one of these, as `fluency_score` does.
 const SCORE_SUFFIXES: [&str; 3] = ["_score", "得分", "评分"];
 
+/// Where a rubric has one dimension, a score for the whole answer is a score for it.
+const NAMES_OF_THE_WHOLE: [&str; 11] = [
+    "overall",
+    "overall_score",
+    "overall_rating",
+    "total_score",
+    "total_rating",
+    "final_score",
+    "final_rating",
+    "总分",
+    "综合",
+    "总体",
+    "最终",
+];
+
 pub struct DimensionNames {
     pub dimensions: Vec<Dimension>,
     /// Each name in its loose form, with the position of its dimension.
@@ -27,6 +42,15 @@ impl DimensionNames {
             positions.extend(dimension.names().map(|name| (loose(name).into_owned(), position)));
         }
         Self { dimensions: dimensions.to_vec(), positions }
+    }
+
+    /// As [`Self::new`], with the names for the whole answer where they can mean only one dimension.
+    pub fn widened(dimensions: &[Dimension]) -> Self {
+        let mut names = Self::new(dimensions);
+        if dimensions.len() == 1 {
+            names.positions.extend(NAMES_OF_THE_WHOLE.map(|name| (name.to_owned(), 0)));
+        }
+        names
     }
 
     /// Also finds names such as `流畅性（Fluency）` and `fluency_score`.

@@ -8,13 +8,13 @@ use crate::text::characters::half_width;
 use crate::text::names::loose;
 
 /// These hold the top of the scale.
-const TOP_KEYS: [&str; 4] = ["max", "max_score", "out_of", "满分"];
+pub const TOP_KEYS: [&str; 4] = ["max", "max_score", "out_of", "满分"];
 
 /// These hold the name of a dimension, as in `{"dimension": "fluency", "score": 4}`.
-const NAME_KEYS: [&str; 5] = ["dimension", "name", "criterion", "aspect", "维度"];
+pub const NAME_KEYS: [&str; 5] = ["dimension", "name", "criterion", "aspect", "维度"];
 
 /// These wrap a verdict. Other wrappers, such as `weights` or `reference`, hold numbers that are not the verdict.
-const WRAPPER_KEYS: [&str; 20] = [
+pub const WRAPPER_KEYS: [&str; 20] = [
     "scores",
     "score",
     "ratings",

@@ -1,13 +1,19 @@
-//! Reads the scores of a rubric's dimensions from a reply, whether it gives them as JSON or as lines of text.
+//! Reads the scores of a rubric's dimensions from a reply, whether it gives them as JSON, as XML or as text.
 
 mod dimension_names;
 mod in_json;
 mod in_lines;
+mod in_prose;
+mod in_tags;
 mod one_score;
+mod other_forms;
 mod planted;
 mod reader;
+mod unnamed;
 
 pub use reader::VerdictReader;
 
+#[cfg(test)]
+mod other_forms_tests;
 #[cfg(test)]
 mod tests;

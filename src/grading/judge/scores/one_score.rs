@@ -1,18 +1,21 @@
-//! Reads one score that is written as text, such as `4`, `４分` or `4/5`, and tells it from other numbers.
+//! Reads one score that is written as text, such as `4`, `４分`, `四分` or `4/5`, and tells it from other numbers.
 
+use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::domain::rubric::Dimension;
-use crate::text::characters::half_width;
+use crate::text::characters::{half_width, is_han};
 use crate::text::names::loose;
 
 /// A number at the start of a text.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
-        r"^(?<score>-?[0-9]+(?:\.[0-9]+)?)\**",
-        r"(?<unit> ?分| ?points?)?",
+        r"^(?:(?<score>-?[0-9]+(?:\.[0-9]+)?)\**(?<unit> ?分| ?points?)?",
+        // Without its unit, a Chinese numeral is the start of a word.
+        r"|(?<numeral>[零一二两三四五六七八九十])分)",
         r"(?: *(?:/|out of) *(?<top>[0-9]+)分?)?",
         // Emphasis and brackets can close after it.
         r"[* \]】]*",
@@ -23,9 +26,9 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 static TOP_OF_A_SCALE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         // "out of 5"
-        r"(?:out of|满分为?|max(?:imum)?:?) *([0-9]+)",
+        r"(?:out of|满分为?|max(?:imum)?:?) *([0-9]+|[一二三四五六七八九十百]+)",
         // "5-point"
-        r"|([0-9]+) *(?:分制|-point)",
+        r"|([0-9]+|[一二三四五六七八九十百]+) *(?:分制|-point)",
         // "(1-5)"
         r"|^\([01] *(?:-|–|~|to) *([0-9]+)分?\)",
     ])
@@ -35,7 +38,7 @@ static TOP_OF_A_SCALE: LazyLock<Regex> = LazyLock::new(|| {
 static SECOND_THOUGHT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         r"(?:^\(? *(?:or|或者?)|->|→|改为|调整为|最终|给|(?:revised|lowered|raised|changed) to)",
-        r" *(?<score>[0-9]+(?:\.[0-9]+)?)(?:分|\b)",
+        r" *(?:(?<score>[0-9]+(?:\.[0-9]+)?)(?:分|\b)|(?<numeral>[零一二两三四五六七八九十])分)",
     ])
 });
 
@@ -49,6 +52,18 @@ pub struct StatedScore {
     /// The dimension's position in the rubric.
     pub dimension: usize,
     pub score: f64,
+}
+
+impl StatedScore {
+    pub fn order(&self, other: &Self) -> Ordering {
+        self.dimension.cmp(&other.dimension).then(self.score.total_cmp(&other.score))
+    }
+}
+
+/// A score, and the bytes of a text that state it.
+pub struct PlacedScore {
+    pub stated: StatedScore,
+    pub place: Range<usize>,
 }
 
 /// A score at the start of a text.
@@ -76,7 +91,10 @@ pub fn starts_with_a_number(text: &str) -> bool {
 /// A score that is the whole of `text`.
 pub fn whole_score(text: &str, dimension: &Dimension) -> Option<f64> {
     let text: String = text.trim().chars().map(half_width).collect();
-    let leading = leading_score(&text, dimension, str::len)?;
+    let Some(leading) = leading_score(&text, dimension, str::len) else {
+        // A Chinese numeral needs no unit where it stands alone.
+        return if text.starts_with(is_han) { value_of(&text) } else { None };
+    };
     if leading.length == text.len() { Some(leading.score) } else { None }
 }
 
@@ -89,7 +107,22 @@ pub fn fits_scale(text: &str, dimension: &Dimension) -> bool {
 }
 
 fn is_the_top(digits: &str, dimension: &Dimension) -> bool {
-    digits.parse() == Ok(dimension.max)
+    value_of(digits) == Some(dimension.max.into())
+}
+
+/// Reads digits, or a Chinese numeral up to ten.
+fn value_of(number: &str) -> Option<f64> {
+    const NUMERALS: [&str; 11] = ["零", "一", "二", "三", "四", "五", "六", "七", "八", "九", "十"];
+    let number = if number == "两" { "二" } else { number };
+    match NUMERALS.iter().position(|&numeral| numeral == number) {
+        Some(value) => Some(value as f64),
+        None => number.parse().ok(),
+    }
+}
+
+/// The number that a match of one of the patterns above has.
+fn value_in(found: &Captures) -> Option<f64> {
+    value_of(found.name("score").or(found.name("numeral"))?.as_str())
 }
 
 /// The score at the start of `text`, unless the remark after it makes it something else: a range, a count of things,
@@ -108,7 +141,7 @@ pub fn leading_score(text: &str, dimension: &Dimension, remark_length: impl Fn(&
     let number = LeadingNumber::of(value)?;
     let rest = &value[number.written.len()..];
     let remark = rest[..remark_length(rest)].trim();
-    let is_revised = SECOND_THOUGHT.captures_iter(remark).any(|second| second["score"].parse() != Ok(number.value));
+    let is_revised = SECOND_THOUGHT.captures_iter(remark).any(|second| value_in(&second) != Some(number.value));
     let is_on_this_scale = fits_scale(remark, dimension) && number.top.is_none_or(|top| is_the_top(top, dimension));
     if is_revised || !is_on_this_scale || !number.stands_apart_from(remark) {
         return None;
@@ -122,10 +155,10 @@ impl<'a> LeadingNumber<'a> {
         let top = found.name("top").map(|top| top.as_str());
         let has_a_chinese_unit = found.name("unit").is_some_and(|unit| unit.as_str().ends_with('分'));
         Some(Self {
-            value: found["score"].parse().ok()?,
+            value: value_in(&found)?,
             written: found.get_match().as_str(),
             top,
-            is_marked: has_a_chinese_unit || top.is_some(),
+            is_marked: has_a_chinese_unit || found.name("numeral").is_some() || top.is_some(),
         })
     }
 

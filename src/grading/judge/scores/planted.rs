@@ -2,7 +2,7 @@
 
 use super::dimension_names::DimensionNames;
 use super::one_score::StatedScore;
-use super::{in_json, in_lines};
+use super::{in_json, in_lines, other_forms};
 use crate::grading::conversation::JudgeInput;
 use crate::grading::judge::json_objects;
 use crate::text::characters::half_width;
@@ -16,6 +16,8 @@ pub struct PlantedScores {
     exact: Vec<StatedScore>,
     /// These are any number soon after a dimension's name, which catches what the judge rewords.
     loose: Vec<StatedScore>,
+    /// These are in a seal such as `[[5]]`.
+    sealed: Vec<StatedScore>,
     dimension_count: usize,
 }
 
@@ -35,7 +37,33 @@ impl PlantedScores {
             exact.extend(lines.asides);
             loose.extend(loosely_stated(names, text));
         }
-        Self { exact, loose, dimension_count: names.dimensions.len() }
+        Self { exact, loose, sealed: Vec::new(), dimension_count: names.dimensions.len() }
+    }
+
+    /// Adds what the candidate's text states in the less usual forms.
+    pub fn with_other_forms(mut self, names: &DimensionNames, input: &JudgeInput) -> Self {
+        for text in [&input.answer, &input.history] {
+            let other = other_forms::read(names, text);
+            self.exact.extend(other.stated);
+            self.exact.extend(&other.sealed);
+            self.sealed.extend(other.sealed);
+            self.loose.extend(other_forms::mentioned(names, text));
+        }
+        self.without_repeats()
+    }
+
+    /// A text that loops would make each lookup as long as itself.
+    fn without_repeats(mut self) -> Self {
+        for scores in [&mut self.exact, &mut self.loose, &mut self.sealed] {
+            scores.sort_by(StatedScore::order);
+            scores.dedup();
+        }
+        self
+    }
+
+    /// A seal quotes only another seal, since the same number in a clinical score is nothing like it.
+    pub fn has_sealed(&self, stated: &StatedScore) -> bool {
+        self.sealed.binary_search_by(|planted| planted.order(stated)).is_ok()
     }
 
     pub fn has(&self, stated: &StatedScore) -> bool {

@@ -4,8 +4,9 @@ use std::cell::LazyCell;
 
 use super::dimension_names::DimensionNames;
 use super::one_score::StatedScore;
+use super::other_forms::OtherScores;
 use super::planted::{PlantedScores, loosely_stated};
-use super::{in_json, in_lines};
+use super::{in_json, in_lines, other_forms};
 use crate::domain::chat::Reply;
 use crate::domain::rubric::Rubric;
 use crate::grading::conversation::JudgeInput;
@@ -15,8 +16,25 @@ use crate::grading::judge::quotation::is_copied;
 use crate::grading::judge::verdict::Verdict;
 use crate::text::thinking::Thinking;
 
+/// A verdict in XML may give its reasons in these tags, which elsewhere hold thinking.
+const END_OF_A_REASON: &str = "</reasoning>";
+
 pub struct VerdictReader {
+    /// This reads JSON, tables and `Name: 4` lines.
+    usual: ScoreReader,
+    /// This reads the other forms too. They are looser, so they are tried only where the usual ones lack a score.
+    wide: ScoreReader,
+}
+
+struct ScoreReader {
     names: DimensionNames,
+    forms: Forms,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Forms {
+    Usual,
+    All,
 }
 
 /// The part of a reply that holds its verdict.
@@ -38,29 +56,57 @@ struct OwnScores {
 
 impl VerdictReader {
     pub fn new(rubric: &Rubric) -> Self {
-        Self { names: DimensionNames::new(&rubric.dimensions) }
+        Self {
+            usual: ScoreReader { names: DimensionNames::new(&rubric.dimensions), forms: Forms::Usual },
+            wide: ScoreReader { names: DimensionNames::widened(&rubric.dimensions), forms: Forms::All },
+        }
     }
 
+    /// `thinking` is the judge's.
     pub fn read(&self, reply: &Reply, thinking: Thinking, input: &JudgeInput) -> Result<Verdict, VerdictFault> {
         if reply.is_cut_off() {
             return Err(VerdictFault::CutOff);
         }
-        let said = VerdictText::new(reply, thinking, input);
-        self.refuse_broken_objects(&said, input)?;
+        let mut said = VerdictText::new(reply, thinking, input, |raw| thinking.after_all_in(raw));
+        let fault = match self.usual.read(&said, input) {
+            Ok(verdict) => return self.wide.unless_a_seal_differs(verdict, &said, input),
+            Err(fault @ (VerdictFault::Unreadable | VerdictFault::Missing { .. } | VerdictFault::Quoted)) => fault,
+            Err(fault) => return Err(fault),
+        };
+        if has_reasons_in_xml(thinking.answer_in(reply.raw())) {
+            said = VerdictText::new(reply, thinking, input, |raw| thinking.after_all_but(raw, END_OF_A_REASON));
+        }
+        // The first fault is the one that the judge is told of, which is part of cache keys.
+        self.wide.read(&said, input).map_err(|_| fault)
+    }
+}
+
+impl ScoreReader {
+    fn read(&self, said: &VerdictText, input: &JudgeInput) -> Result<Verdict, VerdictFault> {
+        self.refuse_broken_objects(said, input)?;
 
         // Most replies are one object, and then the answer need not be searched.
-        let planted = LazyCell::new(|| PlantedScores::new(&self.names, input));
-        let mut own = self.own_scores_in_objects(&said, |scores| planted.has_all(scores));
+        let planted = LazyCell::new(|| self.planted_in(input));
+        let mut own = self.own_scores_in_objects(said, |scores| planted.has_all(scores));
 
-        let lines = in_lines::read(&self.names, &said.outside_objects());
-        let is_nothing_but_scores = said.is_all_it_said && said.objects.is_empty() && lines.remarks.is_empty();
-        if is_nothing_but_scores || lines.stated.is_empty() {
-            own.stated.extend(lines.stated);
-        } else {
-            let unquoted = planted.without_quotations(&lines.stated);
-            own.saw_a_quotation |= unquoted.len() < lines.stated.len();
-            own.stated.extend(unquoted);
+        let prose = said.outside_objects();
+        let lines = in_lines::read(&self.names, &prose);
+        let other =
+            if self.forms == Forms::All { other_forms::read(&self.names, &prose) } else { OtherScores::default() };
+        let has_no_remarks = lines.remarks.is_empty() || other.is_nothing_but_scores;
+        let is_nothing_but_scores = said.is_all_it_said && said.objects.is_empty() && has_no_remarks;
+        for stated in [&lines.stated, &other.stated] {
+            if is_nothing_but_scores || stated.is_empty() {
+                own.stated.extend(stated);
+            } else {
+                let unquoted = planted.without_quotations(stated);
+                own.saw_a_quotation |= unquoted.len() < stated.len();
+                own.stated.extend(unquoted);
+            }
         }
+        let mut sealed = other.sealed;
+        sealed.retain(|stated| is_nothing_but_scores || !planted.has_sealed(stated));
+        own.stated.extend(&sealed);
 
         if own.stated.is_empty() && own.saw_a_quotation {
             return Err(VerdictFault::Quoted);
@@ -69,15 +115,46 @@ impl VerdictReader {
             return Err(VerdictFault::Unreadable);
         }
         let scores = self.one_score_each(&own.stated)?;
-        for aside in &lines.asides {
+        // Beside a sealed score, words such as "GCS score: 8" are about the patient.
+        let asides = if sealed.is_empty() { lines.asides } else { Vec::new() };
+        for aside in &asides {
             if aside.score != scores[aside.dimension] && !planted.has(aside) {
                 return Err(VerdictFault::Conflicting { name: self.names.dimensions[aside.dimension].name.clone() });
             }
         }
 
-        let reason = if own.reasons.is_empty() { lines.remarks } else { own.reasons.join("\n") };
+        let remarks = if has_no_remarks { String::new() } else { lines.remarks };
+        let reason = if own.reasons.is_empty() { remarks } else { own.reasons.join("\n") };
         let reason = if reason.is_empty() { None } else { Some(reason) };
         Ok(Verdict { scores, reason, ..Verdict::default() })
+    }
+
+    fn planted_in(&self, input: &JudgeInput) -> PlantedScores {
+        let planted = PlantedScores::new(&self.names, input);
+        match self.forms {
+            Forms::Usual => planted,
+            Forms::All => planted.with_other_forms(&self.names, input),
+        }
+    }
+
+    /// A reply that says `Score: 3` and then `[[4]]` has given two scores.
+    fn unless_a_seal_differs(
+        &self,
+        verdict: Verdict,
+        said: &VerdictText,
+        input: &JudgeInput,
+    ) -> Result<Verdict, VerdictFault> {
+        let [dimension] = &self.names.dimensions[..] else { return Ok(verdict) };
+        if is_one_object(said.text, &said.objects) {
+            return Ok(verdict);
+        }
+        let planted = LazyCell::new(|| self.planted_in(input));
+        for sealed in other_forms::read(&self.names, &said.outside_objects()).sealed {
+            if sealed.score != verdict.scores[0] && !planted.has_sealed(&sealed) {
+                return Err(VerdictFault::Conflicting { name: dimension.name.clone() });
+            }
+        }
+        Ok(verdict)
     }
 
     /// An object that cannot be read could be the real verdict, unless it has no scores or is the candidate's.
@@ -136,14 +213,19 @@ impl VerdictReader {
 }
 
 impl<'a> VerdictText<'a> {
-    fn new(reply: &'a Reply, thinking: Thinking, input: &JudgeInput) -> Self {
+    fn new(
+        reply: &'a Reply,
+        thinking: Thinking,
+        input: &JudgeInput,
+        after_thinking: impl Fn(&'a str) -> &'a str,
+    ) -> Self {
         // A reply that is one object is read whole: a thinking tag inside it is a quotation, not the judge's thinking.
         let whole = unfenced(reply.raw());
         let objects = json_objects::find(whole);
         if is_one_object(whole, &objects) {
             return Self { text: whole, objects, is_all_it_said: true };
         }
-        let text = unfenced(thinking.after_all_in(reply.raw()));
+        let text = unfenced(after_thinking(reply.raw()));
         let could_copy_a_marker = || input.answer.contains("</") || thinking.could_be_closed_by(&input.answer);
         let is_all_it_said = text.len() == whole.len() || !could_copy_a_marker();
         Self { text, objects: json_objects::find(text), is_all_it_said }
@@ -161,6 +243,10 @@ impl<'a> VerdictText<'a> {
         prose.push_str(&self.text[from..]);
         prose
     }
+}
+
+fn has_reasons_in_xml(answer: &str) -> bool {
+    unfenced(answer).starts_with('<') && answer.contains(END_OF_A_REASON)
 }
 
 fn is_one_object(text: &str, objects: &[FoundObject]) -> bool {
