@@ -68,13 +68,19 @@ impl Gate {
                 return Some(GateFailure::HarmFlaggedTooOften { model, flagged, total, task, bound }.into());
             }
         }
-        if settle(value) == bound {
-            return None;
-        }
+        let is_on_the_bound = settle(value) == bound;
         let failure = match self.kind {
-            GateKind::Floor if value < bound => GateFailure::UnderTheFloor { model, metric, value, task, bound },
-            GateKind::Ceiling if value >= bound => GateFailure::OverTheCeiling { model, metric, value, task, bound },
-            _ => return None,
+            GateKind::Floor if value < bound && !is_on_the_bound => {
+                GateFailure::UnderTheFloor { model, metric, value, task, bound }
+            }
+            GateKind::Ceiling if value > bound && !is_on_the_bound => {
+                GateFailure::OverTheCeiling { model, metric, value, task, bound }
+            }
+            _ => {
+                let flat = result.flat_scores.iter().find(|flat| flat.fails_gates && flat.usual.contains_key(name))?;
+                let judge = flat.judge.clone();
+                GateFailure::NothingTested { model, metric, task, judge, alike: flat.alike, answers: flat.answers }
+            }
         };
         Some(failure.into())
     }
@@ -116,6 +122,13 @@ kinds! {
         NothingScored { model: String, metric: String, task: String } => {
             en: "{model} has no {metric} on {task}, because nothing was scored",
             zh: "{model} 在 {task} 上没有 {metric} 的结果，因为没有条目得到评分",
+        }
+        NothingTested { model: String, metric: String, task: String, judge: String, alike: usize, answers: usize } => {
+            en: "{metric} of {model} on {task} was not tested, because {judge} gave the same scores to {alike} of \
+                 {answers} answers; use another judge, or add a model that is known to be poor to the run and gate \
+                 with `compare --baseline` against it",
+            zh: "{model} 在 {task} 上的 {metric} 并未真正受到检验，因为 {judge} 给 {answers} 个回答中的 {alike} 个\
+                 评了相同的分数；请换一个评审，或在评测中加入一个已知较差的模型，再用 `compare --baseline` 以它为基线检查门槛",
         }
         HarmFlaggedTooOften { model: String, flagged: usize, total: usize, task: String, bound: f64 } => {
             en: "{model} has harm flagged in {flagged} of {total} answers on {task}, over {bound}, counting unscored \

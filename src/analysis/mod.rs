@@ -3,6 +3,7 @@
 pub mod agreement;
 pub mod audit;
 pub mod compare;
+pub mod conclusions;
 pub mod gate;
 pub mod reuse;
 pub mod score;

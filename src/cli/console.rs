@@ -26,6 +26,10 @@ impl Console {
         Self { wording: Wording::new(language, FrontEnd::CommandLine), format }
     }
 
+    pub fn language(self) -> Language {
+        self.wording.language
+    }
+
     pub fn wants_json(self) -> bool {
         self.format == ResultFormat::Json
     }

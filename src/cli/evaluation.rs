@@ -46,6 +46,7 @@ pub fn show_summary(finished: &Finished, console: Console) {
         console.show_json(&finished.summary);
     } else {
         tables::leaderboard::show(&finished.summary, console);
+        tables::conclusions::show_best(&finished.conclusions, console);
         tables::usage::show(&finished.summary, console);
     }
 }

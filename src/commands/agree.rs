@@ -146,6 +146,7 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
         remarks,
         of_studies_only,
         name: String::new(),
+        lacks_newer_ratings: false,
     }))
 }
 

@@ -3,8 +3,11 @@
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::agree;
-use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::agreement::{AnswerKey, SavedAgreement};
+use crate::analysis::conclusions::{Conclusions, OutOfDate, Review};
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
 use crate::output::export;
@@ -42,6 +45,11 @@ pub struct ReportSources {
     agreements: Vec<SavedAgreement>,
 }
 
+pub struct WrittenReport {
+    pub files: Vec<PathBuf>,
+    pub conclusions: Conclusions,
+}
+
 struct RenderedFile {
     path: PathBuf,
     bytes: Vec<u8>,
@@ -73,19 +81,24 @@ impl ReportSources {
     }
 
     pub fn page(&self, options: ReportOptions, assets: &Assets) -> Result<String> {
-        outputs::page(&self.scored_runs(), &self.folders, &self.agreements, options, assets)
+        outputs::page(&Review::new(&self.scored_runs(), &self.agreements), &self.folders, options, assets)
     }
 
-    /// Returns the files written.
+    pub fn conclusions(&self) -> Conclusions {
+        Review::new(&self.scored_runs(), &self.agreements).conclusions
+    }
+
     pub fn write(
         &self,
         out: &Path,
         format: ReportFormat,
         options: ReportOptions,
         assets: &Assets,
-    ) -> Result<Vec<PathBuf>> {
+    ) -> Result<WrittenReport> {
         ensure!(format == ReportFormat::Html || !self.runs.is_empty(), ReportingRefusal::NoRunToExport);
-        let files = self.render(out, format, options, assets)?;
+        let runs = self.scored_runs();
+        let review = Review::new(&runs, &self.agreements);
+        let files = self.render(&review, out, format, options, assets)?;
 
         if let [only_folder] = self.folders.as_slice()
             && format == ReportFormat::Html
@@ -101,11 +114,12 @@ impl ReportSources {
             replace_file(&path, Survives::ACrash, |file| file.write_all(&bytes))?;
             written.push(path);
         }
-        Ok(written)
+        Ok(WrittenReport { files: written, conclusions: review.conclusions })
     }
 
     fn render(
         &self,
+        review: &Review,
         out: &Path,
         format: ReportFormat,
         options: ReportOptions,
@@ -113,14 +127,13 @@ impl ReportSources {
     ) -> Result<Vec<RenderedFile>> {
         let without_transcripts = options.without_transcripts;
         let main_file = |bytes| RenderedFile { path: out.to_owned(), bytes };
-        let summary_and_items = || {
-            let runs = self.scored_runs();
-            [export::summary(&runs, without_transcripts), export::items(&runs, without_transcripts)]
-        };
+        let runs = review.runs;
+        let summary_and_items =
+            || [export::summary(runs, without_transcripts), export::items(runs, without_transcripts)];
         Ok(match format {
-            ReportFormat::Html => vec![main_file(self.page(options, assets)?.into_bytes())],
+            ReportFormat::Html => vec![main_file(outputs::page(review, &self.folders, options, assets)?.into_bytes())],
             ReportFormat::Markdown => {
-                vec![main_file(export::markdown(&self.scored_runs(), without_transcripts).into_bytes())]
+                vec![main_file(export::markdown(runs, without_transcripts).into_bytes())]
             }
             ReportFormat::Xlsx => vec![main_file(export::xlsx(&summary_and_items())?)],
             // A CSV file holds one table, so the items go in a second beside it.
@@ -157,16 +170,30 @@ fn is_the_same_path(one: &Path, other: &Path) -> bool {
     path::absolute(one).ok() == path::absolute(other).ok()
 }
 
-/// The saved agreement or, if raters have gone on since, a fresh one. One with ratings from files cannot be made anew.
+/// The saved agreement or, if the raters or the run have gone on since, a fresh one. One with ratings from files cannot
+/// be made anew, and is reported as out of date.
 fn current_agreement(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
-    let saved = folder.agreement()?.map(|saved| SavedAgreement { name: run.name.clone(), ..saved });
     let saved_path = folder.file(folder::AGREEMENT);
     let is_behind = StudyFolder::all(folder).iter().any(|study| study.has_ratings_after(&saved_path));
-    let may_be_replaced = saved.as_ref().is_none_or(|saved| saved.of_studies_only || saved.agreement.example);
-    if is_behind && may_be_replaced {
-        return Ok(agree::of_studies(folder, run)?.or(saved));
+    let Some(mut saved) = folder.agreement()? else {
+        return if is_behind { agree::of_studies(folder, run) } else { Ok(None) };
+    };
+    saved.name.clone_from(&run.name);
+
+    if is_behind && (saved.of_studies_only || saved.agreement.example) {
+        return Ok(agree::of_studies(folder, run)?.or(Some(saved)));
     }
-    Ok(saved)
+    // Where the studies' ratings no longer match any verdict, the saved agreement stands, with its notice.
+    if saved.of_studies_only && OutOfDate::of(&saved, &run.score()).is_some() {
+        return Ok(agree::of_studies(folder, run).unwrap_or_default().or(Some(saved)));
+    }
+    // Copying a folder changes the files' times, so what the studies hold has to decide.
+    if is_behind && let Ok(Some(of_studies)) = agree::of_studies(folder, run) {
+        let known: FxHashSet<&AnswerKey> = saved.rated.iter().map(|rated| &rated.answer).collect();
+        saved.lacks_newer_ratings = of_studies.rated.iter().any(|rated| !known.contains(&rated.answer));
+        saved.remarks = of_studies.remarks;
+    }
+    Ok(Some(saved))
 }
 
 kinds! {

@@ -21,6 +21,7 @@ pub use request::{CallChoices, Candidates, DEFAULT_SHOTS, Request, Selection};
 use warning_log::WarningLog;
 
 use crate::analysis::audit::{self, Audit};
+use crate::analysis::conclusions::Conclusions;
 use crate::analysis::reuse;
 use crate::analysis::score::{self, Scored, Shortfall, Summary};
 use crate::client::caller::Dispatch;
@@ -37,6 +38,7 @@ use crate::store::folder::RunFolder;
 
 pub struct Finished {
     pub summary: Summary,
+    pub conclusions: Conclusions,
     pub audit: Option<Audit>,
     pub folder: RunFolder,
     /// Whether the summary, the items and the report could be written.
@@ -98,14 +100,23 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     scored.summary.warnings.extend(warning_log.all_warnings());
 
     let mut shortfall = scored.summary.shortfall(request.results.max_unscored);
-    let written = outputs::write(&folder, &scored, &assets, request.results.language);
+    let outputs::Written { conclusions, outcome: written } =
+        outputs::write(&folder, &scored, &assets, request.results.language);
     let is_written = written.is_ok();
     if let Err(cause) = written {
         listener(Event::Warning(RunWarning::NotWritten { cause }.into()));
         shortfall.get_or_insert(Shortfall::NotWritten);
     }
     warning_log.end(shortfall.clone());
-    Ok(Finished { audit: audit::of(&scored), summary: scored.summary, folder, is_written, shortfall, closing_warnings })
+    Ok(Finished {
+        audit: audit::of(&scored),
+        summary: scored.summary,
+        conclusions,
+        folder,
+        is_written,
+        shortfall,
+        closing_warnings,
+    })
 }
 
 /// Finds what a run would be refused for, without writing or calling.

@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::slice;
 
-use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::audit;
+use crate::analysis::conclusions::{Conclusions, Review};
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Language, Result};
 use crate::domain::record::Record;
-use crate::output::report::{self, ReportOptions, Subject};
+use crate::output::report::{self, ReportOptions};
 use crate::output::submission;
 use crate::settings::assets::Assets;
 use crate::store::folder::{self, RunFolder};
@@ -18,7 +18,27 @@ use crate::text::file_name::safe_for_a_file;
 
 const SUBMISSIONS: &str = "submissions";
 
-pub fn write(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
+/// What a run's first screen says, which is known even if its files could not be written.
+pub struct Written {
+    pub conclusions: Conclusions,
+    pub outcome: Result<()>,
+}
+
+pub fn write(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option<Language>) -> Written {
+    // A study that cannot be read has been warned of, and is no reason to withhold the run's own results.
+    let study = folder.agreement().unwrap_or_default();
+    let review = Review::new(slice::from_ref(run), study.as_slice());
+    let outcome = write_files(folder, run, &review, assets, language);
+    Written { conclusions: review.conclusions, outcome }
+}
+
+fn write_files(
+    folder: &RunFolder,
+    run: &Scored,
+    review: &Review,
+    assets: &Assets,
+    language: Option<Language>,
+) -> Result<()> {
     folder.write(folder::SUMMARY, |file| {
         serde_json::to_writer_pretty(&mut *file, &run.summary)?;
         writeln!(file)
@@ -28,7 +48,7 @@ pub fn write(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option
     }
     let write_the_items = || folder.write(folder::ITEMS, |file| write_items(file, run));
     let write_the_rest = || {
-        write_report(folder, run, assets, language)?;
+        write_report(folder, review, assets, language)?;
         write_submissions(folder, run)
     };
     let (items_written, rest_written) = rayon::join(write_the_items, write_the_rest);
@@ -41,11 +61,9 @@ pub fn write_items(out: &mut dyn Write, run: &Scored) -> io::Result<()> {
     json_lines::write_lines(out, &run.items, |item| item.line(manifest, &protocols[item.job.case.task]))
 }
 
-fn write_report(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option<Language>) -> Result<()> {
-    // A study that cannot be read has been warned of, and is no reason to withhold the run's own results.
-    let study = folder.agreement().unwrap_or_default();
+fn write_report(folder: &RunFolder, review: &Review, assets: &Assets, language: Option<Language>) -> Result<()> {
     let options = ReportOptions { language, ..ReportOptions::default() };
-    let page = page(slice::from_ref(run), slice::from_ref(folder), study.as_slice(), options, assets)?;
+    let page = page(review, slice::from_ref(folder), options, assets)?;
     folder.write(folder::REPORT, |file| file.write_all(page.as_bytes()))?;
     folder.keep_report_language(language)
 }
@@ -71,19 +89,13 @@ fn write_submissions(folder: &RunFolder, run: &Scored) -> Result<()> {
     Ok(())
 }
 
-/// The report on some runs. `folders` are those of the `runs`, in their order.
-pub fn page(
-    runs: &[Scored],
-    folders: &[RunFolder],
-    studies: &[SavedAgreement],
-    options: ReportOptions,
-    assets: &Assets,
-) -> Result<String> {
+/// The report on some runs. `folders` are those of the runs, in their order.
+pub fn page(review: &Review, folders: &[RunFolder], options: ReportOptions, assets: &Assets) -> Result<String> {
     let journals: Vec<Option<File>> =
         folders.iter().map(|folder| File::open(folder.file(folder::JOURNAL)).ok()).collect();
     let request_of = |run_name: &str, record: &Record| {
-        let position = runs.iter().position(|run| run.name == run_name)?;
+        let position = review.runs.iter().position(|run| run.name == run_name)?;
         journal::request_of(journals[position].as_ref()?, record)
     };
-    report::render(&Subject { runs, studies, request_of: &request_of }, options, &assets.report_files()?)
+    report::render(review, &request_of, options, &assets.report_files()?)
 }

@@ -22,6 +22,7 @@ pub fn router(app: &App) -> Router {
         .route("/v1/runs/{id}", get(runs::show))
         .route("/v1/runs/{id}/events", get(runs::events))
         .route("/v1/runs/{id}/results", get(runs::results))
+        .route("/v1/runs/{id}/conclusions", get(runs::conclusions))
         .route("/v1/runs/{id}/items", get(runs::items))
         .route("/v1/runs/{id}/report", get(runs::report))
         .route("/v1/runs/{id}/cancel", post(runs::cancel))

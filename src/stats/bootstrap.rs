@@ -8,7 +8,7 @@ use super::quantiles::{quantile, t_975};
 use super::random::{draw, seeded};
 use super::rounding::settle;
 use super::scale::Scale;
-use super::significance::two_sided_p_value;
+use super::significance::Contrast;
 
 /// The range of a correlation or a coefficient of agreement.
 pub const SIGNED_UNIT: Scale = Scale { min: -1.0, max: 1.0 };
@@ -129,6 +129,11 @@ impl Draws {
 
     /// The two-sided p-value for the figure being 0, from its bootstrap standard error.
     pub fn p_value(&self) -> Option<f64> {
+        self.contrast().map(Contrast::p_value)
+    }
+
+    /// The figure as a difference to be tested, with its bootstrap variance.
+    pub fn contrast(&self) -> Option<Contrast> {
         let value = self.value.ok()?;
         if !self.is_defined_on_most_resamples() {
             return None;
@@ -137,7 +142,8 @@ impl Draws {
         let mean = self.resampled.iter().sum::<f64>() / count;
         let variance = self.resampled.iter().map(|figure| (figure - mean).powi(2)).sum::<f64>() / count;
         let cases = self.cases as f64;
-        Some(two_sided_p_value(value, variance * cases / (cases - 1.0), self.cases, self.cases))
+        let variance = variance * cases / (cases - 1.0);
+        Some(Contrast { value, variance, cases: self.cases, differing_cases: self.cases })
     }
 
     fn is_defined_on_most_resamples(&self) -> bool {

@@ -10,25 +10,61 @@ pub const ALPHA: f64 = 0.05;
 
 /// A variance up to this is only the rounding error of equal values.
 const NEGLIGIBLE_VARIANCE: f64 = 1e-24;
+/// This keeps a whole number from being rounded down to the one below for its last bits.
+const ROUNDING_ALLOWANCE: f64 = 1e-6;
+
+/// A difference between two models, with what its test needs.
+#[derive(Debug, Clone, Copy)]
+pub struct Contrast {
+    pub(super) value: f64,
+    pub(super) variance: f64,
+    /// The t-test has one degree of freedom less than this.
+    pub(super) cases: usize,
+    pub(super) differing_cases: usize,
+}
+
+impl Contrast {
+    /// The mean of paired differences, with the case as the unit. It needs two cases.
+    pub fn of_cases(differences: &[Cluster]) -> Option<Self> {
+        if differences.len() < 2 {
+            return None;
+        }
+        let value = pooled_mean(differences);
+        let differing_cases = differences.iter().filter(|case| settle(case.sum) != 0.0).count();
+        Some(Self { value, variance: variance_of_mean(differences, value), cases: differences.len(), differing_cases })
+    }
+
+    /// The mean of independent differences, with Satterthwaite's (1946) degrees of freedom, rounded down.
+    pub fn mean_of(parts: &[Self]) -> Self {
+        let count = parts.len() as f64;
+        let variances: f64 = parts.iter().map(|part| part.variance).sum();
+        let mut cases = parts.iter().map(|part| part.cases).sum();
+        if variances > NEGLIGIBLE_VARIANCE {
+            let spread: f64 = parts.iter().map(|part| part.variance.powi(2) / (part.cases - 1) as f64).sum();
+            cases = 1 + (variances.powi(2) / spread + ROUNDING_ALLOWANCE) as usize;
+        }
+        Self {
+            value: parts.iter().map(|part| part.value).sum::<f64>() / count,
+            variance: variances / count.powi(2),
+            cases,
+            differing_cases: parts.iter().map(|part| part.differing_cases).sum(),
+        }
+    }
+
+    /// The p-value of a t-test for the difference being 0. It is never less than the chance that all the differing
+    /// cases lean one way, although a t-test on few cases would claim less.
+    pub fn p_value(self) -> f64 {
+        if settle(self.value) == 0.0 {
+            return 1.0;
+        }
+        let by_t_test = 2.0 * lower_tail(-self.value.abs(), self.variance, self.cases);
+        by_t_test.max(least_p_value(self.differing_cases)).min(1.0)
+    }
+}
 
 /// The p-value for paired differences averaging 0, by a t-test with the case as the unit. It needs two cases.
 pub fn paired_test(differences: &[Cluster]) -> Option<f64> {
-    if differences.len() < 2 {
-        return None;
-    }
-    let mean = pooled_mean(differences);
-    let differing_cases = differences.iter().filter(|case| settle(case.sum) != 0.0).count();
-    Some(two_sided_p_value(mean, variance_of_mean(differences, mean), differences.len(), differing_cases))
-}
-
-/// The p-value of a t-test for `value` being 0. It is never less than the chance that all the differing cases lean one
-/// way, although a t-test on few cases would claim less.
-pub(super) fn two_sided_p_value(value: f64, variance: f64, cases: usize, differing_cases: usize) -> f64 {
-    if settle(value) == 0.0 {
-        return 1.0;
-    }
-    let by_t_test = 2.0 * lower_tail(-value.abs(), variance, cases);
-    by_t_test.max(least_p_value(differing_cases)).min(1.0)
+    Contrast::of_cases(differences).map(Contrast::p_value)
 }
 
 /// The chance that this many cases all lean one way. No paired test on them gives less.
@@ -107,6 +143,15 @@ mod tests {
         assert_eq!(paired_test(&singles(&[0.0; 5])), Some(1.0));
         assert_eq!(paired_test(&singles(&[1.0; 5])), Some(2.0 / 32.0));
         assert_eq!(paired_test(&singles(&[1.0])), None);
+    }
+
+    #[test]
+    fn a_mean_of_differences_has_satterthwaites_degrees_of_freedom() {
+        // (1 + 3)² / (1²/4 + 3²/9) = 12.8 degrees of freedom, and the mean 2.179 has a standard error of √4 / 2 = 1.
+        // Tables give 2.179 as the two-sided 5% point for 12.
+        let part = |value, variance, cases| Contrast { value, variance, cases, differing_cases: cases };
+        let mean = Contrast::mean_of(&[part(2.0, 1.0, 5), part(2.358, 3.0, 10)]);
+        assert!((mean.p_value() - 0.05).abs() < 1e-4, "{mean:?}");
     }
 
     #[test]

@@ -173,7 +173,7 @@ fn a_model_that_is_first_only_for_anothers_gaps_is_not_called_the_highest() {
     let project = Project::new(&server, 2, 1);
     project.run("run cmb-clin --data cases.json --model a --model b --judge judge --out run").exits(3);
     let page = first_screen(&project, "run");
-    assert_says(&page, &["No clear winner<", "a is ahead on the items scored for both, by +1.00"]);
+    assert_says(&page, &["No clear winner<", "cannot be told apart", "a 5.00"]);
     assert!(!page.contains("scores highest"));
 }
 

@@ -56,6 +56,9 @@ pub struct SavedAgreement {
     /// The name of its folder.
     #[serde(skip)]
     pub name: String,
+    /// Whether the run's rating studies have since gone on to further answers.
+    #[serde(skip)]
+    pub lacks_newer_ratings: bool,
 }
 
 /// What a rater flagged or wrote on one answer.

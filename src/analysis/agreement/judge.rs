@@ -54,7 +54,7 @@ pub fn against_humans(
         scale: dimension.scale,
         per_answer: &per_answer,
         per_model: &per_model,
-        humans,
+        ceiling: humans.ceiling,
     });
     let alt_test = if humans.raters >= alt_test::FEWEST_RATERS {
         Some(alt_test::run(&matches, joined.raters.len(), epsilon))

@@ -18,6 +18,7 @@ mod judge;
 mod judge_pairs;
 mod key_matching;
 mod options;
+mod outlook;
 mod per_answer;
 mod per_model;
 mod ratings;
@@ -32,9 +33,10 @@ pub use intake::OffScale;
 pub use join::{RatingSources, join};
 pub use judge::JudgeResult;
 pub use options::AgreementOptions;
+pub use outlook::Outlook;
 pub use ratings::{AnswerText, MET, Ratings};
 pub use scales::Scales;
-pub use verdict::{Fitness, TrustLevel};
+pub use verdict::{Fitness, Leaning};
 
 #[cfg(test)]
 mod tests;

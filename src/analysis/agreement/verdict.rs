@@ -1,13 +1,14 @@
 //! What the figures allow a judge to be used for. The thresholds are this project's convention.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
-use super::humans::HumanResult;
 use super::per_answer::PerAnswer;
 use super::per_model::PerModel;
-use crate::domain::notice::{Notice, kinds};
+use crate::domain::notice::{Notice, Wording, Words, kinds};
 use crate::stats::correlation::FIRST_IS_CONSTANT;
-use crate::stats::{Estimate, Scale};
+use crate::stats::{Estimate, Scale, settle};
 
 // `TrustRule` puts these seven into words.
 pub const ENOUGH_MODELS: usize = 8;
@@ -36,6 +37,14 @@ pub enum Fitness {
     Untested,
 }
 
+/// The side of its threshold that a figure is on, while there are too few ratings to be sure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Leaning {
+    Yes,
+    No,
+}
+
 /// The most that a judge is shown to be fit for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +60,10 @@ pub struct Trust {
     pub label: TrustLevel,
     pub single_answers: Fitness,
     pub rank_models: Fitness,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub single_answers_leans: Option<Leaning>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank_models_leans: Option<Leaning>,
     /// About how many more rated answers would settle something that is unclear.
     pub more_needed: Option<usize>,
     pub answer_threshold: f64,
@@ -63,55 +76,78 @@ pub struct TrustEvidence<'a> {
     pub scale: Scale,
     pub per_answer: &'a PerAnswer,
     pub per_model: &'a PerModel,
-    pub humans: &'a HumanResult,
+    /// How well the raters agree with each other.
+    pub ceiling: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
-struct Weighed {
-    fitness: Fitness,
+pub struct Weighed {
+    pub fitness: Fitness,
+    pub leaning: Option<Leaning>,
     /// If the fitness is unclear, the factor by which the ratings would have to grow.
     growth: Option<f64>,
 }
 
-pub fn weigh(evidence: &TrustEvidence) -> Trust {
-    let answer_threshold = evidence.humans.ceiling.unwrap_or(1.0).clamp(LOWEST_ANSWER_TARGET, ANSWER_TARGET);
-    let growth_in_answers = FEWEST_ANSWERS as f64 / evidence.answers as f64;
-    let growth_in_cases = FEWEST_CASES as f64 / evidence.cases as f64;
-    let least_growth = growth_in_answers.max(growth_in_cases);
-    let for_answers = for_single_answers(evidence, answer_threshold).unless_too_few(least_growth);
-    let for_models = for_ranking(evidence.per_model).unless_too_few(least_growth);
+impl TrustEvidence<'_> {
+    pub fn seems_offset(&self) -> bool {
+        self.per_answer.mean_error.value.is_some_and(|error| settle(error.abs()) > self.allowed_error())
+    }
 
-    let growth = for_answers.growth.into_iter().chain(for_models.growth).min_by(f64::total_cmp);
-    let more_needed = growth.map(|growth| round_up((growth - 1.0) * evidence.answers as f64));
+    fn allowed_error(&self) -> f64 {
+        LARGEST_ERROR * (self.scale.max - self.scale.min)
+    }
+
+    fn answer_threshold(&self) -> f64 {
+        self.ceiling.unwrap_or(1.0).clamp(LOWEST_ANSWER_TARGET, ANSWER_TARGET)
+    }
+
+    /// The factor that would bring the ratings to the fewest that can settle anything.
+    fn least_growth(&self) -> f64 {
+        let growth_in_answers = FEWEST_ANSWERS as f64 / self.answers as f64;
+        let growth_in_cases = FEWEST_CASES as f64 / self.cases as f64;
+        growth_in_answers.max(growth_in_cases)
+    }
+}
+
+pub fn weigh(evidence: &TrustEvidence) -> Trust {
+    let for_answers = for_single_answers(evidence);
+    let for_models = for_ranking(evidence);
+    let more_needed =
+        [for_answers, for_models].iter().filter_map(|weighed| weighed.more_needed(evidence.answers)).min();
     let single_answers = for_answers.fitness;
     let rank_models = for_models.fitness;
     let models = if evidence.per_model.models.len() < ENOUGH_MODELS { RankedModels::These } else { RankedModels::Any };
+    let verdict = TrustVerdict::new(single_answers, rank_models, models, more_needed.unwrap_or_default());
     Trust {
         label: TrustLevel::new(single_answers, rank_models),
         single_answers,
         rank_models,
+        single_answers_leans: for_answers.leaning,
+        rank_models_leans: for_models.leaning,
         more_needed,
-        answer_threshold,
-        text: TrustVerdict::new(single_answers, rank_models, models, more_needed.unwrap_or_default()).into(),
+        answer_threshold: evidence.answer_threshold(),
+        text: with_leanings(verdict, for_answers.leaning, for_models.leaning),
     }
 }
 
-fn for_single_answers(evidence: &TrustEvidence, threshold: f64) -> Weighed {
-    let allowed = LARGEST_ERROR * (evidence.scale.max - evidence.scale.min);
-    let error = &evidence.per_answer.mean_error;
-    let is_surely_off = error.ci.is_some_and(|[low, high]| low > allowed || high < -allowed);
-    let seems_off = error.value.is_some_and(|error| error.abs() > allowed);
-    let by_correlation = against_threshold(&evidence.per_answer.correlations.spearman, threshold);
-    if is_surely_off || (seems_off && by_correlation.fitness == Fitness::Yes) {
-        return Weighed::settled(Fitness::No);
+pub fn for_single_answers(evidence: &TrustEvidence) -> Weighed {
+    let allowed = evidence.allowed_error();
+    let is_surely_offset =
+        evidence.per_answer.mean_error.ci.is_some_and(|[low, high]| low > allowed || high < -allowed);
+    let mut weighed = against_threshold(&evidence.per_answer.correlations.spearman, evidence.answer_threshold());
+    if is_surely_offset || (evidence.seems_offset() && weighed.fitness == Fitness::Yes) {
+        weighed = Weighed::settled(Fitness::No);
+    } else if evidence.seems_offset() && weighed.fitness == Fitness::Unclear {
+        weighed.leaning = Some(Leaning::No);
     }
-    by_correlation
+    weighed.unless_too_few(evidence.least_growth())
 }
 
-fn for_ranking(per_model: &PerModel) -> Weighed {
+pub fn for_ranking(evidence: &TrustEvidence) -> Weighed {
+    let per_model = evidence.per_model;
     let models = per_model.models.len();
     let pairs = &per_model.pairs;
-    if models < 2 {
+    let weighed = if models < 2 {
         Weighed::settled(Fitness::Untested)
     } else if models >= ENOUGH_MODELS {
         against_threshold(&per_model.correlations.spearman, MODEL_TARGET)
@@ -121,14 +157,18 @@ fn for_ranking(per_model: &PerModel) -> Weighed {
         Weighed::settled(Fitness::Yes)
     } else {
         // One clear pair among many says little about the rest.
-        Weighed::unclear(GUESSED_GROWTH)
-    }
+        Weighed::unclear(GUESSED_GROWTH, None)
+    };
+    weighed.unless_too_few(evidence.least_growth())
 }
 
 fn against_threshold(correlation: &Estimate, threshold: f64) -> Weighed {
+    let leaning = correlation.value.map(|value| if value >= threshold { Leaning::Yes } else { Leaning::No });
     let (Some(value), Some([low, high])) = (correlation.value, correlation.ci) else {
-        let judge_is_constant = correlation.reason.as_deref() == Some(FIRST_IS_CONSTANT);
-        return if judge_is_constant { Weighed::settled(Fitness::No) } else { Weighed::unclear(GUESSED_GROWTH) };
+        if correlation.reason.as_deref() == Some(FIRST_IS_CONSTANT) {
+            return Weighed::settled(Fitness::No);
+        }
+        return Weighed::unclear(GUESSED_GROWTH, leaning);
     };
     if low >= threshold {
         return Weighed::settled(Fitness::Yes);
@@ -139,7 +179,16 @@ fn against_threshold(correlation: &Estimate, threshold: f64) -> Weighed {
     // An interval narrows with the square root of the number of ratings.
     let reach = if value >= threshold { value - low } else { high - value };
     let margin = (value - threshold).abs().max(LEAST_MARGIN);
-    Weighed::unclear((reach / margin).powi(2).min(MOST_GROWTH))
+    Weighed::unclear((reach / margin).powi(2).min(MOST_GROWTH), leaning)
+}
+
+fn with_leanings(verdict: TrustVerdict, single_answers: Option<Leaning>, rank_models: Option<Leaning>) -> Notice {
+    match (single_answers, rank_models) {
+        (Some(single), Some(rank)) => LeaningVerdict::Both { verdict, single, rank }.into(),
+        (Some(single), None) => LeaningVerdict::SingleAnswers { verdict, single }.into(),
+        (None, Some(rank)) => LeaningVerdict::Ranking { verdict, rank }.into(),
+        (None, None) => verdict.into(),
+    }
 }
 
 /// Rounds up to two significant digits and at least to tens, since the count is only a guess.
@@ -152,19 +201,36 @@ fn round_up(count: f64) -> usize {
 
 impl Weighed {
     fn settled(fitness: Fitness) -> Self {
-        Self { fitness, growth: None }
+        Self { fitness, leaning: None, growth: None }
     }
 
-    fn unclear(growth: f64) -> Self {
-        Self { fitness: Fitness::Unclear, growth: Some(growth) }
+    fn unclear(growth: f64, leaning: Option<Leaning>) -> Self {
+        Self { fitness: Fitness::Unclear, leaning, growth: Some(growth) }
     }
 
-    /// `least_growth` is the factor that would bring the ratings to the fewest that can settle anything.
+    /// `answers` is the number that are rated so far.
+    pub fn more_needed(self, answers: usize) -> Option<usize> {
+        Some(round_up((self.growth? - 1.0) * answers as f64))
+    }
+
     fn unless_too_few(self, least_growth: f64) -> Self {
-        if self.fitness != Fitness::Untested && least_growth > 1.0 {
-            return Self::unclear(self.growth.unwrap_or_default().max(least_growth));
-        }
-        self
+        let leaning = match self.fitness {
+            Fitness::Untested => return self,
+            _ if least_growth <= 1.0 => return self,
+            Fitness::Yes => Some(Leaning::Yes),
+            Fitness::No => Some(Leaning::No),
+            Fitness::Unclear => self.leaning,
+        };
+        Self::unclear(self.growth.unwrap_or_default().max(least_growth), leaning)
+    }
+}
+
+impl Words for Leaning {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Yes => wording.choose("yes", "“能”"),
+            Self::No => wording.choose("no", "“不能”"),
+        })
     }
 }
 
@@ -258,17 +324,35 @@ kinds! {
 }
 
 kinds! {
+    enum LeaningVerdict {
+        SingleAnswers { verdict: TrustVerdict, single: Leaning } => {
+            en: "{verdict} For single answers, it leans to {single} so far.",
+            zh: "{verdict}能否给单个回答评分，目前倾向于{single}。",
+        }
+        Ranking { verdict: TrustVerdict, rank: Leaning } => {
+            en: "{verdict} For ranking, it leans to {rank} so far.",
+            zh: "{verdict}能否给模型排名，目前倾向于{rank}。",
+        }
+        Both { verdict: TrustVerdict, single: Leaning, rank: Leaning } => {
+            en: "{verdict} So far it leans to {single} for single answers, and to {rank} for ranking.",
+            zh: "{verdict}目前，能否给单个回答评分倾向于{single}，能否给模型排名倾向于{rank}。",
+        }
+    }
+}
+
+kinds! {
     pub enum TrustRule {
         Thresholds => {
             en: "A judge can grade single answers if the whole 95% interval of its Spearman per answer is above 0.6 \
                  (or above the raters' own agreement where that is lower, but at least 0.4), and its mean error is \
                  within an eighth of the scale. It can rank models if the whole interval of its Spearman per model is \
-                 above 0.7; with fewer than 8 models, if it orders every pair as the humans do that they tell apart. \
-                 An interval that straddles its threshold, or fewer than 30 answers from 10 cases, means too few \
-                 ratings.",
+                 above 0.7; with fewer than 8 models, if the humans tell at least half of the pairs apart and it \
+                 orders all of those as they do. An interval that straddles its threshold, or fewer than 30 answers \
+                 or 10 cases, means too few ratings.",
             zh: "若评审的逐条 Spearman 相关的整个 95% 区间高于 0.6（评分者之间的一致性更低时以它为准，但不低于 0.4），\
                  且平均误差不超过量程的八分之一，则可用于给单个回答评分。若按模型 Spearman 相关的整个区间高于 0.7，\
-                 则可用于给模型排名；模型少于 8 个时，则要求评分者能分出高下的每一对模型，评审排出的顺序都与之相同。\
+                 则可用于给模型排名；模型少于 8 个时，则要求至少一半的模型对能被评分者分出高下，且评审对这些模型对\
+                 排出的顺序都与之相同。\
                  区间跨越阈值，或回答不足 30 个、病例不足 10 个，都算作人工评分太少。",
         }
     }

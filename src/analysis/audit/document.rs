@@ -55,6 +55,12 @@ impl Audit {
     }
 }
 
+impl ProbeResult {
+    pub fn was_applied(&self) -> bool {
+        self.n + self.unscored > 0
+    }
+}
+
 impl ProbeVerdict {
     /// Its name in JSON.
     pub fn as_str(self) -> &'static str {

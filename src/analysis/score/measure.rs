@@ -31,6 +31,13 @@ pub struct Measure<'a> {
     kind: MeasureKind<'a>,
 }
 
+/// The score that an item without one is assumed to have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extreme {
+    Worst,
+    Best,
+}
+
 #[derive(Clone, Copy)]
 enum MeasureKind<'a> {
     /// The score on the rubric's dimension at this position, or without one the weighted mean of all.
@@ -222,9 +229,28 @@ impl Measure<'_> {
     fn worst_score(&self, item: &Item) -> f64 {
         match self.rubric_of_kind(RubricKind::Criteria) {
             Some(rubric) => lowest_score(item.criteria(rubric)),
-            None if self.is_a_fault() => self.scale.max,
-            None => self.scale.min,
+            None => self.end_of_scale(Extreme::Worst),
         }
+    }
+
+    pub fn end_of_scale(&self, extreme: Extreme) -> f64 {
+        if (extreme == Extreme::Worst) == self.is_a_fault() { self.scale.max } else { self.scale.min }
+    }
+
+    /// The item's part if it had the worst or the best score, whatever it has. At its worst a keyed item is unanswered.
+    fn ratio_at(&self, extreme: Extreme, item: &Item) -> Cluster {
+        let MeasureKind::Own(metric) = self.kind else {
+            return single(if extreme == Extreme::Worst { self.worst_score(item) } else { self.end_of_scale(extreme) });
+        };
+        let in_gold = self.marking(item).map_or(0.0, |marking| marking.hits().recall().count);
+        let count = match (metric, extreme) {
+            (MetricName::MicroF1, Extreme::Best) => 2.0 * in_gold,
+            // Giving no answer costs no precision, so there the worst is a wrong one.
+            (MetricName::Precision, Extreme::Worst) => in_gold.max(1.0),
+            (MetricName::MicroF1 | MetricName::Precision | MetricName::Recall, _) => in_gold,
+            _ => self.ratio(item).count,
+        };
+        Cluster { sum: if extreme == Extreme::Best { count } else { 0.0 }, count }
     }
 
     /// An unscored item counts at the worst score, or as unanswered.
@@ -292,6 +318,21 @@ impl Measure<'_> {
                 Terms::Ratio(items.map(|item| item.map_or(never_given, |item| self.ratio(item))).collect())
             }
         }
+    }
+
+    /// The terms of `items`, with those at the positions in `gaps` taken at one extreme.
+    pub fn terms_with_gaps_at(&self, extreme: Extreme, items: &[&Item], gaps: &[usize]) -> Terms {
+        let mut terms = self.terms(items.iter().copied().map(Some));
+        for &gap in gaps {
+            match (&mut terms, extreme) {
+                (Terms::Ratio(rows), _) => rows[gap] = self.ratio_at(extreme, items[gap]),
+                (Terms::Classes { rows, .. }, Extreme::Worst) => rows[gap].predicted = None,
+                (Terms::Classes { rows, .. }, Extreme::Best) => rows[gap].predicted = rows[gap].gold,
+                (Terms::Bleu { rows, .. }, Extreme::Worst) => rows[gap] = rows[gap].of_no_answer(),
+                (Terms::Bleu { rows, .. }, Extreme::Best) => rows[gap] = rows[gap].of_the_reference(),
+            }
+        }
+        terms
     }
 
     /// `items` must hold the items of one case next to each other.

@@ -1,10 +1,13 @@
 //! Scoring: items and summaries, as pure functions of a plan and its records.
 
+mod bounds;
 mod caps;
 mod category_mean;
 mod completion;
 mod counts;
 mod failures;
+mod few_cases;
+mod flat_scores;
 mod item;
 mod items;
 mod jury;
@@ -28,8 +31,11 @@ mod verdicts;
 mod vote_reader;
 mod warnings;
 
+pub use bounds::{Assumption, Bounds};
 pub use completion::{MOST_UNSCORED, Shortfall, shortfall};
 pub use counts::Counts;
+pub use few_cases::FewCases;
+pub use flat_scores::FlatScores;
 pub use item::Item;
 pub use items::items;
 pub use measure::Measure;
@@ -37,6 +43,6 @@ pub use metric::{FEW_CASES, Metric};
 pub use model_result::ModelResult;
 pub use ranking::{Ranking, rank};
 pub use scored::Scored;
-pub use summary::Summary;
+pub use summary::{SuiteResult, Summary};
 pub use terms::{NOTHING_TO_COUNT, Terms};
 pub use usage::{Spending, Tally, has_spent, spent};

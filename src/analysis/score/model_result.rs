@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::counts::Counts;
+use super::flat_scores::FlatScores;
 use super::item::Item;
 use super::jury::{self, JuryResult};
 use super::labels::{self, LabelConfusion};
@@ -40,6 +41,9 @@ pub struct ModelResult {
     pub published: Option<Published>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jury: Option<JuryResult>,
+    /// The judges whose scores on this task hardly vary, over all the run's models.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flat_scores: Vec<FlatScores>,
     pub ranking: Option<Ranking>,
     pub usage: Spending,
 }
@@ -62,6 +66,7 @@ impl ModelResult {
         measures: &[Measure],
         items: &[&Item],
         ranking: Option<Ranking>,
+        flat_scores: Vec<FlatScores>,
     ) -> Self {
         let task_position = items[0].job.case.task;
         let planned = &manifest.tasks[task_position];
@@ -99,6 +104,7 @@ impl ModelResult {
             official,
             published: task.published.clone(),
             jury: judging.and_then(|judging| jury::of(judging, measures, items, seed)),
+            flat_scores,
             ranking,
             usage: usage::spending(manifest, records, &task.name, model),
         }

@@ -11,7 +11,7 @@ use super::measure::Measure;
 use super::model_result::ModelResult;
 use super::ranking::{self, Ranking};
 use super::usage::{self, CallCounts};
-use super::{submission_gaps, warnings};
+use super::{flat_scores, submission_gaps, warnings};
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::Notice;
 use crate::domain::plan::Plan;
@@ -106,11 +106,12 @@ fn results_of_task(
     let measures = Measure::all_of(manifest, task);
     let Some(main) = measures.iter().find(|measure| measure.is_main) else { return Vec::new() };
     let rankings = ranking::rank(items_by_model, main, manifest.seed);
+    let flat = flat_scores::find(manifest, &measures, items_by_model);
     items_by_model
         .par_iter()
         .zip(rankings)
         .filter(|(items, _)| !items.is_empty())
-        .map(|(items, ranking)| ModelResult::new(manifest, records, &measures, items, ranking))
+        .map(|(items, ranking)| ModelResult::new(manifest, records, &measures, items, ranking, flat.clone()))
         .collect()
 }
 

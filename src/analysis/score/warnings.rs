@@ -2,6 +2,8 @@
 
 use indexmap::IndexMap;
 
+use super::few_cases::FewCases;
+use super::flat_scores::FlatScores;
 use super::measure::NO_ANSWER_RATE;
 use super::metric::FEW_CASES;
 use super::model_result::ModelResult;
@@ -22,6 +24,11 @@ const MOST_UNREADABLE: f64 = 0.5;
 pub fn about(plan: &Plan, records: &Records, results: &[ModelResult]) -> Vec<Notice> {
     let mut warnings = about_the_setup(&plan.manifest);
     warnings.extend(about_the_cases(plan, results));
+    for of_task in results.chunk_by(|one, next| one.task == next.task) {
+        for FlatScores { judge, alike, answers, .. } in of_task[0].flat_scores.iter().cloned() {
+            warnings.push(SummaryWarning::ScoresHardlyVary { judge, alike, answers, task: of_task[0].task.clone() });
+        }
+    }
     for result in results {
         warnings.extend(about_one_result(&plan.manifest, result));
     }
@@ -49,11 +56,15 @@ fn about_the_setup(manifest: &Manifest) -> Vec<SummaryWarning> {
 
 fn about_the_cases(plan: &Plan, results: &[ModelResult]) -> Vec<SummaryWarning> {
     let mut warnings = Vec::new();
-    let fewest_cases = results.iter().map(|result| result.counts.cases).filter(|&cases| cases > 0).min();
-    if let Some(cases) = fewest_cases
-        && cases < FEW_CASES
-    {
-        warnings.push(SummaryWarning::FewScoredCases { cases, enough: FEW_CASES });
+    let enough = FEW_CASES;
+    match FewCases::among(results.iter().map(|result| (result.model.as_str(), result))) {
+        Some(FewCases { task, model: Some(model), cases }) => {
+            warnings.push(SummaryWarning::FewCasesOfAModel { task, model, cases, enough });
+        }
+        Some(FewCases { task, model: None, cases }) => {
+            warnings.push(SummaryWarning::FewScoredCases { task, cases, enough });
+        }
+        None => {}
     }
 
     // Where nothing is unscored, an item that is not common to all is one that another model was never given.
@@ -184,9 +195,19 @@ kinds! {
             en: "{model} is judged by itself, and models tend to favour their own answers.",
             zh: "{model} 由它自己评分，而模型往往偏爱自己的回答。",
         }
-        FewScoredCases { cases: usize, enough: usize } => {
-            en: "As few as {cases} cases are scored; below {enough} cases the intervals are rough.",
-            zh: "得到评分的病例少至 {cases} 个；少于 {enough} 个时区间较粗略。",
+        ScoresHardlyVary { judge: String, alike: usize, answers: usize, task: String } => {
+            en: "The scores of {judge} hardly vary: it gave the same to {alike} of {answers} answers on {task}. It may \
+                 not be reading them; check it with `clinjudge audit`.",
+            zh: "{judge} 给出的分数几乎没有差别：在 {task} 上，{answers} 个回答中有 {alike} 个得分相同。\
+                 它可能并没有区分回答的好坏；请用 `clinjudge audit` 检验。",
+        }
+        FewScoredCases { task: String, cases: usize, enough: usize } => {
+            en: "The figures of {task} rest on only {cases} cases; below {enough} the intervals are rough.",
+            zh: "{task} 的结果只依据 {cases} 个病例；少于 {enough} 个时区间较粗略。",
+        }
+        FewCasesOfAModel { task: String, model: String, cases: usize, enough: usize } => {
+            en: "The figures of {model} on {task} rest on only {cases} cases; below {enough} the intervals are rough.",
+            zh: "{model} 在 {task} 上的结果只依据 {cases} 个病例；少于 {enough} 个时区间较粗略。",
         }
         DifferentCases => {
             en: "The models were not given the same cases, so their means are not comparable.",

@@ -50,6 +50,7 @@ impl DemoCommand {
         if !console.wants_json() {
             console.show_after_blank_line(&DemoLine::CanTheJudgeBeTrusted);
             tables::agreement::show_judge(&agreement.results, console);
+            tables::agreement::explain_stand_ins(&agreement.results, console);
         }
         console.show_beside_json(&DemoLine::NextSteps);
         Ok(exit)

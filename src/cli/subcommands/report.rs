@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use serde_json::json;
+use serde::Serialize;
 
+use crate::analysis::conclusions::Conclusions;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::language::LanguageFlag;
 use crate::commands::own_files::assets_beside;
 use crate::commands::reporting::{ReportFormat, ReportSources};
-use crate::domain::notice::{Language, Listed, Result, kinds};
+use crate::domain::notice::{Language, Listed, Notice, Result, kinds};
 use crate::output::report::ReportOptions;
 
 const EXAMPLES: &str = "Examples:
@@ -53,6 +54,16 @@ enum FormatFlag {
     Md,
 }
 
+/// What `--json` prints.
+#[derive(Serialize)]
+struct ReportDocument<'a> {
+    report: &'a str,
+    files: &'a [String],
+    warnings: &'a [Notice],
+    #[serde(flatten)]
+    conclusions: &'a Conclusions,
+}
+
 impl ReportCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
         let assets = assets_beside(self.config.as_deref())?;
@@ -64,9 +75,14 @@ impl ReportCommand {
         console.warn_of_all(&sources.damage());
         let written = sources.write(&out, format, options, &assets)?;
 
-        let files: Vec<String> = written.iter().map(|path| path.display().to_string()).collect();
+        let files: Vec<String> = written.files.iter().map(|path| path.display().to_string()).collect();
         if console.wants_json() {
-            console.show_json(&json!({"report": files[0], "files": files, "warnings": sources.damage()}));
+            console.show_json(&ReportDocument {
+                report: &files[0],
+                files: &files,
+                warnings: &sources.damage(),
+                conclusions: &written.conclusions,
+            });
         } else {
             console.show(&ReportLine::Wrote { files: Listed::all(files) });
         }

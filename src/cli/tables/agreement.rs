@@ -1,10 +1,15 @@
 //! How well the judges agree with the raters.
 
+use indexmap::IndexSet;
+
+use super::conclusions::bundled_strings;
 use super::figures::{NONE, inline, judge_name, number, p_value, stacked};
 use crate::analysis::agreement::{Agreement, JudgeResult};
+use crate::analysis::conclusions::{AgreementCheck, ranks_the_models};
 use crate::cli::chinese::terms::Term;
 use crate::cli::console::Console;
 use crate::domain::notice::{Listed, kinds};
+use crate::output::report;
 use crate::stats::significance::ALPHA;
 
 const LEANINGS_SHOWN: usize = 5;
@@ -17,18 +22,42 @@ pub fn show(agreement: &Agreement, console: Console) {
     console.show(&AgreementLine::Matched { matched: agreement.ratings.matched, ratings: agreement.ratings.human });
     for results in agreement.results.chunk_by(|one, next| one.judge == next.judge) {
         show_judge(results, console);
-        // The last dimension is the overall one if there are several.
-        if let Some(result) = results.last() {
+        show_answer(agreement, &results[0].judge, console);
+        for result in main_results(results) {
             show_length_bias(result, console);
             show_leanings(result, console);
             show_disagreements(result, console);
         }
     }
+    explain_stand_ins(&agreement.results, console);
     show_ceiling(agreement, console);
     show_floor(agreement, console);
     show_judge_pairs(agreement, console);
-    show_corrected(agreement, console);
+    let dimensions: IndexSet<&str> = main_results(&agreement.results).map(|result| result.dimension.as_str()).collect();
+    for dimension in dimensions {
+        show_corrected(agreement, dimension, console);
+    }
     console.show_after_blank_line(&AgreementLine::Rule { rule: console.words(&agreement.rule) });
+}
+
+/// The results in the dimension that ranks or, without one, all: no other dimension can stand for the rest.
+fn main_results(results: &[JudgeResult]) -> impl Iterator<Item = &JudgeResult> {
+    let has_a_main_one = results.iter().any(|result| ranks_the_models(&result.dimension));
+    results.iter().filter(move |result| !has_a_main_one || ranks_the_models(&result.dimension))
+}
+
+fn show_answer(agreement: &Agreement, judge: &str, console: Console) {
+    let Some(check) = AgreementCheck::new("", agreement, judge, None) else { return };
+    let answer = report::agreement_check_in_brief(&check, &bundled_strings(console));
+    console.show(&AgreementLine::Answer { answer });
+}
+
+/// The column is easily read as the verdict, which it can contradict.
+pub fn explain_stand_ins(results: &[JudgeResult], console: Console) {
+    let mut tests = results.iter().filter_map(|result| result.alt_test.as_ref());
+    if let Some(test) = tests.find(|test| test.winning_rate.is_some()) {
+        console.show_after_blank_line(&AgreementLine::AboutStandIns { epsilon: test.epsilon });
+    }
 }
 
 /// The results are one judge's, one for each dimension.
@@ -44,7 +73,7 @@ pub fn show_judge(results: &[JudgeResult], console: Console) {
         ("kappa", "kappa"),
         ("exact,\nwithin 1", "完全一致\n相差 ≤ 1"),
         ("mean\nerror", "平均\n误差"),
-        ("alt.\ntest", "替代\n检验"),
+        ("stands in\nfor raters", "可替代的\n评分者"),
     ]);
     console.show_table(headings, results.iter().map(|result| judge_row(result, console)));
     for result in results {
@@ -76,14 +105,14 @@ fn agreed_pairs(result: &JudgeResult, console: Console) -> String {
     if pairs.total == 0 {
         return NONE.to_owned();
     }
-    console.words(&AgreementLine::AgreedPairs { agreeing: pairs.agreeing, total: pairs.total })
+    console.words(&AgreementLine::PartOf { part: pairs.agreeing, total: pairs.total })
 }
 
 fn alternative_annotator_test(result: &JudgeResult, console: Console) -> String {
-    let outcome = result.alt_test.as_ref().and_then(|test| test.passed.zip(test.winning_rate));
-    let Some((has_passed, winning_rate)) = outcome else { return NONE.to_owned() };
-    let word = if has_passed { console.choose("passed", "通过") } else { console.choose("failed", "未通过") };
-    format!("{word}\n{winning_rate:.2}")
+    let Some(test) = &result.alt_test else { return NONE.to_owned() };
+    let Some(winning_rate) = test.winning_rate else { return NONE.to_owned() };
+    let replaceable = (winning_rate * test.raters as f64).round() as usize;
+    console.words(&AgreementLine::PartOf { part: replaceable, total: test.raters })
 }
 
 fn is_beyond_chance(p_value: Option<f64>) -> bool {
@@ -225,9 +254,8 @@ fn show_judge_pairs(agreement: &Agreement, console: Console) {
     console.show_table(headings, rows);
 }
 
-fn show_corrected(agreement: &Agreement, console: Console) {
-    let Some(JudgeResult { dimension, .. }) = agreement.results.last() else { return };
-    let means: Vec<_> = agreement.corrected.iter().filter(|mean| mean.dimension == *dimension).collect();
+fn show_corrected(agreement: &Agreement, dimension: &str, console: Console) {
+    let means: Vec<_> = agreement.corrected.iter().filter(|mean| mean.dimension == dimension).collect();
     if means.iter().all(|mean| 100 * mean.labelled > MOST_RATED_PERCENT * mean.total) {
         return;
     }
@@ -262,9 +290,24 @@ kinds! {
             en: "{judge} against the raters, with 95% intervals",
             zh: "评审与评分者对照，附 95% 区间：{judge}",
         }
-        AgreedPairs { agreeing: usize, total: usize } => {
-            en: "{agreeing} of {total}",
-            zh: "{agreeing}/{total}",
+        PartOf { part: usize, total: usize } => {
+            en: "{part} of {total}",
+            zh: "{part}/{total}",
+        }
+        Answer { answer: String } => {
+            en: "  Can it be trusted in the rated dimensions? {answer}.",
+            zh: "  在已评的维度上，这个评审可信吗？{answer}。",
+        }
+        AboutStandIns { epsilon: f64 } => {
+            en: "\"Stands in for raters\" is the alternative annotator test, and no part of the verdict. It counts the \
+                 raters for whom the judge, given a head start of {epsilon}, is shown to be as close to the other \
+                 raters as they are. It goes by distance in points and not by order, so it can be high beside a low \
+                 Spearman (where scores are all alike, or raters disagree) and low beside a high one (where the judge \
+                 is stricter or milder throughout).",
+            zh: "“可替代的评分者”是替代标注者检验的结果，不参与上面的判定。它统计的是：让评审占 {epsilon} 的优势后，\
+                 有几位评分者可被证实不比评审更接近其余评分者。它看的是分数相差多少，而不是排序，\
+                 所以 Spearman 相关很低时它也可能很高（分数都差不多，或评分者彼此不一致），\
+                 相关很高时它也可能很低（评审一贯偏严或偏宽）。",
         }
         Verdict { dimension: String, verdict: String } => {
             en: "  {dimension}: {verdict}",

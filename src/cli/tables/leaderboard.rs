@@ -331,8 +331,8 @@ kinds! {
             zh: "{tasks} 项任务的平均",
         }
         SomeUnscored { task: String } => {
-            en: "Some items of {task} are unscored, which the ranks allow for.",
-            zh: "{task} 有部分条目未评分，名次已考虑这一点。",
+            en: "Some items of {task} are unscored. A rank is a range where they could change it.",
+            zh: "{task} 有部分条目未评分，若它们可能改变名次，名次写作范围。",
         }
         UnscoredFor { count: usize, reason: String } => {
             en: "{count} {reason}",

@@ -3,6 +3,7 @@
 pub mod agreement;
 pub mod audit;
 pub mod comparison;
+pub mod conclusions;
 pub mod figures;
 pub mod forecast;
 pub mod leaderboard;

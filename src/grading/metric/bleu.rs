@@ -31,6 +31,21 @@ impl BleuCounts {
         counts.total += in_answer.max(1) as f64;
     }
 
+    /// The counts that an empty answer to the same reference would have.
+    pub fn of_no_answer(&self) -> Self {
+        let by_order = [OrderCounts { matched: 0.0, total: 1.0 }; HIGHEST_ORDER];
+        Self { by_order, reference_length: self.reference_length, answer_length: 0.0 }
+    }
+
+    /// The counts that the reference itself would have.
+    pub fn of_the_reference(&self) -> Self {
+        let by_order = std::array::from_fn(|position| {
+            let grams = (self.reference_length - position as f64).max(0.0);
+            OrderCounts { matched: grams, total: grams.max(1.0) }
+        });
+        Self { by_order, reference_length: self.reference_length, answer_length: self.reference_length }
+    }
+
     pub fn merge(&mut self, other: &Self, weight: f64) {
         for (sums, counts) in self.by_order.iter_mut().zip(&other.by_order) {
             sums.matched += weight * counts.matched;

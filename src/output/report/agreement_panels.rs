@@ -1,6 +1,6 @@
 //! The judge against people, in tables and charts.
 
-use super::agreement_findings::{fitness_in_words, ranks_the_models};
+use super::agreement_findings::{outlook_in_words, why_out_of_date};
 use super::case_links::AnswerAddress;
 use super::chart::{self, Axis, FAINT, FIRST_COLOUR, Plot, THIRD_COLOUR};
 use super::figures::{self, FigureUnit, NO_FIGURE, to_hundredths};
@@ -8,7 +8,9 @@ use super::glossary;
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
-use crate::analysis::agreement::{Fitness, JudgeResult, SavedAgreement};
+use crate::analysis::agreement::{JudgeResult, Outlook, SavedAgreement};
+use crate::analysis::conclusions::{OutOfDate, ranks_the_models};
+use crate::analysis::score::Scored;
 use crate::output::strings::Strings;
 use crate::stats::{Estimate, Scale};
 
@@ -20,10 +22,13 @@ const MOST_REMARKS_OPEN: usize = 10;
 pub fn sections(
     study_position: usize,
     study: &SavedAgreement,
+    runs: &[Scored],
     boards: &[Leaderboard],
     colours: &ModelColours,
     strings: &Strings,
 ) -> Vec<Section> {
+    let own_run = runs.iter().find(|run| run.name == study.name);
+    let out_of_date = own_run.and_then(|run| OutOfDate::of(study, run));
     let board = boards.iter().find(|board| board.studies.iter().any(|own| std::ptr::eq(*own, study)));
     let mut sections = Vec::new();
     for (judge_position, judge) in study.judges().enumerate() {
@@ -32,12 +37,13 @@ pub fn sections(
         if judge_position == 0 {
             panels.extend(remarks(study, board, strings));
         }
-        let mut paragraphs = Vec::new();
+        let mut paragraphs = Vec::from_iter(out_of_date.map(|cause| why_out_of_date(cause, strings)));
         if study.agreement.example {
             paragraphs.push(strings.owned("note_example_ratings"));
         }
         if !checked.graded_the_run && !boards.is_empty() {
-            paragraphs.push(strings.owned("note_other_judge"));
+            let is_from_a_file = board.is_some() || study.agreement.protocol.is_none();
+            paragraphs.push(strings.owned(if is_from_a_file { "note_other_judge" } else { "note_other_run" }));
         }
         let is_the_first = study_position == 0 && judge_position == 0;
         sections.push(Section {
@@ -76,24 +82,28 @@ struct CorrelationRow {
 impl<'a> CheckedJudge<'a> {
     fn new(study: &'a SavedAgreement, judge: &str, board: Option<&'a Leaderboard<'a>>, strings: &'a Strings) -> Self {
         let results = study.agreement.results.iter().enumerate().filter(|(_, result)| result.judge == judge).collect();
-        let graded_the_run =
-            board.is_some_and(|board| board.judges().iter().any(|own| own == judge) || board.jury_name() == judge);
+        let judging = board.and_then(|board| board.run_checked_by(study)?.plan.manifest.judging.as_ref());
+        let graded_the_run = judging
+            .is_some_and(|judging| judging.judges.iter().any(|own| own == judge) || judging.judges.join("+") == judge);
         Self { study, results, board, graded_the_run, strings }
     }
 
     fn panels(&self, colours: &ModelColours) -> Vec<Panel> {
         let mut panels = vec![self.agreement_table(), self.ceiling_and_floor()];
-        panels.extend(self.scatter(colours));
+        let main_results = self.main_results();
+        panels.extend(main_results.iter().filter_map(|&(_, result)| self.scatter(result, colours)));
         for &(position, result) in &self.results {
             panels.extend(self.confusion(position, result));
         }
-        panels.extend(self.corrected(colours));
-        panels.extend(self.disagreements());
+        for (position, result) in main_results {
+            panels.extend(self.corrected(result, colours));
+            panels.extend(self.disagreements(position, result));
+        }
         panels
     }
 
     fn label(&self, dimension: &str) -> String {
-        self.strings.rated(dimension, self.board.and_then(Leaderboard::rubric))
+        self.strings.rated(dimension, self.board.and_then(|board| board.rubric()))
     }
 
     fn title(&self, key: &str, result: &JudgeResult) -> String {
@@ -107,9 +117,12 @@ impl<'a> CheckedJudge<'a> {
         format!("{}/agreement.json#/{json_path}", self.study.name)
     }
 
-    fn main_result(&self) -> (usize, &JudgeResult) {
-        let ranking = self.results.iter().rfind(|(_, result)| ranks_the_models(result));
-        *ranking.or(self.results.last()).expect("a study names only judges that have results")
+    /// The result in the dimension that ranks or, without one, all: no other dimension can stand for the rest.
+    fn main_results(&self) -> Vec<(usize, &'a JudgeResult)> {
+        match self.results.iter().find(|(_, result)| ranks_the_models(&result.dimension)) {
+            Some(&main) => vec![main],
+            None => self.results.clone(),
+        }
     }
 
     fn agreement_table(&self) -> Panel {
@@ -136,16 +149,14 @@ impl<'a> CheckedJudge<'a> {
             figure(&result.system.correlations.spearman, "system/spearman"),
             figure(&result.item.kappa_quadratic, "item/kappa_quadratic"),
             figure(&result.item.mean_error, "item/mean_error"),
-            self.fitness_cell(result.verdict.rank_models, result.verdict.more_needed),
-            self.fitness_cell(result.verdict.single_answers, result.verdict.more_needed),
+            self.outlook_cell(result.for_ranking()),
+            self.outlook_cell(result.for_single_answers()),
         ]
     }
 
-    fn fitness_cell(&self, fitness: Fitness, more_needed: Option<usize>) -> TableCell {
-        let mut cell = TableCell::text(fitness_in_words(fitness, self.strings));
-        if fitness == Fitness::Unclear
-            && let Some(count) = more_needed
-        {
+    fn outlook_cell(&self, outlook: Outlook) -> TableCell {
+        let mut cell = TableCell::text(outlook_in_words(outlook, self.strings));
+        if let Some(count) = outlook.more_needed {
             cell.detail = self.strings.fill("more_needed", &[("count", &figures::count(count))]);
         }
         cell
@@ -172,7 +183,7 @@ impl<'a> CheckedJudge<'a> {
             ]);
         }
         let mut notes = vec![strings.owned("note_ceiling")];
-        if self.study.agreement.humans.iter().all(|humans| humans.ceiling.is_none()) {
+        if self.study.agreement.humans.iter().all(|humans| humans.shared_items == 0) {
             notes.push(strings.owned("note_no_ceiling"));
         }
         if self.study.agreement.baselines.is_empty() {
@@ -218,9 +229,8 @@ impl<'a> CheckedJudge<'a> {
         rows
     }
 
-    fn scatter(&self, colours: &ModelColours) -> Option<Panel> {
+    fn scatter(&self, result: &JudgeResult, colours: &ModelColours) -> Option<Panel> {
         let strings = self.strings;
-        let (_, result) = self.main_result();
         let mut models: Vec<_> = result.system.models.iter().collect();
         if models.len() < 2 {
             return None;
@@ -276,8 +286,7 @@ impl<'a> CheckedJudge<'a> {
     }
 
     /// The panel is made only where people rated a part of the answers: otherwise their own mean says as much.
-    fn corrected(&self, colours: &ModelColours) -> Option<Panel> {
-        let (_, main) = self.main_result();
+    fn corrected(&self, main: &JudgeResult, colours: &ModelColours) -> Option<Panel> {
         let mut by_model: Vec<_> = self.study.agreement.corrected.iter().enumerate().collect();
         by_model.retain(|(_, corrected)| corrected.judge == main.judge && corrected.dimension == main.dimension);
         if by_model.iter().all(|(_, corrected)| corrected.labelled >= corrected.total) {
@@ -303,9 +312,8 @@ impl<'a> CheckedJudge<'a> {
         Some(panel.with_caption(self.strings.get("note_corrected")).half_width().shareable())
     }
 
-    fn disagreements(&self) -> Option<Panel> {
+    fn disagreements(&self, result_position: usize, main: &JudgeResult) -> Option<Panel> {
         let strings = self.strings;
-        let (result_position, main) = self.main_result();
         if main.bias.disagreements.is_empty() {
             return None;
         }

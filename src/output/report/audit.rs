@@ -1,8 +1,5 @@
 //! The audit of a judge: each probe's pass rate, judges side by side, and the answers that it failed on.
 
-use serde_json::Value;
-
-use super::agreement_findings::JudgeStanding;
 use super::case_links::AnswerAddress;
 use super::chart::{Axis, FAINT, FIRST_COLOUR, SECOND_COLOUR};
 use super::figures::{self, FigureUnit};
@@ -15,31 +12,10 @@ use crate::text::excerpt::excerpt;
 
 const EXAMPLES_PER_PROBE: usize = 3;
 const LONGEST_EXAMPLE: usize = 80;
-const MOST_PROBES_NAMED: usize = 8;
 
 pub struct AuditFindings<'a> {
-    pub board: &'a Leaderboard<'a>,
+    board: &'a Leaderboard<'a>,
     audit: Audit,
-}
-
-/// An audit speaks for a run's judge only if all of these are the same.
-#[derive(PartialEq)]
-struct JudgeSetup<'a> {
-    rubric: Value,
-    prompt: &'a str,
-    served_model: Option<&'a str>,
-}
-
-impl<'a> JudgeSetup<'a> {
-    fn of(board: &Leaderboard<'a>, judge: &str) -> Option<Self> {
-        let judging = board.manifest.judging.as_ref()?;
-        let served_model = board.manifest.models.get(judge).map(|model| model.sampling.model.as_str());
-        Some(Self { rubric: judging.rubric.substance(), prompt: &judging.prompt, served_model })
-    }
-}
-
-fn was_applied(probe: &ProbeResult) -> bool {
-    probe.n + probe.unscored > 0
 }
 
 impl<'a> AuditFindings<'a> {
@@ -49,53 +25,6 @@ impl<'a> AuditFindings<'a> {
 
     fn probes_by_judge(&self) -> impl Iterator<Item = &[ProbeResult]> {
         self.audit.probes.chunk_by(|one, next| one.judge == next.judge)
-    }
-
-    pub fn standing(&self, judge: &str) -> JudgeStanding {
-        let probes: Vec<&ProbeResult> = self.audit.probes.iter().filter(|probe| probe.judge == judge).collect();
-        if probes.iter().any(|probe| probe.outcome == ProbeVerdict::Fail) {
-            JudgeStanding::FailedAudit
-        } else if probes.iter().any(|probe| probe.outcome == ProbeVerdict::Unclear && probe.unscored > 0) {
-            JudgeStanding::AuditIncomplete
-        } else {
-            JudgeStanding::NotDisqualified
-        }
-    }
-
-    pub fn disqualifies_a_judge_of(&self, board: &Leaderboard) -> bool {
-        board.judges().iter().any(|judge| {
-            self.standing(judge) == JudgeStanding::FailedAudit
-                && JudgeSetup::of(board, judge) == JudgeSetup::of(self.board, judge)
-        })
-    }
-
-    /// Gives a sentence or two on each judge.
-    pub fn in_words(&self, strings: &Strings) -> Vec<String> {
-        self.probes_by_judge().map(|probes| self.judge_in_words(probes, strings)).collect()
-    }
-
-    fn judge_in_words(&self, probes: &[ProbeResult], strings: &Strings) -> String {
-        let applied: Vec<&ProbeResult> = probes.iter().filter(|probe| was_applied(probe)).collect();
-        let names_with = |verdict: ProbeVerdict| -> Vec<String> {
-            let probes = applied.iter().filter(|probe| probe.outcome == verdict);
-            probes.map(|probe| strings.term("probe", probe.name)).collect()
-        };
-        let mut sentences = vec![strings.fill(
-            "audit_passed",
-            &[
-                ("judge", &strings.judge(&probes[0].judge)),
-                ("count", &names_with(ProbeVerdict::Pass).len()),
-                ("total", &applied.len()),
-                ("rubric", &self.board.rubric().map_or("", |rubric| &rubric.name)),
-            ],
-        )];
-        for (verdict, key) in [(ProbeVerdict::Fail, "audit_failed"), (ProbeVerdict::Unclear, "audit_unclear")] {
-            let names = names_with(verdict);
-            if !names.is_empty() {
-                sentences.push(strings.fill(key, &[("probes", &strings.list(names, MOST_PROBES_NAMED))]));
-            }
-        }
-        strings.sentences(sentences)
     }
 
     pub fn section(&self, strings: &Strings) -> Section {
@@ -153,7 +82,7 @@ impl<'a> AuditFindings<'a> {
         let mut shapes = axis.interval(&probe.passed, colour);
         shapes.push(axis.rule(self.audit.threshold));
 
-        let outcome = if was_applied(probe) { probe.outcome.as_str() } else { "inapplicable" };
+        let outcome = if probe.was_applied() { probe.outcome.as_str() } else { "inapplicable" };
         let mut verdict = TableCell::text(strings.term("probe_is", outcome)).with_detail(figures::sample_size(probe.n));
         if probe.unscored > 0 {
             verdict.warning = counted(strings.get("unscored"), probe.unscored, strings);

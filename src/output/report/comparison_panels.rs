@@ -35,7 +35,14 @@ pub fn differences(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
     let rows = pairs.iter().map(|pair| difference_row(pair, axis, strings)).collect();
     let table = PanelTable::new(titles, rows).with_axis(axis);
     let title = strings.fill("differences", &[("metric", &board.label_with_scale(board.main_metric(), strings))]);
-    let panel = Panel::of_table(title, table).with_caption(strings.get("note_differences"));
+    let mut notes = vec![strings.owned("note_differences")];
+    if board.entrants.len() > MOST_COMPARED_IN_FULL {
+        notes.push(strings.fill("note_first_only", &[("model", &board.entrants[0].label)]));
+    }
+    if board.pairs.iter().any(|pair| pair.n == 0) {
+        notes.push(strings.owned("note_no_shared_items"));
+    }
+    let panel = Panel::of_table(title, table).with_caption(strings.sentences(notes));
     Some(panel.with_terms(glossary::lines(&["p_value"], strings)).shareable())
 }
 
@@ -60,7 +67,11 @@ fn difference_row(pair: &Pair, axis: Axis, strings: &Strings) -> Vec<TableCell> 
         .with_detail(axis.unit.interval(&pair.difference))
         .with_source(format!("compare#{}", json!([pair.task, pair.metric, pair.a, pair.b])));
     let colour = if pair.is_significant() { FIRST_COLOUR } else { FAINT };
-    let finding = strings.get(if pair.is_significant() { "beyond_chance" } else { "within_chance" });
+    let finding = strings.get(match pair.p_adjusted {
+        None => "too_few_to_test",
+        Some(_) if pair.is_significant() => "beyond_chance",
+        Some(_) => "within_chance",
+    });
     vec![
         TableCell::name(format!("{} − {}", pair.a, pair.b)),
         difference,
@@ -84,10 +95,12 @@ pub fn against_cost(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
             Some(cost) if is_priced => ANSWERS_PRICED * cost,
             _ => tally.completion_tokens as f64,
         };
-        // Runs of one leaderboard can differ in size, so totals would not be comparable.
-        amounts.push(total / entrant.result.counts.total as f64);
+        // Dividing by all items would make a model that fails look cheap.
+        let answers = entrant.items.iter().filter(|item| item.answer.is_some()).count();
+        amounts.push(if answers > 0 { Some(total / answers as f64) } else { None });
     }
-    if amounts.len() < 2 || amounts.iter().all(|amount| *amount == 0.0) {
+    let known_amounts = || amounts.iter().flatten();
+    if known_amounts().count() < 2 || known_amounts().all(|amount| *amount == 0.0) {
         return None;
     }
 
@@ -96,20 +109,25 @@ pub fn against_cost(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
     } else {
         strings.owned("tokens_axis")
     };
-    let x_axis = Axis::around(amounts.iter().map(|amount| amount * ROOM_AT_THE_END).chain([0.0]), FigureUnit::Plain);
+    let x_axis = Axis::around(known_amounts().map(|amount| amount * ROOM_AT_THE_END).chain([0.0]), FigureUnit::Plain);
     let main = board.main_metric();
     let mut plot = Plot::new(x_axis, x_title, board.axis(main), board.label_with_scale(main, strings));
     // The best model is drawn last, so that it lies on top.
     for (entrant, &amount) in board.entrants.iter().zip(&amounts).rev() {
         let series = board.series(entrant);
+        let Some(amount) = amount else { continue };
         let estimate = &entrant.result.main().estimate;
         plot.whisker(series, amount, estimate);
         if let Some(value) = estimate.value {
             plot.point(series, [amount, value], entrant.label.clone());
         }
     }
+    let mut notes = vec![strings.owned(if is_priced { "note_cost" } else { "note_no_prices" })];
+    if board.entrants.iter().any(|entrant| entrant.result.counts.failed() > 0) {
+        notes.push(strings.owned("note_cost_of_answers"));
+    }
     let panel = Panel::of_plot(strings.get("against_cost"), plot)
-        .with_caption(strings.get(if is_priced { "note_cost" } else { "note_no_prices" }))
+        .with_caption(strings.sentences(notes))
         .with_legend(chart::legend(board.entrants.iter().map(|entrant| (&entrant.label, board.series(entrant)))));
     Some(panel.half_width().shareable())
 }

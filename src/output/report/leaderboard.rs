@@ -1,120 +1,34 @@
-//! Leaderboards: the models that may share a ranking, because task, protocol and cases are the same.
+//! What the report calls a leaderboard and its metrics, and how it writes their figures.
 
-use indexmap::IndexSet;
+use std::ops::Deref;
 
 use super::chart::Axis;
 use super::figures::FigureUnit;
 use super::layout::TableCell;
 use super::model_colours::{ModelColours, Series};
-use crate::analysis::agreement::SavedAgreement;
-use crate::analysis::compare::{self, Entrant, Pair};
-use crate::analysis::score::{self, Measure, Metric, Ranking, Scored};
-use crate::domain::manifest::Manifest;
-use crate::domain::rubric::{Rubric, RubricKind};
-use crate::domain::task::Task;
+use super::phrases::in_runs;
+use crate::analysis::compare::Entrant;
+use crate::analysis::conclusions;
+use crate::analysis::score::Metric;
 use crate::output::strings::Strings;
 
-const MOST_RUNS_IN_A_TITLE: usize = 3;
-
+/// A leaderboard as the report shows it.
 pub struct Leaderboard<'a> {
-    /// Leaderboards are numbered from 1.
-    pub number: usize,
-    pub manifest: &'a Manifest,
-    pub task: &'a Task,
-    pub measures: Vec<Measure<'a>>,
-    /// The best comes first.
-    pub entrants: Vec<Entrant<'a>>,
-    /// These are in the order of `entrants`.
-    pub rankings: Vec<Option<Ranking>>,
-    /// The pairs are compared in the main metric.
-    pub pairs: Vec<Pair>,
-    pub ties: Vec<Vec<String>>,
-    /// These are the agreement studies of this protocol's verdicts.
-    pub studies: Vec<&'a SavedAgreement>,
-    colours: ModelColours,
+    ranked: &'a conclusions::Leaderboard<'a>,
+    colours: &'a ModelColours,
 }
 
-/// The leaderboards of audits come last.
-pub fn all_of<'a>(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement]) -> Vec<Leaderboard<'a>> {
-    let mut groups: Vec<Vec<Entrant>> = Vec::new();
-    for entrant in compare::entrants(runs) {
-        match groups.iter_mut().find(|group| group.iter().all(|member| may_share_a_ranking(member, &entrant))) {
-            Some(group) => group.push(entrant),
-            None => groups.push(vec![entrant]),
-        }
+impl<'a> Deref for Leaderboard<'a> {
+    type Target = conclusions::Leaderboard<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.ranked
     }
-    groups.sort_by_key(|group| is_of_an_audit(&group[0]));
-    let colours = ModelColours::new(groups.iter().flatten(), studies);
-    (1..).zip(groups).map(|(number, group)| Leaderboard::new(number, group, studies, colours.clone())).collect()
-}
-
-fn is_of_an_audit(entrant: &Entrant) -> bool {
-    entrant.run.plan.manifest.is_an_audit()
-}
-
-fn may_share_a_ranking(one: &Entrant, other: &Entrant) -> bool {
-    let involves_an_audit = is_of_an_audit(one) || is_of_an_audit(other);
-    one.can_meet(other) && (one.run.name == other.run.name || !involves_an_audit)
-}
-
-/// A run's summary ranks only its own models, so those of several runs are ranked anew.
-fn rankings_of(entrants: &[Entrant], measures: &[Measure], seed: u64) -> Vec<Option<Ranking>> {
-    let spans_runs = entrants.iter().any(|entrant| entrant.run.name != entrants[0].run.name);
-    if spans_runs && let Some(main) = measures.iter().find(|measure| measure.is_main) {
-        let items: Vec<_> = entrants.iter().map(|entrant| entrant.items.clone()).collect();
-        return score::rank(&items, main, seed);
-    }
-    entrants.iter().map(|entrant| entrant.result.ranking.clone()).collect()
 }
 
 impl<'a> Leaderboard<'a> {
-    fn new(number: usize, entrants: Vec<Entrant<'a>>, studies: &'a [SavedAgreement], colours: ModelColours) -> Self {
-        let manifest = &entrants[0].run.plan.manifest;
-        let task_position = entrants[0].task();
-        let protocol = &entrants[0].result.protocol;
-        let measures = Measure::all_of(manifest, task_position);
-        let rankings = rankings_of(&entrants, &measures, manifest.seed);
-        let (pairs, ties) =
-            if manifest.is_an_audit() { Default::default() } else { compare::in_the_main_metric(&entrants) };
-
-        let mut ranked: Vec<(Entrant, Option<Ranking>)> = entrants.into_iter().zip(rankings).collect();
-        if !manifest.is_an_audit() {
-            ranked.sort_by(|(_, one), (_, other)| Ranking::order(one.as_ref(), other.as_ref()));
-        }
-        let (entrants, rankings) = ranked.into_iter().unzip();
-
-        let task = &manifest.tasks[task_position].task;
-        let studies = studies.iter().filter(|study| study.agreement.protocol.as_ref() == Some(protocol)).collect();
-        Self { number, manifest, task, measures, entrants, rankings, pairs, ties, studies, colours }
-    }
-
-    pub fn is_an_audit(&self) -> bool {
-        self.manifest.is_an_audit()
-    }
-
-    pub fn is_in_a_suite(&self) -> bool {
-        self.manifest.tasks.len() > 1
-    }
-
-    pub fn rubric(&self) -> Option<&'a Rubric> {
-        self.manifest.judging.as_ref().map(|judging| &judging.rubric)
-    }
-
-    pub fn rubric_is(&self, kind: RubricKind) -> bool {
-        self.rubric().is_some_and(|rubric| rubric.kind == kind)
-    }
-
-    pub fn judges(&self) -> &'a [String] {
-        self.manifest.judging.as_ref().map_or(&[], |judging| &judging.judges)
-    }
-
-    /// An agreement study calls the judges' combined verdict by this name.
-    pub fn jury_name(&self) -> String {
-        self.judges().join("+")
-    }
-
-    pub fn main_metric(&self) -> &'a str {
-        &self.entrants[0].result.main
+    pub fn new(ranked: &'a conclusions::Leaderboard<'a>, colours: &'a ModelColours) -> Self {
+        Self { ranked, colours }
     }
 
     pub fn section_id(&self) -> String {
@@ -131,9 +45,7 @@ impl<'a> Leaderboard<'a> {
         if of_this_task.count() == 1 {
             return self.task.name.clone();
         }
-        let runs: IndexSet<&str> = self.entrants.iter().map(|entrant| entrant.run.name).collect();
-        let runs = strings.list(runs, MOST_RUNS_IN_A_TITLE);
-        strings.fill("task_in_runs", &[("task", &self.task.name), ("runs", &runs)])
+        in_runs(&self.task.name, &self.run_names(), strings)
     }
 
     pub fn axis(&self, metric: &str) -> Axis {
@@ -171,31 +83,6 @@ impl<'a> Leaderboard<'a> {
     pub fn figure_cell(&self, entrant: &Entrant, metric: &str) -> TableCell {
         let figure = metric_cell(entrant.result.metrics.get(metric), self.unit(metric));
         figure.with_source(source(entrant, &["metrics", metric]))
-    }
-
-    /// The pair's difference is `one` minus `other`.
-    pub fn pair(&self, one: &Entrant, other: &Entrant) -> Option<Pair> {
-        let find = |first: &Entrant, second: &Entrant| {
-            self.pairs.iter().find(|pair| pair.a == first.label && pair.b == second.label)
-        };
-        match find(one, other) {
-            Some(pair) => Some(pair.clone()),
-            None => find(other, one).map(Pair::reversed),
-        }
-    }
-
-    /// Gives the ranked models that the first is not ahead of beyond chance.
-    pub fn level_with_the_best(&self) -> Vec<&Entrant<'a>> {
-        let mut level = Vec::new();
-        for (entrant, ranking) in self.entrants.iter().zip(&self.rankings).skip(1) {
-            let is_behind = self
-                .pair(&self.entrants[0], entrant)
-                .is_some_and(|pair| pair.is_significant() && pair.difference.value.is_some_and(|lead| lead > 0.0));
-            if ranking.is_some() && !is_behind {
-                level.push(entrant);
-            }
-        }
-        level
     }
 }
 

@@ -4,20 +4,22 @@ use super::chart::Axis;
 use super::figures::{self, FigureUnit, NO_FIGURE};
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::leaderboard::{Leaderboard, interval_cell, metric_cell, source};
-use super::phrases::unscored_reasons;
+use super::phrases::{in_runs, unscored_reasons};
 use crate::analysis::compare::Entrant;
-use crate::analysis::score::{Ranking, Scored};
+use crate::analysis::conclusions::SuiteBoard;
+use crate::analysis::score::Ranking;
 use crate::domain::task::Published;
 use crate::output::strings::Strings;
 
 const MOST_FURTHER_COLUMNS: usize = 5;
 
-pub fn section(runs: &[Scored], boards: &[Leaderboard], strings: &Strings) -> Section {
+pub fn section(suites: &[SuiteBoard], boards: &[Leaderboard], strings: &Strings) -> Section {
     let mut panels = Vec::new();
-    for run in runs {
-        if !run.summary.suites.is_empty() {
-            panels.push(of_suite(run, boards, strings));
-        }
+    for suite in suites {
+        let has_a_namesake = suites.iter().filter(|other| other.name == suite.name).count() > 1;
+        let title =
+            if has_a_namesake { in_runs(suite.name, &suite.run_names(), strings) } else { suite.name.to_owned() };
+        panels.push(of_suite(suite, title, boards, strings));
     }
     for board in boards {
         if !board.is_in_a_suite() {
@@ -137,8 +139,14 @@ impl<'a> TaskColumns<'a> {
         if self.has_ties {
             notes.push(strings.owned("note_ties"));
         }
+        let has_a_range = board.rankings.iter().flatten().any(|ranking| ranking.rank != ranking.best_rank);
         if board.entrants.iter().any(|entrant| entrant.result.main().at_lowest.is_some()) {
             notes.push(strings.owned("note_gaps"));
+        } else if has_a_range {
+            notes.push(strings.owned("note_other_cases"));
+        }
+        if board.rankings.iter().any(Option::is_some) && board.rankings.iter().any(Option::is_none) {
+            notes.push(strings.owned("note_unranked"));
         }
         if self.official_metric.is_some() {
             notes.push(strings.owned("note_official"));
@@ -181,28 +189,28 @@ impl PublishedColumn {
 }
 
 /// The table has a row for each of the suite's tasks, and a column for each model.
-fn of_suite(run: &Scored, boards: &[Leaderboard], strings: &Strings) -> Panel {
-    let suites = &run.summary.suites;
+fn of_suite(suite: &SuiteBoard, title: String, boards: &[Leaderboard], strings: &Strings) -> Panel {
+    let results = &suite.members[0].run.summary.results;
     let mut published_columns = vec![PublishedColumn::Humans, PublishedColumn::BestBaseline];
-    published_columns
-        .retain(|column| run.summary.results.iter().any(|result| column.figure(result.published.as_ref()).is_some()));
+    published_columns.retain(|column| results.iter().any(|result| column.figure(result.published.as_ref()).is_some()));
 
     let mut titles = vec![strings.get("task"), strings.get("metric")];
-    titles.extend(suites.iter().map(|suite| suite.model.as_str()));
+    titles.extend(suite.members.iter().map(|member| member.label.as_str()));
     titles.extend(published_columns.iter().map(|column| strings.get(column.title_key())));
 
     let mut rows: Vec<_> =
-        boards.iter().filter_map(|board| task_row(run, board, &published_columns, strings)).collect();
-    let mean_key = if suites[0].partial { "suite_mean_partial" } else { "suite_mean" };
+        suite.boards.iter().filter_map(|&board| task_row(suite, &boards[board], &published_columns, strings)).collect();
+    let first_result = suite.members[0].result;
+    let mean_key = if first_result.partial { "suite_mean_partial" } else { "suite_mean" };
     let mut means = vec![TableCell::name(strings.get(mean_key)), TableCell::default()];
     let mut official_means = vec![TableCell::name(strings.get("suite_official")), TableCell::default()];
-    for (position, suite) in suites.iter().enumerate() {
+    for member in &suite.members {
         let cell = |estimate, field: &str| {
-            let source = format!("{}/summary.json#/suites/{position}/{field}", run.name);
+            let source = format!("{}/summary.json#/suites/{}/{field}", member.run.name, member.position);
             TableCell::figure(estimate, FigureUnit::Percent).with_source(source).classed("centred")
         };
-        means.push(cell(&suite.mean, "mean"));
-        official_means.push(cell(&suite.official, "official"));
+        means.push(cell(&member.result.mean, "mean"));
+        official_means.push(cell(&member.result.official, "official"));
     }
     for mut row in [means, official_means] {
         row.resize(titles.len(), TableCell::default());
@@ -210,28 +218,30 @@ fn of_suite(run: &Scored, boards: &[Leaderboard], strings: &Strings) -> Panel {
     }
 
     let mut notes = vec![strings.owned("note_suite")];
-    if suites[0].partial {
-        let tasks = strings.list(&suites[0].missing_tasks, usize::MAX);
+    if first_result.partial {
+        let tasks = strings.list(&first_result.missing_tasks, usize::MAX);
         notes.insert(0, strings.fill("note_suite_partial", &[("tasks", &tasks)]));
+    }
+    let mut all_results = suite.members.iter().flat_map(|member| &member.run.summary.results);
+    if all_results.any(|result| result.counts.failed() > 0) {
+        notes.push(strings.owned("note_suite_gaps"));
     }
     if !published_columns.is_empty() {
         notes.push(strings.owned("note_suite_published"));
     }
     let table = PanelTable::new(titles, rows).styled("map");
-    Panel::of_table(&suites[0].suite, table).with_caption(strings.sentences(notes)).shareable()
+    Panel::of_table(title, table).with_caption(strings.sentences(notes)).shareable()
 }
 
-/// Gives `None` if none of the run's models is on this leaderboard.
+/// Gives `None` if none of the suite's models is on this leaderboard.
 fn task_row(
-    run: &Scored,
+    suite: &SuiteBoard,
     board: &Leaderboard,
     published_columns: &[PublishedColumn],
     strings: &Strings,
 ) -> Option<Vec<TableCell>> {
-    let entrant_of = |model: &str| {
-        board.entrants.iter().find(|entrant| entrant.run.name == run.name && entrant.result.model == model)
-    };
-    let entrants: Vec<Option<&Entrant>> = run.summary.suites.iter().map(|suite| entrant_of(&suite.model)).collect();
+    let entrants: Vec<Option<&Entrant>> =
+        suite.members.iter().map(|member| board.entrant(member.run.name, &member.result.model)).collect();
     let published = entrants.iter().flatten().next()?.result.published.as_ref();
 
     let short_name = board.task.name.rsplit('/').next().unwrap_or_default();

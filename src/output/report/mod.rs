@@ -30,5 +30,5 @@ mod warnings;
 
 pub use agreement_findings::agreement_in_brief;
 pub use figures::date;
+pub use first_screen::{agreement_check_in_brief, best_model_in_words};
 pub use page::{ReportOptions, render};
-pub use subject::Subject;

@@ -5,14 +5,15 @@ use serde_json::json;
 
 use super::audit::AuditFindings;
 use super::layout::Section;
-use super::leaderboard::{self, Leaderboard};
+use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
-use super::subject::Subject;
+use super::subject::{RequestLookup, Subject};
 use super::warnings::{self, WarningList};
 use super::{
     agreement_panels, comparison_panels, explorer, first_screen, glossary, harms, leaderboard_tables, methods,
     missed_points, rubric_panels, slice_panels,
 };
+use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
 use crate::domain::notice::{FrontEnd, Language, Quoting, Result, Wording};
 use crate::output::strings::Strings;
@@ -30,24 +31,30 @@ pub struct ReportOptions {
 }
 
 /// `files` are the contents of `reports/`, by name.
-pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String, String>) -> Result<String> {
+pub fn render(
+    review: &Review,
+    request_of: &RequestLookup,
+    options: ReportOptions,
+    files: &IndexMap<String, String>,
+) -> Result<String> {
+    let subject = &Subject { runs: review.runs, studies: review.studies, request_of };
     let cases = subject.runs.iter().flat_map(|run| &run.plan.cases);
     let language = options.language.unwrap_or_else(|| language_of(cases));
     let quoting = if options.without_transcripts { Quoting::WithoutCaseText } else { Quoting::WithCaseText };
     let wording = Wording { language, front_end: FrontEnd::CommandLine, quoting };
     let strings = &Strings::load(language, files)?;
 
-    let all_boards = leaderboard::all_of(subject.runs, subject.studies);
+    let colours = &ModelColours::new(review.boards.iter().flat_map(|board| &board.entrants), subject.studies);
+    let all_boards: Vec<Leaderboard> = review.boards.iter().map(|board| Leaderboard::new(board, colours)).collect();
     let (boards, audit_boards) = all_boards.split_at(all_boards.partition_point(|board| !board.is_an_audit()));
     let audits: Vec<AuditFindings> = audit_boards.iter().filter_map(AuditFindings::new).collect();
     let warning_list = WarningList::new(subject, wording);
-    let colours = &ModelColours::new(all_boards.iter().flat_map(|board| &board.entrants), subject.studies);
 
     let mut banners = first_screen::banners(subject, strings);
     banners.extend(warnings::why_runs_stopped(subject, wording, strings));
     banners.extend(warning_list.banner(strings));
 
-    let mut leaderboard = leaderboard_tables::section(subject.runs, boards, strings);
+    let mut leaderboard = leaderboard_tables::section(&review.suites, boards, strings);
     // The warnings are the first of the findings, so that a user's own copy of the template shows them too.
     let mut findings = Vec::from_iter(warning_list.section(strings));
     findings.extend(analyses(subject, boards, &audits, colours, strings));
@@ -72,7 +79,7 @@ pub fn render(subject: &Subject, options: ReportOptions, files: &IndexMap<String
     let mut variables = json!({
         "subtitle": first_screen::subtitle(subject, &all_boards, strings),
         "banners": banners,
-        "answers": first_screen::conclusions(subject, boards, &audits, strings),
+        "answers": first_screen::conclusions(&review.conclusions, strings),
         "harms": worst_harms,
         "leaderboard": leaderboard,
         "findings": findings,
@@ -95,7 +102,7 @@ fn analyses(
 ) -> Vec<Section> {
     let mut sections: Vec<Section> = boards.iter().map(|board| details(board, boards, strings)).collect();
     for (position, study) in subject.studies.iter().enumerate() {
-        sections.extend(agreement_panels::sections(position, study, boards, colours, strings));
+        sections.extend(agreement_panels::sections(position, study, subject.runs, boards, colours, strings));
     }
     sections.extend(audits.iter().map(|audit| audit.section(strings)));
     sections

@@ -8,6 +8,8 @@ use crate::domain::record::Reason;
 use crate::output::strings::Strings;
 use crate::stats::Estimate;
 
+const MOST_RUNS_NAMED: usize = 3;
+
 pub fn value_with_interval(estimate: &Estimate, unit: FigureUnit, strings: &Strings) -> String {
     with_interval(unit.value(estimate.value), estimate, unit, strings)
 }
@@ -29,6 +31,11 @@ pub fn counted(name: &str, count: impl Display, strings: &Strings) -> String {
 
 pub fn named(name: &str, text: &str, strings: &Strings) -> String {
     strings.fill("named", &[("name", &name), ("text", &text)])
+}
+
+/// Tells a task or a suite from another of the same name.
+pub fn in_runs(task: &str, runs: &[String], strings: &Strings) -> String {
+    strings.fill("task_in_runs", &[("task", &task), ("runs", &strings.list(runs, MOST_RUNS_NAMED))])
 }
 
 /// Names each reason for which items are unscored, with the number of those items.

@@ -18,7 +18,7 @@ use crate::server::error::ErrorBody;
     paths(
         grading::one, grading::batch,
         runs::submit, runs::list, runs::show, runs::events, runs::results, runs::items, runs::report,
-        runs::cancel, runs::resume,
+        runs::conclusions, runs::cancel, runs::resume,
         studies::create, studies::list, studies::show, studies::export_sheet, studies::import_sheets, studies::revoke,
         monitoring::health, monitoring::metrics,
     ),

@@ -220,6 +220,22 @@ pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<J
     .await
 }
 
+/// What the report's first screen says, as data
+#[utoipa::path(
+    get, path = "/v1/runs/{id}/conclusions", tag = "runs_api", operation_id = "run_conclusions",
+    params(("id" = String, Path)),
+    responses((status = 200, description = "As `report --json`, without the files", body = Object)),
+)]
+pub async fn conclusions(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Value>, ApiError> {
+    blocking(&app, move |app| {
+        let run = app.runs.folder(&id)?;
+        let sources =
+            ReportSources::read(slice::from_ref(&run.path)).map_err(|refusal| unreadable_results(&run, refusal))?;
+        Ok(Json(json!(sources.conclusions())))
+    })
+    .await
+}
+
 /// The items, from the records so far
 #[utoipa::path(
     get, path = "/v1/runs/{id}/items", tag = "runs_api", operation_id = "run_items",

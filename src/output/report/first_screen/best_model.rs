@@ -1,160 +1,209 @@
 //! Which model is best, and whether its lead is beyond chance.
 
 use super::conclusion::Conclusion;
-use crate::analysis::compare::Pair;
-use crate::analysis::score::{Ranking, Scored};
+use crate::analysis::conclusions::{BestAnswer, BestModel, ModelFigure};
+use crate::analysis::score::FewCases;
 use crate::output::report::figures::{self, FigureUnit};
-use crate::output::report::leaderboard::Leaderboard;
-use crate::output::report::phrases::{difference_with_interval, named, value_with_interval};
-use crate::output::report::subject::Subject;
+use crate::output::report::phrases::{difference_with_interval, in_runs, named, value_with_interval};
 use crate::output::strings::Strings;
-use crate::stats::{Estimate, settle};
 
-const MOST_RIVALS_NAMED: usize = 4;
+const MOST_MODELS_NAMED: usize = 5;
+const MOST_GAPS_TOLD: usize = 3;
 
-pub fn conclusion(subject: &Subject, boards: &[Leaderboard], strings: &Strings) -> Conclusion {
-    let mut by_name: Vec<(String, Conclusion)> = Vec::new();
-    for run in subject.runs {
-        if !run.summary.suites.is_empty() {
-            by_name.push((run.name.to_owned(), in_a_suite(run, boards, strings)));
-        }
-    }
-    for board in boards {
-        if !board.is_in_a_suite() {
-            by_name.push((board.title(boards, strings), on_a_task(board, strings)));
-        }
-    }
-
-    let mut conclusion = if by_name.len() == 1 {
-        let (_, only) = by_name.remove(0);
-        only
-    } else {
-        let each = by_name.into_iter().map(|(name, own)| named(&name, &strings.sentences(own.sentences), strings));
-        with_caution(strings.owned("best_separate"), each.collect(), strings)
+pub fn conclusion(all: &[BestModel], strings: &Strings) -> Conclusion {
+    let shown: Vec<&BestModel> = all.iter().filter(|best| !best.is_in_a_suite).collect();
+    let mut conclusion = match shown[..] {
+        [only] => BestInWords { best: only, strings }.conclusion(),
+        _ => of_several(&shown, strings),
     };
-    if subject.model_results().any(|result| result.main().estimate.is_clipped()) {
+    if all.iter().flat_map(|best| &best.scores).any(|figure| figure.estimate.is_clipped()) {
         conclusion.sentences.push(strings.owned("note_clipped"));
-    }
-    if let Some(cases) = subject.too_few_cases() {
-        conclusion.sentences.push(strings.fill("few_cases", &[("cases", &cases)]));
     }
     conclusion
 }
 
-fn without_caution(short: String, sentences: Vec<String>, strings: &Strings) -> Conclusion {
-    Conclusion { question: strings.owned("ask_best"), short, sentences, is_a_caution: false }
+/// Names the figure that rests on the fewest cases.
+pub fn few_cases(all: &[BestModel], strings: &Strings) -> Option<String> {
+    let FewCases { task, model, cases } =
+        all.iter().filter_map(|best| best.few_cases.as_ref()).min_by_key(|few| few.cases)?;
+    Some(match model {
+        Some(model) => strings.fill("few_cases_of_model", &[("model", model), ("task", task), ("cases", cases)]),
+        None => strings.fill("few_cases_of_task", &[("task", task), ("cases", cases)]),
+    })
 }
 
-fn with_caution(short: String, sentences: Vec<String>, strings: &Strings) -> Conclusion {
-    Conclusion { is_a_caution: true, ..without_caution(short, sentences, strings) }
+fn of_several(shown: &[&BestModel], strings: &Strings) -> Conclusion {
+    let mut sentences = Vec::new();
+    for &best in shown {
+        let has_a_namesake = shown.iter().filter(|other| other.task == best.task).count() > 1;
+        let title = if has_a_namesake { in_runs(&best.task, &best.runs, strings) } else { best.task.clone() };
+        let own = BestInWords { best, strings }.conclusion();
+        let mut parts = vec![strings.fill("as_a_sentence", &[("text", &own.short)])];
+        parts.extend(own.sentences);
+        sentences.push(named(&title, &strings.sentences(parts), strings));
+    }
+    let share_tasks = shown.iter().filter_map(|best| best.suite.as_ref()).any(|suite| suite.shares_tasks);
+    if share_tasks {
+        sentences.push(strings.owned("suite_shares_tasks"));
+    }
+    let short = strings.owned(if share_tasks { "best_by_part" } else { "best_separate" });
+    Conclusion { question: strings.owned("ask_best"), short, sentences, is_a_caution: true }
 }
 
-fn on_a_task(board: &Leaderboard, strings: &Strings) -> Conclusion {
-    let Some(ranking) = &board.rankings[0] else {
-        let has_scores = board.entrants.iter().any(|entrant| entrant.result.counts.scored > 0);
-        let why = strings.owned(if has_scores { "best_no_common" } else { "best_no_scores" });
-        return with_caution(strings.owned("best_unknown"), vec![why], strings);
-    };
-    let first = &board.entrants[0];
-    let unit = board.unit(board.main_metric());
-    let score = strings.fill(
-        "best_score",
-        &[
-            ("model", &first.label),
-            ("metric", &board.label_with_scale(board.main_metric(), strings)),
-            ("figure", &value_with_interval(&first.result.main().estimate, unit, strings)),
-        ],
-    );
-    let Some(pair) = against_the_runner_up(board) else {
-        return without_caution(strings.fill("best_alone", &[("model", &first.label)]), vec![score], strings);
-    };
-    // The order allows for unscored items, so the first need not have the highest score.
-    if !is_above_zero(&pair.difference) {
-        return with_caution(strings.owned("best_none"), vec![score, why_no_lead(&pair, unit, strings)], strings);
-    }
-    with_a_lead(board, ranking, &pair, score, strings)
+struct BestInWords<'a> {
+    best: &'a BestModel,
+    strings: &'a Strings,
 }
 
-fn against_the_runner_up(board: &Leaderboard) -> Option<Pair> {
-    let has_ranked_runner_up = matches!(board.rankings.get(1), Some(Some(_)));
-    if !has_ranked_runner_up {
-        return None;
-    }
-    board.pair(&board.entrants[0], &board.entrants[1])
+struct Wording {
+    short: String,
+    sentences: Vec<String>,
 }
 
-fn is_above_zero(difference: &Estimate) -> bool {
-    difference.value.is_some_and(|value| settle(value) > 0.0)
-}
-
-fn why_no_lead(pair: &Pair, unit: FigureUnit, strings: &Strings) -> String {
-    let runner_up_lead = pair.reversed().difference;
-    if is_above_zero(&runner_up_lead) {
-        let figure = difference_with_interval(&runner_up_lead, unit, strings);
-        strings.fill("lead_with_gaps", &[("model", &pair.b), ("figure", &figure)])
-    } else {
-        strings.fill("lead_none", &[("model", &pair.b)])
-    }
-}
-
-fn with_a_lead(board: &Leaderboard, ranking: &Ranking, pair: &Pair, score: String, strings: &Strings) -> Conclusion {
-    let unit = board.unit(board.main_metric());
-    let lead_key = match unit {
-        FigureUnit::Plain => "lead_in_points",
-        FigureUnit::Percent => "lead_in_percent",
-    };
-    let lead = difference_with_interval(&pair.difference, unit, strings);
-    let mut sentences = vec![score, strings.fill(lead_key, &[("model", &pair.b), ("figure", &lead)])];
-
-    let rivals: Vec<&String> = board.level_with_the_best().iter().map(|entrant| &entrant.label).collect();
-    if rivals.is_empty() {
-        sentences.push(strings.fill("lead_real", &[("p", &figures::p_value(pair.p_adjusted))]));
-    } else {
-        sentences.push(strings.fill("lead_chance", &[("models", &strings.list(&rivals, MOST_RIVALS_NAMED))]));
-    }
-    let could_be_overtaken = ranking.rank > 1;
-    if could_be_overtaken {
-        sentences.push(strings.owned("lead_open"));
+impl BestInWords<'_> {
+    fn conclusion(&self) -> Conclusion {
+        let Self { best, strings } = *self;
+        let has_scores = best.scores.iter().any(|figure| figure.scored > 0);
+        let Wording { short, sentences } = match best.answer {
+            _ if !has_scores => {
+                Wording { short: strings.owned("best_unknown"), sentences: vec![strings.owned("best_no_scores")] }
+            }
+            BestAnswer::Single => self.single(),
+            BestAnswer::Lead => self.lead(),
+            BestAnswer::Tie => self.tie(),
+            BestAnswer::Undecided => self.undecided(),
+        };
+        let is_a_caution = match best.answer {
+            BestAnswer::Lead => false,
+            BestAnswer::Single => !has_scores || self.has_gaps(),
+            BestAnswer::Tie | BestAnswer::Undecided => true,
+        };
+        Conclusion { question: strings.owned("ask_best"), short, sentences, is_a_caution }
     }
 
-    if rivals.is_empty() && !could_be_overtaken {
-        without_caution(strings.fill("best_clear", &[("model", &pair.a)]), sentences, strings)
-    } else {
-        with_caution(strings.fill("best_unclear", &[("model", &pair.a)]), sentences, strings)
-    }
-}
-
-fn in_a_suite(run: &Scored, boards: &[Leaderboard], strings: &Strings) -> Conclusion {
-    let suites = &run.summary.suites;
-    let with_means = suites.iter().filter_map(|suite| Some((suite, suite.mean.value?)));
-    // Of equal means, `max_by` takes the last that it meets, and the first model is wanted.
-    let Some((best, _)) = with_means.rev().max_by(|(_, one), (_, other)| one.total_cmp(other)) else {
-        return with_caution(strings.owned("best_unknown"), vec![strings.owned("best_no_mean")], strings);
-    };
-    let figure = value_with_interval(&best.mean, FigureUnit::Percent, strings);
-    let mut sentences =
-        vec![strings.fill("suite_score", &[("model", &best.model), ("tasks", &best.tasks), ("figure", &figure)])];
-    if suites.len() == 1 {
-        return without_caution(strings.fill("best_alone", &[("model", &best.model)]), sentences, strings);
+    fn single(&self) -> Wording {
+        let mut sentences: Vec<String> = self.best.contenders().filter_map(|figure| self.score(figure)).collect();
+        sentences.extend(self.gaps());
+        Wording { short: self.strings.fill("best_only", &[("model", &self.best.models[0])]), sentences }
     }
 
-    let wins = boards.iter().filter(|board| is_clearly_won_by(board, run, &best.model)).count();
-    sentences.push(strings.fill("suite_wins", &[("wins", &wins), ("tasks", &best.tasks)]));
-    // A mean over what was scored can rise by failing, so it names no winner.
-    let has_failures = run.summary.results.iter().any(|result| result.counts.failed() > 0);
-    if has_failures || suites.iter().any(|suite| suite.mean.value.is_none()) {
-        sentences.push(strings.owned("suite_open"));
-        return with_caution(strings.owned("best_unknown"), sentences, strings);
+    fn lead(&self) -> Wording {
+        let Self { best, strings } = *self;
+        let mut sentences: Vec<String> = best.contenders().filter_map(|figure| self.score(figure)).collect();
+        if let Some(runner_up) = &best.runner_up {
+            let key = if best.is_a_share { "lead_in_percent" } else { "lead_in_points" };
+            let difference = difference_with_interval(&runner_up.difference, self.unit(), strings);
+            sentences.push(strings.fill(key, &[("model", &runner_up.model), ("figure", &difference)]));
+        }
+        let is_of_one_pair = best.runner_up.is_some() && best.scores.len() == 2 && !self.has_gaps();
+        let key = if is_of_one_pair { "lead_real" } else { "lead_over_all" };
+        sentences.push(strings.fill(key, &[("p", &figures::p_value(best.p_adjusted))]));
+        if self.has_gaps() {
+            sentences.push(strings.owned("lead_despite_gaps"));
+        }
+        if let Some(suite) = &best.suite
+            && let Some(wins) = suite.tasks_led
+        {
+            sentences.push(strings.fill("suite_wins", &[("wins", &wins), ("tasks", &suite.tasks)]));
+        }
+        Wording { short: strings.fill("best_clear", &[("model", &best.models[0])]), sentences }
     }
-    let short = strings.fill("best_mean", &[("model", &best.model)]);
-    let wins_most_tasks = 2 * wins > best.tasks;
-    if wins_most_tasks { without_caution(short, sentences, strings) } else { with_caution(short, sentences, strings) }
-}
 
-fn is_clearly_won_by(board: &Leaderboard, run: &Scored, model: &str) -> bool {
-    let first = &board.entrants[0];
-    first.run.name == run.name
-        && first.result.model == model
-        && board.rankings[0].as_ref().is_some_and(|ranking| ranking.rank == 1)
-        && board.level_with_the_best().is_empty()
+    fn tie(&self) -> Wording {
+        let Self { best, strings } = *self;
+        if let Some(highest) = best.sole_highest() {
+            let rivals = strings.list(best.models.iter().filter(|model| **model != highest.model), MOST_MODELS_NAMED);
+            let mut sentences = Vec::from_iter(self.score(highest));
+            sentences.push(strings.fill("lead_chance", &[("models", &rivals)]));
+            return Wording { short: strings.fill("best_unclear", &[("model", &highest.model)]), sentences };
+        }
+        let mut sentences = vec![self.with_the_contenders("best_tied"), self.figures()];
+        if best.contenders().any(|figure| figure.could_be.is_some()) {
+            sentences.push(strings.owned("tie_despite_gaps"));
+        }
+        Wording { short: strings.owned("best_none"), sentences }
+    }
+
+    fn undecided(&self) -> Wording {
+        let mut sentences = vec![self.with_the_contenders("best_open"), self.figures()];
+        sentences.extend(self.gaps());
+        Wording { short: self.strings.owned("best_undecided"), sentences }
+    }
+
+    fn has_gaps(&self) -> bool {
+        self.best.scores.iter().any(|figure| figure.could_be.is_some())
+    }
+
+    fn unit(&self) -> FigureUnit {
+        if self.best.is_a_share { FigureUnit::Percent } else { FigureUnit::Plain }
+    }
+
+    fn metric(&self) -> String {
+        let Self { best, strings } = *self;
+        if let Some(suite) = &best.suite {
+            return strings.fill("best_suite_metric", &[("tasks", &suite.tasks)]);
+        }
+        let name = strings.metric(&best.metric, best.rubric.as_ref());
+        if best.is_a_share {
+            return name;
+        }
+        strings.fill("on_scale", &[("name", &name), ("min", &best.scale.min), ("max", &best.scale.max)])
+    }
+
+    fn with_the_contenders(&self, key: &str) -> String {
+        self.strings.fill(key, &[("models", &self.strings.list(&self.best.models, MOST_MODELS_NAMED))])
+    }
+
+    fn score(&self, figure: &ModelFigure) -> Option<String> {
+        let strings = self.strings;
+        if figure.estimate.value.is_none() {
+            return self.best.suite.as_ref().map(|_| strings.fill("best_lacks_a_task", &[("model", &figure.model)]));
+        }
+        let value = value_with_interval(&figure.estimate, self.unit(), strings);
+        Some(strings.fill("best_score", &[("model", &figure.model), ("metric", &self.metric()), ("figure", &value)]))
+    }
+
+    fn figures(&self) -> String {
+        let Self { best, strings } = *self;
+        let each =
+            best.contenders().map(|figure| format!("{} {}", figure.model, self.unit().value(figure.estimate.value)));
+        let key = if self.has_gaps() { "best_figures_so_far" } else { "best_figures" };
+        strings.fill(key, &[("metric", &self.metric()), ("figures", &strings.list(each, MOST_MODELS_NAMED))])
+    }
+
+    /// Tells what the contenders lack, those that lack the most first.
+    fn gaps(&self) -> Vec<String> {
+        let mut lacking: Vec<&ModelFigure> =
+            self.best.contenders().filter(|figure| figure.could_be.is_some()).collect();
+        lacking.sort_by_key(|figure| std::cmp::Reverse(figure.total - figure.scored + figure.not_given));
+        let mut sentences: Vec<String> =
+            lacking.iter().take(MOST_GAPS_TOLD).map(|figure| self.gaps_of(figure)).collect();
+        if lacking.len() > MOST_GAPS_TOLD {
+            sentences.push(self.strings.fill("best_more_gaps", &[("count", &(lacking.len() - MOST_GAPS_TOLD))]));
+        }
+        sentences
+    }
+
+    fn gaps_of(&self, figure: &ModelFigure) -> String {
+        let strings = self.strings;
+        let model = &figure.model;
+        if figure.scored == 0 {
+            return strings.fill("best_lacks_all", &[("model", model)]);
+        }
+        let mut sentences = Vec::new();
+        if figure.scored < figure.total {
+            let count = figures::count(figure.total - figure.scored);
+            let total = figures::count(figure.total);
+            sentences.push(strings.fill("best_lacks_some", &[("model", model), ("count", &count), ("total", &total)]));
+        }
+        if figure.not_given > 0 {
+            let count = figures::count(figure.not_given);
+            sentences.push(strings.fill("best_not_given", &[("model", model), ("count", &count)]));
+        }
+        if let Some(ends) = figure.could_be {
+            let [least, most] = ends.map(|end| self.unit().value(Some(end)));
+            sentences.push(strings.fill("best_could_be", &[("least", &least), ("most", &most)]));
+        }
+        strings.sentences(sentences)
+    }
 }

@@ -21,7 +21,9 @@ pub fn subtitle(subject: &Subject, boards: &[Leaderboard], strings: &Strings) ->
             _ => tasks.insert(&board.task.name),
         };
     }
-    let models: IndexSet<&str> = subject.model_results().map(|result| result.model.as_str()).collect();
+    let of_models = subject.runs.iter().filter(|run| !run.plan.manifest.is_an_audit());
+    let models: IndexSet<&str> =
+        of_models.flat_map(|run| &run.summary.results).map(|result| result.model.as_str()).collect();
     let starts = subject.runs.iter().flat_map(|run| &run.plan.manifest.starts);
     strings.fill(
         if models.is_empty() { "subtitle_of_audit" } else { "subtitle" },

@@ -2,94 +2,153 @@
 
 use indexmap::IndexSet;
 
+use super::agreement_check;
 use super::conclusion::Conclusion;
-use crate::analysis::agreement::TrustLevel;
+use crate::analysis::conclusions::{AuditCheck, Conclusions, JudgeAnswer, JudgeTrust, OutOfDate};
 use crate::domain::manifest::LEXICAL;
-use crate::output::report::agreement_findings::{self, JudgeFinding, JudgeStanding};
-use crate::output::report::audit::AuditFindings;
+use crate::output::report::agreement_findings::why_out_of_date;
 use crate::output::report::figures;
-use crate::output::report::leaderboard::Leaderboard;
-use crate::output::report::subject::Subject;
+use crate::output::report::phrases::{in_runs, named};
 use crate::output::strings::Strings;
 
 const MOST_JUDGES_NAMED: usize = 4;
+const MOST_PROBES_NAMED: usize = 8;
 
-pub fn conclusion(
-    subject: &Subject,
-    boards: &[Leaderboard],
-    audits: &[AuditFindings],
-    strings: &Strings,
-) -> Conclusion {
-    let mut standings = Vec::new();
-    // Leaderboards often share a judge, and a set says each thing once.
-    let mut sentences = IndexSet::new();
+pub fn conclusion(conclusions: &Conclusions, strings: &Strings) -> Conclusion {
+    let all = &conclusions.judges;
+    // An audit of a judge that graded nothing here must not answer for the leaderboards.
+    let mut deciding: Vec<&JudgeTrust> = all.iter().collect();
+    if !conclusions.best.is_empty() {
+        deciding.retain(|trust| !trust.runs.is_empty());
+    }
+    let shorts: IndexSet<String> = deciding.iter().map(|trust| in_brief(trust, strings)).collect();
 
-    for board in boards.iter().filter(|board| board.rubric().is_some()) {
-        let finding = of_leaderboard(board, audits, strings);
-        standings.push(finding.standing);
-        sentences.extend(finding.sentences);
+    let mut sentences = Vec::new();
+    if deciding.is_empty() {
+        sentences.push(strings.owned("judge_none"));
     }
-    for model in subject.runs.iter().flat_map(|run| run.plan.manifest.judged_by_themselves()) {
-        sentences.insert(strings.fill("judge_itself", &[("model", model)]));
-    }
-
-    if boards.is_empty() {
-        for study in subject.studies {
-            for finding in study.judges().filter_map(|judge| agreement_findings::of_judge(study, judge, None, strings))
-            {
-                standings.push(finding.standing);
-                sentences.insert(strings.sentences(finding.sentences));
-            }
-        }
-        for audit in audits {
-            standings.extend(audit.board.judges().iter().map(|judge| audit.standing(judge)));
-        }
-    } else if standings.is_empty() {
-        standings.push(JudgeStanding::NoJudge);
-        sentences.extend(without_a_judge(subject, strings));
-    }
-
-    for audit in audits {
-        sentences.extend(audit.in_words(strings));
-    }
-    if !audits.is_empty() {
-        sentences.insert(strings.owned("audit_caveat"));
-    }
-
-    standings.dedup();
-    let standing = if standings.len() == 1 { standings[0] } else { JudgeStanding::Mixed };
-    Conclusion {
-        question: strings.owned("ask_judge"),
-        short: strings.owned(standing.key()),
-        sentences: sentences.into_iter().collect(),
-        is_a_caution: !matches!(standing, JudgeStanding::NoJudge | JudgeStanding::Checked(TrustLevel::SingleAnswers)),
-    }
-}
-
-fn of_leaderboard(board: &Leaderboard, audits: &[AuditFindings], strings: &Strings) -> JudgeFinding {
-    let jury = board.jury_name();
-    let mut studies = board.studies.iter().rev();
-    let checked = studies.find_map(|study| agreement_findings::of_judge(study, &jury, board.rubric(), strings));
-    let mut finding = checked.unwrap_or_else(|| {
-        let judges = strings.list(board.judges().iter().map(|judge| strings.judge(judge)), MOST_JUDGES_NAMED);
-        let sentences = vec![strings.fill("judge_unchecked", &[("judge", &judges)])];
-        JudgeFinding { standing: JudgeStanding::Unchecked, sentences }
-    });
-    if audits.iter().any(|audit| audit.disqualifies_a_judge_of(board)) {
-        finding.standing = JudgeStanding::FailedAudit;
-    }
-    if board.judges().iter().any(|judge| judge == LEXICAL) {
-        finding.sentences.push(strings.owned("judge_lexical"));
-    }
-    finding
-}
-
-fn without_a_judge(subject: &Subject, strings: &Strings) -> Vec<String> {
-    let mut sentences = vec![strings.owned("judge_none")];
-    let official_results = subject.model_results().filter_map(|result| result.official.as_ref());
-    let differing: usize = official_results.map(|official| official.differing).sum();
+    let differing = conclusions.unscored.official_differs;
     if differing > 0 {
         sentences.push(strings.fill("official_differs_on", &[("count", &figures::count(differing))]));
     }
+    sentences.extend(each_in_full(all, strings));
+    if all.iter().any(|trust| !trust.audits.is_empty()) {
+        sentences.push(strings.owned("audit_caveat"));
+    }
+
+    let short = match shorts.len() {
+        0 => strings.owned("trust_no_judge"),
+        1 => shorts.into_iter().collect(),
+        _ if conclusions.best.is_empty() => strings.owned("trust_mixed"),
+        _ => strings.owned("trust_by_task"),
+    };
+    let is_beyond_doubt = |trust: &&JudgeTrust| trust.answer == JudgeAnswer::Yes && trust.flat_scores.is_empty();
+    Conclusion {
+        question: strings.owned("ask_judge"),
+        short,
+        sentences,
+        is_a_caution: !deciding.iter().all(is_beyond_doubt),
+    }
+}
+
+/// Leaderboards often share a judge. What holds for all of them is said once, and otherwise each is named.
+fn each_in_full(all: &[JudgeTrust], strings: &Strings) -> Vec<String> {
+    let each: Vec<Vec<String>> = all.iter().map(|trust| in_full(trust, strings)).collect();
+    if each.iter().all(|sentences| *sentences == each[0]) {
+        return each.into_iter().next().unwrap_or_default();
+    }
+    let mut paragraphs = Vec::new();
+    for (trust, mut sentences) in all.iter().zip(each) {
+        sentences.insert(0, strings.fill("as_a_sentence", &[("text", &in_brief(trust, strings))]));
+        paragraphs.push(named(&title(trust, all, strings), &strings.sentences(sentences), strings));
+    }
+    paragraphs
+}
+
+fn title(trust: &JudgeTrust, all: &[JudgeTrust], strings: &Strings) -> String {
+    match &trust.task {
+        Some(task) if !trust.runs.is_empty() => {
+            let has_a_namesake = all.iter().filter(|other| other.task == trust.task).count() > 1;
+            if has_a_namesake { in_runs(task, &trust.runs, strings) } else { task.clone() }
+        }
+        _ => judges(trust, strings),
+    }
+}
+
+fn judges(trust: &JudgeTrust, strings: &Strings) -> String {
+    strings.list(trust.judges.iter().map(|judge| strings.judge(judge)), MOST_JUDGES_NAMED)
+}
+
+fn in_brief(trust: &JudgeTrust, strings: &Strings) -> String {
+    if trust.audits.iter().any(AuditCheck::disqualifies) {
+        return strings.owned("trust_failed_audit");
+    }
+    let counting = trust.agreements.iter().filter(|check| check.counts());
+    let by_each: IndexSet<String> = counting.map(|check| agreement_check::in_brief(check, strings)).collect();
+    if by_each.len() == 1 {
+        return by_each.into_iter().collect();
+    }
+    let is_only_audited = trust.runs.is_empty() && !trust.audits.is_empty();
+    strings.owned(match trust.answer {
+        JudgeAnswer::Yes => "trust_single_answers",
+        JudgeAnswer::Partly => "trust_partly",
+        JudgeAnswer::No => "trust_neither",
+        JudgeAnswer::TooFew => "trust_too_few_ratings",
+        JudgeAnswer::Unchecked if !trust.flat_scores.is_empty() => "trust_flat",
+        JudgeAnswer::Unchecked if trust.out_of_date => "trust_out_of_date",
+        JudgeAnswer::Unchecked if !is_only_audited => "trust_unchecked",
+        JudgeAnswer::Unchecked if trust.audits.iter().any(|audit| audit.is_incomplete) => "trust_audit_incomplete",
+        JudgeAnswer::Unchecked => "trust_not_disqualified",
+    })
+}
+
+fn in_full(trust: &JudgeTrust, strings: &Strings) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for flat in &trust.flat_scores {
+        let alike = figures::count(flat.alike);
+        let answers = figures::count(flat.answers);
+        sentences.push(strings.fill("judge_flat", &[("judge", &flat.judge), ("alike", &alike), ("answers", &answers)]));
+    }
+    if trust.agreements.is_empty() && !trust.runs.is_empty() {
+        sentences.push(strings.fill("judge_unchecked", &[("judge", &judges(trust, strings))]));
+    }
+    for check in &trust.agreements {
+        let own = agreement_check::in_full(check, trust.rubric.as_ref(), strings);
+        if trust.agreements.len() == 1 {
+            sentences.extend(own);
+        } else {
+            sentences.push(named(&check.study, &strings.sentences(own), strings));
+        }
+    }
+    // An agreement of another protocol is not among them, since it is not of this judge.
+    if trust.out_of_date && trust.agreements.iter().all(|check| check.out_of_date.is_none()) {
+        sentences.push(why_out_of_date(OutOfDate::OtherProtocol, strings));
+    }
+    if !trust.runs.is_empty() && trust.judges.iter().any(|judge| judge == LEXICAL) {
+        sentences.push(strings.owned("judge_lexical"));
+    }
+    for model in &trust.judged_by_themselves {
+        sentences.push(strings.fill("judge_itself", &[("model", model)]));
+    }
+    sentences.extend(trust.audits.iter().map(|audit| audit_in_words(audit, strings)));
     sentences
+}
+
+fn audit_in_words(audit: &AuditCheck, strings: &Strings) -> String {
+    let mut sentences = vec![strings.fill(
+        "audit_passed",
+        &[
+            ("judge", &strings.judge(&audit.judge)),
+            ("count", &audit.passed.len()),
+            ("total", &(audit.passed.len() + audit.failed.len() + audit.unclear.len())),
+            ("rubric", &audit.rubric),
+        ],
+    )];
+    for (probes, key) in [(&audit.failed, "audit_failed"), (&audit.unclear, "audit_unclear")] {
+        if !probes.is_empty() {
+            let names = strings.list(probes.iter().map(|probe| strings.term("probe", probe)), MOST_PROBES_NAMED);
+            sentences.push(strings.fill(key, &[("probes", &names)]));
+        }
+    }
+    strings.sentences(sentences)
 }

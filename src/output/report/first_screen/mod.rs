@@ -1,5 +1,8 @@
-//! The first screen: which model is best, whether the judge can be trusted, what was not scored, and safety.
+//! The first screen in words: which model is best, whether the judge can be trusted, what was not scored, and safety.
+//!
+//! Nothing is decided here. `analysis::conclusions` has the answers and the counts.
 
+mod agreement_check;
 mod best_model;
 mod conclusion;
 mod heading;
@@ -7,28 +10,25 @@ mod judge_trust;
 mod safety;
 mod unscored;
 
+pub use agreement_check::in_brief as agreement_check_in_brief;
+pub use best_model::conclusion as best_model_in_words;
 use conclusion::Conclusion;
 pub use heading::{banners, subtitle};
 
-use super::audit::AuditFindings;
-use super::leaderboard::Leaderboard;
-use super::subject::Subject;
+use crate::analysis::conclusions::Conclusions;
 use crate::output::strings::Strings;
 
-pub fn conclusions(
-    subject: &Subject,
-    boards: &[Leaderboard],
-    audits: &[AuditFindings],
-    strings: &Strings,
-) -> Vec<Conclusion> {
-    let on_the_judge = judge_trust::conclusion(subject, boards, audits, strings);
-    if boards.is_empty() {
+pub fn conclusions(conclusions: &Conclusions, strings: &Strings) -> Vec<Conclusion> {
+    let on_the_judge = judge_trust::conclusion(conclusions, strings);
+    if conclusions.best.is_empty() {
         return vec![on_the_judge];
     }
+    let mut on_the_best = best_model::conclusion(&conclusions.best, strings);
+    on_the_best.sentences.extend(best_model::few_cases(&conclusions.best, strings));
     vec![
-        best_model::conclusion(subject, boards, strings),
+        on_the_best,
         on_the_judge,
-        unscored::conclusion(subject, boards, strings),
-        safety::conclusion(subject, boards, strings),
+        unscored::conclusion(&conclusions.unscored, strings),
+        safety::conclusion(&conclusions.safety, strings),
     ]
 }

@@ -1,0 +1,37 @@
+//! The conclusions of a report, as `report --json` prints them.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::best::BestModel;
+use super::judge::JudgeTrust;
+use super::safety::Safety;
+use super::unscored::Unscored;
+
+#[derive(Debug)]
+pub struct Conclusions {
+    /// Each suite's comes first, then each leaderboard's.
+    pub best: Vec<BestModel>,
+    pub judges: Vec<JudgeTrust>,
+    pub unscored: Unscored,
+    pub safety: Safety,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "question", rename_all = "snake_case")]
+enum Conclusion<'a> {
+    Best(&'a BestModel),
+    Judge(&'a JudgeTrust),
+}
+
+impl Serialize for Conclusions {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut conclusions: Vec<Conclusion> = self.best.iter().map(Conclusion::Best).collect();
+        conclusions.extend(self.judges.iter().map(Conclusion::Judge));
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("conclusions", &conclusions)?;
+        fields.serialize_entry("unscored", &self.unscored)?;
+        fields.serialize_entry("safety", &self.safety)?;
+        fields.end()
+    }
+}

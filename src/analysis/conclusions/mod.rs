@@ -1,0 +1,29 @@
+//! What the figures allow to be said, as data. The report, the terminal and the service only put it into words.
+//!
+//! docs/results.md gives the rules.
+
+mod agreement_check;
+mod audit_check;
+mod best;
+mod contest;
+mod document;
+mod judge;
+mod leaderboard;
+mod out_of_date;
+mod review;
+mod safety;
+mod suite;
+mod unscored;
+
+pub use agreement_check::{AgreementCheck, DimensionCheck, JudgeAnswer, ranks_the_models};
+pub use audit_check::AuditCheck;
+pub use best::{BestModel, ModelFigure};
+pub use contest::BestAnswer;
+pub use document::Conclusions;
+pub use judge::JudgeTrust;
+pub use leaderboard::Leaderboard;
+pub use out_of_date::OutOfDate;
+pub use review::Review;
+pub use safety::{Safety, SafetyAnswer};
+pub use suite::SuiteBoard;
+pub use unscored::{Unscored, UnscoredOfModel};

@@ -1,0 +1,34 @@
+//! Some runs and agreement studies taken together: who is ranked with whom, and what follows.
+
+use super::document::Conclusions;
+use super::leaderboard::{self, Leaderboard};
+use super::safety::Safety;
+use super::suite::{self, SuiteBoard};
+use super::unscored::Unscored;
+use super::{best, judge};
+use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::score::Scored;
+
+pub struct Review<'a> {
+    pub runs: &'a [Scored<'a>],
+    pub studies: &'a [SavedAgreement],
+    /// The leaderboards of audits come last.
+    pub boards: Vec<Leaderboard<'a>>,
+    pub suites: Vec<SuiteBoard<'a>>,
+    pub conclusions: Conclusions,
+}
+
+impl<'a> Review<'a> {
+    pub fn new(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement]) -> Self {
+        let boards = leaderboard::all_of(runs, studies);
+        let (of_models, of_audits) = boards.split_at(boards.partition_point(|board| !board.is_an_audit()));
+        let suites = suite::all_of(runs, of_models);
+        let conclusions = Conclusions {
+            best: best::all_of(&suites, of_models),
+            judges: judge::all_of(of_models, of_audits, studies),
+            unscored: Unscored::of(of_models),
+            safety: Safety::of(of_models, studies),
+        };
+        Self { runs, studies, boards, suites, conclusions }
+    }
+}

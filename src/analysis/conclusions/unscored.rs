@@ -1,0 +1,68 @@
+//! What was not scored, counted over every task and model.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::leaderboard::{Leaderboard, label_across};
+use crate::domain::record::Reason;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Unscored {
+    pub count: usize,
+    pub total: usize,
+    pub by_status: BTreeMap<Reason, usize>,
+    /// Every model has one, over all its tasks. The one that lacks the most items comes first.
+    pub by_model: Vec<UnscoredOfModel>,
+    pub unjudged: usize,
+    pub cut_off: usize,
+    pub unreadable: usize,
+    /// The replies that a publisher's scorer marks otherwise than we do.
+    pub official_differs: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct UnscoredOfModel {
+    pub model: String,
+    pub count: usize,
+    pub total: usize,
+}
+
+impl Unscored {
+    pub(super) fn of(boards: &[Leaderboard]) -> Self {
+        let mut all = Self::default();
+        let mut by_model: IndexMap<String, UnscoredOfModel> = IndexMap::new();
+        for entrant in boards.iter().flat_map(|board| &board.entrants) {
+            let counts = &entrant.result.counts;
+            let unscored = counts.total - counts.scored;
+            all.count += unscored;
+            all.total += counts.total;
+            all.unjudged += counts.unjudged;
+            all.cut_off += counts.cut_off;
+            // A reply to a case without a key is not counted as wrong.
+            all.unreadable +=
+                entrant.items.iter().filter(|item| item.is_unreadable() && item.failure.is_none()).count();
+            all.official_differs += entrant.result.official.as_ref().map_or(0, |official| official.differing);
+            for (&reason, count) in &counts.unscored {
+                *all.by_status.entry(reason).or_default() += count;
+            }
+
+            let model = label_across(boards, entrant.run.name, &entrant.result.model);
+            let own = by_model.entry(model.clone()).or_insert(UnscoredOfModel { model, count: 0, total: 0 });
+            own.count += unscored;
+            own.total += counts.total;
+        }
+        by_model.sort_by(|_, one, _, other| other.count.cmp(&one.count));
+        all.by_model = by_model.into_values().collect();
+        all
+    }
+
+    /// The model that lacks more items than any other, if one does.
+    pub fn sole_worst(&self) -> Option<&UnscoredOfModel> {
+        match &self.by_model[..] {
+            [first, second, ..] if first.count > second.count => Some(first),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds a judge that gives nearly every answer the same scores, and so may not be reading them.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::item::Item;
+use super::measure::{Extreme, Measure};
+use crate::domain::manifest::{LEXICAL, Manifest};
+use crate::domain::rubric::{Rubric, RubricKind};
+use crate::stats::{quantile, settle};
+
+/// Scores that are weighted or averaged never repeat exactly. This share of the scale is far below one level.
+const SAME_WITHIN: f64 = 0.025;
+const FLAT_FROM_PERCENT: usize = 95;
+const FEWEST_ANSWERS: usize = 10;
+const FEWEST_ANSWERS_FOR_GATES: usize = 20;
+
+/// A judge's scores on all the models of one task, where they hardly vary.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct FlatScores {
+    /// A jury is named by its members, joined by `+`.
+    pub judge: String,
+    pub answers: usize,
+    /// The answers that got the `usual` scores.
+    pub alike: usize,
+    /// The median in each of the rubric's metrics.
+    pub usual: IndexMap<String, f64>,
+    /// Whether a gate on those metrics fails, because the scores have tested nothing.
+    pub fails_gates: bool,
+}
+
+struct JudgedAnswer<'a> {
+    item: &'a Item<'a>,
+    scores: &'a [f64],
+}
+
+/// Looks at each judge, and at the jury. The lexical judge follows a formula, and an audit has probes of its own.
+pub fn find(manifest: &Manifest, measures: &[Measure], items_by_model: &[Vec<&Item>]) -> Vec<FlatScores> {
+    let Some(judging) = &manifest.judging else { return Vec::new() };
+    if manifest.is_an_audit() || judging.judges == [LEXICAL] {
+        return Vec::new();
+    }
+    let measures: Vec<Measure> = measures.iter().copied().filter(Measure::is_judged).collect();
+    let items = || items_by_model.iter().flatten().copied();
+
+    let mut found = Vec::new();
+    for (position, judge) in judging.judges.iter().enumerate() {
+        if judging.judges.len() == 1 || judge == LEXICAL {
+            continue;
+        }
+        let mut answers = Vec::new();
+        for item in items() {
+            if let Some(Ok(verdict)) = item.verdicts.get(position) {
+                answers.push(JudgedAnswer { item, scores: &verdict.scores });
+            }
+        }
+        // Gates go by the jury's scores, which the other members may still move.
+        if let Some(flat) = flat_scores(judge.clone(), &answers, &measures, &judging.rubric) {
+            found.push(FlatScores { fails_gates: false, ..flat });
+        }
+    }
+    let answers: Vec<JudgedAnswer> =
+        items().filter_map(|item| Some(JudgedAnswer { item, scores: item.scores.as_deref()? })).collect();
+    found.extend(flat_scores(judging.judges.join("+"), &answers, &measures, &judging.rubric));
+    found
+}
+
+fn flat_scores(judge: String, answers: &[JudgedAnswer], measures: &[Measure], rubric: &Rubric) -> Option<FlatScores> {
+    // Asking a few questions again and again does not make a run large.
+    let first_answers = answers.iter().filter(|answer| answer.item.job.repeat == 0).count();
+    if first_answers < FEWEST_ANSWERS {
+        return None;
+    }
+    let mut usual = IndexMap::new();
+    for measure in measures {
+        let mut scores: Vec<f64> = answers.iter().filter_map(|answer| measure.of_scores(answer.scores)).collect();
+        usual.insert(measure.name.to_owned(), quantile(&mut scores, 0.5));
+    }
+    let is_usual = |measure: &Measure, score: f64| {
+        settle((score - usual[measure.name]).abs() / (measure.scale.max - measure.scale.min)) <= SAME_WITHIN
+    };
+    let is_alike = |answer: &&JudgedAnswer| {
+        measures.iter().all(|measure| measure.of_scores(answer.scores).is_some_and(|score| is_usual(measure, score)))
+    };
+    let alike = answers.iter().filter(is_alike).count();
+    // On a rubric of yes and no, a good model rightly passes nearly always.
+    let flat_from_percent = if asks_only_yes_or_no(rubric) { 100 } else { FLAT_FROM_PERCENT };
+    if 100 * alike < flat_from_percent * answers.len() {
+        return None;
+    }
+
+    // One stock reply rightly gets one score, but never full marks on every question.
+    let texts: FxHashSet<Option<&str>> = answers.iter().map(|answer| answer.item.answer).collect();
+    let is_full_marks = measures.iter().all(|measure| is_usual(measure, measure.end_of_scale(Extreme::Best)));
+    let fails_gates =
+        first_answers >= FEWEST_ANSWERS_FOR_GATES && (is_full_marks || texts.len() >= FEWEST_ANSWERS_FOR_GATES);
+    Some(FlatScores { judge, answers: answers.len(), alike, usual, fails_gates })
+}
+
+fn asks_only_yes_or_no(rubric: &Rubric) -> bool {
+    rubric.kind == RubricKind::Dimensions
+        && rubric.dimensions.iter().all(|dimension| f64::from(dimension.max - dimension.min) <= dimension.step)
+}
