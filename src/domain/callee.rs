@@ -16,6 +16,7 @@ const CHARACTERS_COMPARED: usize = 80;
 pub enum CalleeRole {
     Candidate,
     Judge,
+    Extractor,
 }
 
 /// One model can work as a candidate and fail as a judge, whose requests differ, so each role counts by itself.
@@ -37,6 +38,7 @@ impl CalleeRole {
         match call.kind {
             CallKind::Answer { .. } => Self::Candidate,
             CallKind::Verdict { .. } | CallKind::Split { .. } => Self::Judge,
+            CallKind::Extraction { .. } => Self::Extractor,
         }
     }
 }
@@ -52,6 +54,7 @@ impl Words for Callee {
         let role = match self.role {
             CalleeRole::Candidate => wording.choose("the candidate", "候选模型"),
             CalleeRole::Judge => wording.choose("the judge", "评审模型"),
+            CalleeRole::Extractor => wording.choose("the extractor", "答案提取模型"),
         };
         write!(out, "{role} {}", self.model)
     }

@@ -119,7 +119,7 @@ fn position_in(text: &str) -> Option<usize> {
 }
 
 fn letter_at(text: &str, first: usize) -> Option<char> {
-    exam_options::LETTERS.into_iter().nth(position_in(text)?.checked_sub(first)?)
+    exam_options::LETTERS.nth(position_in(text)?.checked_sub(first)?)
 }
 
 /// Gives `None` for -1, which stands for no key in a test set.

@@ -41,7 +41,7 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
         let question = row.required(&PROBLEM)?.into_owned();
         let reference = row.text(&REFERENCE)?.map(String::from);
         let turn = Turn { checklist: row.text(&CHECKLIST)?.map(Box::from), ..Turn::new(question, reference) };
-        let read = Round { turn, slice_values: slices.of_row(row, 1)? };
+        let read = Round { turn, slice_values: slices.of_row(row)? };
         let earlier = conversations.entry(id.clone()).or_default().insert(round, read);
         ensure!(earlier.is_none(), ConversationRefusal::RoundTwice { id, round });
         Ok(())

@@ -1,4 +1,4 @@
-//! The commonest failures of each candidate and judge, in the servers' own words.
+//! The commonest failures of each model, in the servers' own words.
 
 use std::cmp::Reverse;
 

@@ -120,11 +120,29 @@ pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<Othe
             || columns.iter().any(|column| column.goes_by(key))
             || task.fields.keys().chain(&task.slices).any(|name| loose(name) == key)
     };
-    row.fields
-        .iter()
-        .filter(|field| !field.is_mapped() && !is_known(&field.key))
-        .map(|field| field.name.to_string())
-        .collect()
+    let mut others = Vec::new();
+    for field in row.fields.iter().filter(|field| !field.is_mapped() && !is_known(&field.key)) {
+        let paths = paths_to_answers(field, task);
+        if paths.is_empty() {
+            others.push(OtherColumn::new(field.name.to_string(), column_hints::of(&field.name)));
+        }
+        for path in paths {
+            let hint = column_hints::of_path(&path);
+            others.push(OtherColumn::new(path, hint));
+        }
+    }
+    others
+}
+
+/// The places inside a nested field where an answer could stand. There are none if it could be an answer as a whole.
+fn paths_to_answers(field: &Field, task: &Task) -> Vec<String> {
+    let answers_are_plain = matches!(task.parser(), None | Some(Parser::Choice | Parser::Label | Parser::Text));
+    let is_named_like_answers = matches!(column_hints::of(&field.name), NameHint::Model | NameHint::Prediction);
+    let has_one_for_each_turn = matches!(answers_by_turn(field, task), Ok(Some(_)));
+    if !answers_are_plain || !is_named_like_answers || has_one_for_each_turn {
+        return Vec::new();
+    }
+    source_path::paths_into(field)
 }
 
 /// The question, where the row repeats it whole.

@@ -45,6 +45,12 @@ pub(super) struct OtherColumn {
     pub first_cells: Vec<Option<String>>,
 }
 
+impl OtherColumn {
+    pub fn new(name: String, hint: NameHint) -> Self {
+        Self { name, hint, first_cells: Vec::new() }
+    }
+}
+
 /// What is needed to read a file again.
 pub(super) struct AnswerSource {
     pub file: InputFile,
