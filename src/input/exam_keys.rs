@@ -119,7 +119,8 @@ fn position_in(text: &str) -> Option<usize> {
 }
 
 fn letter_at(text: &str, first: usize) -> Option<char> {
-    exam_options::LETTERS.nth(position_in(text)?.checked_sub(first)?)
+    let mut letters = exam_options::LETTERS;
+    letters.nth(position_in(text)?.checked_sub(first)?)
 }
 
 /// Gives `None` for -1, which stands for no key in a test set.
