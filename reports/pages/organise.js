@@ -59,6 +59,8 @@
       const banner = child(form, "[role=alert]");
       banner.textContent = reply.error.message;
       banner.hidden = false;
+      // The message may name a choice that is folded away.
+      form.querySelector("details")?.toggleAttribute("open", true);
     } else if (nextPage) {
       location.href = nextPage.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(reply[name]));
     } else {

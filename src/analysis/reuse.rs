@@ -56,11 +56,12 @@ kinds! {
             zh: "{model} 的回答全部来自缓存，且它没有 revision。如果该名称背后的权重已经更换，这些就是旧权重的分数：\
                  请加上 --revision {model}=TEXT，或在 [models.{model}] 中设置 `revision`。",
             service: {
+                settings: [Revision],
                 en: "All of {model}'s answers came from the cache, and it has no revision. If the weights behind that \
-                     name have changed, these are the old ones' scores: submit `revision` as {model}=TEXT, or set it \
-                     in [models.{model}].",
+                     name have changed, these are the old ones' scores: start a run with {model}=TEXT in \
+                     {Revision}, or set `revision` in [models.{model}].",
                 zh: "{model} 的回答全部来自缓存，且它没有 revision。如果该名称背后的权重已经更换，这些就是旧权重的分数：\
-                     请提交 `revision`（写作 {model}=TEXT），或在 [models.{model}] 中设置它。",
+                     请新建评测并在 {Revision} 中填写 {model}=TEXT，或在 [models.{model}] 中设置 `revision`。",
             },
         }
     }

@@ -34,7 +34,9 @@ pub use format::panics::is_reading_under_guard;
 pub use format::place::Place;
 pub use format::row::Row;
 pub use format::toml_file::parse_toml;
+pub use format::value_tree::{ShapeFault, ValueTree, ValueType};
 pub use origin::Origin;
+pub use spellings::folded_name;
 
 #[cfg(test)]
 pub mod tests;

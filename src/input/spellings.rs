@@ -27,7 +27,7 @@ impl Spellings {
             return Ok(&self.latest);
         }
         let name: String = name.nfc().collect();
-        let first = self.first_spellings.entry(folded(&name)).or_insert_with(|| name.clone());
+        let first = self.first_spellings.entry(folded_name(&name)).or_insert_with(|| name.clone());
         ensure!(
             *first == name,
             SpellingRefusal::TwoSpellings {
@@ -42,7 +42,7 @@ impl Spellings {
 }
 
 /// Drops case, width, spaces and a final full stop. Other punctuation counts: `glm-4` and `glm-4+` can be two models.
-fn folded(name: &str) -> String {
+pub fn folded_name(name: &str) -> String {
     let lower_case = name.trim_end_matches(['.', '。']).nfkc().flat_map(char::to_lowercase);
     lower_case.filter(|character| !character.is_whitespace()).collect()
 }

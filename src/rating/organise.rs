@@ -61,8 +61,16 @@ impl StudyContents {
 }
 
 pub fn create(folder: &RunFolder, run: &StoredRun, design: &Design) -> Result<StudyFolder> {
-    let (study, blinded) = sampling::draw(&run.score(), design)?;
+    let (study, blinded) = draw(folder, run, design)?;
     StudyFolder::create(folder, &study, &blinded)
+}
+
+/// Makes a study without storing it. A refusal blames a setting unless the run itself cannot be rated.
+pub fn draw(folder: &RunFolder, run: &StoredRun, design: &Design) -> Result<(Study, Vec<BlindedAnswer>)> {
+    // A study that cannot be read is refused where its ratings are wanted, and is no reason to forbid a new one.
+    let earlier_studies = StudyFolder::all(folder).into_iter().filter_map(|earlier| earlier.study().ok());
+    let earlier_raters: Vec<String> = earlier_studies.flat_map(|study| study.raters).map(|rater| rater.name).collect();
+    sampling::draw(&run.score(), design, &earlier_raters)
 }
 
 pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {

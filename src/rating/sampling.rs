@@ -2,8 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::blinding;
 use super::study::{BlindedAnswer, Design, FORMAT, Rater, Study};
+use super::{blinding, rater_names};
 use crate::analysis::agreement::AnswerKey;
 use crate::analysis::score::{Item, Scored};
 use crate::domain::case::language_of;
@@ -11,16 +11,13 @@ use crate::domain::notice::{Context, Result, ensure, kinds};
 use crate::stats::{sample, seeded_by};
 use crate::store::secret::secret;
 
-const MOST_RATERS: usize = 200;
 const MOST_ANSWERS: usize = 20_000;
-const LONGEST_NAME: usize = 100;
 
-/// A refusal blames a setting unless the run itself cannot be rated.
-pub fn draw(run: &Scored, design: &Design) -> Result<(Study, Vec<BlindedAnswer>)> {
+pub fn draw(run: &Scored, design: &Design, earlier_raters: &[String]) -> Result<(Study, Vec<BlindedAnswer>)> {
     let manifest = &run.plan.manifest;
     let judging = manifest.judging.as_ref().context(DesignRefusal::RunHasNoJudge)?;
     ensure!(!manifest.is_an_audit(), DesignRefusal::RunIsAnAudit);
-    let names = rater_names(design)?;
+    let names = rater_names::checked(&design.raters, earlier_raters)?;
     ensure!((1..=MOST_ANSWERS).contains(&design.size), DesignRefusal::SizeOutOfRange { most: MOST_ANSWERS });
     ensure!((0.0..=1.0).contains(&design.overlap), DesignRefusal::OverlapIsNoShare);
 
@@ -38,20 +35,6 @@ pub fn draw(run: &Scored, design: &Design) -> Result<(Study, Vec<BlindedAnswer>)
         raters,
     };
     Ok((study, blinding::blind(run, &items)))
-}
-
-fn rater_names(design: &Design) -> Result<IndexSet<&str>> {
-    let names: IndexSet<&str> = design.raters.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
-    let none_is_blank_or_repeated = names.len() == design.raters.len();
-    ensure!(
-        (1..=MOST_RATERS).contains(&names.len()) && none_is_blank_or_repeated,
-        DesignRefusal::RatersAreNotDistinct { most: MOST_RATERS }
-    );
-    ensure!(
-        names.iter().all(|name| name.chars().count() <= LONGEST_NAME),
-        DesignRefusal::RaterNameTooLong { longest: LONGEST_NAME }
-    );
-    Ok(names)
 }
 
 /// Takes equally many from each model, in turn, so that every beginning of the sample is balanced too.
@@ -116,16 +99,6 @@ kinds! {
         NothingIsScored => {
             en: "the run has no scored answer yet",
             zh: "此评测还没有已评分的回答",
-        }
-        RatersAreNotDistinct { most: usize } => {
-            settings: [Raters],
-            en: "{Raters} must be from 1 to {most} different names",
-            zh: "{Raters} 必须是 1 到 {most} 个互不相同的名字",
-        }
-        RaterNameTooLong { longest: usize } => {
-            settings: [Raters],
-            en: "a name in {Raters} is longer than {longest} characters",
-            zh: "{Raters} 中有名字超过了 {longest} 个字符",
         }
         SizeOutOfRange { most: usize } => {
             settings: [StudySize],

@@ -23,7 +23,7 @@ use warning_log::WarningLog;
 use crate::analysis::audit::{self, Audit};
 use crate::analysis::conclusions::Conclusions;
 use crate::analysis::reuse;
-use crate::analysis::score::{self, Scored, Shortfall, Summary};
+use crate::analysis::score::{self, Scored, Shortfall, Steps, Summary};
 use crate::client::caller::Dispatch;
 use crate::client::event::{Event, Listener};
 use crate::client::pool::{Pool, PoolRole};
@@ -71,6 +71,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     let mut earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
     let journal = start::begin(request, &mut plan, &folder, &earlier)?;
     warning_log.keep_in(&folder)?;
+    let fail_unexpectedly = |refusal: Refusal| warning_log.fail(refusal.unexpected());
 
     if !plan.manifest.models.is_empty() {
         let dispatch = match pool.remote_for_run(start::name_on_the_queue(&folder, &plan.manifest), listener.clone()) {
@@ -78,14 +79,14 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
             None => Dispatch::Local(routes),
         };
         let live_run = LiveRun { pool, request, dispatch, local_capacity, journal, listener, stop };
-        (plan, earlier.records) = live_run.make_calls(plan, earlier.records).await.map_err(Refusal::unexpected)?;
+        (plan, earlier.records) = live_run.make_calls(plan, earlier.records).await.map_err(fail_unexpectedly)?;
     }
 
-    let records = folder.journal_after(earlier).map_err(Refusal::unexpected)?.records;
+    let records = folder.journal_after(earlier).map_err(fail_unexpectedly)?.records;
     if let Some(StopReason::Misconfigured(advice)) = stop.reason()
         && !score::has_spent(&plan.manifest, &records)
     {
-        return Err(Refusal::new(advice));
+        return Err(warning_log.fail(Refusal::new(advice)));
     }
     for warning in reuse::in_the_latest_start(&plan.manifest, &records) {
         listener(Event::Warning(warning));
@@ -107,7 +108,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
         listener(Event::Warning(RunWarning::NotWritten { cause }.into()));
         shortfall.get_or_insert(Shortfall::NotWritten);
     }
-    warning_log.end(shortfall.clone());
+    warning_log.end(shortfall.clone(), Steps::of(&plan, &records, &scored.items));
     Ok(Finished {
         audit: audit::of(&scored),
         summary: scored.summary,
@@ -162,6 +163,10 @@ kinds! {
         NotWritten { cause: Refusal } => {
             en: "{cause}. No call is lost: the same command writes the results again",
             zh: "{cause}。调用没有丢失：重新运行同一命令即可再次写出结果",
+            service: {
+                en: "{cause}. No call is lost: resuming the run writes the results again",
+                zh: "{cause}。调用没有丢失：继续此评测即可再次写出结果",
+            },
         }
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::analysis::score::Shortfall;
+use crate::analysis::score::{Shortfall, Steps};
 use crate::client::event::{Event, Listener};
-use crate::domain::notice::{FrontEnd, KeptNotice, Notice, Result};
+use crate::domain::notice::{FrontEnd, KeptNotice, Notice, Refusal, Result};
 use crate::store::folder::RunFolder;
 use crate::store::notices::{RunEnding, RunNotices};
 
@@ -58,10 +58,21 @@ impl WarningLog {
         self.kept.lock().notices.all_warnings()
     }
 
-    /// Records whether the run was complete.
-    pub fn end(&self, shortfall: Option<Shortfall>) {
+    /// Records whether the run was complete, and how far it came.
+    pub fn end(&self, shortfall: Option<Shortfall>, steps: Steps) {
+        self.close(RunEnding::new(shortfall, self.front_end), Some(steps));
+    }
+
+    /// Records why the run ends without results, and hands the refusal back.
+    pub fn fail(&self, refusal: Refusal) -> Refusal {
+        self.close(RunEnding::Failed(KeptNotice::new(&refusal.clone().into(), self.front_end)), None);
+        refusal
+    }
+
+    fn close(&self, ending: RunEnding, steps: Option<Steps>) {
         let mut kept = self.kept.lock();
-        kept.notices.ending = Some(RunEnding::new(shortfall, self.front_end));
+        kept.notices.ending = Some(ending);
+        kept.notices.steps = steps;
         kept.write();
         kept.folder = None;
     }

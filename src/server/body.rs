@@ -14,7 +14,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::error::ApiError;
-use crate::domain::notice::{FrontEnd, Setting, Verbatim, Wording, Words, kinds};
+use super::field_faults;
+use crate::domain::notice::{Language, Wording, Words, kinds};
+use crate::input::ValueTree;
 use crate::text::excerpt::excerpt;
 
 pub const LARGEST_FORM: usize = 256 << 10;
@@ -27,7 +29,6 @@ const READ_WITHIN: Duration = Duration::from_secs(30);
 const UPLOAD_WITHIN: Duration = Duration::from_secs(300);
 const MOST_PARTS: usize = 300;
 const LONGEST_SYNTAX_ERROR: usize = 200;
-const LONGEST_VALUE_ERROR: usize = 300;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A field of a multipart form.
@@ -74,37 +75,23 @@ fn too_large(limit: usize) -> ApiError {
 
 pub fn parse_json<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ApiError> {
     serde_json::from_slice(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)).map_err(|error| {
-        let problem = Verbatim(excerpt(&error.to_string(), LONGEST_SYNTAX_ERROR));
-        ApiError::bad_request(BodyRefusal::NotJson { problem })
+        if error.is_data() {
+            return ApiError::bad_request(BodyRefusal::NotAnObject);
+        }
+        ApiError::bad_request(BodyRefusal::NotJson { problem: SyntaxFault::of(&error) })
     })
 }
 
-/// A request that is a JSON object.
-pub trait JsonFields: DeserializeOwned {
-    /// Each field that must be there, in the order of the struct. Serde tells only in words which one is missing.
-    const REQUIRED: &[&str];
-}
-
-pub async fn json<T: JsonFields>(body: Body, limit: usize) -> Result<T, ApiError> {
+pub async fn json<T: DeserializeOwned>(body: Body, limit: usize) -> Result<T, ApiError> {
     fields(parse_json(&bytes(body, limit).await?)?)
 }
 
-pub fn fields<T: JsonFields>(value: Value) -> Result<T, ApiError> {
-    let Some(object) = value.as_object() else {
+/// Reads a request that is a JSON object. A refusal names the field at fault.
+pub fn fields<T: DeserializeOwned>(value: Value) -> Result<T, ApiError> {
+    if !value.is_object() {
         return Err(ApiError::bad_request(BodyRefusal::NotAnObject));
-    };
-    let missing = T::REQUIRED.iter().copied().find(|&name| !object.contains_key(name));
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let is_about_the_whole = error.path().iter().next().is_none();
-        if let Some(field) = missing
-            && is_about_the_whole
-        {
-            return ApiError::bad_field(field, BodyRefusal::MissingField { field });
-        }
-        let path = error.path().to_string();
-        let problem = Verbatim(excerpt(&error.inner().to_string(), LONGEST_VALUE_ERROR));
-        ApiError::bad_field(&path, BodyRefusal::WrongValue { path: FieldPath(path.clone()), problem })
-    })
+    }
+    serde_path_to_error::deserialize(ValueTree::from(value)).map_err(field_faults::refusal)
 }
 
 pub async fn form(body: Body) -> Result<IndexMap<String, String>, ApiError> {
@@ -124,7 +111,7 @@ pub async fn parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
 
 async fn read_parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
     let form = Multipart::from_request(request, &()).await;
-    let mut form = form.map_err(|rejection| malformed_form(rejection.body_text()))?;
+    let mut form = form.map_err(|_| ApiError::bad_request(BodyRefusal::MalformedForm))?;
     let mut parts = Vec::new();
     while let Some(field) = form.next_field().await.map_err(unreadable_part)? {
         if parts.len() == MOST_PARTS {
@@ -144,25 +131,36 @@ fn unreadable_part(error: MultipartError) -> ApiError {
     if error.status() == StatusCode::PAYLOAD_TOO_LARGE {
         too_large(LARGEST_UPLOAD)
     } else {
-        malformed_form(error.body_text())
+        ApiError::bad_request(BodyRefusal::MalformedForm)
     }
 }
 
-fn malformed_form(problem: String) -> ApiError {
-    ApiError::bad_request(BodyRefusal::MalformedForm { problem: Verbatim(problem) })
+/// The English words are the parser's. The Chinese ones are made from the place that it tells.
+#[derive(Debug, Clone)]
+struct SyntaxFault {
+    parser_words: String,
+    line: usize,
+    byte: usize,
+    is_cut_short: bool,
 }
 
-/// Where a value stands in a request. A page calls it by its label, if it has one.
-#[derive(Debug, Clone)]
-struct FieldPath(String);
+impl SyntaxFault {
+    fn of(error: &serde_json::Error) -> Self {
+        Self {
+            parser_words: excerpt(&error.to_string(), LONGEST_SYNTAX_ERROR),
+            line: error.line(),
+            byte: error.column(),
+            is_cut_short: error.is_eof(),
+        }
+    }
+}
 
-impl Words for FieldPath {
+impl Words for SyntaxFault {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self(path) = self;
-        let setting = Setting::ON_FORMS.into_iter().find(|setting| setting.field() == Some(path));
-        match setting {
-            Some(setting) if wording.front_end == FrontEnd::Page => setting.write(wording, out),
-            _ => out.write_str(path),
+        match wording.language {
+            Language::English => out.write_str(&self.parser_words),
+            Language::Chinese if self.is_cut_short => out.write_str("内容为空或不完整"),
+            Language::Chinese => write!(out, "第 {} 行第 {} 个字节附近有误", self.line, self.byte),
         }
     }
 }
@@ -181,7 +179,7 @@ kinds! {
             en: "the body broke off",
             zh: "提交的内容在传输中途断开",
         }
-        NotJson { problem: Verbatim } => {
+        NotJson { problem: SyntaxFault } => {
             en: "the body is not a JSON object in UTF-8: {problem}",
             zh: "提交的内容不是 UTF-8 编码的 JSON 对象：{problem}",
         }
@@ -189,21 +187,14 @@ kinds! {
             en: "it must be a JSON object",
             zh: "必须是一个 JSON 对象",
         }
-        MissingField { field: &'static str } => {
-            en: "missing field `{field}`",
-            zh: "缺少字段 `{field}`",
-        }
-        WrongValue { path: FieldPath, problem: Verbatim } => {
-            en: "{path}: {problem}",
-            zh: "{path} 不符合要求：{problem}",
-        }
         TooManyParts { most: usize } => {
             en: "the form has more than {most} fields",
             zh: "表单的字段超过了 {most} 个",
         }
-        MalformedForm { problem: Verbatim } => {
-            en: "{problem}",
-            zh: "无法解析表单：{problem}",
+        MalformedForm => {
+            en: "the body is not a whole multipart form; send it as multipart/form-data, with the boundary that its \
+                 Content-Type names",
+            zh: "提交的内容不是完整的表单；请以 multipart/form-data 发送，并使用 Content-Type 中指明的分隔符",
         }
     }
 }

@@ -5,6 +5,7 @@ mod audience;
 mod body;
 mod connections;
 mod error;
+mod field_faults;
 mod headers;
 
 // Each of these uses only those above it.

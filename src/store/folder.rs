@@ -30,7 +30,7 @@ pub const ITEMS: &str = "items.jsonl";
 pub const REPORT: &str = "report.html";
 pub const AGREEMENT: &str = "agreement.json";
 pub const AUDIT: &str = "audit.json";
-const NOTICES: &str = "run-notices.json";
+pub const NOTICES: &str = "run-notices.json";
 const REPORT_LANGUAGE: &str = "report-language.json";
 const LOCK: &str = ".lock";
 

@@ -1,8 +1,8 @@
-//! What a run told its user, as it is kept: its warnings, and whether it ended complete.
+//! What a run told its user, as it is kept: its warnings, and how it ended.
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::score::{self, Counts, MOST_UNSCORED, Shortfall};
+use crate::analysis::score::{self, Counts, MOST_UNSCORED, Shortfall, Steps};
 use crate::domain::notice::{FrontEnd, KeptNotice, Notice, kinds};
 
 pub const FORMAT: u32 = 1;
@@ -17,6 +17,9 @@ pub struct RunNotices {
     pub earlier_warnings: Vec<KeptNotice>,
     /// How the latest start ended. It has no ending while it runs, or if it was killed.
     pub ending: Option<RunEnding>,
+    /// How far the latest start came, if it reached its results. A list of runs then need not read every journal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Steps>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -24,6 +27,8 @@ pub struct RunNotices {
 pub enum RunEnding {
     Complete,
     Incomplete(KeptNotice),
+    /// It ended with a refusal, and wrote no results.
+    Failed(KeptNotice),
 }
 
 kinds! {
@@ -41,7 +46,7 @@ kinds! {
 
 impl Default for RunNotices {
     fn default() -> Self {
-        Self { format: FORMAT, warnings: Vec::new(), earlier_warnings: Vec::new(), ending: None }
+        Self { format: FORMAT, warnings: Vec::new(), earlier_warnings: Vec::new(), ending: None, steps: None }
     }
 }
 
@@ -56,6 +61,7 @@ impl RunNotices {
     pub fn start_again(&mut self) {
         self.earlier_warnings.append(&mut self.warnings);
         self.ending = None;
+        self.steps = None;
     }
 
     /// A warning is kept once, however many starts give it.

@@ -50,6 +50,8 @@ mod reporting;
 mod resuming;
 mod revisions;
 mod service_descriptions;
+mod service_refusals;
+mod service_run_states;
 mod serving;
 mod slicing;
 mod studies;

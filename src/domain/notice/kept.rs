@@ -16,6 +16,9 @@ pub struct KeptNotice {
     /// The same without the case text that it quotes, if it quotes any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     without_case_text: Option<Sentences>,
+    /// A notice for the API may be read on a page too. This has the form's labels, if it names any setting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    on_a_page: Option<Sentences>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,21 +28,29 @@ struct Sentences {
 }
 
 impl KeptNotice {
-    /// Its settings are called for good what `front_end` calls them.
+    /// Its settings are called for good what `front_end` calls them, but that a page has labels for the API's fields.
     pub fn new(notice: &Notice, front_end: FrontEnd) -> Self {
-        let sentences = |quoting| Sentences {
+        let sentences = |front_end, quoting| Sentences {
             en: notice.words(Wording { language: Language::English, front_end, quoting }),
             zh: notice.words(Wording { language: Language::Chinese, front_end, quoting }),
         };
-        let words = sentences(Quoting::WithCaseText);
-        let without_case_text = Some(sentences(Quoting::WithoutCaseText)).filter(|without| *without != words);
-        Self { kind: notice.name().to_owned(), words, without_case_text }
+        let words = sentences(front_end, Quoting::WithCaseText);
+        let if_different = |other: Sentences| Some(other).filter(|other| *other != words);
+        let without_case_text = if_different(sentences(front_end, Quoting::WithoutCaseText));
+        let on_a_page = match front_end {
+            FrontEnd::Api => if_different(sentences(FrontEnd::Page, Quoting::WithCaseText)),
+            FrontEnd::CommandLine | FrontEnd::Page => None,
+        };
+        Self { kind: notice.name().to_owned(), words, without_case_text, on_a_page }
     }
 }
 
 impl Words for KeptNotice {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
         let sentences = match wording.quoting {
+            Quoting::WithCaseText if wording.front_end == FrontEnd::Page => {
+                self.on_a_page.as_ref().unwrap_or(&self.words)
+            }
             Quoting::WithCaseText => &self.words,
             Quoting::WithoutCaseText => self.without_case_text.as_ref().unwrap_or(&self.words),
         };

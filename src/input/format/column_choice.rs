@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::domain::notice::{Context, FrontEnd, Listed, Result, Suggestion, Wording, Words, ensure, kinds};
+use crate::domain::notice::{Context, FrontEnd, Listed, Result, Setting, Suggestion, Wording, Words, ensure, kinds};
 use crate::text::excerpt::excerpt;
 use crate::text::names::loose;
 use crate::text::shell;
@@ -99,7 +99,11 @@ impl Words for ColumnChoice {
         let value = format!("{}.{}={}", self.role.as_str(), self.name, self.source);
         match wording.front_end {
             FrontEnd::CommandLine => write!(out, "--column {}", shell::quoted(&value)),
-            FrontEnd::Api | FrontEnd::Page => write!(out, "`columns={value}`"),
+            FrontEnd::Api => write!(out, "`columns={value}`"),
+            FrontEnd::Page => {
+                let label = Setting::Column.words(wording);
+                out.write_str(&wording.choose(format!("`{value}` in {label}"), format!("`{value}`（填入{label}）")))
+            }
         }
     }
 }

@@ -5,10 +5,10 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, GBK, UTF_8, WINDOWS_1252};
+use encoding_rs::{DecoderResult, Encoding, GBK, UTF_8, WINDOWS_1252};
 
 use super::limits::MEBIBYTE;
-use super::plain_text::line_at;
+use super::plain_text::{count_line_ends, line_at, plain_line_ends};
 use crate::domain::notice::{Refusal, Result, bail, ensure, kinds};
 
 /// Files that are often named in place of the data, by how they begin.
@@ -21,6 +21,8 @@ const NOT_THE_DATA: [(&[u8], DecodingRefusal); 4] = [
 
 /// The detector is slow, so it sees this much, from the first byte that is not ASCII.
 const SAMPLE_LENGTH: usize = MEBIBYTE / 4;
+/// The decoder is given room for at least this many bytes at a time.
+const PIECE_LENGTH: usize = 1 << 16;
 /// A file is taken for binary if one in eight of its first bytes is NUL.
 const BINARY_WITHIN: usize = 4096;
 const BYTES_PER_NUL_IN_BINARY: usize = 8;
@@ -43,7 +45,7 @@ pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     };
     let (text, _, has_bad_bytes) = encoding.decode(bytes);
     if has_bad_bytes {
-        return Err(bad_bytes(&text, encoding));
+        return Err(bad_bytes(bytes, encoding));
     }
     Ok(text)
 }
@@ -51,7 +53,7 @@ pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
 /// Gives the detector's answer if it is an encoding that is promised and that the bytes can be in.
 fn detected_encoding(bytes: &[u8]) -> Result<&'static Encoding> {
     if is_mostly_utf8(bytes) {
-        return Err(bad_bytes(&String::from_utf8_lossy(bytes), UTF_8));
+        return Err(bad_bytes(bytes, UTF_8));
     }
     let sample_end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_LENGTH);
     let is_whole_file = sample_end == bytes.len();
@@ -61,7 +63,7 @@ fn detected_encoding(bytes: &[u8]) -> Result<&'static Encoding> {
     // GBK's decoder reads all of GB18030. Windows-1252 is also the detector's answer when nothing fits.
     let is_accepted =
         encoding == UTF_8 || encoding == GBK || (encoding == WINDOWS_1252 && has_mostly_lone_bytes(bytes));
-    ensure!(is_accepted, DecodingRefusal::UnknownEncoding);
+    ensure!(is_accepted, unknown_encoding(bytes));
     Ok(encoding)
 }
 
@@ -92,10 +94,34 @@ fn check_for_nul(bytes: &[u8]) -> Result<()> {
     bail!(DecodingRefusal::NulByte { line: line_at(bytes, offset) })
 }
 
-/// `lossy_text` has a replacement character for each bad sequence.
-fn bad_bytes(lossy_text: &str, encoding: &'static Encoding) -> Refusal {
-    let offset = lossy_text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
-    Refusal::new(DecodingRefusal::BadBytes { line: line_at(lossy_text.as_bytes(), offset), encoding: encoding.name() })
+fn bad_bytes(bytes: &[u8], encoding: &'static Encoding) -> Refusal {
+    let line = first_bad_line(bytes, encoding).unwrap_or(1);
+    Refusal::new(DecodingRefusal::BadBytes { line, encoding: encoding.name() })
+}
+
+/// Which encoding was meant is not known, so this says where each fails. Any bytes at all are Windows-1252.
+fn unknown_encoding(bytes: &[u8]) -> DecodingRefusal {
+    let utf8_line = first_bad_line(bytes, UTF_8).unwrap_or(1);
+    match first_bad_line(bytes, GBK) {
+        Some(gbk_line) => DecodingRefusal::NeitherEncoding { utf8_line, gbk_line },
+        None => DecodingRefusal::UnknownEncoding { utf8_line },
+    }
+}
+
+/// The line at which the decoder stops, if it does.
+fn first_bad_line(mut bytes: &[u8], encoding: &'static Encoding) -> Option<usize> {
+    let mut decoder = encoding.new_decoder_with_bom_removal();
+    let mut good_text = String::new();
+    loop {
+        good_text.reserve(PIECE_LENGTH);
+        let is_the_last_input = true;
+        let (outcome, read) = decoder.decode_to_string_without_replacement(bytes, &mut good_text, is_the_last_input);
+        match outcome {
+            DecoderResult::InputEmpty => return None,
+            DecoderResult::OutputFull => bytes = &bytes[read..],
+            DecoderResult::Malformed(..) => return Some(count_line_ends(plain_line_ends(&good_text).as_bytes()) + 1),
+        }
+    }
 }
 
 kinds! {
@@ -125,10 +151,18 @@ kinds! {
             en: "line {line} has bytes that are not {encoding}; mend that line or save the file again as UTF-8",
             zh: "第 {line} 行含有不属于 {encoding} 的字节；请修正该行，或把文件重新保存为 UTF-8",
         }
-        UnknownEncoding => {
-            en: "it is not in UTF-8, and is damaged, in an encoding that is not read, or too short for its encoding \
-                 to be told; save it as UTF-8",
-            zh: "它不是 UTF-8 编码，而且已损坏、编码不受支持，或内容太短而无法判断编码；请另存为 UTF-8",
+        NeitherEncoding { utf8_line: usize, gbk_line: usize } => {
+            en: "it is not in UTF-8, which first fails at line {utf8_line}, nor in GB18030 (GBK), which first fails at \
+                 line {gbk_line}. It is damaged, mixes encodings or is in another; mend it there, or save it as UTF-8",
+            zh: "它既不是 UTF-8 编码（按 UTF-8 读，第 {utf8_line} 行首先出错），也不是 GB18030（GBK）编码\
+                 （按 GB18030 读，第 {gbk_line} 行首先出错）。文件已损坏、混用了几种编码，或用的是其他编码；\
+                 请修正出错的行，或另存为 UTF-8",
+        }
+        UnknownEncoding { utf8_line: usize } => {
+            en: "it is not in UTF-8, which first fails at line {utf8_line}. It is damaged, in an encoding that is not \
+                 read, or too short for its encoding to be told; save it as UTF-8",
+            zh: "它不是 UTF-8 编码（按 UTF-8 读，第 {utf8_line} 行首先出错），而且已损坏、编码不受支持，\
+                 或内容太短而无法判断编码；请另存为 UTF-8",
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -43,7 +42,7 @@ impl Mismatch {
                 format!("{subject}的类型不对，应为{}", type_in_chinese(*wanted))
             }
             ShapeFault::WrongType { wanted: None, .. } => format!("{subject}的类型不对"),
-            ShapeFault::OutOfRange => format!("{subject}的值超出了允许的范围"),
+            ShapeFault::OutOfRange { .. } => format!("{subject}的值超出了允许的范围"),
             ShapeFault::Other => format!("{subject}不符合要求（{}）", self.library_words),
         }
     }
@@ -81,6 +80,6 @@ pub fn from_json<T: DeserializeOwned>(value: Value, read_again: impl FnOnce() ->
         Ok(typed) => return Ok(typed),
         Err(error) => error,
     };
-    let document = ValueTree::deserialize(read_again()?).map_err(Refusal::from_defect)?;
+    let document = ValueTree::from(read_again()?);
     Err(Refusal::new(Mismatch::find::<T>(document, error.to_string())))
 }

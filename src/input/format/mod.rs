@@ -23,6 +23,6 @@ pub mod row;
 pub mod schema;
 pub mod source_path;
 pub mod toml_file;
-mod value_tree;
+pub mod value_tree;
 pub mod workbook;
 mod worksheet;

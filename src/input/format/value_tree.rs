@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
+use serde_json::Value;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -16,10 +17,30 @@ pub enum ValueTree {
     Null,
     Boolean(bool),
     Integer(i64),
+    LargeInteger(u64),
     Decimal(f64),
     Text(String),
     List(Vec<ValueTree>),
     Table(IndexMap<String, ValueTree>),
+}
+
+impl From<Value> for ValueTree {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(value) => Self::Boolean(value),
+            Value::Number(number) => match (number.as_i64(), number.as_u64()) {
+                (Some(integer), _) => Self::Integer(integer),
+                (None, Some(integer)) => Self::LargeInteger(integer),
+                (None, None) => number.as_f64().map_or(Self::Null, Self::Decimal),
+            },
+            Value::String(text) => Self::Text(text),
+            Value::Array(values) => Self::List(values.into_iter().map(Self::from).collect()),
+            Value::Object(entries) => {
+                Self::Table(entries.into_iter().map(|(key, value)| (key, value.into())).collect())
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,16 +53,32 @@ pub enum ValueType {
     Table,
 }
 
-/// Why a tree does not fit a type. Users get their words from `mismatch`, not from this `Display`.
+/// Why a tree does not fit a type. Users get their words from whoever reads the tree, not from this `Display`.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("a value does not fit its type")]
 pub enum ShapeFault {
-    UnknownKey { key: String, known: &'static [&'static str] },
-    UnknownWord { word: String, known: &'static [&'static str] },
-    MissingKey { key: &'static str },
-    RepeatedKey { key: &'static str },
-    WrongType { is_text: bool, wanted: Option<ValueType> },
-    OutOfRange,
+    UnknownKey {
+        key: String,
+        known: &'static [&'static str],
+    },
+    UnknownWord {
+        word: String,
+        known: &'static [&'static str],
+    },
+    MissingKey {
+        key: &'static str,
+    },
+    RepeatedKey {
+        key: &'static str,
+    },
+    /// No type is `wanted` where values of several types would do.
+    WrongType {
+        is_text: bool,
+        wanted: Option<ValueType>,
+    },
+    OutOfRange {
+        is_negative: bool,
+    },
     Other,
 }
 
@@ -64,8 +101,8 @@ impl de::Error for ShapeFault {
         Self::WrongType { is_text: matches!(found, Unexpected::Str(_)), wanted: None }
     }
 
-    fn invalid_value(_: Unexpected, _: &dyn Expected) -> Self {
-        Self::OutOfRange
+    fn invalid_value(found: Unexpected, _: &dyn Expected) -> Self {
+        Self::OutOfRange { is_negative: matches!(found, Unexpected::Signed(..0)) }
     }
 
     fn unknown_variant(word: &str, known: &'static [&'static str]) -> Self {
@@ -85,11 +122,22 @@ impl de::Error for ShapeFault {
     }
 }
 
-/// Declares methods that read whatever is there, and note which type was wanted if it is another.
+impl ValueTree {
+    /// Reads whatever is there, and notes which type was wanted if it is another.
+    fn read_as<'de, V: Visitor<'de>>(self, wanted: ValueType, visitor: V) -> Result<V::Value, ShapeFault> {
+        match (&self, wanted) {
+            // A fault inside the list or table is not one of its own type.
+            (Self::List(_), ValueType::List) | (Self::Table(_), ValueType::Table) => self.deserialize_any(visitor),
+            _ => self.deserialize_any(visitor).map_err(|fault| fault.wanting(wanted)),
+        }
+    }
+}
+
+/// Declares the methods that ask for one type.
 macro_rules! wanting {
     ($value_type:ident: $($method:ident),+) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ShapeFault> {
-            self.deserialize_any(visitor).map_err(|fault| fault.wanting(ValueType::$value_type))
+            self.read_as(ValueType::$value_type, visitor)
         }
     )+};
 }
@@ -102,6 +150,7 @@ impl<'de> Deserializer<'de> for ValueTree {
             Self::Null => visitor.visit_unit(),
             Self::Boolean(value) => visitor.visit_bool(value),
             Self::Integer(value) => visitor.visit_i64(value),
+            Self::LargeInteger(value) => visitor.visit_u64(value),
             Self::Decimal(value) => visitor.visit_f64(value),
             Self::Text(value) => visitor.visit_string(value),
             Self::List(values) => SeqDeserializer::new(values.into_iter()).deserialize_any(visitor),

@@ -95,3 +95,31 @@ fn a_byte_order_mark_does_not_excuse_bad_bytes() {
     cut_short.pop();
     assert_refused(cut_short, "line 2 has bytes that are not UTF-16LE");
 }
+
+#[test]
+fn a_file_in_no_one_encoding_is_refused_with_the_line_at_which_each_fails() {
+    for line_end in ["\n", "\r\n", "\r"] {
+        let row = format!("1,{CHINESE}{line_end}");
+        let (in_gb18030, ..) = GB18030.encode(&row);
+        let header = format!("id,question{line_end}");
+
+        // Three bytes of UTF-8 leave half a character of GB18030 before the line's end.
+        let begun_in_utf8 = format!("{header}1,好{line_end}2,ok{line_end}");
+        let mixed = [begun_in_utf8.as_bytes(), &in_gb18030.repeat(5)].concat();
+        assert_refused(mixed, "UTF-8, which first fails at line 4, nor in GB18030 (GBK), which first fails at line 2");
+
+        let mut damaged_row = in_gb18030.to_vec();
+        damaged_row.remove("1,".len());
+        let damaged = [header.as_bytes(), &in_gb18030.repeat(3), &damaged_row, &in_gb18030].concat();
+        assert_refused(
+            damaged,
+            "UTF-8, which first fails at line 2, nor in GB18030 (GBK), which first fails at line 5",
+        );
+    }
+}
+
+#[test]
+fn a_replacement_character_in_the_text_is_not_taken_for_the_bad_byte() {
+    let good = format!("id,question\n1,\u{fffd}\n{}", format!("2,{CHINESE}\n").repeat(2000));
+    assert_refused([good.as_bytes(), b"3,\xff\n"].concat(), "line 2003 has bytes that are not UTF-8");
+}

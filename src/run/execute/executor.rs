@@ -88,15 +88,6 @@ impl Executor {
         Ok(Self { plan, supplier, earlier, listener, prompts, extractor_prompt, panel, first_release_index })
     }
 
-    /// A step is one answer, the extractor's reading of it, or one judge's verdict on it.
-    pub fn steps(&self) -> u64 {
-        let manifest = &self.plan.manifest;
-        let answers_a_turn = if manifest.kind.has_supplied_answers() { 0 } else { manifest.asking.calls_per_case() };
-        let extractions_a_turn = if manifest.extraction.is_some() { manifest.asking.calls_per_case() } else { 0 };
-        let turns: usize = self.plan.jobs().map(|job| job.case.turns.len()).sum();
-        turns as u64 * (u64::from(answers_a_turn + extractions_a_turn) + self.judge_count())
-    }
-
     /// An error is a template that cannot be rendered. Failed calls are records, not errors.
     pub async fn execute(&self, job: Job<'_>) -> Result<()> {
         match &job.case.key {

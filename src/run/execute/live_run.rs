@@ -63,7 +63,7 @@ impl LiveRun<'_> {
             Dispatch::Workers(remote) => remote.capacity(),
             Dispatch::Local(_) => local_capacity,
         };
-        listener(Event::Started { steps: executor.steps() });
+        listener(Event::Started { steps: score::Steps::planned(&executor.plan) });
         schedule::run_jobs(&executor, slots, stop).await?;
         listener(Event::Finished);
 

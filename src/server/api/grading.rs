@@ -16,7 +16,7 @@ use utoipa::ToSchema;
 use crate::domain::notice::{Refusal, Setting, kinds};
 use crate::domain::plan::Plan;
 use crate::run::single::{Graded, Grader};
-use crate::server::body::{self, JsonFields};
+use crate::server::body;
 use crate::server::error::ApiError;
 use crate::server::state::{App, GradeJson, GradingWork, JudgesAndRubric, RequestHash, log_warnings};
 use crate::server::submission::known_names;
@@ -49,19 +49,11 @@ pub struct GradeRequest {
     criteria: Option<Vec<Value>>,
 }
 
-impl JsonFields for GradeRequest {
-    const REQUIRED: &[&str] = &["messages", "judge"];
-}
-
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BatchRequest {
     #[schema(value_type = Vec<GradeRequest>, min_items = 1, max_items = 100)]
     items: Vec<Value>,
-}
-
-impl JsonFields for BatchRequest {
-    const REQUIRED: &[&str] = &["items"];
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -17,11 +17,12 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::run_descriptions::{RunDescription, describe, describe_all, read_results, unreadable_results};
 use crate::commands::reporting::ReportSources;
-use crate::domain::notice::{Language, Refusal, Verbatim, Wording, kinds};
+use crate::domain::notice::{Language, Refusal, Wording};
 use crate::output::report::ReportOptions;
 use crate::run::write_items;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
+use crate::server::field_faults::bad_parameter;
 use crate::server::state::{App, Progress, blocking};
 use crate::server::submission::stored::SubmittedChoices;
 use crate::server::submission::{background, intake, reading};
@@ -195,7 +196,10 @@ impl RunFollower {
                     return None;
                 }
             }
-            let progress = self.app.runs.progress(&self.id, &self.run).worded(self.wording);
+            let id = self.id.clone();
+            let run = self.run.clone();
+            let progress = blocking(&self.app, move |app| Ok(app.runs.progress(&id, &run))).await.ok()?;
+            let progress = progress.worded(self.wording);
             if self.last_sent.as_ref() != Some(&progress) {
                 let name = if progress.status.has_ended() { "end" } else { "progress" };
                 let event = Event::default().event(name).json_data(&progress).ok();
@@ -264,8 +268,8 @@ pub async fn report(
     language: Result<Query<LanguageQuery>, QueryRejection>,
     transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
 ) -> Result<Html<String>, ApiError> {
-    let language = language.map_err(|rejection| bad_parameter("lang", &rejection))?;
-    let transcripts = transcripts.map_err(|rejection| bad_parameter("no_transcripts", &rejection))?;
+    let language = language.map_err(|_| bad_parameter("lang", &["en", "zh"]))?;
+    let transcripts = transcripts.map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
         let options = ReportOptions {
@@ -277,10 +281,6 @@ pub async fn report(
         Ok(Html(sources.page(options, &app.assets())?))
     })
     .await
-}
-
-fn bad_parameter(name: &str, rejection: &QueryRejection) -> ApiError {
-    ApiError::bad_field(name, QueryRefusal::Malformed { problem: Verbatim(rejection.body_text()) })
 }
 
 /// Stop a run once its calls in flight are saved
@@ -319,13 +319,4 @@ pub async fn resume(
         Ok(Json(describe(app, &id, &run, audience.json_wording())))
     })
     .await
-}
-
-kinds! {
-    enum QueryRefusal {
-        Malformed { problem: Verbatim } => {
-            en: "{problem}",
-            zh: "网址中的参数有误：{problem}",
-        }
-    }
 }

@@ -9,13 +9,14 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::run_descriptions::read_results;
-use crate::domain::notice::{Language, Refusal, Setting, kinds};
+use crate::domain::notice::{FrontEnd, Language, Refusal, Setting, kinds};
 use crate::input::InputFile;
 use crate::rating::organise::{self, SheetImport, StudyProgress};
-use crate::rating::sampling;
+use crate::rating::rater_names;
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
-use crate::server::body::{self, JsonFields};
+use crate::server::audience::Audience;
+use crate::server::body;
 use crate::server::error::{ApiError, NoSuch};
 use crate::server::state::{App, blocking};
 
@@ -38,10 +39,6 @@ pub struct StudyRequest {
     /// The default is the language of the cases.
     #[schema(value_type = Option<String>, pattern = "^(en|zh)$")]
     lang: Option<Language>,
-}
-
-impl JsonFields for StudyRequest {
-    const REQUIRED: &[&str] = &["raters"];
 }
 
 #[derive(ToSchema)]
@@ -103,9 +100,13 @@ fn study_folder(app: &App, id: &str, number: u32) -> Result<StudyFolder, ApiErro
 pub async fn create(
     State(app): State<App>,
     Path(id): Path<String>,
+    audience: Audience,
     request: Body,
 ) -> Result<impl IntoResponse, ApiError> {
     let asked: StudyRequest = body::json(request, body::LARGEST_FORM).await?;
+    if audience.json_wording().front_end == FrontEnd::Page {
+        rater_names::check_lines_of_a_form(&asked.raters).map_err(cannot_be_drawn)?;
+    }
     let design = Design {
         raters: asked.raters,
         size: asked.size.unwrap_or(DEFAULT_SIZE),
@@ -115,7 +116,7 @@ pub async fn create(
     };
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
-        let (study, blinded) = sampling::draw(&read_results(&run)?.score(), &design).map_err(cannot_be_drawn)?;
+        let (study, blinded) = organise::draw(&run, &read_results(&run)?, &design).map_err(cannot_be_drawn)?;
         let folder = StudyFolder::create(&run, &study, &blinded)?;
         app.links.add(&folder, &study);
         Ok((StatusCode::CREATED, Json(organise::progress(&folder)?)))

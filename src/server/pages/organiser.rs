@@ -5,7 +5,7 @@ use axum::response::Response;
 use serde_json::{Value, json};
 
 use crate::commands::agree;
-use crate::domain::notice::{Wording, Words};
+use crate::domain::notice::Words;
 use crate::output::report;
 use crate::output::strings::Strings;
 use crate::rating::study_folder::StudyFolder;
@@ -47,7 +47,8 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, audience: Audie
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
         let description = describe(app, &id, &run, audience.page_wording());
-        let mut warnings = kept_warnings(&run, audience.page_wording());
+        let warnings = app.runs.warnings(&run, description.progress.status);
+        let mut warnings: Vec<String> = warnings.iter().map(|warning| warning.words(audience.page_wording())).collect();
         // The latest warning of a run that is going is its message too.
         warnings.retain(|warning| Some(warning) != description.progress.message.as_ref());
 
@@ -98,10 +99,6 @@ fn run_values(description: &RunDescription, strings: &Strings) -> Value {
         "date": description.started.map(report::date),
         "run": description,
     })
-}
-
-fn kept_warnings(run: &RunFolder, wording: Wording) -> Vec<String> {
-    run.notices().all_warnings().iter().map(|warning| warning.words(wording)).collect()
 }
 
 fn can_be_rated(run: &RunFolder) -> bool {

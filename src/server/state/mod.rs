@@ -1,6 +1,7 @@
 //! What the server holds between requests.
 
 mod access;
+mod folder_memo;
 mod grading_queue;
 mod metrics;
 mod page_templates;

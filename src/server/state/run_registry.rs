@@ -7,12 +7,14 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tokio::sync::{Semaphore, watch};
 
+use super::folder_memo::FolderMemo;
 use super::run_files;
 use super::run_progress::{RunProgress, RunState};
+use crate::analysis::score::{self, Steps};
 use crate::client::stop::{Stop, StopReason};
-use crate::domain::notice::{Common, Context, Notice, Result, kinds};
+use crate::domain::notice::{Common, Context, Notice, Refusal, Result, kinds};
 use crate::server::error::{ApiError, NoSuch};
-use crate::store::folder::{self, Lock, RunFolder};
+use crate::store::folder::{self, Lock, RunFolder, StoredRun};
 use crate::store::notices::RunEnding;
 use crate::store::secret::secret;
 
@@ -33,6 +35,9 @@ pub struct RunRegistry {
     /// A run holds one of these while it is going.
     pub places: Semaphore,
     active: Mutex<FxHashMap<String, ActiveRun>>,
+    /// The steps of runs that stored none, as counted from their records.
+    counted_steps: FolderMemo<Option<Steps>>,
+    scored_warnings: FolderMemo<Vec<Notice>>,
     /// The lock keeps a second server out of the folder.
     _lock: Lock,
 }
@@ -45,7 +50,14 @@ impl RunRegistry {
         for entry in fs::read_dir(&incoming).context(Common::CannotRead { path: incoming })?.flatten() {
             _ = fs::remove_dir_all(entry.path());
         }
-        Ok(Self { root, places: Semaphore::new(MOST_RUNNING), active: Mutex::default(), _lock: lock })
+        Ok(Self {
+            root,
+            places: Semaphore::new(MOST_RUNNING),
+            active: Mutex::default(),
+            counted_steps: FolderMemo::new(),
+            scored_warnings: FolderMemo::new(),
+            _lock: lock,
+        })
     }
 
     /// Every run with its id, those of the command line too.
@@ -86,30 +98,42 @@ impl RunRegistry {
         self.active.lock().get(id).cloned()
     }
 
+    /// This may read the run's journal.
     pub fn progress(&self, id: &str, run: &RunFolder) -> RunProgress {
         if let Some(active) = self.active(id) {
             return active.progress.borrow().clone();
         }
-        if let Some(ended) = run_files::read_ending(run) {
-            // The command line may have been at work in the folder since, and the folder says what is complete.
-            if ended.state == RunState::Done
-                && let Some(RunEnding::Incomplete(why)) = run.ending()
-            {
-                return RunProgress { state: RunState::Incomplete, message: Some(why.into()), ..ended };
+        let mut progress = stored_progress(run);
+        let is_counted = progress.state == RunState::Done && progress.total > 0;
+        if !is_counted && let Some(Steps { done, total }) = self.steps(run) {
+            progress.done = done;
+            progress.total = total;
+        }
+        progress
+    }
+
+    /// Returns `None` if the run has not begun, or cannot be read.
+    fn steps(&self, run: &RunFolder) -> Option<Steps> {
+        let count = || {
+            let StoredRun { plan, records, .. } = run.read().ok()?;
+            Some(Steps::of(&plan, &records, &score::items(&plan, &records)))
+        };
+        run.notices().steps.or_else(|| self.counted_steps.get(run, count))
+    }
+
+    /// The warnings of the run's summary. Until it has ended, those that follow from its results are not among them.
+    pub fn warnings(&self, run: &RunFolder, state: RunState) -> Vec<Notice> {
+        if !state.has_ended() || !run.file(folder::JOURNAL).exists() {
+            return run.notices().all_warnings();
+        }
+        self.scored_warnings.get(run, || match run.read() {
+            Ok(stored) => stored.score().summary.warnings,
+            Err(cause) => {
+                let mut warnings = run.notices().all_warnings();
+                warnings.push(RunNote::ResultsUnreadable { cause }.into());
+                warnings
             }
-            return ended;
-        }
-        if run.is_locked() {
-            return RunProgress::new(RunState::Running, None);
-        }
-        if run_files::is_submitted(run) {
-            return RunProgress::new(RunState::Queued, None);
-        }
-        match run.ending() {
-            Some(RunEnding::Complete) => RunProgress::new(RunState::Done, None),
-            Some(RunEnding::Incomplete(why)) => RunProgress::new(RunState::Incomplete, Some(why.into())),
-            None => RunProgress::new(RunState::Incomplete, None),
-        }
+        })
     }
 
     /// Returns `None` if the run is active already, or the server is draining.
@@ -163,6 +187,51 @@ impl RunRegistry {
         for mut progress in followed {
             // The channel closes when the run's task has ended.
             while progress.changed().await.is_ok() {}
+        }
+    }
+}
+
+/// The state of a run that this server is not at work on.
+fn stored_progress(run: &RunFolder) -> RunProgress {
+    if let Some(ended) = run_files::read_ending(run) {
+        // The command line may have been at work in the folder since, and the folder says what is complete.
+        if ended.state == RunState::Done
+            && let Some(ending @ (RunEnding::Incomplete(_) | RunEnding::Failed(_))) = run.ending()
+        {
+            return progress_at(ending);
+        }
+        return ended;
+    }
+    if run.is_locked() {
+        return RunProgress::new(RunState::Running, None);
+    }
+    if run_files::is_submitted(run) {
+        return RunProgress::new(RunState::Queued, None);
+    }
+    match run.ending() {
+        Some(ending) => progress_at(ending),
+        None => RunProgress::new(RunState::Incomplete, Some(RunNote::BrokeOff.into())),
+    }
+}
+
+fn progress_at(ending: RunEnding) -> RunProgress {
+    match ending {
+        RunEnding::Complete => RunProgress::new(RunState::Done, None),
+        RunEnding::Incomplete(why) => RunProgress::new(RunState::Incomplete, Some(why.into())),
+        RunEnding::Failed(why) => RunProgress::new(RunState::Failed, Some(why.into())),
+    }
+}
+
+kinds! {
+    enum RunNote {
+        BrokeOff => {
+            en: "the run broke off and left no reason, as when its process is killed or the machine goes down; \
+                 the command that started it resumes it",
+            zh: "此评测中途中断，没有留下原因（例如进程被终止或机器关机）；再次运行启动它的命令即可继续",
+        }
+        ResultsUnreadable { cause: Refusal } => {
+            en: "the warnings that follow from the results are missing here: {cause}",
+            zh: "这里缺少根据评测结果得出的警告：{cause}",
         }
     }
 }

@@ -3,8 +3,9 @@
 use axum::body::{Body, Bytes};
 use axum::extract::Request;
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Number, Value, json};
 
 use super::known_names::{self, LONGEST_QUOTED_NAME};
 use super::stored::{StoredUpload, Submission, SubmittedChoices, UploadRole};
@@ -18,12 +19,12 @@ use crate::text::excerpt::excerpt;
 use crate::text::file_name::safe_for_a_file;
 
 /// In a form these stay text, even where they look like a number.
-const TEXT_FIELDS: [&str; 4] = ["task", "rubric", "history", "idempotency_key"];
+const TEXT_FIELDS: [&str; 5] = ["task", "rubric", "history", "extractor", "idempotency_key"];
 /// In a form these may be repeated.
 const LIST_FIELDS: [&str; 10] =
     ["columns", "column", "models", "model", "judges", "judge", "revision", "revisions", "slice", "slices"];
 const MOST_FIELDS: usize = 100;
-/// Only this many bytes of a form's field are read as a number or a truth value.
+/// A form's field of more bytes than this is neither a number nor a truth value.
 const LONGEST_SCALAR: usize = 100;
 
 /// A submission that has been read, and is not yet stored.
@@ -51,7 +52,7 @@ pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmi
     let key_in_header = headers::text(request.headers(), "idempotency-key").filter(|key| !key.is_empty());
     let key_in_header = key_in_header.map(str::to_owned);
     let SortedBody { uploads, fields } = if body::is_multipart(&request) {
-        sort_form(body::parts(request).await?)
+        sort_form(body::parts(request).await?, front_end)?
     } else {
         sort_json(request.into_body()).await?
     };
@@ -70,26 +71,50 @@ pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmi
     })
 }
 
-fn sort_form(parts: Vec<FormPart>) -> SortedBody {
+fn sort_form(parts: Vec<FormPart>, front_end: FrontEnd) -> Result<SortedBody, ApiError> {
     let mut sorted = SortedBody::default();
     for FormPart { name, file_name, bytes } in parts {
         if let Some(role) = UploadRole::of_field(&name) {
             sorted.uploads.push(ReceivedUpload { role, name: file_name.unwrap_or(name), bytes });
             continue;
         }
-        let text = Value::from(String::from_utf8_lossy(&bytes));
+        if bytes.len() > body::LARGEST_FORM {
+            return Err(refuse_field(&name, SubmittedFormRefusal::TooMuch));
+        }
+        let text = String::from_utf8_lossy(&bytes);
         if LIST_FIELDS.contains(&name.as_str()) {
             if let Value::Array(list) = sorted.fields.entry(name).or_insert(json!([])) {
-                list.push(text);
+                list.extend(entries(&text, front_end));
             }
         } else if TEXT_FIELDS.contains(&name.as_str()) {
-            sorted.fields.insert(name, text);
+            sorted.fields.insert(name, text.into());
         } else {
-            let scalar = serde_json::from_slice(&bytes[..bytes.len().min(LONGEST_SCALAR)]);
-            sorted.fields.insert(name, scalar.unwrap_or(text));
+            sorted.fields.insert(name, scalar(&text).unwrap_or_else(|| text.into()));
         }
     }
-    sorted
+    Ok(sorted)
+}
+
+/// A program repeats the field of a list. A page has one box for it, with an entry on each line.
+fn entries(text: &str, front_end: FrontEnd) -> Vec<Value> {
+    if front_end != FrontEnd::Page {
+        return vec![text.into()];
+    }
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Value::from).collect()
+}
+
+/// A browser sends a number as it was typed, so `.5` and `010` are numbers too, although JSON has no such forms.
+fn scalar(text: &str) -> Option<Value> {
+    if text.len() > LONGEST_SCALAR {
+        return None;
+    }
+    if let Ok(value) = serde_json::from_str(text) {
+        return Some(value);
+    }
+    if let Ok(integer) = text.parse::<u64>() {
+        return Some(integer.into());
+    }
+    text.parse().ok().and_then(Number::from_f64).map(Value::Number)
 }
 
 async fn sort_json(request_body: Body) -> Result<SortedBody, ApiError> {
@@ -104,15 +129,25 @@ async fn sort_json(request_body: Body) -> Result<SortedBody, ApiError> {
         }
         if let Some(role) = UploadRole::of_field(&name) {
             let is_a_string = json.starts_with('"');
-            let text = if is_a_string { body::parse_json(json.as_bytes())? } else { json.to_owned() };
+            let text = if is_a_string { parse_field(&name, json)? } else { json.to_owned() };
             sorted.uploads.push(ReceivedUpload { role, name, bytes: text.into() });
         } else if json.len() > body::LARGEST_FORM || sorted.fields.len() > MOST_FIELDS {
-            return Err(ApiError::bad_field(excerpt(&name, LONGEST_QUOTED_NAME), SubmittedFormRefusal::TooMuch));
+            return Err(refuse_field(&name, SubmittedFormRefusal::TooMuch));
         } else {
-            sorted.fields.insert(name, body::parse_json(json.as_bytes())?);
+            let value = parse_field(&name, json)?;
+            sorted.fields.insert(name, value);
         }
     }
     Ok(sorted)
+}
+
+/// The body's syntax has been checked, but not what its escapes and numbers stand for.
+fn parse_field<T: DeserializeOwned>(name: &str, json: &str) -> Result<T, ApiError> {
+    serde_json::from_str(json).map_err(|_| refuse_field(name, SubmittedFormRefusal::UnreadableValue))
+}
+
+fn refuse_field(name: &str, refusal: SubmittedFormRefusal) -> ApiError {
+    ApiError::bad_field(excerpt(name, LONGEST_QUOTED_NAME), refusal)
 }
 
 fn check_field_names(fields: &Map<String, Value>, choices: &SubmittedChoices) -> Result<(), ApiError> {
@@ -157,6 +192,10 @@ kinds! {
         TooMuch => {
             en: "it is too long, or one field too many",
             zh: "此字段太长，或字段太多",
+        }
+        UnreadableValue => {
+            en: "it holds half of a surrogate pair, a number that is too large, or lists that are nested too deep",
+            zh: "此字段含有不完整的字符转义、过大的数字，或嵌套过深的列表",
         }
         NotOneFile { setting: Setting } => {
             en: "upload one file as {setting}",

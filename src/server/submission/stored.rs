@@ -1,18 +1,21 @@
 //! A submission as it is sent and as it is stored.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
+
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::domain::manifest::History;
 use crate::domain::notice::{Result, Setting};
-use crate::server::body::JsonFields;
 use crate::server::state::run_files;
 use crate::store::files::{Survives, read_versioned, replace_file};
 use crate::store::folder::RunFolder;
 
 /// One name, or several.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(untagged, expecting = "a name, or a list of names")]
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+#[serde(untagged)]
 pub enum Names {
     One(String),
     Several(Vec<String>),
@@ -24,6 +27,31 @@ impl Names {
             Self::One(name) => vec![name],
             Self::Several(names) => names,
         }
+    }
+}
+
+/// The derived reading of an untagged enum would tell only in words what is wrong.
+impl<'de> Deserialize<'de> for Names {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NamesVisitor)
+    }
+}
+
+struct NamesVisitor;
+
+impl<'de> Visitor<'de> for NamesVisitor {
+    type Value = Names;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a name, or a list of names")
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<Names, E> {
+        Ok(Names::One(name.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, names: A) -> Result<Names, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(names)).map(Names::Several)
     }
 }
 
@@ -69,10 +97,6 @@ pub struct SubmittedChoices {
     /// For a form, which cannot send the header `Idempotency-Key`.
     #[serde(skip_serializing)]
     pub idempotency_key: Option<String>,
-}
-
-impl JsonFields for SubmittedChoices {
-    const REQUIRED: &[&str] = &["task"];
 }
 
 impl SubmittedChoices {

@@ -1,0 +1,81 @@
+//! Remembers what was worked out from a run's folder until its files change, since clients ask again and again.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::store::folder::{self, RunFolder};
+
+const WATCHED_FILES: [&str; 5] = [folder::MANIFEST, folder::CASES, folder::ANSWERS, folder::JOURNAL, folder::NOTICES];
+
+/// The files of a run that is going change all the time. It is left alone this many times as long as reading it took.
+const REST_PER_READING: u32 = 10;
+const SHORTEST_REST: Duration = Duration::from_secs(1);
+
+pub struct FolderMemo<T> {
+    by_folder: Mutex<FxHashMap<PathBuf, Slot<T>>>,
+}
+
+/// Each folder has a lock of its own, so that clients who ask at once wait for one reading.
+type Slot<T> = Arc<Mutex<Option<Remembered<T>>>>;
+
+struct Remembered<T> {
+    value: T,
+    /// A file that is missing has no stamp.
+    stamps: [Option<FileStamp>; WATCHED_FILES.len()],
+    rests_until: Instant,
+}
+
+#[derive(PartialEq)]
+struct FileStamp {
+    length: u64,
+    modified: Option<SystemTime>,
+}
+
+impl<T: Clone> FolderMemo<T> {
+    pub fn new() -> Self {
+        Self { by_folder: Mutex::default() }
+    }
+
+    pub fn get(&self, run: &RunFolder, work_out: impl FnOnce() -> T) -> T {
+        let slot = self.by_folder.lock().entry(run.path.clone()).or_default().clone();
+        let mut slot = slot.lock();
+        let stamps = WATCHED_FILES.map(|name| stamp_of(run, name));
+        let began = Instant::now();
+        if let Some(remembered) = &*slot
+            && (remembered.stamps == stamps || (began < remembered.rests_until && run.is_locked()))
+        {
+            return remembered.value.clone();
+        }
+        let value = work_out();
+        let rest = SHORTEST_REST.max(REST_PER_READING * began.elapsed());
+        *slot = Some(Remembered { value: value.clone(), stamps, rests_until: Instant::now() + rest });
+        value
+    }
+}
+
+fn stamp_of(run: &RunFolder, name: &str) -> Option<FileStamp> {
+    let metadata = fs::metadata(run.file(name)).ok()?;
+    Some(FileStamp { length: metadata.len(), modified: metadata.modified().ok() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_read_again_only_once_it_has_changed() {
+        let place = tempfile::tempdir().unwrap();
+        let run = RunFolder::new(place.path());
+        let memo = FolderMemo::new();
+        assert_eq!(memo.get(&run, || "first"), "first");
+        assert_eq!(memo.get(&run, || "second"), "first");
+        fs::write(run.file(folder::JOURNAL), "a record\n").unwrap();
+        assert_eq!(memo.get(&run, || "third"), "third");
+        assert_eq!(memo.get(&run, || "fourth"), "third");
+    }
+}
