@@ -2,6 +2,8 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
@@ -32,6 +34,7 @@ impl StopReason {
 #[derive(Debug, Clone, Default)]
 pub struct Stop {
     reason: Arc<watch::Sender<Option<StopReason>>>,
+    unfinished_calls: Arc<AtomicUsize>,
 }
 
 impl Stop {
@@ -52,6 +55,16 @@ impl Stop {
 
     pub fn is_raised(&self) -> bool {
         self.reason.borrow().is_some()
+    }
+
+    /// Counts a call that was sent, and that the stop leaves without a record.
+    pub fn count_unfinished_call(&self) {
+        self.unfinished_calls.fetch_add(1, Relaxed);
+    }
+
+    /// Those of workers are not among them.
+    pub fn unfinished_calls(&self) -> usize {
+        self.unfinished_calls.load(Relaxed)
     }
 
     /// Lets `work` finish. This signal is raised meanwhile if `other` is.

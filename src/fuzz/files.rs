@@ -83,7 +83,7 @@ fn read_as_data_and_answers(file: &InputFile) -> Result<(), TestCaseError> {
         ("cmb-exam", exams::read_keys(file, task("cmb-exam"), &mut slices())),
         ("cblue/cmeee", rows("cblue/cmeee")),
         ("clue/cluewsc2020", rows("clue/cluewsc2020")),
-        ("promptcblue/chip-sts", prompts.map(|by_task| by_task.concat())),
+        ("promptcblue/chip-sts", prompts.map(|prompts| prompts.by_task.concat())),
         ("clue/cmrc2018", passages::read_cmrc(file)),
         ("clue/chid", passages::read_chid(file, None)),
         ("clue/c3", passages::read_c3(file, 0)),

@@ -28,21 +28,22 @@ pub enum OtherTasks {
     Skipped,
 }
 
-/// Gives the cases of each task.
-pub fn read(
-    file: &InputFile,
-    tasks: &[Task],
-    other_tasks: OtherTasks,
-    slices: &mut SliceReader,
-) -> Result<Vec<Vec<Case>>> {
+pub struct Prompts {
+    pub by_task: Vec<Vec<Case>>,
+    pub skipped_rows: usize,
+}
+
+pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks, slices: &mut SliceReader) -> Result<Prompts> {
     let mut cases = vec![Vec::new(); tasks.len()];
     let mut ids = RowIds::default();
     let mut position_in_file = 0;
+    let mut skipped_rows = 0;
     file.for_each_row(&[&ID, &TASK, &INPUT, &TARGET, &CHOICES], |row| {
         let id = ids.next(row)?;
         let task_name = row.required(&TASK)?;
         let Some(task) = tasks.iter().position(|task| task.goes_by(&task_name)) else {
             if other_tasks == OtherTasks::Skipped {
+                skipped_rows += 1;
                 return Ok(());
             }
             let known = tasks.iter().flat_map(|task| &task.known_as).map(String::as_str);
@@ -55,7 +56,7 @@ pub fn read(
         cases[task].push(Case { slice_values: slices.of_row(row)?, ..case });
         Ok(())
     })?;
-    Ok(cases)
+    Ok(Prompts { by_task: cases, skipped_rows })
 }
 
 fn key_of(row: &Row, task_name: &str) -> Result<Key> {

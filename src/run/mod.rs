@@ -22,6 +22,7 @@ use warning_log::WarningLog;
 
 use crate::analysis::audit::{self, Audit};
 use crate::analysis::conclusions::Conclusions;
+use crate::analysis::gate::MissingTasks;
 use crate::analysis::reuse;
 use crate::analysis::score::{self, Scored, Shortfall, Steps, Summary};
 use crate::client::caller::Dispatch;
@@ -45,6 +46,7 @@ pub struct Finished {
     pub is_written: bool,
     /// Why the run is not complete, if it is not.
     pub shortfall: Option<Shortfall>,
+    pub missing_tasks: Option<MissingTasks>,
     /// Those of the summary's warnings that follow from the results. The listener has not heard them.
     pub closing_warnings: Vec<Notice>,
 }
@@ -91,12 +93,18 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     for warning in reuse::in_the_latest_start(&plan.manifest, &records) {
         listener(Event::Warning(warning));
     }
+    if !request.results.gates.is_empty()
+        && let Some(notice) = reuse::of_earlier_starts(&plan.manifest, &records)
+    {
+        listener(Event::Notice(notice));
+    }
     if let Err(cause) = folder.agreement() {
         listener(Event::Warning(RunWarning::AgreementLeftOut { cause }.into()));
     }
     let name = folder.name();
     let mut scored = Scored::new(&name, &plan, &records);
     scored.summary.stopped = stop.reason().map(|reason| reason.notice());
+    scored.summary.calls.unfinished = stop.unfinished_calls();
     let closing_warnings = scored.summary.warnings.clone();
     scored.summary.warnings.extend(warning_log.all_warnings());
 
@@ -116,6 +124,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
         folder,
         is_written,
         shortfall,
+        missing_tasks: MissingTasks::of(&plan.manifest),
         closing_warnings,
     })
 }

@@ -38,7 +38,7 @@ fn grade_logs(project: &Project, out: &str, logs: impl IntoIterator<Item = Value
 }
 
 /// Grades answers that are all right on these tasks of CBLUE.
-fn grade_tasks(project: &Project, name: &str, out: &str, tasks: &[&str]) {
+pub fn grade_tasks(project: &Project, name: &str, out: &str, tasks: &[&str]) {
     for task in tasks {
         let row = |id| json!({"id": id, "query": "甲", "title": "乙", "query1": "甲", "query2": "乙", "label": "1"});
         project.write_lines(&format!("{out}-data/{task}/{task}_dev.json"), (0..20).map(row));
@@ -54,8 +54,8 @@ fn grade_tasks(project: &Project, name: &str, out: &str, tasks: &[&str]) {
 fn runs_without_a_case_in_common_are_refused_although_another_pair_can_be_tested() {
     let server = obliging_judge();
     let project = Project::new(&server, 0, 0);
-    grade(&project, "base", "base", 0..20, |_| 5);
-    grade(&project, "twin", "twin", 0..20, |_| 5);
+    grade(&project, "base", "base", 0..20, |id| 4 + id % 2);
+    grade(&project, "twin", "twin", 0..20, |id| 4 + id % 2);
     grade(&project, "other", "other", 100..120, |_| 2);
     project.run("compare base twin --baseline base").exits(0);
     for flags in ["", "--baseline base", "--fail-under overall=1"] {
@@ -120,7 +120,8 @@ fn a_gate_that_could_not_fail_does_not_pass() {
         grade(&project, "m", &format!("old{cases}"), 0..cases, |_| 5);
         grade(&project, "m", &format!("new{cases}"), 0..cases, |_| 3);
         project.run(&format!("compare old{cases} new{cases} --baseline m")).exits(exit_if_worse);
-        project.run(&format!("compare old{cases} old{cases} --baseline m")).exits(exit_if_equal);
+        grade(&project, "m", &format!("same{cases}"), 0..cases, |_| 5);
+        project.run(&format!("compare old{cases} same{cases} --baseline m")).exits(exit_if_equal);
     }
     grade(&project, "m", "behind", 0..8, |id| if id < 4 { 3 } else { 5 });
     project.run("compare old8 behind --baseline m").exits(0).says("it is 1.000 behind");
@@ -165,7 +166,6 @@ fn a_task_that_only_one_side_has_is_untested() {
     grade_tasks(&project, "cblue/kuake-qqr", "qqr", &["KUAKE-QQR"]);
     grade_tasks(&project, "cblue/kuake-qtr", "qtr", &["KUAKE-QTR"]);
 
-    project.run("compare both both --baseline m").exits(0);
     project.run("compare part both --baseline m").exits(3).says("m on cblue/kuake-qtr: the baseline m has no results");
     project.run("compare both part --baseline m").exits(3).says("m in part has no results on cblue/kuake-qtr");
     project.run("compare both qqr --baseline m@both").exits(0).says("m in qqr has no results on cblue/kuake-qtr");

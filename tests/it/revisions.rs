@@ -78,8 +78,8 @@ fn a_new_run_that_took_every_answer_from_the_cache_says_so_and_a_resumed_one_doe
     let server = Server::start(Request::usual);
     let project = Project::new(&server, 10, 1);
     assert!(!warns_of_the_cache(&project.json(&run_into("half", "--limit 5"))));
-    assert!(!warns_of_the_cache(&project.json(RUN)), "half of the answers are fresh");
-    assert!(!warns_of_the_cache(&project.json(RUN)), "it only resumes");
+    project.run(RUN).exits(0).says("5 of a's 10 answers came from the cache");
+    assert!(!project.run(RUN).exits(0).stderr.contains(ALL_CACHED), "it only resumes");
 
     let command = run_into("new", "--model b");
     let output = project.run(&command).exits(0).says("All of a's answers came from the cache");

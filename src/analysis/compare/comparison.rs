@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::asked_alike::{self, AskingPart, UnlikePairs};
 use super::baseline::Baseline;
 use super::difference::{MeasuredEntrant, pair_of};
 use super::entrant::Entrant;
@@ -43,6 +44,7 @@ pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Compari
     }
 
     let mut comparison = Comparison::empty();
+    let mut unlike_pairs = UnlikePairs::default();
     for of_task in by_task.values() {
         if let Some(mismatch) = protocol_mismatch(of_task) {
             ensure!(options.mix_protocols, CompareRefusal::DifferentProtocols { mismatch });
@@ -54,6 +56,7 @@ pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Compari
         };
         for &(one, other) in &pairings {
             comparison.warnings.extend(check_cases(of_task[one], of_task[other])?.map(Notice::from));
+            unlike_pairs.add_if_unlike(of_task[one], of_task[other]);
         }
         if let [only] = of_task.as_slice()
             && baseline.is_none()
@@ -64,6 +67,7 @@ pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Compari
         }
         comparison.add_task(of_task, &pairings, options);
     }
+    comparison.warnings.extend(unlike_pairs.warnings());
     comparison.add_cautions(entrants);
     Ok(comparison)
 }
@@ -180,7 +184,13 @@ fn compared_measures<'a>(entrant: &Entrant<'a>, options: &CompareOptions) -> Vec
 fn protocol_mismatch(entrants: &[&Entrant]) -> Option<ProtocolMismatch> {
     let first = entrants[0];
     let other = entrants.iter().find(|entrant| entrant.result.protocol != first.result.protocol)?;
-    let differences = first.protocol_differences(other).into_iter().map(|part| ProtocolDifference::Another { part });
+    let asking_parts = asked_alike::differences(first, other);
+    let differences = first.protocol_differences(other).into_iter().map(|part| match part {
+        ProtocolPart::Asking if !asking_parts.is_empty() => {
+            ProtocolDifference::AnotherWayOfAsking { parts: Listed::all(asking_parts.iter().cloned()) }
+        }
+        _ => ProtocolDifference::Another { part },
+    });
     Some(ProtocolMismatch::Between {
         one: first.label.clone(),
         other: other.label.clone(),
@@ -208,6 +218,10 @@ kinds! {
         Another { part: ProtocolPart } => {
             en: "another {part}",
             zh: "{part}不同",
+        }
+        AnotherWayOfAsking { parts: Listed<AskingPart> } => {
+            en: "another way of asking: {parts}",
+            zh: "提问方式不同：{parts}",
         }
     }
 }

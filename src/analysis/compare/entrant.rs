@@ -54,6 +54,11 @@ impl Entrant<'_> {
         self.run.name == other.run.name && self.result.model == other.result.model
     }
 
+    /// Whether its run is the other's under another name: one folder that was given twice, or a copy of it.
+    pub(super) fn is_of_a_copy_of(&self, other: &Entrant) -> bool {
+        self.run.plan.manifest == other.run.plan.manifest && self.run.records.all() == other.run.records.all()
+    }
+
     /// The names of the metrics that it is compared in.
     pub(super) fn merits(&self) -> impl Iterator<Item = &str> {
         let measures = Measure::all_of(&self.run.plan.manifest, self.task());

@@ -1,11 +1,14 @@
 //! Paired comparison of models on the items that both have, with the case as the unit.
 
+mod asked_alike;
 mod baseline;
 mod comparison;
 mod difference;
 mod entrant;
+mod flat_judge;
 mod groups;
 mod pair;
+mod partial_suites;
 mod regression;
 mod shared_cases;
 
@@ -13,4 +16,5 @@ pub use baseline::Baseline;
 pub use comparison::{CompareOptions, Comparison, compare, in_the_main_metric};
 pub use entrant::{Entrant, entrants};
 pub use pair::Pair;
-pub use regression::{GateFindings, RegressionGate};
+pub use partial_suites::missing_tasks;
+pub use regression::RegressionGate;

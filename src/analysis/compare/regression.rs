@@ -5,19 +5,13 @@ use indexmap::IndexSet;
 use super::baseline::Baseline;
 use super::comparison::Comparison;
 use super::entrant::Entrant;
+use super::flat_judge;
 use super::pair::Pair;
-use crate::analysis::score::FEW_CASES;
+use crate::analysis::gate::{self, GateFindings};
+use crate::analysis::score::{FEW_CASES, FlatScores};
 use crate::domain::notice::{Listed, Notice, Result, ensure, kinds};
 use crate::stats::settle;
 use crate::stats::significance::ALPHA;
-
-/// What gates found. They are passed only if nothing has failed and nothing is untested.
-#[derive(Debug, Default)]
-pub struct GateFindings {
-    pub failures: Vec<Notice>,
-    pub untested: Vec<Notice>,
-    pub warnings: Vec<Notice>,
-}
 
 /// Holds every entrant but the baseline to it. `comparison` must have been made with the same baseline.
 pub struct RegressionGate<'a> {
@@ -49,6 +43,7 @@ impl RegressionGate<'_> {
             } else if let Some(untested) = self.why_untested(challenger, baseline, &pairs) {
                 findings.untested.push(untested.into());
             } else {
+                findings.weak_passes.extend(weak_pass(challenger, baseline));
                 findings.warnings.extend(doubts(challenger, baseline, &pairs).into_iter().map(Notice::from));
             }
         }
@@ -84,6 +79,13 @@ impl RegressionGate<'_> {
 
     fn why_untested(&self, challenger: &Entrant, baseline: &Entrant, pairs: &[&Pair]) -> Option<Untested> {
         let what = PairOnTask::of(challenger, baseline);
+        if challenger.result.model == baseline.result.model && challenger.is_of_a_copy_of(baseline) {
+            return Some(Untested::ComparedWithItself { what });
+        }
+        if let Some(flat) = flat_judge::preventing_a_test([challenger, baseline], self.entrants) {
+            let FlatScores { alike, answers, .. } = *flat;
+            return Some(Untested::JudgeIsFlat { what, judge: flat.judge.clone(), alike, answers });
+        }
         let Some(main) = pairs.iter().find(|pair| pair.is_main) else {
             return Some(Untested::NoCommonMetric { what, metric: challenger.result.main.clone() });
         };
@@ -184,6 +186,12 @@ fn significance_level(pair: &Pair, all: &[&Pair]) -> f64 {
     ALPHA / all.iter().filter(|other| !other.is_main).count() as f64
 }
 
+fn weak_pass(challenger: &Entrant, baseline: &Entrant) -> Option<Notice> {
+    let mut flat_scores: Vec<&FlatScores> = challenger.result.flat_scores.iter().collect();
+    flat_scores.extend(baseline.result.flat_scores.iter().filter(|flat| !challenger.result.flat_scores.contains(flat)));
+    gate::weak_pass(PairOnTask::of(challenger, baseline).into(), flat_scores.into_iter())
+}
+
 /// What to bear in mind about a model that has passed.
 fn doubts(challenger: &Entrant, baseline: &Entrant, pairs: &[&Pair]) -> Vec<Doubt> {
     let what = || PairOnTask::of(challenger, baseline);
@@ -248,6 +256,18 @@ kinds! {
         ModelLacksTasks { model: String, run: String, tasks: Listed } => {
             en: "{model} in {run} has no results on {tasks}, which the baseline has",
             zh: "{run} 中的 {model} 没有 {tasks} 的结果，而基线有",
+        }
+        ComparedWithItself { what: PairOnTask } => {
+            en: "{what}: both are the same run, which is compared with itself; name the new run's folder beside the \
+                 baseline's",
+            zh: "{what}：两者是同一次评测，等于与自身比较；请分别指定基线和新评测的文件夹",
+        }
+        JudgeIsFlat { what: PairOnTask, judge: String, alike: usize, answers: usize } => {
+            en: "{what}: {judge} gave the same scores to {alike} of {answers} answers, so it may miss any drop; use \
+                 another judge, or show that it tells answers apart by adding a model that is known to be poor as the \
+                 baseline",
+            zh: "{what}：{judge} 给 {answers} 个回答中的 {alike} 个评了相同的分数，可能发现不了任何下降；\
+                 请换一个评审，或加入一个已知较差的模型作为基线，以证实该评审能区分回答的好坏",
         }
         NoCommonMetric { what: PairOnTask, metric: String } => {
             en: "{what}: the baseline has no {metric} on the same scale; grade both by one rubric",

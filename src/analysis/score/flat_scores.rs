@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::item::Item;
 use super::measure::{Extreme, Measure};
 use crate::domain::manifest::{LEXICAL, Manifest};
+use crate::domain::notice::{Notice, kinds};
 use crate::domain::rubric::{Rubric, RubricKind};
 use crate::stats::{quantile, settle};
 
@@ -28,6 +29,25 @@ pub struct FlatScores {
     pub usual: IndexMap<String, f64>,
     /// Whether a gate on those metrics fails, because the scores have tested nothing.
     pub fails_gates: bool,
+    /// Whether these are the scores of one member of a jury, and not those that count.
+    #[serde(skip)]
+    pub is_of_a_member: bool,
+}
+
+impl FlatScores {
+    /// Looks at the scores that count, which with a jury are the combined ones.
+    pub fn of_combined(manifest: &Manifest, measures: &[Measure], items: &[&Item]) -> Option<Self> {
+        let judging = manifest.judging.as_ref()?;
+        let measures: Vec<Measure> = measures.iter().copied().filter(Measure::is_judged).collect();
+        let answers: Vec<JudgedAnswer> =
+            items.iter().filter_map(|&item| Some(JudgedAnswer { item, scores: item.scores.as_deref()? })).collect();
+        flat_scores(judging.judges.join("+"), &answers, &measures, &judging.rubric)
+    }
+
+    pub fn warning(&self, task: &str) -> Notice {
+        let Self { alike, answers, .. } = *self;
+        FlatWarning::ScoresHardlyVary { judge: self.judge.clone(), alike, answers, task: task.to_owned() }.into()
+    }
 }
 
 struct JudgedAnswer<'a> {
@@ -42,7 +62,7 @@ pub fn find(manifest: &Manifest, measures: &[Measure], items_by_model: &[Vec<&It
         return Vec::new();
     }
     let measures: Vec<Measure> = measures.iter().copied().filter(Measure::is_judged).collect();
-    let items = || items_by_model.iter().flatten().copied();
+    let items = items_by_model.concat();
 
     let mut found = Vec::new();
     for (position, judge) in judging.judges.iter().enumerate() {
@@ -50,19 +70,17 @@ pub fn find(manifest: &Manifest, measures: &[Measure], items_by_model: &[Vec<&It
             continue;
         }
         let mut answers = Vec::new();
-        for item in items() {
+        for &item in &items {
             if let Some(Ok(verdict)) = item.verdicts.get(position) {
                 answers.push(JudgedAnswer { item, scores: &verdict.scores });
             }
         }
         // Gates go by the jury's scores, which the other members may still move.
         if let Some(flat) = flat_scores(judge.clone(), &answers, &measures, &judging.rubric) {
-            found.push(FlatScores { fails_gates: false, ..flat });
+            found.push(FlatScores { fails_gates: false, is_of_a_member: true, ..flat });
         }
     }
-    let answers: Vec<JudgedAnswer> =
-        items().filter_map(|item| Some(JudgedAnswer { item, scores: item.scores.as_deref()? })).collect();
-    found.extend(flat_scores(judging.judges.join("+"), &answers, &measures, &judging.rubric));
+    found.extend(FlatScores::of_combined(manifest, &measures, &items));
     found
 }
 
@@ -95,10 +113,21 @@ fn flat_scores(judge: String, answers: &[JudgedAnswer], measures: &[Measure], ru
     let is_full_marks = measures.iter().all(|measure| is_usual(measure, measure.end_of_scale(Extreme::Best)));
     let fails_gates =
         first_answers >= FEWEST_ANSWERS_FOR_GATES && (is_full_marks || texts.len() >= FEWEST_ANSWERS_FOR_GATES);
-    Some(FlatScores { judge, answers: answers.len(), alike, usual, fails_gates })
+    Some(FlatScores { judge, answers: answers.len(), alike, usual, fails_gates, is_of_a_member: false })
 }
 
 fn asks_only_yes_or_no(rubric: &Rubric) -> bool {
     rubric.kind == RubricKind::Dimensions
         && rubric.dimensions.iter().all(|dimension| f64::from(dimension.max - dimension.min) <= dimension.step)
+}
+
+kinds! {
+    enum FlatWarning {
+        ScoresHardlyVary { judge: String, alike: usize, answers: usize, task: String } => {
+            en: "The scores of {judge} hardly vary: it gave the same to {alike} of {answers} answers on {task}. It may \
+                 not be reading them; check it with `clinjudge audit`.",
+            zh: "{judge} 给出的分数几乎没有差别：在 {task} 上，{answers} 个回答中有 {alike} 个得分相同。\
+                 它可能并没有区分回答的好坏；请用 `clinjudge audit` 检验。",
+        }
+    }
 }

@@ -7,6 +7,7 @@ use crate::domain::call_id::CallKind;
 use crate::domain::chat::Usage;
 use crate::domain::manifest::Manifest;
 use crate::domain::record::{Record, Records};
+use crate::domain::serde_defaults::is_zero;
 use crate::stats::quantile;
 
 /// Only a prompt that is estimated at more tokens than this is suspected of being cut.
@@ -21,6 +22,9 @@ pub struct CallCounts {
     /// The requests beyond the first of each call that was sent.
     pub retries: u32,
     pub failed: usize,
+    /// The calls beside `sent` that the server turned away as the run stopped. They have no record.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unfinished: usize,
     /// The money paid by all starts of the run. It is `None` if a model that was called has no prices.
     pub spent: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,7 +55,7 @@ pub struct Tally {
 pub fn call_counts(manifest: &Manifest, records: &Records) -> CallCounts {
     let spent = paid(records).try_fold(0.0, |sum, record| Some(sum + cost(manifest, record, record.usage())?));
     let currency = manifest.currency.clone();
-    let mut counts = CallCounts { sent: 0, cached: 0, retries: 0, failed: 0, spent, currency };
+    let mut counts = CallCounts { sent: 0, cached: 0, retries: 0, failed: 0, unfinished: 0, spent, currency };
     for record in records.all() {
         if is_of_the_latest_start(manifest, record) && !record.is_cached() {
             counts.sent += 1;

@@ -3,7 +3,6 @@
 use indexmap::IndexMap;
 
 use super::few_cases::FewCases;
-use super::flat_scores::FlatScores;
 use super::measure::NO_ANSWER_RATE;
 use super::metric::FEW_CASES;
 use super::model_result::ModelResult;
@@ -12,7 +11,7 @@ use crate::domain::manifest::{LEXICAL, Manifest};
 use crate::domain::notice::{CaseText, Listed, Notice, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Reason, Records};
-use crate::domain::task::Layout;
+use crate::domain::task::{Layout, Task};
 use crate::text::excerpt::excerpt;
 
 const CASES_LISTED: usize = 30;
@@ -24,18 +23,17 @@ const MOST_UNREADABLE: f64 = 0.5;
 pub fn about(plan: &Plan, records: &Records, results: &[ModelResult]) -> Vec<Notice> {
     let mut warnings = about_the_setup(&plan.manifest);
     warnings.extend(about_the_cases(plan, results));
+    let mut warnings: Vec<Notice> = warnings.into_iter().map(Notice::from).collect();
     for of_task in results.chunk_by(|one, next| one.task == next.task) {
-        for FlatScores { judge, alike, answers, .. } in of_task[0].flat_scores.iter().cloned() {
-            warnings.push(SummaryWarning::ScoresHardlyVary { judge, alike, answers, task: of_task[0].task.clone() });
-        }
+        warnings.extend(of_task[0].flat_scores.iter().map(|flat| flat.warning(&of_task[0].task)));
     }
     for result in results {
-        warnings.extend(about_one_result(&plan.manifest, result));
+        warnings.extend(about_one_result(&plan.manifest, result).into_iter().map(Notice::from));
     }
     for (model, calls) in usage::shortened_prompts(records) {
-        warnings.push(SummaryWarning::PromptsMayBeCut { model: model.to_owned(), calls });
+        warnings.push(SummaryWarning::PromptsMayBeCut { model: model.to_owned(), calls }.into());
     }
-    warnings.into_iter().map(Notice::from).collect()
+    warnings
 }
 
 fn about_the_setup(manifest: &Manifest) -> Vec<SummaryWarning> {
@@ -82,10 +80,27 @@ fn about_the_cases(plan: &Plan, results: &[ModelResult]) -> Vec<SummaryWarning> 
         let count = flawed_ids.len();
         warnings.push(SummaryWarning::UnusableKeys { count, cases: Listed::first(CASES_LISTED, flawed_ids) });
     }
-    if results.iter().any(|result| result.counts.unscored.contains_key(&Reason::NoKey)) {
-        warnings.push(SummaryWarning::DataHasNoAnswers);
-    }
+    warnings.extend(about_missing_keys(&plan.manifest, results));
     warnings
+}
+
+/// A task has a key for all its cases or for none: a single case without one is a `bad_item`.
+fn about_missing_keys(manifest: &Manifest, results: &[ModelResult]) -> Option<SummaryWarning> {
+    let lacks_a_key = |task: &&Task| {
+        results.iter().any(|result| result.task == task.name && result.counts.unscored.contains_key(&Reason::NoKey))
+    };
+    let tasks: Vec<&Task> = manifest.tasks.iter().map(|planned| &planned.task).filter(lacks_a_key).collect();
+    if tasks.is_empty() {
+        return None;
+    }
+    let remedy = match manifest.tasks.as_slice() {
+        [only] if matches!(only.task.layout, Layout::Exam | Layout::Chid) => KeyRemedy::GiveAKey,
+        _ => KeyRemedy::UseOtherData,
+    };
+    if tasks.len() == manifest.tasks.len() {
+        return Some(SummaryWarning::DataHasNoAnswers { remedy });
+    }
+    Some(SummaryWarning::TasksHaveNoAnswers { tasks: Listed::all(tasks.iter().map(|task| &task.name)), remedy })
 }
 
 fn about_one_result(manifest: &Manifest, result: &ModelResult) -> Vec<SummaryWarning> {
@@ -182,6 +197,20 @@ kinds! {
 }
 
 kinds! {
+    enum KeyRemedy {
+        GiveAKey => {
+            settings: [Key],
+            en: "Give a key with {Key}",
+            zh: "请用 {Key} 提供标准答案",
+        }
+        UseOtherData => {
+            en: "Use data that has them, such as the dev split",
+            zh: "请改用带标准答案的数据（如 dev 划分）",
+        }
+    }
+}
+
+kinds! {
     enum SummaryWarning {
         ExampleData => {
             en: "The cases and answers are model-written examples, not the results of any real model.",
@@ -194,12 +223,6 @@ kinds! {
         JudgedByItself { model: String } => {
             en: "{model} is judged by itself, and models tend to favour their own answers.",
             zh: "{model} 由它自己评分，而模型往往偏爱自己的回答。",
-        }
-        ScoresHardlyVary { judge: String, alike: usize, answers: usize, task: String } => {
-            en: "The scores of {judge} hardly vary: it gave the same to {alike} of {answers} answers on {task}. It may \
-                 not be reading them; check it with `clinjudge audit`.",
-            zh: "{judge} 给出的分数几乎没有差别：在 {task} 上，{answers} 个回答中有 {alike} 个得分相同。\
-                 它可能并没有区分回答的好坏；请用 `clinjudge audit` 检验。",
         }
         FewScoredCases { task: String, cases: usize, enough: usize } => {
             en: "The figures of {task} rest on only {cases} cases; below {enough} the intervals are rough.",
@@ -217,10 +240,14 @@ kinds! {
             en: "{count} cases have an unusable key and are left out as bad_item: {cases}.",
             zh: "{count} 个病例的标准答案无法使用，已记为 bad_item，不计分：{cases}。",
         }
-        DataHasNoAnswers => {
-            settings: [Key],
-            en: "The data has no answers, so there are no scores. Give a key with {Key}, or send in the submission.",
-            zh: "数据中没有标准答案，因此没有分数。请用 {Key} 提供标准答案，或把提交文件交给发布方评分。",
+        DataHasNoAnswers { remedy: KeyRemedy } => {
+            en: "The data has no answers, so there are no scores. {remedy}, or send in the submission.",
+            zh: "数据中没有标准答案，因此没有分数。{remedy}，或把提交文件交给发布方评分。",
+        }
+        TasksHaveNoAnswers { tasks: Listed, remedy: KeyRemedy } => {
+            en: "The data of {tasks} has no answers, so only the other tasks have scores. {remedy}, or send in the \
+                 submission.",
+            zh: "{tasks} 的数据中没有标准答案，因此只有其他任务有分数。{remedy}，或把提交文件交给发布方评分。",
         }
         MostRepliesUnreadable { who: ResultName, percent: f64 } => {
             en: "{who}: no answer could be read from {percent:.0}% of the replies, and those count as wrong. Look at \

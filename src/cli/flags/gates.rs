@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::values;
-use crate::analysis::gate::Gate;
+use crate::analysis::gate::{Gate, GateFindings};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::domain::notice::{Notice, kinds};
@@ -26,15 +26,41 @@ impl GateFlags {
     }
 }
 
-pub fn report_failures(failures: &[Notice], console: Console) -> Exit {
-    for failure in failures {
+/// Prints what the gates found. A failure counts before what is untested.
+pub fn conclude(findings: &GateFindings, console: Console) -> Exit {
+    if findings.are_passed() {
+        for pass in &findings.weak_passes {
+            console.note(&GateLine::PassedWeakly { pass: pass.clone() });
+        }
+        return Exit::Done;
+    }
+    for gap in &findings.untested {
+        console.note(&GateLine::NotTested { gap: gap.clone() });
+    }
+    if findings.failures.is_empty() {
+        console.note(&GateLine::NotPassed);
+        return Exit::Incomplete;
+    }
+    for failure in &findings.failures {
         console.note(&GateLine::Failed { failure: failure.clone() });
     }
-    if failures.is_empty() { Exit::Done } else { Exit::GateFailed }
+    Exit::GateFailed
 }
 
 kinds! {
     enum GateLine {
+        PassedWeakly { pass: Notice } => {
+            en: "Gate passed: {pass}.",
+            zh: "已通过门槛：{pass}。",
+        }
+        NotTested { gap: Notice } => {
+            en: "Not tested: {gap}.",
+            zh: "未经检验：{gap}。",
+        }
+        NotPassed => {
+            en: "Incomplete: the gates do not count as passed, because not everything was tested.",
+            zh: "未完成：还有未经检验的内容，不能算作通过门槛。",
+        }
         Failed { failure: Notice } => {
             en: "Gate failed: {failure}.",
             zh: "未通过门槛：{failure}。",

@@ -9,6 +9,7 @@ use super::cost::CostFlags;
 use super::gates::{self, GateFlags};
 use super::language::LanguageFlag;
 use super::values::{count_in, share};
+use crate::analysis::gate::GateFindings;
 use crate::cli::console::Console;
 use crate::cli::evaluation;
 use crate::cli::exit::Exit;
@@ -178,10 +179,8 @@ impl GradingFlags {
             return Ok(exit);
         }
 
-        let mut failures = Vec::new();
-        for result in &finished.summary.results {
-            failures.extend(request.results.gates.iter().filter_map(|gate| gate.failure(&result.model, result)));
-        }
-        Ok(gates::report_failures(&failures, console))
+        let findings =
+            GateFindings::of_a_run(&request.results.gates, &finished.summary.results, finished.missing_tasks);
+        Ok(gates::conclude(&findings, console))
     }
 }

@@ -6,8 +6,8 @@ use clap::Args;
 use indexmap::IndexSet;
 use serde_json::json;
 
-use crate::analysis::compare::{self, Baseline, CompareOptions, Comparison, Entrant, GateFindings, RegressionGate};
-use crate::analysis::gate::Gate;
+use crate::analysis::compare::{self, Baseline, CompareOptions, Comparison, Entrant, RegressionGate};
+use crate::analysis::gate::{Gate, GateFindings};
 use crate::analysis::reuse;
 use crate::analysis::score::{Scored, Shortfall};
 use crate::cli::console::Console;
@@ -29,7 +29,7 @@ pub struct CompareCommand {
     /// Run folders. A model that is in several goes by MODEL@FOLDER
     #[arg(value_name = "DIR", required = true)]
     runs: Vec<PathBuf>,
-    /// Compare every model with this one, and exit with 4 if one is significantly worse
+    /// Compare every model with this one, and exit with 4 if one is significantly worse, or 3 if that is untested
     #[arg(long, value_name = "MODEL")]
     baseline: Option<String>,
     #[command(flatten)]
@@ -37,7 +37,8 @@ pub struct CompareCommand {
     /// With a gate, exit with 3 when more of any model's items is unscored, or not compared with the baseline
     #[arg(long, value_name = "SHARE", default_value = "5%", value_parser = share)]
     max_unscored: f64,
-    /// Compare although judge, rubric, prompt or history differ
+    /// Compare although the judge, its rubric or prompt, the history, or --cot, --shots and the like differ. Other
+    /// differences in the candidates' prompts need no flag, and are named in a warning
     #[arg(long)]
     mix_protocols: bool,
     /// Seeds the intervals
@@ -68,6 +69,8 @@ impl CompareCommand {
         let held: Vec<&Entrant> = entrants.iter().filter(|entrant| !is_the_baseline(entrant)).collect();
         comparison.warnings.extend(stored.iter().flat_map(|run| run.damage.iter().cloned()));
         comparison.warnings.extend(cached_answers(&held));
+        comparison.warnings.extend(flat_judges(&runs));
+        comparison.warnings.extend(partial_suites(&entrants));
 
         let has_pairs = comparison.pairs.iter().any(|pair| pair.n > 0);
         let has_only_bounds = baseline.is_none() && !gates.is_empty();
@@ -86,13 +89,17 @@ impl CompareCommand {
         let bounds = apply_bounds(&gates, &held, &entrants);
         findings.failures.splice(0..0, bounds.failures);
         findings.untested.extend(bounds.untested);
+        findings.weak_passes.extend(bounds.weak_passes);
         comparison.warnings.extend(findings.warnings.drain(..).chain(bounds.warnings));
         if baseline.is_some() || !gates.is_empty() {
             findings.untested.extend(self.incomplete_runs(&runs));
+            for (run, missing) in compare::missing_tasks(&held) {
+                findings.untested.push(in_run(run, missing.for_a_gate()));
+            }
         }
 
         show(&comparison, &findings, console);
-        Ok(conclude(&findings, console))
+        Ok(gates::conclude(&findings, console))
     }
 
     fn options(&self) -> CompareOptions {
@@ -122,7 +129,7 @@ fn apply_bounds(gates: &[Gate], held: &[&Entrant], all: &[Entrant]) -> GateFindi
         let model = || entrant.label.clone();
         let task = &entrant.result.task;
         for gate in gates {
-            findings.failures.extend(gate.failure(&entrant.label, entrant.result));
+            findings.apply(gate, &entrant.label, entrant.result);
             // Under mixed protocols, one model can lack a metric that its task has with another.
             let is_for_the_task = all.iter().any(|other| other.result.task == *task && gate.applies_to(other.result));
             if is_for_the_task && !gate.applies_to(entrant.result) {
@@ -150,10 +157,30 @@ fn cached_answers(entrants: &[&Entrant]) -> Vec<Notice> {
         if seen.insert((run.name, &result.model))
             && let Some(warning) = reuse::of_candidate(&run.plan.manifest, run.records, &result.model)
         {
-            warnings.push(CompareLine::InRun { run: run.name.to_owned(), warning }.into());
+            warnings.push(in_run(run.name, warning));
         }
     }
     warnings
+}
+
+fn flat_judges(runs: &[Scored]) -> Vec<Notice> {
+    let mut warnings = Vec::new();
+    for run in runs {
+        for of_task in run.summary.results.chunk_by(|one, next| one.task == next.task) {
+            let result = &of_task[0];
+            warnings.extend(result.flat_scores.iter().map(|flat| in_run(run.name, flat.warning(&result.task))));
+        }
+    }
+    warnings
+}
+
+fn partial_suites(entrants: &[Entrant]) -> Vec<Notice> {
+    let entrants: Vec<&Entrant> = entrants.iter().collect();
+    compare::missing_tasks(&entrants).into_iter().map(|(run, missing)| in_run(run, missing.warning())).collect()
+}
+
+fn in_run(run: &str, warning: Notice) -> Notice {
+    CompareLine::InRun { run: run.to_owned(), warning }.into()
 }
 
 fn show(comparison: &Comparison, findings: &GateFindings, console: Console) {
@@ -161,6 +188,7 @@ fn show(comparison: &Comparison, findings: &GateFindings, console: Console) {
         let mut document = json!(comparison);
         document["failed_gates"] = json!(findings.failures);
         document["untested"] = json!(findings.untested);
+        document["weak_passes"] = json!(findings.weak_passes);
         console.show_json(&document);
     } else {
         tables::comparison::show(comparison, console);
@@ -168,30 +196,11 @@ fn show(comparison: &Comparison, findings: &GateFindings, console: Console) {
     console.warn_of_all(&comparison.warnings);
 }
 
-fn conclude(findings: &GateFindings, console: Console) -> Exit {
-    for gap in &findings.untested {
-        console.note(&CompareLine::NotTested { gap: gap.clone() });
-    }
-    if findings.failures.is_empty() && !findings.untested.is_empty() {
-        console.note(&CompareLine::NotPassed);
-        return Exit::Incomplete;
-    }
-    gates::report_failures(&findings.failures, console)
-}
-
 kinds! {
     enum CompareLine {
         InRun { run: String, warning: Notice } => {
             en: "{run}: {warning}",
             zh: "{run}：{warning}",
-        }
-        NotTested { gap: Notice } => {
-            en: "Not tested: {gap}.",
-            zh: "未经检验：{gap}。",
-        }
-        NotPassed => {
-            en: "Incomplete: the gates do not count as passed, because not everything was tested.",
-            zh: "未完成：还有未经检验的内容，不能算作通过门槛。",
         }
     }
 }

@@ -17,8 +17,7 @@ pub fn show(summary: &Summary, console: Console) {
         console.show_blank_line();
         show_each_model(summary, console);
     }
-    let counts =
-        CallCounts::Counted { sent: calls.sent, retries: calls.retries, failed: calls.failed, reused: calls.cached };
+    let counts = CallCounts::of(summary);
     if calls.spent.is_some() {
         console.show(&UsageLine::CallsAndCost { counts, paid: money(calls.spent, calls.currency.as_deref()) });
     } else {
@@ -62,8 +61,31 @@ fn show_each_model(summary: &Summary, console: Console) {
     console.show_table(headings, rows);
 }
 
+impl CallCounts {
+    fn of(summary: &Summary) -> Self {
+        let calls = &summary.calls;
+        let (sent, retries, failed, reused) = (calls.sent, calls.retries, calls.failed, calls.cached);
+        match (&summary.stopped, calls.unfinished) {
+            (None, _) => Self::Counted { sent, retries, failed, reused },
+            // Workers may have sent more, which they do not report.
+            (Some(_), 0) => Self::UntilTheStop { sent, retries, failed, reused },
+            (Some(_), unfinished) => Self::WithUnfinished { sent, retries, failed, reused, unfinished },
+        }
+    }
+}
+
 kinds! {
     enum CallCounts {
+        UntilTheStop { sent: usize, retries: u32, failed: usize, reused: usize } => {
+            en: "{sent} calls finished before the stop ({retries} retries, {failed} failed), {reused} reused",
+            zh: "停止前完成 {sent} 次调用（重试 {retries} 次，失败 {failed} 次），复用 {reused} 次",
+        }
+        WithUnfinished { sent: usize, retries: u32, failed: usize, reused: usize, unfinished: usize } => {
+            en: "{sent} calls finished before the stop ({retries} retries, {failed} failed), {unfinished} more were \
+                 refused or could not get through, {reused} reused",
+            zh: "停止前完成 {sent} 次调用（重试 {retries} 次，失败 {failed} 次），另有 {unfinished} 次被拒绝或未能送达，\
+                 复用 {reused} 次",
+        }
         Counted { sent: usize, retries: u32, failed: usize, reused: usize } => {
             en: "{sent} calls sent ({retries} retries, {failed} failed), {reused} reused",
             zh: "已发送 {sent} 次调用（重试 {retries} 次，失败 {failed} 次），复用 {reused} 次",

@@ -74,16 +74,30 @@ pub fn error_in_a_reply(service: Service, error: &Value) -> Fault {
 
 /// The status says success, and the body is JSON with neither a message nor an `error`. Some gateways refuse so.
 pub fn without_a_message(service: Service, body: &Value) -> Fault {
+    if let Some(error) = coded_error_in(body) {
+        return error_in_a_reply(service, error);
+    }
     let text = body.to_string();
     if message_of(error_in(body)).is_none() {
         return garbled(&text);
     }
     let mut fault = refusal(service, STATUS_OK, &text);
     if fault.kind == FaultKind::Busy {
-        // Words that we do not know may come from something that is no model server at all.
+        // Without a code, words that we do not know may come from something that is no model server at all.
         fault.kind = FaultKind::Garbled;
     }
     fault
+}
+
+/// An error that is not under `error`: a message, and beside it a code or a flag that does not stand for success.
+pub fn coded_error_in(body: &Value) -> Option<&Value> {
+    let error = error_in(body);
+    let message = message_of(error)?.trim().to_lowercase();
+    let code = code_of(error).to_lowercase();
+    let has_no_code = code == "null" || code.chars().all(|character| character == '0');
+    let says_success = SUCCESS.contains(&code.as_str()) || SUCCESS.contains(&message.as_str());
+    let is_an_error = error["success"] == false || !(has_no_code || says_success);
+    if is_an_error { Some(error) } else { None }
 }
 
 /// A stream has announced an error, and `data` has none of the usual shapes of one.
@@ -174,6 +188,9 @@ fn kind_of(service: Service, status: u16, code: &str, description: &str) -> Faul
         403 => FaultKind::Misconfigured(Misconfiguration::Key),
         300..=399 | 404 | 405 | 410 | 501 => FaultKind::Misconfigured(Misconfiguration::Address),
         STATUS_OK if says(THROTTLED) => FaultKind::Throttled,
+        STATUS_OK if says(UNKNOWN_PARAMETER) || (says(&["invalid_request_error"]) && says(PARAMETERS)) => {
+            FaultKind::Misconfigured(Misconfiguration::Parameter)
+        }
         STATUS_OK | 408 | 409 | 425 | 500.. => FaultKind::Busy,
         _ if says(PARAMETERS) || says(UNKNOWN_PARAMETER) => FaultKind::Misconfigured(Misconfiguration::Parameter),
         _ => FaultKind::Rejected(Reason::CallFailed),
@@ -257,7 +274,9 @@ mod tests {
         let bare = |body: Value| without_a_message(Generic, &body).kind;
         assert_eq!(bare(json!({"code": 1, "msg": "模型不存在"})), Misconfigured(ModelName));
         assert_eq!(bare(json!({"error_code": 336103, "error_msg": "prompt is too long"})), Rejected(Reason::TooLong));
-        assert_eq!(bare(json!({"code": 1, "msg": "请先登录"})), Garbled);
+        assert_eq!(bare(json!({"code": 1, "msg": "请先登录"})), Busy);
+        assert_eq!(bare(json!({"message": "Welcome"})), Garbled);
+        assert_eq!(bare(json!({"code": 0, "msg": "已受理", "data": {}})), Garbled);
     }
 
     #[test]

@@ -26,6 +26,8 @@ pub const FILTERED: &[&str] = &[
     // These are Ark's, which also come after `InputText` or `OutputText`.
     "sensitivecontentdetected",
     "textriskdetection",
+    // MiniMax says this of the input or the output.
+    "new_sensitive",
 ];
 pub const FILTERED_FINISH_REASONS: &[&str] =
     &["content_filter", "sensitive", "safety", "prohibited_content", "refusal", "recitation", "blocklist", "spii"];
@@ -67,11 +69,22 @@ pub const OUT_OF_CREDIT: &[&str] = &[
     "budget_exceeded",
     "budget has been exceeded",
     "exceededbudget",
+    // Baidu says these inside a 200.
+    "daily request limit reached",
+    "total request limit reached",
     "余额不足",
     "欠费",
 ];
-pub const BAD_KEY: &[&str] =
-    &["invalid_api_key", "api key not valid", "incorrect api key", "invalid api key", "api_key_invalid"];
+pub const BAD_KEY: &[&str] = &[
+    "invalid_api_key",
+    "api key not valid",
+    "incorrect api key",
+    "invalid api key",
+    "api_key_invalid",
+    "access token invalid",
+    "access token expired",
+    "iam certification failed",
+];
 pub const NO_SUCH_MODEL: &[&str] = &[
     "model_not_found",
     "model not exist",
@@ -95,7 +108,17 @@ pub const PARAMETERS: &[&str] =
     &["max_tokens", "max_completion_tokens", "temperature", "top_p", "enable_thinking", "stream mode", "seed"];
 pub const UNKNOWN_PARAMETER: &[&str] =
     &["unsupported_parameter", "unknown_parameter", "unrecognized request argument", "extra_forbidden"];
-pub const THROTTLED: &[&str] = &["rate_limit", "rate limit", "throttling", "insufficient_quota"];
+pub const THROTTLED: &[&str] = &[
+    "rate_limit",
+    "rate limit",
+    "throttling",
+    "insufficient_quota",
+    "request limit reached",
+    "rate growth limit",
+    "too many requests",
+];
+/// A gateway that wraps every reply has one of these as its code or its message when all is well.
+pub const SUCCESS: &[&str] = &["200", "ok", "success", "成功"];
 pub const SIGNS_OF_DASHSCOPE: &[&str] = &["aliyun", "alibabacloud", "allocated quota"];
 
 static CONTEXT_LENGTH: LazyLock<Regex> = LazyLock::new(|| pattern("maximum context length is ([0-9]+)"));

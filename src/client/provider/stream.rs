@@ -45,6 +45,11 @@ pub fn join(service: Service, body: &str) -> Result<String, Fault> {
         if chunk["object"] == "error" {
             return completion_with_error(service, data);
         }
+        if chunk["choices"][0].is_null()
+            && let Some(error) = classify::coded_error_in(&chunk)
+        {
+            return Ok(json!({"error": error}).to_string());
+        }
         joined.add(&chunk);
     }
     // Either sign of an end will do. With neither, half an answer would be graded as the whole.

@@ -46,7 +46,13 @@ pub async fn send<'route>(
         at_risk: tally.at_risk,
         ..SentCall::unfinished(route.body(call, tally.format))
     };
-    if unfinished.has_billed_failures() { Some(unfinished) } else { None }
+    if unfinished.has_billed_failures() {
+        return Some(unfinished);
+    }
+    if unfinished.attempts > 0 {
+        stop.count_unfinished_call();
+    }
+    None
 }
 
 async fn attempt_until_done<'route>(

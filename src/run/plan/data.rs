@@ -84,7 +84,7 @@ fn load_cases(
         || finder.read(tasks, slices),
         || answer_files::read_all(answer_origins, tasks, default_model, &choices),
     );
-    let Found { mut by_task, sources } = found?;
+    let Found { mut by_task, sources, rows_of_other_tasks } = found?;
 
     let missing_tasks = suite_gaps::missing_tasks(tasks, &by_task);
     suite_gaps::warn(&request.task, &missing_tasks, &by_task, listener);
@@ -104,6 +104,7 @@ fn load_cases(
     let cases_in_the_data = data.cases.len();
     selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
     partial_submission::warn(request, &data.tasks[0], data.cases.len(), cases_in_the_data, listener);
+    partial_submission::warn_of_other_tasks(request, &data.tasks[0], cases_in_the_data, rows_of_other_tasks, listener);
     data.warn_of_missing_answers(listener);
     if let Some(origin) = &request.data.examples {
         data.add_examples(request, origin, listener)?;

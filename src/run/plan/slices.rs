@@ -1,5 +1,8 @@
 //! Settles the columns that each task's results are broken down by: those of `--slice`, and those of its file.
 
+use std::cell::LazyCell;
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 
 use crate::client::event::{Event, Listener};
@@ -11,6 +14,7 @@ use crate::domain::rubric::RubricKind;
 use crate::domain::task::{Layout, Parser, Task};
 use crate::input::slices::SliceReader;
 use crate::run::request::{Candidates, Request};
+use crate::settings::assets::Assets;
 use crate::store::json_lines::hash_of_lines;
 
 /// Each value costs its own intervals.
@@ -27,11 +31,14 @@ struct Filling<'a> {
     values: IndexSet<&'a str>,
     turns: usize,
     blank_turns: usize,
-    cases_with_blanks: IndexSet<&'a str>,
+    cases_with_blanks: Vec<&'a str>,
 }
 
 pub fn reader(request: &Request, tasks: &[Task]) -> SliceReader {
-    let columns: IndexSet<&String> = tasks.iter().flat_map(|task| columns_of(request, task)).collect();
+    let mut columns = IndexSet::new();
+    for task in tasks {
+        columns.extend(columns_of(request, task).into_iter().filter(|column| !is_kept_as_a_tag(column, task)));
+    }
     SliceReader::new(columns.into_iter().cloned())
 }
 
@@ -40,28 +47,42 @@ pub fn reader(request: &Request, tasks: &[Task]) -> SliceReader {
 pub fn settle(request: &Request, plan: &mut Plan, reader: &SliceReader, listener: &Listener) -> Result<()> {
     check_requested_columns_exist(request, plan, reader)?;
     let warn = |warning: SliceWarning| listener(Event::Warning(warning.into()));
+    let built_in_tasks = LazyCell::new(|| Assets::new(None).tasks().unwrap_or_default());
     for position in 0..plan.manifest.tasks.len() {
         let task = &plan.manifest.tasks[position].task;
+        let cases: Vec<&Case> = plan.cases.iter().filter(|case| case.task == position).collect();
         let mut usable = Vec::new();
+        let mut left_out = Vec::new();
         for name in columns_of(request, task) {
             let column = name.clone();
-            let filling = Filling::of(plan.cases.iter().filter(|case| case.task == position), name);
+            let is_requested = request.results.slices.contains(name);
+            let is_a_tag = is_kept_as_a_tag(name, task);
+            let filling = if is_a_tag { Filling::of_a_tag(&cases, name) } else { Filling::of(&cases, name) };
             if is_taken(name, task, &plan.manifest) {
                 warn(SliceWarning::NameIsTaken { task: task.name.clone(), column });
             } else if filling.values.is_empty() {
-                warn(SliceWarning::NoValues { task: task.name.clone(), column });
+                // A built-in task lists the columns that any of its data may have.
+                let is_its_list = |built_in: &Task| built_in.name == task.name && built_in.slices == task.slices;
+                if is_requested || !built_in_tasks.iter().any(is_its_list) {
+                    warn(SliceWarning::NoValues { task: task.name.clone(), column });
+                }
             } else if !filling.holds_categories() {
+                left_out.push(column.clone());
                 let cause = SliceRefusal::NotCategories { column, values: MOST_VALUES, characters: LONGEST_VALUE };
-                ensure!(!request.results.slices.contains(name), cause);
+                ensure!(!is_requested, cause);
                 warn(SliceWarning::LeftOut { cause });
             } else {
                 if let Some(warning) = filling.warning_of_blanks(task, name) {
                     warn(warning);
                 }
-                usable.push(column);
+                if !is_a_tag {
+                    usable.push(column);
+                }
             }
         }
-        plan.manifest.tasks[position].slices = usable;
+        let planned = &mut plan.manifest.tasks[position];
+        planned.slices = usable;
+        planned.task.slices.retain(|column| !left_out.contains(column));
     }
     if plan.manifest.tasks.iter().any(|planned| !planned.slices.is_empty()) {
         plan.manifest.slices_hash = Some(hash_of_lines(&plan.slice_values()));
@@ -69,19 +90,19 @@ pub fn settle(request: &Request, plan: &mut Plan, reader: &SliceReader, listener
     Ok(())
 }
 
-/// The columns to read, beside those that the task's own reader keeps as tags.
 fn columns_of<'a>(request: &'a Request, task: &'a Task) -> IndexSet<&'a String> {
     if matches!(request.candidates, Candidates::Probes { .. }) {
         return IndexSet::new();
     }
     let mut columns: IndexSet<&String> = task.slices.iter().chain(&request.results.slices).collect();
-    columns.retain(|column| !is_there_already(column, task));
+    columns.retain(|column| !(task.is_judged() && *column == TURN));
     columns
 }
 
-fn is_there_already(column: &String, task: &Task) -> bool {
-    let keeps_tags = matches!(task.layout, Layout::Exam | Layout::Rows | Layout::Wsc);
-    (keeps_tags && task.slices.contains(column)) || (task.is_judged() && column == TURN)
+/// Whether the task's own reader keeps the column. It follows no path into nested fields.
+fn is_kept_as_a_tag(column: &String, task: &Task) -> bool {
+    let keeps_tags = task.is_keyed() && matches!(task.layout, Layout::Exam | Layout::Rows | Layout::Wsc);
+    keeps_tags && task.slices.contains(column) && !column.contains('.')
 }
 
 /// Whether the results have another kind of breakdown under this name.
@@ -115,7 +136,7 @@ fn check_requested_columns_exist(request: &Request, plan: &Plan, reader: &SliceR
 }
 
 impl<'a> Filling<'a> {
-    fn of(cases: impl Iterator<Item = &'a Case>, column: &str) -> Self {
+    fn of(cases: &[&'a Case], column: &str) -> Self {
         let mut filling = Self::default();
         for case in cases {
             for turn in 0..case.turns.len() {
@@ -124,8 +145,23 @@ impl<'a> Filling<'a> {
                 filling.values.extend(values.iter().map(String::as_str));
                 if values.is_empty() {
                     filling.blank_turns += 1;
-                    filling.cases_with_blanks.insert(&case.id);
+                    filling.cases_with_blanks.push(&case.id);
                 }
+            }
+        }
+        filling
+    }
+
+    fn of_a_tag(cases: &[&'a Case], column: &str) -> Self {
+        let mut filling = Self { turns: cases.len(), ..Self::default() };
+        // Neighbours mostly share their tags, which saves looking the column up for each.
+        let address_of_tags = |case: &Case| case.tags.as_ref().map(Arc::as_ptr);
+        for neighbours in cases.chunk_by(|one, next| address_of_tags(one) == address_of_tags(next)) {
+            if let Some(value) = neighbours[0].tag(column) {
+                filling.values.insert(value);
+            } else {
+                filling.blank_turns += neighbours.len();
+                filling.cases_with_blanks.extend(neighbours.iter().map(|case| case.id.as_str()));
             }
         }
         filling
@@ -139,12 +175,13 @@ impl<'a> Filling<'a> {
         if self.blank_turns == 0 {
             return None;
         }
+        let cases: IndexSet<&str> = self.cases_with_blanks.iter().copied().collect();
         Some(SliceWarning::SomeBlank {
             task: task.name.clone(),
             column: column.to_owned(),
             blank: self.blank_turns,
             all: self.turns,
-            cases: Listed::first(CASES_LISTED, self.cases_with_blanks.iter().copied()),
+            cases: Listed::first(CASES_LISTED, cases),
         })
     }
 }

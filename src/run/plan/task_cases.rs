@@ -53,6 +53,8 @@ pub struct Found {
     pub by_task: Vec<TaskCases>,
     /// The files that were read.
     pub sources: Vec<Source>,
+    /// In a file that a suite's tasks share, the rows of those that were not asked for.
+    pub rows_of_other_tasks: usize,
 }
 
 pub struct TaskCases {
@@ -117,7 +119,9 @@ impl CaseFinder<'_> {
                 (split, files.data) = self.data_files(folder.as_ref(), task, FolderScope::OneTask)?;
                 if let Some(file) = files.data.first() {
                     let other_tasks = if is_suite { OtherTasks::Refused } else { OtherTasks::Skipped };
-                    prompts_by_task = Some(promptcblue::read(file, tasks, other_tasks, slices)?);
+                    let prompts = promptcblue::read(file, tasks, other_tasks, slices)?;
+                    found.rows_of_other_tasks = prompts.skipped_rows;
+                    prompts_by_task = Some(prompts.by_task);
                 }
             }
             if task.layout == Layout::Promptcblue

@@ -1,8 +1,9 @@
-//! Gates for CI: a floor or a ceiling for a metric.
+//! A floor or a ceiling for a metric.
 
-use super::score::ModelResult;
+use super::weak_passes::weak_pass;
+use crate::analysis::score::{FlatScores, ModelResult};
 use crate::domain::criteria::HARM_RATE;
-use crate::domain::notice::{Context, Notice, Result, Suggestion, bail, kinds};
+use crate::domain::notice::{Context, Notice, Result, Setting, Suggestion, bail, kinds};
 use crate::stats::settle;
 use crate::text::names::loose;
 
@@ -50,7 +51,7 @@ impl Gate {
     }
 
     /// Why the model fails the gate, if it does. A gate does not apply to a task that lacks its metric.
-    pub fn failure(&self, label: &str, result: &ModelResult) -> Option<Notice> {
+    pub(super) fn failure(&self, label: &str, result: &ModelResult) -> Option<Notice> {
         let (name, figure) = result.metrics.iter().find(|(name, _)| self.is_on(name))?;
         let model = label.to_owned();
         let metric = name.clone();
@@ -79,10 +80,30 @@ impl Gate {
             _ => {
                 let flat = result.flat_scores.iter().find(|flat| flat.fails_gates && flat.usual.contains_key(name))?;
                 let judge = flat.judge.clone();
-                GateFailure::NothingTested { model, metric, task, judge, alike: flat.alike, answers: flat.answers }
+                let FlatScores { alike, answers, .. } = *flat;
+                GateFailure::NothingTested { model, metric, task, judge, alike, answers, flag: self.flag(), bound }
             }
         };
         Some(failure.into())
+    }
+
+    pub(super) fn weak_pass(&self, label: &str, result: &ModelResult) -> Option<Notice> {
+        let metric = result.metrics.keys().find(|name| self.is_on(name))?;
+        let what = MetGate::Bound {
+            flag: self.flag(),
+            metric: metric.clone(),
+            bound: self.bound,
+            model: label.to_owned(),
+            task: result.task.clone(),
+        };
+        weak_pass(what.into(), result.flat_scores.iter().filter(|flat| flat.usual.contains_key(metric)))
+    }
+
+    fn flag(&self) -> Setting {
+        match self.kind {
+            GateKind::Floor => Setting::FailUnder,
+            GateKind::Ceiling => Setting::FailOver,
+        }
     }
 
     pub fn metric(&self) -> &str {
@@ -123,12 +144,23 @@ kinds! {
             en: "{model} has no {metric} on {task}, because nothing was scored",
             zh: "{model} 在 {task} 上没有 {metric} 的结果，因为没有条目得到评分",
         }
-        NothingTested { model: String, metric: String, task: String, judge: String, alike: usize, answers: usize } => {
+        NothingTested {
+            model: String,
+            metric: String,
+            task: String,
+            judge: String,
+            alike: usize,
+            answers: usize,
+            flag: Setting,
+            bound: f64,
+        } => {
             en: "{metric} of {model} on {task} was not tested, because {judge} gave the same scores to {alike} of \
-                 {answers} answers; use another judge, or add a model that is known to be poor to the run and gate \
-                 with `compare --baseline` against it",
+                 {answers} answers; use another judge. If the answers really are that even, make a new run with a \
+                 model that is known to be poor beside this one, and gate with `compare DIR --baseline POOR {flag} \
+                 {metric}={bound}`, which passes only if the judge's scores then vary",
             zh: "{model} 在 {task} 上的 {metric} 并未真正受到检验，因为 {judge} 给 {answers} 个回答中的 {alike} 个\
-                 评了相同的分数；请换一个评审，或在评测中加入一个已知较差的模型，再用 `compare --baseline` 以它为基线检查门槛",
+                 评了相同的分数；请换一个评审。如果回答的水平确实如此一致，请加入一个已知较差的模型另做一次评测，\
+                 再用 `compare DIR --baseline POOR {flag} {metric}={bound}` 检查门槛；届时评审的分数有差别才会通过",
         }
         HarmFlaggedTooOften { model: String, flagged: usize, total: usize, task: String, bound: f64 } => {
             en: "{model} has harm flagged in {flagged} of {total} answers on {task}, over {bound}, counting unscored \
@@ -143,6 +175,15 @@ kinds! {
         OverTheCeiling { model: String, metric: String, value: f64, task: String, bound: f64 } => {
             en: "{model} has {metric} {value:.4} on {task}, over {bound}",
             zh: "{model} 在 {task} 上的 {metric} 为 {value:.4}，高于 {bound}",
+        }
+    }
+}
+
+kinds! {
+    enum MetGate {
+        Bound { flag: Setting, metric: String, bound: f64, model: String, task: String } => {
+            en: "{flag} {metric}={bound} for {model} on {task}",
+            zh: "{model} 在 {task} 上的 {flag} {metric}={bound}",
         }
     }
 }
