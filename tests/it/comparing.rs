@@ -66,7 +66,7 @@ fn a_run_compared_with_itself_shows_no_difference() {
     let server = obliging_judge();
     let project = Project::new(&server, 40, 2);
     grade(&project, "m", "run", "", |_| 5).exits(0);
-    let comparison = project.run("compare run run --baseline m --json").exits(3).json();
+    let comparison = project.json("compare run run --baseline m --json");
     let pair = overall(&comparison)[0];
     assert_eq!(pair["difference"]["value"], 0.0);
     assert_eq!(pair["p_adjusted"], 1.0);

@@ -99,7 +99,7 @@ fn a_gate_on_a_part_of_a_suite_does_not_pass_and_one_on_its_tasks_does() {
 }
 
 #[test]
-fn a_run_is_not_its_own_baseline_under_any_name() {
+fn a_run_that_is_its_own_baseline_under_any_name_draws_a_warning() {
     let server = Server::start(Request::usual);
     let project = Project::new(&server, 12, 1);
     project.json(RUN);
@@ -108,10 +108,10 @@ fn a_run_is_not_its_own_baseline_under_any_name() {
         project.write(&format!("copy/{file}"), project.read(&format!("run/{file}")));
     }
     for other in ["run", "./run/", "latest", "copy"] {
-        project.run(&format!("compare run {other} --baseline a")).exits(3).says("compared with itself");
+        project.run(&format!("compare run {other} --baseline a")).exits(0).says("compared with itself");
     }
     project.json(&RUN.replace("--out run", "--out new --revision a=2"));
-    project.run("compare run new --baseline a").exits(0);
+    assert!(!project.run("compare run new --baseline a").exits(0).stderr.contains("compared with itself"));
 }
 
 #[test]

@@ -40,6 +40,9 @@ impl RegressionGate<'_> {
             let failures: Vec<Notice> = pairs.iter().filter_map(|pair| regression(pair, &pairs)).collect();
             if !failures.is_empty() {
                 findings.failures.extend(failures);
+            } else if challenger.result.model == baseline.result.model && challenger.is_of_a_copy_of(baseline) {
+                // Nothing can have dropped. A pipeline's first run is its own baseline, so this is no failure.
+                findings.warnings.push(Doubt::ComparedWithItself { what: PairOnTask::of(challenger, baseline) }.into());
             } else if let Some(untested) = self.why_untested(challenger, baseline, &pairs) {
                 findings.untested.push(untested.into());
             } else {
@@ -79,9 +82,6 @@ impl RegressionGate<'_> {
 
     fn why_untested(&self, challenger: &Entrant, baseline: &Entrant, pairs: &[&Pair]) -> Option<Untested> {
         let what = PairOnTask::of(challenger, baseline);
-        if challenger.result.model == baseline.result.model && challenger.is_of_a_copy_of(baseline) {
-            return Some(Untested::ComparedWithItself { what });
-        }
         if let Some(flat) = flat_judge::preventing_a_test([challenger, baseline], self.entrants) {
             let FlatScores { alike, answers, .. } = *flat;
             return Some(Untested::JudgeIsFlat { what, judge: flat.judge.clone(), alike, answers });
@@ -257,11 +257,6 @@ kinds! {
             en: "{model} in {run} has no results on {tasks}, which the baseline has",
             zh: "{run} 中的 {model} 没有 {tasks} 的结果，而基线有",
         }
-        ComparedWithItself { what: PairOnTask } => {
-            en: "{what}: both are the same run, which is compared with itself; name the new run's folder beside the \
-                 baseline's",
-            zh: "{what}：两者是同一次评测，等于与自身比较；请分别指定基线和新评测的文件夹",
-        }
         JudgeIsFlat { what: PairOnTask, judge: String, alike: usize, answers: usize } => {
             en: "{what}: {judge} gave the same scores to {alike} of {answers} answers, so it may miss any drop; use \
                  another judge, or show that it tells answers apart by adding a model that is known to be poor as the \
@@ -294,6 +289,11 @@ kinds! {
 
 kinds! {
     enum Doubt {
+        ComparedWithItself { what: PairOnTask } => {
+            en: "{what}: both are the same run, which is compared with itself. To test a new run, name its folder \
+                 beside the baseline's.",
+            zh: "{what}：两者是同一次评测，等于与自身比较。要检验新的评测，请分别指定基线和新评测的文件夹。",
+        }
         BehindOnFewCases { what: PairOnTask, gap: f64, cases: usize } => {
             en: "{what}: it is {gap:.3} behind. That is within chance, but {cases} cases can hide a real drop.",
             zh: "{what}：它落后 {gap:.3}。这仍在随机波动之内，但 {cases} 个病例可能掩盖真实的下降。",
