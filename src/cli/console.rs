@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::chinese::terms::{self, Term};
 use crate::domain::notice::{FrontEnd, Language, Wording, Words};
+use crate::text::characters::in_stored_order;
 
 /// How a command's result is written on standard output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -119,5 +120,5 @@ impl Console {
 
 /// Names and errors come from files and servers, and must not be able to drive the terminal.
 fn harmless(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && character != '\n', " ")
+    in_stored_order(text).replace(|character: char| character.is_control() && character != '\n', " ")
 }

@@ -11,12 +11,14 @@ use crate::analysis::conclusions::{Conclusions, OutOfDate, Review};
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
 use crate::output::export;
-use crate::output::report::ReportOptions;
+use crate::output::report::{Briefing, ReportOptions};
+use crate::output::strings::Strings;
 use crate::rating::study_folder::StudyFolder;
 use crate::run::outputs;
 use crate::settings::assets::Assets;
 use crate::store::files::{Survives, replace_file};
 use crate::store::folder::{self, RunFolder, StoredRun};
+use crate::store::notices::RunEnding;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ReportFormat {
@@ -48,6 +50,13 @@ pub struct ReportSources {
 pub struct WrittenReport {
     pub files: Vec<PathBuf>,
     pub conclusions: Conclusions,
+    /// What the files have no place for, which the caller has to show.
+    pub to_tell: Option<Briefing>,
+}
+
+struct Rendered {
+    files: Vec<RenderedFile>,
+    to_tell: Option<Briefing>,
 }
 
 struct RenderedFile {
@@ -98,7 +107,7 @@ impl ReportSources {
         ensure!(format == ReportFormat::Html || !self.runs.is_empty(), ReportingRefusal::NoRunToExport);
         let runs = self.scored_runs();
         let review = Review::new(&runs, &self.agreements);
-        let files = self.render(&review, out, format, options, assets)?;
+        let Rendered { files, to_tell } = self.render(&review, out, format, options, assets)?;
 
         if let [only_folder] = self.folders.as_slice()
             && format == ReportFormat::Html
@@ -114,7 +123,7 @@ impl ReportSources {
             replace_file(&path, Survives::ACrash, |file| file.write_all(&bytes))?;
             written.push(path);
         }
-        Ok(WrittenReport { files: written, conclusions: review.conclusions })
+        Ok(WrittenReport { files: written, conclusions: review.conclusions, to_tell })
     }
 
     fn render(
@@ -124,30 +133,42 @@ impl ReportSources {
         format: ReportFormat,
         options: ReportOptions,
         assets: &Assets,
-    ) -> Result<Vec<RenderedFile>> {
-        let without_transcripts = options.without_transcripts;
+    ) -> Result<Rendered> {
         let main_file = |bytes| RenderedFile { path: out.to_owned(), bytes };
-        let runs = review.runs;
-        let summary_and_items =
-            || [export::summary(runs, without_transcripts), export::items(runs, without_transcripts)];
+        let one_file = |bytes| Rendered { files: vec![main_file(bytes)], to_tell: None };
+        let export_strings = || Strings::load(options.language.unwrap_or_default(), &assets.report_files()?);
+        let summary = || export::summary(review.runs, options.without_transcripts);
+        let items = || export::items(review.runs, options.without_transcripts);
         Ok(match format {
-            ReportFormat::Html => vec![main_file(outputs::page(review, &self.folders, options, assets)?.into_bytes())],
+            ReportFormat::Html => one_file(outputs::page(review, &self.folders, options, assets)?.into_bytes()),
             ReportFormat::Markdown => {
-                vec![main_file(export::markdown(runs, without_transcripts).into_bytes())]
+                let strings = &export_strings()?;
+                let briefing = Briefing::new(review, options, strings).pointing_to_the_warnings(strings);
+                one_file(export::markdown(review, &briefing, strings).into_bytes())
             }
-            ReportFormat::Xlsx => vec![main_file(export::xlsx(&summary_and_items())?)],
+            ReportFormat::Xlsx => {
+                let briefing = Briefing::new(review, options, &export_strings()?);
+                one_file(export::xlsx(&[summary(), items(), export::conclusions(&briefing)])?)
+            }
             // A CSV file holds one table, so the items go in a second beside it.
             ReportFormat::Csv => {
-                let [summary, items] = summary_and_items();
                 let stem = out.file_stem().unwrap_or_default().to_string_lossy();
                 let items_path = out.with_file_name(format!("{stem}-items.csv"));
-                vec![main_file(export::csv(&summary)?), RenderedFile { path: items_path, bytes: export::csv(&items)? }]
+                let items_file = RenderedFile { path: items_path, bytes: export::csv(&items())? };
+                Rendered {
+                    files: vec![main_file(export::csv(&summary())?), items_file],
+                    to_tell: Some(Briefing::new(review, options, &export_strings()?)),
+                }
             }
         })
     }
 
     fn scored_runs(&self) -> Vec<Scored<'_>> {
-        self.runs.iter().map(StoredRun::score).collect()
+        let mut scored: Vec<Scored> = self.runs.iter().map(StoredRun::score).collect();
+        for (run, folder) in scored.iter_mut().zip(&self.folders) {
+            run.summary.stopped = folder.ending().and_then(RunEnding::why_stopped);
+        }
+        scored
     }
 }
 

@@ -58,6 +58,10 @@ impl Words for Callee {
         };
         write!(out, "{role} {}", self.model)
     }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        true
+    }
 }
 
 impl FailureGist {

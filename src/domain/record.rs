@@ -71,6 +71,10 @@ impl Words for Reason {
         };
         out.write_str(wording.choose(self.as_str(), chinese))
     }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ use tera::Tera;
 
 use super::strings::Strings;
 use crate::domain::notice::{Context, Refusal, Result, Verbatim, kinds};
+use crate::text::characters::in_stored_order;
 use crate::text::compact_json;
 
 const SHARED_STYLES: [&str; 2] = ["base.css", "answers.css"];
@@ -37,7 +38,8 @@ impl Templates {
         styles: &[&str],
         scripts: &[&str],
     ) -> Result<String> {
-        let script = self.joined_files(scripts)?;
+        // The hash must be that of the script as the page has it.
+        let script = in_stored_order(self.joined_files(scripts)?).into_owned();
         let style = self.joined_files(&SHARED_STYLES)? + &self.joined_files(styles)?;
         values["t"] = json!(strings.all());
         values["style"] = json!(style);
@@ -47,9 +49,11 @@ impl Templates {
         let context = tera::Context::from_serialize(&values);
         // The values can be most of a large page, and the context has its own copy.
         drop(values);
-        context.and_then(|context| self.tera.render(name, &context)).map_err(|error| {
+        let page = context.and_then(|context| self.tera.render(name, &context)).map_err(|error| {
             Refusal::new(TemplateRefusal::CannotFill { name: name.to_owned(), error: Verbatim(error.to_string()) })
-        })
+        })?;
+        // Every text of every page passes here, the explorer's data too.
+        Ok(in_stored_order(page).into_owned())
     }
 
     fn joined_files(&self, names: &[&str]) -> Result<String> {

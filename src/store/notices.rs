@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::score::{self, Counts, MOST_UNSCORED, Shortfall, Steps};
-use crate::domain::notice::{FrontEnd, KeptNotice, Notice, kinds};
+use crate::domain::notice::{FrontEnd, KeptNotice, Kind, Notice, kinds};
 
 pub const FORMAT: u32 = 1;
+/// The kind under which `Shortfall::Stopped` is stored.
+const STOPPED: &str = "Stopped";
 
 /// The content of `run-notices.json`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -85,6 +87,15 @@ impl RunEnding {
         match shortfall {
             None => Self::Complete,
             Some(shortfall) => Self::Incomplete(KeptNotice::new(&shortfall.into(), front_end)),
+        }
+    }
+
+    /// Why the run ended early, if it did.
+    pub fn why_stopped(self) -> Option<Notice> {
+        match self {
+            Self::Incomplete(shortfall) if shortfall.name() == STOPPED => Some(shortfall.into()),
+            Self::Failed(refusal) => Some(refusal.into()),
+            Self::Incomplete(_) | Self::Complete => None,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Tells and converts kinds of characters.
 
+use std::borrow::Cow;
+
 /// How far a full-width form lies above its ASCII character in Unicode.
 const FULL_WIDTH_OFFSET: u32 = 0xfee0;
 
@@ -14,4 +16,16 @@ pub fn half_width(character: char) -> char {
         '\u{3000}' | '\u{a0}' => ' ',
         _ => character,
     }
+}
+
+/// Whether it has Unicode's property Bidi_Control. These have no shape, but change the order of what is around them.
+fn is_a_direction_control(character: char) -> bool {
+    matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Puts U+FFFD in place of each direction control, after which `01 mg` could read `gm 10`. Both are one UTF-16 unit
+/// long, so a script's offsets into the text still hold.
+pub fn in_stored_order<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
+    let text = text.into();
+    if text.contains(is_a_direction_control) { text.replace(is_a_direction_control, "\u{fffd}").into() } else { text }
 }

@@ -36,7 +36,7 @@ pub use options::AgreementOptions;
 pub use outlook::Outlook;
 pub use ratings::{AnswerText, MET, Ratings};
 pub use scales::Scales;
-pub use verdict::{Fitness, Leaning};
+pub use verdict::{FEWEST_CASES, Fitness, Leaning};
 
 #[cfg(test)]
 mod tests;

@@ -17,7 +17,7 @@ const LOWEST_ANSWER_TARGET: f64 = 0.4;
 const MODEL_TARGET: f64 = 0.7;
 const LARGEST_ERROR: f64 = 0.125;
 const FEWEST_ANSWERS: usize = 30;
-const FEWEST_CASES: usize = 10;
+pub const FEWEST_CASES: usize = 10;
 
 /// A figure right on its threshold would need endless ratings; the estimate stops at this many times the present.
 const MOST_GROWTH: f64 = 20.0;
@@ -107,6 +107,18 @@ impl TrustEvidence<'_> {
         let growth_in_cases = FEWEST_CASES as f64 / self.cases as f64;
         growth_in_answers.max(growth_in_cases)
     }
+
+    /// More ratings of the same few cases would settle nothing.
+    fn shortage(&self, more: usize) -> Shortage {
+        let cases = self.cases;
+        if cases >= FEWEST_CASES {
+            Shortage::Answers { more }
+        } else if self.answers >= FEWEST_ANSWERS {
+            Shortage::Cases { cases, needed: FEWEST_CASES }
+        } else {
+            Shortage::AnswersAndCases { more, cases, needed: FEWEST_CASES }
+        }
+    }
 }
 
 pub fn weigh(evidence: &TrustEvidence) -> Trust {
@@ -117,7 +129,8 @@ pub fn weigh(evidence: &TrustEvidence) -> Trust {
     let single_answers = for_answers.fitness;
     let rank_models = for_models.fitness;
     let models = if evidence.per_model.models.len() < ENOUGH_MODELS { RankedModels::These } else { RankedModels::Any };
-    let verdict = TrustVerdict::new(single_answers, rank_models, models, more_needed.unwrap_or_default());
+    let more = evidence.shortage(more_needed.unwrap_or_default());
+    let verdict = TrustVerdict::new(single_answers, rank_models, models, more);
     Trust {
         label: TrustLevel::new(single_answers, rank_models),
         single_answers,
@@ -246,7 +259,7 @@ impl TrustLevel {
 }
 
 impl TrustVerdict {
-    fn new(single_answers: Fitness, rank_models: Fitness, models: RankedModels, more: usize) -> Self {
+    fn new(single_answers: Fitness, rank_models: Fitness, models: RankedModels, more: Shortage) -> Self {
         match (single_answers, rank_models) {
             (Fitness::Yes, Fitness::Yes) => Self::GradesAndRanks { models },
             (Fitness::Yes, Fitness::No) => Self::GradesButDoesNotRank,
@@ -277,6 +290,25 @@ kinds! {
 }
 
 kinds! {
+    /// What the ratings are short of.
+    enum Shortage {
+        Answers { more: usize } => {
+            en: "about {more} more rated answers are needed",
+            zh: "约需再评 {more} 个回答",
+        }
+        Cases { cases: usize, needed: usize } => {
+            en: "the ratings cover only {cases} of the {needed} cases needed",
+            zh: "人工评分只涉及 {cases} 个病例，至少需要 {needed} 个",
+        }
+        AnswersAndCases { more: usize, cases: usize, needed: usize } => {
+            en: "about {more} more rated answers are needed, and the ratings cover only {cases} of the {needed} cases \
+                 needed",
+            zh: "约需再评 {more} 个回答，而且人工评分只涉及 {cases} 个病例，至少需要 {needed} 个",
+        }
+    }
+}
+
+kinds! {
     enum TrustVerdict {
         GradesAndRanks { models: RankedModels } => {
             en: "Good enough to grade single answers and to rank {models}.",
@@ -294,9 +326,9 @@ kinds! {
             en: "Good enough to rank {models}, but not to grade single answers.",
             zh: "可用于给{models}排名，但不能用于给单个回答评分。",
         }
-        RanksAndMayGrade { models: RankedModels, more: usize } => {
-            en: "Good enough to rank {models}; for single answers, about {more} more rated answers are needed.",
-            zh: "可用于给{models}排名；要判断能否给单个回答评分，约需再评 {more} 个回答。",
+        RanksAndMayGrade { models: RankedModels, more: Shortage } => {
+            en: "Good enough to rank {models}; for single answers, {more}.",
+            zh: "可用于给{models}排名；要判断能否给单个回答评分，{more}。",
         }
         NeitherGradesNorRanks => {
             en: "Good enough neither to rank models nor to grade single answers.",
@@ -306,19 +338,17 @@ kinds! {
             en: "Not good enough to grade single answers; there was only one model to rank.",
             zh: "不能用于给单个回答评分；只有一个模型，无法检验排名。",
         }
-        DoesNotGradeButMayRank { more: usize } => {
-            en: "Not good enough to grade single answers. Too few ratings to say if it ranks models: about {more} \
-                 more rated answers are needed.",
-            zh: "不能用于给单个回答评分。人工评分太少，无法判断能否给模型排名：约需再评 {more} 个回答。",
+        DoesNotGradeButMayRank { more: Shortage } => {
+            en: "Not good enough to grade single answers. Too few ratings to say if it ranks models: {more}.",
+            zh: "不能用于给单个回答评分。人工评分太少，无法判断能否给模型排名：{more}。",
         }
-        DoesNotRankButMayGrade { more: usize } => {
-            en: "Not good enough to rank models. Too few ratings to say if it grades single answers: about {more} \
-                 more rated answers are needed.",
-            zh: "不能用于给模型排名。人工评分太少，无法判断能否给单个回答评分：约需再评 {more} 个回答。",
+        DoesNotRankButMayGrade { more: Shortage } => {
+            en: "Not good enough to rank models. Too few ratings to say if it grades single answers: {more}.",
+            zh: "不能用于给模型排名。人工评分太少，无法判断能否给单个回答评分：{more}。",
         }
-        TooFewRatings { more: usize } => {
-            en: "Too few ratings to say: about {more} more rated answers are needed.",
-            zh: "人工评分太少，无法判断：约需再评 {more} 个回答。",
+        TooFewRatings { more: Shortage } => {
+            en: "Too few ratings to say: {more}.",
+            zh: "人工评分太少，无法判断：{more}。",
         }
     }
 }

@@ -72,14 +72,13 @@ pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Compari
     Ok(comparison)
 }
 
-/// The pairs and the groups that `compare` gives in the metric that ranks, for entrants that can all meet.
-pub fn in_the_main_metric(entrants: &[Entrant]) -> (Vec<Pair>, Vec<Vec<String>>) {
+/// The pairs that `compare` gives in the metric that ranks, for entrants that can all meet.
+pub fn in_the_main_metric(entrants: &[Entrant]) -> Vec<Pair> {
     let entrants: Vec<&Entrant> = entrants.iter().collect();
     let mut comparison = Comparison::empty();
     let options = CompareOptions { main_only: true, ..CompareOptions::default() };
     comparison.add_task(&entrants, &each_with_each(entrants.len()), &options);
-    let groups = comparison.groups.pop().map(|tied| tied.groups).unwrap_or_default();
-    (comparison.pairs, groups)
+    comparison.pairs
 }
 
 impl Comparison {

@@ -1,5 +1,7 @@
 //! What one agreement study shows about one judge, over all the dimensions that were rated.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::out_of_date::OutOfDate;
@@ -31,6 +33,9 @@ pub struct AgreementCheck {
     pub dimensions: Vec<DimensionCheck>,
     /// The rubric's dimensions that nobody rated.
     pub unrated: Vec<String>,
+    /// Whether people rated any answer of each model that the judge scored.
+    #[serde(skip)]
+    is_rated_by_model: BTreeMap<String, bool>,
 }
 
 #[derive(Debug, Serialize)]
@@ -73,6 +78,12 @@ impl AgreementCheck {
         } else {
             JudgeAnswer::TooFew
         };
+        let mut is_rated_by_model = BTreeMap::new();
+        for corrected in agreement.corrected.iter().filter(|corrected| corrected.judge == judge) {
+            if let Some(model) = &corrected.model {
+                *is_rated_by_model.entry(model.clone()).or_default() |= corrected.labelled > 0;
+            }
+        }
         Some(Self {
             study: study.to_owned(),
             judge: judge.to_owned(),
@@ -81,7 +92,22 @@ impl AgreementCheck {
             out_of_date: None,
             dimensions,
             unrated,
+            is_rated_by_model,
         })
+    }
+
+    pub fn has_rated(&self, model: &str) -> bool {
+        self.is_rated_by_model.get(model) == Some(&true)
+    }
+
+    /// The models that the judge scored, and of which people rated nothing.
+    pub fn unrated_models(&self) -> Vec<String> {
+        self.is_rated_by_model.keys().filter(|model| !self.has_rated(model)).cloned().collect()
+    }
+
+    /// Whether it is shown to rank models in every rated dimension.
+    pub fn ranks(&self) -> bool {
+        self.dimensions.iter().all(|rated| rated.rank_models.fitness == Fitness::Yes)
     }
 
     /// Whether it says anything about the judge as it is now.

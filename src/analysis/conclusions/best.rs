@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::contest::{BestAnswer, Contest, Outcome};
 use super::leaderboard::Leaderboard;
 use super::suite::SuiteBoard;
+use super::ties;
 use crate::analysis::compare::{Entrant, Pair};
 use crate::analysis::score::{Assumption, Bounds, FewCases, Item};
 use crate::domain::rubric::Rubric;
@@ -17,7 +18,7 @@ pub struct BestModel {
     /// The name of the task or of the suite.
     pub task: String,
     pub answer: BestAnswer,
-    /// The leader, or all that could be first.
+    /// The leader, or all that are not beaten beyond chance.
     pub models: Vec<String>,
     pub runs: Vec<String>,
     pub metric: String,
@@ -35,6 +36,12 @@ pub struct BestModel {
     pub few_cases: Option<FewCases>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suite: Option<SuiteFacts>,
+    /// The contenders that stay ahead of others on these cases, but do not beat them.
+    #[serde(skip)]
+    pub unproven_leads: Vec<UnprovenLead>,
+    /// On a task, two models with scores share a group exactly if neither beats the other.
+    #[serde(skip)]
+    pub ties: Vec<Vec<String>>,
     /// Whether a suite's conclusion speaks for it on the first screen.
     #[serde(skip)]
     pub is_in_a_suite: bool,
@@ -56,6 +63,12 @@ pub struct ModelFigure {
     pub not_given: usize,
     /// The least and the most that the figure could be once the gaps had scores. It is `None` without gaps.
     pub could_be: Option<[f64; 2]>,
+}
+
+#[derive(Debug)]
+pub struct UnprovenLead {
+    pub model: String,
+    pub over: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -81,9 +94,13 @@ impl BestModel {
         self.scores.iter().filter(|figure| self.models.contains(&figure.model))
     }
 
+    pub fn has_gaps(&self) -> bool {
+        self.scores.iter().any(|figure| figure.could_be.is_some())
+    }
+
     /// The contender whose figure is above every other model's. Gaps would make the figures incomparable.
     pub fn sole_highest(&self) -> Option<&ModelFigure> {
-        if self.lower_is_better || self.scores.iter().any(|figure| figure.could_be.is_some()) {
+        if self.lower_is_better || self.has_gaps() {
             return None;
         }
         let is_above = |one: &ModelFigure, other: &ModelFigure| {
@@ -121,6 +138,8 @@ fn on_a_task(board: &Leaderboard) -> BestModel {
         metric: measure.name.to_owned(),
         scale: measure.scale,
         lower_is_better: measure.is_a_fault(),
+        unproven_leads: unproven_leads(&contest, &outcome, &scores),
+        ties: tied_groups(&outcome, &scores),
         scores,
         p_adjusted: outcome.p_value,
         runner_up: leader(&outcome).and_then(|leader| runner_up(board, &entrants[leader])),
@@ -134,6 +153,29 @@ fn on_a_task(board: &Leaderboard) -> BestModel {
 
 fn leader(outcome: &Outcome) -> Option<usize> {
     if outcome.answer == BestAnswer::Lead { outcome.contenders.first().copied() } else { None }
+}
+
+/// `scores` are in the order of the contest.
+fn unproven_leads(contest: &Contest, outcome: &Outcome, scores: &[ModelFigure]) -> Vec<UnprovenLead> {
+    let mut leads = Vec::new();
+    for &one in &outcome.contenders {
+        let mut over = Vec::new();
+        for &other in &outcome.contenders {
+            if contest.stays_ahead(one, other) && !outcome.beats(one, other) {
+                over.push(scores[other].model.clone());
+            }
+        }
+        if !over.is_empty() {
+            leads.push(UnprovenLead { model: scores[one].model.clone(), over });
+        }
+    }
+    leads
+}
+
+fn tied_groups(outcome: &Outcome, scores: &[ModelFigure]) -> Vec<Vec<String>> {
+    let with_scores: Vec<usize> = (0..scores.len()).filter(|&model| scores[model].scored > 0).collect();
+    let groups = ties::groups(&with_scores, |one, other| !outcome.beats(one, other) && !outcome.beats(other, one));
+    groups.iter().map(|group| group.iter().map(|&model| scores[model].model.clone()).collect()).collect()
 }
 
 fn runner_up(board: &Leaderboard, leader: &Entrant) -> Option<RunnerUp> {
@@ -183,6 +225,8 @@ fn in_a_suite(suite: &SuiteBoard, boards: &[Leaderboard], on_tasks: &[BestModel]
         metric: SUITE_METRIC.to_owned(),
         scale: Scale::SHARE,
         lower_is_better: false,
+        unproven_leads: unproven_leads(&contest, &outcome, &scores),
+        ties: Vec::new(),
         scores,
         p_adjusted: outcome.p_value,
         runner_up: None,

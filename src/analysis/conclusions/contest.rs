@@ -1,6 +1,7 @@
 //! Decides who could be first, on one task or by the mean over several. Models are known by their positions.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::analysis::compare::Pair;
@@ -31,6 +32,14 @@ pub struct Outcome {
     pub contenders: Vec<usize>,
     /// With a lead, the largest corrected p-value against any other model, with the gaps counted against the leader.
     pub p_value: Option<f64>,
+    /// Each pair is a model and one that it beats.
+    wins: FxHashSet<[usize; 2]>,
+}
+
+impl Outcome {
+    pub fn beats(&self, one: usize, other: usize) -> bool {
+        self.wins.contains(&[one, other])
+    }
 }
 
 /// A pair's test with every gap counted against the model that is ahead.
@@ -43,23 +52,30 @@ struct Duel {
 impl Contest<'_> {
     pub fn outcome(&self) -> Outcome {
         if self.models == 1 {
-            return Outcome { answer: BestAnswer::Single, contenders: vec![0], p_value: None };
+            let wins = FxHashSet::default();
+            return Outcome { answer: BestAnswer::Single, contenders: vec![0], p_value: None, wins };
         }
-        let wins = self.sure_wins();
-        let beats = |one: usize, other: usize| wins.iter().any(|win| win.ahead == one && win.behind == other);
+        let won = self.sure_wins();
+        let wins: FxHashSet<[usize; 2]> = won.iter().map(|duel| [duel.ahead, duel.behind]).collect();
         let unbeaten: Vec<usize> =
-            (0..self.models).filter(|&model| wins.iter().all(|win| win.behind != model)).collect();
+            (0..self.models).filter(|&model| won.iter().all(|duel| duel.behind != model)).collect();
         // Being ahead beyond chance does not carry over from pair to pair, so one unbeaten model need not lead all.
         let contenders = match unbeaten[..] {
-            [only] => (0..self.models).filter(|&model| !beats(only, model)).collect(),
+            [only] => (0..self.models).filter(|&model| !wins.contains(&[only, model])).collect(),
             _ => unbeaten,
         };
         if let [leader] = contenders[..] {
-            let p_values = wins.iter().filter(|win| win.ahead == leader).filter_map(|win| win.p_value);
-            return Outcome { answer: BestAnswer::Lead, contenders, p_value: p_values.max_by(f64::total_cmp) };
+            let p_values = won.iter().filter(|duel| duel.ahead == leader).filter_map(|duel| duel.p_value);
+            return Outcome { answer: BestAnswer::Lead, contenders, p_value: p_values.max_by(f64::total_cmp), wins };
         }
         let is_open = pairs_of(&contenders).into_iter().any(|[one, other]| self.gaps_could_part(one, other));
-        Outcome { answer: if is_open { BestAnswer::Undecided } else { BestAnswer::Tie }, contenders, p_value: None }
+        let answer = if is_open { BestAnswer::Undecided } else { BestAnswer::Tie };
+        Outcome { answer, contenders, p_value: None, wins }
+    }
+
+    /// Whether the one's figure stays ahead of the other's whatever their gaps hold. That says nothing about chance.
+    pub fn stays_ahead(&self, one: usize, other: usize) -> bool {
+        self.is_ahead(Assumption::worst(one), Assumption::best(other))
     }
 
     /// The duels that are won beyond chance, with corrected p-values.

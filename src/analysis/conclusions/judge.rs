@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::agreement_check::{AgreementCheck, JudgeAnswer};
 use super::audit_check::AuditCheck;
 use super::leaderboard::Leaderboard;
-use super::out_of_date::OutOfDate;
+use super::out_of_date::{self, OutOfDate};
 use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::compare::Entrant;
 use crate::analysis::score::{FlatScores, Scored};
 use crate::domain::rubric::Rubric;
 
@@ -22,6 +23,8 @@ pub struct JudgeTrust {
     /// Whether a stored agreement no longer describes its run.
     pub out_of_date: bool,
     pub agreements: Vec<AgreementCheck>,
+    /// Where some agreement counts, the leaderboard's models of which none that counts has a rated answer.
+    pub unrated_models: Vec<String>,
     pub audits: Vec<AuditCheck>,
     pub flat_scores: Vec<FlatScores>,
     pub judged_by_themselves: Vec<String>,
@@ -63,10 +66,17 @@ pub fn all_of(boards: &[Leaderboard], audit_boards: &[Leaderboard], studies: &[S
 fn of_leaderboard(board: &Leaderboard, studies: &[SavedAgreement], audits: &[AuditCheck]) -> JudgeTrust {
     let runs = board.runs();
     let mut agreements = Vec::new();
+    let mut unrated: Vec<&Entrant> = board.entrants.iter().collect();
     let mut has_a_leftover = false;
     for study in studies {
         if let Some(run) = board.run_checked_by(study) {
-            agreements.extend(check_of_the_jury(study, run));
+            let Some(check) = check_of_the_jury(study, run) else { continue };
+            if check.counts() {
+                // A model of the same name in another run gave other answers.
+                let is_checked = |other: &Scored| other.name == run.name || out_of_date::rests_on(study, other);
+                unrated.retain(|entrant| !(check.has_rated(&entrant.result.model) && is_checked(entrant.run)));
+            }
+            agreements.push(check);
         } else if let Some(run) = runs.iter().find(|run| run.name == study.name) {
             has_a_leftover |= OutOfDate::of(study, run) == Some(OutOfDate::OtherProtocol);
         }
@@ -74,6 +84,12 @@ fn of_leaderboard(board: &Leaderboard, studies: &[SavedAgreement], audits: &[Aud
     let own_audits = audits.iter().filter(|audit| audit.speaks_for(board)).cloned().collect();
 
     let mut trust = JudgeTrust::new(Some(board.task.name.clone()), board.judges().to_vec(), agreements, own_audits);
+    if trust.agreements.iter().any(AgreementCheck::counts) {
+        trust.unrated_models = unrated.iter().map(|entrant| entrant.label.clone()).collect();
+    }
+    if trust.answer == JudgeAnswer::Yes && !trust.unrated_models.is_empty() {
+        trust.answer = JudgeAnswer::Partly;
+    }
     trust.runs = board.run_names();
     trust.out_of_date |= has_a_leftover;
     trust.rubric = board.rubric().cloned();
@@ -93,8 +109,10 @@ fn of_leaderboard(board: &Leaderboard, studies: &[SavedAgreement], audits: &[Aud
 /// A leaderboard rests on its judges' combined scores, which a study knows by the names that its own run gave them.
 fn check_of_the_jury(study: &SavedAgreement, run: &Scored) -> Option<AgreementCheck> {
     let judging = run.plan.manifest.judging.as_ref()?;
-    let check = AgreementCheck::new(&study.name, &study.agreement, &judging.judges.join("+"), Some(&judging.rubric))?;
-    Some(AgreementCheck { out_of_date: OutOfDate::of(study, run), ..check })
+    let jury = judging.judges.join("+");
+    let mut check = AgreementCheck::new(&study.name, &study.agreement, &jury, Some(&judging.rubric))?;
+    check.out_of_date = OutOfDate::of(study, run);
+    Some(check)
 }
 
 impl JudgeTrust {
@@ -112,6 +130,7 @@ impl JudgeTrust {
             runs: Vec::new(),
             out_of_date: agreements.iter().any(|check| check.out_of_date.is_some()),
             agreements,
+            unrated_models: Vec::new(),
             audits,
             flat_scores: Vec::new(),
             judged_by_themselves: Vec::new(),

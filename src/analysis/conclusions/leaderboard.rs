@@ -22,7 +22,6 @@ pub struct Leaderboard<'a> {
     pub rankings: Vec<Option<Ranking>>,
     /// The pairs are compared in the main metric.
     pub pairs: Vec<Pair>,
-    pub ties: Vec<Vec<String>>,
     /// These are the agreement studies of its own verdicts.
     pub studies: Vec<&'a SavedAgreement>,
 }
@@ -79,8 +78,7 @@ impl<'a> Leaderboard<'a> {
         let task_position = entrants[0].task();
         let measures = Measure::all_of(manifest, task_position);
         let rankings = rankings_of(&entrants, &measures, manifest.seed);
-        let (pairs, ties) =
-            if manifest.is_an_audit() { Default::default() } else { compare::in_the_main_metric(&entrants) };
+        let pairs = if manifest.is_an_audit() { Vec::new() } else { compare::in_the_main_metric(&entrants) };
 
         let mut ranked: Vec<(Entrant, Option<Ranking>)> = entrants.into_iter().zip(rankings).collect();
         if !manifest.is_an_audit() {
@@ -89,7 +87,7 @@ impl<'a> Leaderboard<'a> {
         let (entrants, rankings) = ranked.into_iter().unzip();
 
         let task = &manifest.tasks[task_position].task;
-        let mut board = Self { number, manifest, task, measures, entrants, rankings, pairs, ties, studies: Vec::new() };
+        let mut board = Self { number, manifest, task, measures, entrants, rankings, pairs, studies: Vec::new() };
         board.studies = studies.iter().filter(|study| board.run_checked_by(study).is_some()).collect();
         board
     }

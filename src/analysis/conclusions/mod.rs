@@ -13,11 +13,12 @@ mod out_of_date;
 mod review;
 mod safety;
 mod suite;
+mod ties;
 mod unscored;
 
 pub use agreement_check::{AgreementCheck, DimensionCheck, JudgeAnswer, ranks_the_models};
 pub use audit_check::AuditCheck;
-pub use best::{BestModel, ModelFigure};
+pub use best::{BestModel, ModelFigure, UnprovenLead};
 pub use contest::BestAnswer;
 pub use document::Conclusions;
 pub use judge::JudgeTrust;

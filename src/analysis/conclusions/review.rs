@@ -1,5 +1,6 @@
 //! Some runs and agreement studies taken together: who is ranked with whom, and what follows.
 
+use super::best::BestModel;
 use super::document::Conclusions;
 use super::leaderboard::{self, Leaderboard};
 use super::safety::Safety;
@@ -30,5 +31,10 @@ impl<'a> Review<'a> {
             safety: Safety::of(of_models, studies),
         };
         Self { runs, studies, boards, suites, conclusions }
+    }
+
+    /// An audit's leaderboard has none.
+    pub fn best_on(&self, board: &Leaderboard) -> Option<&BestModel> {
+        self.conclusions.best.get(self.suites.len() + board.number - 1)
     }
 }

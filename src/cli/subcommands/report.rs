@@ -9,6 +9,7 @@ use crate::analysis::conclusions::Conclusions;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::language::LanguageFlag;
+use crate::cli::tables::conclusions::show_briefing;
 use crate::commands::own_files::assets_beside;
 use crate::commands::reporting::{ReportFormat, ReportSources};
 use crate::domain::notice::{Language, Listed, Notice, Result, kinds};
@@ -25,7 +26,7 @@ pub struct ReportCommand {
     /// Run folders, or folders that `agree` wrote; a run may still be going
     #[arg(value_name = "DIR", required = true)]
     runs: Vec<PathBuf>,
-    /// [default: that of the cases]
+    /// [default: that of the cases; en for an export]
     #[arg(long)]
     lang: Option<LanguageFlag>,
     /// [default: report.html, in the run folder if there is only one]
@@ -47,9 +48,9 @@ enum FormatFlag {
     Html,
     /// The summary, and the items in a second file
     Csv,
-    /// The summary and the items, a sheet each
+    /// The summary, the items and the conclusions, a sheet each
     Xlsx,
-    /// The leaderboards
+    /// The conclusions, the leaderboards and the warnings
     #[value(alias = "markdown")]
     Md,
 }
@@ -72,8 +73,12 @@ impl ReportCommand {
         let options =
             ReportOptions { language: self.lang.map(Language::from), without_transcripts: self.no_transcripts };
         let sources = ReportSources::read(&self.runs)?;
-        console.warn_of_all(&sources.damage());
         let written = sources.write(&out, format, options, &assets)?;
+        match &written.to_tell {
+            // The damage is among its warnings.
+            Some(briefing) => show_briefing(briefing, console),
+            None => console.warn_of_all(&sources.damage()),
+        }
 
         let files: Vec<String> = written.files.iter().map(|path| path.display().to_string()).collect();
         if console.wants_json() {

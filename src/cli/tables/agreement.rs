@@ -48,8 +48,11 @@ fn main_results(results: &[JudgeResult]) -> impl Iterator<Item = &JudgeResult> {
 
 fn show_answer(agreement: &Agreement, judge: &str, console: Console) {
     let Some(check) = AgreementCheck::new("", agreement, judge, None) else { return };
-    let answer = report::agreement_check_in_brief(&check, &bundled_strings(console));
-    console.show(&AgreementLine::Answer { answer });
+    let strings = bundled_strings(console);
+    console.show(&AgreementLine::Answer { answer: report::agreement_check_in_brief(&check, &strings) });
+    if let Some(sentence) = report::unrated_models_in_words(&check.unrated_models(), &strings) {
+        console.show(&sentence);
+    }
 }
 
 /// The column is easily read as the verdict, which it can contradict.

@@ -2,7 +2,7 @@
 
 use crate::analysis::conclusions::Conclusions;
 use crate::cli::console::Console;
-use crate::output::report;
+use crate::output::report::{self, Briefing};
 use crate::output::strings::Strings;
 use crate::settings::assets::Assets;
 
@@ -21,5 +21,22 @@ pub fn show_best(conclusions: &Conclusions, console: Console) {
     console.show_after_blank_line(&strings.sentences([answer.question, answer.short]));
     for sentence in answer.sentences {
         console.show(&format!("  {sentence}"));
+    }
+}
+
+/// Shows the whole first screen and the warnings, beside an export that cannot hold them.
+pub fn show_briefing(briefing: &Briefing, console: Console) {
+    let strings = bundled_strings(console);
+    for banner in &briefing.banners {
+        console.show_beside_json(banner);
+    }
+    for answer in &briefing.answers {
+        console.show_beside_json(&strings.sentences([answer.question.clone(), answer.short.clone()]));
+        for sentence in &answer.sentences {
+            console.show_beside_json(&format!("  {sentence}"));
+        }
+    }
+    for warning in &briefing.warnings {
+        console.warn(&warning.with_its_origins(&strings));
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::domain::chat::Usage;
-use crate::domain::notice::{CaseText, Notice, Verbatim, Wording, Words, kinds};
+use crate::domain::notice::{Notice, Verbatim, Wording, Words, kinds};
 use crate::domain::record::Reason;
 
 #[derive(Debug, Clone)]
@@ -76,8 +76,8 @@ impl fmt::Display for Fault {
 pub struct ServerWords(pub String);
 
 impl Words for ServerWords {
-    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
-        CaseText::new(&self.0, usize::MAX).write(wording, out)
+    fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
     }
 }
 
@@ -89,6 +89,10 @@ impl Words for Timeout {
     fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
         // A duration has no other way to write itself with its unit, as in `1.5s` or `200.0ms`.
         write!(out, "{:.1?}", self.0)
+    }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        true
     }
 }
 

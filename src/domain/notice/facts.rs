@@ -3,25 +3,47 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::wording::{Quoting, Wording, Words};
+use super::wording::{Wording, Words};
 use crate::text::excerpt::excerpt;
 use crate::text::names::nearest;
 
 /// A suggestion lists at most this many choices.
 const MOST_CHOICES: usize = 12;
 
+/// A report without transcripts keeps a text only as a fact of one of these names, which its tables show anyway. Any
+/// other may be a case's id or words, a path, a column named after a rater, or a server's message.
+const SHAREABLE_TEXTS: [&str; 11] =
+    ["model", "models", "judge", "extractor", "task", "tasks", "suite", "edition", "dimension", "metric", "scales"];
+
 /// Names and numbers read the same in every wording.
 macro_rules! written_as_displayed {
-    ($($type:ty),*) => {$(
+    ($($type:ty),*; shareable: $is_shareable:expr) => {$(
         impl Words for $type {
             fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
                 fmt::Display::fmt(self, out)
+            }
+
+            fn is_shareable(&self, _: &str) -> bool {
+                $is_shareable
             }
         }
     )*};
 }
 
-written_as_displayed!(String, &'static str, char, u16, u32, u64, usize, i32, i64, f64);
+// These are our own words, counts, places in a file and scores.
+written_as_displayed!(&'static str, u16, u32, u64, usize, i32, f64; shareable: true);
+// These come from a file as they stand. An id that is a number is an `i64`.
+written_as_displayed!(char, i64; shareable: false);
+
+impl Words for String {
+    fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+
+    fn is_shareable(&self, fact: &str) -> bool {
+        SHAREABLE_TEXTS.contains(&fact)
+    }
+}
 
 impl Words for PathBuf {
     fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
@@ -29,7 +51,7 @@ impl Words for PathBuf {
     }
 }
 
-/// Words of a case or an answer, which a report without transcripts must not show.
+/// Words of a case or an answer, which a report without transcripts never shows, whatever the fact is called.
 #[derive(Debug, Clone)]
 pub struct CaseText(String);
 
@@ -41,11 +63,8 @@ impl CaseText {
 }
 
 impl Words for CaseText {
-    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
-        match wording.quoting {
-            Quoting::WithCaseText => out.write_str(&self.0),
-            Quoting::WithoutCaseText => out.write_str("…"),
-        }
+    fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
     }
 }
 
@@ -81,6 +100,10 @@ impl<T: Words> Words for Listed<T> {
             out.write_str(&wording.choose(format!(" and {rest} more"), format!("，另有 {rest} 个")))?;
         }
         Ok(())
+    }
+
+    fn is_shareable(&self, fact: &str) -> bool {
+        self.shown.iter().all(|entry| entry.is_shareable(fact))
     }
 }
 

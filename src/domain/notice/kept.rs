@@ -5,17 +5,17 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::kind::{Kind, Notice};
-use super::wording::{FrontEnd, Language, Quoting, Wording, Words};
+use super::wording::{FrontEnd, Language, Quoting, WITHHELD, Wording, Words};
 
 /// It holds its sentences and not its facts, so that a release which has renamed or dropped the kind can still show it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct KeptNotice {
     kind: String,
     #[serde(flatten)]
     words: Sentences,
-    /// The same without the case text that it quotes, if it quotes any.
+    /// The same with only its shareable facts. A notice that was stored without these is withheld whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    without_case_text: Option<Sentences>,
+    shareable: Option<Sentences>,
     /// A notice for the API may be read on a page too. This has the form's labels, if it names any setting.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     on_a_page: Option<Sentences>,
@@ -35,13 +35,21 @@ impl KeptNotice {
             zh: notice.words(Wording { language: Language::Chinese, front_end, quoting }),
         };
         let words = sentences(front_end, Quoting::WithCaseText);
-        let if_different = |other: Sentences| Some(other).filter(|other| *other != words);
-        let without_case_text = if_different(sentences(front_end, Quoting::WithoutCaseText));
+        let mut shareable = None;
+        if notice.is_shareable("") {
+            shareable = Some(sentences(front_end, Quoting::WithoutCaseText));
+        }
         let on_a_page = match front_end {
-            FrontEnd::Api => if_different(sentences(FrontEnd::Page, Quoting::WithCaseText)),
+            FrontEnd::Api => Some(sentences(FrontEnd::Page, Quoting::WithCaseText)).filter(|other| *other != words),
             FrontEnd::CommandLine | FrontEnd::Page => None,
         };
-        Self { kind: notice.name().to_owned(), words, without_case_text, on_a_page }
+        Self { kind: notice.name().to_owned(), words, shareable, on_a_page }
+    }
+}
+
+impl PartialEq for KeptNotice {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.words == other.words
     }
 }
 
@@ -52,9 +60,16 @@ impl Words for KeptNotice {
                 self.on_a_page.as_ref().unwrap_or(&self.words)
             }
             Quoting::WithCaseText => &self.words,
-            Quoting::WithoutCaseText => self.without_case_text.as_ref().unwrap_or(&self.words),
+            Quoting::WithoutCaseText => match &self.shareable {
+                Some(shareable) => shareable,
+                None => return out.write_str(WITHHELD),
+            },
         };
         out.write_str(wording.choose(&sentences.en, &sentences.zh))
+    }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        self.shareable.is_some()
     }
 }
 

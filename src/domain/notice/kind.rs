@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::setting::Setting;
-use super::wording::{Wording, Words};
+use super::wording::{Fact, Wording, Words};
 
 /// An enum of things that can be said. [`kinds!`] implements this.
 pub trait Kind: Words + Any + fmt::Debug + Send + Sync {
@@ -48,7 +48,11 @@ impl Notice {
 
 impl Words for Notice {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.write(wording, out)
+        write!(out, "{}", Fact::unnamed(&*self.0, wording))
+    }
+
+    fn is_shareable(&self, fact: &str) -> bool {
+        self.0.is_shareable(fact)
     }
 }
 
@@ -138,6 +142,10 @@ macro_rules! kinds {
                     ),
                 )*}
             }
+
+            fn is_shareable(&self, _: &str) -> bool {
+                true
+            }
         }
 
         impl $crate::domain::notice::Kind for $enum {
@@ -169,16 +177,16 @@ macro_rules! sentence {
         { $(settings: [$($setting:ident),*],)? en: $english:literal, zh: $chinese:literal, }
     ) => {{
         #[allow(unused_imports, reason = "some kinds have no facts")]
-        use $crate::domain::notice::{Language, Worded};
+        use $crate::domain::notice::{Fact, Language, Worded};
         match $wording.language {
             Language::English => write!(
                 $out, $english
-                $(, $fact = Worded($fact, $wording))*
+                $(, $fact = Fact { name: stringify!($fact), value: $fact, wording: $wording })*
                 $($(, $setting = Worded(&$crate::domain::notice::Setting::$setting, $wording))*)?
             ),
             Language::Chinese => write!(
                 $out, $chinese
-                $(, $fact = Worded($fact, $wording))*
+                $(, $fact = Fact { name: stringify!($fact), value: $fact, wording: $wording })*
                 $($(, $setting = Worded(&$crate::domain::notice::Setting::$setting, $wording))*)?
             ),
         }

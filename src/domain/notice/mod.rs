@@ -3,6 +3,8 @@
 //! Each has a kind and its facts, and is declared with [`kinds!`] beside the code that raises it. It becomes a sentence
 //! only in a front end, which chooses the [`Wording`]: the language, and whether a setting is called by its flag, its
 //! field or its label on a form.
+//!
+//! For a report without transcripts, a sentence keeps only the facts that [`Words::is_shareable`] allows.
 
 mod common;
 mod facts;
@@ -20,7 +22,7 @@ pub(crate) use kind::{kinds, sentence};
 pub use refusal::{Context, Refusal, Result};
 pub(crate) use refusal::{bail, ensure};
 pub use setting::Setting;
-pub use wording::{FrontEnd, Language, Quoting, Worded, Wording, Words};
+pub use wording::{Fact, FrontEnd, Language, Quoting, Worded, Wording, Words};
 
 #[cfg(test)]
 mod tests;

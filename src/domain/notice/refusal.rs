@@ -87,6 +87,10 @@ impl Words for Refusal {
         }
         Ok(())
     }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        true
+    }
 }
 
 /// A refusal that did not end the work is passed on as a notice.

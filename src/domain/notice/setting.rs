@@ -154,4 +154,8 @@ impl Words for Setting {
             (_, Some(field), _) => write!(out, "`{field}`"),
         }
     }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        true
+    }
 }

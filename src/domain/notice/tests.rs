@@ -19,6 +19,10 @@ kinds! {
                 zh: "请添加 {Answers} 或 {Model}",
             },
         }
+        Names { model: String, ids: Listed, id: i64, file: std::path::PathBuf, rater: String, cause: Refusal } => {
+            en: "{model} {ids} {id} {file} {rater} {cause}",
+            zh: "{model} {ids} {id} {file} {rater} {cause}",
+        }
         Quotes { text: CaseText, share: f64 } => {
             en: "{share:.1}% say {text}",
             zh: "{share:.1}% 写着 {text}",
@@ -85,4 +89,32 @@ fn a_long_list_counts_its_rest() {
     let listed: Listed = Listed::first(2, ["a", "b", "c", "d"]);
     assert_eq!(listed.english(), "a, b and 2 more");
     assert_eq!(listed.words(wording(Language::Chinese, FrontEnd::Page)), "a、b，另有 2 个");
+}
+
+fn without_case_text() -> Wording {
+    Wording { quoting: Quoting::WithoutCaseText, ..Wording::default() }
+}
+
+#[test]
+fn only_the_facts_that_are_declared_shareable_are_shared() {
+    let notice = Notice::from(Example::Names {
+        model: "qwen".to_owned(),
+        ids: Listed::all(["住院号1", "住院号2"]),
+        id: 910,
+        file: "张三.csv".into(),
+        rater: "王医生".to_owned(),
+        cause: Refusal::new(Verbatim("胸痛".to_owned())).context(Example::NoAnswers),
+    });
+    let expected = "qwen … … … … add --answers, or use `run`: …";
+    assert_eq!(notice.words(without_case_text()), expected);
+    assert_eq!(KeptNotice::new(&notice, FrontEnd::CommandLine).words(without_case_text()), expected);
+    assert!(notice.english().starts_with("qwen 住院号1, 住院号2 910 张三.csv 王医生 "));
+}
+
+#[test]
+fn a_sentence_whose_facts_are_not_known_is_withheld_whole() {
+    let kept: KeptNotice = serde_json::from_str(r#"{"kind": "Old", "en": "case 910", "zh": "病例 910"}"#).unwrap();
+    for notice in [Notice::from(kept), Notice::from(Verbatim("case 910".to_owned()))] {
+        assert_eq!([notice.english(), notice.words(without_case_text())], ["case 910", "…"]);
+    }
 }

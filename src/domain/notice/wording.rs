@@ -4,6 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// This stands for whatever is not shareable.
+pub(super) const WITHHELD: &str = "…";
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
     #[default]
@@ -34,7 +37,7 @@ pub enum FrontEnd {
     Page,
 }
 
-/// Whether a sentence may quote a case or an answer.
+/// Whether a sentence may quote or name a case. If not, it keeps only the facts that are declared shareable.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Quoting {
     #[default]
@@ -68,6 +71,12 @@ impl Wording {
 pub trait Words {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result;
 
+    /// Whether a report without transcripts may show it as the fact of this name. A type stays private until it says
+    /// otherwise. One that has facts of its own may say yes if it writes them as [`Fact`]s.
+    fn is_shareable(&self, _fact: &str) -> bool {
+        false
+    }
+
     fn words(&self, wording: Wording) -> String {
         Worded(self, wording).to_string()
     }
@@ -84,5 +93,28 @@ impl<T: Words + ?Sized> fmt::Display for Worded<'_, T> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self(value, wording) = self;
         value.write(*wording, out)
+    }
+}
+
+/// One fact of a sentence, which `format!` can take. It is withheld where the wording asks for that.
+pub struct Fact<'a, T: ?Sized> {
+    pub name: &'static str,
+    pub value: &'a T,
+    pub wording: Wording,
+}
+
+impl<'a, T: ?Sized> Fact<'a, T> {
+    /// A notice that is passed on whole has no name.
+    pub(super) fn unnamed(value: &'a T, wording: Wording) -> Self {
+        Self { name: "", value, wording }
+    }
+}
+
+impl<T: Words + ?Sized> fmt::Display for Fact<'_, T> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.wording.quoting == Quoting::WithoutCaseText && !self.value.is_shareable(self.name) {
+            return out.write_str(WITHHELD);
+        }
+        self.value.write(self.wording, out)
     }
 }

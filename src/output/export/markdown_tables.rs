@@ -1,114 +1,142 @@
-//! Leaderboards and audits as Markdown tables.
+//! Leaderboards, suites and audits as blocks of Markdown. In English, names are those of `summary.json`.
 
-use crate::analysis::audit::{self, Audit};
-use crate::analysis::compare;
-use crate::analysis::score::{ModelResult, Scored};
-use crate::domain::notice::Words;
+use super::markdown_syntax::{escaped, paragraph, table};
+use crate::analysis::audit::Audit;
+use crate::analysis::conclusions::{BestModel, Leaderboard, Review, SuiteBoard};
+use crate::analysis::score::Ranking;
+use crate::domain::notice::{FrontEnd, Language, Wording, Words};
+use crate::output::strings::Strings;
 use crate::stats::{Estimate, rounded};
 
 const DIGITS: usize = 3;
 const NO_FIGURE: &str = "–";
-const MARKUP: [char; 12] = ['\\', '`', '*', '_', '[', ']', '<', '>', '|', '&', '~', '$'];
 
-/// Writes a table for each audit, then one for each task of each run, best model first.
-pub fn markdown(runs: &[Scored], without_transcripts: bool) -> String {
-    let mut blocks: Vec<String> = runs.iter().filter_map(audit::of).map(|audit| audit_table(&audit)).collect();
-    let runs_of_models: Vec<&Scored> = runs.iter().filter(|run| !run.plan.manifest.is_an_audit()).collect();
-    for run in &runs_of_models {
-        for (task, results) in run.summary.in_rank_order() {
-            let caption = caption(run, results[0]);
-            blocks.push(format!("{caption}\n\n{}{}", leaderboard_table(&results), ties(run, task)));
+/// Gives each suite's means, and then each task's table with the best model first.
+pub fn leaderboards(review: &Review, strings: &Strings) -> Vec<String> {
+    let mut blocks = Vec::new();
+    let boards: Vec<&Leaderboard> = review.boards.iter().filter(|board| !board.is_an_audit()).collect();
+    let has_a_namesake = |board: &&Leaderboard| {
+        boards.iter().any(|other| other.task.name == board.task.name && other.number != board.number)
+    };
+    if boards.iter().any(has_a_namesake) {
+        blocks.push(paragraph(strings.get("boards_apart")));
+    }
+    for suite in &review.suites {
+        blocks.extend(of_suite(suite, strings));
+    }
+    for board in boards {
+        blocks.push(caption(board, strings));
+        blocks.push(of_task(board, strings));
+        if let Some(best) = review.best_on(board) {
+            blocks.extend(notes(best, strings).iter().map(|note| paragraph(note)));
         }
     }
-    // Some warnings name cases.
-    if !without_transcripts {
-        for warning in runs_of_models.iter().flat_map(|run| &run.summary.warnings) {
-            blocks.push(escaped(&warning.english()) + "\n");
-        }
-    }
-    blocks.join("\n")
+    blocks
 }
 
-fn audit_table(audit: &Audit) -> String {
-    let mut table = head(&["judge", "probe", "answers", "passed", "verdict"].map(str::to_owned));
-    for probe in &audit.probes {
-        table += &line(&[
-            escaped(&probe.judge),
-            escaped(probe.name),
-            probe.n.to_string(),
-            figure(&probe.passed),
-            probe.outcome.english(),
-        ]);
+fn of_suite(suite: &SuiteBoard, strings: &Strings) -> Vec<String> {
+    let first_result = suite.members[0].result;
+    let mean_key = if first_result.partial { "suite_mean_partial" } else { "suite_mean" };
+    let titles = ["export_model", mean_key, "suite_official"].map(|key| strings.owned(key));
+    let mut rows = Vec::new();
+    for member in &suite.members {
+        let result = member.result;
+        rows.push(vec![member.label.clone(), figure(&result.mean, strings), figure(&result.official, strings)]);
     }
-    format!("{table}\n{}\n", audit.limitation.english())
+    let runs = strings.list(suite.run_names(), usize::MAX);
+    let about = strings.fill("export_suite", &[("runs", &runs), ("tasks", &suite.boards.len())]);
+    let mut blocks = vec![titled(suite.name, &about), table(&titles, &rows)];
+
+    if first_result.partial {
+        let tasks = strings.list(&first_result.missing_tasks, usize::MAX);
+        blocks.push(paragraph(&strings.fill("note_suite_partial", &[("tasks", &tasks)])));
+    }
+    let mut all_results = suite.members.iter().flat_map(|member| &member.run.summary.results);
+    if all_results.any(|result| result.counts.failed() > 0) {
+        blocks.push(paragraph(strings.get("note_suite_gaps")));
+    }
+    blocks
 }
 
-fn caption(run: &Scored, result: &ModelResult) -> String {
-    let mut origin = escaped(run.name);
-    if !result.judges.is_empty() {
-        origin += &format!(", judged by {}", escaped(&result.judges.join(" and ")));
-    }
-    format!("**{}** ({origin}, protocol {}), with 95% intervals", escaped(&result.task), result.protocol)
+fn titled(name: &str, about: &str) -> String {
+    format!("**{}** {}\n", escaped(name), escaped(about))
 }
 
-fn leaderboard_table(results: &[&ModelResult]) -> String {
-    let metrics: Vec<&String> = results[0].metrics.keys().collect();
-    let mut titles = vec!["#".to_owned(), "model".to_owned()];
-    titles.extend(metrics.iter().map(|name| escaped(name)));
-    titles.push("scored".to_owned());
+fn caption(board: &Leaderboard, strings: &Strings) -> String {
+    let mut origin = strings.list(board.run_names(), usize::MAX);
+    if !board.judges().is_empty() {
+        let judges = board.judges().join(strings.get("export_judge_joiner"));
+        origin = strings.fill("export_judged_by", &[("runs", &origin), ("judges", &judges)]);
+    }
+    let protocol = &board.entrants[0].result.protocol;
+    titled(&board.task.name, &strings.fill("export_task", &[("origin", &origin), ("protocol", protocol)]))
+}
 
-    let mut table = head(&titles);
-    for result in results {
-        let rank = result.ranking.as_ref().map_or(NO_FIGURE.to_owned(), |ranking| ranking.label());
-        let mut cells = vec![rank, escaped(&result.model)];
+fn of_task(board: &Leaderboard, strings: &Strings) -> String {
+    let metrics: Vec<&String> = board.entrants[0].result.metrics.keys().collect();
+    let mut titles = vec!["#".to_owned(), strings.owned("export_model")];
+    for &name in &metrics {
+        titles.push(match strings.language {
+            Language::English => name.clone(),
+            Language::Chinese => strings.metric(name, board.rubric()),
+        });
+    }
+    titles.push(strings.owned("export_scored"));
+
+    let mut rows = Vec::new();
+    for (entrant, ranking) in board.entrants.iter().zip(&board.rankings) {
+        let result = entrant.result;
+        let mut cells = vec![ranking.as_ref().map_or(NO_FIGURE.to_owned(), Ranking::label), entrant.label.clone()];
         for &name in &metrics {
-            cells.push(result.metrics.get(name).map_or(NO_FIGURE.to_owned(), |metric| figure(&metric.estimate)));
+            let metric = result.metrics.get(name);
+            cells.push(metric.map_or(NO_FIGURE.to_owned(), |metric| figure(&metric.estimate, strings)));
         }
         cells.push(format!("{}/{}", result.counts.scored, result.counts.total));
-        table += &line(&cells);
+        rows.push(cells);
     }
-    table
+    table(&titles, &rows)
 }
 
-fn ties(run: &Scored, task: &str) -> String {
-    let mut entrants = compare::entrants(std::slice::from_ref(run));
-    entrants.retain(|entrant| entrant.result.task == task);
-    let (_, groups) = compare::in_the_main_metric(&entrants);
-    let mut text = String::new();
-    for group in groups {
-        if group.len() > 1 {
-            text += &format!("\nNot told apart: {}.\n", escaped(&group.join(", ")));
+/// Says what the report's letters and rings show.
+fn notes(best: &BestModel, strings: &Strings) -> Vec<String> {
+    let mut notes = Vec::new();
+    let key = if best.has_gaps() { "export_tie_with_gaps" } else { "export_tie" };
+    for group in best.ties.iter().filter(|group| group.len() > 1) {
+        notes.push(strings.fill(key, &[("models", &strings.list(group, usize::MAX))]));
+    }
+    for figure in &best.scores {
+        if let Some(ends) = figure.could_be {
+            let [least, most] = ends.map(|end| rounded(end, DIGITS));
+            let model = &figure.model;
+            notes.push(strings.fill("export_could_be", &[("model", model), ("least", &least), ("most", &most)]));
         }
     }
-    text
+    notes
 }
 
-fn head(titles: &[String]) -> String {
-    line(titles) + &line(&vec!["---".to_owned(); titles.len()])
+pub fn audit(audit: &Audit, strings: &Strings) -> [String; 2] {
+    let wording = Wording::new(strings.language, FrontEnd::CommandLine);
+    let titles = ["export_judge", "export_probe", "export_answers", "export_passed", "export_verdict"];
+    let mut rows = Vec::new();
+    for probe in &audit.probes {
+        rows.push(vec![
+            probe.judge.clone(),
+            wording.choose(probe.name.to_owned(), strings.term("probe", probe.name)),
+            probe.n.to_string(),
+            figure(&probe.passed, strings),
+            probe.outcome.words(wording),
+        ]);
+    }
+    [table(&titles.map(|key| strings.owned(key)), &rows), paragraph(&audit.limitation.words(wording))]
 }
 
-fn line(cells: &[String]) -> String {
-    format!("| {} |\n", cells.join(" | "))
-}
-
-fn figure(estimate: &Estimate) -> String {
+fn figure(estimate: &Estimate, strings: &Strings) -> String {
     let Some(value) = estimate.value else {
         return NO_FIGURE.to_owned();
     };
     let value = rounded(value, DIGITS);
     match estimate.interval_text(DIGITS) {
-        Some([low, high]) => format!("{value} ({low} to {high})"),
+        Some([low, high]) => strings.fill("export_figure", &[("value", &value), ("low", &low), ("high", &high)]),
         None => value,
     }
-}
-
-fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if MARKUP.contains(&character) {
-            escaped.push('\\');
-        }
-        escaped.push(if character.is_control() { ' ' } else { character });
-    }
-    escaped
 }

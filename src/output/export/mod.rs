@@ -1,9 +1,11 @@
 //! Results as tables for spreadsheets and documents. Text stays text, whatever it looks like.
 
+mod markdown_document;
+mod markdown_syntax;
 mod markdown_tables;
 mod spreadsheets;
 mod tables;
 
-pub use markdown_tables::markdown;
+pub use markdown_document::markdown;
 pub use spreadsheets::{csv, fitted, xlsx};
-pub use tables::{items, key_points, summary};
+pub use tables::{conclusions, items, key_points, summary};

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::tables::ExportedTable;
 use crate::domain::notice::{Context, Refusal, Result, kinds};
-use crate::text::characters::half_width;
+use crate::text::characters::{half_width, in_stored_order};
 
 /// Excel knows UTF-8 by this mark.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -17,7 +17,7 @@ const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 const LONGEST_CELL: usize = 32_700;
 const CUT_REMARK: &str = "… [cut to fit; items.jsonl has it whole]";
 
-const PROSE_COLUMNS: [&str; 5] = ["point", "question", "reference", "answer", "reason"];
+const PROSE_COLUMNS: [&str; 6] = ["point", "question", "reference", "answer", "reason", "text"];
 const PROSE_WIDTH: u16 = 60;
 const USUAL_WIDTH: u16 = 14;
 
@@ -70,7 +70,7 @@ fn fill_worksheet(worksheet: &mut Worksheet, table: &ExportedTable) -> Result<()
             } else if let Some(truth) = value.as_bool() {
                 worksheet.write_boolean(row, column, truth)?;
             } else if !value.is_null() {
-                worksheet.write_string(row, column, fitted(&text_of(value)))?;
+                worksheet.write_string(row, column, cut_to_fit(&text_of(value)))?;
             }
         }
     }
@@ -84,8 +84,13 @@ fn fill_worksheet(worksheet: &mut Worksheet, table: &ExportedTable) -> Result<()
     Ok(())
 }
 
-/// Cuts a text that a cell of Excel cannot hold, and says so.
+/// Makes a case's or a model's text fit to be read in a cell.
 pub fn fitted(text: &str) -> Cow<'_, str> {
+    in_stored_order(cut_to_fit(text))
+}
+
+/// Cuts a text that a cell of Excel cannot hold, and says so.
+fn cut_to_fit(text: &str) -> Cow<'_, str> {
     let mut units = 0;
     for (offset, character) in text.char_indices() {
         units += character.len_utf16();

@@ -1,10 +1,12 @@
-//! The tables that are exported: the summary, the items and the key points.
+//! The tables that are exported: the summary, the items, the conclusions and the key points.
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
 use crate::analysis::score::{Metric, ModelResult, Scored};
 use crate::domain::rubric::RubricKind;
+use crate::output::report::Briefing;
+use crate::text::characters::in_stored_order;
 
 /// Without transcripts an item keeps its scores and these fields, which neither hold nor quote a case's or a model's
 /// text. Any other field is left out, so that a new one stays private until it is listed here.
@@ -38,6 +40,8 @@ const SUMMARY_COLUMNS: [&str; 14] = [
     "total",
     "at_lowest",
 ];
+
+const CONCLUSION_COLUMNS: [&str; 3] = ["kind", "subject", "text"];
 
 const KEY_POINT_COLUMNS: [&str; 6] = ["case", "turn", "point", "weight", "question", "reference"];
 
@@ -147,8 +151,11 @@ impl ItemTable {
                 for (judge, verdict) in fields_of(value) {
                     self.add_fields(&format!("{judge}."), verdict, row);
                 }
-            } else if !self.without_transcripts || SHAREABLE_FIELDS.contains(&name.as_str()) {
+            } else if SHAREABLE_FIELDS.contains(&name.as_str()) {
+                // Ids and names stay exactly as they are, since other files are joined by them.
                 self.set(format!("{prefix}{name}"), value, row);
+            } else if !self.without_transcripts {
+                self.set(format!("{prefix}{name}"), for_reading(value), row);
             }
         }
     }
@@ -169,11 +176,41 @@ impl ItemTable {
     }
 }
 
+/// A list or an object is written as its JSON in any case.
+fn for_reading(value: Value) -> Value {
+    match value {
+        Value::String(text) => in_stored_order(text).into(),
+        Value::Array(_) | Value::Object(_) => in_stored_order(value.to_string()).into(),
+        plain => plain,
+    }
+}
+
 fn fields_of(value: Value) -> Map<String, Value> {
     match value {
         Value::Object(fields) => fields,
         _ => Map::new(),
     }
+}
+
+/// The table has a row for each banner, each sentence of the first screen and each warning.
+pub fn conclusions(briefing: &Briefing) -> ExportedTable {
+    let mut rows = Vec::new();
+    let mut add = |kind: &str, subject: &str, text: &str| {
+        rows.push(Vec::from([kind, subject, text].map(|cell| Value::from(in_stored_order(cell)))));
+    };
+    for banner in &briefing.banners {
+        add("banner", "", banner);
+    }
+    for answer in &briefing.answers {
+        add("conclusion", &answer.question, &answer.short);
+        for sentence in &answer.sentences {
+            add("detail", &answer.question, sentence);
+        }
+    }
+    for warning in &briefing.warnings {
+        add("warning", warning.origins.as_deref().unwrap_or_default(), &warning.sentence);
+    }
+    ExportedTable { name: "conclusions", columns: CONCLUSION_COLUMNS.map(str::to_owned).into(), rows }
 }
 
 /// The table has each turn's key points once, in the form that `--key-points` reads.
@@ -196,9 +233,10 @@ fn key_point_rows(run: &Scored) -> Vec<Vec<Value>> {
         let turn = &case.turns[item.index];
         for (position, check) in verdict.checks.iter().enumerate() {
             let point = &check.criterion;
-            let mut row = vec![json!(case.id), json!(item.turn()), json!(point.criterion), json!(point.points)];
+            let text = for_reading(json!(point.criterion));
+            let mut row = vec![json!(case.id), json!(item.turn()), text, json!(point.points)];
             if position == 0 {
-                row.extend([json!(turn.question), json!(turn.reference)]);
+                row.extend([json!(turn.question), json!(turn.reference)].map(for_reading));
             } else {
                 row.extend([Value::Null, Value::Null]);
             }

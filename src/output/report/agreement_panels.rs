@@ -8,7 +8,7 @@ use super::glossary;
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
-use crate::analysis::agreement::{JudgeResult, Outlook, SavedAgreement};
+use crate::analysis::agreement::{FEWEST_CASES, JudgeResult, Outlook, SavedAgreement};
 use crate::analysis::conclusions::{OutOfDate, ranks_the_models};
 use crate::analysis::score::Scored;
 use crate::output::strings::Strings;
@@ -149,15 +149,19 @@ impl<'a> CheckedJudge<'a> {
             figure(&result.system.correlations.spearman, "system/spearman"),
             figure(&result.item.kappa_quadratic, "item/kappa_quadratic"),
             figure(&result.item.mean_error, "item/mean_error"),
-            self.outlook_cell(result.for_ranking()),
-            self.outlook_cell(result.for_single_answers()),
+            self.outlook_cell(result.for_ranking(), result.cases),
+            self.outlook_cell(result.for_single_answers(), result.cases),
         ]
     }
 
-    fn outlook_cell(&self, outlook: Outlook) -> TableCell {
+    fn outlook_cell(&self, outlook: Outlook, cases: usize) -> TableCell {
         let mut cell = TableCell::text(outlook_in_words(outlook, self.strings));
         if let Some(count) = outlook.more_needed {
-            cell.detail = self.strings.fill("more_needed", &[("count", &figures::count(count))]);
+            cell.detail = if cases < FEWEST_CASES {
+                self.strings.fill("more_cases_needed", &[("cases", &cases), ("needed", &FEWEST_CASES)])
+            } else {
+                self.strings.fill("more_needed", &[("count", &figures::count(count))])
+            };
         }
         cell
     }
@@ -299,7 +303,7 @@ impl<'a> CheckedJudge<'a> {
             let model = corrected.model.as_deref().unwrap_or(NO_FIGURE);
             let colour = colours.of_rated(model, &self.study.name).colour();
             let mut shapes = axis.interval(&corrected.estimate, &colour);
-            shapes.push(axis.ring(corrected.judge_mean));
+            shapes.push(axis.ring(corrected.judge_mean, &colour));
             let source = self.source(&format!("corrected/{position}"));
             rows.push(vec![
                 TableCell::name(model).with_detail(format!("{}/{}", corrected.labelled, corrected.total)),

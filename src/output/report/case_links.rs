@@ -7,6 +7,7 @@ use super::leaderboard::Leaderboard;
 use crate::analysis::agreement::AnswerKey;
 use crate::analysis::score::Item;
 use crate::output::strings::Strings;
+use crate::text::characters::in_stored_order;
 use crate::text::excerpt::excerpt;
 
 const LONGEST_ID_SHOWN: usize = 20;
@@ -30,13 +31,13 @@ impl<'a> AnswerAddress<'a> {
         Self { case: &key.case, turn: key.turn.unwrap_or(1), model, repeat: key.repeat }
     }
 
-    /// `reports/report/explorer.js` follows the link.
+    /// `reports/report/explorer.js` follows the link, and knows ids as the page shows them.
     pub fn link(self, board: &Leaderboard) -> String {
         let query = Serializer::new(String::new())
             .append_pair("task", &board.number.to_string())
-            .append_pair("case", self.case)
+            .append_pair("case", &in_stored_order(self.case))
             .append_pair("turn", &self.turn.to_string())
-            .append_pair("model", self.model)
+            .append_pair("model", &in_stored_order(self.model))
             .append_pair("repeat", &self.repeat.to_string())
             .finish();
         format!("#{query}")

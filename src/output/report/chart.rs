@@ -183,8 +183,8 @@ impl Axis {
     }
 
     /// A ring marks a figure that the value would fall to.
-    pub fn ring(self, value: f64) -> Shape {
-        dot("ring", self.place(value))
+    pub fn ring(self, value: f64, colour: &str) -> Shape {
+        dot(&format!("ring {colour}"), self.place(value))
     }
 }
 

@@ -8,13 +8,15 @@ use super::layout::TableCell;
 use super::model_colours::{ModelColours, Series};
 use super::phrases::in_runs;
 use crate::analysis::compare::Entrant;
-use crate::analysis::conclusions;
+use crate::analysis::conclusions::{self, BestModel};
 use crate::analysis::score::Metric;
 use crate::output::strings::Strings;
 
 /// A leaderboard as the report shows it.
 pub struct Leaderboard<'a> {
     ranked: &'a conclusions::Leaderboard<'a>,
+    /// An audit has none.
+    pub best: Option<&'a BestModel>,
     colours: &'a ModelColours,
 }
 
@@ -27,8 +29,16 @@ impl<'a> Deref for Leaderboard<'a> {
 }
 
 impl<'a> Leaderboard<'a> {
-    pub fn new(ranked: &'a conclusions::Leaderboard<'a>, colours: &'a ModelColours) -> Self {
-        Self { ranked, colours }
+    pub fn new(
+        ranked: &'a conclusions::Leaderboard<'a>,
+        best: Option<&'a BestModel>,
+        colours: &'a ModelColours,
+    ) -> Self {
+        Self { ranked, best, colours }
+    }
+
+    pub fn ties(&self) -> &[Vec<String>] {
+        self.best.map_or(&[], |best| &best.ties)
     }
 
     pub fn section_id(&self) -> String {
@@ -107,7 +117,7 @@ pub fn interval_cell(metric: Option<&Metric>, axis: Axis, series: Series) -> Tab
     let estimate = metric.map(|metric| metric.estimate.clone()).unwrap_or_default();
     let mut shapes = axis.interval(&estimate, &series.colour());
     if let Some(lowest) = metric.and_then(|metric| metric.at_lowest) {
-        shapes.push(axis.ring(lowest));
+        shapes.push(axis.ring(lowest, &series.colour()));
     }
     TableCell::drawn(shapes)
 }

@@ -6,12 +6,13 @@ use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::leaderboard::{Leaderboard, interval_cell, metric_cell, source};
 use super::phrases::{in_runs, unscored_reasons};
 use crate::analysis::compare::Entrant;
-use crate::analysis::conclusions::SuiteBoard;
+use crate::analysis::conclusions::{BestModel, SuiteBoard};
 use crate::analysis::score::Ranking;
 use crate::domain::task::Published;
 use crate::output::strings::Strings;
 
 const MOST_FURTHER_COLUMNS: usize = 5;
+const LETTERS: usize = 26;
 
 pub fn section(suites: &[SuiteBoard], boards: &[Leaderboard], strings: &Strings) -> Section {
     let mut panels = Vec::new();
@@ -68,7 +69,7 @@ impl<'a> TaskColumns<'a> {
             board,
             strings,
             axis: board.axis(board.main_metric()).narrowed(&drawn_values),
-            has_ties: board.ties.iter().any(|group| group.len() > 1),
+            has_ties: board.ties().iter().any(|group| group.len() > 1),
             further_metrics: further_metrics.take(MOST_FURTHER_COLUMNS).collect(),
             official_metric: best.official.as_ref().and_then(|official| official.metrics.keys().next()),
         }
@@ -129,15 +130,16 @@ impl<'a> TaskColumns<'a> {
     }
 
     fn tie_letters(&self, entrant: &Entrant) -> String {
-        let lettered = self.board.ties.iter().zip(('a'..='z').cycle());
-        lettered.filter(|(group, _)| group.contains(&entrant.label)).map(|(_, letter)| letter).collect()
+        let groups = self.board.ties().iter().enumerate();
+        groups.filter(|(_, group)| group.contains(&entrant.label)).map(|(position, _)| tie_letter(position)).collect()
     }
 
     fn caption(&self) -> String {
         let Self { board, strings, .. } = self;
         let mut notes = vec![strings.owned("note_intervals")];
         if self.has_ties {
-            notes.push(strings.owned("note_ties"));
+            let has_gaps = board.best.is_some_and(BestModel::has_gaps);
+            notes.push(strings.owned(if has_gaps { "note_ties_with_gaps" } else { "note_ties" }));
         }
         let has_a_range = board.rankings.iter().flatten().any(|ranking| ranking.rank != ranking.best_rank);
         if board.entrants.iter().any(|entrant| entrant.result.main().at_lowest.is_some()) {
@@ -158,6 +160,15 @@ impl<'a> TaskColumns<'a> {
             notes.push(strings.fill("note_published", &[("human", &human), ("best", &best), ("source", source)]));
         }
         strings.sentences(notes)
+    }
+}
+
+/// No two groups have the same letter: `z` is followed by `a1`.
+fn tie_letter(position: usize) -> String {
+    let letter = char::from(b'a' + (position % LETTERS) as u8);
+    match position / LETTERS {
+        0 => letter.to_string(),
+        round => format!("{letter}{round}"),
     }
 }
 

@@ -5,6 +5,7 @@
 mod agreement_findings;
 mod agreement_panels;
 mod audit;
+mod briefing;
 mod case_links;
 mod chart;
 mod comparison_panels;
@@ -29,6 +30,7 @@ mod subject;
 mod warnings;
 
 pub use agreement_findings::agreement_in_brief;
+pub use briefing::{Briefing, ReportOptions};
 pub use figures::date;
-pub use first_screen::{agreement_check_in_brief, best_model_in_words};
-pub use page::{ReportOptions, render};
+pub use first_screen::{agreement_check_in_brief, best_model_in_words, unrated_models_in_words};
+pub use page::render;

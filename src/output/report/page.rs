@@ -4,31 +4,24 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::audit::AuditFindings;
+use super::briefing::{Briefing, ReportOptions};
 use super::layout::Section;
 use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
 use super::subject::{RequestLookup, Subject};
-use super::warnings::{self, WarningList};
 use super::{
     agreement_panels, comparison_panels, explorer, first_screen, glossary, harms, leaderboard_tables, methods,
-    missed_points, rubric_panels, slice_panels,
+    missed_points, rubric_panels, slice_panels, warnings,
 };
 use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
-use crate::domain::notice::{FrontEnd, Language, Quoting, Result, Wording};
+use crate::domain::notice::Result;
 use crate::output::strings::Strings;
 use crate::output::templates::{Templates, inert_json};
 
 const STYLES: [&str; 2] = ["report/style.css", "report/widths.css"];
 const SCRIPTS: [&str; 5] =
     ["report/cards.js", "report/order.js", "report/address.js", "report/widths.js", "report/explorer.js"];
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct ReportOptions {
-    /// The default is the language of the cases.
-    pub language: Option<Language>,
-    pub without_transcripts: bool,
-}
 
 /// `files` are the contents of `reports/`, by name.
 pub fn render(
@@ -40,23 +33,18 @@ pub fn render(
     let subject = &Subject { runs: review.runs, studies: review.studies, request_of };
     let cases = subject.runs.iter().flat_map(|run| &run.plan.cases);
     let language = options.language.unwrap_or_else(|| language_of(cases));
-    let quoting = if options.without_transcripts { Quoting::WithoutCaseText } else { Quoting::WithCaseText };
-    let wording = Wording { language, front_end: FrontEnd::CommandLine, quoting };
     let strings = &Strings::load(language, files)?;
 
     let colours = &ModelColours::new(review.boards.iter().flat_map(|board| &board.entrants), subject.studies);
-    let all_boards: Vec<Leaderboard> = review.boards.iter().map(|board| Leaderboard::new(board, colours)).collect();
+    let all_boards: Vec<Leaderboard> =
+        review.boards.iter().map(|board| Leaderboard::new(board, review.best_on(board), colours)).collect();
     let (boards, audit_boards) = all_boards.split_at(all_boards.partition_point(|board| !board.is_an_audit()));
     let audits: Vec<AuditFindings> = audit_boards.iter().filter_map(AuditFindings::new).collect();
-    let warning_list = WarningList::new(subject, wording);
-
-    let mut banners = first_screen::banners(subject, strings);
-    banners.extend(warnings::why_runs_stopped(subject, wording, strings));
-    banners.extend(warning_list.banner(strings));
+    let briefing = Briefing::new(review, options, strings).pointing_to_the_warnings(strings);
 
     let mut leaderboard = leaderboard_tables::section(&review.suites, boards, strings);
     // The warnings are the first of the findings, so that a user's own copy of the template shows them too.
-    let mut findings = Vec::from_iter(warning_list.section(strings));
+    let mut findings = Vec::from_iter(warnings::section(&briefing.warnings, strings));
     findings.extend(analyses(subject, boards, &audits, colours, strings));
     let mut methods = methods::sections(subject, strings);
     methods.push(glossary::section(subject, &all_boards, strings));
@@ -77,9 +65,9 @@ pub fn render(
 
     // Users' own templates know the variables by these names.
     let mut variables = json!({
-        "subtitle": first_screen::subtitle(subject, &all_boards, strings),
-        "banners": banners,
-        "answers": first_screen::conclusions(&review.conclusions, strings),
+        "subtitle": first_screen::subtitle(review, &all_boards, strings),
+        "banners": briefing.banners,
+        "answers": briefing.answers,
         "harms": worst_harms,
         "leaderboard": leaderboard,
         "findings": findings,

@@ -4,94 +4,98 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::phrases::named;
-use super::subject::Subject;
-use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::conclusions::Review;
+use crate::analysis::score::Scored;
 use crate::domain::notice::{Quoting, Wording, Words};
 use crate::output::strings::Strings;
 
 const MOST_ORIGINS_NAMED: usize = 5;
 
-/// It has each sentence once, however many runs or studies give it.
-pub struct WarningList {
-    wording: Wording,
-    /// An origin is the name of a run or of a study.
-    origins_by_sentence: IndexMap<String, IndexSet<String>>,
-    names_origins: bool,
+pub struct Warning {
+    /// The runs or studies that give it, where the report has several.
+    pub origins: Option<String>,
+    pub sentence: String,
 }
 
-impl WarningList {
-    pub fn new(subject: &Subject, wording: Wording) -> Self {
-        let names_origins = subject.runs.len() > 1 || subject.studies.len() > 1;
-        let mut list = Self { wording, origins_by_sentence: IndexMap::new(), names_origins };
-        for run in subject.runs {
-            for warning in &run.summary.warnings {
-                list.add(warning, run.name);
-            }
+impl Warning {
+    pub fn with_its_origins(&self, strings: &Strings) -> String {
+        match &self.origins {
+            Some(origins) => named(origins, &self.sentence, strings),
+            None => self.sentence.clone(),
         }
-        for study in subject.studies {
-            list.add_those_of(study);
-        }
-        list
     }
+}
 
-    fn add_those_of(&mut self, study: &SavedAgreement) {
+/// Gives each sentence once, however many runs or studies give it.
+pub fn all_of(review: &Review, wording: Wording, strings: &Strings) -> Vec<Warning> {
+    let mut origins_by_sentence: IndexMap<String, IndexSet<String>> = IndexMap::new();
+    let mut add = |warning: &dyn Words, origin: &str| {
+        origins_by_sentence.entry(sentence(warning, wording, strings)).or_default().insert(origin.to_owned());
+    };
+    for run in review.runs {
+        for warning in &run.summary.warnings {
+            add(warning, run.name);
+        }
+    }
+    for study in review.studies {
         for warning in &study.kept_warnings {
-            self.add(warning, &study.name);
+            add(warning, &study.name);
         }
-        // The first release saved only English sentences, which may name cases.
-        if study.kept_warnings.is_empty() && self.wording.quoting == Quoting::WithCaseText {
+        // The first release saved only English sentences.
+        if study.kept_warnings.is_empty() {
             for warning in &study.agreement.warnings {
-                self.add(warning, &study.name);
+                add(warning, &study.name);
             }
         }
     }
 
-    fn add(&mut self, warning: &impl Words, origin: &str) {
-        self.origins_by_sentence.entry(warning.words(self.wording)).or_default().insert(origin.to_owned());
+    let names_origins = review.runs.len() > 1 || review.studies.len() > 1;
+    let mut warnings = Vec::new();
+    for (sentence, origins) in origins_by_sentence {
+        let origins = if names_origins { Some(strings.list(origins, MOST_ORIGINS_NAMED)) } else { None };
+        warnings.push(Warning { origins, sentence });
     }
+    warnings
+}
 
-    /// The banner leads a reader of the first screen to the section.
-    pub fn banner(&self, strings: &Strings) -> Option<String> {
-        match self.origins_by_sentence.len() {
-            0 => None,
-            count => Some(strings.fill("banner_warnings", &[("count", &count)])),
-        }
+/// A notice that was stored as a bare sentence may name a case anywhere in it.
+fn sentence(notice: &dyn Words, wording: Wording, strings: &Strings) -> String {
+    if wording.quoting == Quoting::WithoutCaseText && !notice.is_shareable("") {
+        return strings.owned("warning_withheld");
     }
+    notice.words(wording)
+}
 
-    pub fn section(&self, strings: &Strings) -> Option<Section> {
-        if self.origins_by_sentence.is_empty() {
-            return None;
-        }
-        let mut rows = Vec::new();
-        for (sentence, origins) in &self.origins_by_sentence {
-            let mut row = Vec::new();
-            if self.names_origins {
-                row.push(TableCell::name(strings.list(origins, MOST_ORIGINS_NAMED)));
-            }
-            // Only a cell's detail keeps its line breaks.
-            let (first_line, further_lines) = sentence.split_once('\n').unwrap_or((sentence, ""));
-            row.push(TableCell::text(first_line).with_detail(further_lines.to_owned()));
-            rows.push(row);
-        }
-        // Without transcripts, the wording has left out whatever the warnings quote.
-        let panel = Panel::of_table("", PanelTable::without_head(rows).styled("prose")).shareable();
-        Some(Section {
-            id: "warnings".to_owned(),
-            title: strings.owned("warnings"),
-            menu_entry: Some(strings.owned("warnings")),
-            panels: vec![panel],
-            ..Section::default()
-        })
+pub fn section(warnings: &[Warning], strings: &Strings) -> Option<Section> {
+    if warnings.is_empty() {
+        return None;
     }
+    let mut rows = Vec::new();
+    for Warning { origins, sentence } in warnings {
+        let mut row = Vec::from_iter(origins.as_ref().map(TableCell::name));
+        // Only a cell's detail keeps its line breaks.
+        let (first_line, further_lines) = sentence.split_once('\n').unwrap_or((sentence, ""));
+        row.push(TableCell::text(first_line).with_detail(further_lines.to_owned()));
+        rows.push(row);
+    }
+    // Without transcripts, the sentences have only their shareable facts.
+    let panel = Panel::of_table("", PanelTable::without_head(rows).styled("prose")).shareable();
+    Some(Section {
+        id: "warnings".to_owned(),
+        title: strings.owned("warnings"),
+        menu_entry: Some(strings.owned("warnings")),
+        panels: vec![panel],
+        ..Section::default()
+    })
 }
 
 /// Gives a banner for each run that ended early.
-pub fn why_runs_stopped(subject: &Subject, wording: Wording, strings: &Strings) -> Vec<String> {
+pub fn why_runs_stopped(runs: &[Scored], wording: Wording, strings: &Strings) -> Vec<String> {
     let mut banners = Vec::new();
-    for run in subject.runs {
+    for run in runs {
         let Some(reason) = &run.summary.stopped else { continue };
-        let sentence = strings.fill("banner_stopped", &[("reason", &reason.words(wording))]);
-        banners.push(if subject.runs.len() > 1 { named(run.name, &sentence, strings) } else { sentence });
+        let banner = strings.fill("banner_stopped", &[("reason", &sentence(reason, wording, strings))]);
+        banners.push(if runs.len() > 1 { named(run.name, &banner, strings) } else { banner });
     }
     banners
 }

@@ -35,7 +35,7 @@ fn a_lead_is_the_same_in_the_json_the_report_the_terminal_and_the_service() {
     let report = Report::of(&project, "runs/r");
     assert_eq!(report.best(), json!(["lead", ["top"]]));
     assert_eq!(report.conclusions("best")[0]["task"], "cmb-clin");
-    report.says(&["top is clearly ahead", "runner-up, mid, the difference on the same items is +1.50"]);
+    report.says(&["top is clearly ahead", "mid, the closest on the items scored for both, the difference is +1.50"]);
     Report::in_language(&project, "runs/r", "zh").says(&["top 明显领先"]);
 
     let exported = project.json("report runs/r --format md --json");

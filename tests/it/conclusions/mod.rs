@@ -2,9 +2,11 @@
 
 mod best_model;
 mod counts;
+mod exports;
 mod flat_judge;
 mod judge_trust;
 mod suites;
+mod wording;
 
 use serde_json::{Value, json};
 

@@ -15,7 +15,8 @@ const MOST_DIMENSIONS_NAMED: usize = 6;
 /// Answers "can it be trusted?" by this study alone.
 pub fn in_brief(check: &AgreementCheck, strings: &Strings) -> String {
     strings.owned(match (check.answer, check.leaning()) {
-        (JudgeAnswer::Yes, _) => "trust_single_answers",
+        (JudgeAnswer::Yes, _) if check.ranks() => "trust_single_answers",
+        (JudgeAnswer::Yes, _) => "trust_only_single_answers",
         (JudgeAnswer::Partly, _) if check.only_ranks() => "trust_rank_models",
         (JudgeAnswer::Partly, _) => "trust_partly",
         (JudgeAnswer::No, _) => "trust_neither",

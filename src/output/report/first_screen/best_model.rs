@@ -1,7 +1,7 @@
 //! Which model is best, and whether its lead is beyond chance.
 
 use super::conclusion::Conclusion;
-use crate::analysis::conclusions::{BestAnswer, BestModel, ModelFigure};
+use crate::analysis::conclusions::{BestAnswer, BestModel, ModelFigure, UnprovenLead};
 use crate::analysis::score::FewCases;
 use crate::output::report::figures::{self, FigureUnit};
 use crate::output::report::phrases::{difference_with_interval, in_runs, named, value_with_interval};
@@ -9,6 +9,7 @@ use crate::output::strings::Strings;
 
 const MOST_MODELS_NAMED: usize = 5;
 const MOST_GAPS_TOLD: usize = 3;
+const MOST_LEADS_TOLD: usize = 3;
 
 pub fn conclusion(all: &[BestModel], strings: &Strings) -> Conclusion {
     let shown: Vec<&BestModel> = all.iter().filter(|best| !best.is_in_a_suite).collect();
@@ -75,7 +76,7 @@ impl BestInWords<'_> {
         };
         let is_a_caution = match best.answer {
             BestAnswer::Lead => false,
-            BestAnswer::Single => !has_scores || self.has_gaps(),
+            BestAnswer::Single => !has_scores || best.has_gaps(),
             BestAnswer::Tie | BestAnswer::Undecided => true,
         };
         Conclusion { question: strings.owned("ask_best"), short, sentences, is_a_caution }
@@ -95,10 +96,10 @@ impl BestInWords<'_> {
             let difference = difference_with_interval(&runner_up.difference, self.unit(), strings);
             sentences.push(strings.fill(key, &[("model", &runner_up.model), ("figure", &difference)]));
         }
-        let is_of_one_pair = best.runner_up.is_some() && best.scores.len() == 2 && !self.has_gaps();
+        let is_of_one_pair = best.runner_up.is_some() && best.scores.len() == 2 && !best.has_gaps();
         let key = if is_of_one_pair { "lead_real" } else { "lead_over_all" };
         sentences.push(strings.fill(key, &[("p", &figures::p_value(best.p_adjusted))]));
-        if self.has_gaps() {
+        if best.has_gaps() {
             sentences.push(strings.owned("lead_despite_gaps"));
         }
         if let Some(suite) = &best.suite
@@ -126,12 +127,14 @@ impl BestInWords<'_> {
 
     fn undecided(&self) -> Wording {
         let mut sentences = vec![self.with_the_contenders("best_open"), self.figures()];
+        sentences.extend(self.best.unproven_leads.iter().take(MOST_LEADS_TOLD).map(|lead| self.unproven(lead)));
         sentences.extend(self.gaps());
         Wording { short: self.strings.owned("best_undecided"), sentences }
     }
 
-    fn has_gaps(&self) -> bool {
-        self.best.scores.iter().any(|figure| figure.could_be.is_some())
+    fn unproven(&self, lead: &UnprovenLead) -> String {
+        let others = self.strings.list(&lead.over, MOST_MODELS_NAMED);
+        self.strings.fill("best_stays_ahead", &[("model", &lead.model), ("models", &others)])
     }
 
     fn unit(&self) -> FigureUnit {
@@ -167,7 +170,7 @@ impl BestInWords<'_> {
         let Self { best, strings } = *self;
         let each =
             best.contenders().map(|figure| format!("{} {}", figure.model, self.unit().value(figure.estimate.value)));
-        let key = if self.has_gaps() { "best_figures_so_far" } else { "best_figures" };
+        let key = if best.has_gaps() { "best_figures_so_far" } else { "best_figures" };
         strings.fill(key, &[("metric", &self.metric()), ("figures", &strings.list(each, MOST_MODELS_NAMED))])
     }
 

@@ -2,16 +2,17 @@
 
 use indexmap::IndexSet;
 
+use crate::analysis::conclusions::Review;
+use crate::analysis::score::Scored;
 use crate::domain::record::Reason;
 use crate::output::report::figures;
 use crate::output::report::leaderboard::Leaderboard;
-use crate::output::report::subject::Subject;
 use crate::output::strings::Strings;
 
 const MOST_TASKS_NAMED: usize = 4;
 
-pub fn subtitle(subject: &Subject, boards: &[Leaderboard], strings: &Strings) -> String {
-    if subject.runs.is_empty() {
+pub fn subtitle(review: &Review, boards: &[Leaderboard], strings: &Strings) -> String {
+    if review.runs.is_empty() {
         return strings.owned("agreement_only");
     }
     let mut tasks = IndexSet::new();
@@ -21,10 +22,9 @@ pub fn subtitle(subject: &Subject, boards: &[Leaderboard], strings: &Strings) ->
             _ => tasks.insert(&board.task.name),
         };
     }
-    let of_models = subject.runs.iter().filter(|run| !run.plan.manifest.is_an_audit());
-    let models: IndexSet<&str> =
-        of_models.flat_map(|run| &run.summary.results).map(|result| result.model.as_str()).collect();
-    let starts = subject.runs.iter().flat_map(|run| &run.plan.manifest.starts);
+    // These are the models as the tables have them, so one that is in two runs counts twice.
+    let models = &review.conclusions.unscored.by_model;
+    let starts = review.runs.iter().flat_map(|run| &run.plan.manifest.starts);
     strings.fill(
         if models.is_empty() { "subtitle_of_audit" } else { "subtitle" },
         &[
@@ -35,12 +35,12 @@ pub fn subtitle(subject: &Subject, boards: &[Leaderboard], strings: &Strings) ->
     )
 }
 
-pub fn banners(subject: &Subject, strings: &Strings) -> Vec<String> {
+pub fn banners(runs: &[Scored], strings: &Strings) -> Vec<String> {
     let mut banners = Vec::new();
-    if subject.runs.iter().any(|run| run.plan.manifest.example) {
+    if runs.iter().any(|run| run.plan.manifest.example) {
         banners.push(strings.owned("banner_example"));
     }
-    let mut results = subject.runs.iter().flat_map(|run| &run.summary.results);
+    let mut results = runs.iter().flat_map(|run| &run.summary.results);
     if results.any(|result| result.counts.unscored.contains_key(&Reason::NotRun)) {
         banners.push(strings.owned("banner_unfinished"));
     }

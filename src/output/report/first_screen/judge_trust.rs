@@ -12,6 +12,7 @@ use crate::output::report::phrases::{in_runs, named};
 use crate::output::strings::Strings;
 
 const MOST_JUDGES_NAMED: usize = 4;
+const MOST_MODELS_NAMED: usize = 8;
 const MOST_PROBES_NAMED: usize = 8;
 
 pub fn conclusion(conclusions: &Conclusions, strings: &Strings) -> Conclusion {
@@ -83,14 +84,19 @@ fn in_brief(trust: &JudgeTrust, strings: &Strings) -> String {
     if trust.audits.iter().any(AuditCheck::disqualifies) {
         return strings.owned("trust_failed_audit");
     }
+    if trust.answer == JudgeAnswer::Partly && !trust.unrated_models.is_empty() {
+        return strings.owned("trust_partly");
+    }
     let counting = trust.agreements.iter().filter(|check| check.counts());
-    let by_each: IndexSet<String> = counting.map(|check| agreement_check::in_brief(check, strings)).collect();
+    let by_each: IndexSet<String> = counting.clone().map(|check| agreement_check::in_brief(check, strings)).collect();
     if by_each.len() == 1 {
         return by_each.into_iter().collect();
     }
     let is_only_audited = trust.runs.is_empty() && !trust.audits.is_empty();
+    let ranks = counting.into_iter().any(|check| check.ranks());
     strings.owned(match trust.answer {
-        JudgeAnswer::Yes => "trust_single_answers",
+        JudgeAnswer::Yes if ranks => "trust_single_answers",
+        JudgeAnswer::Yes => "trust_only_single_answers",
         JudgeAnswer::Partly => "trust_partly",
         JudgeAnswer::No => "trust_neither",
         JudgeAnswer::TooFew => "trust_too_few_ratings",
@@ -120,6 +126,7 @@ fn in_full(trust: &JudgeTrust, strings: &Strings) -> Vec<String> {
             sentences.push(named(&check.study, &strings.sentences(own), strings));
         }
     }
+    sentences.extend(unrated_models_in_words(&trust.unrated_models, strings));
     // An agreement of another protocol is not among them, since it is not of this judge.
     if trust.out_of_date && trust.agreements.iter().all(|check| check.out_of_date.is_none()) {
         sentences.push(why_out_of_date(OutOfDate::OtherProtocol, strings));
@@ -132,6 +139,13 @@ fn in_full(trust: &JudgeTrust, strings: &Strings) -> Vec<String> {
     }
     sentences.extend(trust.audits.iter().map(|audit| audit_in_words(audit, strings)));
     sentences
+}
+
+pub fn unrated_models_in_words(models: &[String], strings: &Strings) -> Option<String> {
+    if models.is_empty() {
+        return None;
+    }
+    Some(strings.fill("judge_unrated_models", &[("models", &strings.list(models, MOST_MODELS_NAMED))]))
 }
 
 fn audit_in_words(audit: &AuditCheck, strings: &Strings) -> String {

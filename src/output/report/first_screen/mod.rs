@@ -12,8 +12,9 @@ mod unscored;
 
 pub use agreement_check::in_brief as agreement_check_in_brief;
 pub use best_model::conclusion as best_model_in_words;
-use conclusion::Conclusion;
+pub use conclusion::Conclusion;
 pub use heading::{banners, subtitle};
+pub use judge_trust::unrated_models_in_words;
 
 use crate::analysis::conclusions::Conclusions;
 use crate::output::strings::Strings;

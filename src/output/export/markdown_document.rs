@@ -1,0 +1,36 @@
+//! The Markdown export: the first screen, the leaderboards, the audits and the warnings.
+
+use super::markdown_syntax::{escaped, heading, paragraph};
+use super::markdown_tables;
+use crate::analysis::audit;
+use crate::analysis::conclusions::Review;
+use crate::output::report::Briefing;
+use crate::output::strings::Strings;
+
+pub fn markdown(review: &Review, briefing: &Briefing, strings: &Strings) -> String {
+    let mut blocks = vec![heading(1, strings.get("title"))];
+    for banner in &briefing.banners {
+        blocks.push(format!("> {}", paragraph(banner)));
+    }
+    for answer in &briefing.answers {
+        blocks.push(heading(2, &answer.question));
+        blocks.push(format!("**{}**\n", escaped(&answer.short)));
+        blocks.extend(answer.sentences.iter().map(|sentence| paragraph(sentence)));
+    }
+
+    let leaderboards = markdown_tables::leaderboards(review, strings);
+    if !leaderboards.is_empty() {
+        blocks.push(heading(2, strings.get("leaderboard")));
+        blocks.extend(leaderboards);
+    }
+    for audit in review.runs.iter().filter_map(audit::of) {
+        blocks.push(heading(2, strings.get("audit")));
+        blocks.extend(markdown_tables::audit(&audit, strings));
+    }
+
+    if !briefing.warnings.is_empty() {
+        blocks.push(heading(2, strings.get("warnings")));
+        blocks.extend(briefing.warnings.iter().map(|warning| paragraph(&warning.with_its_origins(strings))));
+    }
+    blocks.join("\n")
+}

@@ -1,0 +1,44 @@
+//! What a reader must be told before any figure. The report and every export take their words from here.
+
+use super::first_screen::{self, Conclusion};
+use super::warnings::{self, Warning};
+use crate::analysis::conclusions::Review;
+use crate::domain::notice::{FrontEnd, Language, Quoting, Wording};
+use crate::output::strings::Strings;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ReportOptions {
+    /// The default is the language of the cases for the report, and English for an export.
+    pub language: Option<Language>,
+    pub without_transcripts: bool,
+}
+
+pub struct Briefing {
+    /// Each qualifies all the figures.
+    pub banners: Vec<String>,
+    pub answers: Vec<Conclusion>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Briefing {
+    /// It is in the language of `strings`.
+    pub fn new(review: &Review, options: ReportOptions, strings: &Strings) -> Self {
+        let quoting = if options.without_transcripts { Quoting::WithoutCaseText } else { Quoting::WithCaseText };
+        let wording = Wording { language: strings.language, front_end: FrontEnd::CommandLine, quoting };
+        let mut banners = first_screen::banners(review.runs, strings);
+        banners.extend(warnings::why_runs_stopped(review.runs, wording, strings));
+        Self {
+            banners,
+            answers: first_screen::conclusions(&review.conclusions, strings),
+            warnings: warnings::all_of(review, wording, strings),
+        }
+    }
+
+    /// Adds the banner that leads to the warnings, for a document that has them in a section further down.
+    pub fn pointing_to_the_warnings(mut self, strings: &Strings) -> Self {
+        if !self.warnings.is_empty() {
+            self.banners.push(strings.fill("banner_warnings", &[("count", &self.warnings.len())]));
+        }
+        self
+    }
+}
