@@ -8,16 +8,18 @@ use serde_json::{Value, json};
 
 use super::own_files::assets_beside;
 use crate::analysis::agreement::Ratings;
-use crate::client::event::Listener;
+use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
 use crate::domain::chat::Message;
 use crate::domain::notice::{Notice, Result, ensure, kinds};
-use crate::domain::task::Task;
+use crate::domain::task::{Layout, Task};
 use crate::input::answers::AnswerFile;
 use crate::input::answers::settling::{self, AnsweredCases};
+use crate::input::dataset_folder::DatasetFolder;
 use crate::input::dialogues::{self, Turns};
 use crate::input::slices::SliceReader;
-use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, exams, ratings};
+use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, exams, keyed, llmeval, ratings};
+use crate::run::plan::answer_files::{self, ReadAnswers};
 use crate::run::plan::data;
 use crate::run::{Candidates, Request};
 
@@ -51,7 +53,7 @@ pub struct Inspection {
     pub file: String,
     #[serde(rename = "as")]
     pub kind: FileKind,
-    /// `json`, `csv`, `xlsx` or `parquet`.
+    /// `json`, `csv`, `xlsx`, `parquet` or, also for an archive, `folder`.
     pub container: &'static str,
     /// The known format that was recognised, if any.
     pub format: Option<&'static str>,
@@ -98,8 +100,17 @@ pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
         role = choices.first().map_or(role, |choice| choice.role);
         ColumnChoice::parse_all(&request.columns, &[role])?;
     }
-    let file = InputFile::open(&request.file)?.in_role(role, &choices).inspected();
+    let is_a_folder = request.kind != FileKind::Ratings && DatasetFolder::open(&origin_of(request))?.is_some();
+    let file = if is_a_folder {
+        InputFile::from_bytes(request.file.display().to_string(), [])
+    } else {
+        InputFile::open(&request.file)?
+    };
+    let file = file.in_role(role, &choices).inspected();
+    let is_read_as_a_tasks_data = is_a_folder || has_another_layout(&file, request)?;
     let ReadRows { count, first } = match request.kind {
+        FileKind::Answers if is_a_folder => read_submissions(&file, &choices, request)?,
+        FileKind::Cases | FileKind::Dialogues | FileKind::Exam if is_read_as_a_tasks_data => read_data(&file, request)?,
         FileKind::Cases => ReadRows::of(&cases::read(&file, &mut SliceReader::default())?, request.rows, case_as_json),
         FileKind::Dialogues => read_dialogues(&file, request)?,
         FileKind::Exam => ReadRows::of(
@@ -116,7 +127,7 @@ pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
     Ok(Inspection {
         file: file.name.clone(),
         kind: request.kind,
-        container: file.container(),
+        container: if is_a_folder { "folder" } else { file.container() },
         format: log.format,
         columns: log.used_columns().map(used).collect(),
         unused: log.unused_columns().map(str::to_owned).collect(),
@@ -124,6 +135,68 @@ pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
         rows: first,
         warnings,
     })
+}
+
+fn origin_of(request: &InspectionRequest) -> Origin {
+    Origin::Path(request.file.clone())
+}
+
+/// Whether the task reads its data otherwise than the kind of file alone would have it read.
+fn has_another_layout(file: &InputFile, request: &InspectionRequest) -> Result<bool> {
+    let usual_layout = match request.kind {
+        FileKind::Cases => Layout::Clinical,
+        FileKind::Dialogues => Layout::Dialogue,
+        FileKind::Exam => Layout::Exam,
+        FileKind::Answers | FileKind::Ratings => return Ok(false),
+    };
+    if request.task.is_none() {
+        return Ok(request.kind == FileKind::Cases && llmeval::has_its_rows(file));
+    }
+    Ok(tasks(request)?[0].layout != usual_layout)
+}
+
+/// Reads the data by a run's own steps, which also find its keys and labels.
+fn read_data(file: &InputFile, request: &InspectionRequest) -> Result<ReadRows> {
+    let name = match (&request.task, request.kind) {
+        (Some(name), _) => name.as_str(),
+        (None, FileKind::Cases) if llmeval::has_its_rows(file) => "llmeval-med",
+        (None, FileKind::Cases) => "cmb-clin",
+        (None, FileKind::Dialogues) => "dialogue",
+        (None, _) => DEFAULT_TASK,
+    };
+    let tasks = assets_beside(request.config.as_deref())?.tasks_named(name)?;
+    let mut run = Request::new(name, Some(origin_of(request)), Candidates::Asked(Vec::new()));
+    run.data.columns = request.columns.clone();
+    let warned = file.clone();
+    let listener: Listener = Arc::new(move |event| {
+        if let Event::Warning(warning) = event {
+            warned.warn(warning);
+        }
+    });
+    let (data, _) = data::cases_to_grade(&run, &origin_of(request), &tasks, &listener)?;
+    if !file.bytes.is_empty() {
+        note_columns(file, &tasks[0])?;
+    }
+    Ok(ReadRows::of(&data.cases, request.rows, |case| {
+        let mut row = if case.key.is_some() { question_as_json(case) } else { case_as_json(case) };
+        if tasks.len() > 1 {
+            row["task"] = json!(data.tasks[case.task].name);
+        }
+        row
+    }))
+}
+
+/// A run opens its own copy of the file, so this one is read too for its log. Nested passages have no columns.
+fn note_columns(file: &InputFile, task: &Task) -> Result<()> {
+    let slices = &mut SliceReader::default();
+    match task.layout {
+        Layout::Clinical => cases::read(file, slices).map(drop),
+        Layout::Dialogue | Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices).map(drop),
+        Layout::Llmeval => llmeval::read(file, slices).map(drop),
+        Layout::Exam => exams::read_keys(file, task, slices).map(drop),
+        Layout::Rows | Layout::Wsc => keyed::read_rows(file, task, slices).map(drop),
+        Layout::Promptcblue | Layout::Cmrc | Layout::Chid | Layout::C3 => Ok(()),
+    }
 }
 
 fn task_name(request: &InspectionRequest) -> &str {
@@ -142,7 +215,8 @@ fn without_blanks(mut row: Value) -> Value {
 }
 
 fn case_as_json(case: &Case) -> Value {
-    json!({"id": case.id, "title": case.title, "description": case.description, "turns": case.turns})
+    let Case { id, title, description, context, turns, .. } = case;
+    json!({"id": id, "title": title, "description": description, "context": context, "turns": turns})
 }
 
 fn question_as_json(case: &Case) -> Value {
@@ -177,47 +251,68 @@ fn read_answers(file: &InputFile, request: &InspectionRequest) -> Result<ReadRow
     let tasks = tasks(request)?;
     let only_task = if tasks.len() == 1 { Some(0) } else { None };
     let answers = AnswerFile::read(file, &tasks, only_task, &file.stem())?;
-    let mut answers = match &request.data {
-        Some(path) => joined_to_the_data(answers, file, &tasks, path, request)?,
-        None => settling::without_cases(answers)?,
+    answers_as_rows(vec![ReadAnswers { file: answers, source: file.source("answers") }], file, &tasks, request)
+}
+
+/// `folder` only gathers the warnings.
+fn read_submissions(folder: &InputFile, choices: &[ColumnChoice], request: &InspectionRequest) -> Result<ReadRows> {
+    let tasks = tasks(request)?;
+    let files = answer_files::read_all(&[origin_of(request)], &tasks, None, choices)?;
+    answers_as_rows(files, folder, &tasks, request)
+}
+
+fn answers_as_rows(
+    files: Vec<ReadAnswers>,
+    inspected: &InputFile,
+    tasks: &[Task],
+    request: &InspectionRequest,
+) -> Result<ReadRows> {
+    let files = match &request.data {
+        Some(path) => joined_to_the_data(files, tasks, path, request)?,
+        None => files.into_iter().map(|read| settling::without_cases(read.file)).collect::<Result<_>>()?,
     };
-    for warning in answers.warnings.drain(..) {
-        file.warn(warning);
+    let mut rows = Vec::new();
+    for answers in &files {
+        answers.warnings.iter().for_each(|warning| inspected.warn(warning.clone()));
+        let given = answers.entries.iter().filter(|entry| !entry.is_absent);
+        rows.extend(given.map(|entry| (entry, &answers.models[entry.model])));
     }
-    answers.entries.retain(|entry| !entry.is_absent);
     Ok(ReadRows::of(
-        &answers.entries,
+        &rows,
         request.rows,
-        |entry| json!({"id": entry.id, "turn": entry.turn, "model": answers.models[entry.model], "answer": entry.text}),
+        |(entry, model)| json!({"id": entry.id, "turn": entry.turn, "model": model, "answer": entry.text}),
     ))
 }
 
-/// Settles the file as `grade` does, and gives each answer its case's id.
+/// Settles the files as `grade` does, and gives each answer its case's id.
 fn joined_to_the_data(
-    mut answers: AnswerFile,
-    file: &InputFile,
+    files: Vec<ReadAnswers>,
     tasks: &[Task],
     path: &Path,
     request: &InspectionRequest,
-) -> Result<AnswerFile> {
-    let supplied = Candidates::Supplied { files: vec![Origin::Path(request.file.clone())], name: None };
+) -> Result<Vec<AnswerFile>> {
+    let supplied = Candidates::Supplied { files: vec![origin_of(request)], name: None };
     let mut run = Request::new(task_name(request), Some(Origin::Path(path.to_owned())), supplied);
     run.data.columns = request.columns.clone();
     let deaf: Listener = Arc::new(drop);
     let (data, task_positions) = data::cases_to_grade(&run, &Origin::Path(path.to_owned()), tasks, &deaf)?;
-    answers.is_also_the_data = data.has_the_file(&file.source("answers"));
     let cases = AnsweredCases { tasks: &data.tasks, cases: &data.cases, task_positions: &task_positions };
-    let mut settled = settling::settle(answers, cases)?;
-    for (entry, position) in settled.file.entries.iter_mut().zip(&settled.case_positions) {
-        if let Some(position) = *position {
-            entry.id = Some(data.cases[position].id.clone());
+    let mut joined = Vec::with_capacity(files.len());
+    for ReadAnswers { mut file, source } in files {
+        file.is_also_the_data = data.has_the_file(&source);
+        let mut settled = settling::settle(file, cases)?;
+        for (entry, position) in settled.file.entries.iter_mut().zip(&settled.case_positions) {
+            if let Some(position) = *position {
+                entry.id = Some(data.cases[position].id.clone());
+            }
         }
+        let count = settled.case_positions.iter().filter(|position| position.is_none()).count();
+        if count > 0 {
+            settled.file.warnings.push(InspectionNotice::NotInTheData { count }.into());
+        }
+        joined.push(settled.file);
     }
-    let count = settled.case_positions.iter().filter(|position| position.is_none()).count();
-    if count > 0 {
-        file.warn(InspectionNotice::NotInTheData { count });
-    }
-    Ok(settled.file)
+    Ok(joined)
 }
 
 fn read_ratings(file: &InputFile, request: &InspectionRequest) -> Result<ReadRows> {

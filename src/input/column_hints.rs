@@ -18,6 +18,7 @@ const REMARKS: &str = "id idx index name version type format status error score 
     feedback comment note time latency token cost len length count logprob prob confidence reason reasoning think \
     thinking rationale analysis explanation rejected prompt question source url hash 编号 名称 版本 类型 评分 得分 分数 评价 \
     评语 评审 备注 时间 耗时 是否 理由 思考 解析 提示 问题 来源";
+const JUDGES: &str = "judge critique feedback 评审 评价 评分";
 const GOLD: &str = "gold golden truth gt ref reference expected ideal target correct true right key 参考 标准 正确";
 const MODELS: &str = "gpt chatgpt qwen qwq glm chatglm llama deepseek claude gemini gemma medgemma mistral baichuan \
     huatuo huatuogpt internlm ernie kimi moonshot doubao hunyuan minimax grok phi bert roberta model llm 文心 通义 千问 豆包 \
@@ -35,9 +36,10 @@ pub fn of(name: &str) -> NameHint {
     ];
     let found = hints.into_iter().find(|(words, _)| words.split(' ').any(|word| has_word(&key, word)));
     let ends_in_a_prediction = || PREDICTIONS.split(' ').any(|word| key.ends_with(word));
+    let is_a_judges = || JUDGES.split(' ').any(|word| has_word(&key, word));
     match found {
         // `reasoning_answer` may be a model's answer, and `judge_reply` is not.
-        Some((_, NameHint::Remark)) if ends_in_a_prediction() => NameHint::Nothing,
+        Some((_, NameHint::Remark)) if ends_in_a_prediction() && !is_a_judges() => NameHint::Nothing,
         Some((_, hint)) => hint,
         None => NameHint::Nothing,
     }
@@ -55,6 +57,12 @@ pub fn of_path(path: &str) -> NameHint {
 pub fn leads_to_a_text(path: &str) -> bool {
     matches!(last_step(path), "content" | "text" | "value" | "0")
         || matches!(of_path(path), NameHint::Model | NameHint::Prediction)
+}
+
+/// Such names are `qid`, `meta.no` and `流水号`.
+pub fn is_named_like_ids(path: &str) -> bool {
+    let key = loose(last_step(path));
+    key.ends_with("id") || key.ends_with('号') || ["idx", "no", "number"].iter().any(|word| has_word(&key, word))
 }
 
 fn last_step(path: &str) -> &str {
@@ -82,7 +90,8 @@ mod tests {
             ("gpt4o回答", NameHint::Model),
             ("generated_replies_v2", NameHint::Prediction),
             ("gpt4_score", NameHint::Remark),
-            ("judge_reply", NameHint::Nothing),
+            ("judge_reply", NameHint::Remark),
+            ("reasoning_answer", NameHint::Nothing),
             ("expected_output", NameHint::Gold),
             ("egypt", NameHint::Nothing),
         ] {

@@ -4,6 +4,7 @@ use super::exam_options;
 use super::format::column::Column;
 use super::format::column_choice::ColumnChoice;
 use super::format::file::InputFile;
+use super::format::place::Place;
 use super::format::plain_id::plain_id;
 use crate::domain::key::{Key, Letters};
 use crate::domain::notice::{Notice, Result, bail, kinds};
@@ -30,16 +31,21 @@ pub const KEY_FROM_1: Column = Column(&["answer_from_1"]);
 const NAMES_OF_OTHER_THINGS: [&str; 2] = ["label", "target"];
 
 /// A column that may hold the keys.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct KeyColumn {
     pub name: String,
     /// The text of each question's cell. The list can end early.
     pub cells: Vec<Option<String>>,
+    /// Where its first cell that is no number stands.
+    pub first_without_a_number: Option<Place>,
 }
 
 impl KeyColumn {
-    pub fn set(&mut self, question: usize, name: &str, text: Option<String>) {
-        if text.is_some() {
+    pub fn set(&mut self, question: usize, place: &Place, name: &str, text: Option<String>) {
+        if let Some(given) = &text {
+            if self.first_without_a_number.is_none() && !is_a_number(given) {
+                self.first_without_a_number = Some(place.clone());
+            }
             if self.name.is_empty() {
                 self.name = name.to_owned();
             }
@@ -80,7 +86,7 @@ pub fn settle(
 ) -> Result<()> {
     let mut is_other_used = false;
     if main.is_blank() && other.share_where(keys, could_be_a_key) > 0.5 {
-        main = KeyColumn { name: other.name.clone(), cells: other.cells.clone() };
+        main = other.clone();
         file.log().note_use(&other.name, Some("answer"));
     } else if !other.is_blank() {
         is_other_used = apply_other_column(file, keys, &mut main, other)?;
@@ -91,6 +97,12 @@ pub fn settle(
         None if is_other_used => Spelling::AsWritten,
         None => spelling_of(file, keys, &main)?,
     };
+    if let Spelling::PositionFrom(_) = spelling
+        && let Some(first) = main.first_without_a_number
+    {
+        let count = main.cells.iter().flatten().filter(|text| !is_a_number(text)).count();
+        file.warn(ExamKeyNotice::NotNumbers { file: file.name.clone(), column: main.name, count, first });
+    }
     for (key, cell) in keys.iter_mut().zip(main.cells) {
         key.gold = cell.and_then(|text| respelt(text, key, spelling));
     }
@@ -112,6 +124,10 @@ fn letters_of(text: &str, key: &Key) -> Option<Letters> {
 
 fn letter_with_text(text: &str, key: &Key) -> Option<char> {
     key.options.iter().find(|&(_, option)| option == text).map(|(letter, _)| letter)
+}
+
+fn is_a_number(text: &str) -> bool {
+    text == "-1" || position_in(text).is_some()
 }
 
 fn position_in(text: &str) -> Option<usize> {
@@ -141,8 +157,9 @@ fn respelt(text: String, key: &Key, spelling: Spelling) -> Option<String> {
 fn spelling_of(file: &InputFile, keys: &[&mut Key], column: &KeyColumn) -> Result<Spelling> {
     let is_only_a_text =
         |text: &str, key: &Key| letters_of(text, key).is_none() && letter_with_text(text, key).is_some();
-    let is_a_number = |text: &str| text == "-1" || position_in(text).is_some();
-    let are_numbers = !column.is_blank() && column.with_keys(keys).all(|(text, _)| is_a_number(text));
+    // A cell such as `n/a` is a flaw of its own row, and says nothing of how the others are spelt.
+    let names_options = |text: &str, key: &Key| !is_a_number(text) && could_be_a_key(text, key);
+    let are_numbers = column.share_where(keys, |text, _| is_a_number(text)) > column.share_where(keys, names_options);
     let are_letters = column.with_keys(keys).all(|(text, _)| text.bytes().all(|byte| (b'A'..=b'E').contains(&byte)));
     if !are_letters && column.share_where(keys, is_only_a_text) > 0.5 {
         return Ok(Spelling::OptionText);
@@ -158,7 +175,9 @@ fn spelling_of(file: &InputFile, keys: &[&mut Key], column: &KeyColumn) -> Resul
     let first = match (has_a_zero, column.with_keys(keys).any(is_the_last_from_1)) {
         (true, false) => 0,
         (false, true) => 1,
-        _ if column.with_keys(keys).all(|(text, _)| text == "-1") => return Ok(Spelling::PositionFrom(0)),
+        _ if column.with_keys(keys).all(|(text, _)| position_in(text).is_none()) => {
+            return Ok(Spelling::PositionFrom(0));
+        }
         _ => bail!(ExamKeyNotice::CountedFromEither {
             file: name,
             from_0: file.flag(KEY_FROM_0.name(), &column_name),
@@ -233,6 +252,11 @@ kinds! {
         CountedFrom { file: String, column: String, first: usize } => {
             en: "{file}: the keys in `{column}` are numbers, and their range shows that option A is {first}",
             zh: "{file}：`{column}` 中的答案是数字，按其取值范围判断，选项 A 对应 {first}",
+        }
+        NotNumbers { file: String, column: String, count: usize, first: Place } => {
+            en: "{file}: in {count} rows `{column}` is no number (first at {first}); a question there is left without \
+                 a usable key unless the cell names an option",
+            zh: "{file}：有 {count} 行的 `{column}` 不是数字（第一处在{first}）；除非该单元格指明了某个选项，否则该题没有可用的答案",
         }
         TwoKeys {
             file: String,

@@ -11,6 +11,7 @@ use super::format::column::Column;
 use super::format::field::Field;
 use super::format::file::InputFile;
 use super::format::known_formats::FormatFamily;
+use super::format::place::Place;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
 use super::row_ids::RowIds;
@@ -90,8 +91,9 @@ fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds, slices: &mut SliceR
         });
         Ok(())
     })?;
+    let first_key = key_cells.first_place.clone();
     key_cells.fill_in(file, &mut cases)?;
-    check_some_key_is_usable(&cases).with_context(|| file.as_context())?;
+    check_some_key_is_usable(&cases, first_key).with_context(|| file.as_context())?;
     Ok(cases)
 }
 
@@ -109,6 +111,8 @@ struct KeyCells {
     main: KeyColumn,
     other: KeyColumn,
     stated_spelling: Option<Spelling>,
+    /// Where the first cell that may be a key stands.
+    first_place: Option<Place>,
     /// The columns of unknown names that have had options' letters in every row so far.
     lettered_columns: Vec<String>,
 }
@@ -123,12 +127,20 @@ impl KeyCells {
             }
         }
         if let Some(field) = main {
-            self.main.set(position, &field.name, key_text(field)?);
+            self.main.set(position, &row.place, &field.name, key_text(field)?);
         }
         let is_settled = main.is_some_and(Field::is_mapped) || self.stated_spelling.is_some();
         if !is_settled && let Ok(Some(field)) = row.field(&OTHER_KEY) {
             // A cell that cannot be read matters only if this column turns out to be the key, and is then a flaw.
-            self.other.set(position, &field.name, key_text(field).unwrap_or_else(|_| Some(field.raw().to_owned())));
+            self.other.set(
+                position,
+                &row.place,
+                &field.name,
+                key_text(field).unwrap_or_else(|_| Some(field.raw().to_owned())),
+            );
+        }
+        if self.first_place.is_none() && !(self.main.cells.is_empty() && self.other.cells.is_empty()) {
+            self.first_place = Some(row.place.clone());
         }
 
         let has_letters = |field: &Field| field.glance().is_some_and(|text| exam_keys::looks_like_a_key(&text, key));
@@ -168,7 +180,7 @@ fn key_text(field: &Field) -> Result<Option<String>> {
 }
 
 /// A test set has questions and no keys, and passes.
-fn check_some_key_is_usable(cases: &[Case]) -> Result<()> {
+fn check_some_key_is_usable(cases: &[Case], first_key: Option<Place>) -> Result<()> {
     let mut given_keys = cases.iter().filter_map(|case| case.key.as_ref()).filter(|key| key.gold.is_some());
     let Some(first) = given_keys.clone().next() else {
         ensure!(cases.iter().any(|case| !case.question().is_empty()), ExamRefusal::AllKeysBlank);
@@ -177,8 +189,9 @@ fn check_some_key_is_usable(cases: &[Case]) -> Result<()> {
     if given_keys.all(|key| key.flaw.is_some())
         && let Some(gold) = &first.gold
         && let KeyCheck::Flawed(flaw) = check_key(gold, &first.options, first.multiple)
+        && let Some(first) = first_key
     {
-        bail!(ExamRefusal::NoUsableKey { flaw });
+        bail!(ExamRefusal::NoUsableKey { flaw, first });
     }
     Ok(())
 }
@@ -259,9 +272,9 @@ kinds! {
             en: "`answer` is blank in every row; fill it in",
             zh: "每一行的 `answer` 都为空；请填写",
         }
-        NoUsableKey { flaw: ExamKeyFlaw } => {
-            en: "no row has a usable answer ({flaw}); write the options' letters, such as B or ACD",
-            zh: "没有一行的答案可用（{flaw}）；请填写选项的字母，如 B 或 ACD",
+        NoUsableKey { flaw: ExamKeyFlaw, first: Place } => {
+            en: "no row has a usable answer ({flaw}), from {first} on; write the options' letters, such as B or ACD",
+            zh: "从{first}起，没有一行的答案可用（{flaw}）；请填写选项的字母，如 B 或 ACD",
         }
     }
 }

@@ -12,6 +12,7 @@ use super::format::field::ObjectFields;
 use super::format::file::InputFile;
 use super::format::place::Place;
 use super::format::row::Row;
+use super::format::schema::RowSchema;
 use super::slices::SliceReader;
 use crate::domain::case::{Case, SliceValues, Turn};
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
@@ -56,15 +57,24 @@ pub fn has_its_rows(file: &InputFile) -> bool {
 
 /// Visits every question's row, be the rows under their categories or in one list or table.
 pub fn for_each_round(file: &InputFile, mut visit: impl FnMut(RoundId, &Row) -> Result<()>) -> Result<()> {
+    let known = &[&PROBLEM, &GROUP, &ROUND, &CATEGORY, &REFERENCE, &CHECKLIST, &ANSWER];
+    let schema = RowSchema { known, ..RowSchema::default() };
     let mut has_questions = false;
     let mut visit_question = |row: &Row| {
         has_questions = true;
         // Each category numbers its groups anew.
         let conversation = format!("{}-{}", row.required(&CATEGORY)?, row.required_id(&GROUP)?);
-        visit(RoundId { conversation, round: row.ordinal(&ROUND)?.unwrap_or(1) }, row)
+        visit(RoundId { conversation, round: row.ordinal(&ROUND)?.unwrap_or(1) }, row)?;
+        file.note_row(row, &schema);
+        Ok(())
     };
-    let columns = [&PROBLEM, &GROUP, &ROUND, &CATEGORY, &REFERENCE, &CHECKLIST, &ANSWER];
-    file.for_each_row(&columns, |row| for_each_question(row, &mut visit_question))?;
+    file.log().format = Some("LLMEval-Med");
+    file.for_each_row_of(&schema, |row| {
+        if holds_categories(row) {
+            row.fields.iter().for_each(|category| file.log().note_use(&category.name, Some("questions")));
+        }
+        for_each_question(row, &mut visit_question)
+    })?;
     ensure!(has_questions, ConversationRefusal::NoQuestions { file: file.name.clone() });
     Ok(())
 }

@@ -15,6 +15,7 @@ mod format;
 pub mod key_points;
 pub mod keyed;
 pub mod labels;
+mod likeness;
 pub mod llmeval;
 mod origin;
 pub mod passages;

@@ -24,7 +24,7 @@ const MOST_ENTRIES_SHOWN: usize = 12;
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct InspectCommand {
-    /// The file
+    /// The file, or a folder or ZIP archive as `run` and `grade` take it
     file: PathBuf,
     /// What the file holds
     #[arg(long = "as", value_name = "KIND")]
@@ -34,11 +34,11 @@ pub struct InspectCommand {
     /// How many rows to show
     #[arg(long, value_name = "N", default_value_t = 3)]
     rows: usize,
-    /// The task that an exam or answers are read for [default: exam]
+    /// The task that the file is read for [default: exam, for an exam or answers]
     #[arg(long, value_name = "NAME")]
     task: Option<String>,
     /// The cases that answers are for; with them, the answers are joined and checked as `grade` does it
-    #[arg(long, value_name = "PATH", requires = "task")]
+    #[arg(long, value_name = "PATH")]
     data: Option<PathBuf>,
     /// Your own tasks are looked for in rubrics/tasks/ beside it [default: ./clinjudge.toml]
     #[arg(long, value_name = "FILE")]

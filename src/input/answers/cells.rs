@@ -115,6 +115,10 @@ pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<Othe
     let columns = [[&ID, &MODEL, &TURN, &TASK].as_slice(), &of_a_case].concat();
     let is_known = |key: &str| {
         let is_an_option_letter = key.len() == 1 || exam_options::letter_named_by(key).is_some();
+        // Only a publisher's rows are sure to have their question under `text`.
+        if key == "text" && matches!(task.layout, Layout::Exam | Layout::Clinical | Layout::Dialogue) {
+            return false;
+        }
         graded.is_some_and(|graded| graded.key == key)
             || is_an_option_letter
             || columns.iter().any(|column| column.goes_by(key))
@@ -139,10 +143,15 @@ fn paths_to_answers(field: &Field, task: &Task) -> Vec<String> {
     let answers_are_plain = matches!(task.parser(), None | Some(Parser::Choice | Parser::Label | Parser::Text));
     let is_named_like_answers = matches!(column_hints::of(&field.name), NameHint::Model | NameHint::Prediction);
     let has_one_for_each_turn = matches!(answers_by_turn(field, task), Ok(Some(_)));
-    if !answers_are_plain || !is_named_like_answers || has_one_for_each_turn {
+    if !answers_are_plain || has_one_for_each_turn {
         return Vec::new();
     }
-    source_path::paths_into(field)
+    let mut paths = source_path::paths_into(field);
+    if !is_named_like_answers {
+        let says_nothing = column_hints::of(&field.name) == NameHint::Nothing;
+        paths.retain(|path| says_nothing && column_hints::leads_to_a_text(path));
+    }
+    paths
 }
 
 /// The question, where the row repeats it whole.

@@ -8,10 +8,14 @@ use crate::domain::notice::{Notice, Refusal};
 use crate::domain::task::Task;
 use crate::grading::answer::Reading;
 use crate::input::column_hints::NameHint;
+use crate::input::format::column::Column;
 use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
 use crate::input::format::field::FieldOrigin;
 use crate::input::format::file::InputFile;
 use crate::input::format::place::Place;
+
+/// This many rows are enough to see what a column holds, and whether ids lead to the right questions.
+pub(super) const SAMPLE: usize = 200;
 
 /// Reading the rows needs no cases, so it can run beside the reading of those.
 #[derive(Default)]
@@ -24,7 +28,9 @@ pub struct AnswerFile {
     pub(super) lacks_a_column: Option<Refusal>,
     /// Columns that are not graded, and are no part of a question.
     pub(super) other_columns: Vec<OtherColumn>,
-    /// It is kept only if there are other columns.
+    /// The headers and paths of all that is not read, where a question or an id may stand.
+    pub(super) spare_columns: IndexSet<String>,
+    /// It is kept only if the rows have more than ids and answers.
     pub(super) source: Option<AnswerSource>,
     /// The cases come from the same file.
     pub is_also_the_data: bool,
@@ -101,6 +107,10 @@ impl AnswerEntry {
         self.evidence.as_ref()?.prompt.as_deref()
     }
 
+    pub(super) fn spare_cell(&self, column: usize) -> Option<&str> {
+        self.evidence.as_ref()?.spare_cells.as_ref()?.get(column)?.as_deref()
+    }
+
     pub(super) fn position(&self) -> Option<usize> {
         self.evidence.as_ref()?.position
     }
@@ -118,6 +128,18 @@ impl AnswerFile {
     /// The flag that would make `source` the column `name`, for a message.
     pub(super) fn flag(&self, name: &str, source: &str) -> ColumnChoice {
         ColumnChoice::new(ColumnRole::Answers, name, source)
+    }
+
+    /// Whether the user has said that the file has no such column.
+    pub(super) fn disowns(&self, column: &Column) -> bool {
+        self.source.as_ref().is_some_and(|source| source.file.disowns(column))
+    }
+
+    /// Tells `inspect` which of our columns a spare one became.
+    pub(super) fn note_use(&self, spare_column: usize, our_name: &str) {
+        if let Some(source) = &self.source {
+            source.file.log().note_use(&self.spare_columns[spare_column], Some(our_name));
+        }
     }
 
     /// The entries that have a case. `case_positions` has the position of each entry's.

@@ -1,14 +1,11 @@
 //! Decides by content which columns hold the answers, where the usual column is absent, blank or the key itself.
 
-use rustc_hash::FxHashSet;
-
 use super::file::{AnswerFile, JoinedEntry, OtherColumn};
+use super::other_cells::{self, OtherCell, equals_the_gold};
 use super::refusals::AnswerFileRefusal;
 use super::warnings::AnswerFileWarning;
-use crate::domain::key::Letters;
 use crate::domain::notice::{Listed, Refusal, Result};
-use crate::domain::task::{Layout, Parser};
-use crate::grading::answer::{self, Parsed};
+use crate::domain::task::Layout;
 use crate::input::column_hints::NameHint;
 use crate::input::columns::says_it_predicts;
 use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
@@ -19,8 +16,6 @@ use crate::input::format::row::ANY_SOURCE;
 const ROWS_PER_CORRECTION: usize = 50;
 /// A model is often right on fewer questions than this, so that alone is no sign of the key.
 const FEWEST_ROWS_FOR_A_WARNING: usize = 3;
-/// Text that is this many times shorter than the references is taken for a label and not for answers.
-const SHORTEST_SHARE_OF_A_REFERENCE: usize = 5;
 const MOST_COLUMNS_LISTED: usize = 6;
 
 pub enum Decision {
@@ -92,63 +87,25 @@ fn flaw_of(file: &AnswerFile, joined: &[JoinedEntry]) -> Option<Flaw> {
     }
 }
 
-/// Gives `None` for a case without a usable key or reference.
-fn equals_the_gold(row: &JoinedEntry, text: &str) -> Option<bool> {
-    if row.gold_text()? == text.trim() {
-        return Some(true);
-    }
-    let Some(reading) = row.reading() else { return Some(false) };
-    Some(answer::gold(reading) == Some(answer::from_prediction(reading, text)))
-}
-
 fn rival<'a>(column: &'a OtherColumn, joined: &[JoinedEntry]) -> Option<Rival<'a>> {
     let hint = column.hint;
-    let mut cells: Vec<(&JoinedEntry, &str)> = Vec::new();
-    for row in joined.iter().take_while(|row| row.number < column.first_cells.len()) {
-        cells.extend(column.first_cells[row.number].as_deref().map(|text| (row, text)));
-    }
+    let cells = other_cells::of(column, joined);
     if hint == NameHint::Remark || cells.is_empty() {
         return None;
     }
-    let readable: Vec<_> = cells.iter().filter(|(row, text)| could_be_an_answer(row, text, hint)).collect();
+    let readable: Vec<&OtherCell> = cells.iter().filter(|cell| cell.could_be_an_answer(hint)).collect();
     let is_a_copy_of_the_key =
-        !readable.is_empty() && readable.iter().all(|(row, text)| equals_the_gold(row, text) == Some(true));
-    let has_words = cells.iter().any(|(_, text)| !is_a_number_or_truth(text));
+        !readable.is_empty() && readable.iter().all(|cell| equals_the_gold(cell.row, cell.text) == Some(true));
+    let has_words = !cells.iter().all(OtherCell::is_a_number_or_truth);
     let qualifies = match hint {
         NameHint::Model => has_words || !readable.is_empty(),
         NameHint::Prediction => (has_words || !readable.is_empty()) && !is_a_copy_of_the_key,
-        _ => 2 * readable.len() >= cells.len() && !is_a_copy_of_the_key && !is_a_category(&cells),
+        _ => {
+            let is_of_the_cases = other_cells::is_a_category(&cells) || other_cells::repeat_their_cases(&cells);
+            2 * readable.len() >= cells.len() && !is_a_copy_of_the_key && !is_of_the_cases
+        }
     };
-    let is_letters = |(row, text): &(&JoinedEntry, &str)| {
-        row.task.parser() == Some(Parser::Choice) && Letters::from_key(text).is_some()
-    };
-    qualifies.then(|| Rival { name: &column.name, hint, has_only_letters: cells.iter().all(is_letters) })
-}
-
-fn could_be_an_answer(row: &JoinedEntry, text: &str, hint: NameHint) -> bool {
-    if let Some(reading) = row.reading()
-        && !matches!(reading.parser, Parser::Text | Parser::Excerpt | Parser::Diagnoses)
-    {
-        return match answer::from_prediction(reading, text) {
-            Parsed::Nothing => false,
-            Parsed::Label(label) => row.task.labels.contains_key(&label),
-            _ => true,
-        };
-    }
-    let is_long_enough = text.len() * SHORTEST_SHARE_OF_A_REFERENCE >= row.gold_text().map_or(0, str::len);
-    !is_a_number_or_truth(text) && (is_long_enough || hint != NameHint::Nothing)
-}
-
-fn is_a_number_or_truth(text: &str) -> bool {
-    text.parse::<f64>().is_ok() || text.to_ascii_lowercase().parse::<bool>().is_ok()
-}
-
-/// Free answers seldom repeat, while a department or a source does.
-fn is_a_category(cells: &[(&JoinedEntry, &str)]) -> bool {
-    let are_free_answers =
-        cells.iter().all(|(row, _)| !matches!(row.task.parser(), Some(Parser::Choice | Parser::Label)));
-    let distinct: FxHashSet<&str> = cells.iter().map(|&(_, text)| text).collect();
-    are_free_answers && 2 * distinct.len() <= cells.len()
+    qualifies.then(|| Rival { name: &column.name, hint, has_only_letters: cells.iter().all(OtherCell::is_letters) })
 }
 
 /// The rivals that are beyond doubt: those whose names say so too, and option letters that stand beside others.

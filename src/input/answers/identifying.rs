@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::{AnswerEntry, AnswerFile};
+use super::locating;
 use super::prompt_index::{Prompt, PromptIndex, TurnAt};
 use super::refusals::AnswerFileRefusal;
 use super::warnings::AnswerFileWarning;
@@ -13,6 +14,7 @@ use crate::domain::task::Task;
 
 /// `read_as` is the position of `task` among the tasks that the file was read for, and `cases` are that task's.
 pub fn identify(file: &mut AnswerFile, read_as: usize, task: &Task, cases: &[Case]) -> Result<()> {
+    let mut index = locating::locate(file, read_as, task, cases)?;
     let AnswerFile { name, entries, warnings, .. } = file;
     if let Some(prefix) = drop_prefix_of_ids(entries, read_as, cases) {
         warnings.push(AnswerFileWarning::PrefixOfIds { file: name.clone(), prefix }.into());
@@ -24,7 +26,11 @@ pub fn identify(file: &mut AnswerFile, read_as: usize, task: &Task, cases: &[Cas
     by_model.retain(|_, rows| !repeat_the_questions(rows, cases));
     let has_questions = cases.iter().any(|case| !case.question().is_empty());
     let has_prompts = by_model.values().flatten().any(|entry| entry.prompt().is_some());
-    let index = if has_questions && has_prompts { Some(PromptIndex::new(task, cases)?) } else { None };
+    if !has_questions || !has_prompts {
+        index = None;
+    } else if index.is_none() {
+        index = Some(PromptIndex::new(task, cases)?);
+    }
     let joiner = RowJoiner { file: name, cases, index: index.as_ref() };
     for rows in by_model.values_mut() {
         joiner.join(rows, warnings)?;
@@ -71,6 +77,8 @@ struct RowJoiner<'a> {
 #[derive(PartialEq, Eq)]
 enum PromptSays {
     ThatTurn,
+    /// Other turns are worded alike, so only the order chooses among them.
+    ThatTurnOrAnother,
     AnotherTurn,
     Nothing,
 }
@@ -102,7 +110,9 @@ impl RowJoiner<'_> {
                 warnings.push(AnswerFileWarning::OtherQuestions { file, count, first }.into());
             }
             for ((row, at), verdict) in rows.iter_mut().zip(turns).zip(verdicts) {
-                row.evidence.get_or_insert_default().is_joined_by_order = verdict == PromptSays::Nothing;
+                let evidence = row.evidence.get_or_insert_default();
+                evidence.is_joined_by_order = verdict == PromptSays::Nothing;
+                evidence.fits_other_cases = verdict == PromptSays::ThatTurnOrAnother;
                 self.assign(row, at);
             }
             return Ok(());
@@ -148,7 +158,13 @@ impl RowJoiner<'_> {
             None => PromptSays::Nothing,
             Some(&other) => {
                 let fits_as_well = own.details_in(&prompt) >= index.text(other).details_in(&prompt);
-                if own.is_asked_in(&prompt) && fits_as_well { PromptSays::ThatTurn } else { PromptSays::AnotherTurn }
+                if !own.is_asked_in(&prompt) || !fits_as_well {
+                    PromptSays::AnotherTurn
+                } else if best.len() > 1 {
+                    PromptSays::ThatTurnOrAnother
+                } else {
+                    PromptSays::ThatTurn
+                }
             }
         };
         (best, verdict)
@@ -175,7 +191,7 @@ impl RowJoiner<'_> {
         row.id = Some(case.id.clone());
         row.turn = Some(case.turn_number(at.turn));
         if let Some(evidence) = &mut row.evidence {
-            evidence.prompt = None;
+            evidence.was_given_its_id = true;
         }
     }
 }

@@ -1,8 +1,11 @@
 //! Holds a join against what the rows repeat of their cases: their questions and their keys.
 
+use rustc_hash::FxHashSet;
+
 use super::evidence::StatedGold;
 use super::file::{AnswerFile, JoinedEntry};
 use super::matching::cases_of_task;
+use super::option_order;
 use super::prompt_index::{Prompt, PromptIndex, TurnText};
 use super::refusals::AnswerFileRefusal;
 use super::warnings::AnswerFileWarning;
@@ -11,6 +14,39 @@ use crate::domain::notice::{Result, ensure};
 use crate::domain::task::{Parser, Task};
 use crate::grading::answer;
 use crate::input::format::row::ANY_SOURCE;
+use crate::input::likeness;
+
+/// Fewer keys than this can all be the data's in a file that is in another order.
+const FEWEST_KEYS_THAT_CONFIRM: usize = 10;
+const FEWEST_KEYS_THAT_CONTRADICT: usize = 3;
+
+/// Warns of rows that are taken in order where nothing in them confirms it.
+pub fn check_order(file: &AnswerFile, joined: &[JoinedEntry], cases: &[Case]) -> Option<AnswerFileWarning> {
+    let is_unconfirmed = |row: &&JoinedEntry| {
+        let is_one_of_several = row.entry.evidence.as_ref().is_some_and(|evidence| evidence.fits_other_cases);
+        (row.is_joined_by_order() || is_one_of_several) && row.entry.position().is_none()
+    };
+    let is_said =
+        file.warnings.iter().any(|warning| matches!(warning.as_kind(), Some(AnswerFileWarning::OtherQuestions { .. })));
+    let is_mostly_unconfirmed = 2 * joined.iter().filter(is_unconfirmed).count() > joined.len();
+    if !is_mostly_unconfirmed || is_said || file.is_also_the_data || cases.len() == 1 || keys_confirm(joined) {
+        return None;
+    }
+    let (by_id, by_prompt) = (file.flag("id", ANY_SOURCE), file.flag("prompt", ANY_SOURCE));
+    Some(AnswerFileWarning::JoinedByOrder { file: file.name.clone(), by_id, by_prompt })
+}
+
+fn keys_confirm(joined: &[JoinedEntry]) -> bool {
+    let mut keys = FxHashSet::default();
+    for row in joined {
+        let stated = row.entry.evidence.as_ref().and_then(|evidence| evidence.gold.as_ref());
+        match stated.and_then(|gold| comparable(gold, row)) {
+            Some((in_the_row, in_the_data)) if in_the_row == in_the_data => keys.insert(in_the_row),
+            _ => return false,
+        };
+    }
+    joined.len() >= FEWEST_KEYS_THAT_CONFIRM && keys.len() > 1
+}
 
 /// Refuses a file whose ids mostly lead to other questions than its rows ask, and warns if some do.
 pub fn check_questions(file: &AnswerFile, joined: &[JoinedEntry], cases: &[Case]) -> Result<Option<AnswerFileWarning>> {
@@ -18,7 +54,7 @@ pub fn check_questions(file: &AnswerFile, joined: &[JoinedEntry], cases: &[Case]
     let mut strangers = Vec::new();
     for row in joined {
         let (Some(prompt), Some(turn)) = (row.entry.prompt(), row.turn()) else { continue };
-        if row.entry.id.is_none() {
+        if row.entry.id.is_none() || row.entry.evidence.as_ref().is_some_and(|evidence| evidence.was_given_its_id) {
             continue;
         }
         compared += 1;
@@ -84,7 +120,27 @@ pub fn check_golds(file: &AnswerFile, joined: &[JoinedEntry]) -> Result<Option<A
     if !are_surely_keys && has_classes(first.task) {
         return Ok(None);
     }
+    let is_mostly_another_key = count >= FEWEST_KEYS_THAT_CONTRADICT && 2 * count > own.len();
+    ensure!(
+        !(is_mostly_another_key && differing.iter().any(|row| may_have_other_letters(row))),
+        AnswerFileRefusal::MostlyOtherKeys {
+            file: name,
+            count,
+            first: place,
+            by_prompt: file.flag("prompt", ANY_SOURCE),
+            as_it_is: file.flag("reference", ""),
+        }
+    );
     Ok(Some(AnswerFileWarning::OtherKeys { file: name, count, first: place }))
+}
+
+/// A row's `label` may also be the letter that was taken from its reply, and then says nothing of its options.
+fn may_have_other_letters(row: &JoinedEntry) -> bool {
+    let stated = row.entry.evidence.as_ref().and_then(|evidence| evidence.gold.as_ref());
+    let (Some(reading), Some(stated)) = (row.reading(), stated) else { return false };
+    let is_the_reply =
+        answer::from_prediction(reading, &stated.text) == answer::from_prediction(reading, &row.entry.text);
+    reading.parser == Parser::Choice && !is_the_reply && !option_order::shows_its_options(row)
 }
 
 fn has_classes(task: &Task) -> bool {
@@ -94,7 +150,7 @@ fn has_classes(task: &Task) -> bool {
 /// The row's gold and the data's, in a form in which equal ones are equal texts.
 fn comparable(stated: &StatedGold, row: &JoinedEntry) -> Option<(String, String)> {
     let Some(reading) = row.reading().filter(|reading| has_classes(reading.task)) else {
-        return Some((stated.text.clone(), row.gold_text()?.to_owned()));
+        return Some((likeness::bare(&stated.text), likeness::bare(row.gold_text()?)));
     };
     // A harness may give an option's position, which could pass for an option's text.
     if !reading.key.options.is_empty() && stated.text.parse::<i64>().is_ok() {

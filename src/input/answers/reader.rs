@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::cells::{self, CellContent, LIKELIHOODS, TURN_ANSWERS, TargetColumn};
-use super::evidence::{self, GOLD, GoldUse, POSITION, PROMPT};
-use super::file::{AnswerEntry, AnswerFile, AnswerSource, GradedColumn};
+use super::evidence::{self, CONTINUATIONS, GOLD, GoldUse, POSITION, POSITION_FROM_1, PROMPT, SpareCells};
+use super::file::{AnswerEntry, AnswerFile, AnswerSource, GradedColumn, SAMPLE};
 use super::refusals::AnswerFileRefusal;
+use super::spare_cells;
 use super::warnings::AnswerFileWarning;
 use crate::domain::notice::{Context, Listed, Result, ensure};
 use crate::domain::task::{Layout, Task};
@@ -26,13 +27,22 @@ use crate::input::row_ids::RowIds;
 use crate::input::spellings::{NameBearer, Spellings};
 use crate::text::names::loose;
 
-/// This many rows are enough to see what a column holds, and whether ids lead to the right questions.
-const SAMPLE: usize = 200;
 const MOST_PLACES_LISTED: usize = 3;
 
 impl AnswerFile {
     /// Rows that name no model are `model`'s; rows that name no task are `only_task`'s.
     pub fn read(file: &InputFile, tasks: &[Task], only_task: Option<usize>, model: &str) -> Result<Self> {
+        Self::read_with_evidence(file, tasks, only_task, model, SAMPLE)
+    }
+
+    /// Of entries with ids, the first `checked_entries` keep what they repeat of their cases.
+    fn read_with_evidence(
+        file: &InputFile,
+        tasks: &[Task],
+        only_task: Option<usize>,
+        model: &str,
+        checked_entries: usize,
+    ) -> Result<Self> {
         if let Some(task) = only_task
             && tasks[task].layout == Layout::C3
             && passages::is_c3(file)
@@ -53,6 +63,7 @@ impl AnswerFile {
             only_task,
             default_model: model,
             gold_use: if file.disowns(&GOLD) { GoldUse::Ignored } else { GoldUse::Compared },
+            checked_entries,
             ids: RowIds::default(),
             spellings: Spellings::of(NameBearer::Model),
             answers: Self { name: file.name.clone(), ..Self::default() },
@@ -60,7 +71,16 @@ impl AnswerFile {
         let schema = RowSchema {
             known: &[&ID, &ANSWER, &TURN, &MODEL, &TASK],
             task_columns: &gold_fields,
-            optional: &[&QUESTION, &PROMPT, &GOLD, &POSITION, &TURN_ANSWERS, &LIKELIHOODS],
+            optional: &[
+                &QUESTION,
+                &PROMPT,
+                &GOLD,
+                &POSITION,
+                &POSITION_FROM_1,
+                &TURN_ANSWERS,
+                &LIKELIHOODS,
+                &CONTINUATIONS,
+            ],
             formats: Some(FormatFamily::Answers),
             ..RowSchema::default()
         };
@@ -73,7 +93,7 @@ impl AnswerFile {
         }
         answers.warnings.extend(file.take_warnings());
         answers.account_for_absent_answers()?;
-        if !answers.other_columns.is_empty() {
+        if !answers.other_columns.is_empty() || answers.entries.iter().any(|entry| entry.evidence.is_some()) {
             let (file, tasks, model) = (file.clone(), tasks.to_vec(), model.to_owned());
             answers.source = Some(AnswerSource { file, tasks, only_task, model });
         }
@@ -87,6 +107,16 @@ impl AnswerFile {
         choices.extend(columns.iter().map(|column| self.flag("answer", column)));
         file.log().forget_uses();
         Self::read(&file.clone().in_role(ColumnRole::Answers, &choices), tasks, *only_task, model).map(Some)
+    }
+
+    /// Reads the file again if some of its rows have not kept what they repeat of their cases.
+    pub(super) fn read_again_in_full(&self) -> Result<Option<Self>> {
+        match &self.source {
+            Some(AnswerSource { file, tasks, only_task, model }) if self.entries.len() > SAMPLE => {
+                Self::read_with_evidence(file, tasks, *only_task, model, usize::MAX).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Reads C3's own form, with each `answer` filled in.
@@ -169,6 +199,7 @@ struct AnswerRowReader<'a> {
     only_task: Option<usize>,
     default_model: &'a str,
     gold_use: GoldUse,
+    checked_entries: usize,
     ids: RowIds,
     spellings: Spellings,
     answers: AnswerFile,
@@ -188,6 +219,7 @@ struct RowHead<'a> {
     task: &'a Task,
     gold_field: &'a str,
     id: Option<String>,
+    spare_cells: Option<SpareCells>,
 }
 
 impl<'a> AnswerRowReader<'a> {
@@ -207,8 +239,9 @@ impl<'a> AnswerRowReader<'a> {
         // The tasks that are found by id share their layout, so the first stands for them all.
         let task = &self.tasks[task_position.unwrap_or(0)];
         let gold_field = self.gold_fields[task_position.unwrap_or(0)].as_str();
-        let head = RowHead { task_position, task, gold_field, id: has_id.then_some(id) };
+        let mut head = RowHead { task_position, task, gold_field, id: has_id.then_some(id), spare_cells: None };
         if mapped.len() > 1 {
+            head.spare_cells = self.spare_cells(row, &head, None);
             for field in mapped {
                 let model = self.answers.position_of_model(&field.name);
                 self.add_field(row, &head, field, model)?;
@@ -221,6 +254,7 @@ impl<'a> AnswerRowReader<'a> {
             None => cells::graded_field(row, task.is_keyed().then_some(gold_field), TargetColumn::of(task))?,
         };
         self.note_columns(row, field, task)?;
+        head.spare_cells = self.spare_cells(row, &head, field);
         match field {
             Some(field) => self.add_field(row, &head, field, model),
             None => {
@@ -229,6 +263,21 @@ impl<'a> AnswerRowReader<'a> {
                 Ok(())
             }
         }
+    }
+
+    fn keeps_evidence(&self, head: &RowHead) -> bool {
+        head.id.is_none() || self.answers.entries.len() < self.checked_entries
+    }
+
+    fn spare_cells(&mut self, row: &Row, head: &RowHead, graded: Option<&Field>) -> Option<SpareCells> {
+        if !self.keeps_evidence(head) {
+            return None;
+        }
+        let is_spare = |field: &Field| {
+            let is_read = [&ID, &MODEL, &TURN, &TASK, &GOLD].iter().any(|column| column.goes_by(&field.key));
+            !is_read && !field.is_mapped() && graded.is_none_or(|graded| graded.name != field.name)
+        };
+        spare_cells::of_row(row, is_spare, &mut self.answers.spare_columns)
     }
 
     fn model_of(&mut self, row: &Row) -> Result<usize> {
@@ -259,8 +308,10 @@ impl<'a> AnswerRowReader<'a> {
         let mut entry = AnswerEntry::blank(head.task_position, model, row.place.without_worksheet());
         entry.turn = row.ordinal(&TURN)?;
         entry.id = head.id.clone();
-        if head.id.is_none() || self.answers.entries.len() < SAMPLE {
-            entry.evidence = evidence::of_row(row, graded, self.gold_use)?;
+        if self.keeps_evidence(head) {
+            let mut evidence = evidence::of_row(row, graded, self.gold_use)?;
+            evidence.spare_cells = head.spare_cells.clone();
+            entry.evidence = if evidence.is_empty() { None } else { Some(Box::new(evidence)) };
         }
         // A task's own field, such as `query`, is only a part of its question.
         if let Some(evidence) = &mut entry.evidence

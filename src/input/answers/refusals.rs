@@ -54,6 +54,50 @@ kinds! {
             en: "{doubt}; if `{column}` is the key or the reference, add {flag}",
             zh: "{doubt}；如果 `{column}` 才是标准答案，请加上 {flag}",
         }
+        AnswersOrAnOldKey {
+            file: String,
+            column: String,
+            others: Listed,
+            as_others: Listed<ColumnChoice>,
+            as_it_is: ColumnChoice,
+        } => {
+            en: "{file}: other columns hold answers too ({others}), so `{column}` may be a key or a reference that \
+                 differs from the data's. To grade those, add {as_others}; to grade `{column}`, add {as_it_is}; give \
+                 both to grade both",
+            zh: "{file}：其他列也含有回答（{others}），因此 `{column}` 可能是与数据略有不同的标准答案。要为这些列评分，\
+                 请加上 {as_others}；要为 `{column}` 评分，请加上 {as_it_is}；同时加上则都评分",
+        }
+        QuestionsInTwoColumns { file: String, flags: Listed<ColumnChoice> } => {
+            en: "{file} has no `id` column, and two of its columns hold different questions of the data; name the one \
+                 that was asked with one of {flags}",
+            zh: "{file} 没有 `id` 列，且有两列含有数据中不同的题目；请用其中之一指明实际提问的那一列：{flags}",
+        }
+        NumberedOtherwise { file: String, flags: Listed<ColumnChoice>, in_order: ColumnChoice } => {
+            en: "{file} has no `id` column, but another column may number its rows otherwise than the data's order \
+                 does. To join by that, add {flags}; to take the rows in order, add {in_order}",
+            zh: "{file} 没有 `id` 列，但另有一列可能是编号，且与数据的顺序不一致。要按该列对应，请加上 {flags}；\
+                 要按顺序对应，请加上 {in_order}",
+        }
+        OptionsInAnotherOrder { file: String, first: Place } => {
+            en: "{file}: the options were shown in another order than the data's (first at {first}), so the letters \
+                 in its replies stand for other options. Grade it against an exam with the options as they were shown, \
+                 or give only the chosen letters, which are then matched by the options' text",
+            zh: "{file}：提问时选项的顺序与数据不同（第一处在{first}），回答中的字母指的是别的选项。请改用选项顺序与提问时一致的试卷评分，\
+                 或只提供所选的字母，届时会按选项的文字对应",
+        }
+        MostlyOtherKeys {
+            file: String,
+            count: usize,
+            first: Place,
+            by_prompt: ColumnChoice,
+            as_it_is: ColumnChoice,
+        } => {
+            en: "{file}: its own key is not the data's in most rows ({count} or more, first at {first}), so it looks \
+                 to be for other questions or for shuffled options. Name the column that shows the options with \
+                 {by_prompt}; to use the data's key all the same, add {as_it_is}",
+            zh: "{file}：多数行自带的标准答案与数据不同（至少 {count} 行，第一处在{first}），看来题目不同，或选项被打乱过。\
+                 请用 {by_prompt} 指明列出选项的那一列；仍要以数据为准，请加上 {as_it_is}",
+        }
         KeysInAnotherOrder {
             file: String,
             count: usize,

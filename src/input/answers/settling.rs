@@ -1,9 +1,9 @@
 //! Finds each row's case, and settles what the file leaves in doubt or refuses it.
 
-use super::file::{AnswerFile, OtherColumn};
+use super::file::{AnswerEntry, AnswerFile, OtherColumn};
 use super::graded_column::{self, Decision};
 use super::warnings::AnswerFileWarning;
-use super::{identifying, join_checks, matching, sanity_checks};
+use super::{identifying, join_checks, matching, option_order, passed_over, sanity_checks};
 use crate::domain::case::Case;
 use crate::domain::notice::{Listed, Notice, Result};
 use crate::domain::task::Task;
@@ -32,6 +32,7 @@ pub fn settle(mut file: AnswerFile, data: AnsweredCases) -> Result<SettledAnswer
         // Without a column of answers, what else is wrong matters less.
         Err(refusal) => return Err(file.lacks_a_column.unwrap_or(refusal)),
     };
+    let is_also_the_data = file.is_also_the_data;
     match graded_column::decide(&file, &file.joined(&case_positions, data.tasks, data.cases))? {
         Decision::AsItIs { warning } => file.warnings.extend(warning.map(Notice::from)),
         Decision::GradeInstead { columns, warning } => {
@@ -40,8 +41,22 @@ pub fn settle(mut file: AnswerFile, data: AnsweredCases) -> Result<SettledAnswer
             case_positions = find_cases(&mut file, data)?;
         }
     }
+    let mut relettered = option_order::find(&file, &file.joined(&case_positions, data.tasks, data.cases))?;
+    if !relettered.is_empty()
+        && let Some(mut in_full) = file.read_again_in_full()?
+    {
+        case_positions = find_cases(&mut in_full, data)?;
+        file = AnswerFile { warnings: file.warnings, ..in_full };
+        relettered = option_order::find(&file, &file.joined(&case_positions, data.tasks, data.cases))?;
+    }
+    file.is_also_the_data = is_also_the_data;
+    let passed_over = passed_over::check(&file, &file.joined(&case_positions, data.tasks, data.cases))?;
+    file.warnings.extend(passed_over.map(Notice::from));
+    option_order::apply(&mut file, relettered);
+
     let joined = file.joined(&case_positions, data.tasks, data.cases);
     let mut warnings = Vec::new();
+    warnings.extend(join_checks::check_order(&file, &joined, data.cases).map(Notice::from));
     warnings.extend(join_checks::check_questions(&file, &joined, data.cases)?.map(Notice::from));
     warnings.extend(join_checks::check_golds(&file, &joined)?.map(Notice::from));
     warnings.extend(sanity_checks::warnings(&file, &case_positions, data.tasks, data.cases));
@@ -52,6 +67,16 @@ pub fn settle(mut file: AnswerFile, data: AnsweredCases) -> Result<SettledAnswer
 
 /// Without the cases, only the names of the columns can say which hold the answers.
 pub fn without_cases(mut file: AnswerFile) -> Result<AnswerFile> {
+    let has_no_place = |entry: &AnswerEntry| entry.id.is_none() && entry.position().is_none();
+    let is_unplaced = file.entries.iter().any(has_no_place);
+    file = with_named_columns(file)?;
+    if is_unplaced {
+        file.warnings.push(AnswerFileWarning::JoinDependsOnTheData { file: file.name.clone() }.into());
+    }
+    Ok(file)
+}
+
+fn with_named_columns(mut file: AnswerFile) -> Result<AnswerFile> {
     let is_named = |column: &&OtherColumn| matches!(column.hint, NameHint::Model | NameHint::Prediction);
     let named: Vec<String> = file.other_columns.iter().filter(is_named).map(|column| column.name.clone()).collect();
     let is_by_its_name = file.graded_column.as_ref().is_some_and(|column| column.origin == FieldOrigin::Header);

@@ -28,6 +28,31 @@ kinds! {
             en: "{file} has no `id` column and is not in the data's order, so it is joined by its text",
             zh: "{file} 没有 `id` 列，顺序也与数据不同，因此按文本对应",
         }
+        JoinedByOrder { file: String, by_id: ColumnChoice, by_prompt: ColumnChoice } => {
+            en: "{file} has no `id` column, so its rows are taken in the data's order, which nothing in them confirms; \
+                 in another order its scores are wrong. Add ids, or name a column with {by_id} or {by_prompt}",
+            zh: "{file} 没有 `id` 列，只能按数据的顺序对应，而文件内容无法证实这一顺序；如果顺序不同，分数就是错的。\
+                 请添加编号，或用 {by_id} 或 {by_prompt} 指明相应的列",
+        }
+        JoinDependsOnTheData { file: String } => {
+            en: "{file} has no `id` column, so `grade` looks for the data's questions or ids in its other columns, and \
+                 else takes its rows in order; add --data to see which",
+            zh: "{file} 没有 `id` 列，`grade` 会在其他列中查找数据的题目或编号，找不到则按顺序对应；加上 --data 即可看到结果",
+        }
+        IdsInAnotherColumn { file: String, column: String } => {
+            en: "{file} has no `id` column, and is joined by `{column}`, which holds the data's ids",
+            zh: "{file} 没有 `id` 列；`{column}` 的内容正是数据的编号，因此按该列对应",
+        }
+        OptionsMatchedByText { file: String, count: usize, first: Place } => {
+            en: "{file}: in {count} rows the options are in another order than the data's (first at {first}); they are \
+                 matched by their text, and these answers are shown as the data's letters",
+            zh: "{file}：有 {count} 行的选项顺序与数据不同（第一处在{first}）；已按选项的文字对应，这些回答显示为数据中的字母",
+        }
+        ColumnsPassedOver { file: String, column: String, others: Listed, flag: ColumnChoice } => {
+            en: "{file}: `{column}` is graded, and other columns that may hold answers are not ({others}); to choose \
+                 yourself, name each column as in {flag}",
+            zh: "{file}：实际评分的是 `{column}`，其他可能含有回答的列未评分（{others}）；如需自行选择，请参照 {flag} 逐一指明",
+        }
         /// This is a refusal where every id is off by one.
         IdsOffByOne { file: String, first: i64, last: i64, data_first: i64, data_last: i64 } => {
             en: "{file}: its ids run from {first} to {last} and the data's from {data_first} to {data_last}, so they \
@@ -71,8 +96,9 @@ kinds! {
         }
         Likelihoods { file: String } => {
             en: "{file} has likelihoods and no replies, so the likeliest option is taken as the answer, with no \
-                 allowance for length; the options must be in the data's order",
-            zh: "{file} 只有各选项的似然而没有回答，因此取似然最高的选项作为答案，不按长度归一化；选项的顺序必须与数据相同",
+                 allowance for length; options that the file does not spell out must be in the data's order",
+            zh: "{file} 只有各选项的似然而没有回答，因此取似然最高的选项作为答案，不按长度归一化；\
+                 文件未写明选项时，其顺序必须与数据相同",
         }
         PrefixOfIds { file: String, prefix: String } => {
             en: "{file}: its ids are the data's with `{prefix}` in front, and are joined without it",

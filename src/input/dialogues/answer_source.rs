@@ -3,11 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::rows::{AnswerColumn, LoggedRow, LoggedRows};
+use super::unnamed_columns::{self, Resemblance};
 use crate::domain::chat::Role;
-use crate::domain::notice::{Listed, Result, bail, kinds};
+use crate::domain::notice::{Listed, Refusal, Result, kinds};
 use crate::input::columns::ANSWER;
 use crate::input::format::column_choice::ColumnChoice;
 use crate::input::format::file::InputFile;
+use crate::input::likeness;
 use crate::text::names::loose;
 
 /// A data set's own answers go by these names as often as a model's do.
@@ -70,13 +72,69 @@ pub fn for_grading<'a>(file: &InputFile, logged: &'a LoggedRows) -> Result<Answe
         Some(column) => ReferenceSource::Column(column),
         None => ReferenceSource::Nowhere,
     };
-    let names = Listed::all(columns.iter().map(|column| &column.name));
+    let is_settled = file.disowns(&ANSWER) || columns.iter().any(|column| column.is_chosen);
+    if !is_settled {
+        let is_the_reference = |column: &AnswerColumn| match reference {
+            ReferenceSource::Column(taken) => taken.name == column.name,
+            _ => false,
+        };
+        let mut passed_over = others.clone();
+        passed_over.retain(|column| !is_graded(column) && !is_the_reference(column));
+        passed_over.extend(unnamed_rivals(file, logged, columns.first().copied())?);
+        if let Some(first) = passed_over.first() {
+            let (columns, flag) = (names_of(&passed_over), file.flag("answer", &first.name));
+            file.warn(AnswerSourceNotice::PassedOver { file: file.name.clone(), columns, flag });
+        }
+    }
+    let names = names_of(&columns);
     if has_logged_answers && replaces_the_messages {
         file.warn(AnswerSourceNotice::ColumnForTheMessage { file: file.name.clone(), columns: names });
     } else if columns.iter().any(|column| !column.is_chosen && (column.rank.is_none() || others.len() > 1)) {
         file.warn(AnswerSourceNotice::AmongSeveral { file: file.name.clone(), columns: names });
     }
     Ok(noted(file, logged, AnswerSource { columns, reference }))
+}
+
+fn names_of(columns: &[&AnswerColumn]) -> Listed {
+    Listed::all(columns.iter().map(|column| &column.name))
+}
+
+/// The columns of unknown names that may hold answers. It refuses if they plainly do and what is graded may be the
+/// gold. Without a `graded` column the last messages are graded.
+fn unnamed_rivals<'a>(
+    file: &InputFile,
+    logged: &'a LoggedRows,
+    graded: Option<&AnswerColumn>,
+) -> Result<Vec<&'a AnswerColumn>> {
+    let graded_at = |position: usize| match graded {
+        Some(column) => column.text_at(position),
+        None => last_answer(&logged.rows[position]),
+    };
+    let mut rivals = Vec::new();
+    let mut strong_rivals = Vec::new();
+    for column in logged.answer_columns.values().filter(|column| column.is_unnamed) {
+        match unnamed_columns::resemblance(column, logged, graded_at) {
+            Resemblance::None => continue,
+            Resemblance::Slight => {}
+            Resemblance::Strong => strong_rivals.push(column),
+        }
+        rivals.push(column);
+    }
+    let Some(first) = strong_rivals.first() else { return Ok(rivals) };
+    let differs_from_its_reference = |(position, row): &(usize, &LoggedRow)| {
+        let pair = row.reference.as_deref().zip(graded_at(*position));
+        pair.is_some_and(|(reference, answer)| !likeness::are_nearly_alike(reference, answer))
+    };
+    if 2 * logged.rows.iter().enumerate().filter(differs_from_its_reference).count() > logged.rows.len() {
+        return Ok(rivals);
+    }
+    match graded {
+        None => Err(message_or_column(file, first, &strong_rivals)),
+        Some(column) if has_a_name_of_either(column) => {
+            Err(several_columns(file, column, &[[column].as_slice(), &strong_rivals].concat()))
+        }
+        Some(_) => Ok(rivals),
+    }
 }
 
 /// A prediction beside a logged answer is graded where the message is plainly the gold.
@@ -87,7 +145,8 @@ fn beside_logged_answers<'a>(
 ) -> Result<Vec<&'a AnswerColumn>> {
     let Some(&best) = others.first() else { return Ok(Vec::new()) };
     let answered = || logged.rows.iter().enumerate().filter_map(|(at, row)| Some((at, row, last_answer(row)?)));
-    let messages_are_the_references = answered().all(|(_, row, message)| row.reference.as_deref() == Some(message));
+    let messages_are_the_references = answered()
+        .all(|(_, row, message)| row.reference.as_deref().is_some_and(|text| likeness::are_alike(text, message)));
     let differing = answered().filter(|&(at, _, message)| best.text_at(at).is_some_and(|text| !is_same(text, message)));
     let mostly_differs = 2 * differing.count() > answered().count();
     let is_called_a_reply = best.rank.is_some() && !has_a_name_of_either(best);
@@ -96,9 +155,13 @@ fn beside_logged_answers<'a>(
     {
         return Ok(vec![best]);
     }
-    bail!(AnswerSourceNotice::MessageOrColumn {
+    Err(message_or_column(file, best, others))
+}
+
+fn message_or_column(file: &InputFile, best: &AnswerColumn, others: &[&AnswerColumn]) -> Refusal {
+    Refusal::new(AnswerSourceNotice::MessageOrColumn {
         file: file.name.clone(),
-        columns: Listed::all(others.iter().map(|column| &column.name)),
+        columns: names_of(others),
         as_columns: Listed::all(others.iter().map(|column| file.flag("answer", &column.name))),
         as_reference: file.flag("reference", &best.name),
         as_message: file.flag("answer", ""),
@@ -122,9 +185,13 @@ fn after_open_questions<'a>(
     if others.len() == 1 || !has_a_name_of_either(best) {
         return Ok(vec![best]);
     }
-    bail!(AnswerSourceNotice::SeveralColumns {
+    Err(several_columns(file, best, others))
+}
+
+fn several_columns(file: &InputFile, best: &AnswerColumn, others: &[&AnswerColumn]) -> Refusal {
+    Refusal::new(AnswerSourceNotice::SeveralColumns {
         file: file.name.clone(),
-        columns: Listed::all(others.iter().map(|column| &column.name)),
+        columns: names_of(others),
         flags: Listed::all(others.iter().map(|column| file.flag("answer", &column.name))),
         as_reference: file.flag("reference", &best.name),
     })
@@ -148,7 +215,8 @@ fn filled_columns(logged: &LoggedRows) -> Vec<&AnswerColumn> {
         let are_letters = texts.iter().all(|text| text.bytes().all(|byte| byte.is_ascii_uppercase()));
         texts.iter().any(has_words) && are_long_enough && (!are_labels || are_letters)
     };
-    let mut columns: Vec<&AnswerColumn> = logged.answer_columns.values().filter(is_filled).collect();
+    let mut columns: Vec<&AnswerColumn> =
+        logged.answer_columns.values().filter(|column| !column.is_unnamed).filter(is_filled).collect();
     columns.sort_by_key(|column| column.rank.unwrap_or(usize::MAX));
     columns
 }
@@ -179,12 +247,13 @@ fn repeats_the_last_messages(column: &AnswerColumn, logged: &LoggedRows) -> bool
 }
 
 fn repeats_the_references(column: &AnswerColumn, logged: &LoggedRows) -> bool {
-    logged.rows.iter().enumerate().all(|(at, row)| column.text_at(at) == row.reference.as_deref())
+    let mut rows = logged.rows.iter().enumerate();
+    rows.all(|(at, row)| column.text_at(at).map(likeness::bare) == row.reference.as_deref().map(likeness::bare))
 }
 
 /// Tells the log what became of each column, and warns of a reference that its name did not announce.
 fn noted<'a>(file: &InputFile, logged: &LoggedRows, source: AnswerSource<'a>) -> AnswerSource<'a> {
-    for name in logged.answer_columns.keys() {
+    for AnswerColumn { name, .. } in logged.answer_columns.values().filter(|column| !column.is_unnamed) {
         let is_graded = source.columns.iter().any(|column| column.name == *name);
         file.log().note_use(name, is_graded.then_some("answer"));
     }
@@ -227,6 +296,11 @@ kinds! {
         AmongSeveral { file: String, columns: Listed } => {
             en: "{file}: of the columns that could hold the answers, these are graded: {columns}",
             zh: "{file}：在可能是回答的各列中，实际评分的是：{columns}",
+        }
+        PassedOver { file: String, columns: Listed, flag: ColumnChoice } => {
+            en: "{file}: other columns may hold answers, and are not graded ({columns}); to grade one, name it as in \
+                 {flag}",
+            zh: "{file}：其他列也可能含有回答，但未评分（{columns}）；如需为其评分，请参照 {flag} 指明",
         }
         MessageAsReference { file: String } => {
             en: "{file}: each conversation's last message is taken as its reference",

@@ -78,7 +78,9 @@ fn add_entry(entry: &Value, messages: &mut Vec<Message>) -> Result<()> {
             Ok(())
         }
         _ => {
-            let question = member(entry, &FIRST_OF_A_PAIR).context(MessageRefusal::NoRole)?;
+            let Some(question) = member(entry, &FIRST_OF_A_PAIR) else {
+                return add_entry(&without_shared_prefix(entry).context(MessageRefusal::NoRole)?, messages);
+            };
             let answer = member(entry, &SECOND_OF_A_PAIR);
             let system = member(entry, &SYSTEM_OF_A_PAIR).and_then(Value::as_str).unwrap_or_default();
             if !system.trim().is_empty() {
@@ -87,6 +89,19 @@ fn add_entry(entry: &Value, messages: &mut Vec<Message>) -> Result<()> {
             add_pair(question, answer, messages)
         }
     }
+}
+
+/// Turns `{"chat_input", "chat_output"}` into `{"input", "output"}`, if a known name is then left of every member.
+fn without_shared_prefix(entry: &Value) -> Option<Value> {
+    let members = entry.as_object()?;
+    let known = [&ROLE, &CONTENT, &SYSTEM_OF_A_PAIR, &FIRST_OF_A_PAIR, &SECOND_OF_A_PAIR];
+    let first_name = loose(members.keys().next()?);
+    let prefix = &first_name[..=first_name.rfind('_')?];
+    let renamed = |(name, value): (&String, &Value)| {
+        let name = loose(name).strip_prefix(prefix)?.to_owned();
+        known.iter().any(|column| column.goes_by(&name)).then(|| (name, value.clone()))
+    };
+    members.iter().map(renamed).collect::<Option<_>>().map(Value::Object)
 }
 
 fn speaker_of(entry: &Value) -> Option<&str> {
@@ -182,7 +197,7 @@ fn text_of_parts(parts: &[Value]) -> Result<String> {
 }
 
 kinds! {
-    enum MessageRefusal {
+    pub enum MessageRefusal {
         InMessage { number: usize } => {
             en: "message {number}",
             zh: "第 {number} 条消息",

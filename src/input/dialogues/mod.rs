@@ -4,6 +4,7 @@ mod answer_source;
 mod marked_text;
 mod messages;
 mod rows;
+mod unnamed_columns;
 
 use answer_source::{AnswerSource, ReferenceSource};
 use indexmap::IndexMap;
@@ -11,11 +12,11 @@ use rows::{LoggedRow, LoggedRows, REFERENCE};
 use serde_json::Value;
 
 use super::cases::MOST_TURNS;
-use super::criteria;
 use super::format::field::text_as_a_cell;
 use super::format::file::InputFile;
 use super::format::place::Place;
 use super::slices::SliceReader;
+use super::{criteria, likeness};
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::{Message, Role};
 use crate::domain::notice::{Context, Refusal, Result, Setting, ensure, kinds};
@@ -52,7 +53,8 @@ pub fn read_answered(file: &InputFile, turns: Turns, slices: &mut SliceReader) -
     let mut with_references = dialogues.iter().filter_map(|dialogue| {
         Some((dialogue.answers.last()?.as_deref(), dialogue.case.turns.last()?.reference.as_deref()?))
     });
-    if with_references.clone().next().is_some() && with_references.all(|(answer, reference)| answer == Some(reference))
+    if with_references.clone().next().is_some()
+        && with_references.all(|(answer, reference)| answer.is_some_and(|text| likeness::are_alike(text, reference)))
     {
         file.warn(DialogueWarning::AnswersAreTheReferences { file: file.name.clone() });
     }

@@ -5,16 +5,17 @@ use serde_json::Value;
 use thin_vec::ThinVec;
 
 use super::marked_text;
-use super::messages::{self, CONTENT, ROLE};
+use super::messages::{self, CONTENT, MessageRefusal, ROLE};
 use crate::domain::case::SliceValues;
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
-use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
-use crate::input::cases::DESCRIPTION;
+use crate::domain::notice::{Context, Listed, Refusal, Result, ensure, kinds};
+use crate::input::cases::{DESCRIPTION, TITLE};
 use crate::input::column_hints::{self, NameHint};
 use crate::input::columns::{ANSWER, ID, MODEL};
 use crate::input::criteria;
 use crate::input::format::column::Column;
+use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
 use crate::input::format::field::Field;
 use crate::input::format::file::InputFile;
 use crate::input::format::known_formats::FormatFamily;
@@ -57,11 +58,14 @@ pub struct LoggedRow {
 }
 
 /// A column beside the messages that could hold an answer to the last question.
+#[derive(Clone)]
 pub struct AnswerColumn {
     pub name: String,
     /// Its position among the usual names of an answer, if it has one of them.
     pub rank: Option<usize>,
     pub is_chosen: bool,
+    /// Its name says nothing, so it is never graded unless it is chosen.
+    pub is_unnamed: bool,
     /// Its text by the position of the conversation. The list can end early.
     cells: Vec<Option<String>>,
 }
@@ -110,8 +114,8 @@ struct RowReader<'a> {
     ids: RowIds,
     /// Where a row is one message, this has the position of each conversation by its id and its model.
     by_id: IndexMap<(String, Option<String>), usize>,
-    /// The paths to the texts inside those columns of answers that are nested.
-    nested_answers: Vec<String>,
+    /// The columns inside nested ones, each named by its path and without cells.
+    nested_answers: Vec<AnswerColumn>,
     logged: LoggedRows,
 }
 
@@ -121,7 +125,9 @@ impl RowReader<'_> {
         let model = row.text(&MODEL)?.map(String::from);
         let names_a_question = row.mapped(&QUESTION).next().is_some();
         let names_speakers = row.mapped(&ROLE).next().is_some();
-        let list = if names_a_question || names_speakers { None } else { listed_messages(row)? };
+        let pairs = parallel_pairs(row)?;
+        let has_pairs = pairs.is_some();
+        let list = if names_a_question || names_speakers { pairs } else { listed_messages(row)? };
         let messages = match list {
             Some(messages) => messages,
             None if row.has(&ROLE) && row.has(&CONTENT) && !names_a_question => {
@@ -137,7 +143,9 @@ impl RowReader<'_> {
                 messages
             }
         };
-        self.note_answer_columns(row)?;
+        if !has_pairs {
+            self.note_answer_columns(row)?;
+        }
         self.logged.rows.push(logged_row(row, id, model, messages, self.slices)?);
         Ok(())
     }
@@ -164,38 +172,45 @@ impl RowReader<'_> {
         for field in &row.fields {
             let rank = ANSWER.names().iter().position(|name| *name == field.key);
             let is_chosen = rank.is_some() && field.is_mapped();
-            let is_hinted = || {
-                let is_known = MODEL.goes_by(&field.key) || field.is_mapped();
-                !is_known && matches!(column_hints::of(&field.name), NameHint::Model | NameHint::Prediction)
-            };
+            // Other names are weighed in the first row only, which keeps a wide file cheap.
+            let hint = if position == 0 && !is_read(field) { Some(column_hints::of(&field.name)) } else { None };
+            let is_unnamed = rank.is_none() && hint == Some(NameHint::Nothing);
+            let may_hold_answers =
+                rank.is_some() || is_unnamed || matches!(hint, Some(NameHint::Model | NameHint::Prediction));
+            let new_column = |name, rank| AnswerColumn { name, rank, is_chosen, is_unnamed, cells: Vec::new() };
             if field.is_nested() && !is_chosen {
-                if position == 0 && (rank.is_some() || is_hinted()) {
+                if position == 0 && may_hold_answers {
                     let paths = source_path::paths_into(field).into_iter();
-                    self.nested_answers.extend(paths.filter(|path| column_hints::leads_to_a_text(path)));
+                    let to_texts = paths.filter(|path| column_hints::leads_to_a_text(path));
+                    self.nested_answers.extend(to_texts.map(|path| new_column(path, None)));
                 }
                 continue;
             }
             let columns = &mut self.logged.answer_columns;
-            // Names are weighed in the first row only, which keeps a wide file cheap.
             if !columns.contains_key(&*field.name) {
-                if field.is_absent || !(rank.is_some() || (position == 0 && is_hinted())) {
+                if field.is_absent || !may_hold_answers {
                     continue;
                 }
-                let name = field.name.to_string();
-                columns.insert(name.clone(), AnswerColumn { name, rank, is_chosen, cells: Vec::new() });
+                columns.insert(field.name.to_string(), new_column(field.name.to_string(), rank));
             }
             let text = if rank.is_some() { field.text()? } else { field.glance() };
             if let Some(column) = columns.get_mut(&*field.name) {
                 column.set(position, text.map(String::from));
             }
         }
-        for path in &self.nested_answers {
-            let unranked = || AnswerColumn { name: path.clone(), rank: None, is_chosen: false, cells: Vec::new() };
-            let column = self.logged.answer_columns.entry(path.clone()).or_insert_with(unranked);
-            column.set(position, source_path::glance_at(&row.fields, path));
+        for nested in &self.nested_answers {
+            let column = self.logged.answer_columns.entry(nested.name.clone()).or_insert_with(|| nested.clone());
+            column.set(position, source_path::glance_at(&row.fields, &nested.name));
         }
         Ok(())
     }
+}
+
+/// Whether a field is a part of the conversation, or of what it is held against.
+fn is_read(field: &Field) -> bool {
+    let of_the_conversation = [&ID, &MODEL, &MESSAGES, &QUESTION, &INPUT, &HISTORY, &SYSTEM, &DESCRIPTION, &TITLE];
+    let of_its_standard = [&REFERENCE, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS];
+    field.is_mapped() || of_the_conversation.iter().chain(&of_its_standard).any(|column| column.goes_by(&field.key))
 }
 
 fn logged_row(
@@ -232,7 +247,35 @@ fn listed_messages(row: &Row) -> Result<Option<Vec<Message>>> {
         }
     }
     let list = row.required_json(&MESSAGES)?;
-    messages::read(list.as_array().context(DialogueRowRefusal::MessagesNotAList)?).map(Some)
+    let messages = messages::read(list.as_array().context(DialogueRowRefusal::MessagesNotAList)?);
+    messages.map(Some).map_err(|cause| with_advice_on_members(cause, row, field))
+}
+
+fn with_advice_on_members(cause: Refusal, row: &Row, list: &Field) -> Refusal {
+    if !matches!(cause.find(), Some(MessageRefusal::NoRole | MessageRefusal::ContentNotText)) {
+        return cause;
+    }
+    let source = format!("{}.*.NAME", list.name);
+    let flag = |name: &str| ColumnChoice::new(row.role.unwrap_or(ColumnRole::Data), name, &source);
+    Refusal::new(DialogueRowRefusal::OtherMembers {
+        cause,
+        present: row.listed_sources(),
+        as_messages: Listed::all([flag("role"), flag("content")]),
+        as_pairs: Listed::all([flag("question"), flag("answer")]),
+    })
+}
+
+/// Reads the questions from one list and their answers from another, if the user has named two such lists.
+fn parallel_pairs(row: &Row) -> Result<Option<Vec<Message>>> {
+    let list_of = |column: &Column| row.mapped(column).find(|field| field.is_nested());
+    let (Some(questions), Some(answers)) = (list_of(&QUESTION), list_of(&ANSWER)) else { return Ok(None) };
+    let (Some(Value::Array(questions)), Some(Value::Array(answers))) = (questions.json()?, answers.json()?) else {
+        return Ok(None);
+    };
+    ensure!(questions.len() == answers.len(), DialogueRowRefusal::UnevenPairs);
+    let pair = |(question, answer)| serde_json::json!({"question": question, "answer": answer});
+    let pairs: Vec<Value> = questions.iter().zip(&answers).map(pair).collect();
+    messages::read(&pairs).map(Some)
 }
 
 /// A prompt can begin with a bracket too, as `[INST]` does.
@@ -298,6 +341,20 @@ kinds! {
         UnevenLists => {
             en: "`role` and `content` must be lists of one length, or both be text",
             zh: "`role` 和 `content` 必须是长度相同的列表，或者都是文本",
+        }
+        UnevenPairs => {
+            en: "`question` and `answer` must be lists of one length, or both be text",
+            zh: "`question` 和 `answer` 必须是长度相同的列表，或者都是文本",
+        }
+        OtherMembers {
+            cause: Refusal,
+            present: Listed,
+            as_messages: Listed<ColumnChoice>,
+            as_pairs: Listed<ColumnChoice>,
+        } => {
+            en: "{cause} (the row has {present}). If each entry is a message, name its members with {as_messages}; if \
+                 it is a question and its answer, with {as_pairs}",
+            zh: "{cause}（该行现有：{present}）。如果每一项是一条消息，请用 {as_messages} 指明其字段；如果是一问一答，请用 {as_pairs}",
         }
         HistoryNotAList => {
             en: "`history` must be a list of [question, answer] pairs or of messages",

@@ -147,9 +147,7 @@ impl InputFile {
             }
             mapping.apply(Row { role: self.role, ..row }, |row| {
                 visit(row).with_context(|| row.place.clone())?;
-                if self.is_inspected {
-                    self.log().note_row(row, schema);
-                }
+                self.note_row(row, schema);
                 Ok(())
             })
         });
@@ -168,6 +166,13 @@ impl InputFile {
             self.warn(ColumnChoiceRefusal::OneSourceAbsent { file: self.name.clone(), source: source.to_owned() });
         }
         Ok(())
+    }
+
+    /// Tells `inspect` which cells of a row were read.
+    pub fn note_row(&self, row: &Row, schema: &RowSchema) {
+        if self.is_inspected {
+            self.log().note_row(row, schema);
+        }
     }
 
     /// Looks for the mapping's sources in every row, and says whether all rows could be read.

@@ -1,6 +1,6 @@
 //! Finds what a header or a dotted path names in a row, and lists the paths that a row has.
 //!
-//! A step is a member's name, a position in a list (from 0, or from -1 backwards), or `*` for every entry of a list.
+//! A step is a member's name, a position in a list (from 0, or from -1 backwards), or `*` for every entry or member.
 
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
@@ -24,6 +24,10 @@ pub enum Located {
 pub fn locate(fields: &[Field], path: &str) -> Option<Located> {
     if let Some(position) = fields.iter().position(|field| field.name == path) {
         return Some(Located::Field(position));
+    }
+    if let Some(rest) = path.strip_prefix("*.") {
+        let members: Vec<Value> = fields.iter().filter_map(Field::structure).collect();
+        return to_raw_value(&descend_into_each(&members, Some(rest))?).ok().map(Located::Nested);
     }
     // A name can hold dots itself, as `gpt-3.5` does, so every dot is tried as its end.
     for (dot, _) in path.rmatch_indices('.') {
@@ -67,6 +71,9 @@ fn descend_into_object(members: &Map<String, Value>, path: &str) -> Option<Value
     if let Some(member) = members.get(path) {
         return Some(member.clone());
     }
+    if let Some(rest) = path.strip_prefix("*.") {
+        return descend_into_each(members.values(), Some(rest));
+    }
     let member_called = |name: &str| {
         members
             .get(name)
@@ -83,20 +90,27 @@ fn descend_into_list(entries: &[Value], path: &str) -> Option<Value> {
         Some((step, rest)) => (step, Some(rest)),
         None => (path, None),
     };
-    let follow = |entry: &Value| match rest {
-        Some(rest) => descend(entry, rest),
-        None => Some(entry.clone()),
-    };
     if step == EVERY_ENTRY {
-        let found: Vec<Option<Value>> = entries.iter().map(follow).collect();
-        let has_any = found.iter().any(Option::is_some);
-        return has_any.then(|| found.into_iter().map(Option::unwrap_or_default).collect());
+        return descend_into_each(entries, rest);
     }
     let position = match step.strip_prefix('-') {
         Some(from_the_end) => entries.len().checked_sub(from_the_end.parse().ok()?)?,
         None => step.parse().ok()?,
     };
-    follow(entries.get(position)?)
+    follow(entries.get(position)?, rest)
+}
+
+fn descend_into_each<'a>(values: impl IntoIterator<Item = &'a Value>, rest: Option<&str>) -> Option<Value> {
+    let found: Vec<Option<Value>> = values.into_iter().map(|value| follow(value, rest)).collect();
+    let has_any = found.iter().any(Option::is_some);
+    has_any.then(|| found.into_iter().map(Option::unwrap_or_default).collect())
+}
+
+fn follow(value: &Value, rest: Option<&str>) -> Option<Value> {
+    match rest {
+        Some(rest) => descend(value, rest),
+        None => Some(value.clone()),
+    }
 }
 
 /// Each plain field's name, and then some paths into each nested one.

@@ -1,6 +1,6 @@
 //! From a request to a plan. Nothing is called or written here.
 
-mod answer_files;
+pub mod answer_files;
 mod checks;
 pub mod data;
 mod earlier_suite;
