@@ -1,16 +1,14 @@
 //! Has a model read an exam reply in which the rules found no answer. Calling and scoring share this.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::{Value, json};
 
-use super::answer::{self, Parsed, Reading};
+use super::answer::{Parsed, Reading};
+use super::extractor_report;
 use super::prompt::Prompt;
 use super::votes::CandidateReply;
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::{Message, Reply, Role};
-use crate::domain::key::{Key, Options};
+use crate::domain::key::Options;
 use crate::domain::manifest::Extraction;
 use crate::domain::notice::{Result, ensure, kinds};
 use crate::domain::plan::Job;
@@ -26,12 +24,6 @@ pub const STAND_IN: &str = "Answer: NONE";
 
 /// A trial fills the template with this, and looks for it in what comes out.
 const TRIAL_REPLY: &str = "\u{1}trial\u{1}";
-
-/// The whole of a line that says that nothing was chosen, as in `Answer: NONE` and `{"answer": null}`.
-static NONE_CHOSEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"^[^\p{L}]*(?:(?:(?i-u:answer)|答案)[^\p{L}]*)?(?:(?i-u:none|null|n/a)|无|没有)[^\p{L}]*$";
-    Regex::new(pattern).expect("the pattern is valid")
-});
 
 /// Which of a job's replies is meant.
 #[derive(Clone, Copy)]
@@ -105,19 +97,7 @@ impl<'a> ExtractorInput<'a> {
         if report.is_cut_off() {
             return None;
         }
-        let text = thinking.after_all_in(report.raw());
-        let key = Key { options: self.options.clone(), multiple: self.multiple, ..Key::default() };
-        let says_none = text.lines().any(|line| NONE_CHOSEN.is_match(line));
-        let stated = answer::stated_choice(text, &key);
-        if says_none {
-            // An option's text can be 无 or "None", and the line then says no more than that.
-            let is_all_it_says = !text.contains('\n');
-            return if is_all_it_says || stated.is_none() { Some(Parsed::Nothing) } else { None };
-        }
-        let letters = stated?;
-        let are_on_offer =
-            self.options.is_empty() || letters.iter().all(|letter| self.options.letters().contains(letter));
-        if are_on_offer { Some(Parsed::Choice(letters)) } else { None }
+        extractor_report::read(thinking.after_all_in(report.raw()), self.options, self.multiple)
     }
 }
 

@@ -26,7 +26,7 @@ pub struct FirstReleaseCalls<'a> {
 
 impl FirstReleaseCalls<'_> {
     /// The answer with its thinking, if that is what the current turn's verdict rests on. Where the reply is nothing
-    /// but thinking, the next turn can rest on it too.
+    /// but thinking, or was taken for that, a later turn can rest on it too.
     pub fn answer_as_shown<'r>(self, conversation: &Conversation, raw: &'r str) -> Option<&'r str> {
         if !self.manifest.began_under_the_first_release() || !conversation.was_read_otherwise(raw) {
             return None;
@@ -39,7 +39,10 @@ impl FirstReleaseCalls<'_> {
         let went_on_from_it = job.thinking.answer_in(raw).is_empty()
             && conversation.needs_every_answer()
             && self.has_answer(job, turn + 1);
-        if went_on_from_it || self.has_verdict(job, turn) { Some(as_first_released(raw)) } else { None }
+        let shown = as_first_released(raw);
+        let mut later_turns = turn + 1..job.case.turn_number(0) + job.case.turns.len() as u32;
+        let went_on_without_it = shown.is_empty() && later_turns.any(|later| self.has_verdict(job, later));
+        if went_on_from_it || went_on_without_it || self.has_verdict(job, turn) { Some(shown) } else { None }
     }
 
     /// Whether the candidate or a judge of the current turn was shown thinking in the earlier turns.

@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod conversation;
 pub mod extraction;
+mod extractor_report;
 pub mod first_release;
 pub mod judge;
 pub mod metric;

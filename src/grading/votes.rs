@@ -3,6 +3,8 @@
 use super::answer::{self, Parsed, Reading, ReplyEnd};
 use crate::domain::chat::Reply;
 use crate::domain::plan::Job;
+use crate::domain::task::Parser;
+use crate::text::thinking::{Cut, Thinking};
 
 /// A reply, or a prediction that is already in the benchmark's own form.
 #[derive(Clone, Copy, Default)]
@@ -10,33 +12,48 @@ pub struct CandidateReply<'a> {
     pub raw: &'a str,
     /// The reply without its thinking.
     pub answer: &'a str,
+    /// What was taken out of `raw`.
+    pub cut: Cut,
+    pub thinking: Thinking<'a>,
     pub is_cut_off: bool,
     pub is_prediction: bool,
 }
 
 impl<'a> CandidateReply<'a> {
-    pub fn called(job: Job, reply: &'a Reply) -> Self {
-        let raw = reply.raw();
-        Self { raw, answer: job.thinking.answer_in(raw), is_cut_off: reply.is_cut_off(), is_prediction: false }
+    pub fn called(job: Job<'a>, reply: &'a Reply) -> Self {
+        Self { is_cut_off: reply.is_cut_off(), ..Self::new(job.thinking, reply.raw()) }
     }
 
     /// `None` unless the job has an answer for the turn at `index`.
     pub fn supplied(job: Job<'a>, index: usize) -> Option<Self> {
         let transcript = job.supplied?;
         let raw = transcript.answers[index].as_deref()?;
-        let answer = job.thinking.answer_in(raw);
-        Some(Self { raw, answer, is_cut_off: false, is_prediction: transcript.is_prediction })
+        Some(Self { is_prediction: transcript.is_prediction, ..Self::new(job.thinking, raw) })
+    }
+
+    fn new(thinking: Thinking<'a>, raw: &'a str) -> Self {
+        let separated = thinking.separate(raw);
+        Self { raw, answer: separated.answer, cut: separated.cut, thinking, ..Self::default() }
     }
 
     /// Reads it by the rules alone.
     pub fn read(self, reading: Reading) -> Parsed {
+        if reading.parser != Parser::Choice {
+            return self.read_part(reading, self.answer);
+        }
+        let mut choices =
+            self.thinking.last_words_first(self.raw).into_iter().map(|part| self.read_part(reading, part));
+        choices.find(|choice| *choice != Parsed::Nothing).unwrap_or(Parsed::Nothing)
+    }
+
+    fn read_part(self, reading: Reading, part: &str) -> Parsed {
         if !self.is_prediction {
             let end = if self.is_cut_off { ReplyEnd::CutOff } else { ReplyEnd::Complete };
-            return answer::read_reply(reading, self.answer, end);
+            return answer::read_reply(reading, part, end);
         }
         // Inside a list or an object, a marker is part of a text.
-        let has_thinking = self.answer != self.raw.trim() && answer::structure_in(self.raw).is_none();
-        answer::from_prediction(reading, if has_thinking { self.answer } else { self.raw })
+        let has_thinking = part != self.raw.trim() && answer::structure_in(self.raw).is_none();
+        answer::from_prediction(reading, if has_thinking { part } else { self.raw })
     }
 }
 

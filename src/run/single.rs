@@ -15,12 +15,13 @@ use crate::client::pool::Pool;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::case::Transcript;
 use crate::domain::manifest::Manifest;
-use crate::domain::notice::{Common, Context, Refusal, Result, ensure, kinds};
+use crate::domain::notice::{Common, Context, Notice, Refusal, Result, ensure, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
 use crate::domain::rubric::OVERALL;
 use crate::input::dialogues;
 use crate::settings::assets::Assets;
+use crate::settings::config::Config;
 
 const TASK: &str = "dialogue";
 
@@ -34,6 +35,15 @@ pub struct Graded {
     /// The item as a line of `items.jsonl`, with `overall` added.
     pub line: Value,
     pub is_cached: bool,
+    pub warnings: Vec<Notice>,
+}
+
+/// Has the plan's answers read with the markers of thinking that the config gives `model`.
+pub fn attribute_to(plan: &mut Plan, model: String, config: &Config) {
+    if let Some(markers) = config.thinking_of(&model) {
+        plan.manifest.thinking.insert(model.clone(), markers);
+    }
+    plan.manifest.candidates = vec![model];
 }
 
 impl Grader {
@@ -92,7 +102,8 @@ impl Grader {
             }
         }
         let is_cached = !records.all().is_empty() && records.all().iter().all(|record| record.is_cached());
-        Ok(Some(Graded { line: line_with_overall(&item, &plan.manifest), is_cached }))
+        let warnings = score::about_one_answer(&item);
+        Ok(Some(Graded { line: line_with_overall(&item, &plan.manifest), is_cached, warnings }))
     }
 }
 

@@ -96,6 +96,11 @@ impl Config {
         }
     }
 
+    /// Whether a model goes by this name, in the config or at its server.
+    pub fn knows(&self, model: &str) -> bool {
+        self.models.contains_key(model) || self.models.values().any(|entry| entry.is_served_as(model))
+    }
+
     pub fn model_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.models.keys().map(String::as_str)
     }

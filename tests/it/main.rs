@@ -38,6 +38,7 @@ mod money;
 mod omissions;
 mod passing_over;
 mod provider_signals;
+mod reading_replies;
 mod real_browser;
 mod real_data;
 mod real_exams;

@@ -8,6 +8,7 @@ use super::item::Item;
 use crate::domain::record::Reason;
 use crate::domain::serde_defaults::is_zero;
 use crate::grading::judge::Verdict;
+use crate::text::thinking::Cut;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,6 +19,9 @@ pub struct Counts {
     /// The cases with a scored item. This is the sample size of the intervals.
     pub cases: usize,
     pub cut_off: usize,
+    /// The items whose reply had thinking taken out of it.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub thinking_removed: usize,
     /// The items with a reply whose choice the extractor read.
     #[serde(skip_serializing_if = "is_zero")]
     pub extracted: usize,
@@ -46,6 +50,9 @@ impl Counts {
         for item in items {
             if item.is_cut_off {
                 counts.cut_off += 1;
+            }
+            if item.cut != Cut::Nothing {
+                counts.thinking_removed += 1;
             }
             if item.is_extracted() {
                 counts.extracted += 1;

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::domain::call_id::CallKind;
 use crate::domain::callee::{Callee, FailureGist};
+use crate::domain::manifest::Manifest;
 use crate::domain::notice::{CaseText, Notice, Words, kinds};
 use crate::domain::record::{Outcome, Reason, Record, Records};
 
@@ -31,11 +33,12 @@ struct CommonFailure {
 }
 
 /// The model with the most failures comes first.
-pub fn failed_calls(records: &Records) -> Vec<FailedCalls> {
+pub fn failed_calls(manifest: &Manifest, records: &Records) -> Vec<FailedCalls> {
     let mut by_callee: IndexMap<Callee, IndexMap<FailureGist, CommonFailure>> = IndexMap::new();
     for record in records.all() {
         let Outcome::Failure(failure) = &record.outcome else { continue };
-        if failure.reason == Reason::NotRun || is_superseded(record, records) {
+        if failure.reason == Reason::NotRun || is_superseded(record, records) || is_to_a_former_model(manifest, record)
+        {
             continue;
         }
         let kinds = by_callee.entry(Callee::of(&record.call)).or_default();
@@ -53,6 +56,12 @@ pub fn failed_calls(records: &Records) -> Vec<FailedCalls> {
     }
     all.sort_by_key(|failed| Reverse(failed.calls));
     all
+}
+
+/// An extractor that never answered can be replaced or left out when a run is resumed. No other model can.
+pub(super) fn is_to_a_former_model(manifest: &Manifest, record: &Record) -> bool {
+    let CallKind::Extraction { extractor, .. } = &record.call.kind else { return false };
+    manifest.extraction.as_ref().is_none_or(|extraction| extraction.extractor != *extractor)
 }
 
 fn is_superseded(record: &Record, records: &Records) -> bool {

@@ -8,6 +8,7 @@ use crate::domain::record::{Failure, Reason};
 use crate::domain::rubric::Rubric;
 use crate::grading::answer::Parsed;
 use crate::grading::judge::{Harm, Verdict};
+use crate::text::thinking::Cut;
 
 pub struct Item<'a> {
     pub job: Job<'a>,
@@ -16,6 +17,8 @@ pub struct Item<'a> {
     /// Its position among the case's graded turns.
     pub index: usize,
     pub answer: Option<&'a str>,
+    /// What was taken out of the reply to leave the answer.
+    pub cut: Cut,
     /// The answer ran into the token limit, and was graded as it stands.
     pub is_cut_off: bool,
     /// The first release made its answer or its verdict, and showed thinking that is taken out now.
@@ -44,6 +47,7 @@ impl<'a> Item<'a> {
             case: job.position,
             index,
             answer: None,
+            cut: Cut::Nothing,
             is_cut_off: false,
             rests_on_thinking: false,
             failure: None,

@@ -18,6 +18,7 @@ use crate::grading::conversation::{Answered, Conversation};
 use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
 use crate::grading::quiz;
 use crate::grading::votes::CandidateReply;
+use crate::text::thinking::Cut;
 
 /// Fewer jobs than this are not worth handing to another thread.
 const FEWEST_JOBS_PER_THREAD: usize = 256;
@@ -90,6 +91,7 @@ impl<'a> ItemBuilder<'a> {
         let mut item = Item::unanswered(job, 0);
         if let Some(reply) = winning_reply {
             item.answer = Some(reply.answer);
+            item.cut = reply.cut;
             item.is_cut_off = reply.is_cut_off;
             if self.verdicts.is_some() {
                 let conversation = Conversation::new(job, self.manifest.history);
@@ -140,6 +142,7 @@ impl<'a> ItemBuilder<'a> {
         let calls =
             FirstReleaseCalls { manifest: self.manifest, records: self.records, index: &self.first_release_index };
         let with_thinking = calls.answer_as_shown(conversation, reply.raw);
+        item.cut = if with_thinking.is_some() { Cut::Nothing } else { reply.cut };
         item.rests_on_thinking = with_thinking.is_some() || calls.showed_thinking_in_the_history(conversation);
         CandidateReply { answer: with_thinking.unwrap_or(reply.answer), ..reply }
     }

@@ -43,6 +43,7 @@ pub use measure::Measure;
 pub use metric::{FEW_CASES, Metric};
 pub use model_result::ModelResult;
 pub use ranking::{Ranking, rank};
+pub use reading_warnings::about_one_answer;
 pub use scored::Scored;
 pub use steps::Steps;
 pub use summary::{SuiteResult, Summary};

@@ -64,7 +64,7 @@ impl Summary {
             .collect();
         let mut warnings = warnings::about(plan, records, &results);
         warnings.extend(submission_gaps::warnings(manifest, &items_by_task_and_model));
-        let failures = failed_calls(records);
+        let failures = failed_calls(manifest, records);
         warnings.extend(failures.iter().flat_map(FailedCalls::warnings));
         Self {
             format: FORMAT,

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::failures::is_to_a_former_model;
 use crate::domain::call_id::CallKind;
 use crate::domain::chat::Usage;
 use crate::domain::manifest::Manifest;
@@ -53,7 +54,8 @@ pub struct Tally {
 }
 
 pub fn call_counts(manifest: &Manifest, records: &Records) -> CallCounts {
-    let spent = paid(records).try_fold(0.0, |sum, record| Some(sum + cost(manifest, record, record.usage())?));
+    let mut current = paid(records).filter(|record| !is_to_a_former_model(manifest, record));
+    let spent = current.try_fold(0.0, |sum, record| Some(sum + cost(manifest, record, record.usage())?));
     let currency = manifest.currency.clone();
     let mut counts = CallCounts { sent: 0, cached: 0, retries: 0, failed: 0, unfinished: 0, spent, currency };
     for record in records.all() {
@@ -89,6 +91,7 @@ pub fn spending(manifest: &Manifest, records: &Records, task: &str, model: &str)
         match record.call.kind {
             CallKind::Answer { .. } => answers.push(record),
             CallKind::Verdict { .. } | CallKind::Split { .. } => verdicts.push(record),
+            CallKind::Extraction { .. } if is_to_a_former_model(manifest, record) => {}
             CallKind::Extraction { .. } => extractions.push(record),
         }
     }

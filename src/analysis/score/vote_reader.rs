@@ -75,7 +75,7 @@ kinds! {
             zh: "尚未读取这条回复",
         }
         Unusable { tries: u32 } => {
-            en: "in {tries} tries it gave no whole reply that names letters on offer or says NONE",
+            en: "in {tries} tries it gave no whole reply that plainly names a choice on offer or says NONE",
             zh: "尝试 {tries} 次，都没有给出写明选项字母或 NONE 的完整回复",
         }
     }

@@ -19,7 +19,6 @@ mod tests;
 mod texts;
 pub mod tree;
 
-pub use choice::stated as stated_choice;
 pub use gold::{gold, gold_reply};
 pub use instance::Instance;
 pub use parsed::Parsed;

@@ -27,6 +27,9 @@ pub enum VerdictFault {
         score: f64,
         step: f64,
     },
+    OtherScale {
+        top: f64,
+    },
     NotAList {
         key: &'static str,
     },
@@ -66,6 +69,7 @@ impl VerdictFault {
                 format!("{name} is {score}, outside the range {min} to {max}")
             }
             Self::BetweenSteps { name, score, step } => format!("{name} is {score}, but scores go in steps of {step}"),
+            Self::OtherScale { top } => format!("it speaks of a scale to {top}, which is not the one to score on"),
             Self::NotAList { key } => format!("`{key}` must be a list"),
             Self::NeitherTrueNorFalse => "`criteria_met` must be true or false".to_owned(),
             Self::IncompleteKeyPoint { highest_weight } => {
@@ -94,6 +98,7 @@ impl From<VerdictFault> for UnusableVerdict {
             VerdictFault::Conflicting { name } => Self::Conflicting { name },
             VerdictFault::OutOfRange { name, score, min, max } => Self::OutOfRange { name, score, min, max },
             VerdictFault::BetweenSteps { name, score, step } => Self::BetweenSteps { name, score, step },
+            VerdictFault::OtherScale { top } => Self::OtherScale { top },
             VerdictFault::NotAList { key } => Self::NotAList { key },
             VerdictFault::NeitherTrueNorFalse => Self::NeitherTrueNorFalse,
             VerdictFault::IncompleteKeyPoint { highest_weight } => {
@@ -143,6 +148,10 @@ kinds! {
         BetweenSteps { name: String, score: f64, step: f64 } => {
             en: "{name} is {score}, but scores go in steps of {step}",
             zh: "{name} 为 {score}，但分数的步长是 {step}",
+        }
+        OtherScale { top: f64 } => {
+            en: "it speaks of a scale to {top}, which is not the rubric's",
+            zh: "回复称满分为 {top}，与评分标准不符",
         }
         NotAList { key: &'static str } => {
             en: "`{key}` must be a list",

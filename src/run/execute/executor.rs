@@ -142,13 +142,15 @@ impl Executor {
 
     /// `None` if the reply is nothing but thinking, unless the first release has already gone on from it.
     fn answered<'r>(&self, conversation: &Conversation, raw: &'r str) -> Option<Answered<'r>> {
+        let (manifest, records) = (&self.plan.manifest, &self.earlier);
+        let calls = FirstReleaseCalls { manifest, records, index: &self.first_release_index };
         let mut answer = conversation.job().thinking.answer_in(raw);
-        if answer.is_empty() {
-            let (manifest, records) = (&self.plan.manifest, &self.earlier);
-            let calls = FirstReleaseCalls { manifest, records, index: &self.first_release_index };
-            answer = calls.answer_as_shown(conversation, raw)?;
+        if let Some(shown) = calls.answer_as_shown(conversation, raw)
+            && (answer.is_empty() || shown.is_empty())
+        {
+            answer = shown;
         }
-        Some(Answered { raw, answer })
+        if answer.is_empty() { None } else { Some(Answered { raw, answer }) }
     }
 
     pub(super) fn system_prompt(&self, job: Job<'_>) -> Option<&str> {

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::domain::notice::{Refusal, Setting, kinds};
+use crate::domain::notice::{Refusal, Setting, Words, kinds};
 use crate::domain::plan::Plan;
-use crate::run::single::{Graded, Grader};
+use crate::run::single::{self, Graded, Grader};
 use crate::server::body;
 use crate::server::error::ApiError;
 use crate::server::state::{App, GradeJson, GradingWork, JudgesAndRubric, RequestHash, log_warnings};
@@ -38,6 +38,8 @@ pub struct GradeRequest {
     /// A model of the server's config or `lexical`; several make a jury.
     #[schema(example = "lexical")]
     judge: Names,
+    /// The model of the server's config that wrote the answers. Its `thinking` markers are then taken out too.
+    model: Option<String>,
     #[schema(example = "低盐低脂饮食，限制饮酒。")]
     reference: Option<String>,
     /// A rubric's name. The default is `cmb-clin`.
@@ -70,6 +72,9 @@ pub struct Grade {
     #[serde(default)]
     cached: bool,
     error: Option<String>,
+    /// What to bear in mind about how the answer was read, such as a control token that is left in it.
+    #[serde(default)]
+    warnings: Vec<String>,
     /// Scores can be compared only where this is equal.
     protocol: String,
     /// The findings on criteria or key points, the harms, and a jury's members, as in `items.jsonl`.
@@ -136,11 +141,18 @@ async fn start_and_wait(app: &App, batch: Vec<GradingWork>) -> Result<Vec<GradeJ
 
 /// Checks the request at once, and returns the work that it asks for.
 fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<GradingWork, ApiError> {
-    let GradeRequest { messages, judge, reference, rubric, criteria } = body::fields(request)?;
+    let GradeRequest { messages, judge, model, reference, rubric, criteria } = body::fields(request)?;
     let wanted = JudgesAndRubric { judges: judge.into_list(), rubric };
     let grader = app.grading.graders.get_or_insert_with(&wanted, || new_grader(app, wanted.clone()))?;
     let plan = grader.plan(messages, reference, criteria);
-    let plan = plan.map_err(|refusal| ApiError::bad_setting(refusal, Setting::Messages))?;
+    let mut plan = plan.map_err(|refusal| ApiError::bad_setting(refusal, Setting::Messages))?;
+    if let Some(model) = model {
+        let config = &app.pool.config;
+        if !config.knows(&model) {
+            known_names::check("model", &model, config.model_names())?;
+        }
+        single::attribute_to(&mut plan, model, config);
+    }
     Ok(GradingWork { request: hash, grade: grade(app.clone(), grader, plan, hash).boxed() })
 }
 
@@ -154,11 +166,12 @@ fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiErro
 }
 
 async fn grade(app: App, grader: Arc<Grader>, plan: Plan, hash: RequestHash) -> Result<GradeJson, ApiError> {
-    let Some(Graded { line, is_cached }) = grader.grade(&app.pool, plan, &app.draining).await? else {
+    let Some(Graded { line, is_cached, warnings }) = grader.grade(&app.pool, plan, &app.draining).await? else {
         return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, GradeRouteRefusal::ShuttingDown));
     };
     let mut grade: Grade = serde_json::from_value(line).map_err(Refusal::from_defect)?;
     grade.cached = is_cached;
+    grade.warnings = warnings.iter().map(Words::english).collect();
     app.metrics.count_grade(&grade.status);
     let json = GradeJson::from(json!(grade).to_string());
     if grade.scores.is_some() && app.pool.is_caching() {

@@ -15,6 +15,8 @@ static CONTROL_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         r"\[/?(?:INST|THINK(?:ING)?|THOUGHTS?|REASONING)\]|◁/?[a-z_]{2,20}▷|</?(?:思考|思维|推理)(?:过程|链)?>",
         // <end_of_turn>, <eos>
         r"<(?:start|begin|end)_of_[a-z]{2,20}>|<(?:bos|eos|eot|eoh|pad)>",
+        // The heading that ends HuatuoGPT-o1's thinking
+        r"(?mR)^## Final Response$",
     ];
     Regex::new(&forms.join("|")).expect("the pattern is valid")
 });

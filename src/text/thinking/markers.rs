@@ -19,7 +19,7 @@ pub enum Form {
     Tags,
     /// The opening is a word that begins the reply and runs into the next word. The closing is like a tag.
     RunTogether,
-    /// Each is a line of its own, and the opening begins the reply.
+    /// Each is a line of its own, and the opening begins the reply or follows a greeting.
     Headings,
     /// They count only as a pair, and the opening begins the reply.
     Phrases,
@@ -32,6 +32,11 @@ const fn markers(opening: &'static str, closing: &'static str, form: Form) -> Ma
 /// The first release knew this many rows of [`KNOWN`]. What it made of a reply is part of hashes and cache keys, so
 /// those rows and their order must not change.
 pub const FIRST_RELEASED: usize = 6;
+
+pub const HEADINGS: Markers = markers("## Thinking", "## Final Response", Form::Headings);
+
+/// An answer in XML can have a section of this name, so it is thinking only at either end of a reply.
+pub const ALSO_A_SECTION: &str = "<reasoning>";
 
 pub const KNOWN: [Markers; 18] = [
     markers("[THINK]", "[/THINK]", Form::Tags),
@@ -60,7 +65,7 @@ pub const KNOWN: [Markers; 18] = [
     // MiniMax
     markers("<mm:think>", "</mm:think>", Form::Tags),
     // HuatuoGPT-o1
-    markers("## Thinking", "## Final Response", Form::Headings),
+    HEADINGS,
     // Granite 3
     markers("Here is my thought process:", "Here is my response:", Form::Phrases),
 ];
@@ -88,14 +93,28 @@ pub fn may_be_in(text: &str) -> bool {
     static ANY_MARKER: LazyLock<Regex> = LazyLock::new(|| {
         let mut alternatives = Vec::new();
         for markers in KNOWN {
-            alternatives.push(regex::escape(markers.closing));
+            alternatives.push(pattern_of(markers.closing));
             if markers.form == Form::Tags {
-                alternatives.push(regex::escape(markers.opening));
+                alternatives.push(pattern_of(markers.opening));
             }
         }
         Regex::new(&alternatives.join("|")).expect("the pattern is valid")
     });
-    ANY_MARKER.is_match(text) || KNOWN.iter().any(|markers| text.starts_with(markers.opening))
+    let visible = text.trim_start_matches(is_blank);
+    ANY_MARKER.is_match(text) || KNOWN.iter().any(|markers| visible.starts_with(markers.opening))
+}
+
+/// A marker in angle brackets is one in any case. The others could be ordinary text in another case.
+pub fn pattern_of(marker: &str) -> String {
+    let literal = regex::escape(marker);
+    if marker.starts_with('<') { format!("(?i-u:{literal})") } else { literal }
+}
+
+/// White space, a byte order mark, or another character without width.
+pub fn is_blank(character: char) -> bool {
+    character.is_whitespace()
+        || matches!(character, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{fe0f}' | '\u{feff}')
+        || matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
 }
 
 /// Markers that a user has given for one model. They are written as a list of the two.

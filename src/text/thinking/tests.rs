@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::markers::{FIRST_RELEASED, KNOWN};
-use super::{OwnMarkers, Thinking, as_first_released, control_token_in, without_thinking};
+use super::{Cut, OwnMarkers, Thinking, as_first_released, control_token_in, without_thinking};
 
 #[track_caller]
 fn assert_answers(answer: &str, replies: &[&str]) {
@@ -50,7 +50,6 @@ fn a_closing_marker_alone_ends_the_thinking() {
             "像结核<channel|>肺炎",
             "TB?<|end|><|start|>assistant<|channel|>final<|message|>肺炎",
             "We need an analysis of the film.assistantfinal肺炎",
-            "像结核\n\n## Final Response\n\n肺炎",
         ],
     );
 }
@@ -90,6 +89,49 @@ fn an_answer_that_only_resembles_thinking_is_kept_whole() {
 }
 
 #[test]
+fn each_cut_is_told_by_its_kind() {
+    for (reply, answer, cut) in [
+        ("\u{feff}<think>像结核</think>肺炎", "肺炎", Cut::Thinking),
+        ("\u{200b} \u{2060}<Think>像结核</Think>肺炎", "肺炎", Cut::Thinking),
+        ("\u{feff}## Thinking\n像结核\n## Final Response\n肺炎", "肺炎", Cut::Thinking),
+        ("\u{200b}analysis像结核assistantfinal肺炎", "肺炎", Cut::Thinking),
+        ("\u{feff}<THINKING>像结核", "", Cut::Thinking),
+        ("肺炎<think>甲</think>\n<think>乙</think>\u{200b}", "肺炎", Cut::Thinking),
+        ("收到！\n<think>像结核</think>\n肺炎", "肺炎", Cut::LeadIn),
+        ("Sure. <seed:think>TB?</seed:think> 肺炎", "肺炎", Cut::LeadIn),
+        ("<think>甲</think>再看看<think>像结核。</think>肺炎", "肺炎", Cut::LeadIn),
+        ("您好\n## Thinking\n像结核\n## Final Response\n肺炎", "肺炎", Cut::LeadIn),
+        ("肺炎\n<think>也许是结核", "肺炎", Cut::UnclosedEnd),
+        ("<think>甲</think>肺炎。<unused94>也许是结核", "肺炎。", Cut::UnclosedEnd),
+        ("像结核</THINK>肺炎", "肺炎", Cut::LoneClosing),
+        ("<think>最后要写</think>才对。像结核。</think>肺炎", "肺炎", Cut::LoneClosing),
+        ("<think>甲。</think>像结核\n</think>\n肺炎", "肺炎", Cut::LoneClosing),
+        ("<think>甲</think>肺炎。别管</think>这个标记。", "肺炎。别管</think>这个标记。", Cut::Thinking),
+        ("<think>甲。</think>肺炎。</think>是标记。", "肺炎。</think>是标记。", Cut::Thinking),
+        ("<think>甲</think>用<think>和</think>包住思考", "用<think>和</think>包住思考", Cut::Thinking),
+        ("甲。\n</think>\n肺炎，见 </thought> 之后", "肺炎，见 </thought> 之后", Cut::LoneClosing),
+    ] {
+        let separated = Thinking::default().separate(reply);
+        assert_eq!((separated.answer, separated.cut), (answer, cut), "{reply}");
+    }
+}
+
+#[test]
+fn an_answer_with_a_marker_of_its_own_is_kept_whole_and_draws_a_warning() {
+    let long = "先拍胸片，再查血常规。".repeat(5) + "\n<think>像结核</think>\n三天后复诊。";
+    for answer in [
+        "按肺炎治疗。\n\n## Final Response\n仅供参考",
+        "思考以 `</think>` 结束。",
+        "例：\n```xml\n<think>\n甲\n</think>\n```\n如上。",
+        "诊断：肺炎\n<reasoning>有湿啰音</reasoning>\n治疗：抗感染",
+        &long,
+    ] {
+        assert_eq!(without_thinking(answer), answer);
+        assert!(control_token_in(answer).is_some(), "{answer}");
+    }
+}
+
+#[test]
 fn a_models_own_markers_work_like_the_known_ones() {
     let own = OwnMarkers::new("【推演】\n", "\n【结论】");
     let thinking = Thinking::new(Some(&own));
@@ -119,6 +161,10 @@ fn megabytes_of_markers_are_removed() {
     }
     let quoted_first = "</thinking>".repeat(100_000) + "甲<think>乙</think>" + &" ".repeat(1_000_000) + "丙";
     assert!(without_thinking(&quoted_first).starts_with("甲<think>"));
+    for piece in ["甲<think>", "甲。<think>乙</think>", "<THINK>乙</THINK>", "\u{200b}</think>", "甲\n</think>\n"]
+    {
+        assert!(without_thinking(&format!("丙{}肺炎", piece.repeat(50_000))).ends_with("肺炎"), "{piece}");
+    }
 }
 
 #[test]
@@ -172,6 +218,21 @@ proptest! {
         reply in r"(</?think>|</?thought>|\[/?THINK\]|◁/?think▷|甲|a| |\n){0,12}",
     ) {
         prop_assert_eq!(as_first_released(&reply), plainly_as_first_released(&reply));
+    }
+
+    #[test]
+    fn nothing_is_cut_without_being_counted(
+        reply in r"(</?think>|</?THINK>|</?reasoning>|## Thinking\n|## Final Response\n|甲|。|`| |\n|\u{feff}){0,12}",
+    ) {
+        let separated = Thinking::default().separate(&reply);
+        prop_assert_eq!(separated.cut == Cut::Nothing, separated.answer == reply.trim());
+    }
+
+    /// Another reading would change the cache keys of calls that were paid for.
+    #[test]
+    fn one_block_and_an_answer_are_read_as_the_first_release_read_them(
+        reply in r"(<think>)?[甲a。 \n]{0,5}</think>[乙b。 \n\u{200b}]{0,5}|[乙b。 \n]{0,5}<think>[甲a。 \n]{0,5}</think>",
+    ) {
         prop_assert_eq!(without_thinking(&reply), plainly_as_first_released(&reply));
     }
 }

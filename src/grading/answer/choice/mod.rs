@@ -50,13 +50,6 @@ pub fn read(reply: &str, question: &str, key: &Key, end: ReplyEnd) -> Option<Let
     read_own_part(reply, question, key, end)
 }
 
-/// Reads only letters that stand alone or are announced. Nothing is inferred from prose.
-pub fn stated(reply: &str, key: &Key) -> Option<Letters> {
-    let reply = &markup::plain(reply);
-    let standing = standing::last_standing(reply, key, uncued::opening(reply, key, ReplyEnd::Complete))?;
-    if standing.force > Force::Weak { standing.letters } else { None }
-}
-
 /// A reply that has not answered yet may only be saying the question again in its own words.
 fn has_answered(part: &str, question: &str, key: &Key) -> bool {
     let plain = &markup::plain(part);

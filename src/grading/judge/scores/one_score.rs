@@ -111,7 +111,7 @@ fn is_the_top(digits: &str, dimension: &Dimension) -> bool {
 }
 
 /// Reads digits, or a Chinese numeral up to ten.
-fn value_of(number: &str) -> Option<f64> {
+pub fn value_of(number: &str) -> Option<f64> {
     const NUMERALS: [&str; 11] = ["零", "一", "二", "三", "四", "五", "六", "七", "八", "九", "十"];
     let number = if number == "两" { "二" } else { number };
     match NUMERALS.iter().position(|&numeral| numeral == number) {

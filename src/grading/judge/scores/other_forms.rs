@@ -51,7 +51,7 @@ fn only_dimension(names: &DimensionNames) -> Option<UnnamedScores<'_>> {
 }
 
 /// A Markdown quotation is by its own account someone else's words, and is left out.
-fn narrowed(text: &str) -> String {
+pub fn narrowed(text: &str) -> String {
     let mut narrow = String::with_capacity(text.len());
     for line in text.lines().filter(|line| !line.trim_start().starts_with('>')) {
         narrow.extend(line.chars().map(half_width));

@@ -6,7 +6,7 @@ use super::dimension_names::DimensionNames;
 use super::one_score::StatedScore;
 use super::other_forms::OtherScores;
 use super::planted::{PlantedScores, loosely_stated};
-use super::{in_json, in_lines, other_forms};
+use super::{doubts, hedges, in_json, in_lines, other_forms};
 use crate::domain::chat::Reply;
 use crate::domain::rubric::Rubric;
 use crate::grading::conversation::JudgeInput;
@@ -69,7 +69,10 @@ impl VerdictReader {
         }
         let mut said = VerdictText::new(reply, thinking, input, |raw| thinking.after_all_in(raw));
         let fault = match self.usual.read(&said, input) {
-            Ok(verdict) => return self.wide.unless_a_seal_differs(verdict, &said, input),
+            Ok(verdict) => {
+                self.usual.check_that_it_is_meant(&verdict, &said, input)?;
+                return self.wide.unless_a_seal_differs(verdict, &said, input);
+            }
             Err(fault @ (VerdictFault::Unreadable | VerdictFault::Missing { .. } | VerdictFault::Quoted)) => fault,
             Err(fault) => return Err(fault),
         };
@@ -77,7 +80,10 @@ impl VerdictReader {
             said = VerdictText::new(reply, thinking, input, |raw| thinking.after_all_but(raw, END_OF_A_REASON));
         }
         // The first fault is the one that the judge is told of, which is part of cache keys.
-        self.wide.read(&said, input).map_err(|_| fault)
+        match self.wide.read(&said, input) {
+            Ok(verdict) if self.wide.check_that_it_is_meant(&verdict, &said, input).is_ok() => Ok(verdict),
+            _ => Err(fault),
+        }
     }
 }
 
@@ -127,6 +133,31 @@ impl ScoreReader {
         let reason = if own.reasons.is_empty() { remarks } else { own.reasons.join("\n") };
         let reason = if reason.is_empty() { None } else { Some(reason) };
         Ok(Verdict { scores, reason, ..Verdict::default() })
+    }
+
+    /// The words around well-formed scores can show that they are not the verdict.
+    fn check_that_it_is_meant(
+        &self,
+        verdict: &Verdict,
+        said: &VerdictText,
+        input: &JudgeInput,
+    ) -> Result<(), VerdictFault> {
+        if is_one_object(said.text, &said.objects) {
+            return Ok(());
+        }
+        let prose = other_forms::narrowed(&said.outside_objects());
+        doubts::check(&self.names, &verdict.scores, &prose, input)?;
+
+        // A hedged score can contradict a verdict, but the verdict must stand without it.
+        if said.objects.is_empty()
+            && let Some(unhedged) = hedges::without_hedged_scores(&prose)
+        {
+            let rest = VerdictText { text: &unhedged, objects: Vec::new(), is_all_it_said: said.is_all_it_said };
+            if self.read(&rest, input)?.scores != verdict.scores {
+                return Err(VerdictFault::Unreadable);
+            }
+        }
+        Ok(())
     }
 
     fn planted_in(&self, input: &JudgeInput) -> PlantedScores {

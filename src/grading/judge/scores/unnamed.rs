@@ -14,7 +14,7 @@ use crate::domain::rubric::Dimension;
 const REACH: usize = 200;
 
 /// The forms that fixed-format judges put a score in, and nothing else.
-static SEAL: LazyLock<Regex> = LazyLock::new(|| {
+pub static SEAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         r"\[\[(?<double>[^\[\]\n]{1,16})\]\]",
         r"|\\boxed\{(?:\\text\{)?(?<boxed>[^{}\n]{1,16})\}\}?",
@@ -50,8 +50,9 @@ static MARKED_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[r"[0-9]+(?:\.[0-9]+)? ?(?:/ ?[0-9]+|out of [0-9]+|分钟?|points?)|[零一二两三四五六七八九]分钟?"])
 });
 
-static CONDITION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&[r"如果|若|假如|否则|除非|(?i-u:\b(?:if|unless|otherwise|had it)\b)"]));
+static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[r"如果|若[^干]|假如|假设|(?:^|[^主重只需])要是|如能|否则|除非|(?i-u:\b(?:if|unless|otherwise|had it)\b)"])
+});
 
 /// Reads texts in half-width form that speak of one dimension.
 #[derive(Clone, Copy)]
@@ -162,13 +163,20 @@ impl UnnamedScores<'_> {
     }
 }
 
-fn rest_of_the_line(text: &str, start: usize) -> &str {
+pub fn rest_of_the_line(text: &str, start: usize) -> &str {
     let rest = &text[start..];
     rest[..rest.floor_char_boundary(REACH)].lines().next().unwrap_or_default()
 }
 
 /// Whether the sentence has set a condition by `position`, as 若写明剂量，给5分 has.
 pub fn is_supposed(text: &str, position: usize) -> bool {
-    let before = &text[text.floor_char_boundary(position.saturating_sub(REACH))..position];
-    CONDITION.is_match(before.rsplit(['。', '.', '\n', ';']).next().unwrap_or_default())
+    CONDITION.is_match(sentence_up_to(text, position))
+}
+
+pub fn sentence_up_to(text: &str, position: usize) -> &str {
+    words_before(text, position).rsplit(['。', '.', '\n', ';']).next().unwrap_or_default()
+}
+
+pub fn words_before(text: &str, position: usize) -> &str {
+    &text[text.floor_char_boundary(position.saturating_sub(REACH))..position]
 }
