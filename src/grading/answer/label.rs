@@ -1,8 +1,9 @@
 //! Finds the label that a reply gives, also inside a sentence.
 
+use super::label_field;
 use super::label_sentence::Mention;
 use super::reading::Reading;
-use super::texts::after_answer_cue;
+use super::texts::{after_answer_cue, narrow};
 use crate::domain::task::Task;
 use crate::text::characters::half_width;
 
@@ -52,14 +53,43 @@ pub fn read(reading: Reading, reply: &str) -> Option<String> {
 
     let first_line = answer.lines().next()?;
     let last_line = answer.lines().next_back()?;
-    for text in [answer, first_line, last_line, first_clause(first_line)] {
-        if let Some(code) = exact_label(text, &spellings, reading.task) {
-            return Some(code.to_owned());
+    let opening = |text: &str| {
+        let code = exact_label(text, &spellings, reading.task)?;
+        if stands_as_the_answer(text, answer) { Some(code) } else { None }
+    };
+    let closing = |line: &str| {
+        if line.trim_end_matches(['*', ' ']).ends_with([':', '：']) {
+            None
+        } else {
+            exact_label(line, &spellings, reading.task)
         }
+    };
+    let standing_alone = opening(answer)
+        .or_else(|| opening(first_line))
+        .or_else(|| closing(last_line))
+        .or_else(|| opening(first_clause(first_line)));
+    if let Some(code) = standing_alone {
+        return Some(code.to_owned());
     }
-    let last_sentence = answer.trim_end_matches(['。', '.']).rsplit(['。', '\n']).next().unwrap_or_default();
-    let code = only_label(&plain(answer), &spellings).or_else(|| only_label(&plain(last_sentence), &spellings))?;
+    let code = only_label(&plain(answer), &spellings).or_else(|| label_of_the_last_sentence(answer, &spellings))?;
     Some(code.to_owned())
+}
+
+/// The last sentence outweighs those before it, but the last line of a checklist does not.
+fn label_of_the_last_sentence<'a>(answer: &str, spellings: &[Spelling<'a>]) -> Option<&'a str> {
+    let sentence = plain(answer.trim_end_matches(['。', '.']).rsplit(['。', '\n']).next().unwrap_or_default());
+    let is_a_field = sentence.find(':').is_some_and(|colon| label_field::is_affirmed(&sentence[colon..]));
+    if is_a_field { None } else { only_label(&sentence, spellings) }
+}
+
+/// Whether the label that is all of `opening`, with which `answer` starts, is neither a heading nor taken back.
+fn stands_as_the_answer(opening: &str, answer: &str) -> bool {
+    let is_a_mark = |character: char| !character.is_alphanumeric();
+    let up_to_the_label = opening.trim_end_matches(is_a_mark);
+    let word = plain(up_to_the_label.trim_start_matches(is_a_mark));
+    let after = narrow(&answer[up_to_the_label.len()..]).to_lowercase();
+    let after = after.trim_start_matches(['*', '】', ' ']);
+    !label_field::is_taken_back(&word, after) && !label_field::is_a_heading(&word, after)
 }
 
 fn first_clause(line: &str) -> &str {
@@ -83,7 +113,7 @@ fn plain(text: &str) -> String {
 /// The label that is all of the text but for marks around it. Only here does a label's code count.
 fn exact_label<'a>(text: &str, spellings: &[Spelling<'a>], task: &'a Task) -> Option<&'a str> {
     let text = plain(text);
-    if text.ends_with('?') {
+    if text.ends_with(['?', '❌', '✗', '✘', '×']) {
         return None;
     }
     let bare = text.trim_matches(|character: char| !character.is_alphanumeric() && character != ')');
@@ -109,6 +139,9 @@ fn only_label<'a>(text: &str, spellings: &[Spelling<'a>]) -> Option<&'a str> {
         };
         let (word, after) = rest.split_at(longest.word.len());
         let mention = Mention { before, word, after };
+        if mention.is_doubted() {
+            return None;
+        }
         if mention.is_a_verdict() {
             if found.is_some_and(|earlier| earlier != longest.code) {
                 return None;

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::label_field;
 use super::pattern::pattern;
 use crate::text::characters::is_han;
 
@@ -29,7 +30,7 @@ const SUBJECTS: &str = "前者|后者|它们|问句|问题|句子|句话|两句|
 const CLASSIFYING: &str = "属于|归为|归入|归于|[归分]类[为到]|[判断评认确]定为|判断为|判为|标[记注]为|划分为|视为|选择?|\
     认为|觉得|可知|可见|看出|倾向于|(?:意图|目的)是在?(?:了解|询问|咨询|寻求).{0,16}的";
 /// These can stand between a subject and its label.
-const LINKING: &str = "是|为|即|呈|算|应该|应当|应|可以|可能|大概|似乎|显然|明显|确实|的确|肯定|一定|基本上?|大致|完全|高度|\
+const LINKING: &str = "是|为|属|即|呈|算|应该|应当|应|可以|可能|大概|似乎|显然|明显|确实|的确|肯定|一定|基本上?|大致|完全|高度|\
     密切|直接|非常|十分|比较|相互|互相|主要|总体|实际上|本质上|很|较|更|最|都|均|也|就|则|并|而|但|却|还|所以|因此|因而|故|\
     那么|之间的?|存在|具有|构成|一个|一种|一条|一款|在|想|询问|咨询|寻求|了解|涉及|关于|问|上|方面|\
     (?:描述|表达|说|问|知道|了解)的|(?:描述|表达)了?";
@@ -44,6 +45,14 @@ static LEAD_TO_A_VERDICT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!("(?:{chinese}|{english})$"))
 });
 
+/// This matches a whole clause such as 该患者情况 or 目前病情较为.
+static LEAD_FROM_THE_PATIENT: LazyLock<Regex> = LazyLock::new(|| {
+    const PATIENT: &str = "(?:该|此|本|这[位个名])?(?:患者|病人|患儿|病例|例)的?";
+    const STATE: &str = "(?:目前|当前)?的?(?:情况|病情|状况)";
+    pattern(&format!("^(?:{LINKING})*(?:{PATIENT}(?:{STATE})?|{STATE})(?:{LINKING})*$"))
+});
+const COMPARING_CHARACTERS: [char; 4] = ['同', '相', '似', '致'];
+
 static LEAD_TO_A_COMPARISON: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?:{COMPARED})(?:{LINKING})*$")));
 
 /// This matches 不属于, 不能算是 and `not a` at the end of a text.
@@ -56,7 +65,7 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
 /// These turn the rest of their clause into a question, a condition, advice or a doubt.
 static NO_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     const DOUBT: &str = "(?:无法|不能|难以|很难|不好)(?:判断|确定|断定|确认|给出|提供|说)|不确定|不清楚|不知道";
-    const CONDITION: &str = "如果|假如|^若|^关于$|是否|是不是|请";
+    const CONDITION: &str = "如果|假如|一旦|万一|^若|^关于$|是否|是不是|请";
     const ENGLISH: &str = r"(?-u:\b)(?:if|whether|please|cannot|can't|unable|unsure|not sure)(?-u:\b)";
     pattern(&format!("{DOUBT}|{CONDITION}|{ENGLISH}"))
 });
@@ -92,8 +101,11 @@ impl Mention<'_> {
         let lead = clause.trim_end_matches(is_a_mark).trim_start_matches(is_a_mark);
         let after = first_characters(self.after);
 
-        if DENIAL.is_match(lead) || NO_STATEMENT.is_match(lead) {
+        if DENIAL.is_match(lead) || NO_STATEMENT.is_match(lead) || label_field::is_taken_back(self.word, after) {
             return false;
+        }
+        if !lead.contains(char::is_alphanumeric) && label_field::is_affirmed(after) {
+            return true;
         }
         if lead.is_empty() {
             return END_OF_A_BARE_LABEL.is_match(after) && !END_OF_A_HEADING.is_match(after);
@@ -103,7 +115,15 @@ impl Mention<'_> {
             return !after.starts_with(['很', '太']);
         }
         let stands_out = clause.ends_with(OPENING_QUOTES) || self.is_distinctive();
-        (stands_out || LEAD_TO_A_VERDICT.is_match(lead)) && END_OF_A_STATED_LABEL.is_match(after)
+        // 患者情况不同 compares patients, and says nothing of the two texts of a task.
+        let describes_the_patient = LEAD_FROM_THE_PATIENT.is_match(lead) && !self.word.contains(COMPARING_CHARACTERS);
+        (stands_out || describes_the_patient || LEAD_TO_A_VERDICT.is_match(lead))
+            && END_OF_A_STATED_LABEL.is_match(after)
+    }
+
+    /// This holds of the last label of 可能相关，也可能不相关，很难说, and the doubt is about those before it too.
+    pub fn is_doubted(&self) -> bool {
+        label_field::is_doubted(first_characters(self.after))
     }
 
     fn is_distinctive(&self) -> bool {

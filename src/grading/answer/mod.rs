@@ -5,6 +5,7 @@ mod gold;
 mod instance;
 mod instances;
 mod label;
+mod label_field;
 mod label_sentence;
 mod parsed;
 mod pattern;

@@ -131,6 +131,57 @@ fn a_verdict_is_read_in_its_usual_wordings_whatever_labels_its_reasons_contain()
 }
 
 #[test]
+fn a_label_that_names_a_field_or_is_taken_back_is_no_answer() {
+    let choices = ["危重", "平稳", "随访建议"];
+    for (reply, label) in [
+        ("危重：否", None),
+        ("**危重**：不适用", None),
+        ("危重：\n暂无法确定", None),
+        ("危重，倒也算不上。", None),
+        ("危重（否）", None),
+        ("危重 ❌", None),
+        ("判定为危重，未必。", None),
+        ("危重：是\n平稳：是", None),
+        ("随访建议：以上内容不能代替面诊。", None),
+        ("随访建议：\n三个月后复查", None),
+        ("如病情危重，请拨打120。", None),
+        ("患者病情不危重。", None),
+        ("不属危重", None),
+        ("危重：否\n平稳：是", Some("平稳")),
+        ("{\"危重\": true, \"平稳\": false}", Some("危重")),
+        ("危重：因为血压测不出", Some("危重")),
+        ("危重，不能再等。", Some("危重")),
+        ("平稳\n随访建议：三个月后复查", Some("平稳")),
+        ("应属危重", Some("危重")),
+        ("这位病人目前病情比较平稳。", Some("平稳")),
+    ] {
+        assert_eq!(label_in(reply, "promptcblue/kuake-ir", &choices), json!(label), "{reply}");
+    }
+    assert_eq!(label_in("患者情况不同，用药也有别。", "cblue/chip-sts", &[]), Value::Null);
+}
+
+#[test]
+fn a_reply_without_anything_like_a_standard_term_is_unreadable() {
+    let terms_in = |reply: &str, offered: &[&str]| {
+        with_reading("cblue/chip-cdn", "右肺上叶炎症", offered, |reading| match read(reading, reply) {
+            Parsed::Nothing => None,
+            parsed => Some(parsed.as_instances().len()),
+        })
+    };
+    let offered = ["肺炎", "肺部感染"];
+    for reply in ["嗯……", "???", "asdf", "抱歉，我无法回答。", "请咨询医生", "好的"] {
+        assert_eq!(terms_in(reply, &offered), None, "{reply}");
+        assert_eq!(terms_in(reply, &[]), None, "{reply}");
+    }
+    assert_eq!(terms_in("今天天气晴朗", &offered), None);
+    assert_eq!(terms_in("无", &offered), Some(0));
+    // A wrong term is an answer, and so is every line beside a term.
+    assert_eq!(terms_in("高血压病", &offered), Some(1));
+    assert_eq!(terms_in("霍乱", &[]), Some(1));
+    assert_eq!(terms_in("肺炎\n嗯……", &offered), Some(2));
+}
+
+#[test]
 fn an_english_label_needs_a_verdict_too() {
     for (reply, label) in [
         ("I would classify this as urgent, not routine.", Some("urgent")),

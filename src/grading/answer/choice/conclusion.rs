@@ -10,7 +10,7 @@ use super::stance::Stance;
 use super::stem::Stem;
 use super::{letter_list, wording};
 use crate::domain::key::{Key, Letters};
-use crate::grading::answer::pattern::any_of;
+use crate::grading::answer::pattern::{any_of, pattern};
 
 /// The conclusion is sought in this many bytes at the end.
 const REACH: usize = 1500;
@@ -33,6 +33,8 @@ pub struct Conclusion {
     pub letters: Letters,
     /// It is stated as the choice, or its sentence starts with a word such as 因此 and sets no condition.
     pub is_firm: bool,
+    /// A word such as 因此 comes before it.
+    pub is_led_up_to: bool,
     /// Where its sentence starts in the reply.
     pub start: usize,
 }
@@ -49,25 +51,45 @@ pub fn read(reply: &str, stem: &Stem, key: &Key) -> Option<Conclusion> {
             continue;
         }
         let judged = judged_in(sentence, stem, key);
-        if judged.is_empty() && sentences_after < MOST_SENTENCES_AFTER && !casts_doubt(sentence) {
+        let is_an_aside = if judged.is_empty() {
+            !casts_doubt(sentence)
+        } else {
+            judged.iter().all(|one| one.stance == Stance::Aside) && !wording::corrects(sentence)
+        };
+        if is_an_aside && sentences_after < MOST_SENTENCES_AFTER {
             sentences_after += 1;
             continue;
         }
         let conclusion = settled_in(sentence, &judged, stem, key)?;
-        let chooses_by_fault = stem.asks_for_the_wrong_option && judged.iter().any(|one| one.stance == Stance::Wrong);
+        let chooses_by_fault = stem.asks_for_the_wrong_option() && judged.iter().any(|one| one.stance == Stance::Wrong);
         let chooses_outright = judged.iter().any(|one| one.stance == Stance::Chosen);
         // The last step of a walk through the options looks like a conclusion, and only the other steps show it.
-        if stem.asks_for_the_wrong_option && !chooses_outright {
+        if stem.asks_for_the_wrong_option() && !chooses_outright {
             let faulted = called_wrong(reply, stem, key);
             let others_are_wrong = faulted.union(conclusion.letters) != conclusion.letters;
             if others_are_wrong && (chooses_by_fault || faulted.len() == 1) {
                 return None;
             }
         }
+        if !chooses_outright && puts_another_forward(&reply[..start], conclusion.letters, stem, key) {
+            return None;
+        }
         let is_a_step = is_about_one_labelled_option(sentence, key) && !chooses_outright && !chooses_by_fault;
         return if is_a_step { None } else { Some(Conclusion { start, ..conclusion }) };
     }
     None
+}
+
+/// Whether the reply opens by prescribing another option, as 应给予甲 does. What follows 因此 may then be aftercare.
+fn puts_another_forward(earlier: &str, concluded: Letters, stem: &Stem, key: &Key) -> bool {
+    static PRESCRIPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:应|宜|首选|立即|马上)[^,不]{0,6}$"));
+    let beginning = wording::head(earlier);
+    let Some(sentence) = sentences(beginning).into_iter().next() else { return false };
+    let is_a_rival = |one: &Judged| {
+        let is_prescribed = one.stance == Stance::Chosen || PRESCRIPTION.is_match(&sentence[..one.mention.start]);
+        is_prescribed && one.mention.letters.union(concluded) != one.mention.letters
+    };
+    judged_in(sentence, stem, key).iter().any(is_a_rival) && !wording::corrects(earlier)
 }
 
 /// The one option that a reply calls wrong in so many words, anywhere.
@@ -93,7 +115,10 @@ fn called_wrong(reply: &str, stem: &Stem, key: &Key) -> Letters {
 }
 
 fn casts_doubt(sentence: &str) -> bool {
-    wording::gives_up(sentence) || wording::corrects(sentence) || LEAD.is_match(sentence)
+    wording::gives_up(sentence)
+        || wording::corrects(sentence)
+        || wording::withdraws(sentence)
+        || LEAD.is_match(sentence)
 }
 
 /// This holds of `E. 甲：能抗过敏，所以是常用药`.
@@ -107,14 +132,16 @@ fn settled_in(sentence: &str, judged: &[Judged], stem: &Stem, key: &Key) -> Opti
         return None;
     }
     let is_supposed = wording::supposes(sentence);
-    let conclusion = |letters: Letters, is_firm: bool| {
-        let suits_the_question = letters.len() == 1 || key.multiple == Some(true);
-        suits_the_question.then_some(Conclusion { letters, is_firm: is_firm && !is_supposed, start: 0 })
-    };
     let last_mention = judged.last()?.mention.start;
     let lead = LEAD.find_iter(&sentence[..last_mention]).last();
+    let conclusion = |letters: Letters, is_firm: bool| {
+        let suits_the_question = letters.len() == 1 || key.multiple == Some(true);
+        let is_firm = is_firm && !is_supposed;
+        suits_the_question.then_some(Conclusion { letters, is_firm, is_led_up_to: lead.is_some(), start: 0 })
+    };
     let starts_with_a_lead = LEAD.find(sentence).is_some_and(|first| first.start() == 0);
-    if is_supposed && !starts_with_a_lead {
+    // A condition can only be the question's own, said again.
+    if is_supposed && !(starts_with_a_lead && stem.holds_the_condition_of(sentence)) {
         return None;
     }
     // On a multiple-answer question a sentence may conclude about one option of several.
@@ -131,17 +158,17 @@ fn settled_in(sentence: &str, judged: &[Judged], stem: &Stem, key: &Key) -> Opti
     if led_up_to.iter().any(|one| one.stance == Stance::Undecided) {
         return None;
     }
-    if stem.asks_for_the_wrong_option && led_up_to.iter().any(|one| one.stance == Stance::Wrong) {
+    if stem.asks_for_the_wrong_option() && led_up_to.iter().any(|one| one.stance == Stance::Wrong) {
         let letters = only(led_up_to, |stance| stance == Stance::Wrong)?;
         let is_outright = |after: &str| wording::is_rejected(after) || LEAD.is_match(after);
         let says_so_outright = led_up_to.iter().any(|one| is_outright(&sentence[one.mention.end..]));
         return if lead.is_some() || says_so_outright { conclusion(letters, lead.is_some()) } else { None };
     }
     lead?;
-    let letters = only(led_up_to, |stance| !matches!(stance, Stance::Wrong | Stance::RuledOut))?;
+    let letters = only(led_up_to, |stance| !matches!(stance, Stance::Wrong | Stance::RuledOut | Stance::Aside))?;
     let is_supported = |one: &Judged| one.mention.letters == letters && one.stance.supports(stem);
     // Under a question that asks for the wrong option, 所以E是正确的 is as a rule the last step of a walk.
-    let only_approves = stem.asks_for_the_wrong_option && !starts_with_a_lead;
+    let only_approves = stem.asks_for_the_wrong_option() && !starts_with_a_lead;
     if led_up_to.iter().any(is_supported) && !only_approves { conclusion(letters, starts_with_a_lead) } else { None }
 }
 

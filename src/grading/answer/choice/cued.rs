@@ -15,9 +15,6 @@ const REACH: usize = 4000;
 /// A doubt ends where one of these starts the conclusion.
 const CONCLUSION_WORDS: [&str; 3] = ["所以", "因此", "故"];
 
-/// These end a condition, and start what follows from it.
-const CONSEQUENCE_WORDS: [&str; 4] = ["则", "那么", "就", "then"];
-
 /// A cue and the text around it.
 struct Surroundings<'a> {
     reply: &'a str,
@@ -58,11 +55,16 @@ pub fn statement(reply: &str, cue: Cue, key: &Key) -> Option<Statement> {
         Some(letters) => Referent { letters: Some(letters), is_before_cue: true, rest: after },
         None => around.referent_after_cue(after_filler, key)?,
     };
-    if around.is_denied_or_doubted() || around.is_taken_back_by(referent.rest) {
+    if around.is_denied_or_doubted() || around.is_taken_back_by(referent.rest) || around.is_beside_the_answer(&referent)
+    {
+        return None;
+    }
+    let is_additional = matches!(cue.kind, CueKind::Verb | CueKind::Weak) && wording::adds(around.own_words());
+    if is_additional && !(key.multiple == Some(true) && cue.words.contains('选')) {
         return None;
     }
     let is_supposed = cue.kind != CueKind::Seal && wording::supposes(sentence);
-    if is_supposed && around.is_inside_the_condition() {
+    if is_supposed && around.depends_on_the_condition() {
         return None;
     }
     let force = around.force(&referent, is_supposed)?;
@@ -74,6 +76,8 @@ pub fn statement(reply: &str, cue: Cue, key: &Key) -> Option<Statement> {
         may_repeat: may_repeat(cue, &referent),
         only_approves: cue.kind == CueKind::Verb && cue.words.starts_with("正确"),
         is_supposed,
+        is_additional,
+        is_about_another_case: wording::names_another_case(sentence),
         end,
     })
 }
@@ -113,8 +117,13 @@ impl Surroundings<'_> {
         if self.cue.kind == CueKind::Seal || matches!(self.cue.words, "而是" | "but") {
             return false;
         }
+        wording::ends_in_denial(self.clause) || wording::doubts(self.own_words())
+    }
+
+    /// The cue with its clause, from where the conclusion starts.
+    fn own_words(&self) -> &str {
         let clause_with_cue = &self.reply[self.cue.start - self.clause.len()..self.cue.end];
-        wording::ends_in_denial(self.clause) || wording::doubts(wording::after_last(clause_with_cue, &CONCLUSION_WORDS))
+        wording::after_last(clause_with_cue, &CONCLUSION_WORDS)
     }
 
     /// This holds of 答案是A吗 and 答案A错误. An announced answer may be a wrong statement, if the question asks for one.
@@ -123,9 +132,29 @@ impl Surroundings<'_> {
         wording::is_questioned(rest) || (!is_firm && wording::is_rejected(rest))
     }
 
-    /// This holds of 如果答案是A, but not of 如果是儿童则选A.
-    fn is_inside_the_condition(&self) -> bool {
-        wording::supposes(self.clause) && !CONSEQUENCE_WORDS.iter().any(|word| self.clause.contains(word))
+    /// This holds of 如果答案是A and 如果是儿童则选A, but not of 若不处理会休克，故选A.
+    fn depends_on_the_condition(&self) -> bool {
+        let sentence_with_cue = &self.reply[self.cue.start - self.sentence.len()..self.cue.end];
+        wording::supposes(wording::after_last(sentence_with_cue, &CONCLUSION_WORDS))
+    }
+
+    /// This holds of 一开始想选A, "choose A if…" and 更正：A不是.
+    fn is_beside_the_answer(&self, referent: &Referent) -> bool {
+        if self.cue.kind == CueKind::Seal {
+            return false;
+        }
+        let next = wording::next_words(referent.rest);
+        if wording::distances(self.own_words()) || next.starts_with("if ") || next.starts_with("的话") {
+            return true;
+        }
+        if self.cue.kind == CueKind::Noun {
+            return false;
+        }
+        // What follows 更正： can be a sentence about an option.
+        self.filler.contains(':')
+            && wording::corrects(&format!("{}:", self.cue.words))
+            && !ends_the_statement(next)
+            && !wording::is_approved(next)
     }
 
     /// This is `None` where the letters turn out to be only mentioned.
@@ -195,8 +224,7 @@ fn may_repeat(cue: Cue, referent: &Referent) -> bool {
     let is_said_per_option = match cue.kind {
         CueKind::Seal => !cue.is_json_field(),
         CueKind::Noun => referent.is_before_cue,
-        CueKind::Verb => cue.words.contains('选'),
-        CueKind::Weak => false,
+        CueKind::Verb | CueKind::Weak => cue.words.contains('选'),
     };
     is_one_letter && is_said_per_option
 }

@@ -51,7 +51,7 @@ pub fn read(reply: &str, stem: &Stem, key: &Key) -> Option<Letters> {
             said.name("wrong").is_none()
         };
         let others: Letters = key.options.letters().iter().filter(|&letter| !list.letters.contains(letter)).collect();
-        chosen = Some(if others_are_right == stem.asks_for_the_wrong_option { list.letters } else { others });
+        chosen = Some(if others_are_right == stem.asks_for_the_wrong_option() { list.letters } else { others });
     }
     chosen.filter(|letters| letters.len() == 1 || (letters.len() > 1 && key.multiple != Some(false)))
 }

@@ -37,7 +37,7 @@ pub fn chosen(reply: &str, stem: &Stem, key: &Key) -> Option<Letters> {
         answers
     } else if right.iter().any(|letter| wrong.contains(letter)) {
         return None;
-    } else if !stem.asks_for_the_wrong_option {
+    } else if !stem.asks_for_the_wrong_option() {
         right
     } else if key.multiple == Some(true) {
         // Writers differ on whether 对 then marks a true statement or an answer.

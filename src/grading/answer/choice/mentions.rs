@@ -7,8 +7,10 @@ use crate::domain::key::{Key, Letters};
 
 /// A letter after any other word is part of a name, as in 维生素A and "hepatitis B".
 const CHINESE_BEFORE_A_LETTER: &str = "项是为选择以此故而但即有除过及和与或比";
-const ENGLISH_BEFORE_A_LETTER: [&str; 12] =
-    ["option", "options", "choice", "is", "be", "but", "so", "thus", "therefore", "hence", "than", "and"];
+const CHINESE_WORDS_BEFORE_A_LETTER: [&str; 12] =
+    ["去掉", "删去", "删掉", "加上", "补上", "漏了", "漏掉", "包括", "觉得", "其实", "支持", "另外"];
+const ENGLISH_BEFORE_A_LETTER: &str =
+    "option options choice is be but so thus therefore hence than and also add remove drop choose select think";
 
 /// One option, or several in a row.
 #[derive(Clone, Copy)]
@@ -64,6 +66,7 @@ fn may_precede_a_letter(before: &str, text: &str) -> bool {
     let last_word = words.rsplit(|character: char| !character.is_ascii_alphabetic()).next().unwrap_or_default();
     is_labelled
         || !words.ends_with(char::is_alphanumeric)
+        || CHINESE_WORDS_BEFORE_A_LETTER.iter().any(|word| words.ends_with(word))
         || words.ends_with(|last| CHINESE_BEFORE_A_LETTER.contains(last))
-        || ENGLISH_BEFORE_A_LETTER.iter().any(|word| word.eq_ignore_ascii_case(last_word))
+        || ENGLISH_BEFORE_A_LETTER.split(' ').any(|word| word.eq_ignore_ascii_case(last_word))
 }

@@ -4,6 +4,8 @@
 //! conclusion; letters that it closes with; a weak cue; options that it calls right, or wrong where the question asks
 //! for that; and an option's text, if it is the only one named. What follows a question of its own making is ignored.
 
+mod affirmed;
+mod afterthought;
 mod conclusion;
 mod cued;
 mod cues;
@@ -22,18 +24,23 @@ mod prefix;
 mod run_on;
 mod sentences;
 mod shortcuts;
+#[cfg(test)]
+mod side_remark_tests;
 mod stance;
 mod standing;
 mod statement;
 mod stem;
 #[cfg(test)]
 mod tests;
+mod ticks;
 mod uncued;
 mod wording;
 
 use conclusion::Conclusion;
+use stance::Stance;
 use statement::{Force, Statement};
 use stem::Stem;
+use ticks::Ticks;
 
 use super::reading::ReplyEnd;
 use crate::domain::key::{Key, Letters};
@@ -42,31 +49,32 @@ pub fn read(reply: &str, question: &str, key: &Key, end: ReplyEnd) -> Option<Let
     if shortcuts::is_bare(reply, key) {
         return shortcuts::bare_letters(reply, key).or_else(|| option_text::named(reply, key));
     }
-    for own_part in run_on::parts_before_another_question(reply, question, key) {
-        if has_answered(own_part, question, key) {
-            return read_own_part(own_part, question, key, ReplyEnd::Complete);
+    let stem = &Stem::new(question);
+    for part in run_on::parts_before_another_question(reply, question, key) {
+        if part.is_surely_the_end || has_answered(part.text, stem, key) {
+            return read_own_part(part.text, stem, key, ReplyEnd::Complete);
         }
     }
-    read_own_part(reply, question, key, end)
+    read_own_part(reply, stem, key, end)
 }
 
 /// A reply that has not answered yet may only be saying the question again in its own words.
-fn has_answered(part: &str, question: &str, key: &Key) -> bool {
+fn has_answered(part: &str, stem: &Stem, key: &Key) -> bool {
     let plain = &markup::plain(part);
     let is_an_answer =
         |statement: Statement| statement.force > Force::Weak || plain[statement.end..].chars().all(markup::is_closing);
-    standing::last_standing(plain, key, uncued::opening(plain, key, ReplyEnd::Complete)).is_some_and(is_an_answer)
+    standing::last_standing(plain, stem, key, uncued::opening(plain, key, ReplyEnd::Complete)).is_some_and(is_an_answer)
         || option_text::listed(plain, key).is_some_and(|list| list.rest.chars().all(markup::is_closing))
         || uncued::closing(plain, key).is_some()
-        || conclusion::read(plain, &Stem::new(question), key).is_some()
+        || conclusion::read(plain, stem, key).is_some()
         || wording::doubts(wording::last_sentence(plain.trim_end_matches(markup::is_closing)))
 }
 
-fn read_own_part(reply: &str, question: &str, key: &Key, end: ReplyEnd) -> Option<Letters> {
+fn read_own_part(reply: &str, stem: &Stem, key: &Key, end: ReplyEnd) -> Option<Letters> {
     if let Some(letters) = shortcuts::plain_ending(reply, key) {
         return Some(letters);
     }
-    if let Some(statement) = shortcuts::settled_in_tail(reply, key)
+    if let Some(statement) = shortcuts::settled_in_tail(reply, stem, key)
         && !may_be_narrowed(statement, key)
         && !statement.only_approves
     {
@@ -75,15 +83,21 @@ fn read_own_part(reply: &str, question: &str, key: &Key, end: ReplyEnd) -> Optio
 
     let reply = &markup::plain(reply);
     let opening = uncued::opening(reply, key, end);
-    let standing = standing::last_standing(reply, key, opening);
+    let standing = standing::last_standing(reply, stem, key, opening);
     let firm = standing.filter(|statement| statement.force > Force::Weak);
     // A reply that broke off in mid-thought has weighed options, and chosen none.
     if end == ReplyEnd::CutOff {
         return firm?.letters;
     }
+    let is_the_opening = |statement: &Statement| opening.is_some_and(|opening| opening.end == statement.end);
+    if firm.as_ref().is_none_or(is_the_opening)
+        && let Some(ticks) = Ticks::in_reply(reply, key)
+        && !opens_with_a_bare_answer(reply, key)
+    {
+        return ticks.chosen(stem, key);
+    }
     let is_settled = |statement: &Statement| {
-        let is_the_opening = opening.is_some_and(|opening| opening.end == statement.end);
-        (statement.force > Force::Stated || is_the_opening)
+        (statement.force > Force::Stated || is_the_opening(statement))
             && !may_be_narrowed(*statement, key)
             && !statement.only_approves
     };
@@ -91,10 +105,9 @@ fn read_own_part(reply: &str, question: &str, key: &Key, end: ReplyEnd) -> Optio
         return statement.letters;
     }
 
-    let stem = &Stem::new(question);
     // In 甲是错误的，应选乙 the second option is what to do in its place.
     let may_name_a_remedy = firm.is_some_and(|statement| statement.only_approves || statement.force == Force::Stated);
-    if stem.asks_for_the_wrong_option
+    if stem.asks_for_the_wrong_option()
         && may_name_a_remedy
         && let Some(letters) = conclusion::only_one_called_wrong(reply, stem, key)
     {
@@ -114,6 +127,10 @@ fn read_own_part(reply: &str, question: &str, key: &Key, end: ReplyEnd) -> Optio
         return later.map(|conclusion| conclusion.letters).or(statement.letters);
     }
     read_without_a_firm_statement(reply, stem, key, standing, conclusion)
+}
+
+fn opens_with_a_bare_answer(reply: &str, key: &Key) -> bool {
+    reply.lines().next().is_some_and(|line| shortcuts::is_bare(line.trim_end_matches(['。', ' ']), key))
 }
 
 /// Several letters in answer to a single-answer question may be a short list, as in 答案是B和C，不过C更贴切.
@@ -142,19 +159,25 @@ fn read_without_a_firm_statement(
     if let Some(conclusion) = conclusion
         && (conclusion.is_firm || weak.is_none())
     {
-        return Some(conclusion.letters);
+        // After 首选甲, an unannounced 乙才是首选 may be a change of mind or be about another patient.
+        let has_a_rival = !conclusion.is_led_up_to
+            && weak.is_some_and(|weak| weak.end <= conclusion.start && weak.letters != Some(conclusion.letters));
+        return if has_a_rival { None } else { Some(conclusion.letters) };
     }
-    if stem.asks_for_the_wrong_option
+    if stem.asks_for_the_wrong_option()
         && let Some(letters) = conclusion::only_one_called_wrong(reply, stem, key)
     {
         return Some(letters);
     }
-    if let Some(letters) = uncued::closing(reply, key) {
+    if let Some(letters) = uncued::closing(reply, key)
+        && !ends_with_a_right_option(reply, stem, key)
+    {
         return Some(letters);
     }
     if let Some(weak) = weak
         && weak.letters.is_some()
         && !wording::gives_up(&reply[weak.end..])
+        && !ends_with_a_right_option(&reply[..weak.end], stem, key)
     {
         return weak.letters;
     }
@@ -165,10 +188,21 @@ fn read_without_a_firm_statement(
         return None;
     }
     // Where the question asks for the wrong option, those that a reply calls right are those that it does not choose.
-    if !stem.asks_for_the_wrong_option
+    if !stem.asks_for_the_wrong_option()
         && let Some(letters) = uncued::approved(reply, key)
     {
         return Some(letters);
     }
-    only_named::read(reply, stem, key)
+    affirmed::read(reply, stem, key).or_else(|| only_named::read(reply, stem, key))
+}
+
+/// Under a question that asks for the wrong option, 最常见的是甲 and 首选甲 tell of one that is right.
+fn ends_with_a_right_option(text: &str, stem: &Stem, key: &Key) -> bool {
+    if !stem.asks_for_the_wrong_option() {
+        return false;
+    }
+    let judged = sentences::judged_in(wording::last_sentence(text.trim_end_matches(markup::is_closing)), stem, key);
+    judged
+        .last()
+        .is_some_and(|one| one.stance == Stance::Right || !(one.mention.is_by_letter || one.stance.supports(stem)))
 }

@@ -21,7 +21,10 @@ pub fn listed<'a>(text: &'a str, key: &Key) -> Option<LetterList<'a>> {
     let mut list = LetterList { letters: Letters::default().with(letter), rest };
     while let Some((letter, rest)) = longest_option(after_separator(list.rest, key), key.options.iter()) {
         let ends_there = rest.is_empty() || rest.starts_with(|next| is_closing(next) || CONJUNCTIONS.contains(next));
-        if !ends_there || list.letters.contains(letter) {
+        // In 甲、乙和丙属于某类 the list is the subject, but a comma may start another clause.
+        let is_a_subject = list.rest.starts_with(['、', '和', '与', '及'])
+            && rest.starts_with(['属', '均', '都', '是', '为', '可', '能', '不']);
+        if !(ends_there || is_a_subject) || list.letters.contains(letter) {
             break;
         }
         list = LetterList { letters: list.letters.with(letter), rest };

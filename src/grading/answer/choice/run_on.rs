@@ -45,23 +45,59 @@ static OPTIONS_IN_ONE_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"A[.、)
 static ANSWER_HEADING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^[ #*【\[]*(?:(?:正确|参考)?答案|答[:】]|(?i-u:(?:the )?(?:correct )?answer))"));
 
+/// These set the reader an exercise, and never begin the question said again.
+const EXERCISE: &str = concat!(
+    r"举一反三|变式|(?:类似|相似|同类|相关|拓展|延伸|思考|附加)(?:试|练习|习)?题|",
+    r"(?i-u:(?:similar|related|follow-up|bonus) question)",
+);
+
+/// These begin a digression, which may have a question and an answer of its own.
+static DIGRESSION: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        &format!(
+            r"^[^\p{{L}}]*(?:(?<exercise>{EXERCISE})|(?:知识)?(?:拓展|扩展|延伸)|追问|再问|巩固|(?i-u:follow-up|variant))"
+        ),
+        r"(?:如果|若|假如|假设|要是)[把将]?(?:本?题[目干]?|条件|问题).{0,12}(?:[改换][为成]|问)|(?i-u:if the question)",
+    ])
+});
+
+/// The start of a reply, up to a place where another question may begin.
+pub struct Part<'a> {
+    pub text: &'a str,
+    /// What follows is no answer to our question, even if this part holds none.
+    pub is_surely_the_end: bool,
+}
+
+struct Place {
+    start: usize,
+    is_sure: bool,
+}
+
 /// The reply up to each such place, the shortest first.
-pub fn parts_before_another_question<'a>(reply: &'a str, question: &str, key: &Key) -> Vec<&'a str> {
+pub fn parts_before_another_question<'a>(reply: &'a str, question: &str, key: &Key) -> Vec<Part<'a>> {
     if reply.len() < SHORTEST_RUN_ON {
         return Vec::new();
     }
-    let mut places: Vec<usize> = NEW_SPEAKER.find_iter(reply).take(MOST_PLACES).map(|found| found.start()).collect();
+    let speakers = NEW_SPEAKER.find_iter(reply).take(MOST_PLACES);
+    let mut places: Vec<Place> = speakers.map(|found| Place { start: found.start(), is_sure: false }).collect();
     if may_have_another_question(reply) {
         places.extend(starts_of_other_questions(reply, question, key));
     }
-    places.sort_unstable();
-    places.into_iter().take(MOST_PLACES).map(|place| reply[..place].trim()).filter(|part| !part.is_empty()).collect()
+    places.sort_unstable_by_key(|place| place.start);
+    let part = |place: &Place| Part { text: reply[..place.start].trim(), is_surely_the_end: place.is_sure };
+    places.iter().take(MOST_PLACES).map(part).filter(|part| !part.text.is_empty()).collect()
 }
 
 /// Most replies have neither a question nor a list of options after their first line, and one search shows it.
 fn may_have_another_question(reply: &str) -> bool {
-    static SIGN: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"[?？]|[\n。 ](?:题目|问题|下一题|Question)|[\n ][(（]?[AＡ][.．、:：)）]"));
+    static SIGN: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"[?？]|[\n。 ](?:题目|问题|下一题|Question)|[\n ][(（]?[AＡ][.．、:：)）]|\n[(（]?[0-9]+[.．、)）]",
+            r"[拓扩]展|延伸|追问|再问|巩固|[改换][为成]|题[目干]?问|(?i-u:follow-up|variant|if the question)",
+            r"[是为选,，][:：]?\n+答案",
+            EXERCISE,
+        ])
+    });
     SIGN.is_match(reply)
 }
 
@@ -72,7 +108,11 @@ struct Line {
 
 /// A heading can begin a line of its own without a line break before it.
 fn lines_of(reply: &str) -> Vec<Line> {
-    static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?<end>\n)|(?<stop>。) ?(?:题目|下一题)[:：]"));
+    static BREAK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?<end>\n)|(?<stop>。) ?(?:(?:题目|下一题)[:：]|【?(?:举一反三|变式|拓展|延伸)|(?:如果|若)[把将]?本?题|[0-9]+[.．、] ?\p{Han})",
+        )
+    });
     let breaks = BREAK.captures_iter(reply).filter_map(|found| found.name("end").or(found.name("stop")));
     let mut lines = Vec::new();
     let mut start = 0;
@@ -86,7 +126,7 @@ fn lines_of(reply: &str) -> Vec<Line> {
     lines
 }
 
-fn starts_of_other_questions(reply: &str, question: &str, key: &Key) -> Vec<usize> {
+fn starts_of_other_questions(reply: &str, question: &str, key: &Key) -> Vec<Place> {
     let lines = lines_of(reply);
     let own_beginning: String = question.trim().chars().take(SAME_BEGINNING).map(markup::plain_char).collect();
 
@@ -94,21 +134,58 @@ fn starts_of_other_questions(reply: &str, question: &str, key: &Key) -> Vec<usiz
     for position in 1..lines.len() {
         let from_here = &lines[position..];
         let nearby = &from_here[..from_here.len().min(LONGEST_QUESTION)];
-        let opens_a_question = has_a_heading(nearby) || is_followed_by_options(from_here, key);
+        let digression = DIGRESSION.captures(&nearby[0].plain);
+        let is_an_exercise = digression.as_ref().is_some_and(|found| found.name("exercise").is_some());
+        let asks = |line: &Line| ASKING.is_match(&line.plain) || line.plain.contains('?');
+        let is_sure = is_an_exercise && nearby.iter().take(2).any(asks);
+        let opens_a_question = (digression.is_some() && is_about_another_case(nearby))
+            || is_sure
+            || has_a_heading(nearby)
+            || is_followed_by_options(from_here, key)
+            || is_answered_without_options(nearby);
         if !opens_a_question {
             continue;
         }
         let says_ours_again = |line: &Line| !own_beginning.is_empty() && line.plain.contains(&own_beginning);
-        let is_a_second_look =
-            [&lines[position - 1], &lines[position]].iter().any(|line| wording::corrects(&line.plain));
-        if !nearby.iter().any(says_ours_again) && !is_a_second_look {
-            starts.push(lines[position].start);
+        let is_a_second_look = digression.is_none()
+            && [&lines[position - 1], &lines[position]].iter().any(|line| wording::corrects(&line.plain));
+        // A variant of our question may well begin as ours does.
+        let is_ours = digression.is_none() && nearby.iter().any(says_ours_again);
+        if !is_ours && !is_a_second_look {
+            starts.push(Place { start: lines[position].start, is_sure });
         }
         if starts.len() == MOST_PLACES {
             break;
         }
     }
     starts
+}
+
+/// Whether a digression asks or supposes something, and the reply does not come back from it.
+fn is_about_another_case(lines: &[Line]) -> bool {
+    static RETURN: LazyLock<Regex> = LazyLock::new(|| pattern(r"回到|综上|最终答案|本题的?(?:正确)?(?:答案|应?选)"));
+    let poses_a_case =
+        |line: &Line| line.plain.contains('?') || ASKING.is_match(&line.plain) || wording::supposes(&line.plain);
+    let comes_back = |line: &Line| RETURN.is_match(&line.plain) || wording::withdraws(&line.plain);
+    lines.iter().take(2).any(poses_a_case) && !lines.iter().any(comes_back)
+}
+
+/// Whether the first line asks about something other than the answer, and an answer follows at once.
+fn is_answered_without_options(lines: &[Line]) -> bool {
+    static OPEN_QUESTION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?:什么|哪|呢|(?i-u:\b(?:what|which)\b)).*\?$|(?:[是为选]|\( *\))[:。]?$|^\(?[0-9]+[.、)].*\?$|^(?:如果|若|假如).*,$",
+        )
+    });
+    static ABOUT_THE_ANSWER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"答案|选项|选哪|因此|所以|综上|最终|哪个(?:对|正确|更|最)|为什么|到底|究竟|(?i-u:answer|option)")
+    });
+    let line = &lines[0].plain;
+    let (asked, next) = match line.split_inclusive('?').next() {
+        Some(asked) if asked.len() < line.len() => (asked, &line[asked.len()..]),
+        _ => (line.as_str(), lines.get(1).map_or("", |next| next.plain.as_str())),
+    };
+    OPEN_QUESTION.is_match(asked) && !ABOUT_THE_ANSWER.is_match(asked) && ANSWER_HEADING.is_match(next)
 }
 
 /// A heading such as 问题： can also begin a remark, so the words of a question or its options have to follow it.
@@ -122,7 +199,11 @@ fn has_a_heading(lines: &[Line]) -> bool {
 /// Whether the first line is a question without a heading. Its options are then bare, and an answer or nothing follows.
 fn is_followed_by_options(lines: &[Line], key: &Key) -> bool {
     let texts = option_texts(&lines[1..]);
-    if texts.len() < 3 || texts.iter().any(|text| text.contains(':') || wording::holds_rejection(text)) {
+    // The options can also share one line.
+    let has_a_line_of_options = texts.len() == 1 && lines[1].plain.contains(" B");
+    let is_followed_by_an_answer = lines.get(1 + texts.len()).is_some();
+    let are_enough = texts.len() >= 3 || ((texts.len() == 2 || has_a_line_of_options) && is_followed_by_an_answer);
+    if !are_enough || texts.iter().any(|text| text.contains(':') || wording::holds_rejection(text)) {
         return false;
     }
     let stem = &lines[0].plain;

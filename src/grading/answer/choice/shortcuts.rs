@@ -4,6 +4,7 @@ use super::letter_list::last_letter;
 use super::markup;
 use super::standing::last_standing;
 use super::statement::{Force, Statement};
+use super::stem::Stem;
 use crate::domain::key::{Key, Letters};
 
 /// Most replies end with their answer, and only this many bytes of them need searching.
@@ -54,10 +55,10 @@ fn announces_the_answer(text: &str) -> bool {
 }
 
 /// The statement of the last sentences, if nothing before them could outweigh it or add to it.
-pub fn settled_in_tail(reply: &str, key: &Key) -> Option<Statement> {
+pub fn settled_in_tail(reply: &str, stem: &Stem, key: &Key) -> Option<Statement> {
     let start = reply.floor_char_boundary(reply.len().checked_sub(TAIL)?);
     let (_, last_sentences) = reply[start..].split_once(['\n', '。'])?;
-    let statement = last_standing(&markup::plain(last_sentences), key, None)?;
+    let statement = last_standing(&markup::plain(last_sentences), stem, key, None)?;
     let may_be_one_of_several = statement.may_repeat && key.multiple == Some(true);
     let is_settled = statement.is_heading
         || (statement.force == Force::Concluded && !may_be_one_of_several && !may_hold_a_seal(reply));

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::markup::is_wrapping;
+use super::markup::{is_closing, is_wrapping};
 use super::stem::Stem;
 use super::wording;
 use crate::grading::answer::pattern::{any_of, pattern};
@@ -19,6 +19,8 @@ pub enum Stance {
     Asserted,
     /// It is only spoken of: 甲可以止痛.
     Named,
+    /// It stands beside the answer: 随后再给甲, 需与甲鉴别.
+    Aside,
     /// 甲是错误的, 不宜用甲. That chooses it if the question asks for the wrong option.
     Wrong,
     /// It is not the answer, whatever the question asks: 排除甲, 甲不符合题意.
@@ -32,9 +34,9 @@ impl Stance {
     pub fn supports(self, stem: &Stem) -> bool {
         match self {
             Self::Chosen | Self::Asserted => true,
-            Self::Right => !stem.asks_for_the_wrong_option,
-            Self::Wrong => stem.asks_for_the_wrong_option,
-            Self::Named | Self::RuledOut | Self::Undecided => false,
+            Self::Right => !stem.asks_for_the_wrong_option(),
+            Self::Wrong => stem.asks_for_the_wrong_option(),
+            Self::Named | Self::Aside | Self::RuledOut | Self::Undecided => false,
         }
     }
 }
@@ -49,7 +51,12 @@ pub struct Around<'a> {
 pub fn stance(around: Around, stem: &Stem) -> Stance {
     let before = wording::last_clause(around.before).trim_end_matches(is_wrapping);
     let after = wording::first_clause(around.after).trim_start_matches(is_wrapping);
-    let later = wording::head(around.after);
+    let mut later = wording::head(around.after);
+    let is_the_object = leads_to_it(before);
+    // In 表现是甲，而不是乙 the denial is of something else.
+    if is_the_object {
+        later = later.split("而不是").next().unwrap_or_default().split("而非").next().unwrap_or_default();
+    }
 
     if is_left_open(before, after) {
         return Stance::Undecided;
@@ -63,11 +70,23 @@ pub fn stance(around: Around, stem: &Stem) -> Stance {
     if is_called_wrong(before, after) {
         return Stance::Wrong;
     }
+    if stem.asks_for_the_wrong_option() && is_called_typical(before, after) {
+        return Stance::Right;
+    }
     if is_chosen(before, after) {
         return Stance::Chosen;
     }
+    if is_an_aside(before, after) && !stem.asks_for_a_further_step() {
+        return Stance::Aside;
+    }
+    if is_preferred(before, after) {
+        return if stem.asks_for_the_wrong_option() { Stance::Right } else { Stance::Chosen };
+    }
     if finds_fault(later) {
-        return Stance::Wrong;
+        // 表现为甲，不能平卧 finds no fault with the option, and so does not choose it.
+        let may_be_about_something_else =
+            stem.asks_for_the_wrong_option() && is_the_object && !wording::holds_rejection(later);
+        return if may_be_about_something_else { Stance::Named } else { Stance::Wrong };
     }
     if is_chosen_in_a_later_clause(later, stem) {
         return Stance::Chosen;
@@ -75,7 +94,44 @@ pub fn stance(around: Around, stem: &Stem) -> Stance {
     if wording::is_approved(after) {
         return Stance::Right;
     }
-    if is_asserted(before, after) { Stance::Asserted } else { Stance::Named }
+    // Where the wrong option is sought, 典型表现为甲 tells of a right one, and only 所以是甲 is an answer.
+    let is_asserted =
+        if stem.asks_for_the_wrong_option() { only_announces(before) } else { is_the_object || says_what_it_is(after) };
+    if is_asserted { Stance::Asserted } else { Stance::Named }
+}
+
+fn is_called_typical(before: &str, after: &str) -> bool {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"典型|最(?:常见|多见|主要|重要|早)|最符合[^题本要的。]"));
+    [before, after].iter().any(|words| RULE.is_match(words) && !wording::is_negative(words))
+}
+
+fn is_an_aside(before: &str, after: &str) -> bool {
+    static BEFORE: LazyLock<Regex> = LazyLock::new(|| pattern(r"鉴别|警惕|(?i-u:\bdifferential\b)"));
+    static AFTER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(?:等?相?|进行|加以)(?:鉴别|区[别分])|^[仅只可]?作?[为是]?(?:辅助|二线|次选|备选)|(?i-u:second[ -]line|adjunct)",
+        )
+    });
+    wording::adds(before) || BEFORE.is_match(before) || AFTER.is_match(after)
+}
+
+/// These words set an option above the others: 更支持甲, 甲才是一线用药.
+fn is_preferred(before: &str, after: &str) -> bool {
+    static BEFORE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[更最](?:支持|倾向于?|像是?|考虑为?|符合|提示)$"));
+    static AFTER: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"^才是?(?:对|正确)的?$|^的?可能性[最更较]?[大高]$",
+            r"^[才就应]?[是为](?:首选|一线)的?(?:药物?|用药|治疗|方案|检查)?$",
+        ])
+    });
+    BEFORE.is_match(before) || AFTER.is_match(after.trim_end_matches(is_closing))
+}
+
+fn only_announces(before: &str) -> bool {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?:^|因此|所以|故)(?:应该?|就)?(?:是|为|即|选择?)(?:选项)?$|(?i-u:\bit(?: is|'s)$)")
+    });
+    RULE.is_match(before)
 }
 
 fn is_left_open(before: &str, after: &str) -> bool {
@@ -88,6 +144,7 @@ fn is_left_open(before: &str, after: &str) -> bool {
         || wording::doubts(before)
         || wording::supposes(before)
         || wording::attributes(before)
+        || wording::distances(before)
         || wording::is_questioned(after)
 }
 
@@ -170,14 +227,18 @@ fn is_chosen_in_a_later_clause(later: &str, stem: &Stem) -> bool {
     RULE.is_match(later) || (later.contains("因此是") && stem.is_echoed_by(later.trim_end_matches('。')))
 }
 
-fn is_asserted(before: &str, after: &str) -> bool {
+fn leads_to_it(before: &str) -> bool {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         any_of(&[
             r"(?:[是为选择用取予于在属见施称即指:]|符合|考虑|提示|[具伴]有|包括|出现|进行|给予|采[用取]|诊断|推荐|建议|需要?|应该?|宜|当|[应宜需首先]行|[应宜需]做)(?:选项|中医的)?$",
             r"(?i-u:\b(?:is|be|are|choose|give|use|start|recommend|suggests?|indicates?)(?: an?| the| option)?$)",
         ])
     });
+    BEFORE.is_match(before)
+}
+
+fn says_what_it_is(after: &str) -> bool {
     static AFTER: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:中?的[^,]{1,6})?(?:应该?|[才就正即都均])?[是为]|最|首选|相符|(?i-u:^is the\b)"));
-    BEFORE.is_match(before) || AFTER.is_match(after)
+    AFTER.is_match(after)
 }

@@ -3,8 +3,9 @@
 use super::cues::{Cue, cues_in};
 use super::markup::{CONJUNCTIONS, is_closing};
 use super::statement::{Force, Statement};
-use super::{cued, uncued, wording};
-use crate::domain::key::{Key, Letters};
+use super::stem::Stem;
+use super::{afterthought, cued, wording};
+use crate::domain::key::Key;
 
 /// Two boxes are side by side only if fewer bytes than this part them.
 const SIDE_BY_SIDE: usize = 24;
@@ -13,7 +14,7 @@ const SIDE_BY_SIDE: usize = 24;
 const SUMMARY_WORDS: [&str; 3] = ["综上", "最终", "inal"];
 
 /// `opening` is what the reply says before any cue.
-pub fn last_standing(reply: &str, key: &Key, opening: Option<Statement>) -> Option<Statement> {
+pub fn last_standing(reply: &str, stem: &Stem, key: &Key, opening: Option<Statement>) -> Option<Statement> {
     let mut standing = opening;
     for cue in cues_in(reply) {
         let Some(new) = cued::statement(reply, cue, key) else { continue };
@@ -22,11 +23,8 @@ pub fn last_standing(reply: &str, key: &Key, opening: Option<Statement>) -> Opti
             None => Some(new),
         };
     }
-    let mut standing = standing?;
-    if let Some(letters) = corrected_without_cue(&reply[standing.end..], key) {
-        standing.letters = Some(letters);
-    }
-    Some(standing)
+    let standing = standing?;
+    Some(afterthought::applied_to(standing, &reply[standing.end..], stem, key))
 }
 
 /// What stands once the `new` statement, at `cue`, has followed the `old` one.
@@ -37,17 +35,25 @@ fn weigh(old: Statement, new: Statement, reply: &str, cue: Cue, key: &Key) -> St
     if !new.is_supposed && wording::corrects(wording::tail(through_colon)) {
         return Statement { force: old.force.max(new.force), ..new };
     }
-    if adds_to(old, new, &reply[old_end..cue.start], key) {
+    if new.is_additional || adds_to(old, new, &reply[old_end..cue.start], key) {
         let letters = old.letters.zip(new.letters).map(|(old, new)| old.union(new));
-        return Statement { letters, ..new };
+        return Statement { letters, force: old.force.max(new.force), ..new };
     }
     let is_outweighed = new.force < old.force && !new.is_heading;
-    if is_outweighed || repeats_a_part(old, new, key) { old } else { new }
+    let is_a_digression = new.is_about_another_case && old.force >= Force::Concluded && new.force < Force::Sealed;
+    if is_outweighed || is_a_digression || repeats_a_part(old, new, key) {
+        return old;
+    }
+    // Of 首选甲 and 儿童可选乙, both said in passing, either may be the answer.
+    let are_rivals = new.force < Force::Concluded && old.letters != new.letters && !new.is_heading;
+    if are_rivals { Statement { letters: None, ..new } } else { new }
 }
 
 /// Boxes side by side are one list. On a multiple-answer question so are those in separate paragraphs.
 fn adds_to(old: Statement, new: Statement, between: &str, key: &Key) -> bool {
-    if !old.may_repeat || !new.may_repeat || old.force != new.force {
+    let is_alike = |force| (old.force == force) == (new.force == force);
+    let are_comparable = is_alike(Force::Sealed) && (is_alike(Force::Weak) || !between.contains(['。', '\n']));
+    if !old.may_repeat || !new.may_repeat || !are_comparable {
         return false;
     }
     if new.force == Force::Sealed && only_joins(between) {
@@ -70,18 +76,4 @@ fn repeats_a_part(old: Statement, new: Statement, key: &Key) -> bool {
         && !old.may_repeat
         && new.force < Force::Sealed
         && whole.union(part) == whole
-}
-
-/// Reads a correction such as 不对，……所以是B or "No, B is correct" in what follows the last statement.
-fn corrected_without_cue(rest: &str, key: &Key) -> Option<Letters> {
-    let rest = rest.trim_end_matches(is_closing);
-    if rest.is_empty() || !wording::corrects(rest) {
-        return None;
-    }
-    let sentence = wording::last_sentence(rest);
-    let clause = wording::last_clause(sentence);
-    if wording::is_negative(clause) {
-        return None;
-    }
-    uncued::closing(sentence, key).or_else(|| uncued::approved(clause, key))
 }

@@ -28,6 +28,10 @@ pub struct Statement {
     pub only_approves: bool,
     /// Its sentence has a condition, such as 如果.
     pub is_supposed: bool,
+    /// It says 还应选 on a multiple-answer question.
+    pub is_additional: bool,
+    /// Its sentence is about some other case, as 对于儿童 is.
+    pub is_about_another_case: bool,
     /// A word of correction may come from this place in the reply on.
     pub end: usize,
 }
@@ -41,6 +45,8 @@ impl Statement {
             may_repeat: false,
             only_approves: false,
             is_supposed: false,
+            is_additional: false,
+            is_about_another_case: false,
             end,
         }
     }

@@ -1,5 +1,6 @@
 //! What the question's own words tell about a reply to it.
 
+use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -7,7 +8,7 @@ use regex::Regex;
 use super::markup::{self, is_closing, is_wrapping};
 use super::{option_text, wording};
 use crate::domain::key::{Key, Letters};
-use crate::grading::answer::pattern::any_of;
+use crate::grading::answer::pattern::{any_of, pattern};
 
 /// A reply that repeats this many of the question's last characters is completing it.
 const ECHO_CHARACTERS: usize = 7;
@@ -16,22 +17,49 @@ const SHORTEST_ECHO: usize = 5;
 /// The echo is followed up in this many places, from the end of the reply.
 const MOST_ECHOES: usize = 8;
 
-pub struct Stem {
-    /// It is in plain form, and has no blank to fill in at its end.
-    text: String,
-    /// It is a question such as 错误的是, 不宜选用 or "all EXCEPT".
-    pub asks_for_the_wrong_option: bool,
+/// Most replies are read without a look at the question, so nothing is worked out until it is needed.
+pub struct Stem<'a> {
+    question: &'a str,
+    text: OnceCell<String>,
+    is_negative: OnceCell<bool>,
 }
 
-impl Stem {
-    pub fn new(question: &str) -> Self {
-        let plain = markup::plain(question);
-        let text = plain.trim_end_matches(|character| is_closing(character) || "?:_…".contains(character)).to_owned();
-        Self { asks_for_the_wrong_option: is_negative(&text), text }
+impl<'a> Stem<'a> {
+    pub fn new(question: &'a str) -> Self {
+        Self { question, text: OnceCell::new(), is_negative: OnceCell::new() }
+    }
+
+    /// The question in plain form, with no blank to fill in at its end.
+    fn text(&self) -> &str {
+        self.text.get_or_init(|| {
+            let plain = markup::plain(self.question);
+            plain.trim_end_matches(|character| is_closing(character) || "?:_…".contains(character)).to_owned()
+        })
+    }
+
+    /// Whether it is a question such as 错误的是, 不宜选用 or "all EXCEPT".
+    pub fn asks_for_the_wrong_option(&self) -> bool {
+        *self.is_negative.get_or_init(|| is_negative(self.text()))
+    }
+
+    /// Whether it asks what to add, what comes next or what to tell apart, which are elsewhere beside the answer.
+    pub fn asks_for_a_further_step(&self) -> bool {
+        static RULE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"[还加再配]|鉴别|[下进]一步|(?i-u:\b(?:next|add\w*|differential)\b)"));
+        RULE.is_match(wording::last_sentence(self.text()))
+    }
+
+    /// Whether the sentence's first condition is mostly in the question's words, as in 如果腹痛拒按，应选甲.
+    pub fn holds_the_condition_of(&self, sentence: &str) -> bool {
+        let condition = sentence.split(',').find(|clause| wording::supposes(clause)).unwrap_or_default();
+        let characters: Vec<char> = wording::head(condition).chars().collect();
+        let pairs = characters.windows(2);
+        let all = pairs.len();
+        2 * pairs.filter(|pair| self.has(&String::from_iter(*pair))).count() >= all
     }
 
     pub fn has(&self, words: &str) -> bool {
-        self.text.contains(words)
+        self.text().contains(words)
     }
 
     /// Whether the text ends as the question does, so that what follows it is the answer.
@@ -59,7 +87,7 @@ impl Stem {
 
     /// The end of the last clause, without the word that leads to the answer.
     fn ending(&self) -> Option<&str> {
-        let clause = wording::last_clause(&self.text).trim_end_matches(is_a_link);
+        let clause = wording::last_clause(self.text()).trim_end_matches(is_a_link);
         let (start, _) = clause.char_indices().rev().take(ECHO_CHARACTERS).last()?;
         let ending = &clause[start..];
         if ending.chars().count() >= SHORTEST_ECHO && !ending.is_ascii() { Some(ending) } else { None }

@@ -1,12 +1,17 @@
 //! Letters that no cue announces: those that a reply opens or closes with, or calls correct.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::letter_list::{self, LetterList};
 use super::lines::{self, ListStart, Listing};
 use super::markup::{is_closing, is_wrapping, unbulleted};
 use super::prefix::strip_word;
 use super::statement::{Force, Statement};
-use super::wording;
+use super::{option_text, wording};
 use crate::domain::key::{Key, Letters};
+use crate::grading::answer::pattern::any_of;
 use crate::grading::answer::reading::ReplyEnd;
 use crate::text::characters::is_han;
 
@@ -126,16 +131,41 @@ pub fn closing(reply: &str, key: &Key) -> Option<Letters> {
     {
         return Some(letters);
     }
+    if let Some(letters) = settled_for(last_line, key) {
+        return Some(letters);
+    }
     let line_above = lines_from_the_end.next();
     let ends_a_list_of_options = line_above.is_some_and(|line| letter_list::read(unbulleted(line), key).is_some());
     if ends_a_list_of_options { None } else { only_letters(unbulleted(last_line), key) }
+}
+
+/// Reads a last clause such as 还是B吧 or 只剩下B.
+fn settled_for(line: &str, key: &Key) -> Option<Letters> {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"^(?:那么?|所以|因此|故|我|最[后终]|想了?想)*(?:还是|就)选?(?<choice>.+)吧$",
+            r"^(?:那么?|所以|因此|故|最[后终]|.*排除.*后)?就?[只仅]?(?:剩|余下)[下余]?的?(?:只有|就?是)?(?<left>.+?)了?$",
+            r"^ ?(?i-u:(?:which |that |this )?leav(?:es|ing) (?:only )?)(?<english>.+)$",
+        ])
+    });
+    let sentence = wording::last_sentence(line.trim_end_matches(is_closing));
+    if wording::supposes(sentence) || wording::doubts(sentence) {
+        return None;
+    }
+    let named = RULE.captures(wording::last_clause(sentence))?.iter().skip(1).flatten().next()?.as_str();
+    let list = letter_list::read(named, key).or_else(|| option_text::listed(named, key))?;
+    let suits_the_question = list.letters.len() == 1 || key.multiple == Some(true);
+    if suits_the_question && list.rest.chars().all(is_closing) { Some(list.letters) } else { None }
 }
 
 /// Whether the words before an "is" leave it a plain assertion. 不是 and 还是 are none.
 fn is_asserted(before: &str) -> bool {
     let clause = wording::last_clause(before);
     let is_ruled_out = RULING_OUT.iter().any(|word| clause.contains(word));
-    !is_ruled_out && !before.ends_with(['不', '还']) && !wording::doubts(clause) && !wording::supposes(clause)
+    let sentence = wording::after_last(wording::last_sentence(before), &["所以", "因此", "故"]);
+    let is_open = wording::doubts(clause) || wording::supposes(sentence);
+    let is_beside_the_answer = wording::distances(clause) || wording::adds(clause);
+    !is_ruled_out && !before.ends_with(['不', '还']) && !is_open && !is_beside_the_answer
 }
 
 fn only_letters(text: &str, key: &Key) -> Option<Letters> {
@@ -147,7 +177,8 @@ fn only_letters(text: &str, key: &Key) -> Option<Letters> {
 /// question may have asked for the wrong one.
 pub fn approved(reply: &str, key: &Key) -> Option<Letters> {
     let mut approved = Vec::new();
-    for clause in reply.split(['\n', '。', ';', ',', ':']) {
+    let sentences = reply.split(['\n', '。', ';']).filter(|sentence| !wording::supposes(sentence));
+    for clause in sentences.flat_map(|sentence| sentence.split([',', ':'])) {
         if let Some(list) = letter_list::read(without_lead_ins(clause), key)
             && wording::is_approved(list.rest)
         {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
 use super::markup::is_wrapping;
 use crate::grading::answer::pattern::{any_of, pattern};
@@ -53,10 +53,53 @@ pub fn doubts(clause: &str) -> bool {
 
 /// Whether the text sets a condition, as 如果 and "unless" do. 若干 sets none.
 pub fn supposes(text: &str) -> bool {
-    const CHINESE: &str = r"如果|若[^干]|若$|假如|假设|假定|要是|除非";
-    const ENGLISH: &str = r"(?i-u:\b(?:if|suppose|assuming|unless)\b)";
-    static RULE: LazyLock<Regex> = LazyLock::new(|| any_of(&[CHINESE, ENGLISH]));
-    RULE.is_match(text)
+    static RULE: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            // 主要是 and 重要是 set none either.
+            r"如果|若[^干]|若$|假如|假设|假定|(?:^|[^主重首需])要是|除非|一旦|万一|否则|的话(?:$|[,就则选应可])",
+            // 如有出血, 无效时
+            r"(?:^|[,;(但])如(?:有|无|为|系|仍|伴|出现|合并|效果|患者|病人)|必要时|(?:无效|不佳|禁忌)[时者则]",
+            r"(?i-u:\b(?:if|suppose|assuming|unless|otherwise)\b)",
+        ])
+    });
+    // Having to choose is no condition on the choice.
+    static FORCED_CHOICE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?:只能|必须|一定要|非要|硬要|让我)(?:从中)?选|(?i-u:\b(?:ha(?:d|ve) to|must|forced to) (?:choose|pick))",
+        )
+    });
+    RULE.is_match(text) && !FORCED_CHOICE.is_match(text)
+}
+
+/// Whether the clause gives something beside the answer, as 也应选, 随后再给 and "second-line" do.
+pub fn adds(clause: &str) -> bool {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"[也亦还][可能应需要须得]|[也亦还次再加]选?$|其次|次选|备选$|二线|随后|后续|然后|之后|继而|再[给予用行加做]",
+            r"加用|联用|辅以|辅助[使用给]|(?:此外|另外|同时)[,可应需给予使]",
+            r"(?i-u:\b(?:also|followed by|afterwards|second[ -]line|adjunct\w*|in addition)\b)",
+        ])
+    });
+    RULE.is_match(clause)
+}
+
+/// Whether a sentence's start turns to other patients than the question's, as 对于儿童 and 血压低时 do.
+pub fn names_another_case(sentence_start: &str) -> bool {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^\p{L}]*[而但]?(?:对于|至于)|[^此这同][时者][,则]?$"));
+    static OUR_CASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[本该这此]|所以|综上"));
+    RULE.is_match(sentence_start) && !OUR_CASE.is_match(sentence_start)
+}
+
+/// Whether the clause reports a first thought or a mistake, as 一开始想选 and 有人误选 do.
+pub fn distances(clause: &str) -> bool {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"一?开始(?:我|想|觉得|认为|以为|考虑|倾向)|起初|最初(?:我|想|觉得|认为)|本来[^就]|原本|[原本还]以为|[原本]想|差点",
+            r"第一(?:反应|感觉|印象)|[初乍]看|看似|有人|[许很]多(?:人|同学|考生)|有[些的](?:人|同学|考生)|误以为|误认为|错选",
+            r"(?i-u:\b(?:at first|initially|tempt\w+|(?:some|many) (?:people|students|would|might|may))\b)",
+        ])
+    });
+    RULE.is_match(after_last(clause, &["但", "其实", "最终", "最后", " but "]))
 }
 
 /// Whether the answer is somebody else's, as in 有人认为 and "many students choose".
@@ -80,14 +123,50 @@ pub fn concludes(sentence_start: &str) -> bool {
 
 /// Whether the text takes back what was said before it.
 pub fn corrects(text: &str) -> bool {
+    correction().is_match(text)
+}
+
+/// Where the text begins to correct, or to disagree with, what was said before it.
+pub fn start_of_second_thoughts(text: &str) -> Option<usize> {
+    static DISAGREEMENT: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"(?:但是?|不过|然而|可是?),?(?:我|个人|实际上|其实|事实上)|转念|细想|回头[看想]",
+            r"(?i-u:\b(?:but|however,?) (?:i|in fact|actually)\b)",
+        ])
+    });
+    // In the middle of a sentence, 不对 judges an option and 等等 ends a list.
+    let is_a_turn = |found: &Match| found.start() == 0 || !found.as_str().starts_with(',');
+    let correction = correction().find_iter(text).find(is_a_turn);
+    [correction, DISAGREEMENT.find(text)].into_iter().flatten().map(|found| found.start()).min()
+}
+
+/// Whether the text gives up what was said before it, and does not merely pause over it.
+pub fn withdraws(text: &str) -> bool {
+    static RULE: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            // Later on, 不对 is as a rule a verdict on another option.
+            r"^[^\p{L}]*(?:(?:等等|[哦啊嗯]|但是?)[^\p{L}]*)?(?:这|好像)?(?:不对|错了|是错的)(?:$|[^\p{L}])",
+            r"(?:我|刚才|[上前]面)[看写说搞弄算想记选答]?错了|(?:^|[^\p{L}])[看写说搞弄算想记]错了",
+            r"我不(?:同意|认同|赞同)|[哦噢啊]不,|(?:^|[^\p{L}])更正[:,一]|我收回",
+            r"(?:这个|上述|上面的|刚才的|该|此)答案(?:是错|有误|不对|错了)",
+            r"(?i-u:\b(?:my mistake|i was wrong|i made a mistake|scratch that|correction:))",
+            r"(?i-u:\bwait, (?:no|that's (?:wrong|not))\b)",
+        ])
+    });
+    RULE.is_match(text)
+}
+
+fn correction() -> &'static Regex {
     static RULE: LazyLock<Regex> = LazyLock::new(|| {
         any_of(&[
             // 不对 and 等等 must open their clause, since in A不对 the word judges an option.
             r"(?:^|[\n。,.;!?…—(哦啊嗯])[ *]*(?:好像)?(?:不对(?:$|[^的之])|错了|不[,!]|等等|等一下|慢着)",
             // 更正:B, 改选B
-            r"[更纠修改]正[:为,一如后答]|改[为选成]",
+            r"[更纠修改]正[:为,一如后答]|(?:^|[^题目干件])改[为选成]",
             // 重新考虑, 再想想
             r"重新(?:考虑|分析|审|思考|检查|看|判断)|再(?:想|仔细|次(?:分析|检查|考虑))|仔细(?:一?想|考虑)",
+            // 其实应该是, 我不同意
+            r"(?:^|[\n。,])(?:其实|实际上)应该?[是为选]|我不(?:同意|认同|赞同)|[哦噢啊]不,",
             // 抱歉, 看错了
             r"抱歉|对不起|[我看写说搞弄算想记]错了",
             // 不是A而是, "not A but"
@@ -100,7 +179,7 @@ pub fn corrects(text: &str) -> bool {
             ),
         ])
     });
-    RULE.is_match(text)
+    &RULE
 }
 
 /// Whether the words after some options call them right, as 两项均正确 and "is the best" do.

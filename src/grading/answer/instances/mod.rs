@@ -7,6 +7,7 @@ mod entities;
 mod events;
 mod nothing;
 mod relations;
+mod term_like;
 mod terms;
 
 use nothing::says_there_are_none;
@@ -26,7 +27,7 @@ pub fn read(reading: Reading, reply: &str) -> Option<Vec<Instance>> {
         Parser::Triples => relations::triples(&lines),
         // Any line would pass for a diagnosis, even one that says there is none.
         Parser::Diagnoses if says_there_are_none(&lines) => None,
-        Parser::Diagnoses => terms::diagnoses(&lines, offered),
+        Parser::Diagnoses => terms::diagnoses(&lines, offered).filter(|terms| term_like::has_a_term(reading, terms)),
         Parser::Entities => entities::mentions(reading, &lines).map(normalised),
         Parser::Relations => relations::pairs(&lines).map(normalised),
         Parser::Terms => terms::offered_terms(&lines, offered).map(normalised),
