@@ -1,17 +1,17 @@
 //! Carries out an agreement study: reads the ratings, analyses them, and saves the results beside the run.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::own_files::assets_beside;
 use crate::analysis::agreement::{
-    self, Agreement, AgreementOptions, OffScale, RatingSources, Ratings, SavedAgreement, Scales,
+    self, Agreement, AgreementOptions, OffScale, RatingSources, Ratings, SavedAgreement, Scales, Vocabulary,
 };
 use crate::analysis::score;
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
-use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Result, bail, kinds};
+use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Notice, Result, bail, ensure, kinds};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
 use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, ratings};
 use crate::rating::organise;
@@ -27,7 +27,7 @@ pub const RESAMPLES: u32 = 2000;
 /// The results go here when there is neither a run nor a folder of the user's choice.
 const DEFAULT_FOLDER: &str = "runs/agreement";
 /// The other names of this rubric's dimensions are understood whatever the rubric.
-const FALLBACK_RUBRIC: &str = "cmb-clin";
+pub const FALLBACK_RUBRIC: &str = "cmb-clin";
 
 pub struct AgreementRequest {
     pub humans: Vec<Origin>,
@@ -113,8 +113,9 @@ pub fn of_studies(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgr
 /// `None` if nobody has rated anything.
 fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Listener) -> Result<Option<SavedAgreement>> {
     let scales = scales(request, run)?;
-    let judges = read_judges_scores(request, run, &scales)?;
-    let mut humans = read_human_ratings(request, &judges, &scales)?;
+    let mut file_warnings = Vec::new();
+    let judges = read_judges_scores(request, run, &scales, &mut file_warnings)?;
+    let mut humans = read_human_ratings(request, &judges, &scales, &mut file_warnings)?;
     let remarks = match &request.run {
         Some(path) => organise::gather(&RunFolder::new(path), &mut humans)?,
         None => Vec::new(),
@@ -124,7 +125,12 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
     }
 
     let sources = RatingSources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
-    let (study, intake) = agreement::join(&sources)?;
+    let (study, intake) = agreement::join(&sources).inspect_err(|_| {
+        // How the files were read may be why they cannot be joined.
+        for warning in &file_warnings {
+            listener(Event::Warning(warning.clone()));
+        }
+    })?;
     let settings = AgreementOptions {
         bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
         epsilon: request.epsilon,
@@ -134,6 +140,7 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
     let mut agreement = agreement::analyse(&study, intake, settings, &step_done);
     listener(Event::Finished);
 
+    agreement.warnings.splice(..0, file_warnings);
     agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
     agreement.example = request.has_only_example_ratings();
     let of_studies_only = request.humans.is_empty() && request.judged.is_empty();
@@ -179,31 +186,64 @@ fn scales_of_checks(run: &StoredRun, rubric: &Rubric) -> Vec<(Option<String>, Sc
     scales
 }
 
-fn read_judges_scores(request: &AgreementRequest, run: Option<&StoredRun>, scales: &Scales) -> Result<Ratings> {
+fn read_judges_scores(
+    request: &AgreementRequest,
+    run: Option<&StoredRun>,
+    scales: &Scales,
+    warnings: &mut Vec<Notice>,
+) -> Result<Ratings> {
     let mut judges = Ratings::default();
     if let Some(run) = run {
         judges.add_run(&run.plan, &score::items(&run.plan, &run.records));
     }
+    let judges_of_the_run = judges.raters.clone();
     for origin in &request.judged {
-        ratings::read(&request.open(origin, ColumnRole::Judged)?, &mut judges, &|name| scales.knows(name))?;
+        let file = request.open(origin, ColumnRole::Judged)?;
+        let mut judge = default_rater(&file, &request.judged);
+        if judges_of_the_run.contains(&judge) {
+            judge.clone_from(&file.name);
+        }
+        let scores_before = judges.scores.len();
+        ratings::read(&file, &judge, &Vocabulary::for_judges(scales, &judges), &mut judges)?;
+        ensure!(judges.scores.len() > scores_before, AgreeRefusal::JudgeWithoutScores { file: file.name });
+        warnings.extend(file.take_warnings());
     }
     Ok(judges)
 }
 
-/// A column counts as a dimension if it has a scale, or if a judge scored it.
-fn read_human_ratings(request: &AgreementRequest, judges: &Ratings, scales: &Scales) -> Result<Ratings> {
-    let is_judged = |name: &str| judges.dimensions.iter().any(|judged| scales.name_of(judged) == scales.name_of(name));
+fn read_human_ratings(
+    request: &AgreementRequest,
+    judges: &Ratings,
+    scales: &Scales,
+    warnings: &mut Vec<Notice>,
+) -> Result<Ratings> {
     let mut humans = Ratings::default();
-    for origin in &request.humans {
-        ratings::read(&request.open(origin, ColumnRole::Human)?, &mut humans, &|name| {
-            scales.knows(name) || is_judged(name)
-        })?;
+    if request.humans.is_empty() {
+        return Ok(humans);
     }
+    let vocabulary = Vocabulary::for_humans(scales, judges);
+    for origin in &request.humans {
+        let file = request.open(origin, ColumnRole::Human)?;
+        ratings::read(&file, &default_rater(&file, &request.humans), &vocabulary, &mut humans)?;
+        warnings.extend(file.take_warnings());
+    }
+    warnings.extend(ratings::raters_spelt_in_two_ways(&humans));
     Ok(humans)
+}
+
+/// Files of one name in different folders are different raters'.
+fn default_rater(file: &InputFile, all: &[Origin]) -> String {
+    let own = Path::new(&file.name);
+    let is_a_namesake = |other: &Path| other.file_stem() == own.file_stem() && other.parent() != own.parent();
+    if all.iter().any(|origin| is_a_namesake(Path::new(&origin.name()))) { file.name.clone() } else { file.stem() }
 }
 
 kinds! {
     enum AgreeRefusal {
+        JudgeWithoutScores { file: String } => {
+            en: "{file} has no score in any row; leave it out, or see how it is read with `clinjudge inspect`",
+            zh: "{file} 的各行都没有分数；请去掉它，或用 `clinjudge inspect` 查看它是如何读取的",
+        }
         NoHumanRatings => {
             en: "there are no human ratings; add --human FILE, or collect some with `clinjudge study`",
             zh: "没有人工评分；请添加 --human FILE，或用 `clinjudge study` 收集",

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::agree::FALLBACK_RUBRIC;
 use super::own_files::assets_beside;
-use crate::analysis::agreement::Ratings;
+use crate::analysis::agreement::{Ratings, Scales, Vocabulary};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
 use crate::domain::chat::Message;
@@ -22,6 +23,7 @@ use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, exams, ke
 use crate::run::plan::answer_files::{self, ReadAnswers};
 use crate::run::plan::data;
 use crate::run::{Candidates, Request};
+use crate::settings::assets::Assets;
 
 /// The task that answers and exams are read for unless another is named.
 const DEFAULT_TASK: &str = "exam";
@@ -45,6 +47,8 @@ pub struct InspectionRequest {
     pub task: Option<String>,
     /// The cases that a file of answers is for.
     pub data: Option<PathBuf>,
+    /// It names the dimensions of a file of ratings.
+    pub rubric: Option<String>,
     pub config: Option<PathBuf>,
 }
 
@@ -119,7 +123,7 @@ pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
             question_as_json,
         ),
         FileKind::Answers => read_answers(&file, request)?,
-        FileKind::Ratings => read_ratings(&file, request)?,
+        FileKind::Ratings => read_ratings(&file, role, request)?,
     };
     let warnings = file.take_warnings();
     let log = file.log();
@@ -315,21 +319,27 @@ fn joined_to_the_data(
     Ok(joined)
 }
 
-fn read_ratings(file: &InputFile, request: &InspectionRequest) -> Result<ReadRows> {
+fn read_ratings(file: &InputFile, role: ColumnRole, request: &InspectionRequest) -> Result<ReadRows> {
+    let assets = assets_beside(request.config.as_deref())?;
+    let rubric = request.rubric.as_ref().map(|name| assets.rubric(name)).transpose()?;
+    let scales = Scales { rubric, fallback_names: Assets::new(None).rubric(FALLBACK_RUBRIC)?, given: Vec::new() };
     let mut read = Ratings::default();
-    ratings::read(file, &mut read, &|_| false)?;
-    for name in &read.unused_columns {
-        file.log().note_use(name, None);
-    }
+    let vocabulary = match role {
+        ColumnRole::Judged => Vocabulary::for_judges(&scales, &read),
+        _ => Vocabulary::for_humans(&scales, &read),
+    };
+    ratings::read(file, &file.stem(), &vocabulary, &mut read)?;
     Ok(ReadRows::of(&read.scores, request.rows, |rating| {
         let answer = read.answers.get_index(rating.answer).map(|(key, _)| key);
         json!({
             "case": answer.map(|key| &key.case),
             "turn": answer.and_then(|key| key.turn),
             "model": answer.and_then(|key| key.model.as_ref()),
+            "repeat": answer.map(|key| key.repeat).filter(|&repeat| repeat > 0),
             "rater": read.raters[rating.rater],
             "dimension": read.dimensions[rating.dimension],
             "score": rating.score,
+            "out_of": rating.out_of,
         })
     }))
 }

@@ -8,7 +8,7 @@ use proptest::sample::select;
 use super::effort::scaled_cases;
 use super::mutation::{edits, mutated, text_like};
 use super::support::{FILE_NAME, TASKS, check_outcome};
-use crate::analysis::agreement::Ratings;
+use crate::analysis::agreement::{Ratings, Scales, Vocabulary};
 use crate::domain::case::{Case, Turn};
 use crate::domain::notice::Result;
 use crate::domain::rubric::Rubric;
@@ -65,7 +65,9 @@ fn slices() -> SliceReader {
 fn read_as_side_file(file: &InputFile) -> Result<(), TestCaseError> {
     let one_case = Case { id: "1".to_owned(), turns: vec![Turn::default()], ..Case::default() };
     check_outcome(&key_points::add_key_points(file, &mut [one_case]))?;
-    check_outcome(&ratings::read(file, &mut Ratings::default(), &|name| name == "fluency"))?;
+    let scales = Scales { rubric: None, fallback_names: crate::domain::rubric::tests::cmb(), given: Vec::new() };
+    let vocabulary = Vocabulary::for_humans(&scales, &Ratings::default());
+    check_outcome(&ratings::read(file, "rater", &vocabulary, &mut Ratings::default()))?;
     check_outcome(&labels::read(file))?;
     check_outcome(&labels::read_terms(file))?;
     check_outcome(&dialogues::read_answered(file, Turns::Last, &mut slices()))?;

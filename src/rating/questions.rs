@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::study::BlindedAnswer;
 use crate::domain::criteria::Finding;
 use crate::domain::rubric::{Dimension, Rubric, RubricKind};
+use crate::input::ratings::{CellMeaning, meaning_of};
 use crate::output::strings::Strings;
 use crate::stats::settle;
-use crate::text::characters::half_width;
 use crate::text::names::loose;
 
 /// A score on a longer scale is typed, not picked.
@@ -99,12 +99,19 @@ fn on_a_scale(dimension: &Dimension, strings: &Strings) -> RatingQuestion {
 impl RatingQuestion {
     /// Reads a choice's label or value, or a number on the scale.
     pub fn read(&self, text: &str) -> Option<f64> {
-        let number = typed_number(text);
+        let number = self.typed_number(text);
         if let Some(dimension) = &self.dimension {
             return number.filter(|&score| dimension.scale().contains(score) && dimension.is_on_a_step(score));
         }
         let is_meant = |choice: &&RatingChoice| Some(choice.value) == number || loose(&choice.label) == loose(text);
         self.choices.iter().find(is_meant).map(|choice| choice.value)
+    }
+
+    /// People also write `4分（较好）`, and `4/5` if 5 is the top of the scale.
+    fn typed_number(&self, text: &str) -> Option<f64> {
+        let CellMeaning::Score(written) = meaning_of(text) else { return None };
+        let top = self.dimension.as_ref().map(|dimension| dimension.scale().max);
+        (written.out_of.is_none() || written.out_of == top).then_some(written.score)
     }
 
     /// The dimension, if its score is typed and not picked.
@@ -125,8 +132,23 @@ impl RatingQuestion {
     }
 }
 
-/// People also write `４`, `4分` and `3,5`.
-fn typed_number(text: &str) -> Option<f64> {
-    let narrow: String = text.chars().map(half_width).collect();
-    narrow.trim().trim_end_matches('分').replace(',', ".").parse().ok()
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::rubric::tests::cmb;
+
+    #[test]
+    fn a_score_may_have_its_label_or_the_top_of_its_scale() {
+        let question = RatingQuestion {
+            name: "fluency".to_owned(),
+            title: String::new(),
+            description: String::new(),
+            choices: Vec::new(),
+            dimension: Some(cmb().dimensions[0].clone()),
+        };
+        for (cell, score) in [("4分（较好）", Some(4.0)), ("４/５", Some(4.0)), ("4/10", None), ("4分以上", None)]
+        {
+            assert_eq!(question.read(cell), score, "{cell}");
+        }
+    }
 }

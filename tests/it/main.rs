@@ -38,6 +38,8 @@ mod money;
 mod omissions;
 mod passing_over;
 mod provider_signals;
+mod rating_joins;
+mod rating_layouts;
 mod reading_replies;
 mod real_browser;
 mod real_data;

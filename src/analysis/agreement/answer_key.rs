@@ -29,6 +29,9 @@ impl Words for AnswerKey {
         if let Some(model) = &self.model {
             write!(out, "{} {model}", wording.choose(", model", "，模型"))?;
         }
+        if self.repeat > 0 {
+            write!(out, "{} {}", wording.choose(", repeat", "，repeat"), self.repeat)?;
+        }
         Ok(())
     }
 }

@@ -37,6 +37,15 @@ pub struct Intake {
     /// The dimensions whose scale nobody gave, with the range of their scores.
     pub assumed_scales: IndexMap<String, Scale>,
     pub unused_columns: Vec<String>,
+    /// The dimension that scores without one were joined to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unnamed_as: Option<String>,
+    /// The dimensions on which no human rating matches a judge's score.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unrated_dimensions: Vec<String>,
+    /// The judges that scored nothing which a human rated.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked_judges: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,6 +86,17 @@ impl Intake {
         if !self.assumed_scales.is_empty() {
             let scales = self.assumed_scales.iter().map(|(name, scale)| format!("{name} {}-{}", scale.min, scale.max));
             warnings.push(IntakeWarning::AssumedScales { scales: Listed::all(scales) });
+        }
+        if let Some(dimension) = self.unnamed_as.clone() {
+            warnings.push(IntakeWarning::UnnamedScores { dimension });
+        }
+        if !self.unrated_dimensions.is_empty() {
+            let dimensions = Listed::first(COLUMNS_LISTED, &self.unrated_dimensions);
+            warnings.push(IntakeWarning::UnratedDimensions { dimensions });
+        }
+        if !self.unchecked_judges.is_empty() {
+            warnings
+                .push(IntakeWarning::UncheckedJudges { judges: Listed::first(COLUMNS_LISTED, &self.unchecked_judges) });
         }
         warnings.into_iter().map(Notice::from).collect()
     }
@@ -148,8 +168,20 @@ kinds! {
             zh: "{count} 条评分以相同的分数重复出现，只计一次。",
         }
         UnusedColumns { columns: Listed } => {
-            en: "These columns hold no scores and were not used: {columns}.",
-            zh: "以下列不含分数，未被使用：{columns}。",
+            en: "These columns were not read as scores: {columns}.",
+            zh: "以下列未按分数读取：{columns}。",
+        }
+        UnnamedScores { dimension: String } => {
+            en: "One side's scores name no dimension, and were joined to {dimension}, the other side's only one.",
+            zh: "一方的分数没有写明维度，已对应到另一方唯一的维度 {dimension}。",
+        }
+        UnratedDimensions { dimensions: Listed } => {
+            en: "No human rating matches the judges' scores on {dimensions}, so no figure here covers them.",
+            zh: "评审在 {dimensions} 上的分数没有对应的人工评分，因此这里的各项数字都不包含它们。",
+        }
+        UncheckedJudges { judges: Listed } => {
+            en: "These judges scored nothing that a human rated, and have no result: {judges}.",
+            zh: "以下评审评过的内容都没有人工评分，因此没有结果：{judges}。",
         }
         AssumedScales { scales: Listed } => {
             en: "No scale was given, so no score could be checked. Assumed from the scores: {scales}. Add --scale or \

@@ -1,13 +1,14 @@
 //! Checks ratings and joins the humans' to the judges', accounting for every one that is left out.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::answer_key::AnswerKey;
+use super::denominators::{self, SideScores};
 use super::intake::{Intake, LeftOut, OffScale};
 use super::joined::{DimensionScores, JoinedAnswer, JoinedRatings, RaterScore};
 use super::key_matching::matching_keys;
-use super::ratings::{Ratings, RawRating};
+use super::ratings::{Ratings, RawRating, UNNAMED};
 use super::scales::Scales;
 use crate::domain::notice::{Listed, Notice, Refusal, Result, Suggestion, ensure, kinds};
 use crate::domain::rubric::FINEST_STEP;
@@ -39,16 +40,23 @@ pub fn join(sources: &RatingSources) -> Result<(JoinedRatings, Intake)> {
     keys.dedup();
 
     let mut names = DimensionNames::new();
-    let judged = Renumbered::new(judges, judges.answers.keys(), &keys, scales, &mut names);
-    let rated = Renumbered::new(humans, rated_keys.into_iter(), &keys, scales, &mut names);
+    let unnamed_as = meaning_of_unnamed(humans, judges, scales);
+    let name_of = |spelled: &str| match &unnamed_as {
+        Some(name) if spelled == UNNAMED => name.clone(),
+        _ => scales.name_of(spelled),
+    };
+    let judged = Renumbered::new(judges, judges.answers.keys(), &keys, &name_of, &mut names);
+    let rated = Renumbered::new(humans, rated_keys.into_iter(), &keys, &name_of, &mut names);
     check_given_scales(scales, &names)?;
 
+    let unused_columns: IndexSet<&String> = humans.unused_columns.iter().chain(&judges.unused_columns).collect();
     let mut intake = Intake {
         human: humans.scores.len(),
         blank_human: humans.blank_cells,
         blank_judge: judges.blank_cells,
         off_scale_handling: off_scale,
-        unused_columns: humans.unused_columns.iter().chain(&judges.unused_columns).cloned().collect(),
+        unused_columns: unused_columns.into_iter().cloned().collect(),
+        unnamed_as,
         ..Intake::default()
     };
     let joiner = Joiner { judged, rated, keys, scales };
@@ -63,8 +71,21 @@ pub fn join(sources: &RatingSources) -> Result<(JoinedRatings, Intake)> {
     let answers = joined_answers(&joiner.keys, sources);
     let mut joined =
         JoinedRatings { answers, raters: joiner.rated.rater_names, judges: joiner.judged.rater_names, dimensions };
+    intake.unchecked_judges = joined.judges_without_a_match();
     joined.add_overall();
     Ok((joined, intake))
+}
+
+/// Scores without a dimension are on the other side's dimension, if that has only one.
+fn meaning_of_unnamed(humans: &Ratings, judges: &Ratings, scales: &Scales) -> Option<String> {
+    for (side, other) in [(humans, judges), (judges, humans)] {
+        let names: IndexSet<String> = other.dimensions.iter().map(|spelled| scales.name_of(spelled)).collect();
+        let has_only_unnamed = side.dimensions.iter().all(|spelled| spelled == UNNAMED);
+        if has_only_unnamed && names.len() == 1 && names[0] != UNNAMED {
+            return names.into_iter().next();
+        }
+    }
+    None
 }
 
 fn check_given_scales(scales: &Scales, names: &DimensionNames) -> Result<()> {
@@ -111,6 +132,7 @@ impl Joiner<'_> {
     fn join_dimension(&self, position: usize, name: &str, intake: &mut Intake) -> Result<Option<DimensionScores>> {
         let Self { judged, rated, keys, scales } = self;
         let declared_scale = scales.scale_of(name);
+        denominators::check(name, declared_scale, &[judged.on_dimension(position), rated.on_dimension(position)])?;
         let by_judges = judged.checked_ratings(position, name, declared_scale, intake)?;
         let by_humans = rated.checked_ratings(position, name, declared_scale, intake)?;
 
@@ -149,6 +171,9 @@ impl Joiner<'_> {
             intake.unmatched.push(rated.left_out(rating, name, why));
         }
         if matched == 0 {
+            if !by_judges.is_empty() {
+                intake.unrated_dimensions.push(name.to_owned());
+            }
             return Ok(None);
         }
 
@@ -205,7 +230,7 @@ impl<'a> Renumbered<'a> {
         ratings: &'a Ratings,
         own_keys: impl Iterator<Item = &'a AnswerKey>,
         all_keys: &[&AnswerKey],
-        scales: &Scales,
+        name_of: &dyn Fn(&str) -> String,
         dimension_names: &mut DimensionNames,
     ) -> Self {
         let answers = own_keys.map(|key| all_keys.partition_point(|other| *other < key)).collect();
@@ -216,12 +241,17 @@ impl<'a> Renumbered<'a> {
 
         let mut dimensions = Vec::new();
         for spelled in &ratings.dimensions {
-            let name = scales.name_of(spelled);
+            let name = name_of(spelled);
             let entry = dimension_names.entry(loose(&name).into_owned());
             dimensions.push(entry.index());
             entry.or_insert(name);
         }
         Self { ratings, answers, raters, dimensions, rater_names }
+    }
+
+    fn on_dimension(&self, dimension: usize) -> SideScores<'a> {
+        let scores = self.ratings.scores.iter().filter(|rating| self.dimensions[rating.dimension] == dimension);
+        SideScores { ratings: self.ratings, scores: scores.collect() }
     }
 
     /// The ratings on one dimension, each once, less those that are dropped for being off the scale.
@@ -234,7 +264,7 @@ impl<'a> Renumbered<'a> {
     ) -> Result<Vec<RawRating>> {
         let mut by_answer_and_rater: FxHashMap<(usize, usize), &RawRating> = FxHashMap::default();
         let mut kept = Vec::new();
-        for rating in self.ratings.scores.iter().filter(|rating| self.dimensions[rating.dimension] == dimension) {
+        for rating in self.on_dimension(dimension).scores {
             if let Some(earlier) = by_answer_and_rater.insert((self.answers[rating.answer], rating.rater), rating) {
                 if earlier.score != rating.score {
                     return Err(self.conflict(earlier, rating, name));
@@ -270,7 +300,11 @@ impl<'a> Renumbered<'a> {
             earlier_score: earlier.score,
             earlier_row: self.ratings.place_of(earlier),
         };
-        Refusal::new(conflict).context(self.ratings.place_of(rating))
+        let refusal = match self.ratings.advice_on_conflicts.get(&self.ratings.raters[rating.rater]) {
+            Some(advice) => Refusal::new(JoinRefusal::WithAdvice { fault: conflict.into(), advice: advice.clone() }),
+            None => Refusal::new(conflict),
+        };
+        refusal.context(self.ratings.place_of(rating))
     }
 
     fn left_out(&self, rating: &RawRating, dimension: &str, why: LeftOutReason) -> LeftOut {
@@ -331,6 +365,10 @@ kinds! {
             zh: "{rater} 给“{answer}”的 {dimension} 评了 {score} 分，但在另一处（{earlier_row}）评了 \
                  {earlier_score} 分；请只保留一个",
         }
+        WithAdvice { fault: Notice, advice: Notice } => {
+            en: "{fault}. But {advice}",
+            zh: "{fault}。不过，{advice}",
+        }
         ScoreOffScale { why: LeftOutReason } => {
             en: "{why}; correct it, or use --off-scale drop",
             zh: "{why}；请改正，或使用 --off-scale drop",
@@ -347,9 +385,11 @@ kinds! {
             judged_dimensions: Listed,
         } => {
             en: "no human rating matches a judge's score. The humans' begin with {rated} on {rated_dimensions}, and \
-                 the judges' with {judged} on {judged_dimensions}; make the ids and names agree",
+                 the judges' with {judged} on {judged_dimensions}; make the ids and names agree, or name \
+                 the columns as in --column human.case=SOURCE and --column human.DIMENSION=SOURCE",
             zh: "没有一条人工评分能与评审的分数对应。人工评分的第一条是“{rated}”（维度：{rated_dimensions}），\
-                 评审的第一条是“{judged}”（维度：{judged_dimensions}）；请使双方的 id 和名称一致",
+                 评审的第一条是“{judged}”（维度：{judged_dimensions}）；请使双方的 id 和名称一致，\
+                 或参照 --column human.case=SOURCE 和 --column human.DIMENSION=SOURCE 指明各列",
         }
     }
 }

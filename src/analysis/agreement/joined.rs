@@ -96,6 +96,17 @@ impl JoinedRatings {
         matches
     }
 
+    /// The judges that scored nothing which a human rated, and so have no result.
+    pub fn judges_without_a_match(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (judge, name) in self.judges.iter().enumerate() {
+            if self.dimensions.iter().all(|dimension| self.matches(dimension, judge).is_empty()) {
+                names.push(name.clone());
+            }
+        }
+        names
+    }
+
     /// Adds the weighted mean of the dimensions, for each answer and rater that has them all.
     pub fn add_overall(&mut self) {
         let Some(overall) = OverallScore::new(&self.dimensions) else { return };

@@ -1,4 +1,5 @@
-//! Finds the judged answer that a human rating is of, where one side's file leaves out the turn or the model.
+//! Finds the judged answer that a human rating is of, where the judges' file leaves out the turn, the model or the
+//! repeat. What the humans' file leaves out was settled as it was read.
 
 use rustc_hash::FxHashMap;
 
@@ -8,16 +9,20 @@ use crate::domain::notice::{Notice, Refusal, Result, Verbatim, bail, kinds};
 
 /// For each answer that humans rated, the judges' key for it, or its own if they have none.
 pub fn matching_keys<'a>(humans: &'a Ratings, judges: &'a Ratings) -> Result<Vec<&'a AnswerKey>> {
-    let mut judged_by_case: FxHashMap<&str, Vec<&AnswerKey>> = FxHashMap::default();
-    for key in judges.answers.keys() {
-        judged_by_case.entry(&key.case).or_default().push(key);
+    let mut judged_by_case: FxHashMap<&str, Vec<(usize, &AnswerKey)>> = FxHashMap::default();
+    for (position, key) in judges.answers.keys().enumerate() {
+        judged_by_case.entry(&key.case).or_default().push((position, key));
     }
 
     let mut matching = Vec::with_capacity(humans.answers.len());
     let mut rated_by_judged: FxHashMap<&AnswerKey, &AnswerKey> = FxHashMap::default();
     for (position, rated) in humans.answers.keys().enumerate() {
         let of_the_case = judged_by_case.get(rated.case.as_str()).into_iter().flatten().copied();
-        let mut fitting = of_the_case.filter(|judged| may_be_the_same(rated, judged));
+        let fits = |&(position, judged): &(usize, &AnswerKey)| {
+            let may_be_the_repeat = rated.repeat == judged.repeat || judges.answers_without_repeat.contains(&position);
+            may_be_the_repeat && may_be_the_same(rated, judged)
+        };
+        let mut fitting = of_the_case.filter(fits).map(|(_, judged)| judged);
         let Some(judged) = fitting.next() else {
             matching.push(rated);
             continue;
@@ -28,7 +33,7 @@ pub fn matching_keys<'a>(humans: &'a Ratings, judges: &'a Ratings) -> Result<Vec
             return Err(refusal.context(first_place_of(position, humans)));
         }
         if let Some(other) = rated_by_judged.insert(judged, rated)
-            && !may_be_the_same(rated, other)
+            && !(may_be_the_same(rated, other) && rated.repeat == other.repeat)
         {
             let column = telling_column(rated, other);
             bail!(AmbiguousRating::JudgesCannotTellApart { one: rated.clone(), other: other.clone(), column });
@@ -38,21 +43,26 @@ pub fn matching_keys<'a>(humans: &'a Ratings, judges: &'a Ratings) -> Result<Vec
     Ok(matching)
 }
 
-/// Whether two keys of one case differ in nothing that both of them give.
+/// Whether two keys of one case differ in nothing that both of them give, their repeats aside.
 fn may_be_the_same(one: &AnswerKey, other: &AnswerKey) -> bool {
-    one.repeat == other.repeat
-        && one.point == other.point
+    one.point == other.point
         && !are_given_and_differ(&one.turn, &other.turn)
         && !are_given_and_differ(&one.model, &other.model)
 }
 
-fn are_given_and_differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+pub fn are_given_and_differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
     one.is_some() && other.is_some() && one != other
 }
 
 /// The column that would tell two answers apart.
-fn telling_column(one: &AnswerKey, other: &AnswerKey) -> &'static str {
-    if one.model == other.model { "turn" } else { "model" }
+pub fn telling_column(one: &AnswerKey, other: &AnswerKey) -> &'static str {
+    if one.model != other.model {
+        "model"
+    } else if one.turn != other.turn {
+        "turn"
+    } else {
+        "repeat"
+    }
 }
 
 /// An answer whose cells are all blank has no rating, and so no known place.
@@ -64,7 +74,17 @@ fn first_place_of(answer: usize, ratings: &Ratings) -> Notice {
 }
 
 kinds! {
-    enum AmbiguousRating {
+    pub enum AmbiguousRating {
+        NeedsTextOrColumn { rated: AnswerKey, column: &'static str } => {
+            en: "{rated} fits several of the judged answers; give the answer's text as `answer`, or add a `{column}` \
+                 column",
+            zh: "“{rated}”对应评审评过的多个回答；请在 `answer` 列给出回答的文本，或添加 `{column}` 列",
+        }
+        TextSettlesNothing { rated: AnswerKey, column: &'static str } => {
+            en: "{rated} fits several of the judged answers, and its text is not that of just one; add a `{column}` \
+                 column",
+            zh: "“{rated}”对应评审评过的多个回答，凭其文本也无法确定是哪一个；请添加 `{column}` 列",
+        }
         FitsSeveralAnswers { rated: AnswerKey, column: &'static str } => {
             en: "{rated} fits several of the judged answers; add a `{column}` column",
             zh: "“{rated}”对应评审评过的多个回答；请添加 `{column}` 列",

@@ -9,6 +9,7 @@ mod baselines;
 mod bias;
 mod corrected;
 mod correlations;
+mod denominators;
 mod document;
 mod humans;
 mod intake;
@@ -16,6 +17,7 @@ mod join;
 mod joined;
 mod judge;
 mod judge_pairs;
+mod judged_answers;
 mod key_matching;
 mod options;
 mod outlook;
@@ -24,6 +26,7 @@ mod per_model;
 mod ratings;
 mod scales;
 mod verdict;
+mod vocabulary;
 mod within_case;
 
 pub use analyse::{analyse, steps};
@@ -32,11 +35,13 @@ pub use document::{Agreement, FORMAT, Remark, SavedAgreement};
 pub use intake::OffScale;
 pub use join::{RatingSources, join};
 pub use judge::JudgeResult;
+pub use judged_answers::{AnswerClues, Finding};
 pub use options::AgreementOptions;
 pub use outlook::Outlook;
-pub use ratings::{AnswerText, MET, Ratings};
+pub use ratings::{AnswerText, MET, Ratings, id_in_task};
 pub use scales::Scales;
 pub use verdict::{FEWEST_CASES, Fitness, Leaning};
+pub use vocabulary::Vocabulary;
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,9 @@
 //! Ratings as they were read, before they are checked and joined.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::answer_key::AnswerKey;
 use crate::analysis::score::Item;
@@ -12,6 +15,13 @@ use crate::domain::rubric::Rubric;
 
 /// The dimension of a rating of one criterion or key point. Its score is 1 where that is met or covered, and else 0.
 pub const MET: &str = "met";
+/// The dimension of scores for which their file names none.
+pub const UNNAMED: &str = "score";
+
+/// What a case goes by where another task has a case with the same id.
+pub fn id_in_task(task: &str, case: &str) -> String {
+    format!("{task}/{case}")
+}
 
 #[derive(Debug, Clone)]
 pub struct AnswerText {
@@ -27,6 +37,8 @@ pub struct RawRating {
     pub dimension: usize,
     pub row: usize,
     pub score: f64,
+    /// The 5 of a score that was written `4/5`.
+    pub out_of: Option<f64>,
 }
 
 /// Where each row of ratings stands, file included.
@@ -54,13 +66,18 @@ pub struct Ratings {
     pub scores: Vec<RawRating>,
     pub blank_cells: usize,
     pub unused_columns: Vec<String>,
-    has_run: bool,
+    /// The positions of the answers whose repeat nobody gave.
+    pub answers_without_repeat: FxHashSet<usize>,
+    pub tasks: IndexSet<String>,
+    /// The keys have these ids in the form of [`id_in_task`].
+    pub ids_in_several_tasks: FxHashSet<String>,
+    /// What to advise if a rater that is named after a file gives two scores for one thing.
+    pub advice_on_conflicts: FxHashMap<String, Notice>,
 }
 
 impl Ratings {
     /// The position of an answer, which is added if it is new. The first text that is given for it stands.
     pub fn answer(&mut self, key: AnswerKey, text: Option<AnswerText>) -> usize {
-        let key = self.with_the_only_turn(key);
         let entry = self.answers.entry(key);
         let position = entry.index();
         let known_text = entry.or_default();
@@ -70,21 +87,20 @@ impl Ratings {
         position
     }
 
-    /// A file that gives no turn means the only one, where a run has numbered it.
-    fn with_the_only_turn(&self, key: AnswerKey) -> AnswerKey {
-        if key.turn.is_some() || !self.has_run {
-            return key;
-        }
-        let first = AnswerKey { turn: Some(1), ..key.clone() };
-        let second = AnswerKey { turn: Some(2), ..key.clone() };
-        if self.answers.contains_key(&first) && !self.answers.contains_key(&second) { first } else { key }
+    pub fn has_another_text(&self, key: &AnswerKey, text: Option<&str>) -> bool {
+        let (Some(Some(known)), Some(text)) = (self.answers.get(key), text) else { return false };
+        known.answer != text && fingerprint(&known.answer) != fingerprint(text)
     }
 
     /// Adds a rating to the latest row.
     pub fn add(&mut self, answer: usize, rater: &str, dimension: &str, score: f64) {
+        self.add_out_of(answer, rater, dimension, score, None);
+    }
+
+    pub fn add_out_of(&mut self, answer: usize, rater: &str, dimension: &str, score: f64, out_of: Option<f64>) {
         let rater = position_of(rater, &mut self.raters);
         let dimension = position_of(dimension, &mut self.dimensions);
-        self.scores.push(RawRating { answer, rater, dimension, row: self.rows.latest(), score });
+        self.scores.push(RawRating { answer, rater, dimension, row: self.rows.latest(), score, out_of });
     }
 
     pub(super) fn key_of(&self, rating: &RawRating) -> &AnswerKey {
@@ -101,10 +117,12 @@ impl Ratings {
         let Some(judging) = &plan.manifest.judging else { return };
         let jury_name = judging.judges.join("+");
         self.rows.push(RatingOrigin::TheRun);
-        self.has_run = true;
+        self.add_tasks(items);
         for item in items {
+            let id = &item.job.case.id;
+            let is_shared = self.ids_in_several_tasks.contains(id);
             let key = AnswerKey {
-                case: item.job.case.id.clone(),
+                case: if is_shared { id_in_task(item.job.task, id) } else { id.clone() },
                 turn: Some(item.turn()),
                 model: Some(item.job.model.to_owned()),
                 repeat: item.job.repeat,
@@ -121,6 +139,17 @@ impl Ratings {
                 && judging.judges.len() > 1
             {
                 self.add_scores(answer, &jury_name, &judging.rubric, scores);
+            }
+        }
+    }
+
+    fn add_tasks(&mut self, items: &[Item]) {
+        let mut first_tasks = FxHashMap::default();
+        for item in items {
+            let (id, task) = (&item.job.case.id, item.job.task);
+            position_of(task, &mut self.tasks);
+            if *first_tasks.entry(id).or_insert(task) != task {
+                self.ids_in_several_tasks.insert(id.clone());
             }
         }
     }
@@ -142,6 +171,15 @@ impl Ratings {
             self.add(answer, judge, &dimension.name, score);
         }
     }
+}
+
+/// Spreadsheets change the spaces in a text, and guard one that looks like a formula with an apostrophe.
+pub fn fingerprint(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for word in text.trim_start().trim_start_matches('\'').split_whitespace() {
+        hasher.write(word.as_bytes());
+    }
+    hasher.finish()
 }
 
 /// Adds the name if it is new. A known name is not copied.

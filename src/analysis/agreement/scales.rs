@@ -24,9 +24,12 @@ impl Scales {
         bare.trim().to_lowercase()
     }
 
-    pub fn knows(&self, spelled: &str) -> bool {
-        let name = self.name_of(spelled);
-        self.given_for(&name).is_some() || self.naming_rubrics().any(|rubric| find(rubric, &name).is_some())
+    /// Every name of a dimension that has a scale or is in a rubric.
+    pub fn known_names(&self) -> Vec<String> {
+        let of_rubrics = self.naming_rubrics().flat_map(|rubric| &rubric.dimensions).flat_map(Dimension::names);
+        let mut names: Vec<String> = of_rubrics.map(ToOwned::to_owned).collect();
+        names.extend(self.given.iter().filter_map(|(name, _)| Some(self.name_of(name.as_ref()?))));
+        names
     }
 
     pub fn scale_of(&self, name: &str) -> Option<Scale> {

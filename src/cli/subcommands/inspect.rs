@@ -40,6 +40,9 @@ pub struct InspectCommand {
     /// The cases that answers are for; with them, the answers are joined and checked as `grade` does it
     #[arg(long, value_name = "PATH")]
     data: Option<PathBuf>,
+    /// The rubric whose dimensions a file of ratings has
+    #[arg(long, value_name = "NAME|FILE")]
+    rubric: Option<String>,
     /// Your own tasks are looked for in rubrics/tasks/ beside it [default: ./clinjudge.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -63,9 +66,17 @@ impl InspectCommand {
             KindFlag::Answers => FileKind::Answers,
             KindFlag::Ratings => FileKind::Ratings,
         };
-        let Self { file, rows, task, data, config, columns, .. } = self;
-        let inspection =
-            inspect::inspect(&InspectionRequest { file, kind, columns: columns.columns, rows, task, data, config })?;
+        let Self { file, rows, task, data, rubric, config, columns, .. } = self;
+        let inspection = inspect::inspect(&InspectionRequest {
+            file,
+            kind,
+            columns: columns.columns,
+            rows,
+            task,
+            data,
+            rubric,
+            config,
+        })?;
         if console.wants_json() {
             console.show_json(&inspection);
         } else {

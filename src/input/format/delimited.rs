@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use csv::{ReaderBuilder, StringRecord};
 
 use super::column::KnownColumns;
-use super::header::{HEADER_WITHIN, TableHeader, is_blank, no_header, too_wide};
+use super::header::{FindHeader, HEADER_WITHIN, TableHeader, is_blank, no_header, too_wide};
 use super::limits::MOST_COLUMNS;
 use super::place::Place;
 use super::plain_text::{count_line_ends, line_at, plain_line_ends};
@@ -23,12 +23,12 @@ struct Dialect {
     is_outside_quotes: bool,
 }
 
-pub fn read(text: &str, known: KnownColumns, visit: VisitRow) -> Result<()> {
+pub fn read(text: &str, known: KnownColumns, find_header: FindHeader, visit: VisitRow) -> Result<()> {
     if is_blank(text) {
         return Ok(());
     }
     let text = plain_line_ends(text);
-    let Some(Dialect { delimiter, header, .. }) = best_dialect(&text, known) else {
+    let Some(Dialect { delimiter, header, .. }) = best_dialect(&text, known, find_header) else {
         let first_line = text.trim_start().lines().next().unwrap_or_default();
         return Err(no_header(known, first_line));
     };
@@ -63,20 +63,20 @@ pub fn read(text: &str, known: KnownColumns, visit: VisitRow) -> Result<()> {
     Ok(())
 }
 
-fn best_dialect(text: &str, known: KnownColumns) -> Option<Dialect> {
-    let dialects = DELIMITERS.into_iter().filter_map(|delimiter| dialect(text, delimiter, known));
+fn best_dialect(text: &str, known: KnownColumns, find_header: FindHeader) -> Option<Dialect> {
+    let dialects = DELIMITERS.into_iter().filter_map(|delimiter| dialect(text, delimiter, known, find_header));
     let plausible = dialects.filter(|dialect| dialect.is_outside_quotes || dialect.header.matches > 1);
     plausible.max_by_key(|Dialect { header, is_outside_quotes, .. }| {
         (*is_outside_quotes, header.matches, Reverse(header.position), header.width())
     })
 }
 
-fn dialect(text: &str, delimiter: u8, known: KnownColumns) -> Option<Dialect> {
+fn dialect(text: &str, delimiter: u8, known: KnownColumns, find_header: FindHeader) -> Option<Dialect> {
     let mut top_rows: Vec<Vec<String>> = Vec::new();
     for record in records(text, delimiter).take(HEADER_WITHIN).flatten() {
         top_rows.push(record.iter().take(MOST_COLUMNS).map(str::to_owned).collect());
     }
-    let header = TableHeader::find(&top_rows, known)?;
+    let header = find_header(&top_rows, known)?;
     let cells_above = top_rows[..header.position].iter().flatten();
     let quotes_above: usize = cells_above.map(|cell| cell.matches('"').count()).sum();
     Some(Dialect { delimiter, header, is_outside_quotes: quotes_above.is_multiple_of(2) })

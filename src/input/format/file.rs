@@ -10,8 +10,8 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::column::{Column, KnownColumns};
 use super::column_choice::{ColumnChoice, ColumnChoiceRefusal, ColumnRole};
-use super::header::HeaderRefusal;
-use super::known_formats::KnownFormat;
+use super::header::{FindHeader, HeaderRefusal, TableHeader};
+use super::known_formats::{FormatFamily, KnownFormat};
 use super::limits::{GIBIBYTE, LARGEST_FILE};
 use super::mapping::ColumnMapping;
 use super::plain_text::{plain_line_ends, unfenced};
@@ -19,7 +19,7 @@ use super::reading_log::ReadingLog;
 use super::row::{ANY_SOURCE, Row, VisitRow};
 use super::schema::RowSchema;
 use super::source_path::{locate, possible_headers};
-use super::{decode, delimited, json, parquet, workbook};
+use super::{decode, delimited, form_header, json, label_studio, parquet, workbook};
 use crate::domain::manifest::Source;
 use crate::domain::notice::{Common, Context, Listed, Notice, Refusal, Result, Verbatim, ensure, kinds};
 use crate::text::digest;
@@ -139,7 +139,7 @@ impl InputFile {
         columns.extend(further_names.iter().map(std::slice::from_ref));
 
         let mut first_rows_sources: Option<Listed> = None;
-        let outcome = self.read_rows(&columns, &mut |row: Row| {
+        let outcome = self.read_rows(schema, &columns, &mut |row: Row| {
             if first_rows_sources.is_none() {
                 first_rows_sources =
                     Some(if self.choices.is_empty() { Listed::all([""; 0]) } else { row.listed_sources() });
@@ -156,7 +156,8 @@ impl InputFile {
             return Err(Refusal::new(FileRefusal::NoRows { file: self.name.clone() }));
         };
         // A source that is nowhere explains whatever else went wrong, but the rows after a refusal may still have it.
-        let is_searched = outcome.is_ok() || mapping.missing_source().is_none() || self.search(&columns, &mut mapping);
+        let is_searched =
+            outcome.is_ok() || mapping.missing_source().is_none() || self.search(schema, &columns, &mut mapping);
         if is_searched && let Some(source) = mapping.missing_source() {
             let refusal = Refusal::new(ColumnChoiceRefusal::NoSuchSource { source: source.to_owned(), present });
             return Err(refusal.context(self.as_context()));
@@ -176,12 +177,12 @@ impl InputFile {
     }
 
     /// Looks for the mapping's sources in every row, and says whether all rows could be read.
-    fn search(&self, columns: KnownColumns, mapping: &mut ColumnMapping) -> bool {
+    fn search(&self, schema: &RowSchema, columns: KnownColumns, mapping: &mut ColumnMapping) -> bool {
         let mut search_row = |row: Row| {
             mapping.search(&row);
             Ok(())
         };
-        self.read_rows(columns, &mut search_row).is_ok()
+        self.read_rows(schema, columns, &mut search_row).is_ok()
     }
 
     fn recognise_format(&self, first_row: &Row, schema: &RowSchema, mapping: &mut ColumnMapping) {
@@ -220,16 +221,33 @@ impl InputFile {
         }
     }
 
-    fn read_rows(&self, known: KnownColumns, visit: VisitRow) -> Result<()> {
+    /// The names of a workbook's sheets that hold anything. Any other file has none.
+    pub fn filled_sheets(&self) -> Result<Vec<String>> {
+        if !workbook::is_workbook(&self.bytes) {
+            return Ok(Vec::new());
+        }
+        workbook::filled_sheets(&self.bytes).with_context(|| self.as_context())
+    }
+
+    fn read_rows(&self, schema: &RowSchema, known: KnownColumns, visit: VisitRow) -> Result<()> {
+        let holds_ratings = schema.formats == Some(FormatFamily::Ratings);
         if workbook::is_workbook(&self.bytes) {
-            return workbook::read(&self.bytes, known, visit);
+            let read = if holds_ratings { workbook::read_forms } else { workbook::read };
+            return read(&self.bytes, known, visit);
         }
         if parquet::is_parquet(&self.bytes) {
             return parquet::read(&self.bytes, visit);
         }
         let text = decode::text(&self.bytes)?;
         let text = unfenced(&text);
-        if json::is_json(text) { json::read(text, known, visit) } else { delimited::read(text, known, visit) }
+        if !json::is_json(text) {
+            let find_header: FindHeader = if holds_ratings { form_header::find } else { TableHeader::find };
+            return delimited::read(text, known, find_header, visit);
+        }
+        if holds_ratings {
+            return json::read(text, known, &mut |row: Row| label_studio::unfold(row, visit));
+        }
+        json::read(text, known, visit)
     }
 }
 

@@ -18,6 +18,9 @@ const LONGEST_NAME: usize = 500;
 const MOST_COLUMNS_LISTED: usize = 6;
 const LONGEST_QUOTE: usize = 60;
 
+/// A way to find the header among a table's top rows.
+pub type FindHeader = fn(&[Vec<String>], KnownColumns) -> Option<TableHeader>;
+
 pub struct TableHeader {
     /// Its position among the rows that were searched.
     pub position: usize,
@@ -44,6 +47,15 @@ impl TableHeader {
         let is_named = |names: &[&str]| cells.iter().any(|cell| names.contains(&cell.key.as_str()));
         let matches = known.iter().filter(|names| is_named(names)).count();
         Self { position, matches, cells }
+    }
+
+    pub fn without_columns(position: usize, matches: usize) -> Self {
+        Self { position, matches, cells: Vec::new() }
+    }
+
+    /// Adds a column that is looked for as `known_as`.
+    pub fn add_column(&mut self, name: &str, known_as: &str) {
+        self.cells.push(HeaderCell { name: name.to_owned(), ..HeaderCell::new(known_as) });
     }
 
     /// The first row that names the most known columns.

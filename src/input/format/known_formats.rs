@@ -23,6 +23,20 @@ pub enum FormatFamily {
     Ratings,
 }
 
+/// The habits of the program that wrote a ratings file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RatingDialect {
+    #[default]
+    Plain,
+    /// A row is an annotation, with its task's fields beside its results.
+    Annotations,
+    /// A row is a response, and the columns are numbered questions.
+    Survey,
+    /// A row is an item of one of our runs.
+    Items,
+}
+
 #[derive(Deserialize)]
 struct FormatFile {
     format: Vec<KnownFormat>,
@@ -42,9 +56,17 @@ pub struct KnownFormat {
     #[serde(default)]
     pub optional_columns: IndexMap<String, Vec<String>>,
     pub second_answer: Option<String>,
+    #[serde(default)]
+    pub ratings: RatingDialect,
+    #[serde(default)]
+    pub bookkeeping: Vec<String>,
 }
 
 impl KnownFormat {
+    pub fn called(name: &str) -> Option<&'static Self> {
+        FORMATS.iter().find(|format| format.name == name)
+    }
+
     pub fn of_first_row(fields: &[Field], family: FormatFamily) -> Option<&'static Self> {
         let is_there = |path: &String| locate(fields, path).is_some();
         let mut formats = FORMATS.iter().filter(|format| format.read_as == family);

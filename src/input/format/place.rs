@@ -54,6 +54,10 @@ impl WorksheetName {
     pub fn new(name: &str) -> Self {
         Self(name.into())
     }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
 }
 
 impl Words for WorksheetName {

@@ -6,13 +6,14 @@ use calamine::{Data, Reader, Xlsx, XlsxError};
 use zip::ZipArchive;
 
 use super::column::KnownColumns;
-use super::header::{TableHeader, no_header, too_wide};
+use super::form_header;
+use super::header::{HEADER_WITHIN, TableHeader, no_header, too_wide};
 use super::limits::{MOST_COLUMNS, UnpackingRoom};
 use super::panics::without_panic;
 use super::place::{Place, WorksheetName};
 use super::row::VisitRow;
 use super::worksheet::Worksheet;
-use crate::domain::notice::{Context, Result, ensure, kinds};
+use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const OLD_OR_ENCRYPTED_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -27,8 +28,7 @@ pub fn read(bytes: &[u8], known: KnownColumns, visit: VisitRow) -> Result<()> {
     let worksheets = worksheets(bytes)?;
     let headers: Vec<Option<TableHeader>> = worksheets.iter().map(|worksheet| worksheet.header(known)).collect();
     let Some(most_matches) = headers.iter().flatten().map(|header| header.matches).max() else {
-        let first_row = worksheets.iter().find_map(|worksheet| worksheet.rows.first());
-        return Err(no_header(known, &first_row.map(|cells| cells.join(" ")).unwrap_or_default()));
+        return Err(no_header_in(&worksheets, known));
     };
     for (worksheet, header) in worksheets.iter().zip(&headers) {
         let Some(header) = header else { continue };
@@ -42,14 +42,44 @@ pub fn read(bytes: &[u8], known: KnownColumns, visit: VisitRow) -> Result<()> {
             header.matches == most_matches || has_no_rows,
             WorkbookRefusal::LacksSomeColumns { worksheet: worksheet.name.clone() }
         );
-        for (cells, &number) in worksheet.rows.iter().zip(&worksheet.row_numbers).skip(first_position) {
-            let place = Place::WorksheetRow { worksheet: worksheet.name.clone(), row: number };
-            if let Some(row) = header.row(place, cells.iter().map(String::as_str))? {
-                visit(row)?;
-            }
+        visit_rows(worksheet, header, visit)?;
+    }
+    Ok(())
+}
+
+/// Reads every worksheet that has a header. People's forms differ from sheet to sheet, so the caller sorts them.
+pub fn read_forms(bytes: &[u8], known: KnownColumns, visit: VisitRow) -> Result<()> {
+    let worksheets = worksheets(bytes)?;
+    let mut has_a_header = false;
+    for worksheet in &worksheets {
+        let top_rows = &worksheet.rows[..worksheet.rows.len().min(HEADER_WITHIN)];
+        if let Some(header) = form_header::find(top_rows, known) {
+            has_a_header = true;
+            visit_rows(worksheet, &header, visit)?;
+        }
+    }
+    if has_a_header { Ok(()) } else { Err(no_header_in(&worksheets, known)) }
+}
+
+fn visit_rows(worksheet: &Worksheet, header: &TableHeader, visit: VisitRow) -> Result<()> {
+    for (cells, &number) in worksheet.rows.iter().zip(&worksheet.row_numbers).skip(header.position + 1) {
+        let place = Place::WorksheetRow { worksheet: worksheet.name.clone(), row: number };
+        if let Some(row) = header.row(place, cells.iter().map(String::as_str))? {
+            visit(row)?;
         }
     }
     Ok(())
+}
+
+fn no_header_in(worksheets: &[Worksheet], known: KnownColumns) -> Refusal {
+    let first_row = worksheets.iter().find_map(|worksheet| worksheet.rows.first());
+    no_header(known, &first_row.map(|cells| cells.join(" ")).unwrap_or_default())
+}
+
+/// The names of the worksheets that hold anything.
+pub fn filled_sheets(bytes: &[u8]) -> Result<Vec<String>> {
+    let filled = worksheets(bytes)?.into_iter().filter(|worksheet| !worksheet.rows.is_empty());
+    Ok(filled.map(|worksheet| worksheet.name.as_str().to_owned()).collect())
 }
 
 /// The first worksheet's rows, for a list that has no header.
