@@ -89,7 +89,6 @@ impl Contest<'_> {
         duels.retain(|duel| {
             let is_won = |pair: Pair| pair.is_significant() && pair.lead().is_some_and(|lead| lead > 0.0);
             duel.p_value.is_some_and(|p_value| p_value < ALPHA)
-                && self.share_scores(duel.ahead, duel.behind)
                 && (self.compared)(duel.ahead, duel.behind).is_none_or(is_won)
         });
         duels
@@ -137,7 +136,7 @@ impl Contest<'_> {
     }
 
     fn is_ahead(&self, one: Assumption, other: Assumption) -> bool {
-        let lead: Option<f64> = self.tasks.iter().map(|task| Some(task.merit(one)? - task.merit(other)?)).sum();
+        let lead: Option<f64> = self.tasks.iter().map(|task| task.margin(one, other)).sum();
         lead.is_some_and(|lead| settle(lead) > 0.0)
     }
 

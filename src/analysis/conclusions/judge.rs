@@ -26,11 +26,19 @@ pub struct JudgeTrust {
     /// Where some agreement counts, the leaderboard's models of which none that counts has a rated answer.
     pub unrated_models: Vec<String>,
     pub audits: Vec<AuditCheck>,
-    pub flat_scores: Vec<FlatScores>,
+    pub flat_scores: Vec<FlatInRun>,
     pub judged_by_themselves: Vec<String>,
     /// It has the dimensions' names in each language.
     #[serde(skip)]
     pub rubric: Option<Rubric>,
+}
+
+/// Flat scores are found in one run, and say nothing of the leaderboard's other runs.
+#[derive(Debug, Serialize)]
+pub struct FlatInRun {
+    pub run: String,
+    #[serde(flatten)]
+    pub scores: FlatScores,
 }
 
 /// Gives one for each judged leaderboard, and then one for each audited judge that none of those has. Without a
@@ -97,7 +105,9 @@ fn of_leaderboard(board: &Leaderboard, studies: &[SavedAgreement], audits: &[Aud
     let mut seen_runs = IndexSet::new();
     for entrant in &board.entrants {
         if seen_runs.insert(entrant.run.name) {
-            trust.flat_scores.extend(entrant.result.flat_scores.iter().cloned());
+            for scores in &entrant.result.flat_scores {
+                trust.flat_scores.push(FlatInRun { run: entrant.run.name.to_owned(), scores: scores.clone() });
+            }
         }
     }
     let their_own_judges: IndexSet<&String> =
@@ -116,6 +126,10 @@ fn check_of_the_jury(study: &SavedAgreement, run: &Scored) -> Option<AgreementCh
 }
 
 impl JudgeTrust {
+    pub fn is_flat_in_every_run(&self) -> bool {
+        !self.runs.is_empty() && self.runs.iter().all(|run| self.flat_scores.iter().any(|flat| flat.run == *run))
+    }
+
     fn new(
         task: Option<String>,
         judges: Vec<String>,

@@ -106,6 +106,11 @@ impl<'a> Bounds<'a> {
         Some(settle(self.direction() * self.figure(assumption)?))
     }
 
+    /// By how much `one` is better than `other`. It is not rounded, because a sum of rounded parts can break a tie.
+    pub fn margin(&self, one: Assumption, other: Assumption) -> Option<f64> {
+        Some(self.direction() * (self.figure(one)? - self.figure(other)?))
+    }
+
     /// By how much `one` is better than `other`, tested as `compare` tests it. Returns `None` for too few cases.
     pub fn lead(&self, one: Assumption, other: Assumption) -> Option<Contrast> {
         if self.measure.is_a_mean() {

@@ -88,6 +88,16 @@ fn a_mean_that_rises_by_failing_is_undecided_and_the_counts_are_of_all_tasks() {
     ]);
 }
 
+/// With all of its missing task right, `y` would have half of what `x` has.
+#[test]
+fn a_model_that_lacks_a_task_and_could_not_catch_up_leaves_a_lead() {
+    let project = project();
+    answer(&project, "x", |_, _| RIGHT);
+    answer(&project, "y", |task, _| if task == TASKS[0] { WRONG } else { None });
+    grade(&project, "run", &["x", "y"]);
+    assert_eq!(Report::of(&project, "run").best(), json!(["lead", ["x"]]));
+}
+
 #[test]
 fn few_cases_in_one_task_are_not_given_for_the_suite() {
     let project = project();

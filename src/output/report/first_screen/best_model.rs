@@ -23,25 +23,30 @@ pub fn conclusion(all: &[BestModel], strings: &Strings) -> Conclusion {
     conclusion
 }
 
-/// Names the figure that rests on the fewest cases.
+/// Names the figure that rests on the fewest cases. A suite's is that of one of its leaderboards.
 pub fn few_cases(all: &[BestModel], strings: &Strings) -> Option<String> {
-    let FewCases { task, model, cases } =
-        all.iter().filter_map(|best| best.few_cases.as_ref()).min_by_key(|few| few.cases)?;
+    let boards: Vec<&BestModel> = all.iter().filter(|best| best.suite.is_none()).collect();
+    let with_few_cases = boards.iter().filter_map(|board| Some((board, board.few_cases.as_ref()?)));
+    let (board, FewCases { model, cases, .. }) = with_few_cases.min_by_key(|(_, few)| few.cases)?;
+    let task = &title(board, &boards, strings);
     Some(match model {
         Some(model) => strings.fill("few_cases_of_model", &[("model", model), ("task", task), ("cases", cases)]),
         None => strings.fill("few_cases_of_task", &[("task", task), ("cases", cases)]),
     })
 }
 
+fn title(best: &BestModel, among: &[&BestModel], strings: &Strings) -> String {
+    let has_a_namesake = among.iter().filter(|other| other.task == best.task).count() > 1;
+    if has_a_namesake { in_runs(&best.task, &best.runs, strings) } else { best.task.clone() }
+}
+
 fn of_several(shown: &[&BestModel], strings: &Strings) -> Conclusion {
     let mut sentences = Vec::new();
     for &best in shown {
-        let has_a_namesake = shown.iter().filter(|other| other.task == best.task).count() > 1;
-        let title = if has_a_namesake { in_runs(&best.task, &best.runs, strings) } else { best.task.clone() };
         let own = BestInWords { best, strings }.conclusion();
         let mut parts = vec![strings.fill("as_a_sentence", &[("text", &own.short)])];
         parts.extend(own.sentences);
-        sentences.push(named(&title, &strings.sentences(parts), strings));
+        sentences.push(named(&title(best, shown, strings), &strings.sentences(parts), strings));
     }
     let share_tasks = shown.iter().filter_map(|best| best.suite.as_ref()).any(|suite| suite.shares_tasks);
     if share_tasks {

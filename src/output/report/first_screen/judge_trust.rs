@@ -100,7 +100,7 @@ fn in_brief(trust: &JudgeTrust, strings: &Strings) -> String {
         JudgeAnswer::Partly => "trust_partly",
         JudgeAnswer::No => "trust_neither",
         JudgeAnswer::TooFew => "trust_too_few_ratings",
-        JudgeAnswer::Unchecked if !trust.flat_scores.is_empty() => "trust_flat",
+        JudgeAnswer::Unchecked if trust.is_flat_in_every_run() => "trust_flat",
         JudgeAnswer::Unchecked if trust.out_of_date => "trust_out_of_date",
         JudgeAnswer::Unchecked if !is_only_audited => "trust_unchecked",
         JudgeAnswer::Unchecked if trust.audits.iter().any(|audit| audit.is_incomplete) => "trust_audit_incomplete",
@@ -110,17 +110,21 @@ fn in_brief(trust: &JudgeTrust, strings: &Strings) -> String {
 
 fn in_full(trust: &JudgeTrust, strings: &Strings) -> Vec<String> {
     let mut sentences = Vec::new();
+    // What was counted in one run must not pass for the whole leaderboard's.
+    let has_several_runs = trust.runs.len() > 1;
     for flat in &trust.flat_scores {
-        let alike = figures::count(flat.alike);
-        let answers = figures::count(flat.answers);
-        sentences.push(strings.fill("judge_flat", &[("judge", &flat.judge), ("alike", &alike), ("answers", &answers)]));
+        let alike = figures::count(flat.scores.alike);
+        let answers = figures::count(flat.scores.answers);
+        let own =
+            strings.fill("judge_flat", &[("judge", &flat.scores.judge), ("alike", &alike), ("answers", &answers)]);
+        sentences.push(if has_several_runs { named(&flat.run, &own, strings) } else { own });
     }
     if trust.agreements.is_empty() && !trust.runs.is_empty() {
         sentences.push(strings.fill("judge_unchecked", &[("judge", &judges(trust, strings))]));
     }
     for check in &trust.agreements {
         let own = agreement_check::in_full(check, trust.rubric.as_ref(), strings);
-        if trust.agreements.len() == 1 {
+        if trust.agreements.len() == 1 && !has_several_runs {
             sentences.extend(own);
         } else {
             sentences.push(named(&check.study, &strings.sentences(own), strings));
