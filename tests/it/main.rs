@@ -8,6 +8,7 @@ mod campaign;
 mod columns;
 mod commands;
 mod comparing;
+mod conclusion_properties;
 mod conclusions;
 mod conversation;
 mod criteria;
