@@ -73,7 +73,8 @@ proptest! {
     #[test]
     fn a_verdict_is_a_fault_or_whole_and_on_the_scale(reply in text_like(VERDICTS), answer in text_like(VERDICTS)) {
         let reply = Reply { content: Some(reply), ..Reply::default() };
-        if let Ok(verdict) = VERDICT_READER.read(&reply, Thinking::default(), &JudgeInput { answer, ..JudgeInput::default() }) {
+        let input = JudgeInput { answer, ..JudgeInput::default() };
+        if let Ok(verdict) = VERDICT_READER.read(&reply, Thinking::default(), &input) {
             prop_assert_eq!(verdict.scores.len(), 4);
             prop_assert!(verdict.scores.iter().all(|score| (1.0..=5.0).contains(score)));
         }

@@ -237,13 +237,21 @@ impl Data {
         for (candidate, model) in self.candidates.iter().enumerate() {
             let own = self.transcripts.iter().filter(|transcript| transcript.candidate == candidate);
             let with_gaps = own.filter(|transcript| transcript.answers.contains(&None));
-            let ids: Vec<&str> = with_gaps.map(|transcript| self.cases[transcript.case].id.as_str()).collect();
+            let ids: Vec<String> = with_gaps.map(|transcript| self.name_of(&self.cases[transcript.case])).collect();
             if !ids.is_empty() {
                 let missing =
                     DataNotice::MissingAnswers { model: model.clone(), cases: ids.len(), ids: Listed::first(8, ids) };
                 listener(Event::Warning(missing.into()));
             }
         }
+    }
+
+    /// The tasks of a suite share ids, so there an id alone names no case.
+    fn name_of(&self, case: &Case) -> String {
+        if self.tasks.len() == 1 {
+            return case.id.clone();
+        }
+        format!("{}/{}", self.tasks[case.task].name, case.id)
     }
 
     fn add_examples(&mut self, request: &Request, origin: &Origin, listener: &Listener) -> Result<()> {
