@@ -39,6 +39,7 @@ mod money;
 mod omissions;
 mod passing_over;
 mod provider_signals;
+mod rating_doubts;
 mod rating_joins;
 mod rating_layouts;
 mod reading_replies;

@@ -29,6 +29,11 @@ pub struct Intake {
     pub matched: usize,
     pub blank_human: usize,
     pub blank_judge: usize,
+    /// The blank cells of each human rater who left any.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub blank_by_rater: IndexMap<String, usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub raters_without_scores: Vec<String>,
     /// The ratings that were given twice with the same score, and count once.
     pub repeated: usize,
     pub unmatched: Vec<LeftOut>,
@@ -75,6 +80,14 @@ impl Intake {
         }
         if self.blank_human + self.blank_judge > 0 {
             warnings.push(IntakeWarning::BlankCells { human: self.blank_human, judge: self.blank_judge });
+        }
+        if !self.blank_by_rater.is_empty() {
+            let counts = self.blank_by_rater.iter().map(|(rater, count)| format!("{rater} {count}"));
+            warnings.push(IntakeWarning::BlanksByRater { counts: Listed::first(COLUMNS_LISTED, counts) });
+        }
+        if !self.raters_without_scores.is_empty() {
+            let raters = Listed::first(COLUMNS_LISTED, &self.raters_without_scores);
+            warnings.push(IntakeWarning::RatersWithoutScores { raters });
         }
         if self.repeated > 0 {
             warnings.push(IntakeWarning::RepeatedRatings { count: self.repeated });
@@ -162,6 +175,14 @@ kinds! {
         BlankCells { human: usize, judge: usize } => {
             en: "Blank cells count as missing: {human} of the humans', {judge} of the judges'.",
             zh: "空白单元格按缺失处理：人工评分中有 {human} 处，评审的分数中有 {judge} 处。",
+        }
+        BlanksByRater { counts: Listed } => {
+            en: "Blank cells by rater: {counts}.",
+            zh: "各评分者的空白单元格数：{counts}。",
+        }
+        RatersWithoutScores { raters: Listed } => {
+            en: "These gave no score at all, and do not count as raters: {raters}.",
+            zh: "以下人员没有给出任何分数，不计为评分者：{raters}。",
         }
         RepeatedRatings { count: usize } => {
             en: "{count} ratings were given twice with the same score, and count once.",

@@ -4,11 +4,11 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::answer_key::AnswerKey;
-use super::denominators::{self, SideScores};
 use super::intake::{Intake, LeftOut, OffScale};
 use super::joined::{DimensionScores, JoinedAnswer, JoinedRatings, RaterScore};
 use super::key_matching::matching_keys;
 use super::ratings::{Ratings, RawRating, UNNAMED};
+use super::scale_checks::{ScaleCheck, SideScores};
 use super::scales::Scales;
 use crate::domain::notice::{Listed, Notice, Refusal, Result, Suggestion, ensure, kinds};
 use crate::domain::rubric::FINEST_STEP;
@@ -54,6 +54,13 @@ pub fn join(sources: &RatingSources) -> Result<(JoinedRatings, Intake)> {
         human: humans.scores.len(),
         blank_human: humans.blank_cells,
         blank_judge: judges.blank_cells,
+        blank_by_rater: humans.blanks_by_rater.clone(),
+        raters_without_scores: humans
+            .blanks_by_rater
+            .keys()
+            .filter(|name| !humans.raters.contains(*name))
+            .cloned()
+            .collect(),
         off_scale_handling: off_scale,
         unused_columns: unused_columns.into_iter().cloned().collect(),
         unnamed_as,
@@ -132,7 +139,13 @@ impl Joiner<'_> {
     fn join_dimension(&self, position: usize, name: &str, intake: &mut Intake) -> Result<Option<DimensionScores>> {
         let Self { judged, rated, keys, scales } = self;
         let declared_scale = scales.scale_of(name);
-        denominators::check(name, declared_scale, &[judged.on_dimension(position), rated.on_dimension(position)])?;
+        let scale_check = ScaleCheck {
+            dimension: name,
+            declared: declared_scale,
+            of_the_run: judged.scale_of_the_run(position),
+            off_scale: intake.off_scale_handling,
+        };
+        scale_check.check(&judged.on_dimension(position), &rated.on_dimension(position))?;
         let by_judges = judged.checked_ratings(position, name, declared_scale, intake)?;
         let by_humans = rated.checked_ratings(position, name, declared_scale, intake)?;
 
@@ -251,7 +264,15 @@ impl<'a> Renumbered<'a> {
 
     fn on_dimension(&self, dimension: usize) -> SideScores<'a> {
         let scores = self.ratings.scores.iter().filter(|rating| self.dimensions[rating.dimension] == dimension);
-        SideScores { ratings: self.ratings, scores: scores.collect() }
+        let all_stated = self.ratings.stated_scales.values().map(|(stated, rating)| (stated, rating));
+        let stated = all_stated.filter(|(_, rating)| self.dimensions[rating.dimension] == dimension).collect();
+        SideScores { ratings: self.ratings, scores: scores.collect(), stated }
+    }
+
+    fn scale_of_the_run(&self, dimension: usize) -> Option<Scale> {
+        let spellings = self.ratings.dimensions.iter().zip(&self.dimensions);
+        let mut own = spellings.filter(|&(_, &position)| position == dimension);
+        own.find_map(|(spelled, _)| self.ratings.scales_of_the_run.get(spelled).copied())
     }
 
     /// The ratings on one dimension, each once, less those that are dropped for being off the scale.
@@ -374,9 +395,9 @@ kinds! {
             zh: "{why}；请改正，或使用 --off-scale drop",
         }
         AllScoresOffScale { row: Notice, why: Notice } => {
-            en: "no human rating matches a judge's score. The scores are off the scale, as in {row}: {why}; correct \
-                 --scale",
-            zh: "没有一条人工评分能与评审的分数对应。分数超出了量程，例如 {row}：{why}；请改正 --scale",
+            en: "no human rating matches a judge's score. The scores are off the scale, as in {row}: {why}; write \
+                 both sides' scores on one scale",
+            zh: "没有一条人工评分能与评审的分数对应。分数超出了量程，例如 {row}：{why}；请让双方按同一量程评分",
         }
         NamesDoNotMatch {
             rated: AnswerKey,

@@ -11,7 +11,8 @@ use crate::domain::manifest::Judging;
 use crate::domain::notice::{Notice, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::Reason;
-use crate::domain::rubric::Rubric;
+use crate::domain::rubric::{Rubric, RubricKind};
+use crate::stats::Scale;
 
 /// The dimension of a rating of one criterion or key point. Its score is 1 where that is met or covered, and else 0.
 pub const MET: &str = "met";
@@ -41,6 +42,14 @@ pub struct RawRating {
     pub out_of: Option<f64>,
 }
 
+/// What a heading such as `流畅性（满分10分）` says of its scores.
+#[derive(Debug, Clone)]
+pub struct StatedScale {
+    pub label: String,
+    pub min: Option<f64>,
+    pub max: f64,
+}
+
 /// Where each row of ratings stands, file included.
 #[derive(Debug, Default)]
 pub struct RowPlaces(Vec<Notice>);
@@ -65,6 +74,11 @@ pub struct Ratings {
     pub rows: RowPlaces,
     pub scores: Vec<RawRating>,
     pub blank_cells: usize,
+    pub blanks_by_rater: IndexMap<String, usize>,
+    /// By the position of a dimension and a label: what the label states, and the first rating under it.
+    pub stated_scales: IndexMap<(usize, String), (StatedScale, RawRating)>,
+    /// The scales that the run's judges were asked to use, by dimension.
+    pub scales_of_the_run: FxHashMap<String, Scale>,
     pub unused_columns: Vec<String>,
     /// The positions of the answers whose repeat nobody gave.
     pub answers_without_repeat: FxHashSet<usize>,
@@ -103,6 +117,12 @@ impl Ratings {
         self.scores.push(RawRating { answer, rater, dimension, row: self.rows.latest(), score, out_of });
     }
 
+    /// Notes what the heading of the latest rating says of its scale.
+    pub fn state_scale_of_latest(&mut self, stated: &StatedScale) {
+        let Some(&rating) = self.scores.last() else { return };
+        self.stated_scales.entry((rating.dimension, stated.label.clone())).or_insert_with(|| (stated.clone(), rating));
+    }
+
     pub(super) fn key_of(&self, rating: &RawRating) -> &AnswerKey {
         let (key, _) = self.answers.get_index(rating.answer).expect("a rating is made with its answer");
         key
@@ -118,6 +138,13 @@ impl Ratings {
         let jury_name = judging.judges.join("+");
         self.rows.push(RatingOrigin::TheRun);
         self.add_tasks(items);
+        if judging.rubric.kind == RubricKind::Dimensions {
+            for dimension in &judging.rubric.dimensions {
+                self.scales_of_the_run.insert(dimension.name.clone(), dimension.scale());
+            }
+        } else {
+            self.scales_of_the_run.insert(MET.to_owned(), Scale::SHARE);
+        }
         for item in items {
             let id = &item.job.case.id;
             let is_shared = self.ids_in_several_tasks.contains(id);

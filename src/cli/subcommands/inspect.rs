@@ -157,7 +157,7 @@ kinds! {
         }
         Count { unit: String, count: usize, shown: usize } => {
             en: "{unit} read: {count}. The first {shown}, with long texts cut short:",
-            zh: "读到的{unit}数：{count}。以下是前 {shown} 个，较长的文本已截短：",
+            zh: "读到的{unit}共 {count} 个。以下是前 {shown} 个，较长的文本已截短：",
         }
     }
 }

@@ -222,7 +222,7 @@ impl InputFile {
     }
 
     /// The names of a workbook's sheets that hold anything. Any other file has none.
-    pub fn filled_sheets(&self) -> Result<Vec<String>> {
+    pub fn filled_sheets(&self) -> Result<Vec<workbook::FilledSheet>> {
         if !workbook::is_workbook(&self.bytes) {
             return Ok(Vec::new());
         }

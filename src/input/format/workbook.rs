@@ -76,10 +76,15 @@ fn no_header_in(worksheets: &[Worksheet], known: KnownColumns) -> Refusal {
     no_header(known, &first_row.map(|cells| cells.join(" ")).unwrap_or_default())
 }
 
-/// The names of the worksheets that hold anything.
-pub fn filled_sheets(bytes: &[u8]) -> Result<Vec<String>> {
+/// A worksheet that holds anything.
+pub struct FilledSheet {
+    pub name: String,
+    pub rows: Vec<Vec<String>>,
+}
+
+pub fn filled_sheets(bytes: &[u8]) -> Result<Vec<FilledSheet>> {
     let filled = worksheets(bytes)?.into_iter().filter(|worksheet| !worksheet.rows.is_empty());
-    Ok(filled.map(|worksheet| worksheet.name.as_str().to_owned()).collect())
+    Ok(filled.map(|worksheet| FilledSheet { name: worksheet.name.as_str().to_owned(), rows: worksheet.rows }).collect())
 }
 
 /// The first worksheet's rows, for a list that has no header.

@@ -87,7 +87,7 @@ pub const RATER: Column = Column(&[
 /// This may be the rater's name or the patient's, so the rows have to settle it.
 pub const PERSON: Column =
     Column(&["姓名", "名字", "name", "user", "username", "email", "用户名", "工号", "填写人", "提交人", "医师"]);
-pub const REPEAT: Column = Column(&["repeat"]);
+pub const REPEAT: Column = Column(&["repeat", "重复", "重复序号", "重复编号", "遍次", "第几遍"]);
 pub const POINT: Column = Column(&["point"]);
 pub const DIMENSION: Column = Column(&["dimension", "criterion", "维度", "评分维度", "指标"]);
 pub const SCORE: Column = Column(&["score", "rating", "分数", "得分", "评分", "分值"]);

@@ -8,7 +8,8 @@ use super::heading::{Heading, HeadingReader};
 use super::layout::FileLayout;
 use super::notices::{NAMES_LISTED, RatingFileRefusal, RatingFileWarning};
 use super::rows::{RatedRow, ScoreCell};
-use crate::analysis::agreement::{AnswerClues, Finding, Ratings, Vocabulary};
+use super::stated_scale;
+use crate::analysis::agreement::{AnswerClues, Finding, Ratings, StatedScale, Vocabulary};
 use crate::domain::notice::{Context, Listed, Refusal, Result};
 use crate::input::format::file::InputFile;
 use crate::input::format::known_formats::RatingDialect;
@@ -27,6 +28,7 @@ struct Filing<'a> {
     /// How often a rater has scored a dimension of answers that have one text, by the first of those answers.
     uses_of_equal_texts: FxHashMap<(usize, String, String), usize>,
     dimension_names: FxHashMap<String, String>,
+    scales_in_dimension_cells: FxHashMap<String, Option<StatedScale>>,
 }
 
 pub fn add(
@@ -47,6 +49,7 @@ pub fn add(
         findings: IndexMap::new(),
         uses_of_equal_texts: FxHashMap::default(),
         dimension_names: FxHashMap::default(),
+        scales_in_dimension_cells: FxHashMap::default(),
     };
     for row in &rows {
         filing.add_row(row).with_context(|| row.place.in_file(&file.name))?;
@@ -98,6 +101,10 @@ impl Filing<'_> {
         for cells in row.cells.chunk_by(are_of_one_answer) {
             let filled = cells.iter().filter(|cell| cell.written.is_some()).count();
             self.ratings.blank_cells += cells.len() - filled;
+            for blank in cells.iter().filter(|cell| cell.written.is_none() && !row.is_unassigned) {
+                let rater = self.rater_of(row, &blank.heading);
+                *self.ratings.blanks_by_rater.entry(rater).or_default() += 1;
+            }
             let Some(clues) = clues_of(row, &cells[0].heading, sheet) else { continue };
             if filled > 0 {
                 let answers = self.answers_for(&clues, row)?;
@@ -151,6 +158,15 @@ impl Filing<'_> {
             *uses += 1;
         }
         self.ratings.add_out_of(answer, &rater, &dimension, written.score, written.out_of);
+        let mut in_the_row = &None;
+        if let Some(spelled) = &row.dimension {
+            let known = self.scales_in_dimension_cells.entry(spelled.clone());
+            in_the_row = known.or_insert_with(|| stated_scale::of(spelled));
+        }
+        if let Some(stated) = in_the_row.as_ref().or(cell.heading.stated_scale.as_ref()).or(sheet.stated_scale.as_ref())
+        {
+            self.ratings.state_scale_of_latest(stated);
+        }
     }
 
     /// A judge of our own table stands beside the run's judge of that name, and is not merged with it.

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::name_patterns::{CASE, FILLER, RATER, SENTENCE, SUMMARY, TURN};
-use crate::analysis::agreement::Vocabulary;
+use crate::analysis::agreement::{StatedScale, Vocabulary};
 use crate::input::column_hints::{self, NameHint};
 use crate::input::format::form_header::{BETWEEN_STOREYS, numbered_question};
 use crate::text::characters::half_width;
@@ -19,6 +19,7 @@ pub struct Heading {
     pub model: Option<String>,
     pub case: Option<String>,
     pub turn: Option<u32>,
+    pub stated_scale: Option<StatedScale>,
 }
 
 /// A heading, and the words in it that were not understood.

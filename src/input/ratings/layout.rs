@@ -6,13 +6,17 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::columns::ColumnName;
 use super::heading::{Heading, HeadingReader, ReadHeading};
-use super::notices::{NAMES_LISTED, RatingFileWarning};
+use super::notices::{NAMES_LISTED, RatingFileRefusal, RatingFileWarning};
 use super::score_columns::ColumnSorter;
+use super::stated_scale;
 use super::tally::{FileTally, TableTally};
 use crate::analysis::agreement::Vocabulary;
-use crate::domain::notice::{Listed, Result};
+use crate::domain::notice::{Listed, Refusal, Result};
 use crate::input::format::file::InputFile;
 use crate::input::format::known_formats::RatingDialect;
+
+/// The table of figures that `report --format csv` writes has these, among others.
+const COLUMNS_OF_OUR_SUMMARY: [&str; 4] = ["metric", "value", "ci_low", "ci_high"];
 
 pub struct FileLayout {
     pub dialect: RatingDialect,
@@ -32,7 +36,28 @@ pub struct TableLayout {
     pub may_be_a_raters: bool,
     /// The headings name the cases, so each row is a rater's.
     pub has_cases_in_headings: bool,
+    pub has_dimension: bool,
+    /// The rater that the sheet is named after, once the rows have settled that.
+    pub rater: Option<String>,
     pub present: Listed,
+}
+
+impl FileLayout {
+    /// Whether a column that `--column` names is this rater's.
+    pub fn has_chosen(&self, rater: &str) -> bool {
+        self.columns_of(rater).any(|column| column.chosen_as.is_some())
+    }
+
+    /// Whether the name is that of a column or a sheet, and not one from a column of raters.
+    pub fn infers_rater(&self, rater: &str) -> bool {
+        self.columns_of(rater).next().is_some()
+            || self.tables.values().any(|table| table.rater.as_deref() == Some(rater))
+    }
+
+    fn columns_of(&self, rater: &str) -> impl Iterator<Item = &ColumnName> {
+        let columns = self.tables.values().flat_map(|table| &table.score_columns);
+        columns.filter(move |(_, heading)| heading.rater.as_deref() == Some(rater)).map(|(column, _)| column)
+    }
 }
 
 pub fn of(file: &InputFile, tally: &FileTally, vocabulary: &Vocabulary) -> Result<FileLayout> {
@@ -67,21 +92,38 @@ pub fn of(file: &InputFile, tally: &FileTally, vocabulary: &Vocabulary) -> Resul
             continue;
         }
         layout.unused_columns.extend(sorted.unused);
-        let score_columns = sorted.scores.into_iter().map(|(column, heading)| (column, Rc::new(heading))).collect();
-        let present = table.present.clone();
+        let mut score_columns = IndexMap::new();
+        for (column, heading) in sorted.scores {
+            let stated_scale = stated_scale::of(&column.source);
+            score_columns.insert(column, Rc::new(Heading { stated_scale, ..heading }));
+        }
         let (sheet, may_be_a_raters) = sheet_heading(sheet, table, vocabulary);
-        layout.tables.insert(
-            name.clone(),
-            TableLayout { score_columns, sheet, may_be_a_raters, has_cases_in_headings, present },
-        );
+        let table = TableLayout {
+            score_columns,
+            sheet: Heading { stated_scale: stated_scale::of(name), ..sheet },
+            may_be_a_raters,
+            has_cases_in_headings,
+            has_dimension: table.has_dimension,
+            rater: None,
+            present: table.present.clone(),
+        };
+        layout.tables.insert(name.clone(), table);
     }
     if let Some(refusal) = why_none
         && layout.tables.is_empty()
     {
+        if tally.tables.values().all(is_our_summary) {
+            let items = format!("{}-items.csv", file.stem());
+            return Err(Refusal::new(RatingFileRefusal::OurSummary { items }).context(file.as_context()));
+        }
         return Err(refusal.clone());
     }
-    tell_of(&layout, file)?;
+    tell_of(&layout, file);
     Ok(layout)
+}
+
+fn is_our_summary(table: &TableTally) -> bool {
+    COLUMNS_OF_OUR_SUMMARY.iter().all(|name| table.columns.keys().any(|column| column.source == *name))
 }
 
 fn heading_reader<'a>(table: &TableTally, vocabulary: &'a Vocabulary) -> HeadingReader<'a> {
@@ -104,31 +146,17 @@ fn sheet_heading(read: ReadHeading, table: &TableTally, vocabulary: &Vocabulary)
     (heading, !says_more)
 }
 
-fn tell_of(layout: &FileLayout, file: &InputFile) -> Result<()> {
+fn tell_of(layout: &FileLayout, file: &InputFile) {
     let name = || file.name.clone();
-    let mut passed_over = file.filled_sheets()?;
-    passed_over.retain(|sheet| !layout.tables.contains_key(sheet));
-    // Our own workbook always has a sheet of summaries.
-    if !passed_over.is_empty() && layout.dialect != RatingDialect::Items {
-        file.warn(RatingFileWarning::SheetsPassedOver {
-            file: name(),
-            sheets: Listed::first(NAMES_LISTED, passed_over),
-        });
-    }
     if layout.dialect == RatingDialect::Survey {
         file.warn(RatingFileWarning::SurveyNumbers { file: name() });
     }
 
     let columns = || layout.tables.values().flat_map(|table| table.score_columns.values());
     let sheets = layout.tables.values().map(|table| &table.sheet);
-    let raters: IndexSet<&String> = columns().filter_map(|heading| heading.rater.as_ref()).collect();
-    if !raters.is_empty() && layout.dialect != RatingDialect::Items {
-        file.warn(RatingFileWarning::RatersInHeadings { file: name(), raters: Listed::first(NAMES_LISTED, raters) });
-    }
     let headings = columns().map(Rc::as_ref).chain(sheets);
     let models: IndexSet<&String> = headings.filter_map(|heading| heading.model.as_ref()).collect();
     if !models.is_empty() {
         file.warn(RatingFileWarning::ModelsInHeadings { file: name(), models: Listed::first(NAMES_LISTED, models) });
     }
-    Ok(())
 }

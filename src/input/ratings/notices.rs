@@ -41,6 +41,17 @@ kinds! {
             en: "several tasks have a case {case}; add a `task` column, or say where it stands with {flag}",
             zh: "多项任务都有病例 {case}；请添加 `task` 列，或用 {flag} 指明它的来源",
         }
+        UnreadScores { sheet: String, headers: Listed, expected: Listed } => {
+            en: "sheet {sheet} has rows of ratings under headers that were not understood ({headers}); give it the \
+                 headers of the other sheets ({expected}), or remove it if it holds no ratings",
+            zh: "工作表 {sheet} 中有评分，但无法识别其表头（{headers}）；请改用其他工作表的表头（{expected}）；\
+                 如果其中不是评分，请删除该工作表",
+        }
+        OurSummary { items: String } => {
+            en: "it is a report's summary, which has no score of any one answer; use {items}, which was \
+                 written beside it",
+            zh: "它是报告的汇总表，不含各个回答的分数；请改用与它一同导出的 {items}",
+        }
         JudgesLackTasks { case: String } => {
             en: "case {case} is rated under several tasks, which the judges' scores do not tell apart; keep one task's \
                  rows, or give both sides a `task` column with the same names",
@@ -82,7 +93,29 @@ kinds! {
             en: "{file} is a table of a run's items, and the judge's columns in it were read as human ratings.",
             zh: "{file} 是某次评测的明细表，其中评审的各列被当作人工评分读取。",
         }
-        RatersInHeadings { file: String, raters: Listed } => {
+        RatersInHeadings { file: String, raters: Listed, flag: ColumnChoice } => {
+            en: "{file}: these names in the header were read as raters: {raters}. If one is no rater, leave out each \
+                 of its columns as in {flag} (with nothing after the =).",
+            zh: "{file}：表头中的以下名称按评分者读取：{raters}。如果其中有的不是评分者，请参照 {flag}（等号后留空）\
+                 排除它的每一列。",
+        }
+        DerivedScores { file: String, name: String, formula: Formula } => {
+            en: "{file}: `{name}` is always the {formula} of other raters' scores, so it is no rater and was \
+                 passed over.",
+            zh: "{file}：`{name}` 始终等于其他评分者分数的{formula}，因此不是评分者，已跳过。",
+        }
+        MayBeDerived { file: String, name: String, formula: Formula } => {
+            en: "{file}: `{name}` counts as a rater, but always gives the {formula} of other raters' scores. If it was \
+                 worked out from them, remove it, or the raters seem to agree more than they do.",
+            zh: "{file}：`{name}` 按评分者计入，但始终等于其他评分者分数的{formula}。如果它是算出来的，请删除，\
+                 否则评分者之间的一致性会被高估。",
+        }
+        SheetsMayBeNoRaters { file: String, sheets: Listed } => {
+            en: "{file}: these sheets count as raters, but are not named like the others: {sheets}. Remove any that \
+                 holds a consensus or a model's scores.",
+            zh: "{file}：以下工作表按评分者计入，但名称与其他评分者不同类：{sheets}。如果其中是合议结果或模型的分数，请删除。",
+        }
+        ChosenRaters { file: String, raters: Listed } => {
             en: "{file}: these names in the header were read as raters: {raters}.",
             zh: "{file}：表头中的以下名称按评分者读取：{raters}。",
         }
@@ -126,6 +159,44 @@ kinds! {
         OtherTaskNames { file: String, tasks: Listed, judged: Listed } => {
             en: "{file}: its `task` is {tasks} and the judges' is {judged}. The rows were joined by their cases alone.",
             zh: "{file}：其中的 `task` 是 {tasks}，而评审的是 {judged}。各行只按病例对应。",
+        }
+    }
+}
+
+kinds! {
+    /// How a column may be worked out from the raters' scores.
+    pub enum Formula {
+        Mean => {
+            en: "mean",
+            zh: "平均值",
+        }
+        MeanRoundedHalfUp => {
+            en: "rounded mean",
+            zh: "平均值（取整）",
+        }
+        MeanRoundedHalfToEven => {
+            en: "rounded mean",
+            zh: "平均值（取整）",
+        }
+        MeanRoundedDown => {
+            en: "rounded-down mean",
+            zh: "平均值（向下取整）",
+        }
+        Median => {
+            en: "median",
+            zh: "中位数",
+        }
+        Sum => {
+            en: "sum",
+            zh: "总和",
+        }
+        Range => {
+            en: "range",
+            zh: "极差",
+        }
+        Count => {
+            en: "count",
+            zh: "个数",
         }
     }
 }

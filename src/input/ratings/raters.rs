@@ -18,7 +18,7 @@ use crate::input::spellings::{NameBearer, Spellings};
 pub fn name(
     file: &InputFile,
     rows: &mut [RatedRow],
-    layout: &FileLayout,
+    layout: &mut FileLayout,
     default_rater: &str,
     ratings: &mut Ratings,
 ) -> Result<()> {
@@ -112,26 +112,18 @@ fn name_by_person(file: &InputFile, rows: &mut [RatedRow], layout: &FileLayout, 
 }
 
 /// Sheets are raters' if they are named so, or if they rate the same answers. Otherwise they are parts of one list.
-fn name_by_sheet(file: &InputFile, rows: &mut [RatedRow], layout: &FileLayout) {
+fn name_by_sheet(file: &InputFile, rows: &mut [RatedRow], layout: &mut FileLayout) {
     let free_table = |row: &RatedRow| layout.tables[row.table].may_be_a_raters.then_some(row.table);
     let rate_the_same = tells_ratings_apart(rows, free_table);
-    let mut raters = IndexSet::new();
     let mut parts = IndexSet::new();
     for row in rows.iter_mut().filter(|row| lacks_a_rater(row)) {
-        let Some((sheet, table)) = layout.tables.get_index(row.table) else { continue };
+        let Some((sheet, table)) = layout.tables.get_index_mut(row.table) else { continue };
         if table.sheet.rater.is_some() || (rate_the_same && table.may_be_a_raters) {
-            let rater = table.sheet.rater.as_ref().unwrap_or(sheet);
-            raters.insert(rater);
-            row.rater = Some(rater.clone());
+            table.rater = Some(table.sheet.rater.as_ref().unwrap_or(sheet).clone());
+            row.rater.clone_from(&table.rater);
         } else {
-            parts.insert(sheet);
+            parts.insert(sheet.clone());
         }
-    }
-    if !raters.is_empty() {
-        file.warn(RatingFileWarning::RatersBySheet {
-            file: file.name.clone(),
-            raters: Listed::first(NAMES_LISTED, raters),
-        });
     }
     if parts.len() > 1 {
         file.warn(RatingFileWarning::SheetsOfOneRater {

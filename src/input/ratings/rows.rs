@@ -27,7 +27,7 @@ const LONGEST_QUOTE: usize = 30;
 const LONGEST_LABEL: usize = 60;
 const CODES_FOR_BLANKS: [f64; 2] = [-2.0, -3.0];
 /// A mean is often rounded to one decimal.
-const ROUNDING: f64 = 0.051;
+pub const ROUNDING: f64 = 0.051;
 
 /// What a row says itself. Its headings and its sheet may say the rest.
 pub struct RatedRow {
@@ -44,9 +44,17 @@ pub struct RatedRow {
     pub run: Option<String>,
     pub text: Option<AnswerText>,
     pub rater: Option<String>,
+    /// Its cell in the column of raters is blank, so its blanks are nobody's.
+    pub is_unassigned: bool,
     pub person: Option<PersonCell>,
     pub dimension: Option<String>,
     pub cells: Vec<ScoreCell>,
+}
+
+impl RatedRow {
+    pub fn rater_of<'a>(&'a self, cell: &'a ScoreCell) -> Option<&'a str> {
+        cell.heading.rater.as_deref().or(self.rater.as_deref())
+    }
 }
 
 pub struct PersonCell {
@@ -171,6 +179,7 @@ impl RowReader<'_> {
             run: row.named("run").and_then(Field::glance).map(String::from),
             text: answer_text(row)?,
             rater: checked(&mut self.raters, rater.as_deref())?,
+            is_unassigned: rater.is_none() && row.has(&RATER),
             person: person_of(row),
             dimension,
             cells: cells.into_iter().map(|(_, cell)| cell).collect(),

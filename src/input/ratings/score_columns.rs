@@ -95,7 +95,13 @@ impl<'a> ColumnSorter<'a> {
             };
             if let Some(name) = &column.chosen_as {
                 let dimension = if SCORE.goes_by(name) { None } else { Some(name.clone()) };
-                read = ReadHeading { heading: Heading { dimension, ..read.heading }, ..ReadHeading::default() };
+                // What stands beside a dimension is kept, so that one rater's columns go by one name.
+                let mut other_storeys = Vec::new();
+                if read.heading.dimension.is_some() {
+                    other_storeys.extend(read.other_storeys.into_iter().chain(read.other_words));
+                }
+                let heading = Heading { dimension, ..read.heading };
+                read = ReadHeading { heading, other_storeys, ..ReadHeading::default() };
             }
             candidates.push(Candidate { column, tally, read });
         }
@@ -200,7 +206,7 @@ impl<'a> ColumnSorter<'a> {
         if read.heading.rater.is_some() {
             return read.heading.rater.clone();
         }
-        if candidate.is_chosen() {
+        if candidate.is_chosen() && read.other_storeys.is_empty() {
             return Some(candidate.column.source.clone());
         }
         if read.heading.dimension.is_none() && !self.table.has_dimension {
