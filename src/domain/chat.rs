@@ -91,6 +91,12 @@ pub struct Reply {
     pub served_by: Option<String>,
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub digits: ThinVec<Digit>,
+    /// What an application retrieved in order to answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passages: Vec<String>,
+    /// An application's name for the conversation in which it gave this reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Box<str>>,
 }
 
 /// A token that is one digit, where the request asked for probabilities. No other token can be a score.

@@ -40,6 +40,7 @@ pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
         usage,
         served_by: completion["model"].as_str().map(str::to_owned),
         digits: read_digits(logprob_tokens(choice)).into(),
+        ..Reply::default()
     })
 }
 
