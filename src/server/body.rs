@@ -104,7 +104,8 @@ pub fn is_multipart(request: &Request) -> bool {
     content_type.is_some_and(|value| value.as_bytes().starts_with(b"multipart/form-data"))
 }
 
-/// Leaves out the fields that a browser sends although they were left empty. The router limits the size.
+/// Leaves out the fields that a browser sends although they were left empty, but not a chosen file that is empty.
+/// The router limits the size.
 pub async fn parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
     within(UPLOAD_WITHIN, read_parts(request)).await
 }
@@ -120,7 +121,8 @@ async fn read_parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
         let name = field.name().unwrap_or_default().to_owned();
         let file_name = field.file_name().map(str::to_owned);
         let bytes = field.bytes().await.map_err(unreadable_part)?;
-        if !bytes.is_empty() {
+        let is_a_chosen_file = file_name.as_ref().is_some_and(|name| !name.is_empty());
+        if is_a_chosen_file || !bytes.is_empty() {
             parts.push(FormPart { name, file_name, bytes });
         }
     }

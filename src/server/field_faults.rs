@@ -5,6 +5,7 @@ use std::fmt;
 use serde_path_to_error::Error;
 
 use super::error::ApiError;
+use super::run_form;
 use crate::domain::notice::{FrontEnd, Listed, Setting, Suggestion, Wording, Words, kinds};
 use crate::input::{ShapeFault, ValueType};
 use crate::text::excerpt::excerpt;
@@ -45,8 +46,9 @@ struct FieldPath(String);
 impl Words for FieldPath {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
         let Self(path) = self;
-        let setting = Setting::ON_FORMS.into_iter().find(|setting| setting.field() == Some(path));
-        match setting {
+        let on_the_run_form = run_form::controls().map(|control| control.setting);
+        let mut on_forms = on_the_run_form.chain(Setting::ON_THE_STUDY_FORM.iter().copied());
+        match on_forms.find(|setting| setting.field() == Some(path)) {
             Some(setting) if wording.front_end == FrontEnd::Page => setting.write(wording, out),
             _ => out.write_str(path),
         }

@@ -7,6 +7,7 @@ mod connections;
 mod error;
 mod field_faults;
 mod headers;
+mod run_form;
 
 // Each of these uses only those above it.
 mod state;

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use super::wording::{FrontEnd, Wording, Words};
+use super::wording::{FrontEnd, Language, Wording, Words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Setting {
+    RunName,
     Task,
     Data,
     Split,
@@ -54,44 +55,25 @@ struct SettingNames {
     label: Option<FormLabel>,
 }
 
-/// The words are those of `reports/strings/`, and a test of the pages keeps the two equal.
+/// The form that starts a run takes its labels from here. A test of the pages keeps the study form's equal to them.
 struct FormLabel {
     english: &'static str,
     chinese: &'static str,
 }
 
 impl Setting {
-    /// The settings that have a label on one of the service's forms.
-    pub const ON_FORMS: [Self; 24] = [
-        Self::Task,
-        Self::Data,
-        Self::Key,
-        Self::Answers,
-        Self::Limit,
-        Self::Model,
-        Self::Seed,
-        Self::Judge,
-        Self::Rubric,
-        Self::Budget,
-        Self::Column,
-        Self::Slice,
-        Self::Revision,
-        Self::History,
-        Self::Repeats,
-        Self::KeyPoints,
-        Self::Labels,
-        Self::Examples,
-        Self::Cot,
-        Self::Explain,
-        Self::Extractor,
-        Self::Raters,
-        Self::StudySize,
-        Self::Overlap,
-    ];
+    /// The settings of the other form are listed in `server/run_form.rs`.
+    pub const ON_THE_STUDY_FORM: &[Self] = &[Self::Raters, Self::StudySize, Self::Overlap];
 
     /// The field of a request to the service that holds this setting.
     pub fn field(self) -> Option<&'static str> {
         self.names().field
+    }
+
+    /// What a form calls this setting.
+    pub fn label(self, language: Language) -> Option<&'static str> {
+        let FormLabel { english, chinese } = self.names().label?;
+        Some(Wording::new(language, FrontEnd::Page).choose(english, chinese))
     }
 
     fn names(self) -> SettingNames {
@@ -103,6 +85,7 @@ impl Setting {
             label: Some(FormLabel { english, chinese }),
         };
         match self {
+            Self::RunName => on_a_form("--out", "name", "Name", "名称"),
             Self::Task => on_a_form("the task", "task", "Task", "任务"),
             Self::Data => on_a_form("--data", "data", "Cases", "病例"),
             Self::Split => flag_only("--split"),

@@ -4,6 +4,7 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use serde_json::{Value, json};
 
+use super::form_controls;
 use crate::commands::agree;
 use crate::domain::notice::Words;
 use crate::output::report;
@@ -15,7 +16,6 @@ use crate::server::api::studies::StudyPath;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
 use crate::server::state::{App, blocking};
-use crate::server::submission::known_names;
 use crate::store::folder::RunFolder;
 use crate::store::secret::secret;
 
@@ -26,15 +26,9 @@ pub async fn run_list(State(app): State<App>, audience: Audience) -> Result<Resp
         let strings = app.pages.strings(&audience);
         let descriptions = describe_all(app, audience.page_wording());
         let runs: Vec<Value> = descriptions.iter().map(|description| run_values(description, strings)).collect();
-        let models: Vec<&str> = app.pool.config.model_names().collect();
-        let judges_with_labels: Vec<[&str; 2]> =
-            known_names::judges(app).map(|name| [name, strings.judge(name)]).collect();
         let values = json!({
             "runs": runs,
-            "tasks": known_names::tasks(app)?,
-            "models": models,
-            "judges": judges_with_labels,
-            "rubrics": app.assets().rubric_names(),
+            "form": form_controls::sections(app, strings)?,
             "idempotency_key": secret(),
             "has_token": app.access.has_token(),
         });

@@ -62,12 +62,12 @@ mod tests {
     }
 
     #[test]
-    fn a_refusal_calls_each_setting_what_its_form_calls_it() {
+    fn a_refusal_calls_each_setting_of_a_study_what_its_form_calls_it() {
         let files = Assets::new(None).report_files().unwrap();
-        let forms = [&files["pages/runs.html"], &files["pages/run.html"]];
+        let forms = [&files["pages/run.html"]];
         for language in [Language::English, Language::Chinese] {
             let strings = Strings::load(language, &files).unwrap();
-            for setting in Setting::ON_FORMS {
+            for setting in Setting::ON_THE_STUDY_FORM {
                 let field = setting.field().unwrap();
                 let key = forms.iter().find_map(|form| label_key(form, field)).expect(field);
                 assert_eq!(setting.words(Wording::new(language, FrontEnd::Page)), format!("“{}”", strings.get(key)));

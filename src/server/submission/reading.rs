@@ -13,16 +13,15 @@ use crate::domain::notice::{FrontEnd, Setting, kinds};
 use crate::server::body::{self, FormPart};
 use crate::server::error::ApiError;
 use crate::server::headers;
+use crate::server::run_form::{self, Input};
 use crate::server::state::run_files;
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
 use crate::text::file_name::safe_for_a_file;
 
-/// In a form these stay text, even where they look like a number.
-const TEXT_FIELDS: [&str; 5] = ["task", "rubric", "history", "extractor", "idempotency_key"];
-/// In a form these may be repeated.
-const LIST_FIELDS: [&str; 10] =
-    ["columns", "column", "models", "model", "judges", "judge", "revision", "revisions", "slice", "slices"];
+/// A program may also call the lists by these names.
+const OTHER_NAMES_OF_LISTS: [&str; 5] = ["column", "model", "judge", "revisions", "slices"];
+const IDEMPOTENCY_FIELD: &str = "idempotency_key";
 const MOST_FIELDS: usize = 100;
 /// A form's field of more bytes than this is neither a number nor a truth value.
 const LONGEST_SCALAR: usize = 100;
@@ -48,6 +47,27 @@ struct ReceivedUpload {
     bytes: Bytes,
 }
 
+/// How a form's field is read.
+enum FieldType {
+    /// It may be repeated.
+    List,
+    /// It stays text, even where it looks like a number.
+    Text,
+    Scalar,
+}
+
+impl FieldType {
+    fn of(field: &str) -> Self {
+        match run_form::input_of(field) {
+            Some(Input::Lines | Input::Several(_)) => Self::List,
+            Some(Input::Text | Input::One(_) | Input::OneOrNone(_)) => Self::Text,
+            None if OTHER_NAMES_OF_LISTS.contains(&field) => Self::List,
+            None if field == IDEMPOTENCY_FIELD => Self::Text,
+            _ => Self::Scalar,
+        }
+    }
+}
+
 pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmission, ApiError> {
     let key_in_header = headers::text(request.headers(), "idempotency-key").filter(|key| !key.is_empty());
     let key_in_header = key_in_header.map(str::to_owned);
@@ -60,6 +80,7 @@ pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmi
     let mut choices: SubmittedChoices = body::fields(Value::Object(fields.clone()))?;
     check_field_names(&fields, &choices)?;
     check_upload_counts(&uploads)?;
+    uploads.iter().try_for_each(ReceivedUpload::check_it_has_content)?;
     let key_in_body = choices.idempotency_key.take();
 
     let files = uploads.iter().enumerate().map(|(position, upload)| upload.stored_at(position)).collect();
@@ -82,14 +103,14 @@ fn sort_form(parts: Vec<FormPart>, front_end: FrontEnd) -> Result<SortedBody, Ap
             return Err(refuse_field(&name, SubmittedFormRefusal::TooMuch));
         }
         let text = String::from_utf8_lossy(&bytes);
-        if LIST_FIELDS.contains(&name.as_str()) {
-            if let Value::Array(list) = sorted.fields.entry(name).or_insert(json!([])) {
-                list.extend(entries(&text, front_end));
+        match FieldType::of(&name) {
+            FieldType::List => {
+                if let Value::Array(list) = sorted.fields.entry(name).or_insert(json!([])) {
+                    list.extend(entries(&text, front_end));
+                }
             }
-        } else if TEXT_FIELDS.contains(&name.as_str()) {
-            sorted.fields.insert(name, text.into());
-        } else {
-            sorted.fields.insert(name, scalar(&text).unwrap_or_else(|| text.into()));
+            FieldType::Text => _ = sorted.fields.insert(name, text.into()),
+            FieldType::Scalar => _ = sorted.fields.insert(name, scalar(&text).unwrap_or_else(|| text.into())),
         }
     }
     Ok(sorted)
@@ -153,8 +174,9 @@ fn refuse_field(name: &str, refusal: SubmittedFormRefusal) -> ApiError {
 fn check_field_names(fields: &Map<String, Value>, choices: &SubmittedChoices) -> Result<(), ApiError> {
     let choices = json!(choices);
     let mut known: Vec<&str> = choices.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
-    known.extend(TEXT_FIELDS);
-    known.extend(LIST_FIELDS);
+    known.extend(run_form::controls().map(|control| -> &str { control.field() }));
+    known.extend(OTHER_NAMES_OF_LISTS);
+    known.push(IDEMPOTENCY_FIELD);
     known.extend(UploadRole::ALL.map(UploadRole::field));
     fields.keys().try_for_each(|name| known_names::check(name, name, known.iter().copied()))
 }
@@ -176,6 +198,15 @@ fn check_upload_counts(uploads: &[ReceivedUpload]) -> Result<(), ApiError> {
 }
 
 impl ReceivedUpload {
+    fn check_it_has_content(&self) -> Result<(), ApiError> {
+        if !self.bytes.is_empty() {
+            return Ok(());
+        }
+        let file = excerpt(&self.name, LONGEST_QUOTED_NAME);
+        let refusal = SubmittedFormRefusal::EmptyFile { file, setting: self.role.setting() };
+        Err(ApiError::bad_field(self.role.field(), refusal))
+    }
+
     /// Each file gets a folder, since a file's own name can stand for a model, and two can be equal.
     fn stored_at(&self, position: usize) -> StoredUpload {
         let without_folders = self.name.rsplit(['/', '\\']).next().unwrap_or_default();
@@ -199,7 +230,11 @@ kinds! {
         }
         NotOneFile { setting: Setting } => {
             en: "upload one file as {setting}",
-            zh: "请为 {setting} 上传一个文件（只能一个，且不能是空文件）",
+            zh: "请为 {setting} 上传一个文件",
+        }
+        EmptyFile { file: String, setting: Setting } => {
+            en: "{file} is empty; save it again, or choose another file as {setting}",
+            zh: "{file} 是空文件；请重新保存，或为 {setting} 另选一个文件",
         }
     }
 }

@@ -86,7 +86,7 @@ fn command_line(submission: &Submission) -> String {
     }
     // Every other field has the name of its flag.
     for (field, value) in json!(choices).as_object().into_iter().flatten() {
-        if matches!(field.as_str(), "task" | "columns" | "models" | "judges") {
+        if matches!(field.as_str(), "name" | "task" | "columns" | "models" | "judges") {
             continue;
         }
         let flag = format!("--{field}");

@@ -59,6 +59,10 @@ impl<'de> Visitor<'de> for NamesVisitor {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = Choices)]
 pub struct SubmittedChoices {
+    /// What the pages call the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 100)]
+    pub name: Option<String>,
     #[schema(example = "dialogue")]
     pub task: String,
     #[serde(alias = "model")]
