@@ -15,7 +15,6 @@ mod runtime;
 mod signals;
 mod subcommands;
 mod tables;
-mod time_span;
 
 use std::process::ExitCode;
 

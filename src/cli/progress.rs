@@ -8,9 +8,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::console::Console;
-use super::time_span::TimeSpan;
 use crate::client::event::{Event, Listener};
 use crate::domain::notice::kinds;
+use crate::output::time_span::TimeSpan;
 
 const LOG_EVERY: Duration = Duration::from_secs(60);
 const REDRAW_EVERY: Duration = Duration::from_millis(250);

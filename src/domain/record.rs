@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::call_id::CallId;
 use super::chat::{Reply, Usage};
 use super::model::ReplyFormat;
-use super::notice::{Notice, Wording, Words};
+use super::notice::{Notice, Translated, Verbatim, Wording, Words};
 use super::serde_defaults::is_zero;
 
 /// Why an item has no score.
@@ -78,10 +78,36 @@ impl Words for Reason {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredFailure", into = "StoredFailure")]
 pub struct Failure {
     pub reason: Reason,
-    /// It is stored as its English sentence.
     pub message: Notice,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredFailure {
+    reason: Reason,
+    message: String,
+    /// It is left out where it equals the English, and the first release never wrote it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    message_zh: Option<String>,
+}
+
+impl From<StoredFailure> for Failure {
+    fn from(StoredFailure { reason, message, message_zh }: StoredFailure) -> Self {
+        match message_zh {
+            Some(chinese) => Self::new(reason, Translated { english: message, chinese }),
+            None => Self::new(reason, Verbatim(message)),
+        }
+    }
+}
+
+impl From<Failure> for StoredFailure {
+    fn from(failure: Failure) -> Self {
+        let Translated { english, chinese } = Translated::of(&failure.message);
+        let message_zh = if chinese == english { None } else { Some(chinese) };
+        Self { reason: failure.reason, message: english, message_zh }
+    }
 }
 
 impl Failure {

@@ -26,7 +26,7 @@ use crate::text::names::loose;
 pub const QUESTION: Column = Column(&["question", "stem", "题目", "题干", "问题", "试题"]);
 pub const EXPLANATION: Column = Column(&["explanation", "解析", "答案解析"]);
 pub const QUESTION_TYPE: Column = Column(&["question_type", "题型", "题目类型"]);
-const KEY: Column = Column(&["answer", "key", "correct_answer", "答案", "正确答案", "标准答案", "参考答案"]);
+pub const KEY: Column = Column(&["answer", "key", "correct_answer", "答案", "正确答案", "标准答案", "参考答案"]);
 
 /// These stand in 多项选择题, 不定项, X型题, `Multiple` and `multi`.
 const SIGNS_OF_SEVERAL_ANSWERS: [&str; 4] = ["多", "不定", "X", "ulti"];

@@ -9,6 +9,7 @@ pub mod dataset_folder;
 pub mod dialogues;
 mod exam_keys;
 mod exam_options;
+pub mod exam_signs;
 pub mod exams;
 pub mod file_names;
 mod format;

@@ -13,6 +13,11 @@ pub enum Origin {
         path: PathBuf,
         name: String,
     },
+    /// An upload that is open already, so that whoever opened it can see in its log how it was read.
+    Opened {
+        path: PathBuf,
+        file: InputFile,
+    },
     /// A file inside the binary.
     Bundled {
         name: &'static str,
@@ -25,6 +30,7 @@ impl Origin {
         match self {
             Self::Path(path) => InputFile::open(path),
             Self::Upload { path, name } => Ok(InputFile::open(path)?.named(name)),
+            Self::Opened { file, .. } => Ok(file.clone()),
             Self::Bundled { name, bytes } => Ok(InputFile::from_bytes(*name, *bytes)),
         }
     }
@@ -32,7 +38,7 @@ impl Origin {
     /// Where it is on disk.
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Self::Path(path) | Self::Upload { path, .. } => Some(path),
+            Self::Path(path) | Self::Upload { path, .. } | Self::Opened { path, .. } => Some(path),
             Self::Bundled { .. } => None,
         }
     }
@@ -42,6 +48,7 @@ impl Origin {
         match self {
             Self::Path(path) => path.display().to_string(),
             Self::Upload { name, .. } => name.clone(),
+            Self::Opened { file, .. } => file.name.clone(),
             Self::Bundled { name, .. } => (*name).to_owned(),
         }
     }

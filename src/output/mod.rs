@@ -2,7 +2,9 @@
 
 pub mod export;
 pub mod markdown;
+pub mod money;
 pub mod report;
 pub mod strings;
 pub mod submission;
 pub mod templates;
+pub mod time_span;

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use execute::executor::{Executor, Supplier};
 pub use execute::forecast::Forecast;
 use execute::forecast::Forecaster;
+pub use execute::forecast_lines::forecast_lines;
 use execute::live_run::LiveRun;
 pub use outputs::write_items;
 use plan::prepare::{self, Prepared, prepare};
@@ -26,14 +27,15 @@ use crate::analysis::gate::MissingTasks;
 use crate::analysis::reuse;
 use crate::analysis::score::{self, Scored, Shortfall, Steps, Summary};
 use crate::client::caller::Dispatch;
+use crate::client::capacity;
 use crate::client::event::{Event, Listener};
 use crate::client::pool::{Pool, PoolRole};
 use crate::client::remote::Submitter;
 use crate::client::route::Routes;
 use crate::client::stop::{Stop, StopReason};
-use crate::client::{caching, capacity};
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Notice, Refusal, Result, kinds};
+use crate::domain::plan::Plan;
 use crate::store::cache::Cache;
 use crate::store::folder::RunFolder;
 
@@ -49,6 +51,12 @@ pub struct Finished {
     pub missing_tasks: Option<MissingTasks>,
     /// Those of the summary's warnings that follow from the results. The listener has not heard them.
     pub closing_warnings: Vec<Notice>,
+}
+
+/// What a run would read, and what it would take.
+pub struct DryRun {
+    pub plan: Plan,
+    pub forecast: Forecast,
 }
 
 /// Makes a run with the config, the cache and the workers that the request names.
@@ -140,19 +148,24 @@ pub fn check(pool: &Pool, request: &Request) -> Result<()> {
 /// Walks the run without calling. It needs no key, and writes no run folder.
 pub async fn forecast(request: &Request, listener: &Listener) -> Result<Forecast> {
     let config = prepare::config(request)?;
-    let mut plan = prepare(request, &config, listener)?.plan;
+    let existing_cache = request.calling.cache.clone().filter(|path| Cache::exists(path));
+    let pool = Pool::new(config, existing_cache, PoolRole::Run(None));
+    Ok(dry_run_in(&pool, request, listener).await?.forecast)
+}
+
+/// Walks the run without calling, with the pool's config and cache.
+pub async fn dry_run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener) -> Result<DryRun> {
+    let mut plan = prepare(request, &pool.config, listener)?.plan;
     let folder = start::folder_for(request, &plan.manifest);
     let earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
-    let cache = match &request.calling.cache {
-        Some(path) if Cache::exists(path) => caching::open(path, listener),
-        _ => None,
-    };
-    let forecaster = Arc::new(Forecaster::new(cache));
+    pool.open_cache(listener);
+    let forecaster = Arc::new(Forecaster::new(pool.clone()));
     let executor = Executor::new(plan, Supplier::Dry(forecaster.clone()), earlier.records, listener.clone())?;
     for job in executor.plan.jobs() {
         executor.execute(job).await?;
     }
-    forecaster.forecast(&executor.plan.manifest, &config)
+    let forecast = forecaster.forecast(&executor.plan.manifest, &pool.config)?;
+    Ok(DryRun { plan: executor.plan, forecast })
 }
 
 /// There are none where workers make the calls, since they have the keys.

@@ -10,3 +10,4 @@ pub mod secrets;
 pub mod shell;
 pub mod thinking;
 pub mod tokens;
+pub mod url_path;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::domain::call_id::CallKind;
 use crate::domain::callee::{Callee, FailureGist};
 use crate::domain::manifest::Manifest;
-use crate::domain::notice::{CaseText, Notice, Words, kinds};
+use crate::domain::notice::{Notice, Translated, kinds};
 use crate::domain::record::{Outcome, Reason, Record, Records};
 
 /// So many kinds of failure are listed for one model in one role.
@@ -69,13 +69,19 @@ fn is_superseded(record: &Record, records: &Records) -> bool {
 }
 
 impl FailedCalls {
+    /// Resuming leaves alone what a content filter has refused.
+    pub fn can_be_tried_again(&self) -> bool {
+        let filtered = self.commonest.iter().filter(|kind| kind.reason == Reason::Filtered);
+        filtered.map(|kind| kind.calls).sum::<usize>() < self.calls
+    }
+
     pub fn warnings(&self) -> Vec<Notice> {
         let mut warnings = Vec::new();
         let mut others = self.calls;
         for kind in &self.commonest {
             others -= kind.calls;
             // A server may repeat the prompt in its message.
-            let message = CaseText::new(&kind.message.english(), LONGEST_MESSAGE);
+            let message = Translated::of(&kind.message).cut_to(LONGEST_MESSAGE);
             let callee = self.callee.clone();
             warnings.push(match kind.calls {
                 1 => FailureWarning::OneCallFailed { callee, reason: kind.reason, message },
@@ -91,11 +97,11 @@ impl FailedCalls {
 
 kinds! {
     enum FailureWarning {
-        OneCallFailed { callee: Callee, reason: Reason, message: CaseText } => {
+        OneCallFailed { callee: Callee, reason: Reason, message: Translated } => {
             en: "1 call to {callee} failed ({reason}): {message}",
             zh: "对{callee} 的 1 次调用未成功（{reason}）：{message}",
         }
-        CallsFailed { callee: Callee, calls: usize, reason: Reason, message: CaseText } => {
+        CallsFailed { callee: Callee, calls: usize, reason: Reason, message: Translated } => {
             en: "{calls} calls to {callee} failed ({reason}), like this one: {message}",
             zh: "对{callee} 的 {calls} 次调用未成功（{reason}），例如：{message}",
         }

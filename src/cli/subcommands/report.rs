@@ -70,8 +70,11 @@ impl ReportCommand {
         let assets = assets_beside(self.config.as_deref())?;
         let format = self.format();
         let out = self.out.clone().unwrap_or_else(|| self.default_path(format));
-        let options =
-            ReportOptions { language: self.lang.map(Language::from), without_transcripts: self.no_transcripts };
+        let options = ReportOptions {
+            language: self.lang.map(Language::from),
+            without_transcripts: self.no_transcripts,
+            ..ReportOptions::default()
+        };
         let sources = ReportSources::read(&self.runs)?;
         let written = sources.write(&out, format, options, &assets)?;
         match &written.to_tell {

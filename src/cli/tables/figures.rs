@@ -51,11 +51,11 @@ pub fn p_value(p_value: Option<f64>) -> String {
     }
 }
 
-/// A sum below 1 gets more digits.
 pub fn money(sum: Option<f64>, currency: Option<&str>) -> String {
-    let Some(sum) = sum else { return NONE.to_owned() };
-    let digits = if sum >= 1.0 || sum == 0.0 { 2 } else { 4 };
-    format!("{sum:.digits$} {}", currency.unwrap_or_default()).trim_end().to_owned()
+    match sum {
+        Some(sum) => crate::output::money::in_words(sum, currency),
+        None => NONE.to_owned(),
+    }
 }
 
 /// The built-in judge is never named without its caution.

@@ -16,7 +16,7 @@ pub struct KeptNotice {
     /// The same with only its shareable facts. A notice that was stored without these is withheld whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shareable: Option<Sentences>,
-    /// A notice for the API may be read on a page too. This has the form's labels, if it names any setting.
+    /// Any notice may be read on a page too. This has the form's labels, if it names any setting.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     on_a_page: Option<Sentences>,
 }
@@ -28,7 +28,7 @@ struct Sentences {
 }
 
 impl KeptNotice {
-    /// Its settings are called for good what `front_end` calls them, but that a page has labels for the API's fields.
+    /// Its settings are called for good what `front_end` calls them, except on a page, which has its labels.
     pub fn new(notice: &Notice, front_end: FrontEnd) -> Self {
         let sentences = |front_end, quoting| Sentences {
             en: notice.words(Wording { language: Language::English, front_end, quoting }),
@@ -39,10 +39,7 @@ impl KeptNotice {
         if notice.is_shareable("") {
             shareable = Some(sentences(front_end, Quoting::WithoutCaseText));
         }
-        let on_a_page = match front_end {
-            FrontEnd::Api => Some(sentences(FrontEnd::Page, Quoting::WithCaseText)).filter(|other| *other != words),
-            FrontEnd::CommandLine | FrontEnd::Page => None,
-        };
+        let on_a_page = Some(sentences(FrontEnd::Page, Quoting::WithCaseText)).filter(|other| *other != words);
         Self { kind: notice.name().to_owned(), words, shareable, on_a_page }
     }
 }

@@ -108,6 +108,7 @@ impl Kind for Verbatim {
 /// The words are format strings, so the compiler refuses a language that leaves out a fact. `settings` is optional: it
 /// lists the settings that the words name, and the first is the one to blame. Where the advice makes sense only on the
 /// command line, a last entry `service: { settings: […], en: …, zh: …, },` gives the words for the API and the pages.
+/// Where a count can be 1, `en_if_one: (count, "…"),` after `en` gives the English words in the singular.
 macro_rules! kinds {
     (
         $(#[$enum_attribute:meta])*
@@ -116,6 +117,7 @@ macro_rules! kinds {
             $kind:ident $({ $($fact:ident: $type:ty),* $(,)? })? => {
                 $(settings: [$blamed:ident $(, $setting:ident)*],)?
                 en: $english:literal,
+                $(en_if_one: $singular:tt,)?
                 zh: $chinese:literal,
                 $(service: $service:tt,)?
             }
@@ -137,7 +139,7 @@ macro_rules! kinds {
                 match self {$(
                     Self::$kind { $($($fact),*)? } => $crate::domain::notice::sentence!(
                         out, wording, [$($($fact),*)?],
-                        { $(settings: [$blamed $(, $setting)*],)? en: $english, zh: $chinese, }
+                        { $(settings: [$blamed $(, $setting)*],)? en: $english, $(en_if_one: $singular,)? zh: $chinese, }
                         $($service)?
                     ),
                 )*}
@@ -170,6 +172,23 @@ macro_rules! sentence {
                 $crate::domain::notice::sentence!($out, $wording, $facts, $command_line)
             }
             _ => $crate::domain::notice::sentence!($out, $wording, $facts, $service),
+        }
+    };
+    (
+        $out:ident, $wording:ident, $facts:tt,
+        {
+            $(settings: $settings:tt,)?
+            en: $english:literal, en_if_one: ($count:ident, $singular:literal), zh: $chinese:literal,
+        }
+    ) => {
+        if *$count == 1 {
+            $crate::domain::notice::sentence!(
+                $out, $wording, $facts, { $(settings: $settings,)? en: $singular, zh: $chinese, }
+            )
+        } else {
+            $crate::domain::notice::sentence!(
+                $out, $wording, $facts, { $(settings: $settings,)? en: $english, zh: $chinese, }
+            )
         }
     };
     (

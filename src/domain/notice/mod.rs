@@ -12,6 +12,7 @@ mod kept;
 mod kind;
 mod refusal;
 mod setting;
+mod translated;
 mod wording;
 
 pub use common::{Common, SystemError};
@@ -22,6 +23,7 @@ pub(crate) use kind::{kinds, sentence};
 pub use refusal::{Context, Refusal, Result};
 pub(crate) use refusal::{bail, ensure};
 pub use setting::Setting;
+pub use translated::Translated;
 pub use wording::{Fact, FrontEnd, Language, Quoting, Worded, Wording, Words};
 
 #[cfg(test)]

@@ -23,6 +23,12 @@ kinds! {
             en: "{model} {ids} {id} {file} {rater} {cause}",
             zh: "{model} {ids} {id} {file} {rater} {cause}",
         }
+        Rows { count: usize } => {
+            settings: [Data],
+            en: "{count} rows of {Data} are blank",
+            en_if_one: (count, "{count} row of {Data} is blank"),
+            zh: "{Data} 中有 {count} 行为空",
+        }
         Quotes { text: CaseText, share: f64 } => {
             en: "{share:.1}% say {text}",
             zh: "{share:.1}% 写着 {text}",
@@ -82,6 +88,12 @@ fn a_kept_notice_has_both_languages_and_can_leave_out_case_text() {
     assert_eq!(kept.english(), "12.3% say 胸痛…");
     let shareable = Wording { language: Language::Chinese, quoting: Quoting::WithoutCaseText, ..Wording::default() };
     assert_eq!(kept.words(shareable), "12.3% 写着 …");
+}
+
+#[test]
+fn only_a_count_of_one_is_in_the_singular() {
+    let sentences = [0, 1, 11].map(|count| Example::Rows { count }.english());
+    assert_eq!(sentences, ["0 rows of --data are blank", "1 row of --data is blank", "11 rows of --data are blank"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A file that was opened, and the way to its rows.
 
+use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -36,6 +37,13 @@ pub struct InputFile {
     /// Noting the use of every cell costs time, so only `inspect` asks for it.
     is_inspected: bool,
     log: Arc<Mutex<ReadingLog>>,
+}
+
+/// The content is left out, since it may be a patient's.
+impl fmt::Debug for InputFile {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("InputFile").field("name", &self.name).finish_non_exhaustive()
+    }
 }
 
 impl InputFile {
@@ -152,6 +160,8 @@ impl InputFile {
             })
         });
         let Some(present) = first_rows_sources else {
+            let is_empty = decode::text(&self.bytes).is_ok_and(|text| text.trim().is_empty());
+            ensure!(!is_empty, FileRefusal::Empty { file: self.name.clone() });
             outcome.map_err(|refusal| self.with_advice_on_the_header(refusal, schema).context(self.as_context()))?;
             return Err(Refusal::new(FileRefusal::NoRows { file: self.name.clone() }));
         };
@@ -264,6 +274,10 @@ kinds! {
         TooLarge { file: String, gibibytes: u64 } => {
             en: "{file} is larger than {gibibytes} GiB, the most that is read; split it",
             zh: "{file} 超过了可读取的上限 {gibibytes} GiB；请拆分",
+        }
+        Empty { file: String } => {
+            en: "{file} is empty, and has no rows; save it again",
+            zh: "{file} 是空文件，没有数据行；请重新保存",
         }
         NoRows { file: String } => {
             en: "{file} has no rows",

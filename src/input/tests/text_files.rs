@@ -62,7 +62,7 @@ fn what_would_lose_data_is_refused_with_its_place() {
         (b"a;b\n1;\"x\nquestion\ny\"\n", "no header"),
         (b"a,b\n1,2\n", "no header"),
         (b"id,question\n", "f has no rows"),
-        (b"", "f has no rows"),
+        (b"", "f is empty"),
         (b"\x89PNG\0\0\0\0\0\0", "not text"),
         (b"PK\x03\x04junk", "damaged"),
     ] {

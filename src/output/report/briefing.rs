@@ -11,6 +11,8 @@ pub struct ReportOptions {
     /// The default is the language of the cases for the report, and English for an export.
     pub language: Option<Language>,
     pub without_transcripts: bool,
+    /// A report that is opened from the service's pages speaks of their form, and links back to them.
+    pub front_end: FrontEnd,
 }
 
 pub struct Briefing {
@@ -24,7 +26,7 @@ impl Briefing {
     /// It is in the language of `strings`.
     pub fn new(review: &Review, options: ReportOptions, strings: &Strings) -> Self {
         let quoting = if options.without_transcripts { Quoting::WithoutCaseText } else { Quoting::WithCaseText };
-        let wording = Wording { language: strings.language, front_end: FrontEnd::CommandLine, quoting };
+        let wording = Wording { language: strings.language, front_end: options.front_end, quoting };
         let mut banners = first_screen::banners(review.runs, strings);
         banners.extend(warnings::why_runs_stopped(review.runs, wording, strings));
         Self {

@@ -15,9 +15,10 @@ use super::{
 };
 use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
-use crate::domain::notice::Result;
+use crate::domain::notice::{FrontEnd, Result};
 use crate::output::strings::Strings;
 use crate::output::templates::{Templates, inert_json};
+use crate::text::url_path::as_path_segment;
 
 const STYLES: [&str; 2] = ["report/style.css", "report/widths.css"];
 const SCRIPTS: [&str; 5] =
@@ -63,9 +64,15 @@ pub fn render(
     }
     findings.retain(|section| !section.panels.is_empty());
 
+    let run_page = match (options.front_end, subject.runs) {
+        (FrontEnd::Page, [run]) => Some(format!("/runs/{}?lang={}", as_path_segment(run.name), language.code())),
+        _ => None,
+    };
+
     // Users' own templates know the variables by these names.
     let mut variables = json!({
         "subtitle": first_screen::subtitle(review, &all_boards, strings),
+        "run_page": run_page,
         "banners": briefing.banners,
         "answers": briefing.answers,
         "harms": worst_harms,

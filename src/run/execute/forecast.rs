@@ -1,5 +1,7 @@
 //! `--dry-run`: the calls, tokens, cost and time of a run, net of its journal and the cache.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -7,13 +9,13 @@ use serde::Serialize;
 use crate::client::call::Call;
 use crate::client::caller::Obtained;
 use crate::client::limit::PACE;
+use crate::client::pool::Pool;
 use crate::domain::chat::{Reply, Usage};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
 use crate::domain::notice::{Notice, Result, kinds};
 use crate::domain::record::Outcome;
 use crate::settings::config::Config;
-use crate::store::cache::Cache;
 use crate::text::tokens::estimate_tokens;
 
 const FORMAT: u32 = 1;
@@ -64,7 +66,8 @@ pub struct ModelForecast {
 
 /// Stands in for the models in a dry run, and counts what they would be asked.
 pub struct Forecaster {
-    cache: Option<Cache>,
+    /// Only its cache is used.
+    pool: Arc<Pool>,
     tallies: Mutex<IndexMap<String, ModelForecast>>,
 }
 
@@ -77,8 +80,8 @@ struct EndpointSeconds {
 }
 
 impl Forecaster {
-    pub fn new(cache: Option<Cache>) -> Self {
-        Self { cache, tallies: Mutex::default() }
+    pub fn new(pool: Arc<Pool>) -> Self {
+        Self { pool, tallies: Mutex::default() }
     }
 
     /// Filler of an answer's length: models write more than references do. No cache entry can follow from it.
@@ -98,7 +101,7 @@ impl Forecaster {
     }
 
     pub fn obtain(&self, call: &Call, model: &Model, stand_in: impl FnOnce() -> String) -> Obtained {
-        if let Some(entry) = self.cache.as_ref().and_then(|cache| cache.get(&call.cache_key)) {
+        if let Some(entry) = self.pool.cache().and_then(|cache| cache.get(&call.cache_key)) {
             self.count_reused(call.id.callee());
             return Obtained { outcome: Outcome::Reply(entry.reply), is_fresh: false };
         }

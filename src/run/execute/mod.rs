@@ -2,6 +2,7 @@
 
 pub mod executor;
 pub mod forecast;
+pub mod forecast_lines;
 mod keyed;
 pub mod live_run;
 pub mod schedule;

@@ -16,7 +16,7 @@ use crate::grading::retrieval::Index;
 use crate::input::answers::SuppliedAnswers;
 use crate::input::dialogues::{self, Dialogue};
 use crate::input::slices::SliceReader;
-use crate::input::{ColumnChoice, ColumnRole, Origin, Place, key_points};
+use crate::input::{ColumnChoice, ColumnRole, Origin, Place, exam_signs, key_points};
 use crate::run::request::{Candidates, Request};
 
 /// How many standard terms a model chooses from.
@@ -151,6 +151,7 @@ impl Data {
         };
         let choices: Vec<ColumnChoice> = request.column_choices()?.into_iter().map(as_data).collect();
         let file = origin.open()?.in_role(ColumnRole::Data, &choices);
+        exam_signs::refuse_under_a_judged_task(&file, &self.tasks[0])?;
         let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
         let mut places: IndexMap<(String, usize), Place> = IndexMap::new();
@@ -314,6 +315,7 @@ kinds! {
         }
         MissingAnswers { model: String, cases: usize, ids: Listed } => {
             en: "{model} has answers missing in {cases} cases: {ids}",
+            en_if_one: (cases, "{model} has answers missing in {cases} case: {ids}"),
             zh: "{model} 在 {cases} 个病例中缺少回答：{ids}",
         }
     }

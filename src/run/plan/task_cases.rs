@@ -12,7 +12,7 @@ use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::dialogues::{self, Turns};
 use crate::input::promptcblue::{self, OtherTasks};
 use crate::input::slices::SliceReader;
-use crate::input::{ColumnRole, InputFile, Origin, cases, exams, keyed, labels, llmeval, passages};
+use crate::input::{ColumnRole, InputFile, Origin, cases, exam_signs, exams, keyed, labels, llmeval, passages};
 use crate::run::request::Request;
 
 /// What the cases are read for.
@@ -259,6 +259,7 @@ impl CaseFinder<'_> {
 
         let mut label_names = IndexMap::new();
         for file in &files.data {
+            exam_signs::refuse_under_a_judged_task(file, task)?;
             let mut of_the_file = match task.layout {
                 Layout::Clinical => self.read_clinical(file, slices)?,
                 Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices)?,

@@ -7,7 +7,7 @@ use std::{fs, slice};
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{Html, IntoResponse};
 use futures_util::stream;
@@ -17,12 +17,13 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::run_descriptions::{RunDescription, describe, describe_all, read_results, unreadable_results};
 use crate::commands::reporting::ReportSources;
-use crate::domain::notice::{Language, Refusal, Wording};
+use crate::domain::notice::{FrontEnd, Language, Refusal, Wording};
 use crate::output::report::ReportOptions;
 use crate::run::write_items;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
 use crate::server::field_faults::bad_parameter;
+use crate::server::headers;
 use crate::server::state::{App, Progress, blocking};
 use crate::server::submission::stored::SubmittedChoices;
 use crate::server::submission::{background, intake, reading};
@@ -265,6 +266,7 @@ pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<imp
 pub async fn report(
     State(app): State<App>,
     Path(id): Path<String>,
+    request_headers: HeaderMap,
     language: Result<Query<LanguageQuery>, QueryRejection>,
     transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
 ) -> Result<Html<String>, ApiError> {
@@ -272,9 +274,13 @@ pub async fn report(
     let transcripts = transcripts.map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
+        let without_transcripts = transcripts.no_transcripts.unwrap_or_default();
+        // A report that is saved or sent on would have a dead link.
+        let stays_here = headers::wants_a_page(&request_headers) && !without_transcripts;
         let options = ReportOptions {
             language: language.lang.or_else(|| run.report_language()),
-            without_transcripts: transcripts.no_transcripts.unwrap_or_default(),
+            without_transcripts,
+            front_end: if stays_here { FrontEnd::Page } else { FrontEnd::CommandLine },
         };
         let sources =
             ReportSources::read(slice::from_ref(&run.path)).map_err(|refusal| unreadable_results(&run, refusal))?;
