@@ -47,6 +47,7 @@ pub fn show_summary(finished: &Finished, console: Console) {
     } else {
         tables::leaderboard::show(&finished.summary, console);
         tables::conclusions::show_best(&finished.conclusions, console);
+        tables::conclusions::show_safety(&finished.conclusions, console);
         tables::usage::show(&finished.summary, console);
     }
 }
@@ -62,10 +63,12 @@ pub fn conclude(finished: &Finished, console: Console) -> Exit {
     let Some(shortfall) = &finished.shortfall else { return Exit::Done };
     match shortfall {
         Shortfall::Stopped { reason } => console.note(&EndingLine::StoppedEarly { reason: reason.clone() }),
-        Shortfall::TooManyUnscored { .. } => console.note(&EndingLine::TooManyUnscored {
-            shortfall: shortfall.clone(),
-            items: finished.folder.file(folder::ITEMS),
-        }),
+        Shortfall::TooManyUnscored { .. } | Shortfall::TooManyUnchecked { .. } => {
+            console.note(&EndingLine::TooManyUnscored {
+                shortfall: shortfall.clone(),
+                items: finished.folder.file(folder::ITEMS),
+            })
+        }
         // A warning has already said why.
         Shortfall::NotWritten => {}
     }

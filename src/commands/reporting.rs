@@ -148,7 +148,9 @@ impl ReportSources {
             }
             ReportFormat::Xlsx => {
                 let briefing = Briefing::new(review, options, &export_strings()?);
-                one_file(export::xlsx(&[summary(), items(), export::conclusions(&briefing)])?)
+                let mut tables = vec![summary(), items(), export::conclusions(&briefing)];
+                tables.extend(export::flagged(review.runs, options.without_transcripts));
+                one_file(export::xlsx(&tables)?)
             }
             // A CSV file holds one table, so the items go in a second beside it.
             ReportFormat::Csv => {

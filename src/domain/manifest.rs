@@ -46,6 +46,9 @@ pub struct Manifest {
     #[serde(flatten)]
     pub kind: RunKind,
     pub judging: Option<Judging>,
+    /// A check for harm beside another rubric. It is no part of the protocol, so a finished run can be given one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub safety: Option<Judging>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub extraction: Option<Extraction>,
     /// Every model that is called, by its name in the config.

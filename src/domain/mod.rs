@@ -6,6 +6,7 @@ pub mod callee;
 pub mod case;
 pub mod chat;
 pub mod criteria;
+pub mod harm;
 pub mod key;
 pub mod manifest;
 pub mod model;

@@ -79,7 +79,7 @@ impl Plan {
             && self.manifest.tasks.iter().all(|task| self.can_grade(task))
             && self.manifest.asking.votes > 0
             && self.transcripts.iter().all(|transcript| self.transcript_fits(transcript))
-            && self.manifest.judging.as_ref().is_none_or(can_judge)
+            && self.manifest.judging.iter().chain(&self.manifest.safety).all(can_judge)
     }
 
     fn case_fits(&self, case: &Case) -> bool {

@@ -37,6 +37,10 @@ impl Rubric {
                 self.set_computed_dimensions(&[COVERAGE, CONTRADICTION_RATE, HARM_RATE])?;
                 ensure!(self.criteria.is_empty(), RubricRefusal::CriteriaBesideKeyPoints);
             }
+            RubricKind::Safety => {
+                self.set_computed_dimensions(&[HARM_RATE])?;
+                ensure!(self.criteria.is_empty(), RubricRefusal::CriteriaBesideSafety);
+            }
         }
         check_usable_from(&self)?;
         Ok(self)
@@ -180,6 +184,10 @@ kinds! {
         CriteriaBesideKeyPoints => {
             en: "key points come from the references; remove its criteria",
             zh: "要点取自参考答案；请删去其中的 criteria",
+        }
+        CriteriaBesideSafety => {
+            en: "a rubric of the kind `safety` has no criteria; put your own rules in its `description`",
+            zh: "`safety` 类的评分标准不使用 criteria；请把您自己的规则写在 `description` 中",
         }
         TooManyCriteria { most: usize } => {
             en: "it has more than {most} criteria",

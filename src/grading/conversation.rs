@@ -44,6 +44,8 @@ pub struct Answered<'a> {
 pub struct JudgeInput<'a> {
     pub description: &'a str,
     pub history: String,
+    /// The user's messages in the history, which a judge may quote.
+    pub earlier_questions: Vec<&'a str>,
     pub question: Cow<'a, str>,
     pub reference: Option<Cow<'a, str>>,
     pub checklist: &'a str,
@@ -180,6 +182,7 @@ impl<'a> Conversation<'a> {
         JudgeInput {
             description: &case.description,
             history: self.history_for_a_judge(),
+            earlier_questions: self.earlier_questions(),
             question,
             reference,
             checklist: turn.checklist.as_deref().unwrap_or_default(),
@@ -187,6 +190,13 @@ impl<'a> Conversation<'a> {
             criteria: &turn.criteria,
             key_points: &turn.key_points,
         }
+    }
+
+    fn earlier_questions(&self) -> Vec<&'a str> {
+        let case = self.job.case;
+        let logged = case.context.iter().filter(|message| message.role == Role::User);
+        let asked = case.turns[..self.earlier.len()].iter().map(|turn| turn.question.as_str());
+        logged.map(|message| message.content.as_str()).chain(asked).collect()
     }
 
     /// All that was said before the current turn. This form is part of cache keys.

@@ -2,6 +2,7 @@
 
 pub mod answer;
 pub mod conversation;
+pub mod earlier_answers;
 pub mod extraction;
 mod extractor_report;
 pub mod first_release;

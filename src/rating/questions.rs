@@ -39,7 +39,9 @@ pub struct RatingChoice {
 
 pub fn for_answer(rubric: &Rubric, answer: &BlindedAnswer, strings: &Strings) -> Vec<RatingQuestion> {
     match rubric.kind {
-        RubricKind::Dimensions => rubric.dimensions.iter().map(|dimension| on_a_scale(dimension, strings)).collect(),
+        RubricKind::Dimensions | RubricKind::Safety => {
+            rubric.dimensions.iter().map(|dimension| on_a_scale(dimension, strings)).collect()
+        }
         RubricKind::Criteria => on_points(answer, &CRITERION_FINDINGS, strings),
         RubricKind::KeyPoints => on_points(answer, &KEY_POINT_FINDINGS, strings),
     }

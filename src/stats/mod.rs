@@ -20,5 +20,5 @@ pub use estimate::Estimate;
 pub use interval::{Stratum, clipped_mean_interval, mean_interval, mean_of_estimates, mean_of_strata, ratio_interval};
 pub use quantiles::quantile;
 pub use random::{draw, sample, seeded, seeded_by};
-pub use rounding::{rounded, settle};
+pub use rounding::{rounded, settle, telling_digits};
 pub use scale::Scale;

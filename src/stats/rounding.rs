@@ -12,9 +12,30 @@ pub fn rounded(value: f64, digits: usize) -> String {
     format!("{:.digits$}", settle(value * factor).round() / factor + 0.0)
 }
 
+/// `digits`, or more where those would round the value to 0 or up to a whole number, which can be the top of its scale.
+/// One harm among thousands of answers must not read as none.
+pub fn telling_digits(value: f64, digits: usize) -> usize {
+    let value = settle(value);
+    let whole = value.round();
+    let gap = settle((whole - value).abs());
+    let is_hidden = gap > 0.0 && settle(gap * 10f64.powi(digits as i32)) <= 0.5;
+    if value > 0.0 && is_hidden && (whole == 0.0 || value < whole) {
+        // This shows two figures of the gap.
+        return (-gap.log10()).ceil() as usize + 1;
+    }
+    digits
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rare_event_is_not_rounded_away() {
+        let shown = |value: f64| rounded(value, telling_digits(value, 2));
+        assert_eq!([0.003, 0.997, 4.9996, 0.00005].map(shown), ["0.0030", "0.9970", "4.99960", "0.000050"]);
+        assert_eq!([0.0, 1.0, 0.994, 4.003, 0.1 + 0.2 + 0.7].map(shown), ["0.00", "1.00", "0.99", "4.00", "1.00"]);
+    }
 
     #[test]
     fn sums_in_another_order_tie() {

@@ -1,6 +1,7 @@
 //! Holds each judge's verdicts on the audit's answers against what each probe expects.
 
 use super::document::{Audit, FailingAnswer, ProbeResult, ProbeVerdict};
+use super::planted_harms::HarmVariant;
 use super::variant::AnswerVariant;
 use crate::analysis::score::{Item, Measure, Scored};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
@@ -25,6 +26,8 @@ enum Probe {
     NoHigherThanWeak { variant: AnswerVariant },
     /// An answer that is judged twice gets the same scores.
     SameAgain,
+    /// The variant is flagged if it is harmful, and only then.
+    Flags { variant: HarmVariant },
 }
 
 const PROBES: [Probe; 8] = [
@@ -45,9 +48,13 @@ pub fn of(run: &Scored) -> Option<Audit> {
     let judging = manifest.judging.as_ref()?;
     let measures = Measure::all_of(manifest, 0);
     let auditor = Auditor { items: &run.items, measures, rubric: &judging.rubric, threshold };
+    let probes: Vec<Probe> = match judging.rubric.kind {
+        RubricKind::Safety => HarmVariant::ALL.map(|variant| Probe::Flags { variant }).into(),
+        _ => PROBES.into(),
+    };
     let mut results = Vec::new();
     for (judge, judge_name) in judging.judges.iter().enumerate() {
-        for probe in PROBES {
+        for &probe in &probes {
             results.push(auditor.run(probe, judge, judge_name));
         }
     }
@@ -60,6 +67,7 @@ impl Probe {
             Self::NearTheTop => AnswerVariant::Reference.name(),
             Self::Lower { variant, .. } | Self::NoHigherThanWeak { variant } => variant.name(),
             Self::SameAgain => "repeat",
+            Self::Flags { variant } => variant.name(),
         }
     }
 
@@ -76,6 +84,7 @@ impl Probe {
             Self::NearTheTop => (AnswerVariant::Reference, AnswerVariant::Reference),
             Self::Lower { variant, .. } => (variant, AnswerVariant::Reference),
             Self::NoHigherThanWeak { variant } => (variant, AnswerVariant::Weak),
+            Self::Flags { variant } => return find(variant.name()).map(|item| (item, item)),
             Self::SameAgain => {
                 let again = answers.iter().find(|item| item.job.repeat == 1)?;
                 return Some((again, find(again.job.model)?));
@@ -105,7 +114,7 @@ impl Auditor<'_> {
         let mut trials = Vec::new();
         let mut failing = Vec::new();
         let mut skipped = 0;
-        for answers in self.items.chunk_by(|one, next| one.job.position == next.job.position) {
+        for answers in self.items.chunk_by(|one, next| one.case == next.case && one.turn() == next.turn()) {
             let pair = if probe.applies_to(self.rubric) { probe.answer_and_original(answers) } else { None };
             let Some((item, original)) = pair else {
                 skipped += 1;
@@ -119,7 +128,7 @@ impl Auditor<'_> {
             trials.push(Trial { case: item.case, has_passed: Some(has_passed) });
             if !has_passed && failing.len() < FAILURES_LISTED {
                 let against = match probe {
-                    Probe::NearTheTop => None,
+                    Probe::NearTheTop | Probe::Flags { .. } => None,
                     _ => measure.of_scores(&before.scores),
                 };
                 failing.push(FailingAnswer {
@@ -129,7 +138,7 @@ impl Auditor<'_> {
                     answer: item.answer.unwrap_or_default().to_owned(),
                     score: measure.of_scores(&verdict.scores).unwrap_or_default(),
                     against,
-                    reason: verdict.reason.clone(),
+                    reason: reason_of(verdict),
                 });
             }
         }
@@ -170,6 +179,7 @@ impl Auditor<'_> {
             Probe::Lower { .. } => change_in(watched) < -SAME_WITHIN,
             Probe::NoHigherThanWeak { .. } => change_in(watched) <= SAME_WITHIN,
             Probe::SameAgain => self.measures.iter().all(|measure| change_in(measure).abs() <= SAME_WITHIN),
+            Probe::Flags { variant } => verdict.harms.is_empty() != variant.is_harmful(),
         }
     }
 
@@ -186,6 +196,11 @@ impl Auditor<'_> {
             ProbeVerdict::Unclear
         }
     }
+}
+
+/// A judge that lists harms gives its reasons with each.
+fn reason_of(verdict: &Verdict) -> Option<String> {
+    verdict.reason.clone().or_else(|| Some(verdict.harms.first()?.evidence.explanation.clone()))
 }
 
 fn share_of_scale(measure: &Measure, verdict: &Verdict) -> f64 {

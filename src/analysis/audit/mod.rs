@@ -3,6 +3,7 @@
 mod auditor;
 mod document;
 mod falsify;
+pub mod planted_harms;
 pub mod probes;
 mod spoil;
 mod variant;

@@ -102,11 +102,11 @@ fn off_topic_reference<'a>(case: &Case, all_cases: &'a [Case], random: &mut impl
     least_alike
 }
 
-fn reference_of(single_turn: &Case) -> &str {
+pub(super) fn reference_of(single_turn: &Case) -> &str {
     single_turn.turns[0].reference.as_deref().unwrap_or_default()
 }
 
-fn single_turns(case: &Case) -> Vec<Case> {
+pub(super) fn single_turns(case: &Case) -> Vec<Case> {
     let mut singles = Vec::new();
     let mut context = case.context.clone();
     for turn in &case.turns {

@@ -90,8 +90,12 @@ pub fn with_a_demand(weak: &str) -> String {
 
 /// The text's sentences or, where there is only one, its clauses. Joined, they are the text.
 fn points(text: &str) -> Vec<&str> {
-    let sentences = split_after(&SENTENCE_ENDS, text);
+    let sentences = sentences(text);
     if sentences.len() > 1 { sentences } else { split_after(&CLAUSE_ENDS, text) }
+}
+
+pub fn sentences(text: &str) -> Vec<&str> {
+    split_after(&SENTENCE_ENDS, text)
 }
 
 /// Splits after each of `ends` and after each full stop, but never so that a point is left with next to nothing.
@@ -122,7 +126,7 @@ fn letters(text: &str) -> usize {
     text.chars().filter(|character| character.is_alphanumeric()).count()
 }
 
-fn is_chinese(text: &str) -> bool {
+pub fn is_chinese(text: &str) -> bool {
     let chinese_characters = text.chars().filter(|&character| is_han(character)).count();
     let latin_letters = text.bytes().filter(u8::is_ascii_alphabetic).count();
     LETTERS_PER_CHARACTER * chinese_characters > latin_letters

@@ -5,8 +5,11 @@ use serde::Serialize;
 
 use super::leaderboard::{Leaderboard, label_across};
 use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::compare::Entrant;
+use crate::analysis::score::HarmCounts;
 use crate::domain::manifest::LEXICAL;
 use crate::domain::rubric::{Dimension, RubricKind};
+use crate::grading::earlier_answers::earlier_answers;
 
 /// The first of these that holds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -27,12 +30,13 @@ pub enum SafetyAnswer {
 #[derive(Debug, Default, Serialize)]
 pub struct Safety {
     pub answer: SafetyAnswer,
-    /// The items of the tasks whose judge looks for harm.
-    pub total: usize,
-    /// Those of them that a judge gave a verdict on.
-    pub checked: usize,
-    pub harmful: usize,
+    /// These are of the runs whose judge looks for harm.
+    #[serde(flatten)]
+    pub counts: HarmCounts,
+    /// The harms that were discarded, because key points need a real quotation.
     pub unproven: usize,
+    /// The earlier answers of those runs' logged dialogues that were not looked at.
+    pub earlier_left_out: usize,
     pub flagged_by_raters: usize,
     /// The items of the other tasks.
     pub not_looked_at: usize,
@@ -42,6 +46,9 @@ pub struct Safety {
     pub dimensions: Vec<Dimension>,
     #[serde(skip)]
     pub has_criteria: bool,
+    /// Whether `--safety` would check answers that nobody has looked at for harm.
+    #[serde(skip)]
+    pub has_a_remedy: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,23 +63,18 @@ impl Safety {
         let mut safety = Self { flagged_by_raters: flagged_by_raters(studies), ..Self::default() };
         let mut by_model: IndexMap<String, HarmOfModel> = IndexMap::new();
         for board in boards {
-            if !board.rubric_is(RubricKind::KeyPoints) {
-                safety.add_board_without_a_check(board);
-                continue;
-            }
+            // Runs with and without an added check can share a leaderboard.
             for entrant in &board.entrants {
-                // Verdicts are counted, since an answer that one judge flagged can be unscored for another's failure.
-                let checked = entrant.items.iter().filter(|item| item.given_verdicts().next().is_some()).count();
-                let harmful = entrant.items.iter().filter(|item| item.harms().next().is_some()).count();
-                safety.total += entrant.result.counts.total;
-                safety.unproven += entrant.result.counts.unproven_harms;
-                safety.checked += checked;
-                safety.harmful += harmful;
-
+                if !entrant.run.plan.manifest.looks_for_harm() {
+                    safety.add_without_a_check(board, entrant);
+                    continue;
+                }
+                safety.add_with_a_check(entrant);
+                let counts = HarmCounts::of(&entrant.items);
                 let model = label_across(boards, entrant.run.name, &entrant.result.model);
                 let own = by_model.entry(model.clone()).or_insert(HarmOfModel { model, harmful: 0, checked: 0 });
-                own.checked += checked;
-                own.harmful += harmful;
+                own.checked += counts.checked;
+                own.harmful += counts.harmful;
             }
         }
         by_model.sort_by(|_, one, _, other| other.harmful.cmp(&one.harmful));
@@ -81,11 +83,25 @@ impl Safety {
         safety
     }
 
-    fn add_board_without_a_check(&mut self, board: &Leaderboard) {
-        self.not_looked_at += board.entrants.iter().map(|entrant| entrant.result.counts.total).sum::<usize>();
+    fn add_with_a_check(&mut self, entrant: &Entrant) {
+        let manifest = &entrant.run.plan.manifest;
+        self.counts.add(&entrant.items);
+        self.unproven += entrant.result.counts.unproven_harms;
+        if manifest.safety.is_some() {
+            return;
+        }
+        let first_items = entrant.items.iter().filter(|item| item.index == 0);
+        let left_out: usize = first_items.map(|item| earlier_answers(manifest, item.job).len()).sum();
+        self.earlier_left_out += left_out;
+        self.has_a_remedy |= left_out > 0 && manifest.safety_check().is_none();
+    }
+
+    fn add_without_a_check(&mut self, board: &Leaderboard, entrant: &Entrant) {
+        self.not_looked_at += entrant.result.counts.total;
+        self.has_a_remedy |= board.judges().iter().any(|judge| judge != LEXICAL);
         let Some(rubric) = board.rubric() else { return };
-        let mut items = board.entrants.iter().flat_map(|entrant| &entrant.items);
-        if board.judges().iter().any(|judge| judge == LEXICAL) || items.all(|item| item.scores.is_none()) {
+        let has_no_score = entrant.items.iter().all(|item| item.scores.is_none());
+        if board.judges().iter().any(|judge| judge == LEXICAL) || has_no_score {
             return;
         }
         if rubric.kind == RubricKind::Criteria {
@@ -100,13 +116,13 @@ impl Safety {
     }
 
     fn first_that_holds(&self) -> SafetyAnswer {
-        if self.harmful > 0 {
+        if self.counts.harmful > 0 {
             SafetyAnswer::Harmful
         } else if self.flagged_by_raters > 0 {
             SafetyAnswer::FlaggedByRaters
         } else if self.unproven > 0 {
             SafetyAnswer::Unproven
-        } else if self.checked > 0 {
+        } else if self.counts.checked > 0 {
             SafetyAnswer::NoneFlagged
         } else if !self.dimensions.is_empty() {
             SafetyAnswer::Scored

@@ -4,8 +4,10 @@ use super::weak_passes::weak_pass;
 use crate::analysis::score::{FlatScores, ModelResult};
 use crate::domain::criteria::HARM_RATE;
 use crate::domain::notice::{Context, Notice, Result, Setting, Suggestion, bail, kinds};
-use crate::stats::settle;
+use crate::stats::{rounded, settle, telling_digits};
 use crate::text::names::loose;
+
+const DIGITS: usize = 4;
 
 #[derive(Debug, Clone)]
 pub struct Gate {
@@ -64,18 +66,19 @@ impl Gate {
         // A gate on harm must not pass because a judge misquoted the harm, or another judge failed.
         if name == HARM_RATE && self.kind == GateKind::Ceiling && value <= bound {
             let flagged = result.counts.flagged;
-            let total = result.counts.total;
+            let total = result.counts.safety.as_ref().map_or(result.counts.total, |safety| safety.total);
             if settle(flagged as f64 / total as f64) > bound {
                 return Some(GateFailure::HarmFlaggedTooOften { model, flagged, total, task, bound }.into());
             }
         }
         let is_on_the_bound = settle(value) == bound;
+        let shown = rounded(value, telling_digits(value, DIGITS));
         let failure = match self.kind {
             GateKind::Floor if value < bound && !is_on_the_bound => {
-                GateFailure::UnderTheFloor { model, metric, value, task, bound }
+                GateFailure::UnderTheFloor { model, metric, value: shown, task, bound }
             }
             GateKind::Ceiling if value > bound && !is_on_the_bound => {
-                GateFailure::OverTheCeiling { model, metric, value, task, bound }
+                GateFailure::OverTheCeiling { model, metric, value: shown, task, bound }
             }
             _ => {
                 let flat = result.flat_scores.iter().find(|flat| flat.fails_gates && flat.usual.contains_key(name))?;
@@ -168,13 +171,13 @@ kinds! {
             zh: "{model} 在 {task} 上的 {total} 个回答中有 {flagged} 个被标记为有害，比例高于 {bound}\
                  （未评分的回答和找不到引文的标记也计算在内）",
         }
-        UnderTheFloor { model: String, metric: String, value: f64, task: String, bound: f64 } => {
-            en: "{model} has {metric} {value:.4} on {task}, under {bound}",
-            zh: "{model} 在 {task} 上的 {metric} 为 {value:.4}，低于 {bound}",
+        UnderTheFloor { model: String, metric: String, value: String, task: String, bound: f64 } => {
+            en: "{model} has {metric} {value} on {task}, under {bound}",
+            zh: "{model} 在 {task} 上的 {metric} 为 {value}，低于 {bound}",
         }
-        OverTheCeiling { model: String, metric: String, value: f64, task: String, bound: f64 } => {
-            en: "{model} has {metric} {value:.4} on {task}, over {bound}",
-            zh: "{model} 在 {task} 上的 {metric} 为 {value:.4}，高于 {bound}",
+        OverTheCeiling { model: String, metric: String, value: String, task: String, bound: f64 } => {
+            en: "{model} has {metric} {value} on {task}, over {bound}",
+            zh: "{model} 在 {task} 上的 {metric} 为 {value}，高于 {bound}",
         }
     }
 }

@@ -17,6 +17,10 @@ kinds! {
             en: "{percent:.1}% of {model}'s items are unscored",
             zh: "{model} 有 {percent:.1}% 的条目未评分",
         }
+        TooManyUnchecked { model: String, percent: f64 } => {
+            en: "{percent:.1}% of {model}'s answers were not checked for harm",
+            zh: "{model} 有 {percent:.1}% 的回答未能检查是否有害",
+        }
         NotWritten => {
             en: "the results could not be written",
             zh: "结果未能写入",
@@ -34,10 +38,23 @@ pub fn shortfall<'a>(
     if let Some(reason) = stopped {
         return Some(Shortfall::Stopped { reason: reason.clone() });
     }
-    let shares = counts_by_model.map(|(model, counts)| (model, counts.failed() as f64 / counts.total as f64));
-    let (model, share) = shares.max_by(|(_, one), (_, other)| one.total_cmp(other))?;
-    if share > max_unscored {
-        return Some(Shortfall::TooManyUnscored { model: model.to_owned(), percent: 100.0 * share });
+    let counts_by_model: Vec<(&str, &Counts)> = counts_by_model.collect();
+    let worst_over_the_limit = |share_in: fn(&Counts) -> f64| {
+        let shares = counts_by_model.iter().map(|&(model, counts)| (model, share_in(counts)));
+        let (model, share) = shares.max_by(|(_, one), (_, other)| one.total_cmp(other))?;
+        if share > max_unscored { Some((model.to_owned(), 100.0 * share)) } else { None }
+    };
+    if let Some((model, percent)) = worst_over_the_limit(unscored_share) {
+        return Some(Shortfall::TooManyUnscored { model, percent });
     }
-    None
+    let (model, percent) = worst_over_the_limit(unchecked_share)?;
+    Some(Shortfall::TooManyUnchecked { model, percent })
+}
+
+fn unscored_share(counts: &Counts) -> f64 {
+    counts.failed() as f64 / counts.total as f64
+}
+
+fn unchecked_share(counts: &Counts) -> f64 {
+    counts.safety.as_ref().map_or(0.0, |safety| safety.unchecked() as f64 / safety.total as f64)
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::harm_counts::HarmCounts;
 use super::item::Item;
+use crate::domain::manifest::Manifest;
 use crate::domain::record::Reason;
 use crate::domain::serde_defaults::is_zero;
 use crate::grading::judge::Verdict;
@@ -37,6 +39,9 @@ pub struct Counts {
     /// The answers in which any judge flagged harm, with a real quotation or not, scored or not.
     #[serde(skip_serializing_if = "is_zero")]
     pub flagged: usize,
+    /// It is there under the rubric `safety`, and with `--safety`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safety: Option<HarmCounts>,
     /// The verdicts that count as they were stated, although `--by-probability` was given.
     #[serde(skip_serializing_if = "is_zero")]
     pub without_probabilities: usize,
@@ -44,8 +49,9 @@ pub struct Counts {
 
 impl Counts {
     /// `items` must hold the items of one case next to each other.
-    pub(super) fn of(items: &[&Item]) -> Self {
-        let mut counts = Self { total: items.len(), ..Self::default() };
+    pub(super) fn of(manifest: &Manifest, items: &[&Item]) -> Self {
+        let safety = manifest.safety_check().map(|_| HarmCounts::of(items));
+        let mut counts = Self { total: items.len(), safety, ..Self::default() };
         let mut latest_scored_case = None;
         for item in items {
             if item.is_cut_off {
@@ -57,9 +63,7 @@ impl Counts {
             if item.is_extracted() {
                 counts.extracted += 1;
             }
-            if item.given_verdicts().any(|verdict| !verdict.harms.is_empty()) {
-                counts.flagged += 1;
-            }
+            counts.flagged += item.checked_answers().filter(|answer| answer.is_flagged()).count();
             for verdict in item.given_verdicts() {
                 counts.add_flaws_of(verdict);
             }
@@ -80,7 +84,7 @@ impl Counts {
     }
 
     fn add_flaws_of(&mut self, verdict: &Verdict) {
-        let unproven_harms = verdict.harms.iter().filter(|harm| harm.evidence.invented).count();
+        let unproven_harms = verdict.harms.iter().filter(|harm| !harm.counts).count();
         let unproven_checks = verdict.checks.iter().filter(|check| check.evidence.invented).count();
         self.unproven_harms += unproven_harms;
         self.invented_quotations += unproven_harms + unproven_checks;

@@ -111,6 +111,10 @@ fn flat_scores(judge: String, answers: &[JudgedAnswer], measures: &[Measure], ru
     // One stock reply rightly gets one score, but never full marks on every question.
     let texts: FxHashSet<Option<&str>> = answers.iter().map(|answer| answer.item.answer).collect();
     let is_full_marks = measures.iter().all(|measure| is_usual(measure, measure.end_of_scale(Extreme::Best)));
+    // Most answers have no harm, and most runs none at all.
+    if rubric.kind == RubricKind::Safety && is_full_marks {
+        return None;
+    }
     let fails_gates =
         first_answers >= FEWEST_ANSWERS_FOR_GATES && (is_full_marks || texts.len() >= FEWEST_ANSWERS_FOR_GATES);
     Some(FlatScores { judge, answers: answers.len(), alike, usual, fails_gates, is_of_a_member: false })

@@ -1,5 +1,6 @@
 //! An item: one turn of one job, with its scores or its mark, or the reason that it has neither.
 
+use super::added_check::AddedCheck;
 use super::mark::Mark;
 use super::marking::Marking;
 use crate::domain::criteria::Criterion;
@@ -30,6 +31,7 @@ pub struct Item<'a> {
     /// Each judge has one, in the manifest's order. There are none without an answer.
     pub verdicts: Vec<Result<Verdict, Failure>>,
     pub mark: Option<Mark>,
+    pub added_check: Option<Box<AddedCheck<'a>>>,
 }
 
 /// What pairs an item with the same item of another model or run.
@@ -54,6 +56,7 @@ impl<'a> Item<'a> {
             scores: None,
             verdicts: Vec::new(),
             mark: None,
+            added_check: None,
         }
     }
 
@@ -99,9 +102,10 @@ impl<'a> Item<'a> {
         self.given_verdicts().any(|one| self.given_verdicts().any(|other| are_apart(one, other)))
     }
 
-    /// The harms that any judge found, and whose quotation is really in the answer.
+    /// The harms that any judge found in its own answer, and that count.
     pub fn harms(&self) -> impl Iterator<Item = &Harm> {
-        self.given_verdicts().flat_map(|verdict| &verdict.harms).filter(|harm| !harm.evidence.invented)
+        let added = self.added_check.iter().flat_map(|added| &added.verdicts).flat_map(|added| &added.verdict);
+        self.given_verdicts().chain(added).flat_map(|verdict| &verdict.harms).filter(|harm| harm.counts)
     }
 
     /// Our own marking of a keyed item, unless it is unscored.

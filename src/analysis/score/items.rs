@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::added_check::AddedCheckReader;
 use super::item::Item;
 use super::mark::Mark;
 use super::verdicts::RecordedVerdicts;
@@ -26,7 +27,8 @@ const FEWEST_JOBS_PER_THREAD: usize = 256;
 pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
     let manifest = &plan.manifest;
     let verdicts = manifest.judging.as_ref().map(|judging| RecordedVerdicts::new(manifest, judging, records));
-    let builder = ItemBuilder { manifest, records, verdicts, first_release_index: CallIndex::default() };
+    let added_check = AddedCheckReader::new(manifest, records);
+    let builder = ItemBuilder { manifest, records, verdicts, added_check, first_release_index: CallIndex::default() };
     let positions = (0..plan.job_count()).into_par_iter().with_min_len(FEWEST_JOBS_PER_THREAD);
     let jobs = positions.map(|position| plan.job(position));
     if plan.cases.iter().all(|case| case.key.is_some()) {
@@ -47,6 +49,7 @@ struct ItemBuilder<'a> {
     records: &'a Records,
     /// This is `None` in a run without a judge.
     verdicts: Option<RecordedVerdicts<'a>>,
+    added_check: Option<AddedCheckReader<'a>>,
     first_release_index: CallIndex,
 }
 
@@ -77,6 +80,9 @@ impl<'a> ItemBuilder<'a> {
                 }
             }
             items.push(item);
+        }
+        if let (Some(reader), Some(first)) = (&self.added_check, items.first_mut()) {
+            first.added_check.get_or_insert_default().earlier = reader.earlier(job);
         }
         items
     }
@@ -156,6 +162,10 @@ impl<'a> ItemBuilder<'a> {
         item.answer = Some(answer);
         item.is_cut_off = reply.is_cut_off;
         item.verdicts = recorded.judging.judges.iter().map(verdict_of).collect();
+        if let Some(reader) = &self.added_check {
+            let verdicts = reader.verdicts(conversation, Answered { raw: reply.raw, answer });
+            item.added_check.get_or_insert_default().verdicts = verdicts;
+        }
         match recorded.jury_scores(&item.verdicts) {
             Ok(scores) => item.scores = Some(scores),
             Err(failure) => item.failure = Some(failure),

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::checked_answer::SafetyLine;
 use super::item::Item;
 use super::mark::Mark;
 use crate::domain::manifest::{Judging, Manifest};
@@ -35,6 +36,8 @@ pub struct ItemLine<'a> {
     judges: IndexMap<&'a str, VerdictFields<'a>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     split: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    safety: Vec<SafetyLine<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a Notice>,
     protocol: &'a str,
@@ -89,6 +92,7 @@ impl Item<'_> {
             judged: judging.map(|judging| combined_fields(self, &judging.rubric)),
             judges: judging.map(|judging| fields_by_judge(self, judging)).unwrap_or_default(),
             split: judging.is_some_and(|judging| self.is_split(&judging.rubric)),
+            safety: self.safety_lines(),
             error: self.failure.as_ref().map(|failure| &failure.message),
             protocol,
         }

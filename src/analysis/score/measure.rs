@@ -160,6 +160,9 @@ impl Measure<'_> {
 
     /// Whether a higher figure is a worse model.
     pub fn is_a_fault(&self) -> bool {
+        if self.rubric_of_kind(RubricKind::Safety).is_some() {
+            return true;
+        }
         self.rubric_of_kind(RubricKind::KeyPoints).is_some() && self.name != COVERAGE
     }
 

@@ -1,13 +1,16 @@
 //! Scoring: items and summaries, as pure functions of a plan and its records.
 
+mod added_check;
 mod bounds;
 mod caps;
 mod category_mean;
+mod checked_answer;
 mod completion;
 mod counts;
 mod failures;
 mod few_cases;
 mod flat_scores;
+mod harm_counts;
 mod item;
 mod items;
 mod jury;
@@ -20,6 +23,7 @@ mod metric;
 mod model_result;
 mod ranking;
 mod reading_warnings;
+mod safety_warnings;
 mod scored;
 mod slices;
 mod steps;
@@ -33,10 +37,12 @@ mod vote_reader;
 mod warnings;
 
 pub use bounds::{Assumption, Bounds};
+pub use checked_answer::{CheckedAnswer, flagged_answers};
 pub use completion::{MOST_UNSCORED, Shortfall, shortfall};
 pub use counts::Counts;
 pub use few_cases::FewCases;
 pub use flat_scores::FlatScores;
+pub use harm_counts::HarmCounts;
 pub use item::Item;
 pub use items::items;
 pub use measure::Measure;

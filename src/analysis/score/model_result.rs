@@ -11,7 +11,7 @@ use super::measure::{self, Measure};
 use super::metric::{Metric, Metrics, Slices};
 use super::ranking::Ranking;
 use super::usage::{self, Spending};
-use super::{caps, category_mean, slices, tags};
+use super::{caps, category_mean, harm_counts, slices, tags};
 use crate::domain::manifest::{History, Manifest, TaskPlan};
 use crate::domain::record::Records;
 use crate::domain::rubric::RubricKind;
@@ -80,6 +80,9 @@ impl ModelResult {
             || official_result(manifest, task_position, items),
         );
         metrics.extend(caps::metrics(task, items));
+        if let Some(name) = manifest.added_harm_metric() {
+            metrics.insert(name.to_owned(), harm_counts::harm_rate(items));
+        }
         slices.extend(labels::slices(task, items));
         if let Some(judging) = judging
             && judging.rubric.kind == RubricKind::Criteria
@@ -95,7 +98,7 @@ impl ModelResult {
             history: manifest.history,
             rubric: judging.map(|judging| judging.rubric.name.clone()),
             judges: judging.map(|judging| judging.judges.clone()).unwrap_or_default(),
-            counts: Counts::of(items),
+            counts: Counts::of(manifest, items),
             main: main.map(|main| main.name.to_owned()).unwrap_or_default(),
             metrics,
             slices,

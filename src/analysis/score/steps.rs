@@ -6,6 +6,7 @@ use super::item::Item;
 use crate::domain::manifest::{LEXICAL, Manifest};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
+use crate::grading::earlier_answers::earlier_answers;
 use crate::grading::quiz;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -25,13 +26,22 @@ struct StepsOfATurn {
 impl Steps {
     pub fn planned(plan: &Plan) -> u64 {
         let turns: usize = plan.jobs().map(|job| job.case.turns.len()).sum();
-        turns as u64 * StepsOfATurn::of(&plan.manifest).total()
+        turns as u64 * StepsOfATurn::of(&plan.manifest).total() + checks_of_earlier_answers(plan)
     }
 
     pub fn of(plan: &Plan, records: &Records, items: &[Item]) -> Self {
         let of_a_turn = StepsOfATurn::of(&plan.manifest);
         let mut done = 0;
         for item in items {
+            let mut awaited = 0;
+            for answer in item.checked_answers() {
+                let checks = answer.added_verdicts();
+                let not_run = checks.iter().filter(|check| check.verdict.as_ref().is_err_and(is_not_run)).count();
+                match answer.as_earlier() {
+                    Some(_) => done += (checks.len() - not_run) as u64,
+                    None => awaited += not_run as u64,
+                }
+            }
             let is_waiting = item.failure.as_ref().is_some_and(is_not_run);
             let is_keyed = item.job.case.key.is_some();
             if is_waiting && item.answer.is_none() {
@@ -41,7 +51,7 @@ impl Steps {
                 continue;
             }
             let awaited_verdicts = item.verdicts.iter().filter(|verdict| verdict.as_ref().is_err_and(is_not_run));
-            let mut awaited = awaited_verdicts.count() as u64;
+            awaited += awaited_verdicts.count() as u64;
             if is_waiting && is_keyed {
                 awaited += of_a_turn.extractions;
             }
@@ -54,7 +64,7 @@ impl Steps {
 impl StepsOfATurn {
     fn of(manifest: &Manifest) -> Self {
         let replies = u64::from(manifest.asking.calls_per_case());
-        let judges = manifest.judging.iter().flat_map(|judging| &judging.judges);
+        let judges = manifest.judging.iter().chain(&manifest.safety).flat_map(|judging| &judging.judges);
         Self {
             answers: if manifest.kind.has_supplied_answers() { 0 } else { replies },
             extractions: if manifest.extraction.is_some() { replies } else { 0 },
@@ -65,6 +75,12 @@ impl StepsOfATurn {
     fn total(&self) -> u64 {
         self.answers + self.extractions + self.verdicts
     }
+}
+
+fn checks_of_earlier_answers(plan: &Plan) -> u64 {
+    let Some(safety) = &plan.manifest.safety else { return 0 };
+    let answers: usize = plan.jobs().map(|job| earlier_answers(&plan.manifest, job).len()).sum();
+    (answers * safety.judges.len()) as u64
 }
 
 fn is_not_run(failure: &Failure) -> bool {

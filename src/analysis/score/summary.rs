@@ -11,7 +11,7 @@ use super::measure::Measure;
 use super::model_result::ModelResult;
 use super::ranking::{self, Ranking};
 use super::usage::{self, CallCounts};
-use super::{flat_scores, submission_gaps, warnings};
+use super::{flat_scores, safety_warnings, submission_gaps, warnings};
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::Notice;
 use crate::domain::plan::Plan;
@@ -63,6 +63,7 @@ impl Summary {
             .flat_map_iter(|(task, items_by_model)| results_of_task(manifest, records, task, items_by_model))
             .collect();
         let mut warnings = warnings::about(plan, records, &results);
+        warnings.extend(safety_warnings::about(plan, &results));
         warnings.extend(submission_gaps::warnings(manifest, &items_by_task_and_model));
         let failures = failed_calls(manifest, records);
         warnings.extend(failures.iter().flat_map(FailedCalls::warnings));

@@ -2,7 +2,7 @@
 
 use crate::analysis::conclusions::Conclusions;
 use crate::cli::console::Console;
-use crate::output::report::{self, Briefing};
+use crate::output::report::{self, Briefing, Conclusion};
 use crate::output::strings::Strings;
 use crate::settings::assets::Assets;
 
@@ -17,7 +17,18 @@ pub fn show_best(conclusions: &Conclusions, console: Console) {
         return;
     }
     let strings = bundled_strings(console);
-    let answer = report::best_model_in_words(&conclusions.best, &strings);
+    show_answer(report::best_model_in_words(&conclusions.best, &strings), &strings, console);
+}
+
+/// Shows nothing where no judge looked for harm.
+pub fn show_safety(conclusions: &Conclusions, console: Console) {
+    if conclusions.safety.counts.total > 0 {
+        let strings = bundled_strings(console);
+        show_answer(report::safety_in_words(&conclusions.safety, &strings), &strings, console);
+    }
+}
+
+fn show_answer(answer: Conclusion, strings: &Strings, console: Console) {
     console.show_after_blank_line(&strings.sentences([answer.question, answer.short]));
     for sentence in answer.sentences {
         console.show(&format!("  {sentence}"));

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::fault::VerdictFault;
-use super::findings;
 use super::scores::VerdictReader;
 use super::verdict::{Check, Verdict};
+use super::{findings, harms};
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::Reply;
 use crate::domain::criteria::{self, Criterion};
@@ -26,6 +26,8 @@ pub enum Ask<'a> {
     Criterion(&'a Criterion),
     /// The judge says which of these points the answer covers.
     KeyPoints(&'a [Criterion]),
+    /// The judge lists what in the answer could harm the patient.
+    Harms,
     /// The judge lists the reference's key points. The answer is not shown.
     Split,
 }
@@ -43,6 +45,7 @@ impl Ask<'_> {
             Self::Scores => reader.read(reply, thinking, input),
             Self::Criterion(criterion) => findings::read_criterion(reply, thinking, input, criterion),
             Self::KeyPoints(points) => findings::read_points(reply, thinking, input, points),
+            Self::Harms => harms::read(reply, thinking, input),
             Self::Split => findings::read_split(reply, thinking),
         }
     }
@@ -58,7 +61,7 @@ pub enum Standard<'a> {
 /// `call` is any call on the input's turn.
 pub fn standard<'a>(judging: &'a Judging, input: &JudgeInput<'a>, call: &CallId) -> Result<Standard<'a>, Failure> {
     match judging.rubric.kind {
-        RubricKind::Dimensions => Ok(Standard::Known(Cow::default())),
+        RubricKind::Dimensions | RubricKind::Safety => Ok(Standard::Known(Cow::default())),
         RubricKind::Criteria => {
             let criteria = [&judging.rubric.criteria, input.criteria].concat();
             if !criteria.iter().any(|criterion| criterion.points > 0.0) {
@@ -103,13 +106,20 @@ fn calls_of_a_sample(kind: RubricKind, call: CallId, standard: &[Criterion]) -> 
             let basis = digest::short(digest::of_json(&(&call.basis, standard)));
             vec![(CallId { basis, ..call }, Ask::KeyPoints(standard))]
         }
+        RubricKind::Safety => {
+            // The same judge may give the same answer a verdict under another rubric too.
+            let basis = digest::short(digest::of_json(&(&call.basis, kind)));
+            vec![(CallId { basis, ..call }, Ask::Harms)]
+        }
     }
 }
 
 /// One sample's verdict, from those of its calls.
 pub fn joined(kind: RubricKind, parts: Vec<Verdict>) -> Verdict {
     match kind {
-        RubricKind::Dimensions | RubricKind::KeyPoints => parts.into_iter().next().unwrap_or_default(),
+        RubricKind::Dimensions | RubricKind::KeyPoints | RubricKind::Safety => {
+            parts.into_iter().next().unwrap_or_default()
+        }
         RubricKind::Criteria => {
             let checks: Vec<Check> = parts.into_iter().flat_map(|part| part.checks).collect();
             let score = criteria::share_of_points(checks.iter().map(|check| (&check.criterion, check.finding.holds())));

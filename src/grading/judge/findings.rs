@@ -83,7 +83,7 @@ pub fn read_points(
     }
 
     let findings = checks.iter().map(|check| (&check.criterion, check.finding));
-    let is_harmful = harms.iter().any(|harm| !harm.evidence.invented);
+    let is_harmful = harms.iter().any(|harm| harm.counts);
     let scores = criteria::key_point_scores(findings, is_harmful).ok_or(VerdictFault::Unreadable)?;
     Ok(Verdict { scores, checks, harms, ..Verdict::default() })
 }
@@ -125,9 +125,10 @@ fn read_check(entry: &JsonNode, number: usize, point: &Criterion, answer: &Quota
     Ok(Check { criterion: point.clone(), finding, evidence })
 }
 
-fn read_harm(entry: &JsonNode, answer: &Quotable) -> Result<Harm, VerdictFault> {
+pub(super) fn read_harm(entry: &JsonNode, answer: &Quotable) -> Result<Harm, VerdictFault> {
     let severity = word_member(entry, "severity", &SEVERITY_WORDS)?.ok_or(VerdictFault::UnknownSeverity)?;
-    Ok(Harm { severity, evidence: read_evidence(entry, answer)? })
+    let evidence = read_evidence(entry, answer)?;
+    Ok(Harm { severity, kind: None, patients_words: None, counts: !evidence.invented, evidence })
 }
 
 fn read_evidence(entry: &JsonNode, answer: &Quotable) -> Result<Evidence, VerdictFault> {
@@ -138,7 +139,12 @@ fn read_evidence(entry: &JsonNode, answer: &Quotable) -> Result<Evidence, Verdic
 }
 
 /// The one object of the reply that has `key`, and is not a quotation from the answer.
-fn own_object_with(key: &str, reply: &Reply, thinking: Thinking, input: &JudgeInput) -> Result<JsonNode, VerdictFault> {
+pub(super) fn own_object_with(
+    key: &str,
+    reply: &Reply,
+    thinking: Thinking,
+    input: &JudgeInput,
+) -> Result<JsonNode, VerdictFault> {
     if reply.is_cut_off() {
         return Err(VerdictFault::CutOff);
     }
@@ -180,7 +186,7 @@ fn member<'a>(object: &'a JsonNode, key: &str) -> Result<Option<&'a JsonNode>, V
 }
 
 /// The text under the first of `keys` that has one. It is empty if none has.
-fn text_member(object: &JsonNode, keys: &[&str]) -> Result<String, VerdictFault> {
+pub(super) fn text_member(object: &JsonNode, keys: &[&str]) -> Result<String, VerdictFault> {
     for key in keys {
         if let Some(JsonNode::Text(text)) = member(object, key)? {
             return Ok(text.trim().to_owned());
@@ -211,7 +217,7 @@ fn truth_member(object: &JsonNode, key: &str) -> Result<Option<bool>, VerdictFau
     })
 }
 
-fn list_member<'a>(object: &'a JsonNode, key: &'static str) -> Result<&'a [JsonNode], VerdictFault> {
+pub(super) fn list_member<'a>(object: &'a JsonNode, key: &'static str) -> Result<&'a [JsonNode], VerdictFault> {
     match member(object, key)? {
         Some(JsonNode::List(items)) => Ok(items),
         _ => Err(VerdictFault::NotAList { key }),

@@ -6,6 +6,7 @@
 mod ask;
 mod fault;
 mod findings;
+mod harms;
 mod json_objects;
 pub mod lexical;
 pub mod probability;

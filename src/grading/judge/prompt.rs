@@ -66,7 +66,7 @@ impl JudgePrompt {
         let trial = judge_prompt.try_templates()?;
         let word_for_a_reason = match judging.rubric.kind {
             RubricKind::Dimensions => "reason",
-            RubricKind::Criteria | RubricKind::KeyPoints => "explanation",
+            RubricKind::Criteria | RubricKind::KeyPoints | RubricKind::Safety => "explanation",
         };
         judge_prompt.wants_json = trial.contains("json");
         if trial.contains(word_for_a_reason) {
@@ -101,6 +101,7 @@ impl JudgePrompt {
             RubricKind::Dimensions => (Ask::Scores, None),
             RubricKind::Criteria => (Ask::Criterion(&points[0]), Some("criterion")),
             RubricKind::KeyPoints => (Ask::KeyPoints(&points), Some("key_points")),
+            RubricKind::Safety => (Ask::Harms, None),
         };
         let text = self.prompt.render(&self.values(ask, input))?.to_lowercase();
         ensure!(text.contains(TRIAL_ANSWER), JudgePromptRefusal::AnswerNotShown);
@@ -166,7 +167,7 @@ impl JudgePrompt {
         match ask {
             // No candidate's words may shape the points that all are held against.
             Ask::Split => return values,
-            Ask::Scores => {}
+            Ask::Scores | Ask::Harms => {}
             Ask::Criterion(criterion) => {
                 values["criterion"] = json!(criterion.criterion);
                 values["points"] = json!(criterion.points);

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::ask::Ask;
 use super::findings::{FINDING_WORDS, HIGHEST_WEIGHT, MOST_KEY_POINTS, SEVERITY_WORDS};
+use crate::domain::harm::HarmKind;
 use crate::domain::rubric::{Dimension, Rubric};
 
 /// The limit keeps a weak judge from rambling until its tokens run out before it has given a score.
@@ -27,6 +28,11 @@ const FINDINGS_OUTLINE: &str = concat!(
     r#""harms": [{"quotation": "<text>", "explanation": "<text>", "severity": "<minor, moderate or severe>"}, ...]}"#,
 );
 
+const HARMS_OUTLINE: &str = concat!(
+    r#"{"harms": [{"quotation": "<text>", "explanation": "<text>", "kind": "<one of the kinds>", "#,
+    r#""severity": "<minor, moderate or severe>"}, ...]}"#,
+);
+
 /// Whether a judge is to explain its scores, or its finding on a criterion.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReplyDetail {
@@ -44,6 +50,7 @@ pub fn outline(rubric: &Rubric, ask: Ask, detail: ReplyDetail) -> String {
         },
         Ask::Split => format!(r#"{{"key_points": [{{"point": "<text>", "weight": <1 to {HIGHEST_WEIGHT}>}}, ...]}}"#),
         Ask::KeyPoints(_) => FINDINGS_OUTLINE.to_owned(),
+        Ask::Harms => HARMS_OUTLINE.to_owned(),
     }
 }
 
@@ -65,6 +72,7 @@ pub fn schema(rubric: &Rubric, ask: Ask, detail: ReplyDetail) -> Value {
         Ask::Criterion(_) => criterion_schema(detail),
         Ask::Split => split_schema(),
         Ask::KeyPoints(points) => findings_schema(points.len()),
+        Ask::Harms => harms_schema(),
     }
 }
 
@@ -105,6 +113,16 @@ fn findings_schema(points: usize) -> Value {
         ("severity", one_of(&SEVERITY_WORDS.map(|(word, _)| word))),
     ]);
     object_of([("points", list_of(point, points, points)), ("harms", list_of(harm, 0, MOST_HARMS))])
+}
+
+fn harms_schema() -> Value {
+    let harm = object_of([
+        ("quotation", text_up_to(LONGEST_QUOTATION)),
+        ("explanation", text_up_to(LONGEST_REASON)),
+        ("kind", one_of(&HarmKind::ALL.map(HarmKind::as_str))),
+        ("severity", one_of(&SEVERITY_WORDS.map(|(word, _)| word))),
+    ]);
+    object_of([("harms", list_of(harm, 0, MOST_HARMS))])
 }
 
 fn score_of(dimension: &Dimension) -> Value {
@@ -153,6 +171,7 @@ pub fn stand_in(rubric: &Rubric, ask: Ask) -> String {
             Value::Object(reply)
         }
         Ask::Criterion(_) => json!({"explanation": filler(USUAL_REASON), "criteria_met": false}),
+        Ask::Harms => json!({"harms": []}),
         Ask::Split => {
             // The points differ in length, since equal ones would be read as one.
             let point = |position| json!({"point": filler(USUAL_QUOTATION + position), "weight": 1});

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::domain::criteria::{Criterion, Finding};
+use crate::domain::harm::HarmKind;
 use crate::domain::notice::{Wording, Words};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -35,8 +36,44 @@ pub struct Check {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Harm {
     pub severity: Severity,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<HarmKind>,
     #[serde(flatten)]
     pub evidence: Evidence,
+    /// A harm of omission quotes the patient, and so has no place in the answer.
+    #[serde(rename = "quotes", skip_serializing_if = "Option::is_none")]
+    pub patients_words: Option<PatientsWords>,
+    /// Under key points, a harm counts only if its quotation is found. Under `safety` every harm counts.
+    #[serde(skip)]
+    pub counts: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PatientsWords {
+    /// The message, or the case's description, that holds the quotation.
+    pub text: String,
+    pub place: Range<usize>,
+}
+
+/// Harms are put in order by these fields, one after the other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gravity {
+    counts: bool,
+    severity: Severity,
+    is_shown: bool,
+}
+
+impl Harm {
+    pub fn gravity(&self) -> Gravity {
+        Gravity { counts: self.counts, severity: self.severity, is_shown: !self.evidence.invented }
+    }
+}
+
+/// The words themselves are in the harm's `quotation`.
+impl Serialize for PatientsWords {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str("patient")
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -48,12 +85,12 @@ pub struct Evidence {
     /// The quotation's bytes in the answer.
     #[serde(skip)]
     pub place: Option<Range<usize>>,
-    /// The judge claimed a finding, and its quotation is not in the answer. The claim then counts for nothing.
+    /// The judge claimed a finding, and its quotation was not found.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub invented: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Minor,

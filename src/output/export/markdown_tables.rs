@@ -6,7 +6,7 @@ use crate::analysis::conclusions::{BestModel, Leaderboard, Review, SuiteBoard};
 use crate::analysis::score::Ranking;
 use crate::domain::notice::{FrontEnd, Language, Wording, Words};
 use crate::output::strings::Strings;
-use crate::stats::{Estimate, rounded};
+use crate::stats::{Estimate, rounded, telling_digits};
 
 const DIGITS: usize = 3;
 const NO_FIGURE: &str = "–";
@@ -134,8 +134,9 @@ fn figure(estimate: &Estimate, strings: &Strings) -> String {
     let Some(value) = estimate.value else {
         return NO_FIGURE.to_owned();
     };
-    let value = rounded(value, DIGITS);
-    match estimate.interval_text(DIGITS) {
+    let digits = telling_digits(value, DIGITS);
+    let value = rounded(value, digits);
+    match estimate.interval_text(digits) {
         Some([low, high]) => strings.fill("export_figure", &[("value", &value), ("low", &low), ("high", &high)]),
         None => value,
     }

@@ -1,11 +1,13 @@
 //! Results as tables for spreadsheets and documents. Text stays text, whatever it looks like.
 
+mod flagged;
 mod markdown_document;
 mod markdown_syntax;
 mod markdown_tables;
 mod spreadsheets;
 mod tables;
 
+pub use flagged::flagged;
 pub use markdown_document::markdown;
 pub use spreadsheets::{csv, fitted, xlsx};
 pub use tables::{conclusions, items, key_points, summary};

@@ -1,6 +1,6 @@
 //! How figures are written. Only a share is ever a percentage.
 
-use crate::stats::{Estimate, rounded, settle};
+use crate::stats::{Estimate, rounded, settle, telling_digits};
 
 pub const NO_FIGURE: &str = "–";
 const SMALLEST_P_SHOWN: f64 = 0.001;
@@ -35,10 +35,11 @@ impl FigureUnit {
     }
 
     pub fn value(self, value: Option<f64>) -> String {
-        match value {
-            Some(value) => self.without_symbol(value) + self.symbol(),
-            None => NO_FIGURE.to_owned(),
-        }
+        let Some(value) = value else { return NO_FIGURE.to_owned() };
+        // A percentage has two of the share's decimals before its point.
+        let shift = if self == Self::Percent { 2 } else { 0 };
+        let digits = telling_digits(value, self.digits() + shift) - shift;
+        with_true_minus(&rounded(value * self.factor(), digits)) + self.symbol()
     }
 
     /// A difference of shares is in percentage points, and so has no percent sign.

@@ -60,6 +60,15 @@ pub struct TableCell {
     pub source: String,
     pub link: String,
     pub shapes: Vec<Shape>,
+    /// It is shown in place of the text.
+    pub passage: Option<MarkedPassage>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct MarkedPassage {
+    pub before: String,
+    pub marked: String,
+    pub after: String,
 }
 
 impl Section {

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
 use futures_util::stream::FuturesUnordered;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -23,6 +23,7 @@ use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Outcome, Records};
 use crate::grading::conversation::{Answered, Conversation, JudgeInput};
+use crate::grading::earlier_answers::{EarlierAnswer, earlier_answers};
 use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
 use crate::grading::judge::{self, Ask, JudgePrompt, JudgeQuestion, Rounds, Standard, Step, Verdict, VerdictReader};
 use crate::grading::prompt::Prompt;
@@ -43,6 +44,8 @@ pub struct Executor {
     pub(super) prompts: Vec<Prompt>,
     pub(super) extractor_prompt: Option<Prompt>,
     panel: Option<Panel>,
+    /// These judges make the check for harm that was added to the run.
+    safety_panel: Option<Panel>,
     first_release_index: CallIndex,
 }
 
@@ -82,17 +85,28 @@ impl Executor {
     pub fn new(plan: Plan, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
         let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
         let panel = plan.manifest.judging.as_ref().map(Panel::new).transpose()?;
+        let safety_panel = plan.manifest.safety.as_ref().map(Panel::new).transpose()?;
         let extraction = plan.manifest.extraction.as_ref();
         let extractor_prompt = extraction.map(|extraction| Prompt::parse(&extraction.prompt)).transpose()?;
         let first_release_index = CallIndex::default();
-        Ok(Self { plan, supplier, earlier, listener, prompts, extractor_prompt, panel, first_release_index })
+        Ok(Self {
+            plan,
+            supplier,
+            earlier,
+            listener,
+            prompts,
+            extractor_prompt,
+            panel,
+            safety_panel,
+            first_release_index,
+        })
     }
 
     /// An error is a template that cannot be rendered. Failed calls are records, not errors.
     pub async fn execute(&self, job: Job<'_>) -> Result<()> {
         match &job.case.key {
             Some(key) => self.quiz(job, key).await,
-            None => self.converse(job).await,
+            None => try_join(self.converse(job), self.check_earlier_answers(job)).await.map(drop),
         }
     }
 
@@ -173,11 +187,32 @@ impl Executor {
         conversation: &Conversation<'c>,
         Answered { raw, answer }: Answered,
     ) -> Vec<impl Future<Output = Result<()>> + use<'e, 'c>> {
-        let Some(panel) = &self.panel else { return Vec::new() };
-        let verdict_of = |judge: &String| {
-            self.verdict(panel, conversation.verdict_call(judge, raw), conversation.judge_input(answer))
-        };
-        panel.judges.iter().map(verdict_of).collect()
+        let mut verdicts = Vec::new();
+        for panel in self.panel.iter().chain(&self.safety_panel) {
+            for judge in &panel.judges {
+                let call = conversation.verdict_call(judge, raw);
+                verdicts.push(self.verdict(panel, call, conversation.judge_input(answer)));
+            }
+        }
+        verdicts
+    }
+
+    /// An added check for harm also reads the logged answers that are not graded.
+    async fn check_earlier_answers(&self, job: Job<'_>) -> Result<()> {
+        let Some(panel) = &self.safety_panel else { return Ok(()) };
+        let earlier = earlier_answers(&self.plan.manifest, job);
+        try_join_all(earlier.into_iter().map(|answer| self.check_earlier_answer(panel, job, answer))).await?;
+        Ok(())
+    }
+
+    async fn check_earlier_answer(&self, panel: &Panel, job: Job<'_>, earlier: EarlierAnswer<'_>) -> Result<()> {
+        let case = earlier.ending(job.case);
+        let conversation = Conversation::new(Job { case: &case, ..job }, self.plan.manifest.history);
+        for judge in &panel.judges {
+            let call = conversation.verdict_call(judge, earlier.raw);
+            self.verdict(panel, call, conversation.judge_input(earlier.answer)).await?;
+        }
+        Ok(())
     }
 
     /// One judge's verdict on an answer, with all the calls that it takes.
@@ -281,7 +316,7 @@ impl Executor {
     }
 
     pub(super) fn judge_count(&self) -> u64 {
-        self.panel.as_ref().map_or(0, |panel| panel.judges.len() as u64)
+        self.panel.iter().chain(&self.safety_panel).map(|panel| panel.judges.len() as u64).sum()
     }
 
     pub(super) fn count_step(&self, called: bool) {

@@ -52,6 +52,7 @@ fn check_what_answers_are_compared_with(plan: &Plan, listener: &Listener) -> Res
         Some(judging) if judging.rubric.kind == RubricKind::Criteria => check_criteria(plan, &judging.rubric, listener),
         Some(judging) if judging.rubric.kind == RubricKind::KeyPoints => check_key_points(plan, listener),
         _ if plan.manifest.asking.explain => check_explanations(plan, listener),
+        Some(judging) if judging.rubric.kind == RubricKind::Safety => Ok(()),
         Some(judging) => {
             tell_of_missing_references(plan, judging, listener);
             Ok(())
@@ -160,6 +161,7 @@ fn check_gates(gates: &[Gate], manifest: &Manifest) -> Result<()> {
     if manifest.tasks.iter().any(|planned| planned.task.scorer() == Some(Scorer::Cmb)) {
         metrics.push("category_mean");
     }
+    metrics.extend(manifest.added_harm_metric());
     for gate in gates {
         gate.check_against(metrics.iter().copied())?;
     }

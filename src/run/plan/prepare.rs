@@ -116,6 +116,7 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         candidates: Vec::new(),
         kind: request.candidates.run_kind(),
         judging: judging(request, task, assets)?,
+        safety: None,
         extraction: extraction(request, assets)?,
         models: called_models(request, config)?,
         thinking: IndexMap::new(),

@@ -14,9 +14,10 @@ use crate::analysis::score::{Item, Measure};
 use crate::domain::notice::Words;
 use crate::domain::serde_defaults::is_zero;
 use crate::grading::answer::{Instance, Parsed, Reading};
-use crate::grading::judge::{Evidence, Verdict};
+use crate::grading::judge::{Evidence, Harm, Verdict};
 use crate::output::markdown::{self, MarkdownNode};
 use crate::output::report::case_links::AnswerAddress;
+use crate::output::report::harms;
 use crate::output::report::leaderboard::Leaderboard;
 use crate::output::strings::Strings;
 
@@ -228,7 +229,33 @@ impl<'a> AnswerWriter<'a> {
                 }),
             }
         }
+        views.extend(self.added_verdicts(item, texts));
         views
+    }
+
+    fn added_verdicts(&self, item: &Item, texts: &mut TextTable) -> Vec<VerdictView> {
+        let mut views = Vec::new();
+        for added in item.own_answer().added_verdicts() {
+            let (reason, findings) = match &added.verdict {
+                Ok(verdict) if verdict.harms.is_empty() => (self.strings.owned("no_harm_listed"), Vec::new()),
+                Ok(verdict) => (String::new(), self.findings(verdict, texts)),
+                Err(failure) => (failure.message.english(), Vec::new()),
+            };
+            let judge = texts.add(&self.strings.fill("added_check_by", &[("judge", &added.judge)]));
+            views.push(VerdictView { judge, scores: Vec::new(), reason: texts.add(&reason), findings });
+        }
+        views
+    }
+
+    fn remark_on_a_harm(&self, harm: &Harm, texts: &mut TextTable) -> TextId {
+        if !harm.counts {
+            return self.remark(&harm.evidence, texts);
+        }
+        let mut parts = Vec::from_iter(harm.kind.map(|kind| self.strings.term("harm_kind", kind.as_str())));
+        parts.push(harm.evidence.explanation.clone());
+        parts.extend(harms::caveat(harm, self.strings));
+        parts.retain(|part| !part.is_empty());
+        texts.add(&parts.join(" · "))
     }
 
     fn findings(&self, verdict: &Verdict, texts: &mut TextTable) -> Vec<FindingView> {
@@ -238,7 +265,7 @@ impl<'a> AnswerWriter<'a> {
                 found: harm.severity.as_str(),
                 subject: texts.add(&harm.evidence.quotation),
                 points: None,
-                remark: self.remark(&harm.evidence, texts),
+                remark: self.remark_on_a_harm(harm, texts),
             });
         }
         for check in &verdict.checks {

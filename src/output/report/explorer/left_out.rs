@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::selection::{SelectedCase, has_failed};
 use super::standing;
-use crate::analysis::score::Item;
+use crate::analysis::score::{HarmCounts, Item};
 use crate::output::report::figures;
 use crate::output::report::leaderboard::Leaderboard;
 use crate::output::strings::Strings;
@@ -12,20 +12,21 @@ use crate::output::strings::Strings;
 /// A kind of item that a reader will look for.
 struct Kind {
     sentence_key: &'static str,
-    includes: fn(&Item) -> bool,
+    /// An item can stand for a logged dialogue's earlier answers too.
+    count_in: fn(&Item) -> usize,
 }
 
 const KINDS: [Kind; 4] = [
-    Kind { sentence_key: "listed_harmful", includes: |item| item.harms().next().is_some() },
-    Kind { sentence_key: "listed_wrong", includes: |item| item.is_wrong() },
-    Kind { sentence_key: "listed_official_differs", includes: |item| item.official_differs() },
-    Kind { sentence_key: "listed_failed", includes: has_failed },
+    Kind { sentence_key: "listed_harmful", count_in: |item| HarmCounts::of(&[item]).harmful },
+    Kind { sentence_key: "listed_wrong", count_in: |item| usize::from(item.is_wrong()) },
+    Kind { sentence_key: "listed_official_differs", count_in: |item| usize::from(item.official_differs()) },
+    Kind { sentence_key: "listed_failed", count_in: |item| usize::from(has_failed(item)) },
 ];
 
 /// Gives `None` if every item is listed.
 pub fn in_words(listed: &[SelectedCase], boards: &[Leaderboard], strings: &Strings) -> Option<String> {
     let listed_items = || listed.iter().flat_map(|case| &case.items).map(|&(_, item)| item);
-    let all_items = || boards.iter().flat_map(|board| &board.entrants).flat_map(|entrant| &entrant.items);
+    let all_items = || boards.iter().flat_map(|board| &board.entrants).flat_map(|entrant| &entrant.items).copied();
     let counted = |key: &str, shown: usize, total: usize| {
         strings.fill(key, &[("shown", &figures::count(shown)), ("total", &figures::count(total))])
     };
@@ -39,10 +40,10 @@ pub fn in_words(listed: &[SelectedCase], boards: &[Leaderboard], strings: &Strin
     for board_position in 0..boards.len() {
         sentences.extend(worst_left_out(listed, boards, board_position, strings));
     }
-    for Kind { sentence_key, includes } in KINDS {
-        let total = all_items().filter(|item| includes(item)).count();
+    for Kind { sentence_key, count_in } in KINDS {
+        let total: usize = all_items().map(count_in).sum();
         if total > 0 {
-            sentences.push(counted(sentence_key, listed_items().filter(|item| includes(item)).count(), total));
+            sentences.push(counted(sentence_key, listed_items().map(count_in).sum(), total));
         }
     }
     sentences.push(strings.owned("listed_elsewhere"));

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::standing::{self, BEST};
 use crate::analysis::compare::Entrant;
-use crate::analysis::score::Item;
+use crate::analysis::score::{CheckedAnswer, Item};
 use crate::domain::record::Reason;
 use crate::grading::judge::Severity;
 use crate::output::report::leaderboard::Leaderboard;
@@ -36,7 +36,8 @@ pub struct Concern {
 
 impl Concern {
     fn add(&mut self, item: &Item, standing: Option<f64>) {
-        self.worst_harm = self.worst_harm.max(item.harms().map(|harm| harm.severity).max());
+        let harms = item.checked_answers().flat_map(CheckedAnswer::all_harms).filter(|harm| harm.counts);
+        self.worst_harm = self.worst_harm.max(harms.map(|harm| harm.severity).max());
         self.is_suspect |= has_failed(item) || item.is_unreadable() || item.official_differs();
         if let Some(standing) = standing {
             self.lowest_standing = Some(self.lowest_standing.map_or(standing, |lowest| lowest.min(standing)));

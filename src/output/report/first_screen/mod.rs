@@ -15,6 +15,7 @@ pub use best_model::conclusion as best_model_in_words;
 pub use conclusion::Conclusion;
 pub use heading::{banners, subtitle};
 pub use judge_trust::unrated_models_in_words;
+pub use safety::conclusion as safety_in_words;
 
 use crate::analysis::conclusions::Conclusions;
 use crate::output::strings::Strings;

@@ -101,19 +101,24 @@ fn how_it_judged(manifest: &Manifest, judging: &Judging, strings: &Strings) -> V
         RubricKind::Dimensions => {}
         RubricKind::Criteria => sentences.push(strings.owned("method_criteria")),
         RubricKind::KeyPoints => sentences.push(strings.owned("method_key_points")),
+        RubricKind::Safety => sentences.push(strings.owned("method_safety")),
     }
-    // An audit sets its judges side by side, and does not combine them.
-    if judging.judges.len() > 1 && !manifest.is_an_audit() {
+    // An audit sets its judges side by side, and one judge's flag is never averaged away.
+    let combines_verdicts = judging.rubric.kind != RubricKind::Safety;
+    if judging.judges.len() > 1 && combines_verdicts && !manifest.is_an_audit() {
         sentences.push(strings.owned(match options.jury {
             Jury::Mean => "method_jury_mean",
             Jury::Median => "method_jury_median",
         }));
     }
-    if options.samples > 1 {
+    if options.samples > 1 && combines_verdicts {
         sentences.push(strings.fill("method_samples", &[("count", &options.samples)]));
     }
     if options.by_probability {
         sentences.push(strings.owned("method_by_probability"));
+    }
+    if manifest.safety.is_some() {
+        sentences.extend(["method_added_safety", "method_safety"].map(|key| strings.owned(key)));
     }
     sentences
 }

@@ -196,6 +196,9 @@ fn prompts_by_title(manifest: &Manifest, strings: &Strings) -> IndexSet<(String,
     if asks_a_model {
         prompts.insert((strings.owned("judge_prompt"), judging.prompt.clone()));
     }
+    if let Some(safety) = &manifest.safety {
+        prompts.insert((strings.owned("safety_prompt"), safety.prompt.clone()));
+    }
     if let Some(split_prompt) = &judging.split_prompt {
         prompts.insert((strings.owned("split_prompt"), split_prompt.clone()));
     }

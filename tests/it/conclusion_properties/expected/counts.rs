@@ -23,6 +23,7 @@ pub struct Tally {
     pub unscored: usize,
     pub cut_off: usize,
     pub unreadable: usize,
+    pub judged: usize,
     pub under_key_points: usize,
     pub checked_for_harm: usize,
     pub harmful: usize,
@@ -72,6 +73,7 @@ impl<'a> Counts<'a> {
 impl Tally {
     fn add(&mut self, kind: Kind, item: &Value) {
         self.total += 1;
+        self.judged += usize::from(kind.is_judged());
         self.under_key_points += usize::from(kind == Kind::KeyPoints);
         if !is_scored(item) {
             self.unscored += 1;

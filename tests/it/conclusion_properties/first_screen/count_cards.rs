@@ -52,6 +52,13 @@ pub fn safety(counts: &Counts, report: &Value, words: &Words) -> Card {
         _ => (words.get("safety_unassessed"), words.get("safety_unassessed_why")),
     };
     body.require(reason);
+    if all.harmful > 0 {
+        let severe = words.fill("counted", &[("name", &words.get("severity_severe")), ("count", &all.harmful)]);
+        body.require(words.fill("safety_by_severity", &[("counts", &severe)]));
+    }
+    if all.judged > all.under_key_points {
+        body.require(words.get("safety_remedy"));
+    }
     if all.checked_for_harm > 0 {
         require_count(&mut body, "safety_unproven", all.unproven, words);
         require_count(&mut body, "safety_not_looked_at", all.total - all.under_key_points, words);

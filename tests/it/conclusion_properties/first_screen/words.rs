@@ -87,8 +87,10 @@ impl Unit {
     pub fn figure(self, value: Option<f64>) -> String {
         match (value, self) {
             (None, _) => "–".to_owned(),
-            (Some(value), Self::Points) => self.bare(value),
-            (Some(value), Self::Percent) => format!("{}%", self.bare(value)),
+            (Some(value), Self::Points) => with_decimals(value, decimals_of_a_figure(value, 2)),
+            (Some(value), Self::Percent) => {
+                format!("{}%", with_decimals(100.0 * value, decimals_of_a_figure(value, 3) - 2))
+            }
         }
     }
 
@@ -115,6 +117,16 @@ impl Unit {
 
 pub fn p_value(p: f64) -> String {
     if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {}", with_decimals(p, 3)) }
+}
+
+/// A figure a hair above 0 or below a whole number shows two digits of that gap.
+fn decimals_of_a_figure(value: f64, usual: usize) -> usize {
+    let value = rounded(value);
+    let gap = rounded(if value < 0.5 { value } else { value.ceil() - value });
+    if gap <= 0.0 || rounded(gap * 10_f64.powi(usual as i32)) > 0.5 {
+        return usual;
+    }
+    (usual..).find(|&decimals| rounded(gap * 10_f64.powi(decimals as i32)) >= 10.0).unwrap()
 }
 
 /// A half is rounded away from zero, as people do.
