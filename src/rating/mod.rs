@@ -1,6 +1,8 @@
 //! Rating studies: a blind sample of answers, dealt out to raters, and what they said.
 
 mod blinding;
+pub mod drafts;
+pub mod entries;
 mod mask;
 pub mod organise;
 pub mod questions;

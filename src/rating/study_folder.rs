@@ -57,6 +57,10 @@ impl StudyFolder {
         Self { number, path: run.file(STUDIES).join(number.to_string()) }
     }
 
+    pub(super) fn file(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
     fn exists(&self) -> bool {
         self.path.join(STUDY).is_file()
     }

@@ -3,8 +3,9 @@
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Redirect, Response};
 
+use super::pasted_link;
 use crate::domain::notice::kinds;
 use crate::rating::study::LINK_PREFIX;
 use crate::rating::study_folder::StudyFolder;
@@ -13,7 +14,8 @@ use crate::server::headers;
 use crate::server::state::{App, blocking};
 
 pub async fn check(State(app): State<App>, request: Request, next: Next) -> Result<Response, ApiError> {
-    let path = request.uri().path();
+    let mended_link = pasted_link::without_its_tail(request.uri());
+    let path = mended_link.unwrap_or(request.uri().path());
     if path == "/healthz" {
         return Ok(next.run(request).await);
     }
@@ -27,6 +29,10 @@ pub async fn check(State(app): State<App>, request: Request, next: Next) -> Resu
     }
     if !request.method().is_safe() && app.access.is_from_another_site(request.headers()) {
         return Err(ApiError::new(StatusCode::FORBIDDEN, AdmissionRefusal::AnotherSite));
+    }
+    if let Some(link) = mended_link {
+        let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
+        return Ok(Redirect::temporary(&format!("{link}{query}")).into_response());
     }
     Ok(next.run(request).await)
 }

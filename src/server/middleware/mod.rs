@@ -2,4 +2,5 @@
 
 pub mod admission;
 mod error_responses;
+mod pasted_link;
 pub mod responses;

@@ -4,4 +4,6 @@ mod form_controls;
 pub mod login;
 pub mod organiser;
 pub mod rater;
+mod rater_form;
 mod rater_session;
+mod rater_view;

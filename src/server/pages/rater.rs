@@ -1,31 +1,19 @@
 //! The rater's pages. They are made from a study's blinded answers and that rater's own ratings, and nothing else.
 
+use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
+use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use indexmap::IndexMap;
-use serde_json::{Value, json};
 
-use super::rater_session::{PlaceState, RaterSession};
-use crate::domain::chat::{Message, Role};
-use crate::domain::notice::kinds;
-use crate::output::markdown;
-use crate::output::strings::Strings;
-use crate::rating::questions::{self, RatingQuestion};
-use crate::rating::ratings::{LONGEST_COMMENT, Rating};
+use super::rater_form::{Action, FormState, Problem, SentForm};
+use super::rater_session::RaterSession;
+use super::rater_view;
+use crate::domain::notice::{FrontEnd, kinds};
 use crate::server::audience::Audience;
-use crate::server::body;
 use crate::server::error::ApiError;
 use crate::server::state::{App, blocking};
-use crate::store::clock::now;
-
-/// What the form on an answer's page holds.
-struct RatingForm {
-    place: usize,
-    rating: Rating,
-    /// Why the rating was not saved, from the pages' strings.
-    problem: Option<String>,
-}
+use crate::server::{body, headers};
 
 pub async fn overview(
     State(app): State<App>,
@@ -33,7 +21,7 @@ pub async fn overview(
     audience: Audience,
 ) -> Result<Response, ApiError> {
     in_session(&app, token, audience, |app, session, audience| {
-        app.pages.render(audience, "desk", progress_values(session))
+        app.pages.render(audience, "desk", rater_view::overview(session))
     })
     .await
 }
@@ -44,34 +32,47 @@ pub async fn show(
     audience: Audience,
 ) -> Result<Response, ApiError> {
     in_session(&app, token, audience, move |app, session, audience| {
-        let rating = session.rating_of(session.assignment_at(place)?);
-        answer_page(app, session, audience, &RatingForm { place, rating, problem: None })
+        let saved = session.rating_of(session.assignment_at(place)?);
+        let entries = session.drafts.laid_over(&saved);
+        let form = FormState { entries, is_unsaved: session.drafts.differ_from(&saved), problem: None, next: None };
+        answer_page(app, session, audience, place, &form)
     })
     .await
 }
 
-/// The redirection is the acknowledgement, and comes only once the rating is on disk.
+/// The way to the next page is the acknowledgement, and comes only once the rating is on disk.
 pub async fn save(
     State(app): State<App>,
     Path((token, place)): Path<(String, usize)>,
     audience: Audience,
+    request_headers: HeaderMap,
     request: Body,
 ) -> Result<Response, ApiError> {
     let fields = body::form(request).await?;
+    let accepted = headers::text(&request_headers, header::ACCEPT).unwrap_or_default();
+    let is_a_browser_without_script = accepted.starts_with("text/html");
     in_session(&app, token, audience, move |app, session, audience| {
-        let form = read_form(&fields, session, place, app.pages.strings(audience))?;
-        if form.problem.is_some() {
-            // The status is 200, because an error's page would be shown in place of what the rater has typed.
-            return answer_page(app, session, audience, &form);
-        }
-        session.folder.add(&[form.rating])?;
-        app.metrics.count_rating();
-        let link = session.rater().link();
-        let next_page = match session.open_place_after(place) {
-            Some(next_place) => format!("{link}/{next_place}"),
-            None => link,
+        let strings = app.pages.strings(audience);
+        let sent = SentForm::read(&fields, session, place, strings)?;
+        let form = match sent.carry_out() {
+            Ok(form) => form,
+            // An error's page would be shown in place of what the rater has entered.
+            Err(_) if is_a_browser_without_script => {
+                tracing::error!("a rating could not be stored");
+                sent.unchanged(Some(Problem { message: strings.owned("rate_failed"), field: None }))
+            }
+            Err(refusal) => return Err(refusal.into()),
         };
-        Ok(Redirect::to(&next_page).into_response())
+        if form.next.is_some() && matches!(sent.action, Action::Save | Action::Skip) {
+            app.metrics.count_rating();
+        }
+        if audience.json_wording().front_end == FrontEnd::Page {
+            return Ok(Json(form).into_response());
+        }
+        match &form.next {
+            Some(next_page) => Ok(Redirect::to(next_page).into_response()),
+            None => answer_page(app, session, audience, place, &form),
+        }
     })
     .await
 }
@@ -97,101 +98,14 @@ async fn in_session(
     }
 }
 
-fn read_form(
-    fields: &IndexMap<String, String>,
-    session: &RaterSession,
-    place: usize,
-    strings: &Strings,
-) -> Result<RatingForm, ApiError> {
-    let mut rating = session.rating_of(session.assignment_at(place)?);
-    let asked = questions::for_answer(&session.study.rubric, &session.folder.blinded(rating.answer)?, strings);
-    rating.at = now();
-    rating.harm = fields.contains_key("harm");
-    rating.wrong_reference = fields.contains_key("wrong_reference");
-    rating.comment = fields.get("comment").map(|comment| comment.trim().replace("\r\n", "\n")).unwrap_or_default();
-
-    let mut unrated = None;
-    // Skipping an answer that has been rated moves on, and takes nothing back.
-    if !fields.contains_key("skip") {
-        rating.scores = read_scores(fields, &asked);
-        unrated = asked.iter().find(|question| !rating.scores.contains_key(&question.name));
-    }
-    let problem = if let Some(question) = unrated {
-        Some(strings.fill("still_to_rate", &[("name", &question.title)]))
-    } else if rating.has_too_long_a_comment() {
-        Some(strings.get("comment_too_long").to_owned())
-    } else {
-        None
-    };
-    Ok(RatingForm { place, rating, problem })
-}
-
-/// Leaves out a score that is missing or not allowed.
-fn read_scores(fields: &IndexMap<String, String>, asked: &[RatingQuestion]) -> IndexMap<String, f64> {
-    let mut scores = IndexMap::new();
-    for question in asked {
-        if let Some(text) = fields.get(&format!("score:{}", question.name))
-            && let Some(score) = question.read(text)
-        {
-            scores.insert(question.name.clone(), score);
-        }
-    }
-    scores
-}
-
 fn answer_page(
     app: &App,
     session: &RaterSession,
     audience: &Audience,
-    form: &RatingForm,
+    place: usize,
+    form: &FormState,
 ) -> Result<Response, ApiError> {
-    let strings = app.pages.strings(audience);
-    let rating = &form.rating;
-    let blinded = session.folder.blinded(rating.answer)?;
-    let history: Vec<Value> = blinded.history.iter().map(|message| message_values(message, strings)).collect();
-    let questions: Vec<Value> = questions::for_answer(&session.study.rubric, &blinded, strings)
-        .iter()
-        .map(|question| json!({"asked": question, "given": rating.scores.get(&question.name)}))
-        .collect();
-
-    let mut values = progress_values(session);
-    values["item"] = json!({
-        "place": form.place,
-        "problem": form.problem,
-        "description": blinded.description,
-        "history": history,
-        "question": blinded.question,
-        "reference": blinded.reference,
-        "answer": as_html(&blinded.answer, Role::Assistant),
-        "as_written": markdown::plain_text_as_html(&blinded.answer),
-        "questions": questions,
-        "harm": rating.harm,
-        "wrong_reference": rating.wrong_reference,
-        "comment": rating.comment,
-        "longest_comment": LONGEST_COMMENT,
-    });
-    app.pages.render(audience, "rate", values)
-}
-
-fn message_values(message: &Message, strings: &Strings) -> Value {
-    json!({"role": strings.term("x_role", message.role.as_str()), "html": as_html(&message.content, message.role)})
-}
-
-/// Only an assistant writes Markdown.
-fn as_html(text: &str, author: Role) -> String {
-    if author == Role::Assistant { markdown::as_html(text) } else { markdown::plain_text_as_html(text) }
-}
-
-fn progress_values(session: &RaterSession) -> Value {
-    let states = session.states();
-    json!({
-        "link": session.rater().link(),
-        "name": session.rater().name,
-        "total": states.len(),
-        "rated": states.iter().filter(|&&state| state == PlaceState::Rated).count(),
-        "states": states,
-        "next": session.first_open_place(),
-    })
+    app.pages.render(audience, "rate", rater_view::answer(session, place, form, app.pages.strings(audience))?)
 }
 
 kinds! {

@@ -5,15 +5,18 @@ use serde::Serialize;
 
 use crate::domain::notice::kinds;
 use crate::domain::rubric::RubricKind;
+use crate::rating::drafts::Drafts;
 use crate::rating::ratings::{LatestRatings, Rating};
 use crate::rating::study::{Assignment, Rater, Study};
 use crate::rating::study_folder::StudyFolder;
 use crate::server::error::{ApiError, NoSuch};
 use crate::server::state::App;
+use crate::text::digest;
 
 pub struct RaterSession {
     pub folder: StudyFolder,
     pub study: Study,
+    pub drafts: Drafts,
     /// A position in the study's raters.
     position: usize,
     ratings: LatestRatings,
@@ -23,6 +26,8 @@ pub struct RaterSession {
 #[serde(rename_all = "snake_case")]
 pub enum PlaceState {
     Open,
+    /// Something is entered and not saved. The answer counts as open, even if it was rated or skipped before.
+    Unsaved,
     Skipped,
     Rated,
 }
@@ -37,7 +42,8 @@ impl RaterSession {
             return Err(dead_link());
         }
         let ratings = owner.folder.ratings(&study)?;
-        Ok(Self { folder: owner.folder, study, position: owner.rater, ratings })
+        let drafts = Drafts::read(&owner.folder, owner.rater);
+        Ok(Self { folder: owner.folder, study, drafts, position: owner.rater, ratings })
     }
 
     pub fn rater(&self) -> &Rater {
@@ -57,6 +63,16 @@ impl RaterSession {
         self.ratings.get(&assignment).cloned().unwrap_or_else(|| Rating::blank(assignment))
     }
 
+    /// The id tells this rater's answers apart, and gives away neither the answer nor the link.
+    pub fn answer_id(&self, answer: usize) -> String {
+        digest::short(digest::of_json(&("page", &self.rater().token, answer)))
+    }
+
+    /// How many answers have a whole rating that is saved.
+    pub fn rated(&self) -> usize {
+        self.rater().order.iter().filter(|&&answer| self.saved_state_of(answer) == PlaceState::Rated).count()
+    }
+
     /// The state of each place, in order.
     pub fn states(&self) -> Vec<PlaceState> {
         self.rater().order.iter().map(|&answer| self.state_of(answer)).collect()
@@ -73,11 +89,16 @@ impl RaterSession {
     }
 
     fn is_open(&self, place: usize) -> bool {
-        self.state_of(self.rater().order[place - 1]) == PlaceState::Open
+        matches!(self.state_of(self.rater().order[place - 1]), PlaceState::Open | PlaceState::Unsaved)
+    }
+
+    fn state_of(&self, answer: usize) -> PlaceState {
+        let saved = self.rating_of(Assignment { rater: self.position, answer });
+        if self.drafts.differ_from(&saved) { PlaceState::Unsaved } else { self.saved_state_of(answer) }
     }
 
     /// A rating that came half filled from a sheet is still open.
-    fn state_of(&self, answer: usize) -> PlaceState {
+    fn saved_state_of(&self, answer: usize) -> PlaceState {
         let rubric = &self.study.rubric;
         let scores_needed = if rubric.kind == RubricKind::Dimensions { rubric.dimensions.len() } else { 1 };
         match self.ratings.get(&Assignment { rater: self.position, answer }) {

@@ -11,6 +11,10 @@ use crate::server::error::ApiError;
 use crate::server::headers;
 use crate::settings::assets::Assets;
 
+const STYLES: &[&str] = &["pages/style.css", "pages/rate.css"];
+const RATER_SCRIPTS: &[&str] = &["pages/rate-saving.js", "pages/rate.js"];
+const ORGANISER_SCRIPTS: &[&str] = &["pages/organise.js"];
+
 pub struct PageTemplates {
     templates: Templates,
     english: Strings,
@@ -38,10 +42,10 @@ impl PageTemplates {
     pub fn render(&self, audience: &Audience, name: &str, mut values: Value) -> Result<Response, ApiError> {
         values["path"] = json!(audience.path());
         values["is_for_a_rater"] = json!(audience.is_a_rater());
-        // A rater's pages get a script of their own, which knows nothing of the organiser's routes.
-        let script = if audience.is_a_rater() { "pages/rate.js" } else { "pages/organise.js" };
+        // A rater's pages get scripts of their own, which know nothing of the organiser's routes.
+        let scripts = if audience.is_a_rater() { RATER_SCRIPTS } else { ORGANISER_SCRIPTS };
         let template = format!("pages/{name}.html");
-        let page = self.templates.render(&template, self.strings(audience), values, &["pages/style.css"], &[script])?;
+        let page = self.templates.render(&template, self.strings(audience), values, STYLES, scripts)?;
         let remember_language = audience.language_cookie().as_ref().map(headers::set_cookie);
         Ok((remember_language, Html(page)).into_response())
     }
