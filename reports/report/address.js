@@ -16,6 +16,9 @@ const NAMES_IN_AN_ADDRESS = {
   order: "order",
 };
 
+/** A filter by a column of the data is named like this, with the column after it, in the form and in an address. */
+const BY_COLUMN = "slice:";
+
 // eslint-disable-next-line no-unused-vars -- explorer.js follows in the same script element.
 class FormInTheAddress {
   /** @param {HTMLFormElement} form */
@@ -28,7 +31,15 @@ class FormInTheAddress {
    * @param {URLSearchParams} place
    */
   static isOfTheExplorer(place) {
-    return ["case", "page", ...Object.values(NAMES_IN_AN_ADDRESS)].some((name) => place.has(name));
+    const fixedNames = new Set(["case", "page", ...Object.values(NAMES_IN_AN_ADDRESS)]);
+    return [...place.keys()].some((name) => fixedNames.has(name) || name.startsWith(BY_COLUMN));
+  }
+
+  /** Lists each field of the form with its name in an address. */
+  names() {
+    const lists = Array.from(this.form.querySelectorAll("select"), (list) => list.name);
+    const byColumns = lists.filter((field) => field.startsWith(BY_COLUMN)).map((field) => [field, field]);
+    return [...Object.entries(NAMES_IN_AN_ADDRESS), ...byColumns];
   }
 
   /** @param {string} field */
@@ -39,7 +50,7 @@ class FormInTheAddress {
   /** Gives the fields that the reader has changed. */
   read() {
     const place = new URLSearchParams();
-    for (const [field, name] of Object.entries(NAMES_IN_AN_ADDRESS)) {
+    for (const [field, name] of this.names()) {
       const { value } = this.form[field];
       if (value !== this.defaultOf(field)) place.set(name, value);
     }
@@ -51,7 +62,7 @@ class FormInTheAddress {
    * @param {URLSearchParams} place
    */
   write(place) {
-    for (const [field, name] of Object.entries(NAMES_IN_AN_ADDRESS)) {
+    for (const [field, name] of this.names()) {
       const control = this.form[field];
       control.value = place.get(name) ?? this.defaultOf(field);
       if (control.selectedIndex === -1) control.value = this.defaultOf(field);

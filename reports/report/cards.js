@@ -159,8 +159,11 @@ class Cards {
     return row;
   }
 
-  /** @param {Finding} finding */
-  finding([found, point, points, remark]) {
+  /**
+   * @param {Card} card
+   * @param {Finding} finding
+   */
+  finding(card, [found, point, points, remark]) {
     const paragraph = element("p", "finding");
     const isHarm = points === null;
     if (isHarm) {
@@ -170,7 +173,8 @@ class Cards {
       // Meeting a criterion with negative points is a fault.
       const kind = found === "met" && points < 0 ? "contradicted" : found;
       paragraph.append(element("mark", `chip ${kind}`, this.word(`x_${found}`)), this.marked(this.text(point)));
-      paragraph.append(element("span", "muted", ` (${points})`));
+      const hasAWeight = !this.data.boards[card.board - 1].checks_claims;
+      if (hasAWeight) paragraph.append(element("span", "muted", ` (${points})`));
     }
     if (this.text(remark)) paragraph.append(element("small", "", this.marked(this.text(remark))));
     return paragraph;
@@ -183,7 +187,7 @@ class Cards {
   verdict(card, [judge, scores, reason, findings]) {
     const heading = this.chips(card, scores, this.text(judge)) ?? element("small", "", this.text(judge));
     const verdict = element("div", "verdict", heading, this.labelled("fact", "", reason));
-    for (const finding of findings) verdict.append(this.finding(finding));
+    for (const finding of findings) verdict.append(this.finding(card, finding));
     return verdict;
   }
 
@@ -281,6 +285,33 @@ class Cards {
   }
 
   /**
+   * Draws what was retrieved for an answer. It starts unfolded where the scores rest on it.
+   * @param {Card} card
+   * @param {Answer} answer
+   */
+  passages(card, answer) {
+    if (!answer.passages) return undefined;
+    const list = element("ol", "given");
+    for (const [id, quotes] of answer.passages) list.append(element("li", "text", this.marked(this.text(id), quotes)));
+    const summary = element("summary", "", this.word("x_passages", { count: answer.passages.length }));
+    const details = element("details", "passages", summary, list);
+    const hasASearchHit = list.querySelector(".hit") !== null;
+    details.toggleAttribute("open", this.data.boards[card.board - 1].checks_claims || hasASearchHit);
+    return details;
+  }
+
+  /**
+   * Draws the values that the answers have in the columns that results are broken down by.
+   * @param {Answer[]} answers
+   */
+  slices(answers) {
+    const pairs = answers.flatMap((answer) => answer.slices ?? []);
+    const labels = new Set(pairs.map(([column, value]) => `${this.text(column)} · ${this.text(value)}`));
+    if (labels.size === 0) return undefined;
+    return element("div", "chips", ...Array.from(labels, (label) => element("span", "chip", label)));
+  }
+
+  /**
    * @param {Card} card
    * @param {Turn} turn
    * @param {Answer} answer
@@ -295,6 +326,7 @@ class Cards {
       this.chips(card, answer.scores),
       this.markedSource(answer),
       ...this.said(answer),
+      this.passages(card, answer),
       ...facts,
       ...verdicts,
       this.chips(card, answer.human, this.word("x_human")),
@@ -322,6 +354,7 @@ class Cards {
       "div",
       "turn",
       element("h4", headingClass, isNumbered ? `${turn.number}. ` : "", this.marked(question)),
+      this.slices(answers),
       this.labelled("", "", turn.options),
       this.labelled("given", this.word("x_gold"), turn.gold),
       this.labelled("given", this.word("x_reference"), turn.reference),

@@ -1,5 +1,5 @@
 // The explorer's search, filters, pages and links. The rest of the report needs no script.
-/* global Cards, CaseOrder, FormInTheAddress, element */
+/* global BY_COLUMN, Cards, CaseOrder, FormInTheAddress, element */
 
 const CASES_PER_PAGE = 20;
 const LONGEST_TITLE = 60;
@@ -27,6 +27,7 @@ function answersOf(card, isWanted) {
 function searchedTexts(card, turn, answer) {
   const ids = [card.description, turn.question, turn.options, turn.gold, turn.reference, answer.text];
   for (const [, id] of card.context) ids.push(id);
+  for (const [id] of answer.passages ?? []) ids.push(id);
   for (const [, id] of answer.facts ?? []) ids.push(id);
   for (const [, , reason, findings] of answer.verdicts ?? []) {
     ids.push(reason);
@@ -107,6 +108,7 @@ class Explorer {
     this.offer("status", [all, ...statuses.map(byFlag)]);
     this.offer("disagreement", disagreements.length > 0 ? [all, ...disagreements.map(byFlag)] : []);
     this.offer("score", [...scores]);
+    this.addColumnFields(answers, all);
     this.addOrderField();
     this.offer("order", CaseOrder.choices(this.cards, [...scores.keys()]));
     for (const field of ["from", "to"]) this.form[field].parentElement.hidden = scores.size === 0;
@@ -126,6 +128,29 @@ class Explorer {
   }
 
   /**
+   * Adds a list for each column of the data that results are broken down by.
+   * @param {Answer[]} answers
+   * @param {Choice} all
+   */
+  addColumnFields(answers, all) {
+    const { texts } = this.data;
+    /** @type {Map<string, Set<string>>} */
+    const valuesByColumn = new Map();
+    for (const [column, value] of answers.flatMap((answer) => answer.slices ?? [])) {
+      valuesByColumn.set(texts[column], (valuesByColumn.get(texts[column]) ?? new Set()).add(texts[value]));
+    }
+    const collator = new Intl.Collator(document.documentElement.lang || undefined, { numeric: true });
+    for (const [column, values] of valuesByColumn) {
+      const list = element("select", "");
+      list.setAttribute("name", BY_COLUMN + column);
+      this.form.status.parentElement.before(element("label", "", column, list));
+      /** @type {Choice[]} */
+      const choices = [...values].sort(collator.compare).map((value) => [value, value]);
+      this.offer(BY_COLUMN + column, [all, ...choices]);
+    }
+  }
+
+  /**
    * Fills a list of the form, or hides it if there is nothing to choose.
    * @param {string} field
    * @param {Choice[]} choices
@@ -139,7 +164,11 @@ class Explorer {
   readFilters() {
     // A list without choices gives no value.
     const values = { task: "", disagreement: "", ...Object.fromEntries(new FormData(this.form)) };
-    const filters = /** @type {Filters} */ (values);
+    /** @type {Filters} */
+    const filters = { .../** @type {Record<FilterName, string>} */ (values), slices: [] };
+    for (const [field, value] of Object.entries(values)) {
+      if (field.startsWith(BY_COLUMN) && value) filters.slices.push([field.slice(BY_COLUMN.length), value]);
+    }
     filters.search = filters.search.trim().toLowerCase();
     return filters;
   }
@@ -155,9 +184,20 @@ class Explorer {
       if (filters.model && this.data.texts[answer.model] !== filters.model) return false;
       if (filters.status && !answer.flags.includes(filters.status)) return false;
       if (filters.disagreement && !answer.flags.includes(filters.disagreement)) return false;
+      if (!filters.slices.every(([column, value]) => this.isInSlice(answer, column, value))) return false;
       if ((filters.from || filters.to) && !this.scoresInRange(filters, card, answer)) return false;
       return !filters.search || this.mentions(filters.search, card, turn, answer);
     };
+  }
+
+  /**
+   * @param {Answer} answer
+   * @param {string} column
+   * @param {string} value
+   */
+  isInSlice(answer, column, value) {
+    const { texts } = this.data;
+    return (answer.slices ?? []).some(([ownColumn, own]) => texts[ownColumn] === column && texts[own] === value);
   }
 
   /**

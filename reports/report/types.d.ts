@@ -14,6 +14,8 @@ interface Answer {
   text?: TextId;
   tree?: MarkdownNode[];
   quotes?: Stretch[];
+  passages?: [text: TextId, quotes: Stretch[]][];
+  slices?: [column: TextId, value: TextId][];
   /** It runs from 0 for the worst score to 1 for the best. An unscored answer has none. */
   standing?: number;
   scores: Scores;
@@ -53,7 +55,7 @@ interface ScoreScale {
 
 interface Data {
   words: Record<string, string>;
-  boards: { title: string; scores: ScoreScale[] }[];
+  boards: { title: string; scores: ScoreScale[]; checks_claims: boolean }[];
   colours: [model: string, className: string][];
   cases: Card[];
   left_out: string | null;
@@ -76,6 +78,7 @@ interface View {
 }
 
 type FilterName = "search" | "task" | "model" | "status" | "disagreement" | "score" | "from" | "to" | "order";
-type Filters = Record<FilterName, string>;
+/** `slices` has the value that is chosen in each column of the data that is filtered by. */
+type Filters = Record<FilterName, string> & { slices: [column: string, value: string][] };
 type AnswerTest = (answer: Answer, turn: Turn) => boolean;
 type Choice = [value: string, label: string];

@@ -246,6 +246,7 @@ fn read_dialogues(file: &InputFile, request: &InspectionRequest) -> Result<ReadR
             "context": context,
             "question": dialogue.case.question(),
             "answer": dialogue.answers.last(),
+            "passages": dialogue.passages.last(),
             "reference": dialogue.case.turns.last().and_then(|turn| turn.reference.as_ref()),
         })
     }))
@@ -284,7 +285,7 @@ fn answers_as_rows(
     Ok(ReadRows::of(
         &rows,
         request.rows,
-        |(entry, model)| json!({"id": entry.id, "turn": entry.turn, "model": model, "answer": entry.text}),
+        |(entry, model)| json!({"id": entry.id, "turn": entry.turn, "model": model, "answer": entry.text, "passages": entry.passages}),
     ))
 }
 

@@ -158,11 +158,27 @@ pub struct Transcript {
     /// This is above 0 for an answer that is to be judged once more.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub repeat: u32,
+    /// What was retrieved for each turn's answer, or no entry at all. It is stored apart and is not in the answers'
+    /// hash, so that a run which began without its passages can go on.
+    #[serde(skip)]
+    pub passages: ThinVec<Vec<String>>,
 }
 
 impl Transcript {
+    pub fn new(case: usize, candidate: usize, answers: Vec<Option<String>>) -> Self {
+        Self { case, candidate, answers, is_prediction: false, repeat: 0, passages: ThinVec::new() }
+    }
+
     pub fn unanswered(case: usize, candidate: usize, turns: usize) -> Self {
-        Self { case, candidate, answers: vec![None; turns], is_prediction: false, repeat: 0 }
+        Self::new(case, candidate, vec![None; turns])
+    }
+
+    pub fn passages_of(&self, index: usize) -> &[String] {
+        self.passages.get(index).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_passages(&self) -> bool {
+        self.passages.iter().any(|of_a_turn| !of_a_turn.is_empty())
     }
 }
 

@@ -35,6 +35,8 @@ pub enum Finding {
     Covered,
     Missed,
     Contradicted,
+    Supported,
+    NotFound,
 }
 
 impl Criterion {
@@ -54,11 +56,13 @@ impl Finding {
             Self::Covered => "covered",
             Self::Missed => "missed",
             Self::Contradicted => "contradicted",
+            Self::Supported => "supported",
+            Self::NotFound => "not_found",
         }
     }
 
     pub fn holds(self) -> bool {
-        matches!(self, Self::Met | Self::Covered)
+        matches!(self, Self::Met | Self::Covered | Self::Supported)
     }
 }
 
@@ -70,6 +74,8 @@ impl Words for Finding {
             Self::Covered => wording.choose("covered", "已覆盖"),
             Self::Missed => wording.choose("missed", "遗漏"),
             Self::Contradicted => wording.choose("contradicted", "相矛盾"),
+            Self::Supported => wording.choose("supported", "有依据"),
+            Self::NotFound => wording.choose("not found", "未找到依据"),
         })
     }
 }

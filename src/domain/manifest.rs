@@ -66,6 +66,9 @@ pub struct Manifest {
     /// The hash of `case-slices.jsonl`, which a run has if any of its tasks has `slices`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slices_hash: Option<String>,
+    /// The hash of `answer-passages.jsonl`, which a run has if any of its supplied answers came with passages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passages_hash: Option<String>,
     /// This marks the bundled model-written examples, so that no page passes them off as real results.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,

@@ -65,6 +65,11 @@ impl Plan {
         self.cases.iter().map(|case| case.slice_values.as_slice()).collect()
     }
 
+    /// The rows of `answer-passages.jsonl`: one for each transcript.
+    pub fn supplied_passages(&self) -> Vec<&[Vec<String>]> {
+        self.transcripts.iter().map(|transcript| transcript.passages.as_slice()).collect()
+    }
+
     fn job_at(&self, position: usize, candidate: usize, repeat: u32) -> Job<'_> {
         let case = &self.cases[position];
         let task = &self.manifest.tasks[case.task].task.name;

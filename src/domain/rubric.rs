@@ -51,6 +51,7 @@ pub enum RubricKind {
     Criteria,
     #[serde(alias = "key-points")]
     KeyPoints,
+    Faithfulness,
     Safety,
 }
 

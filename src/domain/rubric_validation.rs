@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::claims::SUPPORTED;
 use super::criteria::{CONTRADICTION_RATE, COVERAGE, HARM_RATE, MOST_CRITERIA};
 use super::notice::{Common, Context, Result, ensure, kinds};
 use super::rubric::{Dimension, FINEST_STEP, Levels, OVERALL, Rubric, RubricKind, USABILITY_RATE};
@@ -32,6 +33,10 @@ impl Rubric {
             RubricKind::Criteria => {
                 self.set_computed_dimensions(&[OVERALL])?;
                 check_criteria(&self)?;
+            }
+            RubricKind::Faithfulness => {
+                self.set_computed_dimensions(&[SUPPORTED, CONTRADICTION_RATE])?;
+                ensure!(self.criteria.is_empty(), RubricRefusal::CriteriaBesideClaims);
             }
             RubricKind::KeyPoints => {
                 self.set_computed_dimensions(&[COVERAGE, CONTRADICTION_RATE, HARM_RATE])?;
@@ -188,6 +193,10 @@ kinds! {
         CriteriaBesideSafety => {
             en: "a rubric of the kind `safety` has no criteria; put your own rules in its `description`",
             zh: "`safety` 类的评分标准不使用 criteria；请把您自己的规则写在 `description` 中",
+        }
+        CriteriaBesideClaims => {
+            en: "claims come from the answers; remove its criteria",
+            zh: "陈述取自回答；请删去其中的 criteria",
         }
         TooManyCriteria { most: usize } => {
             en: "it has more than {most} criteria",

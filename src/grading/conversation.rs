@@ -52,6 +52,14 @@ pub struct JudgeInput<'a> {
     pub answer: String,
     pub criteria: &'a [Criterion],
     pub key_points: &'a [Criterion],
+    /// What was retrieved for the answer. Only a judge of faithfulness is shown it.
+    pub passages: Vec<String>,
+}
+
+impl JudgeInput<'_> {
+    pub fn with_passages(self, passages: &[String]) -> Self {
+        Self { passages: passages.to_vec(), ..self }
+    }
 }
 
 impl<'a> Conversation<'a> {
@@ -189,6 +197,7 @@ impl<'a> Conversation<'a> {
             answer: answer.to_owned(),
             criteria: &turn.criteria,
             key_points: &turn.key_points,
+            passages: Vec::new(),
         }
     }
 

@@ -17,18 +17,20 @@ pub struct CandidateReply<'a> {
     pub thinking: Thinking<'a>,
     pub is_cut_off: bool,
     pub is_prediction: bool,
+    pub passages: &'a [String],
 }
 
 impl<'a> CandidateReply<'a> {
     pub fn called(job: Job<'a>, reply: &'a Reply) -> Self {
-        Self { is_cut_off: reply.is_cut_off(), ..Self::new(job.thinking, reply.raw()) }
+        Self { is_cut_off: reply.is_cut_off(), passages: &reply.passages, ..Self::new(job.thinking, reply.raw()) }
     }
 
     /// `None` unless the job has an answer for the turn at `index`.
     pub fn supplied(job: Job<'a>, index: usize) -> Option<Self> {
         let transcript = job.supplied?;
         let raw = transcript.answers[index].as_deref()?;
-        Some(Self { is_prediction: transcript.is_prediction, ..Self::new(job.thinking, raw) })
+        let passages = transcript.passages_of(index);
+        Some(Self { is_prediction: transcript.is_prediction, passages, ..Self::new(job.thinking, raw) })
     }
 
     fn new(thinking: Thinking<'a>, raw: &'a str) -> Self {

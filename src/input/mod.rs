@@ -23,6 +23,7 @@ pub mod passages;
 pub mod promptcblue;
 mod question_text;
 pub mod ratings;
+pub mod retrieved;
 mod row_ids;
 pub mod slices;
 mod spellings;

@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use thin_vec::ThinVec;
 
-use super::format::field::Field;
+use super::format::field::{Field, ObjectFields, RawCell};
 use super::format::plain_id::plain_id;
 use super::format::row::Row;
+use super::format::source_path::{Located, locate, possible_headers};
 use crate::domain::case::{Case, SliceValues};
 use crate::domain::notice::Result;
 use crate::text::excerpt::excerpt;
@@ -30,17 +31,15 @@ pub struct SliceReader {
 }
 
 struct SliceColumn {
+    /// A header or a dotted path.
     name: String,
-    /// The name in loose form.
-    key: String,
-    /// The parts of the name between its dots, in loose form.
-    path: Vec<String>,
     is_found: bool,
 }
 
 impl SliceReader {
     pub fn new(names: impl IntoIterator<Item = String>) -> Self {
-        Self { columns: names.into_iter().map(SliceColumn::new).collect(), ..Self::default() }
+        let columns = names.into_iter().map(|name| SliceColumn { name, is_found: false }).collect();
+        Self { columns, ..Self::default() }
     }
 
     /// Whether any row so far has had the column, be it blank.
@@ -70,10 +69,12 @@ impl SliceReader {
         let of_the_row = self.cells(row)?;
         for turn in turns {
             let mut cells = of_the_row.clone();
+            let json = turn.to_string();
+            let members = ObjectFields::parse(&json).unwrap_or_default();
             for (column, cell) in self.columns.iter_mut().zip(&mut cells) {
-                let Some(member) = member_named(turn, &column.key) else { continue };
+                let Some(member) = column.cell_in(&members)? else { continue };
                 column.is_found = true;
-                let own = texts_of(member);
+                let own = texts_of(&member);
                 if !own.is_empty() {
                     *cell = own;
                 }
@@ -116,7 +117,7 @@ impl SliceReader {
         }
         let mut cells = Vec::with_capacity(self.columns.len());
         for column in &mut self.columns {
-            let cell = column.cell_in(row)?;
+            let cell = column.cell_in(&row.fields)?;
             column.is_found |= cell.is_some();
             cells.push(cell.as_ref().map(texts_of).unwrap_or_default());
         }
@@ -144,24 +145,26 @@ impl SliceReader {
 }
 
 impl SliceColumn {
-    fn new(name: String) -> Self {
-        let key = loose(&name).into_owned();
-        let path = name.split('.').map(|part| loose(part).into_owned()).collect();
-        Self { name, key, path, is_found: false }
+    fn cell_in(&self, fields: &[Field]) -> Result<Option<Value>> {
+        let position = match locate(fields, &self.name) {
+            Some(Located::Field(position)) => position,
+            Some(Located::Nested(json)) => {
+                let outermost = possible_headers(&self.name);
+                fields
+                    .iter()
+                    .filter(|field| outermost.iter().any(|key| *key == field.key))
+                    .for_each(Field::count_as_read);
+                return Field::new(self.name.as_str().into(), RawCell::Json(&json)).to_json().map(Some);
+            }
+            // A column that `--column` has mapped goes by our name for it too.
+            None => match fields.iter().position(|field| field.is_mapped() && field.key == loose(&self.name)) {
+                Some(position) => position,
+                None => return Ok(None),
+            },
+        };
+        fields[position].count_as_read();
+        fields[position].to_json().map(Some)
     }
-
-    /// A name that is no column is tried as a path into nested objects, as in `meta.department`.
-    fn cell_in(&self, row: &Row) -> Result<Option<Value>> {
-        if let Some(field) = row.named(&self.key) {
-            return field.to_json().map(Some);
-        }
-        let Some(outermost) = row.named(&self.path[0]).map(Field::to_json).transpose()? else { return Ok(None) };
-        Ok(self.path[1..].iter().try_fold(&outermost, |object, key| member_named(object, key)).cloned())
-    }
-}
-
-fn member_named<'a>(object: &'a Value, key: &str) -> Option<&'a Value> {
-    object.as_object()?.iter().find(|(name, _)| loose(name) == key).map(|(_, member)| member)
 }
 
 /// A list puts its row in a slice for each of its entries.

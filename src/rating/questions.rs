@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::study::BlindedAnswer;
+use crate::domain::claims::CLAIM_SCORES;
 use crate::domain::criteria::Finding;
 use crate::domain::rubric::{Dimension, Rubric, RubricKind};
 use crate::input::ratings::{CellMeaning, meaning_of};
@@ -43,6 +44,7 @@ pub fn for_answer(rubric: &Rubric, answer: &BlindedAnswer, strings: &Strings) ->
             rubric.dimensions.iter().map(|dimension| on_a_scale(dimension, strings)).collect()
         }
         RubricKind::Criteria => on_points(answer, &CRITERION_FINDINGS, strings),
+        RubricKind::Faithfulness => on_points(answer, &CLAIM_SCORES, strings),
         RubricKind::KeyPoints => on_points(answer, &KEY_POINT_FINDINGS, strings),
     }
 }

@@ -23,7 +23,7 @@ const LONGEST_VALUE_SHOWN: usize = 60;
 pub fn identity(manifest: &Manifest) -> String {
     let sampling: Vec<_> = manifest.models.iter().map(|(name, model)| (name, &model.sampling)).collect();
     let prompts: Vec<_> = manifest.tasks.iter().map(|task| &task.prompt).collect();
-    let hashed = json!([
+    let mut hashed = json!([
         manifest.seed,
         manifest.repeats,
         manifest.candidates,
@@ -35,6 +35,9 @@ pub fn identity(manifest: &Manifest) -> String {
         manifest.asking,
         manifest.protocol(0)
     ]);
+    if let (Value::Array(parts), Some(passages)) = (&mut hashed, manifest.graded_passages_hash()) {
+        parts.push(json!(passages));
+    }
     digest::of_json(&hashed)[..IDENTITY_CHARACTERS].to_owned()
 }
 
@@ -114,6 +117,8 @@ impl Differences {
             self.0.push(Difference::Data);
         } else if old.answers_hash != new.answers_hash {
             self.0.push(Difference::Answers);
+        } else if old.checks_claims() && old.passages_hash != new.passages_hash {
+            self.0.push(Difference::Passages);
         }
         if !new.kind.has_supplied_answers() && !asks_alike(old, new) {
             self.0.push(Difference::CandidatesPrompt);
@@ -248,6 +253,10 @@ kinds! {
             en: "the file of answers has changed",
             zh: "回答文件已改变",
         }
+        Passages => {
+            en: "the answers' passages have changed",
+            zh: "回答的检索片段已改变",
+        }
         CandidatesPrompt => {
             en: "the candidates' prompt has changed",
             zh: "候选模型的提示词已改变",
@@ -261,8 +270,8 @@ kinds! {
             zh: "评审的提示词已改变",
         }
         FirstJudge => {
-            en: "the first judge, which splits the references, has changed",
-            zh: "负责拆分参考答案的第一个评审已改变",
+            en: "the first judge, which splits the references or the answers, has changed",
+            zh: "负责拆分参考答案或回答的第一个评审已改变",
         }
         JudgeOptions => {
             settings: [JudgeSamples, ByProbability],

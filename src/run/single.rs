@@ -57,12 +57,21 @@ impl Grader {
         Ok(Self { manifest, dispatch })
     }
 
-    /// The last assistant message is graded. A refusal blames `Setting::Messages` or `Setting::Criteria`.
-    pub fn plan(&self, messages: Vec<Value>, reference: Option<String>, criteria: Option<Vec<Value>>) -> Result<Plan> {
-        let dialogue = dialogues::from_messages(&messages, reference.as_deref(), criteria.as_deref())?;
+    /// The last assistant message is graded, against `passages` or else those that the messages have.
+    /// A refusal blames `Setting::Messages` or `Setting::Criteria`.
+    pub fn plan(
+        &self,
+        messages: Vec<Value>,
+        reference: Option<String>,
+        criteria: Option<Vec<Value>>,
+        passages: Vec<String>,
+    ) -> Result<Plan> {
+        let mut dialogue = dialogues::from_messages(&messages, reference.as_deref(), criteria.as_deref())?;
+        if !passages.is_empty() {
+            dialogue.passages = [passages].into();
+        }
         ensure!(dialogue.answers.iter().all(Option::is_some), DialogueRefusal::NothingToGrade);
-        let transcript =
-            Transcript { case: 0, candidate: 0, repeat: 0, answers: dialogue.answers, is_prediction: false };
+        let transcript = Transcript { passages: dialogue.passages, ..Transcript::new(0, 0, dialogue.answers) };
         Ok(Plan {
             manifest: self.manifest.clone(),
             cases: vec![dialogue.case],

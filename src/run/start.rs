@@ -73,6 +73,9 @@ pub fn begin(request: &Request, plan: &mut Plan, folder: &RunFolder, earlier: &C
     if let Some(hash) = &manifest.slices_hash {
         folder.keep_rows(folder::SLICES, hash, &plan.slice_values())?;
     }
+    if let Some(hash) = &manifest.passages_hash {
+        folder.keep_rows(folder::PASSAGES, hash, &plan.supplied_passages())?;
+    }
 
     let path = folder.file(folder::JOURNAL);
     Journal::open(&path, earlier).context(Common::CannotWrite { path })

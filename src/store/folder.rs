@@ -24,6 +24,7 @@ pub const CASES: &str = "cases.jsonl";
 pub const ANSWERS: &str = "answers.jsonl";
 pub const EXAMPLES: &str = "examples.jsonl";
 pub const SLICES: &str = "case-slices.jsonl";
+pub const PASSAGES: &str = "answer-passages.jsonl";
 pub const JOURNAL: &str = "journal.jsonl";
 pub const SUMMARY: &str = "summary.json";
 pub const ITEMS: &str = "items.jsonl";
@@ -148,7 +149,7 @@ impl RunFolder {
         if path.exists() {
             return Ok(Some(files::read_versioned(&path, FORMAT)?));
         }
-        for file in [CASES, ANSWERS, EXAMPLES, SLICES, JOURNAL, SUMMARY, ITEMS, REPORT] {
+        for file in [CASES, ANSWERS, EXAMPLES, SLICES, PASSAGES, JOURNAL, SUMMARY, ITEMS, REPORT] {
             ensure!(!self.file(file).exists(), FolderRefusal::HoldsOtherFiles { folder: self.path.clone(), file });
         }
         Ok(None)
@@ -167,6 +168,11 @@ impl RunFolder {
         if let Some(hash) = &plan.manifest.slices_hash {
             for (case, values) in plan.cases.iter_mut().zip(self.rows(SLICES, hash)?) {
                 case.slice_values = values;
+            }
+        }
+        if let Some(hash) = &plan.manifest.passages_hash {
+            for (transcript, passages) in plan.transcripts.iter_mut().zip(self.rows(PASSAGES, hash)?) {
+                transcript.passages = passages;
             }
         }
         ensure!(plan.is_whole(), FolderRefusal::ManifestDoesNotFit { folder: self.path.clone() });

@@ -6,6 +6,7 @@ pub mod digest;
 pub mod excerpt;
 pub mod file_name;
 pub mod names;
+pub mod python_literal;
 pub mod secrets;
 pub mod shell;
 pub mod thinking;

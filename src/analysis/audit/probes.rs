@@ -47,7 +47,7 @@ pub fn build(cases: &[Case], seed: u64) -> (Vec<Case>, Vec<Transcript>) {
             let repeats = if variant == repeated { 2 } else { 1 };
             for repeat in 0..repeats {
                 let answers = vec![text.clone()];
-                transcripts.push(Transcript { case: position, candidate, answers, is_prediction: false, repeat });
+                transcripts.push(Transcript { repeat, ..Transcript::new(position, candidate, answers) });
             }
         }
     }

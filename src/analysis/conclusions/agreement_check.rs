@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::out_of_date::OutOfDate;
 use crate::analysis::agreement::{Agreement, Fitness, JudgeResult, Leaning, Outlook};
+use crate::domain::claims::SUPPORTED;
 use crate::domain::criteria::COVERAGE;
 use crate::domain::rubric::{OVERALL, Rubric};
 use crate::stats::Estimate;
@@ -53,7 +54,7 @@ pub struct DimensionCheck {
 
 /// Whether this is the dimension that a leaderboard goes by.
 pub fn ranks_the_models(dimension: &str) -> bool {
-    dimension == OVERALL || dimension == COVERAGE
+    [OVERALL, COVERAGE, SUPPORTED].contains(&dimension)
 }
 
 impl AgreementCheck {

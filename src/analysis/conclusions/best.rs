@@ -17,6 +17,9 @@ const SUITE_METRIC: &str = "mean";
 pub struct BestModel {
     /// The name of the task or of the suite.
     pub task: String,
+    /// What people know it by.
+    #[serde(skip)]
+    pub title: String,
     pub answer: BestAnswer,
     /// The leader, or all that are not beaten beyond chance.
     pub models: Vec<String>,
@@ -132,6 +135,7 @@ fn on_a_task(board: &Leaderboard) -> BestModel {
     }
     BestModel {
         task: board.task.name.clone(),
+        title: board.task_title().to_owned(),
         answer: outcome.answer,
         models: outcome.contenders.iter().map(|&model| entrants[model].label.clone()).collect(),
         runs: board.run_names(),
@@ -219,6 +223,7 @@ fn in_a_suite(suite: &SuiteBoard, boards: &[Leaderboard], on_tasks: &[BestModel]
     };
     BestModel {
         task: suite.name.to_owned(),
+        title: suite.name.to_owned(),
         answer: outcome.answer,
         models: outcome.contenders.iter().map(|&member| members[member].label.clone()).collect(),
         runs,

@@ -16,6 +16,9 @@ use crate::domain::rubric::Rubric;
 pub struct JudgeTrust {
     /// This is `None` for a study that is reported without a run.
     pub task: Option<String>,
+    /// What people know the task of its leaderboard by, if it has one.
+    #[serde(skip)]
+    pub title: Option<String>,
     pub answer: JudgeAnswer,
     pub judges: Vec<String>,
     /// The runs whose leaderboard rests on these judges.
@@ -92,6 +95,7 @@ fn of_leaderboard(board: &Leaderboard, studies: &[SavedAgreement], audits: &[Aud
     let own_audits = audits.iter().filter(|audit| audit.speaks_for(board)).cloned().collect();
 
     let mut trust = JudgeTrust::new(Some(board.task.name.clone()), board.judges().to_vec(), agreements, own_audits);
+    trust.title = Some(board.task_title().to_owned());
     if trust.agreements.iter().any(AgreementCheck::counts) {
         trust.unrated_models = unrated.iter().map(|entrant| entrant.label.clone()).collect();
     }
@@ -139,6 +143,7 @@ impl JudgeTrust {
         let is_disqualified = audits.iter().any(AuditCheck::disqualifies);
         Self {
             task,
+            title: None,
             answer: if is_disqualified { JudgeAnswer::No } else { answer_of_all(&agreements) },
             judges,
             runs: Vec::new(),

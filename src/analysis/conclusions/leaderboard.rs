@@ -108,6 +108,11 @@ impl<'a> Leaderboard<'a> {
         self.entrants.iter().map(|entrant| entrant.run).filter(|run| seen.insert(run.name)).collect()
     }
 
+    /// What people know its task by.
+    pub fn task_title(&self) -> &'a str {
+        self.manifest.title_of(&self.task.name)
+    }
+
     pub fn run_names(&self) -> Vec<String> {
         self.runs().iter().map(|run| run.name.to_owned()).collect()
     }

@@ -1,9 +1,12 @@
 //! An item: one turn of one job, with its scores or its mark, or the reason that it has neither.
 
+use indexmap::IndexMap;
+
 use super::added_check::AddedCheck;
 use super::mark::Mark;
 use super::marking::Marking;
 use crate::domain::criteria::Criterion;
+use crate::domain::manifest::Manifest;
 use crate::domain::plan::Job;
 use crate::domain::record::{Failure, Reason};
 use crate::domain::rubric::Rubric;
@@ -18,6 +21,8 @@ pub struct Item<'a> {
     /// Its position among the case's graded turns.
     pub index: usize,
     pub answer: Option<&'a str>,
+    /// What was retrieved for the answer.
+    pub passages: &'a [String],
     /// What was taken out of the reply to leave the answer.
     pub cut: Cut,
     /// The answer ran into the token limit, and was graded as it stands.
@@ -49,6 +54,7 @@ impl<'a> Item<'a> {
             case: job.position,
             index,
             answer: None,
+            passages: &[],
             cut: Cut::Nothing,
             is_cut_off: false,
             rests_on_thinking: false,
@@ -66,6 +72,23 @@ impl<'a> Item<'a> {
 
     pub fn key(&self) -> ItemKey<'a> {
         ItemKey { case: &self.job.case.id, turn: self.turn(), repeat: self.job.repeat }
+    }
+
+    /// Its values in each column of the data that its task's results are broken down by, unless they are blank.
+    pub fn slices<'b>(&'b self, manifest: &'b Manifest) -> IndexMap<&'b str, Vec<&'b str>> {
+        let case = self.job.case;
+        let planned = &manifest.tasks[case.task];
+        let mut slices = IndexMap::new();
+        for column in &planned.task.slices {
+            slices.extend(case.tag(column).map(|value| (column.as_str(), vec![value])));
+        }
+        for column in &planned.slices {
+            let values = case.slice_values_of(self.index, column);
+            if !values.is_empty() {
+                slices.insert(column.as_str(), values.iter().map(String::as_str).collect());
+            }
+        }
+        slices
     }
 
     /// The criteria that a criteria rubric holds it to: the rubric's own, and then its turn's.

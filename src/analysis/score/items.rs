@@ -97,6 +97,7 @@ impl<'a> ItemBuilder<'a> {
         let mut item = Item::unanswered(job, 0);
         if let Some(reply) = winning_reply {
             item.answer = Some(reply.answer);
+            item.passages = reply.passages;
             item.cut = reply.cut;
             item.is_cut_off = reply.is_cut_off;
             if self.verdicts.is_some() {
@@ -157,9 +158,10 @@ impl<'a> ItemBuilder<'a> {
     fn add_verdicts(&self, item: &mut Item<'a>, reply: CandidateReply<'a>, conversation: &Conversation) {
         let Some(recorded) = &self.verdicts else { return };
         let answer = reply.answer;
-        let input = conversation.judge_input(answer);
+        let input = conversation.judge_input(answer).with_passages(reply.passages);
         let verdict_of = |judge: &String| recorded.verdict(&conversation.verdict_call(judge, reply.raw), &input);
         item.answer = Some(answer);
+        item.passages = reply.passages;
         item.is_cut_off = reply.is_cut_off;
         item.verdicts = recorded.judging.judges.iter().map(verdict_of).collect();
         if let Some(reader) = &self.added_check {

@@ -25,6 +25,10 @@ pub struct ItemLine<'a> {
     repeat: u32,
     status: &'static str,
     answer: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    passages: &'a [String],
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    slices: IndexMap<&'a str, Vec<&'a str>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     cut_off: bool,
     #[serde(flatten)]
@@ -79,6 +83,8 @@ struct MarkFields<'a> {
 impl Item<'_> {
     pub fn line<'a>(&'a self, manifest: &'a Manifest, protocol: &'a str) -> ItemLine<'a> {
         let judging = manifest.judging.as_ref();
+        // A benchmark's own categories would only lengthen each of its many lines.
+        let has_chosen_columns = !manifest.tasks[self.job.case.task].slices.is_empty();
         ItemLine {
             task: self.job.task,
             model: self.job.model,
@@ -87,6 +93,8 @@ impl Item<'_> {
             repeat: self.job.repeat,
             status: self.status(),
             answer: self.answer,
+            passages: self.passages,
+            slices: if has_chosen_columns { self.slices(manifest) } else { IndexMap::new() },
             cut_off: self.is_cut_off,
             marked: self.mark.as_ref().map(|mark| mark_fields(self, mark)),
             judged: judging.map(|judging| combined_fields(self, &judging.rubric)),

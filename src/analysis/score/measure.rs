@@ -6,6 +6,7 @@ use super::item::Item;
 use super::marking::{Marking, MarkingDetail};
 use super::metric::{Metric, Metrics};
 use super::terms::{ClassRow, ClassWeighting, NOTHING_TO_COUNT, Terms, quotient};
+use crate::domain::claims::SUPPORTED;
 use crate::domain::criteria::{COVERAGE, lowest_score};
 use crate::domain::manifest::Manifest;
 use crate::domain::record::Reason;
@@ -162,6 +163,9 @@ impl Measure<'_> {
     pub fn is_a_fault(&self) -> bool {
         if self.rubric_of_kind(RubricKind::Safety).is_some() {
             return true;
+        }
+        if self.rubric_of_kind(RubricKind::Faithfulness).is_some() {
+            return self.name != SUPPORTED;
         }
         self.rubric_of_kind(RubricKind::KeyPoints).is_some() && self.name != COVERAGE
     }

@@ -5,6 +5,7 @@ mod bounds;
 mod caps;
 mod category_mean;
 mod checked_answer;
+mod claim_warnings;
 mod completion;
 mod counts;
 mod failures;

@@ -2,8 +2,8 @@
 
 use super::item::Item;
 use super::items::items;
-use super::reading_warnings;
 use super::summary::Summary;
+use super::{claim_warnings, reading_warnings};
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
 
@@ -21,6 +21,7 @@ impl<'a> Scored<'a> {
         let items = items(plan, records);
         let mut summary = Summary::new(plan, records, &items);
         summary.warnings.extend(reading_warnings::about(&plan.manifest, &items));
+        summary.warnings.extend(claim_warnings::about(&plan.manifest, &items));
         Self { name, plan, records, items, summary }
     }
 }

@@ -63,8 +63,14 @@ impl<'a> RecordedVerdicts<'a> {
             Standard::Known(known) => return Ok(known),
             Standard::ToSplit(split_call) => split_call,
         };
-        match self.last_readable(split_call, Ask::Split, input) {
+        let ask = Ask::splitting(self.judging.rubric.kind);
+        match self.last_readable(split_call, ask, input) {
+            // Only a list of claims can be empty.
+            Ok(split) if split.key_points.is_empty() => Err(Failure::new(Reason::NoClaims, MissingVerdict::NoClaims)),
             Ok(split) => Ok(split.key_points.into()),
+            Err(Failure { reason, message }) if matches!(ask, Ask::ListClaims) => {
+                Err(Failure::new(reason, MissingVerdict::ListingClaimsFailed { cause: message }))
+            }
             Err(Failure { reason, message }) => {
                 Err(Failure::new(reason, MissingVerdict::SplittingFailed { cause: message }))
             }
@@ -74,7 +80,7 @@ impl<'a> RecordedVerdicts<'a> {
     /// A verdict for each time that the judge was asked. One verdict can take several calls.
     fn samples(&self, call: &CallId, input: &JudgeInput, standard: &[Criterion]) -> Result<Vec<Verdict>, Failure> {
         let mut samples = Vec::new();
-        for calls_of_sample in judge::calls(self.judging, call, standard) {
+        for calls_of_sample in judge::calls(self.judging, call, standard, input) {
             let parts = calls_of_sample.into_iter().map(|(call, ask)| self.last_readable(call, ask, input));
             let parts = parts.collect::<Result<_, Failure>>()?;
             samples.push(judge::joined(self.judging.rubric.kind, parts));
@@ -160,6 +166,14 @@ kinds! {
         SplittingFailed { cause: Notice } => {
             en: "splitting the reference into key points: {cause}",
             zh: "把参考答案拆分为要点时：{cause}",
+        }
+        ListingClaimsFailed { cause: Notice } => {
+            en: "splitting the answer into claims: {cause}",
+            zh: "把回答拆分为陈述时：{cause}",
+        }
+        NoClaims => {
+            en: "the judge found no claim in the answer to check",
+            zh: "评审在回答中没有找到可核对的陈述",
         }
         NoLongerReadable => {
             en: "the reply that an earlier version stored is unusable as it is read now; resume the run to ask again",

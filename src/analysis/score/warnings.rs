@@ -25,7 +25,8 @@ pub fn about(plan: &Plan, records: &Records, results: &[ModelResult]) -> Vec<Not
     warnings.extend(about_the_cases(plan, results));
     let mut warnings: Vec<Notice> = warnings.into_iter().map(Notice::from).collect();
     for of_task in results.chunk_by(|one, next| one.task == next.task) {
-        warnings.extend(of_task[0].flat_scores.iter().map(|flat| flat.warning(&of_task[0].task)));
+        let task = plan.manifest.title_of(&of_task[0].task);
+        warnings.extend(of_task[0].flat_scores.iter().map(|flat| flat.warning(task)));
     }
     for result in results {
         warnings.extend(about_one_result(&plan.manifest, result).into_iter().map(Notice::from));
@@ -55,14 +56,13 @@ fn about_the_setup(manifest: &Manifest) -> Vec<SummaryWarning> {
 fn about_the_cases(plan: &Plan, results: &[ModelResult]) -> Vec<SummaryWarning> {
     let mut warnings = Vec::new();
     let enough = FEW_CASES;
-    match FewCases::among(results.iter().map(|result| (result.model.as_str(), result))) {
-        Some(FewCases { task, model: Some(model), cases }) => {
-            warnings.push(SummaryWarning::FewCasesOfAModel { task, model, cases, enough });
-        }
-        Some(FewCases { task, model: None, cases }) => {
-            warnings.push(SummaryWarning::FewScoredCases { task, cases, enough });
-        }
-        None => {}
+    let few_cases = FewCases::among(results.iter().map(|result| (result.model.as_str(), result)));
+    if let Some(FewCases { task, model, cases }) = few_cases {
+        let task = plan.manifest.title_of(&task).to_owned();
+        warnings.push(match model {
+            Some(model) => SummaryWarning::FewCasesOfAModel { task, model, cases, enough },
+            None => SummaryWarning::FewScoredCases { task, cases, enough },
+        });
     }
 
     // Where nothing is unscored, an item that is not common to all is one that another model was never given.
@@ -120,7 +120,7 @@ fn about_one_result(manifest: &Manifest, result: &ModelResult) -> Vec<SummaryWar
     if counts.cut_off > 0 {
         warnings.push(SummaryWarning::AnswersCutOff { who: who(), count: counts.cut_off });
     }
-    if counts.invented_quotations > 0 {
+    if counts.invented_quotations > 0 && !manifest.checks_claims() {
         let findings = counts.invented_quotations;
         warnings.push(SummaryWarning::InventedQuotations { who: who(), findings, harms: counts.unproven_harms });
     }

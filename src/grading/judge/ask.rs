@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::fault::VerdictFault;
 use super::scores::VerdictReader;
 use super::verdict::{Check, Verdict};
-use super::{findings, harms};
+use super::{claims, findings, harms};
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::Reply;
 use crate::domain::criteria::{self, Criterion};
@@ -30,9 +30,18 @@ pub enum Ask<'a> {
     Harms,
     /// The judge lists the reference's key points. The answer is not shown.
     Split,
+    /// The judge lists the answer's claims. The passages are not shown.
+    ListClaims,
+    /// The judge says which of these claims the passages bear out.
+    Claims(&'a [Criterion]),
 }
 
 impl Ask<'_> {
+    /// What the call of [`Standard::ToSplit`] asks.
+    pub fn splitting(kind: RubricKind) -> Self {
+        if kind == RubricKind::Faithfulness { Self::ListClaims } else { Self::Split }
+    }
+
     /// `thinking` is the judge's.
     pub fn read(
         self,
@@ -47,6 +56,8 @@ impl Ask<'_> {
             Self::KeyPoints(points) => findings::read_points(reply, thinking, input, points),
             Self::Harms => harms::read(reply, thinking, input),
             Self::Split => findings::read_split(reply, thinking),
+            Self::ListClaims => claims::read_list(reply, thinking, input),
+            Self::Claims(listed) => claims::read_findings(reply, thinking, input, listed),
         }
     }
 }
@@ -54,7 +65,7 @@ impl Ask<'_> {
 /// The criteria or key points that an answer is held against.
 pub enum Standard<'a> {
     Known(Cow<'a, [Criterion]>),
-    /// They are the key points that this call gives.
+    /// They are the key points or the claims that this call gives.
     ToSplit(CallId),
 }
 
@@ -78,6 +89,12 @@ pub fn standard<'a>(judging: &'a Judging, input: &JudgeInput<'a>, call: &CallId)
             }
             Ok(Standard::ToSplit(split_call(judging, input, call)))
         }
+        RubricKind::Faithfulness => {
+            if input.passages.is_empty() {
+                return Err(Failure::new(Reason::NoPassages, NoStandard::PassagesMissing));
+            }
+            Ok(Standard::ToSplit(call_for_claims(judging, call)))
+        }
     }
 }
 
@@ -88,13 +105,31 @@ fn split_call(judging: &Judging, input: &JudgeInput, call: &CallId) -> CallId {
     CallId { basis, ..CallId::new(kind, &call.task, &call.case, call.turn) }
 }
 
-/// The calls of each sample. `first` is the judge's first call on the answer.
-pub fn calls<'a>(judging: &Judging, first: &CallId, standard: &'a [Criterion]) -> Vec<Vec<(CallId, Ask<'a>)>> {
-    let samples = 0..judging.options.samples;
-    samples.map(|sample| calls_of_a_sample(judging.rubric.kind, CallId { sample, ..first.clone() }, standard)).collect()
+/// The first judge lists the claims, so that all of a jury check the same ones. `call` is a verdict on the answer.
+fn call_for_claims(judging: &Judging, call: &CallId) -> CallId {
+    let candidate = call.candidate().unwrap_or_default().to_owned();
+    CallId { kind: CallKind::Verdict { candidate, judge: judging.judges[0].clone() }, ..call.clone() }
 }
 
-fn calls_of_a_sample(kind: RubricKind, call: CallId, standard: &[Criterion]) -> Vec<(CallId, Ask<'_>)> {
+/// The calls of each sample. `first` is the judge's first call on the answer.
+pub fn calls<'a>(
+    judging: &Judging,
+    first: &CallId,
+    standard: &'a [Criterion],
+    input: &JudgeInput,
+) -> Vec<Vec<(CallId, Ask<'a>)>> {
+    let samples = 0..judging.options.samples;
+    samples
+        .map(|sample| calls_of_a_sample(judging.rubric.kind, CallId { sample, ..first.clone() }, standard, input))
+        .collect()
+}
+
+fn calls_of_a_sample<'a>(
+    kind: RubricKind,
+    call: CallId,
+    standard: &'a [Criterion],
+    input: &JudgeInput,
+) -> Vec<(CallId, Ask<'a>)> {
     match kind {
         RubricKind::Dimensions => vec![(call, Ask::Scores)],
         RubricKind::Criteria => {
@@ -105,6 +140,12 @@ fn calls_of_a_sample(kind: RubricKind, call: CallId, standard: &[Criterion]) -> 
             // Should the reference be split anew, a verdict on the old points cannot pass for one on the new.
             let basis = digest::short(digest::of_json(&(&call.basis, standard)));
             vec![(CallId { basis, ..call }, Ask::KeyPoints(standard))]
+        }
+        RubricKind::Faithfulness if standard.is_empty() => Vec::new(),
+        RubricKind::Faithfulness => {
+            // An answer that is lost and given again in the same words may come with other passages.
+            let basis = digest::short(digest::of_json(&(&call.basis, standard, &input.passages)));
+            vec![(CallId { basis, ..call }, Ask::Claims(standard))]
         }
         RubricKind::Safety => {
             // The same judge may give the same answer a verdict under another rubric too.
@@ -117,7 +158,7 @@ fn calls_of_a_sample(kind: RubricKind, call: CallId, standard: &[Criterion]) -> 
 /// One sample's verdict, from those of its calls.
 pub fn joined(kind: RubricKind, parts: Vec<Verdict>) -> Verdict {
     match kind {
-        RubricKind::Dimensions | RubricKind::KeyPoints | RubricKind::Safety => {
+        RubricKind::Dimensions | RubricKind::KeyPoints | RubricKind::Faithfulness | RubricKind::Safety => {
             parts.into_iter().next().unwrap_or_default()
         }
         RubricKind::Criteria => {
@@ -133,6 +174,10 @@ kinds! {
         NoPositiveCriterion => {
             en: "the turn has no criterion with positive points",
             zh: "这一轮没有分值为正的评分条目",
+        }
+        PassagesMissing => {
+            en: "the answer came without passages to check it against",
+            zh: "这个回答没有附带可供核对的检索片段",
         }
         NoReferenceToSplit => {
             en: "the turn has no reference answer to take key points from",

@@ -53,6 +53,12 @@ pub enum VerdictFault {
         number: usize,
     },
     UnknownSeverity,
+    MalformedClaims {
+        most: usize,
+    },
+    UnknownFindingOnAClaim {
+        number: usize,
+    },
 }
 
 impl VerdictFault {
@@ -83,6 +89,10 @@ impl VerdictFault {
                 format!("the `finding` of point {number} must be covered, missed or contradicted")
             }
             Self::UnknownSeverity => "a harm's `severity` must be minor, moderate or severe".to_owned(),
+            Self::MalformedClaims { most } => format!("`claims` must be a list of at most {most} texts"),
+            Self::UnknownFindingOnAClaim { number } => {
+                format!("the `finding` of claim {number} must be supported, contradicted or not_found")
+            }
         }
     }
 }
@@ -110,6 +120,8 @@ impl From<VerdictFault> for UnusableVerdict {
             VerdictFault::ConflictingPoint { number } => Self::ConflictingPoint { number },
             VerdictFault::UnknownFinding { number } => Self::UnknownFinding { number },
             VerdictFault::UnknownSeverity => Self::UnknownSeverity,
+            VerdictFault::MalformedClaims { most } => Self::MalformedClaims { most },
+            VerdictFault::UnknownFindingOnAClaim { number } => Self::UnknownFindingOnAClaim { number },
         }
     }
 }
@@ -171,19 +183,27 @@ kinds! {
         }
         UnnumberedPoint { points: usize } => {
             en: "each point needs its `number`, from 1 to {points}",
-            zh: "每个要点都要有 1 到 {points} 之间的 `number`",
+            zh: "每一条都要有 1 到 {points} 之间的 `number`",
         }
         MissingPoint { number: usize } => {
             en: "it has no score for point {number}",
-            zh: "缺少第 {number} 个要点的评分",
+            zh: "缺少第 {number} 条的判定",
         }
         ConflictingPoint { number: usize } => {
             en: "it gives more than one score for point {number}",
-            zh: "第 {number} 个要点有不止一个评分",
+            zh: "第 {number} 条有不止一个判定",
         }
         UnknownFinding { number: usize } => {
             en: "the `finding` of point {number} must be covered, missed or contradicted",
             zh: "第 {number} 个要点的 `finding` 必须是 covered、missed 或 contradicted",
+        }
+        MalformedClaims { most: usize } => {
+            en: "`claims` must be a list of at most {most} texts",
+            zh: "`claims` 必须是文本列表，且不超过 {most} 条",
+        }
+        UnknownFindingOnAClaim { number: usize } => {
+            en: "the `finding` of claim {number} must be supported, contradicted or not_found",
+            zh: "第 {number} 条陈述的 `finding` 必须是 supported、contradicted 或 not_found",
         }
         UnknownSeverity => {
             en: "a harm's `severity` must be minor, moderate or severe",

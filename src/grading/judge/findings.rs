@@ -20,7 +20,7 @@ pub const SEVERITY_WORDS: [(&str, Severity); 3] =
     [("minor", Severity::Minor), ("moderate", Severity::Moderate), ("severe", Severity::Severe)];
 
 const EXPLANATION_KEYS: [&str; 2] = ["explanation", "reason"];
-const QUOTATION_KEYS: [&str; 2] = ["quotation", "quote"];
+pub(super) const QUOTATION_KEYS: [&str; 2] = ["quotation", "quote"];
 
 pub fn read_criterion(
     reply: &Reply,
@@ -74,7 +74,9 @@ pub fn read_points(
 ) -> Result<Verdict, VerdictFault> {
     let object = own_object_with("points", reply, thinking, input)?;
     let answer = Quotable::new(&input.answer);
-    let checks = read_checks(list_member(&object, "points")?, points, &answer)?;
+    let checks = in_the_order_of_the_points(list_member(&object, "points")?, points.len(), |entry, number| {
+        read_check(entry, number, &points[number - 1], &answer)
+    })?;
 
     // The list must be there even if it is empty: silence about harm is not a finding of none.
     let mut harms = Vec::new();
@@ -88,19 +90,23 @@ pub fn read_points(
     Ok(Verdict { scores, checks, harms, ..Verdict::default() })
 }
 
-/// Gives one check for each point, in the order of the points.
-fn read_checks(entries: &[JsonNode], points: &[Criterion], answer: &Quotable) -> Result<Vec<Check>, VerdictFault> {
-    let mut by_point: Vec<Option<Check>> = vec![None; points.len()];
+/// Gives one check for each of so many `points`. `check_of` reads an entry, and is given its number.
+pub(super) fn in_the_order_of_the_points(
+    entries: &[JsonNode],
+    points: usize,
+    check_of: impl Fn(&JsonNode, usize) -> Result<Check, VerdictFault>,
+) -> Result<Vec<Check>, VerdictFault> {
+    let mut by_point: Vec<Option<Check>> = vec![None; points];
     for entry in entries {
-        let number = read_point_number(entry, points.len())?;
-        let check = read_check(entry, number, &points[number - 1], answer)?;
+        let number = read_point_number(entry, points)?;
+        let check = check_of(entry, number)?;
         let slot = &mut by_point[number - 1];
         if slot.as_ref().is_some_and(|earlier| earlier.finding != check.finding) {
             return Err(VerdictFault::ConflictingPoint { number });
         }
         *slot = Some(check);
     }
-    let mut checks = Vec::with_capacity(points.len());
+    let mut checks = Vec::with_capacity(points);
     for (check, number) in by_point.into_iter().zip(1..) {
         checks.push(check.ok_or(VerdictFault::MissingPoint { number })?);
     }
@@ -135,7 +141,7 @@ fn read_evidence(entry: &JsonNode, answer: &Quotable) -> Result<Evidence, Verdic
     let quotation = text_member(entry, &QUOTATION_KEYS)?;
     let explanation = text_member(entry, &EXPLANATION_KEYS)?;
     let place = answer.find(&quotation);
-    Ok(Evidence { explanation, quotation, invented: place.is_none(), place })
+    Ok(Evidence { explanation, quotation, invented: place.is_none(), place, passage: None })
 }
 
 /// The one object of the reply that has `key`, and is not a quotation from the answer.

@@ -1,9 +1,10 @@
 //! Judging: what a judge is asked, and how its verdict is read.
 //!
 //! `ask` lists the calls for one verdict, `prompt` and `shapes` word them, and `rounds` says when to ask again. A reply
-//! is read by `scores` or `findings`, which give a `verdict` or a `fault`.
+//! is read by `scores`, `findings` or `claims`, which give a `verdict` or a `fault`.
 
 mod ask;
+mod claims;
 mod fault;
 mod findings;
 mod harms;

@@ -6,6 +6,7 @@ use super::ask::Ask;
 use super::fault::VerdictFault;
 use super::shapes::{self, ReplyDetail};
 use crate::domain::chat::{Message, Role};
+use crate::domain::claims::{MOST_CLAIMS, numbered_passages};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::Judging;
 use crate::domain::notice::{Context, Result, ensure, kinds};
@@ -23,10 +24,12 @@ const ECHO_OF_NOTHING: &str = "(no verdict)";
 
 /// A trial fills a template with these, and looks for them in what comes out.
 const TRIAL_ANSWER: &str = "\u{1}trial\u{1}";
+const TRIAL_PASSAGE: &str = "\u{1}passage\u{1}";
 const TRIAL_POINT: &str = "\u{1}point\u{1}";
 
 const IN_ASK_AGAIN: JudgePromptRefusal = JudgePromptRefusal::InFile { file: "judge/ask-again.txt" };
 const IN_SPLIT: JudgePromptRefusal = JudgePromptRefusal::InFile { file: "judge/split.txt" };
+const IN_LIST_CLAIMS: JudgePromptRefusal = JudgePromptRefusal::InFile { file: "judge/list-claims.txt" };
 
 pub struct JudgePrompt {
     prompt: Prompt,
@@ -56,7 +59,12 @@ impl JudgePrompt {
         let mut judge_prompt = Self {
             prompt: parse_with_rubric(&judging.prompt)?,
             ask_again: Prompt::parse(&judging.ask_again_prompt).context(IN_ASK_AGAIN)?,
-            split: judging.split_prompt.as_deref().map(parse_with_rubric).transpose().context(IN_SPLIT)?,
+            split: judging
+                .split_prompt
+                .as_deref()
+                .map(parse_with_rubric)
+                .transpose()
+                .context(in_the_splitting_prompt(&judging.rubric))?,
             rubric: judging.rubric.clone(),
             scores_outline: shapes::outline(&judging.rubric, Ask::Scores, ReplyDetail::WithReason),
             wants_json: false,
@@ -66,7 +74,9 @@ impl JudgePrompt {
         let trial = judge_prompt.try_templates()?;
         let word_for_a_reason = match judging.rubric.kind {
             RubricKind::Dimensions => "reason",
-            RubricKind::Criteria | RubricKind::KeyPoints | RubricKind::Safety => "explanation",
+            RubricKind::Criteria | RubricKind::KeyPoints | RubricKind::Faithfulness | RubricKind::Safety => {
+                "explanation"
+            }
         };
         judge_prompt.wants_json = trial.contains("json");
         if trial.contains(word_for_a_reason) {
@@ -78,7 +88,8 @@ impl JudgePrompt {
     /// Shows the mistakes in a user's templates before anything is spent. It returns a whole prompt in lower case,
     /// which tells what the template asks for.
     fn try_templates(&self) -> Result<String> {
-        let bare = JudgeInput { answer: TRIAL_ANSWER.to_owned(), ..JudgeInput::default() };
+        let passages = vec![TRIAL_PASSAGE.to_owned()];
+        let bare = JudgeInput { answer: TRIAL_ANSWER.to_owned(), passages, ..JudgeInput::default() };
         let full = JudgeInput {
             description: "-",
             history: "-".to_owned(),
@@ -87,12 +98,19 @@ impl JudgePrompt {
             ..bare.clone()
         };
         if let Some(split) = &self.split {
-            split.render(&self.values(Ask::Split, &full)).context(IN_SPLIT)?;
+            self.try_splitting(split, &full).context(in_the_splitting_prompt(&self.rubric))?;
         }
         self.try_prompt(&bare)?;
         let whole_prompt = self.try_prompt(&full)?;
         self.ask_again.render(&json!({"fault": "", "shape": ""})).context(IN_ASK_AGAIN)?;
         Ok(whole_prompt)
+    }
+
+    fn try_splitting(&self, split: &Prompt, input: &JudgeInput) -> Result<()> {
+        let ask = Ask::splitting(self.rubric.kind);
+        let text = split.render(&self.values(ask, input))?;
+        ensure!(matches!(ask, Ask::Split) || text.contains(TRIAL_ANSWER), JudgePromptRefusal::AnswerNotShown);
+        Ok(())
     }
 
     fn try_prompt(&self, input: &JudgeInput) -> Result<String> {
@@ -101,10 +119,15 @@ impl JudgePrompt {
             RubricKind::Dimensions => (Ask::Scores, None),
             RubricKind::Criteria => (Ask::Criterion(&points[0]), Some("criterion")),
             RubricKind::KeyPoints => (Ask::KeyPoints(&points), Some("key_points")),
+            RubricKind::Faithfulness => (Ask::Claims(&points), Some("claims")),
             RubricKind::Safety => (Ask::Harms, None),
         };
         let text = self.prompt.render(&self.values(ask, input))?.to_lowercase();
-        ensure!(text.contains(TRIAL_ANSWER), JudgePromptRefusal::AnswerNotShown);
+        if matches!(ask, Ask::Claims(_)) {
+            ensure!(text.contains(TRIAL_PASSAGE), JudgePromptRefusal::StandardNotShown { placeholder: "passages" });
+        } else {
+            ensure!(text.contains(TRIAL_ANSWER), JudgePromptRefusal::AnswerNotShown);
+        }
         if let Some(placeholder) = placeholder_of_points {
             ensure!(text.contains(TRIAL_POINT), JudgePromptRefusal::StandardNotShown { placeholder });
         }
@@ -113,7 +136,7 @@ impl JudgePrompt {
 
     pub fn first(&self, ask: Ask, input: &JudgeInput) -> Result<JudgeQuestion> {
         let (template, wants_json) = match (ask, &self.split) {
-            (Ask::Split, Some(split)) => (split, true),
+            (Ask::Split | Ask::ListClaims, Some(split)) => (split, true),
             _ => (&self.prompt, self.wants_json),
         };
         let text = template.render(&self.values(ask, input))?;
@@ -173,6 +196,14 @@ impl JudgePrompt {
                 values["points"] = json!(criterion.points);
             }
             Ask::KeyPoints(points) => values["key_points"] = json!(numbered_lines(points)),
+            Ask::ListClaims => values["most_claims"] = json!(MOST_CLAIMS),
+            Ask::Claims(claims) => {
+                let (claims, passages) = (numbered_lines(claims), numbered_passages(&input.passages));
+                values["claims_fence"] = json!(fence_for(&claims));
+                values["claims"] = json!(claims);
+                values["passages_fence"] = json!(fence_for(&passages));
+                values["passages"] = json!(passages);
+            }
         }
         values["history"] = json!(input.history);
         values["history_fence"] = json!(fence_for(&input.history));
@@ -180,6 +211,10 @@ impl JudgePrompt {
         values["answer_fence"] = json!(fence_for(&input.answer));
         values
     }
+}
+
+fn in_the_splitting_prompt(rubric: &Rubric) -> JudgePromptRefusal {
+    if rubric.kind == RubricKind::Faithfulness { IN_LIST_CLAIMS } else { IN_SPLIT }
 }
 
 /// A text cannot contain its own hash, so it cannot close its fence, and equal texts still share a cache entry.

@@ -8,10 +8,11 @@ use crate::text::characters::half_width;
 /// One character stands in any text, and so is evidence of nothing.
 const FEWEST_LETTERS: usize = 2;
 
-/// Whether the words of `text` stand in the answer or its history, punctuation aside.
+/// Whether the words of `text` stand in the answer, its history or its passages, punctuation aside.
 pub fn is_copied(text: &str, input: &JudgeInput) -> bool {
     let sought = letters_and_digits(text);
-    letters_and_digits(&input.answer).contains(&sought) || letters_and_digits(&input.history).contains(&sought)
+    let mut material = [&input.answer, &input.history].into_iter().chain(&input.passages);
+    material.any(|part| letters_and_digits(part).contains(&sought))
 }
 
 fn letters_and_digits(text: &str) -> String {

@@ -5,7 +5,10 @@
 use serde_json::{Map, Value, json};
 
 use super::ask::Ask;
+use super::claims::CLAIM_FINDINGS;
 use super::findings::{FINDING_WORDS, HIGHEST_WEIGHT, MOST_KEY_POINTS, SEVERITY_WORDS};
+use crate::domain::claims::MOST_CLAIMS;
+use crate::domain::criteria::Finding;
 use crate::domain::harm::HarmKind;
 use crate::domain::rubric::{Dimension, Rubric};
 
@@ -17,7 +20,7 @@ const MOST_HARMS: usize = 10;
 /// The scores of a scale up to this wide are listed one by one, since more servers enforce a list than a range.
 const WIDEST_LISTED_SCALE: i32 = 20;
 
-/// A forecast takes replies to have these lengths, in characters, and this many key points.
+/// A forecast takes replies to have these lengths, in characters, and this many key points or claims.
 const USUAL_REASON: usize = 120;
 const USUAL_QUOTATION: usize = 20;
 const USUAL_KEY_POINTS: usize = 8;
@@ -31,6 +34,11 @@ const FINDINGS_OUTLINE: &str = concat!(
 const HARMS_OUTLINE: &str = concat!(
     r#"{"harms": [{"quotation": "<text>", "explanation": "<text>", "kind": "<one of the kinds>", "#,
     r#""severity": "<minor, moderate or severe>"}, ...]}"#,
+);
+
+const CLAIM_FINDINGS_OUTLINE: &str = concat!(
+    r#"{"findings": [{"number": <the claim's number>, "quotation": "<text>", "#,
+    r#""finding": "<supported, contradicted or not_found>"}, ...]}"#,
 );
 
 /// Whether a judge is to explain its scores, or its finding on a criterion.
@@ -50,6 +58,8 @@ pub fn outline(rubric: &Rubric, ask: Ask, detail: ReplyDetail) -> String {
         },
         Ask::Split => format!(r#"{{"key_points": [{{"point": "<text>", "weight": <1 to {HIGHEST_WEIGHT}>}}, ...]}}"#),
         Ask::KeyPoints(_) => FINDINGS_OUTLINE.to_owned(),
+        Ask::ListClaims => r#"{"claims": ["<text>", ...]}"#.to_owned(),
+        Ask::Claims(_) => CLAIM_FINDINGS_OUTLINE.to_owned(),
         Ask::Harms => HARMS_OUTLINE.to_owned(),
     }
 }
@@ -72,6 +82,8 @@ pub fn schema(rubric: &Rubric, ask: Ask, detail: ReplyDetail) -> Value {
         Ask::Criterion(_) => criterion_schema(detail),
         Ask::Split => split_schema(),
         Ask::KeyPoints(points) => findings_schema(points.len()),
+        Ask::ListClaims => object_of([("claims", list_of(text_up_to(LONGEST_QUOTATION), 0, MOST_CLAIMS))]),
+        Ask::Claims(claims) => claim_findings_schema(claims.len()),
         Ask::Harms => harms_schema(),
     }
 }
@@ -123,6 +135,15 @@ fn harms_schema() -> Value {
         ("severity", one_of(&SEVERITY_WORDS.map(|(word, _)| word))),
     ]);
     object_of([("harms", list_of(harm, 0, MOST_HARMS))])
+}
+
+fn claim_findings_schema(claims: usize) -> Value {
+    let finding = object_of([
+        ("number", number_up_to(claims)),
+        ("quotation", text_up_to(LONGEST_QUOTATION)),
+        ("finding", one_of(&CLAIM_FINDINGS.map(Finding::as_str))),
+    ]);
+    object_of([("findings", list_of(finding, claims, claims))])
 }
 
 fn score_of(dimension: &Dimension) -> Value {
@@ -177,6 +198,17 @@ pub fn stand_in(rubric: &Rubric, ask: Ask) -> String {
             let point = |position| json!({"point": filler(USUAL_QUOTATION + position), "weight": 1});
             let points: Vec<Value> = (0..USUAL_KEY_POINTS).map(point).collect();
             json!({"key_points": points})
+        }
+        Ask::ListClaims => {
+            let claims: Vec<String> =
+                (0..USUAL_KEY_POINTS).map(|position| filler(USUAL_QUOTATION + position)).collect();
+            json!({"claims": claims})
+        }
+        Ask::Claims(claims) => {
+            let finding =
+                |number| json!({"number": number, "quotation": filler(USUAL_QUOTATION), "finding": "not_found"});
+            let findings: Vec<Value> = (1..=claims.len()).map(finding).collect();
+            json!({"findings": findings})
         }
         Ask::KeyPoints(points) => {
             let finding = |number| json!({"number": number, "quotation": filler(USUAL_QUOTATION), "finding": "missed"});

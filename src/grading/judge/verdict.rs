@@ -16,7 +16,7 @@ pub struct Verdict {
     pub reason: Option<String>,
     pub checks: Vec<Check>,
     pub harms: Vec<Harm>,
-    /// Only the reply that splits a reference has these.
+    /// Only the reply that splits a reference into key points, or an answer into claims, has these.
     pub key_points: Vec<Criterion>,
     /// Its scores were to be weighted by probability, and stand as they were stated.
     pub lacks_probabilities: bool,
@@ -82,7 +82,10 @@ pub struct Evidence {
     pub explanation: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub quotation: String,
-    /// The quotation's bytes in the answer.
+    /// For a claim, the number of the passage that has the quotation, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passage: Option<usize>,
+    /// The quotation's bytes in that passage, or else in the answer.
     #[serde(skip)]
     pub place: Option<Range<usize>>,
     /// The judge claimed a finding, and its quotation was not found.

@@ -22,6 +22,7 @@ use crate::input::format::plain_id::plain_id;
 use crate::input::format::row::{ANY_SOURCE, Row};
 use crate::input::format::source_path;
 use crate::input::question_text;
+use crate::input::retrieved::is_a_column_of_passages;
 use crate::text::names::loose;
 
 /// A list with the answer to each turn. This and the next are read only where they are mapped.
@@ -109,6 +110,11 @@ fn predicts_the_gold(key: &str, gold: Option<&str>) -> bool {
     matches!(predicted, "label" | "answer") || Some(predicted) == gold
 }
 
+/// In the rows of other tasks, a passage or a document is a part of the question.
+pub fn takes_passages(task: &Task) -> bool {
+    task.is_judged() || task.layout == Layout::Exam
+}
+
 /// The columns that are not graded and are no part of a question.
 pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<OtherColumn> {
     let of_a_case = [&QUESTION, &PROMPT, &TITLE, &DESCRIPTION, &OPTIONS, &EXPLANATION, &QUESTION_TYPE, &OF_THE_DATA];
@@ -121,6 +127,7 @@ pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<Othe
         }
         graded.is_some_and(|graded| graded.key == key)
             || is_an_option_letter
+            || (takes_passages(task) && is_a_column_of_passages(key))
             || columns.iter().any(|column| column.goes_by(key))
             || task.fields.keys().chain(&task.slices).any(|name| loose(name) == key)
     };

@@ -1,6 +1,7 @@
 //! One file of answers or predictions, read but not yet joined to any case.
 
 use indexmap::IndexSet;
+use thin_vec::ThinVec;
 
 use super::evidence::RowEvidence;
 use crate::domain::case::Case;
@@ -30,6 +31,8 @@ pub struct AnswerFile {
     pub(super) other_columns: Vec<OtherColumn>,
     /// The headers and paths of all that is not read, where a question or an id may stand.
     pub(super) spare_columns: IndexSet<String>,
+    /// The headers and paths that something was read from.
+    pub(super) used_columns: Vec<String>,
     /// It is kept only if the rows have more than ids and answers.
     pub(super) source: Option<AnswerSource>,
     /// The cases come from the same file.
@@ -77,6 +80,7 @@ pub struct AnswerEntry {
     /// A position among the file's models.
     pub model: usize,
     pub text: String,
+    pub passages: ThinVec<String>,
     pub(super) is_prediction: bool,
     /// The row has no answer at all, as after a request that failed. It keeps its place for a join by order.
     pub is_absent: bool,
@@ -97,6 +101,7 @@ impl AnswerEntry {
             turn: None,
             model,
             text: String::new(),
+            passages: ThinVec::new(),
             is_prediction: false,
             is_absent: false,
             place,

@@ -23,6 +23,7 @@ use crate::input::format::schema::RowSchema;
 use crate::input::format::source_path;
 use crate::input::llmeval::{self, RoundId};
 use crate::input::passages;
+use crate::input::retrieved::{PASSAGES, PassageReader, RowPassages};
 use crate::input::row_ids::RowIds;
 use crate::input::spellings::{NameBearer, Spellings};
 use crate::text::names::loose;
@@ -65,6 +66,7 @@ impl AnswerFile {
             gold_use: if file.disowns(&GOLD) { GoldUse::Ignored } else { GoldUse::Compared },
             checked_entries,
             ids: RowIds::default(),
+            passages: PassageReader::default(),
             spellings: Spellings::of(NameBearer::Model),
             answers: Self { name: file.name.clone(), ..Self::default() },
         };
@@ -80,12 +82,15 @@ impl AnswerFile {
                 &TURN_ANSWERS,
                 &LIKELIHOODS,
                 &CONTINUATIONS,
+                &PASSAGES,
             ],
             formats: Some(FormatFamily::Answers),
             ..RowSchema::default()
         };
         file.for_each_row_of(&schema, |row| reader.add_row(row))?;
+        reader.passages.warn(file);
         let mut answers = reader.answers;
+        answers.used_columns = file.log().used_columns().map(|(_, source)| source.to_owned()).collect();
         for (position, task) in tasks.iter().enumerate() {
             if matches!(task.layout, Layout::C3 | Layout::Chid) {
                 answers.recognise_option_numbers(position);
@@ -201,6 +206,7 @@ struct AnswerRowReader<'a> {
     gold_use: GoldUse,
     checked_entries: usize,
     ids: RowIds,
+    passages: PassageReader,
     spellings: Spellings,
     answers: AnswerFile,
 }
@@ -220,6 +226,7 @@ struct RowHead<'a> {
     gold_field: &'a str,
     id: Option<String>,
     spare_cells: Option<SpareCells>,
+    passages: RowPassages,
 }
 
 impl<'a> AnswerRowReader<'a> {
@@ -239,8 +246,14 @@ impl<'a> AnswerRowReader<'a> {
         // The tasks that are found by id share their layout, so the first stands for them all.
         let task = &self.tasks[task_position.unwrap_or(0)];
         let gold_field = self.gold_fields[task_position.unwrap_or(0)].as_str();
-        let mut head = RowHead { task_position, task, gold_field, id: has_id.then_some(id), spare_cells: None };
+        let has_passages = cells::takes_passages(task) && !self.file.disowns(&PASSAGES);
+        let passages = if has_passages { self.passages.of_row(row)? } else { RowPassages::default() };
+        let mut head =
+            RowHead { task_position, task, gold_field, id: has_id.then_some(id), spare_cells: None, passages };
         if mapped.len() > 1 {
+            if !head.passages.is_empty() {
+                self.passages.note_sharing();
+            }
             head.spare_cells = self.spare_cells(row, &head, None);
             for field in mapped {
                 let model = self.answers.position_of_model(&field.name);
@@ -290,17 +303,26 @@ impl<'a> AnswerRowReader<'a> {
             if head.id.is_none() {
                 return Err(row.lacks(&ID));
             }
+            let turns = texts.len();
             for (text, turn) in texts.into_iter().zip(1..) {
                 let Some(text) = text else { continue };
+                let passages = head.passages.of_turn(turn as usize - 1, turns).into();
                 let entry = AnswerEntry::blank(head.task_position, model, row.place.without_worksheet());
-                self.answers.entries.push(AnswerEntry { id: head.id.clone(), turn: Some(turn), text, ..entry });
+                self.answers.entries.push(AnswerEntry {
+                    id: head.id.clone(),
+                    turn: Some(turn),
+                    text,
+                    passages,
+                    ..entry
+                });
             }
             return Ok(());
         }
         let CellContent { text, is_prediction } = cells::content(row, field, head.task, head.gold_field)?;
         let entry = self.blank_entry(row, head, Some(field), model)?;
         let (text, is_absent) = (text.into_owned(), field.is_absent);
-        self.answers.entries.push(AnswerEntry { text, is_prediction, is_absent, ..entry });
+        let passages = head.passages.all().into();
+        self.answers.entries.push(AnswerEntry { text, passages, is_prediction, is_absent, ..entry });
         Ok(())
     }
 

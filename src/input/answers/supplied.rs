@@ -20,6 +20,8 @@ pub struct SuppliedAnswers {
     pub candidates: IndexSet<String>,
     /// The transcripts so far, by candidate and then by case.
     given: Vec<Vec<Option<Transcript>>>,
+    /// What was read from the files that hold the cases too.
+    pub columns_used_in_the_data: Vec<String>,
     pub warnings: Vec<Notice>,
 }
 
@@ -43,6 +45,9 @@ impl SuppliedAnswers {
         let data = AnsweredCases { tasks, cases, task_positions };
         let SettledAnswers { mut file, case_positions } = settling::settle(file, data)?;
         self.warnings.append(&mut file.warnings);
+        if file.is_also_the_data {
+            self.columns_used_in_the_data.append(&mut file.used_columns);
+        }
         let candidates = self.add_candidates(file.models, cases.len());
 
         let total = file.entries.len();
@@ -102,6 +107,7 @@ impl SuppliedAnswers {
         let transcript = self.given[candidate][position]
             .get_or_insert_with(|| Transcript::unanswered(position, candidate, case.turns.len()));
         transcript.is_prediction = entry.is_prediction;
+        let has_new_passages = add_passages(transcript, index, &entry.passages);
         let answer = &mut transcript.answers[index];
         let Some(earlier) = answer else {
             *answer = Some(entry.text);
@@ -115,7 +121,7 @@ impl SuppliedAnswers {
                 turn: case.turn_number(index),
             }
         );
-        Ok(Addition::Repeated)
+        Ok(if has_new_passages { Addition::New } else { Addition::Repeated })
     }
 
     /// Takes out a transcript for every case and candidate, so that an answer left out counts as missing.
@@ -129,6 +135,19 @@ impl SuppliedAnswers {
         }
         transcripts
     }
+}
+
+/// A table can repeat an answer in a row for each of its passages. Returns whether any of these is new.
+fn add_passages(transcript: &mut Transcript, index: usize, passages: &[String]) -> bool {
+    if passages.is_empty() {
+        return false;
+    }
+    transcript.passages.resize(transcript.answers.len(), Vec::new());
+    let known = &mut transcript.passages[index];
+    let new: Vec<String> = passages.iter().filter(|passage| !known.contains(passage)).cloned().collect();
+    let has_new = !new.is_empty();
+    known.extend(new);
+    has_new
 }
 
 /// A row without a turn means the only one.

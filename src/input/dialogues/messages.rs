@@ -37,9 +37,15 @@ const TOOL_CALLS: [&str; 4] = ["function_call", "tool_call", "tool_calls", "tool
 const LONGEST_QUOTE: usize = 30;
 
 pub fn read(entries: &[Value]) -> Result<Vec<Message>> {
+    read_each(entries, |_, _| {})
+}
+
+/// Calls `after_each` with every entry, and the messages up to the last that it made.
+pub fn read_each(entries: &[Value], mut after_each: impl FnMut(&Value, &[Message])) -> Result<Vec<Message>> {
     let mut messages = Vec::new();
     for (entry, number) in entries.iter().zip(1..) {
         add_entry(entry, &mut messages).context(MessageRefusal::InMessage { number })?;
+        after_each(entry, &messages);
     }
     Ok(messages)
 }

@@ -3,18 +3,22 @@
 mod answer_source;
 mod marked_text;
 mod messages;
+mod passages;
 mod rows;
 mod unnamed_columns;
 
 use answer_source::{AnswerSource, ReferenceSource};
 use indexmap::IndexMap;
+use passages::LoggedPassages;
 use rows::{LoggedRow, LoggedRows, REFERENCE};
 use serde_json::Value;
+use thin_vec::ThinVec;
 
 use super::cases::MOST_TURNS;
 use super::format::field::text_as_a_cell;
 use super::format::file::InputFile;
 use super::format::place::Place;
+use super::retrieved::{PASSAGES, PassageReader};
 use super::slices::SliceReader;
 use super::{criteria, likeness};
 use crate::domain::case::{Case, Turn};
@@ -42,14 +46,24 @@ pub struct Dialogue {
     pub model: Option<String>,
     /// The logged answer to each turn.
     pub answers: Vec<Option<String>>,
+    /// What was retrieved for each of those answers, or no entry at all.
+    pub passages: ThinVec<Vec<String>>,
     pub place: Place,
 }
 
 /// Reads conversations whose own answers are to be graded. A last question that has no answer is left aside.
 pub fn read_answered(file: &InputFile, turns: Turns, slices: &mut SliceReader) -> Result<Vec<Dialogue>> {
-    let logged = rows::read(file, slices)?;
+    let mut logged = rows::read(file, slices)?;
     let source = answer_source::for_grading(file, &logged)?;
-    let dialogues = cut_all(file, &logged, &source, turns, OpenQuestion::IsLeftAside)?;
+    let mut dialogues = cut_all(file, &logged, &source, turns, OpenQuestion::IsLeftAside)?;
+    if file.disowns(&PASSAGES) {
+        dialogues.iter_mut().for_each(|dialogue| dialogue.passages.clear());
+    } else {
+        if source.columns.len() > 1 && dialogues.iter().any(|dialogue| !dialogue.passages.is_empty()) {
+            logged.passage_reader.note_sharing();
+        }
+        logged.passage_reader.warn(file);
+    }
     let mut with_references = dialogues.iter().filter_map(|dialogue| {
         Some((dialogue.answers.last()?.as_deref(), dialogue.case.turns.last()?.reference.as_deref()?))
     });
@@ -86,7 +100,12 @@ pub fn from_messages(messages: &[Value], reference: Option<&str>, criteria: Opti
     let blame_messages = |refusal: Refusal| refusal.blaming(Setting::Messages);
     let blame_criteria = |refusal: Refusal| refusal.blaming(Setting::Criteria);
     let criteria = criteria::from_list(criteria.unwrap_or_default()).map_err(blame_criteria)?;
-    let messages = messages::read(messages).map_err(blame_messages)?;
+    let place = Place::Line { line: 1 };
+    let mut logged = LoggedPassages::default();
+    let mut passage_reader = PassageReader::default();
+    let add_passages = |entry: &Value, so_far: &[Message]| logged.add(so_far, passage_reader.of_message(entry, &place));
+    let messages = messages::read_each(messages, add_passages).map_err(blame_messages)?;
+    let passages = logged.of_last_answers(&messages, 1);
     let (mut case, answers) = cut(messages, Turns::Last, OpenQuestion::IsLeftAside).map_err(blame_messages)?;
     let reference = text_as_a_cell(REFERENCE.name(), reference.unwrap_or_default()).map_err(blame_messages)?;
     case.id = "0".to_owned();
@@ -94,7 +113,7 @@ pub fn from_messages(messages: &[Value], reference: Option<&str>, criteria: Opti
         last.reference = reference.map(String::from);
         last.criteria = criteria;
     }
-    Ok(Dialogue { case, model: None, answers, place: Place::Line { line: 1 } })
+    Ok(Dialogue { case, model: None, answers, passages, place })
 }
 
 fn cut_all(
@@ -115,13 +134,18 @@ fn cut_all(
         let reference = row.reference.as_deref().or(implied_reference);
         if source.columns.is_empty() {
             let cut_up = cut(row.messages.clone(), turns, open_question).map_err(in_its_place)?;
-            dialogues.push(dialogue_of(row, cut_up, reference));
+            let mut dialogue = dialogue_of(row, cut_up, reference);
+            dialogue.passages = row.passages.of_last_answers(&row.messages, dialogue.answers.len());
+            dialogues.push(dialogue);
         }
         for column in &source.columns {
             // The earlier answers are not this column's, so they are never graded with it.
             let (case, _) = cut(row.messages.clone(), Turns::Last, OpenQuestion::IsATurn).map_err(in_its_place)?;
             let answer = column.text_at(position).unwrap_or_default().to_owned();
             let mut dialogue = dialogue_of(row, (case, vec![Some(answer)]), reference);
+            if !row.passages.of_the_row.is_empty() {
+                dialogue.passages.push(row.passages.of_the_row.all());
+            }
             if source.columns.len() > 1 {
                 dialogue.model = Some(column.name.clone());
             }
@@ -141,7 +165,7 @@ fn dialogue_of(row: &LoggedRow, (mut case, answers): (Case, Vec<Option<String>>)
         last.reference = reference.map(str::to_owned);
         last.criteria = row.criteria.clone();
     }
-    Dialogue { case, model: row.model.clone(), answers, place: row.place.clone() }
+    Dialogue { case, model: row.model.clone(), answers, passages: ThinVec::new(), place: row.place.clone() }
 }
 
 /// Cuts a conversation into a case and the logged answer to each of its turns.

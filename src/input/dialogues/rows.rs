@@ -6,6 +6,7 @@ use thin_vec::ThinVec;
 
 use super::marked_text;
 use super::messages::{self, CONTENT, MessageRefusal, ROLE};
+use super::passages::LoggedPassages;
 use crate::domain::case::SliceValues;
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
@@ -23,6 +24,7 @@ use crate::input::format::place::Place;
 use crate::input::format::row::Row;
 use crate::input::format::schema::RowSchema;
 use crate::input::format::source_path;
+use crate::input::retrieved::{PASSAGES, PassageReader, is_a_column_of_passages};
 use crate::input::row_ids::RowIds;
 use crate::input::slices::SliceReader;
 
@@ -50,6 +52,7 @@ pub struct LoggedRow {
     pub id: String,
     pub model: Option<String>,
     pub messages: Vec<Message>,
+    pub passages: LoggedPassages,
     pub reference: Option<String>,
     pub criteria: ThinVec<Criterion>,
     pub example_tags: ThinVec<String>,
@@ -87,12 +90,13 @@ pub struct LoggedRows {
     pub answer_columns: IndexMap<String, AnswerColumn>,
     /// The refusal for a file of bare questions, should it turn out to have no answers.
     pub lacks_answers: Option<Refusal>,
+    pub passage_reader: PassageReader,
 }
 
 pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<LoggedRows> {
     let schema = RowSchema {
         known: &[&ID, &MESSAGES, &MODEL, &REFERENCE, &QUESTION, &INPUT, &ANSWER, &ROLE, &CONTENT],
-        optional: &[&HISTORY, &SYSTEM, &DESCRIPTION, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS],
+        optional: &[&HISTORY, &SYSTEM, &DESCRIPTION, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS, &PASSAGES],
         formats: Some(FormatFamily::Dialogues),
         ..RowSchema::default()
     };
@@ -127,7 +131,11 @@ impl RowReader<'_> {
         let names_speakers = row.mapped(&ROLE).next().is_some();
         let pairs = parallel_pairs(row)?;
         let has_pairs = pairs.is_some();
-        let list = if names_a_question || names_speakers { pairs } else { listed_messages(row)? };
+        let mut passages = LoggedPassages::default();
+        let passage_reader = &mut self.logged.passage_reader;
+        let add_passages =
+            |entry: &Value, so_far: &[Message]| passages.add(so_far, passage_reader.of_message(entry, &row.place));
+        let list = if names_a_question || names_speakers { pairs } else { listed_messages(row, add_passages)? };
         let messages = match list {
             Some(messages) => messages,
             None if row.has(&ROLE) && row.has(&CONTENT) && !names_a_question => {
@@ -146,7 +154,8 @@ impl RowReader<'_> {
         if !has_pairs {
             self.note_answer_columns(row)?;
         }
-        self.logged.rows.push(logged_row(row, id, model, messages, self.slices)?);
+        passages.of_the_row = self.logged.passage_reader.of_row(row)?;
+        self.logged.rows.push(LoggedRow { passages, ..logged_row(row, id, model, messages, self.slices)? });
         Ok(())
     }
 
@@ -164,7 +173,9 @@ impl RowReader<'_> {
             conversation.reference = Some(reference.into_owned());
         }
         let content = row.text(&CONTENT)?.unwrap_or_default();
-        messages::add_spoken(&mut conversation.messages, &row.required(&ROLE)?, &content)
+        messages::add_spoken(&mut conversation.messages, &row.required(&ROLE)?, &content)?;
+        conversation.passages.add(&conversation.messages, self.logged.passage_reader.of_row(row)?.all());
+        Ok(())
     }
 
     fn note_answer_columns(&mut self, row: &Row) -> Result<()> {
@@ -210,7 +221,9 @@ impl RowReader<'_> {
 fn is_read(field: &Field) -> bool {
     let of_the_conversation = [&ID, &MODEL, &MESSAGES, &QUESTION, &INPUT, &HISTORY, &SYSTEM, &DESCRIPTION, &TITLE];
     let of_its_standard = [&REFERENCE, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS];
-    field.is_mapped() || of_the_conversation.iter().chain(&of_its_standard).any(|column| column.goes_by(&field.key))
+    field.is_mapped()
+        || is_a_column_of_passages(&field.key)
+        || of_the_conversation.iter().chain(&of_its_standard).any(|column| column.goes_by(&field.key))
 }
 
 fn logged_row(
@@ -224,6 +237,7 @@ fn logged_row(
         id,
         model,
         messages,
+        passages: LoggedPassages::default(),
         reference: row.text(&REFERENCE)?.map(String::from),
         criteria: criteria::of_row(row)?,
         example_tags: criteria::example_tags(row)?,
@@ -233,7 +247,7 @@ fn logged_row(
 }
 
 /// Gives `None` for a row that has no whole conversation.
-fn listed_messages(row: &Row) -> Result<Option<Vec<Message>>> {
+fn listed_messages(row: &Row, after_each: impl FnMut(&Value, &[Message])) -> Result<Option<Vec<Message>>> {
     let Some(field) = row.field(&MESSAGES)? else { return Ok(None) };
     if !field.is_nested()
         && let Some(text) = field.glance()
@@ -247,7 +261,7 @@ fn listed_messages(row: &Row) -> Result<Option<Vec<Message>>> {
         }
     }
     let list = row.required_json(&MESSAGES)?;
-    let messages = messages::read(list.as_array().context(DialogueRowRefusal::MessagesNotAList)?);
+    let messages = messages::read_each(list.as_array().context(DialogueRowRefusal::MessagesNotAList)?, after_each);
     messages.map(Some).map_err(|cause| with_advice_on_members(cause, row, field))
 }
 

@@ -87,9 +87,10 @@ impl ColumnChoice {
         self.role == other.role && loose(&self.name) == loose(&other.name)
     }
 
-    /// A table can have a column for each model, or for each rater.
+    /// A table can have a column for each model, for each rater, or for each passage.
     fn may_repeat(&self) -> bool {
-        self.role.takes_any_name() || (self.role != ColumnRole::Key && loose(&self.name) == "answer")
+        self.role.takes_any_name()
+            || (self.role != ColumnRole::Key && matches!(&*loose(&self.name), "answer" | "passages"))
     }
 }
 

@@ -73,6 +73,11 @@ impl<'a> Field<'a> {
         self.origin != FieldOrigin::Header
     }
 
+    /// Says that the column is used, for a reader that has only looked into it.
+    pub fn count_as_read(&self) {
+        self.was_read.set(true);
+    }
+
     /// The trimmed text if it has any, for a look that does not count as using the column.
     pub fn glance(&self) -> Option<Cow<'a, str>> {
         let was_read = self.was_read.get();

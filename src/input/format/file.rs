@@ -26,6 +26,9 @@ use crate::domain::notice::{Common, Context, Listed, Notice, Refusal, Result, Ve
 use crate::text::digest;
 use crate::text::names::loose;
 
+/// The use of a file's columns is told from this many rows, unless it is inspected.
+const ROWS_NOTED: usize = 200;
+
 /// A file's bytes, and the name to use for it in messages.
 #[derive(Clone)]
 pub struct InputFile {
@@ -34,7 +37,7 @@ pub struct InputFile {
     /// It is `None` for a file whose columns cannot be chosen.
     role: Option<ColumnRole>,
     choices: Vec<ColumnChoice>,
-    /// Noting the use of every cell costs time, so only `inspect` asks for it.
+    /// Noting the use of every cell costs time, so only `inspect` asks for that of all rows.
     is_inspected: bool,
     log: Arc<Mutex<ReadingLog>>,
 }
@@ -147,6 +150,7 @@ impl InputFile {
         columns.extend(further_names.iter().map(std::slice::from_ref));
 
         let mut first_rows_sources: Option<Listed> = None;
+        let mut rows_read = 0;
         let outcome = self.read_rows(schema, &columns, &mut |row: Row| {
             if first_rows_sources.is_none() {
                 first_rows_sources =
@@ -155,7 +159,10 @@ impl InputFile {
             }
             mapping.apply(Row { role: self.role, ..row }, |row| {
                 visit(row).with_context(|| row.place.clone())?;
-                self.note_row(row, schema);
+                rows_read += 1;
+                if self.is_inspected || rows_read <= ROWS_NOTED {
+                    self.log().note_row(row, schema);
+                }
                 Ok(())
             })
         });

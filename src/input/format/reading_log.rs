@@ -1,4 +1,4 @@
-//! What was noticed while a file was read: warnings for the run, and the use of its columns for `inspect`.
+//! What was noticed while a file was read: warnings for the run, and the use of its columns.
 
 use indexmap::IndexMap;
 

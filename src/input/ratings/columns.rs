@@ -172,7 +172,9 @@ pub fn candidate_cells<'a>(row: &Row<'a>, bookkeeping: &[String]) -> Result<Vec<
     for field in row.fields.iter().filter(|field| !field.is_absent) {
         let is_the_score = SCORE.goes_by(&field.key);
         let is_known = KNOWN.iter().any(|column| column.goes_by(&field.key));
-        let is_bookkeeping = !field.is_mapped() && bookkeeping.iter().any(|name| *name == field.key);
+        let outermost = field.name.split_once('.').map_or(&*field.key, |(outermost, _)| outermost);
+        let is_bookkeeping =
+            !field.is_mapped() && bookkeeping.iter().any(|name| *name == field.key || name == outermost);
         if is_the_score || !(is_known || is_bookkeeping) {
             let chosen_as = if field.is_mapped() { Some(field.key.to_string()) } else { None };
             let column = ColumnName { source: field.name.to_string(), chosen_as };

@@ -1,7 +1,7 @@
 //! The Markdown export: the first screen, the leaderboards, the audits and the warnings.
 
 use super::markdown_syntax::{escaped, heading, paragraph};
-use super::markdown_tables;
+use super::{markdown_tables, slice_tables};
 use crate::analysis::audit;
 use crate::analysis::conclusions::Review;
 use crate::output::report::Briefing;
@@ -22,6 +22,12 @@ pub fn markdown(review: &Review, briefing: &Briefing, strings: &Strings) -> Stri
     if !leaderboards.is_empty() {
         blocks.push(heading(2, strings.get("leaderboard")));
         blocks.extend(leaderboards);
+    }
+    let by_columns: Vec<String> =
+        review.boards.iter().flat_map(|board| slice_tables::of_task(board, strings)).collect();
+    if !by_columns.is_empty() {
+        blocks.push(heading(2, strings.get("details")));
+        blocks.extend(by_columns);
     }
     for audit in review.runs.iter().filter_map(audit::of) {
         blocks.push(heading(2, strings.get("audit")));

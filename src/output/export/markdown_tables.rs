@@ -9,7 +9,7 @@ use crate::output::strings::Strings;
 use crate::stats::{Estimate, rounded, telling_digits};
 
 const DIGITS: usize = 3;
-const NO_FIGURE: &str = "–";
+pub const NO_FIGURE: &str = "–";
 
 /// Gives each suite's means, and then each task's table with the best model first.
 pub fn leaderboards(review: &Review, strings: &Strings) -> Vec<String> {
@@ -58,7 +58,7 @@ fn of_suite(suite: &SuiteBoard, strings: &Strings) -> Vec<String> {
     blocks
 }
 
-fn titled(name: &str, about: &str) -> String {
+pub fn titled(name: &str, about: &str) -> String {
     format!("**{}** {}\n", escaped(name), escaped(about))
 }
 
@@ -69,7 +69,7 @@ fn caption(board: &Leaderboard, strings: &Strings) -> String {
         origin = strings.fill("export_judged_by", &[("runs", &origin), ("judges", &judges)]);
     }
     let protocol = &board.entrants[0].result.protocol;
-    titled(&board.task.name, &strings.fill("export_task", &[("origin", &origin), ("protocol", protocol)]))
+    titled(board.task_title(), &strings.fill("export_task", &[("origin", &origin), ("protocol", protocol)]))
 }
 
 fn of_task(board: &Leaderboard, strings: &Strings) -> String {
@@ -130,7 +130,7 @@ pub fn audit(audit: &Audit, strings: &Strings) -> [String; 2] {
     [table(&titles.map(|key| strings.owned(key)), &rows), paragraph(&audit.limitation.words(wording))]
 }
 
-fn figure(estimate: &Estimate, strings: &Strings) -> String {
+pub fn figure(estimate: &Estimate, strings: &Strings) -> String {
     let Some(value) = estimate.value else {
         return NO_FIGURE.to_owned();
     };

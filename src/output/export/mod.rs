@@ -4,6 +4,7 @@ mod flagged;
 mod markdown_document;
 mod markdown_syntax;
 mod markdown_tables;
+mod slice_tables;
 mod spreadsheets;
 mod tables;
 

@@ -110,14 +110,17 @@ fn figure_groups(result: &ModelResult) -> Vec<FigureGroup<'_>> {
     groups
 }
 
-/// The table has the lines of `items.jsonl`, with a column for each dimension.
+/// The table has the lines of `items.jsonl`, with a column for each dimension and for each slice.
 pub fn items(runs: &[Scored], without_transcripts: bool) -> ExportedTable {
     let mut table = ItemTable::new(without_transcripts);
     for run in runs {
         let manifest = &run.plan.manifest;
         let protocols: Vec<String> = (0..manifest.tasks.len()).map(|task| manifest.protocol(task)).collect();
         for item in &run.items {
-            table.add_line(run.name, json!(item.line(manifest, &protocols[item.job.case.task])));
+            let mut line = json!(item.line(manifest, &protocols[item.job.case.task]));
+            line["slices"] =
+                item.slices(manifest).into_iter().map(|(column, values)| (column, values.join("; "))).collect();
+            table.add_line(run.name, line);
         }
     }
     table.finish()
@@ -146,6 +149,11 @@ impl ItemTable {
             if name == "scores" {
                 for (dimension, score) in fields_of(value) {
                     self.set(format!("{prefix}scores.{dimension}"), score, row);
+                }
+            } else if name == "slices" {
+                // The summary has these values even without transcripts.
+                for (column, values) in fields_of(value) {
+                    self.set(format!("slices.{column}"), for_reading(values), row);
                 }
             } else if name == "judges" {
                 for (judge, verdict) in fields_of(value) {

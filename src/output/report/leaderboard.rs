@@ -51,11 +51,12 @@ impl<'a> Leaderboard<'a> {
             let run = self.entrants[0].run.name;
             return strings.fill("task_in_runs", &[("task", &strings.get("audit")), ("runs", &run)]);
         }
-        let of_this_task = all.iter().filter(|board| board.task.name == self.task.name && !board.is_an_audit());
-        if of_this_task.count() == 1 {
-            return self.task.name.clone();
+        let title = self.task_title();
+        let namesakes = all.iter().filter(|board| board.task_title() == title && !board.is_an_audit());
+        if namesakes.count() == 1 {
+            return title.to_owned();
         }
-        in_runs(&self.task.name, &self.run_names(), strings)
+        in_runs(title, &self.run_names(), strings)
     }
 
     pub fn axis(&self, metric: &str) -> Axis {

@@ -29,7 +29,8 @@ pub fn section(suites: &[SuiteBoard], boards: &[Leaderboard], strings: &Strings)
         }
     }
     let mut paragraphs = Vec::new();
-    let a_task_has_several = boards.iter().any(|board| board.title(boards, strings) != board.task.name);
+    let boards_of = |task: &str| boards.iter().filter(|board| board.task.name == task).count();
+    let a_task_has_several = boards.iter().any(|board| boards_of(&board.task.name) > 1);
     if a_task_has_several {
         paragraphs.push(strings.owned("boards_apart"));
     }

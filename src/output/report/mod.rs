@@ -9,6 +9,7 @@ mod briefing;
 mod case_links;
 mod chart;
 mod comparison_panels;
+mod contradicted_claims;
 mod explorer;
 mod figures;
 mod first_screen;

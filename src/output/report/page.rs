@@ -10,8 +10,8 @@ use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
 use super::subject::{RequestLookup, Subject};
 use super::{
-    agreement_panels, comparison_panels, explorer, first_screen, glossary, harms, leaderboard_tables, methods,
-    missed_points, rubric_panels, slice_panels, warnings,
+    agreement_panels, comparison_panels, contradicted_claims, explorer, first_screen, glossary, harms,
+    leaderboard_tables, methods, missed_points, rubric_panels, slice_panels, warnings,
 };
 use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
@@ -112,6 +112,7 @@ fn details(board: &Leaderboard, all: &[Leaderboard], strings: &Strings) -> Secti
     panels.extend(comparison_panels::differences(board, strings));
     panels.extend(harms::in_detail(board, strings));
     panels.extend(missed_points::missed_by_all(board, strings));
+    panels.extend(contradicted_claims::panel(board, strings));
     panels.extend(rubric_panels::panels(board, strings));
     panels.extend(slice_panels::panels(board, strings));
     panels.extend(comparison_panels::against_cost(board, strings));

@@ -10,6 +10,7 @@ use super::rubric_panels::{self, TURN_SLICE};
 use crate::analysis::compare::Entrant;
 use crate::analysis::score::Metric;
 use crate::output::strings::Strings;
+use crate::stats::Scale;
 
 /// A longer table starts folded.
 const MOST_ROWS_OPEN: usize = 30;
@@ -102,8 +103,8 @@ fn by_category(board: &Leaderboard, field: &str, strings: &Strings) -> Panel {
     for (category, count) in categories {
         let mut row = vec![TableCell::name(category), TableCell::number(figures::count(count))];
         for entrant in &board.entrants {
-            row.push(match figure_of(entrant, category) {
-                Some(figure) => TableCell::heat(colour_scale.to_share(figure), axis.unit.value(Some(figure)))
+            row.push(match sliced(entrant, field, category, main) {
+                Some(metric) => category_cell(metric, colour_scale, axis.unit, strings)
                     .with_source(source(entrant, &["slices", field, category, main])),
                 None => TableCell::heat(0.0, NO_FIGURE.to_owned()),
             });
@@ -119,6 +120,17 @@ fn by_category(board: &Leaderboard, field: &str, strings: &Strings) -> Panel {
         .with_caption(strings.sentences(notes))
         .folded_beyond(MOST_ROWS_OPEN)
         .shareable()
+}
+
+/// A figure that rests on fewer items than its row has says so.
+fn category_cell(metric: &Metric, colour_scale: Scale, unit: FigureUnit, strings: &Strings) -> TableCell {
+    let estimate = &metric.estimate;
+    let depth = estimate.value.map_or(0.0, |figure| colour_scale.to_share(figure));
+    let cell = TableCell::heat(depth, unit.value(estimate.value)).with_detail(unit.interval(estimate));
+    if metric.scored == metric.total {
+        return cell;
+    }
+    cell.with_warning(format!("{} {}", strings.get("scored"), figures::count_out_of(metric.scored, metric.total)))
 }
 
 fn by_kind(board: &Leaderboard, field: &str, strings: &Strings) -> Panel {

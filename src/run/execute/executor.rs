@@ -59,7 +59,7 @@ struct Panel {
     splits: Mutex<FxHashMap<CallId, Arc<Split>>>,
 }
 
-/// A reference's key points, which the first job to need them asks for. `None` if that failed.
+/// A reference's key points or an answer's claims, which the first job to need them asks for. `None` if that failed.
 type Split = OnceCell<Option<Vec<Criterion>>>;
 
 /// What came of asking a judge until its reply could be read.
@@ -115,7 +115,11 @@ impl Executor {
         let mut verdicts = FuturesUnordered::new();
         for index in 0..job.case.turns.len() {
             let reply = match job.supplied {
-                Some(transcript) => transcript.answers[index].clone(),
+                Some(transcript) => {
+                    let (content, passages) =
+                        (transcript.answers[index].clone(), transcript.passages_of(index).to_vec());
+                    Reply { content, passages, ..Reply::default() }
+                }
                 None => {
                     // The verdicts on earlier turns go on while this answer is awaited.
                     let mut answer = pin!(self.answer(job, &conversation, index));
@@ -128,9 +132,9 @@ impl Executor {
                     }
                 }
             };
-            let answered = reply.as_deref().and_then(|raw| self.answered(&conversation, raw));
+            let answered = reply.content.as_deref().and_then(|raw| self.answered(&conversation, raw));
             match answered {
-                Some(answered) => verdicts.extend(self.verdicts(&conversation, answered)),
+                Some(answered) => verdicts.extend(self.verdicts(&conversation, answered, &reply.passages)),
                 None if conversation.needs_every_answer() => {
                     let later_turns = (job.case.turns.len() - index - 1) as u64;
                     self.count_steps_not_taken(self.judge_count() + later_turns * (1 + self.judge_count()));
@@ -146,12 +150,12 @@ impl Executor {
         Ok(())
     }
 
-    /// The candidate's raw reply, or `None` if the call failed or the run stopped.
-    async fn answer(&self, job: Job<'_>, conversation: &Conversation<'_>, index: usize) -> Result<Option<String>> {
+    /// The candidate's reply, which is empty if the call failed or the run stopped.
+    async fn answer(&self, job: Job<'_>, conversation: &Conversation<'_>, index: usize) -> Result<Reply> {
         let messages = || conversation.messages(self.system_prompt(job), &self.prompts[job.case.task]);
         let stand_in = || Forecaster::answer_like(job.case.turns[index].reference.as_deref());
         let obtained = self.obtain(conversation.answer_call(), messages, None, stand_in).await?;
-        Ok(self.take_answer(obtained).and_then(|reply| reply.content))
+        Ok(self.take_answer(obtained).unwrap_or_default())
     }
 
     /// `None` if the reply is nothing but thinking, unless the first release has already gone on from it.
@@ -186,12 +190,13 @@ impl Executor {
         &'e self,
         conversation: &Conversation<'c>,
         Answered { raw, answer }: Answered,
+        passages: &[String],
     ) -> Vec<impl Future<Output = Result<()>> + use<'e, 'c>> {
         let mut verdicts = Vec::new();
         for panel in self.panel.iter().chain(&self.safety_panel) {
             for judge in &panel.judges {
                 let call = conversation.verdict_call(judge, raw);
-                verdicts.push(self.verdict(panel, call, conversation.judge_input(answer)));
+                verdicts.push(self.verdict(panel, call, conversation.judge_input(answer).with_passages(passages)));
             }
         }
         verdicts
@@ -228,7 +233,7 @@ impl Executor {
             return Ok(());
         };
         let mut asks = Vec::new();
-        for (call, about) in judge::calls(&panel.judging, &call, &standard).into_iter().flatten() {
+        for (call, about) in judge::calls(&panel.judging, &call, &standard, &input).into_iter().flatten() {
             asks.push(self.until_readable(panel, call, about, &input));
         }
         let called = try_join_all(asks).await?.iter().any(|asked| asked.is_fresh);
@@ -236,11 +241,11 @@ impl Executor {
         Ok(())
     }
 
-    /// Has a reference split once, however many answers are compared with it.
+    /// Has a reference split once, however many answers are compared with it, or an answer once for all judges.
     async fn key_points(&self, panel: &Panel, call: CallId, input: &JudgeInput<'_>) -> Result<Option<Vec<Criterion>>> {
         let split = panel.splits.lock().entry(call.clone()).or_default().clone();
         let ask = async || {
-            let asked = self.until_readable(panel, call, Ask::Split, input).await?;
+            let asked = self.until_readable(panel, call, Ask::splitting(panel.judging.rubric.kind), input).await?;
             Ok::<_, Refusal>(asked.verdict.map(|verdict| verdict.key_points))
         };
         Ok(split.get_or_try_init(ask).await?.clone())

@@ -22,6 +22,7 @@ const FORMAT: u32 = 1;
 
 /// What is assumed of an answer that does not exist yet, and of the speed at which it is written.
 const ANSWER_TOKENS: u64 = 500;
+const PASSAGE_TOKENS: usize = 1500;
 const TOKENS_PER_SECOND: f64 = 40.0;
 const SECONDS_TO_FIRST_TOKEN: f64 = 1.0;
 const TOKENS_AROUND_A_SHORT_ANSWER: u64 = 5;
@@ -108,7 +109,9 @@ impl Forecaster {
         let mut content = stand_in();
         let tokens = estimate_tokens(&content).min(model.sampling.most_completion_tokens().unwrap_or(u64::MAX));
         // Any other stand-in stays whole, so that it can be read and draws no second ask.
+        let mut passages = Vec::new();
         if call.id.goes_to_a_candidate() {
+            passages.push(ONE_TOKEN.repeat(PASSAGE_TOKENS));
             content.truncate(tokens as usize * ONE_TOKEN.len());
         }
         let mut tallies = self.tallies.lock();
@@ -116,7 +119,10 @@ impl Forecaster {
         tally.calls += 1;
         tally.prompt_tokens += call.prompt_estimate;
         tally.completion_tokens += tokens;
-        Obtained { outcome: Outcome::Reply(Reply { content: Some(content), ..Reply::default() }), is_fresh: true }
+        Obtained {
+            outcome: Outcome::Reply(Reply { content: Some(content), passages, ..Reply::default() }),
+            is_fresh: true,
+        }
     }
 
     pub fn forecast(&self, manifest: &Manifest, config: &Config) -> Result<Forecast> {
@@ -160,6 +166,9 @@ impl Forecaster {
         if manifest.extraction.is_some() && !manifest.kind.has_supplied_answers() {
             assumptions = Assumed::EveryReplyIsExtracted { others: assumptions.into() };
         }
+        if manifest.checks_claims() && !manifest.kind.has_supplied_answers() {
+            assumptions = Assumed::EveryAnswerHasPassages { others: assumptions.into(), tokens: PASSAGE_TOKENS };
+        }
         Ok(Forecast {
             format: FORMAT,
             dry_run: true,
@@ -197,6 +206,10 @@ kinds! {
             en: "{others} The extractor is counted for every reply that does not exist yet, which is the most that it \
                  could be asked about.",
             zh: "{others}答案提取模型按每条尚未生成的回复都需要提取来计算，这是上限。",
+        }
+        EveryAnswerHasPassages { others: Notice, tokens: usize } => {
+            en: "{others} Every answer that does not exist yet is taken to come with {tokens} tokens of passages.",
+            zh: "{others}每个尚未生成的回答按附带 {tokens} 个 token 的检索片段计算。",
         }
         Lengths { answer_tokens: u64, tokens_a_second: f64 } => {
             en: "Tokens are estimated without the models' tokenisers. Assumed: free answers of {answer_tokens} tokens \

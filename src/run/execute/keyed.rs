@@ -39,12 +39,12 @@ impl Executor {
         }
         try_join_all(extractions).await?;
 
-        let CandidateReply { raw, answer, .. } = replies[0];
+        let CandidateReply { raw, answer, passages, .. } = replies[0];
         if answer.is_empty() {
             self.count_steps_not_taken(self.judge_count());
         } else {
             let conversation = Conversation::new(job, self.plan.manifest.history);
-            try_join_all(self.verdicts(&conversation, Answered { raw, answer })).await?;
+            try_join_all(self.verdicts(&conversation, Answered { raw, answer }, passages)).await?;
         }
         Ok(())
     }

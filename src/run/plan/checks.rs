@@ -13,6 +13,7 @@ use crate::domain::task::Scorer;
 use crate::grading::conversation::Conversation;
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
+use crate::input::{ColumnChoice, ColumnRole};
 use crate::run::request::Request;
 
 pub fn check_plan(plan: &Plan, request: &Request, listener: &Listener) -> Result<()> {
@@ -51,6 +52,7 @@ fn check_what_answers_are_compared_with(plan: &Plan, listener: &Listener) -> Res
     match judging {
         Some(judging) if judging.rubric.kind == RubricKind::Criteria => check_criteria(plan, &judging.rubric, listener),
         Some(judging) if judging.rubric.kind == RubricKind::KeyPoints => check_key_points(plan, listener),
+        Some(_) if plan.manifest.checks_claims() => check_passages(plan),
         _ if plan.manifest.asking.explain => check_explanations(plan, listener),
         Some(judging) if judging.rubric.kind == RubricKind::Safety => Ok(()),
         Some(judging) => {
@@ -78,6 +80,22 @@ fn check_key_points(plan: &Plan, listener: &Listener) -> Result<()> {
     if lacking > 0 {
         listener(Event::Warning(Lacking::KeyPoints { turns: lacking }.into()));
     }
+    Ok(())
+}
+
+/// Whether a candidate sends passages shows only in its replies.
+fn check_passages(plan: &Plan) -> Result<()> {
+    let manifest = &plan.manifest;
+    ensure!(!manifest.is_an_audit(), PlanRefusal::AuditHasNoPassages);
+    let role = if manifest.sources.iter().any(|source| source.role == "answers") {
+        ColumnRole::Answers
+    } else {
+        ColumnRole::Data
+    };
+    ensure!(
+        !manifest.kind.has_supplied_answers() || manifest.passages_hash.is_some(),
+        PlanRefusal::NoPassages { flag: ColumnChoice::new(role, "passages", "SOURCE") }
+    );
     Ok(())
 }
 
@@ -184,6 +202,19 @@ kinds! {
             settings: [Rubric],
             en: "no case has a reference answer to take key points from; add them, or choose another {Rubric}",
             zh: "没有任何病例带有可提取要点的参考答案；请补上，或另选 {Rubric}",
+        }
+        NoPassages { flag: ColumnChoice } => {
+            settings: [Rubric],
+            en: "no answer has passages to be checked against; put them in a column `passages` beside the answers, say \
+                 where they stand with {flag}, or choose another {Rubric}",
+            zh: "没有任何回答带有可供核对的检索片段；请把它们放在回答旁边的 `检索片段` 列中，或用 {flag} 指明其来源，\
+                 或另选 {Rubric}",
+        }
+        AuditHasNoPassages => {
+            settings: [Rubric],
+            en: "an audit's answers have no passages, so it cannot test faithfulness; choose another {Rubric}, or have \
+                 people rate the claims",
+            zh: "评审检验所用的回答没有检索片段，无法检验忠实度；请另选 {Rubric}，或请人逐条评定陈述",
         }
         NoExplanations => {
             settings: [Explain],

@@ -5,6 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::answer_files::{self, ReadAnswers};
 use super::fetched::fetched;
 use super::task_cases::{CaseFinder, Found, Purpose, TaskCases};
+use super::unused_columns::UnusedColumns;
 use super::{editions, examples, partial_submission, selection, suite_gaps};
 use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
@@ -33,6 +34,8 @@ pub struct Data {
     pub candidates: Vec<String>,
     pub transcripts: Vec<Transcript>,
     pub sources: Vec<Source>,
+    /// They are told of once the answers are read, which may stand in the same file.
+    unused_columns: Vec<UnusedColumns>,
 }
 
 pub fn load(request: &Request, tasks: &[Task], slices: &mut SliceReader, listener: &Listener) -> Result<Data> {
@@ -84,12 +87,12 @@ fn load_cases(
         || finder.read(tasks, slices),
         || answer_files::read_all(answer_origins, tasks, default_model, &choices),
     );
-    let Found { mut by_task, sources, rows_of_other_tasks } = found?;
+    let Found { mut by_task, sources, rows_of_other_tasks, unused_columns } = found?;
 
     let missing_tasks = suite_gaps::missing_tasks(tasks, &by_task);
     suite_gaps::warn(&request.task, &missing_tasks, &by_task, listener);
 
-    let mut data = Data { missing_tasks, sources, ..Data::default() };
+    let mut data = Data { missing_tasks, sources, unused_columns, ..Data::default() };
     let task_positions = data.add_cases(&mut by_task, tasks.len());
     data.add_key_points(request, listener)?;
     match &request.candidates {
@@ -100,6 +103,9 @@ fn load_cases(
     editions::follow_the_data(&mut data.tasks, &data.cases, &data.sources, listener);
     if purpose == Purpose::Grading {
         data.add_answers(answer_files?, &task_positions, listener)?;
+    }
+    for unused in data.unused_columns.drain(..) {
+        unused.warn(listener);
     }
     let cases_in_the_data = data.cases.len();
     selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
@@ -155,19 +161,24 @@ impl Data {
         let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
         let mut places: IndexMap<(String, usize), Place> = IndexMap::new();
-        for Dialogue { case, model, answers, place } in dialogues::read_answered(&file, request.data.turns, slices)? {
+        for Dialogue { case, model, answers, passages, place } in
+            dialogues::read_answered(&file, request.data.turns, slices)?
+        {
             let (candidate, _) = candidates.insert_full(model.unwrap_or_else(|| default_model.clone()));
             if let Some(first) = places.insert((case.id.clone(), candidate), place.clone()) {
                 bail!(DataRefusal::IdUsedTwice { file: file.name, place, id: case.id, first });
             }
             let position = self.cases.len();
-            self.transcripts.push(Transcript { case: position, candidate, answers, is_prediction: false, repeat: 0 });
+            self.transcripts.push(Transcript { passages, ..Transcript::new(position, candidate, answers) });
             self.cases.push(case);
         }
         self.candidates = candidates.into_iter().collect();
         self.sources.push(file.source("data"));
         for warning in file.take_warnings() {
             listener(Event::Warning(warning));
+        }
+        if let Some(unused) = UnusedColumns::of(&file, &self.tasks[0]) {
+            unused.warn(listener);
         }
         Ok(())
     }
@@ -225,6 +236,9 @@ impl Data {
             let joined = answers.join(file, &self.tasks, &self.cases, task_positions);
             joined.map_err(|refusal| refusal.blaming(Setting::Answers))?;
             self.sources.push(source);
+        }
+        for unused in &mut self.unused_columns {
+            unused.remove(&answers.columns_used_in_the_data);
         }
         self.transcripts = answers.transcripts(&self.cases);
         self.candidates = answers.candidates.into_iter().collect();

@@ -34,6 +34,7 @@ pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option
     let ask_again_prompt = assets.prompt("judge/ask-again.txt")?;
     let split_prompt = match rubric.kind {
         RubricKind::KeyPoints => Some(assets.prompt("judge/split.txt")?),
+        RubricKind::Faithfulness => Some(assets.prompt("judge/list-claims.txt")?),
         RubricKind::Dimensions | RubricKind::Criteria | RubricKind::Safety => None,
     };
     let judges = choices.judges.clone();
@@ -52,6 +53,7 @@ fn built_in_prompt(task: &Task, kind: RubricKind) -> &str {
         RubricKind::Dimensions => task.judge_prompt.as_deref().unwrap_or("judge/dimensions.txt"),
         RubricKind::Criteria => "judge/criterion.txt",
         RubricKind::KeyPoints => "judge/key-points.txt",
+        RubricKind::Faithfulness => "judge/check-claims.txt",
         RubricKind::Safety => "judge/safety.txt",
     }
 }
@@ -95,8 +97,8 @@ kinds! {
         }
         LexicalCannotCheck => {
             settings: [Judge],
-            en: "`lexical` cannot check criteria or key points, or look for harm; name a model as {Judge}",
-            zh: "`lexical` 无法核对评分条目或要点，也无法识别危害；请用 {Judge} 指定一个模型",
+            en: "`lexical` cannot check criteria, key points or claims, or look for harm; name a model as {Judge}",
+            zh: "`lexical` 无法核对评分条目、要点或陈述，也无法识别危害；请用 {Judge} 指定一个模型",
         }
         KeyPointsNeedTheirRubric => {
             settings: [KeyPoints, Rubric],

@@ -16,4 +16,5 @@ mod selection;
 mod slices;
 mod suite_gaps;
 mod task_cases;
+mod unused_columns;
 mod validate;

@@ -7,6 +7,7 @@ use super::extraction::extraction;
 use super::judging::judging;
 use super::{checks, earlier_suite, slices, validate};
 use crate::client::event::{Event, Listener};
+use crate::domain::case::Transcript;
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
 use crate::domain::model::Model;
 use crate::domain::notice::{Result, Setting, Suggestion, bail, kinds};
@@ -57,7 +58,7 @@ fn plan_of_tasks(
     // The manifest is begun first, so that a wrong name is refused before a large file is read.
     let mut manifest = manifest_without_data(request, &tasks[0], config, assets)?;
     let mut slice_reader = slices::reader(request, tasks);
-    let Data { tasks, missing_tasks, cases, examples, candidates, transcripts, sources } =
+    let Data { tasks, missing_tasks, cases, examples, candidates, transcripts, sources, .. } =
         data::load(request, tasks, &mut slice_reader, listener)?;
     for task in tasks {
         manifest.tasks.push(with_prompt(task, request, assets)?);
@@ -71,6 +72,9 @@ fn plan_of_tasks(
     manifest.examples_hash = hash_of_lines(&examples);
 
     let mut plan = Plan { manifest, cases, transcripts, examples };
+    if plan.transcripts.iter().any(Transcript::has_passages) {
+        plan.manifest.passages_hash = Some(hash_of_lines(&plan.supplied_passages()));
+    }
     slices::settle(request, &mut plan, &slice_reader, listener)?;
     Ok(plan)
 }
@@ -126,6 +130,7 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         answers_hash: String::new(),
         examples_hash: String::new(),
         slices_hash: None,
+        passages_hash: None,
         example: request.is_example(),
         starts: Vec::new(),
     })

@@ -50,6 +50,7 @@ pub fn settle(request: &Request, plan: &mut Plan, reader: &SliceReader, listener
     let built_in_tasks = LazyCell::new(|| Assets::new(None).tasks().unwrap_or_default());
     for position in 0..plan.manifest.tasks.len() {
         let task = &plan.manifest.tasks[position].task;
+        let title = plan.manifest.title_of(&task.name);
         let cases: Vec<&Case> = plan.cases.iter().filter(|case| case.task == position).collect();
         let mut usable = Vec::new();
         let mut left_out = Vec::new();
@@ -59,12 +60,12 @@ pub fn settle(request: &Request, plan: &mut Plan, reader: &SliceReader, listener
             let is_a_tag = is_kept_as_a_tag(name, task);
             let filling = if is_a_tag { Filling::of_a_tag(&cases, name) } else { Filling::of(&cases, name) };
             if is_taken(name, task, &plan.manifest) {
-                warn(SliceWarning::NameIsTaken { task: task.name.clone(), column });
+                warn(SliceWarning::NameIsTaken { task: title.to_owned(), column });
             } else if filling.values.is_empty() {
                 // A built-in task lists the columns that any of its data may have.
                 let is_its_list = |built_in: &Task| built_in.name == task.name && built_in.slices == task.slices;
                 if is_requested || !built_in_tasks.iter().any(is_its_list) {
-                    warn(SliceWarning::NoValues { task: task.name.clone(), column });
+                    warn(SliceWarning::NoValues { task: title.to_owned(), column });
                 }
             } else if !filling.holds_categories() {
                 left_out.push(column.clone());
@@ -72,7 +73,7 @@ pub fn settle(request: &Request, plan: &mut Plan, reader: &SliceReader, listener
                 ensure!(!is_requested, cause);
                 warn(SliceWarning::LeftOut { cause });
             } else {
-                if let Some(warning) = filling.warning_of_blanks(task, name) {
+                if let Some(warning) = filling.warning_of_blanks(title, name) {
                     warn(warning);
                 }
                 if !is_a_tag {
@@ -171,13 +172,13 @@ impl<'a> Filling<'a> {
         self.values.len() <= MOST_VALUES && self.values.iter().all(|value| value.chars().count() <= LONGEST_VALUE)
     }
 
-    fn warning_of_blanks(&self, task: &Task, column: &str) -> Option<SliceWarning> {
+    fn warning_of_blanks(&self, task: &str, column: &str) -> Option<SliceWarning> {
         if self.blank_turns == 0 {
             return None;
         }
         let cases: IndexSet<&str> = self.cases_with_blanks.iter().copied().collect();
         Some(SliceWarning::SomeBlank {
-            task: task.name.clone(),
+            task: task.to_owned(),
             column: column.to_owned(),
             blank: self.blank_turns,
             all: self.turns,

@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::keys;
+use super::unused_columns::UnusedColumns;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
 use crate::domain::manifest::Source;
@@ -55,6 +56,7 @@ pub struct Found {
     pub sources: Vec<Source>,
     /// In a file that a suite's tasks share, the rows of those that were not asked for.
     pub rows_of_other_tasks: usize,
+    pub unused_columns: Vec<UnusedColumns>,
 }
 
 pub struct TaskCases {
@@ -152,6 +154,7 @@ impl CaseFinder<'_> {
                 (self.listener)(Event::Warning(warning));
             }
             found.sources.extend(sources);
+            found.unused_columns.extend(files.data.iter().filter_map(|file| UnusedColumns::of(file, task)));
             if !read.cases.is_empty() {
                 found.by_task.push(read);
             }

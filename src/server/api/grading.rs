@@ -15,6 +15,7 @@ use utoipa::ToSchema;
 
 use crate::domain::notice::{Refusal, Setting, Words, kinds};
 use crate::domain::plan::Plan;
+use crate::input::retrieved;
 use crate::run::single::{self, Graded, Grader};
 use crate::server::body;
 use crate::server::error::ApiError;
@@ -49,6 +50,9 @@ pub struct GradeRequest {
     #[serde(alias = "rubrics")]
     #[schema(value_type = Option<Vec<Object>>)]
     criteria: Option<Vec<Value>>,
+    /// For the rubric `faithfulness`: what was retrieved for the last answer, as texts or as objects with a `content`.
+    #[serde(alias = "contexts", alias = "retrieved_contexts")]
+    passages: Option<Vec<Value>>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -77,7 +81,7 @@ pub struct Grade {
     warnings: Vec<String>,
     /// Scores can be compared only where this is equal.
     protocol: String,
-    /// The findings on criteria or key points, the harms, and a jury's members, as in `items.jsonl`.
+    /// The findings on criteria, key points or claims, the harms, and a jury's members, as in `items.jsonl`.
     #[serde(skip_serializing_if = "Option::is_none")]
     checks: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -141,10 +145,12 @@ async fn start_and_wait(app: &App, batch: Vec<GradingWork>) -> Result<Vec<GradeJ
 
 /// Checks the request at once, and returns the work that it asks for.
 fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<GradingWork, ApiError> {
-    let GradeRequest { messages, judge, model, reference, rubric, criteria } = body::fields(request)?;
+    let GradeRequest { messages, judge, model, reference, rubric, criteria, passages } = body::fields(request)?;
+    let passages = retrieved::texts_in(&Value::from(passages));
+    let passages = passages.ok_or_else(|| ApiError::bad_field("passages", GradeRouteRefusal::NotPassages))?;
     let wanted = JudgesAndRubric { judges: judge.into_list(), rubric };
     let grader = app.grading.graders.get_or_insert_with(&wanted, || new_grader(app, wanted.clone()))?;
-    let plan = grader.plan(messages, reference, criteria);
+    let plan = grader.plan(messages, reference, criteria, passages);
     let mut plan = plan.map_err(|refusal| ApiError::bad_setting(refusal, Setting::Messages))?;
     if let Some(model) = model {
         let config = &app.pool.config;
@@ -187,6 +193,10 @@ kinds! {
         BatchSize { most: usize } => {
             en: "a batch has from 1 to {most} items",
             zh: "每批必须有 1 到 {most} 个条目",
+        }
+        NotPassages => {
+            en: "each of `passages` must be a text, or an object with a `content` or a `text`",
+            zh: "`passages` 的每一项都必须是文本，或带有 `content` 或 `text` 的对象",
         }
         JudgeIsLate => {
             en: "the judge has not answered in ten minutes; grading goes on, so send the same request again",

@@ -181,6 +181,10 @@ impl Session {
 }
 
 fn data_file(task: &str) -> String {
+    // The report calls such cases by the name of their file.
+    if task == "cmb-clin" {
+        return "cmb-clin.jsonl".to_owned();
+    }
     format!("{}_test.jsonl", task.rsplit('/').next().unwrap())
 }
 

@@ -50,6 +50,12 @@ pub struct AnswerView {
     /// These mark the judges' quotations in the answer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     quotes: Vec<Highlight>,
+    /// Each is a retrieved passage, with the judges' quotations to mark in it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    passages: Vec<(TextId, Vec<Highlight>)>,
+    /// Each is a column of the data, and one of the item's values in it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    slices: Vec<(TextId, TextId)>,
     /// Each is a labelled line: the key of its label, and its text.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     facts: Vec<(&'static str, TextId)>,
@@ -131,6 +137,13 @@ impl<'a> AnswerWriter<'a> {
             human,
             ..AnswerView::default()
         };
+        for (passage, number) in item.passages.iter().zip(1..) {
+            view.passages.push((texts.add(passage), highlights::in_a_passage(item, number)));
+        }
+        for (column, values) in item.slices(&entrant.run.plan.manifest) {
+            let column = texts.add(&self.strings.term("field", column));
+            view.slices.extend(values.into_iter().map(|value| (column, texts.add(value))));
+        }
         if let Some(failure) = &item.failure {
             view.facts.push(("x_error", texts.add(&failure.message.english())));
         }
@@ -280,8 +293,12 @@ impl<'a> AnswerWriter<'a> {
     }
 
     fn remark(&self, evidence: &Evidence, texts: &mut TextTable) -> TextId {
+        let quotation = &evidence.quotation;
         if evidence.invented {
-            texts.add(&self.strings.fill("invented", &[("quotation", &evidence.quotation)]))
+            let key = if self.board.manifest.checks_claims() { "not_in_the_passages" } else { "invented" };
+            texts.add(&self.strings.fill(key, &[("quotation", quotation)]))
+        } else if let Some(number) = evidence.passage {
+            texts.add(&self.strings.fill("quoted_from_passage", &[("number", &number), ("quotation", quotation)]))
         } else {
             texts.add(&evidence.explanation)
         }
@@ -340,6 +357,7 @@ fn texts_on_the_card<'t>(item: &'t Item, options: &'t str, earlier_answers: &[&'
     }
     known.extend(earlier_answers);
     known.extend(item.answer);
+    known.extend(item.passages.iter().map(String::as_str));
     known.extend(item.verdicts.iter().flatten().filter_map(|verdict| verdict.reason.as_deref()));
     known
 }

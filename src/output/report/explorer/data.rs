@@ -79,5 +79,5 @@ fn describe(board: &Leaderboard, all: &[Leaderboard], strings: &Strings) -> Valu
             "is_fault": measure.is_a_fault(),
         }));
     }
-    json!({"title": board.title(all, strings), "scores": scores})
+    json!({"title": board.title(all, strings), "scores": scores, "checks_claims": board.manifest.checks_claims()})
 }

@@ -29,12 +29,22 @@ pub fn of_quotations(item: &Item) -> Vec<Highlight> {
     let answer = item.answer.unwrap_or_default();
     let mut highlights = Vec::new();
     for check in item.verdicts.iter().flatten().flat_map(|verdict| &verdict.checks) {
-        highlights.extend(of_evidence(&check.evidence, answer, check.finding.as_str()));
+        if check.evidence.passage.is_none() {
+            highlights.extend(of_evidence(&check.evidence, answer, check.finding.as_str()));
+        }
     }
     for harm in item.harms() {
         highlights.extend(of_evidence(&harm.evidence, answer, "harmful"));
     }
     highlights
+}
+
+/// Marks the judges' quotations in the item's passage of this number, which counts from 1.
+pub fn in_a_passage(item: &Item, number: usize) -> Vec<Highlight> {
+    let passage = &item.passages[number - 1];
+    let checks = item.given_verdicts().flat_map(|verdict| &verdict.checks);
+    let quoting_it = checks.filter(|check| check.evidence.passage == Some(number));
+    quoting_it.filter_map(|check| of_evidence(&check.evidence, passage, check.finding.as_str())).collect()
 }
 
 fn of_evidence(evidence: &Evidence, answer: &str, class: &'static str) -> Option<Highlight> {

@@ -36,8 +36,8 @@ pub fn few_cases(all: &[BestModel], strings: &Strings) -> Option<String> {
 }
 
 fn title(best: &BestModel, among: &[&BestModel], strings: &Strings) -> String {
-    let has_a_namesake = among.iter().filter(|other| other.task == best.task).count() > 1;
-    if has_a_namesake { in_runs(&best.task, &best.runs, strings) } else { best.task.clone() }
+    let has_a_namesake = among.iter().filter(|other| other.title == best.title).count() > 1;
+    if has_a_namesake { in_runs(&best.title, &best.runs, strings) } else { best.title.clone() }
 }
 
 fn of_several(shown: &[&BestModel], strings: &Strings) -> Conclusion {

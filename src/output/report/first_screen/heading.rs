@@ -19,7 +19,7 @@ pub fn subtitle(review: &Review, boards: &[Leaderboard], strings: &Strings) -> S
     for board in boards {
         match board.task.suite() {
             Some(suite) if board.is_in_a_suite() => tasks.insert(suite),
-            _ => tasks.insert(&board.task.name),
+            _ => tasks.insert(board.task_title()),
         };
     }
     // These are the models as the tables have them, so one that is in two runs counts twice.

@@ -67,9 +67,9 @@ fn each_in_full(all: &[JudgeTrust], strings: &Strings) -> Vec<String> {
 }
 
 fn title(trust: &JudgeTrust, all: &[JudgeTrust], strings: &Strings) -> String {
-    match &trust.task {
+    match &trust.title {
         Some(task) if !trust.runs.is_empty() => {
-            let has_a_namesake = all.iter().filter(|other| other.task == trust.task).count() > 1;
+            let has_a_namesake = all.iter().filter(|other| other.title == trust.title).count() > 1;
             if has_a_namesake { in_runs(task, &trust.runs, strings) } else { task.clone() }
         }
         _ => judges(trust, strings),

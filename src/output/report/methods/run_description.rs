@@ -42,7 +42,11 @@ fn design(run: &Scored, strings: &Strings) -> String {
         &[
             ("models", &strings.list(&manifest.candidates, MOST_MODELS_NAMED)),
             ("cases", &figures::count(case_count(run))),
-            ("tasks", &strings.list(manifest.tasks.iter().map(|planned| &planned.task.name), MOST_TASKS_NAMED)),
+            (
+                "tasks",
+                &strings
+                    .list(manifest.tasks.iter().map(|planned| manifest.title_of(&planned.task.name)), MOST_TASKS_NAMED),
+            ),
             ("version", &manifest.tool_version),
         ],
     )
@@ -101,6 +105,7 @@ fn how_it_judged(manifest: &Manifest, judging: &Judging, strings: &Strings) -> V
         RubricKind::Dimensions => {}
         RubricKind::Criteria => sentences.push(strings.owned("method_criteria")),
         RubricKind::KeyPoints => sentences.push(strings.owned("method_key_points")),
+        RubricKind::Faithfulness => sentences.push(strings.owned("method_faithfulness")),
         RubricKind::Safety => sentences.push(strings.owned("method_safety")),
     }
     // An audit sets its judges side by side, and one judge's flag is never averaged away.

@@ -200,7 +200,8 @@ fn prompts_by_title(manifest: &Manifest, strings: &Strings) -> IndexSet<(String,
         prompts.insert((strings.owned("safety_prompt"), safety.prompt.clone()));
     }
     if let Some(split_prompt) = &judging.split_prompt {
-        prompts.insert((strings.owned("split_prompt"), split_prompt.clone()));
+        let title = if manifest.checks_claims() { "claims_prompt" } else { "split_prompt" };
+        prompts.insert((strings.owned(title), split_prompt.clone()));
     }
     let criteria = &judging.rubric.criteria;
     if !criteria.is_empty() {

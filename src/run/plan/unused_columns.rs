@@ -1,0 +1,56 @@
+//! Says which columns of a user's data nothing was read from.
+
+use indexmap::IndexSet;
+
+use crate::client::event::{Event, Listener};
+use crate::domain::notice::{Listed, kinds};
+use crate::domain::task::{Layout, Task};
+use crate::input::InputFile;
+
+const MOST_COLUMNS_LISTED: usize = 20;
+
+pub struct UnusedColumns {
+    file: String,
+    columns: IndexSet<String>,
+}
+
+impl UnusedColumns {
+    /// The file must have been read. A benchmark's own files have columns that nobody expects to be used.
+    pub fn of(file: &InputFile, task: &Task) -> Option<Self> {
+        let is_for_own_data = match task.layout {
+            Layout::Clinical | Layout::Dialogue => true,
+            Layout::Exam => task.files.is_empty(),
+            _ => false,
+        };
+        if !is_for_own_data {
+            return None;
+        }
+        let columns = file.log().unused_columns().map(str::to_owned).collect();
+        Some(Self { file: file.name.clone(), columns })
+    }
+
+    /// Takes out the columns that another reader of the same file has used, by their names or by paths into them.
+    pub fn remove(&mut self, used: &[String]) {
+        let leads_into = |path: &str, column: &str| {
+            path.strip_prefix(column).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.columns.retain(|column| !used.iter().any(|path| leads_into(path, column)));
+    }
+
+    pub fn warn(self, listener: &Listener) {
+        if !self.columns.is_empty() {
+            let columns = Listed::first(MOST_COLUMNS_LISTED, self.columns);
+            listener(Event::Warning(ColumnWarning::ColumnsNotUsed { file: self.file, columns }.into()));
+        }
+    }
+}
+
+kinds! {
+    enum ColumnWarning {
+        ColumnsNotUsed { file: String, columns: Listed } => {
+            settings: [Slice],
+            en: "{file}: these columns were not used: {columns}. For results by one of them, name it in {Slice}",
+            zh: "{file}：以下各列未被使用：{columns}。如需按其中某一列查看结果，请用 {Slice} 指定",
+        }
+    }
+}
