@@ -1,9 +1,12 @@
-// The organiser's pages: forms go to the API, and progress stays live.
+// Sends the organiser's forms to the API, and shows what comes back. A form says what follows a success:
+//   data-then   The next page, in which `{name}` stands for a field of the reply. An empty one is this page, reloaded.
+//   data-stays  The live parts of this page are brought up to date.
+// A button with `data-shows` gets a piece of a page, for the element of that id.
 "use strict";
 {
-  const REFRESH_MS = 15000;
-  // A browser opens only six connections to one server.
-  const MOST_FOLLOWED = 4;
+  const UNAUTHORIZED = 401;
+
+  /** @typedef {{message?: string, field?: string | null}} Refusal */
 
   /**
    * @param {Element} parent
@@ -12,10 +15,23 @@
   const child = (parent, selector) => /** @type {HTMLElement} */ (parent.querySelector(selector));
 
   /**
-   * A study is asked for in JSON, and everything else as a multipart form.
+   * What is no number is sent as it was typed, for the server to refuse.
+   * @param {HTMLInputElement} input
+   */
+  const valueOf = (input) => {
+    const isANumber = input.inputMode === "decimal" && input.value.trim() && Number.isFinite(Number(input.value));
+    return isANumber ? Number(input.value) : input.value;
+  };
+
+  /**
+   * A study is asked for in JSON, as is a form with `data-json`. Everything else is a multipart form.
    * @param {HTMLFormElement} form
    */
   const bodyOf = (form) => {
+    if ("json" in form.dataset) {
+      const inputs = [...form.querySelectorAll("input")];
+      return JSON.stringify(Object.fromEntries(inputs.map((input) => [input.name, valueOf(input)])));
+    }
     const fields = new FormData(form);
     if (!("study" in form.dataset)) return fields;
     const lines = String(fields.get("raters")).split("\n");
@@ -28,88 +44,130 @@
   };
 
   /**
-   * An error comes back in the page's language, and calls a setting by its label on the form.
+   * A browser will not send a file that has been saved again since it was chosen, and does not say why.
    * @param {HTMLFormElement} form
+   * @returns {Promise<Refusal>}
    */
-  const post = async (form) => {
+  const whyNothingCameBack = async (form) => {
+    for (const input of form.querySelectorAll("input")) {
+      for (const file of input.files ?? []) {
+        const isReadable = await file.slice(0, 1).arrayBuffer().then(() => true, () => false);
+        if (isReadable) continue;
+        input.value = "";
+        return { message: `${document.body.dataset.fileHasChanged} ${file.name}`, field: input.name };
+      }
+    }
+    return { message: document.body.dataset.noReply };
+  };
+
+  /**
+   * A refusal comes back in the page's language, and calls a setting by its label on the form.
+   * @param {HTMLFormElement} form
+   * @param {string} address
+   * @returns {Promise<{reply: string} | {refusal: Refusal}>}
+   */
+  const post = async (form, address) => {
     try {
-      const response = await fetch(`${form.action}?lang=${document.body.dataset.language}`, {
+      const response = await fetch(`${address}?lang=${document.body.dataset.language}`, {
         method: "POST",
         headers: { "Clinjudge-Front-End": "page" },
         body: bodyOf(form),
       });
-      return await response.json();
+      const loggedOut = child(document.body, "#logged-out");
+      loggedOut.hidden = response.status !== UNAUTHORIZED;
+      if (!loggedOut.hidden) return { refusal: { message: loggedOut.textContent ?? "" } };
+      if (response.ok) return { reply: await response.text() };
+      const { message, field } = (await response.json()).error;
+      return { refusal: { message, field } };
     } catch {
-      return { error: { message: document.body.dataset.noReply } };
+      return { refusal: await whyNothingCameBack(form) };
     }
   };
 
-  // `data-then` holds the next page, in which `{name}` stands for a field of the reply. An empty one is this page.
-  document.addEventListener("submit", async (event) => {
-    const form = /** @type {HTMLFormElement} */ (event.target);
-    const { then: nextPage, confirm: question } = form.dataset;
-    if (nextPage === undefined) return;
-    event.preventDefault();
-    if (question && !confirm(question)) return;
+  /**
+   * @param {HTMLFormElement} form
+   * @param {Refusal} refusal
+   */
+  const showRefusal = (form, refusal) => {
+    for (const control of form.querySelectorAll("[name]")) {
+      if (control.getAttribute("name") !== refusal.field) continue;
+      control.setAttribute("aria-invalid", "true");
+      // The advice on a file may name the choices on reading it, which are the first that are folded away.
+      const folded = control.closest("details") ?? (control.matches("[type=file]") && form.querySelector("details"));
+      if (folded) folded.open = true;
+    }
+    const banner = child(form, "[role=alert]");
+    banner.textContent = refusal.message ?? "";
+    banner.hidden = false;
+    banner.scrollIntoView({ block: "nearest" });
+  };
 
-    const button = child(form, "button");
-    button.toggleAttribute("disabled", true);
-    const reply = await post(form);
-    if (reply.error) {
-      const banner = child(form, "[role=alert]");
-      banner.textContent = reply.error.message;
-      banner.hidden = false;
-      // The message may name a choice that is folded away.
-      form.querySelector("details")?.toggleAttribute("open", true);
+  /** @param {HTMLFormElement} form */
+  const hideRefusal = (form) => {
+    child(form, "[role=alert]").hidden = true;
+    for (const control of form.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+  };
+
+  /**
+   * @param {HTMLFormElement} form
+   * @param {string} reply
+   */
+  const goOn = (form, reply) => {
+    const nextPage = form.dataset.then;
+    if (nextPage === undefined) {
+      document.dispatchEvent(new Event("outdated"));
     } else if (nextPage) {
-      location.href = nextPage.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(reply[name]));
+      location.href = nextPage.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(JSON.parse(reply)[name]));
     } else {
       location.reload();
     }
-    button.toggleAttribute("disabled", false);
-  });
-
-  let isEdited = false;
-  document.addEventListener("input", () => {
-    isEdited = true;
-  });
-
-  /** @param {Element} state */
-  const follow = (state) => {
-    const events = new EventSource(state.getAttribute("data-events") || "");
-    /** @param {MessageEvent} event */
-    const show = (event) => {
-      const { status, done, total } = JSON.parse(event.data);
-      const bar = /** @type {HTMLProgressElement} */ (child(state, "progress"));
-      bar.max = total || 1;
-      bar.value = done;
-      child(state, "small").textContent = `${done}/${total}`;
-      if (event.type === "end") events.close();
-      // Reloading would lose what has been typed into a form.
-      if (status !== state.getAttribute("data-status") && !isEdited) location.reload();
-    };
-    events.addEventListener("progress", show);
-    events.addEventListener("end", show);
   };
-  [...document.querySelectorAll("[data-events]")].slice(0, MOST_FOLLOWED).forEach(follow);
 
-  // Only the browser knows by which address the server is reached.
-  const completeLinks = () => {
-    for (const link of /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("[data-link]"))) {
-      link.value = new URL(link.value, location.href).href;
-      link.addEventListener("focus", () => link.select());
+  // What was shown for a form no longer holds once the form is changed, nor does what is still on its way.
+  let edits = 0;
+  document.addEventListener("input", (event) => {
+    const button = /** @type {HTMLInputElement} */ (event.target).form?.querySelector("[data-shows]");
+    if (!button) return;
+    edits += 1;
+    child(document.body, `#${button.getAttribute("data-shows")}`).textContent = "";
+  });
+
+  document.addEventListener("submit", async (event) => {
+    const form = /** @type {HTMLFormElement} */ (event.target);
+    if (!("then" in form.dataset || "stays" in form.dataset)) return;
+    event.preventDefault();
+    if (form.hasAttribute("aria-busy") || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+
+    const shownIn = document.getElementById(event.submitter?.dataset.shows ?? "");
+    const editsBefore = edits;
+    hideRefusal(form);
+    // Disabling the button would take the keyboard's focus away.
+    form.setAttribute("aria-busy", "true");
+    const outcome = await post(form, event.submitter?.getAttribute("formaction") ?? form.action);
+    form.removeAttribute("aria-busy");
+
+    if ("refusal" in outcome) {
+      if (shownIn) shownIn.textContent = "";
+      showRefusal(form, outcome.refusal);
+    } else if (!shownIn) {
+      goOn(form, outcome.reply);
+    } else if (edits === editsBefore) {
+      shownIn.innerHTML = outcome.reply;
+      shownIn.focus({ preventScroll: true });
+      shownIn.scrollIntoView();
     }
-  };
-  completeLinks();
+  });
 
-  const refresh = async () => {
-    const old = document.querySelector("[data-live]");
-    if (!old || document.hidden || old.contains(document.activeElement)) return;
-    const page = await fetch(location.href).then((response) => response.text(), () => "");
-    const fresh = new DOMParser().parseFromString(page, "text/html").querySelector("[data-live]");
-    if (!fresh) return;
-    old.replaceWith(fresh);
-    completeLinks();
-  };
-  setInterval(refresh, REFRESH_MS);
+  document.addEventListener("focusin", ({ target }) => {
+    if (target instanceof HTMLInputElement && "link" in target.dataset) target.select();
+  });
+
+  // The server never sees what follows the `#`, but a browser carries it from the form's address to the next page.
+  const login = document.querySelector("form#login");
+  login?.setAttribute("action", login.getAttribute("action") + location.hash);
+
+  // A page that Back brings out of the browser's memory may be older than a run, or than the end of a login.
+  addEventListener("pageshow", (event) => {
+    if (event.persisted) location.reload();
+  });
 }

@@ -67,12 +67,20 @@ impl Audience {
         self.uri.path()
     }
 
+    pub fn uri(&self) -> &Uri {
+        &self.uri
+    }
+
     pub fn is_a_rater(&self) -> bool {
         self.path().starts_with(LINK_PREFIX)
     }
 
     /// The cookie that keeps the language that was asked for, if one was.
     pub fn language_cookie(&self) -> Option<Cookie<'static>> {
+        // A script asks for the language that its page is in, which may not be the one that was chosen last.
+        if self.front_end == FrontEnd::Page {
+            return None;
+        }
         let cookie = Cookie::build((LANGUAGE_COOKIE, self.asked?.code()));
         Some(cookie.max_age(LANGUAGE_IS_KEPT_FOR).path("/").same_site(SameSite::Lax).build())
     }

@@ -37,7 +37,7 @@ impl Server {
         ensure!(token.is_some() || is_private, ListenRefusal::NeedsAToken { variable: TOKEN_VARIABLE });
         let listener = connections::bind(address).context(ListenRefusal::CannotListen { listen })?;
 
-        let access = AccessRules::new(token.as_deref(), hosts);
+        let access = AccessRules::new(token.as_deref(), hosts, &runs);
         let service = Service::new(pool, access, GradingQueue::new(most_pending), RunRegistry::open(runs)?)?;
         service.pool.open_cache(&log_warnings());
         Ok(Self { app: Arc::new(service), listener })

@@ -5,10 +5,10 @@ use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 
-use super::api::{grading, monitoring, openapi, runs, studies};
+use super::api::{grading, monitoring, openapi, preview, run_upkeep, runs, studies};
 use super::body;
 use super::middleware::{admission, responses};
-use super::pages::{login, organiser, rater};
+use super::pages::{self, login, organiser, rater};
 use super::state::App;
 
 pub fn router(app: &App) -> Router {
@@ -18,6 +18,7 @@ pub fn router(app: &App) -> Router {
         .route("/openapi.json", get(openapi::document))
         .route("/v1/grade", post(grading::one))
         .route("/v1/grade/batch", post(grading::batch))
+        .route("/v1/preview", post(preview::show))
         .route("/v1/runs", get(runs::list).post(runs::submit))
         .route("/v1/runs/{id}", get(runs::show))
         .route("/v1/runs/{id}/events", get(runs::events))
@@ -27,15 +28,20 @@ pub fn router(app: &App) -> Router {
         .route("/v1/runs/{id}/report", get(runs::report))
         .route("/v1/runs/{id}/cancel", post(runs::cancel))
         .route("/v1/runs/{id}/resume", post(runs::resume))
+        .route("/v1/runs/{id}/budget", post(run_upkeep::raise_budget))
+        .route("/v1/runs/{id}/name", post(run_upkeep::rename))
+        .route("/v1/runs/{id}/archive", post(run_upkeep::archive))
+        .route("/v1/runs/{id}/restore", post(run_upkeep::restore))
         .route("/v1/runs/{id}/studies", get(studies::list).post(studies::create))
         .route("/v1/runs/{id}/studies/{study}", get(studies::show))
         .route("/v1/runs/{id}/studies/{study}/sheets", post(studies::import_sheets))
         .route("/v1/runs/{id}/studies/{study}/raters/{rater}/sheet", get(studies::export_sheet))
         .route("/v1/runs/{id}/studies/{study}/raters/{rater}/revoke", post(studies::revoke))
         .route("/", get(organiser::run_list))
+        .route("/preview", post(pages::preview::show))
         .route("/runs/{id}", get(organiser::run))
         .route("/runs/{id}/studies/{study}", get(organiser::study))
-        .route("/login", get(login::go_home).post(login::log_in))
+        .route("/login", get(login::go_on).post(login::log_in))
         .route("/logout", post(login::log_out))
         .route("/rate/{token}", get(rater::overview))
         .route("/rate/{token}/{place}", get(rater::show).post(rater::save))

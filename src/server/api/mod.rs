@@ -5,6 +5,8 @@
 pub mod grading;
 pub mod monitoring;
 pub mod openapi;
+pub mod preview;
 pub mod run_descriptions;
+pub mod run_upkeep;
 pub mod runs;
 pub mod studies;

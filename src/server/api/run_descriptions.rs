@@ -9,18 +9,32 @@ use utoipa::ToSchema;
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Refusal, Wording, kinds};
 use crate::server::error::ApiError;
+use crate::server::state::run_notes::{LONGEST_NAME, RunNotes};
 use crate::server::state::{App, Progress};
-use crate::server::submission::stored::Submission;
+use crate::server::submission::stored::{Submission, UploadRole};
 use crate::store::folder::{self, RunFolder, StoredRun};
+use crate::text::excerpt::excerpt;
+
+/// The roles of the files that tell one run from another.
+const MAIN_FILES: [UploadRole; 2] = [UploadRole::Data, UploadRole::Answers];
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Run)]
 pub struct RunDescription {
     pub id: String,
+    pub name: Option<String>,
     #[serde(flatten)]
     pub progress: Progress,
+    /// Whether it makes no new call, and waits for those in flight.
+    pub stopping: bool,
+    pub archived: bool,
     pub task: String,
+    /// The files of its cases, and then those of its answers.
+    pub files: Vec<String>,
     pub models: Vec<String>,
+    pub judges: Vec<String>,
+    /// Only that of a submitted run is known.
+    pub budget: Option<f64>,
     /// Seconds since 1970.
     pub started: Option<u64>,
     /// Whether the server carries it out, and so can cancel and resume it.
@@ -34,11 +48,20 @@ pub struct RunDescription {
 /// A run that is still waiting has no manifest, and is described from its submission.
 pub fn describe(app: &App, id: &str, run: &RunFolder, wording: Wording) -> RunDescription {
     let submission = Submission::read(run).ok();
+    let choices = submission.as_ref().map(|submission| &submission.choices);
+    let notes = RunNotes::read(run).unwrap_or_default();
+    let name = notes.name.or_else(|| choices?.name.clone());
     let mut description = RunDescription {
         id: id.to_owned(),
+        name: name.map(|name| excerpt(&name, LONGEST_NAME)).filter(|name| !name.is_empty()),
         progress: app.runs.progress(id, run).worded(wording),
+        stopping: app.runs.is_stopping(id),
+        archived: notes.archived,
         task: String::new(),
+        files: Vec::new(),
         models: Vec::new(),
+        judges: Vec::new(),
+        budget: notes.budget.or_else(|| choices?.budget),
         started: None,
         submitted: submission.is_some(),
         summary: None,
@@ -46,12 +69,29 @@ pub fn describe(app: &App, id: &str, run: &RunFolder, wording: Wording) -> RunDe
     if let Ok(Some(manifest)) = run.manifest() {
         description.task = task_or_suite(&manifest).to_owned();
         description.started = manifest.starts.first().map(|start| start.at);
+        description.files = files_read(&manifest);
         description.models = manifest.candidates;
-    } else if let Some(submission) = submission {
-        description.models = submission.choices.models();
-        description.task = submission.choices.task;
+        description.judges = manifest.judging.map(|judging| judging.judges).unwrap_or_default();
+    } else if let Some(choices) = choices {
+        description.task = choices.task.clone();
+        description.models = choices.models();
+        description.judges = choices.judges();
+    }
+    if let Some(submission) = &submission {
+        // A manifest names what was read out of an archive, and not the archive.
+        description.files = files_uploaded(submission);
     }
     description
+}
+
+fn files_read(manifest: &Manifest) -> Vec<String> {
+    let in_role = |role: UploadRole| manifest.sources.iter().filter(move |source| source.role == role.field());
+    MAIN_FILES.into_iter().flat_map(in_role).map(|source| source.name.clone()).collect()
+}
+
+fn files_uploaded(submission: &Submission) -> Vec<String> {
+    let in_role = |role: UploadRole| submission.files.iter().filter(move |file| file.role == role);
+    MAIN_FILES.into_iter().flat_map(in_role).map(|file| file.name().to_owned()).collect()
 }
 
 /// Those that have not begun come first, and then the newest.

@@ -8,6 +8,7 @@ use crate::domain::notice::{Verbatim, Words, kinds};
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
 use crate::server::headers;
+use crate::server::pages::login;
 use crate::server::state::App;
 
 #[derive(Clone, Copy)]
@@ -18,8 +19,7 @@ pub enum ErrorFormat {
 
 impl ErrorFormat {
     pub fn wanted_by(request: &HeaderMap) -> Self {
-        let accepted = headers::text(request, header::ACCEPT).unwrap_or_default();
-        if accepted.starts_with("text/html") { Self::Page } else { Self::Json }
+        if headers::wants_a_page(request) { Self::Page } else { Self::Json }
     }
 }
 
@@ -64,7 +64,8 @@ fn error_page(app: &App, error: &ApiError, audience: &Audience) -> Result<Respon
         StatusCode::NOT_FOUND => ("error", text("no_such_page")),
         _ => ("error", error.message.words(audience.page_wording())),
     };
-    let page = app.pages.render(audience, template, json!({"message": message}))?;
+    let values = json!({"message": message, "login_address": login::address_of_the_form(audience.uri())});
+    let page = app.pages.render(audience, template, values)?;
     Ok((error.status, page).into_response())
 }
 

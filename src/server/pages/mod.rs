@@ -3,7 +3,9 @@
 mod form_controls;
 pub mod login;
 pub mod organiser;
+pub mod preview;
 pub mod rater;
 mod rater_form;
 mod rater_session;
 mod rater_view;
+mod run_view;

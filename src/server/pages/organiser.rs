@@ -2,32 +2,33 @@
 
 use axum::extract::{Path, State};
 use axum::response::Response;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::form_controls;
+use super::run_view::{self, RunDetails, RunView};
 use crate::commands::agree;
 use crate::domain::notice::Words;
 use crate::output::report;
-use crate::output::strings::Strings;
 use crate::rating::study_folder::StudyFolder;
 use crate::rating::{organise, ratings};
-use crate::server::api::run_descriptions::{RunDescription, describe, describe_all};
+use crate::server::api::run_descriptions::{describe, describe_all};
 use crate::server::api::studies::StudyPath;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
 use crate::server::state::{App, blocking};
 use crate::store::folder::RunFolder;
 use crate::store::secret::secret;
-
-const MOST_MODELS_SHOWN: usize = 5;
+use crate::text::url_path::as_path_segment;
 
 pub async fn run_list(State(app): State<App>, audience: Audience) -> Result<Response, ApiError> {
     blocking(&app, move |app| {
         let strings = app.pages.strings(&audience);
         let descriptions = describe_all(app, audience.page_wording());
-        let runs: Vec<Value> = descriptions.iter().map(|description| run_values(description, strings)).collect();
+        let views = descriptions.into_iter().map(|description| RunView::new(description, strings));
+        let (archived, runs): (Vec<RunView>, Vec<RunView>) = views.partition(RunView::is_put_away);
         let values = json!({
             "runs": runs,
+            "archived": archived,
             "form": form_controls::sections(app, strings)?,
             "idempotency_key": secret(),
             "has_token": app.access.has_token(),
@@ -41,13 +42,9 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, audience: Audie
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
         let description = describe(app, &id, &run, audience.page_wording());
-        let warnings = app.runs.warnings(&run, description.progress.status);
-        let mut warnings: Vec<String> = warnings.iter().map(|warning| warning.words(audience.page_wording())).collect();
-        // The latest warning of a run that is going is its message too.
-        warnings.retain(|warning| Some(warning) != description.progress.message.as_ref());
-
-        let mut values = run_values(&description, app.pages.strings(&audience));
-        values["warnings"] = json!(warnings);
+        let findings = app.runs.findings(&run, description.progress.status);
+        let details = RunDetails::new(&description, findings, audience.page_wording());
+        let mut values = json!({"run": RunView::new(description, app.pages.strings(&audience)), "details": details});
         values["studies"] = json!(organise::progress_of_all(&run)?);
         values["can_be_rated"] = json!(can_be_rated(&run));
         values["has_token"] = json!(app.access.has_token());
@@ -74,6 +71,7 @@ pub async fn study(
         };
         let values = json!({
             "id": path.id,
+            "run_title": run_view::title_of(&describe(app, &path.id, &run, audience.page_wording())),
             "run_path": as_path_segment(&path.id),
             "study": organise::progress(&folder)?,
             "agreement": agreement,
@@ -86,21 +84,7 @@ pub async fn study(
     .await
 }
 
-fn run_values(description: &RunDescription, strings: &Strings) -> Value {
-    json!({
-        "path": as_path_segment(&description.id),
-        "models": strings.list(&description.models, MOST_MODELS_SHOWN),
-        "date": description.started.map(report::date),
-        "run": description,
-    })
-}
-
 fn can_be_rated(run: &RunFolder) -> bool {
     let Ok(Some(manifest)) = run.manifest() else { return false };
     manifest.judging.is_some() && !manifest.is_an_audit()
-}
-
-/// A form's encoding has `+` for a space, which a path does not know.
-fn as_path_segment(id: &str) -> String {
-    url::form_urlencoded::byte_serialize(id.as_bytes()).collect::<String>().replace('+', "%20")
 }

@@ -1,14 +1,17 @@
 //! Who may ask: the token, a browser's login, and checks against other sites and foreign names.
 
 use std::net::IpAddr;
+use std::path::Path;
 
 use axum::http::{HeaderMap, header};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 use subtle::ConstantTimeEq;
 
+use super::logins::Logins;
 use crate::server::headers;
 use crate::store::clock::now;
+use crate::store::secret::secret;
 
 const LOGIN_COOKIE: &str = "clinjudge_login";
 const LOGIN_LASTS: Duration = Duration::hours(12);
@@ -20,11 +23,12 @@ pub struct AccessRules {
     key: Option<TokenKey>,
     /// The names given with `--host`.
     hosts: Vec<String>,
+    logins: Logins,
 }
 
 impl AccessRules {
-    pub fn new(token: Option<&str>, hosts: Vec<String>) -> Self {
-        Self { key: token.map(key_of), hosts }
+    pub fn new(token: Option<&str>, hosts: Vec<String>, runs_folder: &Path) -> Self {
+        Self { key: token.map(key_of), hosts, logins: Logins::kept_in(runs_folder) }
     }
 
     pub fn has_token(&self) -> bool {
@@ -42,7 +46,7 @@ impl AccessRules {
         if bearer_token(request).is_some_and(|token| self.is_the_token(token)) {
             return true;
         }
-        headers::cookie(request, LOGIN_COOKIE).is_some_and(|cookie| is_a_valid_login(key, cookie.value()))
+        headers::cookie(request, LOGIN_COOKIE).is_some_and(|cookie| self.logins.has(&fingerprint(key, cookie.value())))
     }
 
     /// A page of another site can point a name of its own at this server, but not an address.
@@ -67,13 +71,18 @@ impl AccessRules {
         !authority.eq_ignore_ascii_case(host) && !is_a_given_name
     }
 
-    /// A server without a token has no logins.
-    pub fn login_cookie(&self, request: &HeaderMap) -> Option<Cookie<'static>> {
-        let until = now() + LOGIN_LASTS.unsigned_abs().as_secs();
-        Some(cookie_with(signed_login(&self.key?, until), LOGIN_LASTS, request))
+    /// Returns the cookie of the new login. A server without a token has no logins.
+    pub fn log_in(&self, request: &HeaderMap) -> Option<Cookie<'static>> {
+        let login = secret();
+        self.logins.begin(fingerprint(&self.key?, &login), now() + LOGIN_LASTS.unsigned_abs().as_secs());
+        Some(cookie_with(login, LOGIN_LASTS, request))
     }
 
-    pub fn logout_cookie(request: &HeaderMap) -> Cookie<'static> {
+    /// Ends the request's login, for every copy of its cookie too. Returns the cookie that takes its place.
+    pub fn log_out(&self, request: &HeaderMap) -> Cookie<'static> {
+        if let (Some(key), Some(cookie)) = (&self.key, headers::cookie(request, LOGIN_COOKIE)) {
+            self.logins.end(&fingerprint(key, cookie.value()));
+        }
         cookie_with(String::new(), Duration::ZERO, request)
     }
 }
@@ -87,15 +96,9 @@ fn bearer_token(request: &HeaderMap) -> Option<&str> {
     if scheme.eq_ignore_ascii_case("bearer") { Some(token) } else { None }
 }
 
-/// A login holds its end and a signature, and so outlives a restart, but not a change of the token.
-fn signed_login(key: &TokenKey, until: u64) -> String {
-    format!("{until}.{}", blake3::keyed_hash(key, &until.to_le_bytes()).to_hex())
-}
-
-fn is_a_valid_login(key: &TokenKey, login: &str) -> bool {
-    let Some((until, _signature)) = login.split_once('.') else { return false };
-    let Ok(until) = until.parse::<u64>() else { return false };
-    until > now() && bool::from(signed_login(key, until).as_bytes().ct_eq(login.as_bytes()))
+/// It depends on the token, so that changing the token ends every login.
+fn fingerprint(key: &TokenKey, login: &str) -> String {
+    blake3::keyed_hash(key, login.as_bytes()).to_hex().to_string()
 }
 
 fn cookie_with(login: String, lasts: Duration, request: &HeaderMap) -> Cookie<'static> {

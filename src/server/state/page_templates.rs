@@ -11,9 +11,9 @@ use crate::server::error::ApiError;
 use crate::server::headers;
 use crate::settings::assets::Assets;
 
-const STYLES: &[&str] = &["pages/style.css", "pages/rate.css"];
+const STYLES: &[&str] = &["pages/style.css", "pages/organise.css", "pages/rate.css"];
 const RATER_SCRIPTS: &[&str] = &["pages/rate-saving.js", "pages/rate.js"];
-const ORGANISER_SCRIPTS: &[&str] = &["pages/organise.js"];
+const ORGANISER_SCRIPTS: &[&str] = &["pages/organise.js", "pages/live.js"];
 
 pub struct PageTemplates {
     templates: Templates,

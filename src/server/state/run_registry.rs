@@ -9,10 +9,11 @@ use tokio::sync::{Semaphore, watch};
 
 use super::folder_memo::FolderMemo;
 use super::run_files;
+use super::run_findings::RunFindings;
 use super::run_progress::{RunProgress, RunState};
 use crate::analysis::score::{self, Steps};
 use crate::client::stop::{Stop, StopReason};
-use crate::domain::notice::{Common, Context, Notice, Refusal, Result, kinds};
+use crate::domain::notice::{Common, Context, Notice, Result, kinds};
 use crate::server::error::{ApiError, NoSuch};
 use crate::store::folder::{self, Lock, RunFolder, StoredRun};
 use crate::store::notices::RunEnding;
@@ -37,7 +38,7 @@ pub struct RunRegistry {
     active: Mutex<FxHashMap<String, ActiveRun>>,
     /// The steps of runs that stored none, as counted from their records.
     counted_steps: FolderMemo<Option<Steps>>,
-    scored_warnings: FolderMemo<Vec<Notice>>,
+    findings: FolderMemo<RunFindings>,
     /// The lock keeps a second server out of the folder.
     _lock: Lock,
 }
@@ -55,7 +56,7 @@ impl RunRegistry {
             places: Semaphore::new(MOST_RUNNING),
             active: Mutex::default(),
             counted_steps: FolderMemo::new(),
-            scored_warnings: FolderMemo::new(),
+            findings: FolderMemo::new(),
             _lock: lock,
         })
     }
@@ -121,19 +122,17 @@ impl RunRegistry {
         run.notices().steps.or_else(|| self.counted_steps.get(run, count))
     }
 
-    /// The warnings of the run's summary. Until it has ended, those that follow from its results are not among them.
-    pub fn warnings(&self, run: &RunFolder, state: RunState) -> Vec<Notice> {
+    /// A run is scored only once it has ended.
+    pub fn findings(&self, run: &RunFolder, state: RunState) -> RunFindings {
         if !state.has_ended() || !run.file(folder::JOURNAL).exists() {
-            return run.notices().all_warnings();
+            return RunFindings::so_far(run);
         }
-        self.scored_warnings.get(run, || match run.read() {
-            Ok(stored) => stored.score().summary.warnings,
-            Err(cause) => {
-                let mut warnings = run.notices().all_warnings();
-                warnings.push(RunNote::ResultsUnreadable { cause }.into());
-                warnings
-            }
-        })
+        self.findings.get(run, || RunFindings::from_the_results(run))
+    }
+
+    /// Whether the run makes no new call, and waits for those in flight.
+    pub fn is_stopping(&self, id: &str) -> bool {
+        self.active(id).is_some_and(|active| active.stop.is_raised())
     }
 
     /// Returns `None` if the run is active already, or the server is draining.
@@ -228,10 +227,6 @@ kinds! {
             en: "the run broke off and left no reason, as when its process is killed or the machine goes down; \
                  the command that started it resumes it",
             zh: "此评测中途中断，没有留下原因（例如进程被终止或机器关机）；再次运行启动它的命令即可继续",
-        }
-        ResultsUnreadable { cause: Refusal } => {
-            en: "the warnings that follow from the results are missing here: {cause}",
-            zh: "这里缺少根据评测结果得出的警告：{cause}",
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::client::event::{Event, Listener};
 use crate::domain::notice::{Notice, kinds};
 use crate::run::run_in;
 use crate::server::error::ApiError;
+use crate::server::state::run_notes::RunNotes;
 use crate::server::state::{ActiveRun, App, RunProgress, RunState, blocking, run_files};
 use crate::store::folder::RunFolder;
 
@@ -24,9 +25,15 @@ pub fn resume_all(app: &App) {
     }
 }
 
+pub fn check_it_was_submitted(run: &RunFolder) -> Result<(), ApiError> {
+    if run_files::is_submitted(run) { Ok(()) } else { Err(ApiError::conflict(CannotResume::NotSubmitted)) }
+}
+
+/// A run that is resumed leaves the archive, so that its end is not missed.
 pub fn resume(app: &App, id: &str, run: RunFolder) -> Result<(), ApiError> {
-    if !run_files::is_submitted(&run) {
-        return Err(ApiError::conflict(CannotResume::NotSubmitted));
+    check_it_was_submitted(&run)?;
+    if RunNotes::read(&run)?.archived {
+        RunNotes::change(&run, |notes| notes.archived = false)?;
     }
     match app.runs.active(id) {
         Some(active) if active.stop.is_raised() => return Err(ApiError::conflict(CannotResume::StillStopping)),
@@ -65,7 +72,11 @@ async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRu
 
 /// Returns why the run is not complete, if it is not.
 fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Notice>, ApiError> {
-    let request = run_request::of(&Submission::read(run)?, app, run)?;
+    let mut submission = Submission::read(run)?;
+    if let Some(raised) = RunNotes::read(run)?.budget {
+        submission.choices.budget = Some(raised);
+    }
+    let request = run_request::of(&submission, app, run)?;
     active.progress.send_modify(|progress| progress.state = RunState::Running);
     let listener = progress_listener(active.progress.clone());
     let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop))?;

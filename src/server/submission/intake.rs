@@ -8,9 +8,9 @@ use super::reading::ReceivedSubmission;
 use super::stored::Submission;
 use super::{background, run_request};
 use crate::domain::notice::{Context, Setting, kinds};
-use crate::run;
+use crate::run::{self, Request};
 use crate::server::error::ApiError;
-use crate::server::state::{App, run_files};
+use crate::server::state::{App, run_files, run_notes};
 use crate::store::files::{Survives, replace_file, sync_folder};
 use crate::store::folder::RunFolder;
 use crate::store::secret::secret;
@@ -30,7 +30,8 @@ pub fn accept(app: &App, received: &ReceivedSubmission) -> Result<String, ApiErr
     }
 
     let incoming = app.runs.new_incoming_folder();
-    let stored = store_and_check(app, received, &incoming).and_then(|()| move_into_place(app, &incoming, &run));
+    let stored =
+        store_and_check(app, received, &incoming).and_then(|_| move_into_place(app, received, &incoming, &run));
     if let Err(error) = stored {
         _ = fs::remove_dir_all(&incoming.path);
         // Another request with the same key may have got there first.
@@ -60,8 +61,9 @@ fn was_accepted_before(submission: &Submission, run: &RunFolder) -> Result<bool,
 }
 
 /// Writes the files, and refuses whatever can be found wrong without a call.
-fn store_and_check(app: &App, received: &ReceivedSubmission, incoming: &RunFolder) -> Result<(), ApiError> {
+pub fn store_and_check(app: &App, received: &ReceivedSubmission, incoming: &RunFolder) -> Result<Request, ApiError> {
     let submission = &received.submission;
+    run_notes::check_name(submission.choices.name.as_deref().unwrap_or_default())?;
     let request = run_request::of(submission, app, incoming)?;
     let uploads = run_files::uploads(incoming);
     for (upload, bytes) in submission.files.iter().zip(&received.contents) {
@@ -70,12 +72,17 @@ fn store_and_check(app: &App, received: &ReceivedSubmission, incoming: &RunFolde
         replace_file(&path, Survives::APowerCut, |file| file.write_all(bytes))?;
     }
     run::check(&app.pool, &request).map_err(|refusal| ApiError::bad_setting(refusal, Setting::Data))?;
-    submission.write(incoming)?;
-    sync_folder(&incoming.path).context(IntakeRefusal::CannotStoreRun)?;
-    Ok(())
+    Ok(request)
 }
 
-fn move_into_place(app: &App, incoming: &RunFolder, run: &RunFolder) -> Result<(), ApiError> {
+fn move_into_place(
+    app: &App,
+    received: &ReceivedSubmission,
+    incoming: &RunFolder,
+    run: &RunFolder,
+) -> Result<(), ApiError> {
+    received.submission.write(incoming)?;
+    sync_folder(&incoming.path).context(IntakeRefusal::CannotStoreRun)?;
     fs::rename(&incoming.path, &run.path).context(IntakeRefusal::CannotStoreRun)?;
     sync_folder(&app.runs.root).context(IntakeRefusal::CannotStoreRun)?;
     Ok(())
@@ -88,7 +95,7 @@ kinds! {
             zh: "排队的评测太多；请稍后再试",
         }
         KeyWasUsed => {
-            en: "this key was used for another submission; choose a new one",
+            en: "this key was used for another submission; choose a new one (on a page, reload it)",
             zh: "这个幂等键已用于另一次提交；请换一个（在页面上请先刷新）",
         }
         CannotStoreUpload => {

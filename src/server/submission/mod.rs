@@ -3,8 +3,10 @@
 //! A submission holds names from the server's own lists, and uploaded files. It never holds a path or an address.
 
 pub mod background;
+mod case_excerpts;
 pub mod intake;
 pub mod known_names;
+pub mod preview;
 pub mod reading;
 mod run_request;
 pub mod stored;

@@ -1,0 +1,56 @@
+//! What an organiser has to know of a run beside its scores: its warnings, its failed calls and its cost.
+
+use crate::analysis::score::Summary;
+use crate::domain::notice::{Notice, Refusal, kinds};
+use crate::output::money;
+use crate::store::folder::RunFolder;
+
+#[derive(Clone, Default)]
+pub struct RunFindings {
+    /// Those of the summary, but for the `failures`.
+    pub warnings: Vec<Notice>,
+    pub failures: Vec<Notice>,
+    /// Whether resuming would make any of the failed calls again.
+    pub has_calls_to_retry: bool,
+    /// The sum with its currency. It is `None` if a model that was called has no prices.
+    pub spent: Option<String>,
+}
+
+impl RunFindings {
+    /// Only the warnings that the run has given so far, which takes no scoring.
+    pub fn so_far(run: &RunFolder) -> Self {
+        Self { warnings: run.notices().all_warnings(), ..Self::default() }
+    }
+
+    pub fn from_the_results(run: &RunFolder) -> Self {
+        match run.read() {
+            Ok(stored) => Self::of_summary(stored.score().summary),
+            Err(cause) => {
+                let mut findings = Self::so_far(run);
+                findings.warnings.push(FindingsNote::ResultsUnreadable { cause }.into());
+                findings
+            }
+        }
+    }
+
+    fn of_summary(summary: Summary) -> Self {
+        let failures: Vec<Notice> = summary.failures.iter().flat_map(|failed| failed.warnings()).collect();
+        let mut warnings = summary.warnings;
+        warnings.retain(|warning| !failures.contains(warning));
+        Self {
+            warnings,
+            failures,
+            has_calls_to_retry: summary.failures.iter().any(|failed| failed.can_be_tried_again()),
+            spent: summary.calls.spent.map(|sum| money::in_words(sum, summary.calls.currency.as_deref())),
+        }
+    }
+}
+
+kinds! {
+    enum FindingsNote {
+        ResultsUnreadable { cause: Refusal } => {
+            en: "the warnings that follow from the results are missing here: {cause}",
+            zh: "这里缺少根据评测结果得出的警告：{cause}",
+        }
+    }
+}
