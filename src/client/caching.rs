@@ -34,7 +34,8 @@ pub fn close(cache: &Cache, folder: &Path, listener: &Listener) {
 /// Returns how many replies the cache did not have.
 pub fn refill(cache: &Cache, manifest: &Manifest, records: &[Record]) -> usize {
     let mut added = 0;
-    for record in records {
+    // A conversation that was started again has two replies under one key, and only the later leads on.
+    for record in records.iter().rev() {
         let Some(model) = manifest.models.get(record.call.callee()) else { continue };
         let Some(entry) = Entry::of(record, &model.sampling.model) else { continue };
         let was_missing = cache.refill(&record.cache_key, &entry);

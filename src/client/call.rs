@@ -6,8 +6,10 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::limit::TokenGauge;
+use crate::domain::application::Session;
 use crate::domain::call_id::CallId;
-use crate::domain::chat::{Message, estimate_prompt, most_prompt_tokens};
+use crate::domain::chat::{Message, Usage, estimate_prompt, most_prompt_tokens};
 use crate::domain::model::{Model, ReplyFormat};
 use crate::text::digest;
 use crate::text::tokens::estimate_tokens;
@@ -29,6 +31,17 @@ pub struct Call {
     pub cache_key: String,
     pub prompt_estimate: u64,
     pub most_prompt_tokens: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<SessionTurn>,
+}
+
+/// A call's place in a conversation whose history the server keeps.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SessionTurn {
+    /// It is `None` for the first turn, which opens a session.
+    pub session: Option<Session>,
+    /// How often this turn has failed in sessions that were then given up.
+    pub earlier_failures: u32,
 }
 
 impl Call {
@@ -41,7 +54,9 @@ impl Call {
         with_probabilities: bool,
     ) -> Self {
         let mut body = model.sampling.body(messages, seed_of(&id, run_seed));
-        if with_probabilities {
+        // An application's description has no place for a schema or for probabilities.
+        let schema = if model.is_an_application() { None } else { schema };
+        if with_probabilities && !model.is_an_application() {
             body.insert("logprobs".to_owned(), json!(true));
             body.entry("top_logprobs").or_insert(json!(TOP_LOGPROBS));
         }
@@ -53,6 +68,14 @@ impl Call {
         if let Some(revision) = &model.sampling.revision {
             cache_key = digest::of_json(&(&cache_key, revision));
         }
+        if let Some(application) = &model.sampling.application {
+            // The name in the config may be all that tells two applications at one address apart.
+            cache_key = digest::of_json(&(&cache_key, &application.description, id.callee()));
+        }
+        if model.keeps_sessions() {
+            // Two cases that begin alike still have a session each.
+            cache_key = digest::of_json(&(&cache_key, &id.task, &id.case));
+        }
         let schema_text = schema.as_ref().map(Value::to_string).unwrap_or_default();
         Self {
             id,
@@ -61,6 +84,21 @@ impl Call {
             cache_key,
             prompt_estimate: estimate_prompt(messages) + estimate_tokens(&schema_text),
             most_prompt_tokens: most_prompt_tokens(messages) + schema_text.len() as u64,
+            turn: None,
+        }
+    }
+
+    /// The session that the call goes on with.
+    pub fn session(&self) -> Option<&Session> {
+        self.turn.as_ref()?.session.as_ref()
+    }
+
+    /// An application adds to the prompt, so only its earlier calls tell how long that may be.
+    pub fn most_usage(&self, model: &Model, gauge: &TokenGauge) -> Usage {
+        let added_tokens = if model.is_an_application() { gauge.longest_prompt() } else { 0 };
+        Usage {
+            prompt_tokens: self.most_prompt_tokens + added_tokens,
+            completion_tokens: gauge.most_reply(model.sampling.most_completion_tokens()),
         }
     }
 

@@ -15,7 +15,7 @@ use super::pool::Pool;
 use super::remote::{Receipt, Remote};
 use super::retry::{self, Conduct};
 use super::route::Routes;
-use super::sent::SentCall;
+use super::sent::{FailureCause, SentCall};
 use super::stop::{Stop, StopReason};
 use crate::domain::callee::CalleeRole;
 use crate::domain::chat::Usage;
@@ -103,6 +103,16 @@ impl Caller {
         obtained
     }
 
+    /// The cache's reply, which is then recorded.
+    pub fn look_up(&self, call: &Call) -> Option<Obtained> {
+        self.reuse(call, self.pool.cache()?.get(&call.cache_key)?)
+    }
+
+    /// Has the call sent whatever the cache holds, and shares it with no equal call. The cause is that of a failure.
+    pub async fn obtain_afresh(&self, call: &Call, model: &Model) -> Option<(Obtained, FailureCause)> {
+        self.send_and_record(call, model, &mut None).await
+    }
+
     pub fn sync(&self) {
         if let Ledger::Journal(journal) = &self.ledger
             && let Err(error) = journal.sync()
@@ -115,10 +125,19 @@ impl Caller {
         // Equal calls wait here until the first of them is through.
         let mut shared_reply = flight.lock().await;
         if let Some(entry) = shared_reply.clone().or_else(|| self.pool.cache()?.get(&call.cache_key)) {
-            self.breaker.note_earlier_reply(&call.id);
             return self.reuse(call, entry);
         }
+        let (obtained, _) = self.send_and_record(call, model, &mut shared_reply).await?;
+        Some(obtained)
+    }
 
+    /// A reply is also left in `shared_reply`, for the equal calls that wait.
+    async fn send_and_record(
+        &self,
+        call: &Call,
+        model: &Model,
+        shared_reply: &mut Option<Entry>,
+    ) -> Option<(Obtained, FailureCause)> {
         let begun = self.breaker.begin(&call.id);
         let (sent, receipt) = self.send(call, model).await?;
         if let Some(reason) = self.breaker.end(begun, call, &sent, self.dispatch.slots_for(call)) {
@@ -156,10 +175,11 @@ impl Caller {
         {
             remote.forget(receipt).await;
         }
-        Some(Obtained { outcome: record.outcome, is_fresh: true })
+        Some((Obtained { outcome: record.outcome, is_fresh: true }, sent.cause))
     }
 
     fn reuse(&self, call: &Call, entry: Entry) -> Option<Obtained> {
+        self.breaker.note_earlier_reply(&call.id);
         let record = Record {
             call: call.id.clone(),
             start: self.start,

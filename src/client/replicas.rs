@@ -7,6 +7,7 @@ use quick_cache::unsync::Cache;
 use tokio::time::Instant;
 
 use super::provider::Provider;
+use crate::domain::application::Session;
 use crate::domain::notice::Result;
 use crate::settings::endpoint::Endpoint;
 
@@ -55,11 +56,16 @@ impl Replicas {
         Ok(Self { providers, traffic: Mutex::new(traffic) })
     }
 
-    /// Calls with the same `affinity` go to the same replica where they can.
-    pub fn choose(&self, affinity: u64) -> ChosenReplica<'_> {
+    pub fn providers(&self) -> &[Provider] {
+        &self.providers
+    }
+
+    /// Calls with the same `affinity` go to the same replica where they can. A session always stays with its own.
+    pub fn choose(&self, affinity: u64, session: Option<&Session>) -> ChosenReplica<'_> {
+        let holder = session.and_then(|session| self.providers.iter().position(|provider| provider.holds(session)));
         let mut traffic = self.traffic.lock();
         let now = Instant::now();
-        let position = traffic.best_for(affinity, now);
+        let position = holder.unwrap_or_else(|| traffic.best_for(affinity, now));
         if traffic.loads.len() > 1 {
             traffic.homes.insert(affinity, position);
         }

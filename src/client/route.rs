@@ -137,7 +137,6 @@ impl Route {
     }
 
     pub fn most_usage(&self, call: &Call) -> Usage {
-        let completion_tokens = self.learned().gauge.most_reply(self.model.sampling.most_completion_tokens());
-        Usage { prompt_tokens: call.most_prompt_tokens, completion_tokens }
+        call.most_usage(&self.model, &self.learned().gauge)
     }
 }

@@ -34,6 +34,8 @@ pub struct SentCall<'a> {
 pub enum FailureCause {
     /// The server turned the request down, and would do so again.
     Refused,
+    /// Another attempt may succeed, but only in a new session.
+    SessionLost,
     /// The attempts or the time were used up, or workers were lost.
     #[default]
     Other,

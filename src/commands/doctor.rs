@@ -9,13 +9,13 @@ use serde::Serialize;
 
 use crate::client::call::Call;
 use crate::client::endpoint_state::EndpointState;
-use crate::client::provider::listed_models;
+use crate::client::provider::{Provider, RequestProblem, listed_models};
 use crate::client::retry::{self, Conduct, blames_the_model_name};
 use crate::client::route::Route;
 use crate::client::sent::FailureCause;
 use crate::client::stop::Stop;
 use crate::domain::call_id::{CallId, CallKind};
-use crate::domain::chat::{Message, Role};
+use crate::domain::chat::{Message, Reply, Role};
 use crate::domain::model::{Model, Sampling};
 use crate::domain::notice::{Common, Listed, Notice, Refusal, Result, bail, ensure, kinds};
 use crate::domain::record::{Outcome, Reason};
@@ -39,7 +39,8 @@ pub struct Checkup {
 
 struct CheckupReply {
     latency: Duration,
-    lacks_usage: bool,
+    /// What to bear in mind, although the model works.
+    remark: Option<Notice>,
 }
 
 /// Each replica is asked by itself. With no `names`, one model of each endpoint is.
@@ -83,9 +84,7 @@ async fn check_replica(config: &Config, model: &str, endpoint: &str, replica: En
         Ok(reply) => {
             checkup.ok = true;
             checkup.seconds = Some(reply.latency.as_secs_f64());
-            if reply.lacks_usage {
-                checkup.message = Some(DoctorFinding::ReportsNoUsage.into());
-            }
+            checkup.message = reply.remark;
         }
         Err(refusal) => checkup.message = Some(refusal.into()),
     }
@@ -116,16 +115,23 @@ async fn ask(config: &Config, checkup: &Checkup, replica: &Endpoint) -> Result<C
     // Only a stop leaves a call without an outcome.
     let Some(sent) = sent else { bail!(Common::Defect) };
     match sent.outcome {
-        Outcome::Reply(reply) => Ok(CheckupReply { latency: sent.latency, lacks_usage: reply.usage.is_none() }),
+        Outcome::Reply(reply) => Ok(CheckupReply { latency: sent.latency, remark: remark_on(&reply, &route) }),
         // A reasoning model has spent the check's few tokens on thinking, so it is there and at work.
         Outcome::Failure(failure) if failure.reason == Reason::Truncated => {
-            Ok(CheckupReply { latency: sent.latency, lacks_usage: false })
+            Ok(CheckupReply { latency: sent.latency, remark: None })
         }
         Outcome::Failure(failure) if sent.cause == FailureCause::Refused => {
             Err(with_listed_names(failure.message, &model, replica).await)
         }
         Outcome::Failure(failure) => bail!(failure.message),
     }
+}
+
+fn remark_on(reply: &Reply, route: &Route) -> Option<Notice> {
+    if let Some(problem) = route.endpoint.replicas.providers().iter().find_map(Provider::unfound_passages) {
+        return Some(DoctorFinding::FoundNoPassages { problem: problem.clone() }.into());
+    }
+    if reply.usage.is_none() { Some(DoctorFinding::ReportsNoUsage.into()) } else { None }
 }
 
 /// Adds the names that the server lists, if the model's is not among them.
@@ -166,6 +172,10 @@ kinds! {
         ListsOtherModels { problem: Notice, names: Listed } => {
             en: "{problem} (the server lists {names})",
             zh: "{problem}（服务器列出的模型有 {names}）",
+        }
+        FoundNoPassages { problem: RequestProblem } => {
+            en: "{problem}. The application may just have retrieved nothing for the check's question",
+            zh: "{problem}。也可能只是应用没有为测试问题检索到内容",
         }
         ReportsNoUsage => {
             en: "it reports no usage, so tokens and cost will be estimates",

@@ -5,6 +5,7 @@ use std::ops::Add;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
+use super::application::Session;
 use crate::text::tokens::estimate_tokens;
 
 /// What providers call it when a reply runs out of tokens.
@@ -94,9 +95,9 @@ pub struct Reply {
     /// What an application retrieved in order to answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passages: Vec<String>,
-    /// An application's name for the conversation in which it gave this reply.
+    /// The session in which an application gave this reply, with the reply in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub session: Option<Box<str>>,
+    pub session: Option<Box<Session>>,
 }
 
 /// A token that is one digit, where the request asked for probabilities. No other token can be a score.

@@ -1,5 +1,6 @@
 //! The vocabulary: cases, tasks, rubrics, plans and records.
 
+pub mod application;
 pub mod asking;
 pub mod call_id;
 pub mod callee;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::application::Application;
 use super::chat::{Message, Usage};
 
 const TOKENS_PER_PRICE: f64 = 1e6;
@@ -41,6 +42,8 @@ pub struct Sampling {
     pub response_format: Option<ReplyFormat>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub application: Option<Application>,
 }
 
 impl Sampling {
@@ -64,7 +67,10 @@ impl Sampling {
         body.insert("model".to_owned(), json!(self.model));
         body.insert("messages".to_owned(), json!(messages));
         for (name, value) in optional {
-            if let Some(value) = value {
+            // An application is sent only what its description holds.
+            if let Some(value) = value
+                && self.application.is_none()
+            {
                 body.insert(name.to_owned(), value);
             }
         }
@@ -95,4 +101,14 @@ pub struct Model {
     pub sampling: Sampling,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub price: Option<Price>,
+}
+
+impl Model {
+    pub fn is_an_application(&self) -> bool {
+        self.sampling.application.is_some()
+    }
+
+    pub fn keeps_sessions(&self) -> bool {
+        self.sampling.application.as_ref().is_some_and(|application| application.keeps_sessions)
+    }
 }

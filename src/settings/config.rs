@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::application::Description;
 use super::endpoint::Endpoint;
 use super::model_entry::ModelEntry;
 use crate::domain::manifest::LEXICAL;
@@ -62,6 +63,7 @@ impl Config {
             endpoint.fill_in_base_url();
             let in_table = || ConfigRefusal::InEndpoint { file: file.to_owned(), name: name.clone() };
             endpoint.check().with_context(in_table)?;
+            Description::of(endpoint).with_context(in_table)?;
         }
         for (name, entry) in &config.models {
             let in_table = || ConfigRefusal::InModel { file: file.to_owned(), name: name.clone() };
@@ -77,8 +79,9 @@ impl Config {
 
     pub fn model(&self, name: &str) -> Result<Model> {
         let entry = self.entry(name)?;
-        let endpoint = self.endpoints[&entry.endpoint].identity()?;
-        Ok(Model { endpoint, sampling: entry.sampling(name), price: entry.price() })
+        let endpoint = &self.endpoints[&entry.endpoint];
+        let application = Description::of(endpoint)?.map(|description| description.as_remembered());
+        Ok(Model { endpoint: endpoint.identity()?, sampling: entry.sampling(name, application), price: entry.price() })
     }
 
     /// Puts a revision in place of the one in the file.
@@ -132,6 +135,9 @@ impl Config {
         if !self.endpoints.contains_key(&entry.endpoint) {
             let suggestion = Suggestion::new(&entry.endpoint, self.endpoints.keys().map(String::as_str));
             bail!(ConfigRefusal::NoSuchEndpoint { endpoint: entry.endpoint.clone(), suggestion });
+        }
+        if let Some(description) = Description::of(&self.endpoints[&entry.endpoint])? {
+            description.check_model(&entry.extra, self.streams(name)?)?;
         }
         entry.check()
     }

@@ -6,11 +6,16 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use url::Url;
 
+use crate::domain::application::Api;
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
 use crate::text::digest;
 use crate::text::secrets::names_a_secret;
+
+pub(super) const DIFY_ROUTE: &str = "/chat-messages";
+const CHAT_ROUTE: &str = "/chat/completions";
 
 const MOST_CONCURRENCY: u32 = 100_000;
 const MOST_ATTEMPTS: u32 = 100;
@@ -53,6 +58,7 @@ pub enum Service {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Endpoint {
+    pub api: Api,
     base_url: String,
     /// Further servers with the same models and key. The limits hold for all together.
     replicas: Vec<String>,
@@ -72,11 +78,18 @@ pub struct Endpoint {
     deadline_s: Option<f64>,
     pub max_attempts: u32,
     max_reply_mb: f64,
+    /// This and the pointers after it describe an application.
+    pub(super) body: Option<Map<String, Value>>,
+    pub(super) answer: Option<String>,
+    pub(super) session: Option<String>,
+    pub(super) passages: Option<String>,
+    pub(super) usage: Option<String>,
 }
 
 impl Default for Endpoint {
     fn default() -> Self {
         Self {
+            api: Api::default(),
             base_url: String::new(),
             replicas: Vec::new(),
             provider: None,
@@ -94,14 +107,27 @@ impl Default for Endpoint {
             deadline_s: None,
             max_attempts: 5,
             max_reply_mb: 16.0,
+            body: None,
+            answer: None,
+            session: None,
+            passages: None,
+            usage: None,
         }
     }
 }
 
 impl Endpoint {
-    /// The base URL with its query, less a `/chat/completions` that was pasted with it.
+    /// The base URL with its query, less the API's own route if that was pasted with it.
     pub fn url(&self) -> Result<Url> {
-        parse_address(&self.base_url)
+        let mut url = parse_address(&self.base_url)?;
+        let route = match self.api {
+            Api::Openai => CHAT_ROUTE,
+            Api::Dify => DIFY_ROUTE,
+            Api::Http => return Ok(url),
+        };
+        let path = url.path().trim_end_matches('/').trim_end_matches(route).to_owned();
+        url.set_path(&path);
+        Ok(url)
     }
 
     /// The address as it is stored and hashed. A query or a header can choose the model, and can hold a key, so
@@ -109,11 +135,16 @@ impl Endpoint {
     pub fn identity(&self) -> Result<String> {
         let mut url = self.url()?;
         let mut choosing: Vec<(String, String)> = url.query_pairs().into_owned().collect();
+        let is_an_application = self.api != Api::Openai;
         for (name, value) in &self.headers {
             let name = name.to_lowercase();
-            if name.contains("model") || name.contains("deploy") {
+            if is_an_application || name.contains("model") || name.contains("deploy") {
                 choosing.push((name, value.clone()));
             }
+        }
+        // A platform's applications share one address, and the key chooses among them.
+        if is_an_application && let Some(variable) = &self.api_key_env {
+            choosing.push(("variable".to_owned(), variable.clone()));
         }
         choosing.retain(|(name, _)| !names_a_secret(name));
         choosing.sort();
@@ -203,8 +234,6 @@ fn parse_address(address: &str) -> Result<Url> {
     };
     let has_login = !url.username().is_empty() || url.password().is_some();
     ensure!(!has_login, EndpointEntryRefusal::PasswordInAddress);
-    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
-    url.set_path(&path);
     url.set_fragment(None);
     Ok(url)
 }

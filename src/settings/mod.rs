@@ -1,6 +1,8 @@
 //! The config, and the embedded files with the user's overrides.
 
+pub mod application;
 pub mod assets;
+pub mod body_template;
 pub mod config;
 pub mod endpoint;
 mod model_entry;

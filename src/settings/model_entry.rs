@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::domain::application::Application;
 use crate::domain::model::{Price, ReplyFormat, Sampling};
 use crate::domain::notice::{Result, ensure, kinds};
 use crate::text::thinking::OwnMarkers;
@@ -27,7 +28,7 @@ pub struct ModelEntry {
     send_seed: bool,
     response_format: Option<ReplyFormat>,
     #[serde(default, alias = "extra_body")]
-    extra: Map<String, Value>,
+    pub extra: Map<String, Value>,
     pub stream: Option<bool>,
     thinking: Option<Vec<String>>,
     price_input: Option<f64>,
@@ -36,7 +37,7 @@ pub struct ModelEntry {
 
 impl ModelEntry {
     /// `name` is the table's own, which is sent unless `model` gives another.
-    pub fn sampling(&self, name: &str) -> Sampling {
+    pub fn sampling(&self, name: &str, application: Option<Application>) -> Sampling {
         Sampling {
             model: self.model.as_deref().unwrap_or(name).to_owned(),
             revision: self.revision.as_deref().map(|text| text.trim().to_owned()),
@@ -48,6 +49,7 @@ impl ModelEntry {
             send_seed: self.send_seed,
             response_format: self.response_format,
             extra: sorted(self.extra.clone()),
+            application,
         }
     }
 

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::applications::Restarts;
 use crate::domain::call_id::CallKind;
 use crate::domain::callee::{Callee, FailureGist};
 use crate::domain::manifest::Manifest;
@@ -35,10 +36,11 @@ struct CommonFailure {
 /// The model with the most failures comes first.
 pub fn failed_calls(manifest: &Manifest, records: &Records) -> Vec<FailedCalls> {
     let mut by_callee: IndexMap<Callee, IndexMap<FailureGist, CommonFailure>> = IndexMap::new();
+    let restarts = Restarts::in_records(records);
     for record in records.all() {
         let Outcome::Failure(failure) = &record.outcome else { continue };
-        if failure.reason == Reason::NotRun || is_superseded(record, records) || is_to_a_former_model(manifest, record)
-        {
+        let is_outdated = is_superseded(record, records) || restarts.have_left_behind(record);
+        if failure.reason == Reason::NotRun || is_outdated || is_to_a_former_model(manifest, record) {
             continue;
         }
         let kinds = by_callee.entry(Callee::of(&record.call)).or_default();

@@ -1,6 +1,7 @@
 //! Scoring: items and summaries, as pure functions of a plan and its records.
 
 mod added_check;
+mod applications;
 mod bounds;
 mod caps;
 mod category_mean;

@@ -11,7 +11,7 @@ use super::measure::Measure;
 use super::model_result::ModelResult;
 use super::ranking::{self, Ranking};
 use super::usage::{self, CallCounts};
-use super::{flat_scores, safety_warnings, submission_gaps, warnings};
+use super::{applications, flat_scores, safety_warnings, submission_gaps, warnings};
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::Notice;
 use crate::domain::plan::Plan;
@@ -65,6 +65,7 @@ impl Summary {
         let mut warnings = warnings::about(plan, records, &results);
         warnings.extend(safety_warnings::about(plan, &results));
         warnings.extend(submission_gaps::warnings(manifest, &items_by_task_and_model));
+        warnings.extend(applications::warnings(manifest, records));
         let failures = failed_calls(manifest, records);
         warnings.extend(failures.iter().flat_map(FailedCalls::warnings));
         Self {

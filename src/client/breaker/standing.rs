@@ -42,7 +42,7 @@ impl FailedCall {
     fn weight(&self) -> usize {
         match self.cause {
             FailureCause::Refused => self.requests.clamp(1, MOST_REFUSALS_OF_A_CALL) as usize,
-            FailureCause::Other => 1,
+            FailureCause::SessionLost | FailureCause::Other => 1,
         }
     }
 }
@@ -75,7 +75,7 @@ impl Standing {
     /// Returns the row of failures that this one belongs to, if it has become too long.
     pub fn end_with_a_failure(&mut self, number: u64, call: FailedCall, slots: usize) -> Option<Vec<&FailedCall>> {
         let mut limit = MOST_FAILURES_IN_A_ROW;
-        if self.has_replied && call.cause == FailureCause::Other {
+        if self.has_replied && call.cause != FailureCause::Refused {
             limit = limit.max(FAILURES_PER_SLOT_IN_AN_OUTAGE * slots);
         }
         self.under_way.remove(&number);

@@ -33,6 +33,7 @@ pub struct TokenGauge {
     real: Usage,
     /// The most that a real prompt exceeded its estimate, as a factor.
     worst_ratio: f64,
+    longest_prompt: u64,
     longest_reply: u64,
 }
 
@@ -44,7 +45,12 @@ impl TokenGauge {
         self.real.completion_tokens += usage.completion_tokens;
         let ratio = usage.prompt_tokens as f64 / prompt_estimate.max(1) as f64;
         self.worst_ratio = self.worst_ratio.max(ratio);
+        self.longest_prompt = self.longest_prompt.max(usage.prompt_tokens);
         self.longest_reply = self.longest_reply.max(usage.completion_tokens);
+    }
+
+    pub fn longest_prompt(&self) -> u64 {
+        self.longest_prompt
     }
 
     /// This can exceed `max_tokens`, since some providers write and bill thinking on top of that.

@@ -100,6 +100,11 @@ pub fn coded_error_in(body: &Value) -> Option<&Value> {
     if is_an_error { Some(error) } else { None }
 }
 
+/// Whether a body says that it has failed in a way that no service uses for success, whatever else it holds.
+pub fn is_marked_as_failed(body: &Value) -> bool {
+    body["success"] == false || code_of(body).parse().is_ok_and(|code| ERROR_STATUSES.contains(&code))
+}
+
 /// A stream has announced an error, and `data` has none of the usual shapes of one.
 pub fn broken_stream(service: Service, data: &str) -> Fault {
     let description = excerpt(data, SEARCHED_OF_A_MESSAGE - BEFORE_A_STREAMS_LAST_WORDS);

@@ -1,8 +1,9 @@
 //! Reads completions as servers really send them: fields missing, added or of another type.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fault::{Fault, FaultKind, RequestProblem, ServerWords};
+use super::passages::Passages;
 use super::{classify, signals};
 use crate::domain::chat::{Digit, Reply, Usage};
 use crate::domain::record::Reason;
@@ -12,6 +13,7 @@ use crate::settings::endpoint::Service;
 const MOST_TOKENS: f64 = 1e9;
 /// This much of the text before a digit is kept with it.
 const BYTES_BEFORE_A_DIGIT: usize = 64;
+const START_OF_RAGFLOWS_ERROR: &str = "**ERROR**:";
 
 pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
     let choice = &completion["choices"][0];
@@ -33,15 +35,26 @@ pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
     if !message.is_object() {
         return Err(classify::without_a_message(service, completion));
     }
+    let content = content_of(message);
+    check_for_ragflows_error(content.as_deref().unwrap_or_default())?;
     Ok(Reply {
-        content: content_of(message),
+        content,
         reasoning: reasoning_of(message).filter(|reasoning| !reasoning.is_empty()),
         finish_reason: finish_reason.map(str::to_owned),
         usage,
         served_by: completion["model"].as_str().map(str::to_owned),
         digits: read_digits(logprob_tokens(choice)).into(),
-        ..Reply::default()
+        passages: Passages::in_a_completion(completion).into_texts(),
+        session: None,
     })
+}
+
+/// RAGFlow puts the error of its model where the answer belongs, in a reply that looks successful.
+pub fn check_for_ragflows_error(answer: &str) -> Result<(), Fault> {
+    if answer.starts_with(START_OF_RAGFLOWS_ERROR) {
+        return Err(classify::error_in_a_reply(Service::Generic, &json!({"message": answer})));
+    }
+    Ok(())
 }
 
 fn fault_behind(finish_reason: &str) -> Option<FaultKind> {
@@ -74,15 +87,20 @@ pub fn reasoning_of(message: &Value) -> Option<String> {
     text_of(&message["reasoning_content"]).or_else(|| text_of(&message["reasoning"]))
 }
 
-fn text_of(field: &Value) -> Option<String> {
+pub fn text_of(field: &Value) -> Option<String> {
     match field {
         Value::String(text) => Some(text.clone()),
-        Value::Array(parts) => Some(parts.iter().filter_map(|part| part["text"].as_str()).collect()),
+        Value::Array(parts) => Some(parts.iter().filter_map(text_of_a_part).collect()),
         _ => None,
     }
 }
 
-fn read_usage(usage: &Value) -> Option<Usage> {
+/// FastGPT wraps the text of a part once more.
+fn text_of_a_part(part: &Value) -> Option<&str> {
+    part["text"].as_str().or(part["text"]["content"].as_str())
+}
+
+pub fn read_usage(usage: &Value) -> Option<Usage> {
     let prompt_tokens = token_count(usage, &["prompt_tokens", "input_tokens"])?;
     if prompt_tokens == 0 {
         return None;

@@ -54,11 +54,19 @@ pub enum Misconfiguration {
     MaxTokens,
     Certificate,
     Proxy,
+    /// An application does not take or send what its description says.
+    Application,
 }
 
 impl Fault {
     pub(super) fn new(kind: FaultKind, problem: RequestProblem) -> Self {
         Self { kind, problem, status: None, retry_after: None, usage: None }
+    }
+
+    /// Whether the server may have added the question, or an answer to it, to a session.
+    pub fn may_have_been_taken(&self) -> bool {
+        let was_turned_away = self.kind == FaultKind::Throttled && self.status == Some(429);
+        self.kind != FaultKind::Unreachable && !was_turned_away
     }
 }
 
@@ -148,6 +156,14 @@ kinds! {
             en: "the connection broke: {cause}",
             zh: "连接中断：{cause}",
         }
+        OfAnApplication { problem: Notice } => {
+            en: "{problem}",
+            zh: "{problem}",
+        }
+        QuotingAnApplication { problem: Notice, quoted: ServerWords } => {
+            en: "{problem}: {quoted}",
+            zh: "{problem}：{quoted}",
+        }
     }
 }
 
@@ -166,6 +182,7 @@ impl RequestProblem {
             | Self::Quoted { quoted }
             | Self::BadFinishReason { quoted }
             | Self::NotACompletion { quoted }
+            | Self::QuotingAnApplication { quoted, .. }
             | Self::StreamBrokeOff { quoted } => *quoted = ServerWords(edit(&quoted.0)),
             Self::CannotConnect { cause } | Self::ConnectionBroke { cause } => {
                 if let Some(Verbatim(quoted)) = cause.as_kind() {
@@ -174,6 +191,7 @@ impl RequestProblem {
             }
             Self::BlankReply
             | Self::ReplyTooLarge
+            | Self::OfAnApplication { .. }
             | Self::TimedOut { .. }
             | Self::StreamEndedEarly
             | Self::StreamBrokeOffWithoutAWord => {}

@@ -1,10 +1,12 @@
-//! Talks to one OpenAI-compatible endpoint: one attempt per request, and every failure sorted by what to do next.
+//! Talks to one endpoint: one attempt per request, and every failure sorted by what to do next.
 
+mod application;
 mod classify;
 mod completion;
 mod connection;
 mod fault;
 mod model_list;
+mod passages;
 mod request;
 mod retry_after;
 mod signals;

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::connection::{Connection, http_client};
 use super::transport::{SHORTEST_KEY_IN_A_REPLY, read_body, redact};
+use crate::domain::application::Api;
 use crate::settings::endpoint::Endpoint;
 use crate::text::excerpt::excerpt;
 
@@ -12,6 +13,9 @@ const LONGEST_NAME: usize = 100;
 
 /// Returns `None` for any failure, since many servers have no such list.
 pub async fn listed_models(endpoint: &Endpoint) -> Option<Vec<String>> {
+    if endpoint.api != Api::Openai {
+        return None;
+    }
     let connection = Connection::new(endpoint).ok()?;
     let mut url = url::Url::parse(&connection.url("/models")).ok()?;
     for (name, value) in connection.query() {

@@ -4,24 +4,32 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_openai::Client;
+use async_openai::config::Config;
 use async_openai::error::OpenAIError;
 use serde_json::{Map, Value};
 
+use super::application::ApplicationWire;
 use super::connection::{Connection, http_client};
 use super::fault::{Fault, FaultKind, RequestProblem, ServerWords, Timeout};
 use super::transport::{Transport, redact};
 use super::{classify, completion};
+use crate::domain::application::Session;
 use crate::domain::chat::Reply;
 use crate::domain::notice::Result;
+use crate::settings::application::Description;
 use crate::settings::endpoint::{Endpoint, Service};
 
 /// A fault's message is not graded, so even a short key can be taken out of it.
 const SHORTEST_KEY_IN_A_FAULT: usize = 4;
 
 pub struct Provider {
-    client: Client<Connection>,
-    service: Service,
+    wire: Wire,
     secrets: Arc<[String]>,
+}
+
+enum Wire {
+    Chat { client: Box<Client<Connection>>, service: Service },
+    Application(Box<ApplicationWire>),
 }
 
 impl Provider {
@@ -37,23 +45,55 @@ impl Provider {
             largest_reply: endpoint.largest_reply(),
             secrets: secrets.clone(),
         };
+        if let Some(description) = Description::of(endpoint)? {
+            let application = ApplicationWire::new(description, transport, connection.headers());
+            return Ok(Self { wire: Wire::Application(Box::new(application)), secrets });
+        }
         // async-openai's own service retries below our limits and drops status and headers.
         let one_attempt = tower::service_fn(move |request| transport.clone().exchange(request));
         let client = Client::build(http, connection).with_http_service(one_attempt);
-        Ok(Self { client, service, secrets })
+        Ok(Self { wire: Wire::Chat { client: Box::new(client), service }, secrets })
     }
 
-    pub async fn send(&self, body: &Map<String, Value>, timeout: Duration) -> Result<Reply, Fault> {
-        let chat = self.client.chat();
-        let mut result = match tokio::time::timeout(timeout, chat.create_byot::<_, Value>(body)).await {
-            Ok(Ok(completion)) => completion::read(self.service, &completion),
-            Ok(Err(error)) => Err(as_fault(error)),
+    pub fn holds(&self, session: &Session) -> bool {
+        matches!(&self.wire, Wire::Application(application) if application.holds(session))
+    }
+
+    /// Where an application's replies were searched for passages in vain, this shows the shape of one.
+    pub fn unfound_passages(&self) -> Option<&RequestProblem> {
+        match &self.wire {
+            Wire::Application(application) => application.unfound_passages(),
+            Wire::Chat { .. } => None,
+        }
+    }
+
+    /// `session` is the one that an application is to go on with.
+    pub async fn send(
+        &self,
+        body: &Map<String, Value>,
+        session: Option<&Session>,
+        timeout: Duration,
+    ) -> Result<Reply, Fault> {
+        let mut result = match tokio::time::timeout(timeout, self.wire.send(body, session)).await {
+            Ok(result) => result,
             Err(_) => Err(Fault::new(FaultKind::Interrupted, RequestProblem::TimedOut { timeout: Timeout(timeout) })),
         };
         if let Err(fault) = &mut result {
             fault.problem.edit_quotation(|quoted| redact(quoted.to_owned(), &self.secrets, SHORTEST_KEY_IN_A_FAULT));
         }
         result
+    }
+}
+
+impl Wire {
+    async fn send(&self, body: &Map<String, Value>, session: Option<&Session>) -> Result<Reply, Fault> {
+        match self {
+            Self::Chat { client, service } => {
+                let completion: Value = client.chat().create_byot(body).await.map_err(as_fault)?;
+                completion::read(*service, &completion)
+            }
+            Self::Application(application) => application.send(body, session).await,
+        }
     }
 }
 

@@ -7,6 +7,8 @@ use super::completion::{content_of, is_real_error, logprob_tokens, reasoning_of}
 use super::fault::{Fault, FaultKind, RequestProblem};
 use crate::settings::endpoint::Service;
 
+const FASTGPT_STEPS_EVENT: &str = "flowResponses";
+
 pub fn is_stream(body: &str) -> bool {
     let body = body.trim_start();
     ["data:", "event:", "id:", ":"].iter().any(|start| body.starts_with(start))
@@ -50,7 +52,11 @@ pub fn join(service: Service, body: &str) -> Result<String, Fault> {
         {
             return Ok(json!({"error": error}).to_string());
         }
-        joined.add(&chunk);
+        if event == FASTGPT_STEPS_EVENT {
+            joined.fastgpt_steps = chunk;
+        } else {
+            joined.add(&chunk);
+        }
     }
     // Either sign of an end will do. With neither, half an answer would be graded as the whole.
     let is_whole = !joined.finish_reason.is_null() || (is_done && joined.has_text());
@@ -77,6 +83,9 @@ struct JoinedChunks {
     finish_reason: Value,
     usage: Value,
     model: Value,
+    /// This and the next hold the passages that an application has retrieved.
+    ragflow_reference: Value,
+    fastgpt_steps: Value,
 }
 
 impl JoinedChunks {
@@ -92,6 +101,7 @@ impl JoinedChunks {
         keep_latest(&mut self.finish_reason, &choice["finish_reason"]);
         keep_latest(&mut self.usage, &chunk["usage"]);
         keep_latest(&mut self.model, &chunk["model"]);
+        keep_latest(&mut self.ragflow_reference, &choice["delta"]["reference"]);
     }
 
     fn has_text(&self) -> bool {
@@ -100,11 +110,11 @@ impl JoinedChunks {
 
     fn into_completion(self) -> Value {
         let choice = json!({
-            "message": {"content": self.content, "reasoning_content": self.reasoning},
+            "message": {"content": self.content, "reasoning_content": self.reasoning, "reference": self.ragflow_reference},
             "finish_reason": self.finish_reason,
             "logprobs": {"content": self.logprob_tokens},
         });
-        json!({"model": self.model, "usage": self.usage, "choices": [choice]})
+        json!({"model": self.model, "usage": self.usage, "choices": [choice], "responseData": self.fastgpt_steps})
     }
 }
 

@@ -1,11 +1,13 @@
-//! One HTTP exchange under async-openai: it keeps status and headers, and caps the reply's size.
+//! One HTTP exchange, under async-openai or with an application: it keeps status and headers, and caps the reply's size.
 
 use std::error::Error;
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
+use http::StatusCode;
 
 use super::fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
 use super::retry_after::retry_after;
@@ -25,6 +27,13 @@ pub struct Transport {
     pub secrets: Arc<[String]>,
 }
 
+/// A whole reply of any status, without the keys that it may have echoed.
+pub struct Received {
+    pub status: StatusCode,
+    pub retry_after: Option<Duration>,
+    pub body: String,
+}
+
 impl Transport {
     pub async fn exchange(self, request: HttpRequestFactory) -> Result<reqwest::Response, OpenAIError> {
         let request = request.build().await?;
@@ -36,17 +45,20 @@ impl Transport {
 
     /// The body of a successful reply as one JSON document, whether or not it was streamed.
     async fn completion(&self, request: reqwest::Request) -> Result<String, Fault> {
+        let Received { status, retry_after, body } = self.receive(request).await?;
+        if !status.is_success() {
+            return Err(Fault { retry_after, ..classify::refusal(self.service, status.as_u16(), &body) });
+        }
+        if stream::is_stream(&body) { stream::join(self.service, &body) } else { Ok(body) }
+    }
+
+    pub async fn receive(&self, request: reqwest::Request) -> Result<Received, Fault> {
         let mut response = self.http.execute(request).await.map_err(network_fault)?;
         let body = read_body(&mut response, self.largest_reply).await?;
         // Keys go before any excerpt is cut, which could leave half of one.
         let body = redact(body, &self.secrets, SHORTEST_KEY_IN_A_REPLY);
         let body = without_lone_surrogates(body);
-        if !response.status().is_success() {
-            let mut fault = classify::refusal(self.service, response.status().as_u16(), &body);
-            fault.retry_after = retry_after(response.headers());
-            return Err(fault);
-        }
-        if stream::is_stream(&body) { stream::join(self.service, &body) } else { Ok(body) }
+        Ok(Received { status: response.status(), retry_after: retry_after(response.headers()), body })
     }
 }
 

@@ -42,7 +42,7 @@ pub async fn exchange(run: &QueuedRun, queued: &QueuedCall, model: &Model, stop:
         let waiting = WaitingCall {
             ticket: ticket.clone(),
             model: model_name.to_owned(),
-            payload: payload.clone(),
+            payload: payload_for_a_second_time(queued, &payload),
             is_published: false,
             stop: stop.clone(),
             result: sender,
@@ -79,12 +79,19 @@ pub async fn receive_results(run: Arc<QueuedRun>) {
     }
 }
 
+/// Only a turn of a session does harm if it is sent twice.
+fn payload_for_a_second_time(queued: &QueuedCall, first: &Arc<str>) -> Arc<str> {
+    if queued.call.session().is_none() {
+        return first.clone();
+    }
+    json!(QueuedCall { is_queued_again: true, ..queued.clone() }).to_string().into()
+}
+
 fn ticket_for(run: &QueuedRun, call: &Call, model: &Model) -> Ticket {
     // Single requests share a run, and two equal ones must not share a name.
-    let nonce = match run.priority {
-        Priority::Urgent => Some(rand::random::<u64>()),
-        Priority::Normal => None,
-    };
+    // Nor may a conversation that is started again find the result of an earlier session.
+    let is_unique = run.priority == Priority::Urgent || call.turn.is_some();
+    let nonce = is_unique.then(rand::random::<u64>);
     let mut call_name = digest::of_json(&(&call.id, &call.cache_key, nonce));
     call_name.truncate(CALL_NAME_LENGTH);
     let stream = call_stream(&fingerprint(call.id.callee(), model), run.priority);

@@ -13,11 +13,14 @@ use crate::domain::record::{Failure, Outcome, Reason};
 use crate::domain::serde_defaults::is_zero;
 
 /// One call, with all that it needs. A case's calls can so go to workers in different zones.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct QueuedCall {
     pub call: Call,
     /// A call has one if the run has a budget and the model a price.
     pub allowance: Option<Allowance>,
+    /// The queue has lost the call, and with it whether a worker has sent it.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub is_queued_again: bool,
 }
 
 /// The money that is set aside for a call, and the prices to count by. In JSON it is a pair.

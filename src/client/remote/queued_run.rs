@@ -45,6 +45,7 @@ pub struct OutstandingCalls {
 pub struct WaitingCall {
     pub ticket: Ticket,
     pub model: String,
+    /// This is published if the server loses the call.
     pub payload: Arc<str>,
     pub is_published: bool,
     pub stop: Stop,

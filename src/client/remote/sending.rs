@@ -113,7 +113,7 @@ impl Remote {
         if let Some(budget) = budget
             && let Some(price) = model.price
         {
-            let amount = price.of(self.most_usage(call, model));
+            let amount = price.of(self.with_gauge(call, |gauge| call.most_usage(model, gauge)));
             allowance = Some(Allowance { amount, price });
             hold = stop.unless(budget.hold(amount)).await?;
             if hold.is_none() {
@@ -122,7 +122,7 @@ impl Remote {
             }
         }
 
-        let queued = QueuedCall { call: call.clone(), allowance };
+        let queued = QueuedCall { call: call.clone(), allowance, is_queued_again: false };
         let ArrivedResult { result: arrived, is_early } = exchange(&self.run, &queued, model, stop).await?;
         let mut result = WorkerResult::from_payload(&arrived.payload)
             .unwrap_or_else(|| WorkerResult::failed(RemoteFailure::UnreadableResult));
@@ -140,12 +140,6 @@ impl Remote {
             hold.spend(model, used + result.wasted + result.at_risk);
         }
         Some((result, Receipt { call_name: arrived.call_name, result_entry: arrived.entry }))
-    }
-
-    fn most_usage(&self, call: &Call, model: &Model) -> Usage {
-        let max_tokens = model.sampling.most_completion_tokens();
-        let completion_tokens = self.with_gauge(call, |gauge| gauge.most_reply(max_tokens));
-        Usage { prompt_tokens: call.most_prompt_tokens, completion_tokens }
     }
 
     fn with_gauge<T>(&self, call: &Call, action: impl FnOnce(&mut TokenGauge) -> T) -> T {

@@ -3,6 +3,7 @@
 use crate::client::provider::{Fault, Misconfiguration, RequestProblem};
 use crate::client::route::Route;
 use crate::client::stop::StopReason;
+use crate::domain::application::Api;
 use crate::domain::callee::{Callee, CalleeRole};
 use crate::domain::notice::{Notice, kinds};
 
@@ -14,6 +15,7 @@ pub fn misconfigured(route: &Route, role: Option<CalleeRole>, fault: &Fault, par
     let model = route.name.clone();
     let endpoint = route.endpoint.name.clone();
     let advice = match part {
+        Misconfiguration::Address if route.endpoint.settings.api == Api::Http => Advice::CheckTheRoute { endpoint },
         Misconfiguration::Address => Advice::CheckTheAddress { endpoint },
         Misconfiguration::Key => match &route.endpoint.settings.api_key_env {
             Some(variable) => Advice::CheckTheKey { variable: variable.clone() },
@@ -27,6 +29,7 @@ pub fn misconfigured(route: &Route, role: Option<CalleeRole>, fault: &Fault, par
         Misconfiguration::MaxTokens => Advice::LowerMaxTokens { model },
         Misconfiguration::Certificate => Advice::SetCaFile { endpoint },
         Misconfiguration::Proxy => Advice::CheckTheProxyLogin { endpoint },
+        Misconfiguration::Application => Advice::CheckTheDescription { endpoint },
     };
     StopReason::Misconfigured(explain(route, role, fault, advice))
 }
@@ -76,6 +79,11 @@ kinds! {
             zh: "请检查 [endpoints.{endpoint}] 中的 base_url（通常以 /v1 结尾）、服务器是否在运行，\
                  以及当前网络是否需要设置 `proxy`",
         }
+        CheckTheRoute { endpoint: String } => {
+            en: "Check that base_url in [endpoints.{endpoint}] is the whole address to which questions are posted, and \
+                 that the server is running",
+            zh: "请检查 [endpoints.{endpoint}] 中的 base_url 是否为接收提问（POST）的完整地址，以及服务器是否在运行",
+        }
         CheckTheKey { variable: String } => {
             en: "Check the API key in {variable}, and that it may use this model",
             zh: "请检查 {variable} 中的 API 密钥，并确认它有权使用这个模型",
@@ -105,6 +113,10 @@ kinds! {
         CheckTheProxyLogin { endpoint: String } => {
             en: "Check the login in `proxy` of [endpoints.{endpoint}]",
             zh: "请检查 [endpoints.{endpoint}] 中 `proxy` 的用户名和密码",
+        }
+        CheckTheDescription { endpoint: String } => {
+            en: "Check [endpoints.{endpoint}] against the application's own settings and API",
+            zh: "请对照应用自身的设置和接口文档，检查 [endpoints.{endpoint}]",
         }
         AsksForALongWait { minutes: u64 } => {
             en: "It asks for a wait of {minutes} minutes",

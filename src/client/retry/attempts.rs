@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use serde_json::{Map, Value};
 use tokio::time::Instant;
 
 use super::clearance::{Clearance, Conduct, wait_for_clearance};
@@ -39,13 +40,7 @@ pub async fn send<'route>(
     if let Some(sent) = attempt_until_done(route, call, budget, stop, conduct, &mut tally).await {
         return Some(sent);
     }
-    let unfinished = SentCall {
-        format: tally.format,
-        attempts: tally.attempts,
-        wasted: tally.wasted,
-        at_risk: tally.at_risk,
-        ..SentCall::unfinished(route.body(call, tally.format))
-    };
+    let unfinished = unfinished(route.body(call, tally.format), &tally);
     if unfinished.has_billed_failures() {
         return Some(unfinished);
     }
@@ -53,6 +48,11 @@ pub async fn send<'route>(
         stop.count_unfinished_call();
     }
     None
+}
+
+fn unfinished<'route>(body: Map<String, Value>, tally: &AttemptTally) -> SentCall<'route> {
+    let AttemptTally { format, attempts, wasted, at_risk, .. } = *tally;
+    SentCall { format, attempts, wasted, at_risk, ..SentCall::unfinished(body) }
 }
 
 async fn attempt_until_done<'route>(
@@ -75,9 +75,9 @@ async fn attempt_until_done<'route>(
         let body = route.body(call, format);
         let timeout = endpoint.settings.timeout().min(tally.time_left(&endpoint.settings));
         let sent_at = Instant::now();
-        let replica = endpoint.replicas.choose(call.affinity());
+        let replica = endpoint.replicas.choose(call.affinity(), call.session());
         endpoint.requests.fetch_add(1, Relaxed);
-        let result = replica.provider().send(&body, timeout).await;
+        let result = replica.provider().send(&body, call.session(), timeout).await;
         let latency = sent_at.elapsed();
         tally.count_attempt(sent_at, latency);
 
@@ -86,13 +86,16 @@ async fn attempt_until_done<'route>(
         if let Some(reservation) = reservation {
             tell_other_workers(endpoint, reservation, fault_kind, settlement.charged_tokens).await;
         }
+        let mut is_session_lost = call.session().is_some() && result.as_ref().is_err_and(Fault::may_have_been_taken);
         match fault_kind {
             Some(FaultKind::Unreachable | FaultKind::Garbled) => {
                 let another_replica_is_up = replica.failed();
-                if another_replica_is_up {
+                if another_replica_is_up && call.session().is_none() {
                     // Nothing was billed, so this is no failure of the call.
                     continue;
                 }
+                // A session cannot move to that replica, but a new one can be opened there.
+                is_session_lost |= another_replica_is_up;
             }
             Some(FaultKind::Busy | FaultKind::Interrupted) => _ = replica.failed(),
             _ => replica.answered(),
@@ -116,6 +119,17 @@ async fn attempt_until_done<'route>(
                     NextStep::Stop(reason) => {
                         stop.raise(reason);
                         return None;
+                    }
+                    NextStep::RetryAfter(backoff) if is_session_lost => {
+                        drop(slot);
+                        stop.unless(tokio::time::sleep(backoff)).await;
+                        let outcome = Outcome::Failure(Failure::new(Reason::CallFailed, fault.problem));
+                        return Some(SentCall {
+                            outcome,
+                            cause: FailureCause::SessionLost,
+                            latency,
+                            ..unfinished(body, tally)
+                        });
                     }
                     NextStep::RetryAfter(backoff) => {
                         // The calls that wait for the probe need not sit out its backoff.

@@ -132,7 +132,8 @@ fn after_misconfiguration(
     }
     // A gateway has the same words for a model that it does not know and for one whose servers are down for now.
     let may_pass = part == Misconfiguration::ModelName && fault.status == Some(503);
-    if has_replied && may_pass {
+    // A description that has fitted other replies is not what is wrong with this one.
+    if has_replied && (may_pass || part == Misconfiguration::Application) {
         return after_passing_fault(route, attempt, tally);
     }
     NextStep::Stop(misconfigured(route, attempt.role, fault, part))

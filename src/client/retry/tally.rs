@@ -31,7 +31,7 @@ impl AttemptTally {
         Self {
             format: if call.schema.is_some() { Some(ReplyFormat::JsonSchema) } else { None },
             attempts: 0,
-            failures: 0,
+            failures: call.turn.as_ref().map_or(0, |turn| turn.earlier_failures),
             time_spent: Duration::ZERO,
             wasted: Usage::default(),
             at_risk: Usage::default(),

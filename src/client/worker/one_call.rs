@@ -10,6 +10,7 @@ use crate::client::queue::{Beginning, Claim, ClaimedCall, Priority, Queue, persi
 use crate::client::remote::{QueuedCall, WorkerResult};
 use crate::client::retry::{self, Conduct};
 use crate::client::route::Route;
+use crate::client::sent::FailureCause;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::callee::CalleeRole;
 use crate::domain::chat::Usage;
@@ -30,14 +31,20 @@ pub struct WorkerContext<'a> {
 impl WorkerContext<'_> {
     pub async fn carry_out(&self, route: &Route, claimed: &ClaimedCall) {
         let ClaimedCall { claim, payload } = claimed;
-        let Ok(QueuedCall { call, allowance }) = serde_json::from_str(payload) else {
+        let Ok(QueuedCall { call, allowance, is_queued_again }) = serde_json::from_str(payload) else {
             self.finish(claim, WorkerResult::failed(WorkerFailure::UnreadableCall)).await;
             return;
         };
         let stop = Stop::default();
         let budget = allowance.map(|allowance| Budget::for_one_attempt(allowance.amount, allowance.price));
         let beginning = OnceLock::new();
-        let is_wanted = || self.is_wanted(claim, &beginning).boxed();
+        // A turn that may have been sent before must not reach its session a second time.
+        let most_lost_workers = match call.session() {
+            None => MOST_LOST_WORKERS,
+            Some(_) if is_queued_again => 0,
+            Some(_) => 1,
+        };
+        let is_wanted = || self.is_wanted(claim, &beginning, most_lost_workers).boxed();
         let conduct = Conduct {
             gives_way: claim.ticket.priority() == Priority::Normal,
             is_wanted: Some(&is_wanted),
@@ -58,8 +65,14 @@ impl WorkerContext<'_> {
         for _ in 0..lost_workers {
             at_risk = at_risk + route.most_usage(&call);
         }
-        if lost_workers >= MOST_LOST_WORKERS {
-            let failed = WorkerResult::failed(WorkerFailure::WorkersWereLost { lost_workers });
+        if lost_workers >= most_lost_workers {
+            let failed = match call.session() {
+                None => WorkerResult::failed(WorkerFailure::WorkersWereLost { lost_workers }),
+                Some(_) => WorkerResult {
+                    cause: FailureCause::SessionLost,
+                    ..WorkerResult::failed(WorkerFailure::TurnMayHaveBeenSent)
+                },
+            };
             self.finish(claim, WorkerResult { at_risk, attempts: lost_workers, ..failed }).await;
             return;
         }
@@ -89,14 +102,14 @@ impl WorkerContext<'_> {
     }
 
     /// A call is begun only as it is sent. Until then its run can withdraw it, and a crash costs it no try.
-    async fn is_wanted(&self, claim: &Claim, beginning: &OnceLock<Beginning>) -> bool {
+    async fn is_wanted(&self, claim: &Claim, beginning: &OnceLock<Beginning>, most_lost_workers: u32) -> bool {
         if beginning.get().is_some() {
             return persistently(|| self.queue.is_wanted(claim)).await;
         }
         let heard = persistently(|| self.queue.begin(claim)).await;
         _ = beginning.set(heard);
         match heard {
-            Beginning::Begun { lost_workers } => lost_workers < MOST_LOST_WORKERS,
+            Beginning::Begun { lost_workers } => lost_workers < most_lost_workers,
             Beginning::NoLongerWanted => false,
         }
     }
@@ -126,6 +139,10 @@ kinds! {
         WorkersWereLost { lost_workers: u32 } => {
             en: "{lost_workers} workers were lost while they had this call",
             zh: "已有 {lost_workers} 个工作进程在处理这次调用时失去联系",
+        }
+        TurnMayHaveBeenSent => {
+            en: "a worker or the queue was lost with this turn, which its session may already hold",
+            zh: "处理这一轮的工作进程或队列失去了联系，会话中可能已有这一轮",
         }
         OnWorker { worker: String, problem: Notice } => {
             en: "on worker {worker}: {problem}",

@@ -1,5 +1,6 @@
 //! Carries out one job: the conversation, and beside it the verdict on each answer as soon as that exists.
 
+use std::collections::VecDeque;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -113,6 +114,11 @@ impl Executor {
     async fn converse(&self, job: Job<'_>) -> Result<()> {
         let mut conversation = Conversation::new(job, self.plan.manifest.history);
         let mut verdicts = FuturesUnordered::new();
+        let keeps_sessions = job.supplied.is_none() && self.plan.manifest.models[job.model].keeps_sessions();
+        let mut answers_in_a_session = VecDeque::new();
+        if keeps_sessions {
+            answers_in_a_session = self.answers_in_a_session(job).await?;
+        }
         for index in 0..job.case.turns.len() {
             let reply = match job.supplied {
                 Some(transcript) => {
@@ -120,6 +126,7 @@ impl Executor {
                         (transcript.answers[index].clone(), transcript.passages_of(index).to_vec());
                     Reply { content, passages, ..Reply::default() }
                 }
+                None if keeps_sessions => self.take_answer(answers_in_a_session.pop_front()).unwrap_or_default(),
                 None => {
                     // The verdicts on earlier turns go on while this answer is awaited.
                     let mut answer = pin!(self.answer(job, &conversation, index));
@@ -152,14 +159,19 @@ impl Executor {
 
     /// The candidate's reply, which is empty if the call failed or the run stopped.
     async fn answer(&self, job: Job<'_>, conversation: &Conversation<'_>, index: usize) -> Result<Reply> {
-        let messages = || conversation.messages(self.system_prompt(job), &self.prompts[job.case.task]);
+        let messages = || self.candidates_messages(conversation);
         let stand_in = || Forecaster::answer_like(job.case.turns[index].reference.as_deref());
         let obtained = self.obtain(conversation.answer_call(), messages, None, stand_in).await?;
         Ok(self.take_answer(obtained).unwrap_or_default())
     }
 
+    pub(super) fn candidates_messages(&self, conversation: &Conversation) -> Result<Vec<Message>> {
+        let job = conversation.job();
+        conversation.messages(self.system_prompt(job), &self.prompts[job.case.task])
+    }
+
     /// `None` if the reply is nothing but thinking, unless the first release has already gone on from it.
-    fn answered<'r>(&self, conversation: &Conversation, raw: &'r str) -> Option<Answered<'r>> {
+    pub(super) fn answered<'r>(&self, conversation: &Conversation, raw: &'r str) -> Option<Answered<'r>> {
         let (manifest, records) = (&self.plan.manifest, &self.earlier);
         let calls = FirstReleaseCalls { manifest, records, index: &self.first_release_index };
         let mut answer = conversation.job().thinking.answer_in(raw);
@@ -303,11 +315,8 @@ impl Executor {
         schema: Option<Value>,
         stand_in: impl FnOnce() -> String,
     ) -> Result<Option<Obtained>> {
-        if let Some(record) = self.earlier.get(&id).filter(|record| record.is_final()) {
-            if let Supplier::Dry(forecaster) = &self.supplier {
-                forecaster.count_reused(id.callee());
-            }
-            return Ok(Some(Obtained { outcome: record.outcome.clone(), is_fresh: false }));
+        if let Some(obtained) = self.outcome_of_an_earlier_start(&id) {
+            return Ok(Some(obtained));
         }
         let manifest = &self.plan.manifest;
         let model = &manifest.models[id.callee()];
@@ -318,6 +327,14 @@ impl Executor {
             Supplier::Live(caller) => caller.obtain(call, model).await,
             Supplier::Dry(forecaster) => Some(forecaster.obtain(&call, model, stand_in)),
         })
+    }
+
+    pub(super) fn outcome_of_an_earlier_start(&self, id: &CallId) -> Option<Obtained> {
+        let record = self.earlier.get(id).filter(|record| record.is_final())?;
+        if let Supplier::Dry(forecaster) = &self.supplier {
+            forecaster.count_reused(id.callee());
+        }
+        Some(Obtained { outcome: record.outcome.clone(), is_fresh: false })
     }
 
     pub(super) fn judge_count(&self) -> u64 {

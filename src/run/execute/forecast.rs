@@ -101,11 +101,25 @@ impl Forecaster {
         self.tallies.lock().entry(model.to_owned()).or_default().cached += 1;
     }
 
+    /// Takes back the turns of a conversation that has to be started again.
+    pub fn discount_reused(&self, model: &str, turns: u64) {
+        let mut tallies = self.tallies.lock();
+        let tally = tallies.entry(model.to_owned()).or_default();
+        tally.cached = tally.cached.saturating_sub(turns);
+    }
+
     pub fn obtain(&self, call: &Call, model: &Model, stand_in: impl FnOnce() -> String) -> Obtained {
-        if let Some(entry) = self.pool.cache().and_then(|cache| cache.get(&call.cache_key)) {
-            self.count_reused(call.id.callee());
-            return Obtained { outcome: Outcome::Reply(entry.reply), is_fresh: false };
-        }
+        self.look_up(call).unwrap_or_else(|| self.count_call(call, model, stand_in))
+    }
+
+    pub fn look_up(&self, call: &Call) -> Option<Obtained> {
+        let entry = self.pool.cache()?.get(&call.cache_key)?;
+        self.count_reused(call.id.callee());
+        Some(Obtained { outcome: Outcome::Reply(entry.reply), is_fresh: false })
+    }
+
+    /// Counts a call that has to be made, whatever the cache holds.
+    pub fn count_call(&self, call: &Call, model: &Model, stand_in: impl FnOnce() -> String) -> Obtained {
         let mut content = stand_in();
         let tokens = estimate_tokens(&content).min(model.sampling.most_completion_tokens().unwrap_or(u64::MAX));
         // Any other stand-in stays whole, so that it can be read and draws no second ask.

@@ -6,4 +6,5 @@ pub mod forecast_lines;
 mod keyed;
 pub mod live_run;
 pub mod schedule;
+mod session;
 mod waiting_jobs;

@@ -1,6 +1,7 @@
 //! From a request to a plan. Nothing is called or written here.
 
 pub mod answer_files;
+mod applications;
 mod checks;
 pub mod data;
 mod earlier_suite;

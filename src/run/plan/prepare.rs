@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::data::{self, Data};
 use super::extraction::extraction;
 use super::judging::judging;
-use super::{checks, earlier_suite, slices, validate};
+use super::{applications, checks, earlier_suite, slices, validate};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Transcript;
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
@@ -41,6 +41,8 @@ pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Resul
 
     let plan_of = |tasks: &[Task], listener: &Listener| plan_of_tasks(request, tasks, config, &assets, listener);
     let plan = earlier_suite::plan_to_go_on_with(request, &tasks, plan_of, listener)?;
+    applications::check_roles(&plan.manifest, request)?;
+    applications::check_plan(&plan, request, listener)?;
     checks::check_plan(&plan, request, listener)?;
     for path in assets.overrides_used() {
         listener(Event::Notice(Overriding::OwnFile { path }.into()));
@@ -87,6 +89,7 @@ pub fn without_data(request: &Request, config: &Config, assets: &Assets) -> Resu
     let mut manifest = manifest_without_data(request, &task, config, assets)?;
     manifest.tasks = vec![with_prompt(task, request, assets)?];
     manifest.candidates = vec![String::new()];
+    applications::check_roles(&manifest, request)?;
     add_markers_of_thinking(&mut manifest, config);
     Ok(manifest)
 }
