@@ -124,3 +124,42 @@ fn a_column_that_is_misspelt_or_holds_free_text_is_refused_before_any_call() {
     project.run(&format!("{command} description")).exits(2).says("a column of categories");
     assert_eq!(server.count(), 0);
 }
+
+#[test]
+fn exports_have_the_column_and_its_table() {
+    let server = obliging_judge();
+    let project = ward(&server);
+    project.json("grade cmb-clin --data cases.csv --answers a.csv --judge judge --out run --slice 科室 --json");
+    assert_eq!(project.column("slices")[2], json!({"科室": ["外科"]}));
+    project.run("export run --out items.csv").exits(0);
+    let mut items = csv::Reader::from_path(project.path("items.csv")).unwrap();
+    let column = items.headers().unwrap().iter().position(|title| title == "slices.科室").unwrap();
+    let wards: Vec<String> = items.records().map(|row| row.unwrap()[column].to_owned()).collect();
+    assert_eq!(wards, ["内科", "内科", "外科", "外科", "内科", ""]);
+    project.run("export run --out tables.md").exits(0);
+    let tables = project.read("tables.md");
+    let row = tables.lines().find(|line| line.starts_with("| 内科")).unwrap();
+    assert!(row.contains("4.00") && row.contains('–') && row.contains("3/3"), "{row}");
+}
+
+#[test]
+fn columns_that_nothing_was_read_from_are_named() {
+    let server = obliging_judge();
+    let project = ward(&server);
+    let command = "grade cmb-clin --data cases.csv --answers a.csv --judge judge --dry-run";
+    project.run(command).exits(0).says("cases.csv: these columns were not used: 科室, type.");
+    project.run(&format!("{command} --slice 科室")).exits(0).says("were not used: type.");
+    assert!(!project.run(&format!("{command} --slice 科室 --slice type")).exits(0).stderr.contains("not used"));
+}
+
+#[test]
+fn own_cases_go_by_the_name_of_their_file_where_people_read() {
+    let server = obliging_judge();
+    let project = ward(&server);
+    project.write("心内科病例.csv", TABLE);
+    let summary = project.json("grade cmb-clin --data 心内科病例.csv --answers a.csv --judge judge --out run --json");
+    assert_eq!(summary["results"][0]["task"], "cmb-clin");
+    let page = project.read("run/report.html");
+    let (first_screen, _) = page.split_once("<section").unwrap();
+    assert!(first_screen.contains("心内科病例") && !first_screen.contains("cmb-clin"), "{first_screen}");
+}
