@@ -1,6 +1,7 @@
 //! Drives the real binary against a model server on loopback.
 
 mod agreeing;
+mod applications;
 mod as_written;
 mod auditing;
 mod caching;
@@ -66,6 +67,7 @@ mod service_descriptions;
 mod service_refusals;
 mod service_run_states;
 mod serving;
+mod sessions;
 mod sharing;
 mod slicing;
 mod studies;

@@ -73,3 +73,36 @@ fn key_points_and_a_jury_come_through_however_poor_the_replies() {
     assert_eq!(weighted["results"][0]["counts"]["scored"], 1);
     assert_lacks(&weighted["results"][0]["counts"], "without_probabilities");
 }
+
+#[test]
+#[ignore = "needs llama-server"]
+fn the_servers_own_route_answers_as_an_application() {
+    let project = llama_project();
+    let url = std::env::var("CLINJUDGE_LLAMA_URL").unwrap().replace("/v1", "/completion");
+    let config = format!(
+        r#"models.own-route.endpoint = "llama"
+        [endpoints.llama]
+        api = "http"
+        base_url = "{url}"
+        body = {{ prompt = "{{{{ messages }}}}\n\nAssistant:", n_predict = 12, temperature = 0, ignore_eos = true }}
+        answer = "/reply"
+        concurrency = 1"#
+    );
+    project.write("clinjudge.toml", config);
+    project.run("doctor").exits(2).says(r#""/content" string"#);
+    project.edit("clinjudge.toml", "/reply", "/content");
+
+    let questions = ["How is a \"cold\" treated?", "And a fever?"];
+    let pairs = questions.map(|question| json!({"question": question, "answer": "Rest."}));
+    project.write("cases.json", json!([{"id": 1, "QA_pairs": pairs}]).to_string());
+    let command = "run cmb-clin --data cases.json --model own-route --judge lexical --out run --json";
+    assert_eq!(project.json(command)["calls"]["sent"], 2);
+    assert_eq!(project.column("status"), ["scored", "scored"]);
+
+    // The server repeats the prompt that it was given, so this shows what reached it.
+    project.edit("clinjudge.toml", "/content", "/prompt");
+    project.json(&command.replace("--out run", "--out echoed"));
+    let echoed = project.lines("echoed/items.jsonl");
+    let last_prompt = text(&echoed[1]["answer"]);
+    assert!(questions.iter().all(|question| last_prompt.contains(question)), "{last_prompt}");
+}

@@ -1,5 +1,6 @@
 //! What the tests share. The benchmarks include these files too.
 
+pub mod dify;
 pub mod json;
 pub mod notation;
 pub mod private_ca;
