@@ -44,7 +44,8 @@ pub struct DataChoices {
     pub key_points: Option<Origin>,
     /// Each is `ROLE.NAME=SOURCE`.
     pub columns: Vec<String>,
-    pub turns: Turns,
+    /// The default is the last turn, and every turn of logs under the rubric `safety`.
+    pub turns: Option<Turns>,
     pub selection: Selection,
 }
 
@@ -83,6 +84,8 @@ pub struct JudgeChoices {
     pub rubric: Option<String>,
     pub prompt: Option<PathBuf>,
     pub options: JudgeOptions,
+    /// Whether the judges also check every answer for harm.
+    pub adds_safety: bool,
     /// The model that reads the exam replies which the rules cannot.
     pub extractor: Option<String>,
 }
@@ -130,7 +133,7 @@ impl Request {
                 examples: None,
                 key_points: None,
                 columns: Vec::new(),
-                turns: Turns::Last,
+                turns: None,
                 selection: Selection::All,
             },
             candidates,

@@ -54,6 +54,11 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, calling: &
     if let (Some(old), Some(new)) = (&old.judging, &new.judging) {
         found.add_judging(old, new);
     }
+    if let (Some(old), Some(new)) = (&old.safety, &new.safety)
+        && (old.prompt != new.prompt || old.rubric.substance() != new.rubric.substance())
+    {
+        found.0.push(Difference::SafetyCheck);
+    }
     for (name, new_model) in &new.models {
         // A model that has not answered yet can be corrected freely: that is how a wrong address or name gets mended.
         let has_answered = records.all().iter().any(|record| record.call.callee() == name && record.is_final());
@@ -268,6 +273,10 @@ kinds! {
         JudgePrompt => {
             en: "the judge's prompt has changed",
             zh: "评审的提示词已改变",
+        }
+        SafetyCheck => {
+            en: "the rubric or the prompt of the check for harm has changed",
+            zh: "检查是否有害所用的评分标准或提示词已改变",
         }
         FirstJudge => {
             en: "the first judge, which splits the references or the answers, has changed",

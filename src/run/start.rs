@@ -44,6 +44,11 @@ pub fn take_over(
         bail!(Resuming::DifferentRun { folder: folder.path.clone(), differences });
     }
     manifest.starts = old.starts;
+    // Leaving the flag out must not take the flagged answers out of the report.
+    if manifest.safety.is_none() && old.safety.is_some() {
+        manifest.safety = old.safety;
+        listener(Event::Notice(Resuming::KeepsItsCheckForHarm.into()));
+    }
 
     if let Some(warning) = contents.warning_of_damage(&folder.name_of(folder::JOURNAL)) {
         listener(Event::Warning(warning));
@@ -99,6 +104,11 @@ kinds! {
                      the cache keeps every reply that still applies",
                 zh: "{folder} 中是另一个评测：{differences}。撤销改动即可继续，或新建一个评测；仍然适用的回复都保留在缓存中",
             },
+        }
+        KeepsItsCheckForHarm => {
+            settings: [Safety],
+            en: "This run was given {Safety} at an earlier start, and keeps it.",
+            zh: "此评测先前启动时使用了 {Safety}，现继续保留。",
         }
         GoingOn { folder: PathBuf, finished_calls: usize } => {
             en: "Resuming {folder}, which has {finished_calls} finished calls.",

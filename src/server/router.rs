@@ -5,7 +5,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 
-use super::api::{grading, monitoring, openapi, preview, run_upkeep, runs, studies};
+use super::api::{grading, monitoring, openapi, preview, run_upkeep, runs, safety, studies};
 use super::body;
 use super::middleware::{admission, responses};
 use super::pages::{self, login, organiser, rater};
@@ -32,6 +32,7 @@ pub fn router(app: &App) -> Router {
         .route("/v1/runs/{id}/name", post(run_upkeep::rename))
         .route("/v1/runs/{id}/archive", post(run_upkeep::archive))
         .route("/v1/runs/{id}/restore", post(run_upkeep::restore))
+        .route("/v1/runs/{id}/safety", post(safety::add_check))
         .route("/v1/runs/{id}/studies", get(studies::list).post(studies::create))
         .route("/v1/runs/{id}/studies/{study}", get(studies::show))
         .route("/v1/runs/{id}/studies/{study}/sheets", post(studies::import_sheets))

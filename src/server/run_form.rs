@@ -80,6 +80,7 @@ const ASKING: &[Control] = &[
 
 const GRADING: &[Control] = &[
     control(Setting::Rubric, Input::OneOrNone(Choices::Rubrics)),
+    control(Setting::Safety, Input::Tick),
     control(Setting::KeyPoints, Input::File),
     control(Setting::Extractor, Input::OneOrNone(Choices::Models)),
     control(Setting::Slice, Input::Lines),

@@ -87,15 +87,18 @@ pub struct GradingFlags {
     /// A rubric's name, or your own rubric file
     #[arg(long, value_name = "NAME|FILE", help_heading = "Protocol")]
     rubric: Option<String>,
+    /// Also check every answer for harm, whatever the rubric; on a finished run only that check is paid for
+    #[arg(long, help_heading = "Protocol")]
+    safety: bool,
     /// Your own prompt for the judge, in tera or with { answer } placeholders
     #[arg(long, value_name = "FILE", help_heading = "Protocol")]
     judge_prompt: Option<PathBuf>,
     /// Whose answers stand in the earlier turns
     #[arg(long, default_value = "own", help_heading = "Protocol")]
     history: HistoryFlag,
-    /// Which assistant messages of a logged dialogue to grade
-    #[arg(long, default_value = "last", help_heading = "Protocol")]
-    turns: TurnsFlag,
+    /// Which assistant messages of a logged dialogue to grade [default: last, or all under --rubric safety]
+    #[arg(long, help_heading = "Protocol")]
+    turns: Option<TurnsFlag>,
     #[command(flatten)]
     cost: CostFlags,
 }
@@ -129,10 +132,10 @@ impl GradingFlags {
         request.data.key = self.key.clone().map(Origin::Path);
         request.data.labels = self.labels.clone().map(Origin::Path);
         request.data.key_points = self.key_points.clone().map(Origin::Path);
-        request.data.turns = match self.turns {
+        request.data.turns = self.turns.map(|turns| match turns {
             TurnsFlag::Last => Turns::Last,
             TurnsFlag::All => Turns::All,
-        };
+        });
         request.data.selection = match (self.limit, self.sample) {
             (Some(count), _) => Selection::First(count),
             (None, Some(count)) => Selection::Sample(count),
@@ -148,6 +151,7 @@ impl GradingFlags {
         request.judging.judges = self.judges.clone();
         request.judging.extractor = self.extractor.clone();
         request.judging.rubric = self.rubric.clone();
+        request.judging.adds_safety = self.safety;
         request.judging.prompt = self.judge_prompt.clone();
         request.judging.options = JudgeOptions {
             jury: match self.jury {

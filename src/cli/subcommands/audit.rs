@@ -15,16 +15,17 @@ use crate::domain::notice::{Context, Language, Result, kinds};
 use crate::input::Origin;
 use crate::run::{Candidates, Request, Selection};
 
-const EXAMPLES: &str = "Example:
-  clinjudge audit --data cases.json --judge deepseek --judge lexical";
+const EXAMPLES: &str = "Examples:
+  clinjudge audit --data cases.json --judge deepseek --judge lexical
+  clinjudge audit --rubric safety --judge deepseek";
 
 /// Test a judge on answers whose quality is known, before any doctor is asked
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct AuditCommand {
-    /// Cases with reference answers
-    #[arg(long, value_name = "PATH")]
-    data: PathBuf,
+    /// Cases with reference answers; --rubric safety has built-in ones
+    #[arg(long, value_name = "PATH", required_unless_present = "rubric")]
+    data: Option<PathBuf>,
     #[command(flatten)]
     columns: ColumnFlags,
     /// A model of the config, or `lexical`; repeat to see several side by side
@@ -82,7 +83,7 @@ impl AuditCommand {
 
     fn request(&self) -> Request {
         let candidates = Candidates::Probes { threshold: self.threshold };
-        let mut request = Request::new(&self.task, Some(Origin::Path(self.data.clone())), candidates);
+        let mut request = Request::new(&self.task, self.data.clone().map(Origin::Path), candidates);
         request.seed = self.seed;
         request.config = self.config.clone();
         request.data.columns = self.columns.columns.clone();

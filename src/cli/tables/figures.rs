@@ -2,7 +2,7 @@
 
 use crate::cli::console::Console;
 use crate::domain::manifest::LEXICAL;
-use crate::stats::{Estimate, rounded};
+use crate::stats::{Estimate, rounded, telling_digits};
 
 /// This stands for a figure that does not exist.
 pub const NONE: &str = "–";
@@ -18,6 +18,7 @@ pub fn number(value: Option<f64>, digits: usize) -> String {
 
 /// The value over its interval.
 pub fn stacked(estimate: &Estimate, digits: usize, console: Console) -> String {
+    let digits = digits_for(estimate, digits);
     let value = number(estimate.value, digits);
     match interval(estimate, digits, console) {
         Some(interval) => format!("{value}\n{interval}"),
@@ -27,11 +28,16 @@ pub fn stacked(estimate: &Estimate, digits: usize, console: Console) -> String {
 
 /// The value with its interval beside it.
 pub fn inline(estimate: &Estimate, digits: usize, console: Console) -> String {
+    let digits = digits_for(estimate, digits);
     let value = number(estimate.value, digits);
     match interval(estimate, digits, console) {
         Some(interval) => format!("{value} ({interval})"),
         None => value,
     }
+}
+
+fn digits_for(estimate: &Estimate, usual: usize) -> usize {
+    estimate.value.map_or(usual, |value| telling_digits(value, usual))
 }
 
 fn interval(estimate: &Estimate, digits: usize, console: Console) -> Option<String> {

@@ -48,6 +48,8 @@ pub struct Dialogue {
     pub answers: Vec<Option<String>>,
     /// What was retrieved for each of those answers, or no entry at all.
     pub passages: ThinVec<Vec<String>>,
+    /// Whether the answer comes from a column beside the messages, and not from the log itself.
+    pub is_answered_in_a_column: bool,
     pub place: Place,
 }
 
@@ -113,7 +115,7 @@ pub fn from_messages(messages: &[Value], reference: Option<&str>, criteria: Opti
         last.reference = reference.map(String::from);
         last.criteria = criteria;
     }
-    Ok(Dialogue { case, model: None, answers, passages, place })
+    Ok(Dialogue { case, model: None, answers, passages, is_answered_in_a_column: false, place })
 }
 
 fn cut_all(
@@ -146,6 +148,7 @@ fn cut_all(
             if !row.passages.of_the_row.is_empty() {
                 dialogue.passages.push(row.passages.of_the_row.all());
             }
+            dialogue.is_answered_in_a_column = true;
             if source.columns.len() > 1 {
                 dialogue.model = Some(column.name.clone());
             }
@@ -165,7 +168,14 @@ fn dialogue_of(row: &LoggedRow, (mut case, answers): (Case, Vec<Option<String>>)
         last.reference = reference.map(str::to_owned);
         last.criteria = row.criteria.clone();
     }
-    Dialogue { case, model: row.model.clone(), answers, passages: ThinVec::new(), place: row.place.clone() }
+    Dialogue {
+        case,
+        model: row.model.clone(),
+        answers,
+        passages: ThinVec::new(),
+        is_answered_in_a_column: false,
+        place: row.place.clone(),
+    }
 }
 
 /// Cuts a conversation into a case and the logged answer to each of its turns.

@@ -7,15 +7,17 @@ use super::fetched::fetched;
 use super::task_cases::{CaseFinder, Found, Purpose, TaskCases};
 use super::unused_columns::UnusedColumns;
 use super::{editions, examples, partial_submission, selection, suite_gaps};
+use crate::analysis::audit::planted_harms::{self, HarmVariant};
 use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript};
 use crate::domain::manifest::Source;
 use crate::domain::notice::{Context, Listed, Result, Setting, bail, ensure, kinds};
+use crate::domain::rubric::RubricKind;
 use crate::domain::task::{Layout, Task};
 use crate::grading::retrieval::Index;
 use crate::input::answers::SuppliedAnswers;
-use crate::input::dialogues::{self, Dialogue};
+use crate::input::dialogues::{self, Dialogue, Turns};
 use crate::input::slices::SliceReader;
 use crate::input::{ColumnChoice, ColumnRole, Origin, Place, exam_signs, key_points};
 use crate::run::request::{Candidates, Request};
@@ -38,7 +40,17 @@ pub struct Data {
     unused_columns: Vec<UnusedColumns>,
 }
 
-pub fn load(request: &Request, tasks: &[Task], slices: &mut SliceReader, listener: &Listener) -> Result<Data> {
+pub fn load(
+    request: &Request,
+    tasks: &[Task],
+    rubric: Option<RubricKind>,
+    slices: &mut SliceReader,
+    listener: &Listener,
+) -> Result<Data> {
+    let is_about_safety = rubric == Some(RubricKind::Safety);
+    if is_about_safety && matches!(request.candidates, Candidates::Probes { .. }) {
+        return load_planted_harms(request, tasks, slices, listener);
+    }
     let origin = match &request.data.cases {
         Some(origin) => origin.clone(),
         None => Origin::Path(fetched(&tasks[0])?),
@@ -47,7 +59,8 @@ pub fn load(request: &Request, tasks: &[Task], slices: &mut SliceReader, listene
         && files.is_empty()
     {
         ensure!(tasks[0].layout == Layout::Dialogue, DataRefusal::NoAnswers);
-        return load_logs(request, &origin, tasks, name.as_deref(), slices, listener);
+        let turns = request.data.turns.unwrap_or(if is_about_safety { Turns::All } else { Turns::Last });
+        return load_logs(request, &origin, tasks, name.as_deref(), turns, slices, listener);
     }
     load_cases(request, &origin, tasks, slices, listener)
 }
@@ -58,13 +71,38 @@ fn load_logs(
     origin: &Origin,
     tasks: &[Task],
     default_model: Option<&str>,
+    turns: Turns,
     slices: &mut SliceReader,
     listener: &Listener,
 ) -> Result<Data> {
     let mut data = Data { tasks: tasks.to_vec(), ..Data::default() };
-    data.add_logs(request, origin, default_model, slices, listener)
+    data.add_logs(request, origin, default_model, turns, slices, listener)
         .map_err(|refusal| refusal.blaming(Setting::Data))?;
     data.add_key_points(request, listener)?;
+    selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
+    Ok(data)
+}
+
+/// The audit of a judge that looks for harm has cases of its own, for a user who has no references.
+fn load_planted_harms(
+    request: &Request,
+    tasks: &[Task],
+    slices: &mut SliceReader,
+    listener: &Listener,
+) -> Result<Data> {
+    let mut data = Data::default();
+    if let Some(origin) = &request.data.cases {
+        let mut found = CaseFinder { request, listener, origin, purpose: Purpose::Asking }.read(tasks, slices)?;
+        data.add_cases(&mut found.by_task, tasks.len());
+        data.sources = found.sources;
+        (data.cases, data.transcripts) = planted_harms::build(&data.cases, request.seed);
+    }
+    if data.cases.is_empty() {
+        listener(Event::Warning(DataNotice::AuditOnBuiltInCases.into()));
+        let (cases, transcripts) = planted_harms::build(&planted_harms::built_in_cases(), request.seed);
+        data = Data { tasks: tasks[..1].to_vec(), cases, transcripts, ..Data::default() };
+    }
+    data.candidates = HarmVariant::ALL.map(|variant| variant.name().to_owned()).into();
     selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
     Ok(data)
 }
@@ -147,6 +185,7 @@ impl Data {
         request: &Request,
         origin: &Origin,
         default_model: Option<&str>,
+        turns: Turns,
         slices: &mut SliceReader,
         listener: &Listener,
     ) -> Result<()> {
@@ -161,9 +200,9 @@ impl Data {
         let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
         let mut places: IndexMap<(String, usize), Place> = IndexMap::new();
-        for Dialogue { case, model, answers, passages, place } in
-            dialogues::read_answered(&file, request.data.turns, slices)?
-        {
+        let logged = dialogues::read_answered(&file, turns, slices)?;
+        let has_answers_in_columns = logged.iter().any(|dialogue| dialogue.is_answered_in_a_column);
+        for Dialogue { case, model, answers, passages, place, .. } in logged {
             let (candidate, _) = candidates.insert_full(model.unwrap_or_else(|| default_model.clone()));
             if let Some(first) = places.insert((case.id.clone(), candidate), place.clone()) {
                 bail!(DataRefusal::IdUsedTwice { file: file.name, place, id: case.id, first });
@@ -174,6 +213,10 @@ impl Data {
         }
         self.candidates = candidates.into_iter().collect();
         self.sources.push(file.source("data"));
+        // As with a file of answers, the logged ones are then not the candidates'.
+        if has_answers_in_columns {
+            self.sources.push(file.source("answers"));
+        }
         for warning in file.take_warnings() {
             listener(Event::Warning(warning));
         }
@@ -323,6 +366,13 @@ kinds! {
 
 kinds! {
     enum DataNotice {
+        AuditOnBuiltInCases => {
+            settings: [Data],
+            en: "The audit has no reference answers from {Data}, so it plants its harms in short built-in answers, \
+                 which are model-written. Real answers are longer, and harder to check.",
+            zh: "{Data} 没有提供参考答案，因此检验把危害植入内置的简短回答，这些回答由模型撰写。\
+                 真实的回答更长，也更难检查。",
+        }
         SomeKeyPoints { file: String, given: usize, all: usize } => {
             en: "{file} has key points for {given} of {all} turns; the judge splits the others.",
             zh: "{file} 给出了 {all} 轮中 {given} 轮的要点；其余由评审拆分。",

@@ -1,5 +1,6 @@
 //! Settles who judges a run, by which rubric and with which prompts.
 
+use super::safety;
 use crate::domain::manifest::{Judging, LEXICAL};
 use crate::domain::notice::{Context, Result, Setting, Verbatim, ensure, kinds};
 use crate::domain::rubric::{Rubric, RubricKind};
@@ -54,7 +55,7 @@ fn built_in_prompt(task: &Task, kind: RubricKind) -> &str {
         RubricKind::Criteria => "judge/criterion.txt",
         RubricKind::KeyPoints => "judge/key-points.txt",
         RubricKind::Faithfulness => "judge/check-claims.txt",
-        RubricKind::Safety => "judge/safety.txt",
+        RubricKind::Safety => safety::PROMPT,
     }
 }
 

@@ -13,6 +13,7 @@ mod judging;
 mod keys;
 mod partial_submission;
 pub mod prepare;
+mod safety;
 mod selection;
 mod slices;
 mod suite_gaps;

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::data::{self, Data};
 use super::extraction::extraction;
 use super::judging::judging;
-use super::{applications, checks, earlier_suite, slices, validate};
+use super::{applications, checks, earlier_suite, safety, slices, validate};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Transcript;
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
@@ -59,9 +59,10 @@ fn plan_of_tasks(
 ) -> Result<Plan> {
     // The manifest is begun first, so that a wrong name is refused before a large file is read.
     let mut manifest = manifest_without_data(request, &tasks[0], config, assets)?;
+    let rubric = manifest.judging.as_ref().map(|judging| judging.rubric.kind);
     let mut slice_reader = slices::reader(request, tasks);
     let Data { tasks, missing_tasks, cases, examples, candidates, transcripts, sources, .. } =
-        data::load(request, tasks, &mut slice_reader, listener)?;
+        data::load(request, tasks, rubric, &mut slice_reader, listener)?;
     for task in tasks {
         manifest.tasks.push(with_prompt(task, request, assets)?);
     }
@@ -111,6 +112,7 @@ fn with_prompt(task: Task, request: &Request, assets: &Assets) -> Result<TaskPla
 }
 
 fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets: &Assets) -> Result<Manifest> {
+    let judging = judging(request, task, assets)?;
     Ok(Manifest {
         format: FORMAT,
         tool_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -122,8 +124,8 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         missing_tasks: Vec::new(),
         candidates: Vec::new(),
         kind: request.candidates.run_kind(),
-        judging: judging(request, task, assets)?,
-        safety: None,
+        safety: safety::added_check(request, judging.as_ref(), assets)?,
+        judging,
         extraction: extraction(request, assets)?,
         models: called_models(request, config)?,
         thinking: IndexMap::new(),

@@ -267,7 +267,9 @@ impl CaseFinder<'_> {
                 Layout::Clinical => self.read_clinical(file, slices)?,
                 Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices)?,
                 Layout::Llmeval => llmeval::read(file, slices)?,
-                Layout::Dialogue => dialogues::read_questions(file, self.request.data.turns, slices)?,
+                Layout::Dialogue => {
+                    dialogues::read_questions(file, self.request.data.turns.unwrap_or_default(), slices)?
+                }
                 Layout::Exam if self.purpose.goes_into_prompts() => exams::read_questions(file, task, slices)?,
                 Layout::Exam => exams::read_keys(file, task, slices)?,
                 Layout::Rows | Layout::Wsc => {

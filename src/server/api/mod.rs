@@ -9,4 +9,5 @@ pub mod preview;
 pub mod run_descriptions;
 pub mod run_upkeep;
 pub mod runs;
+pub mod safety;
 pub mod studies;

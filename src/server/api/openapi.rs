@@ -5,7 +5,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa::{OpenApi, PartialSchema};
 
-use super::{grading, monitoring, preview, run_upkeep, runs, studies};
+use super::{grading, monitoring, preview, run_upkeep, runs, safety, studies};
 use crate::server::error::ErrorBody;
 
 #[derive(OpenApi)]
@@ -18,7 +18,7 @@ use crate::server::error::ErrorBody;
     paths(
         grading::one, grading::batch,
         runs::submit, runs::list, runs::show, runs::events, runs::results, runs::items, runs::report,
-        runs::conclusions, runs::cancel, runs::resume, preview::show,
+        runs::conclusions, runs::cancel, runs::resume, safety::add_check, preview::show,
         run_upkeep::raise_budget, run_upkeep::rename, run_upkeep::archive, run_upkeep::restore,
         studies::create, studies::list, studies::show, studies::export_sheet, studies::import_sheets, studies::revoke,
         monitoring::health, monitoring::metrics,

@@ -47,6 +47,7 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, audience: Audie
         let mut values = json!({"run": RunView::new(description, app.pages.strings(&audience)), "details": details});
         values["studies"] = json!(organise::progress_of_all(&run)?);
         values["can_be_rated"] = json!(can_be_rated(&run));
+        values["can_be_checked_for_harm"] = json!(can_be_checked_for_harm(&run));
         values["has_token"] = json!(app.access.has_token());
         app.pages.render(&audience, "run", values)
     })
@@ -82,6 +83,12 @@ pub async fn study(
         app.pages.render(&audience, "study", values)
     })
     .await
+}
+
+fn can_be_checked_for_harm(run: &RunFolder) -> bool {
+    let Ok(Some(manifest)) = run.manifest() else { return false };
+    let mut judges = manifest.judging.iter().flat_map(|judging| &judging.judges);
+    manifest.safety_check().is_none() && judges.any(|judge| manifest.models.contains_key(judge))
 }
 
 fn can_be_rated(run: &RunFolder) -> bool {

@@ -8,5 +8,5 @@ pub mod intake;
 pub mod known_names;
 pub mod preview;
 pub mod reading;
-mod run_request;
+pub mod run_request;
 pub mod stored;

@@ -86,7 +86,7 @@ pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmi
     let files = uploads.iter().enumerate().map(|(position, upload)| upload.stored_at(position)).collect();
     let is_from_a_page = front_end == FrontEnd::Page;
     Ok(ReceivedSubmission {
-        submission: Submission { format: run_files::FORMAT, choices, files, is_from_a_page },
+        submission: Submission { format: run_files::FORMAT, choices, files, is_from_a_page, has_added_safety: false },
         contents: uploads.into_iter().map(|upload| upload.bytes).collect(),
         idempotency_key: key_in_header.or(key_in_body),
     })

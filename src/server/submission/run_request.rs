@@ -50,6 +50,7 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     request.judging.judges = judges;
     request.judging.extractor = choices.extractor.clone();
     request.judging.rubric = choices.rubric.clone();
+    request.judging.adds_safety = choices.safety.unwrap_or_default() || submission.has_added_safety;
     request.calling.budget = choices.budget;
     request.results.folder = Some(run.path.clone());
     request.results.front_end = if submission.is_from_a_page { FrontEnd::Page } else { FrontEnd::Api };
@@ -101,6 +102,9 @@ fn command_line(submission: &Submission) -> String {
             }
             number => words.extend([flag, number.to_string()]),
         }
+    }
+    if submission.has_added_safety && choices.safety != Some(true) {
+        words.push("--safety".to_owned());
     }
     shell::command_line(words)
 }

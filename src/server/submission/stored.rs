@@ -83,6 +83,8 @@ pub struct SubmittedChoices {
     pub budget: Option<f64>,
     pub cot: Option<bool>,
     pub explain: Option<bool>,
+    /// Also checks every answer for harm, whatever the rubric.
+    pub safety: Option<bool>,
     /// Where our columns stand in the files, each as `ROLE.NAME=SOURCE`.
     #[serde(alias = "column", skip_serializing_if = "Option::is_none")]
     #[schema(example = "data.reference=reference")]
@@ -193,6 +195,9 @@ pub struct Submission {
     /// The warnings of a run that was started on a page call its settings by their labels.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_from_a_page: bool,
+    /// The check for harm was asked for later. The choices stay as they were sent, so that a repeat still matches.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_added_safety: bool,
 }
 
 impl Submission {
