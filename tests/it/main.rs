@@ -63,6 +63,7 @@ mod replicas;
 mod reporting;
 mod resuming;
 mod revisions;
+mod safety;
 mod service_descriptions;
 mod service_refusals;
 mod service_run_states;
