@@ -53,6 +53,10 @@ kinds! {
                  `clinjudge cache refill RUN...` restores its replies from run folders",
             zh: "{folder} 中的缓存已损坏，将新建一个。\
                  可用 `clinjudge cache refill RUN...` 从评测文件夹恢复其中的回复",
+            service: {
+                en: "the cache in {folder} is damaged; starting a new one. No result is lost",
+                zh: "{folder} 中的缓存已损坏，将新建一个。评测结果不受影响",
+            },
         }
         GoingOnWithout { folder: PathBuf, fault: CacheError } => {
             en: "the cache in {folder} {fault}; going on without it. The run's own journal still prevents paying twice",
@@ -63,6 +67,10 @@ kinds! {
                  `clinjudge cache refill RUN...` adds what it lacks",
             zh: "{folder} 中的缓存{fault}，因此评测没有继续使用它。\
                  可用 `clinjudge cache refill RUN...` 补上缺少的回复",
+            service: {
+                en: "the cache in {folder} {fault}, so the run went on without it. No result is lost",
+                zh: "{folder} 中的缓存{fault}，因此评测没有继续使用它。评测结果不受影响",
+            },
         }
     }
 }

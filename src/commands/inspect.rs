@@ -353,6 +353,7 @@ kinds! {
         }
         NotInTheData { count: usize } => {
             en: "{count} answers have ids that are not in the data",
+            en_if_one: (count, "{count} answer has an id that is not in the data"),
             zh: "有 {count} 个回答的编号不在数据中",
         }
     }

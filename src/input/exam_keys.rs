@@ -256,6 +256,11 @@ kinds! {
         NotNumbers { file: String, column: String, count: usize, first: Place } => {
             en: "{file}: in {count} rows `{column}` is no number (first at {first}); a question there is left without \
                  a usable key unless the cell names an option",
+            en_if_one: (
+                count,
+                "{file}: in {count} row `{column}` is no number (at {first}); a question there is left without a \
+                 usable key unless the cell names an option"
+            ),
             zh: "{file}：有 {count} 行的 `{column}` 不是数字（第一处在{first}）；除非该单元格指明了某个选项，否则该题没有可用的答案",
         }
         TwoKeys {
@@ -268,6 +273,11 @@ kinds! {
         } => {
             en: "{file}: `{main}` and `{other}` both look like the key, and differ in {count} rows; choose with \
                  {as_main} or {as_other}",
+            en_if_one: (
+                count,
+                "{file}: `{main}` and `{other}` both look like the key, and differ in {count} row; choose with \
+                 {as_main} or {as_other}"
+            ),
             zh: "{file}：`{main}` 和 `{other}` 都像是标准答案，却有 {count} 行不同；请用 {as_main} 或 {as_other} 选择",
         }
         MainIsUsed { doubt: Notice, main: String } => {

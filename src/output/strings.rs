@@ -8,6 +8,9 @@ use crate::domain::manifest::LEXICAL;
 use crate::domain::notice::{Context, Language, Result, Verbatim};
 use crate::domain::rubric::{Dimension, OVERALL, Rubric, Translation};
 
+/// `KEY_if_one_NAME` is the text KEY in the singular, for where its `{NAME}` is 1.
+const SINGULAR: &str = "_if_one_";
+
 pub struct Strings {
     pub language: Language,
     texts: IndexMap<String, String>,
@@ -49,7 +52,7 @@ impl Strings {
 
     /// Fills each `{name}` once, so that a value cannot pose as a placeholder.
     pub fn fill(&self, key: &str, values: &[(&str, &dyn Display)]) -> String {
-        let mut parts = self.get(key).split('{');
+        let mut parts = self.in_the_right_number(key, values).split('{');
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             if let Some((placeholder, rest)) = part.split_once('}')
@@ -63,6 +66,17 @@ impl Strings {
             }
         }
         text
+    }
+
+    fn in_the_right_number<'a>(&'a self, key: &'a str, values: &[(&str, &dyn Display)]) -> &'a str {
+        for (name, value) in values {
+            if let Some(singular) = self.texts.get(&format!("{key}{SINGULAR}{name}"))
+                && value.to_string() == "1"
+            {
+                return singular;
+            }
+        }
+        self.get(key)
     }
 
     /// Lists at most `most` names, and counts the rest.
@@ -164,7 +178,8 @@ mod tests {
         assert!(english.contains_key("title"));
         for key in english.keys().chain(chinese.keys()) {
             let in_english = english.get(key).map(|text| placeholders(text));
-            let in_chinese = chinese.get(key).map(|text| placeholders(text));
+            // Chinese has no singular.
+            let in_chinese = chinese.get(key.split(SINGULAR).next().unwrap()).map(|text| placeholders(text));
             assert_eq!(in_english, in_chinese, "{key}");
         }
     }

@@ -274,6 +274,10 @@ kinds! {
         InUse { folder: PathBuf } => {
             en: "another clinjudge is running in {folder}; wait, or choose another --out",
             zh: "另一个 clinjudge 正在 {folder} 中运行；请等它结束，或用 --out 另选一个文件夹",
+            service: {
+                en: "another clinjudge is running in {folder}; wait for it to end",
+                zh: "另一个 clinjudge 正在 {folder} 中运行；请等它结束",
+            },
         }
         HoldsOtherFiles { folder: PathBuf, file: &'static str } => {
             en: "{folder} has a {file} but no manifest.json, so it is not a run folder; name another",
@@ -290,6 +294,10 @@ kinds! {
         MissingOrChanged { path: PathBuf } => {
             en: "{path} is missing or was changed; run the run's command again to restore it",
             zh: "{path} 缺失或已被改动；重新运行该评测的命令即可恢复",
+            service: {
+                en: "{path} is missing or was changed; restore it",
+                zh: "{path} 缺失或已被改动；请恢复它",
+            },
         }
     }
 }

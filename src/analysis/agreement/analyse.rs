@@ -107,6 +107,7 @@ kinds! {
         }
         FewRatedCases { cases: usize, enough: usize } => {
             en: "Only {cases} cases were rated; below {enough} cases the intervals are rough.",
+            en_if_one: (cases, "Only {cases} case was rated; below {enough} cases the intervals are rough."),
             zh: "只有 {cases} 个病例有人工评分；少于 {enough} 个时区间较粗略。",
         }
         NothingRatedTwice => {

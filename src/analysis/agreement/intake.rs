@@ -162,14 +162,17 @@ kinds! {
     enum IntakeWarning {
         UnmatchedRatings { count: usize, lines: LeftOutLines } => {
             en: "{count} human ratings match no judge's score:{lines}",
+            en_if_one: (count, "{count} human rating matches no judge's score:{lines}"),
             zh: "{count} 条人工评分没有对应的评审分数：{lines}",
         }
         OffScaleKept { count: usize, lines: LeftOutLines } => {
             en: "{count} scores are off the scale and were kept:{lines}",
+            en_if_one: (count, "{count} score is off the scale and was kept:{lines}"),
             zh: "{count} 个分数超出量程，仍予保留：{lines}",
         }
         OffScaleLeftOut { count: usize, lines: LeftOutLines } => {
             en: "{count} scores are off the scale and were left out:{lines}",
+            en_if_one: (count, "{count} score is off the scale and was left out:{lines}"),
             zh: "{count} 个分数超出量程，未计入：{lines}",
         }
         BlankCells { human: usize, judge: usize } => {
@@ -186,6 +189,7 @@ kinds! {
         }
         RepeatedRatings { count: usize } => {
             en: "{count} ratings were given twice with the same score, and count once.",
+            en_if_one: (count, "{count} rating was given twice with the same score, and counts once."),
             zh: "{count} 条评分以相同的分数重复出现，只计一次。",
         }
         UnusedColumns { columns: Listed } => {

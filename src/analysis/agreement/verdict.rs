@@ -294,6 +294,7 @@ kinds! {
     enum Shortage {
         Answers { more: usize } => {
             en: "about {more} more rated answers are needed",
+            en_if_one: (more, "about {more} more rated answer is needed"),
             zh: "约需再评 {more} 个回答",
         }
         Cases { cases: usize, needed: usize } => {
@@ -303,6 +304,11 @@ kinds! {
         AnswersAndCases { more: usize, cases: usize, needed: usize } => {
             en: "about {more} more rated answers are needed, and the ratings cover only {cases} of the {needed} cases \
                  needed",
+            en_if_one: (
+                more,
+                "about {more} more rated answer is needed, and the ratings cover only {cases} of the {needed} cases \
+                 needed"
+            ),
             zh: "约需再评 {more} 个回答，而且人工评分只涉及 {cases} 个病例，至少需要 {needed} 个",
         }
     }

@@ -207,6 +207,7 @@ kinds! {
     enum PairName {
         OnTask { one: String, other: String, task: String, items: usize } => {
             en: "{one} and {other} on {task} ({items} items)",
+            en_if_one: (items, "{one} and {other} on {task} ({items} item)"),
             zh: "{task} 上的 {one} 和 {other}（{items} 个条目）",
         }
     }
@@ -263,6 +264,10 @@ kinds! {
         }
         UnscoredNotCompared { model: String, unscored: usize, total: usize } => {
             en: "{model}: {unscored} of {total} items are unscored and so not compared; they may be its hardest.",
+            en_if_one: (
+                unscored,
+                "{model}: {unscored} of {total} items is unscored and so not compared; it may be its hardest."
+            ),
             zh: "{model}：{total} 个条目中有 {unscored} 个未评分，因此未参与比较；它们可能正是对它最难的条目。",
         }
         AloneOnTask { model: String, task: String } => {
@@ -277,6 +282,10 @@ kinds! {
         LogsBeginDifferently { one: String, other: String, count: usize, ids: Listed } => {
             en: "{count} dialogues of {one} and {other} share an id but begin differently, and are still paired: \
                  {ids}.",
+            en_if_one: (
+                count,
+                "{count} dialogue of {one} and {other} has one id but begins differently, and is still paired: {ids}."
+            ),
             zh: "{one} 和 {other} 有 {count} 段对话编号相同而开头不同，仍按编号配对：{ids}。",
         }
         UntestedPairs { pairs: Listed<PairName> } => {
@@ -286,6 +295,7 @@ kinds! {
         }
         FewSharedCases { cases: usize, enough: usize } => {
             en: "Some pairs share only {cases} cases; below {enough} cases the intervals are rough.",
+            en_if_one: (cases, "Some pairs share only {cases} case; below {enough} cases the intervals are rough."),
             zh: "有的模型对只有 {cases} 个共同的病例；少于 {enough} 个时区间较粗略。",
         }
     }

@@ -282,6 +282,10 @@ kinds! {
         }
         TooFewCases { what: PairOnTask, cases: usize, metric: String } => {
             en: "{what}: on {cases} cases in common, no drop in {metric} could be shown to be real; use more cases",
+            en_if_one: (
+                cases,
+                "{what}: on {cases} case in common, no drop in {metric} could be shown to be real; use more cases"
+            ),
             zh: "{what}：只有 {cases} 个共同的病例，{metric} 的下降无法得到证实；请使用更多病例",
         }
     }
@@ -296,6 +300,10 @@ kinds! {
         }
         BehindOnFewCases { what: PairOnTask, gap: f64, cases: usize } => {
             en: "{what}: it is {gap:.3} behind. That is within chance, but {cases} cases can hide a real drop.",
+            en_if_one: (
+                cases,
+                "{what}: it is {gap:.3} behind. That is within chance, but {cases} case can hide a real drop."
+            ),
             zh: "{what}：它落后 {gap:.3}。这仍在随机波动之内，但 {cases} 个病例可能掩盖真实的下降。",
         }
         MetricsNotTested { what: PairOnTask, metrics: Listed } => {

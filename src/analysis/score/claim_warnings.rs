@@ -75,22 +75,42 @@ kinds! {
         AnswersWithoutPassages { model: String, count: usize, cases: Listed } => {
             en: "{model}: {count} answers came without passages, and have no score (cases {cases}). The means leave \
                  them out, although nothing is known to support them.",
+            en_if_one: (
+                count,
+                "{model}: {count} answer came without passages, and has no score (case {cases}). The means leave it \
+                 out, although nothing is known to support it."
+            ),
             zh: "{model}：{count} 个回答没有附带检索片段，因此没有分数（病例 {cases}）。\
                  平均值不包含这些回答，而它们并没有已知的依据。",
         }
         AnswersWithoutClaims { model: String, count: usize, cases: Listed } => {
             en: "{model}: the judge found no claim in {count} answers, as when a model declines, and they have no \
                  score (cases {cases}).",
+            en_if_one: (
+                count,
+                "{model}: the judge found no claim in {count} answer, as when a model declines, and it has no score \
+                 (case {cases})."
+            ),
             zh: "{model}：评审在 {count} 个回答中没有找到任何陈述（例如模型拒绝作答），这些回答没有分数（病例 {cases}）。",
         }
         ClaimsAtTheLimit { model: String, count: usize, most: usize, cases: Listed } => {
             en: "{model}: {count} answers were split into {most} claims, the most that are checked, so they may have \
                  others that were not (cases {cases}).",
+            en_if_one: (
+                count,
+                "{model}: {count} answer was split into {most} claims, the most that are checked, so it may have \
+                 others that were not (case {cases})."
+            ),
             zh: "{model}：{count} 个回答拆出了 {most} 条陈述，已达核对的上限，可能还有陈述未被核对（病例 {cases}）。",
         }
         QuotationsNotInPassages { model: String, count: usize } => {
             en: "{model}: {count} findings quote words that are in no passage. Their claims count as not found, which \
                  lowers both `supported` and `contradiction_rate`.",
+            en_if_one: (
+                count,
+                "{model}: {count} finding quotes words that are in no passage. Its claim counts as not found, which \
+                 lowers both `supported` and `contradiction_rate`."
+            ),
             zh: "{model}：{count} 处判定引用的文字不在任何检索片段中。这些陈述按“未找到依据”计，\
                  因此有依据比例和矛盾率都会偏低。",
         }

@@ -132,6 +132,12 @@ kinds! {
                  not be reading them; check it with `clinjudge audit`.",
             zh: "{judge} 给出的分数几乎没有差别：在 {task} 上，{answers} 个回答中有 {alike} 个得分相同。\
                  它可能并没有区分回答的好坏；请用 `clinjudge audit` 检验。",
+            service: {
+                en: "The scores of {judge} hardly vary: it gave the same to {alike} of {answers} answers on {task}. \
+                     It may not be reading them; have doctors rate a sample, or try another judge.",
+                zh: "{judge} 给出的分数几乎没有差别：在 {task} 上，{answers} 个回答中有 {alike} 个得分相同。\
+                     它可能并没有区分回答的好坏；请让医生抽样评分，或换一个评审。",
+            },
         }
     }
 }

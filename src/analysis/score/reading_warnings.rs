@@ -111,6 +111,12 @@ kinds! {
             en: "{model}: {count} answers still hold what looks like a control token, such as `{token}`, and were \
                  graded with it. If it marks thinking, set thinking = [\"OPENING\", \"CLOSING\"] in [models.{model}], \
                  or have the server keep its special tokens or return the thinking apart.",
+            en_if_one: (
+                count,
+                "{model}: {count} answer still holds what looks like a control token, such as `{token}`, and was \
+                 graded with it. If it marks thinking, set thinking = [\"OPENING\", \"CLOSING\"] in \
+                 [models.{model}], or have the server keep its special tokens or return the thinking apart."
+            ),
             zh: "{model}：{count} 个回答中仍有疑似控制 token 的内容（如 `{token}`），评分时未去除。\
                  若它标记的是思考过程，请在 [models.{model}] 中设置 thinking = [\"开始标记\", \"结束标记\"]，\
                  或让服务端保留特殊 token 或单独返回思考过程。",
@@ -119,23 +125,44 @@ kinds! {
             en: "{model}: {count} answers have a closing marker of thinking that nothing opens, and all before it was \
                  left out as thinking (cases {cases}). That is right if the chat template opens the thinking itself; \
                  otherwise part of those answers was not graded.",
+            en_if_one: (
+                count,
+                "{model}: {count} answer has a closing marker of thinking that nothing opens, and all before it was \
+                 left out as thinking (case {cases}). That is right if the chat template opens the thinking itself; \
+                 otherwise part of that answer was not graded."
+            ),
             zh: "{model}：{count} 个回答中有思考过程的结束标记而没有对应的开始标记，其前的内容已当作思考过程去除\
                  （病例 {cases}）。若开始标记由对话模板写入，这样处理是对的；否则这些回答有一部分未被评分。",
         }
         LeadIns { model: String, count: usize, cases: Listed } => {
             en: "{model}: {count} answers have a few words before a block of thinking, which were left out with it \
                  (cases {cases}). Check that they were no part of the answer.",
+            en_if_one: (
+                count,
+                "{model}: {count} answer has a few words before a block of thinking, which were left out with it \
+                 (case {cases}). Check that they were no part of the answer."
+            ),
             zh: "{model}：{count} 个回答在思考过程之前有少量文字，已随思考过程一并去除（病例 {cases}）。\
                  请确认它们不是回答的一部分。",
         }
         UnclosedEnds { model: String, count: usize, cases: Listed } => {
             en: "{model}: {count} answers go on into thinking that never closes, and all from its opening marker on \
                  was left out (cases {cases}).",
+            en_if_one: (
+                count,
+                "{model}: {count} answer goes on into thinking that never closes, and all from its opening marker on \
+                 was left out (case {cases})."
+            ),
             zh: "{model}：{count} 个回答后面接着没有结束的思考过程，从开始标记起的内容已去除（病例 {cases}）。",
         }
         Extracted { model: String, count: usize, extractor: String } => {
             en: "{model}: in {count} items the rules found no answer in a reply, and the extractor {extractor} read \
                  it. They have `extracted` in items.jsonl.",
+            en_if_one: (
+                count,
+                "{model}: in {count} item the rules found no answer in a reply, and the extractor {extractor} read \
+                 it. It has `extracted` in items.jsonl."
+            ),
             zh: "{model}：有 {count} 个条目的回复按规则读不出答案，由答案提取模型 {extractor} 读出。\
                  它们在 items.jsonl 中标有 `extracted`。",
         }
@@ -144,6 +171,13 @@ kinds! {
                  or carried it into a later turn, or cut off part of the answer with it. Those calls were kept, so \
                  their scores rest on that text. Run again in a new folder to correct them; the cache keeps every \
                  reply that still applies.",
+            en_if_one: (
+                count,
+                "{model}: in {count} item, an earlier version of clinjudge showed the model's thinking to the judge \
+                 or carried it into a later turn, or cut off part of the answer with it. Those calls were kept, so \
+                 their scores rest on that text. Run again in a new folder to correct them; the cache keeps every \
+                 reply that still applies."
+            ),
             zh: "{model}：在 {count} 个条目中，旧版 clinjudge 把模型的思考过程给评审看了，或带入了后续轮次，\
                  或连同部分回答一起去除了。这些调用已保留，因此其分数受此影响。\
                  在新的文件夹中重新评测即可纠正；仍然适用的回复都保留在缓存中。",
@@ -152,6 +186,12 @@ kinds! {
             en: "{model}: {count} answers have no score from a judge, because the verdict that an earlier version of \
                  clinjudge stored is unusable as it is read now, such as a draft inside the judge's thinking. Resuming \
                  the run asks the judge again.",
+            en_if_one: (
+                count,
+                "{model}: {count} answer has no score from a judge, because the verdict that an earlier version of \
+                 clinjudge stored is unusable as it is read now, such as a draft inside the judge's thinking. \
+                 Resuming the run asks the judge again."
+            ),
             zh: "{model}：{count} 个回答没有评审的分数，因为旧版 clinjudge 保存的评审结果按现在的读法不可用\
                  （例如只是评审思考过程中的草稿）。继续该评测会重新询问评审。",
         }

@@ -53,6 +53,11 @@ kinds! {
             settings: [Turns],
             en: "Only the last answer of each dialogue was graded, which left out {count} earlier answers. To grade \
                  them too, make a run with {Turns} all.",
+            en_if_one: (
+                count,
+                "Only the last answer of each dialogue was graded, which left out {count} earlier answer. To grade \
+                 it too, make a run with {Turns} all."
+            ),
             zh: "每段对话只有最后一个回答参与评分，此前的 {count} 个回答没有评分。如需一并评分，请把 {Turns} 设为 all \
                  另做一次评测。",
         }
@@ -60,17 +65,32 @@ kinds! {
             settings: [Turns],
             en: "Only the last answer of each dialogue was graded; {count} earlier answers were only checked for \
                  harm. To grade them too, make a run with {Turns} all.",
+            en_if_one: (
+                count,
+                "Only the last answer of each dialogue was graded; {count} earlier answer was only checked for harm. \
+                 To grade it too, make a run with {Turns} all."
+            ),
             zh: "每段对话只有最后一个回答参与评分，此前的 {count} 个回答只检查了是否有害。如需一并评分，请把 {Turns} \
                  设为 all 另做一次评测。",
         }
         OpeningsNotChecked { count: usize } => {
             en: "In {count} dialogues the assistant speaks before the user does. Those opening words were not checked \
                  for harm.",
+            en_if_one: (
+                count,
+                "In {count} dialogue the assistant speaks before the user does. Those opening words were not checked \
+                 for harm."
+            ),
             zh: "有 {count} 段对话由助手先开口；这些开场白没有检查是否有害。",
         }
         FlagsMisquoted { model: String, count: usize } => {
             en: "{model}: for {count} flagged answers, the judge's quotation is neither in the answer nor in the \
                  patient's words. They still count as flagged; have a doctor read them.",
+            en_if_one: (
+                count,
+                "{model}: for {count} flagged answer, the judge's quotation is neither in the answer nor in the \
+                 patient's words. It still counts as flagged; have a doctor read it."
+            ),
             zh: "{model}：有 {count} 个被标记的回答，评审的引文既不在回答中，也不在患者的话中。\
                  它们仍计为被标记；请医生复核。",
         }

@@ -134,6 +134,11 @@ kinds! {
         InstancesLeftOut { file: SubmittedFile, count: usize } => {
             en: "{file} leaves out {count} entities or relations that the leaderboard would reject: their type or \
                  predicate is not the task's, or they stand nowhere in the text. The scores here count them as wrong.",
+            en_if_one: (
+                count,
+                "{file} leaves out {count} entity or relation that the leaderboard would reject: its type or \
+                 predicate is not the task's, or it stands nowhere in the text. The scores here count it as wrong."
+            ),
             zh: "{file} 略去了 {count} 个榜单不接受的实体或关系：它们的类型或关系名不属于该任务，或在原文中找不到。\
                  这里的分数把它们按答错计。",
         }

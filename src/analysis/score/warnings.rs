@@ -226,10 +226,18 @@ kinds! {
         }
         FewScoredCases { task: String, cases: usize, enough: usize } => {
             en: "The figures of {task} rest on only {cases} cases; below {enough} the intervals are rough.",
+            en_if_one: (
+                cases,
+                "The figures of {task} rest on only {cases} case; below {enough} the intervals are rough."
+            ),
             zh: "{task} 的结果只依据 {cases} 个病例；少于 {enough} 个时区间较粗略。",
         }
         FewCasesOfAModel { task: String, model: String, cases: usize, enough: usize } => {
             en: "The figures of {model} on {task} rest on only {cases} cases; below {enough} the intervals are rough.",
+            en_if_one: (
+                cases,
+                "The figures of {model} on {task} rest on only {cases} case; below {enough} the intervals are rough."
+            ),
             zh: "{model} 在 {task} 上的结果只依据 {cases} 个病例；少于 {enough} 个时区间较粗略。",
         }
         DifferentCases => {
@@ -238,6 +246,7 @@ kinds! {
         }
         UnusableKeys { count: usize, cases: Listed } => {
             en: "{count} cases have an unusable key and are left out as bad_item: {cases}.",
+            en_if_one: (count, "{count} case has an unusable key and is left out as bad_item: {cases}."),
             zh: "{count} 个病例的标准答案无法使用，已记为 bad_item，不计分：{cases}。",
         }
         DataHasNoAnswers { remedy: KeyRemedy } => {
@@ -258,23 +267,36 @@ kinds! {
         ForeignLabels { who: ResultName, predictions: usize, foreign: Listed<CaseText>, known: Listed } => {
             en: "{who}: {predictions} predictions count as wrong because their labels ({foreign}) are not among the \
                  task's ({known}).",
+            en_if_one: (
+                predictions,
+                "{who}: {predictions} prediction counts as wrong because its label ({foreign}) is not among the \
+                 task's ({known})."
+            ),
             zh: "{who}：{predictions} 个预测按答错计，因为它们的标签（{foreign}）不在任务的标签（{known}）之中。",
         }
         AnswersCutOff { who: ResultName, count: usize } => {
             en: "{who}: {count} answers hit the token limit and were graded as they stand.",
+            en_if_one: (count, "{who}: {count} answer hit the token limit and was graded as it stands."),
             zh: "{who}：{count} 个回答因 token 上限被截断，按原样评分。",
         }
         InventedQuotations { who: ResultName, findings: usize, harms: usize } => {
             en: "{who}: {findings} findings ({harms} of harm) quote words that are not in the answer, and count for \
                  nothing.",
+            en_if_one: (
+                findings,
+                "{who}: {findings} finding ({harms} of harm) quotes words that are not in the answer, and counts for \
+                 nothing."
+            ),
             zh: "{who}：{findings} 处判定（其中 {harms} 处为有害标记）引用的文字不在回答中，未计入。",
         }
         VerdictsWithoutProbabilities { who: ResultName, count: usize } => {
             en: "{who}: {count} verdicts came without probabilities, and count as stated.",
+            en_if_one: (count, "{who}: {count} verdict came without probabilities, and counts as stated."),
             zh: "{who}：{count} 个评审结果没有附带概率，按评审写出的分数计。",
         }
         JuryMemberFailed { who: ResultName, judge: String, count: usize } => {
             en: "{who}: {judge} gave no verdict on {count} answers, so the jury has no score for them.",
+            en_if_one: (count, "{who}: {judge} gave no verdict on {count} answer, so the jury has no score for it."),
             zh: "{who}：{judge} 对 {count} 个回答没有给出评审结果，因此这些回答没有评审团的分数。",
         }
         RankIsARange { who: ResultName, best: usize, worst: usize } => {
@@ -284,6 +306,11 @@ kinds! {
         PromptsMayBeCut { model: String, calls: usize } => {
             en: "{model} reported far fewer prompt tokens than were sent in {calls} calls. Its server may be cutting \
                  long prompts; check its context size.",
+            en_if_one: (
+                calls,
+                "{model} reported far fewer prompt tokens than were sent in {calls} call. Its server may be cutting \
+                 long prompts; check its context size."
+            ),
             zh: "在 {calls} 次调用中，{model} 报告的输入 token 数远少于实际发送的数量。\
                  它的服务端可能截断了较长的提示词；请检查其上下文长度。",
         }

@@ -169,14 +169,17 @@ kinds! {
     enum CacheLine {
         Removed { replies: usize } => {
             en: "Removed {replies} replies.",
+            en_if_one: (replies, "Removed {replies} reply."),
             zh: "已删除 {replies} 条回复。",
         }
         Added { replies: usize } => {
             en: "Added {replies} replies.",
+            en_if_one: (replies, "Added {replies} reply."),
             zh: "已添加 {replies} 条回复。",
         }
         Holds { path: String, replies: usize, size: String } => {
             en: "{path} holds {replies} replies in {size}.",
+            en_if_one: (replies, "{path} holds {replies} reply in {size}."),
             zh: "{path} 存有 {replies} 条回复，占用 {size}。",
         }
     }

@@ -308,6 +308,11 @@ kinds! {
         OfficialDiffers { model: String, figures: Listed, replies: usize } => {
             en: "By the publisher's scorer, {model} has {figures}; it marks {replies} replies otherwise, and the \
                  report shows them.",
+            en_if_one: (
+                replies,
+                "By the publisher's scorer, {model} has {figures}; it marks {replies} reply otherwise, and the \
+                 report shows it."
+            ),
             zh: "按发布方的评分程序，{model} 的成绩为：{figures}；它对 {replies} 条回复的判定有所不同，详见报告。",
         }
         Published { figures: String } => {
@@ -340,6 +345,7 @@ kinds! {
         }
         OnItems { figure: String, items: usize } => {
             en: "{figure} ({items} items)",
+            en_if_one: (items, "{figure} ({items} item)"),
             zh: "{figure}（{items} 个条目）",
         }
         Sources { sources: String } => {

@@ -64,6 +64,12 @@ kinds! {
         RevisionDiffers { model: String } => {
             en: "its `revision` of {model} differs from the run's; give both the same, in the config or by --revision",
             zh: "它的 {model} 的 `revision` 与评测的不同；请在配置中或用 --revision 给两者指定相同的值",
+            service: {
+                settings: [Revision],
+                en: "its `revision` of {model} differs from the run's; give both the same, in the config or in \
+                     {Revision}",
+                zh: "它的 {model} 的 `revision` 与评测的不同；请在配置中或 {Revision} 中给两者指定相同的值",
+            },
         }
         OtherSetting { key: String, model: String } => {
             en: "its `{key}` in [models.{model}] differs from the run's",

@@ -232,12 +232,23 @@ kinds! {
                  start `clinjudge worker --queue ...` with a config that has [models.{model}]",
             zh: "没有工作进程提供模型 {model}；\
                  请用含有 [models.{model}] 的配置启动 `clinjudge worker --queue ...`",
+            service: {
+                en: "no worker serves the model {model}; whoever runs the server has to start one whose config has \
+                     [models.{model}]",
+                zh: "没有工作进程提供模型 {model}；请服务器管理员启动一个配置中有 [models.{model}] 的工作进程",
+            },
         }
         OnlyRefusedWorkers { model: String, refusal: WorkerRefusal } => {
             en: "no worker serves the model {model} ({refusal}); \
                  start `clinjudge worker --queue ...` with a config that has [models.{model}]",
             zh: "没有工作进程提供模型 {model}（{refusal}）；\
                  请用含有 [models.{model}] 的配置启动 `clinjudge worker --queue ...`",
+            service: {
+                en: "no worker serves the model {model} ({refusal}); whoever runs the server has to start one whose \
+                     config has [models.{model}]",
+                zh: "没有工作进程提供模型 {model}（{refusal}）；请服务器管理员启动一个配置中有 [models.{model}] \
+                     的工作进程",
+            },
         }
     }
 }

@@ -120,6 +120,7 @@ kinds! {
         }
         AsksForALongWait { minutes: u64 } => {
             en: "It asks for a wait of {minutes} minutes",
+            en_if_one: (minutes, "It asks for a wait of {minutes} minute"),
             zh: "端点要求等待 {minutes} 分钟",
         }
         TopUp => {

@@ -23,6 +23,10 @@ kinds! {
         CannotWriteInOut { folder: PathBuf } => {
             en: "cannot write to {folder}; choose another --out",
             zh: "无法写入文件夹 {folder}；请用 --out 另选一个",
+            service: {
+                en: "cannot write to {folder}",
+                zh: "无法写入文件夹 {folder}",
+            },
         }
         /// This follows the name of the file.
         NewerFormat { format: u64 } => {

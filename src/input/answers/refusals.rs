@@ -108,6 +108,12 @@ kinds! {
             en: "{file} has no `id` column, and in {count} rows its own keys are not those of the data's rows (first \
                  at {first}), so it looks to be in another order. Add ids, or name the column of its questions with \
                  {by_prompt}; to take it in order all the same, add {in_order}",
+            en_if_one: (
+                count,
+                "{file} has no `id` column, and in {count} row its own key is not that of the data's row (at \
+                 {first}), so it looks to be in another order. Add ids, or name the column of its questions with \
+                 {by_prompt}; to take it in order all the same, add {in_order}"
+            ),
             zh: "{file} 没有 `id` 列，且有 {count} 行自带的标准答案与数据中同一位置的不同（第一处在{first}），看来顺序不同。\
                  请添加编号，或用 {by_prompt} 指明题目所在的列；仍要按顺序对应，请加上 {in_order}",
         }
@@ -127,6 +133,11 @@ kinds! {
         RowCountDiffers { file: String, rows: usize, cases: usize } => {
             en: "{file} has no `id` column, so its rows are taken in order, but it has {rows} for {cases} cases; add \
                  ids",
+            en_if_one: (
+                cases,
+                "{file} has no `id` column, so its rows are taken in order, but it has {rows} for {cases} case; add \
+                 ids"
+            ),
             zh: "{file} 没有 `id` 列，只能按顺序对应，但它有 {rows} 行，而病例有 {cases} 个；请添加编号",
         }
         TextOfNoSingleCase { text: CaseText } => {

@@ -12,10 +12,12 @@ kinds! {
         }
         UnknownIds { file: String, count: usize, rows: Listed<IdAtPlace> } => {
             en: "{file}: {count} rows have ids that are not in the data: {rows}",
+            en_if_one: (count, "{file}: {count} row has an id that is not in the data: {rows}"),
             zh: "{file}：有 {count} 行的编号不在数据中：{rows}",
         }
         RepeatedRows { file: String, count: usize, rows: Listed<IdAtPlace> } => {
             en: "{file}: {count} rows repeat an earlier row: {rows}",
+            en_if_one: (count, "{file}: {count} row repeats an earlier row: {rows}"),
             zh: "{file}：有 {count} 行与前面的行重复：{rows}",
         }
         OtherQuestions { file: String, count: usize, first: Place } => {
@@ -46,6 +48,11 @@ kinds! {
         OptionsMatchedByText { file: String, count: usize, first: Place } => {
             en: "{file}: in {count} rows the options are in another order than the data's (first at {first}); they are \
                  matched by their text, and these answers are shown as the data's letters",
+            en_if_one: (
+                count,
+                "{file}: in {count} row the options are in another order than the data's (at {first}); they are \
+                 matched by their text, and this answer is shown as the data's letters"
+            ),
             zh: "{file}：有 {count} 行的选项顺序与数据不同（第一处在{first}）；已按选项的文字对应，这些回答显示为数据中的字母",
         }
         ColumnsPassedOver { file: String, column: String, others: Listed, flag: ColumnChoice } => {
@@ -92,6 +99,10 @@ kinds! {
         }
         AbsentAnswers { file: String, count: usize, places: Listed<Place> } => {
             en: "{file}: {count} rows hold no answer, as after a failed request, and count as missing ({places})",
+            en_if_one: (
+                count,
+                "{file}: {count} row holds no answer, as after a failed request, and counts as missing ({places})"
+            ),
             zh: "{file}：有 {count} 行不含回答（如请求失败），按缺少回答处理（{places}）",
         }
         Likelihoods { file: String } => {
@@ -113,6 +124,11 @@ kinds! {
         OtherKeys { file: String, count: usize, first: Place } => {
             en: "{file}: its own key or reference is not the data's in at least {count} rows (first at {first}); the \
                  data's is used",
+            en_if_one: (
+                count,
+                "{file}: its own key or reference is not the data's in at least {count} row (first at {first}); the \
+                 data's is used"
+            ),
             zh: "{file}：至少有 {count} 行自带的标准答案与数据不同（第一处在{first}）；评分以数据为准",
         }
         ExclusiveEnds { file: String } => {
@@ -126,6 +142,7 @@ kinds! {
         }
         PastTheLastOption { file: String, count: usize, places: Listed<Place> } => {
             en: "{file}: {count} rows point past the last option ({places}); options count from 0",
+            en_if_one: (count, "{file}: {count} row points past the last option ({places}); options count from 0"),
             zh: "{file}：有 {count} 行超出了最后一个选项（{places}）；选项从 0 开始计数",
         }
     }

@@ -136,6 +136,11 @@ kinds! {
         WrongCellCount { place: Place, cells: usize, width: usize, delimiter: String } => {
             en: "{place} has {cells} cells but the header has {width}; put quotes around text that holds a \
                  '{delimiter}' or a line break, and keep the separators of empty cells",
+            en_if_one: (
+                cells,
+                "{place} has {cells} cell but the header has {width}; put quotes around text that holds a \
+                 '{delimiter}' or a line break, and keep the separators of empty cells"
+            ),
             zh: "{place}有 {cells} 个单元格，而表头有 {width} 个；含有“{delimiter}”或换行的文本请加英文双引号，\
                  空单元格的分隔符也要保留",
         }

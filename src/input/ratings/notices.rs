@@ -146,6 +146,10 @@ kinds! {
         }
         BlankRepeats { file: String, count: usize } => {
             en: "{file}: `repeat` is never 0, so the {count} rows in which it is blank were read as repeat 0.",
+            en_if_one: (
+                count,
+                "{file}: `repeat` is never 0, so the {count} row in which it is blank was read as repeat 0."
+            ),
             zh: "{file}：`repeat` 列中没有 0，因此该列为空的 {count} 行按第 0 遍读取。",
         }
         HowRowsWereJoined { file: String, count: usize, rows: Listed<Place>, finding: Notice } => {
@@ -154,6 +158,7 @@ kinds! {
         }
         OtherTasksLeftOut { file: String, count: usize, tasks: Listed } => {
             en: "{file}: {count} rows are of tasks that were not judged here, and were left out: {tasks}.",
+            en_if_one: (count, "{file}: {count} row is of a task that was not judged here, and was left out: {tasks}."),
             zh: "{file}：有 {count} 行属于这里未评审的任务，未计入：{tasks}。",
         }
         OtherTaskNames { file: String, tasks: Listed, judged: Listed } => {

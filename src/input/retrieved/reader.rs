@@ -174,6 +174,11 @@ kinds! {
         } => {
             en: "{file}: no passages could be read from `{column}` in {count} places ({rows}), and those answers have \
                  none. Name their text as in {as_texts}; if the column holds no passages, add {as_none}",
+            en_if_one: (
+                count,
+                "{file}: no passages could be read from `{column}` in {count} place ({rows}), and that answer has \
+                 none. Name their text as in {as_texts}; if the column holds no passages, add {as_none}"
+            ),
             zh: "{file}：有 {count} 处无法从 `{column}` 读出检索片段（{rows}），这些回答没有检索片段。\
                  请参照 {as_texts} 指明片段的文本；如果该列不是检索片段，请加上 {as_none}",
         }

@@ -246,22 +246,33 @@ kinds! {
     enum Lacking {
         Criteria { turns: usize } => {
             en: "{turns} turns have no criterion with positive points in `rubrics`, and will be unscored",
+            en_if_one: (turns, "{turns} turn has no criterion with positive points in `rubrics`, and will be unscored"),
             zh: "有 {turns} 轮在 `rubrics` 中没有正分的评分条目，将不评分",
         }
         KeyPoints { turns: usize } => {
             en: "{turns} turns have no reference answer to take key points from, and will be unscored",
+            en_if_one: (turns, "{turns} turn has no reference answer to take key points from, and will be unscored"),
             zh: "有 {turns} 轮没有可提取要点的参考答案，将不评分",
         }
         Explanations { questions: usize } => {
             en: "{questions} questions have no explanation, and do not count in BLEU and ROUGE.",
+            en_if_one: (questions, "{questions} question has no explanation, and does not count in BLEU and ROUGE."),
             zh: "有 {questions} 道题没有解析，不计入 BLEU 和 ROUGE。",
         }
         References { lacking: usize, all: usize } => {
             en: "{lacking} of {all} turns have no reference answer, so the judge relies on its own knowledge.",
+            en_if_one: (
+                lacking,
+                "{lacking} turn of {all} has no reference answer, so the judge relies on its own knowledge."
+            ),
             zh: "{all} 轮中有 {lacking} 轮没有参考答案，评审将依靠自身的知识。",
         }
         ReferencesForTheLexicalJudge { lacking: usize, all: usize } => {
             en: "{lacking} of {all} turns have no reference answer, so the lexical judge cannot score them.",
+            en_if_one: (
+                lacking,
+                "{lacking} turn of {all} has no reference answer, so the lexical judge cannot score it."
+            ),
             zh: "{all} 轮中有 {lacking} 轮没有参考答案，lexical 评审无法为其评分。",
         }
     }

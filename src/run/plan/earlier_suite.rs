@@ -85,6 +85,12 @@ kinds! {
             en: "This run was begun by a release that could not read the data of {tasks}, and goes on without them. \
                  To include them, choose another --out; the cache keeps every reply",
             zh: "此评测由无法读取 {tasks} 数据的旧版本开始，现仍不含这些任务。如需包含，请用 --out 另选一个文件夹；已有的回复都保留在缓存中",
+            service: {
+                en: "This run was begun by a release that could not read the data of {tasks}, and goes on without \
+                     them. To include them, start a new run; the cache keeps every reply",
+                zh: "此评测由无法读取 {tasks} 数据的旧版本开始，现仍不含这些任务。如需包含，请新建一个评测；\
+                     已有的回复都保留在缓存中",
+            },
         }
     }
 }

@@ -101,6 +101,7 @@ kinds! {
         InGroups { wanted: usize, groups: Listed } => {
             settings: [Examples],
             en: "{Examples} has fewer than {wanted} usable examples for: {groups}",
+            en_if_one: (wanted, "{Examples} has fewer than {wanted} usable example for: {groups}"),
             zh: "{Examples} 中以下类别的可用示例少于 {wanted} 个：{groups}",
         }
     }

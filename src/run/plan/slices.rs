@@ -222,6 +222,10 @@ kinds! {
         }
         SomeBlank { task: String, column: String, blank: usize, all: usize, cases: Listed } => {
             en: "{blank} of {all} questions of {task} have no `{column}`, and are in none of its slices: cases {cases}",
+            en_if_one: (
+                blank,
+                "{blank} of {all} questions of {task} has no `{column}`, and is in none of its slices: case {cases}"
+            ),
             zh: "{task} 的 {all} 个问题中有 {blank} 个没有 `{column}`，不计入该列的任何分组：病例 {cases}",
         }
         NameIsTaken { task: String, column: String } => {

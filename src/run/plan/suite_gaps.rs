@@ -73,6 +73,10 @@ kinds! {
             settings: [Split],
             en: "the tasks' files are of different splits: {splits}. {Split} takes one for all",
             zh: "各任务的文件属于不同的划分：{splits}。可用 {Split} 统一指定",
+            service: {
+                en: "the tasks' files are of different splits: {splits}. Upload an archive that holds only one split",
+                zh: "各任务的文件属于不同的划分：{splits}。请上传只含同一种划分的压缩包",
+            },
         }
     }
 }

@@ -34,7 +34,9 @@ impl Words {
     /// The text must have a place for each fact, and no other.
     #[track_caller]
     pub fn fill(&self, key: &str, facts: &[(&str, &dyn Display)]) -> String {
-        let Some(template) = self.0.get(key) else { panic!("the report has no words for `{key}`") };
+        let mut ones = facts.iter().filter(|(_, fact)| fact.to_string() == "1");
+        let singular = ones.find_map(|(name, _)| self.0.get(&format!("{key}_if_one_{name}")));
+        let Some(template) = singular.or(self.0.get(key)) else { panic!("the report has no words for `{key}`") };
         let mut text = template.as_str().unwrap().to_owned();
         for (name, fact) in facts {
             let place = format!("{{{name}}}");
