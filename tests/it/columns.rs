@@ -60,7 +60,7 @@ fn a_source_that_only_later_rows_have_is_found_and_the_others_are_missing() {
     let project = project_with_odd_files();
     project.write_lines("out.jsonl", [json!({"id": "x", "failure": 1}), json!({"id": "y", "got": {"text": "B"}})]);
     let output = project.run(&format!("{GRADE} {EXAM_COLUMNS} --column answers.answer=got.text"));
-    output.says("1 rows hold no answer");
+    output.says("1 row holds no answer");
     assert_eq!(project.column("status"), ["missing", "scored"]);
 }
 

@@ -117,7 +117,7 @@ fn a_built_in_task_is_quiet_on_absent_columns_and_not_on_blanks() {
     project.write("exam.csv", "id,question,A,B,answer,科目\n1,一,x,y,A,内\n2,二,x,y,A,\n3,三,x,y,B,外\n");
     project.write("a.csv", "id,answer\n1,A\n2,B\n3,B\n");
     let output = project.run("grade exam --data exam.csv --answers a.csv").exits(0);
-    assert!(!output.says("1 of 3 questions of exam have no `科目`").stderr.contains("has a value in"));
+    assert!(!output.says("1 of 3 questions of exam has no `科目`").stderr.contains("has a value in"));
 }
 
 fn prompt_row(task: &str, id: usize, target: &str) -> Value {

@@ -109,7 +109,7 @@ fn submitted_letters_count_as_they_stand_for_the_publisher_and_as_a_set_for_us()
     );
     project.write_lines("a.json", [(2, "AC"), (1, "BE")].map(|(id, answer)| json!({"id": id, "model_answer": answer})));
     let output = project.run("grade cmb-exam --data key.json --answers a.json --json");
-    let summary = output.exits(3).says("missing in 1 cases: 3").json();
+    let summary = output.exits(3).says("missing in 1 case: 3").json();
     let ours = &summary["results"][0]["metrics"]["accuracy"];
     let official = &summary["results"][0]["official"]["metrics"]["accuracy"];
     assert_eq!(official["value"], 0.0);

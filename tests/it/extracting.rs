@@ -62,7 +62,7 @@ fn it_reads_only_what_the_rules_cannot_and_leaves_the_official_figure_alone() {
 
     let command = format!("{GRADE} --extractor c");
     assert_eq!(project.json(&format!("{command} --dry-run"))["calls"]["planned"], 2);
-    let summary = project.run(&command).exits(0).says("in 1 items the rules found no answer").json();
+    let summary = project.run(&command).exits(0).says("in 1 item the rules found no answer").json();
     let result = &summary["results"][0];
     assert_eq!(project.column("parsed"), [json!("B"), json!("B"), json!(null), json!(null)]);
     assert_eq!(project.column("extracted"), [json!(null), json!(true), json!(null), json!(null)]);

@@ -26,7 +26,7 @@ fn jury(request: &Request) -> Response {
 fn a_jury_shows_each_judge_their_agreement_their_splits_and_their_failures() {
     let server = Server::start(jury);
     let project = Project::new(&server, 3, 1);
-    let result = &project.run(JURY).exits(3).says("judge2 gave no verdict on 1 answers").json()["results"][0];
+    let result = &project.run(JURY).exits(3).says("judge2 gave no verdict on 1 answer,").json()["results"][0];
     assert_eq!(project.column("status"), ["scored", "scored", "judge_failed"]);
     assert_eq!(project.column("split"), [json!(true), json!(null), json!(null)]);
     assert_close(&result["metrics"]["overall"]["value"], (10.0 / 3.0 + 3.0) / 2.0, 1e-12);
@@ -67,7 +67,7 @@ fn scores_are_weighted_by_probability_where_the_endpoint_gives_it() {
         _ => request.usual(),
     });
     let project = Project::new(&server, 2, 1);
-    project.run(&format!("{RUN} --by-probability")).exits(0).says("1 verdicts came without probabilities");
+    project.run(&format!("{RUN} --by-probability")).exits(0).says("1 verdict came without probabilities");
     assert_close(&project.column("scores")[0]["relevance"], (4.0 * 0.6 + 5.0 * 0.2) / 0.8, 1e-12);
     assert_eq!(project.column("scores")[1]["relevance"], 2);
     let [first, second] = &server.requests_to_judges()[..] else { panic!("expected two verdicts") };

@@ -68,8 +68,8 @@ fn a_run_counts_every_cut_and_warns_of_those_that_may_have_cost_words() {
     for words in [
         "2 answers have a closing marker of thinking that nothing opens",
         "(cases 1, 2)",
-        "1 answers have a few words before a block of thinking",
-        "1 answers go on into thinking that never closes",
+        "1 answer has a few words before a block of thinking",
+        "1 answer goes on into thinking that never closes",
         "2 answers still hold what looks like a control token",
     ] {
         assert!(warnings.contains(words), "{words} is not in {warnings}");

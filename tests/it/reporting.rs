@@ -231,7 +231,7 @@ fn the_warnings_of_an_agreement_name_no_case_without_transcripts() {
     project.json("agree --human human.jsonl --run run --resamples 100 --json");
 
     let whole = report(&project, "run --lang en");
-    assert_says(warnings_section(&whole), &["1 human ratings match no judge", "住院号77", "Only 4 cases were rated"]);
+    assert_says(warnings_section(&whole), &["1 human rating matches no judge", "住院号77", "Only 4 cases were rated"]);
     let shareable = report(&project, "run --lang zh --no-transcripts");
     assert_says(warnings_section(&shareable), &["1 条人工评分没有对应的评审分数", "只有 4 个病例有人工评分"]);
     assert!(!shareable.contains("住院号77"));

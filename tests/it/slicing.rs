@@ -42,7 +42,7 @@ fn a_table_is_sliced_by_a_column_of_the_case_and_by_one_of_the_turn() {
     let server = obliging_judge();
     let project = ward(&server);
     let command = "grade cmb-clin --data cases.csv --answers a.csv --judge judge --out run --slice 科室 --slice type";
-    let output = project.run(&format!("{command} --json")).exits(0).says("1 of 6 questions of cases have no `科室`");
+    let output = project.run(&format!("{command} --json")).exits(0).says("1 of 6 questions of cases has no `科室`");
     let summary = output.json();
     assert_eq!(figures(&summary, "科室", "overall"), json!({"内科": [4.0, 3], "外科": [1.5, 2]}));
     assert_eq!(figures(&summary, "type", "fluency"), json!({"诊断": [4.0, 4], "治疗": [2.0, 2]}));

@@ -69,7 +69,7 @@ fn an_invented_predicate_counts_as_wrong_and_is_left_out_of_the_submission() {
         let summary = project.json(&format!("run cblue/{task} --data {name} --model a --out {task}-run --json"));
 
         assert_eq!(summary["results"][0]["metrics"]["precision"]["value"], 0.5);
-        assert_warns(&summary, "leaves out 1 entities or relations");
+        assert_warns(&summary, "leaves out 1 entity or relation");
         let submitted = project.lines(&format!("{task}-run/submissions/a/{name}_test.jsonl"));
         assert_eq!(column(list(&submitted[0]["spo_list"]), "predicate"), ["临床表现"]);
     }

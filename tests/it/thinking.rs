@@ -143,7 +143,7 @@ fn what_an_interrupted_first_release_run_still_has_to_ask_is_shown_no_thinking()
 fn a_stored_draft_verdict_is_given_up_aloud_and_a_stored_second_try_stands() {
     let server = Server::start(|request| request.say(&verdict([3; 4])));
     let project = stored_run(&server, "judged", "verdicts.jsonl");
-    assert!(english_report(&project).contains("1 answers have no score from a judge, because the verdict"));
+    assert!(english_report(&project).contains("1 answer has no score from a judge, because the verdict"));
 
     let summary = project.json(&format!("grade dialogue --data verdicts.jsonl {RESUME}"));
     let fluency: Vec<Value> = project.column("scores").iter().map(|scores| scores["fluency"].clone()).collect();

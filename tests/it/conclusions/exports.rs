@@ -46,7 +46,7 @@ fn markdown_has_every_sentence_of_the_first_screen_before_the_same_leaderboard()
     }
     // With its gap at 1, `top` has (39 × 5 + 1) / 40.
     let english = exported(&project, "june july");
-    assert_has(&english, &["for: x@june, x@july.", "from 4.900 to 5.000", "june: top has answers missing in 1 cases"]);
+    assert_has(&english, &["for: x@june, x@july.", "from 4.900 to 5.000", "june: top has answers missing in 1 case:"]);
     assert_has(&exported(&project, "june --lang zh"), &["## 警告", "在 1 个病例中缺少回答", "| 模型 |"]);
 }
 
