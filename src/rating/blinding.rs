@@ -1,6 +1,6 @@
 //! Turns a run's items into what raters may see of them.
 
-use super::mask::Mask;
+use super::masking::{self, Author, Mask, MaskedNames};
 use super::study::BlindedAnswer;
 use crate::analysis::score::{Item, Scored};
 use crate::domain::chat::{Message, Role};
@@ -8,8 +8,8 @@ use crate::domain::criteria::Criterion;
 use crate::domain::manifest::History;
 
 /// Each of `items` is a reference into the run's own items.
-pub fn blind(run: &Scored, items: &[&Item]) -> Vec<BlindedAnswer> {
-    let mask = Mask::new(run);
+pub fn blind(run: &Scored, items: &[&Item], blind_names: &[String]) -> Vec<BlindedAnswer> {
+    let mask = masking::mask_for(run, blind_names);
     items.iter().map(|item| blind_one(run, item, &mask)).collect()
 }
 
@@ -17,24 +17,32 @@ fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
     let case = item.job.case;
     let turn = &case.turns[item.index];
     let mut history = earlier_messages(run, item);
+    let answer = item.answer.unwrap_or_default();
+    let earlier_answers = history.iter().filter(|message| message.role == Role::Assistant);
+    let mask = mask.knowing(earlier_answers.map(|message| message.content.as_str()).chain([answer]));
+    let mut masked = MaskedNames::of_one_answer();
+    let mut hide = |text: &str, author: Author| masked.hide_in(text, author, &mask);
+
     for message in &mut history {
-        message.content = if message.role == Role::Assistant {
-            mask.hide_in_answer(&message.content)
-        } else {
-            mask.hide_in_case(&message.content)
-        };
+        let author = if message.role == Role::Assistant { Author::Assistant } else { Author::Person };
+        message.content = hide(&message.content, author);
+    }
+    let mut points = points(item);
+    for point in &mut points {
+        point.criterion = hide(&point.criterion, Author::Assistant);
     }
     let question = match &case.key {
         Some(key) => format!("{}\n{}", turn.question, key.options),
         None => turn.question.clone(),
     };
     BlindedAnswer {
-        description: mask.hide_in_case(&case.description),
+        description: hide(&case.description, Author::Person),
         history,
-        question: mask.hide_in_case(&question),
-        reference: turn.reference_with_checklist().map(|reference| mask.hide_in_case(&reference)),
-        answer: mask.hide_in_answer(item.answer.unwrap_or_default()),
-        points: points(item),
+        question: hide(&question, Author::Person),
+        reference: turn.reference_with_checklist().map(|reference| hide(&reference, Author::Assistant)),
+        answer: hide(answer, Author::Assistant),
+        points,
+        masked,
     }
 }
 

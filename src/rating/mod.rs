@@ -3,7 +3,7 @@
 mod blinding;
 pub mod drafts;
 pub mod entries;
-mod mask;
+pub mod masking;
 pub mod organise;
 pub mod questions;
 pub mod rater_names;

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::masking::MaskedNames;
 use super::ratings::{self, LatestRatings, Rating};
 use super::study::{BlindedAnswer, Design, Study};
 use super::study_folder::StudyFolder;
@@ -23,6 +24,7 @@ pub struct StudyProgress {
     pub raters: Vec<RaterProgress>,
     /// The lines of the study's `ratings.jsonl` that cannot be read, and do not count.
     pub damaged_lines: Vec<usize>,
+    pub masked: MaskedNames,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -94,7 +96,8 @@ pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
         }
     }
     let damaged_lines = folder.damaged_lines(&study)?;
-    Ok(StudyProgress { number: folder.number, answers: study.answers.len(), raters, damaged_lines })
+    let masked = folder.masked_names();
+    Ok(StudyProgress { number: folder.number, answers: study.answers.len(), raters, damaged_lines, masked })
 }
 
 /// The oldest study comes first.

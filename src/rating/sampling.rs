@@ -34,7 +34,7 @@ pub fn draw(run: &Scored, design: &Design, earlier_raters: &[String]) -> Result<
         answers: items.iter().map(|item| answer_key(item)).collect(),
         raters,
     };
-    Ok((study, blinding::blind(run, &items)))
+    Ok((study, blinding::blind(run, &items, &design.blind_names)))
 }
 
 /// Takes equally many from each model, in turn, so that every beginning of the sample is balanced too.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::masking::MaskedNames;
 use crate::analysis::agreement::AnswerKey;
 use crate::domain::chat::Message;
 use crate::domain::criteria::Criterion;
@@ -22,6 +23,8 @@ pub struct Design {
     pub overlap: f64,
     pub seed: u64,
     pub language: Option<Language>,
+    /// The config's further names to hide.
+    pub blind_names: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,6 +64,9 @@ pub struct BlindedAnswer {
     pub answer: String,
     /// The criteria or key points to mark, under such a rubric.
     pub points: Vec<Criterion>,
+    /// What was hidden in it. This is stored apart, and is empty in an answer that was read back.
+    #[serde(skip)]
+    pub masked: MaskedNames,
 }
 
 impl Rater {

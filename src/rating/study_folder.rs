@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::masking::MaskedNames;
 use super::ratings::{LatestRatings, Rating};
 use super::study::{BlindedAnswer, FORMAT, Rater, Study};
 use crate::domain::notice::{Common, Context, Listed, Notice, Result, ensure, kinds};
@@ -17,6 +18,7 @@ use crate::text::compact_json;
 const STUDIES: &str = "studies";
 const STUDY: &str = "study.json";
 const BLINDED: &str = "blinded.jsonl";
+const MASKED: &str = "masked.json";
 const RATINGS: &str = "ratings.jsonl";
 
 /// An editor on Windows may put this before the first line.
@@ -72,6 +74,7 @@ impl StudyFolder {
         let created = Self::claim_next_number(&parent).with_context(unwritable)?;
         let write_blinded = |file: &mut dyn Write| write_lines(file, blinded, |answer| answer);
         replace_file(&created.path.join(BLINDED), Survives::APowerCut, write_blinded)?;
+        created.add_masked_names(blinded)?;
         File::create(created.path.join(RATINGS)).with_context(unwritable)?;
         created.save(study)?;
         sync_folder(&parent).with_context(unwritable)?;
@@ -124,6 +127,15 @@ impl StudyFolder {
     pub fn all_blinded(&self, study: &Study) -> Result<Vec<BlindedAnswer>> {
         let answers: Option<Vec<BlindedAnswer>> = self.blinded_lines()?.map(parse_blinded).collect();
         answers.filter(|answers| answers.len() == study.answers.len()).with_context(|| self.blinded_is_damaged())
+    }
+
+    pub fn masked_names(&self) -> MaskedNames {
+        MaskedNames::read(&self.path.join(MASKED))
+    }
+
+    /// Whatever adds answers to the study calls this with them.
+    fn add_masked_names(&self, added: &[BlindedAnswer]) -> Result<()> {
+        MaskedNames::add_to_file(&self.path.join(MASKED), added.iter().map(|answer| &answer.masked))
     }
 
     fn blinded_lines(&self) -> Result<io::Split<BufReader<File>>> {

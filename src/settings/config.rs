@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::application::Description;
+use super::blind_names;
 use super::endpoint::Endpoint;
 use super::model_entry::ModelEntry;
 use crate::domain::manifest::LEXICAL;
@@ -25,6 +26,9 @@ pub struct Config {
     format: u32,
     /// A label for prices, such as CNY. Nothing is converted.
     pub currency: Option<String>,
+    /// A rating study hides these names too.
+    #[serde(default)]
+    pub blind_names: Vec<String>,
     #[serde(default)]
     pub endpoints: IndexMap<String, Endpoint>,
     #[serde(default)]
@@ -59,6 +63,7 @@ impl Config {
             config.format <= FORMAT,
             Common::FileOfNewerFormat { file: file.to_owned(), format: config.format.into() }
         );
+        blind_names::check(file, &config.blind_names)?;
         for (name, endpoint) in &mut config.endpoints {
             endpoint.fill_in_base_url();
             let in_table = || ConfigRefusal::InEndpoint { file: file.to_owned(), name: name.clone() };

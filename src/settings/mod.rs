@@ -2,6 +2,7 @@
 
 pub mod application;
 pub mod assets;
+mod blind_names;
 pub mod body_template;
 pub mod config;
 pub mod endpoint;

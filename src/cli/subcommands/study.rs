@@ -9,13 +9,14 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::language::LanguageFlag;
 use crate::cli::flags::values::{any_count, share};
-use crate::commands::own_files::assets_beside;
+use crate::cli::tables::masked_names;
 use crate::domain::notice::{Common, Context, Language, Result, ensure, kinds};
 use crate::input::InputFile;
 use crate::rating::organise;
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
 use crate::settings::assets::Assets;
+use crate::settings::config::Config;
 use crate::store::files::{Survives, replace_file};
 use crate::store::folder::RunFolder;
 use crate::text::file_name::safe_for_a_file;
@@ -97,10 +98,18 @@ impl WhichStudy {
 
 impl StudyCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
-        let assets = assets_beside(self.config.as_deref())?;
+        let config = Config::load(self.config.as_deref())?;
+        let assets = Assets::new(Some(config.folder()));
         match self.action {
             StudyAction::New { run, raters, size, overlap, seed, lang } => {
-                let design = Design { raters, size, overlap, seed, language: lang.map(Language::from) };
+                let design = Design {
+                    raters,
+                    size,
+                    overlap,
+                    seed,
+                    language: lang.map(Language::from),
+                    blind_names: config.blind_names,
+                };
                 let folder = RunFolder::new(run);
                 let stored = folder.read()?;
                 console.warn_of_all(&stored.damage);
@@ -137,6 +146,7 @@ fn show_progress(study: &StudyFolder, console: Console) -> Result<()> {
         return Ok(());
     }
     console.show(&StudyLine::Title { number: progress.number, answers: progress.answers });
+    masked_names::show(&progress.masked, progress.answers, console);
     let headings =
         console.headings(&[("rater", "评分者"), ("rated", "已评"), ("skipped", "已跳过"), ("link", "专属链接")]);
     let rows = progress.raters.into_iter().map(|rater| {

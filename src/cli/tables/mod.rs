@@ -7,4 +7,5 @@ pub mod conclusions;
 pub mod figures;
 pub mod forecast;
 pub mod leaderboard;
+pub mod masked_names;
 pub mod usage;

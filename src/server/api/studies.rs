@@ -113,6 +113,7 @@ pub async fn create(
         overlap: asked.overlap.unwrap_or(DEFAULT_OVERLAP),
         seed: asked.seed.unwrap_or_default(),
         language: asked.lang,
+        blind_names: app.pool.config.blind_names.clone(),
     };
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;

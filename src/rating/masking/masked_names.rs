@@ -1,0 +1,113 @@
+//! The list of what was hidden, for the organiser. It is stored apart from what raters are shown.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::mask::{Author, Mask};
+use crate::domain::notice::Result;
+use crate::store::files::{Survives, read_versioned, replace_file};
+
+const FORMAT: u32 = 1;
+/// Every name is replaced by the same, since a length would be a clue.
+const HIDDEN: &str = "■■■";
+const MOST_EXAMPLES: usize = 3;
+/// An example has up to this many bytes of its line on each side of the name.
+const CONTEXT_BYTES: usize = 36;
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct MaskedNames {
+    /// How many of the study's answers the lists cover. The first release kept no list.
+    pub answers: usize,
+    /// What raters see as ■■■, the most frequent first.
+    pub hidden: Vec<NameInText>,
+    /// Names of assistants that were left, because they seem to mean something else there.
+    pub left: Vec<NameInText>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NameInText {
+    pub text: String,
+    pub count: usize,
+    /// Up to three of its places, with the words around it.
+    pub examples: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredNames {
+    format: u32,
+    names: MaskedNames,
+}
+
+impl MaskedNames {
+    pub fn of_one_answer() -> Self {
+        Self { answers: 1, ..Self::default() }
+    }
+
+    /// Gives the text as a rater sees it, and notes what was found in it.
+    pub fn hide_in(&mut self, text: &str, author: Author, mask: &Mask) -> String {
+        let found = mask.find(text, author);
+        let mut shown = String::new();
+        let mut copied_up_to = 0;
+        for name in found.to_hide {
+            shown.push_str(&text[copied_up_to..name.start]);
+            shown.push_str(HIDDEN);
+            copied_up_to = name.end;
+            add(&mut self.hidden, &NameInText::at(text, name));
+        }
+        for name in found.to_leave {
+            add(&mut self.left, &NameInText::at(text, name));
+        }
+        shown + &text[copied_up_to..]
+    }
+
+    /// A list that is missing or damaged covers no answer, which the organiser is told.
+    pub fn read(path: &Path) -> Self {
+        read_versioned(path, FORMAT).map(|stored: StoredNames| stored.names).unwrap_or_default()
+    }
+
+    pub fn add_to_file<'a>(path: &Path, further: impl IntoIterator<Item = &'a Self>) -> Result<()> {
+        let mut names = Self::read(path);
+        for of_one_answer in further {
+            names.answers += of_one_answer.answers;
+            for name in &of_one_answer.hidden {
+                add(&mut names.hidden, name);
+            }
+            for name in &of_one_answer.left {
+                add(&mut names.left, name);
+            }
+        }
+        names.hidden.sort_by_key(|name| Reverse(name.count));
+        names.left.sort_by_key(|name| Reverse(name.count));
+        let stored = StoredNames { format: FORMAT, names };
+        replace_file(path, Survives::APowerCut, |file| Ok(serde_json::to_writer(file, &stored)?))
+    }
+}
+
+impl NameInText {
+    fn at(text: &str, name: Range<usize>) -> Self {
+        let before = &text[text.ceil_char_boundary(name.start.saturating_sub(CONTEXT_BYTES))..name.start];
+        let after = &text[name.end..text.floor_char_boundary(name.end + CONTEXT_BYTES)];
+        let before = before.rsplit('\n').next().unwrap_or_default();
+        let after = after.lines().next().unwrap_or_default();
+        let name = &text[name];
+        Self { text: name.to_owned(), count: 1, examples: vec![format!("{before}{name}{after}")] }
+    }
+}
+
+fn add(list: &mut Vec<NameInText>, name: &NameInText) {
+    let position = list.iter().position(|known| known.text == name.text).unwrap_or(list.len());
+    if position == list.len() {
+        list.push(NameInText { text: name.text.clone(), count: 0, examples: Vec::new() });
+    }
+    let known = &mut list[position];
+    known.count += name.count;
+    for example in &name.examples {
+        if known.examples.len() < MOST_EXAMPLES && !known.examples.contains(example) {
+            known.examples.push(example.clone());
+        }
+    }
+}
