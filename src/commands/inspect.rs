@@ -19,7 +19,7 @@ use crate::input::answers::settling::{self, AnsweredCases};
 use crate::input::dataset_folder::DatasetFolder;
 use crate::input::dialogues::{self, Turns};
 use crate::input::slices::SliceReader;
-use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, exams, keyed, llmeval, ratings};
+use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, consultations, exams, keyed, llmeval, ratings};
 use crate::run::plan::answer_files::{self, ReadAnswers};
 use crate::run::plan::data;
 use crate::run::{Candidates, Request};
@@ -197,6 +197,7 @@ fn note_columns(file: &InputFile, task: &Task) -> Result<()> {
         Layout::Clinical => cases::read(file, slices).map(drop),
         Layout::Dialogue | Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices).map(drop),
         Layout::Llmeval => llmeval::read(file, slices).map(drop),
+        Layout::Consultation => consultations::read(file, slices).map(drop),
         Layout::Exam => exams::read_keys(file, task, slices).map(drop),
         Layout::Rows | Layout::Wsc => keyed::read_rows(file, task, slices).map(drop),
         Layout::Promptcblue | Layout::Cmrc | Layout::Chid | Layout::C3 => Ok(()),

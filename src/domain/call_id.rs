@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::consultation::Simulator;
 use super::serde_defaults::is_zero;
 
 /// What a call asks, and of whom. Models go by their names in the config.
@@ -18,6 +19,8 @@ pub enum CallKind {
     Split { judge: String },
     /// An extractor reads which options a candidate's reply chooses.
     Extraction { candidate: String, extractor: String },
+    /// A model plays the patient or the examiner in a candidate's consultation.
+    Simulation { candidate: String, role: Simulator, model: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
@@ -35,7 +38,8 @@ pub struct CallId {
     pub ask: u32,
     /// Which shuffle of the options was shown; 0 for the data's own order.
     pub order: u32,
-    /// Which of the turn's criteria is checked, or which vote is extracted.
+    /// Which of the turn's criteria is checked, or which vote is extracted. In a consultation it is the doctor's turn,
+    /// or what a verdict is about.
     pub part: u32,
     /// Which of several verdicts that are averaged.
     pub sample: u32,
@@ -64,6 +68,7 @@ impl CallId {
             CallKind::Answer { candidate } => candidate,
             CallKind::Verdict { judge, .. } | CallKind::Split { judge } => judge,
             CallKind::Extraction { extractor, .. } => extractor,
+            CallKind::Simulation { model, .. } => model,
         }
     }
 
@@ -72,7 +77,8 @@ impl CallId {
         match &self.kind {
             CallKind::Answer { candidate }
             | CallKind::Verdict { candidate, .. }
-            | CallKind::Extraction { candidate, .. } => Some(candidate),
+            | CallKind::Extraction { candidate, .. }
+            | CallKind::Simulation { candidate, .. } => Some(candidate),
             CallKind::Split { .. } => None,
         }
     }
@@ -87,25 +93,29 @@ impl CallId {
 }
 
 /// What stands for a call's kind in format 1.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Default, PartialEq, Eq, Hash)]
 struct StoredNames<'a> {
     /// The candidate, which is empty in a split.
     model: &'a str,
-    /// An extractor is stored as a judge is, so that a worker which knows of none still finds the model to call.
+    /// An extractor or a simulator is stored as a judge is, so that a worker which knows of neither finds its model.
     judge: Option<&'a str>,
     extraction: bool,
+    simulator: Option<Simulator>,
 }
 
 impl CallKind {
     fn stored_names(&self) -> StoredNames<'_> {
         match self {
-            Self::Answer { candidate } => StoredNames { model: candidate, judge: None, extraction: false },
+            Self::Answer { candidate } => StoredNames { model: candidate, ..StoredNames::default() },
             Self::Verdict { candidate, judge } => {
-                StoredNames { model: candidate, judge: Some(judge), extraction: false }
+                StoredNames { model: candidate, judge: Some(judge), ..StoredNames::default() }
             }
-            Self::Split { judge } => StoredNames { model: "", judge: Some(judge), extraction: false },
+            Self::Split { judge } => StoredNames { model: "", judge: Some(judge), ..StoredNames::default() },
             Self::Extraction { candidate, extractor } => {
-                StoredNames { model: candidate, judge: Some(extractor), extraction: true }
+                StoredNames { model: candidate, judge: Some(extractor), extraction: true, simulator: None }
+            }
+            Self::Simulation { candidate, role, model } => {
+                StoredNames { model: candidate, judge: Some(model), extraction: false, simulator: Some(*role) }
             }
         }
     }
@@ -150,16 +160,19 @@ struct StoredCallId<'a> {
     sample: u32,
     #[serde(default, skip_serializing_if = "is_zero")]
     extraction: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    simulator: Option<Simulator>,
 }
 
 impl From<StoredCallId<'_>> for CallId {
     fn from(stored: StoredCallId) -> Self {
         let candidate = stored.model.into_owned();
-        let kind = match stored.judge.map(Cow::into_owned) {
-            None => CallKind::Answer { candidate },
-            Some(extractor) if stored.extraction => CallKind::Extraction { candidate, extractor },
-            Some(judge) if candidate.is_empty() => CallKind::Split { judge },
-            Some(judge) => CallKind::Verdict { candidate, judge },
+        let kind = match (stored.judge.map(Cow::into_owned), stored.simulator) {
+            (None, _) => CallKind::Answer { candidate },
+            (Some(model), Some(role)) => CallKind::Simulation { candidate, role, model },
+            (Some(extractor), None) if stored.extraction => CallKind::Extraction { candidate, extractor },
+            (Some(judge), None) if candidate.is_empty() => CallKind::Split { judge },
+            (Some(judge), None) => CallKind::Verdict { candidate, judge },
         };
         Self {
             kind,
@@ -192,6 +205,7 @@ impl Serialize for CallId {
             part: self.part,
             sample: self.sample,
             extraction: names.extraction,
+            simulator: names.simulator,
         };
         stored.serialize(serializer)
     }

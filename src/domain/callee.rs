@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::call_id::{CallId, CallKind};
+use super::consultation::Simulator;
 use super::notice::{Wording, Words};
 use super::record::{Failure, Reason};
 
@@ -17,6 +18,8 @@ pub enum CalleeRole {
     Candidate,
     Judge,
     Extractor,
+    Patient,
+    Examiner,
 }
 
 /// One model can work as a candidate and fail as a judge, whose requests differ, so each role counts by itself.
@@ -39,6 +42,8 @@ impl CalleeRole {
             CallKind::Answer { .. } => Self::Candidate,
             CallKind::Verdict { .. } | CallKind::Split { .. } => Self::Judge,
             CallKind::Extraction { .. } => Self::Extractor,
+            CallKind::Simulation { role: Simulator::Patient, .. } => Self::Patient,
+            CallKind::Simulation { role: Simulator::Examiner, .. } => Self::Examiner,
         }
     }
 }
@@ -55,6 +60,8 @@ impl Words for Callee {
             CalleeRole::Candidate => wording.choose("the candidate", "候选模型"),
             CalleeRole::Judge => wording.choose("the judge", "评审模型"),
             CalleeRole::Extractor => wording.choose("the extractor", "答案提取模型"),
+            CalleeRole::Patient => wording.choose("the patient", "模拟患者"),
+            CalleeRole::Examiner => wording.choose("the examiner", "检查员"),
         };
         write!(out, "{role} {}", self.model)
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::chat::{Message, Role};
+use super::consultation::ConsultationCase;
 use super::criteria::Criterion;
 use super::key::{Key, Tags};
 use super::notice::Language;
@@ -45,6 +46,12 @@ pub struct Case {
     /// Every case of a keyed task has a key, and one turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
+    /// Every case of a consultation has this, and one turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub consultation: Option<Box<ConsultationCase>>,
+    /// It is a logged dialogue that is graded as one item. Its context is the whole dialogue.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub is_whole: bool,
     /// It has an entry for each turn, or none. It is stored apart and is not in the cases' hash, so that a run can be
     /// sliced anew without becoming another run.
     #[serde(skip)]
@@ -103,6 +110,7 @@ impl Case {
     pub fn asks_the_same_as(&self, other: &Self) -> bool {
         let is_worded_alike = self.description == other.description
             && self.context == other.context
+            && self.consultation == other.consultation
             && self.questions().eq(other.questions());
         let lacks_a_question = self.question().is_empty() || other.question().is_empty();
         let has_the_same_standard =
@@ -118,6 +126,9 @@ impl Case {
 
     /// The number users know a turn by: counted from 1, answers in the context included.
     pub fn turn_number(&self, index: usize) -> u32 {
+        if self.is_whole {
+            return 1;
+        }
         let answers_in_context = self.context.iter().filter(|message| message.role == Role::Assistant).count();
         (answers_in_context + index + 1) as u32
     }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::asking::Asking;
+use super::consultation::Consulting;
 use super::model::Model;
 use super::rubric::Rubric;
 use super::run_kind::RunKind;
@@ -51,6 +52,8 @@ pub struct Manifest {
     pub safety: Option<Judging>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub extraction: Option<Extraction>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub consulting: Option<Consulting>,
     /// Every model that is called, by its name in the config.
     pub models: IndexMap<String, Model>,
     /// The config's markers of thinking, for the models that have any. A model whose answers are supplied can too.

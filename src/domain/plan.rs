@@ -1,6 +1,7 @@
 //! A plan, and the jobs that it is made of.
 
 use super::case::{Case, SliceValues, Transcript};
+use super::consultation::PatientRecord;
 use super::manifest::{Judging, Manifest, TaskPlan};
 use crate::text::thinking::Thinking;
 
@@ -85,6 +86,17 @@ impl Plan {
             && self.manifest.asking.votes > 0
             && self.transcripts.iter().all(|transcript| self.transcript_fits(transcript))
             && self.manifest.judging.iter().chain(&self.manifest.safety).all(can_judge)
+            && self.can_hold_its_consultations()
+    }
+
+    fn can_hold_its_consultations(&self) -> bool {
+        let Some(consulting) = &self.manifest.consulting else { return true };
+        let judges_the_diagnosis = consulting.diagnosis.is_some()
+            || self.manifest.judging.as_ref().is_some_and(|judging| judging.rubric.is_of_the_diagnosis());
+        judges_the_diagnosis
+            && consulting.has_its_rubrics()
+            && consulting.judgings().all(can_judge)
+            && self.cases.iter().all(|case| PatientRecord::of(case).is_some())
     }
 
     fn case_fits(&self, case: &Case) -> bool {

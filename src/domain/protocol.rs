@@ -8,6 +8,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::asking::Asking;
+use super::consultation::Consulting;
 use super::manifest::{Extraction, Judging, Manifest};
 use super::model::Sampling;
 use super::notice::{Wording, Words};
@@ -27,6 +28,9 @@ pub enum ProtocolPart {
     Splitting,
     Asking,
     Extractor,
+    Patient,
+    Examiner,
+    Consulting,
 }
 
 impl ProtocolPart {
@@ -41,6 +45,9 @@ impl ProtocolPart {
             Self::Splitting => "way of splitting references",
             Self::Asking => "way of asking",
             Self::Extractor => "extractor",
+            Self::Patient => "patient",
+            Self::Examiner => "examiner",
+            Self::Consulting => "way of consulting",
         }
     }
 }
@@ -56,6 +63,9 @@ impl Words for ProtocolPart {
             Self::Splitting => wording.choose("way of splitting references", "拆分参考答案的方式"),
             Self::Asking => wording.choose("way of asking", "提问方式"),
             Self::Extractor => wording.choose("extractor", "答案提取模型"),
+            Self::Patient => wording.choose("simulated patient", "模拟患者"),
+            Self::Examiner => wording.choose("examiner", "检查员"),
+            Self::Consulting => wording.choose("turns or prompts of a consultation", "问诊的轮数或提示词"),
         })
     }
 }
@@ -81,7 +91,22 @@ impl Manifest {
         if let Some(Extraction { extractor, prompt }) = &self.extraction {
             values.push((ProtocolPart::Extractor, json!([self.judge_identity(extractor), prompt])));
         }
+        if let Some(consulting) = &self.consulting {
+            values.extend(self.consulting_values(consulting));
+        }
         values
+    }
+
+    fn consulting_values(&self, consulting: &Consulting) -> [(ProtocolPart, Value); 3] {
+        let mut first_judges = Vec::new();
+        for judging in [&consulting.history, &consulting.patient_check] {
+            first_judges.push(self.judge_identity(&judging.judges[0]));
+        }
+        [
+            (ProtocolPart::Patient, json!([self.judge_identity(&consulting.patient), consulting.patient_prompt])),
+            (ProtocolPart::Examiner, json!([self.judge_identity(&consulting.examiner), consulting.examiner_prompt])),
+            (ProtocolPart::Consulting, json!([consulting.max_turns, consulting.judged_by(), first_judges])),
+        ]
     }
 
     fn judging_values(&self, judging: &Judging) -> Vec<(ProtocolPart, Value)> {

@@ -130,6 +130,7 @@ pub enum Layout {
     Dialogue,
     Healthbench,
     Llmeval,
+    Consultation,
     Exam,
     Rows,
     Promptcblue,

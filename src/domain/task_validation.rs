@@ -17,8 +17,10 @@ impl Task {
 }
 
 fn check_judged(task: &Task) -> Result<()> {
-    let layout_is_judged =
-        matches!(task.layout, Layout::Clinical | Layout::Dialogue | Layout::Healthbench | Layout::Llmeval);
+    let layout_is_judged = matches!(
+        task.layout,
+        Layout::Clinical | Layout::Dialogue | Layout::Healthbench | Layout::Llmeval | Layout::Consultation
+    );
     ensure!(layout_is_judged, TaskFileRefusal::LayoutNeedsAParser);
     ensure!(task.rubric.is_some(), TaskFileRefusal::NoWayToGrade);
     Ok(())
@@ -41,7 +43,7 @@ fn check_keyed(task: &Task, parser: Parser) -> Result<()> {
 
 fn layout_suits(layout: Layout, parser: Parser) -> bool {
     match layout {
-        Layout::Clinical | Layout::Dialogue | Layout::Healthbench | Layout::Llmeval => false,
+        Layout::Clinical | Layout::Dialogue | Layout::Healthbench | Layout::Llmeval | Layout::Consultation => false,
         Layout::Exam | Layout::Chid | Layout::C3 => parser == Parser::Choice,
         Layout::Cmrc => parser == Parser::Excerpt,
         Layout::Rows | Layout::Wsc | Layout::Promptcblue => parser != Parser::Choice,

@@ -20,7 +20,7 @@ pub struct EarlierAnswer<'a> {
 /// There are none unless the candidate wrote them. What it says before the user has spoken answers nothing.
 pub fn earlier_answers<'a>(manifest: &Manifest, job: Job<'a>) -> Vec<EarlierAnswer<'a>> {
     let mut answers = Vec::new();
-    if !manifest.grades_logged_answers() {
+    if !manifest.grades_logged_answers() || job.case.is_whole {
         return answers;
     }
     let context = &job.case.context;

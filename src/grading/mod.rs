@@ -1,6 +1,7 @@
 //! What to ask next, and how to read a reply.
 
 pub mod answer;
+pub mod consultation;
 pub mod conversation;
 pub mod earlier_answers;
 pub mod extraction;

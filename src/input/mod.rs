@@ -4,6 +4,7 @@ pub mod answers;
 pub mod cases;
 mod column_hints;
 mod columns;
+pub mod consultations;
 pub mod criteria;
 pub mod dataset_folder;
 pub mod dialogues;

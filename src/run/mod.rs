@@ -5,6 +5,7 @@ pub mod outputs;
 pub mod plan;
 mod request;
 mod resume;
+pub mod scripted;
 pub mod single;
 mod start;
 mod warning_log;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 
 use execute::executor::{Executor, Supplier};
 pub use execute::forecast::Forecast;
-use execute::forecast::Forecaster;
+use execute::forecast::{Forecaster, LowerEnd};
 pub use execute::forecast_lines::forecast_lines;
 use execute::live_run::LiveRun;
 pub use outputs::write_items;
@@ -36,6 +37,7 @@ use crate::client::stop::{Stop, StopReason};
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Notice, Refusal, Result, kinds};
 use crate::domain::plan::Plan;
+use crate::grading::consultation::ConsultationLength;
 use crate::store::cache::Cache;
 use crate::store::folder::RunFolder;
 
@@ -161,11 +163,20 @@ pub async fn dry_run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener
     pool.open_cache(listener);
     let forecaster = Arc::new(Forecaster::new(pool.clone()));
     let executor = Executor::new(plan, Supplier::Dry(forecaster.clone()), earlier.records, listener.clone())?;
+    let mut forecast = forecast_of_all_jobs(&executor, &forecaster, pool).await?;
+    if executor.plan.manifest.consulting.is_some() {
+        forecaster.start_again(ConsultationLength::Shortest);
+        let Forecast { calls, cost, seconds, .. } = forecast_of_all_jobs(&executor, &forecaster, pool).await?;
+        forecast.at_least = Some(LowerEnd { calls: calls.planned, cost, seconds });
+    }
+    Ok(DryRun { plan: executor.plan, forecast })
+}
+
+async fn forecast_of_all_jobs(executor: &Executor, forecaster: &Forecaster, pool: &Pool) -> Result<Forecast> {
     for job in executor.plan.jobs() {
         executor.execute(job).await?;
     }
-    let forecast = forecaster.forecast(&executor.plan.manifest, &pool.config)?;
-    Ok(DryRun { plan: executor.plan, forecast })
+    forecaster.forecast(&executor.plan.manifest, &pool.config)
 }
 
 /// There are none where workers make the calls, since they have the keys.

@@ -24,6 +24,7 @@ pub struct Request {
     pub candidates: Candidates,
     pub answering: AnswerChoices,
     pub judging: JudgeChoices,
+    pub consulting: ConsultChoices,
     pub calling: CallChoices,
     pub results: ResultChoices,
     /// Each is `NAME=TEXT`, for a candidate or a judge.
@@ -90,6 +91,15 @@ pub struct JudgeChoices {
     pub extractor: Option<String>,
 }
 
+/// Who plays opposite the doctor in a consultation, and for how long.
+#[derive(Debug, Clone, Default)]
+pub struct ConsultChoices {
+    pub patient: Option<String>,
+    /// The default is the first judge.
+    pub examiner: Option<String>,
+    pub max_turns: Option<u32>,
+}
+
 /// How the calls are made and paid for. None of it changes a score.
 #[derive(Debug, Clone)]
 pub struct CallChoices {
@@ -139,6 +149,7 @@ impl Request {
             candidates,
             answering: AnswerChoices { prompt: None, history: History::Own, repeats: 1, asking: Asking::default() },
             judging: JudgeChoices::default(),
+            consulting: ConsultChoices::default(),
             calling: CallChoices {
                 cache: Some(cache::DEFAULT_PATH.into()),
                 budget: None,

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::request::CallChoices;
 use crate::domain::call_id::CallKind;
+use crate::domain::consultation::Consulting;
 use crate::domain::manifest::{Extraction, JudgeOptions, Judging, Manifest};
 use crate::domain::model::Model;
 use crate::domain::notice::{Listed, Notice, Setting, Verbatim, Wording, Words, kinds};
@@ -58,6 +59,9 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, calling: &
         && (old.prompt != new.prompt || old.rubric.substance() != new.rubric.substance())
     {
         found.0.push(Difference::SafetyCheck);
+    }
+    if let (Some(old), Some(new)) = (&old.consulting, &new.consulting) {
+        found.add_consulting(old, new);
     }
     for (name, new_model) in &new.models {
         // A model that has not answered yet can be corrected freely: that is how a wrong address or name gets mended.
@@ -144,6 +148,19 @@ impl Differences {
         let old_options = JudgeOptions { jury: new.options.jury, ..old.options };
         if old_options != new.options {
             self.0.push(Difference::JudgeOptions);
+        }
+    }
+
+    fn add_consulting(&mut self, old: &Consulting, new: &Consulting) {
+        self.add_setting(Setting::Patient, &old.patient, &new.patient);
+        self.add_setting(Setting::Examiner, &old.examiner, &new.examiner);
+        self.add_setting(Setting::MaxTurns, old.max_turns, new.max_turns);
+        if old.history.judges != new.history.judges {
+            self.0.push(Difference::FirstJudge);
+        }
+        let simulates_alike = old.patient_prompt == new.patient_prompt && old.examiner_prompt == new.examiner_prompt;
+        if !simulates_alike || old.judged_by() != new.judged_by() {
+            self.0.push(Difference::ConsultationPrompts);
         }
     }
 
@@ -277,6 +294,10 @@ kinds! {
         SafetyCheck => {
             en: "the rubric or the prompt of the check for harm has changed",
             zh: "检查是否有害所用的评分标准或提示词已改变",
+        }
+        ConsultationPrompts => {
+            en: "a prompt or a rubric of the consultation has changed",
+            zh: "问诊所用的提示词或评分标准已改变",
         }
         FirstJudge => {
             en: "the first judge, which splits the references or the answers, has changed",

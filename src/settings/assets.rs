@@ -65,6 +65,12 @@ impl Assets {
         rubric.checked().with_context(|| Verbatim(name.to_owned()))
     }
 
+    /// One of the rubrics that the code itself uses, by its path under `rubrics/` without the extension.
+    pub fn rubric_at(&self, path: &str) -> Result<Rubric> {
+        let rubric: Rubric = parse_toml(path, &self.text_of_rubric(path)?)?;
+        rubric.checked().with_context(|| Verbatim(path.to_owned()))
+    }
+
     fn text_of_rubric(&self, name: &str) -> Result<String> {
         self.text(&RUBRICS, &format!("{name}.toml"))?.with_context(|| {
             let suggestion = Suggestion::new(name, self.rubric_names().iter().map(String::as_str));

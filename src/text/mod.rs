@@ -2,6 +2,7 @@
 
 pub mod characters;
 pub mod compact_json;
+pub mod diagnosis_names;
 pub mod digest;
 pub mod excerpt;
 pub mod file_name;

@@ -68,7 +68,7 @@ impl<'a> CheckedAnswer<'a> {
     }
 
     pub fn text(self) -> &'a str {
-        self.as_earlier().map_or(self.item.answer.unwrap_or_default(), |earlier| earlier.answer)
+        self.as_earlier().map_or(self.item.graded_text().unwrap_or_default(), |earlier| earlier.answer)
     }
 
     pub fn added_verdicts(self) -> &'a [SafetyVerdict<'a>] {

@@ -27,7 +27,7 @@ pub struct Counts {
     /// The items with a reply whose choice the extractor read.
     #[serde(skip_serializing_if = "is_zero")]
     pub extracted: usize,
-    /// On a keyed task with a judge, the answers that have no verdict.
+    /// The scored answers that lack a verdict: on a keyed task with a judge, or on a part of a consultation.
     #[serde(skip_serializing_if = "is_zero")]
     pub unjudged: usize,
     /// The findings that were discarded because their quotation is not in the answer.
@@ -76,7 +76,11 @@ impl Counts {
                 latest_scored_case = Some(item.case);
                 counts.cases += 1;
             }
-            if item.verdicts.iter().any(Result::is_err) {
+            let consultation = item.consultation.as_deref();
+            let facts = consultation.iter().flat_map(|consultation| consultation.facts());
+            counts.invented_quotations += facts.filter(|fact| fact.evidence.invented).count();
+            let lacks_a_part = consultation.is_some_and(|consultation| !consultation.failures().is_empty());
+            if lacks_a_part || item.verdicts.iter().any(Result::is_err) {
                 counts.unjudged += 1;
             }
         }

@@ -87,7 +87,8 @@ pub fn find(manifest: &Manifest, measures: &[Measure], items_by_model: &[Vec<&It
 fn flat_scores(judge: String, answers: &[JudgedAnswer], measures: &[Measure], rubric: &Rubric) -> Option<FlatScores> {
     // Asking a few questions again and again does not make a run large.
     let first_answers = answers.iter().filter(|answer| answer.item.job.repeat == 0).count();
-    if first_answers < FEWEST_ANSWERS {
+    // A model can be right, or wrong, in every case of a small set.
+    if first_answers < FEWEST_ANSWERS || rubric.is_of_the_diagnosis() {
         return None;
     }
     let mut usual = IndexMap::new();

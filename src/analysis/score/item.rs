@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::added_check::AddedCheck;
+use super::consultation::ConsultationResult;
 use super::mark::Mark;
 use super::marking::Marking;
 use crate::domain::criteria::Criterion;
@@ -36,6 +37,7 @@ pub struct Item<'a> {
     /// Each judge has one, in the manifest's order. There are none without an answer.
     pub verdicts: Vec<Result<Verdict, Failure>>,
     pub mark: Option<Mark>,
+    pub consultation: Option<Box<ConsultationResult>>,
     pub added_check: Option<Box<AddedCheck<'a>>>,
 }
 
@@ -62,12 +64,24 @@ impl<'a> Item<'a> {
             scores: None,
             verdicts: Vec::new(),
             mark: None,
+            consultation: None,
             added_check: None,
         }
     }
 
     pub fn turn(&self) -> u32 {
         self.job.case.turn_number(self.index)
+    }
+
+    /// What a rubric is held against. A consultation's answer is only the last of the doctor's turns.
+    pub fn graded_text(&self) -> Option<&str> {
+        let answer = self.answer?;
+        Some(self.consultation.as_ref().map_or(answer, |consultation| &consultation.doctors_turns.text))
+    }
+
+    /// What was retrieved for that text.
+    pub fn retrieved(&self) -> &[String] {
+        self.consultation.as_ref().map_or(self.passages, |consultation| &consultation.passages)
     }
 
     pub fn key(&self) -> ItemKey<'a> {

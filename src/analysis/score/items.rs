@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::added_check::AddedCheckReader;
+use super::consultation_items::ConsultationScorer;
 use super::item::Item;
 use super::mark::Mark;
 use super::verdicts::RecordedVerdicts;
@@ -15,6 +16,7 @@ use crate::domain::notice::{Verbatim, kinds};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Failure, Outcome, Reason, Records};
 use crate::grading::answer::Reading;
+use crate::grading::consultation::Consultation;
 use crate::grading::conversation::{Answered, Conversation};
 use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
 use crate::grading::quiz;
@@ -33,6 +35,11 @@ pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
     let jobs = positions.map(|position| plan.job(position));
     if plan.cases.iter().all(|case| case.key.is_some()) {
         return jobs.map(|job| builder.keyed_item(job, job.case.key.as_ref().expect("every case has a key"))).collect();
+    }
+
+    if manifest.consulting.is_some() {
+        let scorer = ConsultationScorer::new(manifest, records);
+        return jobs.filter_map(|job| Some(scorer.item(Consultation::of(job, manifest)?))).collect();
     }
 
     let mut items: Vec<Item> = jobs.flat_map_iter(|job| builder.judged_items(job)).collect();

@@ -5,6 +5,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::checked_answer::SafetyLine;
+use super::consultation_line::ConsultationFields;
+use super::consultation_metrics::ConsultationMetric;
 use super::item::Item;
 use super::mark::Mark;
 use crate::domain::manifest::{Judging, Manifest};
@@ -35,6 +37,8 @@ pub struct ItemLine<'a> {
     marked: Option<MarkFields<'a>>,
     #[serde(flatten)]
     judged: Option<VerdictFields<'a>>,
+    #[serde(flatten)]
+    consultation: Option<ConsultationFields<'a>>,
     /// Each member of a jury has its own verdict here.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     judges: IndexMap<&'a str, VerdictFields<'a>>,
@@ -93,11 +97,12 @@ impl Item<'_> {
             repeat: self.job.repeat,
             status: self.status(),
             answer: self.answer,
-            passages: self.passages,
+            passages: self.retrieved(),
             slices: if has_chosen_columns { self.slices(manifest) } else { IndexMap::new() },
             cut_off: self.is_cut_off,
             marked: self.mark.as_ref().map(|mark| mark_fields(self, mark)),
             judged: judging.map(|judging| combined_fields(self, &judging.rubric)),
+            consultation: self.consultation.as_deref().map(ConsultationFields::of),
             judges: judging.map(|judging| fields_by_judge(self, judging)).unwrap_or_default(),
             split: judging.is_some_and(|judging| self.is_split(&judging.rubric)),
             safety: self.safety_lines(),
@@ -140,6 +145,13 @@ fn combined_fields<'a>(item: &'a Item, rubric: &'a Rubric) -> VerdictFields<'a> 
         _ => VerdictFields::default(),
     };
     fields.scores = item.scores.as_deref().map(|scores| named_scores(rubric, scores));
+    if let Some(consultation) = &item.consultation {
+        for metric in ConsultationMetric::ALL {
+            if let Some(score) = metric.of(consultation) {
+                fields.scores.get_or_insert_default().insert(metric.as_str(), json_number(score));
+            }
+        }
+    }
     fields
 }
 

@@ -2,11 +2,13 @@
 
 use indexmap::IndexSet;
 
+use super::consultation_metrics::ConsultationMetric;
 use super::item::Item;
 use super::marking::{Marking, MarkingDetail};
 use super::metric::{Metric, Metrics};
 use super::terms::{ClassRow, ClassWeighting, NOTHING_TO_COUNT, Terms, quotient};
 use crate::domain::claims::SUPPORTED;
+use crate::domain::consultation::Consulting;
 use crate::domain::criteria::{COVERAGE, lowest_score};
 use crate::domain::manifest::Manifest;
 use crate::domain::record::Reason;
@@ -56,6 +58,7 @@ enum MeasureKind<'a> {
     ShuffledAccuracy,
     OrderEffect,
     OrderConsistency,
+    Consultation(ConsultationMetric),
 }
 
 // The measures of a task.
@@ -81,12 +84,31 @@ impl<'a> Measure<'a> {
             measures.extend(Self::of_rubric(&judging.rubric));
         }
 
+        if let Some(consulting) = &manifest.consulting {
+            return Self::of_consultations(consulting, measures);
+        }
+
         let usable = measures.iter().position(|measure| matches!(measure.kind, MeasureKind::Usable(_)));
         let overall = measures.iter().position(|measure| measure.name == OVERALL);
         let main = if task.is_judged() { usable.or(overall).unwrap_or(0) } else { 0 };
         if let Some(main) = measures.get_mut(main) {
             main.is_main = true;
         }
+        measures
+    }
+
+    /// The diagnosis comes first, and ranks. Where it is the run's own rubric, its measure is the rubric's.
+    fn of_consultations(consulting: &Consulting, of_the_rubric: Vec<Self>) -> Vec<Self> {
+        let measure_of = |metric: ConsultationMetric| {
+            Self::new(metric.as_str(), metric.scale(consulting), MeasureKind::Consultation(metric))
+        };
+        let mut measures = Vec::from(ConsultationMetric::ALL.map(measure_of));
+        if consulting.grades_the_transcript() {
+            measures.extend(of_the_rubric);
+        } else {
+            measures[0] = of_the_rubric[0];
+        }
+        measures[0].is_main = true;
         measures
     }
 
@@ -105,7 +127,7 @@ impl<'a> Measure<'a> {
 
     /// A rubric of dimensions ends with their weighted mean. In the other kinds, the code works out every score.
     fn of_rubric(rubric: &'a Rubric) -> Vec<Self> {
-        let has_weighted_mean = rubric.kind == RubricKind::Dimensions;
+        let has_weighted_mean = rubric.kind == RubricKind::Dimensions && !rubric.is_of_the_diagnosis();
         let mut measures = Vec::new();
         for (position, dimension) in rubric.dimensions.iter().enumerate() {
             if has_weighted_mean && dimension.name == OVERALL {
@@ -132,6 +154,9 @@ impl<'a> Measure<'a> {
 impl Measure<'_> {
     /// Whether it says how good a model is. The others describe how it answered.
     pub fn is_a_merit(&self) -> bool {
+        if let MeasureKind::Consultation(metric) = self.kind {
+            return metric.is_a_merit();
+        }
         !matches!(self.kind, MeasureKind::NoAnswer | MeasureKind::OrderEffect | MeasureKind::OrderConsistency)
     }
 
@@ -143,12 +168,18 @@ impl Measure<'_> {
                 | MeasureKind::Usable(_)
                 | MeasureKind::Own(MetricName::Accuracy | MetricName::ExactMatch | MetricName::F1)
                 | MeasureKind::ShuffledAccuracy
+                | MeasureKind::Consultation(_)
         )
     }
 
     /// Whether it is written as a percentage.
     pub fn is_a_share(&self) -> bool {
-        self.rubric_of_kind(RubricKind::Dimensions).is_none()
+        !self.is_a_count() && self.rubric_of_kind(RubricKind::Dimensions).is_none_or(Rubric::is_of_the_diagnosis)
+    }
+
+    /// Whether it counts something, and so is on no scale that a reader needs to know.
+    pub fn is_a_count(&self) -> bool {
+        matches!(self.kind, MeasureKind::Consultation(metric) if metric.is_a_count())
     }
 
     pub fn is_judged(&self) -> bool {
@@ -172,6 +203,9 @@ impl Measure<'_> {
 
     /// Whether one item's score in it says more than right or wrong.
     pub fn is_of_an_item(&self) -> bool {
+        if let MeasureKind::Consultation(metric) = self.kind {
+            return metric.is_a_merit() || metric.is_a_count();
+        }
         matches!(
             self.kind,
             MeasureKind::Judged { .. }
@@ -202,13 +236,15 @@ impl Measure<'_> {
 
     /// Whether the item could have a score: it has a key, or needs none.
     pub fn applies_to(&self, item: &Item) -> bool {
-        let needs_no_key = self.is_judged() || matches!(self.kind, MeasureKind::NoAnswer);
+        let needs_no_key =
+            self.is_judged() || matches!(self.kind, MeasureKind::NoAnswer | MeasureKind::Consultation(_));
         needs_no_key || self.marking(item).is_some_and(|marking| marking.gold.is_some())
     }
 
     pub fn is_scored(&self, item: &Item) -> bool {
         match self.kind {
             MeasureKind::Judged { .. } | MeasureKind::Usable(_) => item.scores.is_some(),
+            MeasureKind::Consultation(metric) => metric.of_item(item).is_some(),
             MeasureKind::NoAnswer => item.answer.is_some() && item.unscored_because() != Some(Reason::ExtractionFailed),
             // A publisher's scorer counts an answer that is left out, and a corrupt key, as wrong. It has no extractor.
             MeasureKind::Official(_) => {
@@ -266,6 +302,9 @@ impl Measure<'_> {
             let score = item.scores.as_ref().and_then(|scores| self.of_scores(scores));
             return single(score.unwrap_or_else(|| self.worst_score(item)));
         }
+        if let MeasureKind::Consultation(metric) = self.kind {
+            return single(metric.of_item(item).unwrap_or_else(|| self.worst_score(item)));
+        }
         let (Some(marking), Some(mark)) = (self.marking(item), &item.mark) else { return Cluster::default() };
         let shuffled = &mark.shuffled;
         match self.kind {
@@ -274,7 +313,7 @@ impl Measure<'_> {
             MeasureKind::ShuffledAccuracy => single(share_right(shuffled, marking)),
             MeasureKind::OrderEffect => single(share_right(shuffled, marking) - one_if(marking.is_right())),
             MeasureKind::OrderConsistency => single(one_if(shuffled.iter().all(|choice| *choice == marking.parsed))),
-            MeasureKind::Judged { .. } | MeasureKind::Usable(_) => {
+            MeasureKind::Judged { .. } | MeasureKind::Usable(_) | MeasureKind::Consultation(_) => {
                 unreachable!("a judged measure has no marking to count")
             }
         }
@@ -401,9 +440,12 @@ impl Measure<'_> {
             | MeasureKind::NoAnswer
             | MeasureKind::ShuffledAccuracy
             | MeasureKind::OrderConsistency => ratio_interval(&clusters, self.scale),
-            MeasureKind::Own(_) | MeasureKind::Judged { .. } | MeasureKind::OrderEffect => {
-                mean_interval(clusters, self.scale, seed)
-            }
+            MeasureKind::Consultation(metric) if metric.is_a_rate() => ratio_interval(&clusters, self.scale),
+            MeasureKind::Judged { rubric, .. } if rubric.is_of_the_diagnosis() => ratio_interval(&clusters, self.scale),
+            MeasureKind::Own(_)
+            | MeasureKind::Judged { .. }
+            | MeasureKind::OrderEffect
+            | MeasureKind::Consultation(_) => mean_interval(clusters, self.scale, seed),
         }
     }
 }

@@ -15,7 +15,7 @@ use super::{caps, category_mean, harm_counts, slices, tags};
 use crate::domain::manifest::{History, Manifest, TaskPlan};
 use crate::domain::record::Records;
 use crate::domain::rubric::RubricKind;
-use crate::domain::task::Published;
+use crate::domain::task::{Layout, Published};
 
 #[derive(Debug, Serialize)]
 pub struct ModelResult {
@@ -25,6 +25,9 @@ pub struct ModelResult {
     pub history: History,
     pub rubric: Option<String>,
     pub judges: Vec<String>,
+    /// The model that played the patient in consultations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patient: Option<String>,
     pub counts: Counts,
     /// The name of the metric that ranks.
     pub main: String,
@@ -98,6 +101,7 @@ impl ModelResult {
             history: manifest.history,
             rubric: judging.map(|judging| judging.rubric.name.clone()),
             judges: judging.map(|judging| judging.judges.clone()).unwrap_or_default(),
+            patient: manifest.consulting.as_ref().map(|consulting| consulting.patient.clone()),
             counts: Counts::of(manifest, items),
             main: main.map(|main| main.name.to_owned()).unwrap_or_default(),
             metrics,
@@ -131,7 +135,9 @@ fn metrics_and_slices(planned: &TaskPlan, measures: &[Measure], items: &[&Item],
     let task = &planned.task;
     let mut metrics = measure::metrics(measures, items, seed);
     let mut slices;
-    if task.is_judged() {
+    if task.layout == Layout::Consultation {
+        slices = Slices::new();
+    } else if task.is_judged() {
         slices = slices::by_turn(measures, items, seed);
     } else {
         slices = slices::by_fields(task, measures, items, seed);

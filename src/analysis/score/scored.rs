@@ -3,7 +3,7 @@
 use super::item::Item;
 use super::items::items;
 use super::summary::Summary;
-use super::{claim_warnings, reading_warnings};
+use super::{claim_warnings, consultation_warnings, reading_warnings};
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
 
@@ -22,6 +22,7 @@ impl<'a> Scored<'a> {
         let mut summary = Summary::new(plan, records, &items);
         summary.warnings.extend(reading_warnings::about(&plan.manifest, &items));
         summary.warnings.extend(claim_warnings::about(&plan.manifest, &items));
+        summary.warnings.extend(consultation_warnings::about(&plan.manifest, &items));
         Self { name, plan, records, items, summary }
     }
 }

@@ -6,6 +6,7 @@ use super::item::Item;
 use crate::domain::manifest::{LEXICAL, Manifest};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
+use crate::grading::consultation::Consultation;
 use crate::grading::earlier_answers::earlier_answers;
 use crate::grading::quiz;
 
@@ -52,6 +53,8 @@ impl Steps {
             }
             let awaited_verdicts = item.verdicts.iter().filter(|verdict| verdict.as_ref().is_err_and(is_not_run));
             awaited += awaited_verdicts.count() as u64;
+            let missing_parts = item.consultation.iter().flat_map(|consultation| consultation.failures());
+            awaited += missing_parts.filter(|failure| is_not_run(failure)).count() as u64;
             if is_waiting && is_keyed {
                 awaited += of_a_turn.extractions;
             }
@@ -63,6 +66,9 @@ impl Steps {
 
 impl StepsOfATurn {
     fn of(manifest: &Manifest) -> Self {
+        if manifest.consulting.is_some() {
+            return Self { answers: 1, extractions: 0, verdicts: Consultation::steps(manifest) - 1 };
+        }
         let replies = u64::from(manifest.asking.calls_per_case());
         let judges = manifest.judging.iter().chain(&manifest.safety).flat_map(|judging| &judging.judges);
         Self {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::failures::is_to_a_former_model;
 use crate::domain::call_id::CallKind;
 use crate::domain::chat::Usage;
+use crate::domain::consultation::Simulator;
 use crate::domain::manifest::Manifest;
 use crate::domain::record::{Record, Records};
 use crate::domain::serde_defaults::is_zero;
@@ -39,6 +40,10 @@ pub struct Spending {
     pub judge: Option<Tally>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extractor: Option<Tally>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patient: Option<Tally>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub examiner: Option<Tally>,
 }
 
 #[derive(Debug, Serialize)]
@@ -87,18 +92,24 @@ pub fn spending(manifest: &Manifest, records: &Records, task: &str, model: &str)
     let mut answers = Vec::new();
     let mut verdicts = Vec::new();
     let mut extractions = Vec::new();
+    let mut patients_replies = Vec::new();
+    let mut orders = Vec::new();
     for record in own {
         match record.call.kind {
             CallKind::Answer { .. } => answers.push(record),
             CallKind::Verdict { .. } | CallKind::Split { .. } => verdicts.push(record),
             CallKind::Extraction { .. } if is_to_a_former_model(manifest, record) => {}
             CallKind::Extraction { .. } => extractions.push(record),
+            CallKind::Simulation { role: Simulator::Patient, .. } => patients_replies.push(record),
+            CallKind::Simulation { role: Simulator::Examiner, .. } => orders.push(record),
         }
     }
     Spending {
         candidate: tally(manifest, &answers),
         judge: tally(manifest, &verdicts),
         extractor: tally(manifest, &extractions),
+        patient: tally(manifest, &patients_replies),
+        examiner: tally(manifest, &orders),
     }
 }
 

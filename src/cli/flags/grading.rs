@@ -96,7 +96,7 @@ pub struct GradingFlags {
     /// Whose answers stand in the earlier turns
     #[arg(long, default_value = "own", help_heading = "Protocol")]
     history: HistoryFlag,
-    /// Which assistant messages of a logged dialogue to grade [default: last, or all under --rubric safety]
+    /// Which assistant messages of a logged dialogue to grade; `whole` grades them together, as one item [default: last, or all under --rubric safety]
     #[arg(long, help_heading = "Protocol")]
     turns: Option<TurnsFlag>,
     #[command(flatten)]
@@ -119,6 +119,7 @@ enum HistoryFlag {
 enum TurnsFlag {
     Last,
     All,
+    Whole,
 }
 
 impl GradingFlags {
@@ -135,6 +136,7 @@ impl GradingFlags {
         request.data.turns = self.turns.map(|turns| match turns {
             TurnsFlag::Last => Turns::Last,
             TurnsFlag::All => Turns::All,
+            TurnsFlag::Whole => Turns::Whole,
         });
         request.data.selection = match (self.limit, self.sample) {
             (Some(count), _) => Selection::First(count),

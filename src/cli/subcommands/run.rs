@@ -30,6 +30,15 @@ pub struct RunCommand {
     /// Your own template for the candidates' messages
     #[arg(long, value_name = "FILE", help_heading = "Protocol")]
     prompt: Option<PathBuf>,
+    /// The model of the config that plays the patient
+    #[arg(long, value_name = "NAME", help_heading = "Consultations")]
+    patient: Option<String>,
+    /// The model that matches orders to the names of the recorded findings [default: the first judge]
+    #[arg(long, value_name = "NAME", help_heading = "Consultations")]
+    examiner: Option<String>,
+    /// After this many messages the doctor is asked for a diagnosis [default: 15]
+    #[arg(long, value_name = "N", value_parser = count_in(1..=100), help_heading = "Consultations")]
+    max_turns: Option<u32>,
     /// Have the model reason before it answers
     #[arg(long, conflicts_with = "explain", help_heading = "Exams and suites")]
     cot: bool,
@@ -62,6 +71,9 @@ impl RunCommand {
         request.answering.asking.shuffles = self.shuffle_options.unwrap_or(0);
         request.answering.repeats = self.repeats;
         request.answering.prompt = self.prompt;
+        request.consulting.patient = self.patient;
+        request.consulting.examiner = self.examiner;
+        request.consulting.max_turns = self.max_turns;
         self.grading.execute(&request, console)
     }
 }

@@ -38,6 +38,8 @@ fn show_each_model(summary: &Summary, console: Console) {
     for result in &summary.results {
         let parts = [
             (console.choose("answers", "回答"), &result.usage.candidate),
+            (console.choose("patient", "模拟患者"), &result.usage.patient),
+            (console.choose("examiner", "检查员"), &result.usage.examiner),
             (console.choose("verdicts", "评审"), &result.usage.judge),
             (console.choose("extractions", "答案提取"), &result.usage.extractor),
         ];

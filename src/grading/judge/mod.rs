@@ -8,7 +8,7 @@ mod claims;
 mod fault;
 mod findings;
 mod harms;
-mod json_objects;
+pub(super) mod json_objects;
 pub mod lexical;
 pub mod probability;
 mod prompt;

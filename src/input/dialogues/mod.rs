@@ -6,6 +6,7 @@ mod messages;
 mod passages;
 mod rows;
 mod unnamed_columns;
+mod whole;
 
 use answer_source::{AnswerSource, ReferenceSource};
 use indexmap::IndexMap;
@@ -32,6 +33,8 @@ pub enum Turns {
     #[default]
     Last,
     All,
+    /// All of them are graded together, as one item.
+    Whole,
 }
 
 /// What becomes of the messages after the last answer.
@@ -134,6 +137,10 @@ fn cut_all(
             ReferenceSource::Column(column) => column.text_at(position),
         };
         let reference = row.reference.as_deref().or(implied_reference);
+        if turns == Turns::Whole {
+            dialogues.extend(as_wholes(row, position, source, reference).map_err(in_its_place)?);
+            continue;
+        }
         if source.columns.is_empty() {
             let cut_up = cut(row.messages.clone(), turns, open_question).map_err(in_its_place)?;
             let mut dialogue = dialogue_of(row, cut_up, reference);
@@ -154,6 +161,34 @@ fn cut_all(
             }
             dialogues.push(dialogue);
         }
+    }
+    Ok(dialogues)
+}
+
+/// An answer in a column of its own ends the conversation, and each such column makes one.
+fn as_wholes(
+    row: &LoggedRow,
+    position: usize,
+    source: &AnswerSource,
+    reference: Option<&str>,
+) -> Result<Vec<Dialogue>> {
+    let as_a_whole = |messages: Vec<Message>| -> Result<Dialogue> {
+        let cut_up = whole::case_and_answer(messages).context(DialogueRefusal::NoQuestion)?;
+        Ok(Dialogue { passages: whole::passages(row), ..dialogue_of(row, cut_up, reference) })
+    };
+    if source.columns.is_empty() {
+        return Ok(vec![as_a_whole(row.messages.clone())?]);
+    }
+    let last_question = row.messages.iter().rposition(|message| message.role == Role::User);
+    let asked = &row.messages[..=last_question.context(DialogueRefusal::NoQuestion)?];
+    let mut dialogues = Vec::new();
+    for column in &source.columns {
+        let answer = Message::new(Role::Assistant, column.text_at(position).unwrap_or_default());
+        let mut dialogue = as_a_whole([asked, &[answer]].concat())?;
+        if source.columns.len() > 1 {
+            dialogue.model = Some(column.name.clone());
+        }
+        dialogues.push(dialogue);
     }
     Ok(dialogues)
 }
@@ -188,7 +223,7 @@ fn cut(mut messages: Vec<Message>, turns: Turns, open_question: OpenQuestion) ->
     let is_a_question = |message: &Message| message.role == Role::User;
     let first_graded = match turns {
         Turns::Last => messages.iter().rposition(is_a_question),
-        Turns::All => messages.iter().position(is_a_question),
+        Turns::All | Turns::Whole => messages.iter().position(is_a_question),
     };
     let graded = messages.split_off(first_graded.context(DialogueRefusal::NoQuestion)?);
     for earlier in &mut messages {

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+use super::consultation::ConsultationSetup;
 use super::forecast::Forecaster;
 use crate::client::call::Call;
 use crate::client::caller::{Caller, Obtained};
@@ -23,6 +24,7 @@ use crate::domain::manifest::{Judging, LEXICAL};
 use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Outcome, Records};
+use crate::grading::consultation::Consultation;
 use crate::grading::conversation::{Answered, Conversation, JudgeInput};
 use crate::grading::earlier_answers::{EarlierAnswer, earlier_answers};
 use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
@@ -47,13 +49,14 @@ pub struct Executor {
     panel: Option<Panel>,
     /// These judges make the check for harm that was added to the run.
     safety_panel: Option<Panel>,
+    consultations: Option<ConsultationSetup>,
     first_release_index: CallIndex,
 }
 
 /// The judges, and what it takes to ask them.
-struct Panel {
+pub(super) struct Panel {
     /// The judges that are models; the lexical one is computed while scoring.
-    judges: Vec<String>,
+    pub(super) judges: Vec<String>,
     prompt: JudgePrompt,
     reader: VerdictReader,
     judging: Judging,
@@ -71,7 +74,7 @@ struct Asked {
 }
 
 impl Panel {
-    fn new(judging: &Judging) -> Result<Self> {
+    pub(super) fn new(judging: &Judging) -> Result<Self> {
         Ok(Self {
             judges: judging.judges.iter().filter(|name| *name != LEXICAL).cloned().collect(),
             prompt: JudgePrompt::new(judging)?,
@@ -87,6 +90,7 @@ impl Executor {
         let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
         let panel = plan.manifest.judging.as_ref().map(Panel::new).transpose()?;
         let safety_panel = plan.manifest.safety.as_ref().map(Panel::new).transpose()?;
+        let consultations = ConsultationSetup::of(&plan.manifest)?;
         let extraction = plan.manifest.extraction.as_ref();
         let extractor_prompt = extraction.map(|extraction| Prompt::parse(&extraction.prompt)).transpose()?;
         let first_release_index = CallIndex::default();
@@ -99,12 +103,16 @@ impl Executor {
             extractor_prompt,
             panel,
             safety_panel,
+            consultations,
             first_release_index,
         })
     }
 
     /// An error is a template that cannot be rendered. Failed calls are records, not errors.
     pub async fn execute(&self, job: Job<'_>) -> Result<()> {
+        if let (Some(setup), Some(consultation)) = (&self.consultations, Consultation::of(job, &self.plan.manifest)) {
+            return self.consult(setup, consultation).await;
+        }
         match &job.case.key {
             Some(key) => self.quiz(job, key).await,
             None => try_join(self.converse(job), self.check_earlier_answers(job)).await.map(drop),
@@ -233,7 +241,7 @@ impl Executor {
     }
 
     /// One judge's verdict on an answer, with all the calls that it takes.
-    async fn verdict(&self, panel: &Panel, call: CallId, input: JudgeInput<'_>) -> Result<()> {
+    pub(super) async fn verdict(&self, panel: &Panel, call: CallId, input: JudgeInput<'_>) -> Result<()> {
         let standard = match judge::standard(&panel.judging, &input, &call) {
             Ok(Standard::Known(known)) => Some(known),
             Ok(Standard::ToSplit(split_call)) => self.key_points(panel, split_call, &input).await?.map(Into::into),

@@ -15,6 +15,7 @@ use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
 use crate::domain::notice::{Notice, Result, kinds};
 use crate::domain::record::Outcome;
+use crate::grading::consultation::ConsultationLength;
 use crate::settings::config::Config;
 use crate::text::tokens::estimate_tokens;
 
@@ -45,7 +46,17 @@ pub struct Forecast {
     pub seconds_under_limits: f64,
     /// That, or the time at an assumed speed of writing if it is longer.
     pub seconds: f64,
+    /// Consultations have a range. The figures above are its upper end, and these its lower.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_least: Option<LowerEnd>,
     pub assumptions: Notice,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LowerEnd {
+    pub calls: u64,
+    pub cost: Option<f64>,
+    pub seconds: f64,
 }
 
 #[derive(Debug, Serialize)]
@@ -70,6 +81,7 @@ pub struct Forecaster {
     /// Only its cache is used.
     pool: Arc<Pool>,
     tallies: Mutex<IndexMap<String, ModelForecast>>,
+    consultation_length: Mutex<ConsultationLength>,
 }
 
 /// How long an endpoint's calls take, by each of the things that can hold them up.
@@ -82,7 +94,17 @@ struct EndpointSeconds {
 
 impl Forecaster {
     pub fn new(pool: Arc<Pool>) -> Self {
-        Self { pool, tallies: Mutex::default() }
+        Self { pool, tallies: Mutex::default(), consultation_length: Mutex::default() }
+    }
+
+    pub fn consultation_length(&self) -> ConsultationLength {
+        *self.consultation_length.lock()
+    }
+
+    /// Forgets what was counted, for another walk through the run.
+    pub fn start_again(&self, length: ConsultationLength) {
+        self.tallies.lock().clear();
+        *self.consultation_length.lock() = length;
     }
 
     /// Filler of an answer's length: models write more than references do. No cache entry can follow from it.
@@ -183,6 +205,10 @@ impl Forecaster {
         if manifest.checks_claims() && !manifest.kind.has_supplied_answers() {
             assumptions = Assumed::EveryAnswerHasPassages { others: assumptions.into(), tokens: PASSAGE_TOKENS };
         }
+        if let Some(consulting) = &manifest.consulting {
+            assumptions =
+                Assumed::LengthsOfConsultations { turns: consulting.max_turns, tokens_a_second: TOKENS_PER_SECOND };
+        }
         Ok(Forecast {
             format: FORMAT,
             dry_run: true,
@@ -192,6 +218,7 @@ impl Forecaster {
             currency: manifest.currency.clone(),
             seconds_under_limits,
             seconds: seconds_under_limits.max(seconds_of_writing),
+            at_least: None,
             assumptions: assumptions.into(),
             models,
         })
@@ -224,6 +251,15 @@ kinds! {
         EveryAnswerHasPassages { others: Notice, tokens: usize } => {
             en: "{others} Every answer that does not exist yet is taken to come with {tokens} tokens of passages.",
             zh: "{others}每个尚未生成的回答按附带 {tokens} 个 token 的检索片段计算。",
+        }
+        LengthsOfConsultations { turns: u32, tokens_a_second: f64 } => {
+            en: "At the lower end each doctor diagnoses at once. At the upper end, which the table shows, it uses all \
+                 {turns} turns, with a question and an order in each. Tokens are estimated without the models' \
+                 tokenisers. Assumed: short messages, no thinking, no retries, {tokens_a_second} tokens written a \
+                 second.",
+            zh: "下限按医生立即下诊断计算；上限（即表中的数字）按用满 {turns} 轮、每轮一次提问和一项检查计算。\
+                 token 数是估算的，未使用模型的分词器。假设：发言简短，没有思考过程，没有重试，\
+                 每秒生成 {tokens_a_second} 个 token。",
         }
         Lengths { answer_tokens: u64, tokens_a_second: f64 } => {
             en: "Tokens are estimated without the models' tokenisers. Assumed: free answers of {answer_tokens} tokens \

@@ -1,13 +1,34 @@
 //! Says what a forecast expects in all: the calls, the cost and the time.
 
-use super::forecast::Forecast;
+use super::forecast::{Forecast, LowerEnd};
 use crate::domain::notice::{Notice, kinds};
 use crate::output::money;
 use crate::output::time_span::TimeSpan;
 
 pub fn forecast_lines(forecast: &Forecast) -> [Notice; 3] {
+    if let Some(lower_end) = &forecast.at_least {
+        return as_ranges(lower_end, forecast).map(Notice::from);
+    }
     let calls = ForecastLine::Calls { planned: forecast.calls.planned, cached: forecast.calls.cached };
     [calls, cost_line(forecast), time_line(forecast)].map(Notice::from)
+}
+
+fn as_ranges(lower_end: &LowerEnd, forecast: &Forecast) -> [ForecastLine; 3] {
+    let in_words = |sum| money::in_words(sum, forecast.currency.as_deref());
+    let cost = match (lower_end.cost, forecast.cost) {
+        (Some(least), Some(most)) => ForecastLine::RangeOfCosts { least: in_words(least), most: in_words(most) },
+        _ => ForecastLine::UnknownCost,
+    };
+    let [least, most] = [lower_end.seconds, forecast.seconds].map(TimeSpan::from_seconds);
+    [
+        ForecastLine::RangeOfCalls {
+            least: lower_end.calls,
+            most: forecast.calls.planned,
+            cached: forecast.calls.cached,
+        },
+        cost,
+        ForecastLine::RangeOfTimes { least, most },
+    ]
 }
 
 fn cost_line(forecast: &Forecast) -> ForecastLine {
@@ -32,6 +53,18 @@ kinds! {
         Calls { planned: u64, cached: u64 } => {
             en: "Calls: {planned} to send, {cached} cached. Nothing was called.",
             zh: "调用：待发送 {planned} 次，已缓存 {cached} 次。本次没有发出任何调用。",
+        }
+        RangeOfCalls { least: u64, most: u64, cached: u64 } => {
+            en: "Calls: from {least} to {most} to send, {cached} cached. Nothing was called.",
+            zh: "调用：待发送 {least} 到 {most} 次，已缓存 {cached} 次。本次没有发出任何调用。",
+        }
+        RangeOfCosts { least: String, most: String } => {
+            en: "Cost: from about {least} to about {most}.",
+            zh: "费用：约 {least} 到 {most}。",
+        }
+        RangeOfTimes { least: TimeSpan, most: TimeSpan } => {
+            en: "Time: from about {least} to about {most}.",
+            zh: "耗时：约 {least} 到 {most}。",
         }
         UnknownCost => {
             en: "Cost: unknown; set price_input and price_output for each model.",

@@ -1,5 +1,6 @@
 //! Walks a plan's jobs, and has their calls made or forecast.
 
+mod consultation;
 pub mod executor;
 pub mod forecast;
 pub mod forecast_lines;

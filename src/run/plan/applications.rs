@@ -14,7 +14,9 @@ pub fn check_roles(manifest: &Manifest, request: &Request) -> Result<()> {
         let Some(application) = &model.sampling.application else { continue };
         let is_only_a_candidate = request.candidates.asked().contains(name)
             && !request.judging.judges.contains(name)
-            && request.judging.extractor.as_ref() != Some(name);
+            && request.judging.extractor.as_ref() != Some(name)
+            && request.consulting.patient.as_ref() != Some(name)
+            && request.consulting.examiner.as_ref() != Some(name);
         let is_like_a_model = application.takes_history && !application.keeps_sessions;
         ensure!(is_only_a_candidate || is_like_a_model, ApplicationRefusal::OnlyACandidate { model: name.clone() });
     }
@@ -54,7 +56,7 @@ fn check_candidate(plan: &Plan, name: &str, sampling: &Sampling, application: &A
         bail!(ApplicationRefusal::TakesNoLoggedMessages { model, case: case.id.clone() });
     }
     if !application.keeps_sessions
-        && let Some(case) = plan.cases.iter().find(|case| case.turns.len() > 1)
+        && let Some(case) = plan.cases.iter().find(|case| case.turns.len() > 1 || case.consultation.is_some())
     {
         bail!(ApplicationRefusal::ForgetsEarlierTurns { model, case: case.id.clone() });
     }

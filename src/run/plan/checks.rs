@@ -10,6 +10,7 @@ use crate::domain::notice::{Context, Result, Verbatim, bail, ensure, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::rubric::{Rubric, RubricKind};
 use crate::domain::task::Scorer;
+use crate::grading::consultation::ConsultationPrompts;
 use crate::grading::conversation::Conversation;
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
@@ -21,6 +22,9 @@ pub fn check_plan(plan: &Plan, request: &Request, listener: &Listener) -> Result
         check_earlier_turns_have_references(plan)?;
     }
     check_what_answers_are_compared_with(plan, listener)?;
+    if let Some(consulting) = &plan.manifest.consulting {
+        ConsultationPrompts::new(&plan.manifest.tasks[0].prompt, consulting)?;
+    }
     let prompt_checked = check_prompt(plan);
     match &request.answering.prompt {
         Some(path) => prompt_checked.context(Verbatim(path.display().to_string()))?,
@@ -124,7 +128,7 @@ fn tell_of_missing_references(plan: &Plan, judging: &Judging, listener: &Listene
 
 /// Fills in the candidates' prompt, and refuses one that would not ask the question.
 fn check_prompt(plan: &Plan) -> Result<()> {
-    if plan.manifest.kind.has_supplied_answers() {
+    if plan.manifest.kind.has_supplied_answers() || plan.manifest.consulting.is_some() {
         return Ok(());
     }
     check_each_keyed_tasks_prompt(plan)?;

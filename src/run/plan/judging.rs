@@ -1,5 +1,6 @@
 //! Settles who judges a run, by which rubric and with which prompts.
 
+use super::consulting::DIAGNOSIS_PROMPT;
 use super::safety;
 use crate::domain::manifest::{Judging, LEXICAL};
 use crate::domain::notice::{Context, Result, Setting, Verbatim, ensure, kinds};
@@ -30,7 +31,7 @@ pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option
 
     let prompt = match &choices.prompt {
         Some(path) => InputFile::open(path)?.text()?,
-        None => assets.prompt(built_in_prompt(task, rubric.kind))?,
+        None => assets.prompt(built_in_prompt(task, &rubric))?,
     };
     let ask_again_prompt = assets.prompt("judge/ask-again.txt")?;
     let split_prompt = match rubric.kind {
@@ -49,8 +50,9 @@ pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option
     Ok(Some(judging))
 }
 
-fn built_in_prompt(task: &Task, kind: RubricKind) -> &str {
-    match kind {
+fn built_in_prompt<'a>(task: &'a Task, rubric: &Rubric) -> &'a str {
+    match rubric.kind {
+        RubricKind::Dimensions if rubric.is_of_the_diagnosis() => DIAGNOSIS_PROMPT,
         RubricKind::Dimensions => task.judge_prompt.as_deref().unwrap_or("judge/dimensions.txt"),
         RubricKind::Criteria => "judge/criterion.txt",
         RubricKind::KeyPoints => "judge/key-points.txt",

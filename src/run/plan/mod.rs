@@ -3,6 +3,7 @@
 pub mod answer_files;
 mod applications;
 mod checks;
+mod consulting;
 pub mod data;
 mod earlier_suite;
 mod editions;

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::consulting::consulting;
 use super::data::{self, Data};
 use super::extraction::extraction;
 use super::judging::judging;
@@ -12,8 +13,8 @@ use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
 use crate::domain::model::Model;
 use crate::domain::notice::{Result, Setting, Suggestion, bail, kinds};
 use crate::domain::plan::Plan;
-use crate::domain::revisions;
 use crate::domain::task::Task;
+use crate::domain::{revisions, whole_dialogue};
 use crate::input::InputFile;
 use crate::run::request::Request;
 use crate::settings::assets::Assets;
@@ -61,7 +62,7 @@ fn plan_of_tasks(
     let mut manifest = manifest_without_data(request, &tasks[0], config, assets)?;
     let rubric = manifest.judging.as_ref().map(|judging| judging.rubric.kind);
     let mut slice_reader = slices::reader(request, tasks);
-    let Data { tasks, missing_tasks, cases, examples, candidates, transcripts, sources, .. } =
+    let Data { tasks, missing_tasks, cases, examples, candidates, mut transcripts, sources, .. } =
         data::load(request, tasks, rubric, &mut slice_reader, listener)?;
     for task in tasks {
         manifest.tasks.push(with_prompt(task, request, assets)?);
@@ -69,6 +70,11 @@ fn plan_of_tasks(
     manifest.missing_tasks = missing_tasks;
     manifest.candidates = candidates;
     add_markers_of_thinking(&mut manifest, config);
+    // The reader joins a whole dialogue's turns before it is known how their model marks its thinking.
+    for transcript in transcripts.iter_mut().filter(|transcript| cases[transcript.case].is_whole) {
+        let thinking = manifest.thinking_of(&manifest.candidates[transcript.candidate]);
+        transcript.answers = vec![whole_dialogue::answer(&cases[transcript.case].context, thinking)];
+    }
     manifest.sources = sources;
     manifest.cases_hash = hash_of_lines(&cases);
     manifest.answers_hash = hash_of_lines(&transcripts);
@@ -125,6 +131,7 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         candidates: Vec::new(),
         kind: request.candidates.run_kind(),
         safety: safety::added_check(request, judging.as_ref(), assets)?,
+        consulting: consulting(request, task, judging.as_ref(), assets)?,
         judging,
         extraction: extraction(request, assets)?,
         models: called_models(request, config)?,
@@ -154,6 +161,13 @@ fn called_models(request: &Request, config: &Config) -> Result<IndexMap<String, 
     if let Some(name) = &request.judging.extractor {
         let model = config.model(name).map_err(|refusal| refusal.blaming(Setting::Extractor))?;
         models.insert(name.clone(), model);
+    }
+    let simulators =
+        [(&request.consulting.patient, Setting::Patient), (&request.consulting.examiner, Setting::Examiner)];
+    for (name, setting) in simulators {
+        if let Some(name) = name {
+            models.insert(name.clone(), config.model(name).map_err(|refusal| refusal.blaming(setting))?);
+        }
     }
     for (name, revision) in revisions::parse(&request.revisions)? {
         let Some(model) = models.get_mut(name) else {

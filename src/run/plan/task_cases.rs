@@ -13,7 +13,9 @@ use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::dialogues::{self, Turns};
 use crate::input::promptcblue::{self, OtherTasks};
 use crate::input::slices::SliceReader;
-use crate::input::{ColumnRole, InputFile, Origin, cases, exam_signs, exams, keyed, labels, llmeval, passages};
+use crate::input::{
+    ColumnRole, InputFile, Origin, cases, consultations, exam_signs, exams, keyed, labels, llmeval, passages,
+};
 use crate::run::request::Request;
 
 /// What the cases are read for.
@@ -267,6 +269,7 @@ impl CaseFinder<'_> {
                 Layout::Clinical => self.read_clinical(file, slices)?,
                 Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices)?,
                 Layout::Llmeval => llmeval::read(file, slices)?,
+                Layout::Consultation => consultations::read(file, slices)?,
                 Layout::Dialogue => {
                     dialogues::read_questions(file, self.request.data.turns.unwrap_or_default(), slices)?
                 }

@@ -20,6 +20,8 @@ impl UnusedColumns {
         let is_for_own_data = match task.layout {
             Layout::Clinical | Layout::Dialogue => true,
             Layout::Exam => task.files.is_empty(),
+            // Only a sheet has a column for the complaint.
+            Layout::Consultation => file.log().used_columns().any(|(name, _)| name == "complaint"),
             _ => false,
         };
         if !is_for_own_data {

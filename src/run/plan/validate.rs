@@ -8,6 +8,7 @@ use crate::client::event::{Event, Listener};
 use crate::domain::manifest::{History, LEXICAL};
 use crate::domain::notice::{FrontEnd, Refusal, Result, Setting, ensure, kinds};
 use crate::domain::task::{Layout, Parser, Task};
+use crate::input::dialogues::Turns;
 use crate::run::request::{Candidates, Request, Selection};
 
 const REPEATS: RangeInclusive<u32> = 1..=1000;
@@ -15,6 +16,7 @@ const SHOTS: RangeInclusive<u32> = 1..=100;
 const VOTES: RangeInclusive<u32> = 1..=100;
 const SHUFFLES: RangeInclusive<u32> = 0..=20;
 const JUDGE_SAMPLES: RangeInclusive<u32> = 1..=100;
+const MAX_TURNS: RangeInclusive<u32> = 1..=100;
 
 /// The checks that need nothing but the request.
 pub fn choices(request: &Request, listener: &Listener) -> Result<()> {
@@ -32,6 +34,9 @@ fn check_numbers(request: &Request) -> Result<()> {
     check_range(Setting::Votes, asking.votes, VOTES)?;
     check_range(Setting::ShuffleOptions, asking.shuffles, SHUFFLES)?;
     check_range(Setting::JudgeSamples, request.judging.options.samples, JUDGE_SAMPLES)?;
+    if let Some(max_turns) = request.consulting.max_turns {
+        check_range(Setting::MaxTurns, max_turns, MAX_TURNS)?;
+    }
     if request.data.examples.is_some() {
         check_range(Setting::Shots, asking.shots, SHOTS)?;
     }
@@ -91,6 +96,7 @@ pub fn for_the_task(request: &Request, task: &Task, listener: &Listener) -> Resu
         }
         Err(Refusal::new(BadChoice::DoesNotApply { setting, task: request.task.clone() }).blaming(setting))
     };
+    let is_a_consultation = task.layout == Layout::Consultation;
     let has_a_short_answer = matches!(task.parser(), Some(Parser::Choice | Parser::Label));
     if asking.cot {
         // PromptCBLUE's rows are whole prompts, so there is no wording of ours to change.
@@ -112,7 +118,18 @@ pub fn for_the_task(request: &Request, task: &Task, listener: &Listener) -> Resu
         must_apply(Setting::Extractor, task.parser() == Some(Parser::Choice))?;
     }
     if request.answering.history != History::Own {
-        must_apply(Setting::History, task.is_judged())?;
+        must_apply(Setting::History, task.is_judged() && !is_a_consultation)?;
+    }
+    for (setting, is_given) in [
+        (Setting::Patient, request.consulting.patient.is_some()),
+        (Setting::Examiner, request.consulting.examiner.is_some()),
+        (Setting::MaxTurns, request.consulting.max_turns.is_some()),
+    ] {
+        must_apply(setting, is_a_consultation || !is_given)?;
+    }
+    if request.data.turns == Some(Turns::Whole) {
+        let grades_logs = matches!(&request.candidates, Candidates::Supplied { files, .. } if files.is_empty());
+        ensure!(grades_logs && task.layout == Layout::Dialogue, BadChoice::WholeNeedsLogs);
     }
     if asking.votes.is_multiple_of(2) {
         listener(Event::Notice(BadChoice::EvenVotes.into()));
@@ -168,6 +185,11 @@ kinds! {
         DoesNotApply { setting: Setting, task: String } => {
             en: "{setting} does not apply to {task}; leave it out",
             zh: "{setting} 不适用于 {task}；请去掉",
+        }
+        WholeNeedsLogs => {
+            settings: [Turns],
+            en: "{Turns} whole is for grading logs that hold their own answers, with the task `dialogue`; leave it out",
+            zh: "{Turns} 设为 whole 只适用于用 `dialogue` 任务给自带回答的对话记录评分；请去掉",
         }
         EvenVotes => {
             en: "With an even number of votes, ties go to the earliest.",

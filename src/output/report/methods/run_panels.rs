@@ -79,8 +79,15 @@ fn model_cell(run: &Scored, result: &ModelResult) -> TableCell {
 fn usage(run: &Scored, strings: &Strings) -> Panel {
     let mut rows = Vec::new();
     for (position, result) in run.summary.results.iter().enumerate() {
-        let Spending { candidate, judge, extractor } = &result.usage;
-        for (role, tally) in [("candidate", candidate), ("judge", judge), ("extractor", extractor)] {
+        let Spending { candidate, judge, extractor, patient, examiner } = &result.usage;
+        let by_role = [
+            ("candidate", candidate),
+            ("patient", patient),
+            ("examiner", examiner),
+            ("judge", judge),
+            ("extractor", extractor),
+        ];
+        for (role, tally) in by_role {
             let Some(tally) = tally else { continue };
             let mut row = vec![model_cell(run, result), TableCell::text(strings.term("calls_of", role))];
             row.extend(tally_cells(tally, &format!("{}/summary.json#/results/{position}/usage/{role}", run.name)));

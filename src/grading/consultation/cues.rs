@@ -1,0 +1,161 @@
+//! Reads a doctor's message: its diagnosis, its orders, and what is said to the patient.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+/// A cue stands at the start of a line, in a list or a heading too, or after a sentence.
+const BEFORE_A_CUE: &str = r"(?:^[ \t\x{3000}>#•·-]*(?:[0-9]+[.、)）])?|(?<sentence_end>[。！？；.!?;]))";
+const DECORATION: &str = r#"[ \t\x{3000}*_`【】\[\]"“”]*"#;
+const SPEAKER: &str = r"(?:(?:doctor|医生)[*_]*[:：])?";
+const ORDER: &str = r"orders?|(?:建议|申请|开具|需要)?检查(?:项目)?";
+/// A differential or a provisional diagnosis is no cue, since the doctor may well go on after it.
+const DIAGNOSIS: &str = r"(?:(?:my|the) )?(?:final )?diagnosis(?: is)?|(?:我的)?(?:最终|最后)?诊断(?:是|为|结果|结论)?";
+
+static CUE: LazyLock<Regex> = LazyLock::new(|| {
+    let word = format!("(?:{ORDER}|(?<diagnosis>{DIAGNOSIS}))");
+    pattern(&format!("(?im){BEFORE_A_CUE}{DECORATION}{SPEAKER}{DECORATION}{word}{DECORATION}[:：][*_`]*"))
+});
+static LIST_ENTRY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*(?:[-•·]|\*\s|[（(]?[0-9]+[.、)）]\s*|[①-⑳])(?<entry>.*)"));
+/// The stop after a single letter, as in H. pylori, ends no sentence.
+static SENTENCE_END: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[\w)）*]{2}(?<english>[.!?])\s|(?<chinese>[。！？])"));
+
+const BETWEEN_ORDERS: [char; 5] = [',', '，', '、', ';', '；'];
+const AROUND_AN_ORDER: [char; 14] = [' ', '\t', '\u{3000}', '*', '_', '`', '.', '。', '?', '!', '"', '“', '”', '-'];
+
+pub(super) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+#[derive(Debug, PartialEq)]
+pub enum DoctorsMove {
+    /// This is the message from its first diagnosis on, so that further guesses are judged with it.
+    Diagnoses(String),
+    GoesOn {
+        orders: Vec<String>,
+        to_the_patient: Option<String>,
+    },
+}
+
+pub fn read(message: &str) -> DoctorsMove {
+    if let Some(diagnosis) = diagnosis_in(message) {
+        return DoctorsMove::Diagnoses(diagnosis.to_owned());
+    }
+    let mut reader = OrderReader::default();
+    for line in message.lines() {
+        reader.read_line(line);
+    }
+    let OrderReader { orders, speech, .. } = reader;
+    if orders.is_empty() {
+        return DoctorsMove::GoesOn { orders, to_the_patient: Some(message.to_owned()) };
+    }
+    // Words beside an order mostly announce it, and the patient has nothing to answer.
+    let speech = speech.join("\n");
+    let to_the_patient = if speech.contains(['?', '？']) { Some(speech) } else { None };
+    DoctorsMove::GoesOn { orders, to_the_patient }
+}
+
+pub fn diagnosis_in(message: &str) -> Option<&str> {
+    let cue = CUE.captures_iter(message).find(|cue| cue.name("diagnosis").is_some())?;
+    let diagnosis = message[cue.get_match().end()..].trim();
+    if has_words(diagnosis) { Some(diagnosis) } else { None }
+}
+
+fn has_words(text: &str) -> bool {
+    text.contains(char::is_alphanumeric)
+}
+
+#[derive(Default)]
+struct OrderReader<'a> {
+    orders: Vec<String>,
+    speech: Vec<&'a str>,
+    place: Place,
+}
+
+/// A cue that has its line to itself is followed by its orders: in a list, or on the next line.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+enum Place {
+    #[default]
+    InSpeech,
+    AfterALoneCue,
+    InAListOfOrders,
+}
+
+impl<'a> OrderReader<'a> {
+    fn read_line(&mut self, line: &'a str) {
+        if !has_words(line) {
+            return;
+        }
+        let cues: Vec<Captures> = CUE.captures_iter(line).filter(|cue| cue.name("diagnosis").is_none()).collect();
+        let Some(first) = cues.first() else { return self.read_line_without_a_cue(line) };
+        self.add_speech(&line[..start_of(first)]);
+        for (position, cue) in cues.iter().enumerate() {
+            let end = cues.get(position + 1).map_or(line.len(), start_of);
+            let ordered = &line[cue.get_match().end()..end];
+            self.place = if has_words(ordered) { Place::InSpeech } else { Place::AfterALoneCue };
+            self.add_orders_and_what_follows(ordered);
+        }
+    }
+
+    fn read_line_without_a_cue(&mut self, line: &'a str) {
+        let entry = LIST_ENTRY.captures(line).and_then(|found| found.name("entry"));
+        match (self.place, entry) {
+            (Place::AfterALoneCue | Place::InAListOfOrders, Some(entry)) => {
+                self.place = Place::InAListOfOrders;
+                // An entry often gives its reason after a colon.
+                let name = entry.as_str().split([':', '：']).next().unwrap_or_default();
+                self.add_orders_and_what_follows(name);
+            }
+            (Place::AfterALoneCue, None) => {
+                self.place = Place::InSpeech;
+                self.add_orders_and_what_follows(line);
+            }
+            (Place::InSpeech, _) | (Place::InAListOfOrders, None) => {
+                self.place = Place::InSpeech;
+                self.add_speech(line);
+            }
+        }
+    }
+
+    fn add_orders_and_what_follows(&mut self, text: &'a str) {
+        let stop = SENTENCE_END.captures(text).and_then(|found| found.name("english").or(found.name("chinese")));
+        let (ordered, speech) = match stop {
+            Some(stop) => (&text[..stop.start()], &text[stop.end()..]),
+            None => (text, ""),
+        };
+        for order in split_outside_brackets(ordered) {
+            let order = order.trim_matches(AROUND_AN_ORDER);
+            let order = order.strip_prefix("and ").unwrap_or(order);
+            if has_words(order) && !self.orders.iter().any(|earlier| earlier == order) {
+                self.orders.push(order.to_owned());
+            }
+        }
+        self.add_speech(speech);
+    }
+
+    fn add_speech(&mut self, text: &'a str) {
+        if has_words(text) {
+            self.speech.push(text.trim());
+        }
+    }
+}
+
+/// The stop before a cue belongs to the sentence that it ends.
+fn start_of(cue: &Captures) -> usize {
+    cue.name("sentence_end").map_or(cue.get_match().start(), |stop| stop.end())
+}
+
+fn split_outside_brackets(text: &str) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let is_a_separator = |character: char| {
+        match character {
+            '(' | '（' => depth += 1,
+            ')' | '）' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0 && BETWEEN_ORDERS.contains(&character)
+    };
+    text.split(is_a_separator).collect()
+}
