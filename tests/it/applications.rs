@@ -200,7 +200,7 @@ fn what_an_application_with_sessions_cannot_be_given_is_refused() {
     assert_eq!(dify.server.count(), 0);
 
     project.edit("clinjudge.toml", "system = '你是医生'", "temperature = 0");
-    project.run(&format!("{logged} --turns all")).exits(0).says("is not sent temperature");
+    project.run(&format!("{logged} --turns all --max-unscored 1")).exits(0).says("is not sent temperature");
     assert_eq!(dify.server.count(), 2);
 }
 
@@ -300,4 +300,22 @@ fn the_recipe_for_ragflow_reads_its_reference_as_a_plain_endpoint_does() {
     let plain = Project::new(&server, 1, 1);
     plain.json(&RUN.replace("--model app", "--model a"));
     assert_eq!(first_reply(&plain)["passages"], json!(["段落"]));
+}
+
+#[test]
+fn a_plain_endpoints_stream_gives_ragflows_and_fastgpts_passages() {
+    let answer = json!({"choices": [{"delta": {"content": "多休息"}, "finish_reason": "stop"}]});
+    let reference = json!({"choices": [{"delta": {"reference": [{"content": "段落"}]}}]});
+    let steps = json!([{"quoteList": [{"q": "段落"}]}]);
+    for stream in [
+        format!("data:{answer}\n\ndata:{reference}\n\ndata:[DONE]\n\n"),
+        format!(
+            "event: answer\ndata: {answer}\n\nevent: flowResponses\ndata: {steps}\n\nevent: answer\ndata: [DONE]\n\n"
+        ),
+    ] {
+        let server = Server::start(move |_| Response::raw(200, &stream));
+        let project = Project::new(&server, 1, 1);
+        project.json(&RUN.replace("--model app", "--model a"));
+        assert_eq!(project.column("passages"), [json!(["段落"])]);
+    }
 }

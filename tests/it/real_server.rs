@@ -94,7 +94,7 @@ fn the_servers_own_route_answers_as_an_application() {
 
     let questions = ["How is a \"cold\" treated?", "And a fever?"];
     let pairs = questions.map(|question| json!({"question": question, "answer": "Rest."}));
-    project.write("cases.json", json!([{"id": 1, "QA_pairs": pairs}]).to_string());
+    project.write("cases.json", json!([{"id": 1, "description": "", "QA_pairs": pairs}]).to_string());
     let command = "run cmb-clin --data cases.json --model own-route --judge lexical --out run --json";
     assert_eq!(project.json(command)["calls"]["sent"], 2);
     assert_eq!(project.column("status"), ["scored", "scored"]);

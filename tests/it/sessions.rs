@@ -224,6 +224,39 @@ fn a_budget_stops_between_turns_and_counts_what_the_application_adds() {
 }
 
 #[test]
+fn a_consultation_is_started_again_after_a_failure_and_after_a_kill() {
+    let dify = Dify::start(|request| match request.number {
+        2 => Conduct::KeepAndSend(error(500, "internal_server_error", "")),
+        5 => Conduct::KeepAndSend(Response::Stall),
+        _ => Conduct::Answer,
+    });
+    let lab = Lab::new(dify, 0, 0, "");
+    lab.project.write("c.csv", "id,主诉,病史,辅助检查,诊断\n1,咳嗽三天,伴发热。,胸片：右下肺片影,肺炎\n");
+    // The judge's replies are of no use here, and do not matter to the transcript.
+    let command = "run consultation --data c.csv --model app --patient a --judge judge --max-turns 3 --max-unscored 1 \
+                   --out run --json";
+    let mut run = lab.project.spawn(command);
+    lab.dify.server.wait_for(6);
+    run.kill().unwrap();
+    run.wait().unwrap();
+    lab.project.run(command).exits(0).says(STARTED_AGAIN);
+    // Three turns and the request for a diagnosis share a session, and the whole record has another.
+    assert_eq!(lab.dify.server.count(), 6 + 4 + 1);
+
+    let transcript = &lab.project.column("transcript")[0];
+    let said_by = |role: &str| -> Vec<&str> {
+        list(transcript).iter().filter(|line| line["role"] == role).map(|line| text(&line["content"])).collect()
+    };
+    let history = lab.dify.history_of(said_by("doctor")[3]).unwrap();
+    let held: Vec<&str> = history.iter().map(|exchange| exchange.answer.as_str()).collect();
+    assert_eq!(held, said_by("doctor"));
+    assert_eq!(history[0].question, "咳嗽三天");
+    for (exchange, patients_words) in history.iter().zip(said_by("patient")) {
+        assert!(exchange.question.starts_with(patients_words), "{exchange:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs Valkey"]
 fn killing_a_worker_the_run_and_the_queue_sends_no_turn_twice_into_a_session() {
     let lab = Lab::new(Dify::start(|_| Conduct::AnswerAfterMs(60)), 60, 4, "concurrency = 4");
