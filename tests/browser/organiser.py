@@ -131,7 +131,8 @@ def start_with_too_small_a_budget(page: Page) -> None:
     page.fill("[name=name]", "六月初测")
     expect(button(page, "开始")).to_be_hidden()
     button(page, "检查并预估").tap()
-    for words in ("参考答案 → 参考答案", "未使用的列：备注", "第0例病情。", "待发送 48 次", "费用：约", "耗时：约", "低于预估费用"):
+    as_read = ("病情 → 病情描述", "未使用的列：备注", "第0例病情。")
+    for words in (*as_read, "待发送 48 次", "费用：约", "耗时：约", "低于预估费用"):
         expect(page.locator("#preview")).to_contain_text(words)
     look_at(page, "preview")
 
@@ -179,7 +180,7 @@ def by_keyboard(chromium: Browser, server: Served) -> Page:
     press(page, page.locator("[name=models][value=a]"), "Space")
     press(page, page.locator("[name=budget]"))
     expect(page.locator("#preview")).to_be_focused()
-    for words in ("B. 乙", "Calls: 1 to send"):
+    for words in ("B → Option B", "B. 乙", "Calls: 1 to send"):
         expect(page.locator("#preview")).to_contain_text(words)
     look_at(page, "preview")
     press(page, button(page, "Start"))
@@ -242,7 +243,7 @@ def in_many_tabs(chromium: Browser, server: Served) -> Page:
     server.start()
     expect(first_row.locator(".chip")).to_have_text("Cancelled")
     expect(page.locator("#not-current")).to_be_hidden()
-    assert page.evaluate("String(getSelection())") == "data"
+    assert page.evaluate("String(getSelection())") == runs[0]
 
     button(tab, "Log out").click()
     expect(page.locator("#logged-out")).to_be_visible()

@@ -206,7 +206,8 @@ fn no_page_names_a_flag_even_for_a_run_of_the_command_line() {
 
 #[test]
 fn only_a_report_that_stays_on_the_server_links_back() {
-    let project = Project::new(&Server::start(Request::usual), 1, 1);
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 1, 1);
     project.json(&RUN.replace("--out run", "--out runs/六月#1"));
     let service = Service::start(&project, "");
     let run = "/runs/%E5%85%AD%E6%9C%88%231";

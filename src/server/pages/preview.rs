@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::domain::notice::Words;
 use crate::output::money;
+use crate::output::strings::Strings;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
 use crate::server::state::App;
@@ -17,7 +18,7 @@ pub async fn show(State(app): State<App>, audience: Audience, request: Request) 
     let mut preview = preview::of(&app, request, audience.page_wording()).await?;
     let strings = app.pages.strings(&audience);
     for column in preview.files.iter_mut().flat_map(|file| &mut file.columns) {
-        column.name = strings.term("preview_column", &column.name);
+        column.name = column_in_words(&column.name, strings);
     }
     let values = json!({
         "models": strings.list(&preview.models, MOST_NAMES_SHOWN),
@@ -27,6 +28,14 @@ pub async fn show(State(app): State<App>, audience: Audience, request: Request) 
         "preview": preview,
     });
     app.pages.render(&audience, "preview", values)
+}
+
+/// A column of an exam's options goes by its letter.
+fn column_in_words(name: &str, strings: &Strings) -> String {
+    match name.parse::<char>() {
+        Ok(letter @ 'a'..='z') => strings.fill("preview_option", &[("letter", &letter.to_ascii_uppercase())]),
+        _ => strings.term("preview_column", name),
+    }
 }
 
 fn called_models(preview: &Preview) -> Vec<Value> {

@@ -7,6 +7,7 @@ use crate::output::report;
 use crate::output::strings::Strings;
 use crate::server::api::run_descriptions::RunDescription;
 use crate::server::state::{RunFindings, RunState};
+use crate::server::submission::stored::UploadRole;
 use crate::text::url_path::as_path_segment;
 
 const MOST_NAMES_SHOWN: usize = 5;
@@ -61,7 +62,8 @@ impl RunView {
 pub fn title_of(run: &RunDescription) -> &str {
     match (&run.name, run.files.first()) {
         (Some(name), _) => name,
-        (None, Some(file)) if run.submitted => file,
+        // A file that was sent inside JSON has only the name of its field.
+        (None, Some(file)) if run.submitted && file != UploadRole::Data.field() => file,
         (None, _) => &run.id,
     }
 }
