@@ -83,6 +83,10 @@ kinds! {
         NoPassagesFound { model: String } => {
             en: "{model}: `passages` found no text in any reply. `clinjudge doctor --model {model}` shows a reply's shape.",
             zh: "{model}：`passages` 在所有返回内容中都没有找到文本。可用 `clinjudge doctor --model {model}` 查看返回内容的结构。",
+            service: {
+                en: "{model}: `passages` found no text in any reply; have it checked in the server's config.",
+                zh: "{model}：`passages` 在所有返回内容中都没有找到文本；请服务器管理员检查配置中的这一项。",
+            },
         }
     }
 }

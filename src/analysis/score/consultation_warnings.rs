@@ -66,12 +66,22 @@ kinds! {
         PartsMissing { model: String, count: usize } => {
             en: "{model}: {count} consultations lack the diagnosis on the whole record, the facts drawn out or the \
                  check of the patient, and are left out of those metrics. `errors` in items.jsonl says why.",
+            en_if_one: (
+                count,
+                "{model}: {count} consultation lacks the diagnosis on the whole record, the facts drawn out or the \
+                 check of the patient, and is left out of those metrics. `errors` in items.jsonl says why."
+            ),
             zh: "{model}：{count} 次问诊缺少依据完整病历的诊断、问出的病史要点或对模拟患者的核查，未计入相应指标。\
                  原因见 items.jsonl 中的 `errors`。",
         }
         PatientCutOff { model: String, count: usize } => {
             en: "{count} replies of the patient {model} hit the token limit, and the doctor heard them as they \
                  stand; raise its max_tokens.",
+            en_if_one: (
+                count,
+                "{count} reply of the patient {model} hit the token limit, and the doctor heard it as it stands; \
+                 raise its max_tokens."
+            ),
             zh: "模拟患者 {model} 有 {count} 条回复因 token 上限被截断，医生看到的是截断后的内容；请调高它的 max_tokens。",
         }
     }

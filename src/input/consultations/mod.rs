@@ -223,9 +223,15 @@ kinds! {
                  --as consultation --out cases.xlsx` exports all cases for a doctor to correct.",
             zh: "{file}：{all} 个病例中有 {count} 个无法拆分，未纳入评测：{cases}。\
                  可用 `clinjudge inspect 文件 --as consultation --out cases.xlsx` 导出全部病例，请医生修订。",
+            service: {
+                en: "{file}: {count} of {all} cases cannot be split, and are left out: {cases}. Have a doctor \
+                     correct them.",
+                zh: "{file}：{all} 个病例中有 {count} 个无法拆分，未纳入评测：{cases}。请医生修订这些病例。",
+            },
         }
         Doubtful { file: String, count: usize, doubt: Notice, cases: Listed } => {
             en: "{file}: in {count} cases {doubt}: {cases}.",
+            en_if_one: (count, "{file}: in {count} case {doubt}: {cases}."),
             zh: "{file}：有 {count} 个病例{doubt}：{cases}。",
         }
     }
