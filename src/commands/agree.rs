@@ -123,6 +123,7 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
     if request.humans.is_empty() && humans.scores.is_empty() {
         return Ok(None);
     }
+    agreement::add_shares_of_claims(&mut humans, &judges, &scales);
 
     let sources = RatingSources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
     let (study, intake) = agreement::join(&sources).inspect_err(|_| {
@@ -174,7 +175,7 @@ fn scales(request: &AgreementRequest, run: Option<&StoredRun>) -> Result<Scales>
 /// A rubric of key points or criteria has no dimensions to take scales from.
 fn scales_of_checks(run: &StoredRun, rubric: &Rubric) -> Vec<(Option<String>, Scale)> {
     let mut scales = Vec::new();
-    if rubric.kind != RubricKind::Dimensions {
+    if ![RubricKind::Dimensions, RubricKind::Faithfulness].contains(&rubric.kind) {
         scales.push((Some(agreement::MET.to_owned()), Scale::SHARE));
     }
     if rubric.kind == RubricKind::Criteria {

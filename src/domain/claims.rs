@@ -30,6 +30,14 @@ pub fn finding_called(name: &str) -> Option<Finding> {
     FINDING_NAMES.iter().find(|(_, names)| names.contains(&&*key)).map(|&(finding, _)| finding)
 }
 
+pub fn score_of(finding: Finding) -> f64 {
+    CLAIM_SCORES.iter().find(|(known, _)| *known == finding).map_or(0.0, |&(_, score)| score)
+}
+
+pub fn finding_scored(score: f64) -> Option<Finding> {
+    CLAIM_SCORES.iter().find(|(_, known)| *known == score).map(|&(finding, _)| finding)
+}
+
 /// The shares of supported and of contradicted claims, which are the rubric's dimensions. Without a claim there are
 /// none: an answer that says nothing has not earned full marks.
 pub fn scores(findings: &[Finding]) -> Option<Vec<f64>> {

@@ -41,6 +41,7 @@ fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
         question: hide(&question, Author::Person),
         reference: turn.reference_with_checklist().map(|reference| hide(&reference, Author::Assistant)),
         answer: hide(answer, Author::Assistant),
+        passages: item.passages.iter().map(|passage| hide(passage, Author::Person)).collect(),
         points,
         masked,
     }
@@ -68,7 +69,7 @@ fn earlier_messages(run: &Scored, item: &Item) -> Vec<Message> {
     messages
 }
 
-/// The criteria or key points that the first verdict checked.
+/// The criteria, key points or claims that the first verdict checked.
 fn points(item: &Item) -> Vec<Criterion> {
     match item.verdicts.iter().flatten().next() {
         Some(verdict) => verdict.checks.iter().map(|check| check.criterion.clone()).collect(),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::questions;
 use super::study::{Assignment, BlindedAnswer, Study};
-use crate::analysis::agreement::{AnswerKey, MET, Ratings, Remark};
+use crate::analysis::agreement::{AnswerKey, FINDING, MET, Ratings, Remark};
 use crate::domain::criteria;
 use crate::domain::notice::kinds;
 use crate::domain::rubric::RubricKind;
@@ -66,6 +66,15 @@ impl Rating {
         if study.rubric.kind == RubricKind::Dimensions {
             for (dimension, &score) in &self.scores {
                 add(WHOLE_ANSWER, dimension, score);
+            }
+            return;
+        }
+
+        if study.rubric.kind == RubricKind::Faithfulness {
+            for point in 1..=blinded.points.len() as u32 {
+                if let Some(&score) = self.scores.get(&point.to_string()) {
+                    add(point, FINDING, score);
+                }
             }
             return;
         }

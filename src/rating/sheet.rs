@@ -8,6 +8,7 @@ use rust_xlsxwriter::{
 use super::questions::{self, RatingQuestion};
 use super::ratings::{LatestRatings, Rating};
 use super::study::{Assignment, BlindedAnswer, Study};
+use crate::domain::claims::numbered_passages;
 use crate::domain::notice::{Context, Result, kinds};
 use crate::domain::rubric::RubricKind;
 use crate::output::export::fitted;
@@ -21,8 +22,8 @@ const TITLE_ROW: u32 = 0;
 const FIRST_ANSWER_ROW: u32 = 1;
 const ID_COLUMN: u16 = 0;
 const FIRST_TEXT_COLUMN: u16 = 1;
-/// Only a rubric of criteria or key points has this column.
-const POINT_COLUMN: u16 = FIRST_TEXT_COLUMN + TEXT_TITLES.len() as u16;
+/// Only a study of answers with passages has this column.
+const PASSAGES_COLUMN: u16 = FIRST_TEXT_COLUMN + TEXT_TITLES.len() as u16;
 
 // Widths are in characters, and heights in points.
 const USUAL_WIDTH: u16 = 15;
@@ -48,13 +49,26 @@ pub fn workbook(
     let first_answer = &blinded[study.raters[rater].order[0]];
     let first_questions = questions::for_answer(&study.rubric, first_answer, strings);
     let has_points = study.rubric.kind != RubricKind::Dimensions;
+    let has_passages = blinded.iter().any(|answer| !answer.passages.is_empty());
+    let after_the_texts = PASSAGES_COLUMN + u16::from(has_passages);
     let columns = if has_points {
-        SheetColumns::new(POINT_COLUMN + 1, 1)
+        SheetColumns::new(after_the_texts + 1, 1)
     } else {
-        SheetColumns::new(POINT_COLUMN, first_questions.len() as u16)
+        SheetColumns::new(after_the_texts, first_questions.len() as u16)
     };
     let formats = CellFormats::new();
-    let writer = SheetWriter { study, rater, blinded, latest, strings, first_questions, has_points, columns, formats };
+    let writer = SheetWriter {
+        study,
+        rater,
+        blinded,
+        latest,
+        strings,
+        first_questions,
+        has_points,
+        has_passages,
+        columns,
+        formats,
+    };
     writer.workbook().context(WorkbookRefusal::CannotBeMade)
 }
 
@@ -67,6 +81,7 @@ struct SheetWriter<'a> {
     /// The questions on the rater's first answer give the titles, the drop-down lists and the guide.
     first_questions: Vec<RatingQuestion>,
     has_points: bool,
+    has_passages: bool,
     columns: SheetColumns,
     formats: CellFormats,
 }
@@ -123,12 +138,20 @@ impl SheetWriter<'_> {
         workbook.save_to_buffer()
     }
 
+    fn has_claims(&self) -> bool {
+        self.study.rubric.kind == RubricKind::Faithfulness
+    }
+
     fn write_titles(&self, sheet: &mut Worksheet) -> Result<(), XlsxError> {
         let strings = self.strings;
         let mut titles = vec![strings.get("sheet_id")];
         titles.extend(TEXT_TITLES.map(|key| strings.get(key)));
+        if self.has_passages {
+            titles.push(strings.get("passages"));
+        }
         if self.has_points {
-            titles.extend([strings.get("point"), strings.get("sheet_finding")]);
+            let point = if self.has_claims() { "claim" } else { "point" };
+            titles.extend([strings.get(point), strings.get("sheet_finding")]);
         } else {
             titles.extend(self.first_questions.iter().map(|question| question.title.as_str()));
         }
@@ -156,9 +179,10 @@ impl SheetWriter<'_> {
             self.write_remarks(sheet, first_row, rating)?;
             return Ok(1);
         }
+        let point_column = self.columns.first_score - 1;
         for (row, question) in (first_row..).zip(&asked) {
             self.write_case(sheet, row, &format!("{id}-{}", question.name), blinded)?;
-            sheet.write_with_format(row, POINT_COLUMN, fitted(&question.title), &self.formats.text)?;
+            sheet.write_with_format(row, point_column, fitted(&question.title), &self.formats.text)?;
             self.write_scores(sheet, row, std::slice::from_ref(question), rating)?;
             // The remarks are on the whole answer, and stand in its first row only.
             self.write_remarks(sheet, row, if row == first_row { rating } else { &blank })?;
@@ -173,10 +197,14 @@ impl SheetWriter<'_> {
         }
         let history = history.join("\n\n");
         let reference = blinded.reference.as_deref().unwrap_or_default();
-        let texts = [blinded.description.as_str(), &history, &blinded.question, reference, &blinded.answer];
+        let passages = numbered_passages(&blinded.passages);
+        let mut texts = vec![blinded.description.as_str(), &history, &blinded.question, reference, &blinded.answer];
+        if self.has_passages {
+            texts.push(&passages);
+        }
 
         sheet.write_with_format(row, ID_COLUMN, id, &self.formats.text)?;
-        sheet.write_row_with_format(row, FIRST_TEXT_COLUMN, texts.map(fitted), &self.formats.text)?;
+        sheet.write_row_with_format(row, FIRST_TEXT_COLUMN, texts.iter().copied().map(fitted), &self.formats.text)?;
         sheet.set_row_height(row, row_height(&texts))?;
         Ok(())
     }
@@ -231,6 +259,9 @@ impl SheetWriter<'_> {
             Ok(())
         };
         add_line("", self.strings.get("sheet_how"), &self.formats.text)?;
+        if self.has_claims() {
+            add_line("", self.strings.get("how_to_rate_claims"), &self.formats.text)?;
+        }
         if self.has_points {
             return Ok(());
         }

@@ -62,7 +62,9 @@ pub struct BlindedAnswer {
     pub question: String,
     pub reference: Option<String>,
     pub answer: String,
-    /// The criteria or key points to mark, under such a rubric.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passages: Vec<String>,
+    /// The criteria, key points or claims to mark, under such a rubric.
     pub points: Vec<Criterion>,
     /// What was hidden in it. This is stored apart, and is empty in an answer that was read back.
     #[serde(skip)]

@@ -52,6 +52,27 @@ fn alpha<'a>(pairable: impl Iterator<Item = WeightedItem<'a>>, values: &[f64], l
     Ok(1.0 - (total - 1.0) * within_items / (total * overall))
 }
 
+/// Fleiss' kappa (1971), for labels without an order. Each item needs two or more raters, but not the same number.
+pub fn fleiss_kappa<'a>(items: impl Iterator<Item = WeightedItem<'a>> + Clone, labels: usize) -> Figure {
+    let item_count = total_weight(items.clone());
+    if item_count < 2.0 {
+        return Err(NO_OVERLAP);
+    }
+    let mut shares = vec![0.0; labels];
+    let mut agreement = 0.0;
+    for (given, weight) in items {
+        let raters = given.len() as f64;
+        let part_of_each = weight / item_count / raters;
+        for &label in given {
+            let others_alike = given.iter().filter(|&&other| other == label).count() - 1;
+            shares[label] += part_of_each;
+            agreement += part_of_each * others_alike as f64 / (raters - 1.0);
+        }
+    }
+    let by_chance: f64 = shares.iter().map(|share| share * share).sum();
+    if 1.0 - by_chance < LEAST_SPREAD { Err(NO_SPREAD) } else { Ok((agreement - by_chance) / (1.0 - by_chance)) }
+}
+
 /// The intraclass correlations of a single rater (McGraw and Wong 1996).
 pub struct Intraclass {
     /// ICC(A,1) counts a rater's leniency as disagreement.

@@ -5,7 +5,8 @@ use std::str::Chars;
 
 use serde_json::Value;
 
-/// Takes lists, dicts, texts, numbers and constants, and gives `None` for anything else. Nothing is evaluated.
+/// Takes lists, dicts, texts, numbers and constants, and gives `None` for anything else. An object that is printed
+/// with named arguments, as LangChain's `Document(page_content='…')` is, becomes a dict. Nothing is evaluated.
 pub fn parse(literal: &str) -> Option<Value> {
     let mut json = String::with_capacity(literal.len());
     let mut characters = literal.chars().peekable();
@@ -20,8 +21,9 @@ pub fn parse(literal: &str) -> Option<Value> {
                 json.push_str(&Value::from(text_until(character, &mut characters)?).to_string());
             }
             letter if letter.is_ascii_alphabetic() && !is_an_exponent => {
-                json.push_str(constant_from(letter, &mut characters)?);
+                json.push_str(&word_from(letter, &mut characters)?);
             }
+            ')' => json.push('}'),
             space if space.is_whitespace() => {}
             other => json.push(other),
         }
@@ -29,15 +31,16 @@ pub fn parse(literal: &str) -> Option<Value> {
     serde_json::from_str(&json).ok()
 }
 
-fn constant_from(first: char, characters: &mut Peekable<Chars>) -> Option<&'static str> {
+fn word_from(first: char, characters: &mut Peekable<Chars>) -> Option<String> {
     let mut word = String::from(first);
-    while let Some(letter) = characters.next_if(char::is_ascii_alphabetic) {
+    while let Some(letter) = characters.next_if(|&next| next.is_ascii_alphabetic() || next == '_') {
         word.push(letter);
     }
-    match word.as_str() {
-        "True" => Some("true"),
-        "False" => Some("false"),
-        "None" | "nan" => Some("null"),
+    match (word.as_str(), characters.next_if(|&next| next == '(' || next == '=')) {
+        (_, Some('(')) => Some("{".to_owned()),
+        (name, Some(_)) => Some(format!(r#""{name}":"#)),
+        ("True" | "False", None) => Some(word.to_lowercase()),
+        ("None" | "nan", None) => Some("null".to_owned()),
         _ => None,
     }
 }

@@ -118,8 +118,8 @@ fn passages_are_shown_with_the_answer_and_left_out_with_it() {
     let project = pharmacy(&server);
     project.json(GRADE);
     std::fs::remove_file(project.path("logs.jsonl")).unwrap();
-    project.run("export run --out all.csv").exits(0);
-    assert!(project.read("all.csv").contains("[1] 本品宜随餐服用。"));
+    project.run("report run --out all.csv").exits(0);
+    assert!(project.read("all-items.csv").contains("[1] 本品宜随餐服用。"));
     project.run("report run --lang en --out full.html").exits(0);
     assert!(project.read("full.html").contains("服药期间禁止饮酒"));
     project.run("report run --no-transcripts --out shared.html").exits(0);

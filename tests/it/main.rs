@@ -45,6 +45,7 @@ mod organising;
 mod passage_shapes;
 mod passing_over;
 mod provider_signals;
+mod rating_claims;
 mod rating_doubts;
 mod rating_joins;
 mod rating_layouts;

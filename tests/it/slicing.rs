@@ -131,15 +131,15 @@ fn exports_have_the_column_and_its_table() {
     let project = ward(&server);
     project.json("grade cmb-clin --data cases.csv --answers a.csv --judge judge --out run --slice 科室 --json");
     assert_eq!(project.column("slices")[2], json!({"科室": ["外科"]}));
-    project.run("export run --out items.csv").exits(0);
-    let mut items = csv::Reader::from_path(project.path("items.csv")).unwrap();
+    project.run("report run --out all.csv").exits(0);
+    let mut items = csv::Reader::from_path(project.path("all-items.csv")).unwrap();
     let column = items.headers().unwrap().iter().position(|title| title == "slices.科室").unwrap();
     let wards: Vec<String> = items.records().map(|row| row.unwrap()[column].to_owned()).collect();
     assert_eq!(wards, ["内科", "内科", "外科", "外科", "内科", ""]);
-    project.run("export run --out tables.md").exits(0);
+    project.run("report run --out tables.md").exits(0);
     let tables = project.read("tables.md");
     let row = tables.lines().find(|line| line.starts_with("| 内科")).unwrap();
-    assert!(row.contains("4.00") && row.contains('–') && row.contains("3/3"), "{row}");
+    assert!(row.contains("4.00") && row.contains(" to ") && row.contains("3/3"), "{row}");
 }
 
 #[test]

@@ -38,17 +38,17 @@ fn judged_run(server: &Server, cases: usize, flags: &str) -> Project {
     project
 }
 
-fn links(study: &Value) -> Vec<String> {
+pub fn links(study: &Value) -> Vec<String> {
     list(&study["raters"]).iter().map(|rater| text(&rater["link"]).to_owned()).collect()
 }
 
-fn cells(project: &Project, name: &str) -> Vec<Vec<String>> {
+pub fn cells(project: &Project, name: &str) -> Vec<Vec<String>> {
     let mut workbook: calamine::Xlsx<_> = calamine::open_workbook(project.path(name)).unwrap();
     let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
     sheet.rows().map(|row| row.iter().map(ToString::to_string).collect()).collect()
 }
 
-fn save(project: &Project, name: &str, rows: &[Vec<String>]) {
+pub fn save(project: &Project, name: &str, rows: &[Vec<String>]) {
     let mut workbook = rust_xlsxwriter::Workbook::new();
     workbook.add_worksheet().write_row_matrix(0, 0, rows).unwrap();
     workbook.save(project.path(name)).unwrap();

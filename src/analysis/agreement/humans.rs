@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::claims::{FINDING, FINDING_SCALE};
 use super::correlations::{ScorePair, spearman};
 use super::joined::{DimensionScores, JoinedRatings, NO_LEVELS, RaterScore, score_by};
 use crate::stats::bootstrap::{Bootstrap, Cases, SIGNED_UNIT};
 use crate::stats::correlation::Levels;
-use crate::stats::reliability::{ac2, intraclass_correlations, krippendorff_alphas};
+use crate::stats::reliability::{ac2, fleiss_kappa, intraclass_correlations, krippendorff_alphas};
 use crate::stats::{Estimate, clustered, mean_interval};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -26,6 +27,17 @@ pub struct HumanResult {
     /// The mean of `each_rater`'s Spearman, weighted by answers.
     pub ceiling: Option<f64>,
     pub each_rater: Vec<RaterResult>,
+    /// Findings on claims are labels, for which papers give these figures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels: Option<LabelAgreement>,
+}
+
+/// Its figures are of the claims with two or more raters.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LabelAgreement {
+    pub fleiss_kappa: Estimate,
+    /// The share of claims on which all their raters agree.
+    pub unanimous: f64,
 }
 
 /// One rater against the mean of the others.
@@ -80,6 +92,7 @@ pub fn against_each_other(joined: &JoinedRatings, dimension: &DimensionScores, b
     let rated_by_at_least = |fewest: usize| rated.iter().filter(|answer| answer.scores.len() >= fewest).count();
     let Reliability { alpha_ordinal, alpha_interval, icc_a1, icc_c1, ac2_quadratic } =
         reliability(&rated, raters, dimension, bootstrap);
+    let is_of_claims = dimension.name == FINDING && dimension.scale == FINDING_SCALE;
     HumanResult {
         dimension: dimension.name.clone(),
         raters,
@@ -93,7 +106,36 @@ pub fn against_each_other(joined: &JoinedRatings, dimension: &DimensionScores, b
         ac2_quadratic,
         ceiling: ceiling(&each_rater),
         each_rater,
+        labels: if is_of_claims { label_agreement(&rated, bootstrap) } else { None },
     }
+}
+
+fn label_agreement(rated: &[HumanScores], bootstrap: Bootstrap) -> Option<LabelAgreement> {
+    let shared: Vec<&HumanScores> = rated.iter().filter(|claim| claim.scores.len() >= 2).collect();
+    if shared.is_empty() {
+        return None;
+    }
+    let cases = Cases::new(shared.iter().map(|claim| claim.case));
+    let levels = Levels::new(shared.iter().flat_map(|claim| claim.scores).map(|given| given.score));
+    let labels_by_claim = levels_of_each(shared.iter().copied(), &levels);
+    let [fleiss_kappa] = bootstrap.estimates(cases.count, SIGNED_UNIT, |weights| {
+        let weighted = labels_by_claim.iter().zip(&cases.of_row).map(|(&labels, &case)| (labels, weights[case]));
+        [fleiss_kappa(weighted, levels.values.len())]
+    });
+    let unanimous = labels_by_claim.iter().filter(|labels| labels.iter().all(|&label| label == labels[0])).count();
+    Some(LabelAgreement { fleiss_kappa, unanimous: unanimous as f64 / shared.len() as f64 })
+}
+
+/// `levels` must have been made from these answers' scores, in their order.
+fn levels_of_each<'a>(rated: impl Iterator<Item = &'a HumanScores<'a>>, levels: &'a Levels) -> Vec<&'a [usize]> {
+    let mut levels_by_answer = Vec::new();
+    let mut start = 0;
+    for answer in rated {
+        let end = start + answer.scores.len();
+        levels_by_answer.push(&levels.of_row[start..end]);
+        start = end;
+    }
+    levels_by_answer
 }
 
 fn reliability(rated: &[HumanScores], raters: usize, dimension: &DimensionScores, bootstrap: Bootstrap) -> Reliability {
@@ -102,13 +144,7 @@ fn reliability(rated: &[HumanScores], raters: usize, dimension: &DimensionScores
     let scores = rated.iter().flat_map(|answer| answer.scores).map(|given| given.score);
     // The scale's own levels follow the scores, because AC2 needs those that nobody used too.
     let levels = Levels::new(scores.chain(scale_levels.iter().flatten().copied()));
-    let mut levels_by_answer: Vec<&[usize]> = Vec::with_capacity(rated.len());
-    let mut start = 0;
-    for answer in rated {
-        let end = start + answer.scores.len();
-        levels_by_answer.push(&levels.of_row[start..end]);
-        start = end;
-    }
+    let levels_by_answer = levels_of_each(rated.iter(), &levels);
 
     let [alpha_ordinal, alpha_interval, icc_a1, icc_c1, ac2_quadratic] =
         bootstrap.estimates(cases.count, SIGNED_UNIT, |weights| {

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::answer_key::AnswerKey;
+use super::claims::{FINDING, FINDING_SCALE};
 use super::intake::{Intake, LeftOut, OffScale};
 use super::joined::{DimensionScores, JoinedAnswer, JoinedRatings, RaterScore};
 use super::key_matching::matching_keys;
@@ -138,7 +139,8 @@ impl Joiner<'_> {
     /// Returns `None` if no human rating on the dimension matches a judge's score.
     fn join_dimension(&self, position: usize, name: &str, intake: &mut Intake) -> Result<Option<DimensionScores>> {
         let Self { judged, rated, keys, scales } = self;
-        let declared_scale = scales.scale_of(name);
+        let is_of_claims = name == FINDING && !judged.ratings.claim_numbers.is_empty();
+        let declared_scale = if is_of_claims { Some(FINDING_SCALE) } else { scales.scale_of(name) };
         let scale_check = ScaleCheck {
             dimension: name,
             declared: declared_scale,
@@ -178,6 +180,8 @@ impl Joiner<'_> {
                 LeftOutReason::DimensionNotJudged
             } else if judged.ratings.answers.contains_key(keys[answer]) {
                 LeftOutReason::AnswerNotScored
+            } else if is_of_claims {
+                LeftOutReason::UnknownClaim
             } else {
                 LeftOutReason::UnknownAnswer
             };
@@ -352,6 +356,10 @@ kinds! {
         UnknownAnswer => {
             en: "the judges have no such answer",
             zh: "评审的结果中没有这个回答",
+        }
+        UnknownClaim => {
+            en: "the judges have no such answer, or no claim of it with this text or number",
+            zh: "评审的结果中没有这个回答，或该回答没有文字或编号相同的陈述",
         }
         OffTheScale { dimension: String, score: f64, min: f64, max: f64 } => {
             en: "{dimension} is {score}, off the scale {min}-{max}",

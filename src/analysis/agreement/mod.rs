@@ -7,6 +7,7 @@ mod analyse;
 mod answer_key;
 mod baselines;
 mod bias;
+mod claims;
 mod corrected;
 mod correlations;
 mod document;
@@ -31,6 +32,7 @@ mod within_case;
 
 pub use analyse::{analyse, steps};
 pub use answer_key::AnswerKey;
+pub use claims::{FINDING, add_shares_of_claims};
 pub use document::{Agreement, FORMAT, Remark, SavedAgreement};
 pub use intake::OffScale;
 pub use join::{RatingSources, join};

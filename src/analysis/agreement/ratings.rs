@@ -6,7 +6,9 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::answer_key::AnswerKey;
+use super::claims::{ClaimNumbers, FINDING, FINDING_SCALE};
 use crate::analysis::score::Item;
+use crate::domain::claims;
 use crate::domain::manifest::Judging;
 use crate::domain::notice::{Notice, kinds};
 use crate::domain::plan::Plan;
@@ -79,6 +81,7 @@ pub struct Ratings {
     pub stated_scales: IndexMap<(usize, String), (StatedScale, RawRating)>,
     /// The scales that the run's judges were asked to use, by dimension.
     pub scales_of_the_run: FxHashMap<String, Scale>,
+    pub claim_numbers: ClaimNumbers,
     pub unused_columns: Vec<String>,
     /// The positions of the answers whose repeat nobody gave.
     pub answers_without_repeat: FxHashSet<usize>,
@@ -142,6 +145,8 @@ impl Ratings {
             for dimension in &judging.rubric.dimensions {
                 self.scales_of_the_run.insert(dimension.name.clone(), dimension.scale());
             }
+        } else if judging.rubric.kind == RubricKind::Faithfulness {
+            self.scales_of_the_run.insert(FINDING.to_owned(), FINDING_SCALE);
         } else {
             self.scales_of_the_run.insert(MET.to_owned(), Scale::SHARE);
         }
@@ -181,14 +186,20 @@ impl Ratings {
         }
     }
 
-    /// Adds each judge's finding on each criterion or key point.
+    /// Adds each judge's finding on each criterion, key point or claim.
     fn add_checks(&mut self, judging: &Judging, item: &Item, key: &AnswerKey) {
         for (judge, verdict) in judging.judges.iter().zip(&item.verdicts) {
             let Ok(verdict) = verdict else { continue };
             for (check, point) in verdict.checks.iter().zip(1..) {
-                let answer = self.answer(AnswerKey { point, ..key.clone() }, None);
-                let score = if check.finding.holds() { 1.0 } else { 0.0 };
-                self.add(answer, judge, MET, score);
+                let mut key = AnswerKey { point, ..key.clone() };
+                if judging.rubric.kind == RubricKind::Faithfulness {
+                    key.point = self.claim_numbers.of_judged(&key, &check.criterion.criterion);
+                    let answer = self.answer(key, None);
+                    self.add(answer, judge, FINDING, claims::score_of(check.finding));
+                } else {
+                    let answer = self.answer(key, None);
+                    self.add(answer, judge, MET, if check.finding.holds() { 1.0 } else { 0.0 });
+                }
             }
         }
     }

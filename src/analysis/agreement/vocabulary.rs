@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::claims::ClaimNumbers;
 use super::judged_answers::{JudgedAnswers, MOST_NAMES_SEARCHED};
 use super::ratings::{Ratings, UNNAMED};
 use super::scales::Scales;
@@ -12,6 +13,7 @@ pub struct Vocabulary {
     /// The file holds judges' scores, and not humans'.
     pub is_for_judges: bool,
     pub judged: JudgedAnswers,
+    pub judged_claims: ClaimNumbers,
     dimensions: Vec<String>,
     loose_dimensions: FxHashSet<String>,
 }
@@ -30,7 +32,13 @@ impl Vocabulary {
         let mut loose_dimensions = FxHashSet::default();
         dimensions.retain(|name| loose_dimensions.insert(loose(name).into_owned()));
         dimensions.truncate(MOST_NAMES_SEARCHED);
-        Self { is_for_judges: false, judged: JudgedAnswers::of(judges), dimensions, loose_dimensions }
+        Self {
+            is_for_judges: false,
+            judged: JudgedAnswers::of(judges),
+            judged_claims: judges.claim_numbers.clone(),
+            dimensions,
+            loose_dimensions,
+        }
     }
 
     /// Whether it has a scale or an alias, or a judge scored it.

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::analysis::agreement::{JudgeResult, MET, OffScale, SavedAgreement};
+use crate::analysis::agreement::{FINDING, JudgeResult, MET, OffScale, SavedAgreement};
 use crate::analysis::score::{Item, Scored};
+use crate::domain::claims;
 use crate::domain::manifest::Judging;
 use crate::stats::Cluster;
 
@@ -98,6 +99,7 @@ enum ScoreSource {
     Jury { dimension: usize },
     Judge { judge: usize, dimension: usize },
     Checks { judge: usize },
+    Claims { judge: usize },
 }
 
 impl ScoreSource {
@@ -106,6 +108,7 @@ impl ScoreSource {
         match (judge, judging.rubric.position_of(&result.dimension)) {
             (Some(judge), Some(dimension)) => Some(Self::Judge { judge, dimension }),
             (Some(judge), None) if result.dimension == MET => Some(Self::Checks { judge }),
+            (Some(judge), None) if result.dimension == FINDING => Some(Self::Claims { judge }),
             (None, Some(dimension)) if result.judge == judging.judges.join("+") => Some(Self::Jury { dimension }),
             _ => None,
         }
@@ -119,6 +122,10 @@ impl ScoreSource {
             Self::Checks { judge } => {
                 let checks = verdict_of(judge).flat_map(|verdict| &verdict.checks);
                 checks.map(|check| if check.finding.holds() { 1.0 } else { 0.0 }).collect()
+            }
+            Self::Claims { judge } => {
+                let checks = verdict_of(judge).flat_map(|verdict| &verdict.checks);
+                checks.map(|check| claims::score_of(check.finding)).collect()
             }
         }
     }

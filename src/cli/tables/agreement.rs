@@ -202,6 +202,12 @@ fn show_ceiling(agreement: &Agreement, console: Console) {
     });
     console.show_after_blank_line(&AgreementLine::CeilingTitle);
     console.show_table(headings, rows);
+    for labels in agreement.humans.iter().filter_map(|humans| humans.labels.as_ref()) {
+        console.show(&AgreementLine::RatersOnClaims {
+            kappa: inline(&labels.fleiss_kappa, 2, console),
+            percent: number(Some(100.0 * labels.unanimous), 0),
+        });
+    }
 }
 
 fn show_floor(agreement: &Agreement, console: Console) {
@@ -331,6 +337,10 @@ kinds! {
         CeilingTitle => {
             en: "The ceiling: raters against each other",
             zh: "上限：评分者之间的一致性",
+        }
+        RatersOnClaims { kappa: String, percent: String } => {
+            en: "On single claims the raters have a Fleiss' kappa of {kappa}, and are unanimous on {percent}%.",
+            zh: "在逐条陈述上，评分者之间的 Fleiss kappa 为 {kappa}，意见完全一致的占 {percent}%。",
         }
         FloorTitle => {
             en: "The floor: Spearman per answer without a judge",

@@ -89,6 +89,7 @@ pub const PERSON: Column =
     Column(&["姓名", "名字", "name", "user", "username", "email", "用户名", "工号", "填写人", "提交人", "医师"]);
 pub const REPEAT: Column = Column(&["repeat", "重复", "重复序号", "重复编号", "遍次", "第几遍"]);
 pub const POINT: Column = Column(&["point"]);
+pub const CLAIM: Column = Column(&["claim", "陈述"]);
 pub const DIMENSION: Column = Column(&["dimension", "criterion", "维度", "评分维度", "指标"]);
 pub const SCORE: Column = Column(&["score", "rating", "分数", "得分", "评分", "分值"]);
 const SCORES: Column = Column(&["scores"]);
@@ -128,9 +129,9 @@ const OTHER: Column = Column(&[
     "提交答卷时间",
 ]);
 
-const KNOWN: [&Column; 14] = [
-    &CASE, &RATER, &MODEL, &TURN, &DIMENSION, &SCORE, &POINT, &REPEAT, &TASK, &PERSON, &SCORES, &ANSWER, &REFERENCE,
-    &OTHER,
+const KNOWN: [&Column; 15] = [
+    &CASE, &RATER, &MODEL, &TURN, &DIMENSION, &SCORE, &POINT, &CLAIM, &REPEAT, &TASK, &PERSON, &SCORES, &ANSWER,
+    &REFERENCE, &OTHER,
 ];
 
 pub fn schema() -> RowSchema<'static> {

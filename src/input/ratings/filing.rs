@@ -9,7 +9,7 @@ use super::layout::FileLayout;
 use super::notices::{NAMES_LISTED, RatingFileRefusal, RatingFileWarning};
 use super::rows::{RatedRow, ScoreCell};
 use super::stated_scale;
-use crate::analysis::agreement::{AnswerClues, Finding, Ratings, StatedScale, Vocabulary};
+use crate::analysis::agreement::{AnswerClues, AnswerKey, Finding, Ratings, StatedScale, Vocabulary};
 use crate::domain::notice::{Context, Listed, Refusal, Result};
 use crate::input::format::file::InputFile;
 use crate::input::format::known_formats::RatingDialect;
@@ -128,7 +128,10 @@ impl Filing<'_> {
         })?;
         let mut findings = found.findings;
         let mut answers = Vec::new();
-        for key in found.keys {
+        for mut key in found.keys {
+            if let Some(claim) = &row.claim {
+                key.point = self.number_of_claim(&key, claim);
+            }
             if self.ratings.has_another_text(&key, clues.text) && !findings.contains(&Finding::OtherText) {
                 findings.push(Finding::OtherText);
             }
@@ -142,6 +145,14 @@ impl Filing<'_> {
             self.findings.entry(finding).or_default().push(row.place.clone());
         }
         Ok(answers)
+    }
+
+    fn number_of_claim(&mut self, key: &AnswerKey, text: &str) -> u32 {
+        if self.vocabulary.is_for_judges {
+            self.ratings.claim_numbers.of_judged(key, text)
+        } else {
+            self.ratings.claim_numbers.of_rated(key, text, &self.vocabulary.judged_claims)
+        }
     }
 
     fn add_score(&mut self, answers: &[usize], row: &RatedRow, cell: &ScoreCell, sheet: &Heading) {

@@ -5,6 +5,7 @@
 //! from the others, and their `tasks`. Then `filing` finds each score its answer.
 
 mod cell;
+mod claims;
 mod columns;
 mod derived;
 mod filing;

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::cell::{CellMeaning, WrittenScore, meaning_of};
-use super::columns::{self, ANSWER, CASE, DIMENSION, OWN_CASE, PERSON, POINT, RATER, REFERENCE, REPEAT, SCORE};
+use super::claims::written_finding;
+use super::columns::{self, ANSWER, CASE, CLAIM, DIMENSION, OWN_CASE, PERSON, POINT, RATER, REFERENCE, REPEAT, SCORE};
 use super::heading::Heading;
 use super::layout::{FileLayout, TableLayout};
 use super::name_patterns::SUMMARY;
 use super::notices::{NAMES_LISTED, RatingFileRefusal, RatingFileWarning};
-use crate::analysis::agreement::{AnswerText, Vocabulary};
+use crate::analysis::agreement::{AnswerText, FINDING, Vocabulary};
 use crate::domain::notice::{CaseText, Context, Listed, Result, bail};
 use crate::input::columns::{MODEL, TASK, TURN};
 use crate::input::format::column::Column;
@@ -39,6 +40,7 @@ pub struct RatedRow {
     pub model: Option<String>,
     pub repeat: Option<u32>,
     pub point: u32,
+    pub claim: Option<String>,
     pub task: Option<String>,
     /// The run that a row of our own tables is from.
     pub run: Option<String>,
@@ -175,6 +177,7 @@ impl RowReader<'_> {
             model: checked(&mut self.models, row.text(&MODEL)?.as_deref())?,
             repeat: repeat_of(row)?,
             point: row.ordinal(&POINT)?.unwrap_or(0),
+            claim: glance(row, &CLAIM),
             task: glance(row, &TASK),
             run: row.named("run").and_then(Field::glance).map(String::from),
             text: answer_text(row)?,
@@ -240,6 +243,12 @@ impl RowReader<'_> {
                     if is_a_code { None } else { Some(written) }
                 }
                 CellMeaning::NotRated => None,
+                CellMeaning::OtherText if dimension.or(heading.dimension.as_deref()) == Some(FINDING) => {
+                    Some(written_finding(&text).with_context(|| RatingFileRefusal::NotAFinding {
+                        column: column.source.clone(),
+                        text: CaseText::new(&text, LONGEST_QUOTE),
+                    })?)
+                }
                 CellMeaning::OtherText => bail!(RatingFileRefusal::NotAScore {
                     column: dimension.unwrap_or(&column.source).to_owned(),
                     text: CaseText::new(&text, LONGEST_QUOTE),

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::claims;
 use super::columns::{ColumnName, SCORE};
 use super::heading::{Heading, HeadingReader, ReadHeading, exported_heading};
 use super::notices::{RatingFileRefusal, RatingFileWarning};
@@ -56,6 +57,9 @@ impl Candidate<'_> {
 
 impl<'a> ColumnSorter<'a> {
     pub fn sort(&self) -> Result<SortedColumns> {
+        if let Some(of_claims) = claims::sorted_columns(self.table, self.reader.vocabulary) {
+            return Ok(of_claims);
+        }
         let mut candidates = self.candidates();
         candidates.retain(|candidate| self.may_hold_scores(candidate));
         self.drop_what_others_outrank(&mut candidates);

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::cell::{CellMeaning, annotation_result, meaning_of};
-use super::columns::{self, CASE, ColumnName, DIMENSION, RATER, SCORE};
+use super::claims::written_finding;
+use super::columns::{self, CASE, CLAIM, ColumnName, DIMENSION, POINT, RATER, SCORE};
 use super::notices::RatingFileRefusal;
 use crate::domain::notice::{Listed, Refusal, Result, ensure};
 use crate::input::columns::MODEL;
@@ -28,6 +29,8 @@ pub struct TableTally {
     pub has_rater: bool,
     pub has_model: bool,
     pub has_dimension: bool,
+    /// Its rows may be of single claims.
+    pub has_claims: bool,
     /// What the first row has, for a message.
     pub present: Listed,
     /// What to say if the table turns out to need one of these columns.
@@ -42,6 +45,8 @@ pub struct ColumnTally {
     pub has_minus_one: bool,
     numbers: usize,
     pub other_texts: usize,
+    /// The other texts that are findings on a claim.
+    findings: usize,
 }
 
 pub fn of(file: &InputFile) -> Result<FileTally> {
@@ -71,6 +76,7 @@ impl TableTally {
             has_rater: false,
             has_model: false,
             has_dimension: false,
+            has_claims: false,
             present: first_row.listed_sources(),
             lacks_case: lacks(CASE.name()),
             lacks_score: lacks(SCORE.name()),
@@ -82,6 +88,7 @@ impl TableTally {
         self.has_rater |= columns::has(row, &RATER);
         self.has_model |= columns::has(row, &MODEL);
         self.has_dimension |= columns::has(row, &DIMENSION);
+        self.has_claims |= columns::has(row, &CLAIM) || columns::has(row, &POINT);
         for cell in columns::candidate_cells(row, bookkeeping)? {
             let column = self.columns.entry(cell.column).or_default();
             column.is_the_score = cell.is_the_score;
@@ -105,8 +112,16 @@ impl ColumnTally {
                 self.has_annotation_results |= annotation_result(text).is_some();
             }
             CellMeaning::NotRated => {}
-            CellMeaning::NumberBeforeWords(_) | CellMeaning::OtherText => self.other_texts += 1,
+            CellMeaning::NumberBeforeWords(_) | CellMeaning::OtherText => {
+                self.other_texts += 1;
+                self.findings += usize::from(written_finding(text).is_some());
+            }
         }
+    }
+
+    /// Whether most of its filled cells are findings on a claim.
+    pub fn holds_findings(&self) -> bool {
+        self.findings * 2 > self.numbers + self.other_texts
     }
 
     /// Whether more than a third of its filled cells are numbers.

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::rater_form::FormState;
 use super::rater_session::{PlaceState, RaterSession};
 use crate::domain::chat::{Message, Role};
+use crate::domain::rubric::RubricKind;
 use crate::output::markdown;
 use crate::output::strings::Strings;
 use crate::rating::entries::{COMMENT, Entries, score_field};
@@ -60,6 +61,8 @@ pub fn answer(session: &RaterSession, place: usize, form: &FormState, strings: &
         "reference": blinded.reference,
         "answer": as_html(&blinded.answer, Role::Assistant),
         "as_written": markdown::plain_text_as_html(&blinded.answer),
+        "passages": blinded.passages,
+        "has_claims": session.study.rubric.kind == RubricKind::Faithfulness,
         "questions": questions,
         "has_scales": asked.iter().any(|question| question.dimension.is_some()),
         "finding_keys": first_point.map(shown_choices).unwrap_or_default(),

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::analysis::agreement::{Leaning, MET, Outlook};
+use crate::analysis::agreement::{FINDING, Leaning, MET, Outlook};
 use crate::analysis::conclusions::{AgreementCheck, DimensionCheck, JudgeAnswer};
 use crate::domain::rubric::Rubric;
 use crate::output::report::agreement_findings::{outlook_in_words, why_out_of_date};
@@ -60,7 +60,7 @@ pub fn in_full(check: &AgreementCheck, rubric: Option<&Rubric>, strings: &String
 fn how_it_was_checked(check: &AgreementCheck, rubric: Option<&Rubric>, strings: &Strings) -> String {
     // Ratings of single criteria or key points are not of answers, and are counted only where there are no others.
     let (of_points, of_answers): (Vec<&DimensionCheck>, Vec<&DimensionCheck>) =
-        check.dimensions.iter().partition(|rated| rated.dimension == MET);
+        check.dimensions.iter().partition(|rated| rated.dimension == MET || rated.dimension == FINDING);
     let key = if check.example {
         "judge_rated_example"
     } else if of_answers.is_empty() {
