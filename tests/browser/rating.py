@@ -244,10 +244,10 @@ def scales(chromium: Browser) -> None:
         leave(page, Keys(), "save", place + 1)
         assert last_saved()[0] == scores, (keys, last_saved())
 
-    for keys, typed in [("724.5", "4.5"), ("10", "10")]:
+    for keys, typed, kept in [("710", "10", "7"), ("24.5", "4.5", "72")]:
         page.keyboard.type(keys)
         expect(page.locator("#no-such-choice")).to_contain_text(f"{typed} is not a choice")
-        shows(page, "72", "")
+        shows(page, kept, "")
         page.keyboard.press("Backspace")
     page.keyboard.type("3150\n2\n")
     expect(page.locator("#problem")).to_contain_text("from 0 to 100")
