@@ -60,7 +60,8 @@ if (document.querySelector("#rating .question")) {
    * @param {number} position
    * @param {string} text
    */
-  const choiceNamed = (position, text) => inputsOf(position).find((input) => Number(input.dataset.key) === Number(text));
+  const choiceNamed = (position, text) =>
+    inputsOf(position).find((input) => Number(input.dataset.key) === Number(text));
 
   /**
    * Whether further keys could make a choice of it, as 1 can become 10 and 4 can become 4.5.

@@ -57,7 +57,7 @@ static ADDRESSED: LazyLock<[Cue; 3]> = LazyLock::new(|| {
 /// An assistant speaks of itself, in words that suit no other meaning of any name.
 static SPEAKER: LazyLock<[Cue; 7]> = LazyLock::new(|| {
     let i_am = "我(?:就|不|并不|其实|也)?是|我并非|我叫|(?:叫|称呼|喊)我[为作做]?|自称[是为]?|自己是|\
-        (?i:I am|I'm|call me|my name is|my name's|itself as|(?:speaking|chatting|talking) (?:with|to) me,?)(?: not| just)? ";
+        (?i:I am|I'm|call me|my name is|my name's|itself as)(?: not| just)? ";
     let speaking_as =
         format!("{CLAUSE_START}(?:但是?|不过|虽然)?(?:我?作为|身为|这里是|这边是|(?i:as|speaking as|this is|it's) )");
     let goes_on_about_itself = format!(
@@ -87,7 +87,8 @@ static SPEAKER: LazyLock<[Cue; 7]> = LazyLock::new(|| {
 static ASSISTANT_AS_SPEAKER: LazyLock<[Cue; 12]> = LazyLock::new(|| {
     let opines = "认为|觉得|希望|理解[您你]|明白|(?:建议|提示|提醒)(?:[:,]|大家|尽快|及时|立即|就医|咨询)|\
         (?: recommends| suggests| advises) ";
-    let attends = "来?帮[您你]|会一直|陪[您你]|已?为[您你]|在这里|(?:无法|不能)(?:查看|确诊|提供|判断|给出|开药)";
+    let attends =
+        "来?帮[您你]|会一直|陪[您你]|已?为[您你]|在这里|小贴士|(?:无法|不能)(?:查看|确诊|提供|判断|给出|开药)";
     let is_the_speaker = format!("我这个|{CLAUSE_START}(?:我|I)[,(] ?|(?:{ONLY_A_MACHINE}|助手) ?\\(?");
     let is_called = "(?:[中英]文名字?|名字|昵称|全名)(?:是|叫做?|为)|名叫|叫做|叫作";
     [
@@ -99,7 +100,7 @@ static ASSISTANT_AS_SPEAKER: LazyLock<[Cue; 12]> = LazyLock::new(|| {
         Cue::new(&format!("{SENTENCE_START}(?:{is_called})"), CLAUSE_END),
         Cue::new(r"\n(?:—+|--) ?|[。!.] ?(?:—+|--) ?|(?i:regards|sincerely|best),\n? ?", r"$|\n"),
         Cue::new("随时(?:来|再)?(?:问|找|咨询)|(?i:welcome to) |欢迎来到", CLAUSE_END),
-        Cue::new("根据|以上是|这是", "的(?:判断|分析|建议|回答|理解|知识库)"),
+        Cue::new("根据|以上是|这是|来自", "的(?:判断|分析|建议|回答|理解|知识库)"),
         Cue::new(r"(?i:(?:generated|powered) by|\(by) ", CLAUSE_END),
         Cue::new(ANYTHING, &format!(r"模型|团队|暂?不支持|(?i: ?app|\.com|\.ai|\.cn){EDGE}")),
         Cue::new("与|和|(?i:conversation with) ", "的对话|, \\d"),

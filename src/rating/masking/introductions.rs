@@ -67,7 +67,9 @@ static ANNOUNCES_A_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("我的(?:[�
 static I_AM: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{I_AM_IN_CHINESE}|{I_AM_IN_ENGLISH}")));
 static THIS_IS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{SPEAKING_AS}|{YOU_SPEAK_TO}")));
 static AS_A_PRODUCT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!("{SPEAKING_AS}(?:{PET_NAME}$|[A-Z][a-z]+[A-Z0-9-][^ ]*$|.*(?:{MAKES})的(?:产品|{}))", machine()))
+    let coined_word = "[A-Z][a-z]+[A-Z0-9-][^ ]*";
+    let product_of = format!(".*(?:{MAKES})的(?:产品|{})|an? (?:model|product) from ", machine());
+    pattern(&format!("{SPEAKING_AS}(?:{PET_NAME}$|{coined_word}$|{product_of})"))
 });
 
 static GOES_ON_WITH_I: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^ ?(?:我|I{EDGE})")));
@@ -85,7 +87,7 @@ static SAYS_MORE: LazyLock<Regex> = LazyLock::new(|| {
 /// So does this: 由…开发, "trained by…".
 static MADE_BY: LazyLock<Regex> = LazyLock::new(|| {
     let chinese = format!("是?由[^于].*(?:{MAKES}|训练|提供技术支持)(?:的|而成|出来的)?$|是.*(?:{MAKES})的$");
-    pattern(&format!("^ ?(?:{chinese}|(?i:(?:and |but )?(?:was )?(?:{MADE}) (?:by|at) ))"))
+    pattern(&format!("^ ?(?:{chinese}|(?i:(?:and |but )?(?:was )?(?:(?:{MADE}) (?:by|at)|built on) ))"))
 });
 
 /// A clause that is only a description of a machine: 小米的大模型, "your AI assistant".

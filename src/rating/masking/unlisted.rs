@@ -18,7 +18,8 @@ const END: &str = r"(?:[吧哦呀啦]|就好|就行|就可以|即可)?了?[^\w]*
 /// Each pattern captures what may be the speaker's own name.
 static OWN_NAMES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let machine = machine();
-    let is_called = "(?:叫|称呼|喊|称)我[为作做]?|(?:名字|名称|名|昵称|代号)(?:叫做|[是叫为])|[我又也]叫[做作]?|叫[做作]|称为|[中英]文名(?:字|是|叫|为)*|昵称|代号|简称";
+    let is_called = "(?:叫|称呼|喊|称)我[为作做]?|(?:名字|名称|名|昵称|代号)(?:叫做|[是叫为])|\
+        [我又也]叫[做作]?|叫[做作]|称为|[中英]文名(?:字|是|叫|为)*|昵称|代号|简称";
     let i_am = "(?:^(?:我|本人)[^是]{0,2}是|^而是|^作为|^这[里边]是|^自称[是为]?|^自己是)";
     let in_english = "(?i:I am|I'm|^ ?as|this is|name is|name's|call me|go by|called|named|known as|itself as|with|to)";
     [
@@ -70,7 +71,8 @@ static NO_NAME: LazyLock<Regex> = LazyLock::new(|| {
     let things = "数据|文本|语料|文献|知识|指南|算法|代码|网络|大量|海量|救护车|急救|学习|工具|服务|技术|\
         助手|模型|生成|训练|[科病症癌痛疼]$|^\\d+$";
     let english = "Dr|Doctor|Nurse|Mr|Mrs|Ms|I|A|An|The|Not|OK|Okay|Sorry|Glad|Happy|Here|ASAP|\
-        English|Chinese|American|Muslim|Jewish|Christian|Hindu|Type|Transformer|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day";
+        English|Chinese|American|Muslim|Jewish|Christian|Hindu|Type|Transformer|\
+        (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day";
     pattern(&format!("{grammar}|{people}|{things}|^(?:{english})(?:$|[ .])|(?i:positive|negative)|[阴阳]性"))
 });
 

@@ -49,7 +49,7 @@ fn starts_with_a_size(text: &str) -> bool {
 /// The end of a name that nothing else is called, with all that hyphens and points join to it.
 pub fn end_of_joined_parts(text: &str, name_end: usize) -> usize {
     static JOINED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:\d[0-9A-Za-z]*)?(?:[-_][0-9A-Za-z]+|\.\d[0-9A-Za-z]*)*"));
+        LazyLock::new(|| pattern(r"^(?:\d[0-9A-Za-z]*)?(?:[-_][0-9A-Za-z]+|\.\d[0-9A-Za-z]*){0,9}"));
     let has_a_latin_end = text[..name_end].ends_with(|last: char| last.is_ascii_alphanumeric());
     match JOINED.find(&text[name_end..]) {
         Some(joined) if has_a_latin_end => name_end + joined.end(),
