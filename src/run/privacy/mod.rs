@@ -1,0 +1,14 @@
+//! Keeps identifiers in: masks a plan as soon as it is read, or sees that nothing unmasked goes outside.
+
+mod case_ids;
+mod case_texts;
+mod destinations;
+mod door;
+mod guard;
+mod labels;
+pub mod listed;
+mod masking;
+pub mod search;
+
+pub use door::{Door, Occasion, screen};
+pub use guard::Guard;

@@ -1,0 +1,188 @@
+//! Names in the Latin alphabet, pinyin among them: capitalised words that a cue or their own form speaks for.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+
+use super::found::{Found, IdentifierKind};
+use super::patterns::{GAP, TO_THE_ANSWER, last_character, pattern, tail, words_of};
+
+const CAPITAL: &str = "[A-ZÀ-ÖØ-ÞĀČĐĽŁŐŘŚŞŠŻŽ]";
+const SMALL: &str = "[a-zß-öø-ž]";
+const PARTICLES: [&str; 14] = ["van", "von", "de", "der", "den", "del", "da", "di", "la", "le", "bin", "al", "dos", "ten"];
+const RELATIVES: &str = concat!(
+    "wife|husband|spouse|partner|son|daughter|mother|father|mom|mum|dad|sister|brother|grand(?:son|daughter|mother|father|ma|pa)|",
+    "aunt|uncle|niece|nephew|cousin|friend|neighbou?r|caregiver|carer|guardian|child|kid|baby|girlfriend|boyfriend",
+);
+const STAFF_TITLES: &str = "dr|doctor|prof|professor|nurse";
+const STAFF_FIELDS: &str = "attending|physician|surgeon|provider|resident|consultant|pcp|author|(?:signed|dictated|seen|reviewed) by";
+
+const MOST_WORDS: usize = 4;
+const LONGEST_CUE: usize = 48;
+
+static FIRST_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words_of(include_str!("words/first_names.txt")));
+static ORDINARY: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words_of(include_str!("words/ordinary_english.txt")));
+static EPONYMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words_of(include_str!("words/eponyms.txt")));
+
+/// A capitalised word, or an initial.
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
+    let word = format!("(?:[OD]'|Mc|Mac|De|Di|La|Le)?{CAPITAL}{SMALL}+");
+    pattern(&format!(r"{word}(?:-{CAPITAL}?{SMALL}+)?|\b[A-Z]\b\.?"))
+});
+
+fn at_the_end(words: &str) -> Regex {
+    pattern(&format!(r"\b(?i-u:{words})$"))
+}
+
+static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b(?:(?i-u:mr|mrs|dr|prof)\.? ?|(?:Ms|ms|Mx)\.? |(?:Miss|Doctor|Professor|Nurse|Sir|Madam) )$")
+});
+static NAMING: LazyLock<Regex> = LazyLock::new(|| {
+    let whose = format!("my|his|her|patient|pt|first|last|full|given|family|{RELATIVES}");
+    pattern(&format!(r"(?:\b(?i-u:(?:{whose})(?:'s)?[ _]?name(?: is|'s)?|surname){GAP}|姓名{GAP}|我叫 ?|name\?{TO_THE_ANSWER})$"))
+});
+static RELATIVE: LazyLock<Regex> =
+    LazyLock::new(|| at_the_end(&format!(r"(?:my|his|her|their|your|our|'s|by|with) (?:{RELATIVES})(?:, | \(| )")));
+static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    let fields = format!("name|patient|pt|contact|kin|re|cc|by|{RELATIVES}|{STAFF_FIELDS}");
+    let introductions = "i'm|i am|this is|named|called|dear|hi|hello|thanks|thank you|regards|sincerely|spoke (?:to|with)";
+    pattern(&format!(r"(?:\b(?i-u:{fields}|{introductions})|患者|医生),?{GAP}$"))
+});
+static OF_STAFF: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b(?i-u:{STAFF_TITLES}|{STAFF_FIELDS})\.?{GAP}$")));
+static DEGREE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^,? (?:M\.?D|D\.?O|RN|NP|PA-C|PhD|PharmD|MBBS|FRCP|APRN)\b"));
+static AGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:,| is| was|) \(?(?:an? |aged? )?(?:pleasant )?\d{1,3}[ -]?(?:years?[ -]old|y/?o\b|y\.o\.|[MF]\b)|^,? \(?DOB")
+});
+/// What is named after a person.
+static NAMED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
+    let things = concat!(
+        "disease|syndrome|sign|test|score|scale|criteria|index|reflex|palsy|lymphoma|sarcoma|tumou?r|ulcer|fracture|cyst|",
+        "triad|phenomenon|maneuver|manoeuvre|procedure|catheter|stain|virus|cells?|bod(?:y|ies)|nodes?|classification|",
+        "thyroiditis|o?esophagus|angina|disorder|wort|hospital|clinic|university|medical|institute|foundation|cent(?:er|re)",
+    );
+    pattern(&format!(r"^(?:'s?)? ?(?:(?i-u:{things})\b|氏|病|征|综合征|评分|分级|分期|分型|试验)"))
+});
+static SURNAME_ENDING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("^(?:Mc|O')|[^a-zA-Z'-]|..(?:sson|[nrdlkt]son|sen|sk[iy]|ska|[oe]va?|[eo]z|berg|stein|mann|escu|enko|ini|elli|etti)$")
+});
+static PINYIN: LazyLock<Regex> = LazyLock::new(|| {
+    let surnames = concat!(
+        "Wang|Li|Zhang|Liu|Chen|Yang|Huang|Zhao|Wu|Zhou|Xu|Sun|Ma|Zhu|Hu|Guo|Lin|Gao|Luo|Zheng|Liang|Xie|Song|Tang|Han|",
+        "Feng|Deng|Cao|Peng|Zeng|Xiao|Tian|Dong|Yuan|Pan|Yu|Jiang|Cai|Wei|Du|Ye|Cheng|Su|Lu|Ding|Ren|Shen|Yao|Cui|Zhong",
+    );
+    let syllable = "(?i-u:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])[iu]?(?:[aeio]ng|[aeiu]n|a[io]|ei|ou|[aeiou]))";
+    let given_name = format!("{syllable}(?:-?{syllable})?");
+    pattern(&format!("^(?:(?:{surnames}) {given_name}|{given_name} (?:{surnames}))$"))
+});
+/// Names that have no capitals, or nothing else, count only after a label.
+static IN_ONE_CASE: LazyLock<Regex> = LazyLock::new(|| {
+    let capitals = format!(r"(?i-u:name|patient|signed by|attending):{GAP}([A-Z'-]{{2,}},? [A-Z'-]{{2,}}(?: [A-Z]\b\.?)?)\b");
+    let titled = r"(?:Mrs?|Dr|MRS|DR|Ms)\. ([A-Z'-]{3,})\b";
+    let small = r"(?i-u:my name is) ([a-z]+(?: [a-z]+)?)\b";
+    pattern(&format!(r"\b(?:{capitals}|{titled}|{small})"))
+});
+
+pub fn find(text: &str, found: &mut Vec<Found>) {
+    let mut words: Vec<Range<usize>> = Vec::new();
+    for word in WORD.find_iter(text) {
+        let is_inside_a_word = last_character(&text[..word.start()]).is_ascii_alphanumeric();
+        let goes_on = words.last().is_some_and(|last| joins(text, last, word.start()));
+        // `Dr. Long` and `Mrs. May` are people.
+        let is_ordinary = is_ordinary(word.as_str()) && !TITLE.is_match(tail(&text[..word.start()], LONGEST_CUE));
+        if is_inside_a_word || is_ordinary || !goes_on {
+            found.extend(name_of(text, &words));
+            words.clear();
+        }
+        if !is_inside_a_word && !is_ordinary {
+            words.push(word.range());
+        }
+    }
+    found.extend(name_of(text, &words));
+
+    for groups in IN_ONE_CASE.captures_iter(text) {
+        let Some(words) = groups.iter().skip(1).flatten().next() else { continue };
+        let of_the_name = words.as_str().split_inclusive(' ').take_while(|word| !is_ordinary(word.trim_end()));
+        let length: usize = of_the_name.map(str::len).sum();
+        let name = words.as_str()[..length].trim_end();
+        if !name.is_empty() {
+            found.push(Found::new(words.start()..words.start() + name.len(), IdentifierKind::Name));
+        }
+    }
+}
+
+/// Whether the name stands for a disease or a sign here, as in `Wilson's disease`.
+pub fn is_an_eponym(name: &str, after: &str) -> bool {
+    EPONYMS.contains(name) && NAMED_AFTER.is_match(after)
+}
+
+pub fn is_ordinary(word: &str) -> bool {
+    ORDINARY.contains(word.to_lowercase().as_str())
+}
+
+fn joins(text: &str, last: &Range<usize>, start: usize) -> bool {
+    let between = &text[last.end..start];
+    if between == ", " {
+        // A form has `Name: Smith, John`.
+        let before = tail(&text[..last.start], LONGEST_CUE);
+        return before.trim_end().ends_with(':') && FIELD.is_match(before);
+    }
+    let Some(inner) = between.strip_prefix(' ') else { return false };
+    inner.is_empty() || (inner.ends_with(' ') && inner.trim_end().split(' ').all(|word| PARTICLES.contains(&word)))
+}
+
+fn is_an_initial(word: &str) -> bool {
+    word.trim_end_matches('.').len() == 1
+}
+
+/// Tells whether a row of capitalised words is a name.
+fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
+    // `I` and `A` are words, and a letter at the end is mostly a vitamin or a type.
+    while let [first, rest @ ..] = ranges
+        && first.len() == 1
+    {
+        ranges = rest;
+    }
+    while let [rest @ .., last] = ranges
+        && last.len() == 1
+    {
+        ranges = rest;
+    }
+    let range = ranges.first()?.start..ranges.last()?.end;
+    let words: Vec<&str> = ranges.iter().map(|word| &text[word.clone()]).collect();
+    let full_words = words.iter().filter(|word| !is_an_initial(word)).count();
+    if full_words == 0 {
+        return None;
+    }
+    let (before, after) = (tail(&text[..range.start], LONGEST_CUE), &text[range.end..]);
+    let name = |range| Found { range, kind: IdentifierKind::Name, is_staff: OF_STAFF.is_match(before) || DEGREE.is_match(after) };
+    if TITLE.is_match(before) || NAMING.is_match(before) {
+        return Some(name(range));
+    }
+    if NAMED_AFTER.is_match(after) || words.iter().all(|word| EPONYMS.contains(word) && !FIRST_NAMES.contains(word)) {
+        return None;
+    }
+
+    let first_name = words.iter().position(|word| FIRST_NAMES.contains(word.split('-').next().unwrap_or(word)));
+    let is_several = full_words > 1 && words.len() <= MOST_WORDS;
+    let is_cued = RELATIVE.is_match(before)
+        || DEGREE.is_match(after)
+        || (AGE.is_match(after) && is_several)
+        || (FIELD.is_match(before) && (is_several || first_name.is_some()));
+    let has_a_middle_initial = words.len() == 3 && full_words == 2 && is_an_initial(words[1]) && words[1].ends_with('.');
+    let has_particles = text[range.clone()].split(' ').count() > words.len();
+    let ends_like_a_surname = !has_particles && SURNAME_ENDING.is_match(words[words.len() - 1]);
+    let has_the_form = is_several
+        && (has_a_middle_initial || ends_like_a_surname || PINYIN.is_match(&text[range.clone()]));
+    if is_cued || has_the_form {
+        return Some(name(range));
+    }
+    // A word before a first name is more likely to begin the sentence than the name.
+    let first_name = first_name?;
+    let stands_alone = first_name + 1 == words.len();
+    if stands_alone && (EPONYMS.contains(words[first_name]) || before.ends_with("St. ") || before.ends_with("St ")) {
+        return None;
+    }
+    Some(name(ranges[first_name].start..range.end))
+}

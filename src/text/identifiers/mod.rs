@@ -1,0 +1,29 @@
+//! Finds names, numbers, addresses and birth dates in Chinese and English text, and puts placeholders in their place.
+//!
+//! The rules work on `folded` text, and each kind has a file. A `Masker` joins what they find to what is `known`.
+
+mod chinese_addresses;
+mod chinese_names;
+mod chinese_words;
+mod english_addresses;
+mod english_names;
+mod folded;
+mod found;
+mod known;
+mod labelled;
+mod masker;
+mod patterns;
+mod placeholders;
+mod rules;
+mod shapes;
+
+pub use found::IdentifierKind;
+pub use known::{KnownIdentifiers, Listing};
+pub use labelled::is_a_label_of_numbers;
+pub use masker::{Masker, Passage, Replacement, Search, SharedMasker, replace_in_each, replaced};
+
+/// This is part of the protocol and of a masked run's cache keys. It goes up whenever a text can be masked otherwise.
+pub const VERSION: u32 = 1;
+
+#[cfg(test)]
+mod tests;
