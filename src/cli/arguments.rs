@@ -11,7 +11,7 @@ use super::exit::Exit;
 use super::flags::language::LanguageFlag;
 use super::subcommands::{
     agree, audit, cache, compare, completions, demo, doctor, fetch, grade, init, inspect, key_points, report, run,
-    serve, study, tasks, worker,
+    scan, serve, study, tasks, worker,
 };
 use crate::domain::notice::Language;
 
@@ -38,6 +38,7 @@ pub enum Command {
     Tasks(tasks::TasksCommand),
     Fetch(fetch::FetchCommand),
     Inspect(inspect::InspectCommand),
+    Scan(scan::ScanCommand),
     Run(run::RunCommand),
     Grade(grade::GradeCommand),
     Agree(agree::AgreeCommand),

@@ -1,6 +1,8 @@
 //! Carries out a run's request for `run`, `grade`, `audit` and `demo`, and prints how it ended.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
 
 use super::console::Console;
 use super::exit::Exit;
@@ -11,14 +13,20 @@ use crate::client::event::{Event, Listener};
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::notice::{Notice, Result, kinds};
 use crate::run::{self, Finished, Request};
+use crate::store::files::{Survives, replace_file};
 use crate::store::folder;
 
-pub fn dry_run(request: &Request, console: Console) -> Result<Exit> {
+pub fn dry_run(request: &Request, samples_file: Option<&Path>, console: Console) -> Result<Exit> {
     let forecast = runtime::on_one_thread(run::forecast(request, &progress::listener(console)))?;
     if console.wants_json() {
         console.show_json(&forecast);
     } else {
         tables::forecast::show(&forecast, console);
+    }
+    if let Some(path) = samples_file {
+        let document = json!({"format": run::samples::FORMAT, "requests": forecast.samples});
+        replace_file(path, Survives::ACrash, |file| Ok(serde_json::to_writer_pretty(file, &document)?))?;
+        console.show_beside_json(&EndingLine::Samples { count: forecast.samples.len(), path: path.to_owned() });
     }
     Ok(Exit::Done)
 }
@@ -80,6 +88,10 @@ kinds! {
         Stopping => {
             en: "Stopping once the calls in flight are saved. Press Ctrl-C again to abandon them.",
             zh: "进行中的调用保存后即停止。再按一次 Ctrl-C 可放弃这些调用。",
+        }
+        Samples { count: usize, path: PathBuf } => {
+            en: "Sample requests written to {path}: {count}.",
+            zh: "已将 {count} 个示例请求写入 {path}。",
         }
         Report { path: PathBuf } => {
             en: "Report: {path}",

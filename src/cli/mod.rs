@@ -51,6 +51,7 @@ fn execute(command: Command, console: Console) -> Result<Exit> {
         Command::Tasks(tasks) => tasks.execute(console),
         Command::Fetch(fetch) => fetch.execute(console),
         Command::Inspect(inspect) => inspect.execute(console),
+        Command::Scan(scan) => scan.execute(console),
         Command::Run(run) => run.execute(console),
         Command::Grade(grade) => grade.execute(console),
         Command::Agree(agree) => agree.execute(console),

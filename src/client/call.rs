@@ -11,7 +11,9 @@ use crate::domain::application::Session;
 use crate::domain::call_id::CallId;
 use crate::domain::chat::{Message, Usage, estimate_prompt, most_prompt_tokens};
 use crate::domain::model::{Model, ReplyFormat};
+use crate::domain::serde_defaults::is_zero;
 use crate::text::digest;
+use crate::text::identifiers::{self, SharedMasker};
 use crate::text::tokens::estimate_tokens;
 
 const SEED_STEP_PER_ASK: u64 = 1000;
@@ -33,6 +35,12 @@ pub struct Call {
     pub most_prompt_tokens: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<SessionTurn>,
+    /// Whether it belongs to a masked run.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub is_masked: bool,
+    /// It knows the case's identifiers, so it never travels.
+    #[serde(skip)]
+    pub masker: Option<SharedMasker>,
 }
 
 /// A call's place in a conversation whose history the server keeps.
@@ -85,7 +93,15 @@ impl Call {
             prompt_estimate: estimate_prompt(messages) + estimate_tokens(&schema_text),
             most_prompt_tokens: most_prompt_tokens(messages) + schema_text.len() as u64,
             turn: None,
+            is_masked: false,
+            masker: None,
         }
+    }
+
+    /// A masked run's keys are ones that no unmasked run has, so neither gets the other's replies.
+    pub fn masked_by(self, masker: SharedMasker) -> Self {
+        let cache_key = digest::of_json(&(&self.cache_key, "masked", identifiers::VERSION));
+        Self { cache_key, is_masked: true, masker: Some(masker), ..self }
     }
 
     /// The session that the call goes on with.

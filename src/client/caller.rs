@@ -11,6 +11,7 @@ use super::budget::Budget;
 use super::call::Call;
 use super::event::Listener;
 use super::flights::Flight;
+use super::masking;
 use super::pool::Pool;
 use super::remote::{Receipt, Remote};
 use super::retry::{self, Conduct};
@@ -96,9 +97,9 @@ impl Ledger {
 
 impl Caller {
     /// Returns `None` when the run has stopped.
-    pub async fn obtain(&self, call: Call, model: &Model) -> Option<Obtained> {
+    pub async fn obtain(&self, call: &Call, model: &Model) -> Option<Obtained> {
         let flight = self.pool.join_flight(&call.cache_key);
-        let obtained = self.obtain_in(&flight, &call, model).await;
+        let obtained = self.obtain_in(&flight, call, model).await;
         self.pool.leave_flight(&call.cache_key, flight);
         obtained
     }
@@ -178,7 +179,8 @@ impl Caller {
         Some((Obtained { outcome: record.outcome, is_fresh: true }, sent.cause))
     }
 
-    fn reuse(&self, call: &Call, entry: Entry) -> Option<Obtained> {
+    fn reuse(&self, call: &Call, mut entry: Entry) -> Option<Obtained> {
+        masking::mask_a_cached_reply(call, &mut entry.reply);
         self.breaker.note_earlier_reply(&call.id);
         let record = Record {
             call: call.id.clone(),
@@ -214,7 +216,11 @@ impl Caller {
                 let sent = retry::send(&routes[call.id.callee()], call, budget, &self.stop, conduct).await?;
                 Some((sent, None))
             }
-            Dispatch::Workers(remote) => remote.send(call, model, budget, &self.stop).await,
+            Dispatch::Workers(remote) => {
+                let (mut sent, receipt) = remote.send(call, model, budget, &self.stop).await?;
+                masking::mask_a_workers_outcome(call, &mut sent.outcome);
+                Some((sent, receipt))
+            }
         }
     }
 

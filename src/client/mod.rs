@@ -15,6 +15,7 @@ pub mod endpoint_state;
 pub mod event;
 mod flights;
 pub mod limit;
+pub mod masking;
 pub mod pool;
 pub mod provider;
 pub mod queue;

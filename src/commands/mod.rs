@@ -6,3 +6,4 @@ pub mod fetch;
 pub mod inspect;
 pub mod own_files;
 pub mod reporting;
+pub mod scan;

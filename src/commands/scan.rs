@@ -1,6 +1,5 @@
 //! Lists what a masked run would mask, with the words around it.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -24,7 +23,7 @@ const FORMAT: u32 = 1;
 const CHARACTERS_AROUND: usize = 25;
 
 /// Without a task, the first of these that can read the data is taken.
-const USUAL_TASKS: [&str; 4] = ["cmb-clin", "dialogue", "exam", "llmeval-med"];
+const USUAL_TASKS: [&str; 5] = ["cmb-clin", "dialogue", "consultation", "exam", "llmeval-med"];
 
 #[derive(Serialize)]
 pub struct Scan {
@@ -99,7 +98,7 @@ fn answer_files(request: &Request) -> &[Origin] {
 
 /// Reads as `grade` would and, where there are no answers, as `run` would.
 fn read_for(request: &Request, task: &str) -> Result<ReadData> {
-    let tasks = assets_beside(request.config.as_deref().map(Path::new))?.tasks_named(task)?;
+    let tasks = assets_beside(request.config.as_deref())?.tasks_named(task)?;
     let deaf: Listener = Arc::new(drop);
     let mut request = Request { task: task.to_owned(), ..request.clone() };
     let mut loaded = data::load(&request, &tasks, None, &mut SliceReader::default(), &deaf);

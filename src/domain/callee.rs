@@ -54,16 +54,21 @@ impl Callee {
     }
 }
 
+impl Words for CalleeRole {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Candidate => wording.choose("the candidate", "候选模型"),
+            Self::Judge => wording.choose("the judge", "评审模型"),
+            Self::Extractor => wording.choose("the extractor", "答案提取模型"),
+            Self::Patient => wording.choose("the patient", "模拟患者"),
+            Self::Examiner => wording.choose("the examiner", "检查员"),
+        })
+    }
+}
+
 impl Words for Callee {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
-        let role = match self.role {
-            CalleeRole::Candidate => wording.choose("the candidate", "候选模型"),
-            CalleeRole::Judge => wording.choose("the judge", "评审模型"),
-            CalleeRole::Extractor => wording.choose("the extractor", "答案提取模型"),
-            CalleeRole::Patient => wording.choose("the patient", "模拟患者"),
-            CalleeRole::Examiner => wording.choose("the examiner", "检查员"),
-        };
-        write!(out, "{role} {}", self.model)
+        write!(out, "{} {}", self.role.words(wording), self.model)
     }
 
     fn is_shareable(&self, _: &str) -> bool {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::application::Session;
+use super::serde_defaults::is_zero;
 use crate::text::tokens::estimate_tokens;
 
 /// What providers call it when a reply runs out of tokens.
@@ -98,6 +99,9 @@ pub struct Reply {
     /// The session in which an application gave this reply, with the reply in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<Box<Session>>,
+    /// How many identifiers were masked in it.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub masked: u32,
 }
 
 /// A token that is one digit, where the request asked for probabilities. No other token can be a score.

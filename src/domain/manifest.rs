@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::asking::Asking;
 use super::consultation::Consulting;
 use super::model::Model;
+use super::privacy::Privacy;
 use super::rubric::Rubric;
 use super::run_kind::RunKind;
+use super::serde_defaults::is_zero;
 use super::task::Task;
 use crate::stats::quantile;
 use crate::text::thinking::{OwnMarkers, Thinking};
@@ -61,6 +63,8 @@ pub struct Manifest {
     pub thinking: IndexMap<String, OwnMarkers>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub currency: Option<String>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub privacy: Privacy,
     pub sources: Vec<Source>,
     /// Hashes of the folder's `cases.jsonl`, `answers.jsonl` and `examples.jsonl`.
     pub cases_hash: String,

@@ -15,6 +15,7 @@ pub mod manifest;
 pub mod model;
 pub mod notice;
 pub mod plan;
+pub mod privacy;
 pub mod protocol;
 pub mod record;
 pub mod revisions;

@@ -130,7 +130,8 @@ impl Manifest {
     pub fn receivers(&self) -> Vec<Receiver> {
         let mut receivers = Vec::new();
         for (name, model) in &self.models {
-            let by_its_address = || Destination { hosts: Vec::from_iter(host_of(&model.endpoint)), ..Default::default() };
+            let by_its_address =
+                || Destination { hosts: Vec::from_iter(host_of(&model.endpoint)), ..Default::default() };
             let destination = self.privacy.destinations.get(name).cloned().unwrap_or_else(by_its_address);
             for role in self.roles_of(name) {
                 let receives = self.texts_sent_to(role);
@@ -147,6 +148,14 @@ impl Manifest {
         }
         if self.extraction.as_ref().is_some_and(|extraction| extraction.extractor == *model) {
             roles.push(CalleeRole::Extractor);
+        }
+        if let Some(consulting) = &self.consulting {
+            if consulting.patient == *model {
+                roles.push(CalleeRole::Patient);
+            }
+            if consulting.examiner == *model {
+                roles.push(CalleeRole::Examiner);
+            }
         }
         // A judge is sent the most, so a model that is called for any other reason counts as one.
         if roles.is_empty() || self.judging.iter().chain(&self.safety).any(|judging| judging.judges.contains(model)) {
@@ -166,7 +175,7 @@ impl Manifest {
                     parts.push(TextPart::Examples);
                 }
             }
-            CalleeRole::Extractor => parts.push(TextPart::Answers),
+            CalleeRole::Extractor | CalleeRole::Patient | CalleeRole::Examiner => parts.push(TextPart::Answers),
             CalleeRole::Judge => {
                 parts.extend([TextPart::References, TextPart::Answers]);
                 if self.judging.as_ref().is_some_and(|judging| judging.rubric.kind == RubricKind::Faithfulness) {

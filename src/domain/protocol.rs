@@ -28,6 +28,7 @@ pub enum ProtocolPart {
     Splitting,
     Asking,
     Extractor,
+    Masking,
     Patient,
     Examiner,
     Consulting,
@@ -45,6 +46,7 @@ impl ProtocolPart {
             Self::Splitting => "way of splitting references",
             Self::Asking => "way of asking",
             Self::Extractor => "extractor",
+            Self::Masking => "masking",
             Self::Patient => "patient",
             Self::Examiner => "examiner",
             Self::Consulting => "way of consulting",
@@ -62,6 +64,7 @@ impl Words for ProtocolPart {
             Self::Combining => wording.choose("way of combining verdicts", "合并评审结果的方式"),
             Self::Splitting => wording.choose("way of splitting references", "拆分参考答案的方式"),
             Self::Asking => wording.choose("way of asking", "提问方式"),
+            Self::Masking => wording.choose("masking of identifiers", "身份信息的遮蔽"),
             Self::Extractor => wording.choose("extractor", "答案提取模型"),
             Self::Patient => wording.choose("simulated patient", "模拟患者"),
             Self::Examiner => wording.choose("examiner", "检查员"),
@@ -93,6 +96,9 @@ impl Manifest {
         }
         if let Some(consulting) = &self.consulting {
             values.extend(self.consulting_values(consulting));
+        }
+        if let Some(masking) = &self.privacy.masking {
+            values.push((ProtocolPart::Masking, json!(masking.version)));
         }
         values
     }

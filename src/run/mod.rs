@@ -3,6 +3,7 @@
 mod execute;
 pub mod outputs;
 pub mod plan;
+pub mod privacy;
 mod request;
 mod resume;
 pub mod scripted;
@@ -17,9 +18,11 @@ pub use execute::forecast::Forecast;
 use execute::forecast::{Forecaster, LowerEnd};
 pub use execute::forecast_lines::forecast_lines;
 use execute::live_run::LiveRun;
+pub use execute::samples;
 pub use outputs::write_items;
-use plan::prepare::{self, Prepared, prepare};
-pub use request::{CallChoices, Candidates, DEFAULT_SHOTS, Request, Selection};
+use plan::prepare::{self, Prepared, prepare, prepare_for};
+use privacy::Occasion;
+pub use request::{CallChoices, Candidates, DEFAULT_SHOTS, PrivacyChoices, Request, Selection};
 use warning_log::WarningLog;
 
 use crate::analysis::audit::{self, Audit};
@@ -74,14 +77,15 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     let warning_log = WarningLog::new(request.results.front_end);
     let listener = &warning_log.listening_before(listener);
 
-    let Prepared { mut plan, assets } = prepare(request, &pool.config, listener)?;
+    let Prepared { mut plan, assets, guard } = prepare(request, &pool.config, listener)?;
+    plan.manifest.privacy.uses_workers = pool.has_workers();
     let routes = local_routes(pool, &plan.manifest)?;
     let local_capacity = capacity::capacity(&routes, plan.job_count())?;
 
     let folder = start::folder_for(request, &plan.manifest);
     let _lock = folder.lock()?;
     let mut earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
-    let journal = start::begin(request, &mut plan, &folder, &earlier)?;
+    let journal = start::begin(guard.masked(&request.results.command), &mut plan, &folder, &earlier)?;
     warning_log.keep_in(&folder)?;
     let fail_unexpectedly = |refusal: Refusal| warning_log.fail(refusal.unexpected());
 
@@ -90,7 +94,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
             Some(remote) => Dispatch::Workers(remote),
             None => Dispatch::Local(routes),
         };
-        let live_run = LiveRun { pool, request, dispatch, local_capacity, journal, listener, stop };
+        let live_run = LiveRun { pool, request, dispatch, local_capacity, journal, guard, listener, stop };
         (plan, earlier.records) = live_run.make_calls(plan, earlier.records).await.map_err(fail_unexpectedly)?;
     }
 
@@ -157,12 +161,13 @@ pub async fn forecast(request: &Request, listener: &Listener) -> Result<Forecast
 
 /// Walks the run without calling, with the pool's config and cache.
 pub async fn dry_run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener) -> Result<DryRun> {
-    let mut plan = prepare(request, &pool.config, listener)?.plan;
+    let Prepared { mut plan, guard, .. } = prepare_for(Occasion::DryRun, request, &pool.config, listener)?;
+    plan.manifest.privacy.uses_workers = pool.has_workers() || request.calling.workers.is_some();
     let folder = start::folder_for(request, &plan.manifest);
     let earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
     pool.open_cache(listener);
     let forecaster = Arc::new(Forecaster::new(pool.clone()));
-    let executor = Executor::new(plan, Supplier::Dry(forecaster.clone()), earlier.records, listener.clone())?;
+    let executor = Executor::new(plan, guard, Supplier::Dry(forecaster.clone()), earlier.records, listener.clone())?;
     let mut forecast = forecast_of_all_jobs(&executor, &forecaster, pool).await?;
     if executor.plan.manifest.consulting.is_some() {
         forecaster.start_again(ConsultationLength::Shortest);

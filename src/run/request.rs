@@ -11,6 +11,7 @@ use crate::domain::notice::{FrontEnd, Language, Result};
 use crate::domain::run_kind::RunKind;
 use crate::input::dialogues::Turns;
 use crate::input::{ColumnChoice, ColumnRole, Origin};
+use crate::settings::config::Config;
 use crate::store::cache;
 
 /// How many worked examples a question gets unless a number is given.
@@ -27,6 +28,7 @@ pub struct Request {
     pub consulting: ConsultChoices,
     pub calling: CallChoices,
     pub results: ResultChoices,
+    pub privacy: PrivacyChoices,
     /// Each is `NAME=TEXT`, for a candidate or a judge.
     pub revisions: Vec<String>,
     pub seed: u64,
@@ -130,6 +132,27 @@ pub struct ResultChoices {
     pub front_end: FrontEnd,
 }
 
+/// What is done about identifiers.
+#[derive(Debug, Clone, Default)]
+pub struct PrivacyChoices {
+    pub mask: bool,
+    /// A file of known identifiers.
+    pub list: Option<Origin>,
+    /// The columns of the data that hold known identifiers.
+    pub columns: Vec<String>,
+    pub replace_ids: bool,
+    pub id_table: Option<PathBuf>,
+    /// Lets unmasked identifiers go to an endpoint that is outside.
+    pub send_identifiers: bool,
+}
+
+impl PrivacyChoices {
+    /// Whoever lists identifiers or replaces ids wants masking, and must not go without it for lack of one more flag.
+    pub fn masks(&self, config: &Config) -> bool {
+        self.mask || config.mask_identifiers || self.list.is_some() || !self.columns.is_empty() || self.replace_ids
+    }
+}
+
 impl Request {
     /// A request with the default of every other choice.
     pub fn new(task: impl Into<String>, cases: Option<Origin>, candidates: Candidates) -> Self {
@@ -165,6 +188,7 @@ impl Request {
                 command: String::new(),
                 front_end: FrontEnd::CommandLine,
             },
+            privacy: PrivacyChoices::default(),
             revisions: Vec::new(),
             seed: 0,
             config: None,

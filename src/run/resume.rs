@@ -39,6 +39,9 @@ pub fn identity(manifest: &Manifest) -> String {
     if let (Value::Array(parts), Some(passages)) = (&mut hashed, manifest.graded_passages_hash()) {
         parts.push(json!(passages));
     }
+    if let Some(masking) = &manifest.privacy.masking {
+        hashed = json!([hashed, masking]);
+    }
     digest::of_json(&hashed)[..IDENTITY_CHARACTERS].to_owned()
 }
 
@@ -50,7 +53,12 @@ pub fn differences(old: &Manifest, new: &Manifest, records: &Records, calling: &
     let mut found = Differences::default();
     found.add_names(old, new);
     found.add_settings(old, new);
-    found.add_contents(old, new);
+    // Other masking changes the cases too, and is the cause to name.
+    if old.privacy.masking == new.privacy.masking {
+        found.add_contents(old, new);
+    } else {
+        found.0.push(Difference::Masking);
+    }
     found.add_extractor(old, new, records);
     if let (Some(old), Some(new)) = (&old.judging, &new.judging) {
         found.add_judging(old, new);
@@ -261,6 +269,11 @@ kinds! {
         Setting { setting: Setting, old: String, new: String } => {
             en: "{setting} was {old} and is now {new}",
             zh: "{setting} 原为 {old}，现为 {new}",
+        }
+        Masking => {
+            settings: [MaskIdentifiers, ReplaceIds],
+            en: "{MaskIdentifiers}, {ReplaceIds}, the known identifiers or the rules that mask have changed",
+            zh: "{MaskIdentifiers}、{ReplaceIds}、已知的身份信息或遮蔽规则已改变",
         }
         Examples => {
             en: "the file of examples has changed",

@@ -41,11 +41,11 @@ struct ScriptedVerdicts {
 }
 
 pub fn run(request: &Request, config: &Config, script: &Script, listener: &Listener) -> Result<RunFolder> {
-    let Prepared { mut plan, assets } = prepare(request, config, listener)?;
+    let Prepared { mut plan, assets, guard } = prepare(request, config, listener)?;
     let folder = start::folder_for(request, &plan.manifest);
     let _lock = folder.lock()?;
     let earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
-    let journal = start::begin(request, &mut plan, &folder, &earlier)?;
+    let journal = start::begin(guard.masked(&request.results.command), &mut plan, &folder, &earlier)?;
 
     let mut records = Records::default();
     for job in plan.jobs() {

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::execute::executor::{Executor, Supplier};
 use super::plan::prepare;
-use super::request::{Candidates, Request};
+use super::privacy::{self, Guard};
+use super::request::{Candidates, PrivacyChoices, Request};
 use crate::analysis::score::{self, Item, Measure};
 use crate::client::breaker::Breaker;
 use crate::client::caller::{Caller, Dispatch, Ledger};
-use crate::client::event::Listener;
+use crate::client::event::{Event, Listener};
 use crate::client::pool::Pool;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::case::Transcript;
@@ -44,6 +46,27 @@ pub fn attribute_to(plan: &mut Plan, model: String, config: &Config) {
         plan.manifest.thinking.insert(model.clone(), markers);
     }
     plan.manifest.candidates = vec![model];
+}
+
+/// A dialogue that is masked, or may be sent as it is.
+pub struct Screened {
+    plan: Plan,
+    guard: Guard,
+    warnings: Vec<Notice>,
+}
+
+/// `known` lists identifiers. A refusal blames `Setting::MaskIdentifiers`.
+pub fn screen(mut plan: Plan, choices: &PrivacyChoices, known: &[String], config: &Config) -> Result<Screened> {
+    let warnings: Arc<Mutex<Vec<Notice>>> = Arc::default();
+    let heard = warnings.clone();
+    let listener: Listener = Arc::new(move |event| {
+        if let Event::Warning(warning) = event {
+            heard.lock().push(warning);
+        }
+    });
+    let guard = privacy::screen(&mut plan, choices, known, config, &listener)?;
+    let warnings = warnings.lock().clone();
+    Ok(Screened { plan, guard, warnings })
 }
 
 impl Grader {
@@ -81,7 +104,8 @@ impl Grader {
     }
 
     /// `None` if the server began to drain before the judge was asked.
-    pub async fn grade(&self, pool: &Arc<Pool>, plan: Plan, draining: &Stop) -> Result<Option<Graded>> {
+    pub async fn grade(&self, pool: &Arc<Pool>, screened: Screened, draining: &Stop) -> Result<Option<Graded>> {
+        let Screened { plan, guard, mut warnings } = screened;
         let stop = Stop::default();
         let caller = Caller {
             pool: pool.clone(),
@@ -93,7 +117,7 @@ impl Grader {
             start: 1,
         };
         let deaf: Listener = Arc::new(drop);
-        let executor = Executor::new(plan, Supplier::Live(Box::new(caller)), Records::default(), deaf)?;
+        let executor = Executor::new(plan, guard, Supplier::Live(Box::new(caller)), Records::default(), deaf)?;
         stop.following(draining, executor.execute(executor.plan.job(0))).await?;
 
         let Executor { plan, supplier, .. } = executor;
@@ -111,7 +135,7 @@ impl Grader {
             }
         }
         let is_cached = !records.all().is_empty() && records.all().iter().all(|record| record.is_cached());
-        let warnings = score::about_one_answer(&item);
+        warnings.extend(score::about_one_answer(&item));
         Ok(Some(Graded { line: line_with_overall(&item, &plan.manifest), is_cached, warnings }))
     }
 }

@@ -61,8 +61,7 @@ pub fn take_over(
 }
 
 /// Writes the plan and opens the journal. The manifest goes first, since it marks the other files as ours.
-pub fn begin(request: &Request, plan: &mut Plan, folder: &RunFolder, earlier: &Contents) -> Result<Journal> {
-    let command = request.results.command.clone();
+pub fn begin(command: String, plan: &mut Plan, folder: &RunFolder, earlier: &Contents) -> Result<Journal> {
     plan.manifest.starts.push(Start { at: now(), command, thinking_version: THINKING_VERSION });
     let Plan { manifest, cases, transcripts, examples } = &*plan;
     folder.write_json(folder::MANIFEST, manifest)?;

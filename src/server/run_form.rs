@@ -47,6 +47,7 @@ pub struct Section {
 pub const SECTIONS: &[Section] = &[
     Section { heading: None, controls: USUAL },
     Section { heading: Some("form_section_files"), controls: READING_THE_FILES },
+    Section { heading: Some("form_section_identifiers"), controls: IDENTIFIERS },
     Section { heading: Some("form_section_asking"), controls: ASKING },
     Section { heading: Some("form_section_grading"), controls: GRADING },
 ];
@@ -60,12 +61,20 @@ const USUAL: &[Control] = &[
     control(Setting::Judge, Input::Several(Choices::Judges)),
     control(Setting::Limit, Input::WholeNumber),
     control(Setting::Budget, Input::Number),
+    control(Setting::MaskIdentifiers, Input::Tick),
 ];
 
 const READING_THE_FILES: &[Control] = &[
     control(Setting::Column, Input::Lines),
     control(Setting::Key, Input::File),
     control(Setting::Labels, Input::File),
+];
+
+const IDENTIFIERS: &[Control] = &[
+    control(Setting::Identifiers, Input::File),
+    control(Setting::IdentifierColumn, Input::Lines),
+    control(Setting::ReplaceIds, Input::Tick),
+    control(Setting::SendIdentifiers, Input::Tick),
 ];
 
 const ASKING: &[Control] = &[

@@ -26,6 +26,9 @@ pub struct Config {
     format: u32,
     /// A label for prices, such as CNY. Nothing is converted.
     pub currency: Option<String>,
+    /// Every run and every graded dialogue is masked.
+    #[serde(default)]
+    pub mask_identifiers: bool,
     /// A rating study hides these names too.
     #[serde(default)]
     pub blind_names: Vec<String>,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use url::Url;
 
+use super::public_address;
 use crate::domain::application::Api;
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
 use crate::text::digest;
@@ -67,6 +68,8 @@ pub struct Endpoint {
     /// The header that carries the key as it is, in place of `Authorization: Bearer`.
     pub api_key_header: Option<String>,
     pub headers: IndexMap<String, String>,
+    /// Whether it is outside the hospital, so that unmasked identifiers must not go there.
+    pub outside: Option<bool>,
     pub proxy: Option<String>,
     pub ca_file: Option<PathBuf>,
     pub stream: bool,
@@ -96,6 +99,7 @@ impl Default for Endpoint {
             api_key_env: None,
             api_key_header: None,
             headers: IndexMap::new(),
+            outside: None,
             proxy: None,
             ca_file: None,
             stream: false,
@@ -166,6 +170,10 @@ impl Endpoint {
     /// The endpoint as it suits a check that somebody is waiting for.
     pub fn impatient(self) -> Self {
         Self { max_attempts: 1, timeout_s: self.timeout_s.min(IMPATIENT_TIMEOUT_S), ..self }
+    }
+
+    pub fn has_a_public_address(&self) -> bool {
+        self.replicas().any(|replica| replica.url().is_ok_and(|url| public_address::is_public(&url)))
     }
 
     pub fn service(&self) -> Service {

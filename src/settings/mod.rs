@@ -7,3 +7,4 @@ pub mod body_template;
 pub mod config;
 pub mod endpoint;
 mod model_entry;
+mod public_address;

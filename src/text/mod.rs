@@ -3,9 +3,11 @@
 pub mod characters;
 pub mod compact_json;
 pub mod diagnosis_names;
+pub mod dictionary;
 pub mod digest;
 pub mod excerpt;
 pub mod file_name;
+pub mod identifiers;
 pub mod names;
 pub mod python_literal;
 pub mod secrets;

@@ -14,6 +14,9 @@ pub struct CostFlags {
     /// Show calls, tokens, cost and time, and call nothing
     #[arg(long, help_heading = "Cost")]
     pub dry_run: bool,
+    /// With --dry-run, write the first requests to each model into this JSON file
+    #[arg(long, value_name = "FILE", requires = "dry_run", help_heading = "Cost")]
+    pub sample_requests: Option<PathBuf>,
     /// Stop before the run folder's spending could pass this sum
     #[arg(long, value_name = "SUM", help_heading = "Cost")]
     budget: Option<f64>,

@@ -8,6 +8,7 @@ use super::columns::ColumnFlags;
 use super::cost::CostFlags;
 use super::gates::{self, GateFlags};
 use super::language::LanguageFlag;
+use super::privacy::PrivacyFlags;
 use super::values::{count_in, share};
 use crate::analysis::gate::GateFindings;
 use crate::cli::console::Console;
@@ -100,6 +101,8 @@ pub struct GradingFlags {
     #[arg(long, help_heading = "Protocol")]
     turns: Option<TurnsFlag>,
     #[command(flatten)]
+    privacy: PrivacyFlags,
+    #[command(flatten)]
     cost: CostFlags,
 }
 
@@ -170,13 +173,14 @@ impl GradingFlags {
         request.results.slices = self.slices.clone();
         request.results.gates = self.gates.all();
 
+        self.privacy.add_to(&mut request);
         self.cost.add_to(&mut request);
         request
     }
 
     pub fn execute(&self, request: &Request, console: Console) -> Result<Exit> {
         if self.cost.dry_run {
-            return evaluation::dry_run(request, console);
+            return evaluation::dry_run(request, self.cost.sample_requests.as_deref(), console);
         }
         let finished = evaluation::carry_out(request, console)?;
         evaluation::show_summary(&finished, console);

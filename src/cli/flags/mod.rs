@@ -7,5 +7,6 @@ pub mod cost;
 pub mod gates;
 pub mod grading;
 pub mod language;
+pub mod privacy;
 pub mod queue;
 pub mod values;

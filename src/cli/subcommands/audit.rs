@@ -9,6 +9,7 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::columns::ColumnFlags;
 use crate::cli::flags::cost::CostFlags;
 use crate::cli::flags::language::LanguageFlag;
+use crate::cli::flags::privacy::PrivacyFlags;
 use crate::cli::flags::values::share;
 use crate::cli::{evaluation, tables};
 use crate::domain::notice::{Context, Language, Result, kinds};
@@ -62,6 +63,8 @@ pub struct AuditCommand {
     #[arg(long, value_name = "SHARE", default_value = "5%", value_parser = share)]
     max_unscored: f64,
     #[command(flatten)]
+    privacy: PrivacyFlags,
+    #[command(flatten)]
     cost: CostFlags,
 }
 
@@ -69,7 +72,7 @@ impl AuditCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
         let request = self.request();
         if self.cost.dry_run {
-            return evaluation::dry_run(&request, console);
+            return evaluation::dry_run(&request, self.cost.sample_requests.as_deref(), console);
         }
         let finished = evaluation::carry_out(&request, console)?;
         let audit = finished.audit.as_ref().context(AuditCommandRefusal::NoAudit)?;
@@ -94,6 +97,7 @@ impl AuditCommand {
         request.results.folder = self.out.clone();
         request.results.language = self.lang.map(Language::from);
         request.results.max_unscored = self.max_unscored;
+        self.privacy.add_to(&mut request);
         self.cost.add_to(&mut request);
         request
     }

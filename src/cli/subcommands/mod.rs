@@ -14,6 +14,7 @@ pub mod inspect;
 pub mod key_points;
 pub mod report;
 pub mod run;
+pub mod scan;
 pub mod serve;
 pub mod study;
 pub mod tasks;

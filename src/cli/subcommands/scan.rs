@@ -81,7 +81,10 @@ fn show(scan: &Scan, console: Console) {
     } else {
         let headings = console.headings(&[("case", "病例"), ("kind", "类型"), ("context", "上下文")]);
         let first = scan.found.iter().take(MOST_SHOWN);
-        console.show_table(headings, first.map(|found| vec![found.case.clone(), console.words(&found.kind), found.in_context()]));
+        console.show_table(
+            headings,
+            first.map(|found| vec![found.case.clone(), console.words(&found.kind), found.in_context()]),
+        );
         let (count, kinds) = (scan.counts.total(), scan.counts.listed());
         console.show(&ScanLine::Found { count, kinds, with_any: scan.counts.cases, cases: scan.cases });
     }

@@ -4,6 +4,8 @@ use indicatif::HumanCount;
 
 use super::figures::money;
 use crate::cli::console::Console;
+use crate::domain::notice::Listed;
+use crate::domain::privacy::{Receiver, TextPart};
 use crate::run::{Forecast, forecast_lines};
 
 pub fn show(forecast: &Forecast, console: Console) {
@@ -30,4 +32,21 @@ pub fn show(forecast: &Forecast, console: Console) {
         console.show(&line);
     }
     console.show(&forecast.assumptions);
+    show_receivers(forecast, console);
+}
+
+fn show_receivers(forecast: &Forecast, console: Console) {
+    console.show_blank_line();
+    if !forecast.receivers.is_empty() {
+        let headings =
+            console.headings(&[("model", "模型"), ("as", "角色"), ("host", "主机"), ("is sent", "发送的内容")]);
+        let row_of = |Receiver { model, role, destination, receives }: &Receiver| {
+            let texts = Listed::<TextPart>::all(receives.iter().copied());
+            vec![model.clone(), console.words(role), console.words(destination), console.words(&texts)]
+        };
+        console.show_table(headings, forecast.receivers.iter().map(row_of));
+    }
+    for statement in forecast.privacy.statements() {
+        console.show(&statement);
+    }
 }

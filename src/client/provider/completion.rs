@@ -45,7 +45,7 @@ pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
         served_by: completion["model"].as_str().map(str::to_owned),
         digits: read_digits(logprob_tokens(choice)).into(),
         passages: Passages::in_a_completion(completion).into_texts(),
-        session: None,
+        ..Reply::default()
     })
 }
 

@@ -176,7 +176,7 @@ impl RequestProblem {
     }
 
     /// Changes the words in it that are not ours.
-    pub(super) fn edit_quotation(&mut self, edit: impl FnOnce(&str) -> String) {
+    pub fn edit_quotation(&mut self, edit: impl FnOnce(&str) -> String) {
         match self {
             Self::ErrorStatus { quoted, .. }
             | Self::Quoted { quoted }

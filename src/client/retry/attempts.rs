@@ -12,6 +12,7 @@ use crate::client::budget::{Budget, Hold};
 use crate::client::call::Call;
 use crate::client::endpoint_state::EndpointState;
 use crate::client::limit::{Admission, Prospect};
+use crate::client::masking;
 use crate::client::provider::{Fault, FaultKind};
 use crate::client::queue::Reservation;
 use crate::client::route::Route;
@@ -77,8 +78,9 @@ async fn attempt_until_done<'route>(
         let sent_at = Instant::now();
         let replica = endpoint.replicas.choose(call.affinity(), call.session());
         endpoint.requests.fetch_add(1, Relaxed);
-        let result = replica.provider().send(&body, call.session(), timeout).await;
+        let mut result = replica.provider().send(&body, call.session(), timeout).await;
         let latency = sent_at.elapsed();
+        masking::mask_result(call, &mut result);
         tally.count_attempt(sent_at, latency);
 
         let fault_kind = result.as_ref().err().map(|fault| fault.kind);

@@ -41,6 +41,11 @@ pub enum Setting {
     Patient,
     Examiner,
     MaxTurns,
+    MaskIdentifiers,
+    Identifiers,
+    IdentifierColumn,
+    ReplaceIds,
+    SendIdentifiers,
     Budget,
     FailUnder,
     FailOver,
@@ -124,6 +129,17 @@ impl Setting {
             Self::Patient => on_a_form("--patient", "patient", "Simulated patient", "模拟患者"),
             Self::Examiner => on_a_form("--examiner", "examiner", "Examiner", "检查员"),
             Self::MaxTurns => on_a_form("--max-turns", "max_turns", "Most turns of the doctor", "医生最多发言次数"),
+            Self::MaskIdentifiers => {
+                on_a_form("--mask-identifiers", "mask_identifiers", "Mask identifiers", "遮蔽身份信息")
+            }
+            Self::Identifiers => on_a_form("--identifiers", "identifiers", "Known identifiers", "已知的姓名和号码"),
+            Self::IdentifierColumn => {
+                on_a_form("--identifier-column", "identifier_column", "Columns of identifiers", "含身份信息的列")
+            }
+            Self::ReplaceIds => on_a_form("--replace-ids", "replace_ids", "Replace case ids", "替换病例编号"),
+            Self::SendIdentifiers => {
+                on_a_form("--send-identifiers", "send_identifiers", "Let identifiers leave", "允许外发身份信息")
+            }
             Self::Budget => on_a_form("--budget", "budget", "Budget", "预算"),
             Self::FailUnder => flag_only("--fail-under"),
             Self::FailOver => flag_only("--fail-over"),

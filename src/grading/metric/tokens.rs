@@ -2,15 +2,12 @@
 
 use std::sync::LazyLock;
 
-use jieba_rs::Jieba;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::treebank;
 use crate::text::characters::is_han;
-
-/// Loading the dictionary takes a noticeable moment, so only runs that score explanations do.
-static JIEBA: LazyLock<Jieba> = LazyLock::new(Jieba::new);
+use crate::text::dictionary::JIEBA;
 
 /// Control characters, the replacement character and accents, but not tabs and line breaks.
 static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[[\p{C}\x{fffd}\p{Mn}]&&[^\t\n\r]]"));

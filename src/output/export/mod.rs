@@ -11,4 +11,4 @@ mod tables;
 pub use flagged::flagged;
 pub use markdown_document::markdown;
 pub use spreadsheets::{csv, fitted, xlsx};
-pub use tables::{conclusions, items, key_points, summary};
+pub use tables::{ExportedTable, conclusions, items, key_points, summary};

@@ -17,8 +17,8 @@ const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 const LONGEST_CELL: usize = 32_700;
 const CUT_REMARK: &str = "… [cut to fit; items.jsonl has it whole]";
 
-const PROSE_COLUMNS: [&str; 8] =
-    ["quotation", "explanation", "point", "question", "reference", "answer", "reason", "text"];
+const PROSE_COLUMNS: [&str; 10] =
+    ["context", "上下文", "quotation", "explanation", "point", "question", "reference", "answer", "reason", "text"];
 const PROSE_WIDTH: u16 = 60;
 const USUAL_WIDTH: u16 = 14;
 

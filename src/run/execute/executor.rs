@@ -17,6 +17,7 @@ use super::forecast::Forecaster;
 use crate::client::call::Call;
 use crate::client::caller::{Caller, Obtained};
 use crate::client::event::{Event, Listener};
+use crate::client::stop::StopReason;
 use crate::domain::call_id::CallId;
 use crate::domain::chat::{Message, Reply};
 use crate::domain::criteria::Criterion;
@@ -30,6 +31,7 @@ use crate::grading::earlier_answers::{EarlierAnswer, earlier_answers};
 use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
 use crate::grading::judge::{self, Ask, JudgePrompt, JudgeQuestion, Rounds, Standard, Step, Verdict, VerdictReader};
 use crate::grading::prompt::Prompt;
+use crate::run::privacy::Guard;
 
 /// Where the outcomes come from that the journal does not have. A dry run takes the same path as a real one.
 pub enum Supplier {
@@ -39,6 +41,7 @@ pub enum Supplier {
 
 pub struct Executor {
     pub plan: Plan,
+    pub(super) guard: Guard,
     pub supplier: Supplier,
     /// What earlier starts of the run recorded.
     pub earlier: Records,
@@ -86,7 +89,7 @@ impl Panel {
 }
 
 impl Executor {
-    pub fn new(plan: Plan, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
+    pub fn new(plan: Plan, guard: Guard, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
         let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
         let panel = plan.manifest.judging.as_ref().map(Panel::new).transpose()?;
         let safety_panel = plan.manifest.safety.as_ref().map(Panel::new).transpose()?;
@@ -96,6 +99,7 @@ impl Executor {
         let first_release_index = CallIndex::default();
         Ok(Self {
             plan,
+            guard,
             supplier,
             earlier,
             listener,
@@ -330,11 +334,21 @@ impl Executor {
         let model = &manifest.models[id.callee()];
         let by_probability =
             id.goes_to_a_judge() && manifest.judging.as_ref().is_some_and(|judging| judging.options.by_probability);
-        let call = Call::new(id, model, &messages()?, schema, manifest.seed, by_probability);
-        Ok(match &self.supplier {
-            Supplier::Live(caller) => caller.obtain(call, model).await,
+        let call = self.guard.mark(Call::new(id, model, &messages()?, schema, manifest.seed, by_probability));
+        let obtained = match &self.supplier {
+            Supplier::Live(caller) => caller.obtain(&call, model).await,
             Supplier::Dry(forecaster) => Some(forecaster.obtain(&call, model, stand_in)),
-        })
+        };
+        Ok(obtained.inspect(|obtained| self.watch(&call.id, &obtained.outcome)))
+    }
+
+    /// Stops the run, so that no further call is sent, if a reply must not be passed on.
+    pub(super) fn watch(&self, id: &CallId, outcome: &Outcome) {
+        if let Supplier::Live(caller) = &self.supplier
+            && let Some(objection) = self.guard.objection_to(id, outcome)
+        {
+            caller.stop.raise(StopReason::Blocked(objection));
+        }
     }
 
     pub(super) fn outcome_of_an_earlier_start(&self, id: &CallId) -> Option<Obtained> {
@@ -342,6 +356,7 @@ impl Executor {
         if let Supplier::Dry(forecaster) = &self.supplier {
             forecaster.count_reused(id.callee());
         }
+        self.watch(id, &record.outcome);
         Some(Obtained { outcome: record.outcome.clone(), is_fresh: false })
     }
 

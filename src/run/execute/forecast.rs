@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::Serialize;
 
+use super::samples::{ONE_TOKEN, SampleRequest, Samples};
 use crate::client::call::Call;
 use crate::client::caller::Obtained;
 use crate::client::limit::PACE;
@@ -14,6 +15,7 @@ use crate::domain::chat::{Reply, Usage};
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
 use crate::domain::notice::{Notice, Result, kinds};
+use crate::domain::privacy::{Privacy, Receiver};
 use crate::domain::record::Outcome;
 use crate::grading::consultation::ConsultationLength;
 use crate::settings::config::Config;
@@ -27,9 +29,6 @@ const PASSAGE_TOKENS: usize = 1500;
 const TOKENS_PER_SECOND: f64 = 40.0;
 const SECONDS_TO_FIRST_TOKEN: f64 = 1.0;
 const TOKENS_AROUND_A_SHORT_ANSWER: u64 = 5;
-
-/// Filler that `estimate_tokens` counts as one token.
-const ONE_TOKEN: &str = "fill";
 
 #[derive(Debug, Serialize)]
 pub struct Forecast {
@@ -50,6 +49,11 @@ pub struct Forecast {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at_least: Option<LowerEnd>,
     pub assumptions: Notice,
+    /// Which host is sent which text.
+    pub receivers: Vec<Receiver>,
+    pub privacy: Privacy,
+    #[serde(skip)]
+    pub samples: Vec<SampleRequest>,
 }
 
 #[derive(Debug, Serialize)]
@@ -81,6 +85,7 @@ pub struct Forecaster {
     /// Only its cache is used.
     pool: Arc<Pool>,
     tallies: Mutex<IndexMap<String, ModelForecast>>,
+    samples: Samples,
     consultation_length: Mutex<ConsultationLength>,
 }
 
@@ -94,7 +99,7 @@ struct EndpointSeconds {
 
 impl Forecaster {
     pub fn new(pool: Arc<Pool>) -> Self {
-        Self { pool, tallies: Mutex::default(), consultation_length: Mutex::default() }
+        Self { pool, tallies: Mutex::default(), samples: Samples::default(), consultation_length: Mutex::default() }
     }
 
     pub fn consultation_length(&self) -> ConsultationLength {
@@ -142,6 +147,7 @@ impl Forecaster {
 
     /// Counts a call that has to be made, whatever the cache holds.
     pub fn count_call(&self, call: &Call, model: &Model, stand_in: impl FnOnce() -> String) -> Obtained {
+        self.samples.offer(call, model);
         let mut content = stand_in();
         let tokens = estimate_tokens(&content).min(model.sampling.most_completion_tokens().unwrap_or(u64::MAX));
         // Any other stand-in stays whole, so that it can be read and draws no second ask.
@@ -220,6 +226,10 @@ impl Forecaster {
             seconds: seconds_under_limits.max(seconds_of_writing),
             at_least: None,
             assumptions: assumptions.into(),
+            receivers: manifest.receivers(),
+            // The receivers have the destinations.
+            privacy: Privacy { destinations: IndexMap::new(), ..manifest.privacy.clone() },
+            samples: self.samples.all(),
             models,
         })
     }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use url::{Position, Url};
 
 use super::executor::{Executor, Supplier};
 use super::schedule;
@@ -18,7 +17,9 @@ use crate::client::route::Routes;
 use crate::client::stop::Stop;
 use crate::domain::notice::{Common, Context, Listed, Refusal, Result, kinds};
 use crate::domain::plan::Plan;
+use crate::domain::privacy::host_of;
 use crate::domain::record::Records;
+use crate::run::privacy::Guard;
 use crate::run::request::Request;
 use crate::store::journal::Journal;
 
@@ -32,6 +33,7 @@ pub struct LiveRun<'a> {
     /// How many calls this process can have in flight. Workers tell their own number.
     pub local_capacity: usize,
     pub journal: Journal,
+    pub guard: Guard,
     pub listener: &'a Listener,
     pub stop: &'a Stop,
 }
@@ -39,7 +41,7 @@ pub struct LiveRun<'a> {
 impl LiveRun<'_> {
     /// Makes the calls that the `earlier` records lack, and hands back what it was given.
     pub async fn make_calls(self, plan: Plan, earlier: Records) -> Result<(Plan, Records)> {
-        let Self { pool, request, dispatch, local_capacity, journal, listener, stop } = self;
+        let Self { pool, request, dispatch, local_capacity, journal, guard, listener, stop } = self;
         if let Some(cache) = pool.open_cache(listener) {
             let first_refilled = earlier.all().len().saturating_sub(RECORDS_REFILLED_ON_RESUME);
             caching::refill(cache, &plan.manifest, &earlier.all()[first_refilled..]);
@@ -58,7 +60,8 @@ impl LiveRun<'_> {
             stop: stop.clone(),
             start: plan.manifest.starts.len() as u32,
         };
-        let executor = Arc::new(Executor::new(plan, Supplier::Live(Box::new(caller)), earlier, listener.clone())?);
+        let executor =
+            Arc::new(Executor::new(plan, guard, Supplier::Live(Box::new(caller)), earlier, listener.clone())?);
         let slots = || match &dispatch {
             Dispatch::Workers(remote) => remote.capacity(),
             Dispatch::Local(_) => local_capacity,
@@ -113,12 +116,6 @@ fn hosts(routes: &Routes) -> Vec<Host> {
         None => Host::Direct { host },
     };
     hosts_and_proxies.into_iter().map(as_host).collect()
-}
-
-/// The host and port alone, since the rest of an address may hold a password.
-fn host_of(address: &str) -> Option<String> {
-    let url = Url::parse(address).or_else(|_| Url::parse(&format!("http://{address}"))).ok()?;
-    Some(url[Position::BeforeHost..Position::AfterPort].to_owned())
 }
 
 kinds! {

@@ -6,6 +6,7 @@ pub mod forecast;
 pub mod forecast_lines;
 mod keyed;
 pub mod live_run;
+pub mod samples;
 pub mod schedule;
 mod session;
 mod waiting_jobs;

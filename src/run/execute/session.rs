@@ -117,7 +117,7 @@ impl Executor {
             return Ok(TurnOutcome::Taken(self.obtain(id, messages, None, stand_in).await?));
         }
         let with_probabilities = false;
-        let mut call = Call::new(id, model, &messages()?, None, manifest.seed, with_probabilities);
+        let mut call = self.guard.mark(Call::new(id, model, &messages()?, None, manifest.seed, with_probabilities));
         let session = match &walk.state {
             SessionState::Replaying => match self.recorded_turn(&call) {
                 Some(obtained) => return Ok(walk.take(Some(obtained))),
@@ -140,6 +140,7 @@ impl Executor {
             Supplier::Dry(forecaster) => return Ok(walk.take(Some(forecaster.count_call(&call, model, stand_in)))),
         };
         let Some((obtained, cause)) = caller.obtain_afresh(&call, model).await else { return Ok(walk.take(None)) };
+        self.watch(&call.id, &obtained.outcome);
         // Each turn has as many attempts as any call, though all but its first take a new session.
         let (_, endpoint) = caller.pool.config.endpoint_of(call.id.callee())?;
         if cause == FailureCause::SessionLost && *losses + 1 < endpoint.max_attempts {
@@ -151,7 +152,7 @@ impl Executor {
 
     fn recorded_turn(&self, call: &Call) -> Option<Obtained> {
         self.outcome_of_an_earlier_start(&call.id).or_else(|| match &self.supplier {
-            Supplier::Live(caller) => caller.look_up(call),
+            Supplier::Live(caller) => caller.look_up(call).inspect(|cached| self.watch(&call.id, &cached.outcome)),
             Supplier::Dry(forecaster) => forecaster.look_up(call),
         })
     }

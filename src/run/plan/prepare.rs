@@ -13,9 +13,11 @@ use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
 use crate::domain::model::Model;
 use crate::domain::notice::{Result, Setting, Suggestion, bail, kinds};
 use crate::domain::plan::Plan;
+use crate::domain::privacy::Privacy;
 use crate::domain::task::Task;
 use crate::domain::{revisions, whole_dialogue};
 use crate::input::InputFile;
+use crate::run::privacy::{Door, Guard, Occasion};
 use crate::run::request::Request;
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;
@@ -24,6 +26,7 @@ use crate::store::json_lines::hash_of_lines;
 pub struct Prepared {
     pub plan: Plan,
     pub assets: Assets,
+    pub guard: Guard,
 }
 
 pub fn config(request: &Request) -> Result<Config> {
@@ -34,6 +37,17 @@ pub fn config(request: &Request) -> Result<Config> {
 }
 
 pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Result<Prepared> {
+    prepare_for(Occasion::Run, request, config, listener)
+}
+
+pub fn prepare_for(occasion: Occasion, request: &Request, config: &Config, listener: &Listener) -> Result<Prepared> {
+    let door = Door::new(request, config, listener)?;
+    let (mut plan, assets) = read(request, config, &door.listener()).map_err(|refusal| door.refuse(refusal))?;
+    let guard = door.admit(&mut plan, occasion)?;
+    Ok(Prepared { plan, assets, guard })
+}
+
+fn read(request: &Request, config: &Config, listener: &Listener) -> Result<(Plan, Assets)> {
     validate::choices(request, listener)?;
     let users_folder = if request.is_example() { None } else { Some(config.folder()) };
     let assets = Assets::new(users_folder);
@@ -48,7 +62,7 @@ pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Resul
     for path in assets.overrides_used() {
         listener(Event::Notice(Overriding::OwnFile { path }.into()));
     }
-    Ok(Prepared { plan, assets })
+    Ok((plan, assets))
 }
 
 fn plan_of_tasks(
@@ -137,6 +151,7 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         models: called_models(request, config)?,
         thinking: IndexMap::new(),
         currency: config.currency.clone(),
+        privacy: Privacy::default(),
         sources: Vec::new(),
         cases_hash: String::new(),
         answers_hash: String::new(),

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::domain::case::{Case, Transcript, Turn};
 use crate::domain::chat::Message;
+use crate::domain::consultation::{ConsultationCase, RecordedFinding};
 use crate::domain::criteria::Criterion;
 use crate::domain::key::{Key, Options};
 use crate::domain::privacy::TextPart;
@@ -17,8 +18,20 @@ pub type VisitText<'a> = &'a mut dyn FnMut(TextPart, &mut String);
 /// `own` are the positions of the case's transcripts.
 pub fn visit_texts(case: &mut Case, transcripts: &mut [Transcript], own: &[usize], visit: VisitText) {
     // `case_ids` sees to the id, and `labels` to the tags and slices, which all cases share.
-    let Case { title, description, context, turns, key, task: _, id: _, tags: _, example_tags: _, slice_values: _ } =
-        case;
+    let Case {
+        title,
+        description,
+        context,
+        turns,
+        key,
+        consultation,
+        task: _,
+        id: _,
+        is_whole: _,
+        tags: _,
+        example_tags: _,
+        slice_values: _,
+    } = case;
     visit(TextPart::Title, title);
     visit(TextPart::Cases, description);
     for Message { content, role: _ } in context {
@@ -32,6 +45,20 @@ pub fn visit_texts(case: &mut Case, transcripts: &mut [Transcript], own: &[usize
     }
     if let Some(key) = key {
         visit_key(key, visit);
+    }
+    if let Some(consultation) = consultation {
+        visit_consultation(consultation, visit);
+    }
+}
+
+fn visit_consultation(consultation: &mut ConsultationCase, visit: VisitText) {
+    let ConsultationCase { findings, other_names, facts } = consultation;
+    for RecordedFinding { name, text } in findings {
+        visit(TextPart::Cases, name);
+        visit(TextPart::Cases, text);
+    }
+    for text in other_names.iter_mut().chain(facts) {
+        visit(TextPart::References, text);
     }
 }
 

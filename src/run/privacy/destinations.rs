@@ -49,8 +49,12 @@ fn exposures(manifest: &Manifest, config: &Config) -> Result<IndexMap<String, Ex
     for Receiver { model, destination, receives, .. } in manifest.receivers() {
         let (name, endpoint) = config.endpoint_of(&model)?;
         if endpoint.outside.unwrap_or_else(|| endpoint.has_a_public_address()) {
-            let nothing_yet =
-                Exposure { destination, parts: Vec::new(), counts: IdentifierCounts::default(), first_cases: Vec::new() };
+            let nothing_yet = Exposure {
+                destination,
+                parts: Vec::new(),
+                counts: IdentifierCounts::default(),
+                first_cases: Vec::new(),
+            };
             exposures.entry(name.to_owned()).or_insert(nothing_yet).parts.extend(receives);
         }
     }

@@ -76,7 +76,8 @@ impl<'a> Door<'a> {
     fn mask(&self, plan: &mut Plan, Waiting { listed, notes, .. }: &Waiting) -> Result<Guard> {
         let Self { request, config, .. } = *self;
         let listener = self.listener();
-        let MaskedPlan { mut maskers, has_identifiers_as_ids } = masking::mask(plan, listed, config, &mut notes.lock())?;
+        let MaskedPlan { mut maskers, has_identifiers_as_ids } =
+            masking::mask(plan, listed, config, &mut notes.lock())?;
         if request.privacy.replace_ids || has_identifiers_as_ids || case_ids::come_from_record_numbers(request) {
             let notice = case_ids::replace(plan, request, config, &mut notes.lock())?.into();
             listener(if request.privacy.replace_ids { Event::Notice(notice) } else { Event::Warning(notice) });

@@ -89,7 +89,8 @@ impl Guard {
         if !call.goes_to_a_candidate() || !watch.inside_candidates.iter().any(|name| name == call.callee()) {
             return None;
         }
-        let passages: Vec<Passage> = reply.content.iter().chain(&reply.passages).map(|text| Passage::new(text)).collect();
+        let passages: Vec<Passage> =
+            reply.content.iter().chain(&reply.passages).map(|text| Passage::new(text)).collect();
         if Masker::default().find(&passages, Search::Everything).is_empty() {
             return None;
         }

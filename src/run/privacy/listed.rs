@@ -25,7 +25,8 @@ pub fn read(request: &Request, listener: &Listener) -> Result<KnownIdentifiers> 
 }
 
 pub fn of_entries(texts: &[String], listener: &Listener) -> KnownIdentifiers {
-    let entries: Vec<ListedEntry> = texts.iter().map(|text| ListedEntry { label: String::new(), text: text.clone() }).collect();
+    let entries: Vec<ListedEntry> =
+        texts.iter().map(|text| ListedEntry { label: String::new(), text: text.clone() }).collect();
     of_listed(&entries, listener)
 }
 

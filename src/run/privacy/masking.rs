@@ -25,7 +25,12 @@ pub struct MaskedPlan {
 }
 
 /// Masks all but the case ids. `notes` learns every identifier, for the texts that belong to no one case.
-pub fn mask(plan: &mut Plan, listed: &Arc<KnownIdentifiers>, config: &Config, notes: &mut Masker) -> Result<MaskedPlan> {
+pub fn mask(
+    plan: &mut Plan,
+    listed: &Arc<KnownIdentifiers>,
+    config: &Config,
+    notes: &mut Masker,
+) -> Result<MaskedPlan> {
     let list_checksum = checksum(listed);
     let listed = if plan.manifest.is_an_audit() { with_all_found(plan, listed) } else { listed.clone() };
     let mut masked = MaskedPlan { maskers: CaseMaskers::new(listed.clone()), has_identifiers_as_ids: false };
@@ -96,8 +101,8 @@ fn with_all_found(plan: &mut Plan, listed: &Arc<KnownIdentifiers>) -> Arc<KnownI
 fn check_no_offsets_move(plan: &Plan, changed_cases: &[usize]) -> Result<()> {
     for case in changed_cases.iter().map(|&position| &plan.cases[position]) {
         let task = &plan.manifest.tasks[case.task].task;
-        let has_offsets =
-            task.parser().is_some_and(Parser::gives_instances) && case.key.as_ref().is_some_and(|key| key.row.is_some());
+        let has_offsets = task.parser().is_some_and(Parser::gives_instances)
+            && case.key.as_ref().is_some_and(|key| key.row.is_some());
         ensure!(!has_offsets, MaskingRefusal::MovesOffsets { task: task.name.clone(), id: case.id.clone() });
     }
     Ok(())

@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::domain::notice::{Refusal, Setting, Words, kinds};
-use crate::domain::plan::Plan;
 use crate::input::retrieved;
-use crate::run::single::{self, Graded, Grader};
+use crate::run::PrivacyChoices;
+use crate::run::single::{self, Graded, Grader, Screened};
 use crate::server::body;
 use crate::server::error::ApiError;
 use crate::server::state::{App, GradeJson, GradingWork, JudgesAndRubric, RequestHash, log_warnings};
@@ -53,6 +53,12 @@ pub struct GradeRequest {
     /// For the rubric `faithfulness`: what was retrieved for the last answer, as texts or as objects with a `content`.
     #[serde(alias = "contexts", alias = "retrieved_contexts")]
     passages: Option<Vec<Value>>,
+    /// Masks names, numbers, addresses and birth dates before anything is sent or cached.
+    mask_identifiers: Option<bool>,
+    /// Names and numbers that are masked wherever they stand. Giving any turns masking on.
+    identifiers: Option<Vec<String>>,
+    /// Sends unmasked identifiers even to a judge with `outside = true`.
+    send_identifiers: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -145,7 +151,18 @@ async fn start_and_wait(app: &App, batch: Vec<GradingWork>) -> Result<Vec<GradeJ
 
 /// Checks the request at once, and returns the work that it asks for.
 fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<GradingWork, ApiError> {
-    let GradeRequest { messages, judge, model, reference, rubric, criteria, passages } = body::fields(request)?;
+    let GradeRequest {
+        messages,
+        judge,
+        model,
+        reference,
+        rubric,
+        criteria,
+        passages,
+        mask_identifiers,
+        identifiers,
+        send_identifiers,
+    } = body::fields(request)?;
     let passages = retrieved::texts_in(&Value::from(passages));
     let passages = passages.ok_or_else(|| ApiError::bad_field("passages", GradeRouteRefusal::NotPassages))?;
     let wanted = JudgesAndRubric { judges: judge.into_list(), rubric };
@@ -159,7 +176,14 @@ fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<Grading
         }
         single::attribute_to(&mut plan, model, config);
     }
-    Ok(GradingWork { request: hash, grade: grade(app.clone(), grader, plan, hash).boxed() })
+    let choices = PrivacyChoices {
+        mask: mask_identifiers.unwrap_or_default(),
+        send_identifiers: send_identifiers.unwrap_or_default(),
+        ..PrivacyChoices::default()
+    };
+    let screened = single::screen(plan, &choices, &identifiers.unwrap_or_default(), &app.pool.config);
+    let screened = screened.map_err(|refusal| ApiError::bad_setting(refusal, Setting::MaskIdentifiers))?;
+    Ok(GradingWork { request: hash, grade: grade(app.clone(), grader, screened, hash).boxed() })
 }
 
 fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiError> {
@@ -171,8 +195,8 @@ fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiErro
     grader.map(Arc::new).map_err(|refusal| ApiError::bad_field(field, refusal))
 }
 
-async fn grade(app: App, grader: Arc<Grader>, plan: Plan, hash: RequestHash) -> Result<GradeJson, ApiError> {
-    let Some(Graded { line, is_cached, warnings }) = grader.grade(&app.pool, plan, &app.draining).await? else {
+async fn grade(app: App, grader: Arc<Grader>, screened: Screened, hash: RequestHash) -> Result<GradeJson, ApiError> {
+    let Some(Graded { line, is_cached, warnings }) = grader.grade(&app.pool, screened, &app.draining).await? else {
         return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, GradeRouteRefusal::ShuttingDown));
     };
     let mut grade: Grade = serde_json::from_value(line).map_err(Refusal::from_defect)?;

@@ -47,6 +47,7 @@ pub struct RunRequest {
     labels: Option<Value>,
     examples: Option<Value>,
     key_points: Option<Value>,
+    identifiers: Option<Value>,
 }
 
 /// A file is of any kind that the command line reads. `models`, `judges` and `answers` may be repeated.
@@ -66,6 +67,8 @@ pub struct RunForm {
     examples: Option<String>,
     #[schema(format = Binary, nullable = false)]
     key_points: Option<String>,
+    #[schema(format = Binary, nullable = false)]
+    identifiers: Option<String>,
     /// It stands for the header `Idempotency-Key`, which a form cannot send.
     #[schema(nullable = false)]
     idempotency_key: Option<String>,
@@ -113,7 +116,7 @@ pub async fn submit(
 ) -> Result<impl IntoResponse, ApiError> {
     let wording = audience.json_wording();
     let _turn = app.uploads.acquire().await;
-    let received = reading::read(request, wording.front_end).await?;
+    let received = reading::read(request, wording.front_end, &app.pool.config).await?;
     let accept = move |app: &App| {
         let id = intake::accept(app, &received)?;
         Ok(describe(app, &id, &app.runs.folder(&id)?, wording))

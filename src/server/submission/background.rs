@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
-use super::run_request;
 use super::stored::Submission;
+use super::{run_request, unmasked_uploads};
 use crate::client::event::{Event, Listener};
 use crate::domain::notice::{Notice, kinds};
 use crate::run::run_in;
@@ -26,7 +26,11 @@ pub fn resume_all(app: &App) {
 }
 
 pub fn check_it_was_submitted(run: &RunFolder) -> Result<(), ApiError> {
-    if run_files::is_submitted(run) { Ok(()) } else { Err(ApiError::conflict(CannotResume::NotSubmitted)) }
+    if run_files::is_submitted(run) {
+        unmasked_uploads::check_they_are_kept(run)
+    } else {
+        Err(ApiError::conflict(CannotResume::NotSubmitted))
+    }
 }
 
 /// A run that is resumed leaves the archive, so that its end is not missed.
@@ -80,6 +84,9 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
     active.progress.send_modify(|progress| progress.state = RunState::Running);
     let listener = progress_listener(active.progress.clone());
     let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop))?;
+    if finished.shortfall.is_none() {
+        unmasked_uploads::remove(run);
+    }
     Ok(finished.shortfall.map(Notice::from))
 }
 

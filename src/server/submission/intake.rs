@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 
 use super::reading::ReceivedSubmission;
 use super::stored::Submission;
-use super::{background, run_request};
+use super::{background, run_request, unmasked_uploads};
 use crate::domain::notice::{Context, Setting, kinds};
 use crate::run::{self, Request};
 use crate::server::error::ApiError;
@@ -33,12 +33,17 @@ pub fn accept(app: &App, received: &ReceivedSubmission) -> Result<String, ApiErr
     let stored =
         store_and_check(app, received, &incoming).and_then(|_| move_into_place(app, received, &incoming, &run));
     if let Err(error) = stored {
-        _ = fs::remove_dir_all(&incoming.path);
+        discard(&incoming);
         // Another request with the same key may have got there first.
         return if was_accepted_before(&received.submission, &run)? { Ok(id) } else { Err(error) };
     }
     background::start(app, &id, run);
     Ok(id)
+}
+
+pub fn discard(incoming: &RunFolder) {
+    _ = fs::remove_dir_all(&incoming.path);
+    unmasked_uploads::remove(incoming);
 }
 
 /// The same key leads to the same folder, which makes a repeated submission find the first.
@@ -65,7 +70,8 @@ pub fn store_and_check(app: &App, received: &ReceivedSubmission, incoming: &RunF
     let submission = &received.submission;
     run_notes::check_name(submission.choices.name.as_deref().unwrap_or_default())?;
     let request = run_request::of(submission, app, incoming)?;
-    let uploads = run_files::uploads(incoming);
+    fs::create_dir_all(run_files::uploads(incoming)).context(IntakeRefusal::CannotStoreUpload)?;
+    let uploads = unmasked_uploads::folder_of(submission, incoming);
     for (upload, bytes) in submission.files.iter().zip(&received.contents) {
         let path = uploads.join(&upload.path);
         fs::create_dir_all(path.parent().unwrap_or(&uploads)).context(IntakeRefusal::CannotStoreUpload)?;
@@ -84,6 +90,10 @@ fn move_into_place(
     received.submission.write(incoming)?;
     sync_folder(&incoming.path).context(IntakeRefusal::CannotStoreRun)?;
     fs::rename(&incoming.path, &run.path).context(IntakeRefusal::CannotStoreRun)?;
+    if received.submission.is_masked {
+        let (from, to) = (unmasked_uploads::folder_beside(incoming), unmasked_uploads::folder_beside(run));
+        fs::rename(from, to).context(IntakeRefusal::CannotStoreRun)?;
+    }
     sync_folder(&app.runs.root).context(IntakeRefusal::CannotStoreRun)?;
     Ok(())
 }

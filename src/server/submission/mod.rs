@@ -10,3 +10,4 @@ pub mod preview;
 pub mod reading;
 pub mod run_request;
 pub mod stored;
+mod unmasked_uploads;

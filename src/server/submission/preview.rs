@@ -1,6 +1,5 @@
 //! Walks a submission as its run would, without a call, and tells what was read and what the run would take.
 
-use std::fs;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -41,7 +40,7 @@ pub struct Preview {
     /// As `--dry-run --json`.
     #[schema(value_type = Object)]
     pub forecast: Forecast,
-    /// The calls, the cost and the time, in words.
+    /// The calls, the cost, the time and the identifiers, in words.
     forecast_in_words: Vec<String>,
 }
 
@@ -65,11 +64,11 @@ pub struct ColumnReading {
 
 pub async fn of(app: &App, request: axum::extract::Request, wording: Wording) -> Result<Preview, ApiError> {
     let _turn = app.uploads.acquire().await;
-    let received = reading::read(request, wording.front_end).await?;
+    let received = reading::read(request, wording.front_end, &app.pool.config).await?;
     blocking(app, move |app| {
         let incoming = app.runs.new_incoming_folder();
         let preview = walk(app, &received, &incoming, wording);
-        _ = fs::remove_dir_all(&incoming.path);
+        intake::discard(&incoming);
         preview
     })
     .await
@@ -89,6 +88,8 @@ fn walk(app: &App, received: &ReceivedSubmission, incoming: &RunFolder, wording:
         warnings.push(PreviewWarning::BudgetUnderTheCost.into());
     }
     let in_words = |notices: &[Notice]| notices.iter().map(|notice| notice.words(wording)).collect::<Vec<_>>();
+    let mut forecast_in_words = in_words(&forecast_lines(&forecast));
+    forecast_in_words.extend(forecast.privacy.statements().iter().map(|statement| statement.words(wording)));
     let judging = plan.manifest.judging.as_ref();
     Ok(Preview {
         task: request.task,
@@ -101,7 +102,7 @@ fn walk(app: &App, received: &ReceivedSubmission, incoming: &RunFolder, wording:
         first_cases: case_excerpts::first_of(&plan),
         warnings: in_words(&warnings),
         addresses: addresses(app, &plan),
-        forecast_in_words: in_words(&forecast_lines(&forecast)),
+        forecast_in_words,
         forecast,
     })
 }

@@ -9,12 +9,14 @@ use serde_json::{Map, Number, Value, json};
 
 use super::known_names::{self, LONGEST_QUOTED_NAME};
 use super::stored::{StoredUpload, Submission, SubmittedChoices, UploadRole};
+use super::unmasked_uploads::name_without_identifiers;
 use crate::domain::notice::{FrontEnd, Setting, kinds};
 use crate::server::body::{self, FormPart};
 use crate::server::error::ApiError;
 use crate::server::headers;
 use crate::server::run_form::{self, Input};
 use crate::server::state::run_files;
+use crate::settings::config::Config;
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
 use crate::text::file_name::safe_for_a_file;
@@ -68,10 +70,10 @@ impl FieldType {
     }
 }
 
-pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmission, ApiError> {
+pub async fn read(request: Request, front_end: FrontEnd, config: &Config) -> Result<ReceivedSubmission, ApiError> {
     let key_in_header = headers::text(request.headers(), "idempotency-key").filter(|key| !key.is_empty());
     let key_in_header = key_in_header.map(str::to_owned);
-    let SortedBody { uploads, fields } = if body::is_multipart(&request) {
+    let SortedBody { mut uploads, fields } = if body::is_multipart(&request) {
         sort_form(body::parts(request).await?, front_end)?
     } else {
         sort_json(request.into_body()).await?
@@ -83,10 +85,24 @@ pub async fn read(request: Request, front_end: FrontEnd) -> Result<ReceivedSubmi
     uploads.iter().try_for_each(ReceivedUpload::check_it_has_content)?;
     let key_in_body = choices.idempotency_key.take();
 
+    let is_masked =
+        choices.privacy().masks(config) || uploads.iter().any(|upload| upload.role == UploadRole::Identifiers);
+    if is_masked {
+        for upload in &mut uploads {
+            upload.name = name_without_identifiers(upload.role, &upload.name);
+        }
+    }
     let files = uploads.iter().enumerate().map(|(position, upload)| upload.stored_at(position)).collect();
     let is_from_a_page = front_end == FrontEnd::Page;
     Ok(ReceivedSubmission {
-        submission: Submission { format: run_files::FORMAT, choices, files, is_from_a_page, has_added_safety: false },
+        submission: Submission {
+            format: run_files::FORMAT,
+            choices,
+            files,
+            is_from_a_page,
+            has_added_safety: false,
+            is_masked,
+        },
         contents: uploads.into_iter().map(|upload| upload.bytes).collect(),
         idempotency_key: key_in_header.or(key_in_body),
     })

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::known_names;
 use super::stored::{Names, Submission, UploadRole};
+use super::{known_names, unmasked_uploads};
 use crate::domain::notice::{FrontEnd, kinds};
 use crate::input::Origin;
-use crate::run::{Candidates, DEFAULT_SHOTS, Request, Selection};
+use crate::run::{Candidates, DEFAULT_SHOTS, PrivacyChoices, Request, Selection};
 use crate::server::error::ApiError;
-use crate::server::state::{App, run_files};
+use crate::server::state::App;
 use crate::store::folder::RunFolder;
 use crate::text::shell;
 
@@ -51,6 +51,8 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     request.judging.extractor = choices.extractor.clone();
     request.judging.rubric = choices.rubric.clone();
     request.judging.adds_safety = choices.safety.unwrap_or_default() || submission.has_added_safety;
+    request.privacy =
+        PrivacyChoices { mask: submission.is_masked, list: only_file(UploadRole::Identifiers), ..choices.privacy() };
     request.calling.budget = choices.budget;
     request.results.folder = Some(run.path.clone());
     request.results.front_end = if submission.is_from_a_page { FrontEnd::Page } else { FrontEnd::Api };
@@ -62,7 +64,7 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
 }
 
 fn origins(submission: &Submission, role: UploadRole, run: &RunFolder) -> Vec<Origin> {
-    let uploads = run_files::uploads(run);
+    let uploads = unmasked_uploads::folder_of(submission, run);
     let files = submission.files.iter().filter(|file| file.role == role);
     files.map(|file| Origin::Upload { path: uploads.join(&file.path), name: file.name().to_owned() }).collect()
 }
@@ -90,7 +92,7 @@ fn command_line(submission: &Submission) -> String {
         if matches!(field.as_str(), "name" | "task" | "columns" | "models" | "judges") {
             continue;
         }
-        let flag = format!("--{field}");
+        let flag = format!("--{}", field.replace('_', "-"));
         match value {
             Value::Null | Value::Bool(false) => {}
             Value::Bool(true) => words.push(flag),

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use crate::domain::manifest::History;
 use crate::domain::notice::{Result, Setting};
+use crate::run::PrivacyChoices;
 use crate::server::state::run_files;
 use crate::store::files::{Survives, read_versioned, replace_file};
 use crate::store::folder::RunFolder;
@@ -100,6 +101,15 @@ pub struct SubmittedChoices {
     /// The model that reads the exam replies in which the rules find no answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extractor: Option<String>,
+    /// Masks names, numbers, addresses and birth dates before anything is sent or stored.
+    pub mask_identifiers: Option<bool>,
+    /// Columns of the data whose values are masked wherever they stand.
+    #[schema(example = json!([]))]
+    pub identifier_column: Option<Names>,
+    /// Masks, and gives the cases new ids.
+    pub replace_ids: Option<bool>,
+    /// Sends unmasked identifiers even to an endpoint with `outside = true`.
+    pub send_identifiers: Option<bool>,
     /// For a form, which cannot send the header `Idempotency-Key`.
     #[serde(skip_serializing)]
     pub idempotency_key: Option<String>,
@@ -108,6 +118,17 @@ pub struct SubmittedChoices {
 impl SubmittedChoices {
     pub fn models(&self) -> Vec<String> {
         self.models.clone().map(Names::into_list).unwrap_or_default()
+    }
+
+    /// All but the file of known identifiers.
+    pub fn privacy(&self) -> PrivacyChoices {
+        PrivacyChoices {
+            mask: self.mask_identifiers.unwrap_or_default(),
+            columns: self.identifier_column.clone().map(Names::into_list).unwrap_or_default(),
+            replace_ids: self.replace_ids.unwrap_or_default(),
+            send_identifiers: self.send_identifiers.unwrap_or_default(),
+            ..PrivacyChoices::default()
+        }
     }
 
     pub fn columns(&self) -> Vec<String> {
@@ -129,10 +150,12 @@ pub enum UploadRole {
     Labels,
     Examples,
     KeyPoints,
+    Identifiers,
 }
 
 impl UploadRole {
-    pub const ALL: [Self; 6] = [Self::Data, Self::Answers, Self::Key, Self::Labels, Self::Examples, Self::KeyPoints];
+    pub const ALL: [Self; 7] =
+        [Self::Data, Self::Answers, Self::Key, Self::Labels, Self::Examples, Self::KeyPoints, Self::Identifiers];
 
     pub fn of_field(field: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|role| role.field() == field)
@@ -150,6 +173,7 @@ impl UploadRole {
             Self::Labels => Setting::Labels,
             Self::Examples => Setting::Examples,
             Self::KeyPoints => Setting::KeyPoints,
+            Self::Identifiers => Setting::Identifiers,
         }
     }
 }
@@ -198,6 +222,9 @@ pub struct Submission {
     /// The check for harm was asked for later. The choices stay as they were sent, so that a repeat still matches.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_added_safety: bool,
+    /// It or the server's config asks for masking, so its files are kept outside the run's folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_masked: bool,
 }
 
 impl Submission {

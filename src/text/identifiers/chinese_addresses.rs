@@ -25,13 +25,18 @@ const LONGEST_LEAD_IN: usize = 30;
 
 /// The numbers of a building and its rooms, which may stand after the name of an estate.
 fn doors() -> String {
-    format!(r"(?:(?:{OF_A_PLACE}{{1,8}}?)??[ 甲乙附]?{NUMBER} ?(?:{DOORS})){{1,6}}(?:\d{{3,4}}\b|{OF_A_PLACE}{{1,6}}(?:{ESTATES}))?")
+    format!(
+        r"(?:(?:{OF_A_PLACE}{{1,8}}?)??[ 甲乙附]?{NUMBER} ?(?:{DOORS})){{1,6}}(?:\d{{3,4}}\b|{OF_A_PLACE}{{1,6}}(?:{ESTATES}))?"
+    )
 }
 
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
     let question = format!("(?:住在?哪[里儿]?|[住地]址是?(?:什么|哪里)){TO_THE_ANSWER}(?:住?在)?");
-    let label = format!(r#"(?:住 ?址|地 ?址|居住地|户籍地?|户口所在地|\b(?i-u:address)){GAP}(?:(?:为|是|位于|在){GAP})?"#);
-    pattern(&format!("{question}|{label}|(?:家住|现住|居住|现居|常住|暂住|定居|久居|我住|搬到|寄到|送到)[在于]?:?|住[在于]|家在"))
+    let label =
+        format!(r#"(?:住 ?址|地 ?址|居住地|户籍地?|户口所在地|\b(?i-u:address)){GAP}(?:(?:为|是|位于|在){GAP})?"#);
+    pattern(&format!(
+        "{question}|{label}|(?:家住|现住|居住|现居|常住|暂住|定居|久居|我住|搬到|寄到|送到)[在于]?:?|住[在于]|家在"
+    ))
 });
 
 /// What can follow a lead. It has to end in something smaller than a county.
@@ -45,14 +50,17 @@ static LED: LazyLock<Regex> = LazyLock::new(|| {
 /// The end of an address that needs no lead.
 static UNLED: LazyLock<Regex> = LazyLock::new(|| {
     let doors = doors();
-    let numbered = format!("(?:{STREETS}|{ESTATES}|村)[东西南北中]?段? ?[甲乙]?{NUMBER} ?(?:号楼|号院|号|號|弄|栋|幢|单元)|村{NUMBER}组|[里园]{NUMBER}号楼");
+    let numbered = format!(
+        "(?:{STREETS}|{ESTATES}|村)[东西南北中]?段? ?[甲乙]?{NUMBER} ?(?:号楼|号院|号|號|弄|栋|幢|单元)|村{NUMBER}组|[里园]{NUMBER}号楼"
+    );
     let flat = format!("{NUMBER}(?:号楼|栋|幢){NUMBER}(?:单元|室)");
     let village = format!("[县市区]{OF_A_PLACE}{{1,5}}[镇乡]{OF_A_PLACE}{{1,5}}村");
     pattern(&format!(r"(?:{numbered}|{flat}|{village})(?:{doors}|\d{{3,4}}\b)?"))
 });
 
 static PROVINCE: LazyLock<Regex> = LazyLock::new(|| pattern(PROVINCES));
-static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| pattern("[的了是在于因我他她您你们把被从到去来往至住址患者为由自]|来自|位于"));
+static GRAMMAR: LazyLock<Regex> =
+    LazyLock::new(|| pattern("[的了是在于因我他她您你们把被从到去来往至住址患者为由自]|来自|位于"));
 /// These end like an address, and are none.
 static NO_PLACE: LazyLock<Regex> = LazyLock::new(|| {
     let words = "[农乡山]村|城镇|乡镇|[家故同]乡|[通思走马公铁道线环回旁短]路|逛街|[附靠临]近|医院|病[房区]|急诊|门诊";

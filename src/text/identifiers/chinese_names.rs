@@ -13,7 +13,8 @@ use super::patterns::{GAP, TO_THE_ANSWER, first_character, head, last_character,
 use crate::text::characters::is_han;
 
 const STAFF: &str = "医生|医师|大夫|主任|主治|教授|护士长?|护师|药师|技师|院长|麻醉师|治疗师|助产士|营养师";
-const STAFF_FIELDS: &str = "术者|主刀|[一二]助|助手|(?:记录|审核|报告|检验|检查|操作|送检|录入|主持|核对)(?:者|人|员)|签名|签字";
+const STAFF_FIELDS: &str =
+    "术者|主刀|[一二]助|助手|(?:记录|审核|报告|检验|检查|操作|送检|录入|主持|核对)(?:者|人|员)|签名|签字";
 const PATIENTS: &str = "患者|病人|患儿|病员|产妇|孕妇|伤者|死者|受检者|就诊人|用户|本人|宝宝|孩子|\\d床";
 const RELATIVES: &str = concat!(
     "家属|联系人|监护人|陪护人?|陪同人|陈述者|供史者|委托人|代理人|配偶|丈夫|妻子|爱人|老伴儿?|老公|老婆|父亲|母亲|爸爸?|妈妈?|儿子|女儿|儿媳|女婿|",
@@ -50,8 +51,11 @@ struct Lead {
 }
 
 static NAMING: LazyLock<Regex> = LazyLock::new(|| {
-    let question = format!("(?:叫什么(?:名字)?|姓名是什么|名字是什么|怎么称呼您?|[的下]名字|[的下]姓名){TO_THE_ANSWER}叫?");
-    let label = format!(r#"(?:姓 {{0,4}}名|(?:名字|全名)[:叫是为]|\b(?i-u:(?:\w{{1,10}}_)?name)"?:){GAP}(?:(?:叫做?|是|为){GAP})?"#);
+    let question =
+        format!("(?:叫什么(?:名字)?|姓名是什么|名字是什么|怎么称呼您?|[的下]名字|[的下]姓名){TO_THE_ANSWER}叫?");
+    let label = format!(
+        r#"(?:姓 {{0,4}}名|(?:名字|全名)[:叫是为]|\b(?i-u:(?:\w{{1,10}}_)?name)"?:){GAP}(?:(?:叫做?|是|为){GAP})?"#
+    );
     pattern(&format!("{question}|{label}|我叫|(?:{STAFF_FIELDS}|联系人|监护人|医师) ?:{GAP}"))
 });
 static ROLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -61,13 +65,18 @@ static OF_STAFF: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{STAFF}|{S
 static STAFF_TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^ ?[(]?(?:副|住院|责任)?(?:{STAFF})")));
 static COURTESY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{COURTESIES})")));
 static SAID_OF_A_PERSON: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!("^(?:[是系]一[位名]|的?(?:{RELATIVES}|身份证|病历|电话|手机)|本人|今年|患者|,?[您你]好|[(](?:{RELATIVES}))"))
+    pattern(&format!(
+        "^(?:[是系]一[位名]|的?(?:{RELATIVES}|身份证|病历|电话|手机)|本人|今年|患者|,?[您你]好|[(](?:{RELATIVES}))"
+    ))
 });
-static SEX_OR_AGE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[ ,(、|/]{0,3}(?:性别|[男女]性?(?:[ ,)、|/。;\d]|$)|(?:年龄:?|今年|现年)?\d{1,3} ?周?岁)"));
+static SEX_OR_AGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^[ ,(、|/]{0,3}(?:性别|[男女]性?(?:[ ,)、|/。;\d]|$)|(?:年龄:?|今年|现年)?\d{1,3} ?周?岁)")
+});
 /// What is named after a person, or after a place that sounds like one.
 static NAMED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("^(?:氏|综合征|综合症|淋巴瘤|效应|现象|定律|试验|分级|分型|评分|量表|手法|[征汤丸散片膏酊穴素菌酸碱酮市县镇乡村路街区省]|胶囊|颗粒|注射液|合剂|口服液|医院|大学)")
+    pattern(
+        "^(?:氏|综合征|综合症|淋巴瘤|效应|现象|定律|试验|分级|分型|评分|量表|手法|[征汤丸散片膏酊穴素菌酸碱酮市县镇乡村路街区省]|胶囊|颗粒|注射液|合剂|口服液|医院|大学)",
+    )
 });
 
 pub fn find(text: &str, found: &mut Vec<Found>) {
@@ -137,7 +146,11 @@ fn dotted_name(text: &str, before: Evidence) -> Option<usize> {
     let after_the_dot = text[name_characters(text)..].strip_prefix('·')?;
     let after = &after_the_dot[name_characters(after_the_dot)..];
     let has_both_parts = after.len() < after_the_dot.len();
-    if has_both_parts && before.max(evidence_after(after)) > Evidence::None { Some(text.len() - after.len()) } else { None }
+    if has_both_parts && before.max(evidence_after(after)) > Evidence::None {
+        Some(text.len() - after.len())
+    } else {
+        None
+    }
 }
 
 /// The length of what could be a name at the start of a text, or of a little more than that if it goes on.
@@ -178,7 +191,9 @@ fn name_without_a_known_surname(text: &str, before: Evidence) -> Option<usize> {
     let is_a_name = match (before, evidence_after(after)) {
         (Evidence::Naming, _) if ends_its_clause && ends_like_a_name => entry_of(name) != Entry::Word,
         (Evidence::Naming, _) => (ends_its_clause || ends_like_a_name) && !holds_a_word(name),
-        (_, Evidence::Naming | Evidence::Role) => ends_like_a_name && entry_of(name) == Entry::None && !holds_a_word(name),
+        (_, Evidence::Naming | Evidence::Role) => {
+            ends_like_a_name && entry_of(name) == Entry::None && !holds_a_word(name)
+        }
         (_, Evidence::None) => false,
     };
     if is_a_name { Some(name.len()) } else { None }
@@ -226,7 +241,8 @@ impl Stretch<'_> {
         }
         let range = self.start..self.given_name_start + given_name.len();
         let following = &self.text[range.end..];
-        let runs_into_a_title = |(offset, _)| STAFF_TITLE.is_match(&rest[offset..]) || COURTESY.is_match(&rest[offset..]);
+        let runs_into_a_title =
+            |(offset, _)| STAFF_TITLE.is_match(&rest[offset..]) || COURTESY.is_match(&rest[offset..]);
         if given_name.char_indices().any(runs_into_a_title) {
             return None;
         }
@@ -242,7 +258,9 @@ impl Stretch<'_> {
             (Evidence::Naming, _) => is_usual || is_closed,
             (Evidence::Role, Surname::Clear) => is_usual || is_closed,
             (Evidence::Role, Surname::Frequent) => is_usual && (is_long || is_closed),
-            (Evidence::Role, Surname::Rare) => is_usual && is_closed && !is_a_count && (is_long || after > Evidence::None),
+            (Evidence::Role, Surname::Rare) => {
+                is_usual && is_closed && !is_a_count && (is_long || after > Evidence::None)
+            }
             (Evidence::None, Surname::Clear) => is_usual && (is_long || is_closed || begins_a_clause),
             (Evidence::None, Surname::Frequent) => is_usual && is_long,
             (Evidence::None, Surname::Rare) => false,
@@ -293,10 +311,15 @@ impl Stretch<'_> {
         }
         let is_familiar = self.surname == Surname::Clear && preceding.ends_with(['小', '老']);
         let is_a_trabecula = preceding.ends_with('小') && self.text[range.start..].starts_with('梁');
-        if is_familiar && !is_a_trabecula && !can_be_in_a_name(first_character(following)) && !crossings(self.text, &range).at_the_end {
+        if is_familiar
+            && !is_a_trabecula
+            && !can_be_in_a_name(first_character(following))
+            && !crossings(self.text, &range).at_the_end
+        {
             return Some(range);
         }
-        let has_a_title = is_han(first_character(following)) && (STAFF_TITLE.is_match(following) || COURTESY.is_match(following));
+        let has_a_title =
+            is_han(first_character(following)) && (STAFF_TITLE.is_match(following) || COURTESY.is_match(following));
         let is_counted = last_character(preceding).is_ascii_digit() && self.surname != Surname::Clear;
         if self.surname == Surname::Rare || !has_a_title || is_counted || crossings(self.text, &range).at_the_start {
             return None;

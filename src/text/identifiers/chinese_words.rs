@@ -64,8 +64,8 @@ static GIVEN_NAMES: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| words_of(include_str!("words/given_names_like_words.txt")));
 
 const COMPOUND_SURNAMES: [&str; 20] = [
-    "欧阳", "司马", "上官", "诸葛", "东方", "皇甫", "尉迟", "公孙", "慕容", "长孙", "宇文", "司徒", "夏侯", "令狐", "端木", "南宫", "轩辕",
-    "独孤", "呼延", "申屠",
+    "欧阳", "司马", "上官", "诸葛", "东方", "皇甫", "尉迟", "公孙", "慕容", "长孙", "宇文", "司徒", "夏侯", "令狐",
+    "端木", "南宫", "轩辕", "独孤", "呼延", "申屠",
 ];
 
 pub fn traits_of(character: char) -> Traits {

@@ -28,8 +28,12 @@ fn after_the_street() -> String {
 
 static UNLED: LazyLock<Regex> = LazyLock::new(|| {
     let name = format!(r"(?:{WORD}|[NSEW]\.?|\d{{1,3}}(?:st|nd|rd|th))");
-    let street = format!(r"(?:{FLAT},? )?{HOUSE},? (?:{name} ){{1,4}}(?:{STREETS}|{})\b(?: [NS]?[EW]\b)?", STREETS.to_uppercase());
-    let with_a_flat = format!(r"{HOUSE} {WORD}\.?(?: {ANY_WORD}){{0,3}}(?: \d{{1,4}}\.?)?(?:{BREAK}| )(?:Apt|Suite)\.? \d{{1,5}}");
+    let street = format!(
+        r"(?:{FLAT},? )?{HOUSE},? (?:{name} ){{1,4}}(?:{STREETS}|{})\b(?: [NS]?[EW]\b)?",
+        STREETS.to_uppercase()
+    );
+    let with_a_flat =
+        format!(r"{HOUSE} {WORD}\.?(?: {ANY_WORD}){{0,3}}(?: \d{{1,4}}\.?)?(?:{BREAK}| )(?:Apt|Suite)\.? \d{{1,5}}");
     let post_box = r"\bP\.? ?O\.? Box \d{1,6}";
     pattern(&format!("(?:{street}|{with_a_flat}|{post_box}){}", after_the_street()))
 });
@@ -43,9 +47,8 @@ static LED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!("{lead}((?:{number_first}|{in_lower_case}|{number_last}){})", after_the_street()))
 });
 
-static LABELLED_POSTCODE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(r"\b(?i-u:zip(?: ?code)?|post(?:al)? ?code)(?: is)?{GAP}({POSTCODE})"))
-});
+static LABELLED_POSTCODE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"\b(?i-u:zip(?: ?code)?|post(?:al)? ?code)(?: is)?{GAP}({POSTCODE})")));
 
 pub fn find(text: &str, found: &mut Vec<Found>) {
     if !text.bytes().any(|byte| byte.is_ascii_digit()) {

@@ -11,13 +11,15 @@ use super::patterns::{GAP, TO_THE_ANSWER, last_character, pattern, tail, words_o
 
 const CAPITAL: &str = "[A-ZÀ-ÖØ-ÞĀČĐĽŁŐŘŚŞŠŻŽ]";
 const SMALL: &str = "[a-zß-öø-ž]";
-const PARTICLES: [&str; 14] = ["van", "von", "de", "der", "den", "del", "da", "di", "la", "le", "bin", "al", "dos", "ten"];
+const PARTICLES: [&str; 14] =
+    ["van", "von", "de", "der", "den", "del", "da", "di", "la", "le", "bin", "al", "dos", "ten"];
 const RELATIVES: &str = concat!(
     "wife|husband|spouse|partner|son|daughter|mother|father|mom|mum|dad|sister|brother|grand(?:son|daughter|mother|father|ma|pa)|",
     "aunt|uncle|niece|nephew|cousin|friend|neighbou?r|caregiver|carer|guardian|child|kid|baby|girlfriend|boyfriend",
 );
 const STAFF_TITLES: &str = "dr|doctor|prof|professor|nurse";
-const STAFF_FIELDS: &str = "attending|physician|surgeon|provider|resident|consultant|pcp|author|(?:signed|dictated|seen|reviewed) by";
+const STAFF_FIELDS: &str =
+    "attending|physician|surgeon|provider|resident|consultant|pcp|author|(?:signed|dictated|seen|reviewed) by";
 
 const MOST_WORDS: usize = 4;
 const LONGEST_CUE: usize = 48;
@@ -41,19 +43,26 @@ static TITLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static NAMING: LazyLock<Regex> = LazyLock::new(|| {
     let whose = format!("my|his|her|patient|pt|first|last|full|given|family|{RELATIVES}");
-    pattern(&format!(r"(?:\b(?i-u:(?:{whose})(?:'s)?[ _]?name(?: is|'s)?|surname){GAP}|姓名{GAP}|我叫 ?|name\?{TO_THE_ANSWER})$"))
+    pattern(&format!(
+        r"(?:\b(?i-u:(?:{whose})(?:'s)?[ _]?name(?: is|'s)?|surname){GAP}|姓名{GAP}|我叫 ?|name\?{TO_THE_ANSWER})$"
+    ))
 });
 static RELATIVE: LazyLock<Regex> =
     LazyLock::new(|| at_the_end(&format!(r"(?:my|his|her|their|your|our|'s|by|with) (?:{RELATIVES})(?:, | \(| )")));
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let fields = format!("name|patient|pt|contact|kin|re|cc|by|{RELATIVES}|{STAFF_FIELDS}");
-    let introductions = "i'm|i am|this is|named|called|dear|hi|hello|thanks|thank you|regards|sincerely|spoke (?:to|with)";
+    let introductions =
+        "i'm|i am|this is|named|called|dear|hi|hello|thanks|thank you|regards|sincerely|spoke (?:to|with)";
     pattern(&format!(r"(?:\b(?i-u:{fields}|{introductions})|患者|医生),?{GAP}$"))
 });
-static OF_STAFF: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b(?i-u:{STAFF_TITLES}|{STAFF_FIELDS})\.?{GAP}$")));
-static DEGREE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^,? (?:M\.?D|D\.?O|RN|NP|PA-C|PhD|PharmD|MBBS|FRCP|APRN)\b"));
+static OF_STAFF: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"\b(?i-u:{STAFF_TITLES}|{STAFF_FIELDS})\.?{GAP}$")));
+static DEGREE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^,? (?:M\.?D|D\.?O|RN|NP|PA-C|PhD|PharmD|MBBS|FRCP|APRN)\b"));
 static AGE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:,| is| was|) \(?(?:an? |aged? )?(?:pleasant )?\d{1,3}[ -]?(?:years?[ -]old|y/?o\b|y\.o\.|[MF]\b)|^,? \(?DOB")
+    pattern(
+        r"^(?:,| is| was|) \(?(?:an? |aged? )?(?:pleasant )?\d{1,3}[ -]?(?:years?[ -]old|y/?o\b|y\.o\.|[MF]\b)|^,? \(?DOB",
+    )
 });
 /// What is named after a person.
 static NAMED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -65,7 +74,9 @@ static NAMED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"^(?:'s?)? ?(?:(?i-u:{things})\b|氏|病|征|综合征|评分|分级|分期|分型|试验)"))
 });
 static SURNAME_ENDING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("^(?:Mc|O')|[^a-zA-Z'-]|..(?:sson|[nrdlkt]son|sen|sk[iy]|ska|[oe]va?|[eo]z|berg|stein|mann|escu|enko|ini|elli|etti)$")
+    pattern(
+        "^(?:Mc|O')|[^a-zA-Z'-]|..(?:sson|[nrdlkt]son|sen|sk[iy]|ska|[oe]va?|[eo]z|berg|stein|mann|escu|enko|ini|elli|etti)$",
+    )
 });
 static PINYIN: LazyLock<Regex> = LazyLock::new(|| {
     let surnames = concat!(
@@ -78,7 +89,8 @@ static PINYIN: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Names that have no capitals, or nothing else, count only after a label.
 static IN_ONE_CASE: LazyLock<Regex> = LazyLock::new(|| {
-    let capitals = format!(r"(?i-u:name|patient|signed by|attending):{GAP}([A-Z'-]{{2,}},? [A-Z'-]{{2,}}(?: [A-Z]\b\.?)?)\b");
+    let capitals =
+        format!(r"(?i-u:name|patient|signed by|attending):{GAP}([A-Z'-]{{2,}},? [A-Z'-]{{2,}}(?: [A-Z]\b\.?)?)\b");
     let titled = r"(?:Mrs?|Dr|MRS|DR|Ms)\. ([A-Z'-]{3,})\b";
     let small = r"(?i-u:my name is) ([a-z]+(?: [a-z]+)?)\b";
     pattern(&format!(r"\b(?:{capitals}|{titled}|{small})"))
@@ -156,7 +168,11 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
         return None;
     }
     let (before, after) = (tail(&text[..range.start], LONGEST_CUE), &text[range.end..]);
-    let name = |range| Found { range, kind: IdentifierKind::Name, is_staff: OF_STAFF.is_match(before) || DEGREE.is_match(after) };
+    let name = |range| Found {
+        range,
+        kind: IdentifierKind::Name,
+        is_staff: OF_STAFF.is_match(before) || DEGREE.is_match(after),
+    };
     if TITLE.is_match(before) || NAMING.is_match(before) {
         return Some(name(range));
     }
@@ -170,11 +186,12 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
         || DEGREE.is_match(after)
         || (AGE.is_match(after) && is_several)
         || (FIELD.is_match(before) && (is_several || first_name.is_some()));
-    let has_a_middle_initial = words.len() == 3 && full_words == 2 && is_an_initial(words[1]) && words[1].ends_with('.');
+    let has_a_middle_initial =
+        words.len() == 3 && full_words == 2 && is_an_initial(words[1]) && words[1].ends_with('.');
     let has_particles = text[range.clone()].split(' ').count() > words.len();
     let ends_like_a_surname = !has_particles && SURNAME_ENDING.is_match(words[words.len() - 1]);
-    let has_the_form = is_several
-        && (has_a_middle_initial || ends_like_a_surname || PINYIN.is_match(&text[range.clone()]));
+    let has_the_form =
+        is_several && (has_a_middle_initial || ends_like_a_surname || PINYIN.is_match(&text[range.clone()]));
     if is_cued || has_the_form {
         return Some(name(range));
     }

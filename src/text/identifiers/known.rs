@@ -94,11 +94,6 @@ impl KnownIdentifiers {
         keys
     }
 
-    /// Whether the whole text is one of them.
-    pub fn contains(&self, text: &str) -> bool {
-        self.by_key.contains_key(&key_of(&Folded::of(text)))
-    }
-
     /// Adds an entry of a user's list. `label` is the name of its column, if it has one.
     pub fn list(&mut self, label: &str, entry: &str) -> Listing {
         let entry = Folded::of(entry.trim());

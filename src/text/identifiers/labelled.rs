@@ -9,7 +9,8 @@ use super::patterns::{GAP, TO_THE_ANSWER, first_character, last_character, patte
 
 const NUMBER_WORD: &str = r"[ _]?(?:number|num|no\.?|id|#)";
 
-const ID_LABELS: &str = "身份证件?(?:号码?)?|身份證(?:號碼?)?|身份号码|证件号码?|护照(?:号码?)?|驾[驶]?[证照]号码?|军官证号?|通行证号码?";
+const ID_LABELS: &str =
+    "身份证件?(?:号码?)?|身份證(?:號碼?)?|身份号码|证件号码?|护照(?:号码?)?|驾[驶]?[证照]号码?|军官证号?|通行证号码?";
 const PHONE_LABELS: &str = "电 ?话(?:号码?)?|電話|手机(?:号码?)?|手機|座机|传真|联系方式|联系号码|(?:QQ|qq)号?";
 const INSURANCE_LABELS: &str = "(?:医保|社保|医疗保险|社会保障|新农合|农合|医疗证|保险|参保)(?:卡|证|单|个人)?(?:号码?|编号|账号)|医保卡|社保卡|保单号";
 const RECORD_LABELS: &str = concat!(
@@ -49,7 +50,8 @@ fn dates() -> String {
 }
 
 fn english_record_labels() -> String {
-    let things = "record|chart|hospital|patient|case|account|acct|encounter|visit|admission|accession|specimen|card|unit";
+    let things =
+        "record|chart|hospital|patient|case|account|acct|encounter|visit|admission|accession|specimen|card|unit";
     format!("mrn|csn|(?:{things}){NUMBER_WORD}|medical record|mr ?#")
 }
 
@@ -101,7 +103,8 @@ static LABELS: LazyLock<Labels> = LazyLock::new(|| {
 
 static UNIT: LazyLock<Regex> = LazyLock::new(|| {
     let chinese = "[张个次天元%℃°]|小时|分钟|毫[克升]|单位";
-    let english = "mg|ml|mcg|iu|u/l|mmol|copies|cells|min(?:ute)?s?|h(?:ou)?rs?|times|days?|nights?|weeks?|degrees|[ap]m";
+    let english =
+        "mg|ml|mcg|iu|u/l|mmol|copies|cells|min(?:ute)?s?|h(?:ou)?rs?|times|days?|nights?|weeks?|degrees|[ap]m";
     pattern(&format!(r"^ ?(?:{chinese}|(?i-u:{english})\b|/(?i-u:[mu]?l|mm)|(?:or|to) \d+ (?:hours|times|minutes))"))
 });
 
@@ -111,7 +114,8 @@ pub fn is_an_amount(after: &str) -> bool {
     UNIT.find(after).is_some_and(|unit| !after.starts_with('张') && !after[unit.end()..].starts_with('@'))
 }
 
-static HOTLINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:1[ -])?\(?(?:400|800|888|877|866)\)?(?:[ .-]?\d){7}$"));
+static HOTLINE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:1[ -])?\(?(?:400|800|888|877|866)\)?(?:[ .-]?\d){7}$"));
 
 /// An answer that gives a crisis line or a poison centre must keep it.
 pub fn is_a_hotline(number: &str) -> bool {
@@ -157,14 +161,14 @@ fn is_plausible(kind: IdentifierKind, before: &str, value: &str, after: &str) ->
     match kind {
         IdentifierKind::BirthDate | IdentifierKind::Email => true,
         IdentifierKind::Bed => {
-            let is_about_beds = ["床旁", "床边", "床位", "床上", "床头", "床日", "张"].iter().any(|word| after.starts_with(word));
+            let is_about_beds =
+                ["床旁", "床边", "床位", "床上", "床头", "床日", "张"].iter().any(|word| after.starts_with(word));
             let is_a_time = before.ends_with("to bed ") || before.ends_with("bed at ") || after.starts_with(":0");
-            let is_of_a_list = last_character(before) == '.' || (last_character(before) == '\n' && after.starts_with('.'));
+            let is_of_a_list =
+                last_character(before) == '.' || (last_character(before) == '\n' && after.starts_with('.'));
             !is_about_beds && !is_a_time && !is_of_a_list && !is_an_amount(after)
         }
-        IdentifierKind::Phone => {
-            digits >= FEWEST_DIGITS_OF_A_PHONE && !is_a_hotline(value) && !is_an_amount(after)
-        }
+        IdentifierKind::Phone => digits >= FEWEST_DIGITS_OF_A_PHONE && !is_a_hotline(value) && !is_an_amount(after),
         _ => digits >= FEWEST_DIGITS_OF_A_CODE && !is_an_amount(after) && !after.starts_with('年'),
     }
 }

@@ -37,7 +37,8 @@ fn stems_of(kind: IdentifierKind) -> Stems {
 
 /// Group `n + 1` has the number of a placeholder of the `n`th kind.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = IdentifierKind::ALL.map(stems_of).map(|stems| format!(r"(?:{}|{})(\d{{1,6}})", stems.chinese, stems.english));
+    let forms =
+        IdentifierKind::ALL.map(stems_of).map(|stems| format!(r"(?:{}|{})(\d{{1,6}})", stems.chinese, stems.english));
     pattern(&format!(r"\[(?:{})\]", forms.join("|")))
 });
 
@@ -153,7 +154,8 @@ fn identity_of(kind: IdentifierKind, spelling: &str) -> String {
     match kind {
         IdentifierKind::Name if !spelling.starts_with(is_han) => {
             // `SMITH, JOHN` is `John A. Smith`.
-            let mut words: Vec<String> = spelling.split([' ', ',', '.']).filter(|word| word.len() > 1).map(key_of).collect();
+            let mut words: Vec<String> =
+                spelling.split([' ', ',', '.']).filter(|word| word.len() > 1).map(key_of).collect();
             words.sort();
             words.join(" ")
         }
@@ -162,8 +164,10 @@ fn identity_of(kind: IdentifierKind, spelling: &str) -> String {
             digits[digits.len().saturating_sub(DIGITS_OF_A_MOBILE)..].to_owned()
         }
         IdentifierKind::BirthDate => {
-            let parts = spelling.split(|character: char| !character.is_alphanumeric() || "年月日号".contains(character));
-            let parts: Vec<&str> = parts.map(|part| part.trim_start_matches('0')).filter(|part| !part.is_empty()).collect();
+            let parts =
+                spelling.split(|character: char| !character.is_alphanumeric() || "年月日号".contains(character));
+            let parts: Vec<&str> =
+                parts.map(|part| part.trim_start_matches('0')).filter(|part| !part.is_empty()).collect();
             parts.join("/")
         }
         IdentifierKind::Bed => format!("bed {}", key_of(spelling)),

@@ -29,7 +29,8 @@ struct Shape {
 
 /// The first shape that fits decides.
 static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
-    let shape = |kind, forms: &[&str]| Shape { kind, pattern: pattern(&format!(r"^({})(?:[^0-9]|$)", forms.join("|"))) };
+    let shape =
+        |kind, forms: &[&str]| Shape { kind, pattern: pattern(&format!(r"^({})(?:[^0-9]|$)", forms.join("|"))) };
     let id_cards = [
         &format!(r"{REGION}[ -]?{DAY_OF_BIRTH}[ -]?\d{{3}}[ -]?[0-9Xx×]"),
         // One digit too many or too few.

@@ -68,7 +68,10 @@ fn what_is_in_answers_is_numbered_last() {
 fn listed_identifiers_are_found_however_they_are_written() {
     let mut masker = knowing(&["常在", "Ayo Bell", "0098231", "1980-03-05"]);
     assert_eq!(
-        masker.mask("常 在说００９８-２３１，1980年3月5日；10098231；AYO BELL，Bell's palsy，a bell，Bell", Search::Known),
+        masker.mask(
+            "常 在说００９８-２３１，1980年3月5日；10098231；AYO BELL，Bell's palsy，a bell，Bell",
+            Search::Known
+        ),
         "[姓名1]说[编号1]，[出生日期1]；10098231；[姓名2]，Bell's palsy，a bell，[姓名2]"
     );
 }

@@ -1,5 +1,6 @@
 //! Methods: what was done, from the manifest and the records, in words that can go into a paper.
 
+mod privacy;
 mod raters;
 mod run_description;
 mod run_panels;
@@ -12,10 +13,14 @@ use crate::output::strings::Strings;
 pub fn sections(subject: &Subject, strings: &Strings) -> Vec<Section> {
     let mut sections = Vec::new();
     for run in subject.runs {
+        let mut paragraphs = run_description::paragraphs(run, strings);
+        paragraphs.push(privacy::paragraph(run, strings));
+        let mut panels = Vec::from_iter(privacy::receivers(run, strings));
+        panels.extend(run_panels::panels(run, strings));
         sections.push(Section {
             title: title("methods", run.name, subject.runs.len(), strings),
-            paragraphs: run_description::paragraphs(run, strings),
-            panels: run_panels::panels(run, strings),
+            paragraphs,
+            panels,
             ..Section::default()
         });
     }
