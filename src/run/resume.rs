@@ -188,10 +188,16 @@ impl Differences {
         let objects = [&before, &after].into_iter().filter_map(Value::as_object);
         let keys: BTreeSet<&String> = objects.flat_map(|object| object.keys()).collect();
         for key in keys {
-            if before[key] != after[key] {
-                let (old, new) = (shown(&before[key]), shown(&after[key]));
-                self.0.push(Difference::Sampling { model: name.to_owned(), key: key.clone(), old, new });
+            if before[key] == after[key] {
+                continue;
             }
+            let model = name.to_owned();
+            // Only a hash of an application's description is kept, which would tell the user nothing.
+            self.0.push(if key == "application" {
+                Difference::Application { model }
+            } else {
+                Difference::Sampling { model, key: key.clone(), old: shown(&before[key]), new: shown(&after[key]) }
+            });
         }
     }
 }
@@ -329,6 +335,10 @@ kinds! {
         Sampling { model: String, key: String, old: Notice, new: Notice } => {
             en: "`{key}` of {model} was {old} and is now {new}",
             zh: "{model} 的 `{key}` 原为 {old}，现为 {new}",
+        }
+        Application { model: String } => {
+            en: "the `api`, the `body` or a pointer of {model}'s endpoint has changed",
+            zh: "{model} 所用端点的 `api`、`body` 或某个 JSON Pointer 已改变",
         }
         Address { model: String, old: String, new: String } => {
             en: "the base_url of {model} was {old} and is now {new} (if the same model has only moved, add \

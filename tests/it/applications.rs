@@ -156,10 +156,28 @@ fn doctor_shows_the_shape_and_no_value_where_a_pointer_finds_nothing() {
     let project = described(&server, 1, &format!("{right_answer}\npassages = '/documents'"));
     project.run(RUN).exits(0).says("`passages` found no text in any reply");
     project.edit("clinjudge.toml", "/documents", "/data/docs/*/body");
-    project.run(RUN).exits(2).says("holds a different run");
+    project.run(RUN).exits(2).says("a pointer of app's endpoint has changed");
     std::fs::remove_dir_all(project.path("run")).unwrap();
     project.json(RUN);
     assert_eq!(first_reply(&project)["passages"], json!(["机密"]));
+}
+
+#[test]
+fn doctor_shows_the_shape_also_beside_a_code_that_may_mean_success() {
+    let server = replying(json!({"code": 1, "msg": "请求成功", "result": "好"}));
+    described(&server, 1, ONE_MESSAGE).run("doctor").exits(2).says("请求成功").says(r#""/result" string"#);
+}
+
+#[test]
+fn a_masked_run_keeps_no_identifier_from_an_answer_or_a_passage() {
+    let data = json!({"reply": "请拨打13812345678", "chat": "c", "documents": ["家属电话13987654321"]});
+    let server = replying(json!({"data": data}));
+    let pointers = "session = '/data/chat'\npassages = '/data/documents'";
+    let project = described(&server, 2, &format!("{WITH_A_SESSION}\n{pointers}"));
+    project.json(&format!("{RUN} --mask-identifiers"));
+    assert_eq!(project.column("status"), ["scored", "scored"]);
+    let journal = project.read("run/journal.jsonl");
+    assert!(journal.contains("家属电话") && !journal.contains("13812345678") && !journal.contains("13987654321"));
 }
 
 #[test]

@@ -81,7 +81,8 @@ kinds! {
                  服务端的历史可能与记录不一致。只有最后一个会话中的回答参与评分。",
         }
         NoPassagesFound { model: String } => {
-            en: "{model}: `passages` found no text in any reply. `clinjudge doctor --model {model}` shows a reply's shape.",
+            en: "{model}: `passages` found no text in any reply. `clinjudge doctor --model {model}` shows a reply's \
+                 shape.",
             zh: "{model}：`passages` 在所有返回内容中都没有找到文本。可用 `clinjudge doctor --model {model}` 查看返回内容的结构。",
             service: {
                 en: "{model}: `passages` found no text in any reply; have it checked in the server's config.",

@@ -31,9 +31,9 @@ kinds! {
             en: "{key} = \"{pointer}\" finds no text in the reply, whose shape is",
             zh: "{key} = \"{pointer}\" 在返回的内容中找不到文本，返回内容的结构是",
         }
-        ErrorInPlaceOfAnAnswer { pointer: String, shape: ServerWords } => {
-            en: "answer = \"{pointer}\" finds no text in the reply, whose shape is: {shape}. It seems to be an error",
-            zh: "answer = \"{pointer}\" 在返回的内容中找不到文本，返回内容的结构是：{shape}。它像是一条报错",
+        ErrorInPlaceOfAnAnswer { pointer: String } => {
+            en: "answer = \"{pointer}\" finds no text in the reply, which may be an error. Its words and its shape",
+            zh: "answer = \"{pointer}\" 在返回的内容中找不到文本，它可能是一条报错。其中的消息和结构是",
         }
         PassagesWithoutText { pointer: String } => {
             en: "passages = \"{pointer}\" finds entries without a text that we know. Point at their text, as in \

@@ -6,7 +6,7 @@ use super::problem::{ApplicationProblem, MISDESCRIBED};
 use super::shape::shape_of;
 use crate::client::provider::classify;
 use crate::client::provider::completion::{check_for_ragflows_error, is_real_error, read_usage, text_of};
-use crate::client::provider::fault::{Fault, FaultKind, ServerWords};
+use crate::client::provider::fault::{Fault, FaultKind};
 use crate::client::provider::passages::Passages;
 use crate::domain::chat::Reply;
 use crate::settings::application::Pointers;
@@ -53,9 +53,8 @@ fn read_answer(document: &Value, pointer: &str) -> Result<String, Fault> {
             if fault.kind != FaultKind::Busy {
                 return Err(fault);
             }
-            let shape = ServerWords(shape_of(document));
-            let problem = ApplicationProblem::ErrorInPlaceOfAnAnswer { pointer: pointer.to_owned(), shape };
-            Err(Fault { status: fault.status, ..problem.quoting(fault.to_string(), fault.kind) })
+            let problem = ApplicationProblem::ErrorInPlaceOfAnAnswer { pointer: pointer.to_owned() };
+            Err(problem.quoting(format!("{fault}; {}", shape_of(document)), fault.kind))
         }
         (None, None) => Err(nothing_at("answer", pointer, document)),
     }
