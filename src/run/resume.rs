@@ -289,6 +289,10 @@ kinds! {
             settings: [Limit, Sample],
             en: "the data, its key, or the part of it chosen by {Limit} or {Sample}, has changed",
             zh: "数据、其答案，或由 {Limit}、{Sample} 选出的部分已改变",
+            service: {
+                en: "the data, its key, or the way that they are read has changed",
+                zh: "数据、其答案或读取方式已改变",
+            },
         }
         Answers => {
             en: "the file of answers has changed",
@@ -344,6 +348,10 @@ kinds! {
             en: "the base_url of {model} was {old} and is now {new} (if the same model has only moved, add \
                  --endpoint-moved)",
             zh: "{model} 的 base_url 原为 {old}，现为 {new}（若只是同一模型换了地址，请加上 --endpoint-moved）",
+            service: {
+                en: "the base_url of {model} was {old} and is now {new}",
+                zh: "{model} 的 base_url 原为 {old}，现为 {new}",
+            },
         }
     }
 }

@@ -111,6 +111,7 @@ kinds! {
         }
         GoingOn { folder: PathBuf, finished_calls: usize } => {
             en: "Resuming {folder}, which has {finished_calls} finished calls.",
+            en_if_one: (finished_calls, "Resuming {folder}, which has {finished_calls} finished call."),
             zh: "继续 {folder} 中的评测，其中已有 {finished_calls} 次完成的调用。",
         }
     }
