@@ -2,6 +2,7 @@
 
 pub mod dify;
 pub mod json;
+pub mod leaks;
 pub mod notation;
 pub mod private_ca;
 pub mod project;

@@ -37,6 +37,11 @@ impl Valkey {
         eventually("the queue", || std::net::TcpStream::connect(("127.0.0.1", self.port)).is_ok());
     }
 
+    /// Its log on disk, which holds all that was ever written to it.
+    pub fn files(&self) -> std::path::PathBuf {
+        self.folder.path("")
+    }
+
     pub fn restart_without_its_files(&mut self) {
         self.process = None;
         self.folder = Project::empty();
