@@ -3,7 +3,7 @@
 use super::columns::ID;
 use super::exam_keys::OTHER_KEY;
 use super::exam_options::{self, OPTIONS};
-use super::exams::{KEY, QUESTION};
+use super::exams::{FEWEST_OPTIONS, KEY, QUESTION};
 use super::format::file::InputFile;
 use super::format::place::Place;
 use super::format::row::Row;
@@ -12,7 +12,6 @@ use crate::domain::notice::{Refusal, Result, Verbatim, bail, kinds};
 use crate::domain::task::Task;
 
 const ROWS_LOOKED_AT: usize = 200;
-const FEWEST_OPTIONS: usize = 2;
 /// Columns that are only called A, B, C may be models' answers. Without a key it takes this many, all of them short.
 const FEWEST_BARE_OPTIONS: usize = 4;
 const LONGEST_BARE_OPTION: usize = 100;

@@ -32,7 +32,7 @@ pub const KEY: Column = Column(&["answer", "key", "correct_answer", "答案", "�
 const SIGNS_OF_SEVERAL_ANSWERS: [&str; 4] = ["多", "不定", "X", "ulti"];
 /// The letters that a key may have where the options are not given.
 const USUAL_LETTERS: RangeInclusive<char> = 'A'..='F';
-const FEWEST_OPTIONS: usize = 2;
+pub const FEWEST_OPTIONS: usize = 2;
 const LONGEST_QUOTE: usize = 20;
 
 #[derive(Clone, Copy)]

@@ -24,6 +24,8 @@ pub struct CaseExcerpt {
     /// Each begins with its letter.
     options: Vec<String>,
     key: Option<String>,
+    /// The names of the findings that a consultation's doctor can order.
+    findings: Vec<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -61,6 +63,7 @@ fn excerpt_of(case: &Case, position: usize, plan: &Plan) -> CaseExcerpt {
         });
     }
     let options = case.key.iter().flat_map(|key| key.options.iter());
+    let findings = case.consultation.iter().flat_map(|consultation| &consultation.findings);
     CaseExcerpt {
         id: cut(&case.id),
         description: cut(&case.description),
@@ -69,6 +72,7 @@ fn excerpt_of(case: &Case, position: usize, plan: &Plan) -> CaseExcerpt {
         turns,
         options: options.map(|(letter, text)| format!("{letter}. {}", cut(text))).collect(),
         key: case.key.as_ref().and_then(|key| key.gold.as_deref()).map(cut),
+        findings: findings.map(|finding| cut(&finding.name)).collect(),
     }
 }
 
