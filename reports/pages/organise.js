@@ -2,6 +2,7 @@
 //   data-then   The next page, in which `{name}` stands for a field of the reply. An empty one is this page, reloaded.
 //   data-stays  The live parts of this page are brought up to date.
 // A button with `data-shows` gets a piece of a page, for the element of that id.
+// Other scripts hear of a success by the form's event `replied`.
 "use strict";
 {
   const UNAUTHORIZED = 401;
@@ -24,6 +25,24 @@
   };
 
   /**
+   * A field that is left blank is not sent, and so has its default.
+   * @param {HTMLFormElement} form
+   */
+  const studyFields = (form) => {
+    /** @type {Record<string, string | string[] | number>} */
+    const fields = {};
+    for (const control of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[name]"))) {
+      // A Chinese input method writes full-width digits.
+      const number = control.inputMode ? Number(control.value.normalize("NFKC").replace(/%\s*$/, "")) : NaN;
+      if ("lines" in control.dataset) fields[control.name] = control.value.split("\n");
+      else if (!control.value.trim()) continue;
+      else if (!Number.isFinite(number)) fields[control.name] = control.value;
+      else fields[control.name] = "percent" in control.dataset ? number / 100 : number;
+    }
+    return fields;
+  };
+
+  /**
    * A study is asked for in JSON, as is a form with `data-json`. Everything else is a multipart form.
    * @param {HTMLFormElement} form
    */
@@ -32,15 +51,7 @@
       const inputs = [...form.querySelectorAll("input")];
       return JSON.stringify(Object.fromEntries(inputs.map((input) => [input.name, valueOf(input)])));
     }
-    const fields = new FormData(form);
-    if (!("study" in form.dataset)) return fields;
-    const lines = String(fields.get("raters")).split("\n");
-    return JSON.stringify({
-      raters: lines.map((name) => name.trim()).filter(Boolean),
-      size: Number(fields.get("size")),
-      overlap: Number(fields.get("overlap")) / 100,
-      seed: Number(fields.get("seed")),
-    });
+    return "study" in form.dataset ? JSON.stringify(studyFields(form)) : new FormData(form);
   };
 
   /**
@@ -113,6 +124,7 @@
    * @param {string} reply
    */
   const goOn = (form, reply) => {
+    form.dispatchEvent(new CustomEvent("replied", { bubbles: true, detail: reply }));
     const nextPage = form.dataset.then;
     if (nextPage === undefined) {
       document.dispatchEvent(new Event("outdated"));

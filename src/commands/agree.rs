@@ -8,14 +8,17 @@ use super::own_files::assets_beside;
 use crate::analysis::agreement::{
     self, Agreement, AgreementOptions, OffScale, RatingSources, Ratings, SavedAgreement, Scales, Vocabulary,
 };
-use crate::analysis::score;
+use crate::analysis::score::{self, Item};
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
 use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Notice, Result, bail, ensure, kinds};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
-use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, ratings};
-use crate::rating::organise;
-use crate::rating::study_folder::StudyFolder;
+use crate::input::ratings::{self, LoneRater};
+use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin};
+use crate::rating::drawn_answers::{self, DrawnAnswer};
+use crate::rating::gathering::{self, CheckedRuns};
+use crate::rating::run_answers::RunAnswers;
+use crate::rating::{linked_runs, ratings_table};
 use crate::settings::assets::Assets;
 use crate::stats::Scale;
 use crate::stats::bootstrap::Bootstrap;
@@ -30,6 +33,7 @@ const DEFAULT_FOLDER: &str = "runs/agreement";
 pub const FALLBACK_RUBRIC: &str = "cmb-clin";
 
 pub struct AgreementRequest {
+    /// Each is a file of ratings, or the folder of a run that has studies.
     pub humans: Vec<Origin>,
     pub run: Option<PathBuf>,
     pub judged: Vec<Origin>,
@@ -44,6 +48,29 @@ pub struct AgreementRequest {
     pub seed: u64,
     pub out: Option<PathBuf>,
     pub config: Option<PathBuf>,
+}
+
+/// A run whose verdicts are checked.
+pub struct JudgedRun<'a> {
+    folder: RunFolder,
+    pub stored: &'a StoredRun,
+    pub items: Vec<Item<'a>>,
+}
+
+/// The humans' side as it was read.
+#[derive(Default)]
+struct HumanSources {
+    /// The ratings that name their answers by ids.
+    ratings: Ratings,
+    lone_raters: Vec<LoneRater>,
+    /// The ratings of studies, which know their answers by what those say.
+    drawn: Vec<DrawnAnswer>,
+}
+
+impl<'a> JudgedRun<'a> {
+    pub fn new(folder: RunFolder, stored: &'a StoredRun) -> Self {
+        Self { folder, stored, items: score::items(&stored.plan, &stored.records) }
+    }
 }
 
 impl AgreementRequest {
@@ -80,13 +107,16 @@ impl AgreementRequest {
 
 /// Returns the results, and the folder that they were saved in.
 pub fn agree(request: &AgreementRequest, listener: &Listener) -> Result<(Agreement, RunFolder)> {
-    let run = match &request.run {
-        Some(path) => Some(RunFolder::new(path).read()?),
-        None => None,
-    };
-    let mut damage: Vec<_> = run.iter().flat_map(|run| run.damage.iter().cloned()).collect();
-    damage.extend(request.run.iter().flat_map(|path| StudyFolder::damage(&RunFolder::new(path))));
-    let Some(mut saved) = analyse(request, run.as_ref(), listener)? else {
+    let mut damage = Vec::new();
+    let mut run = None;
+    if let Some(path) = &request.run {
+        let folder = RunFolder::new(path);
+        let stored = folder.read()?;
+        damage = [stored.damage.clone(), linked_runs::damage(&folder)].concat();
+        run = Some((folder, stored));
+    }
+    let runs: Vec<JudgedRun> = run.iter().map(|(folder, stored)| JudgedRun::new(folder.clone(), stored)).collect();
+    let Some(mut saved) = analyse(request, &runs, listener)? else {
         // The damage may be why there are none.
         for warning in damage {
             listener(Event::Warning(warning));
@@ -104,34 +134,46 @@ pub fn agree(request: &AgreementRequest, listener: &Listener) -> Result<(Agreeme
 
 /// The agreement with the ratings that a run's studies have so far.
 pub fn of_studies(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
-    let request = AgreementRequest::new(Vec::new(), Some(folder.path.clone()));
-    let silent: Listener = Arc::new(drop);
-    let saved = analyse(&request, Some(run), &silent)?;
+    let saved = of_studies_in(&[JudgedRun::new(folder.clone(), run)])?;
     Ok(saved.map(|saved| SavedAgreement { name: run.name.clone(), ..saved }))
 }
 
-/// `None` if nobody has rated anything.
-fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Listener) -> Result<Option<SavedAgreement>> {
+/// The same for the verdicts of several runs, which have one protocol and no model in common.
+pub fn of_studies_in(runs: &[JudgedRun]) -> Result<Option<SavedAgreement>> {
+    let silent: Listener = Arc::new(drop);
+    analyse(&AgreementRequest::new(Vec::new(), None), runs, &silent)
+}
+
+/// `None` if nobody has rated anything of the runs.
+fn analyse(request: &AgreementRequest, runs: &[JudgedRun], listener: &Listener) -> Result<Option<SavedAgreement>> {
+    let run = runs.first().map(|run| run.stored);
     let scales = scales(request, run)?;
     let mut file_warnings = Vec::new();
-    let judges = read_judges_scores(request, run, &scales, &mut file_warnings)?;
-    let mut humans = read_human_ratings(request, &judges, &scales, &mut file_warnings)?;
-    let remarks = match &request.run {
-        Some(path) => organise::gather(&RunFolder::new(path), &mut humans)?,
-        None => Vec::new(),
-    };
-    if request.humans.is_empty() && humans.scores.is_empty() {
-        return Ok(None);
-    }
-    agreement::add_shares_of_claims(&mut humans, &judges, &scales);
-
-    let sources = RatingSources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
-    let (study, intake) = agreement::join(&sources).inspect_err(|_| {
-        // How the files were read may be why they cannot be joined.
+    let judges = read_judges_scores(request, runs, &scales, &mut file_warnings)?;
+    let HumanSources { ratings: mut humans, lone_raters, mut drawn } =
+        read_human_ratings(request, &judges, &scales, &mut file_warnings)?;
+    let has_only_study_ratings = humans.scores.is_empty() && !drawn.is_empty();
+    drawn.extend(drawn_answers::for_runs(runs.iter().map(|run| &run.folder))?);
+    let checked_runs = if drawn.is_empty() { None } else { checked_runs(runs) };
+    let gathered = gathering::gather(&drawn, checked_runs.as_ref(), &mut humans);
+    file_warnings.extend(gathered.warnings);
+    file_warnings.extend(ratings::pass_over_consensus(&mut humans, lone_raters, &scales));
+    file_warnings.extend(ratings::raters_spelt_in_two_ways(&humans));
+    // How the files were read may be why they cannot be joined.
+    let tell_of_the_files = || {
         for warning in &file_warnings {
             listener(Event::Warning(warning.clone()));
         }
-    })?;
+    };
+    if humans.scores.is_empty() && (request.humans.is_empty() || has_only_study_ratings) {
+        tell_of_the_files();
+        return Ok(None);
+    }
+
+    agreement::add_shares_of_claims(&mut humans, &judges, &scales);
+
+    let sources = RatingSources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
+    let (study, intake) = agreement::join(&sources).inspect_err(|_| tell_of_the_files())?;
     let settings = AgreementOptions {
         bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
         epsilon: request.epsilon,
@@ -141,6 +183,7 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
     let mut agreement = agreement::analyse(&study, intake, settings, &step_done);
     listener(Event::Finished);
 
+    agreement.withhold_corrected_scores(&gathered.unevenly_sampled);
     agreement.warnings.splice(..0, file_warnings);
     agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
     agreement.example = request.has_only_example_ratings();
@@ -151,11 +194,20 @@ fn analyse(request: &AgreementRequest, run: Option<&StoredRun>, listener: &Liste
         agreement,
         kept_warnings,
         rated: study.rated(),
-        remarks,
+        remarks: gathered.remarks,
         of_studies_only,
         name: String::new(),
         lacks_newer_ratings: false,
     }))
+}
+
+/// Returns `None` without a run that has a judge.
+fn checked_runs<'a>(runs: &'a [JudgedRun<'a>]) -> Option<CheckedRuns<'a>> {
+    let mut answers = RunAnswers::new(&runs.first()?.stored.plan.manifest.judging.as_ref()?.rubric);
+    for run in runs {
+        answers.add(&run.stored.plan, &run.items);
+    }
+    Some(CheckedRuns { names: runs.iter().map(|run| run.stored.name.as_str()).collect(), answers })
 }
 
 fn scales(request: &AgreementRequest, run: Option<&StoredRun>) -> Result<Scales> {
@@ -189,13 +241,13 @@ fn scales_of_checks(run: &StoredRun, rubric: &Rubric) -> Vec<(Option<String>, Sc
 
 fn read_judges_scores(
     request: &AgreementRequest,
-    run: Option<&StoredRun>,
+    runs: &[JudgedRun],
     scales: &Scales,
     warnings: &mut Vec<Notice>,
 ) -> Result<Ratings> {
     let mut judges = Ratings::default();
-    if let Some(run) = run {
-        judges.add_run(&run.plan, &score::items(&run.plan, &run.records));
+    for run in runs {
+        judges.add_run(&run.stored.plan, &run.items);
     }
     let judges_of_the_run = judges.raters.clone();
     for origin in &request.judged {
@@ -217,18 +269,35 @@ fn read_human_ratings(
     judges: &Ratings,
     scales: &Scales,
     warnings: &mut Vec<Notice>,
-) -> Result<Ratings> {
-    let mut humans = Ratings::default();
+) -> Result<HumanSources> {
+    let mut humans = HumanSources::default();
     if request.humans.is_empty() {
         return Ok(humans);
     }
     let vocabulary = Vocabulary::for_humans(scales, judges);
     for origin in &request.humans {
+        if let Some(path) = origin.path().filter(|path| path.is_dir()) {
+            let folder = RunFolder::new(path);
+            let drawn = drawn_answers::for_run(&folder)?;
+            ensure!(!drawn.is_empty(), AgreeRefusal::FolderWithoutStudies { folder: path.to_owned() });
+            humans.drawn.extend(drawn);
+            warnings.extend(linked_runs::damage(&folder));
+            continue;
+        }
         let file = request.open(origin, ColumnRole::Human)?;
-        ratings::read(&file, &default_rater(&file, &request.humans), &vocabulary, &mut humans)?;
+        // An export has its own columns, whatever `--column` says of the other files.
+        if let Some(drawn) = ratings_table::read(&InputFile::from_bytes(&file.name, file.bytes.to_vec()))? {
+            humans.drawn.extend(drawn);
+            continue;
+        }
+        let raters_before = humans.ratings.raters.len();
+        ratings::read(&file, &default_rater(&file, &request.humans), &vocabulary, &mut humans.ratings)?;
         warnings.extend(file.take_warnings());
+        if humans.ratings.raters.len() == raters_before + 1 {
+            let name = humans.ratings.raters[raters_before].clone();
+            humans.lone_raters.push(LoneRater { file: file.name, name });
+        }
     }
-    warnings.extend(ratings::raters_spelt_in_two_ways(&humans));
     Ok(humans)
 }
 
@@ -245,9 +314,14 @@ kinds! {
             en: "{file} has no score in any row; leave it out, or see how it is read with `clinjudge inspect`",
             zh: "{file} 的各行都没有分数；请去掉它，或用 `clinjudge inspect` 查看它是如何读取的",
         }
+        FolderWithoutStudies { folder: PathBuf } => {
+            en: "{folder} is a folder without a rating study; give --human a file, or the folder of a run that has one",
+            zh: "{folder} 是文件夹，其中没有评分任务；请给 --human 指定一个文件，或含有评分任务的评测文件夹",
+        }
         NoHumanRatings => {
-            en: "there are no human ratings; add --human FILE, or collect some with `clinjudge study`",
-            zh: "没有人工评分；请添加 --human FILE，或用 `clinjudge study` 收集",
+            en: "there are no human ratings of these answers; add --human FILE or --human RUN_FOLDER, or collect some \
+                 with `clinjudge study`",
+            zh: "这些回答没有人工评分；请用 --human 指定评分文件或另一个评测的文件夹，或用 `clinjudge study` 收集",
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Jobs that are not runs.
 
 pub mod agree;
+mod citing;
 pub mod doctor;
 pub mod fetch;
 pub mod inspect;
 pub mod own_files;
 pub mod reporting;
 pub mod scan;
+pub mod study_agreement;

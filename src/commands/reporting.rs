@@ -5,15 +5,15 @@ use std::path::{self, Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::agree;
+use super::{agree, citing};
 use crate::analysis::agreement::{AnswerKey, SavedAgreement};
-use crate::analysis::conclusions::{Conclusions, OutOfDate, Review};
+use crate::analysis::conclusions::{Citation, Conclusions, OutOfDate, Review};
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
-use crate::output::export;
+use crate::output::export::{self, ExportedTable};
 use crate::output::report::{Briefing, ReportOptions};
 use crate::output::strings::Strings;
-use crate::rating::study_folder::StudyFolder;
+use crate::rating::{drawn_answers, linked_runs, ratings_table};
 use crate::run::outputs;
 use crate::settings::assets::Assets;
 use crate::store::files::{Survives, replace_file};
@@ -45,6 +45,7 @@ pub struct ReportSources {
     /// The folder of each run.
     folders: Vec<RunFolder>,
     agreements: Vec<SavedAgreement>,
+    citations: Vec<Citation>,
 }
 
 pub struct WrittenReport {
@@ -71,7 +72,7 @@ impl ReportSources {
         let folders: Vec<RunFolder> = run_paths.iter().map(RunFolder::new).collect();
         let mut runs = folder::read_all(&run_paths)?;
         for (folder, run) in folders.iter().zip(&mut runs) {
-            run.damage.extend(StudyFolder::damage(folder));
+            run.damage.extend(linked_runs::damage(folder));
         }
 
         let mut agreements = Vec::new();
@@ -81,7 +82,19 @@ impl ReportSources {
         for path in agreement_paths {
             agreements.extend(RunFolder::new(path).agreement()?);
         }
-        Ok(Self { runs, folders, agreements })
+        Ok(Self { runs, folders, agreements, citations: Vec::new() })
+    }
+
+    /// Cites the check of the same judge that was made in another run.
+    pub fn cite(&mut self, folder: &RunFolder) -> Result<()> {
+        let cited = folder.read()?;
+        let citation = citing::citation(&cited, current_agreement(folder, &cited)?.as_ref(), &self.runs)?;
+        // What could not be read there limits what is cited here.
+        if let Some(first) = self.runs.first_mut() {
+            first.damage.extend(cited.damage.into_iter().chain(linked_runs::damage(folder)));
+        }
+        self.citations.push(citation);
+        Ok(())
     }
 
     /// What could not be read of the folders.
@@ -90,11 +103,11 @@ impl ReportSources {
     }
 
     pub fn page(&self, options: ReportOptions, assets: &Assets) -> Result<String> {
-        outputs::page(&Review::new(&self.scored_runs(), &self.agreements), &self.folders, options, assets)
+        outputs::page(&self.review(&self.scored_runs()), &self.folders, options, assets)
     }
 
     pub fn conclusions(&self) -> Conclusions {
-        Review::new(&self.scored_runs(), &self.agreements).conclusions
+        self.review(&self.scored_runs()).conclusions
     }
 
     pub fn write(
@@ -106,7 +119,7 @@ impl ReportSources {
     ) -> Result<WrittenReport> {
         ensure!(format == ReportFormat::Html || !self.runs.is_empty(), ReportingRefusal::NoRunToExport);
         let runs = self.scored_runs();
-        let review = Review::new(&runs, &self.agreements);
+        let review = self.review(&runs);
         let Rendered { files, to_tell } = self.render(&review, out, format, options, assets)?;
 
         if let [only_folder] = self.folders.as_slice()
@@ -150,6 +163,7 @@ impl ReportSources {
                 let briefing = Briefing::new(review, options, &export_strings()?);
                 let mut tables = vec![summary(), items(), export::conclusions(&briefing)];
                 tables.extend(export::flagged(review.runs, options.without_transcripts));
+                tables.extend(self.ratings(options)?);
                 one_file(export::xlsx(&tables)?)
             }
             // A CSV file holds one table, so the items go in a second beside it.
@@ -163,6 +177,19 @@ impl ReportSources {
                 }
             }
         })
+    }
+
+    fn review<'a>(&'a self, runs: &'a [Scored<'a>]) -> Review<'a> {
+        Review::new(runs, &self.agreements).citing(&self.citations)
+    }
+
+    /// The ratings of the studies that count in the runs, if there are any.
+    fn ratings(&self, options: ReportOptions) -> Result<Option<ExportedTable>> {
+        let mut drawn = drawn_answers::for_runs(&self.folders)?;
+        if options.without_transcripts {
+            ratings_table::make_shareable(&mut drawn);
+        }
+        Ok(Some(ratings_table::table(&drawn)).filter(|table| !table.rows.is_empty()))
     }
 
     fn scored_runs(&self) -> Vec<Scored<'_>> {
@@ -197,7 +224,7 @@ fn is_the_same_path(one: &Path, other: &Path) -> bool {
 /// be made anew, and is reported as out of date.
 fn current_agreement(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgreement>> {
     let saved_path = folder.file(folder::AGREEMENT);
-    let is_behind = StudyFolder::all(folder).iter().any(|study| study.has_ratings_after(&saved_path));
+    let is_behind = linked_runs::has_ratings_after(folder, &saved_path);
     let Some(mut saved) = folder.agreement()? else {
         return if is_behind { agree::of_studies(folder, run) } else { Ok(None) };
     };

@@ -2,14 +2,24 @@
 
 mod blinding;
 pub mod drafts;
+pub mod drawn_answers;
 pub mod entries;
+pub mod gathering;
+pub mod linked_runs;
 pub mod masking;
 pub mod organise;
+pub mod planning;
 pub mod questions;
 pub mod rater_names;
 pub mod ratings;
+pub mod ratings_table;
 mod returned_sheets;
-mod sampling;
+pub mod run_answers;
+pub mod sampling;
+pub mod shares;
 mod sheet;
+pub mod sheet_merge;
+mod sheet_origin;
 pub mod study;
 pub mod study_folder;
+pub mod top_up;

@@ -1,21 +1,25 @@
-//! What an organiser does: starts a study, follows it, hands out and takes back its sheets, and gathers its ratings.
+//! What an organiser does: starts a study, follows it, and hands out its workbooks.
 
-use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::masking::MaskedNames;
-use super::ratings::{self, LatestRatings, Rating};
-use super::study::{BlindedAnswer, Design, Study};
+use super::ratings::AnswerState;
+use super::run_answers::RunAnswers;
+use super::sampling::{self, DesignRefusal, Pick, SampleWarning, Sampler};
+use super::sheet::{self, Export};
+use super::study::{Assignment, BlindedAnswer, Design, FORMAT, Rater, Study};
 use super::study_folder::StudyFolder;
-use super::{returned_sheets, sampling, sheet};
-use crate::analysis::agreement::{Ratings, Remark};
-use crate::domain::notice::Result;
-use crate::input::InputFile;
+use super::{drawn_answers, rater_names, shares};
+use crate::analysis::score::Scored;
+use crate::domain::case::language_of;
+use crate::domain::notice::{Notice, Result, ensure};
 use crate::output::strings::Strings;
 use crate::settings::assets::Assets;
 use crate::store::clock::now;
-use crate::store::folder::{RunFolder, StoredRun};
+use crate::store::folder::RunFolder;
+use crate::text::file_name::safe_for_a_file;
 
 #[derive(Serialize, ToSchema)]
 pub struct StudyProgress {
@@ -24,6 +28,8 @@ pub struct StudyProgress {
     pub raters: Vec<RaterProgress>,
     /// The lines of the study's `ratings.jsonl` that cannot be read, and do not count.
     pub damaged_lines: Vec<usize>,
+    /// An archived study's links do not open. Its ratings still count.
+    pub archived: bool,
     pub masked: MaskedNames,
 }
 
@@ -32,72 +38,99 @@ pub struct RaterProgress {
     /// From 1.
     pub number: usize,
     pub name: String,
-    /// The path of their private page; null once it is revoked.
+    /// The path of their private page; null while it is revoked.
     pub link: Option<String>,
+    /// The answers that have all their scores.
     pub rated: usize,
     pub skipped: usize,
     pub total: usize,
 }
 
-/// What came of reading sheets back.
-#[derive(Serialize, ToSchema)]
-pub struct SheetImport {
-    /// How many answers the sheets rate.
-    pub rated: usize,
-    /// How many of those ratings are new or changed.
-    pub changed: usize,
+/// A study that is not stored yet.
+pub struct DrawnStudy {
+    pub study: Study,
+    pub blinded: Vec<BlindedAnswer>,
+    pub warnings: Vec<Notice>,
 }
 
-/// All that a study's folder holds, but for superseded ratings.
-struct StudyContents {
-    study: Study,
-    blinded: Vec<BlindedAnswer>,
-    latest: LatestRatings,
-}
-
-impl StudyContents {
-    fn read(folder: &StudyFolder) -> Result<Self> {
-        let study = folder.study()?;
-        Ok(Self { blinded: folder.all_blinded(&study)?, latest: folder.ratings(&study)?, study })
+impl RaterProgress {
+    /// The number keeps two names apart that are the same once they are safe for a file.
+    pub fn workbook_name(&self) -> String {
+        format!("{}-{}.xlsx", self.number, safe_for_a_file(&self.name))
     }
 }
 
-pub fn create(folder: &RunFolder, run: &StoredRun, design: &Design) -> Result<StudyFolder> {
-    let (study, blinded) = draw(folder, run, design)?;
-    StudyFolder::create(folder, &study, &blinded)
+/// A refusal blames a setting unless the run itself cannot be rated.
+pub fn draw(folder: &RunFolder, run: &Scored, design: &Design) -> Result<DrawnStudy> {
+    let rubric = sampling::rubric_to_rate_by(run)?;
+    let names = rater_names::checked(&design.raters, &shares::names_of_all_raters(folder))?;
+    sampling::check_size_and_overlap(design.size, design.overlap)?;
+    let answers = RunAnswers::of(rubric, run.plan, &run.items);
+    let picks = Sampler::fresh(&answers, design.seed).take(design.size);
+
+    let mut study = Study {
+        format: FORMAT,
+        seed: design.seed,
+        language: design.language.unwrap_or_else(|| language_of(run.plan.cases.iter())),
+        rubric: rubric.clone(),
+        answers: Vec::new(),
+        raters: Vec::new(),
+        draws: Vec::new(),
+        is_archived: false,
+    };
+    for (name, share) in names.iter().zip(sampling::deal(&picks, names.len(), design.overlap)) {
+        ensure!(!share.is_empty(), DesignRefusal::RaterWithoutAnswers);
+        let mut rater = Rater::new(name);
+        rater.give(&share, design.seed);
+        study.raters.push(rater);
+    }
+    let blinded = sampling::add_draw(&mut study, run, &picks, sampling::random_draw(run, None), &design.blind_names);
+    let mut warnings = sampling::warnings(run, design.size, picks.len());
+    warnings.extend(warning_if_rated_before(folder, &answers, &picks));
+    Ok(DrawnStudy { study, blinded, warnings })
 }
 
-/// Makes a study without storing it. A refusal blames a setting unless the run itself cannot be rated.
-pub fn draw(folder: &RunFolder, run: &StoredRun, design: &Design) -> Result<(Study, Vec<BlindedAnswer>)> {
+fn warning_if_rated_before(folder: &RunFolder, answers: &RunAnswers, picks: &[Pick]) -> Option<Notice> {
     // A study that cannot be read is refused where its ratings are wanted, and is no reason to forbid a new one.
-    let earlier_studies = StudyFolder::all(folder).into_iter().filter_map(|earlier| earlier.study().ok());
-    let earlier_raters: Vec<String> = earlier_studies.flat_map(|study| study.raters).map(|rater| rater.name).collect();
-    sampling::draw(&run.score(), design, &earlier_raters)
+    let earlier = drawn_answers::for_run(folder).unwrap_or_default();
+    let positions = earlier.iter().filter(|answer| answer.is_rated()).filter_map(|answer| answer.position_in(answers));
+    let rated: FxHashSet<_> = positions.map(|position| &answers.all[position].key).collect();
+    let count = picks.iter().filter(|pick| rated.contains(&pick.answer.key)).count();
+    if count == 0 { None } else { Some(SampleWarning::AlreadyRated { count }.into()) }
+}
+
+/// What limits the study for good.
+pub fn cautions(study: &Study) -> Vec<Notice> {
+    let count = study.answers.iter().filter(|answer| study.draws[answer.draw].run_was_unfinished).count();
+    if count == 0 { Vec::new() } else { vec![SampleWarning::DrawnFromAnUnfinishedRun { count }.into()] }
 }
 
 pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
     let study = folder.study()?;
+    let latest = folder.ratings(&study)?;
     let mut raters = Vec::new();
     for (position, rater) in study.raters.iter().enumerate() {
+        let state_of = |&answer: &usize| {
+            AnswerState::of(latest.get(&Assignment { rater: position, answer }), &study.answers[answer])
+        };
+        let count = |wanted: AnswerState| rater.order.iter().map(state_of).filter(|&state| state == wanted).count();
         raters.push(RaterProgress {
             number: position + 1,
             name: rater.name.clone(),
             link: if rater.is_revoked { None } else { Some(rater.link()) },
-            rated: 0,
-            skipped: 0,
+            rated: count(AnswerState::Rated),
+            skipped: count(AnswerState::Skipped),
             total: rater.order.len(),
         });
     }
-    for rating in folder.ratings(&study)?.values() {
-        if rating.is_skipped() {
-            raters[rating.rater].skipped += 1;
-        } else {
-            raters[rating.rater].rated += 1;
-        }
-    }
-    let damaged_lines = folder.damaged_lines(&study)?;
-    let masked = folder.masked_names();
-    Ok(StudyProgress { number: folder.number, answers: study.answers.len(), raters, damaged_lines, masked })
+    Ok(StudyProgress {
+        number: folder.number,
+        answers: study.answers.len(),
+        raters,
+        damaged_lines: folder.damaged_lines(&study)?,
+        archived: study.is_archived,
+        masked: folder.masked_names(),
+    })
 }
 
 /// The oldest study comes first.
@@ -105,64 +138,16 @@ pub fn progress_of_all(run: &RunFolder) -> Result<Vec<StudyProgress>> {
     StudyFolder::all(run).iter().map(progress).collect()
 }
 
-/// Returns `None` if there is no such rater.
+/// Returns `None` if there is no such rater, or all their answers were handed on.
 pub fn workbook(folder: &StudyFolder, rater: usize, assets: &Assets) -> Result<Option<Vec<u8>>> {
     let study = folder.study()?;
     let strings = Strings::load(study.language, &assets.report_files()?)?;
-    if rater >= study.raters.len() {
+    if study.raters.get(rater).is_none_or(|rater| rater.order.is_empty()) {
         return Ok(None);
     }
     let blinded = folder.all_blinded(&study)?;
-    let latest = folder.ratings(&study)?;
-    sheet::workbook(&study, rater, &blinded, &latest, &strings).map(Some)
-}
-
-/// Stores all of the files' ratings or none.
-pub fn import_sheets(folder: &StudyFolder, files: &[InputFile], assets: &Assets) -> Result<SheetImport> {
-    let StudyContents { study, blinded, mut latest } = StudyContents::read(folder)?;
-    let strings = Strings::load(study.language, &assets.report_files()?)?;
-    // A sheet tells no times, so ratings are compared without theirs.
-    let timeless = |rating: Rating| Rating { at: 0, ..rating };
-    let history: Vec<Rating> = folder.history(&study)?.into_iter().map(timeless).collect();
-
-    let mut rated = 0;
-    let mut changes = Vec::new();
-    for file in files {
-        for said in returned_sheets::read(file, &study, &blinded, &strings)? {
-            rated += 1;
-            let assignment = said.rating.assignment();
-            let earlier = latest.get(&assignment).cloned().map_or_else(|| Rating::blank(assignment), timeless);
-            let merged = said.laid_over(&earlier);
-            if merged == earlier {
-                continue;
-            }
-            // A row that says what was said once before is an old sheet's, and must not undo what came after.
-            if !said.denies_a_flag() && history.contains(&said.rating) {
-                continue;
-            }
-            changes.push(Rating { at: now(), ..merged.clone() });
-            latest.insert(assignment, merged);
-        }
-    }
-    folder.add(&changes)?;
-    Ok(SheetImport { rated, changed: changes.len() })
-}
-
-/// Adds the ratings of all the run's studies. Where one person rated an answer in two, the later study counts.
-pub fn gather(run: &RunFolder, humans: &mut Ratings) -> Result<Vec<Remark>> {
-    let studies = StudyFolder::all(run).iter().map(StudyContents::read).collect::<Result<Vec<_>>>()?;
-    let mut remarks = Vec::new();
-    let mut by_rater_and_answer = IndexMap::new();
-    for contents in &studies {
-        let study = &contents.study;
-        remarks.extend(ratings::remarks(&contents.latest, study));
-        for rating in contents.latest.values().filter(|rating| !rating.is_skipped()) {
-            let key = (&study.raters[rating.rater].name, &study.answers[rating.answer]);
-            by_rater_and_answer.insert(key, (rating, contents));
-        }
-    }
-    for (rating, contents) in by_rater_and_answer.into_values() {
-        rating.add_to(humans, &contents.study, &contents.blinded[rating.answer]);
-    }
-    Ok(remarks)
+    let saves: Vec<_> = folder.history(&study)?.into_iter().filter(|line| line.rating.rater == rater).collect();
+    let export = Export { study_number: folder.number, rater, saves: saves.len(), at: now() };
+    let latest = saves.into_iter().map(|line| (line.rating.assignment(), line.rating)).collect();
+    sheet::workbook(&study, export, &blinded, &latest, &strings).map(Some)
 }

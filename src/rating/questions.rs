@@ -49,9 +49,27 @@ pub fn for_answer(rubric: &Rubric, answer: &BlindedAnswer, strings: &Strings) ->
     }
 }
 
-/// Reads a stored value as a finding on a key point. A criterion that is met scores as a key point that is covered.
-pub fn finding_of(value: f64) -> Option<Finding> {
-    KEY_POINT_FINDINGS.iter().find(|(_, stored)| *stored == value).map(|&(finding, _)| finding)
+/// Whether a rater marks single criteria, key points or claims, and gives no score to the whole answer.
+pub fn are_on_points(rubric: &Rubric) -> bool {
+    match rubric.kind {
+        RubricKind::Dimensions | RubricKind::Safety => false,
+        RubricKind::Criteria | RubricKind::KeyPoints | RubricKind::Faithfulness => true,
+    }
+}
+
+/// How many questions are asked about an answer that has this many points.
+pub fn count(rubric: &Rubric, points: usize) -> usize {
+    if are_on_points(rubric) { points } else { rubric.dimensions.len() }
+}
+
+/// The finding that a stored value stands for, in the rubric's own terms.
+pub fn finding_of(rubric: &Rubric, value: f64) -> Option<Finding> {
+    let findings: &[(Finding, f64)] = match rubric.kind {
+        RubricKind::Criteria => &CRITERION_FINDINGS,
+        RubricKind::Faithfulness => &CLAIM_SCORES,
+        _ => &KEY_POINT_FINDINGS,
+    };
+    findings.iter().find(|(_, stored)| *stored == value).map(|&(finding, _)| finding)
 }
 
 fn on_points(answer: &BlindedAnswer, findings: &[(Finding, f64)], strings: &Strings) -> Vec<RatingQuestion> {

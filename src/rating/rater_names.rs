@@ -2,11 +2,11 @@
 
 use indexmap::IndexSet;
 
-use crate::domain::notice::{Result, bail, ensure, kinds};
+use crate::domain::notice::{FrontEnd, Result, bail, ensure, kinds};
 use crate::input::folded_name;
 use crate::text::characters::is_han;
 
-const MOST_RATERS: usize = 200;
+pub const MOST_RATERS: usize = 200;
 const LONGEST_NAME: usize = 100;
 
 /// These stand between names wherever they are typed.
@@ -40,8 +40,28 @@ pub fn checked<'a>(typed: &'a [String], earlier: &[String]) -> Result<IndexSet<&
     Ok(names)
 }
 
-/// A box of free text invites lists, so there a comma, or a space between Chinese words, is in doubt too.
-pub fn check_lines_of_a_form(lines: &[String]) -> Result<()> {
+/// A form's box invites lists, so there each line is split wherever that is beyond doubt.
+pub fn as_meant(typed: Vec<String>, front_end: FrontEnd) -> Result<Vec<String>> {
+    if front_end != FrontEnd::Page {
+        return Ok(typed);
+    }
+    let names: Vec<String> = typed.iter().flat_map(|line| names_in(line)).collect();
+    check_lines_of_a_form(&names)?;
+    Ok(names)
+}
+
+fn names_in(line: &str) -> Vec<String> {
+    let is_chinese = without_brackets(line).contains(is_han);
+    let mut depth = 0_usize;
+    let parts = line.split(|character: char| {
+        depth = depth_after(character, depth);
+        depth == 0 && (SEPARATORS.contains(&character) || (is_chinese && WESTERN_SEPARATORS.contains(&character)))
+    });
+    parts.map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+/// A comma between Western words, or a space between Chinese ones, may or may not stand between two people.
+fn check_lines_of_a_form(lines: &[String]) -> Result<()> {
     // A longer line is refused for its length, and is not quoted.
     for line in lines.iter().filter(|line| line.chars().count() <= LONGEST_NAME) {
         let bare = without_brackets(line);
@@ -64,14 +84,22 @@ fn without_brackets(name: &str) -> String {
     let mut bare = String::new();
     let mut depth = 0_usize;
     for character in name.chars() {
-        match character {
-            '(' | '（' => depth += 1,
-            ')' | '）' => depth = depth.saturating_sub(1),
-            _ if depth == 0 => bare.push(character),
-            _ => {}
+        let depth_before = depth;
+        depth = depth_after(character, depth);
+        if depth_before == 0 && depth == 0 {
+            bare.push(character);
         }
     }
     bare
+}
+
+/// How many brackets are open after the character.
+fn depth_after(character: char, depth: usize) -> usize {
+    match character {
+        '(' | '（' => depth + 1,
+        ')' | '）' => depth.saturating_sub(1),
+        _ => depth,
+    }
 }
 
 kinds! {

@@ -1,20 +1,19 @@
-//! What raters said, and the same as the input of an agreement study.
+//! What raters said, and the scores that follow from it.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::questions;
-use super::study::{Assignment, BlindedAnswer, Study};
-use crate::analysis::agreement::{AnswerKey, FINDING, MET, Ratings, Remark};
-use crate::domain::criteria;
-use crate::domain::notice::kinds;
-use crate::domain::rubric::RubricKind;
+use super::sheet_origin::SheetOrigin;
+use super::study::{Assignment, BlindedAnswer, Study, StudyAnswer};
+use crate::analysis::agreement::{FINDING, MET, Remark};
+use crate::domain::criteria::{self, Finding};
+use crate::domain::rubric::{Rubric, RubricKind};
 
 pub const LONGEST_COMMENT: usize = 5000;
 /// A score of the whole answer has this in place of the number of a point.
 const WHOLE_ANSWER: u32 = 0;
 
-/// A line of a study's `ratings.jsonl`. The last for a rater and an answer is the one that counts.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rating {
     /// A position in the study's raters.
@@ -30,8 +29,47 @@ pub struct Rating {
     pub comment: String,
 }
 
+/// A line of a study's `ratings.jsonl`. The last for a rater and an answer is the one that counts.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RatingLine {
+    #[serde(flatten)]
+    pub rating: Rating,
+    /// A rating that was given on the page has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<SheetOrigin>,
+}
+
+/// How far one rater has come with one answer. The organiser and the rater both go by this.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AnswerState {
+    /// A rating that came half filled from a sheet is still open.
+    Open,
+    Skipped,
+    Rated,
+}
+
+/// One score, as it is set beside a judge's.
+pub struct GivenScore {
+    /// The number of the criterion or key point, from 1. It is 0 for the whole answer.
+    pub point: u32,
+    pub dimension: String,
+    pub score: f64,
+    /// A point's score does not tell one that is missed from one that is contradicted.
+    pub finding: Option<Finding>,
+}
+
 /// The ratings that count.
 pub type LatestRatings = IndexMap<Assignment, Rating>;
+
+impl AnswerState {
+    pub fn of(rating: Option<&Rating>, answer: &StudyAnswer) -> Self {
+        match rating {
+            Some(rating) if rating.is_skipped() => Self::Skipped,
+            Some(rating) if rating.scores.len() >= answer.questions => Self::Rated,
+            _ => Self::Open,
+        }
+    }
+}
 
 impl Rating {
     pub fn blank(assignment: Assignment) -> Self {
@@ -55,66 +93,52 @@ impl Rating {
     }
 
     /// Findings on single points also give the scores that the code works out from a judge's.
-    pub fn add_to(&self, ratings: &mut Ratings, study: &Study, blinded: &BlindedAnswer) {
-        let key = &study.answers[self.answer];
-        let rater = &study.raters[self.rater].name;
-        ratings.rows.push(StudyRatingPlace::ByRater { rater: rater.clone() });
-        let mut add = |point: u32, dimension: &str, score: f64| {
-            let answer = ratings.answer(AnswerKey { point, ..key.clone() }, None);
-            ratings.add(answer, rater, dimension, score);
+    pub fn given_scores(&self, rubric: &Rubric, blinded: &BlindedAnswer) -> Vec<GivenScore> {
+        let of_the_whole = |dimension: &String, score: f64| GivenScore {
+            point: WHOLE_ANSWER,
+            dimension: dimension.clone(),
+            score,
+            finding: None,
         };
-        if study.rubric.kind == RubricKind::Dimensions {
-            for (dimension, &score) in &self.scores {
-                add(WHOLE_ANSWER, dimension, score);
-            }
-            return;
+        if !questions::are_on_points(rubric) {
+            return self.scores.iter().map(|(dimension, &score)| of_the_whole(dimension, score)).collect();
         }
 
-        if study.rubric.kind == RubricKind::Faithfulness {
-            for point in 1..=blinded.points.len() as u32 {
-                if let Some(&score) = self.scores.get(&point.to_string()) {
-                    add(point, FINDING, score);
-                }
-            }
-            return;
-        }
-
+        let are_claims = rubric.kind == RubricKind::Faithfulness;
+        let mut given = Vec::new();
         let mut findings = Vec::new();
         for point in 1..=blinded.points.len() as u32 {
-            if let Some(finding) = self.scores.get(&point.to_string()).copied().and_then(questions::finding_of) {
-                add(point, MET, if finding.holds() { 1.0 } else { 0.0 });
-                findings.push(finding);
-            }
+            let Some(&value) = self.scores.get(&point.to_string()) else { continue };
+            let Some(finding) = questions::finding_of(rubric, value) else { continue };
+            let (dimension, score) = if are_claims { (FINDING, value) } else { (MET, f64::from(finding.holds())) };
+            given.push(GivenScore { point, dimension: dimension.to_owned(), score, finding: Some(finding) });
+            findings.push(finding);
         }
-        if findings.len() < blinded.points.len() {
-            return;
+        // The shares of claims are worked out later, as they are for ratings from files.
+        if are_claims || findings.len() < blinded.points.len() {
+            return given;
         }
-        // A criteria rubric's one score is worked out as coverage is.
-        let scores = criteria::key_point_scores(blinded.points.iter().zip(findings.iter().copied()), self.harm);
-        for (dimension, score) in study.rubric.dimensions.iter().zip(scores.unwrap_or_default()) {
-            add(WHOLE_ANSWER, &dimension.name, score);
+        let marked = blinded.points.iter().zip(findings.iter().copied());
+        let scores = if rubric.kind == RubricKind::Criteria {
+            criteria::share_of_points(marked.map(|(point, finding)| (point, finding.holds()))).map(|share| vec![share])
+        } else {
+            criteria::key_point_scores(marked, self.harm)
+        };
+        for (dimension, score) in rubric.dimensions.iter().zip(scores.unwrap_or_default()) {
+            given.push(of_the_whole(&dimension.name, score));
         }
+        given
     }
 }
 
 /// The flags and comments among the ratings.
 pub fn remarks(latest: &LatestRatings, study: &Study) -> Vec<Remark> {
     let as_remark = |rating: &Rating| Remark {
-        answer: study.answers[rating.answer].clone(),
+        answer: study.answers[rating.answer].key.clone(),
         rater: study.raters[rating.rater].name.clone(),
         harm: rating.harm,
         wrong_reference: rating.wrong_reference,
         comment: rating.comment.clone(),
     };
     latest.values().filter(|rating| rating.has_a_remark()).map(as_remark).collect()
-}
-
-kinds! {
-    /// Where a rating stands, for a message about it.
-    enum StudyRatingPlace {
-        ByRater { rater: String } => {
-            en: "the rating by {rater}",
-            zh: "{rater} 的评分",
-        }
-    }
 }

@@ -1,93 +1,257 @@
 //! Draws a study's sample from a run's answers, and deals it out to the raters.
+//!
+//! The seed puts the questions in one order, and every model gives its answers in that order. So the models are rated
+//! on the same questions, each model's part is a simple random sample, and a further draw goes on where the last ended.
 
-use indexmap::IndexSet;
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::path::PathBuf;
 
-use super::study::{BlindedAnswer, Design, FORMAT, Rater, Study};
-use super::{blinding, rater_names};
-use crate::analysis::agreement::AnswerKey;
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::run_answers::{Question, RunAnswer, RunAnswers};
+use super::study::{BlindedAnswer, Draw, Selection, Study, StudyAnswer};
+use super::{blinding, questions};
 use crate::analysis::score::{Item, Scored};
-use crate::domain::case::language_of;
-use crate::domain::notice::{Context, Result, ensure, kinds};
-use crate::stats::{sample, seeded_by};
-use crate::store::secret::secret;
+use crate::domain::notice::{Context, Notice, Result, ensure, kinds};
+use crate::domain::record::Reason;
+use crate::domain::rubric::Rubric;
+use crate::stats::{draw, seeded_by};
 
-const MOST_ANSWERS: usize = 20_000;
+pub const MOST_ANSWERS: usize = 20_000;
 
-pub fn draw(run: &Scored, design: &Design, earlier_raters: &[String]) -> Result<(Study, Vec<BlindedAnswer>)> {
+/// What was drawn at random before.
+#[derive(Default)]
+pub struct EarlierDraws {
+    /// Positions in the run's answers, which are not drawn again.
+    pub positions: FxHashSet<usize>,
+    /// These come first, whichever run they were drawn from.
+    pub questions: FxHashMap<Question, DrawnQuestion>,
+    pub answers_by_model: FxHashMap<String, usize>,
+}
+
+#[derive(Default)]
+pub struct DrawnQuestion {
+    pub answers: usize,
+    /// The number of questions that it was drawn from.
+    pub pool: usize,
+}
+
+pub struct Pick<'a> {
+    pub answer: &'a RunAnswer<'a>,
+    /// The number of the model's questions that this one was drawn from.
+    pool: usize,
+}
+
+pub struct Sampler<'a> {
+    queues: IndexMap<&'a str, ModelQueue<'a>>,
+}
+
+#[derive(Default)]
+struct ModelQueue<'a> {
+    drawn: usize,
+    waiting: VecDeque<Pick<'a>>,
+}
+
+/// An answer's place in its model's queue. The fields are compared in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    /// A question gives a second of its repeats only when every question has given one.
+    earlier_repeats: usize,
+    drawn_before: Reverse<usize>,
+    lot: usize,
+}
+
+/// Refuses a run that cannot be rated.
+pub fn rubric_to_rate_by<'a>(run: &Scored<'a>) -> Result<&'a Rubric> {
     let manifest = &run.plan.manifest;
     let judging = manifest.judging.as_ref().context(DesignRefusal::RunHasNoJudge)?;
     ensure!(!manifest.is_an_audit(), DesignRefusal::RunIsAnAudit);
-    let names = rater_names::checked(&design.raters, earlier_raters)?;
-    ensure!((1..=MOST_ANSWERS).contains(&design.size), DesignRefusal::SizeOutOfRange { most: MOST_ANSWERS });
-    ensure!((0.0..=1.0).contains(&design.overlap), DesignRefusal::OverlapIsNoShare);
-
-    let items = balanced_sample(run, design);
-    ensure!(!items.is_empty(), DesignRefusal::NothingIsScored);
-    let raters = deal(&items, &names, design);
-    ensure!(raters.iter().all(|rater| !rater.order.is_empty()), DesignRefusal::RaterWithoutAnswers);
-
-    let study = Study {
-        format: FORMAT,
-        seed: design.seed,
-        language: design.language.unwrap_or_else(|| language_of(run.plan.cases.iter())),
-        rubric: judging.rubric.clone(),
-        answers: items.iter().map(|item| answer_key(item)).collect(),
-        raters,
-    };
-    Ok((study, blinding::blind(run, &items, &design.blind_names)))
+    ensure!(run.items.iter().any(|item| item.scores.is_some()), DesignRefusal::NothingIsScored);
+    Ok(&judging.rubric)
 }
 
-/// Takes equally many from each model, in turn, so that every beginning of the sample is balanced too.
-fn balanced_sample<'a>(run: &'a Scored, design: &Design) -> Vec<&'a Item<'a>> {
-    let mut drawn: Vec<(usize, &Item)> = Vec::new();
-    for (candidate, model) in run.plan.manifest.candidates.iter().enumerate() {
-        let scored: Vec<&Item> =
-            run.items.iter().filter(|item| item.job.candidate == candidate && item.scores.is_some()).collect();
-        let mut random = seeded_by(design.seed, &format!("model/{model}"));
-        for (round, position) in sample(&mut random, scored.len(), design.size).into_iter().enumerate() {
-            drawn.push((round, scored[position]));
-        }
+pub fn check_size_and_overlap(size: usize, overlap: f64) -> Result<()> {
+    ensure!((1..=MOST_ANSWERS).contains(&size), DesignRefusal::SizeOutOfRange { most: MOST_ANSWERS });
+    ensure!((0.0..=1.0).contains(&overlap), DesignRefusal::OverlapIsNoShare);
+    Ok(())
+}
+
+/// What limits a sample of `drawn` answers, where `wanted` were asked for.
+pub fn warnings(run: &Scored, wanted: usize, drawn: usize) -> Vec<Notice> {
+    let mut warnings = Vec::from_iter(warning_if_unfinished(run));
+    if drawn < wanted {
+        warnings.push(SampleWarning::FewerThanWanted { drawn, wanted }.into());
     }
-    drawn.sort_by_key(|(round, _)| *round);
-    drawn.into_iter().take(design.size).map(|(_, item)| item).collect()
+    warnings
 }
 
-/// Every rater gets the beginning of the sample, and a part of the rest.
-fn deal(items: &[&Item], names: &IndexSet<&str>, design: &Design) -> Vec<Rater> {
-    let shared = (design.overlap * items.len() as f64).round() as usize;
-    // The rest is dealt model by model, so that no rater's taste is confounded with one model.
-    let mut rest: Vec<usize> = (shared..items.len()).collect();
-    rest.sort_by_key(|&position| items[position].job.candidate);
+pub fn warning_if_unfinished(run: &Scored) -> Option<Notice> {
+    if !is_unfinished(run) {
+        return None;
+    }
+    let scored = run.items.iter().filter(|item| item.scores.is_some()).count();
+    Some(SampleWarning::RunIsUnfinished { scored, total: run.items.len() }.into())
+}
 
-    let mut raters = Vec::new();
-    for (seat, &name) in names.iter().enumerate() {
-        let dealt = rest.iter().copied().skip(seat).step_by(names.len());
-        let answers: Vec<usize> = (0..shared).chain(dealt).collect();
-        let mut random = seeded_by(design.seed, &format!("rater/{name}"));
-        let shuffled = sample(&mut random, answers.len(), answers.len());
-        raters.push(Rater {
-            name: name.to_owned(),
-            // No seed may be able to repeat a rater's secret.
-            token: secret(),
-            is_revoked: false,
-            order: shuffled.into_iter().map(|position| answers[position]).collect(),
+fn is_unfinished(run: &Scored) -> bool {
+    run.items.iter().any(|item| item.unscored_because() == Some(Reason::NotRun))
+}
+
+/// `path` leads to the run from the study's own, if it is another.
+pub fn random_draw(run: &Scored, path: Option<PathBuf>) -> Draw {
+    Draw { selection: Selection::Random, run: path, run_was_unfinished: is_unfinished(run) }
+}
+
+impl<'a> Sampler<'a> {
+    pub fn fresh(answers: &'a RunAnswers<'a>, seed: u64) -> Self {
+        Self::after(&EarlierDraws::default(), answers, seed)
+    }
+
+    pub fn after(earlier: &EarlierDraws, answers: &'a RunAnswers<'a>, seed: u64) -> Self {
+        let lot = |name: String| draw(&mut seeded_by(seed, &name), usize::MAX);
+        let mut queues: IndexMap<&str, ModelQueue> = IndexMap::new();
+        let mut repeats: IndexMap<(&str, Question), Vec<usize>> = IndexMap::new();
+        for (position, answer) in answers.all.iter().enumerate().filter(|(_, answer)| answer.is_scored()) {
+            queues.entry(answer.model()).or_default().drawn += usize::from(earlier.positions.contains(&position));
+            repeats.entry((answer.model(), Question::of(&answer.key))).or_default().push(position);
+        }
+
+        let own_pools = answers.scored_questions();
+        let still_asked = earlier.questions.keys().filter(|question| answers.questions.contains(question)).count();
+        let mut ranked = Vec::new();
+        for ((model, question), mut positions) in repeats {
+            let Question { case, turn } = &question;
+            let before = earlier.questions.get(&question);
+            // A question that is taken over stands only for those that it was drawn from, as far as this run has them.
+            let taken_over_pool = before.map(|before| before.pool * still_asked / earlier.questions.len());
+            let pool = own_pools[model].min(taken_over_pool.unwrap_or(usize::MAX));
+            positions.sort_by_cached_key(|position| {
+                let repeat = answers.all[*position].key.repeat;
+                (!earlier.positions.contains(position), lot(format!("repeat/{case}/{turn}/{repeat}")))
+            });
+            for (earlier_repeats, position) in positions.into_iter().enumerate() {
+                if !earlier.positions.contains(&position) {
+                    let drawn_before = Reverse(before.map_or(0, |before| before.answers));
+                    let precedence = Precedence { earlier_repeats, drawn_before, lot: lot(format!("{case}/{turn}")) };
+                    ranked.push((precedence, Pick { answer: &answers.all[position], pool }));
+                }
+            }
+        }
+        ranked.sort_by(|(one, _), (other, _)| one.cmp(other));
+        for (_, pick) in ranked {
+            queues[pick.answer.model()].waiting.push_back(pick);
+        }
+        Self { queues }
+    }
+
+    pub fn keep_only(&mut self, models: &[String]) {
+        self.queues.retain(|model, _| models.iter().any(|wanted| wanted == model));
+    }
+
+    /// The model with the fewest answers gives the next, so that every beginning of the sample is balanced too.
+    pub fn take(mut self, size: usize) -> Vec<Pick<'a>> {
+        let mut picks = Vec::new();
+        while picks.len() < size
+            && let Some(queue) = self.neediest()
+        {
+            picks.extend(queue.next_pick());
+        }
+        picks
+    }
+
+    /// Brings each model up to `level`. One that lacks a single answer is level, since a size need not divide evenly.
+    pub fn level_up_to(mut self, level: usize) -> Vec<Pick<'a>> {
+        self.queues.retain(|_, queue| queue.drawn == 0 || queue.drawn + 1 < level);
+        let mut picks = Vec::new();
+        while let Some(queue) = self.neediest()
+            && queue.drawn < level
+        {
+            picks.extend(queue.next_pick());
+        }
+        picks
+    }
+
+    fn neediest(&mut self) -> Option<&mut ModelQueue<'a>> {
+        self.queues.values_mut().filter(|queue| !queue.waiting.is_empty()).min_by_key(|queue| queue.drawn)
+    }
+}
+
+impl<'a> ModelQueue<'a> {
+    fn next_pick(&mut self) -> Option<Pick<'a>> {
+        self.drawn += 1;
+        self.waiting.pop_front()
+    }
+}
+
+/// Adds the draw and its answers to the study, and returns what raters see of them.
+pub fn add_draw(
+    study: &mut Study,
+    run: &Scored,
+    picks: &[Pick],
+    draw: Draw,
+    blind_names: &[String],
+) -> Vec<BlindedAnswer> {
+    let items: Vec<&Item> = picks.iter().map(|pick| pick.answer.item).collect();
+    let blinded = blinding::blind(run, &items, blind_names);
+    for (pick, shown) in picks.iter().zip(&blinded) {
+        study.answers.push(StudyAnswer {
+            key: pick.answer.key.clone(),
+            hash: Some(pick.answer.hash.clone()),
+            draw: study.draws.len(),
+            pool: pick.pool,
+            questions: questions::count(&study.rubric, shown.points.len()),
         });
     }
-    raters
+    study.draws.push(draw);
+    blinded
 }
 
-fn answer_key(item: &Item) -> AnswerKey {
-    AnswerKey {
-        case: item.job.case.id.clone(),
-        turn: Some(item.turn()),
-        model: Some(item.job.model.to_owned()),
-        repeat: item.job.repeat,
-        point: 0,
+pub fn shared_count(size: usize, overlap: f64) -> usize {
+    (overlap * size as f64).round() as usize
+}
+
+/// Gives each rater's share, as positions in `picks`: the beginning of the sample, and a part of the rest.
+pub fn deal(picks: &[Pick], raters: usize, overlap: f64) -> Vec<Vec<usize>> {
+    let shared = shared_count(picks.len(), overlap);
+    // The rest is dealt model by model, so that no rater's taste is confounded with one model.
+    let mut rest: Vec<usize> = (shared..picks.len()).collect();
+    rest.sort_by_key(|&position| picks[position].answer.item.job.candidate);
+    (0..raters).map(|seat| (0..shared).chain(rest.iter().copied().skip(seat).step_by(raters)).collect()).collect()
+}
+
+kinds! {
+    pub enum SampleWarning {
+        RunIsUnfinished { scored: usize, total: usize } => {
+            en: "The run is unfinished: {scored} of its {total} answers are scored, mostly those of its first cases. A \
+                 sample of these says nothing about the rest, so it is better to finish the run before anyone rates.",
+            zh: "此评测尚未完成：{total} 个回答中只有 {scored} 个已由评审评分，且大多来自靠前的病例。\
+                 从中抽样不能代表其余病例，最好先完成评测，再请医生评分。",
+        }
+        DrawnFromAnUnfinishedRun { count: usize } => {
+            en: "{count} of this study's answers were drawn while their run was unfinished, and so stand only for its \
+                 first cases.",
+            en_if_one: (count, "{count} of this study's answers was drawn while its run was unfinished."),
+            zh: "此评分任务中有 {count} 个回答是在评测尚未完成时抽取的，只能代表靠前的病例。",
+        }
+        FewerThanWanted { drawn: usize, wanted: usize } => {
+            en: "Only {drawn} scored answers could be drawn, and not {wanted}.",
+            en_if_one: (drawn, "Only {drawn} scored answer could be drawn, and not {wanted}."),
+            zh: "可抽取的回答只有 {drawn} 个，不足所要的 {wanted} 个。",
+        }
+        AlreadyRated { count: usize } => {
+            en: "{count} of these answers were rated in an earlier study. To draw only new ones, add to that study \
+                 instead.",
+            en_if_one: (count, "{count} of these answers was rated in an earlier study. To draw only new ones, add to \
+                 that study instead."),
+            zh: "其中有 {count} 个回答已在先前的评分任务中评过。如果只想抽取新的回答，请改为在那个任务中追加。",
+        }
     }
 }
 
 kinds! {
-    enum DesignRefusal {
+    pub enum DesignRefusal {
         RunHasNoJudge => {
             en: "the run has no judge, so there is nothing to check by rating",
             zh: "此评测没有评审，因此没有需要用人工评分检验的内容",

@@ -7,11 +7,13 @@ use rust_xlsxwriter::{
 
 use super::questions::{self, RatingQuestion};
 use super::ratings::{LatestRatings, Rating};
+use super::returned_sheets::BEFORE_THE_EXPORT;
 use super::study::{Assignment, BlindedAnswer, Study};
 use crate::domain::claims::numbered_passages;
 use crate::domain::notice::{Context, Result, kinds};
 use crate::domain::rubric::RubricKind;
 use crate::output::export::fitted;
+use crate::output::report;
 use crate::output::strings::Strings;
 
 /// The keys of the titles of the columns that hold the case and the answer.
@@ -21,45 +23,60 @@ const REMARK_TITLES: [&str; 3] = ["sheet_harm", "sheet_wrong_reference", "sheet_
 const TITLE_ROW: u32 = 0;
 const FIRST_ANSWER_ROW: u32 = 1;
 const ID_COLUMN: u16 = 0;
-const FIRST_TEXT_COLUMN: u16 = 1;
-/// Only a study of answers with passages has this column.
-const PASSAGES_COLUMN: u16 = FIRST_TEXT_COLUMN + TEXT_TITLES.len() as u16;
+/// Only a rubric of criteria, key points or claims has this column.
+const POINT_COLUMN: u16 = ID_COLUMN + 1;
+/// More columns of scores than this would leave no room on a screen for the texts that scroll beside them.
+const MOST_SCORES_FROZEN: u16 = 8;
 
 // Widths are in characters, and heights in points.
-const USUAL_WIDTH: u16 = 15;
-const TEXT_WIDTH: u16 = 55;
-const COMMENT_WIDTH: u16 = 40;
+const USUAL_WIDTH: u16 = 8;
+const POINT_WIDTH: u16 = 30;
+const TEXT_WIDTH: u16 = 50;
+const COMMENT_WIDTH: u16 = 14;
 const GUIDE_LABEL_WIDTH: u16 = 18;
 const GUIDE_TEXT_WIDTH: u16 = 100;
 const LINE_HEIGHT: f64 = 15.0;
 /// Excel allows no taller row.
 const TALLEST_ROW: f64 = 409.0;
+/// The narrow columns' titles wrap.
+const TITLE_HEIGHT: f64 = 3.0 * LINE_HEIGHT;
 
 const TITLE_BLUE: u32 = 0xe8edf3;
 const INPUT_YELLOW: u32 = 0xfff8e1;
 
+/// One rater's workbook at one time.
+#[derive(Clone, Copy)]
+pub struct Export {
+    pub study_number: u32,
+    pub rater: usize,
+    /// How many ratings the rater has saved so far. Each row's id carries it, to tell an old sheet from a new one.
+    pub saves: usize,
+    /// Seconds since 1970.
+    pub at: u64,
+}
+
 /// Under criteria or key points, an answer has a row for each. `latest` fills in what the rater has said already.
 pub fn workbook(
     study: &Study,
-    rater: usize,
+    export: Export,
     blinded: &[BlindedAnswer],
     latest: &LatestRatings,
     strings: &Strings,
 ) -> Result<Vec<u8>> {
-    let first_answer = &blinded[study.raters[rater].order[0]];
+    let first_answer = &blinded[study.raters[export.rater].order[0]];
     let first_questions = questions::for_answer(&study.rubric, first_answer, strings);
-    let has_points = study.rubric.kind != RubricKind::Dimensions;
+    let has_points = questions::are_on_points(&study.rubric);
     let has_passages = blinded.iter().any(|answer| !answer.passages.is_empty());
-    let after_the_texts = PASSAGES_COLUMN + u16::from(has_passages);
+    let texts = TEXT_TITLES.len() as u16 + u16::from(has_passages);
     let columns = if has_points {
-        SheetColumns::new(after_the_texts + 1, 1)
+        SheetColumns::new(POINT_COLUMN + 1, 1, texts)
     } else {
-        SheetColumns::new(after_the_texts, first_questions.len() as u16)
+        SheetColumns::new(ID_COLUMN + 1, first_questions.len() as u16, texts)
     };
     let formats = CellFormats::new();
     let writer = SheetWriter {
         study,
-        rater,
+        export,
         blinded,
         latest,
         strings,
@@ -74,7 +91,7 @@ pub fn workbook(
 
 struct SheetWriter<'a> {
     study: &'a Study,
-    rater: usize,
+    export: Export,
     blinded: &'a [BlindedAnswer],
     latest: &'a LatestRatings,
     strings: &'a Strings,
@@ -86,18 +103,25 @@ struct SheetWriter<'a> {
     formats: CellFormats,
 }
 
-/// The columns that the rater fills in.
+/// The cells that the rater fills in come first, and stay in sight while the texts scroll beside them.
 struct SheetColumns {
     first_score: u16,
     harm: u16,
     wrong_reference: u16,
     comment: u16,
+    first_text: u16,
+    last: u16,
 }
 
 impl SheetColumns {
-    fn new(first_score: u16, scores: u16) -> Self {
+    fn new(first_score: u16, scores: u16, texts: u16) -> Self {
         let harm = first_score + scores;
-        Self { first_score, harm, wrong_reference: harm + 1, comment: harm + 2 }
+        let comment = harm + 2;
+        Self { first_score, harm, wrong_reference: harm + 1, comment, first_text: comment + 1, last: comment + texts }
+    }
+
+    fn frozen(&self) -> u16 {
+        if self.harm - self.first_score > MOST_SCORES_FROZEN { 0 } else { self.wrong_reference }
     }
 }
 
@@ -120,7 +144,7 @@ impl CellFormats {
 
 impl SheetWriter<'_> {
     fn workbook(&self) -> Result<Vec<u8>, XlsxError> {
-        let rater = &self.study.raters[self.rater];
+        let rater = &self.study.raters[self.export.rater];
         let mut workbook = Workbook::new();
         workbook.set_properties(&DocProperties::new().set_title(&rater.name));
 
@@ -132,7 +156,7 @@ impl SheetWriter<'_> {
         }
         let last_row = next_row - 1;
         self.add_validations(sheet, last_row)?;
-        sheet.autofilter(TITLE_ROW, ID_COLUMN, last_row, self.columns.comment)?;
+        sheet.autofilter(TITLE_ROW, ID_COLUMN, last_row, self.columns.last)?;
 
         self.write_guide(workbook.add_worksheet())?;
         workbook.save_to_buffer()
@@ -145,10 +169,6 @@ impl SheetWriter<'_> {
     fn write_titles(&self, sheet: &mut Worksheet) -> Result<(), XlsxError> {
         let strings = self.strings;
         let mut titles = vec![strings.get("sheet_id")];
-        titles.extend(TEXT_TITLES.map(|key| strings.get(key)));
-        if self.has_passages {
-            titles.push(strings.get("passages"));
-        }
         if self.has_points {
             let point = if self.has_claims() { "claim" } else { "point" };
             titles.extend([strings.get(point), strings.get("sheet_finding")]);
@@ -156,12 +176,21 @@ impl SheetWriter<'_> {
             titles.extend(self.first_questions.iter().map(|question| question.title.as_str()));
         }
         titles.extend(REMARK_TITLES.map(|key| strings.get(key)));
+        titles.extend(TEXT_TITLES.map(|key| strings.get(key)));
+        if self.has_passages {
+            titles.push(strings.get("passages"));
+        }
 
-        sheet.set_freeze_panes(FIRST_ANSWER_ROW, ID_COLUMN)?;
+        let columns = &self.columns;
+        sheet.set_freeze_panes(FIRST_ANSWER_ROW, columns.frozen())?;
         sheet.write_row_with_format(TITLE_ROW, ID_COLUMN, titles, &self.formats.title)?;
-        sheet.set_column_range_width(ID_COLUMN, self.columns.comment, USUAL_WIDTH)?;
-        sheet.set_column_range_width(FIRST_TEXT_COLUMN, self.columns.first_score - 1, TEXT_WIDTH)?;
-        sheet.set_column_width(self.columns.comment, COMMENT_WIDTH)?;
+        sheet.set_row_height(TITLE_ROW, TITLE_HEIGHT)?;
+        sheet.set_column_range_width(ID_COLUMN, columns.wrong_reference, USUAL_WIDTH)?;
+        sheet.set_column_width(columns.comment, COMMENT_WIDTH)?;
+        sheet.set_column_range_width(columns.first_text, columns.last, TEXT_WIDTH)?;
+        if self.has_points {
+            sheet.set_column_width(POINT_COLUMN, POINT_WIDTH)?;
+        }
         Ok(())
     }
 
@@ -169,8 +198,9 @@ impl SheetWriter<'_> {
     fn write_answer(&self, sheet: &mut Worksheet, first_row: u32, answer: usize) -> Result<u32, XlsxError> {
         let blinded = &self.blinded[answer];
         let blank = Rating::default();
-        let rating = self.latest.get(&Assignment { rater: self.rater, answer }).unwrap_or(&blank);
-        let id = self.study.raters[self.rater].row_id(answer);
+        let rating = self.latest.get(&Assignment { rater: self.export.rater, answer }).unwrap_or(&blank);
+        let own_id = self.study.raters[self.export.rater].row_id(answer);
+        let id = format!("{own_id}{BEFORE_THE_EXPORT}{}", self.export.saves);
         let asked = questions::for_answer(&self.study.rubric, blinded, self.strings);
 
         if !self.has_points {
@@ -179,10 +209,9 @@ impl SheetWriter<'_> {
             self.write_remarks(sheet, first_row, rating)?;
             return Ok(1);
         }
-        let point_column = self.columns.first_score - 1;
         for (row, question) in (first_row..).zip(&asked) {
             self.write_case(sheet, row, &format!("{id}-{}", question.name), blinded)?;
-            sheet.write_with_format(row, point_column, fitted(&question.title), &self.formats.text)?;
+            sheet.write_with_format(row, POINT_COLUMN, fitted(&question.title), &self.formats.text)?;
             self.write_scores(sheet, row, std::slice::from_ref(question), rating)?;
             // The remarks are on the whole answer, and stand in its first row only.
             self.write_remarks(sheet, row, if row == first_row { rating } else { &blank })?;
@@ -204,7 +233,12 @@ impl SheetWriter<'_> {
         }
 
         sheet.write_with_format(row, ID_COLUMN, id, &self.formats.text)?;
-        sheet.write_row_with_format(row, FIRST_TEXT_COLUMN, texts.iter().copied().map(fitted), &self.formats.text)?;
+        sheet.write_row_with_format(
+            row,
+            self.columns.first_text,
+            texts.iter().copied().map(fitted),
+            &self.formats.text,
+        )?;
         sheet.set_row_height(row, row_height(&texts))?;
         Ok(())
     }
@@ -258,7 +292,14 @@ impl SheetWriter<'_> {
             row += 1;
             Ok(())
         };
-        add_line("", self.strings.get("sheet_how"), &self.formats.text)?;
+        let Export { study_number, rater, saves, at } = self.export;
+        let (name, date) = (&self.study.raters[rater].name, report::date(at));
+        let origin = self
+            .strings
+            .fill("sheet_origin", &[("rater", name), ("study", &study_number), ("date", &date), ("saves", &saves)]);
+        for text in [origin.as_str(), self.strings.get("sheet_how"), self.strings.get("sheet_take_back")] {
+            add_line("", text, &self.formats.text)?;
+        }
         if self.has_claims() {
             add_line("", self.strings.get("how_to_rate_claims"), &self.formats.text)?;
         }

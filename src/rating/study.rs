@@ -1,5 +1,7 @@
 //! A rating study as it is asked for and as it is stored.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::masking::MaskedNames;
@@ -8,10 +10,12 @@ use crate::domain::chat::Message;
 use crate::domain::criteria::Criterion;
 use crate::domain::notice::Language;
 use crate::domain::rubric::Rubric;
+use crate::stats::{sample, seeded_by};
+use crate::store::secret::secret;
 use crate::text::digest;
 
-/// The version of a study's folder.
-pub const FORMAT: u32 = 1;
+/// The version of a study's folder. In the first, a study has one draw, and knows its answers only by their ids.
+pub const FORMAT: u32 = 2;
 /// Every rater's link starts with this.
 pub const LINK_PREFIX: &str = "/rate/";
 
@@ -33,8 +37,53 @@ pub struct Study {
     pub seed: u64,
     pub language: Language,
     pub rubric: Rubric,
-    pub answers: Vec<AnswerKey>,
+    pub answers: Vec<StudyAnswer>,
     pub raters: Vec<Rater>,
+    #[serde(default = "one_random_draw")]
+    pub draws: Vec<Draw>,
+    #[serde(default)]
+    pub is_archived: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StudyAnswer {
+    /// What it goes by in the run that it was drawn from.
+    #[serde(flatten)]
+    pub key: AnswerKey,
+    /// By this it is found in any run. The first format has neither this nor `pool`.
+    pub hash: Option<String>,
+    /// A position in the study's draws.
+    #[serde(default)]
+    pub draw: usize,
+    /// The number of the model's questions that it was drawn from.
+    #[serde(default)]
+    pub pool: usize,
+    /// How many scores a whole rating of it has. For the first format, this is worked out as the study is read.
+    #[serde(default)]
+    pub questions: usize,
+}
+
+/// One time that answers were drawn for a study.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Draw {
+    pub selection: Selection,
+    /// The way from the study's run to the one that was drawn from, if that is another.
+    pub run: Option<PathBuf>,
+    pub run_was_unfinished: bool,
+}
+
+/// How a draw chose its answers. Only those that were drawn at random count in agreement and in corrected scores.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Selection {
+    #[default]
+    Random,
+    Flagged,
+    Lowest,
+}
+
+fn one_random_draw() -> Vec<Draw> {
+    vec![Draw::default()]
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -45,6 +94,12 @@ pub struct Rater {
     pub is_revoked: bool,
     /// Positions in the study's answers, in this rater's own order.
     pub order: Vec<usize>,
+    /// Once the link is reissued, this is the secret that it had first, on which the ids in their workbooks rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_token: Option<String>,
+    /// The answers that they had, and that were given to others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub handed_on: Vec<usize>,
 }
 
 /// One answer that one rater is to rate. Both are positions in the study.
@@ -72,6 +127,25 @@ pub struct BlindedAnswer {
 }
 
 impl Rater {
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            // No seed may be able to repeat a rater's secret.
+            token: secret(),
+            is_revoked: false,
+            order: Vec::new(),
+            first_token: None,
+            handed_on: Vec::new(),
+        }
+    }
+
+    /// Puts the answers after those that the rater has, whose places stay, in an order of the rater's own.
+    pub fn give(&mut self, answers: &[usize], seed: u64) {
+        let mut random = seeded_by(seed, &format!("rater/{}/{}", self.name, self.order.len()));
+        let shuffled = sample(&mut random, answers.len(), answers.len());
+        self.order.extend(shuffled.into_iter().map(|position| answers[position]));
+    }
+
     /// The path of their private page.
     pub fn link(&self) -> String {
         format!("{LINK_PREFIX}{}", self.token)
@@ -79,6 +153,7 @@ impl Rater {
 
     /// The id tells a sheet's rows apart, and says nothing else. The letter keeps Excel from taking it for a number.
     pub fn row_id(&self, answer: usize) -> String {
-        format!("r{}", digest::short(digest::of_json(&(&self.token, answer))))
+        let token = self.first_token.as_ref().unwrap_or(&self.token);
+        format!("r{}", digest::short(digest::of_json(&(token, answer))))
     }
 }

@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::masking::MaskedNames;
-use super::ratings::{LatestRatings, Rating};
-use super::study::{BlindedAnswer, FORMAT, Rater, Study};
+use super::questions;
+use super::ratings::{LatestRatings, Rating, RatingLine};
+use super::study::{BlindedAnswer, FORMAT, Rater, Study, StudyAnswer};
 use crate::domain::notice::{Common, Context, Listed, Notice, Result, ensure, kinds};
 use crate::store::files::{Survives, read_versioned, replace_file, sync_folder};
 use crate::store::folder::RunFolder;
 use crate::store::json_lines::write_lines;
 use crate::text::compact_json;
 
-const STUDIES: &str = "studies";
+pub(super) const STUDIES: &str = "studies";
 const STUDY: &str = "study.json";
 const BLINDED: &str = "blinded.jsonl";
 const MASKED: &str = "masked.json";
@@ -27,14 +28,45 @@ const LINES_LISTED: usize = 5;
 
 #[derive(Default)]
 struct RatingLines {
-    ratings: Vec<Rating>,
+    ratings: Vec<RatingLine>,
     damaged_lines: Vec<usize>,
 }
 
 #[derive(Debug, Clone)]
 pub struct StudyFolder {
+    /// The run that holds it.
+    pub run: RunFolder,
     pub number: u32,
     path: PathBuf,
+}
+
+/// A study that no other process changes or rates in while this is held.
+pub struct LockedStudy<'a> {
+    pub study: Study,
+    folder: &'a StudyFolder,
+    ratings: File,
+}
+
+impl LockedStudy<'_> {
+    pub fn save(&mut self) -> Result<()> {
+        self.study.format = FORMAT;
+        self.folder.save(&self.study)
+    }
+
+    /// `added` is what raters see of the study's last answers, which are new. It is written first, so that a reader
+    /// never meets an answer without it.
+    pub fn save_with(&mut self, added: Vec<BlindedAnswer>) -> Result<()> {
+        let mut blinded = self.folder.first_blinded(self.study.answers.len() - added.len())?;
+        let first_new = blinded.len();
+        blinded.extend(added);
+        self.folder.write_blinded(&blinded)?;
+        self.save()?;
+        self.folder.add_masked_names(&blinded[first_new..])
+    }
+
+    pub fn append(&mut self, lines: &[RatingLine]) -> Result<()> {
+        self.folder.append_to(&mut self.ratings, lines)
+    }
 }
 
 impl StudyFolder {
@@ -56,7 +88,12 @@ impl StudyFolder {
     }
 
     fn numbered(run: &RunFolder, number: u32) -> Self {
-        Self { number, path: run.file(STUDIES).join(number.to_string()) }
+        Self { run: run.clone(), number, path: run.file(STUDIES).join(number.to_string()) }
+    }
+
+    /// Two paths can lead to one study.
+    pub fn is_the_same_as(&self, other: &Self) -> bool {
+        self.number == other.number && self.path.canonicalize().ok() == other.path.canonicalize().ok()
     }
 
     pub(super) fn file(&self, name: &str) -> PathBuf {
@@ -71,9 +108,8 @@ impl StudyFolder {
     pub fn create(run: &RunFolder, study: &Study, blinded: &[BlindedAnswer]) -> Result<Self> {
         let parent = run.file(STUDIES);
         let unwritable = || Common::CannotWriteInFolder { folder: parent.clone() };
-        let created = Self::claim_next_number(&parent).with_context(unwritable)?;
-        let write_blinded = |file: &mut dyn Write| write_lines(file, blinded, |answer| answer);
-        replace_file(&created.path.join(BLINDED), Survives::APowerCut, write_blinded)?;
+        let created = Self::claim_next_number(run).with_context(unwritable)?;
+        created.write_blinded(blinded)?;
         created.add_masked_names(blinded)?;
         File::create(created.path.join(RATINGS)).with_context(unwritable)?;
         created.save(study)?;
@@ -83,13 +119,13 @@ impl StudyFolder {
     }
 
     /// Making the folder is the claim, so two processes cannot get the same number.
-    fn claim_next_number(parent: &Path) -> io::Result<Self> {
-        fs::create_dir_all(parent)?;
+    fn claim_next_number(run: &RunFolder) -> io::Result<Self> {
+        fs::create_dir_all(run.file(STUDIES))?;
         let mut number: u32 = 1;
         loop {
-            let path = parent.join(number.to_string());
-            match fs::create_dir(&path) {
-                Ok(()) => return Ok(Self { number, path }),
+            let folder = Self::numbered(run, number);
+            match fs::create_dir(&folder.path) {
+                Ok(()) => return Ok(folder),
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
                 Err(error) => return Err(error),
             }
@@ -100,24 +136,40 @@ impl StudyFolder {
         replace_file(&self.path.join(STUDY), Survives::APowerCut, |file| Ok(serde_json::to_writer(file, study)?))
     }
 
+    fn write_blinded(&self, blinded: &[BlindedAnswer]) -> Result<()> {
+        replace_file(&self.path.join(BLINDED), Survives::APowerCut, |file| write_lines(file, blinded, |answer| answer))
+    }
+
     pub fn study(&self) -> Result<Study> {
         let path = self.path.join(STUDY);
-        let study: Study = read_versioned(&path, FORMAT)?;
-        let has_known_answers =
-            |rater: &Rater| !rater.order.is_empty() && rater.order.iter().all(|&answer| answer < study.answers.len());
-        let is_whole = study.raters.iter().all(has_known_answers) && study.rubric.clone().checked().is_ok();
+        let mut study: Study = read_versioned(&path, FORMAT)?;
+        let has_known_answers = |rater: &Rater| {
+            let are_known = rater.order.iter().chain(&rater.handed_on).all(|&answer| answer < study.answers.len());
+            are_known && (rater.is_revoked || !rater.order.is_empty())
+        };
+        let has_a_known_draw = |answer: &StudyAnswer| answer.draw < study.draws.len();
+        let is_whole = study.raters.iter().all(has_known_answers)
+            && study.answers.iter().all(has_a_known_draw)
+            && study.rubric.clone().checked().is_ok();
         ensure!(is_whole, StudyFolderRefusal::StudyWasChanged { path });
+        if study.format < FORMAT {
+            self.count_questions(&mut study)?;
+        }
         Ok(study)
     }
 
-    /// Returns whether there is such a rater.
-    pub fn revoke(&self, rater: usize) -> Result<bool> {
-        let _lock = self.locked_ratings()?;
-        let mut study = self.study()?;
-        let Some(rater) = study.raters.get_mut(rater) else { return Ok(false) };
-        rater.is_revoked = true;
-        self.save(&study)?;
-        Ok(true)
+    fn count_questions(&self, study: &mut Study) -> Result<()> {
+        let blinded = if questions::are_on_points(&study.rubric) { self.all_blinded(study)? } else { Vec::new() };
+        for (position, answer) in study.answers.iter_mut().enumerate() {
+            let points = blinded.get(position).map_or(0, |shown| shown.points.len());
+            answer.questions = questions::count(&study.rubric, points);
+        }
+        Ok(())
+    }
+
+    pub fn lock(&self) -> Result<LockedStudy<'_>> {
+        let ratings = self.locked_ratings()?;
+        Ok(LockedStudy { study: self.study()?, folder: self, ratings })
     }
 
     pub fn blinded(&self, answer: usize) -> Result<BlindedAnswer> {
@@ -125,8 +177,13 @@ impl StudyFolder {
     }
 
     pub fn all_blinded(&self, study: &Study) -> Result<Vec<BlindedAnswer>> {
-        let answers: Option<Vec<BlindedAnswer>> = self.blinded_lines()?.map(parse_blinded).collect();
-        answers.filter(|answers| answers.len() == study.answers.len()).with_context(|| self.blinded_is_damaged())
+        self.first_blinded(study.answers.len())
+    }
+
+    /// The file has more lines while answers are being added, or if that broke off.
+    fn first_blinded(&self, count: usize) -> Result<Vec<BlindedAnswer>> {
+        let answers: Option<Vec<BlindedAnswer>> = self.blinded_lines()?.take(count).map(parse_blinded).collect();
+        answers.filter(|answers| answers.len() == count).with_context(|| self.blinded_is_damaged())
     }
 
     pub fn masked_names(&self) -> MaskedNames {
@@ -148,11 +205,11 @@ impl StudyFolder {
     }
 
     pub fn ratings(&self, study: &Study) -> Result<LatestRatings> {
-        Ok(self.history(study)?.into_iter().map(|rating| (rating.assignment(), rating)).collect())
+        Ok(self.history(study)?.into_iter().map(|line| (line.rating.assignment(), line.rating)).collect())
     }
 
     /// Superseded ratings are among these. Damaged lines are passed over, and `damage` tells of them.
-    pub fn history(&self, study: &Study) -> Result<Vec<Rating>> {
+    pub fn history(&self, study: &Study) -> Result<Vec<RatingLine>> {
         Ok(self.read_ratings(study)?.ratings)
     }
 
@@ -195,9 +252,9 @@ impl StudyFolder {
         let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
         let mut read = RatingLines::default();
         for (line, number) in text.split(|&byte| byte == b'\n').zip(1..) {
-            match serde_json::from_slice::<Rating>(line) {
-                Ok(rating) if rating.rater < study.raters.len() && rating.answer < study.answers.len() => {
-                    read.ratings.push(rating);
+            match serde_json::from_slice::<RatingLine>(line) {
+                Ok(saved) if saved.rating.rater < study.raters.len() && saved.rating.answer < study.answers.len() => {
+                    read.ratings.push(saved);
                 }
                 _ if line.trim_ascii().is_empty() => {}
                 _ => read.damaged_lines.push(number),
@@ -208,8 +265,12 @@ impl StudyFolder {
 
     /// Once this returns, the ratings survive a power cut.
     pub fn add(&self, ratings: &[Rating]) -> Result<()> {
-        let mut file = self.locked_ratings()?;
-        append(&mut file, ratings).with_context(|| StudyFolderRefusal::CannotAppend { path: self.path.join(RATINGS) })
+        let on_the_page = |rating: &Rating| RatingLine { rating: rating.clone(), sheet: None };
+        self.append_to(&mut self.locked_ratings()?, &ratings.iter().map(on_the_page).collect::<Vec<_>>())
+    }
+
+    fn append_to(&self, file: &mut File, lines: &[RatingLine]) -> Result<()> {
+        append(file, lines).with_context(|| StudyFolderRefusal::CannotAppend { path: self.path.join(RATINGS) })
     }
 
     fn locked_ratings(&self) -> Result<File> {
@@ -234,7 +295,7 @@ fn parse_blinded(line: io::Result<Vec<u8>>) -> Option<BlindedAnswer> {
     serde_json::from_slice(&line.ok()?).ok()
 }
 
-fn append(file: &mut File, ratings: &[Rating]) -> io::Result<()> {
+fn append(file: &mut File, ratings: &[RatingLine]) -> io::Result<()> {
     let mut lines = Vec::new();
     if ends_in_a_torn_line(file)? {
         lines.push(b'\n');

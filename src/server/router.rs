@@ -5,10 +5,10 @@ use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 
-use super::api::{grading, monitoring, openapi, preview, run_upkeep, runs, safety, studies};
+use super::api::{grading, monitoring, openapi, preview, run_upkeep, runs, safety, studies, study_files, study_shares};
 use super::body;
 use super::middleware::{admission, responses};
-use super::pages::{self, login, organiser, rater};
+use super::pages::{self, login, organiser, rater, study};
 use super::state::App;
 
 pub fn router(app: &App) -> Router {
@@ -35,13 +35,20 @@ pub fn router(app: &App) -> Router {
         .route("/v1/runs/{id}/safety", post(safety::add_check))
         .route("/v1/runs/{id}/studies", get(studies::list).post(studies::create))
         .route("/v1/runs/{id}/studies/{study}", get(studies::show))
-        .route("/v1/runs/{id}/studies/{study}/sheets", post(studies::import_sheets))
-        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/sheet", get(studies::export_sheet))
-        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/revoke", post(studies::revoke))
+        .route("/v1/runs/{id}/studies/{study}/sheets", post(study_files::import_sheets))
+        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/sheet", get(study_files::export_sheet))
+        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/revoke", post(study_shares::revoke))
+        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/reissue", post(study_shares::reissue))
+        .route("/v1/runs/{id}/studies/{study}/raters/{rater}/hand-on", post(study_shares::hand_on))
+        .route("/v1/runs/{id}/studies/{study}/add", post(studies::add))
+        .route("/v1/runs/{id}/studies/{study}/archive", post(study_shares::archive))
+        .route("/v1/runs/{id}/studies/{study}/restore", post(study_shares::restore))
+        .route("/v1/runs/{id}/study-plan", post(studies::plan))
+        .route("/v1/runs/{id}/ratings", get(study_files::export_ratings))
         .route("/", get(organiser::run_list))
         .route("/preview", post(pages::preview::show))
         .route("/runs/{id}", get(organiser::run))
-        .route("/runs/{id}/studies/{study}", get(organiser::study))
+        .route("/runs/{id}/studies/{study}", get(study::show))
         .route("/login", get(login::go_on).post(login::log_in))
         .route("/logout", post(login::log_out))
         .route("/rate/{token}", get(rater::overview))

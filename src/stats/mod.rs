@@ -3,6 +3,7 @@
 pub mod bootstrap;
 mod cluster;
 pub mod correlation;
+pub mod correlation_forecast;
 mod estimate;
 mod interval;
 pub mod ppi;

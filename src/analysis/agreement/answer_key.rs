@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::score::Item;
 use crate::domain::notice::{Wording, Words};
 use crate::domain::serde_defaults::is_zero;
 
@@ -18,6 +20,41 @@ pub struct AnswerKey {
     /// The number of the criterion or key point that was rated, from 1. It is 0 in a rating of the whole answer.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub point: u32,
+}
+
+impl AnswerKey {
+    /// The key of each of a run's items.
+    pub fn of_all(items: &[Item]) -> Vec<Self> {
+        let shared_ids = ids_in_several_tasks(items);
+        let key_of = |item: &Item| {
+            let id = &item.job.case.id;
+            Self {
+                case: if shared_ids.contains(id.as_str()) { id_in_task(item.job.task, id) } else { id.clone() },
+                turn: Some(item.turn()),
+                model: Some(item.job.model.to_owned()),
+                repeat: item.job.repeat,
+                point: 0,
+            }
+        };
+        items.iter().map(key_of).collect()
+    }
+}
+
+/// What a case goes by where another task has a case with the same id.
+pub fn id_in_task(task: &str, case: &str) -> String {
+    format!("{task}/{case}")
+}
+
+pub fn ids_in_several_tasks<'a>(items: &[Item<'a>]) -> FxHashSet<&'a str> {
+    let mut first_tasks = FxHashMap::default();
+    let mut ids = FxHashSet::default();
+    for item in items {
+        let (id, task) = (item.job.case.id.as_str(), item.job.task);
+        if *first_tasks.entry(id).or_insert(task) != task {
+            ids.insert(id);
+        }
+    }
+    ids
 }
 
 impl Words for AnswerKey {

@@ -11,6 +11,7 @@ use super::joined::Rated;
 use super::judge::JudgeResult;
 use super::judge_pairs::JudgePair;
 use crate::domain::notice::{KeptNotice, Notice};
+use crate::stats::Estimate;
 
 pub const FORMAT: u32 = 1;
 
@@ -70,6 +71,18 @@ pub struct Remark {
     pub harm: bool,
     pub wrong_reference: bool,
     pub comment: String,
+}
+
+impl Agreement {
+    /// A correction rests on a random sample, which these models are known to lack.
+    pub fn withhold_corrected_scores(&mut self, models: &[String]) {
+        for corrected in &mut self.corrected {
+            if corrected.model.as_ref().is_some_and(|model| models.contains(model)) {
+                corrected.estimate = Estimate::undefined("the rated answers are no random sample of this model's");
+                corrected.lambda = 0.0;
+            }
+        }
+    }
 }
 
 impl SavedAgreement {

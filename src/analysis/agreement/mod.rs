@@ -11,6 +11,7 @@ mod claims;
 mod corrected;
 mod correlations;
 mod document;
+mod grounds;
 mod humans;
 mod intake;
 mod join;
@@ -31,7 +32,7 @@ mod vocabulary;
 mod within_case;
 
 pub use analyse::{analyse, steps};
-pub use answer_key::AnswerKey;
+pub use answer_key::{AnswerKey, id_in_task};
 pub use claims::{FINDING, add_shares_of_claims};
 pub use document::{Agreement, FORMAT, Remark, SavedAgreement};
 pub use intake::OffScale;
@@ -40,9 +41,9 @@ pub use judge::JudgeResult;
 pub use judged_answers::{AnswerClues, Finding};
 pub use options::AgreementOptions;
 pub use outlook::Outlook;
-pub use ratings::{AnswerText, MET, Ratings, StatedScale, id_in_task};
+pub use ratings::{AnswerText, MET, Ratings, StatedScale};
 pub use scales::Scales;
-pub use verdict::{FEWEST_CASES, Fitness, Leaning};
+pub use verdict::{ANSWER_TARGET, FEWEST_ANSWERS, FEWEST_CASES, Fitness, Leaning};
 pub use vocabulary::Vocabulary;
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::answer_key::AnswerKey;
+use super::answer_key::{AnswerKey, ids_in_several_tasks};
 use super::claims::{ClaimNumbers, FINDING, FINDING_SCALE};
 use crate::analysis::score::Item;
 use crate::domain::claims;
@@ -20,11 +20,6 @@ use crate::stats::Scale;
 pub const MET: &str = "met";
 /// The dimension of scores for which their file names none.
 pub const UNNAMED: &str = "score";
-
-/// What a case goes by where another task has a case with the same id.
-pub fn id_in_task(task: &str, case: &str) -> String {
-    format!("{task}/{case}")
-}
 
 #[derive(Debug, Clone)]
 pub struct AnswerText {
@@ -86,7 +81,7 @@ pub struct Ratings {
     /// The positions of the answers whose repeat nobody gave.
     pub answers_without_repeat: FxHashSet<usize>,
     pub tasks: IndexSet<String>,
-    /// The keys have these ids in the form of [`id_in_task`].
+    /// The keys have these ids in the form of [`super::id_in_task`].
     pub ids_in_several_tasks: FxHashSet<String>,
     /// What to advise if a rater that is named after a file gives two scores for one thing.
     pub advice_on_conflicts: FxHashMap<String, Notice>,
@@ -126,6 +121,19 @@ impl Ratings {
         self.stated_scales.entry((rating.dimension, stated.label.clone())).or_insert_with(|| (stated.clone(), rating));
     }
 
+    /// Takes out a rater with all their scores and blanks. Those after them move up.
+    pub fn remove_rater(&mut self, position: usize) {
+        let Some(name) = self.raters.shift_remove_index(position) else { return };
+        self.blank_cells -= self.blanks_by_rater.shift_remove(&name).unwrap_or_default();
+        self.scores.retain(|rating| rating.rater != position);
+        self.stated_scales.retain(|_, (_, rating)| rating.rater != position);
+        for rating in self.scores.iter_mut().chain(self.stated_scales.values_mut().map(|(_, rating)| rating)) {
+            if rating.rater > position {
+                rating.rater -= 1;
+            }
+        }
+    }
+
     pub(super) fn key_of(&self, rating: &RawRating) -> &AnswerKey {
         let (key, _) = self.answers.get_index(rating.answer).expect("a rating is made with its answer");
         key
@@ -150,16 +158,7 @@ impl Ratings {
         } else {
             self.scales_of_the_run.insert(MET.to_owned(), Scale::SHARE);
         }
-        for item in items {
-            let id = &item.job.case.id;
-            let is_shared = self.ids_in_several_tasks.contains(id);
-            let key = AnswerKey {
-                case: if is_shared { id_in_task(item.job.task, id) } else { id.clone() },
-                turn: Some(item.turn()),
-                model: Some(item.job.model.to_owned()),
-                repeat: item.job.repeat,
-                point: 0,
-            };
+        for (item, key) in items.iter().zip(AnswerKey::of_all(items)) {
             self.add_checks(judging, item, &key);
             let answer = self.answer(key, text_of(item));
             for (judge, verdict) in judging.judges.iter().zip(&item.verdicts) {
@@ -176,14 +175,10 @@ impl Ratings {
     }
 
     fn add_tasks(&mut self, items: &[Item]) {
-        let mut first_tasks = FxHashMap::default();
         for item in items {
-            let (id, task) = (&item.job.case.id, item.job.task);
-            position_of(task, &mut self.tasks);
-            if *first_tasks.entry(id).or_insert(task) != task {
-                self.ids_in_several_tasks.insert(id.clone());
-            }
+            position_of(item.job.task, &mut self.tasks);
         }
+        self.ids_in_several_tasks.extend(ids_in_several_tasks(items).into_iter().map(str::to_owned));
     }
 
     /// Adds each judge's finding on each criterion, key point or claim.

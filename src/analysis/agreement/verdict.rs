@@ -12,11 +12,11 @@ use crate::stats::{Estimate, Scale, settle};
 
 // `TrustRule` puts these seven into words.
 pub const ENOUGH_MODELS: usize = 8;
-const ANSWER_TARGET: f64 = 0.6;
+pub const ANSWER_TARGET: f64 = 0.6;
 const LOWEST_ANSWER_TARGET: f64 = 0.4;
-const MODEL_TARGET: f64 = 0.7;
-const LARGEST_ERROR: f64 = 0.125;
-const FEWEST_ANSWERS: usize = 30;
+pub const MODEL_TARGET: f64 = 0.7;
+pub const LARGEST_ERROR: f64 = 0.125;
+pub const FEWEST_ANSWERS: usize = 30;
 pub const FEWEST_CASES: usize = 10;
 
 /// A figure right on its threshold would need endless ratings; the estimate stops at this many times the present.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::out_of_date::OutOfDate;
-use crate::analysis::agreement::{Agreement, Fitness, JudgeResult, Leaning, Outlook};
+use crate::analysis::agreement::{Agreement, Fitness, JudgeResult, Leaning, Outlook, SavedAgreement};
+use crate::analysis::score::Scored;
 use crate::domain::claims::SUPPORTED;
 use crate::domain::criteria::COVERAGE;
 use crate::domain::rubric::{OVERALL, Rubric};
@@ -21,7 +22,7 @@ pub enum JudgeAnswer {
     Unchecked,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct AgreementCheck {
     /// The name of the study's folder.
     pub study: String,
@@ -39,7 +40,7 @@ pub struct AgreementCheck {
     is_rated_by_model: BTreeMap<String, bool>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct DimensionCheck {
     pub dimension: String,
     pub answers: usize,
@@ -55,6 +56,15 @@ pub struct DimensionCheck {
 /// Whether this is the dimension that a leaderboard goes by.
 pub fn ranks_the_models(dimension: &str) -> bool {
     [OVERALL, COVERAGE, SUPPORTED].contains(&dimension)
+}
+
+/// A leaderboard rests on its judges' combined scores, which a study knows by the names that its own run gave them.
+pub fn check_of_the_jury(study: &SavedAgreement, run: &Scored) -> Option<AgreementCheck> {
+    let judging = run.plan.manifest.judging.as_ref()?;
+    let jury = judging.judges.join("+");
+    let mut check = AgreementCheck::new(&study.name, &study.agreement, &jury, Some(&judging.rubric))?;
+    check.out_of_date = OutOfDate::of(study, run);
+    Some(check)
 }
 
 impl AgreementCheck {

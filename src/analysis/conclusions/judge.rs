@@ -3,8 +3,9 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::agreement_check::{AgreementCheck, JudgeAnswer};
+use super::agreement_check::{AgreementCheck, JudgeAnswer, check_of_the_jury};
 use super::audit_check::AuditCheck;
+use super::citation::Citation;
 use super::leaderboard::Leaderboard;
 use super::out_of_date::{self, OutOfDate};
 use crate::analysis::agreement::SavedAgreement;
@@ -28,6 +29,9 @@ pub struct JudgeTrust {
     pub agreements: Vec<AgreementCheck>,
     /// Where some agreement counts, the leaderboard's models of which none that counts has a rated answer.
     pub unrated_models: Vec<String>,
+    /// Checks of the same protocol in other runs, which do not change `answer`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cited: Vec<Citation>,
     pub audits: Vec<AuditCheck>,
     pub flat_scores: Vec<FlatInRun>,
     pub judged_by_themselves: Vec<String>,
@@ -120,15 +124,6 @@ fn of_leaderboard(board: &Leaderboard, studies: &[SavedAgreement], audits: &[Aud
     trust
 }
 
-/// A leaderboard rests on its judges' combined scores, which a study knows by the names that its own run gave them.
-fn check_of_the_jury(study: &SavedAgreement, run: &Scored) -> Option<AgreementCheck> {
-    let judging = run.plan.manifest.judging.as_ref()?;
-    let jury = judging.judges.join("+");
-    let mut check = AgreementCheck::new(&study.name, &study.agreement, &jury, Some(&judging.rubric))?;
-    check.out_of_date = OutOfDate::of(study, run);
-    Some(check)
-}
-
 impl JudgeTrust {
     pub fn is_flat_in_every_run(&self) -> bool {
         !self.runs.is_empty() && self.runs.iter().all(|run| self.flat_scores.iter().any(|flat| flat.run == *run))
@@ -150,6 +145,7 @@ impl JudgeTrust {
             out_of_date: agreements.iter().any(|check| check.out_of_date.is_some()),
             agreements,
             unrated_models: Vec::new(),
+            cited: Vec::new(),
             audits,
             flat_scores: Vec::new(),
             judged_by_themselves: Vec::new(),

@@ -5,6 +5,7 @@
 mod agreement_check;
 mod audit_check;
 mod best;
+mod citation;
 mod contest;
 mod document;
 mod judge;
@@ -19,6 +20,7 @@ mod unscored;
 pub use agreement_check::{AgreementCheck, DimensionCheck, JudgeAnswer, ranks_the_models};
 pub use audit_check::AuditCheck;
 pub use best::{BestModel, ModelFigure, UnprovenLead};
+pub use citation::Citation;
 pub use contest::BestAnswer;
 pub use document::Conclusions;
 pub use judge::JudgeTrust;

@@ -1,6 +1,7 @@
 //! Some runs and agreement studies taken together: who is ranked with whom, and what follows.
 
 use super::best::BestModel;
+use super::citation::Citation;
 use super::document::Conclusions;
 use super::leaderboard::{self, Leaderboard};
 use super::safety::Safety;
@@ -31,6 +32,17 @@ impl<'a> Review<'a> {
             safety: Safety::of(of_models, studies),
         };
         Self { runs, studies, boards, suites, conclusions }
+    }
+
+    /// Adds each citation to the leaderboards of its protocol.
+    pub fn citing(mut self, citations: &[Citation]) -> Self {
+        // The conclusions on judges begin with one for each of these, in their order.
+        let judged = self.boards.iter().filter(|board| !board.is_an_audit() && board.rubric().is_some());
+        for (board, trust) in judged.zip(&mut self.conclusions.judges) {
+            let is_cited = |citation: &&Citation| citation.protocol == board.entrants[0].result.protocol;
+            trust.cited.extend(citations.iter().filter(is_cited).cloned());
+        }
+        self
     }
 
     /// An audit's leaderboard has none.

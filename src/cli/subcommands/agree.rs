@@ -26,9 +26,9 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(group(ArgGroup::new("judges").args(["run", "judged"]).required(true).multiple(true)), after_help = EXAMPLES)]
 pub struct AgreeCommand {
-    /// Ratings with case, rater, optionally turn and model, and the scores; repeat for several. A run's own rating
-    /// studies are always read
-    #[arg(long, value_name = "FILE", required_unless_present = "run", num_args = 1..)]
+    /// Ratings with case, rater, optionally turn and model, and the scores; or the folder of another run, whose
+    /// studies' ratings count for the same answers. Repeat for several. A run's own studies are always read
+    #[arg(long, value_name = "FILE|DIR", required_unless_present = "run", num_args = 1..)]
     human: Vec<PathBuf>,
     /// The run whose verdicts are checked
     #[arg(long, value_name = "DIR")]

@@ -17,5 +17,6 @@ pub mod run;
 pub mod scan;
 pub mod serve;
 pub mod study;
+mod study_flags;
 pub mod tasks;
 pub mod worker;

@@ -14,6 +14,7 @@ use crate::commands::own_files::assets_beside;
 use crate::commands::reporting::{ReportFormat, ReportSources};
 use crate::domain::notice::{Language, Listed, Notice, Result, kinds};
 use crate::output::report::ReportOptions;
+use crate::store::folder::RunFolder;
 
 const EXAMPLES: &str = "Examples:
   clinjudge report runs/demo --lang en --out report.html
@@ -38,6 +39,9 @@ pub struct ReportCommand {
     /// Leave out all case text, answers, reasons and comments, for sharing outside the hospital
     #[arg(long)]
     no_transcripts: bool,
+    /// Cite this other run's check of the same judge against people; repeat for several
+    #[arg(long, value_name = "DIR")]
+    validation: Vec<PathBuf>,
     /// Your own templates are looked for in reports/ beside it [default: ./clinjudge.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -75,7 +79,10 @@ impl ReportCommand {
             without_transcripts: self.no_transcripts,
             ..ReportOptions::default()
         };
-        let sources = ReportSources::read(&self.runs)?;
+        let mut sources = ReportSources::read(&self.runs)?;
+        for path in &self.validation {
+            sources.cite(&RunFolder::new(path))?;
+        }
         let written = sources.write(&out, format, options, &assets)?;
         match &written.to_tell {
             // The damage is among its warnings.

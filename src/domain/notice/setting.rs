@@ -52,6 +52,12 @@ pub enum Setting {
     Raters,
     StudySize,
     Overlap,
+    RaterCount,
+    Minutes,
+    ReadingSpeed,
+    SourceRun,
+    Overwrite,
+    Validation,
     Messages,
     Criteria,
 }
@@ -72,7 +78,8 @@ struct FormLabel {
 
 impl Setting {
     /// The settings of the other form are listed in `server/run_form.rs`.
-    pub const ON_THE_STUDY_FORM: &[Self] = &[Self::Raters, Self::StudySize, Self::Overlap];
+    pub const ON_THE_STUDY_FORM: &[Self] =
+        &[Self::Raters, Self::StudySize, Self::Overlap, Self::Minutes, Self::ReadingSpeed];
 
     /// The field of a request to the service that holds this setting.
     pub fn field(self) -> Option<&'static str> {
@@ -146,6 +153,12 @@ impl Setting {
             Self::Raters => on_a_form("--rater", "raters", "Raters", "评分者"),
             Self::StudySize => on_a_form("--size", "size", "Number of answers", "回答数"),
             Self::Overlap => on_a_form("--overlap", "overlap", "Share that every rater gets", "每位评分者都评的比例"),
+            Self::RaterCount => on_a_form("--raters", "raters", "Number of raters", "评分者人数"),
+            Self::Minutes => on_a_form("--minutes", "minutes", "Minutes for each", "每人可用的分钟数"),
+            Self::ReadingSpeed => on_a_form("--reading-speed", "reading_speed", "Reading speed", "阅读速度"),
+            Self::SourceRun => on_a_form("--run", "run", "Run to draw from", "抽样所用的评测"),
+            Self::Overwrite => on_a_form("--overwrite", "overwrite", "The workbook is right", "以表格为准"),
+            Self::Validation => in_the_api("--validation", "validation"),
             Self::Messages => in_the_api("`messages`", "messages"),
             Self::Criteria => in_the_api("`criteria`", "criteria"),
         }

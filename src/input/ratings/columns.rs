@@ -96,6 +96,8 @@ const SCORES: Column = Column(&["scores"]);
 const JUDGES: Column = Column(&["judges"]);
 pub const ANSWER: Column = Column(&["answer", "model_answer", "回答", "模型回答"]);
 pub const REFERENCE: Column = Column(&["reference", "参考答案"]);
+/// Only a table of ratings that a study exported has this column.
+pub const ANSWER_HASH: Column = Column(&["answer_hash"]);
 /// Columns that are known to hold no scores.
 const OTHER: Column = Column(&[
     "comment",

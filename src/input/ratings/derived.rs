@@ -28,12 +28,12 @@ const FORMULAS: [Formula; 8] = [
 ];
 
 #[derive(Clone, Copy)]
-struct GivenScore {
-    rater: usize,
-    score: f64,
+pub struct GivenScore {
+    pub rater: usize,
+    pub score: f64,
 }
 
-struct ScoreTable {
+pub struct ScoreTable {
     raters: IndexSet<String>,
     is_named_like_a_rater: Vec<bool>,
     /// The scores on each dimension of each answer.
@@ -42,8 +42,8 @@ struct ScoreTable {
 }
 
 /// How well a formula explains one rater's scores.
-struct Fit {
-    formula: Formula,
+pub struct Fit {
+    pub formula: Formula,
     disagreements: usize,
     /// Its scores have fractions, and those that it is worked out from have none.
     alone_has_fractions: bool,
@@ -58,12 +58,9 @@ pub fn pass_over(file: &InputFile, rows: &mut Vec<RatedRow>, layout: &mut FileLa
             continue;
         }
         let Some(fit) = table.explain(rater, &is_derived) else { continue };
-        let is_inferred = layout.infers_rater(name);
-        let is_certain = fit.alone_has_fractions
-            || fit.is_of_plain_raters
-            || (is_inferred && fit.disagreements >= ENOUGH_WHATEVER_THE_NAMES);
+        let is_certain = table.is_certain(rater, &fit, layout.infers_rater(name));
         let (file_name, name, formula) = (file.name.clone(), name.clone(), fit.formula);
-        if is_certain && (fit.alone_has_fractions || !table.is_named_like_a_rater[rater]) {
+        if is_certain {
             is_derived[rater] = true;
             remove(&name, file, rows, layout);
             file.warn(RatingFileWarning::DerivedScores { file: file_name, name, formula });
@@ -114,6 +111,10 @@ impl ScoreTable {
                 subjects[position].push(GivenScore { rater: raters.insert_full(name).0, score: written.score });
             }
         }
+        Self::new(raters.into_iter().map(str::to_owned).collect(), subjects)
+    }
+
+    pub fn new(raters: IndexSet<String>, mut subjects: Vec<Vec<GivenScore>>) -> Self {
         subjects.retain(|scores| scores.len() <= MOST_RATERS);
         let mut subjects_by_rater = vec![Vec::new(); raters.len()];
         for (position, scores) in subjects.iter().enumerate() {
@@ -122,12 +123,23 @@ impl ScoreTable {
             }
         }
         let is_named_like_a_rater = raters.iter().map(|name| RATER.is_match(name)).collect();
-        let raters = raters.into_iter().map(str::to_owned).collect();
         Self { raters, is_named_like_a_rater, subjects, subjects_by_rater }
     }
 
+    /// Whether another rater, who is not derived, scored anything that this one did.
+    pub fn has_company(&self, rater: usize, is_derived: &[bool]) -> bool {
+        let mut scores = self.subjects_by_rater[rater].iter().flat_map(|&subject| &self.subjects[subject]);
+        scores.any(|given| given.rater != rater && !is_derived[given.rater])
+    }
+
+    /// Whether chance cannot explain the fit. `is_inferred` says that the name is a column's, a sheet's or a file's.
+    pub fn is_certain(&self, rater: usize, fit: &Fit, is_inferred: bool) -> bool {
+        let is_unlikely = fit.is_of_plain_raters || (is_inferred && fit.disagreements >= ENOUGH_WHATEVER_THE_NAMES);
+        fit.alone_has_fractions || (is_unlikely && !self.is_named_like_a_rater[rater])
+    }
+
     /// There may be several derived columns, so parts of the others are tried as well as all of them.
-    fn explain(&self, rater: usize, is_derived: &[bool]) -> Option<Fit> {
+    pub fn explain(&self, rater: usize, is_derived: &[bool]) -> Option<Fit> {
         let groups: [&dyn Fn(usize) -> bool; 4] =
             [&|other| self.is_named_like_a_rater[other], &|_| true, &|other| other < rater, &|other| other > rater];
         groups.into_iter().find_map(|is_in_the_group| {

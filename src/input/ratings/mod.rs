@@ -7,6 +7,7 @@
 mod cell;
 mod claims;
 mod columns;
+mod consensus;
 mod derived;
 mod filing;
 mod heading;
@@ -23,6 +24,8 @@ mod tasks;
 mod unread_sheets;
 
 pub use cell::{CellMeaning, meaning_of};
+pub use columns::ANSWER_HASH;
+pub use consensus::{LoneRater, pass_over_consensus};
 pub use raters::raters_spelt_in_two_ways;
 
 use super::format::file::InputFile;

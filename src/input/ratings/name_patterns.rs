@@ -43,7 +43,7 @@ pub static CASE: LazyLock<Regex> =
 pub static TURN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"第\ ?([1-9][0-9]{0,2})\ ?轮 | (?:\b|_)turn[\ _]?([1-9][0-9]{0,2})"));
 
-fn pattern(source: &str) -> Regex {
+pub fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?xi){source}")).expect("the patterns are valid")
 }
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::cell::{CellMeaning, annotation_result, meaning_of};
 use super::claims::written_finding;
-use super::columns::{self, CASE, CLAIM, ColumnName, DIMENSION, POINT, RATER, SCORE};
+use super::columns::{self, ANSWER_HASH, CASE, CLAIM, ColumnName, DIMENSION, POINT, RATER, SCORE};
 use super::notices::RatingFileRefusal;
 use crate::domain::notice::{Listed, Refusal, Result, ensure};
 use crate::input::columns::MODEL;
@@ -53,6 +53,10 @@ pub fn of(file: &InputFile) -> Result<FileTally> {
     let mut tally = FileTally { dialect: RatingDialect::Plain, bookkeeping: &[], tables: IndexMap::new() };
     file.for_each_row_of(&columns::schema(), |row| {
         let sheet = columns::sheet_of(row);
+        // The doctors' ratings in a report's workbook are no further judges. Its sheet of items has come before them.
+        if tally.dialect == RatingDialect::Items && columns::has(row, &ANSWER_HASH) {
+            return Ok(());
+        }
         if tally.tables.is_empty()
             && let Some(format) = file.log().format.and_then(KnownFormat::called)
         {

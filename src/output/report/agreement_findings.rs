@@ -6,6 +6,7 @@ use super::figures::{self, FigureUnit};
 use super::layout::TableCell;
 use crate::analysis::agreement::{Fitness, Leaning, Outlook, SavedAgreement};
 use crate::analysis::conclusions::OutOfDate;
+use crate::domain::notice::{FrontEnd, Wording, Words};
 use crate::domain::rubric::Rubric;
 use crate::output::strings::Strings;
 
@@ -33,6 +34,7 @@ pub fn why_out_of_date(cause: OutOfDate, strings: &Strings) -> String {
 
 /// Gives a row for each judge and dimension, for the organiser of a rating study.
 pub fn agreement_in_brief(study: &SavedAgreement, rubric: &Rubric, strings: &Strings) -> Vec<Value> {
+    let wording = Wording::new(strings.language, FrontEnd::Page);
     let mut rows = Vec::new();
     for result in &study.agreement.results {
         let humans = study.agreement.humans.iter().find(|humans| humans.dimension == result.dimension);
@@ -44,6 +46,8 @@ pub fn agreement_in_brief(study: &SavedAgreement, rubric: &Rubric, strings: &Str
             "spearman": TableCell::figure(&result.item.correlations.spearman, FigureUnit::Plain),
             "alpha": TableCell::figure(&alpha, FigureUnit::Plain),
             "can_rank": outlook_in_words(result.for_ranking(), strings),
+            "why_rank": result.ground_for_ranking().words(wording),
+            "why_grade": result.ground_for_single_answers().words(wording),
             "can_grade": outlook_in_words(result.for_single_answers(), strings),
         }));
     }

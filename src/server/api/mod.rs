@@ -11,3 +11,6 @@ pub mod run_upkeep;
 pub mod runs;
 pub mod safety;
 pub mod studies;
+pub mod study_files;
+pub mod study_paths;
+pub mod study_shares;

@@ -5,7 +5,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa::{OpenApi, PartialSchema};
 
-use super::{grading, monitoring, preview, run_upkeep, runs, safety, studies};
+use super::{grading, monitoring, preview, run_upkeep, runs, safety, studies, study_files, study_shares};
 use crate::server::error::ErrorBody;
 
 #[derive(OpenApi)]
@@ -20,7 +20,10 @@ use crate::server::error::ErrorBody;
         runs::submit, runs::list, runs::show, runs::events, runs::results, runs::items, runs::report,
         runs::conclusions, runs::cancel, runs::resume, safety::add_check, preview::show,
         run_upkeep::raise_budget, run_upkeep::rename, run_upkeep::archive, run_upkeep::restore,
-        studies::create, studies::list, studies::show, studies::export_sheet, studies::import_sheets, studies::revoke,
+        studies::create, studies::list, studies::show, studies::plan, studies::add,
+        study_files::export_sheet, study_files::import_sheets, study_files::export_ratings,
+        study_shares::revoke, study_shares::reissue, study_shares::hand_on, study_shares::archive,
+        study_shares::restore,
         monitoring::health, monitoring::metrics,
     ),
     components(schemas(ErrorBody)),

@@ -96,6 +96,25 @@ pub struct TranscriptsQuery {
     no_transcripts: Option<bool>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ValidationQuery {
+    /// The id of another run, whose check of the same judge against people is cited.
+    validation: Option<String>,
+}
+
+impl ValidationQuery {
+    fn sources_of(&self, run: &RunFolder, app: &App) -> Result<ReportSources, ApiError> {
+        let sources = ReportSources::read(slice::from_ref(&run.path));
+        let mut sources = sources.map_err(|refusal| unreadable_results(run, refusal))?;
+        if let Some(id) = &self.validation {
+            let cited = app.runs.folder(id).map_err(|error| ApiError::bad_field("validation", error.message))?;
+            sources.cite(&cited).map_err(|refusal| ApiError::bad_field("validation", refusal))?;
+        }
+        Ok(sources)
+    }
+}
+
 /// Submit a run. It is on disk before it is accepted, and goes on by itself after a restart
 #[utoipa::path(
     post, path = "/v1/runs", tag = "runs_api", operation_id = "submit_run",
@@ -231,14 +250,17 @@ pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<J
 /// What the report's first screen says, as data
 #[utoipa::path(
     get, path = "/v1/runs/{id}/conclusions", tag = "runs_api", operation_id = "run_conclusions",
-    params(("id" = String, Path)),
+    params(("id" = String, Path), ValidationQuery),
     responses((status = 200, description = "As `report --json`, without the files", body = Object)),
 )]
-pub async fn conclusions(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Value>, ApiError> {
+pub async fn conclusions(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Query(cited): Query<ValidationQuery>,
+) -> Result<Json<Value>, ApiError> {
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
-        let sources =
-            ReportSources::read(slice::from_ref(&run.path)).map_err(|refusal| unreadable_results(&run, refusal))?;
+        let sources = cited.sources_of(&run, app)?;
         Ok(Json(json!(sources.conclusions())))
     })
     .await
@@ -263,7 +285,7 @@ pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<imp
 /// The report, from the records and ratings so far
 #[utoipa::path(
     get, path = "/v1/runs/{id}/report", tag = "runs_api", operation_id = "run_report",
-    params(("id" = String, Path), LanguageQuery, TranscriptsQuery),
+    params(("id" = String, Path), LanguageQuery, TranscriptsQuery, ValidationQuery),
     responses((status = 200, description = "One self-contained page", body = String, content_type = "text/html")),
 )]
 pub async fn report(
@@ -272,6 +294,7 @@ pub async fn report(
     request_headers: HeaderMap,
     language: Result<Query<LanguageQuery>, QueryRejection>,
     transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
+    Query(cited): Query<ValidationQuery>,
 ) -> Result<Html<String>, ApiError> {
     let language = language.map_err(|_| bad_parameter("lang", &["en", "zh"]))?;
     let transcripts = transcripts.map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;
@@ -285,8 +308,7 @@ pub async fn report(
             without_transcripts,
             front_end: if stays_here { FrontEnd::Page } else { FrontEnd::CommandLine },
         };
-        let sources =
-            ReportSources::read(slice::from_ref(&run.path)).map_err(|refusal| unreadable_results(&run, refusal))?;
+        let sources = cited.sources_of(&run, app)?;
         Ok(Html(sources.page(options, &app.assets())?))
     })
     .await

@@ -1,28 +1,55 @@
-//! The routes of a run's rating studies.
+//! The routes that plan a rating study, draw it, add to it and follow it.
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, Request, State};
-use axum::http::{StatusCode, header};
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::run_descriptions::read_results;
-use crate::domain::notice::{FrontEnd, Language, Refusal, Setting, kinds};
-use crate::input::InputFile;
-use crate::rating::organise::{self, SheetImport, StudyProgress};
-use crate::rating::rater_names;
+use super::study_paths::{ChangedStudy, StudyPath, cannot_be_done, worded};
+use crate::domain::notice::Language;
+use crate::rating::organise::{self, StudyProgress};
+use crate::rating::planning::{self, Effort, StudyPlan, USUAL_READING_SPEED};
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
+use crate::rating::top_up::{self, Outcome, TopUp};
+use crate::rating::{rater_names, sampling};
 use crate::server::audience::Audience;
 use crate::server::body;
 use crate::server::error::{ApiError, NoSuch};
 use crate::server::state::{App, blocking};
 
-const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 const DEFAULT_SIZE: usize = 100;
 const DEFAULT_OVERLAP: f64 = 0.3;
+
+// A number that is left out counts as 0, so that its refusal names it as the form does.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PlanRequest {
+    /// How many people will rate.
+    #[serde(default)]
+    #[schema(required = true, minimum = 1, maximum = 200, example = 3)]
+    raters: usize,
+    /// How long each of them can spend.
+    #[serde(default)]
+    #[schema(required = true, minimum = 1, maximum = 60000, example = 120)]
+    minutes: u32,
+    /// Chinese characters a minute; a word of another language counts as 1.5. The default is 300.
+    #[schema(minimum = 1, maximum = 10000)]
+    reading_speed: Option<u32>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct PlanReply {
+    #[serde(flatten)]
+    plan: StudyPlan,
+    /// The plan in sentences.
+    messages: Vec<String>,
+    warnings: Vec<String>,
+}
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -41,53 +68,50 @@ pub struct StudyRequest {
     lang: Option<Language>,
 }
 
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it describes a form")]
-struct Sheets {
-    /// A filled workbook; it may be repeated.
-    #[schema(format = Binary)]
-    file: String,
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TopUpRequest {
+    /// The id of the run to draw from, in which the study's ratings then count too. The default is the study's own.
+    run: Option<String>,
+    /// How many answers to add. The default is enough to bring every model level.
+    #[schema(minimum = 1, maximum = 20000)]
+    size: Option<usize>,
+    /// Draw only these models' answers.
+    #[serde(default)]
+    models: Vec<String>,
+    /// Who gets the new answers. A new name joins the study. The default is all with a link.
+    #[serde(default)]
+    raters: Vec<String>,
+    /// The share of the new answers that each of them gets. The default is 0.3.
+    #[schema(minimum = 0, maximum = 1)]
+    overlap: Option<f64>,
 }
 
-#[derive(ToSchema)]
-#[schema(value_type = String, format = Binary)]
-#[expect(dead_code, reason = "it describes a body")]
-struct Workbook(Vec<u8>);
-
-/// The parts of a path that name a study.
-#[derive(Deserialize)]
-pub struct StudyPath {
-    pub id: String,
-    study: u32,
-}
-
-/// The parts of a path that name a rater.
-#[derive(Deserialize)]
-pub struct RaterPath {
-    id: String,
-    study: u32,
-    /// Raters count from 1.
-    rater: usize,
-}
-
-impl StudyPath {
-    pub fn folder(&self, app: &App) -> Result<StudyFolder, ApiError> {
-        study_folder(app, &self.id, self.study)
-    }
-}
-
-impl RaterPath {
-    fn folder(&self, app: &App) -> Result<StudyFolder, ApiError> {
-        study_folder(app, &self.id, self.study)
-    }
-
-    fn position(&self) -> Result<usize, ApiError> {
-        self.rater.checked_sub(1).ok_or_else(|| ApiError::not_found(NoSuch::Rater))
-    }
-}
-
-fn study_folder(app: &App, id: &str, number: u32) -> Result<StudyFolder, ApiError> {
-    StudyFolder::of(&app.runs.folder(id)?, number).ok_or_else(|| ApiError::not_found(NoSuch::Study))
+/// Work out how many answers the raters have time for, and whether that can give a verdict. Nothing is stored
+#[utoipa::path(
+    post, path = "/v1/runs/{id}/study-plan", tag = "studies_api", operation_id = "plan_study",
+    params(("id" = String, Path)),
+    request_body = PlanRequest,
+    responses((status = 200, description = "The plan", body = PlanReply)),
+)]
+pub async fn plan(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    audience: Audience,
+    request: Body,
+) -> Result<Json<PlanReply>, ApiError> {
+    let asked: PlanRequest = body::json(request, body::LARGEST_FORM).await?;
+    let wording = audience.json_wording();
+    let reading_speed = asked.reading_speed.unwrap_or(USUAL_READING_SPEED);
+    let effort = Effort { raters: asked.raters, minutes: asked.minutes, reading_speed };
+    blocking(&app, move |app| {
+        let stored = read_results(&app.runs.folder(&id)?)?;
+        let scored = stored.score();
+        let plan = planning::plan(&scored, &effort).map_err(cannot_be_done)?;
+        let warnings = worded(sampling::warning_if_unfinished(&scored).as_slice(), wording);
+        Ok(Json(PlanReply { messages: worded(&plan.lines(), wording), warnings, plan }))
+    })
+    .await
 }
 
 /// Draw a blind sample of the run's answers, and make a private link for each rater
@@ -95,7 +119,7 @@ fn study_folder(app: &App, id: &str, number: u32) -> Result<StudyFolder, ApiErro
     post, path = "/v1/runs/{id}/studies", tag = "studies_api", operation_id = "create_study",
     params(("id" = String, Path)),
     request_body = StudyRequest,
-    responses((status = 201, description = "The study", body = StudyProgress)),
+    responses((status = 201, description = "The study", body = ChangedStudy)),
 )]
 pub async fn create(
     State(app): State<App>,
@@ -104,11 +128,9 @@ pub async fn create(
     request: Body,
 ) -> Result<impl IntoResponse, ApiError> {
     let asked: StudyRequest = body::json(request, body::LARGEST_FORM).await?;
-    if audience.json_wording().front_end == FrontEnd::Page {
-        rater_names::check_lines_of_a_form(&asked.raters).map_err(cannot_be_drawn)?;
-    }
+    let wording = audience.json_wording();
     let design = Design {
-        raters: asked.raters,
+        raters: rater_names::as_meant(asked.raters, wording.front_end).map_err(cannot_be_done)?,
         size: asked.size.unwrap_or(DEFAULT_SIZE),
         overlap: asked.overlap.unwrap_or(DEFAULT_OVERLAP),
         seed: asked.seed.unwrap_or_default(),
@@ -117,20 +139,45 @@ pub async fn create(
     };
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
-        let (study, blinded) = organise::draw(&run, &read_results(&run)?, &design).map_err(cannot_be_drawn)?;
-        let folder = StudyFolder::create(&run, &study, &blinded)?;
-        app.links.add(&folder, &study);
-        Ok((StatusCode::CREATED, Json(organise::progress(&folder)?)))
+        let drawn = organise::draw(&run, &read_results(&run)?.score(), &design).map_err(cannot_be_done)?;
+        let folder = StudyFolder::create(&run, &drawn.study, &drawn.blinded)?;
+        let outcome = Outcome { messages: Vec::new(), warnings: drawn.warnings };
+        Ok((StatusCode::CREATED, Json(ChangedStudy::new(app, &folder, &outcome, wording)?)))
     })
     .await
 }
 
-/// Where no field is to blame, the run is not one that can be rated.
-fn cannot_be_drawn(refusal: Refusal) -> ApiError {
-    match refusal.setting().and_then(Setting::field) {
-        Some(field) => ApiError::bad_field(field, refusal),
-        None => ApiError::conflict(refusal),
-    }
+/// Add a new model, more answers or another rater. Nothing is drawn twice
+#[utoipa::path(
+    post, path = "/v1/runs/{id}/studies/{study}/add", tag = "studies_api", operation_id = "add_to_study",
+    params(("id" = String, Path), ("study" = u32, Path, minimum = 1)),
+    request_body = TopUpRequest,
+    responses((status = 200, description = "The study", body = ChangedStudy)),
+)]
+pub async fn add(
+    State(app): State<App>,
+    Path(path): Path<StudyPath>,
+    audience: Audience,
+    request: Body,
+) -> Result<Json<ChangedStudy>, ApiError> {
+    let asked: TopUpRequest = body::json(request, body::LARGEST_FORM).await?;
+    let wording = audience.json_wording();
+    let top_up = TopUp {
+        raters: rater_names::as_meant(asked.raters, wording.front_end).map_err(cannot_be_done)?,
+        models: asked.models,
+        size: asked.size,
+        blind_names: app.pool.config.blind_names.clone(),
+        overlap: asked.overlap.unwrap_or(DEFAULT_OVERLAP),
+    };
+    blocking(&app, move |app| {
+        let folder = path.folder(app)?;
+        let source = app.runs.folder(asked.run.as_ref().unwrap_or(&path.id));
+        let source = source.map_err(|_| ApiError::bad_field("run", NoSuch::Run))?;
+        let stored = read_results(&source)?;
+        let outcome = top_up::add(&folder, &source, &stored.score(), &top_up).map_err(cannot_be_done)?;
+        ChangedStudy::new(app, &folder, &outcome, wording).map(Json)
+    })
+    .await
 }
 
 /// List the run's studies
@@ -151,76 +198,4 @@ pub async fn list(State(app): State<App>, Path(id): Path<String>) -> Result<Json
 )]
 pub async fn show(State(app): State<App>, Path(path): Path<StudyPath>) -> Result<Json<StudyProgress>, ApiError> {
     blocking(&app, move |app| Ok(Json(organise::progress(&path.folder(app)?)?))).await
-}
-
-/// End a rater's link. The ratings that they have given still count
-#[utoipa::path(
-    post, path = "/v1/runs/{id}/studies/{study}/raters/{rater}/revoke",
-    tag = "studies_api", operation_id = "revoke_rater",
-    params(("id" = String, Path), ("study" = u32, Path, minimum = 1), ("rater" = u32, Path, minimum = 1)),
-    responses((status = 200, description = "The study", body = StudyProgress)),
-)]
-pub async fn revoke(State(app): State<App>, Path(path): Path<RaterPath>) -> Result<Json<StudyProgress>, ApiError> {
-    blocking(&app, move |app| {
-        let folder = path.folder(app)?;
-        let was_found = folder.revoke(path.position()?)?;
-        if !was_found {
-            return Err(ApiError::not_found(NoSuch::Rater));
-        }
-        Ok(Json(organise::progress(&folder)?))
-    })
-    .await
-}
-
-/// A rater's blind workbook
-#[utoipa::path(
-    get, path = "/v1/runs/{id}/studies/{study}/raters/{rater}/sheet",
-    tag = "studies_api", operation_id = "export_sheet",
-    params(("id" = String, Path), ("study" = u32, Path, minimum = 1), ("rater" = u32, Path, minimum = 1)),
-    responses((status = 200, description = "XLSX", body = inline(Workbook), content_type = XLSX)),
-)]
-pub async fn export_sheet(State(app): State<App>, Path(path): Path<RaterPath>) -> Result<impl IntoResponse, ApiError> {
-    blocking(&app, move |app| {
-        let workbook = organise::workbook(&path.folder(app)?, path.position()?, &app.assets())?;
-        let bytes = workbook.ok_or_else(|| ApiError::not_found(NoSuch::Rater))?;
-        let disposition = format!("attachment; filename=\"study-{}-rater-{}.xlsx\"", path.study, path.rater);
-        Ok(([(header::CONTENT_TYPE, XLSX.to_owned()), (header::CONTENT_DISPOSITION, disposition)], bytes))
-    })
-    .await
-}
-
-/// Read filled workbooks back: all of their ratings, or none
-#[utoipa::path(
-    post, path = "/v1/runs/{id}/studies/{study}/sheets", tag = "studies_api", operation_id = "import_sheets",
-    params(("id" = String, Path), ("study" = u32, Path, minimum = 1)),
-    request_body(content = Sheets, content_type = "multipart/form-data"),
-    responses((status = 200, description = "How many answers were `rated`, and `changed`", body = SheetImport)),
-)]
-pub async fn import_sheets(
-    State(app): State<App>,
-    Path(path): Path<StudyPath>,
-    request: Request,
-) -> Result<Json<SheetImport>, ApiError> {
-    let mut files = Vec::new();
-    for part in body::parts(request).await? {
-        files.push(InputFile::from_bytes(part.file_name.unwrap_or(part.name), part.bytes));
-    }
-    blocking(&app, move |app| {
-        let folder = path.folder(app)?;
-        if files.is_empty() {
-            return Err(ApiError::bad_field("file", SheetUploadRefusal::NoFile));
-        }
-        let imported = organise::import_sheets(&folder, &files, &app.assets());
-        imported.map(Json).map_err(|refusal| ApiError::bad_field("file", refusal))
-    })
-    .await
-}
-
-kinds! {
-    enum SheetUploadRefusal {
-        NoFile => {
-            en: "upload a filled workbook",
-            zh: "请上传填好的表格",
-        }
-    }
 }

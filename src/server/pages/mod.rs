@@ -9,3 +9,4 @@ mod rater_form;
 mod rater_session;
 mod rater_view;
 mod run_view;
+pub mod study;

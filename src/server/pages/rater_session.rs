@@ -4,9 +4,8 @@ use axum::http::StatusCode;
 use serde::Serialize;
 
 use crate::domain::notice::kinds;
-use crate::domain::rubric::RubricKind;
 use crate::rating::drafts::Drafts;
-use crate::rating::ratings::{LatestRatings, Rating};
+use crate::rating::ratings::{AnswerState, LatestRatings, Rating};
 use crate::rating::study::{Assignment, Rater, Study};
 use crate::rating::study_folder::StudyFolder;
 use crate::server::error::{ApiError, NoSuch};
@@ -38,7 +37,7 @@ impl RaterSession {
         let owner = app.links.owner(token).ok_or_else(dead_link)?;
         let study = owner.folder.study()?;
         let rater = study.raters.get(owner.rater).ok_or_else(dead_link)?;
-        if rater.is_revoked || rater.token != token {
+        if study.is_archived || rater.is_revoked || rater.token != token {
             return Err(dead_link());
         }
         let ratings = owner.folder.ratings(&study)?;
@@ -97,14 +96,12 @@ impl RaterSession {
         if self.drafts.differ_from(&saved) { PlaceState::Unsaved } else { self.saved_state_of(answer) }
     }
 
-    /// A rating that came half filled from a sheet is still open.
     fn saved_state_of(&self, answer: usize) -> PlaceState {
-        let rubric = &self.study.rubric;
-        let scores_needed = if rubric.kind == RubricKind::Dimensions { rubric.dimensions.len() } else { 1 };
-        match self.ratings.get(&Assignment { rater: self.position, answer }) {
-            Some(rating) if rating.is_skipped() => PlaceState::Skipped,
-            Some(rating) if rating.scores.len() >= scores_needed => PlaceState::Rated,
-            _ => PlaceState::Open,
+        let saved = self.ratings.get(&Assignment { rater: self.position, answer });
+        match AnswerState::of(saved, &self.study.answers[answer]) {
+            AnswerState::Open => PlaceState::Open,
+            AnswerState::Skipped => PlaceState::Skipped,
+            AnswerState::Rated => PlaceState::Rated,
         }
     }
 }

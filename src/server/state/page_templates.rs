@@ -11,9 +11,9 @@ use crate::server::error::ApiError;
 use crate::server::headers;
 use crate::settings::assets::Assets;
 
-const STYLES: &[&str] = &["pages/style.css", "pages/organise.css", "pages/rate.css"];
+const STYLES: &[&str] = &["pages/style.css", "pages/organise.css", "pages/study.css", "pages/rate.css"];
 const RATER_SCRIPTS: &[&str] = &["pages/rate-saving.js", "pages/rate.js"];
-const ORGANISER_SCRIPTS: &[&str] = &["pages/organise.js", "pages/live.js"];
+const ORGANISER_SCRIPTS: &[&str] = &["pages/organise.js", "pages/live.js", "pages/study.js"];
 
 pub struct PageTemplates {
     templates: Templates,
@@ -56,24 +56,24 @@ mod tests {
     use super::*;
     use crate::domain::notice::{FrontEnd, Setting, Wording, Words};
 
-    /// The key of the text that labels the control of this name, in one of the templates.
-    fn label_key<'a>(template: &'a str, control: &str) -> Option<&'a str> {
-        let (before_control, _) = template.split_once(&format!(" name=\"{control}\""))?;
-        let label_starts = ["<label>{{ t.", "<legend>{{ t."];
-        let key_start =
-            label_starts.iter().filter_map(|start| Some(before_control.rfind(start)? + start.len())).max()?;
-        before_control[key_start..].split(' ').next()
-    }
-
     #[test]
     fn a_refusal_calls_each_setting_of_a_study_what_its_form_calls_it() {
         let files = Assets::new(None).report_files().unwrap();
-        let forms = [&files["pages/run.html"]];
-        for language in [Language::English, Language::Chinese] {
-            let strings = Strings::load(language, &files).unwrap();
-            for setting in Setting::ON_THE_STUDY_FORM {
-                let field = setting.field().unwrap();
-                let key = forms.iter().find_map(|form| label_key(form, field)).expect(field);
+        let forms = [files["pages/study-form.html"].as_str(), &files["pages/study.html"]].concat();
+        for (setting, key) in [
+            (Setting::RaterCount, "rater_count"),
+            (Setting::Minutes, "rater_minutes"),
+            (Setting::ReadingSpeed, "reading_speed"),
+            (Setting::Raters, "rater_names"),
+            (Setting::StudySize, "sample_size"),
+            (Setting::Overlap, "overlap"),
+            (Setting::SourceRun, "source_run"),
+            (Setting::Overwrite, "overwrite"),
+        ] {
+            let (label, control) = (format!("{{{{ t.{key} }}}}"), format!("name=\"{}\"", setting.field().unwrap()));
+            assert!(forms.lines().any(|line| line.contains(&label) && line.contains(&control)), "{key}");
+            for language in [Language::English, Language::Chinese] {
+                let strings = Strings::load(language, &files).unwrap();
                 assert_eq!(setting.words(Wording::new(language, FrontEnd::Page)), format!("“{}”", strings.get(key)));
             }
         }

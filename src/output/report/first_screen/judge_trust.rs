@@ -2,8 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::agreement_check;
 use super::conclusion::Conclusion;
+use super::{agreement_check, citations};
 use crate::analysis::conclusions::{AuditCheck, Conclusions, JudgeAnswer, JudgeTrust, OutOfDate};
 use crate::domain::manifest::LEXICAL;
 use crate::output::report::agreement_findings::why_out_of_date;
@@ -92,6 +92,9 @@ fn in_brief(trust: &JudgeTrust, strings: &Strings) -> String {
     if by_each.len() == 1 {
         return by_each.into_iter().collect();
     }
+    if trust.answer == JudgeAnswer::Unchecked && !trust.cited.is_empty() && !trust.is_flat_in_every_run() {
+        return citations::in_brief(&trust.cited, strings);
+    }
     let is_only_audited = trust.runs.is_empty() && !trust.audits.is_empty();
     let ranks = counting.into_iter().any(|check| check.ranks());
     strings.owned(match trust.answer {
@@ -119,7 +122,7 @@ fn in_full(trust: &JudgeTrust, strings: &Strings) -> Vec<String> {
             strings.fill("judge_flat", &[("judge", &flat.scores.judge), ("alike", &alike), ("answers", &answers)]);
         sentences.push(if has_several_runs { named(&flat.run, &own, strings) } else { own });
     }
-    if trust.agreements.is_empty() && !trust.runs.is_empty() {
+    if trust.agreements.is_empty() && trust.cited.is_empty() && !trust.runs.is_empty() {
         sentences.push(strings.fill("judge_unchecked", &[("judge", &judges(trust, strings))]));
     }
     for check in &trust.agreements {
@@ -131,6 +134,7 @@ fn in_full(trust: &JudgeTrust, strings: &Strings) -> Vec<String> {
         }
     }
     sentences.extend(unrated_models_in_words(&trust.unrated_models, strings));
+    sentences.extend(trust.cited.iter().map(|citation| citations::in_full(citation, trust.rubric.as_ref(), strings)));
     // An agreement of another protocol is not among them, since it is not of this judge.
     if trust.out_of_date && trust.agreements.iter().all(|check| check.out_of_date.is_none()) {
         sentences.push(why_out_of_date(OutOfDate::OtherProtocol, strings));

@@ -4,6 +4,7 @@
 
 mod agreement_check;
 mod best_model;
+mod citations;
 mod conclusion;
 mod heading;
 mod judge_trust;
