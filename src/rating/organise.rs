@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::drafts::Drafts;
 use super::masking::MaskedNames;
 use super::ratings::AnswerState;
 use super::run_answers::RunAnswers;
@@ -110,8 +111,11 @@ pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
     let latest = folder.ratings(&study)?;
     let mut raters = Vec::new();
     for (position, rater) in study.raters.iter().enumerate() {
-        let state_of = |&answer: &usize| {
-            AnswerState::of(latest.get(&Assignment { rater: position, answer }), &study.answers[answer])
+        let drafts = Drafts::read(folder, position);
+        let state_of = |&answer: &usize| match latest.get(&Assignment { rater: position, answer }) {
+            // The rater's own page has an answer that was skipped half filled as open too.
+            Some(rating) if rating.is_skipped() && drafts.differ_from(rating) => AnswerState::Open,
+            rating => AnswerState::of(rating, &study.answers[answer]),
         };
         let count = |wanted: AnswerState| rater.order.iter().map(state_of).filter(|&state| state == wanted).count();
         raters.push(RaterProgress {
