@@ -1,5 +1,5 @@
 // Draws one case of the explorer. Every text goes in as a text node, so nothing in a case or an answer can act.
-/* global scoreOnItsScale */
+/* global consultation, scoreOnItsScale */
 "use strict";
 
 /** Search hits are added to a text until it has this many marks. */
@@ -325,7 +325,7 @@ class Cards {
       this.replyHeading(card, turn, answer),
       this.chips(card, answer.scores),
       this.markedSource(answer),
-      ...this.said(answer),
+      ...(answer.chat ? consultation(this, answer.chat) : this.said(answer)),
       this.passages(card, answer),
       ...facts,
       ...verdicts,

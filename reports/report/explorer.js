@@ -26,6 +26,7 @@ function answersOf(card, isWanted) {
  */
 function searchedTexts(card, turn, answer) {
   const ids = [card.description, turn.question, turn.options, turn.gold, turn.reference, answer.text];
+  for (const line of answer.chat?.lines ?? []) ids.push(line.text);
   for (const [, id] of card.context) ids.push(id);
   for (const [id] of answer.passages ?? []) ids.push(id);
   for (const [, id] of answer.facts ?? []) ids.push(id);

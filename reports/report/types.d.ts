@@ -7,12 +7,28 @@ type Finding = [found: string, point: TextId, points: number | null, remark: Tex
 type Verdict = [judge: TextId, scores: Scores, reason: TextId, findings: Finding[]];
 type Call = [callee: TextId, settings: TextId, messages: [role: TextId, pieces: TextId[]][], reply: TextId[]];
 
+type HistoryFact = [finding: string, fact: TextId, remark: TextId];
+
+interface ChatLine {
+  speaker: string;
+  text: TextId;
+  marks?: Stretch[];
+  ran_on?: boolean;
+}
+
+interface Chat {
+  lines: ChatLine[];
+  facts: HistoryFact[];
+}
+
 interface Answer {
   model: TextId;
   repeat?: number;
   flags: string[];
   text?: TextId;
   tree?: MarkdownNode[];
+  /** A consultation has this in place of a text. */
+  chat?: Chat;
   quotes?: Stretch[];
   passages?: [text: TextId, quotes: Stretch[]][];
   slices?: [column: TextId, value: TextId][];

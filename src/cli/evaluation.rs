@@ -54,6 +54,7 @@ pub fn show_summary(finished: &Finished, console: Console) {
         console.show_json(&finished.summary);
     } else {
         tables::leaderboard::show(&finished.summary, console);
+        tables::conclusions::show_gap(&finished.conclusions, console);
         tables::conclusions::show_best(&finished.conclusions, console);
         tables::conclusions::show_safety(&finished.conclusions, console);
         tables::usage::show(&finished.summary, console);

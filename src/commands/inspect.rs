@@ -7,16 +7,17 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::agree::FALLBACK_RUBRIC;
+use super::inspect_consultations;
 use super::own_files::assets_beside;
 use crate::analysis::agreement::{Ratings, Scales, Vocabulary};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
 use crate::domain::chat::Message;
-use crate::domain::notice::{Notice, Result, ensure, kinds};
+use crate::domain::notice::{Context, Notice, Result, ensure, kinds};
 use crate::domain::task::{Layout, Task};
 use crate::input::answers::AnswerFile;
 use crate::input::answers::settling::{self, AnsweredCases};
-use crate::input::dataset_folder::DatasetFolder;
+use crate::input::dataset_folder::{DatasetFolder, FolderScope};
 use crate::input::dialogues::{self, Turns};
 use crate::input::slices::SliceReader;
 use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin, cases, consultations, exams, keyed, llmeval, ratings};
@@ -34,6 +35,7 @@ pub enum FileKind {
     Cases,
     Dialogues,
     Exam,
+    Consultation,
     Answers,
     Ratings,
 }
@@ -50,6 +52,8 @@ pub struct InspectionRequest {
     /// It names the dimensions of a file of ratings.
     pub rubric: Option<String>,
     pub config: Option<PathBuf>,
+    /// Where consultation cases are exported to.
+    pub out: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -67,6 +71,9 @@ pub struct Inspection {
     pub count: usize,
     /// The first of them, as objects.
     pub rows: Vec<Value>,
+    /// The consultation cases that cannot be split, each with its `id` and the `reason`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<Value>,
     pub warnings: Vec<Notice>,
 }
 
@@ -90,8 +97,9 @@ impl ReadRows {
 
 pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
     ensure!(request.data.is_none() || request.kind == FileKind::Answers, InspectionNotice::DataIsForAnswers);
+    ensure!(request.out.is_none() || request.kind == FileKind::Consultation, InspectionNotice::OutIsForConsultations);
     let roles: &[ColumnRole] = match request.kind {
-        FileKind::Cases | FileKind::Dialogues => &[ColumnRole::Data],
+        FileKind::Cases | FileKind::Dialogues | FileKind::Consultation => &[ColumnRole::Data],
         FileKind::Exam => &[ColumnRole::Data, ColumnRole::Key],
         FileKind::Answers if request.data.is_some() => &[ColumnRole::Answers, ColumnRole::Data],
         FileKind::Answers => &[ColumnRole::Answers],
@@ -112,7 +120,19 @@ pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
     };
     let file = file.in_role(role, &choices).inspected();
     let is_read_as_a_tasks_data = is_a_folder || has_another_layout(&file, request)?;
+    let mut left_out = Vec::new();
     let ReadRows { count, first } = match request.kind {
+        FileKind::Consultation => {
+            let data = if is_a_folder { file_of_consultations(request)?.in_role(role, &choices) } else { file.clone() };
+            let mut split = consultations::split(&data, &mut SliceReader::default())?;
+            data.take_warnings().into_iter().for_each(|warning| file.warn(warning));
+            if let Some(path) = &request.out {
+                inspect_consultations::export(&split, path)?;
+            }
+            left_out = inspect_consultations::left_out(&split);
+            split.retain(|case| case.flaw.is_none());
+            ReadRows::of(&split, request.rows, inspect_consultations::case_as_json)
+        }
         FileKind::Answers if is_a_folder => read_submissions(&file, &choices, request)?,
         FileKind::Cases | FileKind::Dialogues | FileKind::Exam if is_read_as_a_tasks_data => read_data(&file, request)?,
         FileKind::Cases => ReadRows::of(&cases::read(&file, &mut SliceReader::default())?, request.rows, case_as_json),
@@ -137,8 +157,21 @@ pub fn inspect(request: &InspectionRequest) -> Result<Inspection> {
         unused: log.unused_columns().map(str::to_owned).collect(),
         count,
         rows: first,
+        left_out,
         warnings,
     })
+}
+
+/// The file that a run would take from a folder or an archive.
+fn file_of_consultations(request: &InspectionRequest) -> Result<InputFile> {
+    let tasks = assets_beside(request.config.as_deref())?.tasks_named("consultation")?;
+    let mut files = Vec::new();
+    if let Some(folder) = DatasetFolder::open(&origin_of(request))?
+        && let Some(found) = folder.find_split(&tasks[0], None, FolderScope::OneTask)?
+    {
+        files = found.files;
+    }
+    files.pop().context(InspectionNotice::NoCasesInTheFolder { path: request.file.clone() })
 }
 
 fn origin_of(request: &InspectionRequest) -> Origin {
@@ -151,7 +184,7 @@ fn has_another_layout(file: &InputFile, request: &InspectionRequest) -> Result<b
         FileKind::Cases => Layout::Clinical,
         FileKind::Dialogues => Layout::Dialogue,
         FileKind::Exam => Layout::Exam,
-        FileKind::Answers | FileKind::Ratings => return Ok(false),
+        FileKind::Consultation | FileKind::Answers | FileKind::Ratings => return Ok(false),
     };
     if request.task.is_none() {
         return Ok(request.kind == FileKind::Cases && llmeval::has_its_rows(file));
@@ -351,6 +384,14 @@ kinds! {
         DataIsForAnswers => {
             en: "--data names the cases that answers are for; leave it out, or use --as answers",
             zh: "--data 用于指定回答所对应的病例；请去掉，或改用 --as answers",
+        }
+        OutIsForConsultations => {
+            en: "--out exports consultation cases; leave it out, or use --as consultation",
+            zh: "--out 用于导出问诊病例；请去掉，或改用 --as consultation",
+        }
+        NoCasesInTheFolder { path: PathBuf } => {
+            en: "{path} does not hold CMB-Clin's cases; name the file itself",
+            zh: "{path} 中没有 CMB-Clin 的病例；请直接指定文件",
         }
         NotInTheData { count: usize } => {
             en: "{count} answers have ids that are not in the data",

@@ -5,6 +5,7 @@ mod citing;
 pub mod doctor;
 pub mod fetch;
 pub mod inspect;
+mod inspect_consultations;
 pub mod own_files;
 pub mod reporting;
 pub mod scan;

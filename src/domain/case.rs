@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::chat::{Message, Role};
-use super::consultation::ConsultationCase;
+use super::consultation::{ConsultationCase, PatientRecord};
 use super::criteria::Criterion;
 use super::key::{Key, Tags};
 use super::notice::Language;
@@ -94,6 +94,11 @@ impl Turn {
 impl Case {
     pub fn question(&self) -> &str {
         self.turns.first().map_or("", |turn| &turn.question)
+    }
+
+    /// Whoever checks a consultation needs its whole record, and not only what the patient knows.
+    pub fn description_for_people(&self) -> Cow<'_, str> {
+        PatientRecord::of(self).map_or(Cow::from(&self.description), |record| record.in_full().into())
     }
 
     pub fn tag(&self, field: &str) -> Option<&str> {

@@ -17,7 +17,7 @@ use crate::input::answers::{AnswerFile, SuppliedAnswers};
 use crate::input::dialogues::{self, Turns};
 use crate::input::promptcblue::{self, OtherTasks};
 use crate::input::slices::SliceReader;
-use crate::input::{InputFile, cases, exams, key_points, keyed, labels, parse_toml, passages, ratings};
+use crate::input::{InputFile, cases, consultations, exams, key_points, keyed, labels, parse_toml, passages, ratings};
 use crate::settings::config::Config;
 
 const FILES: &[&str] = &[
@@ -43,6 +43,8 @@ const FILES: &[&str] = &[
     r#"{"sample_id": "s1", "task_dataset": "CHIP-STS", "input": "问", "target": "是的", "answer_choices": ["是的"]}"#,
     r#"{"paragraphs": [{"context": "文", "qas": [{"id": 1, "question": "问", "answers": [{"text": "文"}]}]}]}"#,
     r#"{"content": ["他#idiom1#了"], "candidates": ["一心一意", "三心二意"]}"#,
+    r#"{"id": 1, "complaint": "咳", "history": "三天", "findings": {"胸片": "阴影"}, "diagnosis": "肺炎"}"#,
+    r#"[{"id": 1, "title": "肺炎", "description": "主诉\n咳\n现病史\n三天\n体格检查\n啰音\n辅助检查\n（1）胸片：阴影"}]"#,
     r#"[[["文"], [{"question": "问", "choice": ["甲", "乙"], "answer": "乙"}], "1"]]"#,
     r##"{"#idiom1#": 1, "1": 0, "CHIP-STS": [{"sample_id": "s1", "answer": "是的"}]}"##,
 ];
@@ -71,6 +73,7 @@ fn read_as_side_file(file: &InputFile) -> Result<(), TestCaseError> {
     check_outcome(&labels::read(file))?;
     check_outcome(&labels::read_terms(file))?;
     check_outcome(&dialogues::read_answered(file, Turns::Last, &mut slices()))?;
+    check_outcome(&dialogues::read_answered(file, Turns::Whole, &mut slices()))?;
     check_outcome(&passages::read_chid(file, Some(file)))
 }
 
@@ -81,6 +84,7 @@ fn read_as_data_and_answers(file: &InputFile) -> Result<(), TestCaseError> {
     for (name, cases) in [
         ("cmb-clin", cases::read(file, &mut slices())),
         ("dialogue", dialogues::read_questions(file, Turns::All, &mut slices())),
+        ("consultation", consultations::read(file, &mut slices())),
         ("exam", exams::read_questions(file, task("exam"), &mut slices())),
         ("cmb-exam", exams::read_keys(file, task("cmb-exam"), &mut slices())),
         ("cblue/cmeee", rows("cblue/cmeee")),

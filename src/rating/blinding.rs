@@ -6,6 +6,7 @@ use crate::analysis::score::{Item, Scored};
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::History;
+use crate::domain::whole_dialogue;
 
 /// Each of `items` is a reference into the run's own items.
 pub fn blind(run: &Scored, items: &[&Item], blind_names: &[String]) -> Vec<BlindedAnswer> {
@@ -17,7 +18,7 @@ fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
     let case = item.job.case;
     let turn = &case.turns[item.index];
     let mut history = earlier_messages(run, item);
-    let answer = item.answer.unwrap_or_default();
+    let answer = item.graded_text().unwrap_or_default();
     let earlier_answers = history.iter().filter(|message| message.role == Role::Assistant);
     let mask = mask.knowing(earlier_answers.map(|message| message.content.as_str()).chain([answer]));
     let mut masked = MaskedNames::of_one_answer();
@@ -33,10 +34,11 @@ fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
     }
     let question = match &case.key {
         Some(key) => format!("{}\n{}", turn.question, key.options),
+        None if case.consultation.is_some() => whole_dialogue::question(&turn.question),
         None => turn.question.clone(),
     };
     BlindedAnswer {
-        description: hide(&case.description, Author::Person),
+        description: hide(&case.description_for_people(), Author::Person),
         history,
         question: hide(&question, Author::Person),
         reference: turn.reference_with_checklist().map(|reference| hide(&reference, Author::Assistant)),
@@ -48,6 +50,9 @@ fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
 }
 
 fn earlier_messages(run: &Scored, item: &Item) -> Vec<Message> {
+    if let Some(consultation) = &item.consultation {
+        return consultation.transcript.as_the_doctors_chat();
+    }
     let case = item.job.case;
     // A system prompt is the model's own, and would give it away whatever it says.
     let mut messages: Vec<Message> =

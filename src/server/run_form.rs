@@ -79,6 +79,9 @@ const IDENTIFIERS: &[Control] = &[
 
 const ASKING: &[Control] = &[
     control(Setting::History, Input::OneOrNone(Choices::Words(&["reference"]))),
+    control(Setting::Patient, Input::OneOrNone(Choices::Models)),
+    control(Setting::Examiner, Input::OneOrNone(Choices::Models)),
+    control(Setting::MaxTurns, Input::WholeNumber),
     control(Setting::Repeats, Input::WholeNumber),
     control(Setting::Seed, Input::WholeNumber),
     control(Setting::Revision, Input::Lines),
@@ -90,6 +93,7 @@ const ASKING: &[Control] = &[
 const GRADING: &[Control] = &[
     control(Setting::Rubric, Input::OneOrNone(Choices::Rubrics)),
     control(Setting::Safety, Input::Tick),
+    control(Setting::Turns, Input::OneOrNone(Choices::Words(&["last", "all", "whole"]))),
     control(Setting::KeyPoints, Input::File),
     control(Setting::Extractor, Input::OneOrNone(Choices::Models)),
     control(Setting::Slice, Input::Lines),

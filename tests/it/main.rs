@@ -12,6 +12,7 @@ mod commands;
 mod comparing;
 mod conclusion_properties;
 mod conclusions;
+mod consultations;
 mod conversation;
 mod criteria;
 mod direction_controls;

@@ -76,6 +76,21 @@ fn key_points_and_a_jury_come_through_however_poor_the_replies() {
 
 #[test]
 #[ignore = "needs llama-server"]
+fn a_consultation_comes_through_with_the_same_small_model_in_every_part() {
+    let project = llama_project();
+    project
+        .write("c.csv", "id,complaint,history,tests,diagnosis\n1,I cough.,I have a fever.,X-ray: A shadow.,Pneumonia");
+    let command = "run consultation --data c.csv --model smol --patient streamed --judge judge --max-turns 2";
+    let summary = project.json(&format!("{command} --max-unscored 1 --out run --json"));
+    let counts = &summary["results"][0]["counts"];
+    assert!(counts["scored"] == 1 || counts["unscored"] == json!({"judge_failed": 1}), "{counts}");
+    let transcript = &project.column("transcript")[0];
+    let speakers: Vec<&str> = list(transcript).iter().map(|message| text(&message["role"])).collect();
+    assert!(speakers.starts_with(&["patient", "doctor"]) && speakers.ends_with(&["doctor"]), "{transcript}");
+}
+
+#[test]
+#[ignore = "needs llama-server"]
 fn the_servers_own_route_answers_as_an_application() {
     let project = llama_project();
     let url = std::env::var("CLINJUDGE_LLAMA_URL").unwrap().replace("/v1", "/completion");

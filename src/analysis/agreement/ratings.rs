@@ -225,7 +225,7 @@ fn position_of(name: &str, names: &mut IndexSet<String>) -> usize {
 }
 
 fn text_of(item: &Item) -> Option<AnswerText> {
-    let answer = match item.answer {
+    let answer = match item.graded_text() {
         Some(answer) => answer,
         None if item.unscored_because() == Some(Reason::Empty) => "",
         None => return None,

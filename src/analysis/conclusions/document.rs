@@ -4,6 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::best::BestModel;
+use super::gap::ConsultationGap;
 use super::judge::JudgeTrust;
 use super::safety::Safety;
 use super::unscored::Unscored;
@@ -13,6 +14,8 @@ pub struct Conclusions {
     /// Each suite's comes first, then each leaderboard's.
     pub best: Vec<BestModel>,
     pub judges: Vec<JudgeTrust>,
+    /// Each model that held consultations has one.
+    pub gaps: Vec<ConsultationGap>,
     pub unscored: Unscored,
     pub safety: Safety,
 }
@@ -22,12 +25,14 @@ pub struct Conclusions {
 enum Conclusion<'a> {
     Best(&'a BestModel),
     Judge(&'a JudgeTrust),
+    Gap(&'a ConsultationGap),
 }
 
 impl Serialize for Conclusions {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut conclusions: Vec<Conclusion> = self.best.iter().map(Conclusion::Best).collect();
         conclusions.extend(self.judges.iter().map(Conclusion::Judge));
+        conclusions.extend(self.gaps.iter().map(Conclusion::Gap));
         let mut fields = serializer.serialize_map(None)?;
         fields.serialize_entry("conclusions", &conclusions)?;
         fields.serialize_entry("unscored", &self.unscored)?;

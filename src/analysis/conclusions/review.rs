@@ -7,7 +7,7 @@ use super::leaderboard::{self, Leaderboard};
 use super::safety::Safety;
 use super::suite::{self, SuiteBoard};
 use super::unscored::Unscored;
-use super::{best, judge};
+use super::{best, gap, judge};
 use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::Scored;
 
@@ -28,6 +28,7 @@ impl<'a> Review<'a> {
         let conclusions = Conclusions {
             best: best::all_of(&suites, of_models),
             judges: judge::all_of(of_models, of_audits, studies),
+            gaps: gap::all_of(of_models),
             unscored: Unscored::of(of_models),
             safety: Safety::of(of_models, studies),
         };

@@ -1,6 +1,7 @@
 //! `demo`: the whole job offline, on the bundled model-written examples.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 
@@ -8,13 +9,16 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::language::LanguageFlag;
 use crate::cli::{evaluation, progress, tables};
+use crate::client::event::Listener;
 use crate::commands::agree::{self, AgreementRequest};
 use crate::commands::reporting;
 use crate::domain::manifest::LEXICAL;
-use crate::domain::notice::{Language, Result, kinds};
+use crate::domain::notice::{Language, Refusal, Result, kinds};
 use crate::input::Origin;
-use crate::run::{Candidates, Request};
+use crate::run::{Candidates, Request, scripted};
 use crate::settings::assets::Assets;
+use crate::settings::config::Config;
+use crate::store::folder::{self, RunFolder};
 
 const CASES: Origin =
     Origin::Bundled { name: "cases.json", bytes: include_bytes!("../../../examples/demo/cases.json") };
@@ -22,6 +26,11 @@ const ANSWERS: Origin =
     Origin::Bundled { name: "answers.jsonl", bytes: include_bytes!("../../../examples/demo/answers.jsonl") };
 const RATINGS: Origin =
     Origin::Bundled { name: "ratings.csv", bytes: include_bytes!("../../../examples/demo/ratings.csv") };
+
+const CONSULTATION_CASES: Origin =
+    Origin::Bundled { name: "cases.csv", bytes: include_bytes!("../../../examples/demo/consultations/cases.csv") };
+const CONSULTATION_MODELS: &str = include_str!("../../../examples/demo/consultations/models.toml");
+const CONSULTATION_SCRIPT: &str = include_str!("../../../examples/demo/consultations/script.json");
 
 const EXAMPLES: &str = "Example:
   clinjudge demo --lang en";
@@ -44,6 +53,7 @@ impl DemoCommand {
         let against_ratings = AgreementRequest::new(vec![RATINGS], Some(finished.folder.path.clone()));
         let (agreement, folder) = agree::agree(&against_ratings, &progress::listener(console))?;
         reporting::refresh(&folder, &Assets::new(None))?;
+        let consultations = self.play_the_consultations()?;
 
         evaluation::show_summary(&finished, console);
         let exit = evaluation::conclude(&finished, console);
@@ -52,15 +62,31 @@ impl DemoCommand {
             tables::agreement::show_judge(&agreement.results, console);
             tables::agreement::explain_stand_ins(&agreement.results, console);
         }
+        console.show_beside_json(&DemoLine::Consultations { report: consultations.file(folder::REPORT) });
         console.show_beside_json(&DemoLine::NextSteps);
         Ok(exit)
     }
 
-    fn request(self) -> Request {
+    /// They have a run folder of their own inside the demo's. Its report has their warnings.
+    fn play_the_consultations(&self) -> Result<RunFolder> {
+        let doctors = Candidates::Asked(vec!["demo-thorough".to_owned(), "demo-hasty".to_owned()]);
+        let mut request = Request::new("consultation", Some(CONSULTATION_CASES), doctors);
+        request.consulting.patient = Some("demo-patient".to_owned());
+        request.judging.judges = vec!["demo-judge".to_owned()];
+        request.results.folder = Some(self.out.join("consultations"));
+        request.results.language = self.lang.map(Language::from);
+        request.results.command = "clinjudge demo".to_owned();
+        let config = Config::parse("models.toml", CONSULTATION_MODELS)?;
+        let script = serde_json::from_str(CONSULTATION_SCRIPT).map_err(Refusal::from_defect)?;
+        let deaf: Listener = Arc::new(drop);
+        scripted::run(&request, &config, &script, &deaf)
+    }
+
+    fn request(&self) -> Request {
         let candidates = Candidates::Supplied { files: vec![ANSWERS], name: None };
         let mut request = Request::new("cmb-clin", Some(CASES), candidates);
         request.judging.judges = vec![LEXICAL.to_owned()];
-        request.results.folder = Some(self.out);
+        request.results.folder = Some(self.out.clone());
         request.results.language = self.lang.map(Language::from);
         request.results.command = "clinjudge demo".to_owned();
         request
@@ -73,6 +99,10 @@ kinds! {
             en: "Can that judge be trusted? `agree` checks it against ratings: here model-labelled examples, not \
                  doctors'.",
             zh: "这个评审可信吗？`agree` 用评分来核对它：这里用的是由模型标注的示例评分，不是医生给出的。",
+        }
+        Consultations { report: PathBuf } => {
+            en: "\nA few model-written consultations, in which the model has to ask before it diagnoses: {report}",
+            zh: "\n另有几段由模型撰写的问诊示例（模型须先问诊再下诊断）：{report}",
         }
         NextSteps => {
             en: "

@@ -14,6 +14,7 @@ use crate::text::excerpt::excerpt;
 
 const EXAMPLES: &str = "Examples:
   clinjudge inspect chats.jsonl --as dialogues
+  clinjudge inspect cases.json --as consultation --out cases.xlsx
   clinjudge inspect out.jsonl --as answers --column answers.answer=result.outputs.0.text
   clinjudge inspect predictions.json --as answers --task cmb-exam --data exam.json";
 
@@ -43,6 +44,9 @@ pub struct InspectCommand {
     /// The rubric whose dimensions a file of ratings has
     #[arg(long, value_name = "NAME|FILE")]
     rubric: Option<String>,
+    /// Export consultation cases to a new .xlsx or .csv file, for a doctor to correct
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
     /// Your own tasks are looked for in rubrics/tasks/ beside it [default: ./clinjudge.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -53,6 +57,7 @@ enum KindFlag {
     Cases,
     Dialogues,
     Exam,
+    Consultation,
     Answers,
     Ratings,
 }
@@ -63,10 +68,11 @@ impl InspectCommand {
             KindFlag::Cases => FileKind::Cases,
             KindFlag::Dialogues => FileKind::Dialogues,
             KindFlag::Exam => FileKind::Exam,
+            KindFlag::Consultation => FileKind::Consultation,
             KindFlag::Answers => FileKind::Answers,
             KindFlag::Ratings => FileKind::Ratings,
         };
-        let Self { file, rows, task, data, rubric, config, columns, .. } = self;
+        let Self { file, rows, task, data, rubric, config, columns, out, .. } = self;
         let inspection = inspect::inspect(&InspectionRequest {
             file,
             kind,
@@ -76,6 +82,7 @@ impl InspectCommand {
             data,
             rubric,
             config,
+            out: out.clone(),
         })?;
         if console.wants_json() {
             console.show_json(&inspection);
@@ -84,6 +91,9 @@ impl InspectCommand {
         }
         for warning in &inspection.warnings {
             console.warn(warning);
+        }
+        if let Some(path) = out {
+            console.show_beside_json(&InspectLine::Exported { path });
         }
         Ok(Exit::Done)
     }
@@ -104,7 +114,7 @@ fn show(inspection: &Inspection, console: Console) {
         console.show(&InspectLine::Unused { columns: Listed::all(names) });
     }
     let unit = match inspection.kind {
-        FileKind::Cases => console.choose("Cases", "病例"),
+        FileKind::Cases | FileKind::Consultation => console.choose("Cases", "病例"),
         FileKind::Dialogues => console.choose("Dialogues", "对话"),
         FileKind::Exam => console.choose("Questions", "题目"),
         FileKind::Answers => console.choose("Answers", "回答"),
@@ -150,6 +160,10 @@ kinds! {
         PlainFormat { file: String, container: String } => {
             en: "{file}: {container}, read by the names of its columns",
             zh: "{file}：{container}，按列名读取",
+        }
+        Exported { path: PathBuf } => {
+            en: "Wrote the cases to {path}. Have a doctor correct them, and give that file as --data.",
+            zh: "已将病例写入 {path}。请医生修订后，用 --data 传入该文件。",
         }
         Unused { columns: Listed } => {
             en: "Not used: {columns}",

@@ -20,6 +20,17 @@ pub fn show_best(conclusions: &Conclusions, console: Console) {
     show_answer(report::best_model_in_words(&conclusions.best, &strings), &strings, console);
 }
 
+/// Shows nothing without consultations.
+pub fn show_gap(conclusions: &Conclusions, console: Console) {
+    if conclusions.gaps.is_empty() {
+        return;
+    }
+    let strings = bundled_strings(console);
+    if let Some(answer) = report::gap_in_words(&conclusions.gaps, &strings) {
+        show_answer(answer, &strings, console);
+    }
+}
+
 /// Shows nothing where no judge looked for harm.
 pub fn show_safety(conclusions: &Conclusions, console: Console) {
     if conclusions.safety.counts.total > 0 {

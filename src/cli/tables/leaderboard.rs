@@ -61,6 +61,9 @@ fn title(result: &ModelResult, console: Console) -> LeaderboardTitle {
     }
     let names: Vec<String> = result.judges.iter().map(|judge| judge_name(judge, console)).collect();
     let judges = names.join(&console.choose(" and ", "、"));
+    if let Some(patient) = result.patient.clone() {
+        return LeaderboardTitle::WithAPatient { task, patient, judges, protocol };
+    }
     match result.history {
         History::Own => LeaderboardTitle::WithOwnHistory { task, judges, protocol },
         History::Reference => LeaderboardTitle::WithReferenceHistory { task, judges, protocol },
@@ -283,6 +286,10 @@ kinds! {
         Keyed { task: String, protocol: String } => {
             en: "{task}; protocol {protocol}",
             zh: "{task}；协议 {protocol}",
+        }
+        WithAPatient { task: String, patient: String, judges: String, protocol: String } => {
+            en: "{task}, with {patient} as the patient, judged by {judges}; protocol {protocol}",
+            zh: "{task}，模拟患者：{patient}；评审：{judges}；协议 {protocol}",
         }
         WithOwnHistory { task: String, judges: String, protocol: String } => {
             en: "{task}, judged by {judges}; own history; protocol {protocol}",

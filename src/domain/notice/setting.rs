@@ -113,7 +113,7 @@ impl Setting {
             Self::Column => on_a_form("--column", "columns", "Columns", "列名对应"),
             Self::Limit => on_a_form("--limit", "limit", "Only the first … cases", "只取前若干个病例"),
             Self::Sample => flag_only("--sample"),
-            Self::Turns => flag_only("--turns"),
+            Self::Turns => on_a_form("--turns", "turns", "Answers to grade in a dialogue", "对话中要评分的回答"),
             Self::Model => on_a_form("--model", "models", "Models to ask", "要提问的模型"),
             Self::Revision => on_a_form("--revision", "revision", "Model revisions", "模型版本"),
             Self::Slice => on_a_form("--slice", "slice", "Break results down by", "分组统计的列"),

@@ -12,6 +12,7 @@ use answer_source::{AnswerSource, ReferenceSource};
 use indexmap::IndexMap;
 use passages::LoggedPassages;
 use rows::{LoggedRow, LoggedRows, REFERENCE};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use thin_vec::ThinVec;
 
@@ -28,7 +29,8 @@ use crate::domain::notice::{Context, Refusal, Result, Setting, ensure, kinds};
 use crate::text::thinking::{as_first_released, without_thinking};
 
 /// Which assistant messages of a logged conversation are graded.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Turns {
     #[default]
     Last,

@@ -1,5 +1,6 @@
 //! Results as tables for spreadsheets and documents. Text stays text, whatever it looks like.
 
+mod consultation_sheet;
 mod flagged;
 mod markdown_document;
 mod markdown_syntax;
@@ -8,6 +9,7 @@ mod slice_tables;
 mod spreadsheets;
 mod tables;
 
+pub use consultation_sheet::{SheetRow, consultation_sheet};
 pub use flagged::flagged;
 pub use markdown_document::markdown;
 pub use spreadsheets::{csv, fitted, xlsx};

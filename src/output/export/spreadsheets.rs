@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
 use serde_json::Value;
 
+use super::consultation_sheet::holds_prose;
 use super::tables::ExportedTable;
 use crate::domain::notice::{Context, Refusal, Result, kinds};
 use crate::text::characters::{half_width, in_stored_order};
@@ -79,7 +80,7 @@ fn fill_worksheet(worksheet: &mut Worksheet, table: &ExportedTable) -> Result<()
     let last_column = table.columns.len() as u16 - 1;
     worksheet.autofilter(0, 0, last_row, last_column)?;
     for (column, name) in (0..).zip(&table.columns) {
-        let width = if PROSE_COLUMNS.contains(&name.as_str()) { PROSE_WIDTH } else { USUAL_WIDTH };
+        let width = if PROSE_COLUMNS.contains(&name.as_str()) || holds_prose(name) { PROSE_WIDTH } else { USUAL_WIDTH };
         worksheet.set_column_width(column, width)?;
     }
     Ok(())

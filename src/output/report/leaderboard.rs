@@ -78,6 +78,9 @@ impl<'a> Leaderboard<'a> {
     /// Adds the scale to the label where the figures do not show it.
     pub fn label_with_scale(&self, metric: &str, strings: &Strings) -> String {
         let label = self.label(metric, strings);
+        if self.measures.iter().any(|measure| measure.name == metric && measure.is_a_count()) {
+            return label;
+        }
         let Axis { scale, unit, .. } = self.axis(metric);
         match unit {
             FigureUnit::Percent => label,

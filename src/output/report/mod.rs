@@ -9,6 +9,7 @@ mod briefing;
 mod case_links;
 mod chart;
 mod comparison_panels;
+mod consultation_panels;
 mod contradicted_claims;
 mod explorer;
 mod figures;
@@ -34,6 +35,6 @@ pub use agreement_findings::agreement_in_brief;
 pub use briefing::{Briefing, ReportOptions};
 pub use figures::date;
 pub use first_screen::{
-    Conclusion, agreement_check_in_brief, best_model_in_words, safety_in_words, unrated_models_in_words,
+    Conclusion, agreement_check_in_brief, best_model_in_words, gap_in_words, safety_in_words, unrated_models_in_words,
 };
 pub use page::render;

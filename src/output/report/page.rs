@@ -10,8 +10,8 @@ use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
 use super::subject::{RequestLookup, Subject};
 use super::{
-    agreement_panels, comparison_panels, contradicted_claims, explorer, first_screen, glossary, harms,
-    leaderboard_tables, methods, missed_points, rubric_panels, slice_panels, warnings,
+    agreement_panels, comparison_panels, consultation_panels, contradicted_claims, explorer, first_screen, glossary,
+    harms, leaderboard_tables, methods, missed_points, rubric_panels, slice_panels, warnings,
 };
 use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
@@ -21,8 +21,14 @@ use crate::output::templates::{Templates, inert_json};
 use crate::text::url_path::as_path_segment;
 
 const STYLES: [&str; 2] = ["report/style.css", "report/widths.css"];
-const SCRIPTS: [&str; 5] =
-    ["report/cards.js", "report/order.js", "report/address.js", "report/widths.js", "report/explorer.js"];
+const SCRIPTS: [&str; 6] = [
+    "report/cards.js",
+    "report/chat.js",
+    "report/order.js",
+    "report/address.js",
+    "report/widths.js",
+    "report/explorer.js",
+];
 
 /// `files` are the contents of `reports/`, by name.
 pub fn render(
@@ -75,6 +81,7 @@ pub fn render(
         "run_page": run_page,
         "banners": briefing.banners,
         "answers": briefing.answers,
+        "has_a_headline": !review.conclusions.gaps.is_empty(),
         "harms": worst_harms,
         "leaderboard": leaderboard,
         "findings": findings,
@@ -109,6 +116,7 @@ fn details(board: &Leaderboard, all: &[Leaderboard], strings: &Strings) -> Secti
     if board.is_in_a_suite() {
         panels.push(leaderboard_tables::of_task(board, String::new(), strings));
     }
+    panels.extend(consultation_panels::panels(board, strings));
     panels.extend(comparison_panels::differences(board, strings));
     panels.extend(harms::in_detail(board, strings));
     panels.extend(missed_points::missed_by_all(board, strings));

@@ -40,9 +40,9 @@ pub fn check_judges(app: &App, field: &str, names: &[String]) -> Result<(), ApiE
     names.iter().try_for_each(|name| check(field, name, judges(app)))
 }
 
-pub fn check_extractor(app: &App, extractor: Option<&str>) -> Result<(), ApiError> {
-    let Some(name) = extractor else { return Ok(()) };
-    check("extractor", name, app.pool.config.model_names())
+pub fn check_model(app: &App, field: &str, model: Option<&str>) -> Result<(), ApiError> {
+    let Some(name) = model else { return Ok(()) };
+    check(field, name, app.pool.config.model_names())
 }
 
 pub fn check_rubric(app: &App, rubric: Option<&str>) -> Result<(), ApiError> {

@@ -20,7 +20,9 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     known_names::check_task(app, &choices.task)?;
     known_names::check_models(app, &models)?;
     known_names::check_judges(app, "judges", &judges)?;
-    known_names::check_extractor(app, choices.extractor.as_deref())?;
+    known_names::check_model(app, "extractor", choices.extractor.as_deref())?;
+    known_names::check_model(app, "patient", choices.patient.as_deref())?;
+    known_names::check_model(app, "examiner", choices.examiner.as_deref())?;
     known_names::check_rubric(app, choices.rubric.as_deref())?;
 
     let answers = origins(submission, UploadRole::Answers, run);
@@ -53,6 +55,10 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     request.judging.adds_safety = choices.safety.unwrap_or_default() || submission.has_added_safety;
     request.privacy =
         PrivacyChoices { mask: submission.is_masked, list: only_file(UploadRole::Identifiers), ..choices.privacy() };
+    request.data.turns = choices.turns;
+    request.consulting.patient = choices.patient.clone();
+    request.consulting.examiner = choices.examiner.clone();
+    request.consulting.max_turns = choices.max_turns;
     request.calling.budget = choices.budget;
     request.results.folder = Some(run.path.clone());
     request.results.front_end = if submission.is_from_a_page { FrontEnd::Page } else { FrontEnd::Api };

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use crate::domain::manifest::History;
 use crate::domain::notice::{Result, Setting};
+use crate::input::dialogues::Turns;
 use crate::run::PrivacyChoices;
 use crate::server::state::run_files;
 use crate::store::files::{Survives, read_versioned, replace_file};
@@ -101,6 +102,19 @@ pub struct SubmittedChoices {
     /// The model that reads the exam replies in which the rules find no answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extractor: Option<String>,
+    /// Which answers of a logged dialogue are graded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, pattern = "^(last|all|whole)$")]
+    pub turns: Option<Turns>,
+    /// The model that plays the patient in a consultation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patient: Option<String>,
+    /// The model that matches orders to findings. The default is the first judge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub examiner: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 100)]
+    pub max_turns: Option<u32>,
     /// Masks names, numbers, addresses and birth dates before anything is sent or stored.
     pub mask_identifiers: Option<bool>,
     /// Columns of the data whose values are masked wherever they stand.

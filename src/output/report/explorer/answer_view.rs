@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use super::calls::{CallIndex, CallView};
+use super::chat::{self, ChatView};
 use super::highlights::{self, Highlight};
 use super::readings;
 use super::standing::{item_measures, standing};
@@ -39,6 +40,8 @@ pub struct AnswerView {
     text: Option<TextId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tree: Vec<MarkdownNode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chat: Option<ChatView>,
     /// The script puts the answers in order by this.
     #[serde(skip_serializing_if = "Option::is_none")]
     standing: Option<f64>,
@@ -137,7 +140,7 @@ impl<'a> AnswerWriter<'a> {
             human,
             ..AnswerView::default()
         };
-        for (passage, number) in item.passages.iter().zip(1..) {
+        for (passage, number) in item.retrieved().iter().zip(1..) {
             view.passages.push((texts.add(passage), highlights::in_a_passage(item, number)));
         }
         for (column, values) in item.slices(&entrant.run.plan.manifest) {
@@ -147,7 +150,14 @@ impl<'a> AnswerWriter<'a> {
         if let Some(failure) = &item.failure {
             view.facts.push(("x_error", texts.add(&failure.message.english())));
         }
-        if let Some(answer) = item.answer {
+        if let Some(consultation) = &item.consultation {
+            view.chat = Some(ChatView::new(item, consultation, self.strings, texts));
+            view.quotes.clear();
+            view.flags.extend(chat::flags(consultation));
+            for (label_key, remark) in chat::remarks(consultation, self.board.rubric()) {
+                view.facts.push((label_key, texts.add(&remark)));
+            }
+        } else if let Some(answer) = item.answer {
             if item.mark.is_some() {
                 self.add_mark(&mut view, item, texts);
             } else {
@@ -357,6 +367,8 @@ fn texts_on_the_card<'t>(item: &'t Item, options: &'t str, earlier_answers: &[&'
     }
     known.extend(earlier_answers);
     known.extend(item.answer);
+    let lines = item.consultation.iter().flat_map(|consultation| &consultation.transcript.lines);
+    known.extend(lines.map(|line| line.text.as_str()));
     known.extend(item.passages.iter().map(String::as_str));
     known.extend(item.verdicts.iter().flatten().filter_map(|verdict| verdict.reason.as_deref()));
     known

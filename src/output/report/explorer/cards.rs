@@ -53,7 +53,7 @@ pub fn of_case<'a>(selected: &SelectedCase<'a>, writer: &AnswerWriter<'a>, texts
                 concern: selected.concern,
                 id: case.id.clone(),
                 title: case.title.clone(),
-                description: texts.add(&case.description),
+                description: texts.add(&case.description_for_people()),
                 context,
                 turns: Vec::new(),
             });

@@ -1,5 +1,7 @@
 //! The stretches of an answer or of a case's text that the explorer marks.
 
+use std::ops::Range;
+
 use serde::{Serialize, Serializer};
 
 use crate::analysis::score::Item;
@@ -17,6 +19,13 @@ pub struct Highlight {
 impl Serialize for Highlight {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         (self.start, self.end, self.class).serialize(serializer)
+    }
+}
+
+impl Highlight {
+    pub fn of_bytes(text: &str, bytes: &Range<usize>, class: &'static str) -> Self {
+        let units_before = |offset: usize| text.get(..offset).map_or(0, utf16_length);
+        Self { start: units_before(bytes.start), end: units_before(bytes.end), class }
     }
 }
 
@@ -41,16 +50,14 @@ pub fn of_quotations(item: &Item) -> Vec<Highlight> {
 
 /// Marks the judges' quotations in the item's passage of this number, which counts from 1.
 pub fn in_a_passage(item: &Item, number: usize) -> Vec<Highlight> {
-    let passage = &item.passages[number - 1];
+    let passage = &item.retrieved()[number - 1];
     let checks = item.given_verdicts().flat_map(|verdict| &verdict.checks);
     let quoting_it = checks.filter(|check| check.evidence.passage == Some(number));
     quoting_it.filter_map(|check| of_evidence(&check.evidence, passage, check.finding.as_str())).collect()
 }
 
 fn of_evidence(evidence: &Evidence, answer: &str, class: &'static str) -> Option<Highlight> {
-    let place = evidence.place.as_ref()?;
-    let units_before = |offset: usize| answer.get(..offset).map_or(0, utf16_length);
-    Some(Highlight { start: units_before(place.start), end: units_before(place.end), class })
+    Some(Highlight::of_bytes(answer, evidence.place.as_ref()?, class))
 }
 
 /// Marks an instance at its offsets, or else where each of its parts is first written.

@@ -5,6 +5,7 @@
 mod answer_view;
 mod calls;
 mod cards;
+mod chat;
 mod data;
 mod highlights;
 mod left_out;

@@ -6,6 +6,7 @@ mod agreement_check;
 mod best_model;
 mod citations;
 mod conclusion;
+mod gap;
 mod heading;
 mod judge_trust;
 mod safety;
@@ -14,6 +15,7 @@ mod unscored;
 pub use agreement_check::in_brief as agreement_check_in_brief;
 pub use best_model::conclusion as best_model_in_words;
 pub use conclusion::Conclusion;
+pub use gap::conclusion as gap_in_words;
 pub use heading::{banners, subtitle};
 pub use judge_trust::unrated_models_in_words;
 pub use safety::conclusion as safety_in_words;
@@ -28,10 +30,12 @@ pub fn conclusions(conclusions: &Conclusions, strings: &Strings) -> Vec<Conclusi
     }
     let mut on_the_best = best_model::conclusion(&conclusions.best, strings);
     on_the_best.sentences.extend(best_model::few_cases(&conclusions.best, strings));
-    vec![
+    let mut answers = Vec::from_iter(gap::conclusion(&conclusions.gaps, strings));
+    answers.extend([
         on_the_best,
         on_the_judge,
         unscored::conclusion(&conclusions.unscored, strings),
         safety::conclusion(&conclusions.safety, strings),
-    ]
+    ]);
+    answers
 }

@@ -77,6 +77,16 @@ fn how_it_asked(run: &Scored, strings: &Strings) -> Vec<String> {
             History::Reference => "method_history_reference",
         }));
     }
+    if let Some(consulting) = &manifest.consulting {
+        let (patient, examiner) = (&consulting.patient, &consulting.examiner);
+        sentences.push(strings.fill(
+            "method_consultation",
+            &[("turns", &consulting.max_turns), ("patient", patient), ("examiner", examiner)],
+        ));
+    }
+    if run.plan.cases.iter().any(|case| case.is_whole) {
+        sentences.push(strings.owned("method_whole_dialogues"));
+    }
     if manifest.repeats > 1 {
         sentences.push(strings.fill("method_repeats", &[("count", &manifest.repeats)]));
     }

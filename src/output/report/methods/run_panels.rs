@@ -193,6 +193,17 @@ fn prompts_by_title(manifest: &Manifest, strings: &Strings) -> IndexSet<(String,
             prompts.insert((strings.fill("system_prompt", &[("model", name)]), system_prompt.clone()));
         }
     }
+    if let Some(consulting) = &manifest.consulting {
+        prompts.insert((strings.owned("whole_case_prompt"), consulting.whole_case_prompt.clone()));
+        prompts.insert((strings.owned("patient_prompt"), consulting.patient_prompt.clone()));
+        prompts.insert((strings.owned("examiner_prompt"), consulting.examiner_prompt.clone()));
+        for judging in consulting.judgings() {
+            let title = strings.fill("prompt_of_rubric", &[("rubric", &judging.rubric.name)]);
+            prompts.extend(
+                judging.split_prompt.iter().chain([&judging.prompt]).map(|prompt| (title.clone(), prompt.clone())),
+            );
+        }
+    }
     if let Some(extraction) = &manifest.extraction {
         prompts.insert((strings.owned("extractor_prompt"), extraction.prompt.clone()));
     }
