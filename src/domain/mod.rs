@@ -17,6 +17,7 @@ pub mod notice;
 pub mod plan;
 pub mod privacy;
 pub mod protocol;
+pub mod receivers;
 pub mod record;
 pub mod revisions;
 pub mod rubric;

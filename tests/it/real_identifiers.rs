@@ -132,7 +132,9 @@ fn most_patients_in_dialogues_are_found_untold_and_all_when_told() {
         let mut halves = [Share::default(); 2];
         for (id, script) in scripts.iter().enumerate() {
             let name = name_of(script);
-            let is_a_full_name = name.chars().count() >= 2 && !name.contains(['某', 'X', 'x']);
+            // The other scripts have 王先生, ××× or 无.
+            let is_a_full_name =
+                name.chars().count() >= 2 && !["先生", "女士", "×"].iter().any(|part| name.contains(part));
             let mentions = script["dialogue"].to_string().matches(&name).count();
             if is_a_full_name && mentions > 0 {
                 let masked = of_case(&found, id).filter(|finding| text(&finding["text"]).contains(&name)).count();

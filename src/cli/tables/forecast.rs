@@ -5,7 +5,8 @@ use indicatif::HumanCount;
 use super::figures::money;
 use crate::cli::console::Console;
 use crate::domain::notice::Listed;
-use crate::domain::privacy::{Receiver, TextPart};
+use crate::domain::privacy::TextPart;
+use crate::domain::receivers::Receiver;
 use crate::run::{Forecast, forecast_lines};
 
 pub fn show(forecast: &Forecast, console: Console) {

@@ -142,7 +142,8 @@ fn load_cases(
     if purpose == Purpose::Grading {
         data.add_answers(answer_files?, &task_positions, listener)?;
     }
-    for unused in data.unused_columns.drain(..) {
+    for mut unused in data.unused_columns.drain(..) {
+        unused.remove(&request.privacy.columns);
         unused.warn(listener);
     }
     let cases_in_the_data = data.cases.len();
@@ -220,7 +221,8 @@ impl Data {
         for warning in file.take_warnings() {
             listener(Event::Warning(warning));
         }
-        if let Some(unused) = UnusedColumns::of(&file, &self.tasks[0]) {
+        if let Some(mut unused) = UnusedColumns::of(&file, &self.tasks[0]) {
+            unused.remove(&request.privacy.columns);
             unused.warn(listener);
         }
         Ok(())

@@ -10,7 +10,8 @@ use crate::domain::callee::CalleeRole;
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Listed, Notice, Result, kinds};
 use crate::domain::plan::Plan;
-use crate::domain::privacy::{Destination, IdentifierCounts, KindCount, Receiver, TextPart, host_of};
+use crate::domain::privacy::{Destination, IdentifierCounts, KindCount, TextPart, host_of};
+use crate::domain::receivers::Receiver;
 use crate::settings::config::Config;
 
 const CASES_LISTED: usize = 3;

@@ -9,7 +9,7 @@ use super::chinese_words::{
     Entry, Surname, can_be_in_a_name, crossings, entry_of, holds_a_word, leading_surname, traits_of,
 };
 use super::found::{Found, IdentifierKind};
-use super::patterns::{GAP, TO_THE_ANSWER, first_character, head, last_character, pattern};
+use super::patterns::{GAP, TO_THE_ANSWER, first_character, head, last_character, pattern, tail};
 use crate::text::characters::is_han;
 
 const STAFF: &str = "医生|医师|大夫|主任|主治|教授|护士长?|护师|药师|技师|院长|麻醉师|治疗师|助产士|营养师";
@@ -24,6 +24,7 @@ const INTRODUCTIONS: &str = "我是|[您你]是|请问是?|这是|这位是|名�
 const COURTESIES: &str = "先生|女士|小姐|太太|阿姨|叔叔|大爷|大妈|大叔|大姐|大哥|爷爷|奶奶|婆婆|伯伯|老师|师傅|同学|同志|小朋友|博士|老太|老伯";
 
 const NUMERALS: [char; 8] = ['一', '二', '三', '四', '五', '六', '七', '九'];
+const CHARACTERS_OF_A_SUBJECT: usize = 4;
 const LONGEST_UNSPLIT_NAME: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,13 +55,17 @@ static NAMING: LazyLock<Regex> = LazyLock::new(|| {
     let question =
         format!("(?:叫什么(?:名字)?|姓名是什么|名字是什么|怎么称呼您?|[的下]名字|[的下]姓名){TO_THE_ANSWER}叫?");
     let label = format!(
-        r#"(?:姓 {{0,4}}名|(?:名字|全名)[:叫是为]|\b(?i-u:(?:\w{{1,10}}_)?name)"?:){GAP}(?:(?:叫做?|是|为){GAP})?"#
+        r#"(?:姓 {{0,4}}名|(?:名字|全名)[:叫是为]|\b(?i-u:(?:patient|doctor|user|real|full)_?name)"?:){GAP}(?:(?:叫做?|是|为){GAP})?"#
     );
     pattern(&format!("{question}|{label}|我叫|(?:{STAFF_FIELDS}|联系人|监护人|医师) ?:{GAP}"))
 });
 static ROLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!("(?:{STAFF}|{STAFF_FIELDS}|{PATIENTS}|{RELATIVES}|{INTRODUCTIONS})[为是叫系,]?{GAP}"))
+    pattern(&format!("(?:(?i-u:name)|{STAFF}|{STAFF_FIELDS}|{PATIENTS}|{RELATIVES}|{INTRODUCTIONS})[为是叫系,]?{GAP}"))
 });
+/// Drugs and diseases have names too.
+static NAMED_THING: LazyLock<Regex> = LazyLock::new(|| pattern("药|针|疫苗|检查|手术|医院|病(?:[^人]|$)"));
+static DRUG_ENDING: LazyLock<Regex> =
+    LazyLock::new(|| pattern("(?:培南|沙星|西林|地平|普利|洛尔|替丁|西平|西泮|司琼)$"));
 static OF_STAFF: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{STAFF}|{STAFF_FIELDS}")));
 static STAFF_TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^ ?[(]?(?:副|住院|责任)?(?:{STAFF})")));
 static COURTESY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{COURTESIES})")));
@@ -115,6 +120,10 @@ fn leads(text: &str) -> Vec<Lead> {
     let mut leads = Vec::new();
     for (pattern, evidence) in [(&NAMING, Evidence::Naming), (&ROLE, Evidence::Role)] {
         for words in pattern.find_iter(text) {
+            let asks_for_a_name = words.as_str().contains("名字") || words.as_str().contains("什么");
+            if asks_for_a_name && NAMED_THING.is_match(tail(&text[..words.start()], CHARACTERS_OF_A_SUBJECT)) {
+                continue;
+            }
             let cue = Cue { evidence, is_staff: OF_STAFF.is_match(words.as_str()) };
             leads.push(Lead { position: words.end(), cue });
         }
@@ -281,6 +290,9 @@ impl Stretch<'_> {
         let NameShape { is_usual, is_long, is_closed } = shape;
         let name = &self.text[range.clone()];
         let evidence = self.before.max(after);
+        if evidence != Evidence::Naming && DRUG_ENDING.is_match(name) {
+            return true;
+        }
         let is_clear = self.surname == Surname::Clear;
         let is_a_word = match entry_of(name) {
             Entry::None => false,

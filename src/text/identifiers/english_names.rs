@@ -38,8 +38,9 @@ fn at_the_end(words: &str) -> Regex {
     pattern(&format!(r"\b(?i-u:{words})$"))
 }
 
+/// Capitals count here: MR is a leaking valve, and ms are milliseconds.
 static TITLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(?:(?i-u:mr|mrs|dr|prof)\.? ?|(?:Ms|ms|Mx)\.? |(?:Miss|Doctor|Professor|Nurse|Sir|Madam) )$")
+    pattern(r"\b(?:(?:Mrs?|Ms|Mx|Dr|Prof)(?:\. ?| )|(?:mrs?|dr)\.? |(?:Miss|Doctor|Professor|Nurse|Sir|Madam) )$")
 });
 static NAMING: LazyLock<Regex> = LazyLock::new(|| {
     let whose = format!("my|his|her|patient|pt|first|last|full|given|family|{RELATIVES}");
@@ -50,11 +51,11 @@ static NAMING: LazyLock<Regex> = LazyLock::new(|| {
 static RELATIVE: LazyLock<Regex> =
     LazyLock::new(|| at_the_end(&format!(r"(?:my|his|her|their|your|our|'s|by|with) (?:{RELATIVES})(?:, | \(| )")));
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    let fields = format!("name|patient|pt|contact|kin|re|cc|by|{RELATIVES}|{STAFF_FIELDS}");
-    let introductions =
-        "i'm|i am|this is|named|called|dear|hi|hello|thanks|thank you|regards|sincerely|spoke (?:to|with)";
+    let fields = format!("name|patient|pt|contact|kin|re|cc|{RELATIVES}|{STAFF_FIELDS}");
+    let introductions = "i'm|i am|(?:hi|hello),? this is|dear|regards|sincerely|spoke (?:to|with)";
     pattern(&format!(r"(?:\b(?i-u:{fields}|{introductions})|患者|医生),?{GAP}$"))
 });
+static GREETING: LazyLock<Regex> = LazyLock::new(|| at_the_end("(?:i'm|i am|dear|hi|hello|thanks) "));
 static OF_STAFF: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"\b(?i-u:{STAFF_TITLES}|{STAFF_FIELDS})\.?{GAP}$")));
 static DEGREE: LazyLock<Regex> =
@@ -67,7 +68,7 @@ static AGE: LazyLock<Regex> = LazyLock::new(|| {
 /// What is named after a person.
 static NAMED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     let things = concat!(
-        "disease|syndrome|sign|test|score|scale|criteria|index|reflex|palsy|lymphoma|sarcoma|tumou?r|ulcer|fracture|cyst|",
+        "stag(?:e|ing)|disease|syndrome|sign|test|score|scale|criteria|index|reflex|palsy|lymphoma|sarcoma|tumou?r|ulcer|fracture|cyst|",
         "triad|phenomenon|maneuver|manoeuvre|procedure|catheter|stain|virus|cells?|bod(?:y|ies)|nodes?|classification|",
         "thyroiditis|o?esophagus|angina|disorder|wort|hospital|clinic|university|medical|institute|foundation|cent(?:er|re)",
     );
@@ -101,8 +102,7 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
     for word in WORD.find_iter(text) {
         let is_inside_a_word = last_character(&text[..word.start()]).is_ascii_alphanumeric();
         let goes_on = words.last().is_some_and(|last| joins(text, last, word.start()));
-        // `Dr. Long` and `Mrs. May` are people.
-        let is_ordinary = is_ordinary(word.as_str()) && !TITLE.is_match(tail(&text[..word.start()], LONGEST_CUE));
+        let is_ordinary = is_ordinary(word.as_str());
         if is_inside_a_word || is_ordinary || !goes_on {
             found.extend(name_of(text, &words));
             words.clear();
@@ -182,7 +182,9 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
 
     let first_name = words.iter().position(|word| FIRST_NAMES.contains(word.split('-').next().unwrap_or(word)));
     let is_several = full_words > 1 && words.len() <= MOST_WORDS;
+    let ends_a_clause = after.is_empty() || after.starts_with([',', '.', '!']) || after.starts_with(" and ");
     let is_cued = RELATIVE.is_match(before)
+        || (GREETING.is_match(before) && ends_a_clause)
         || DEGREE.is_match(after)
         || (AGE.is_match(after) && is_several)
         || (FIELD.is_match(before) && (is_several || first_name.is_some()));

@@ -103,8 +103,7 @@ static LABELS: LazyLock<Labels> = LazyLock::new(|| {
 
 static UNIT: LazyLock<Regex> = LazyLock::new(|| {
     let chinese = "[张个次天元%℃°]|小时|分钟|毫[克升]|单位";
-    let english =
-        "mg|ml|mcg|iu|u/l|mmol|copies|cells|min(?:ute)?s?|h(?:ou)?rs?|times|days?|nights?|weeks?|degrees|[ap]m";
+    let english = "mg|ml|mcg|iu|u/l|mmol|copies|cells|min(?:ute)?s?|h(?:ou)?rs?|times|days?|nights?|weeks?|degrees|inch(?:es)?|cm|[ap]m";
     pattern(&format!(r"^ ?(?:{chinese}|(?i-u:{english})\b|/(?i-u:[mu]?l|mm)|(?:or|to) \d+ (?:hours|times|minutes))"))
 });
 

@@ -110,7 +110,8 @@ fn number_at(text: &str, start: usize) -> Option<Found> {
     }
     // A list's `1.` may stand before a phone number, but the digits after `0.` are a fraction.
     let is_a_fraction = before.ends_with("0.");
-    if is_a_fraction {
+    let is_inside_a_code = rest.starts_with('0') && last_character(before).is_ascii_lowercase();
+    if is_a_fraction || is_inside_a_code {
         return None;
     }
     for Shape { kind, pattern } in SHAPES.iter() {

@@ -2,7 +2,8 @@
 
 use crate::analysis::score::Scored;
 use crate::domain::notice::{FrontEnd, Listed, Wording, Words};
-use crate::domain::privacy::{PrivacyStatement, Receiver, TextPart};
+use crate::domain::privacy::{PrivacyStatement, TextPart};
+use crate::domain::receivers::Receiver;
 use crate::output::report::layout::{Panel, PanelTable, TableCell};
 use crate::output::strings::Strings;
 
