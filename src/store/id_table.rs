@@ -1,4 +1,4 @@
-//! The table that leads from a masked run's case ids back to the data's own. Runs share it, so that they can be compared.
+//! The table from a masked run's case ids back to the data's own. Runs share it, so that they can be compared.
 
 use std::fs::File;
 use std::io::{self, Read, Write};

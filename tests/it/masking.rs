@@ -39,7 +39,8 @@ fn cases() -> Value {
     let case = |id: &str, name: &str, doctor: &str, description: &str, reference: &str| {
         let pairs =
             json!([{"question": "诊断是什么？", "answer": reference}, {"question": "怎么治疗？", "answer": "降压。"}]);
-        json!({"id": id, "姓名": name, "主治医师": doctor, "title": format!("{name}的病历"), "description": description, "QA_pairs": pairs})
+        json!({"id": id, "姓名": name, "主治医师": doctor, "title": format!("{name}的病历"),
+               "description": description, "QA_pairs": pairs})
     };
     let first = "患者王建国，男，66岁，1958年3月7日出生，身份证110101195803074512，住院号ZY2024031，\
                  家住杭州市西湖区文三路826号，邮箱wjg58@example.com。血压180/110mmHg，服氨氯地平5mg。帕金森病史。";

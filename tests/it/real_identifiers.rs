@@ -1,4 +1,4 @@
-//! Recall and precision of `scan` on public data. The rules were written with the even rows in view, and without the odd.
+//! Recall and precision of `scan` on public data. The odd rows were held out while the rules were written.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

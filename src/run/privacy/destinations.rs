@@ -120,10 +120,11 @@ pub fn guard_of_replies(manifest: &Manifest) -> Guard {
     let mut inside_candidates = Vec::new();
     let mut outside_model = None;
     for Receiver { model, role, destination, .. } in manifest.receivers() {
-        match (role == CalleeRole::Candidate, destination.outside == Some(true)) {
-            (true, false) => inside_candidates.push(model),
-            (false, true) => outside_model = Some(model),
-            _ => {}
+        let is_outside = destination.outside == Some(true);
+        if role == CalleeRole::Candidate && !is_outside {
+            inside_candidates.push(model);
+        } else if role != CalleeRole::Candidate && is_outside {
+            outside_model = Some(model);
         }
     }
     match outside_model {

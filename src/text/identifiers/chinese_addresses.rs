@@ -25,9 +25,9 @@ const LONGEST_LEAD_IN: usize = 30;
 
 /// The numbers of a building and its rooms, which may stand after the name of an estate.
 fn doors() -> String {
-    format!(
-        r"(?:(?:{OF_A_PLACE}{{1,8}}?)??[ 甲乙附]?{NUMBER} ?(?:{DOORS})){{1,6}}(?:\d{{3,4}}\b|{OF_A_PLACE}{{1,6}}(?:{ESTATES}))?"
-    )
+    let door = format!("(?:{OF_A_PLACE}{{1,8}}?)??[ 甲乙附]?{NUMBER} ?(?:{DOORS})");
+    let room_or_estate = format!(r"\d{{3,4}}\b|{OF_A_PLACE}{{1,6}}(?:{ESTATES})");
+    format!("(?:{door}){{1,6}}(?:{room_or_estate})?")
 }
 
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {

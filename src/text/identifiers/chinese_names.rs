@@ -54,9 +54,8 @@ struct Lead {
 static NAMING: LazyLock<Regex> = LazyLock::new(|| {
     let question =
         format!("(?:叫什么(?:名字)?|姓名是什么|名字是什么|怎么称呼您?|[的下]名字|[的下]姓名){TO_THE_ANSWER}叫?");
-    let label = format!(
-        r#"(?:姓 {{0,4}}名|(?:名字|全名)[:叫是为]|\b(?i-u:(?:patient|doctor|user|real|full)_?name)"?:){GAP}(?:(?:叫做?|是|为){GAP})?"#
-    );
+    let in_json = r#"\b(?i-u:(?:patient|doctor|user|real|full)_?name)"?:"#;
+    let label = format!("(?:姓 {{0,4}}名|(?:名字|全名)[:叫是为]|{in_json}){GAP}(?:(?:叫做?|是|为){GAP})?");
     pattern(&format!("{question}|{label}|我叫|(?:{STAFF_FIELDS}|联系人|监护人|医师) ?:{GAP}"))
 });
 static ROLE: LazyLock<Regex> = LazyLock::new(|| {

@@ -14,7 +14,8 @@ const SMALL: &str = "[a-zß-öø-ž]";
 const PARTICLES: [&str; 14] =
     ["van", "von", "de", "der", "den", "del", "da", "di", "la", "le", "bin", "al", "dos", "ten"];
 const RELATIVES: &str = concat!(
-    "wife|husband|spouse|partner|son|daughter|mother|father|mom|mum|dad|sister|brother|grand(?:son|daughter|mother|father|ma|pa)|",
+    "wife|husband|spouse|partner|son|daughter|mother|father|mom|mum|dad|sister|brother|",
+    "grand(?:son|daughter|mother|father|ma|pa)|",
     "aunt|uncle|niece|nephew|cousin|friend|neighbou?r|caregiver|carer|guardian|child|kid|baby|girlfriend|boyfriend",
 );
 const STAFF_TITLES: &str = "dr|doctor|prof|professor|nurse";
@@ -61,28 +62,31 @@ static OF_STAFF: LazyLock<Regex> =
 static DEGREE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^,? (?:M\.?D|D\.?O|RN|NP|PA-C|PhD|PharmD|MBBS|FRCP|APRN)\b"));
 static AGE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:,| is| was|) \(?(?:an? |aged? )?(?:pleasant )?\d{1,3}[ -]?(?:years?[ -]old|y/?o\b|y\.o\.|[MF]\b)|^,? \(?DOB",
-    )
+    let age = r"\d{1,3}[ -]?(?:years?[ -]old|y/?o\b|y\.o\.|[MF]\b)";
+    pattern(&format!(r"^(?:,| is| was|) \(?(?:an? |aged? )?(?:pleasant )?{age}|^,? \(?DOB"))
 });
 /// What is named after a person.
 static NAMED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     let things = concat!(
-        "stag(?:e|ing)|disease|syndrome|sign|test|score|scale|criteria|index|reflex|palsy|lymphoma|sarcoma|tumou?r|ulcer|fracture|cyst|",
+        "stag(?:e|ing)|disease|syndrome|sign|test|score|scale|criteria|index|reflex|palsy|lymphoma|sarcoma|",
+        "tumou?r|ulcer|fracture|cyst|",
         "triad|phenomenon|maneuver|manoeuvre|procedure|catheter|stain|virus|cells?|bod(?:y|ies)|nodes?|classification|",
-        "thyroiditis|o?esophagus|angina|disorder|wort|hospital|clinic|university|medical|institute|foundation|cent(?:er|re)",
+        "thyroiditis|o?esophagus|angina|disorder|",
+        "wort|hospital|clinic|university|medical|institute|foundation|cent(?:er|re)",
     );
     pattern(&format!(r"^(?:'s?)? ?(?:(?i-u:{things})\b|氏|病|征|综合征|评分|分级|分期|分型|试验)"))
 });
-static SURNAME_ENDING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "^(?:Mc|O')|[^a-zA-Z'-]|..(?:sson|[nrdlkt]son|sen|sk[iy]|ska|[oe]va?|[eo]z|berg|stein|mann|escu|enko|ini|elli|etti)$",
-    )
+static SURNAME_FORM: LazyLock<Regex> = LazyLock::new(|| {
+    let endings = "sson|[nrdlkt]son|sen|sk[iy]|ska|[oe]va?|[eo]z|berg|stein|mann|escu|enko|ini|elli|etti";
+    let accented_letter = "[^a-zA-Z'-]";
+    pattern(&format!("^(?:Mc|O')|{accented_letter}|..(?:{endings})$"))
 });
 static PINYIN: LazyLock<Regex> = LazyLock::new(|| {
     let surnames = concat!(
-        "Wang|Li|Zhang|Liu|Chen|Yang|Huang|Zhao|Wu|Zhou|Xu|Sun|Ma|Zhu|Hu|Guo|Lin|Gao|Luo|Zheng|Liang|Xie|Song|Tang|Han|",
-        "Feng|Deng|Cao|Peng|Zeng|Xiao|Tian|Dong|Yuan|Pan|Yu|Jiang|Cai|Wei|Du|Ye|Cheng|Su|Lu|Ding|Ren|Shen|Yao|Cui|Zhong",
+        "Wang|Li|Zhang|Liu|Chen|Yang|Huang|Zhao|Wu|Zhou|Xu|Sun|Ma|Zhu|Hu|Guo|Lin|Gao|Luo|Zheng|",
+        "Liang|Xie|Song|Tang|Han|",
+        "Feng|Deng|Cao|Peng|Zeng|Xiao|Tian|Dong|Yuan|Pan|Yu|Jiang|Cai|Wei|Du|Ye|Cheng|",
+        "Su|Lu|Ding|Ren|Shen|Yao|Cui|Zhong",
     );
     let syllable = "(?i-u:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])[iu]?(?:[aeio]ng|[aeiu]n|a[io]|ei|ou|[aeiou]))";
     let given_name = format!("{syllable}(?:-?{syllable})?");
@@ -176,7 +180,10 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
     if TITLE.is_match(before) || NAMING.is_match(before) {
         return Some(name(range));
     }
-    if NAMED_AFTER.is_match(after) || words.iter().all(|word| EPONYMS.contains(word) && !FIRST_NAMES.contains(word)) {
+    // On a form the next field may be `Medical Record`.
+    let fills_a_field = full_words > 1 && FIELD.is_match(before);
+    let names_a_thing = NAMED_AFTER.is_match(after) && !fills_a_field;
+    if names_a_thing || words.iter().all(|word| EPONYMS.contains(word) && !FIRST_NAMES.contains(word)) {
         return None;
     }
 
@@ -191,9 +198,8 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
     let has_a_middle_initial =
         words.len() == 3 && full_words == 2 && is_an_initial(words[1]) && words[1].ends_with('.');
     let has_particles = text[range.clone()].split(' ').count() > words.len();
-    let ends_like_a_surname = !has_particles && SURNAME_ENDING.is_match(words[words.len() - 1]);
-    let has_the_form =
-        is_several && (has_a_middle_initial || ends_like_a_surname || PINYIN.is_match(&text[range.clone()]));
+    let has_a_surname = !has_particles && SURNAME_FORM.is_match(words[words.len() - 1]);
+    let has_the_form = is_several && (has_a_middle_initial || has_a_surname || PINYIN.is_match(&text[range.clone()]));
     if is_cued || has_the_form {
         return Some(name(range));
     }

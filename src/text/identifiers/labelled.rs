@@ -63,12 +63,14 @@ fn rules() -> Vec<Rule> {
         source: format!(r"(?:{chinese}|\b(?i-u:{english}))(?:{asking}|{telling})({value})"),
     };
     let english_ids = format!(
-        "ssn|social security|passport|driver'?s? licen[cs]e|national id|id card|identity card|(?:id|licen[cs]e){NUMBER_WORD}"
+        "ssn|social security|passport|driver'?s? licen[cs]e|national id|id card|\
+         identity card|(?:id|licen[cs]e){NUMBER_WORD}"
     );
     let english_phones =
         "phone|telephone|tel\\.?|mobile|cell|fax|pager|(?:call|reach|text|contact) (?:me|her|him|us)|reached|callback";
     let english_insurance = format!(
-        "(?:insurance|policy|member|subscriber|group|medicare|medicaid|nhs|health plan|beneficiary){NUMBER_WORD}|medicare"
+        "(?:insurance|policy|member|subscriber|group|medicare|medicaid|nhs|\
+         health plan|beneficiary){NUMBER_WORD}|medicare"
     );
     let dates = dates();
     vec![
@@ -103,7 +105,8 @@ static LABELS: LazyLock<Labels> = LazyLock::new(|| {
 
 static UNIT: LazyLock<Regex> = LazyLock::new(|| {
     let chinese = "[张个次天元%℃°]|小时|分钟|毫[克升]|单位";
-    let english = "mg|ml|mcg|iu|u/l|mmol|copies|cells|min(?:ute)?s?|h(?:ou)?rs?|times|days?|nights?|weeks?|degrees|inch(?:es)?|cm|[ap]m";
+    let english = "mg|ml|mcg|iu|u/l|mmol|copies|cells|\
+                   min(?:ute)?s?|h(?:ou)?rs?|times|days?|nights?|weeks?|degrees|inch(?:es)?|cm|[ap]m";
     pattern(&format!(r"^ ?(?:{chinese}|(?i-u:{english})\b|/(?i-u:[mu]?l|mm)|(?:or|to) \d+ (?:hours|times|minutes))"))
 });
 

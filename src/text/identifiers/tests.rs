@@ -87,7 +87,7 @@ fn headings_blanks_and_short_entries_are_not_listed() {
 
 proptest! {
     #[test]
-    fn any_mixture_of_scraps_gives_ordered_stretches_of_the_text(choices in prop::collection::vec(0..10_000usize, 0..12)) {
+    fn any_mixture_of_scraps_gives_stretches_of_the_text(choices in prop::collection::vec(0..10_000usize, 0..12)) {
         let characters: Vec<char> = include_str!("examples.txt").chars().chain("\u{200b}\\u4e0\r".chars()).collect();
         let scrap = |choice: &usize| characters.iter().cycle().skip(*choice).take(1 + choice % 9);
         let text: String = choices.iter().flat_map(scrap).filter(|character| !"«»".contains(**character)).collect();
