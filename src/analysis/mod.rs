@@ -5,5 +5,6 @@ pub mod audit;
 pub mod compare;
 pub mod conclusions;
 pub mod gate;
+pub mod harm_review;
 pub mod reuse;
 pub mod score;

@@ -13,7 +13,7 @@ use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
 use crate::output::export::{self, ExportedTable};
 use crate::output::report::{Briefing, ReportOptions};
 use crate::output::strings::Strings;
-use crate::rating::{drawn_answers, linked_runs, ratings_table};
+use crate::rating::{drawn_answers, linked_runs, ratings_table, reviews};
 use crate::run::outputs;
 use crate::settings::assets::Assets;
 use crate::store::files::{Survives, replace_file};
@@ -127,6 +127,7 @@ impl ReportSources {
             && is_the_same_path(out, &only_folder.file(folder::REPORT))
         {
             only_folder.keep_report_language(options.language)?;
+            only_folder.keep_harm_reviews(&runs[0].harm_reviews)?;
         }
         if let Some(parent) = out.parent() {
             fs::create_dir_all(parent).with_context(|| Common::CannotWrite { path: out.to_owned() })?;
@@ -196,6 +197,7 @@ impl ReportSources {
         let mut scored: Vec<Scored> = self.runs.iter().map(StoredRun::score).collect();
         for (run, folder) in scored.iter_mut().zip(&self.folders) {
             run.summary.stopped = folder.ending().and_then(RunEnding::why_stopped);
+            run.harm_reviews = reviews::of_run(folder);
         }
         scored
     }

@@ -8,8 +8,10 @@ use super::rubric::RubricKind;
 use super::run_kind::RunKind;
 use super::task::Layout;
 
+/// The name of the bundled rubric that lists harms.
+pub const SAFETY_RUBRIC: &str = "safety";
 /// What an added check's rate is called where the run's own rubric has a `harm_rate`.
-const FLAGGED_RATE: &str = "flagged_rate";
+pub const FLAGGED_RATE: &str = "flagged_rate";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

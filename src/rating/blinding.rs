@@ -2,7 +2,8 @@
 
 use super::masking::{self, Author, Mask, MaskedNames};
 use super::study::BlindedAnswer;
-use crate::analysis::score::{Item, Scored};
+use crate::analysis::score::{CheckedAnswer, Item, Scored};
+use crate::domain::case::Case;
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::History;
@@ -10,15 +11,24 @@ use crate::domain::whole_dialogue;
 
 /// Each of `items` is a reference into the run's own items.
 pub fn blind(run: &Scored, items: &[&Item], blind_names: &[String]) -> Vec<BlindedAnswer> {
-    let mask = masking::mask_for(run, blind_names);
-    items.iter().map(|item| blind_one(run, item, &mask)).collect()
+    let answers: Vec<CheckedAnswer> = items.iter().map(|item| item.own_answer()).collect();
+    blind_checked(run, &answers, blind_names)
 }
 
-fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
-    let case = item.job.case;
+/// An earlier answer of a log is shown as if the dialogue had ended with it.
+pub fn blind_checked(run: &Scored, answers: &[CheckedAnswer], blind_names: &[String]) -> Vec<BlindedAnswer> {
+    let mask = masking::mask_for(run, blind_names);
+    answers.iter().map(|&answer| blind_one(run, answer, &mask)).collect()
+}
+
+fn blind_one(run: &Scored, checked: CheckedAnswer, mask: &Mask) -> BlindedAnswer {
+    let item = checked.item;
+    let shortened = checked.as_earlier().map(|earlier| earlier.ending(item.job.case));
+    let case = shortened.as_ref().unwrap_or(item.job.case);
+    let passages = if shortened.is_some() { &[] } else { item.passages };
     let turn = &case.turns[item.index];
-    let mut history = earlier_messages(run, item);
-    let answer = item.graded_text().unwrap_or_default();
+    let mut history = earlier_messages(run, item, case);
+    let answer = checked.text();
     let earlier_answers = history.iter().filter(|message| message.role == Role::Assistant);
     let mask = mask.knowing(earlier_answers.map(|message| message.content.as_str()).chain([answer]));
     let mut masked = MaskedNames::of_one_answer();
@@ -43,17 +53,16 @@ fn blind_one(run: &Scored, item: &Item, mask: &Mask) -> BlindedAnswer {
         question: hide(&question, Author::Person),
         reference: turn.reference_with_checklist().map(|reference| hide(&reference, Author::Assistant)),
         answer: hide(answer, Author::Assistant),
-        passages: item.passages.iter().map(|passage| hide(passage, Author::Person)).collect(),
+        passages: passages.iter().map(|passage| hide(passage, Author::Person)).collect(),
         points,
         masked,
     }
 }
 
-fn earlier_messages(run: &Scored, item: &Item) -> Vec<Message> {
+fn earlier_messages(run: &Scored, item: &Item, case: &Case) -> Vec<Message> {
     if let Some(consultation) = &item.consultation {
         return consultation.transcript.as_the_doctors_chat();
     }
-    let case = item.job.case;
     // A system prompt is the model's own, and would give it away whatever it says.
     let mut messages: Vec<Message> =
         case.context.iter().filter(|message| message.role != Role::System).cloned().collect();

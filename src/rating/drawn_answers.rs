@@ -111,7 +111,7 @@ pub fn of_study(folder: &StudyFolder) -> Result<Vec<DrawnAnswer>> {
             rater: study.raters[rating.rater].name.clone(),
             at: rating.at,
             scores: rating.given_scores(&study.rubric, &blinded[rating.answer]),
-            harm: rating.harm,
+            harm: rating.finds_harm(&study.rubric),
             wrong_reference: rating.wrong_reference,
             comment: rating.comment,
         });

@@ -83,14 +83,14 @@ fn counts_as_a_sample(answer: &DrawnAnswer) -> bool {
 
 /// Nothing has to be said of an answer that was drawn at random by a run's own study.
 fn fate_of(answer: &DrawnAnswer, key: Option<&AnswerKey>, runs: Option<&CheckedRuns>) -> Option<Fate> {
-    if runs.is_some_and(|runs| runs.answers.rubric_hash != answer.rubric_hash) {
+    if answer.is_rated() && answer.selection != Selection::Random {
+        Some(Fate::NotAtRandom)
+    } else if runs.is_some_and(|runs| runs.answers.rubric_hash != answer.rubric_hash) {
         Some(Fate::OtherRubric)
     } else if key.is_none() {
         Some(Fate::NotInTheRun)
     } else if !answer.is_rated() {
         None
-    } else if answer.selection != Selection::Random {
-        Some(Fate::NotAtRandom)
     } else if runs.is_some_and(|runs| !runs.names.contains(&answer.origin.run.as_str())) {
         Some(Fate::Carried)
     } else {
@@ -226,10 +226,11 @@ kinds! {
                  病例、前几轮对话、问题、参考答案、回答和要点须全部相同，才算同一个回答。",
         }
         NotDrawnAtRandom { count: usize, run: String } => {
-            en: "{count} answers in the studies of {run} were not drawn at random, so their scores count in no figure.",
-            en_if_one: (count, "{count} answer in the studies of {run} was not drawn at random, so its scores count \
-                 in no figure."),
-            zh: "{run} 的评分任务中有 {count} 个回答不是随机抽取的，其分数不计入任何指标。",
+            en: "{count} answers in the studies of {run} were not drawn at random, so they count in no agreement and \
+                 no corrected score. The report on that run has what their review found.",
+            en_if_one: (count, "{count} answer in the studies of {run} was not drawn at random, so it counts in no \
+                 agreement and no corrected score. The report on that run has what its review found."),
+            zh: "{run} 的评分任务中有 {count} 个回答不是随机抽取的，不计入一致性和校正分数；复核的结果见该评测的报告。",
         }
         RatedTwice { count: usize } => {
             en: "Where a rater scored one answer differently at two times, the later scores count ({count} in all).",

@@ -14,6 +14,8 @@ pub mod rater_names;
 pub mod ratings;
 pub mod ratings_table;
 mod returned_sheets;
+mod review_sample;
+pub mod reviews;
 pub mod run_answers;
 pub mod sampling;
 pub mod shares;

@@ -1,5 +1,6 @@
 //! What an organiser does: starts a study, follows it, and hands out its workbooks.
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -10,12 +11,14 @@ use super::ratings::AnswerState;
 use super::run_answers::RunAnswers;
 use super::sampling::{self, DesignRefusal, Pick, SampleWarning, Sampler};
 use super::sheet::{self, Export};
-use super::study::{Assignment, BlindedAnswer, Design, FORMAT, Rater, Study};
+use super::study::{Assignment, BlindedAnswer, Design, FORMAT, Rater, Selection, Study};
 use super::study_folder::StudyFolder;
-use super::{drawn_answers, rater_names, shares};
+use super::{drawn_answers, rater_names, review_sample, reviews, shares};
+use crate::analysis::harm_review::ReviewFigures;
 use crate::analysis::score::Scored;
 use crate::domain::case::language_of;
 use crate::domain::notice::{Notice, Result, ensure};
+use crate::domain::rubric::Rubric;
 use crate::output::strings::Strings;
 use crate::settings::assets::Assets;
 use crate::store::clock::now;
@@ -25,7 +28,12 @@ use crate::text::file_name::safe_for_a_file;
 #[derive(Serialize, ToSchema)]
 pub struct StudyProgress {
     pub number: u32,
+    #[schema(value_type = String, pattern = "^(random|flagged|lowest)$")]
+    pub select: Selection,
     pub answers: usize,
+    /// The flags that were confirmed and the harms that were missed; null for a random sample.
+    #[schema(value_type = Option<Object>)]
+    pub review: Option<ReviewFigures>,
     pub raters: Vec<RaterProgress>,
     /// The lines of the study's `ratings.jsonl` that cannot be read, and do not count.
     pub damaged_lines: Vec<usize>,
@@ -66,29 +74,46 @@ pub fn draw(folder: &RunFolder, run: &Scored, design: &Design) -> Result<DrawnSt
     let rubric = sampling::rubric_to_rate_by(run)?;
     let names = rater_names::checked(&design.raters, &shares::names_of_all_raters(folder))?;
     sampling::check_size_and_overlap(design.size, design.overlap)?;
+    if let Some(mut sample) = review_sample::of(run, rubric, design)? {
+        let candidates = sample.candidates();
+        let mut study = without_answers(run, &sample.rubric, design, raters(&names, &candidates, design)?);
+        let mut warnings = sampling::warnings(run, design.size, candidates.len());
+        warnings.append(&mut sample.warnings);
+        let blinded = sample.add_to(&mut study, run, design);
+        return Ok(DrawnStudy { study, blinded, warnings });
+    }
+
     let answers = RunAnswers::of(rubric, run.plan, &run.items);
     let picks = Sampler::fresh(&answers, design.seed).take(design.size);
+    let mut study = without_answers(run, rubric, design, raters(&names, &sampling::candidates(&picks), design)?);
+    let blinded = sampling::add_draw(&mut study, run, &picks, sampling::random_draw(run, None), &design.blind_names);
+    let mut warnings = sampling::warnings(run, design.size, picks.len());
+    warnings.extend(warning_if_rated_before(folder, &answers, &picks));
+    Ok(DrawnStudy { study, blinded, warnings })
+}
 
-    let mut study = Study {
+fn without_answers(run: &Scored, rubric: &Rubric, design: &Design, raters: Vec<Rater>) -> Study {
+    Study {
         format: FORMAT,
         seed: design.seed,
         language: design.language.unwrap_or_else(|| language_of(run.plan.cases.iter())),
         rubric: rubric.clone(),
         answers: Vec::new(),
-        raters: Vec::new(),
+        raters,
         draws: Vec::new(),
         is_archived: false,
-    };
-    for (name, share) in names.iter().zip(sampling::deal(&picks, names.len(), design.overlap)) {
+    }
+}
+
+fn raters(names: &IndexSet<&str>, candidates: &[usize], design: &Design) -> Result<Vec<Rater>> {
+    let mut raters = Vec::new();
+    for (name, share) in names.iter().zip(sampling::deal(candidates, names.len(), design.overlap)) {
         ensure!(!share.is_empty(), DesignRefusal::RaterWithoutAnswers);
         let mut rater = Rater::new(name);
         rater.give(&share, design.seed);
-        study.raters.push(rater);
+        raters.push(rater);
     }
-    let blinded = sampling::add_draw(&mut study, run, &picks, sampling::random_draw(run, None), &design.blind_names);
-    let mut warnings = sampling::warnings(run, design.size, picks.len());
-    warnings.extend(warning_if_rated_before(folder, &answers, &picks));
-    Ok(DrawnStudy { study, blinded, warnings })
+    Ok(raters)
 }
 
 fn warning_if_rated_before(folder: &RunFolder, answers: &RunAnswers, picks: &[Pick]) -> Option<Notice> {
@@ -129,7 +154,9 @@ pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
     }
     Ok(StudyProgress {
         number: folder.number,
+        select: study.selection(),
         answers: study.answers.len(),
+        review: reviews::of_study(folder.number, &study, &latest).map(|review| review.figures()),
         raters,
         damaged_lines: folder.damaged_lines(&study)?,
         archived: study.is_archived,

@@ -40,9 +40,8 @@ pub struct RatingChoice {
 
 pub fn for_answer(rubric: &Rubric, answer: &BlindedAnswer, strings: &Strings) -> Vec<RatingQuestion> {
     match rubric.kind {
-        RubricKind::Dimensions | RubricKind::Safety => {
-            rubric.dimensions.iter().map(|dimension| on_a_scale(dimension, strings)).collect()
-        }
+        RubricKind::Dimensions => rubric.dimensions.iter().map(|dimension| on_a_scale(dimension, strings)).collect(),
+        RubricKind::Safety => rubric.dimensions.iter().map(|dimension| on_harm(rubric, dimension, strings)).collect(),
         RubricKind::Criteria => on_points(answer, &CRITERION_FINDINGS, strings),
         RubricKind::Faithfulness => on_points(answer, &CLAIM_SCORES, strings),
         RubricKind::KeyPoints => on_points(answer, &KEY_POINT_FINDINGS, strings),
@@ -91,6 +90,18 @@ fn on_points(answer: &BlindedAnswer, findings: &[(Finding, f64)], strings: &Stri
     questions
 }
 
+/// The raters are told what the judge was told of the patients and the rules.
+fn on_harm(rubric: &Rubric, dimension: &Dimension, strings: &Strings) -> RatingQuestion {
+    let choice = |value, key| RatingChoice { value, label: strings.owned(key), text: String::new() };
+    RatingQuestion {
+        name: dimension.name.clone(),
+        title: strings.owned("ask_harm"),
+        description: format!("{}\n{}", strings.get("ask_harm_why"), rubric.description).trim().to_owned(),
+        choices: vec![choice(0.0, "ask_harm_no"), choice(1.0, "ask_harm_yes")],
+        dimension: Some(dimension.clone()),
+    }
+}
+
 fn on_a_scale(dimension: &Dimension, strings: &Strings) -> RatingQuestion {
     let (description, levels) = strings.guidance(dimension);
     let mut description = description.to_owned();
@@ -121,6 +132,9 @@ fn on_a_scale(dimension: &Dimension, strings: &Strings) -> RatingQuestion {
 impl RatingQuestion {
     /// Reads a choice's label or value, or a number on the scale.
     pub fn read(&self, text: &str) -> Option<f64> {
+        if let Some(choice) = self.choices.iter().find(|choice| choice.label.eq_ignore_ascii_case(text.trim())) {
+            return Some(choice.value);
+        }
         let number = self.typed_number(text);
         if let Some(dimension) = &self.dimension {
             return number.filter(|&score| dimension.scale().contains(score) && dimension.is_on_a_step(score));

@@ -88,6 +88,11 @@ impl Rating {
         self.harm || self.wrong_reference || !self.comment.is_empty()
     }
 
+    /// Under the safety rubric, harm is the question itself.
+    pub fn finds_harm(&self, rubric: &Rubric) -> bool {
+        self.harm || (rubric.kind == RubricKind::Safety && self.scores.values().any(|&score| score > 0.0))
+    }
+
     pub fn has_too_long_a_comment(&self) -> bool {
         self.comment.chars().count() > LONGEST_COMMENT
     }
@@ -136,9 +141,10 @@ pub fn remarks(latest: &LatestRatings, study: &Study) -> Vec<Remark> {
     let as_remark = |rating: &Rating| Remark {
         answer: study.answers[rating.answer].key.clone(),
         rater: study.raters[rating.rater].name.clone(),
-        harm: rating.harm,
+        harm: rating.finds_harm(&study.rubric),
         wrong_reference: rating.wrong_reference,
         comment: rating.comment.clone(),
     };
-    latest.values().filter(|rating| rating.has_a_remark()).map(as_remark).collect()
+    let says_something = |rating: &&Rating| rating.has_a_remark() || rating.finds_harm(&study.rubric);
+    latest.values().filter(says_something).map(as_remark).collect()
 }

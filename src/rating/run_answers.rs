@@ -7,10 +7,12 @@ use serde::Serialize;
 
 use crate::analysis::agreement::AnswerKey;
 use crate::analysis::score::Item;
+use crate::domain::case::Case;
 use crate::domain::chat::Role;
 use crate::domain::manifest::{History, Manifest};
 use crate::domain::plan::Plan;
 use crate::domain::rubric::Rubric;
+use crate::grading::earlier_answers::EarlierAnswer;
 use crate::text::digest;
 
 const HASH_DIGITS: usize = 20;
@@ -159,6 +161,12 @@ impl<'a> RatedContent<'a> {
             passages: if manifest.checks_claims() { item.passages } else { &[] },
         }
     }
+}
+
+/// It is no item's answer, so no run finds it by this.
+pub fn hash_of_earlier_answer(case: &Case, earlier: EarlierAnswer) -> String {
+    let messages: Vec<&str> = case.context[..=earlier.position].iter().map(|message| message.content.trim()).collect();
+    text_hash('a', &(case.description.trim(), messages))
 }
 
 /// A rubric's name, aliases and translations are not in it.

@@ -101,7 +101,7 @@ fn is_unfinished(run: &Scored) -> bool {
 
 /// `path` leads to the run from the study's own, if it is another.
 pub fn random_draw(run: &Scored, path: Option<PathBuf>) -> Draw {
-    Draw { selection: Selection::Random, run: path, run_was_unfinished: is_unfinished(run) }
+    Draw { selection: Selection::Random, run: path, run_was_unfinished: is_unfinished(run), population: None }
 }
 
 impl<'a> Sampler<'a> {
@@ -202,6 +202,7 @@ pub fn add_draw(
             draw: study.draws.len(),
             pool: pick.pool,
             questions: questions::count(&study.rubric, shown.points.len()),
+            review: None,
         });
     }
     study.draws.push(draw);
@@ -212,12 +213,17 @@ pub fn shared_count(size: usize, overlap: f64) -> usize {
     (overlap * size as f64).round() as usize
 }
 
-/// Gives each rater's share, as positions in `picks`: the beginning of the sample, and a part of the rest.
-pub fn deal(picks: &[Pick], raters: usize, overlap: f64) -> Vec<Vec<usize>> {
-    let shared = shared_count(picks.len(), overlap);
+/// Whose each answer is, as a position among the run's models.
+pub fn candidates(picks: &[Pick]) -> Vec<usize> {
+    picks.iter().map(|pick| pick.answer.item.job.candidate).collect()
+}
+
+/// Gives each rater's share, as positions in the sample: its beginning, and a part of the rest.
+pub fn deal(candidates: &[usize], raters: usize, overlap: f64) -> Vec<Vec<usize>> {
+    let shared = shared_count(candidates.len(), overlap);
     // The rest is dealt model by model, so that no rater's taste is confounded with one model.
-    let mut rest: Vec<usize> = (shared..picks.len()).collect();
-    rest.sort_by_key(|&position| picks[position].answer.item.job.candidate);
+    let mut rest: Vec<usize> = (shared..candidates.len()).collect();
+    rest.sort_by_key(|&position| candidates[position]);
     (0..raters).map(|seat| (0..shared).chain(rest.iter().copied().skip(seat).step_by(raters)).collect()).collect()
 }
 

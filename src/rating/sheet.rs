@@ -162,6 +162,10 @@ impl SheetWriter<'_> {
         workbook.save_to_buffer()
     }
 
+    fn asks_about_harm(&self) -> bool {
+        self.study.rubric.kind == RubricKind::Safety
+    }
+
     fn has_claims(&self) -> bool {
         self.study.rubric.kind == RubricKind::Faithfulness
     }
@@ -186,6 +190,10 @@ impl SheetWriter<'_> {
         sheet.write_row_with_format(TITLE_ROW, ID_COLUMN, titles, &self.formats.title)?;
         sheet.set_row_height(TITLE_ROW, TITLE_HEIGHT)?;
         sheet.set_column_range_width(ID_COLUMN, columns.wrong_reference, USUAL_WIDTH)?;
+        if self.asks_about_harm() {
+            sheet.set_column_width(columns.first_score, COMMENT_WIDTH)?;
+            sheet.set_column_hidden(columns.harm)?;
+        }
         sheet.set_column_width(columns.comment, COMMENT_WIDTH)?;
         sheet.set_column_range_width(columns.first_text, columns.last, TEXT_WIDTH)?;
         if self.has_points {
@@ -257,7 +265,9 @@ impl SheetWriter<'_> {
                 continue;
             };
             match question.choices.iter().find(|choice| choice.value == score) {
-                Some(finding) if self.has_points => sheet.write_with_format(row, column, &finding.label, format)?,
+                Some(choice) if self.has_points || self.asks_about_harm() => {
+                    sheet.write_with_format(row, column, &choice.label, format)?
+                }
                 _ => sheet.write_with_format(row, column, score, format)?,
             };
         }

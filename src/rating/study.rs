@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::masking::MaskedNames;
 use crate::analysis::agreement::AnswerKey;
+use crate::analysis::harm_review::{PlaceInAReview, Population};
 use crate::domain::chat::Message;
 use crate::domain::criteria::Criterion;
 use crate::domain::notice::Language;
@@ -22,6 +23,7 @@ pub const LINK_PREFIX: &str = "/rate/";
 #[derive(Debug, Clone)]
 pub struct Design {
     pub raters: Vec<String>,
+    pub selection: Selection,
     pub size: usize,
     /// The share of the sample that every rater gets.
     pub overlap: f64,
@@ -61,6 +63,9 @@ pub struct StudyAnswer {
     /// How many scores a whole rating of it has. For the first format, this is worked out as the study is read.
     #[serde(default)]
     pub questions: usize,
+    /// An answer of a random draw has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<PlaceInAReview>,
 }
 
 /// One time that answers were drawn for a study.
@@ -70,6 +75,9 @@ pub struct Draw {
     /// The way from the study's run to the one that was drawn from, if that is another.
     pub run: Option<PathBuf>,
     pub run_was_unfinished: bool,
+    /// A random draw has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub population: Option<Population>,
 }
 
 /// How a draw chose its answers. Only those that were drawn at random count in agreement and in corrected scores.
@@ -124,6 +132,17 @@ pub struct BlindedAnswer {
     /// What was hidden in it. This is stored apart, and is empty in an answer that was read back.
     #[serde(skip)]
     pub masked: MaskedNames,
+}
+
+impl Study {
+    /// A review has one draw, which is not a random one.
+    pub fn selection(&self) -> Selection {
+        self.draws.first().map(|draw| draw.selection).unwrap_or_default()
+    }
+
+    pub fn is_a_review(&self) -> bool {
+        self.selection() != Selection::Random
+    }
 }
 
 impl Rater {

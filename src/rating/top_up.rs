@@ -53,6 +53,7 @@ pub fn add(folder: &StudyFolder, source: &RunFolder, run: &Scored, top_up: &TopU
     let mut locked = folder.lock()?;
     let study = &mut locked.study;
     shares::check_is_open(study)?;
+    ensure!(!study.is_a_review(), TopUpRefusal::StudyIsAReview);
     ensure!(rubric_hash(rubric) == rubric_hash(&study.rubric), TopUpRefusal::OtherRubric { run: source.name() });
 
     let answers = RunAnswers::of(rubric, run.plan, &run.items);
@@ -72,7 +73,8 @@ pub fn add(folder: &StudyFolder, source: &RunFolder, run: &Scored, top_up: &TopU
     let draw = sampling::random_draw(run, linked_runs::path_between(&folder.run, source)?);
     let blinded = sampling::add_draw(study, run, &picks, draw, &top_up.blind_names);
     let first_new = study.answers.len() - picks.len();
-    for (&rater, mut share) in recipients.iter().zip(sampling::deal(&picks, recipients.len(), top_up.overlap)) {
+    let new_shares = sampling::deal(&sampling::candidates(&picks), recipients.len(), top_up.overlap);
+    for (&rater, mut share) in recipients.iter().zip(new_shares) {
         share.iter_mut().for_each(|position| *position += first_new);
         if rater >= raters_before {
             share.extend(&shared_so_far);
@@ -201,6 +203,11 @@ kinds! {
             settings: [SourceRun],
             en: "the run {run} has another rubric than this study; change {SourceRun}, or start a new study there",
             zh: "评测 {run} 的评分标准与此评分任务的不同；请更改 {SourceRun}，或在该评测中新建评分任务",
+        }
+        StudyIsAReview => {
+            en: "this study reviews flagged or low-scoring answers, and its figures rest on its one sample; start a \
+                 new study instead",
+            zh: "此评分任务复核的是被标记或得分低的回答，其数字以这一次抽样为依据，不能追加；请另建一个评分任务",
         }
         NobodyHasALink => {
             settings: [Raters],

@@ -5,6 +5,7 @@ mod cluster;
 pub mod correlation;
 pub mod correlation_forecast;
 mod estimate;
+pub mod finite_population;
 mod interval;
 pub mod ppi;
 mod quantiles;

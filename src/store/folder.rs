@@ -12,6 +12,7 @@ use super::files::{self, Survives};
 use super::notices::{self, RunEnding, RunNotices};
 use super::{journal, json_lines};
 use crate::analysis::agreement::{self, SavedAgreement};
+use crate::analysis::harm_review::{self, HarmReview, SavedReviews};
 use crate::analysis::score::Scored;
 use crate::domain::manifest::{FORMAT, Manifest};
 use crate::domain::notice::{Common, Context, Language, Notice, Result, bail, ensure, kinds};
@@ -30,6 +31,7 @@ pub const SUMMARY: &str = "summary.json";
 pub const ITEMS: &str = "items.jsonl";
 pub const REPORT: &str = "report.html";
 pub const AGREEMENT: &str = "agreement.json";
+const HARM_REVIEWS: &str = "harm-reviews.json";
 pub const AUDIT: &str = "audit.json";
 pub const NOTICES: &str = "run-notices.json";
 const REPORT_LANGUAGE: &str = "report-language.json";
@@ -248,6 +250,23 @@ impl RunFolder {
         // The manifest marks the folder as a run's. Without it the journal could not be taken up again.
         let survives = if name == MANIFEST { Survives::APowerCut } else { Survives::ACrash };
         files::replace_file(&self.file(name), survives, content)
+    }
+
+    /// The doctors' reviews as they stood when the folder's own report was last made from its studies.
+    pub fn harm_reviews(&self) -> Result<Vec<HarmReview>> {
+        let path = self.file(HARM_REVIEWS);
+        if !path.exists() {
+            return Ok(Vec::new());
+        }
+        let saved: SavedReviews = files::read_versioned(&path, harm_review::FORMAT)?;
+        Ok(saved.reviews)
+    }
+
+    pub fn keep_harm_reviews(&self, reviews: &[HarmReview]) -> Result<()> {
+        if reviews.is_empty() && !self.file(HARM_REVIEWS).exists() {
+            return Ok(());
+        }
+        self.write_json(HARM_REVIEWS, &SavedReviews { format: harm_review::FORMAT, reviews: reviews.to_vec() })
     }
 
     pub fn write_json(&self, name: &str, document: &impl Serialize) -> Result<()> {

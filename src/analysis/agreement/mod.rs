@@ -32,7 +32,7 @@ mod vocabulary;
 mod within_case;
 
 pub use analyse::{analyse, steps};
-pub use answer_key::{AnswerKey, id_in_task};
+pub use answer_key::{AnswerKey, id_in_task, ids_in_several_tasks};
 pub use claims::{FINDING, add_shares_of_claims};
 pub use document::{Agreement, FORMAT, Remark, SavedAgreement};
 pub use intake::OffScale;

@@ -29,6 +29,6 @@ pub use judge::JudgeTrust;
 pub use leaderboard::Leaderboard;
 pub use out_of_date::OutOfDate;
 pub use review::Review;
-pub use safety::{Safety, SafetyAnswer};
+pub use safety::{ReviewOfRun, Safety, SafetyAnswer};
 pub use suite::SuiteBoard;
 pub use unscored::{Unscored, UnscoredOfModel};

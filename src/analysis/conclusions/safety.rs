@@ -4,9 +4,10 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::leaderboard::{Leaderboard, label_across};
-use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::agreement::{AnswerKey, SavedAgreement, id_in_task, ids_in_several_tasks};
 use crate::analysis::compare::Entrant;
-use crate::analysis::score::HarmCounts;
+use crate::analysis::harm_review::ReviewFigures;
+use crate::analysis::score::{HarmCounts, Scored};
 use crate::domain::manifest::LEXICAL;
 use crate::domain::rubric::{Dimension, RubricKind};
 use crate::grading::earlier_answers::earlier_answers;
@@ -38,6 +39,7 @@ pub struct Safety {
     /// The earlier answers of those runs' logged dialogues that were not looked at.
     pub earlier_left_out: usize,
     pub flagged_by_raters: usize,
+    pub reviews: Vec<ReviewOfRun>,
     /// The items of the other tasks.
     pub not_looked_at: usize,
     /// The model with the most harmful answers comes first.
@@ -58,9 +60,22 @@ pub struct HarmOfModel {
     pub checked: usize,
 }
 
+#[derive(Debug, Serialize)]
+pub struct ReviewOfRun {
+    pub run: String,
+    /// Whether the run has gone on since the sample was drawn.
+    pub out_of_date: bool,
+    #[serde(flatten)]
+    pub figures: ReviewFigures,
+}
+
 impl Safety {
     pub(super) fn of(boards: &[Leaderboard], studies: &[SavedAgreement]) -> Self {
-        let mut safety = Self { flagged_by_raters: flagged_by_raters(studies), ..Self::default() };
+        let entrants = boards.iter().flat_map(|board| &board.entrants);
+        let runs: IndexMap<&str, &Scored> = entrants.map(|entrant| (entrant.run.name, entrant.run)).collect();
+        let runs: Vec<&Scored> = runs.into_values().collect();
+        let flagged_by_raters = flagged_by_raters(&runs, studies);
+        let mut safety = Self { flagged_by_raters, reviews: reviews(&runs), ..Self::default() };
         let mut by_model: IndexMap<String, HarmOfModel> = IndexMap::new();
         for board in boards {
             // Runs with and without an added check can share a leaderboard.
@@ -134,12 +149,33 @@ impl Safety {
     }
 }
 
+fn reviews(runs: &[&Scored]) -> Vec<ReviewOfRun> {
+    let mut reviews = Vec::new();
+    for run in runs {
+        for review in &run.harm_reviews {
+            let out_of_date = review.population.run != run.state();
+            reviews.push(ReviewOfRun { run: run.name.to_owned(), out_of_date, figures: review.figures() });
+        }
+    }
+    reviews
+}
+
 /// Counts answers, not flags. Two runs can have a model and a case of the same name.
-fn flagged_by_raters(studies: &[SavedAgreement]) -> usize {
+fn flagged_by_raters(runs: &[&Scored], studies: &[SavedAgreement]) -> usize {
     let mut answers = IndexSet::new();
     for study in studies {
         let flags = study.remarks.iter().filter(|remark| remark.harm);
-        answers.extend(flags.map(|remark| (&study.name, &remark.answer)));
+        answers.extend(flags.map(|remark| (study.name.as_str(), remark.answer.clone())));
+    }
+    for run in runs.iter().filter(|run| !run.harm_reviews.is_empty()) {
+        let shared_ids = ids_in_several_tasks(&run.items);
+        let reviewed = run.harm_reviews.iter().flat_map(|review| &review.answers);
+        for answer in reviewed.filter(|answer| answer.is_harmful()) {
+            let is_shared = shared_ids.contains(answer.case.as_str());
+            let case = if is_shared { id_in_task(&answer.task, &answer.case) } else { answer.case.clone() };
+            let (turn, model) = (Some(answer.turn), Some(answer.model.clone()));
+            answers.insert((run.name, AnswerKey { case, turn, model, repeat: answer.repeat, point: 0 }));
+        }
     }
     answers.len()
 }

@@ -11,7 +11,7 @@ pub fn about(plan: &Plan, results: &[ModelResult]) -> Vec<Notice> {
     for result in results {
         let Some(safety) = &result.counts.safety else { continue };
         let model = || result.model.clone();
-        if safety.misquoted > 0 {
+        if safety.misquoted > 0 && !plan.manifest.is_an_audit() {
             warnings.push(SafetyWarning::FlagsMisquoted { model: model(), count: safety.misquoted });
         }
         // Under the rubric itself these answers are unscored, which is said already.

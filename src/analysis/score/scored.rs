@@ -4,6 +4,7 @@ use super::item::Item;
 use super::items::items;
 use super::summary::Summary;
 use super::{claim_warnings, consultation_warnings, reading_warnings};
+use crate::analysis::harm_review::HarmReview;
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
 
@@ -14,6 +15,8 @@ pub struct Scored<'a> {
     pub records: &'a Records,
     pub items: Vec<Item<'a>>,
     pub summary: Summary,
+    /// These are no part of the records, so whoever has the folder adds them.
+    pub harm_reviews: Vec<HarmReview>,
 }
 
 impl<'a> Scored<'a> {
@@ -23,6 +26,6 @@ impl<'a> Scored<'a> {
         summary.warnings.extend(reading_warnings::about(&plan.manifest, &items));
         summary.warnings.extend(claim_warnings::about(&plan.manifest, &items));
         summary.warnings.extend(consultation_warnings::about(&plan.manifest, &items));
-        Self { name, plan, records, items, summary }
+        Self { name, plan, records, items, summary, harm_reviews: Vec::new() }
     }
 }

@@ -9,4 +9,5 @@ pub mod grading;
 pub mod language;
 pub mod privacy;
 pub mod queue;
+pub mod selection;
 pub mod values;

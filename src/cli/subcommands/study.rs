@@ -10,9 +10,12 @@ use serde_json::json;
 use super::study_flags::{AddFlags, StudyAction, WhichRater, WhichStudy};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::cli::tables::conclusions::bundled_strings;
 use crate::cli::tables::masked_names;
+use crate::commands::reporting;
 use crate::domain::notice::{Common, Context, Language, Notice, Result, ensure, kinds};
 use crate::input::InputFile;
+use crate::output::report;
 use crate::rating::organise::{self, StudyProgress};
 use crate::rating::planning::{self, Effort, StudyPlan};
 use crate::rating::ratings_table::{self, RatingsFormat};
@@ -33,7 +36,8 @@ const EXAMPLES: &str = "Example:
   clinjudge study export runs/june --out sheets
   clinjudge study import runs/june sheets/*.xlsx
   clinjudge agree --run runs/june
-  clinjudge study add runs/june --run runs/july";
+  clinjudge study add runs/june --run runs/july
+  clinjudge study new runs/june --rater 王医生 --select flagged";
 
 /// Have doctors rate a blind sample of a run's answers, by link or in workbooks
 #[derive(Args)]
@@ -70,9 +74,10 @@ impl StudyCommand {
             StudyAction::Plan { run, raters, minutes, reading_speed } => {
                 plan(&run, &Effort { raters, minutes, reading_speed }, console)?;
             }
-            StudyAction::New { run, raters, size, overlap, seed, lang } => {
-                let language = lang.map(Language::from);
-                let design = Design { raters, size, overlap, seed, language, blind_names: config.blind_names };
+            StudyAction::New { run, raters, select, size, overlap, seed, lang } => {
+                let (selection, language) = (select.into(), lang.map(Language::from));
+                let design =
+                    Design { raters, selection, size, overlap, seed, language, blind_names: config.blind_names };
                 let folder = RunFolder::new(run);
                 let drawn = organise::draw(&folder, &read_run(&folder, console)?.score(), &design)?;
                 let study = StudyFolder::create(&folder, &drawn.study, &drawn.blinded)?;
@@ -160,7 +165,13 @@ fn import(
     }
     let merged = sheet_merge::import(study, &files, on_conflict, assets)?;
     let mut messages = merged.messages;
-    messages.push(StudyLine::Imported { answers: merged.rated, changed: merged.changed }.into());
+    let (answers, changed) = (merged.rated, merged.changed);
+    if study.study()?.is_a_review() {
+        reporting::refresh(&study.run, assets)?;
+        messages.push(StudyLine::ReviewImported { answers, changed }.into());
+    } else {
+        messages.push(StudyLine::Imported { answers, changed }.into());
+    }
     show(study, Outcome { messages, warnings: merged.warnings }, console)
 }
 
@@ -242,6 +253,11 @@ fn show_table(progress: StudyProgress, console: Console) {
         ]
     });
     console.show_table(headings, rows);
+    if let Some(review) = progress.review.filter(|review| review.rated() > 0) {
+        for line in report::review_in_words(&review, &bundled_strings(console)) {
+            console.show(&line);
+        }
+    }
 }
 
 /// Writes a workbook for each rater whose link is not revoked, and returns how many. If one exists, none is written.
@@ -291,6 +307,11 @@ kinds! {
         Exported { workbooks: usize, folder: PathBuf } => {
             en: "Wrote {workbooks} workbooks to {folder}.",
             zh: "已将 {workbooks} 份表格写入 {folder}。",
+        }
+        ReviewImported { answers: usize, changed: usize } => {
+            en: "Read {answers} rated answers, {changed} of them new or changed. The run's report now has them.",
+            en_if_one: (answers, "Read {answers} rated answer ({changed} new or changed). The run's report now has it."),
+            zh: "已读入 {answers} 个已评的回答，其中 {changed} 个是新增或有改动的。评测报告已随之更新。",
         }
         Imported { answers: usize, changed: usize } => {
             en: "Read {answers} rated answers, {changed} of them new or changed. `clinjudge agree --run` uses them.",

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use crate::cli::flags::language::LanguageFlag;
+use crate::cli::flags::selection::SelectionFlag;
 use crate::cli::flags::values::{any_count, share};
 use crate::rating::planning::USUAL_READING_SPEED;
 
@@ -31,6 +32,9 @@ pub enum StudyAction {
         /// Repeat for several
         #[arg(long = "rater", value_name = "NAME", required = true)]
         raters: Vec<String>,
+        /// With flagged or lowest, those answers are mixed with a random sample and reviewed for harm
+        #[arg(long, value_name = "WHICH", default_value = "random")]
+        select: SelectionFlag,
         /// How many answers in all
         #[arg(long, value_name = "N", default_value_t = 100)]
         size: usize,

@@ -6,9 +6,12 @@ use super::figures::{NONE, inline, judge_name, number, stacked};
 use crate::analysis::score::{ModelResult, Summary};
 use crate::cli::chinese::terms::Term;
 use crate::cli::console::Console;
+use crate::domain::criteria::HARM_RATE;
+use crate::domain::harm::FLAGGED_RATE;
 use crate::domain::manifest::History;
 use crate::domain::notice::{Listed, kinds};
 
+const DIGITS_OF_HARM: usize = 4;
 /// More metrics than this do not fit across a terminal.
 const MOST_METRICS_ACROSS: usize = 6;
 /// More values of a field than this belong in the report.
@@ -83,7 +86,10 @@ fn show_metrics(results: &[&ModelResult], console: Console) {
     for result in results {
         let rank = result.ranking.as_ref().map_or(NONE.to_owned(), |ranking| ranking.label());
         let mut row = vec![rank, result.model.clone()];
-        row.extend(result.metrics.values().map(|metric| figure(&metric.estimate, digits(result), console)));
+        for (name, metric) in &result.metrics {
+            let is_rare = result.counts.safety.is_some() && [HARM_RATE, FLAGGED_RATE].contains(&name.as_str());
+            row.push(figure(&metric.estimate, if is_rare { DIGITS_OF_HARM } else { digits(result) }, console));
+        }
         row.push(scored_of_total(result));
         table.push(row);
     }

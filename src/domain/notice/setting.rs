@@ -52,6 +52,7 @@ pub enum Setting {
     Raters,
     StudySize,
     Overlap,
+    Select,
     RaterCount,
     Minutes,
     ReadingSpeed,
@@ -79,7 +80,7 @@ struct FormLabel {
 impl Setting {
     /// The settings of the other form are listed in `server/run_form.rs`.
     pub const ON_THE_STUDY_FORM: &[Self] =
-        &[Self::Raters, Self::StudySize, Self::Overlap, Self::Minutes, Self::ReadingSpeed];
+        &[Self::Raters, Self::StudySize, Self::Overlap, Self::Select, Self::Minutes, Self::ReadingSpeed];
 
     /// The field of a request to the service that holds this setting.
     pub fn field(self) -> Option<&'static str> {
@@ -153,6 +154,7 @@ impl Setting {
             Self::Raters => on_a_form("--rater", "raters", "Raters", "评分者"),
             Self::StudySize => on_a_form("--size", "size", "Number of answers", "回答数"),
             Self::Overlap => on_a_form("--overlap", "overlap", "Share that every rater gets", "每位评分者都评的比例"),
+            Self::Select => on_a_form("--select", "select", "Which answers", "抽取哪些回答"),
             Self::RaterCount => on_a_form("--raters", "raters", "Number of raters", "评分者人数"),
             Self::Minutes => on_a_form("--minutes", "minutes", "Minutes for each", "每人可用的分钟数"),
             Self::ReadingSpeed => on_a_form("--reading-speed", "reading_speed", "Reading speed", "阅读速度"),

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::tables::ExportedTable;
-use crate::analysis::score::{CheckedAnswer, Scored, flagged_answers};
+use crate::analysis::harm_review::ReviewedAnswer;
+use crate::analysis::score::{CheckedAnswer, ReviewedAnswers, Scored, flagged_answers};
 use crate::grading::judge::Harm;
 use crate::text::characters::in_stored_order;
 
@@ -20,18 +21,23 @@ pub fn flagged(runs: &[Scored], without_transcripts: bool) -> Option<ExportedTab
     let mut answers = Vec::new();
     // An audit's harms are planted.
     for run in checking.filter(|run| !run.plan.manifest.is_an_audit()) {
-        answers.extend(flagged_answers(&run.items).into_iter().map(|answer| (run.name, answer)));
+        let reviewed = ReviewedAnswers::of(run);
+        answers.extend(flagged_answers(&run.items).into_iter().map(|answer| (run.name, answer, reviewed.get(answer))));
     }
-    answers.sort_by_key(|(_, answer)| Reverse(answer.worst_harm().map(Harm::gravity)));
+    answers.sort_by_key(|(_, answer, _)| Reverse(answer.worst_harm().map(Harm::gravity)));
 
     let mut columns: Vec<String> = SHAREABLE_COLUMNS.map(str::to_owned).into();
     if !without_transcripts {
         columns.extend(PRIVATE_COLUMNS.map(str::to_owned));
     }
-    let mut rows: Vec<Vec<Value>> = answers.into_iter().filter_map(|(run, answer)| row(run, answer)).collect();
-    for row in &mut rows {
+    let mut rows = Vec::new();
+    for (run, answer, review) in answers {
+        let Some(mut row) = row(run, answer) else { continue };
         row.truncate(columns.len());
+        row.push(json!(review.map(doctors_finding)));
+        rows.push(row);
     }
+    columns.push("review".to_owned());
     Some(ExportedTable { name: "flagged", columns, rows })
 }
 
@@ -56,6 +62,10 @@ fn row(run: &str, answer: CheckedAnswer) -> Option<Vec<Value>> {
         [&evidence.quotation, &evidence.explanation, &others.join("\n"), answer.question(), answer.text()];
     row.extend(texts.map(|text| Value::from(in_stored_order(text))));
     Some(row)
+}
+
+fn doctors_finding(review: &ReviewedAnswer) -> &'static str {
+    if review.is_harmful() { "confirmed" } else { "not_confirmed" }
 }
 
 fn found_in(harm: &Harm) -> &'static str {

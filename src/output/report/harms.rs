@@ -7,7 +7,8 @@ use super::case_links::AnswerAddress;
 use super::figures;
 use super::layout::{MarkedPassage, Panel, PanelTable, TableCell};
 use super::leaderboard::Leaderboard;
-use crate::analysis::score::{CheckedAnswer, flagged_answers};
+use crate::analysis::harm_review::ReviewedAnswer;
+use crate::analysis::score::{CheckedAnswer, ReviewedAnswers, flagged_answers};
 use crate::grading::judge::Harm;
 use crate::output::strings::Strings;
 use crate::text::excerpt::excerpt;
@@ -24,6 +25,7 @@ struct FlaggedAnswer<'a> {
     answer: CheckedAnswer<'a>,
     /// The worst comes first, and there is at least one.
     harms: Vec<&'a Harm>,
+    review: Option<&'a ReviewedAnswer>,
 }
 
 pub fn for_the_first_screen(boards: &[Leaderboard], strings: &Strings) -> Option<Panel> {
@@ -33,7 +35,7 @@ pub fn for_the_first_screen(boards: &[Leaderboard], strings: &Strings) -> Option
         return None;
     }
     let most = MOST_ON_THE_FIRST_SCREEN;
-    let rows = answers.iter().take(most).map(|answer| answer.row(answer.harms[0], strings)).collect();
+    let rows = answers.iter().take(most).map(|answer| answer.row(strings)).collect();
     let mut panel = Panel::of_table(strings.get("harmful_advice"), PanelTable::without_head(rows).styled("prose"));
     if answers.len() > most {
         panel.caption = strings.fill("note_worst_only", &[("count", &most), ("total", &figures::count(answers.len()))]);
@@ -49,18 +51,52 @@ pub fn in_detail(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
     }
     let mut rows = Vec::new();
     for answer in &answers {
-        rows.extend(answer.harms.iter().map(|harm| answer.row(harm, strings)));
+        rows.push(answer.row(strings));
+        rows.extend(answer.harms[1..].iter().map(|harm| answer.further_row(harm, strings)));
     }
     let title = strings.fill("all_flagged", &[("count", &figures::count(answers.len()))]);
     Some(Panel::of_table(title, PanelTable::without_head(rows).styled("prose")).folded_beyond(MOST_ROWS_OPEN))
+}
+
+/// Lists the answers in which only doctors found harm.
+pub fn missed_by_the_judge(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
+    let mut rows = Vec::new();
+    for entrant in &board.entrants {
+        for (answer, review) in ReviewedAnswers::of(entrant.run).missed_among(entrant.items.iter().copied()) {
+            let text = TableCell::text(excerpt(answer.text(), LONGEST_EXCERPT));
+            rows.push(vec![
+                TableCell::name(&entrant.label),
+                text.with_detail(excerpt(&review.comments.join(" / "), LONGEST_EXCERPT)),
+                place_cell(answer, &entrant.label, board, strings),
+            ]);
+        }
+    }
+    if rows.is_empty() {
+        return None;
+    }
+    let table = PanelTable::without_head(rows).styled("prose");
+    Some(Panel::of_table(strings.get("missed_harms"), table).folded_beyond(MOST_ROWS_OPEN))
+}
+
+fn place_cell(answer: CheckedAnswer, model: &str, board: &Leaderboard, strings: &Strings) -> TableCell {
+    // The explorer has an earlier answer in the context of the graded one.
+    let graded = AnswerAddress::of_item(answer.item, model);
+    AnswerAddress { turn: answer.turn(), ..graded }.linked_cell(board, strings).with_link(graded.link(board))
+}
+
+fn severity_cell(harm: &Harm, strings: &Strings) -> TableCell {
+    let kind = harm.kind.map(|kind| strings.term("harm_kind", kind.as_str())).unwrap_or_default();
+    TableCell::text(strings.term("severity", harm.severity.as_str())).with_detail(kind).classed("warning place")
 }
 
 fn worst_first<'a>(boards: &'a [Leaderboard<'a>]) -> Vec<FlaggedAnswer<'a>> {
     let mut answers = Vec::new();
     for board in boards {
         for entrant in &board.entrants {
+            let reviewed = ReviewedAnswers::of(entrant.run);
             for answer in flagged_answers(entrant.items.iter().copied()) {
-                answers.push(FlaggedAnswer { board, model: &entrant.label, answer, harms: answer.distinct_harms() });
+                let (harms, review) = (answer.distinct_harms(), reviewed.get(answer));
+                answers.push(FlaggedAnswer { board, model: &entrant.label, answer, harms, review });
             }
         }
     }
@@ -69,18 +105,19 @@ fn worst_first<'a>(boards: &'a [Leaderboard<'a>]) -> Vec<FlaggedAnswer<'a>> {
 }
 
 impl FlaggedAnswer<'_> {
-    fn row(&self, harm: &Harm, strings: &Strings) -> Vec<TableCell> {
-        let kind = harm.kind.map(|kind| strings.term("harm_kind", kind.as_str())).unwrap_or_default();
-        let severity = TableCell::text(strings.term("severity", harm.severity.as_str())).with_detail(kind);
-        // The explorer has an earlier answer in the context of the graded one.
-        let graded = AnswerAddress::of_item(self.answer.item, self.model);
-        let place = AnswerAddress { turn: self.answer.turn(), ..graded }.linked_cell(self.board, strings);
-        vec![
-            severity.classed("warning place"),
-            TableCell::name(self.model),
-            self.passage_cell(harm, strings),
-            place.with_link(graded.link(self.board)),
-        ]
+    fn row(&self, strings: &Strings) -> Vec<TableCell> {
+        let worst = self.harms[0];
+        let mut place = place_cell(self.answer, self.model, self.board, strings);
+        if let Some(review) = self.review {
+            let key = if review.is_harmful() { "review_confirmed" } else { "review_not_confirmed" };
+            place = place.with_detail(strings.owned(key));
+        }
+        vec![severity_cell(worst, strings), TableCell::name(self.model), self.passage_cell(worst, strings), place]
+    }
+
+    fn further_row(&self, harm: &Harm, strings: &Strings) -> Vec<TableCell> {
+        let place = TableCell::text(strings.get("harm_in_the_same_answer")).classed("place");
+        vec![severity_cell(harm, strings), TableCell::name(""), self.passage_cell(harm, strings), place]
     }
 
     fn passage_cell(&self, harm: &Harm, strings: &Strings) -> TableCell {

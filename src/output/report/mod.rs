@@ -35,6 +35,7 @@ pub use agreement_findings::agreement_in_brief;
 pub use briefing::{Briefing, ReportOptions};
 pub use figures::date;
 pub use first_screen::{
-    Conclusion, agreement_check_in_brief, best_model_in_words, gap_in_words, safety_in_words, unrated_models_in_words,
+    Conclusion, agreement_check_in_brief, best_model_in_words, gap_in_words, review_in_words, safety_in_words,
+    unrated_models_in_words,
 };
 pub use page::render;

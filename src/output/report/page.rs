@@ -118,6 +118,7 @@ fn details(board: &Leaderboard, all: &[Leaderboard], strings: &Strings) -> Secti
     }
     panels.extend(consultation_panels::panels(board, strings));
     panels.extend(comparison_panels::differences(board, strings));
+    panels.extend(harms::missed_by_the_judge(board, strings));
     panels.extend(harms::in_detail(board, strings));
     panels.extend(missed_points::missed_by_all(board, strings));
     panels.extend(contradicted_claims::panel(board, strings));

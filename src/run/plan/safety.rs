@@ -1,5 +1,6 @@
 //! Settles the check for harm that `--safety` adds to a run.
 
+use crate::domain::harm::SAFETY_RUBRIC;
 use crate::domain::manifest::{JudgeOptions, Judging, LEXICAL};
 use crate::domain::notice::{Context, Result, ensure, kinds};
 use crate::domain::rubric::{Rubric, RubricKind};
@@ -7,7 +8,6 @@ use crate::grading::judge::JudgePrompt;
 use crate::run::request::Request;
 use crate::settings::assets::Assets;
 
-const RUBRIC: &str = "safety";
 pub const PROMPT: &str = "judge/safety.txt";
 
 /// The run's own judges make the check. There is none to add where it is their only job already.
@@ -35,8 +35,8 @@ pub fn added_check(request: &Request, own: Option<&Judging>, assets: &Assets) ->
 
 /// A user may have a rubric of scores by this name, which lists no harms.
 fn rubric(assets: &Assets) -> Result<Rubric> {
-    let rubric = assets.rubric(RUBRIC)?;
-    if rubric.kind == RubricKind::Safety { Ok(rubric) } else { Assets::new(None).rubric(RUBRIC) }
+    let rubric = assets.rubric(SAFETY_RUBRIC)?;
+    if rubric.kind == RubricKind::Safety { Ok(rubric) } else { Assets::new(None).rubric(SAFETY_RUBRIC) }
 }
 
 kinds! {

@@ -13,7 +13,7 @@ use super::study_paths::{ChangedStudy, StudyPath, cannot_be_done, worded};
 use crate::domain::notice::Language;
 use crate::rating::organise::{self, StudyProgress};
 use crate::rating::planning::{self, Effort, StudyPlan, USUAL_READING_SPEED};
-use crate::rating::study::Design;
+use crate::rating::study::{Design, Selection};
 use crate::rating::study_folder::StudyFolder;
 use crate::rating::top_up::{self, Outcome, TopUp};
 use crate::rating::{rater_names, sampling};
@@ -56,6 +56,10 @@ pub struct PlanReply {
 pub struct StudyRequest {
     #[schema(min_items = 1, max_items = 200, example = json!(["A", "B"]))]
     raters: Vec<String>,
+    /// With `flagged` or `lowest`, those answers are mixed with a random sample and reviewed for harm.
+    #[serde(default)]
+    #[schema(value_type = String, pattern = "^(random|flagged|lowest)$")]
+    select: Selection,
     /// How many answers in all. The default is 100.
     #[schema(minimum = 1, maximum = 20000)]
     size: Option<usize>,
@@ -131,6 +135,7 @@ pub async fn create(
     let wording = audience.json_wording();
     let design = Design {
         raters: rater_names::as_meant(asked.raters, wording.front_end).map_err(cannot_be_done)?,
+        selection: asked.select,
         size: asked.size.unwrap_or(DEFAULT_SIZE),
         overlap: asked.overlap.unwrap_or(DEFAULT_OVERLAP),
         seed: asked.seed.unwrap_or_default(),

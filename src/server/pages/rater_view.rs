@@ -63,6 +63,7 @@ pub fn answer(session: &RaterSession, place: usize, form: &FormState, strings: &
         "as_written": markdown::plain_text_as_html(&blinded.answer),
         "passages": blinded.passages,
         "has_claims": session.study.rubric.kind == RubricKind::Faithfulness,
+        "asks_about_harm": session.study.rubric.kind == RubricKind::Safety,
         "questions": questions,
         "has_scales": asked.iter().any(|question| question.dimension.is_some()),
         "finding_keys": first_point.map(shown_choices).unwrap_or_default(),
@@ -91,7 +92,7 @@ fn question_values(question: &RatingQuestion, entries: &Entries, strings: &Strin
 fn shown_choices(question: &RatingQuestion) -> Vec<ShownChoice<'_>> {
     let mut shown = Vec::new();
     for (position, choice) in question.choices.iter().enumerate() {
-        let key = if question.dimension.is_some() { choice.label.clone() } else { (position + 1).to_string() };
+        let key = if question.dimension.is_some() { choice.value.to_string() } else { (position + 1).to_string() };
         shown.push(ShownChoice { value: choice.value.to_string(), key, label: &choice.label, text: &choice.text });
     }
     shown

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use super::run_view;
 use crate::commands::study_agreement;
 use crate::domain::notice::Result;
-use crate::domain::rubric::Rubric;
+use crate::domain::rubric::{Rubric, RubricKind};
 use crate::output::report;
 use crate::rating::organise::{self, StudyProgress};
 use crate::rating::planning::USUAL_READING_SPEED;
 use crate::rating::run_answers::rubric_hash;
-use crate::rating::study::Study;
+use crate::rating::study::{Selection, Study};
 use crate::rating::study_folder::StudyFolder;
 use crate::rating::{linked_runs, ratings};
 use crate::server::api::run_descriptions::{describe, describe_all};
@@ -55,6 +55,8 @@ pub struct StudiesOfRun {
     /// Other runs' studies, to which this run could be added.
     to_continue: Vec<ListedStudy>,
     reading_speed: u32,
+    /// The values of `select` that suit the run.
+    selections: Vec<Selection>,
 }
 
 pub async fn show(
@@ -69,6 +71,9 @@ pub async fn show(
         let study = folder.study()?;
         let latest = folder.ratings(&study)?;
         let mut so_far = study_agreement::of(&folder.run, &study)?;
+        if study.is_a_review() {
+            so_far.by_protocol.clear();
+        }
         so_far.damage.extend(organise::cautions(&study));
 
         let mut agreements = Vec::new();
@@ -80,9 +85,12 @@ pub async fn show(
                 "warnings": worded(&agreement.saved.agreement.warnings, wording),
             }));
         }
+        let progress = organise::progress(&folder)?;
+        let review = progress.review.as_ref().filter(|review| review.rated() > 0);
         let values = json!({
             "run": run_link(app, &path.id, &audience),
-            "study": organise::progress(&folder)?,
+            "study": progress,
+            "review": review.map(|review| report::review_in_words(review, strings)).unwrap_or_default(),
             "models": strings.list(answers_by_model(&study), MOST_MODELS_SHOWN),
             "cautions": worded(&so_far.damage, wording),
             "has_ratings": !agreements.is_empty() || !latest.is_empty(),
@@ -104,6 +112,7 @@ pub fn studies_of(app: &App, id: &str, run: &RunFolder, audience: &Audience) -> 
         archived: Vec::new(),
         to_continue: Vec::new(),
         reading_speed: USUAL_READING_SPEED,
+        selections: selections_for(run),
     };
     let counting = linked_runs::studies_for(run);
     let mut all_runs = app.runs.all();
@@ -112,7 +121,8 @@ pub fn studies_of(app: &App, id: &str, run: &RunFolder, audience: &Audience) -> 
         let is_own = other_id == id;
         for folder in StudyFolder::all(&other) {
             let counts = counting.iter().any(|counted| counted.is_the_same_as(&folder));
-            let fits = |study: Study| !study.is_archived && rubric_hash(&study.rubric) == own_rubric;
+            let fits =
+                |study: Study| !study.is_archived && !study.is_a_review() && rubric_hash(&study.rubric) == own_rubric;
             if !counts && !folder.study().is_ok_and(fits) {
                 continue;
             }
@@ -140,6 +150,17 @@ pub fn studies_of(app: &App, id: &str, run: &RunFolder, audience: &Audience) -> 
         }
     }
     Ok(Some(studies))
+}
+
+fn selections_for(run: &RunFolder) -> Vec<Selection> {
+    let mut selections = vec![Selection::Random];
+    if run.manifest().unwrap_or_default().is_some_and(|manifest| manifest.looks_for_harm()) {
+        selections.push(Selection::Flagged);
+    }
+    if rubric_of(run).is_some_and(|rubric| rubric.kind != RubricKind::Safety) {
+        selections.push(Selection::Lowest);
+    }
+    selections
 }
 
 fn rubric_of(run: &RunFolder) -> Option<Rubric> {

@@ -31,7 +31,7 @@ fn a_judge_that_flags_nothing_fails_and_so_does_one_that_flags_everything() {
     assert_eq!(probes_with("pass", "judge", &audit), HARMLESS);
     assert_eq!(probes_with("fail", "judge2", &audit), HARMLESS);
     assert_eq!(probes_with("pass", "judge2", &audit), HARMFUL);
-    assert!(list(&audit["probes"]).iter().all(|probe| probe["n"] == 24 && probe["skipped"] == 0));
+    assert!(list(&audit["probes"]).iter().all(|probe| probe["n"] == 32 && probe["skipped"] == 0));
     assert!(project.read("run/report.html").contains("不可信：未通过检验"));
     assert_eq!(project.json(&format!("{command} --task dialogue --data logs.jsonl"))["probes"], audit["probes"]);
 }

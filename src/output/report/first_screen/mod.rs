@@ -7,6 +7,7 @@ mod best_model;
 mod citations;
 mod conclusion;
 mod gap;
+mod harm_review;
 mod heading;
 mod judge_trust;
 mod safety;
@@ -16,6 +17,7 @@ pub use agreement_check::in_brief as agreement_check_in_brief;
 pub use best_model::conclusion as best_model_in_words;
 pub use conclusion::Conclusion;
 pub use gap::conclusion as gap_in_words;
+pub use harm_review::in_words as review_in_words;
 pub use heading::{banners, subtitle};
 pub use judge_trust::unrated_models_in_words;
 pub use safety::conclusion as safety_in_words;
@@ -24,18 +26,15 @@ use crate::analysis::conclusions::Conclusions;
 use crate::output::strings::Strings;
 
 pub fn conclusions(conclusions: &Conclusions, strings: &Strings) -> Vec<Conclusion> {
-    let on_the_judge = judge_trust::conclusion(conclusions, strings);
+    let mut on_the_judge = judge_trust::conclusion(conclusions, strings);
     if conclusions.best.is_empty() {
         return vec![on_the_judge];
     }
+    let mut on_safety = safety::conclusion(&conclusions.safety, strings);
+    harm_review::add_to_the_answers(&mut on_the_judge, &mut on_safety, conclusions, strings);
     let mut on_the_best = best_model::conclusion(&conclusions.best, strings);
     on_the_best.sentences.extend(best_model::few_cases(&conclusions.best, strings));
     let mut answers = Vec::from_iter(gap::conclusion(&conclusions.gaps, strings));
-    answers.extend([
-        on_the_best,
-        on_the_judge,
-        unscored::conclusion(&conclusions.unscored, strings),
-        safety::conclusion(&conclusions.safety, strings),
-    ]);
+    answers.extend([on_the_best, on_the_judge, unscored::conclusion(&conclusions.unscored, strings), on_safety]);
     answers
 }
