@@ -52,7 +52,7 @@ enum FormatFlag {
     Html,
     /// The summary, and the items in a second file
     Csv,
-    /// The summary, the items and the conclusions, a sheet each
+    /// The summary, the items, the conclusions and the doctors' ratings, a sheet each
     Xlsx,
     /// The conclusions, the leaderboards and the warnings
     #[value(alias = "markdown")]
