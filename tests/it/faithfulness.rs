@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::json::{assert_null, list};
-use crate::support::project::{Project, assert_close};
+use crate::support::project::{Project, RUN, assert_close};
 use crate::support::server::{Request, Response, Server};
 use crate::support::service::Service;
 
@@ -56,7 +56,7 @@ fn claims_are_counted_once_and_a_quotation_that_no_passage_has_earns_nothing() {
     let server = Server::start(pharmacist);
     let project = pharmacy(&server);
     assert_eq!(project.json(&format!("{GRADE} --dry-run"))["calls"]["planned"], 6);
-    let summary = project.run(GRADE).exits(0).says("1 findings quote words that are in no passage").json();
+    let summary = project.run(GRADE).exits(0).says("1 finding quotes words that are in no passage").json();
     assert_eq!(server.count(), 6);
     let metrics = &summary["results"][0]["metrics"];
     assert_close(&metrics["supported"]["value"], (1.0 + 0.25 + 0.5) / 3.0, 1e-12);
@@ -78,7 +78,7 @@ fn an_answer_without_passages_or_without_claims_has_no_score_and_passes_no_gate(
     let project = Project::new(&server, 0, 0);
     let logs = [log("甲", "随餐服用。", &LEAFLET), log("乙", "随餐服用。", &[]), log("丙", "请咨询医生。", &LEAFLET)];
     project.write_lines("logs.jsonl", logs);
-    let output = project.run(GRADE).exits(3).says("1 answers came without passages").says("no claim in 1 answers");
+    let output = project.run(GRADE).exits(3).says("1 answer came without passages").says("no claim in 1 answer");
     assert_eq!(project.column("status"), ["scored", "no_passages", "no_claims"]);
     assert_eq!(server.count(), 2 + 1);
     let supported = &output.json()["results"][0]["metrics"]["supported"];
@@ -94,6 +94,23 @@ fn answers_of_which_none_has_passages_are_refused_before_any_call() {
     project.write_lines("logs.jsonl", [log("甲", "随餐服用。", &[])]);
     project.run(GRADE).exits(2).says("passages");
     assert_eq!(server.count(), 0);
+}
+
+#[test]
+fn a_candidate_is_checked_against_the_passages_of_its_own_reply() {
+    let server = Server::start(|request| match request.model() {
+        "cand-a" => {
+            let reference = LEAFLET.map(|content| json!({"content": content}));
+            request.finish(json!({"content": "随餐服用。可以饮酒。", "reference": reference}), "stop")
+        }
+        "cand-b" => request.say("随餐服用。"),
+        _ => pharmacist(request),
+    });
+    let project = Project::new(&server, 1, 1);
+    project.run(&format!("{RUN} --model b --rubric faithfulness")).exits(3);
+    assert_eq!(project.column("status"), ["scored", "no_passages"]);
+    assert_eq!(project.column("scores")[0], json!({"supported": 0.5, "contradiction_rate": 0.5}));
+    assert_eq!(project.column("passages")[0], json!(LEAFLET));
 }
 
 #[test]
@@ -119,7 +136,7 @@ fn passages_are_shown_with_the_answer_and_left_out_with_it() {
     project.json(GRADE);
     std::fs::remove_file(project.path("logs.jsonl")).unwrap();
     project.run("report run --out all.csv").exits(0);
-    assert!(project.read("all-items.csv").contains("[1] 本品宜随餐服用。"));
+    assert!(project.read("all-items.csv").contains(LEAFLET[0]));
     project.run("report run --lang en --out full.html").exits(0);
     assert!(project.read("full.html").contains("服药期间禁止饮酒"));
     project.run("report run --no-transcripts --out shared.html").exits(0);
@@ -130,10 +147,8 @@ fn passages_are_shown_with_the_answer_and_left_out_with_it() {
 
 #[test]
 fn other_passages_make_another_run_only_where_a_score_rests_on_them() {
-    let server = Server::start(|request| match request.text().contains("fluency") {
-        true => request.usual(),
-        false => pharmacist(request),
-    });
+    let server =
+        Server::start(|request| if request.text().contains("fluency") { request.usual() } else { pharmacist(request) });
     let project = pharmacy(&server);
     let by_scores = "grade dialogue --data logs.jsonl --judge judge --out scored --json";
     project.json(by_scores);

@@ -3,10 +3,8 @@
 use indexmap::IndexSet;
 use serde_json::Value;
 
-/// A passage that is an object has its text under the first of these names that it has.
-const TEXT_FIELDS: [&str; 7] = ["content", "text", "page_content", "pageContent", "passage", "chunk", "snippet"];
-/// FastGPT keeps a passage in two parts, of which the second is often empty.
-const FASTGPT_FIELDS: [&str; 2] = ["q", "a"];
+use crate::input::retrieved::texts_in;
+
 /// RAGFlow and FastGPT add their passages to a chat completion at these places.
 const PLACES_IN_A_COMPLETION: [&str; 2] = ["/choices/0/message/reference", "/responseData/*/quoteList"];
 
@@ -51,23 +49,11 @@ impl Passages {
     }
 
     fn add(&mut self, entry: &Value) {
-        match entry {
-            Value::Null => {}
-            Value::Object(fields) if fields.is_empty() => {}
-            Value::Array(entries) => entries.iter().for_each(|entry| self.add(entry)),
-            _ => match text_of(entry) {
-                Some(text) if text.trim().is_empty() => {}
-                Some(text) => _ = self.texts.insert(text),
-                None => self.has_an_unreadable_entry = true,
-            },
+        match (entry, texts_in(entry)) {
+            (_, Some(texts)) => self.texts.extend(texts),
+            // The entries that can be read are kept.
+            (Value::Array(entries), None) => entries.iter().for_each(|entry| self.add(entry)),
+            (_, None) => self.has_an_unreadable_entry = true,
         }
     }
-}
-
-fn text_of(entry: &Value) -> Option<String> {
-    if let Some(text) = entry.as_str().or_else(|| TEXT_FIELDS.iter().find_map(|field| entry[field].as_str())) {
-        return Some(text.to_owned());
-    }
-    let parts: Vec<&str> = FASTGPT_FIELDS.iter().filter_map(|field| entry[field].as_str()).collect();
-    if parts.is_empty() { None } else { Some(parts.join("\n").trim().to_owned()) }
 }

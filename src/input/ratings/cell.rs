@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::domain::claims::{finding_called, score_of};
 use crate::text::characters::half_width;
 
 const NOT_RATED: [&str; 18] = [
@@ -80,6 +81,13 @@ pub fn meaning_of(text: &str) -> CellMeaning {
         return typed(&result);
     }
     typed(text)
+}
+
+/// Reads a finding on a claim, such as `supported` or `矛盾`.
+pub fn written_finding(text: &str) -> Option<WrittenScore> {
+    let choice = annotation_result(text);
+    let finding = finding_called(choice.as_deref().unwrap_or(text))?;
+    Some(WrittenScore { score: score_of(finding), out_of: None })
 }
 
 /// What stands in one of Label Studio's cells, such as `[{"rating": 4}]`.

@@ -2,13 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::cell::{WrittenScore, annotation_result};
 use super::columns::{ColumnName, SCORE};
 use super::heading::Heading;
-use super::score_columns::SortedColumns;
 use super::tally::TableTally;
 use crate::analysis::agreement::{FINDING, Vocabulary};
-use crate::domain::claims::{finding_called, score_of};
 use crate::text::names::loose;
 
 /// A column with one of these in its name sums up the raters' own.
@@ -16,14 +13,8 @@ const SUMMING_UP: [&str; 9] = ["majority", "consensus", "final", "gold", "adjudi
 /// A column with one of these in its name is a model's.
 const BY_A_JUDGE: [&str; 3] = ["judge", "llm", "模型"];
 
-pub fn written_finding(text: &str) -> Option<WrittenScore> {
-    let choice = annotation_result(text);
-    let finding = finding_called(choice.as_deref().unwrap_or(text))?;
-    Some(WrittenScore { score: score_of(finding), out_of: None })
-}
-
 /// Gives `None` unless the table has claims and columns of findings. Several such columns are several raters'.
-pub fn sorted_columns(table: &TableTally, vocabulary: &Vocabulary) -> Option<SortedColumns> {
+pub fn columns_of_findings(table: &TableTally, vocabulary: &Vocabulary) -> Option<IndexMap<ColumnName, Heading>> {
     if !table.has_claims || table.has_dimension {
         return None;
     }
@@ -46,9 +37,7 @@ pub fn sorted_columns(table: &TableTally, vocabulary: &Vocabulary) -> Option<Sor
         let rater = if are_several { Some(column.source.clone()) } else { None };
         scores.insert(column.clone(), Heading { dimension: Some(FINDING.to_owned()), rater, ..Heading::default() });
     }
-    let others = table.columns.keys().filter(|column| !scores.contains_key(*column));
-    let unused = others.map(|column| column.source.clone()).collect();
-    Some(SortedColumns { scores, unused })
+    Some(scores)
 }
 
 fn may_be_a_persons(column: &ColumnName) -> bool {

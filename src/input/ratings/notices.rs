@@ -10,7 +10,7 @@ kinds! {
     pub enum RatingFileRefusal {
         NotAFinding { column: String, text: CaseText } => {
             en: "`{column}` is `{text}`; write supported, not found or contradicted, or leave it blank",
-            zh: "`{column}` 是 `{text}`；请填写“有依据”“未找到依据”或“矛盾”，或留空",
+            zh: "`{column}` 是 `{text}`；请填写“有依据”“未找到依据”或“相矛盾”，或留空",
         }
         NotAScore { column: String, text: CaseText } => {
             en: "{column} is `{text}`; write a number, or leave it blank",

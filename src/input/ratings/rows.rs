@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::cell::{CellMeaning, WrittenScore, meaning_of};
-use super::claims::written_finding;
+use super::cell::{CellMeaning, WrittenScore, meaning_of, written_finding};
 use super::columns::{self, ANSWER, CASE, CLAIM, DIMENSION, OWN_CASE, PERSON, POINT, RATER, REFERENCE, REPEAT, SCORE};
 use super::heading::Heading;
 use super::layout::{FileLayout, TableLayout};

@@ -57,8 +57,8 @@ impl Candidate<'_> {
 
 impl<'a> ColumnSorter<'a> {
     pub fn sort(&self) -> Result<SortedColumns> {
-        if let Some(of_claims) = claims::sorted_columns(self.table, self.reader.vocabulary) {
-            return Ok(of_claims);
+        if let Some(scores) = claims::columns_of_findings(self.table, self.reader.vocabulary) {
+            return Ok(self.with_the_unused(scores));
         }
         let mut candidates = self.candidates();
         candidates.retain(|candidate| self.may_hold_scores(candidate));
@@ -76,7 +76,10 @@ impl<'a> ColumnSorter<'a> {
         if !self.table.has_case && scores.values().any(|heading| heading.case.is_some()) {
             scores.retain(|_, heading| heading.case.is_some());
         }
+        Ok(self.with_the_unused(scores))
+    }
 
+    fn with_the_unused(&self, scores: IndexMap<ColumnName, Heading>) -> SortedColumns {
         let mut unused = Vec::new();
         // The other columns of our own tables are no scores, and nobody expects them to be.
         let is_own_table = self.dialect == RatingDialect::Items && self.reader.vocabulary.is_for_judges;
@@ -85,7 +88,7 @@ impl<'a> ColumnSorter<'a> {
                 unused.push(column.source.clone());
             }
         }
-        Ok(SortedColumns { scores, unused })
+        SortedColumns { scores, unused }
     }
 
     fn candidates(&self) -> Vec<Candidate<'a>> {

@@ -2,8 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::cell::{CellMeaning, annotation_result, meaning_of};
-use super::claims::written_finding;
+use super::cell::{CellMeaning, annotation_result, meaning_of, written_finding};
 use super::columns::{self, ANSWER_HASH, CASE, CLAIM, ColumnName, DIMENSION, POINT, RATER, SCORE};
 use super::notices::RatingFileRefusal;
 use crate::domain::notice::{Listed, Refusal, Result, ensure};

@@ -369,7 +369,7 @@ fn texts_on_the_card<'t>(item: &'t Item, options: &'t str, earlier_answers: &[&'
     known.extend(item.answer);
     let lines = item.consultation.iter().flat_map(|consultation| &consultation.transcript.lines);
     known.extend(lines.map(|line| line.text.as_str()));
-    known.extend(item.passages.iter().map(String::as_str));
+    known.extend(item.retrieved().iter().map(String::as_str));
     known.extend(item.verdicts.iter().flatten().filter_map(|verdict| verdict.reason.as_deref()));
     known
 }
