@@ -3,16 +3,14 @@
 import json
 import os
 import re
-import subprocess
 import sys
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from chromium import browser, fits_a_phone, watched
+from chromium import browser, watched
 from playwright.sync_api import Browser, Locator, Page, expect
+from serving import TOKEN, Served, look_at
 
-TOKEN = "a-long-secret-for-tests"
-KEEPS_SCREENSHOTS = "CLINJUDGE_KEEP_FOLDERS" in os.environ
 CASES = "编号,病情,问题,参考答案,备注\n" + "".join(f"{n},第{n}例病情。,如何处理？,先补液。,无\n" for n in range(24))
 EXAM = "题号,题目,A,B,C,D,答案\n1,首选药物？,甲,乙,丙,丁,B\n"
 MOST_TAB_STOPS = 80
@@ -20,33 +18,6 @@ MOST_TAB_STOPS = 80
 MORE_TABS_THAN_CONNECTIONS = 7
 
 expect.set_options(timeout=30_000)
-
-
-class Served:
-    """The binary's server, on the same port after a restart."""
-
-    def __init__(self) -> None:
-        self.address = "http://127.0.0.1:0"
-        self.start()
-
-    def start(self) -> None:
-        command = [sys.argv[1], "serve", "--listen", self.address.removeprefix("http://")]
-        environment = {**os.environ, "CLINJUDGE_TOKEN": TOKEN}
-        with open("log.jsonl", "a") as log:
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment)
-        assert self.process.stdout
-        self.address = self.process.stdout.readline().split()[-1]
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.wait()
-
-
-def look_at(page: Page, name: str) -> None:
-    assert fits_a_phone(page), name
-    assert not re.search("--[a-z]", page.locator("main").inner_text()), name
-    if KEEPS_SCREENSHOTS:
-        page.screenshot(path=f"{sys.argv[2]}-{name}.png", full_page=True)
 
 
 def button(page: Page, name: str) -> Locator:

@@ -23,7 +23,7 @@ fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
-fn copy_of(fixture: &str) -> Project {
+pub fn copy_of(fixture: &str) -> Project {
     let project = Project::empty();
     copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixture), &project.path(""));
     project

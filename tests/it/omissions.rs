@@ -110,7 +110,7 @@ fn damaged_ratings_are_named_wherever_ratings_are_counted() {
     project.json(&RUN.replace("--out run", "--out runs/r"));
     project.json("study new runs/r --rater x --size 6 --json");
     let rating = |rater: usize, answer: usize| {
-        let scores = json!({"fluency": 1 + answer % 5});
+        let scores = json!({"fluency": 1 + answer % 5, "relevance": 3, "completeness": 3, "proficiency": 3});
         json!({
             "rater": rater, "answer": answer, "at": 1,
             "scores": scores, "harm": false, "wrong_reference": false, "comment": "",

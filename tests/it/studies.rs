@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use calamine::Reader;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::serving::{FROM_A_PAGE, assert_shows, error_message, send_with};
+use crate::study_support::cells_of_sheet;
 use crate::support::json::{field, list, text, whole_number};
 use crate::support::project::Project;
 use crate::support::server::{Request, Response, Server};
@@ -16,11 +16,11 @@ use crate::support::service::{Service, eventually};
 const ALL_FOUR: &str = "score:fluency=5&score:relevance=4&score:completeness=3&score:proficiency=2";
 
 // These are columns of a sheet.
-const ANSWER: usize = 5;
-const FLUENCY: usize = 6;
-const RELEVANCE: usize = 7;
+const FLUENCY: usize = 1;
+const RELEVANCE: usize = 2;
+const ANSWER: usize = 12;
 /// Under key points, this stands after the point.
-const FINDING: usize = 7;
+const FINDING: usize = 2;
 
 /// Each candidate says who it is.
 pub fn boastful(request: &Request) -> Response {
@@ -43,9 +43,7 @@ pub fn links(study: &Value) -> Vec<String> {
 }
 
 pub fn cells(project: &Project, name: &str) -> Vec<Vec<String>> {
-    let mut workbook: calamine::Xlsx<_> = calamine::open_workbook(project.path(name)).unwrap();
-    let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
-    sheet.rows().map(|row| row.iter().map(ToString::to_string).collect()).collect()
+    cells_of_sheet(project, name, 0)
 }
 
 pub fn save(project: &Project, name: &str, rows: &[Vec<String>]) {
@@ -155,7 +153,8 @@ fn a_sheet_that_is_uploaded_on_a_chinese_page_is_refused_in_chinese() {
     assert_shows(&upload("r0,1,1,1,1,").is(400), "行编号 `r0` 不属于此评分任务");
     assert_shows(&upload(&format!("{id},7,1,1,1,")).is(400), "“流畅性”填的是 `7`；请填写 1 / 2 / 3 / 4 / 5");
     assert_shows(&upload(&format!("{id},1,1,1,1,也许")).is(400), "“有害”填的是 `也许`");
-    assert_eq!(upload(&format!("{id},1,1,1,1,是")).is(200).json(), json!({"rated": 1, "changed": 1}));
+    let taken = upload(&format!("{id},1,1,1,1,是")).is(200).json();
+    assert_eq!([&taken["rated"], &taken["changed"]], [1, 1]);
 }
 
 #[test]
@@ -265,7 +264,7 @@ fn workbooks_are_blind_and_come_back_sorted_and_partly_filled() {
     rows[6][RELEVANCE] = "7".to_owned();
     save(&project, "filled.xlsx", &rows);
     project.run("study import runs/r filled.xlsx").exits(2).says("row 7: 相关性 is `7`; write 1 / 2 / 3 / 4 / 5");
-    assert_eq!(project.json("study show runs/r --json")["raters"][0]["rated"], 4);
+    assert_eq!(project.lines("runs/r/studies/1/ratings.jsonl").len(), 4);
 }
 
 #[test]
@@ -285,6 +284,16 @@ fn key_points_are_rated_one_by_one_on_the_page_and_in_a_workbook() {
     }
     save(&project, "y.xlsx", &rows);
     project.run("study import runs/r y.xlsx").exits(0).says("2 rated answers");
+
+    // One point of three leaves an answer open.
+    let halfway = project.json("study add runs/r --rater z --json");
+    project.write("z.xlsx", service.get("/v1/runs/r/studies/1/raters/3/sheet").is(200).bytes);
+    let mut rows = cells(&project, "z.xlsx");
+    rows[1][FINDING] = "Missed".to_owned();
+    save(&project, "z.xlsx", &rows);
+    assert_eq!(project.json("study import runs/r z.xlsx --json")["raters"][2]["rated"], 0);
+    let link = text(&halfway["raters"][2]["link"]);
+    assert_shows(&service.send(&format!("GET {link}"), &[], ""), "Rated 0/2");
 
     project.json("agree --run runs/r --json");
     assert_eq!(
