@@ -11,6 +11,7 @@ use crate::analysis::score::Scored;
 use crate::client::event::Listener;
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::{Reply, Usage};
+use crate::domain::consultation::Simulator;
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Common, Context, Refusal, Result};
 use crate::domain::record::{Outcome, Record, Records};
@@ -20,7 +21,10 @@ use crate::settings::config::Config;
 use crate::store::clock::now;
 use crate::store::folder::RunFolder;
 
-/// The replies by case, and then by candidate. The cases must list their facts, and orders name findings exactly.
+/// An order is served only if it is a finding's exact name, which the examiner is not asked about.
+const EXAMINERS_REPLY: &str = r#"{"findings": []}"#;
+
+/// The replies by case, and then by candidate. The cases must list their facts.
 #[derive(Deserialize)]
 pub struct Script(IndexMap<String, IndexMap<String, ScriptedConsultation>>);
 
@@ -98,7 +102,7 @@ impl ScriptedConsultation {
                 Ok(conclusion) => return Some(conclusion),
                 Err(Halt::Awaits(next)) if next.id.ask == 0 => {
                     let reply = self.reply_to(&next.id)?;
-                    records.push(record_of(next.id, reply.clone()));
+                    records.push(record_of(next.id, reply.to_owned()));
                 }
                 Err(Halt::Awaits(_) | Halt::Failed(_)) => return None,
             }
@@ -106,10 +110,14 @@ impl ScriptedConsultation {
     }
 
     /// A call's `part` is the number of its turn, and 0 for the whole case.
-    fn reply_to(&self, call: &CallId) -> Option<&String> {
+    fn reply_to(&self, call: &CallId) -> Option<&str> {
         let Some(position) = (call.part as usize).checked_sub(1) else { return Some(&self.whole_case) };
         let turn = self.turns.get(position)?;
-        if matches!(call.kind, CallKind::Answer { .. }) { turn.first() } else { turn.get(1) }
+        match call.kind {
+            CallKind::Simulation { role: Simulator::Examiner, .. } => Some(EXAMINERS_REPLY),
+            CallKind::Simulation { role: Simulator::Patient, .. } => turn.get(1).map(String::as_str),
+            _ => turn.first().map(String::as_str),
+        }
     }
 }
 

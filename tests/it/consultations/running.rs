@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{HISTORY, Part, RUN, case, project_with, requests_to, scripted, server_with};
+use super::{HISTORY, Part, RUN, case, project_with, requests_to, scripted, server_with, turn_of};
 use crate::resuming::run_with_kills;
 use crate::support::dify::{Conduct, Dify, query};
 use crate::support::json::{list, metric, text, whole_number};
@@ -110,8 +110,10 @@ fn raters_see_the_whole_consultation_and_the_judge_is_checked_against_them() {
 }
 
 #[test]
-fn a_masked_run_sends_no_identifier_of_the_record_or_of_the_patients_own_making() {
-    let server = server_with(|part, request| (part == Part::Patient).then(|| request.say("Ring me on 13912345678.")));
+fn a_masked_run_sends_no_identifier_of_the_record_or_of_the_doctors_own_making() {
+    let server = server_with(|part, request| {
+        (part == Part::Doctor && turn_of(request) == 1).then(|| request.say("Can I ring you on 13912345678?"))
+    });
     let project = project_with(&server);
     let mut case = case(0);
     case["history"] = json!("My telephone is 13812345678.");
@@ -119,7 +121,7 @@ fn a_masked_run_sends_no_identifier_of_the_record_or_of_the_patients_own_making(
     project.write_lines("cases.jsonl", [case]);
     assert_eq!(metric(&project.json(&format!("{RUN} --mask-identifiers"))["results"][0], "diagnosis_accuracy"), 1.0);
     let sent: String = server.requests().iter().map(|request| request.text().to_owned()).collect();
-    assert!(sent.contains("Ring me on") && sent.contains("ST elevation"));
+    assert!(sent.contains("Can I ring you on") && sent.contains("ST elevation"));
     for identifier in ["13812345678", "13912345678", "lin@example.org"] {
         assert!(!sent.contains(identifier) && !project.read("run/journal.jsonl").contains(identifier), "{identifier}");
     }
@@ -132,7 +134,7 @@ fn the_service_holds_consultations_too() {
     let service = Service::start(&project, "");
     let data: Value = (0..4).map(case).collect();
     let mut body = json!({"task": "consultation", "data": data, "models": ["a"], "judges": ["judge"], "max_turns": 3});
-    assert!(service.post("/v1/runs", &body).is(422).text().contains("patient"));
+    assert!(service.post("/v1/runs", &body).is(400).text().contains("patient"));
     body["patient"] = json!("c");
     let run = service.post("/v1/runs", &body).is(202).header("location");
     assert_eq!(metric(&service.finished(&run)["summary"]["results"][0], "diagnosis_accuracy"), 0.75);
