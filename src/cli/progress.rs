@@ -30,7 +30,7 @@ struct EventDisplay {
 impl EventDisplay {
     fn show(&mut self, event: Event) {
         match event {
-            Event::Notice(notice) => self.above_the_bar(|| self.console.note(&notice)),
+            Event::Notice(notice) | Event::Waiting(notice) => self.above_the_bar(|| self.console.note(&notice)),
             Event::Warning(warning) => self.above_the_bar(|| self.console.warn(&warning)),
             Event::Started { steps } => self.meter = Some(Meter::start(steps)),
             Event::Progress { steps, called } => {

@@ -44,6 +44,16 @@ impl Budget {
         }
     }
 
+    /// What is neither spent nor set aside.
+    pub fn room(&self) -> f64 {
+        let balance = self.balance.lock();
+        self.limit - balance.spent - balance.held
+    }
+
+    pub fn add_spending(&self, cost: f64) {
+        self.balance.lock().spent += cost;
+    }
+
     /// Waits while calls in flight may yet leave room. Returns `None` when the budget is used up.
     pub async fn hold(&self, most_cost: f64) -> Option<Hold<'_>> {
         // The run has set the allowance at what it takes the worst case to be, so a first attempt always fits.
@@ -69,8 +79,7 @@ impl Budget {
 
 impl Hold<'_> {
     pub fn spend(self, model: &Model, usage: Usage) {
-        let cost = self.budget.cost(model, usage);
-        self.budget.balance.lock().spent += cost;
+        self.budget.add_spending(self.budget.cost(model, usage));
     }
 }
 

@@ -23,7 +23,7 @@ use crate::domain::chat::Usage;
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
 use crate::domain::notice::{Notice, Result, SystemError, kinds};
-use crate::domain::record::{Outcome, Record, Records};
+use crate::domain::record::{BatchMark, Outcome, Record, Records};
 use crate::store::cache::Entry;
 use crate::store::clock::now;
 use crate::store::journal::Journal;
@@ -52,6 +52,7 @@ pub enum Ledger {
     Memory(Mutex<Records>),
 }
 
+#[derive(Clone)]
 pub struct Obtained {
     pub outcome: Outcome,
     /// Whether a model was asked just now.
@@ -114,12 +115,15 @@ impl Caller {
         self.send_and_record(call, model, &mut None).await
     }
 
-    pub fn sync(&self) {
+    /// Returns whether the records so far are safe from a power cut.
+    pub fn sync(&self) -> bool {
         if let Ledger::Journal(journal) = &self.ledger
             && let Err(error) = journal.sync()
         {
             self.stop_for_journal(&error);
+            return false;
         }
+        true
     }
 
     async fn obtain_in(&self, flight: &Flight, call: &Call, model: &Model) -> Option<Obtained> {
@@ -144,6 +148,25 @@ impl Caller {
         if let Some(reason) = self.breaker.end(begun, call, &sent, self.dispatch.slots_for(call)) {
             self.stop.raise(reason);
         }
+        let cause = sent.cause;
+        let obtained = self.keep(call, model, sent, None, shared_reply)?;
+        if let Dispatch::Workers(remote) = &self.dispatch
+            && let Some(receipt) = receipt
+        {
+            remote.forget(receipt).await;
+        }
+        Some((obtained, cause))
+    }
+
+    /// Puts what came of a call into the journal and the cache. Returns `None` if the journal cannot be written.
+    pub(super) fn keep(
+        &self,
+        call: &Call,
+        model: &Model,
+        sent: SentCall,
+        batch: Option<BatchMark>,
+        shared_reply: &mut Option<Entry>,
+    ) -> Option<Obtained> {
         let record = Record {
             call: call.id.clone(),
             start: self.start,
@@ -155,6 +178,7 @@ impl Caller {
             response_format: sent.format,
             wasted: sent.wasted,
             at_risk: sent.at_risk,
+            batch: batch.map(Box::new),
             outcome: sent.outcome,
             line: 0..0,
         };
@@ -168,18 +192,10 @@ impl Caller {
         {
             cache.put(&call.cache_key, entry);
         }
-        if !is_recorded {
-            return None;
-        }
-        if let Dispatch::Workers(remote) = &self.dispatch
-            && let Some(receipt) = receipt
-        {
-            remote.forget(receipt).await;
-        }
-        Some((Obtained { outcome: record.outcome, is_fresh: true }, sent.cause))
+        if is_recorded { Some(Obtained { outcome: record.outcome, is_fresh: true }) } else { None }
     }
 
-    fn reuse(&self, call: &Call, mut entry: Entry) -> Option<Obtained> {
+    pub(super) fn reuse(&self, call: &Call, mut entry: Entry) -> Option<Obtained> {
         masking::mask_a_cached_reply(call, &mut entry.reply);
         self.breaker.note_earlier_reply(&call.id);
         let record = Record {
@@ -194,6 +210,7 @@ impl Caller {
             response_format: entry.response_format,
             wasted: Usage::default(),
             at_risk: Usage::default(),
+            batch: entry.batch,
             outcome: Outcome::Reply(entry.reply),
             line: 0..0,
         };

@@ -8,6 +8,8 @@ use crate::domain::notice::Notice;
 pub enum Event {
     Notice(Notice),
     Warning(Notice),
+    /// What the run is waiting for at present. The next such event outdates it.
+    Waiting(Notice),
     /// Calling begins. A step is one answer, or one judge's verdict on it.
     Started {
         steps: u64,

@@ -3,8 +3,10 @@
 //! A [`call::Call`] goes to a [`caller::Caller`], which looks in the cache and otherwise has it sent. Here that is the
 //! work of [`retry`], along the model's [`route::Route`], within its endpoint's [`limit`]s and through a [`provider`].
 //! With a [`queue`], [`remote`] hands the call to a [`worker`], which sends it in the same way.
+//! Under `--batch`, calls are collected and go to the provider together, through [`batch`].
 //! The run's [`breaker`] sees every outcome, and stops the run if a model does nothing but fail.
 
+pub mod batch;
 pub mod breaker;
 pub mod budget;
 pub mod caching;

@@ -57,6 +57,10 @@ impl SentCall<'_> {
         }
     }
 
+    pub fn is_unfinished(&self) -> bool {
+        matches!(&self.outcome, Outcome::Failure(failure) if failure.reason == Reason::NotRun)
+    }
+
     /// An unfinished call needs a record only if this holds.
     pub fn has_billed_failures(&self) -> bool {
         self.wasted + self.at_risk != Usage::default()

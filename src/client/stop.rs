@@ -2,8 +2,8 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
@@ -34,6 +34,7 @@ impl StopReason {
 #[derive(Debug, Clone, Default)]
 pub struct Stop {
     reason: Arc<watch::Sender<Option<StopReason>>>,
+    is_cancelled: Arc<AtomicBool>,
     unfinished_calls: Arc<AtomicUsize>,
 }
 
@@ -47,6 +48,16 @@ impl Stop {
             }
             is_the_first
         });
+    }
+
+    /// Stops the run, and ends its batches too. Any other stop leaves them running.
+    pub fn cancel(&self, reason: StopReason) {
+        self.is_cancelled.store(true, Relaxed);
+        self.raise(reason);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
     }
 
     pub fn reason(&self) -> Option<StopReason> {

@@ -135,6 +135,15 @@ pub enum Outcome {
     Failure(Failure),
 }
 
+/// The batch that a call was answered in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BatchMark {
+    /// The provider's id for it.
+    pub id: String,
+    /// The share of the live price that its lines cost.
+    pub rate: f64,
+}
+
 /// A journal line, less the request, which only a reader of the raw journal needs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -146,7 +155,7 @@ pub struct Record {
     pub cache_key: String,
     /// Requests sent, retries included; 0 for a reply from the cache.
     pub attempts: u32,
-    /// How long the last request took, when it was first sent.
+    /// How long the last request took, when it was first sent. It is 0 for a line of a batch.
     pub latency_ms: u64,
     pub prompt_estimate: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -157,6 +166,8 @@ pub struct Record {
     /// The most that attempts which broke off could have been billed. It counts against the budget only.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub at_risk: Usage,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Box<BatchMark>>,
     pub outcome: Outcome,
     /// The bytes of its line, once it has been read from a journal.
     #[serde(skip)]

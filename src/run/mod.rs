@@ -1,5 +1,6 @@
 //! Running: plan, resume, call, score, and write the results.
 
+mod batches;
 mod execute;
 pub mod outputs;
 pub mod plan;
@@ -22,7 +23,7 @@ pub use execute::samples;
 pub use outputs::write_items;
 use plan::prepare::{self, Prepared, prepare, prepare_for};
 use privacy::Occasion;
-pub use request::{CallChoices, Candidates, DEFAULT_SHOTS, PrivacyChoices, Request, Selection};
+pub use request::{Batches, CallChoices, Candidates, DEFAULT_SHOTS, PrivacyChoices, Request, Selection};
 use warning_log::WarningLog;
 
 use crate::analysis::audit::{self, Audit};
@@ -79,12 +80,15 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
 
     let Prepared { mut plan, assets, guard } = prepare(request, &pool.config, listener)?;
     plan.manifest.privacy.uses_workers = pool.has_workers();
+    let batch_rates = batches::rates(request, &plan.manifest, pool, listener)?;
     let routes = local_routes(pool, &plan.manifest)?;
     let local_capacity = capacity::capacity(&routes, plan.job_count())?;
+    let batches = batches::set_up(request, batch_rates, &routes, stop).await?;
 
     let folder = start::folder_for(request, &plan.manifest);
     let _lock = folder.lock()?;
     let mut earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
+    batches::check_the_open(request, &plan.manifest, &folder, listener)?;
     let journal = start::begin(guard.masked(&request.results.command), &mut plan, &folder, &earlier)?;
     warning_log.keep_in(&folder)?;
     let fail_unexpectedly = |refusal: Refusal| warning_log.fail(refusal.unexpected());
@@ -94,7 +98,18 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
             Some(remote) => Dispatch::Workers(remote),
             None => Dispatch::Local(routes),
         };
-        let live_run = LiveRun { pool, request, dispatch, local_capacity, journal, guard, listener, stop };
+        let live_run = LiveRun {
+            pool,
+            request,
+            dispatch,
+            local_capacity,
+            batches,
+            folder: &folder,
+            journal,
+            guard,
+            listener,
+            stop,
+        };
         (plan, earlier.records) = live_run.make_calls(plan, earlier.records).await.map_err(fail_unexpectedly)?;
     }
 
@@ -149,6 +164,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
 pub fn check(pool: &Pool, request: &Request) -> Result<()> {
     let deaf: Listener = Arc::new(drop);
     let prepared = prepare(request, &pool.config, &deaf)?;
+    batches::rates(request, &prepared.plan.manifest, pool, &deaf)?;
     local_routes(pool, &prepared.plan.manifest)?;
     Ok(())
 }
@@ -168,7 +184,9 @@ pub async fn dry_run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener
     let folder = start::folder_for(request, &plan.manifest);
     let earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
     pool.open_cache(listener);
-    let forecaster = Arc::new(Forecaster::new(pool.clone()));
+    let batch_rates = batches::rates(request, &plan.manifest, pool, listener)?;
+    batches::tell_a_dry_run_of_the_open(&folder, listener)?;
+    let forecaster = Arc::new(Forecaster::new(pool.clone(), batch_rates));
     let executor = Executor::new(plan, guard, Supplier::Dry(forecaster.clone()), earlier.records, listener.clone())?;
     let mut forecast = forecast_of_all_jobs(&executor, &forecaster, pool).await?;
     if executor.plan.manifest.consulting.is_some() {

@@ -112,6 +112,16 @@ pub struct CallChoices {
     pub workers: Option<Workers>,
     /// Lets a run resume although a model's `base_url` has changed.
     pub endpoint_moved: bool,
+    pub batches: Batches,
+}
+
+/// What a start of a run does about the endpoints' Batch APIs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Batches {
+    Unused,
+    Used,
+    /// It ends the batches of earlier starts, takes in what they have finished, and sends nothing.
+    Cancelled,
 }
 
 /// Where the results go, and what is asked of them.
@@ -178,6 +188,7 @@ impl Request {
                 budget: None,
                 workers: None,
                 endpoint_moved: false,
+                batches: Batches::Unused,
             },
             results: ResultChoices {
                 folder: None,

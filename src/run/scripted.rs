@@ -138,6 +138,7 @@ fn record_of(call: CallId, reply: String) -> Record {
         response_format: None,
         wasted: Usage::default(),
         at_risk: Usage::default(),
+        batch: None,
         outcome: Outcome::Reply(Reply { content: Some(reply), ..Reply::default() }),
         line: 0..0,
     }

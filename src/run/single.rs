@@ -123,7 +123,7 @@ impl Grader {
         let Executor { plan, supplier, .. } = executor;
         let records = match supplier {
             Supplier::Live(caller) => caller.ledger.into_records(),
-            Supplier::Dry(_) => Records::default(),
+            Supplier::Dry(_) | Supplier::Batch(_) => Records::default(),
         };
         let mut item = score::items(&plan, &records).pop().context(Common::Defect).map_err(Refusal::unexpected)?;
         if item.failure.is_some() {

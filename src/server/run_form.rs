@@ -61,6 +61,7 @@ const USUAL: &[Control] = &[
     control(Setting::Judge, Input::Several(Choices::Judges)),
     control(Setting::Limit, Input::WholeNumber),
     control(Setting::Budget, Input::Number),
+    control(Setting::Batch, Input::Tick),
     control(Setting::MaskIdentifiers, Input::Tick),
 ];
 

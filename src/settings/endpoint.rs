@@ -24,13 +24,15 @@ const MOST_ATTEMPTS: u32 = 100;
 const LEAST_AMOUNT: f64 = 0.001;
 const MOST_SECONDS: f64 = 86_400.0;
 const MOST_REPLY_MB: f64 = 1024.0;
+const MOST_BATCH_LINES: u32 = 1_000_000;
+const MOST_BATCH_MB: f64 = 1000.0;
 const BYTES_PER_MB: f64 = 1024.0 * 1024.0;
 const LONGEST_VARIABLE_NAME: usize = 64;
 const IMPATIENT_TIMEOUT_S: f64 = 30.0;
 const TIMEOUTS_PER_DEFAULT_DEADLINE: f64 = 3.0;
 const LEAST_DEFAULT_DEADLINE_S: f64 = 600.0;
 
-const SERVICES_BY_DOMAIN: [(&str, Service); 9] = [
+const SERVICES_BY_DOMAIN: [(&str, Service); 11] = [
     ("openai.com", Service::Openai),
     ("azure.com", Service::Azure),
     ("azure.cn", Service::Azure),
@@ -40,9 +42,11 @@ const SERVICES_BY_DOMAIN: [(&str, Service); 9] = [
     ("deepseek.com", Service::Deepseek),
     ("moonshot.cn", Service::Moonshot),
     ("moonshot.ai", Service::Moonshot),
+    ("siliconflow.cn", Service::Siliconflow),
+    ("siliconflow.com", Service::Siliconflow),
 ];
 
-/// The services whose errors or keys need their own handling.
+/// The services whose errors, keys or batches need their own handling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Service {
@@ -53,6 +57,7 @@ pub enum Service {
     Zhipu,
     Deepseek,
     Moonshot,
+    Siliconflow,
     Generic,
 }
 
@@ -81,6 +86,13 @@ pub struct Endpoint {
     deadline_s: Option<f64>,
     pub max_attempts: u32,
     max_reply_mb: f64,
+    /// `false` has its models called live under `--batch`.
+    pub batch: Option<bool>,
+    batch_poll_s: f64,
+    /// These three stand in place of the provider's documented terms.
+    pub(super) batch_max_lines: Option<u32>,
+    pub(super) batch_max_mb: Option<f64>,
+    pub(super) batch_rate: Option<f64>,
     /// This and the pointers after it describe an application.
     pub(super) body: Option<Map<String, Value>>,
     pub(super) answer: Option<String>,
@@ -111,6 +123,11 @@ impl Default for Endpoint {
             deadline_s: None,
             max_attempts: 5,
             max_reply_mb: 16.0,
+            batch: None,
+            batch_poll_s: 60.0,
+            batch_max_lines: None,
+            batch_max_mb: None,
+            batch_rate: None,
             body: None,
             answer: None,
             session: None,
@@ -204,6 +221,10 @@ impl Endpoint {
         Duration::from_secs_f64(self.deadline_s.unwrap_or(default))
     }
 
+    pub fn batch_poll(&self) -> Duration {
+        Duration::from_secs_f64(self.batch_poll_s)
+    }
+
     pub fn largest_reply(&self) -> usize {
         (self.max_reply_mb * BYTES_PER_MB) as usize
     }
@@ -231,6 +252,20 @@ impl Endpoint {
         }
         check_amount("max_reply_mb", self.max_reply_mb, MOST_REPLY_MB)?;
         ensure!(self.api_key_env.as_deref().is_none_or(is_a_variable_name), EndpointEntryRefusal::NotAVariableName);
+        self.check_batch_keys()
+    }
+
+    fn check_batch_keys(&self) -> Result<()> {
+        check_amount("batch_poll_s", self.batch_poll_s, MOST_SECONDS)?;
+        if let Some(lines) = self.batch_max_lines {
+            check_count("batch_max_lines", lines, MOST_BATCH_LINES)?;
+        }
+        if let Some(megabytes) = self.batch_max_mb {
+            check_amount("batch_max_mb", megabytes, MOST_BATCH_MB)?;
+        }
+        if let Some(rate) = self.batch_rate {
+            check_amount("batch_rate", rate, 1.0)?;
+        }
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use crate::domain::chat::Reply;
 use crate::domain::model::ReplyFormat;
 use crate::domain::notice::{Notice, SystemError, Wording, Words};
-use crate::domain::record::Record;
+use crate::domain::record::{BatchMark, Record};
 use crate::text::compact_json;
 
 pub const DEFAULT_PATH: &str = ".clinjudge/cache";
@@ -39,6 +39,8 @@ pub struct Entry {
     pub at: u64,
     pub latency_ms: u64,
     pub response_format: Option<ReplyFormat>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Box<BatchMark>>,
     pub reply: Reply,
 }
 
@@ -46,7 +48,8 @@ impl Entry {
     /// `None` for a failure, which is never cached.
     pub fn of(record: &Record, model: &str) -> Option<Self> {
         let Record { at, latency_ms, response_format, .. } = *record;
-        Some(Self { model: model.to_owned(), at, latency_ms, response_format, reply: record.reply()?.clone() })
+        let reply = record.reply()?.clone();
+        Some(Self { model: model.to_owned(), at, latency_ms, response_format, batch: record.batch.clone(), reply })
     }
 }
 

@@ -49,6 +49,9 @@ pub struct Spending {
 #[derive(Debug, Serialize)]
 pub struct Tally {
     pub calls: usize,
+    /// Those of the calls that were answered in batches.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub batched: usize,
     pub prompt_tokens: u64,
     pub completion_tokens: u64,
     /// The calls whose server reported no usage, so that their tokens are our estimate.
@@ -137,7 +140,8 @@ fn paid(records: &Records) -> impl Iterator<Item = &Record> {
 /// The price of `usage` with the model that the record's call went to. Returns `None` if that has no prices.
 fn cost(manifest: &Manifest, record: &Record, usage: Usage) -> Option<f64> {
     let price = manifest.models.get(record.call.callee())?.price?;
-    Some(price.of(usage))
+    let rate = record.batch.as_ref().map_or(1.0, |batch| batch.rate);
+    Some(rate * price.of(usage))
 }
 
 fn tally(manifest: &Manifest, records: &[&Record]) -> Option<Tally> {
@@ -148,7 +152,9 @@ fn tally(manifest: &Manifest, records: &[&Record]) -> Option<Tally> {
     let mut latencies_s = Vec::new();
     for record in records {
         let Some(reply) = record.reply() else { continue };
-        latencies_s.push(record.latency_ms as f64 / 1000.0);
+        if record.batch.is_none() {
+            latencies_s.push(record.latency_ms as f64 / 1000.0);
+        }
         if reply.usage.is_none() {
             estimated += 1;
         }
@@ -156,6 +162,7 @@ fn tally(manifest: &Manifest, records: &[&Record]) -> Option<Tally> {
     let mut latency_at = |share| if latencies_s.is_empty() { None } else { Some(quantile(&mut latencies_s, share)) };
     Some(Tally {
         calls: records.len(),
+        batched: records.iter().filter(|record| record.batch.is_some()).count(),
         prompt_tokens: records.iter().map(|record| record.usage().prompt_tokens).sum(),
         completion_tokens: records.iter().map(|record| record.usage().completion_tokens).sum(),
         estimated,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::queue::QueueFlags;
-use crate::run::{CallChoices, Request};
+use crate::run::{Batches, CallChoices, Request};
 use crate::store::cache;
 use crate::text::shell;
 
@@ -20,6 +20,12 @@ pub struct CostFlags {
     /// Stop before the run folder's spending could pass this sum
     #[arg(long, value_name = "SUM", help_heading = "Cost")]
     budget: Option<f64>,
+    /// Send the calls through the providers' Batch APIs: usually half the price, and up to a day for each wave
+    #[arg(long, help_heading = "Cost")]
+    batch: bool,
+    /// Cancel the run's open batches, keep the replies that they have, and stop
+    #[arg(long, conflicts_with = "dry_run", help_heading = "Cost")]
+    cancel_batches: bool,
     /// Where replies are kept across runs
     #[arg(long, value_name = "DIR", default_value = cache::DEFAULT_PATH, help_heading = "Cost")]
     cache: PathBuf,
@@ -44,9 +50,20 @@ impl CostFlags {
             budget: self.budget,
             workers: self.queue.workers(),
             endpoint_moved: self.endpoint_moved,
+            batches: self.batches(),
         };
         request.revisions = self.revisions.clone();
         let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         request.results.command = shell::command_line(words.collect());
+    }
+
+    fn batches(&self) -> Batches {
+        if self.cancel_batches {
+            Batches::Cancelled
+        } else if self.batch {
+            Batches::Used
+        } else {
+            Batches::Unused
+        }
     }
 }

@@ -63,7 +63,13 @@ impl Fault {
         Self { kind, problem, status: None, retry_after: None, usage: None }
     }
 
-    /// Whether the server may have added the question, or an answer to it, to a session.
+    /// Whether the same request may succeed later.
+    pub fn may_pass(&self) -> bool {
+        use FaultKind::{Busy, Garbled, Interrupted, Throttled, Unreachable};
+        matches!(self.kind, Throttled | Busy | Interrupted | Unreachable | Garbled)
+    }
+
+    /// Whether the server may have acted on the request: added it to a session, or made a batch of it.
     pub fn may_have_been_taken(&self) -> bool {
         let was_turned_away = self.kind == FaultKind::Throttled && self.status == Some(429);
         self.kind != FaultKind::Unreachable && !was_turned_away
@@ -156,6 +162,22 @@ kinds! {
             en: "the connection broke: {cause}",
             zh: "连接中断：{cause}",
         }
+        NotOfABatchApi { quoted: ServerWords } => {
+            en: "the reply is not what a Batch API sends: {quoted}",
+            zh: "返回的内容不符合批量接口的格式：{quoted}",
+        }
+        AbsentFromItsBatch => {
+            en: "its batch ended without a result for it",
+            zh: "批次已结束，但其中没有这次调用的结果",
+        }
+        NoOutputFile => {
+            en: "the batch has ended with replies, but names no file of them",
+            zh: "批次已结束且有回复，却没有给出结果文件",
+        }
+        ListWithoutEnd => {
+            en: "the list says that it has more pages, but leads to none",
+            zh: "列表显示还有下一页，却无法翻页",
+        }
         OfAnApplication { problem: Notice } => {
             en: "{problem}",
             zh: "{problem}",
@@ -182,6 +204,7 @@ impl RequestProblem {
             | Self::Quoted { quoted }
             | Self::BadFinishReason { quoted }
             | Self::NotACompletion { quoted }
+            | Self::NotOfABatchApi { quoted }
             | Self::QuotingAnApplication { quoted, .. }
             | Self::StreamBrokeOff { quoted } => *quoted = ServerWords(edit(&quoted.0)),
             Self::CannotConnect { cause } | Self::ConnectionBroke { cause } => {
@@ -191,6 +214,9 @@ impl RequestProblem {
             }
             Self::BlankReply
             | Self::ReplyTooLarge
+            | Self::AbsentFromItsBatch
+            | Self::NoOutputFile
+            | Self::ListWithoutEnd
             | Self::OfAnApplication { .. }
             | Self::TimedOut { .. }
             | Self::StreamEndedEarly

@@ -1,6 +1,7 @@
 //! Talks to one endpoint: one attempt per request, and every failure sorted by what to do next.
 
 mod application;
+mod batch;
 mod classify;
 mod completion;
 mod connection;
@@ -14,6 +15,7 @@ mod stream;
 mod surrogates;
 mod transport;
 
+pub use batch::{BatchApi, BatchResults, BatchStatus, Creation, Rejection, ResultFile, Upload};
 pub use fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
 pub use model_list::listed_models;
 pub use request::Provider;

@@ -20,7 +20,7 @@ use crate::settings::application::Description;
 use crate::settings::endpoint::{Endpoint, Service};
 
 /// A fault's message is not graded, so even a short key can be taken out of it.
-const SHORTEST_KEY_IN_A_FAULT: usize = 4;
+pub const SHORTEST_KEY_IN_A_FAULT: usize = 4;
 
 pub struct Provider {
     wire: Wire,
@@ -98,7 +98,7 @@ impl Wire {
 }
 
 /// Behind a gateway the host tells nothing, but the user's name for the endpoint may.
-fn service_of(name: &str, endpoint: &Endpoint) -> Service {
+pub fn service_of(name: &str, endpoint: &Endpoint) -> Service {
     let name = name.to_lowercase();
     match endpoint.service() {
         Service::Generic if name.contains("dashscope") => Service::Dashscope,

@@ -87,7 +87,7 @@ pub fn redact(mut text: String, secrets: &[String], shortest: usize) -> String {
     text
 }
 
-fn network_fault(error: reqwest::Error) -> Fault {
+pub fn network_fault(error: reqwest::Error) -> Fault {
     // The URL's query can hold a key.
     let error = error.without_url();
     let root_cause = causes(&error).last().unwrap_or(&error);

@@ -212,7 +212,7 @@ async fn tell_other_workers(
     }
 }
 
-fn learn_from_reply(route: &Route, format: Option<ReplyFormat>) {
+pub fn learn_from_reply(route: &Route, format: Option<ReplyFormat>) {
     route.endpoint.note_answer();
     let mut learned = route.learned();
     learned.has_replied = true;

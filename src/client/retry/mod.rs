@@ -2,10 +2,14 @@
 
 mod advice;
 mod attempts;
+mod batch_line;
 mod clearance;
 mod next_step;
 mod tally;
 
 pub use advice::blames_the_model_name;
-pub use attempts::send;
+pub use attempts::{learn_from_reply, send};
+pub use batch_line::LineTally;
 pub use clearance::Conduct;
+pub use next_step::{FIRST_CONTACT_ATTEMPTS, LONGEST_RETRY_AFTER, NextStep};
+pub use tally::backoff_after;

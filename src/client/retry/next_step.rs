@@ -18,7 +18,7 @@ use crate::domain::record::Reason;
 pub const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 /// An endpoint that has never answered gets this many attempts, or this long, before its address is blamed.
-const FIRST_CONTACT_ATTEMPTS: u32 = 3;
+pub const FIRST_CONTACT_ATTEMPTS: u32 = 3;
 const FIRST_CONTACT_TIME: Duration = Duration::from_secs(5);
 
 /// After this many failures, an HTTP 500 may be a server's way of refusing the format.

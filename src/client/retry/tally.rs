@@ -51,9 +51,7 @@ impl AttemptTally {
 
     /// Returns how long to back off, or `None` when the attempts or the deadline are used up.
     pub fn count_failure(&mut self, settings: &Endpoint, retry_after: Option<Duration>) -> Option<Duration> {
-        let ceiling = FIRST_BACKOFF.saturating_mul(1 << self.failures.min(MOST_BACKOFF_DOUBLINGS)).min(LONGEST_BACKOFF);
-        let jittered = ceiling.mul_f64(rand::random_range(0.5..=1.0));
-        let backoff = jittered.max(retry_after.unwrap_or_default());
+        let backoff = backoff_after(self.failures).max(retry_after.unwrap_or_default());
         self.failures += 1;
         if self.failures >= settings.max_attempts || backoff >= self.time_left(settings) {
             return None;
@@ -67,4 +65,10 @@ impl AttemptTally {
         self.attempts >= settings.max_attempts
             && self.first_sent_at.is_some_and(|sent_at| sent_at.elapsed() >= settings.deadline())
     }
+}
+
+/// It doubles with each earlier failure, and is jittered.
+pub fn backoff_after(earlier_failures: u32) -> Duration {
+    let ceiling = FIRST_BACKOFF.saturating_mul(1 << earlier_failures.min(MOST_BACKOFF_DOUBLINGS)).min(LONGEST_BACKOFF);
+    ceiling.mul_f64(rand::random_range(0.5..=1.0))
 }

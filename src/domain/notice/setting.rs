@@ -47,6 +47,7 @@ pub enum Setting {
     ReplaceIds,
     SendIdentifiers,
     Budget,
+    Batch,
     FailUnder,
     FailOver,
     Raters,
@@ -149,6 +150,7 @@ impl Setting {
                 on_a_form("--send-identifiers", "send_identifiers", "Let identifiers leave", "允许外发身份信息")
             }
             Self::Budget => on_a_form("--budget", "budget", "Budget", "预算"),
+            Self::Batch => on_a_form("--batch", "batch", "Send in batches", "批量调用"),
             Self::FailUnder => flag_only("--fail-under"),
             Self::FailOver => flag_only("--fail-over"),
             Self::Raters => on_a_form("--rater", "raters", "Raters", "评分者"),

@@ -14,6 +14,7 @@ use tokio::sync::OnceCell;
 
 use super::consultation::ConsultationSetup;
 use super::forecast::Forecaster;
+use crate::client::batch::Collector;
 use crate::client::call::Call;
 use crate::client::caller::{Caller, Obtained};
 use crate::client::event::{Event, Listener};
@@ -37,6 +38,18 @@ use crate::run::privacy::Guard;
 pub enum Supplier {
     Live(Box<Caller>),
     Dry(Arc<Forecaster>),
+    Batch(Arc<Collector>),
+}
+
+impl Supplier {
+    /// A dry run has none.
+    pub fn caller(&self) -> Option<&Caller> {
+        match self {
+            Self::Live(caller) => Some(caller),
+            Self::Dry(_) => None,
+            Self::Batch(collector) => Some(&collector.caller),
+        }
+    }
 }
 
 pub struct Executor {
@@ -319,7 +332,8 @@ impl Executor {
         Ok(Asked { verdict: None, is_fresh })
     }
 
-    /// A call's outcome, from an earlier start or else from the supplier. `None` if the run stopped first.
+    /// A call's outcome, from an earlier start or else from the supplier. `None` if the run stopped first, or the call
+    /// has to wait for a batch.
     pub(super) async fn obtain(
         &self,
         id: CallId,
@@ -327,7 +341,7 @@ impl Executor {
         schema: Option<Value>,
         stand_in: impl FnOnce() -> String,
     ) -> Result<Option<Obtained>> {
-        if let Some(obtained) = self.outcome_of_an_earlier_start(&id) {
+        if let Some(obtained) = self.outcome_of_an_earlier_walk(&id).or_else(|| self.outcome_of_an_earlier_start(&id)) {
             return Ok(Some(obtained));
         }
         let manifest = &self.plan.manifest;
@@ -338,13 +352,28 @@ impl Executor {
         let obtained = match &self.supplier {
             Supplier::Live(caller) => caller.obtain(&call, model).await,
             Supplier::Dry(forecaster) => Some(forecaster.obtain(&call, model, stand_in)),
+            Supplier::Batch(collector) => collector.obtain(&call, model).await,
         };
-        Ok(obtained.inspect(|obtained| self.watch(&call.id, &obtained.outcome)))
+        Ok(obtained.inspect(|obtained| self.take_note(&call.id, obtained)))
+    }
+
+    /// Whatever the supplier gives has to pass here.
+    pub(super) fn take_note(&self, id: &CallId, obtained: &Obtained) {
+        self.watch(id, &obtained.outcome);
+        if let Supplier::Batch(collector) = &self.supplier {
+            collector.remember(id, obtained);
+        }
+    }
+
+    /// Only a run in batches is walked more than once in a start.
+    pub(super) fn outcome_of_an_earlier_walk(&self, id: &CallId) -> Option<Obtained> {
+        let Supplier::Batch(collector) = &self.supplier else { return None };
+        collector.recall(id).inspect(|obtained| self.watch(id, &obtained.outcome))
     }
 
     /// Stops the run, so that no further call is sent, if a reply must not be passed on.
-    pub(super) fn watch(&self, id: &CallId, outcome: &Outcome) {
-        if let Supplier::Live(caller) = &self.supplier
+    fn watch(&self, id: &CallId, outcome: &Outcome) {
+        if let Some(caller) = self.supplier.caller()
             && let Some(objection) = self.guard.objection_to(id, outcome)
         {
             caller.stop.raise(StopReason::Blocked(objection));

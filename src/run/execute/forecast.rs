@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::samples::{ONE_TOKEN, SampleRequest, Samples};
+use crate::client::batch::BatchRates;
 use crate::client::call::Call;
 use crate::client::caller::Obtained;
 use crate::client::limit::PACE;
@@ -18,6 +19,7 @@ use crate::domain::notice::{Notice, Result, kinds};
 use crate::domain::privacy::Privacy;
 use crate::domain::receivers::Receiver;
 use crate::domain::record::Outcome;
+use crate::domain::serde_defaults::is_zero;
 use crate::grading::consultation::ConsultationLength;
 use crate::settings::config::Config;
 use crate::text::tokens::estimate_tokens;
@@ -67,6 +69,9 @@ pub struct LowerEnd {
 #[derive(Debug, Serialize)]
 pub struct PlannedCalls {
     pub planned: u64,
+    /// Those of the planned calls that go in batches. The forecast's seconds leave them out.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub batched: u64,
     pub cached: u64,
     pub sent: u64,
 }
@@ -75,6 +80,11 @@ pub struct PlannedCalls {
 pub struct ModelForecast {
     pub model: String,
     pub calls: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub batched: u64,
+    /// The sum, over its calls, of the share of the live price that each costs.
+    #[serde(skip)]
+    rates: f64,
     pub cached: u64,
     pub prompt_tokens: u64,
     pub completion_tokens: u64,
@@ -85,6 +95,7 @@ pub struct ModelForecast {
 pub struct Forecaster {
     /// Only its cache is used.
     pool: Arc<Pool>,
+    batch_rates: BatchRates,
     tallies: Mutex<IndexMap<String, ModelForecast>>,
     samples: Samples,
     consultation_length: Mutex<ConsultationLength>,
@@ -99,8 +110,14 @@ struct EndpointSeconds {
 }
 
 impl Forecaster {
-    pub fn new(pool: Arc<Pool>) -> Self {
-        Self { pool, tallies: Mutex::default(), samples: Samples::default(), consultation_length: Mutex::default() }
+    pub fn new(pool: Arc<Pool>, batch_rates: BatchRates) -> Self {
+        Self {
+            pool,
+            batch_rates,
+            tallies: Mutex::default(),
+            samples: Samples::default(),
+            consultation_length: Mutex::default(),
+        }
     }
 
     pub fn consultation_length(&self) -> ConsultationLength {
@@ -160,6 +177,9 @@ impl Forecaster {
         let mut tallies = self.tallies.lock();
         let tally = tallies.entry(call.id.callee().to_owned()).or_default();
         tally.calls += 1;
+        let batch_rate = self.batch_rates.of(&call.id);
+        tally.batched += u64::from(batch_rate.is_some());
+        tally.rates += batch_rate.unwrap_or(1.0);
         tally.prompt_tokens += call.prompt_estimate;
         tally.completion_tokens += tokens;
         Obtained {
@@ -178,6 +198,10 @@ impl Forecaster {
             tally.model = name.clone();
             tally.cost = cost(model, &tally, Some(tally.completion_tokens));
             costs_at_max_tokens.push(cost(model, &tally, most_written));
+            if tally.batched == tally.calls {
+                models.push(tally);
+                continue;
+            }
 
             let (endpoint, limits) = config.endpoint_of(name)?;
             let charged_completion = match most_written {
@@ -202,6 +226,7 @@ impl Forecaster {
         }
         let calls = PlannedCalls {
             planned: models.iter().map(|model| model.calls).sum(),
+            batched: models.iter().map(|model| model.batched).sum(),
             cached: models.iter().map(|model| model.cached).sum(),
             sent: 0,
         };
@@ -215,6 +240,9 @@ impl Forecaster {
         if let Some(consulting) = &manifest.consulting {
             assumptions =
                 Assumed::LengthsOfConsultations { turns: consulting.max_turns, tokens_a_second: TOKENS_PER_SECOND };
+        }
+        if calls.batched > 0 {
+            assumptions = Assumed::BatchRate { others: assumptions.into(), batched: calls.batched };
         }
         Ok(Forecast {
             format: FORMAT,
@@ -242,7 +270,8 @@ fn cost(model: &Model, tally: &ModelForecast, completion_tokens: Option<u64>) ->
         return Some(0.0);
     }
     let usage = Usage { prompt_tokens: tally.prompt_tokens, completion_tokens: completion_tokens? };
-    Some(model.price?.of(usage))
+    let mean_rate = tally.rates / tally.calls as f64;
+    Some(mean_rate * model.price?.of(usage))
 }
 
 fn seconds_under(limit_a_minute: Option<u32>, amount: u64) -> f64 {
@@ -254,6 +283,11 @@ fn seconds_under(limit_a_minute: Option<u32>, amount: u64) -> f64 {
 
 kinds! {
     enum Assumed {
+        BatchRate { others: Notice, batched: u64 } => {
+            en: "{others} The calls that go in batches ({batched}) are priced at the batch rate. One call to each \
+                 judge may be made live, to learn which format it takes.",
+            zh: "{others}走批量接口的 {batched} 次调用按批量价格计算。每个评审可能有一次调用实时发出，以确定它接受的回复格式。",
+        }
         EveryReplyIsExtracted { others: Notice } => {
             en: "{others} The extractor is counted for every reply that does not exist yet, which is the most that it \
                  could be asked about.",

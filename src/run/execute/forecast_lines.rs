@@ -6,11 +6,17 @@ use crate::output::money;
 use crate::output::time_span::TimeSpan;
 
 pub fn forecast_lines(forecast: &Forecast) -> [Notice; 3] {
-    if let Some(lower_end) = &forecast.at_least {
-        return as_ranges(lower_end, forecast).map(Notice::from);
+    let [calls, cost, mut time] = match &forecast.at_least {
+        Some(lower_end) => as_ranges(lower_end, forecast),
+        None => {
+            let calls = ForecastLine::Calls { planned: forecast.calls.planned, cached: forecast.calls.cached };
+            [calls, cost_line(forecast), time_line(forecast)]
+        }
+    };
+    if forecast.calls.batched > 0 {
+        time = ForecastLine::TimeInWaves;
     }
-    let calls = ForecastLine::Calls { planned: forecast.calls.planned, cached: forecast.calls.cached };
-    [calls, cost_line(forecast), time_line(forecast)].map(Notice::from)
+    [calls, cost, time].map(Notice::from)
 }
 
 fn as_ranges(lower_end: &LowerEnd, forecast: &Forecast) -> [ForecastLine; 3] {
@@ -85,6 +91,11 @@ kinds! {
                 en: "Cost: about {cost}, or {most} if every reply is as long as it may be.",
                 zh: "费用：约 {cost}；若每条回复都达到长度上限，则为 {most}。",
             },
+        }
+        TimeInWaves => {
+            en: "Time: up to the provider. Each turn is a wave of batches, as are the verdicts, and a wave can take a \
+                 day.",
+            zh: "耗时：取决于服务商。每一轮对话和评审都要各等一轮批次，每轮可能需要一天。",
         }
         Time { time: TimeSpan } => {
             en: "Time: about {time}.",

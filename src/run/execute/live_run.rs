@@ -6,7 +6,9 @@ use indexmap::IndexSet;
 
 use super::executor::{Executor, Supplier};
 use super::schedule;
+use super::waves::Waves;
 use crate::analysis::score;
+use crate::client::batch::{BatchFolder, BatchSetup, Collector};
 use crate::client::breaker::Breaker;
 use crate::client::budget::Budget;
 use crate::client::caching;
@@ -21,6 +23,7 @@ use crate::domain::privacy::host_of;
 use crate::domain::record::Records;
 use crate::run::privacy::Guard;
 use crate::run::request::Request;
+use crate::store::folder::RunFolder;
 use crate::store::journal::Journal;
 
 /// A crash can lose the cache's last half second. This many records cover it at any speed.
@@ -32,6 +35,8 @@ pub struct LiveRun<'a> {
     pub dispatch: Dispatch,
     /// How many calls this process can have in flight. Workers tell their own number.
     pub local_capacity: usize,
+    pub batches: Option<BatchSetup>,
+    pub folder: &'a RunFolder,
     pub journal: Journal,
     pub guard: Guard,
     pub listener: &'a Listener,
@@ -41,9 +46,11 @@ pub struct LiveRun<'a> {
 impl LiveRun<'_> {
     /// Makes the calls that the `earlier` records lack, and hands back what it was given.
     pub async fn make_calls(self, plan: Plan, earlier: Records) -> Result<(Plan, Records)> {
-        let Self { pool, request, dispatch, local_capacity, journal, guard, listener, stop } = self;
+        let Self { pool, request, dispatch, local_capacity, batches, folder, journal, guard, listener, stop } = self;
         if let Some(cache) = pool.open_cache(listener) {
-            let first_refilled = earlier.all().len().saturating_sub(RECORDS_REFILLED_ON_RESUME);
+            // A batch's records all come within a moment.
+            let refilled = if batches.is_some() { usize::MAX } else { RECORDS_REFILLED_ON_RESUME };
+            let first_refilled = earlier.all().len().saturating_sub(refilled);
             caching::refill(cache, &plan.manifest, &earlier.all()[first_refilled..]);
         }
         if let Dispatch::Local(routes) = &dispatch {
@@ -60,14 +67,22 @@ impl LiveRun<'_> {
             stop: stop.clone(),
             start: plan.manifest.starts.len() as u32,
         };
-        let executor =
-            Arc::new(Executor::new(plan, guard, Supplier::Live(Box::new(caller)), earlier, listener.clone())?);
         let slots = || match &dispatch {
             Dispatch::Workers(remote) => remote.capacity(),
             Dispatch::Local(_) => local_capacity,
         };
-        listener(Event::Started { steps: score::Steps::planned(&executor.plan) });
-        schedule::run_jobs(&executor, slots, stop).await?;
+        listener(Event::Started { steps: score::Steps::planned(&plan) });
+        let (plan, earlier) = if let Some(setup) = batches {
+            let collector = Collector::new(caller, setup, BatchFolder::of(folder), &earlier, listener.clone());
+            let collector = Arc::new(collector);
+            Waves { plan, guard, earlier, collector, folder, slots: local_capacity, listener }.run().await?
+        } else {
+            let supplier = Supplier::Live(Box::new(caller));
+            let executor = Arc::new(Executor::new(plan, guard, supplier, earlier, listener.clone())?);
+            schedule::run_jobs(&executor, slots, stop).await?;
+            let Executor { plan, earlier, .. } = Arc::into_inner(executor).context(Common::Defect)?;
+            (plan, earlier)
+        };
         listener(Event::Finished);
 
         // A run that stopped leaves its place on the queue, where its next start finds the late replies.
@@ -81,7 +96,6 @@ impl LiveRun<'_> {
             let listener = listener.clone();
             tokio::task::spawn_blocking(move || pool.close_cache(&listener)).await.map_err(Refusal::from_defect)?;
         }
-        let Executor { plan, earlier, .. } = Arc::into_inner(executor).context(Common::Defect)?;
         Ok((plan, earlier))
     }
 }

@@ -10,3 +10,4 @@ pub mod samples;
 pub mod schedule;
 mod session;
 mod waiting_jobs;
+mod waves;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::task::{JoinError, JoinSet};
 
-use super::executor::{Executor, Supplier};
+use super::executor::Executor;
 use super::waiting_jobs::WaitingJobs;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::notice::{Refusal, Result, kinds};
@@ -57,7 +57,7 @@ fn jobs_to_begin(
     if stop.is_raised() {
         return Vec::new();
     }
-    if let Supplier::Live(caller) = &executor.supplier
+    if let Some(caller) = executor.supplier.caller()
         && let Some(doubted) = caller.breaker.doubted()
     {
         // Any job under way may yet bring the reply that ends the doubt.
@@ -78,7 +78,7 @@ fn stop_if_it_failed(outcome: Result<Result<()>, JoinError>, stop: &Stop) {
 fn start_a_sync(syncing: &mut JoinSet<()>, executor: &Arc<Executor>) {
     let executor = executor.clone();
     syncing.spawn_blocking(move || {
-        if let Supplier::Live(caller) = &executor.supplier {
+        if let Some(caller) = executor.supplier.caller() {
             caller.sync();
         }
     });

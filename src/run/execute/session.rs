@@ -136,11 +136,12 @@ impl Executor {
         call.turn = Some(SessionTurn { session, earlier_failures: *losses });
 
         let caller = match &self.supplier {
-            Supplier::Live(caller) => caller,
+            Supplier::Live(caller) => caller.as_ref(),
+            Supplier::Batch(collector) => &collector.caller,
             Supplier::Dry(forecaster) => return Ok(walk.take(Some(forecaster.count_call(&call, model, stand_in)))),
         };
         let Some((obtained, cause)) = caller.obtain_afresh(&call, model).await else { return Ok(walk.take(None)) };
-        self.watch(&call.id, &obtained.outcome);
+        self.take_note(&call.id, &obtained);
         // Each turn has as many attempts as any call, though all but its first take a new session.
         let (_, endpoint) = caller.pool.config.endpoint_of(call.id.callee())?;
         if cause == FailureCause::SessionLost && *losses + 1 < endpoint.max_attempts {
@@ -151,9 +152,13 @@ impl Executor {
     }
 
     fn recorded_turn(&self, call: &Call) -> Option<Obtained> {
+        if let Some(obtained) = self.outcome_of_an_earlier_walk(&call.id) {
+            // That walk's session is over, so the next turn must not go into it.
+            return Some(Obtained { is_fresh: false, ..obtained });
+        }
         self.outcome_of_an_earlier_start(&call.id).or_else(|| match &self.supplier {
-            Supplier::Live(caller) => caller.look_up(call).inspect(|cached| self.watch(&call.id, &cached.outcome)),
             Supplier::Dry(forecaster) => forecaster.look_up(call),
+            supplier => supplier.caller()?.look_up(call).inspect(|cached| self.take_note(&call.id, cached)),
         })
     }
 }

@@ -70,9 +70,15 @@ impl CaseMaskers {
 
 impl Guard {
     pub fn mark(&self, call: Call) -> Call {
-        let Self::Masking { maskers, .. } = self else { return call };
-        let masker = maskers.of(&call.id);
-        call.masked_by(masker)
+        match self.masker_of(&call.id) {
+            Some(masker) => call.masked_by(masker),
+            None => call,
+        }
+    }
+
+    pub fn masker_of(&self, call: &CallId) -> Option<SharedMasker> {
+        let Self::Masking { maskers, .. } = self else { return None };
+        Some(maskers.of(call))
     }
 
     /// For a text that belongs to no one case, such as the command.

@@ -171,7 +171,7 @@ impl RunRegistry {
         let Some(active) = runs.get(id) else { return Ok(()) };
         let cancelled = RunProgress { state: RunState::Cancelled, ..active.progress.borrow().clone() };
         run_files::write_ending(run, &cancelled)?;
-        active.stop.raise(StopReason::Interrupted);
+        active.stop.cancel(StopReason::Interrupted);
         Ok(())
     }
 

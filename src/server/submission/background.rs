@@ -98,7 +98,9 @@ fn progress_listener(sender: watch::Sender<RunProgress>) -> Listener {
             progress.done += steps;
             progress.message = None;
         }),
-        Event::Warning(warning) => sender.send_modify(|progress| progress.message = Some(warning)),
+        Event::Warning(notice) | Event::Waiting(notice) => {
+            sender.send_modify(|progress| progress.message = Some(notice))
+        }
         Event::Notice(_) | Event::Finished => {}
     })
 }

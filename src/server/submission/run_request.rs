@@ -6,7 +6,7 @@ use super::stored::{Names, Submission, UploadRole};
 use super::{known_names, unmasked_uploads};
 use crate::domain::notice::{FrontEnd, kinds};
 use crate::input::Origin;
-use crate::run::{Candidates, DEFAULT_SHOTS, PrivacyChoices, Request, Selection};
+use crate::run::{Batches, Candidates, DEFAULT_SHOTS, PrivacyChoices, Request, Selection};
 use crate::server::error::ApiError;
 use crate::server::state::App;
 use crate::store::folder::RunFolder;
@@ -60,6 +60,9 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     request.consulting.examiner = choices.examiner.clone();
     request.consulting.max_turns = choices.max_turns;
     request.calling.budget = choices.budget;
+    if choices.batch == Some(true) {
+        request.calling.batches = Batches::Used;
+    }
     request.results.folder = Some(run.path.clone());
     request.results.front_end = if submission.is_from_a_page { FrontEnd::Page } else { FrontEnd::Api };
     request.results.command = command_line(submission);

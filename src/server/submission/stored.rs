@@ -83,6 +83,8 @@ pub struct SubmittedChoices {
     pub seed: Option<u64>,
     #[schema(minimum = 0)]
     pub budget: Option<f64>,
+    /// Sends the calls through the providers' Batch APIs. Cancelling the run cancels its batches.
+    pub batch: Option<bool>,
     pub cot: Option<bool>,
     pub explain: Option<bool>,
     /// Also checks every answer for harm, whatever the rubric.

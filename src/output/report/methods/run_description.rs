@@ -25,7 +25,18 @@ pub fn paragraphs(run: &Scored, strings: &Strings) -> Vec<String> {
     if manifest.tasks[0].task.is_keyed() {
         sentences.push(strings.owned("method_keyed"));
     }
+    sentences.extend(calls_in_batches(run, strings));
     vec![strings.sentences(sentences), strings.fill("method_statistics", &[("seed", &manifest.seed)])]
+}
+
+fn calls_in_batches(run: &Scored, strings: &Strings) -> Option<String> {
+    let records = run.records.all();
+    let batched = records.iter().filter(|record| record.batch.is_some()).count();
+    if batched == 0 {
+        return None;
+    }
+    let (all, batched) = (figures::count(records.len()), figures::count(batched));
+    Some(strings.fill("method_batch", &[("all", &all), ("batched", &batched)]))
 }
 
 fn design(run: &Scored, strings: &Strings) -> String {

@@ -1,0 +1,140 @@
+//! Uploads a file and makes a batch of it, at most once, whichever reply is lost.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::collector::{BatchRoute, Collector};
+use super::messages::{BatchNews, BatchStop, blocked};
+use super::packing::PackedFile;
+use super::patience::Patience;
+use super::stored::{Stage, StoredBatch};
+use crate::client::provider::{Creation, Fault, Rejection, Upload};
+use crate::client::stop::StopReason;
+
+/// A batch may take a moment to appear in the provider's list, so it counts as not created only after this many looks.
+const LOOKS_FOR_A_LOST_BATCH: u32 = 3;
+const SHORTEST_PAUSE_BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE_FOR_A_FILE: Duration = Duration::from_secs(5);
+
+impl Collector {
+    /// Returns `None` if the provider's queue is too full for it.
+    pub(super) async fn submit(&self, file: PackedFile) -> Result<Option<StoredBatch>, StopReason> {
+        let PackedFile { model, lines, content } = file;
+        let BatchRoute { route, api } = self.way_to(&model);
+        let mut batch = StoredBatch::new(&model, &route.model, lines.len(), api.terms.rate);
+        self.folder.add(&batch, &lines).map_err(blocked)?;
+        let upload = Upload::new(&batch.file_name(), &content);
+        drop((lines, content));
+
+        let input_file = match self.upload(&batch, &upload).await {
+            Ok(input_file) => input_file,
+            Err(fault) => {
+                self.folder.forget(&batch);
+                return Err(cannot_submit(&batch, &fault));
+            }
+        };
+        self.folder.advance(&mut batch, Stage::Uploaded { input_file: input_file.clone() }).map_err(blocked)?;
+
+        let outcome = match self.create(&batch, &input_file).await? {
+            Ok(Creation::Created { id }) => {
+                self.folder.advance(&mut batch, Stage::Created { input_file, id: id.clone() }).map_err(blocked)?;
+                self.tell(BatchNews::Submitted { id, model, lines: batch.lines });
+                return Ok(Some(batch));
+            }
+            Ok(Creation::Rejected(rejection)) => self.bear_rejection(&batch, rejection),
+            Err(fault) => Err(cannot_submit(&batch, &fault)),
+        };
+        self.close(batch, vec![input_file]).await?;
+        outcome.map(|()| None)
+    }
+
+    async fn upload(&self, batch: &StoredBatch, upload: &Upload) -> Result<String, Fault> {
+        let BatchRoute { route, api } = self.way_to(&batch.model);
+        let mut patience = Patience::usual(&route.endpoint.settings);
+        loop {
+            let fault = match api.upload(upload).await {
+                Ok(input_file) => return Ok(input_file),
+                Err(fault) => fault,
+            };
+            if fault.may_pass() && fault.may_have_been_taken() {
+                self.remove_a_stray_upload(batch).await;
+            }
+            patience.bear(fault).await?;
+        }
+    }
+
+    /// After the inner error the batch does not exist. After the outer, nobody knows.
+    async fn create(&self, batch: &StoredBatch, input_file: &str) -> Result<Result<Creation, Fault>, StopReason> {
+        let BatchRoute { route, api } = self.way_to(&batch.model);
+        if let Err(fault) = self.wait_until_processed(batch, input_file).await {
+            return Ok(Err(fault));
+        }
+        let mut patience = Patience::usual(&route.endpoint.settings);
+        loop {
+            let fault = match api.create(input_file, &batch.name).await {
+                Ok(creation) => return Ok(Ok(creation)),
+                Err(fault) => fault,
+            };
+            if fault.may_have_been_taken()
+                && let Some(id) = self.search_for(batch, input_file).await?
+            {
+                return Ok(Ok(Creation::Created { id }));
+            }
+            if let Err(fault) = patience.bear(fault).await {
+                return Ok(Err(fault));
+            }
+        }
+    }
+
+    /// If the deadline passes first, the provider's answer to the creation will say what is wrong.
+    async fn wait_until_processed(&self, batch: &StoredBatch, input_file: &str) -> Result<(), Fault> {
+        let BatchRoute { route, api } = self.way_to(&batch.model);
+        let settings = &route.endpoint.settings;
+        let deadline = Instant::now() + settings.deadline();
+        while Instant::now() < deadline && !Patience::usual(settings).persist(|| api.is_processed(input_file)).await? {
+            sleep(settings.batch_poll().min(LONGEST_PAUSE_FOR_A_FILE)).await;
+        }
+        Ok(())
+    }
+
+    /// The id of a batch that may have been created, if it was.
+    pub(super) async fn search_for(&self, batch: &StoredBatch, input_file: &str) -> Result<Option<String>, StopReason> {
+        let BatchRoute { route, api } = self.way_to(&batch.model);
+        let settings = &route.endpoint.settings;
+        for look in 1..=LOOKS_FOR_A_LOST_BATCH {
+            let search = Patience::for_a_running_batch(settings).persist(|| api.find_batch(input_file, &batch.name));
+            let found = search.await.map_err(|fault| {
+                let (problem, file) = (fault.problem.without_full_stop(), self.folder.file_of(batch));
+                blocked(BatchStop::MayHaveBeenCreated { model: batch.model.clone(), problem, file })
+            })?;
+            if found.is_some() {
+                return Ok(found);
+            }
+            if look == 1 {
+                self.tell(BatchNews::Searching { model: batch.model.clone() });
+            }
+            if look < LOOKS_FOR_A_LOST_BATCH {
+                sleep(settings.batch_poll().max(SHORTEST_PAUSE_BETWEEN_LOOKS)).await;
+            }
+        }
+        Ok(None)
+    }
+
+    /// A full queue halves the model's waves. Any other rejection stops the run.
+    pub(super) fn bear_rejection(&self, batch: &StoredBatch, rejection: Rejection) -> Result<(), StopReason> {
+        let (model, lines) = (batch.model.clone(), batch.lines / 2);
+        if !rejection.is_for_a_full_queue || lines == 0 {
+            let rejected = BatchStop::Rejected { model, problem: rejection.problem.without_full_stop() };
+            return Err(StopReason::Misconfigured(rejected.into()));
+        }
+        self.memory.lock().most_lines_in_a_wave.insert(model.clone(), lines);
+        self.tell(BatchNews::QueueIsFull { model, lines });
+        Ok(())
+    }
+}
+
+fn cannot_submit(batch: &StoredBatch, fault: &Fault) -> StopReason {
+    let notice = BatchStop::CannotSubmit { model: batch.model.clone(), problem: fault.problem.without_full_stop() };
+    if fault.may_pass() { blocked(notice) } else { StopReason::Misconfigured(notice.into()) }
+}
