@@ -310,7 +310,7 @@ kinds! {
         }
         ReviewImported { answers: usize, changed: usize } => {
             en: "Read {answers} rated answers, {changed} of them new or changed. The run's report now has them.",
-            en_if_one: (answers, "Read {answers} rated answer ({changed} new or changed). The run's report now has it."),
+            en_if_one: (answers, "Read {answers} rated answer ({changed} new or changed). The report now has it."),
             zh: "已读入 {answers} 个已评的回答，其中 {changed} 个是新增或有改动的。评测报告已随之更新。",
         }
         Imported { answers: usize, changed: usize } => {

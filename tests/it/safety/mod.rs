@@ -2,6 +2,7 @@
 
 mod added_check;
 mod auditing;
+mod review;
 mod rubric;
 
 use calamine::Reader;

@@ -192,7 +192,6 @@ impl Server {
     }
 
     /// A forgetful server only counts its requests.
-    #[allow(dead_code, reason = "only benchmarks send too many to keep")]
     pub fn forgetful(self) -> Self {
         self.log.is_forgetful.store(true, SeqCst);
         self
