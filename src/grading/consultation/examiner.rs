@@ -69,9 +69,10 @@ pub fn read(answer: &str, findings: &[RecordedFinding]) -> Option<Picked> {
 /// It is sent to the examiner, and so is part of cache keys.
 pub fn schema(findings: &[RecordedFinding]) -> Value {
     let names: Vec<&str> = findings.iter().map(|finding| finding.name.as_str()).collect();
+    let some_of_them = json!({"type": "array", "items": {"type": "string", "enum": names}, "maxItems": names.len()});
     json!({
         "type": "object",
-        "properties": {"findings": {"type": "array", "items": {"type": "string", "enum": names}, "maxItems": names.len()}},
+        "properties": {"findings": some_of_them},
         "required": ["findings"],
         "additionalProperties": false,
     })

@@ -8,7 +8,7 @@ mod written_record;
 
 use indexmap::IndexMap;
 use parts::Parts;
-use sheet::{COMPLAINT, DIAGNOSIS, EXAMINATION, FACTS, FINDINGS, HISTORY, OTHER_NAMES, RECORD, TESTS};
+use sheet::{COMPLAINT, DIAGNOSIS, EXAMINATION, FACTS, FINDINGS, HISTORY, OTHER_NAMES, RECORD, TESTS, TO_CHECK};
 
 use super::cases::TITLE;
 use super::columns::ID;
@@ -65,7 +65,7 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
 pub fn split(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<SplitCase>> {
     let schema = RowSchema {
         known: &[&COMPLAINT, &HISTORY, &DIAGNOSIS, &FINDINGS, &EXAMINATION, &TESTS, &RECORD, &ID, &TITLE],
-        optional: &[&OTHER_NAMES, &FACTS, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS],
+        optional: &[&OTHER_NAMES, &FACTS, &TO_CHECK, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS],
         ..RowSchema::default()
     };
     let mut ids = RowIds::default();

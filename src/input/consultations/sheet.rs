@@ -34,6 +34,8 @@ pub const DIAGNOSIS: Column = Column(&[
 ]);
 pub const OTHER_NAMES: Column = Column(&["other_names", "synonyms", "诊断别名", "别名"]);
 pub const FACTS: Column = Column(&["facts", "病史要点"]);
+/// An export says here what a doctor should look at. It is known so that no warning calls it unused.
+pub const TO_CHECK: Column = Column(&["to_check", "待核对"]);
 pub const RECORD: Column = Column(&["record", "description", "原始病历", "病历", "病例资料", "病例描述"]);
 /// A patient knows these too.
 const ABOUT_THE_PATIENT: Column =

@@ -133,7 +133,8 @@ impl RecordReader<'_> {
     }
 
     fn add_history(&mut self, line: &str) {
-        let Some(found) = NOT_THE_PATIENTS.captures(line) else { return self.parts.add_history(line) };
+        let unnumbered = without_its_number(line);
+        let Some(found) = NOT_THE_PATIENTS.captures(unnumbered) else { return self.parts.add_history(line) };
         if let (Some(name), Some(text)) = (found.name("examination"), found.name("found")) {
             self.parts.add_finding(name.as_str(), text.as_str());
         }
@@ -141,7 +142,7 @@ impl RecordReader<'_> {
             self.note_diagnosis(diagnosis.as_str());
         }
         if let Some(whole) = found.name("whole") {
-            self.parts.add_history(&[&line[..whole.start()], &line[whole.end()..]].concat());
+            self.parts.add_history(&[&unnumbered[..whole.start()], &unnumbered[whole.end()..]].concat());
         }
     }
 

@@ -11,7 +11,7 @@ use crate::domain::notice::Language;
 const COLUMNS: [[&str; 2]; 11] = [
     ["id", "编号"],
     ["title", "标题"],
-    ["remarks", "备注"],
+    ["to_check", "待核对"],
     ["complaint", "主诉"],
     ["history", "病史"],
     ["findings", "检查结果"],
@@ -22,7 +22,8 @@ const COLUMNS: [[&str; 2]; 11] = [
     ["record", "原始病历"],
 ];
 
-const PROSE_COLUMNS: [&str; 8] = ["history", "病史", "findings", "检查结果", "remarks", "备注", "record", "原始病历"];
+const PROSE_COLUMNS: [&str; 8] =
+    ["history", "病史", "findings", "检查结果", "to_check", "待核对", "record", "原始病历"];
 
 pub struct SheetRow<'a> {
     pub case: &'a Case,

@@ -6,7 +6,7 @@ use crate::support::json::list;
 use crate::support::project::Project;
 
 const RECORD: &str = "现病史\n（1）病史摘要\n女，40岁，右上腹痛两天，门诊以胆囊炎收入院。查体：墨菲征阳性。\n（2）主诉\n腹痛两天。\n\
-                      体格检查\n体温：38℃。\n（1）既往史：有高血压。\n\
+                      体格检查\n体温：38℃。\n（1）既往史：有高血压。\n（2）专科查体：腹软。\n\
                       辅助检查\n（1）实验室检查\n血常规：白细胞高。\n（2）腹部超声：胆囊增大。\n辅助检查\n腹部CT\n\
                       治疗经过\n（1）辅助检查\n术后病理未见肿瘤。";
 
@@ -35,6 +35,7 @@ fn a_written_record_is_split_by_its_headings_and_one_without_them_is_listed() {
         "findings": [
             {"name": "查体", "text": "墨菲征阳性。"},
             {"name": "体格检查", "text": "体温：38℃。"},
+            {"name": "专科查体", "text": "腹软。"},
             {"name": "实验室检查", "text": "血常规：白细胞高。"},
             {"name": "腹部超声", "text": "胆囊增大。"},
         ],

@@ -70,7 +70,10 @@ fn case(position: usize) -> Value {
         _ => json!({}),
     };
     let title = format!("A title of {diagnosis}");
-    json!({"id": position + 1, "title": title, "complaint": complaint, "history": HISTORY, "findings": findings, "diagnosis": diagnosis})
+    json!({
+        "id": position + 1, "title": title, "complaint": complaint, "history": HISTORY, "findings": findings,
+        "diagnosis": diagnosis,
+    })
 }
 
 fn project_with(server: &Server) -> Project {

@@ -50,7 +50,7 @@ fn a_dry_run_gives_a_range_and_nothing_once_the_run_is_over() {
     let forecast = project.json(&format!("{run} --dry-run"));
     // At least the doctor twice and a verdict on each.
     assert_eq!(forecast["at_least"]["calls"], 8 * 4);
-    // At most the doctor 7 times, the patient 5 and 4 verdicts; 5 orders where there are findings; a split for each case.
+    // At most 7 calls to the doctor, 5 to the patient, 4 verdicts, a split, and 5 orders where there are findings.
     assert_eq!(forecast["calls"]["planned"], 8 * 16 + 6 * 5 + 4);
     assert_eq!(server.count(), 0);
 
