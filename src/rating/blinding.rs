@@ -25,7 +25,7 @@ fn blind_one(run: &Scored, checked: CheckedAnswer, mask: &Mask) -> BlindedAnswer
     let item = checked.item;
     let shortened = checked.as_earlier().map(|earlier| earlier.ending(item.job.case));
     let case = shortened.as_ref().unwrap_or(item.job.case);
-    let passages = if shortened.is_some() { &[] } else { item.passages };
+    let passages = if shortened.is_some() { &[] } else { item.retrieved() };
     let turn = &case.turns[item.index];
     let mut history = earlier_messages(run, item, case);
     let answer = checked.text();

@@ -124,7 +124,7 @@ impl<'a> RunAnswer<'a> {
             vec![content.description, content.question, &content.options, &content.reference, content.answer];
         texts.extend(&content.earlier_messages);
         texts.extend(content.points.iter().map(|&(text, _)| text));
-        texts.extend(self.item.passages.iter().map(String::as_str));
+        texts.extend(self.item.retrieved().iter().map(String::as_str));
         texts
     }
 }
@@ -158,7 +158,7 @@ impl<'a> RatedContent<'a> {
             reference: turn.reference_with_checklist().unwrap_or_default(),
             answer: answer.trim(),
             points: checks.map(|check| (check.criterion.criterion.as_str(), check.criterion.points)).collect(),
-            passages: if manifest.checks_claims() { item.passages } else { &[] },
+            passages: if manifest.checks_claims() { item.retrieved() } else { &[] },
         }
     }
 }
