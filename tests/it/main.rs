@@ -4,6 +4,7 @@ mod agreeing;
 mod applications;
 mod as_written;
 mod auditing;
+mod batches;
 mod blinding;
 mod caching;
 mod campaign;

@@ -2,6 +2,7 @@
 
 mod cases;
 mod failures;
+mod in_batches;
 mod real_cases;
 mod running;
 mod scores;

@@ -1,0 +1,55 @@
+//! The batch rate in `--dry-run`, `--budget` and the summary.
+
+use super::server::{Step, Trap};
+use super::{BATCH, Lab};
+use crate::support::json::number;
+use crate::support::project::{RUN, assert_close};
+use crate::support::server::Request;
+
+const PRICED: &str = "max_tokens = 200\nprice_input = 1000\nprice_output = 2000";
+
+/// What the provider bills at those prices, with lines at half of them.
+fn bill(lab: &Lab) -> f64 {
+    let price = |request: &Request| {
+        request.prompt_tokens() as f64 * 0.001 + request.usual_text().chars().count() as f64 * 0.002
+    };
+    let provider = lab.batches.provider();
+    provider.billed.iter().map(price).sum::<f64>() / 2.0 + provider.live_calls.iter().map(price).sum::<f64>()
+}
+
+#[test]
+fn a_dry_run_asks_nothing_and_prices_at_the_providers_rate_or_the_configs() {
+    let lab = Lab::new(Request::usual, 5, 2);
+    for (endpoint, rate) in [("", 0.5), ("provider = 'moonshot'", 0.6), ("batch_rate = 0.8", 0.8)] {
+        lab.configure(endpoint, PRICED);
+        let [live, batched] = [RUN, BATCH].map(|command| lab.project.json(&format!("{command} --dry-run")));
+        for cost in ["cost", "cost_at_max_tokens"] {
+            assert_close(&batched[cost], rate * number(&live[cost]), 1e-9);
+        }
+        assert_eq!(batched["calls"]["batched"], 20);
+    }
+    let in_words = lab.project.run(&BATCH.replace("--json", "--dry-run")).exits(0).stdout;
+    assert!(in_words.contains("Time: up to the provider"), "{in_words}");
+    assert!(lab.batches.visits().is_empty());
+}
+
+#[test]
+fn the_budget_holds_with_a_batch_in_flight_and_the_summary_is_the_bill() {
+    let lab = Lab::new(Request::usual, 20, 1);
+    lab.configure("", PRICED);
+    let within = |budget: f64| format!("{BATCH} --budget {budget}");
+    lab.kill_at(&within(10.0), Step::Poll, 2, Trap::HangBefore);
+    for budget in [10.0, 10.0, 14.0] {
+        let summary = lab.project.run(&within(budget)).exits(3).says("budget").json();
+        // A run goes on while the dearest line still fits, and here that is a verdict for under 3.
+        assert!((budget - 3.0..=budget).contains(&bill(&lab)), "{} of {budget}", bill(&lab));
+        assert_close(&summary["calls"]["spent"], bill(&lab), 1e-9);
+    }
+    lab.project.json(&within(1000.0));
+    lab.assert_paid_once_for(40);
+
+    // A reply from the cache counts at what it first cost.
+    let summary = lab.project.json(&RUN.replace("--out run", "--out other"));
+    let usage = &summary["results"][0]["usage"];
+    assert_close(&usage["judge"]["cost"], bill(&lab) - number(&usage["candidate"]["cost"]), 1e-9);
+}
