@@ -8,3 +8,4 @@ pub mod gate;
 pub mod harm_review;
 pub mod reuse;
 pub mod score;
+pub mod tuning;

@@ -11,7 +11,7 @@ use super::exit::Exit;
 use super::flags::language::LanguageFlag;
 use super::subcommands::{
     agree, audit, cache, compare, completions, demo, doctor, fetch, grade, init, inspect, key_points, report, run,
-    scan, serve, study, tasks, worker,
+    scan, serve, study, tasks, tune, worker,
 };
 use crate::domain::notice::Language;
 
@@ -42,6 +42,7 @@ pub enum Command {
     Run(run::RunCommand),
     Grade(grade::GradeCommand),
     Agree(agree::AgreeCommand),
+    Tune(tune::TuneCommand),
     Audit(audit::AuditCommand),
     KeyPoints(key_points::KeyPointsCommand),
     Compare(compare::CompareCommand),

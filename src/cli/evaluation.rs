@@ -12,16 +12,20 @@ use crate::analysis::score::Shortfall;
 use crate::client::event::{Event, Listener};
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::notice::{Notice, Result, kinds};
-use crate::run::{self, Finished, Request};
+use crate::run::{self, Finished, Forecast, Request};
 use crate::store::files::{Survives, replace_file};
 use crate::store::folder;
 
 pub fn dry_run(request: &Request, samples_file: Option<&Path>, console: Console) -> Result<Exit> {
     let forecast = runtime::on_one_thread(run::forecast(request, &progress::listener(console)))?;
+    show_forecast(&forecast, samples_file, console)
+}
+
+pub fn show_forecast(forecast: &Forecast, samples_file: Option<&Path>, console: Console) -> Result<Exit> {
     if console.wants_json() {
-        console.show_json(&forecast);
+        console.show_json(forecast);
     } else {
-        tables::forecast::show(&forecast, console);
+        tables::forecast::show(forecast, console);
     }
     if let Some(path) = samples_file {
         let document = json!({"format": run::samples::FORMAT, "requests": forecast.samples});
@@ -31,14 +35,18 @@ pub fn dry_run(request: &Request, samples_file: Option<&Path>, console: Console)
     Ok(Exit::Done)
 }
 
-/// Shows the run's progress, and stops it in good order on Ctrl-C.
 pub fn carry_out(request: &Request, console: Console) -> Result<Finished> {
+    until_stopped(console, async |listener, stop| run::run(request, listener, stop).await)
+}
+
+/// Shows the work's progress, and stops it in good order on Ctrl-C.
+pub fn until_stopped<T>(console: Console, work: impl AsyncFnOnce(&Listener, &Stop) -> Result<T>) -> Result<T> {
     let listener = progress::listener(console);
     let stop = Stop::default();
     runtime::on_one_thread(async {
         let _file_size_guard = signals::survive_a_file_size_limit();
         tokio::spawn(stop_on_signal(StopSignals::listen(), stop.clone(), listener.clone()));
-        run::run(request, &listener, &stop).await
+        work(&listener, &stop).await
     })
 }
 
@@ -71,7 +79,7 @@ pub fn conclude(finished: &Finished, console: Console) -> Exit {
     }
     let Some(shortfall) = &finished.shortfall else { return Exit::Done };
     match shortfall {
-        Shortfall::Stopped { reason } => console.note(&EndingLine::StoppedEarly { reason: reason.clone() }),
+        Shortfall::Stopped { reason } => tell_of_the_stop(reason.clone(), console),
         Shortfall::TooManyUnscored { .. } | Shortfall::TooManyUnchecked { .. } => {
             console.note(&EndingLine::TooManyUnscored {
                 shortfall: shortfall.clone(),
@@ -82,6 +90,10 @@ pub fn conclude(finished: &Finished, console: Console) -> Exit {
         Shortfall::NotWritten => {}
     }
     Exit::Incomplete
+}
+
+pub fn tell_of_the_stop(reason: Notice, console: Console) {
+    console.note(&EndingLine::StoppedEarly { reason });
 }
 
 kinds! {

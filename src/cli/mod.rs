@@ -55,6 +55,7 @@ fn execute(command: Command, console: Console) -> Result<Exit> {
         Command::Run(run) => run.execute(console),
         Command::Grade(grade) => grade.execute(console),
         Command::Agree(agree) => agree.execute(console),
+        Command::Tune(tune) => tune.execute(console),
         Command::Audit(audit) => audit.execute(console),
         Command::KeyPoints(key_points) => key_points.execute(console),
         Command::Compare(compare) => compare.execute(console),

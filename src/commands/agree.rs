@@ -4,19 +4,26 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::own_files::assets_beside;
+use super::several_runs::{self, KnownAnswers};
 use crate::analysis::agreement::{
-    self, Agreement, AgreementOptions, OffScale, RatingSources, Ratings, SavedAgreement, Scales, Vocabulary,
+    self, AgreementOptions, AnswerKey, ExplainedDisagreement, Intake, JoinedRatings, OffScale, RatingSources, Ratings,
+    SavedAgreement, Scales, Vocabulary,
 };
 use crate::analysis::score::{self, Item};
+use crate::analysis::tuning;
 use crate::client::event::{Event, Listener};
 use crate::domain::criteria::lowest_score;
-use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Notice, Result, bail, ensure, kinds};
+use crate::domain::manifest::Judging;
+use crate::domain::notice::{Common, Context, FrontEnd, KeptNotice, Notice, Refusal, Result, ensure, kinds};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
 use crate::input::ratings::{self, LoneRater};
 use crate::input::{ColumnChoice, ColumnRole, InputFile, Origin};
+use crate::output::export::{self, ExportedTable};
 use crate::rating::drawn_answers::{self, DrawnAnswer};
-use crate::rating::gathering::{self, CheckedRuns};
+use crate::rating::gathering::{self, CheckedRuns, Gathered};
 use crate::rating::run_answers::RunAnswers;
 use crate::rating::{linked_runs, ratings_table};
 use crate::settings::assets::Assets;
@@ -27,7 +34,7 @@ use crate::store::folder::{self, RunFolder, StoredRun};
 pub const EPSILON: f64 = 0.2;
 pub const RESAMPLES: u32 = 2000;
 
-/// The results go here when there is neither a run nor a folder of the user's choice.
+/// The results go here when there is neither just one run nor a folder of the user's choice.
 const DEFAULT_FOLDER: &str = "runs/agreement";
 /// The other names of this rubric's dimensions are understood whatever the rubric.
 pub const FALLBACK_RUBRIC: &str = "cmb-clin";
@@ -35,7 +42,7 @@ pub const FALLBACK_RUBRIC: &str = "cmb-clin";
 pub struct AgreementRequest {
     /// Each is a file of ratings, or the folder of a run that has studies.
     pub humans: Vec<Origin>,
-    pub run: Option<PathBuf>,
+    pub runs: Vec<PathBuf>,
     pub judged: Vec<Origin>,
     /// Each is `ROLE.NAME=SOURCE`.
     pub columns: Vec<String>,
@@ -54,7 +61,25 @@ pub struct AgreementRequest {
 pub struct JudgedRun<'a> {
     folder: RunFolder,
     pub stored: &'a StoredRun,
+    /// Beside other runs, its judges may go by other names than in its manifest.
+    judging: Option<&'a Judging>,
     pub items: Vec<Item<'a>>,
+}
+
+/// People's ratings beside the judges' scores, and what there is to say about how they were read.
+pub struct RatingsSideBySide {
+    pub joined: JoinedRatings,
+    pub intake: Intake,
+    pub warnings: Vec<Notice>,
+    humans: Ratings,
+    judges: Ratings,
+    gathered: Gathered,
+}
+
+/// All that `agree` works out.
+pub struct Checked {
+    pub saved: SavedAgreement,
+    pub disagreements: ExportedTable,
 }
 
 /// The humans' side as it was read.
@@ -69,16 +94,21 @@ struct HumanSources {
 
 impl<'a> JudgedRun<'a> {
     pub fn new(folder: RunFolder, stored: &'a StoredRun) -> Self {
-        Self { folder, stored, items: score::items(&stored.plan, &stored.records) }
+        Self {
+            folder,
+            stored,
+            judging: stored.plan.manifest.judging.as_ref(),
+            items: score::items(&stored.plan, &stored.records),
+        }
     }
 }
 
 impl AgreementRequest {
     /// A request with the default of every other choice.
-    pub fn new(humans: Vec<Origin>, run: Option<PathBuf>) -> Self {
+    pub fn new(humans: Vec<Origin>, runs: Vec<PathBuf>) -> Self {
         Self {
             humans,
-            run,
+            runs,
             judged: Vec::new(),
             columns: Vec::new(),
             scales: Vec::new(),
@@ -105,31 +135,83 @@ impl AgreementRequest {
     }
 }
 
-/// Returns the results, and the folder that they were saved in.
-pub fn agree(request: &AgreementRequest, listener: &Listener) -> Result<(Agreement, RunFolder)> {
-    let mut damage = Vec::new();
-    let mut run = None;
-    if let Some(path) = &request.run {
-        let folder = RunFolder::new(path);
-        let stored = folder.read()?;
-        damage = [stored.damage.clone(), linked_runs::damage(&folder)].concat();
-        run = Some((folder, stored));
+impl Checked {
+    pub fn save(&self, folder: &RunFolder) -> Result<()> {
+        fs::create_dir_all(&folder.path).with_context(|| Common::CannotWriteInOut { folder: folder.path.clone() })?;
+        folder.write(folder::AGREEMENT, |file| Ok(serde_json::to_writer(file, &self.saved)?))?;
+        let table = export::csv(&self.disagreements)?;
+        folder.write(folder::DISAGREEMENTS, |file| file.write_all(&table))
     }
-    let runs: Vec<JudgedRun> = run.iter().map(|(folder, stored)| JudgedRun::new(folder.clone(), stored)).collect();
-    let Some(mut saved) = analyse(request, &runs, listener)? else {
+}
+
+/// Returns the results, and the folder that they were saved in.
+pub fn agree(request: &AgreementRequest, listener: &Listener) -> Result<(Checked, RunFolder)> {
+    let checked = check(request, listener)?;
+    let folder = RunFolder::new(match (&request.out, &request.runs[..]) {
+        (Some(path), _) | (None, [path]) => path.as_path(),
+        (None, _) => Path::new(DEFAULT_FOLDER),
+    });
+    checked.save(&folder)?;
+    Ok((checked, folder))
+}
+
+pub fn check(request: &AgreementRequest, listener: &Listener) -> Result<Checked> {
+    let stored = folder::read_all(&request.runs)?;
+    let names = if stored.len() > 1 { several_runs::names_apart(&stored)? } else { Vec::new() };
+    let mut about_the_runs = Vec::new();
+    let mut runs = Vec::new();
+    for (path, stored) in request.runs.iter().zip(&stored) {
+        let folder = RunFolder::new(path);
+        about_the_runs.extend(stored.damage.iter().cloned().chain(linked_runs::damage(&folder)));
+        runs.push(JudgedRun::new(folder, stored));
+    }
+    let mut known_answers = KnownAnswers::default();
+    let mut divided_models = Vec::new();
+    for (run, names) in runs.iter_mut().zip(&names) {
+        run.judging = Some(&names.judging);
+        if let Some(other_answers) = known_answers.set_other_answers_apart(run.stored, &mut run.items, names) {
+            divided_models.extend(other_answers.divided_models);
+            about_the_runs.push(other_answers.warning);
+        }
+    }
+
+    let Some(ratings) = join_ratings(request, &runs, listener)? else {
         // The damage may be why there are none.
-        for warning in damage {
+        for warning in about_the_runs {
             listener(Event::Warning(warning));
         }
-        bail!(AgreeRefusal::NoHumanRatings);
+        return Err(no_human_ratings());
     };
-    saved.agreement.warnings.extend(damage);
+    let disagreements = table_of_disagreements(&ratings, &runs)?;
+    let mut saved = analyse(request, &runs, ratings, listener);
+    saved.agreement.withhold_corrected_scores(&divided_models);
+    saved.agreement.warnings.extend(about_the_runs);
+    if runs.len() > 1 {
+        // The results are no one run's, and no report may take them for that.
+        saved.agreement.protocol = None;
+        saved.of_studies_only = false;
+    }
+    Ok(Checked { saved, disagreements })
+}
 
-    let chosen_path = request.out.clone().or_else(|| request.run.clone());
-    let folder = RunFolder::new(chosen_path.unwrap_or_else(|| DEFAULT_FOLDER.into()));
-    fs::create_dir_all(&folder.path).with_context(|| Common::CannotWriteInOut { folder: folder.path.clone() })?;
-    folder.write(folder::AGREEMENT, |file| Ok(serde_json::to_writer(file, &saved)?))?;
-    Ok((saved.agreement, folder))
+pub fn no_human_ratings() -> Refusal {
+    Refusal::new(AgreeRefusal::NoHumanRatings)
+}
+
+fn table_of_disagreements(ratings: &RatingsSideBySide, runs: &[JudgedRun]) -> Result<ExportedTable> {
+    let RatingsSideBySide { joined, humans, judges, gathered, .. } = ratings;
+    let mut disagreements = agreement::largest_disagreements(joined, humans, judges, &gathered.remarks)?;
+    // A masked run's folder holds no identifiers, and a file of ratings has not been through its door.
+    if runs.iter().any(|run| run.stored.plan.manifest.privacy.masking.is_some()) {
+        disagreements.iter_mut().for_each(ExplainedDisagreement::mask_the_reasons);
+    }
+    let mut questions = FxHashMap::default();
+    for run in runs {
+        for (item, key) in run.items.iter().zip(AnswerKey::of_all(&run.items)) {
+            questions.insert(key, item.job.case.turns[item.index].question.as_str());
+        }
+    }
+    Ok(export::disagreements(&disagreements, &questions))
 }
 
 /// The agreement with the ratings that a run's studies have so far.
@@ -141,13 +223,18 @@ pub fn of_studies(folder: &RunFolder, run: &StoredRun) -> Result<Option<SavedAgr
 /// The same for the verdicts of several runs, which have one protocol and no model in common.
 pub fn of_studies_in(runs: &[JudgedRun]) -> Result<Option<SavedAgreement>> {
     let silent: Listener = Arc::new(drop);
-    analyse(&AgreementRequest::new(Vec::new(), None), runs, &silent)
+    let request = AgreementRequest::new(Vec::new(), Vec::new());
+    let ratings = join_ratings(&request, runs, &silent)?;
+    Ok(ratings.map(|ratings| analyse(&request, runs, ratings, &silent)))
 }
 
 /// `None` if nobody has rated anything of the runs.
-fn analyse(request: &AgreementRequest, runs: &[JudgedRun], listener: &Listener) -> Result<Option<SavedAgreement>> {
-    let run = runs.first().map(|run| run.stored);
-    let scales = scales(request, run)?;
+pub fn join_ratings(
+    request: &AgreementRequest,
+    runs: &[JudgedRun],
+    listener: &Listener,
+) -> Result<Option<RatingsSideBySide>> {
+    let scales = scales(request, runs.first().map(|run| run.stored))?;
     let mut file_warnings = Vec::new();
     let judges = read_judges_scores(request, runs, &scales, &mut file_warnings)?;
     let HumanSources { ratings: mut humans, lone_raters, mut drawn } =
@@ -155,8 +242,8 @@ fn analyse(request: &AgreementRequest, runs: &[JudgedRun], listener: &Listener) 
     let has_only_study_ratings = humans.scores.is_empty() && !drawn.is_empty();
     drawn.extend(drawn_answers::for_runs(runs.iter().map(|run| &run.folder))?);
     let checked_runs = if drawn.is_empty() { None } else { checked_runs(runs) };
-    let gathered = gathering::gather(&drawn, checked_runs.as_ref(), &mut humans);
-    file_warnings.extend(gathered.warnings);
+    let mut gathered = gathering::gather(&drawn, checked_runs.as_ref(), &mut humans);
+    file_warnings.append(&mut gathered.warnings);
     file_warnings.extend(ratings::pass_over_consensus(&mut humans, lone_raters, &scales));
     file_warnings.extend(ratings::raters_spelt_in_two_ways(&humans));
     // How the files were read may be why they cannot be joined.
@@ -173,7 +260,17 @@ fn analyse(request: &AgreementRequest, runs: &[JudgedRun], listener: &Listener) 
     agreement::add_shares_of_claims(&mut humans, &judges, &scales);
 
     let sources = RatingSources { humans: &humans, judges: &judges, scales: &scales, off_scale: request.off_scale };
-    let (study, intake) = agreement::join(&sources).inspect_err(|_| tell_of_the_files())?;
+    let (joined, intake) = agreement::join(&sources).inspect_err(|_| tell_of_the_files())?;
+    Ok(Some(RatingsSideBySide { joined, intake, warnings: file_warnings, humans, judges, gathered }))
+}
+
+fn analyse(
+    request: &AgreementRequest,
+    runs: &[JudgedRun],
+    ratings: RatingsSideBySide,
+    listener: &Listener,
+) -> SavedAgreement {
+    let RatingsSideBySide { joined: study, intake, warnings: file_warnings, gathered, .. } = ratings;
     let settings = AgreementOptions {
         bootstrap: Bootstrap { resamples: request.resamples as usize, seed: request.seed },
         epsilon: request.epsilon,
@@ -185,20 +282,25 @@ fn analyse(request: &AgreementRequest, runs: &[JudgedRun], listener: &Listener) 
 
     agreement.withhold_corrected_scores(&gathered.unevenly_sampled);
     agreement.warnings.splice(..0, file_warnings);
-    agreement.protocol = run.map(|run| run.plan.manifest.protocol(0));
+    let rated = study.rated();
+    for run in runs {
+        let flattered = run.judging.and_then(|judging| tuning::rated_on_cases_that_chose(judging, &run.items, &rated));
+        agreement.warnings.extend(flattered);
+    }
+    agreement.protocol = runs.first().map(|run| run.stored.plan.manifest.protocol(0));
     agreement.example = request.has_only_example_ratings();
     let of_studies_only = request.humans.is_empty() && request.judged.is_empty();
     let kept_warnings =
         agreement.warnings.iter().map(|warning| KeptNotice::new(warning, FrontEnd::CommandLine)).collect();
-    Ok(Some(SavedAgreement {
+    SavedAgreement {
         agreement,
         kept_warnings,
-        rated: study.rated(),
+        rated,
         remarks: gathered.remarks,
         of_studies_only,
         name: String::new(),
         lacks_newer_ratings: false,
-    }))
+    }
 }
 
 /// Returns `None` without a run that has a judge.
@@ -247,7 +349,9 @@ fn read_judges_scores(
 ) -> Result<Ratings> {
     let mut judges = Ratings::default();
     for run in runs {
-        judges.add_run(&run.stored.plan, &run.items);
+        if let Some(judging) = run.judging {
+            judges.add_run(judging, &run.items);
+        }
     }
     let judges_of_the_run = judges.raters.clone();
     for origin in &request.judged {

@@ -9,4 +9,6 @@ mod inspect_consultations;
 pub mod own_files;
 pub mod reporting;
 pub mod scan;
+mod several_runs;
 pub mod study_agreement;
+pub mod tune;

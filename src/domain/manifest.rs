@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::asking::Asking;
+use super::calibration::Calibration;
 use super::consultation::Consulting;
 use super::model::Model;
 use super::privacy::Privacy;
@@ -11,6 +12,7 @@ use super::rubric::Rubric;
 use super::run_kind::RunKind;
 use super::serde_defaults::is_zero;
 use super::task::Task;
+use super::tuning::{RatedExamples, Tuning};
 use crate::stats::quantile;
 use crate::text::thinking::{OwnMarkers, Thinking};
 
@@ -101,6 +103,19 @@ pub struct Judging {
     pub split_prompt: Option<String>,
     #[serde(rename = "manner", default)]
     pub options: JudgeOptions,
+    /// This is set where the judges come from a profile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<Tuning>,
+}
+
+impl Judging {
+    pub fn examples(&self) -> Option<&RatedExamples> {
+        self.tuning.as_ref()?.examples.as_ref()
+    }
+
+    pub fn calibration(&self) -> Option<&Calibration> {
+        self.tuning.as_ref()?.calibration.as_ref()
+    }
 }
 
 /// The model that reads the exam replies which the rules cannot.

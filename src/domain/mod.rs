@@ -2,6 +2,7 @@
 
 pub mod application;
 pub mod asking;
+pub mod calibration;
 pub mod call_id;
 pub mod callee;
 pub mod case;
@@ -16,6 +17,7 @@ pub mod model;
 pub mod notice;
 pub mod plan;
 pub mod privacy;
+pub mod profile;
 pub mod protocol;
 pub mod receivers;
 pub mod record;
@@ -27,4 +29,5 @@ pub mod serde_defaults;
 pub mod task;
 mod task_title;
 mod task_validation;
+pub mod tuning;
 pub mod whole_dialogue;

@@ -32,6 +32,8 @@ pub enum ProtocolPart {
     Patient,
     Examiner,
     Consulting,
+    RatedExamples,
+    Calibration,
 }
 
 impl ProtocolPart {
@@ -50,6 +52,8 @@ impl ProtocolPart {
             Self::Patient => "patient",
             Self::Examiner => "examiner",
             Self::Consulting => "way of consulting",
+            Self::RatedExamples => "rated examples",
+            Self::Calibration => "calibration",
         }
     }
 }
@@ -66,6 +70,8 @@ impl Words for ProtocolPart {
             Self::Asking => wording.choose("way of asking", "提问方式"),
             Self::Masking => wording.choose("masking of identifiers", "身份信息的遮蔽"),
             Self::Extractor => wording.choose("extractor", "答案提取模型"),
+            Self::RatedExamples => wording.choose("judge's examples", "给评审的示例"),
+            Self::Calibration => wording.choose("calibration", "分数校准"),
             Self::Patient => wording.choose("simulated patient", "模拟患者"),
             Self::Examiner => wording.choose("examiner", "检查员"),
             Self::Consulting => wording.choose("turns or prompts of a consultation", "问诊的轮数或提示词"),
@@ -123,18 +129,25 @@ impl Manifest {
             _ => Value::Null,
         };
         judges.sort();
-        vec![
+        let mut values = vec![
             (ProtocolPart::Judges, json!(judges)),
             (ProtocolPart::Rubric, judging.rubric.substance()),
             (ProtocolPart::JudgePrompt, json!(judging.prompt)),
             (ProtocolPart::History, json!(self.history)),
             (ProtocolPart::Combining, json!(judging.options)),
             (ProtocolPart::Splitting, splitting),
-        ]
+        ];
+        if let Some(examples) = judging.examples() {
+            values.push((ProtocolPart::RatedExamples, examples.substance()));
+        }
+        if let Some(calibration) = judging.calibration() {
+            values.push((ProtocolPart::Calibration, json!(calibration)));
+        }
+        values
     }
 
     /// A judge counts by what it is, not by its name or address.
-    fn judge_identity(&self, name: &str) -> String {
+    pub fn judge_identity(&self, name: &str) -> String {
         match self.models.get(name) {
             Some(model) => digest::of_json(&Sampling { system: None, ..model.sampling.clone() }),
             None => HASHED_LEXICAL_JUDGE.to_owned(),

@@ -69,6 +69,9 @@ impl Manifest {
             CalleeRole::Extractor | CalleeRole::Patient | CalleeRole::Examiner => parts.push(TextPart::Answers),
             CalleeRole::Judge => {
                 parts.extend([TextPart::References, TextPart::Answers]);
+                if self.judging.as_ref().is_some_and(|judging| judging.examples().is_some()) {
+                    parts.push(TextPart::Examples);
+                }
                 if self.judging.as_ref().is_some_and(|judging| judging.rubric.kind == RubricKind::Faithfulness) {
                     parts.push(TextPart::Passages);
                 }

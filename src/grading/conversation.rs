@@ -17,7 +17,7 @@ use crate::text::digest;
 use crate::text::thinking::as_first_released;
 
 /// What a judge is shown for an earlier turn that has no answer. This text is part of cache keys.
-const NO_ANSWER: &str = "(no answer)";
+pub const NO_ANSWER: &str = "(no answer)";
 
 pub struct Conversation<'a> {
     job: Job<'a>,

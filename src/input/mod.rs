@@ -24,6 +24,7 @@ pub mod llmeval;
 pub mod loose_rows;
 mod origin;
 pub mod passages;
+pub mod profile;
 pub mod promptcblue;
 mod question_text;
 pub mod ratings;

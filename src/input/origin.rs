@@ -26,6 +26,11 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// For an upload that is not kept, and so has no path.
+    pub fn in_memory(file: InputFile) -> Self {
+        Self::Opened { path: PathBuf::new(), file }
+    }
+
     pub fn open(&self) -> Result<InputFile> {
         match self {
             Self::Path(path) => InputFile::open(path),

@@ -10,6 +10,7 @@ mod resume;
 pub mod scripted;
 pub mod single;
 mod start;
+pub mod trial;
 mod warning_log;
 
 use std::sync::Arc;
@@ -23,7 +24,7 @@ pub use execute::samples;
 pub use outputs::write_items;
 use plan::prepare::{self, Prepared, prepare, prepare_for};
 use privacy::Occasion;
-pub use request::{Batches, CallChoices, Candidates, DEFAULT_SHOTS, PrivacyChoices, Request, Selection};
+pub use request::{Batches, CallChoices, Candidates, DEFAULT_SHOTS, JudgeChoices, PrivacyChoices, Request, Selection};
 use warning_log::WarningLog;
 
 use crate::analysis::audit::{self, Audit};
@@ -36,9 +37,7 @@ use crate::client::capacity;
 use crate::client::event::{Event, Listener};
 use crate::client::pool::{Pool, PoolRole};
 use crate::client::remote::Submitter;
-use crate::client::route::Routes;
 use crate::client::stop::{Stop, StopReason};
-use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Notice, Refusal, Result, kinds};
 use crate::domain::plan::Plan;
 use crate::grading::consultation::ConsultationLength;
@@ -81,7 +80,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     let Prepared { mut plan, assets, guard } = prepare(request, &pool.config, listener)?;
     plan.manifest.privacy.uses_workers = pool.has_workers();
     let batch_rates = batches::rates(request, &plan.manifest, pool, listener)?;
-    let routes = local_routes(pool, &plan.manifest)?;
+    let routes = start::local_routes(pool, &plan.manifest)?;
     let local_capacity = capacity::capacity(&routes, plan.job_count())?;
     let batches = batches::set_up(request, batch_rates, &routes, stop).await?;
 
@@ -165,7 +164,7 @@ pub fn check(pool: &Pool, request: &Request) -> Result<()> {
     let deaf: Listener = Arc::new(drop);
     let prepared = prepare(request, &pool.config, &deaf)?;
     batches::rates(request, &prepared.plan.manifest, pool, &deaf)?;
-    local_routes(pool, &prepared.plan.manifest)?;
+    start::local_routes(pool, &prepared.plan.manifest)?;
     Ok(())
 }
 
@@ -202,14 +201,6 @@ async fn forecast_of_all_jobs(executor: &Executor, forecaster: &Forecaster, pool
         executor.execute(job).await?;
     }
     forecaster.forecast(&executor.plan.manifest, &pool.config)
-}
-
-/// There are none where workers make the calls, since they have the keys.
-fn local_routes(pool: &Pool, manifest: &Manifest) -> Result<Routes> {
-    if pool.has_workers() {
-        return Ok(Routes::default());
-    }
-    pool.routes(&manifest.models)
 }
 
 kinds! {

@@ -8,6 +8,7 @@ use crate::client::remote::Workers;
 use crate::domain::asking::Asking;
 use crate::domain::manifest::{History, JudgeOptions};
 use crate::domain::notice::{FrontEnd, Language, Result};
+use crate::domain::profile::JudgeProfile;
 use crate::domain::run_kind::RunKind;
 use crate::input::dialogues::Turns;
 use crate::input::{ColumnChoice, ColumnRole, Origin};
@@ -87,6 +88,10 @@ pub struct JudgeChoices {
     pub rubric: Option<String>,
     pub prompt: Option<PathBuf>,
     pub options: JudgeOptions,
+    /// A judge profile, which stands for all the choices above.
+    pub profile_file: Option<Origin>,
+    /// Planning reads that file into this.
+    pub profile: Option<JudgeProfile>,
     /// Whether the judges also check every answer for harm.
     pub adds_safety: bool,
     /// The model that reads the exam replies which the rules cannot.

@@ -149,6 +149,10 @@ impl Differences {
         if old.prompt != new.prompt || old.split_prompt != new.split_prompt {
             self.0.push(Difference::JudgePrompt);
         }
+        // The calibration may change, since no verdict rests on it.
+        if old.examples() != new.examples() {
+            self.0.push(Difference::RatedExamples);
+        }
         if old.split_prompt.is_some() && old.judges.first() != new.judges.first() {
             self.0.push(Difference::FirstJudge);
         }
@@ -313,6 +317,11 @@ kinds! {
         JudgePrompt => {
             en: "the judge's prompt has changed",
             zh: "评审的提示词已改变",
+        }
+        RatedExamples => {
+            settings: [JudgeProfile],
+            en: "the examples that {JudgeProfile} shows the judge have changed",
+            zh: "{JudgeProfile} 给评审看的示例已改变",
         }
         SafetyCheck => {
             en: "the rubric or the prompt of the check for harm has changed",

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::execute::executor::{Executor, Supplier};
 use super::plan::prepare;
 use super::privacy::{self, Guard};
-use super::request::{Candidates, PrivacyChoices, Request};
+use super::request::{Candidates, JudgeChoices, PrivacyChoices, Request};
 use crate::analysis::score::{self, Item, Measure};
 use crate::client::breaker::Breaker;
 use crate::client::caller::{Caller, Dispatch, Ledger};
@@ -70,12 +70,11 @@ pub fn screen(mut plan: Plan, choices: &PrivacyChoices, known: &[String], config
 }
 
 impl Grader {
-    pub fn new(pool: &Pool, judges: Vec<String>, rubric: Option<String>, listener: Listener) -> Result<Self> {
+    pub fn new(pool: &Pool, judging: JudgeChoices, listener: Listener) -> Result<Self> {
         let mut request = Request::new(TASK, None, Candidates::Supplied { files: Vec::new(), name: None });
-        request.judging.judges = judges;
-        request.judging.rubric = rubric;
+        request.judging = judging;
         let assets = Assets::new(Some(pool.config.folder()));
-        let manifest = prepare::without_data(&request, &pool.config, &assets)?;
+        let manifest = prepare::without_data(&request, &pool.config, &assets, &listener)?;
         let dispatch = Dispatch::new(pool, &manifest, listener)?;
         Ok(Self { manifest, dispatch })
     }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use super::request::Request;
 use super::resume::{self, Differences};
 use crate::client::event::{Event, Listener};
+use crate::client::pool::Pool;
+use crate::client::route::Routes;
 use crate::domain::manifest::{Manifest, Start, THINKING_VERSION};
 use crate::domain::notice::{Common, Context, Result, bail, kinds};
 use crate::domain::plan::Plan;
@@ -24,6 +26,14 @@ pub fn folder_for(request: &Request, manifest: &Manifest) -> RunFolder {
     let stem = if manifest.is_an_audit() { "audit" } else { &task };
     let name = format!("{stem}-{}", resume::identity(manifest));
     RunFolder::new(Path::new(DEFAULT_PARENT).join(name))
+}
+
+/// There are none where workers make the calls, since they have the keys.
+pub fn local_routes(pool: &Pool, manifest: &Manifest) -> Result<Routes> {
+    if pool.has_workers() {
+        return Ok(Routes::default());
+    }
+    pool.routes(&manifest.models)
 }
 
 /// Reads what earlier starts left in the folder, and refuses it if this is another run.

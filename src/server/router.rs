@@ -5,7 +5,9 @@ use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 
-use super::api::{grading, monitoring, openapi, preview, run_upkeep, runs, safety, studies, study_files, study_shares};
+use super::api::{
+    agreement, grading, monitoring, openapi, preview, run_upkeep, runs, safety, studies, study_files, study_shares,
+};
 use super::body;
 use super::middleware::{admission, responses};
 use super::pages::{self, login, organiser, rater, study};
@@ -32,6 +34,8 @@ pub fn router(app: &App) -> Router {
         .route("/v1/runs/{id}/name", post(run_upkeep::rename))
         .route("/v1/runs/{id}/archive", post(run_upkeep::archive))
         .route("/v1/runs/{id}/restore", post(run_upkeep::restore))
+        .route("/v1/runs/{id}/agreement", post(agreement::check))
+        .route("/v1/runs/{id}/disagreements", get(agreement::disagreements))
         .route("/v1/runs/{id}/safety", post(safety::add_check))
         .route("/v1/runs/{id}/studies", get(studies::list).post(studies::create))
         .route("/v1/runs/{id}/studies/{study}", get(studies::show))

@@ -93,6 +93,7 @@ const ASKING: &[Control] = &[
 
 const GRADING: &[Control] = &[
     control(Setting::Rubric, Input::OneOrNone(Choices::Rubrics)),
+    control(Setting::JudgeProfile, Input::File),
     control(Setting::Safety, Input::Tick),
     control(Setting::Turns, Input::OneOrNone(Choices::Words(&["last", "all", "whole"]))),
     control(Setting::KeyPoints, Input::File),

@@ -7,6 +7,7 @@ pub mod correlation_forecast;
 mod estimate;
 pub mod finite_population;
 mod interval;
+pub mod isotonic;
 pub mod ppi;
 mod quantiles;
 mod random;

@@ -24,6 +24,10 @@ pub struct Contrast {
 }
 
 impl Contrast {
+    pub fn is_a_standard_error_above_zero(self) -> bool {
+        self.value > self.variance.sqrt()
+    }
+
     /// The mean of paired differences, with the case as the unit. It needs two cases.
     pub fn of_cases(differences: &[Cluster]) -> Option<Self> {
         if differences.len() < 2 {

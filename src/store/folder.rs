@@ -32,6 +32,7 @@ pub const ITEMS: &str = "items.jsonl";
 pub const REPORT: &str = "report.html";
 pub const AGREEMENT: &str = "agreement.json";
 const HARM_REVIEWS: &str = "harm-reviews.json";
+pub const DISAGREEMENTS: &str = "disagreements.csv";
 pub const AUDIT: &str = "audit.json";
 pub const NOTICES: &str = "run-notices.json";
 const REPORT_LANGUAGE: &str = "report-language.json";

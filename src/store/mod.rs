@@ -4,6 +4,7 @@ pub mod cache;
 pub mod clock;
 pub mod files;
 pub mod folder;
+pub mod held_out_uses;
 pub mod id_table;
 pub mod journal;
 pub mod json_lines;

@@ -18,6 +18,10 @@ pub fn half_width(character: char) -> char {
     }
 }
 
+pub fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
 /// Whether it has Unicode's property Bidi_Control. These have no shape, but change the order of what is around them.
 fn is_a_direction_control(character: char) -> bool {
     matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

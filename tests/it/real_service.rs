@@ -29,7 +29,7 @@ fn schemathesis_finds_no_server_error_and_no_reply_that_breaks_the_document() {
     command.args(["--checks", checks, "--max-examples", "30", "--seed", "1", "--phases", "examples,coverage,fuzzing"]);
     let output = Output::of(command.spawn().unwrap());
     assert_eq!(output.code, Some(0), "{}{}", output.stdout, output.stderr);
-    assert!(output.stdout.contains("Tested: 33"), "{}", output.stdout);
+    assert!(output.stdout.contains("Tested: 35"), "{}", output.stdout);
 }
 
 #[test]

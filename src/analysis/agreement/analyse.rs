@@ -9,7 +9,7 @@ use super::joined::JoinedRatings;
 use super::judge::{self, JudgeResult};
 use super::options::AgreementOptions;
 use super::verdict::{ENOUGH_MODELS, TrustRule};
-use super::{baselines, corrected, judge_pairs};
+use super::{baselines, corrected, judge_pairs, next_steps};
 use crate::analysis::score::FEW_CASES;
 use crate::domain::notice::{Notice, kinds};
 
@@ -47,7 +47,7 @@ pub fn analyse(
         })
         .collect();
     let baselines = dimensions().flat_map_iter(|dimension| baselines::of(joined, dimension, bootstrap)).collect();
-    let judge_pairs =
+    let judge_pairs: Vec<_> =
         dimensions().flat_map_iter(|dimension| judge_pairs::of(joined, dimension, bootstrap, step_done)).collect();
     let corrected = judges()
         .flat_map(|judge| {
@@ -57,6 +57,7 @@ pub fn analyse(
 
     let mut agreement = Agreement {
         format: FORMAT,
+        next_steps: next_steps::of(&results, &humans, &judge_pairs),
         results,
         humans,
         baselines,

@@ -10,6 +10,7 @@ use super::intake::Intake;
 use super::joined::Rated;
 use super::judge::JudgeResult;
 use super::judge_pairs::JudgePair;
+use super::next_steps::NextStep;
 use crate::domain::notice::{KeptNotice, Notice};
 use crate::stats::Estimate;
 
@@ -36,6 +37,9 @@ pub struct Agreement {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
     pub warnings: Vec<Notice>,
+    /// The first release saved none.
+    #[serde(default)]
+    pub next_steps: Vec<NextStep>,
 }
 
 /// The content of `agreement.json`.

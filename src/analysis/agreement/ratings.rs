@@ -11,7 +11,6 @@ use crate::analysis::score::Item;
 use crate::domain::claims;
 use crate::domain::manifest::Judging;
 use crate::domain::notice::{Notice, kinds};
-use crate::domain::plan::Plan;
 use crate::domain::record::Reason;
 use crate::domain::rubric::{Rubric, RubricKind};
 use crate::stats::Scale;
@@ -37,6 +36,15 @@ pub struct RawRating {
     pub score: f64,
     /// The 5 of a score that was written `4/5`.
     pub out_of: Option<f64>,
+}
+
+/// Why a rater or a judge scored an answer as they did.
+#[derive(Debug)]
+pub struct GivenReason {
+    /// The answer's position in its [`Ratings`].
+    pub answer: usize,
+    pub rater: String,
+    pub text: String,
 }
 
 /// What a heading such as `流畅性（满分10分）` says of its scores.
@@ -70,6 +78,7 @@ pub struct Ratings {
     pub dimensions: IndexSet<String>,
     pub rows: RowPlaces,
     pub scores: Vec<RawRating>,
+    pub reasons: Vec<GivenReason>,
     pub blank_cells: usize,
     pub blanks_by_rater: IndexMap<String, usize>,
     /// By the position of a dimension and a label: what the label states, and the first rating under it.
@@ -115,6 +124,12 @@ impl Ratings {
         self.scores.push(RawRating { answer, rater, dimension, row: self.rows.latest(), score, out_of });
     }
 
+    pub fn add_reason(&mut self, answer: usize, rater: &str, text: &str) {
+        if !text.trim().is_empty() {
+            self.reasons.push(GivenReason { answer, rater: rater.to_owned(), text: text.trim().to_owned() });
+        }
+    }
+
     /// Notes what the heading of the latest rating says of its scale.
     pub fn state_scale_of_latest(&mut self, stated: &StatedScale) {
         let Some(&rating) = self.scores.last() else { return };
@@ -144,8 +159,7 @@ impl Ratings {
     }
 
     /// Adds each judge's verdicts and, for several judges, their mean, which is what the run's scores are.
-    pub fn add_run(&mut self, plan: &Plan, items: &[Item]) {
-        let Some(judging) = &plan.manifest.judging else { return };
+    pub fn add_run(&mut self, judging: &Judging, items: &[Item]) {
         let jury_name = judging.judges.join("+");
         self.rows.push(RatingOrigin::TheRun);
         self.add_tasks(items);
@@ -164,6 +178,7 @@ impl Ratings {
             for (judge, verdict) in judging.judges.iter().zip(&item.verdicts) {
                 if let Ok(verdict) = verdict {
                     self.add_scores(answer, judge, &judging.rubric, &verdict.scores);
+                    self.add_reason(answer, judge, &verdict.reasons_in_lines());
                 }
             }
             if let Some(scores) = &item.scores
@@ -189,10 +204,12 @@ impl Ratings {
                 let mut key = AnswerKey { point, ..key.clone() };
                 if judging.rubric.kind == RubricKind::Faithfulness {
                     key.point = self.claim_numbers.of_judged(&key, &check.criterion.criterion);
-                    let answer = self.answer(key, None);
+                }
+                let answer = self.answer(key, None);
+                self.add_reason(answer, judge, &check.in_one_line());
+                if judging.rubric.kind == RubricKind::Faithfulness {
                     self.add(answer, judge, FINDING, claims::score_of(check.finding));
                 } else {
-                    let answer = self.answer(key, None);
                     self.add(answer, judge, MET, if check.finding.holds() { 1.0 } else { 0.0 });
                 }
             }

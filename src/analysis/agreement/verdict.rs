@@ -13,7 +13,7 @@ use crate::stats::{Estimate, Scale, settle};
 // `TrustRule` puts these seven into words.
 pub const ENOUGH_MODELS: usize = 8;
 pub const ANSWER_TARGET: f64 = 0.6;
-const LOWEST_ANSWER_TARGET: f64 = 0.4;
+pub const LOWEST_ANSWER_TARGET: f64 = 0.4;
 pub const MODEL_TARGET: f64 = 0.7;
 pub const LARGEST_ERROR: f64 = 0.125;
 pub const FEWEST_ANSWERS: usize = 30;

@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::out_of_date::OutOfDate;
-use crate::analysis::agreement::{Agreement, Fitness, JudgeResult, Leaning, Outlook, SavedAgreement};
+use crate::analysis::agreement::{Agreement, Fitness, JudgeResult, Leaning, Outlook, SavedAgreement, ranks_the_models};
 use crate::analysis::score::Scored;
-use crate::domain::claims::SUPPORTED;
-use crate::domain::criteria::COVERAGE;
-use crate::domain::rubric::{OVERALL, Rubric};
+use crate::domain::rubric::Rubric;
 use crate::stats::Estimate;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -51,11 +49,6 @@ pub struct DimensionCheck {
     pub is_offset: bool,
     pub single_answers: Outlook,
     pub rank_models: Outlook,
-}
-
-/// Whether this is the dimension that a leaderboard goes by.
-pub fn ranks_the_models(dimension: &str) -> bool {
-    [OVERALL, COVERAGE, SUPPORTED].contains(&dimension)
 }
 
 /// A leaderboard rests on its judges' combined scores, which a study knows by the names that its own run gave them.

@@ -18,7 +18,7 @@ mod suite;
 mod ties;
 mod unscored;
 
-pub use agreement_check::{AgreementCheck, DimensionCheck, JudgeAnswer, ranks_the_models};
+pub use agreement_check::{AgreementCheck, DimensionCheck, JudgeAnswer};
 pub use audit_check::AuditCheck;
 pub use best::{BestModel, ModelFigure, UnprovenLead};
 pub use citation::Citation;

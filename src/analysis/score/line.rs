@@ -37,6 +37,9 @@ pub struct ItemLine<'a> {
     marked: Option<MarkFields<'a>>,
     #[serde(flatten)]
     judged: Option<VerdictFields<'a>>,
+    /// Its score on the raters' scale, where the judge's profile has a calibration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibrated: Option<f64>,
     #[serde(flatten)]
     consultation: Option<ConsultationFields<'a>>,
     /// Each member of a jury has its own verdict here.
@@ -102,6 +105,7 @@ impl Item<'_> {
             cut_off: self.is_cut_off,
             marked: self.mark.as_ref().map(|mark| mark_fields(self, mark)),
             judged: judging.map(|judging| combined_fields(self, &judging.rubric)),
+            calibrated: judging.and_then(|judging| self.calibrated(judging)),
             consultation: self.consultation.as_deref().map(ConsultationFields::of),
             judges: judging.map(|judging| fields_by_judge(self, judging)).unwrap_or_default(),
             split: judging.is_some_and(|judging| self.is_split(&judging.rubric)),

@@ -3,6 +3,7 @@
 mod added_check;
 mod applications;
 mod bounds;
+mod calibrated;
 mod caps;
 mod category_mean;
 mod checked_answer;
@@ -65,4 +66,4 @@ pub use scored::Scored;
 pub use steps::Steps;
 pub use summary::{SuiteResult, Summary};
 pub use terms::{NOTHING_TO_COUNT, Terms};
-pub use usage::{Spending, Tally, has_spent, spent};
+pub use usage::{Spending, Tally, call_counts, has_spent, spent};

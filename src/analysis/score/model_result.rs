@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::calibrated::CalibratedResult;
 use super::counts::Counts;
 use super::flat_scores::FlatScores;
 use super::item::Item;
@@ -44,6 +45,8 @@ pub struct ModelResult {
     pub published: Option<Published>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jury: Option<JuryResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibrated: Option<CalibratedResult>,
     /// The judges whose scores on this task hardly vary, over all the run's models.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flat_scores: Vec<FlatScores>,
@@ -111,6 +114,7 @@ impl ModelResult {
             official,
             published: task.published.clone(),
             jury: judging.and_then(|judging| jury::of(judging, measures, items, seed)),
+            calibrated: judging.and_then(|judging| CalibratedResult::of(judging, items)),
             flat_scores,
             ranking,
             usage: usage::spending(manifest, records, &task.name, model),

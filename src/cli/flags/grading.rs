@@ -47,6 +47,9 @@ pub struct GradingFlags {
     /// A model of the config, or `lexical` (a built-in weak baseline); several make a jury
     #[arg(long = "judge", value_name = "NAME", display_order = 3)]
     judges: Vec<String>,
+    /// The judge.toml that `tune` wrote, in place of --judge, --rubric and --judge-prompt
+    #[arg(long, value_name = "FILE", display_order = 3)]
+    judge_profile: Option<PathBuf>,
     /// The run folder; the same command with the same folder resumes [default: under runs/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -154,6 +157,7 @@ impl GradingFlags {
         };
 
         request.judging.judges = self.judges.clone();
+        request.judging.profile_file = self.judge_profile.clone().map(Origin::Path);
         request.judging.extractor = self.extractor.clone();
         request.judging.rubric = self.rubric.clone();
         request.judging.adds_safety = self.safety;

@@ -30,9 +30,9 @@ pub struct AgreeCommand {
     /// studies' ratings count for the same answers. Repeat for several. A run's own studies are always read
     #[arg(long, value_name = "FILE|DIR", required_unless_present = "run", num_args = 1..)]
     human: Vec<PathBuf>,
-    /// The run whose verdicts are checked
+    /// The run whose verdicts are checked; repeat to check several runs' judges on the same ratings
     #[arg(long, value_name = "DIR")]
-    run: Option<PathBuf>,
+    run: Vec<PathBuf>,
     /// Judges' scores, in the same form as the ratings; repeat for several
     #[arg(long, value_name = "FILE", num_args = 1..)]
     judged: Vec<PathBuf>,
@@ -57,7 +57,7 @@ pub struct AgreeCommand {
     /// Seeds the intervals
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Where agreement.json is saved [default: the run's folder, or runs/agreement]
+    /// Where agreement.json and disagreements.csv are saved [default: the only run's folder, or runs/agreement]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Your own rubrics are looked for in rubrics/ beside it [default: ./clinjudge.toml]
@@ -78,7 +78,8 @@ enum OffScaleFlag {
 impl AgreeCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
         let request = self.request();
-        let (agreement, folder) = agree::agree(&request, &progress::listener(console))?;
+        let (checked, folder) = agree::agree(&request, &progress::listener(console))?;
+        let agreement = checked.saved.agreement;
         reporting::refresh(&folder, &assets_beside(request.config.as_deref())?)?;
 
         if console.wants_json() {
@@ -90,13 +91,20 @@ impl AgreeCommand {
             console.warn(warning);
         }
         console.note(&AgreeLine::Saved { path: folder.file(folder::AGREEMENT) });
+        let count = checked.disagreements.rows.len();
+        if count > 0 {
+            console.note(&AgreeLine::Disagreements { count, path: folder.file(folder::DISAGREEMENTS) });
+        }
+        if !console.wants_json() {
+            tables::agreement::show_next_steps(&agreement, console);
+        }
         Ok(Exit::Done)
     }
 
     fn request(self) -> AgreementRequest {
         AgreementRequest {
             humans: self.human.into_iter().map(Origin::Path).collect(),
-            run: self.run,
+            runs: self.run,
             judged: self.judged.into_iter().map(Origin::Path).collect(),
             columns: self.columns.columns,
             scales: self.scale,
@@ -117,6 +125,10 @@ impl AgreeCommand {
 
 kinds! {
     enum AgreeLine {
+        Disagreements { count: usize, path: PathBuf } => {
+            en: "The largest disagreements ({count}), with both sides' reasons: {path}",
+            zh: "分歧最大的 {count} 处及双方的理由：{path}",
+        }
         Saved { path: PathBuf } => {
             en: "Saved, with every figure and every rating left out: {path}",
             zh: "已保存全部数字和每一条未采用的评分：{path}",

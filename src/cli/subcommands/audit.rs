@@ -30,8 +30,11 @@ pub struct AuditCommand {
     #[command(flatten)]
     columns: ColumnFlags,
     /// A model of the config, or `lexical`; repeat to see several side by side
-    #[arg(long = "judge", value_name = "NAME", required = true)]
+    #[arg(long = "judge", value_name = "NAME", required_unless_present = "judge_profile")]
     judges: Vec<String>,
+    /// The judge.toml that `tune` wrote, in place of --judge, --rubric and --judge-prompt
+    #[arg(long, value_name = "FILE")]
+    judge_profile: Option<PathBuf>,
     /// The task that reads the data
     #[arg(long, default_value = "cmb-clin")]
     task: String,
@@ -92,6 +95,7 @@ impl AuditCommand {
         request.data.columns = self.columns.columns.clone();
         request.data.selection = self.limit.map_or(Selection::All, Selection::First);
         request.judging.judges = self.judges.clone();
+        request.judging.profile_file = self.judge_profile.clone().map(Origin::Path);
         request.judging.rubric = self.rubric.clone();
         request.judging.prompt = self.judge_prompt.clone();
         request.results.folder = self.out.clone();

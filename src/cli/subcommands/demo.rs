@@ -50,8 +50,9 @@ pub struct DemoCommand {
 impl DemoCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
         let finished = evaluation::carry_out(&self.request(), console)?;
-        let against_ratings = AgreementRequest::new(vec![RATINGS], Some(finished.folder.path.clone()));
-        let (agreement, folder) = agree::agree(&against_ratings, &progress::listener(console))?;
+        let against_ratings = AgreementRequest::new(vec![RATINGS], vec![finished.folder.path.clone()]);
+        let (checked, folder) = agree::agree(&against_ratings, &progress::listener(console))?;
+        let agreement = checked.saved.agreement;
         reporting::refresh(&folder, &Assets::new(None))?;
         let consultations = self.play_the_consultations()?;
 

@@ -19,4 +19,5 @@ pub mod serve;
 pub mod study;
 mod study_flags;
 pub mod tasks;
+pub mod tune;
 pub mod worker;

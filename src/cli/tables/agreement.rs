@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 
 use super::conclusions::bundled_strings;
 use super::figures::{NONE, inline, judge_name, number, p_value, stacked};
-use crate::analysis::agreement::{Agreement, JudgeResult};
-use crate::analysis::conclusions::{AgreementCheck, ranks_the_models};
+use crate::analysis::agreement::{Agreement, JudgeResult, in_the_main_dimensions};
+use crate::analysis::conclusions::AgreementCheck;
 use crate::cli::chinese::terms::Term;
 use crate::cli::console::Console;
 use crate::domain::notice::{Listed, kinds};
@@ -40,10 +40,18 @@ pub fn show(agreement: &Agreement, console: Console) {
     console.show_after_blank_line(&AgreementLine::Rule { rule: console.words(&agreement.rule) });
 }
 
-/// The results in the dimension that ranks or, without one, all: no other dimension can stand for the rest.
+pub fn show_next_steps(agreement: &Agreement, console: Console) {
+    if agreement.next_steps.is_empty() {
+        return;
+    }
+    console.show_after_blank_line(&AgreementLine::NextStepsTitle);
+    for (step, number) in agreement.next_steps.iter().zip(1..) {
+        console.show(&format!("{number}. {}", console.words(&step.text)));
+    }
+}
+
 fn main_results(results: &[JudgeResult]) -> impl Iterator<Item = &JudgeResult> {
-    let has_a_main_one = results.iter().any(|result| ranks_the_models(&result.dimension));
-    results.iter().filter(move |result| !has_a_main_one || ranks_the_models(&result.dimension))
+    in_the_main_dimensions(results, |result| &result.dimension).into_iter()
 }
 
 fn show_answer(agreement: &Agreement, judge: &str, console: Console) {
@@ -333,6 +341,10 @@ kinds! {
         FarApart { dimension: String, answer: String, judge: f64, humans: f64 } => {
             en: "  Far apart in {dimension}: {answer} (judge {judge:.2}, humans {humans:.2})",
             zh: "  在“{dimension}”上分歧很大：{answer}（评审 {judge:.2}，评分者 {humans:.2}）",
+        }
+        NextStepsTitle => {
+            en: "What to do next",
+            zh: "下一步",
         }
         CeilingTitle => {
             en: "The ceiling: raters against each other",

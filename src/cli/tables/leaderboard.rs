@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::calibrated;
 use super::figures::{NONE, inline, judge_name, number, stacked};
 use crate::analysis::score::{ModelResult, Summary};
 use crate::cli::chinese::terms::Term;
@@ -27,6 +28,7 @@ pub fn show(summary: &Summary, console: Console) {
         if tasks.len() == 1 {
             console.show_after_blank_line(&title(results[0], console));
             show_metrics(results, console);
+            calibrated::show(results, console);
             show_first_field(results, console);
             show_chosen_columns(results, console);
             show_official(results, console);

@@ -148,11 +148,15 @@ fn calls_of_a_sample<'a>(
             vec![(CallId { basis, ..call }, Ask::Claims(standard))]
         }
         RubricKind::Safety => {
-            // The same judge may give the same answer a verdict under another rubric too.
-            let basis = digest::short(digest::of_json(&(&call.basis, kind)));
+            let basis = basis_of_a_check_for_harm(&call.basis);
             vec![(CallId { basis, ..call }, Ask::Harms)]
         }
     }
+}
+
+/// The same judge may give the same answer a verdict under another rubric too, whose call has this `basis`.
+pub fn basis_of_a_check_for_harm(basis: &str) -> String {
+    digest::short(digest::of_json(&(basis, RubricKind::Safety)))
 }
 
 /// One sample's verdict, from those of its calls.

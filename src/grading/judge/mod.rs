@@ -5,6 +5,7 @@
 
 mod ask;
 mod claims;
+mod examples;
 mod fault;
 mod findings;
 mod harms;
@@ -18,7 +19,7 @@ mod scores;
 mod shapes;
 mod verdict;
 
-pub use ask::{Ask, Standard, calls, joined, standard};
+pub use ask::{Ask, Standard, basis_of_a_check_for_harm, calls, joined, standard};
 pub use prompt::{JudgePrompt, JudgeQuestion};
 pub use rounds::{Rounds, Step};
 pub use scores::VerdictReader;

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::ask::Ask;
+use super::examples::ExamplesPrompt;
 use super::fault::VerdictFault;
 use super::shapes::{self, ReplyDetail};
 use crate::domain::chat::{Message, Role};
@@ -35,6 +36,7 @@ pub struct JudgePrompt {
     prompt: Prompt,
     ask_again: Prompt,
     split: Option<Prompt>,
+    examples: Option<ExamplesPrompt>,
     rubric: Rubric,
     /// The outline of the scores is kept, since they are asked for in the same words each time.
     scores_outline: String,
@@ -65,6 +67,7 @@ impl JudgePrompt {
                 .map(parse_with_rubric)
                 .transpose()
                 .context(in_the_splitting_prompt(&judging.rubric))?,
+            examples: judging.examples().map(ExamplesPrompt::new).transpose()?,
             rubric: judging.rubric.clone(),
             scores_outline: shapes::outline(&judging.rubric, Ask::Scores, ReplyDetail::WithReason),
             wants_json: false,
@@ -134,12 +137,17 @@ impl JudgePrompt {
         Ok(text)
     }
 
-    pub fn first(&self, ask: Ask, input: &JudgeInput) -> Result<JudgeQuestion> {
+    pub fn first(&self, ask: Ask, case_id: &str, input: &JudgeInput) -> Result<JudgeQuestion> {
         let (template, wants_json) = match (ask, &self.split) {
             (Ask::Split | Ask::ListClaims, Some(split)) => (split, true),
             _ => (&self.prompt, self.wants_json),
         };
-        let text = template.render(&self.values(ask, input))?;
+        let mut text = template.render(&self.values(ask, input))?;
+        if let Some(examples) = &self.examples
+            && let Some(shown) = examples.text_for(case_id, input)?
+        {
+            text = format!("{shown}\n\n{text}");
+        }
         // A schema would overrule a prompt that asks for another form, such as `Name: 4` lines.
         let schema = if wants_json { Some(shapes::schema(&self.rubric, ask, self.detail)) } else { None };
         Ok(JudgeQuestion { messages: vec![Message::new(Role::User, text)], schema })

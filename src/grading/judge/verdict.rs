@@ -22,6 +22,25 @@ pub struct Verdict {
     pub lacks_probabilities: bool,
 }
 
+impl Verdict {
+    /// All that the judge said for its scores, for a cell of a table.
+    pub fn reasons_in_lines(&self) -> String {
+        let mut lines = Vec::from_iter(self.reason.clone());
+        lines.extend(self.checks.iter().map(Check::in_one_line));
+        lines.extend(
+            self.harms.iter().map(|harm| format!("[{}] {}", harm.severity.as_str(), harm.evidence.explanation)),
+        );
+        lines.join("\n")
+    }
+}
+
+impl Check {
+    pub fn in_one_line(&self) -> String {
+        let mark = if self.finding.holds() { '✓' } else { '✗' };
+        format!("{mark} {} {}", self.criterion.criterion, self.evidence.explanation).trim_end().to_owned()
+    }
+}
+
 /// What a judge found for one criterion or key point.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Check {

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::domain::case::Case;
 use crate::domain::notice::{Refusal, Result};
 use crate::domain::task::{Layout, Task};
+use crate::text::characters::without_spaces;
 
 /// A question that more cases share identifies none of them, and comparing them all would be quadratic.
 const MOST_CASES_WITH_ONE_QUESTION: usize = 2000;
@@ -65,10 +66,6 @@ impl Prompt {
     pub fn new(text: &str) -> Self {
         Self(without_spaces(text))
     }
-}
-
-fn without_spaces(text: &str) -> String {
-    text.split_whitespace().collect()
 }
 
 pub struct PromptIndex {

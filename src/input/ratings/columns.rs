@@ -98,13 +98,11 @@ pub const ANSWER: Column = Column(&["answer", "model_answer", "回答", "模型�
 pub const REFERENCE: Column = Column(&["reference", "参考答案"]);
 /// Only a table of ratings that a study exported has this column.
 pub const ANSWER_HASH: Column = Column(&["answer_hash"]);
+/// Why the row's rater gave its scores.
+pub const REASON: Column =
+    Column(&["comment", "comments", "reason", "note", "notes", "理由", "评语", "备注", "评分理由"]);
 /// Columns that are known to hold no scores.
 const OTHER: Column = Column(&[
-    "comment",
-    "comments",
-    "note",
-    "notes",
-    "reason",
     "question",
     "description",
     "title",
@@ -121,9 +119,6 @@ const OTHER: Column = Column(&[
     "error",
     "judges",
     "cut_off",
-    "备注",
-    "评语",
-    "理由",
     "问题",
     "序号",
     "日期",
@@ -131,9 +126,9 @@ const OTHER: Column = Column(&[
     "提交答卷时间",
 ]);
 
-const KNOWN: [&Column; 15] = [
+const KNOWN: [&Column; 16] = [
     &CASE, &RATER, &MODEL, &TURN, &DIMENSION, &SCORE, &POINT, &CLAIM, &REPEAT, &TASK, &PERSON, &SCORES, &ANSWER,
-    &REFERENCE, &OTHER,
+    &REFERENCE, &REASON, &OTHER,
 ];
 
 pub fn schema() -> RowSchema<'static> {

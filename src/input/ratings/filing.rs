@@ -169,6 +169,11 @@ impl Filing<'_> {
             *uses += 1;
         }
         self.ratings.add_out_of(answer, &rater, &dimension, written.score, written.out_of);
+        if let Some(reason) = &row.reason {
+            // In a row with several raters' scores, nothing says whose the comment is.
+            let author = if cell.heading.rater.is_some() { "" } else { rater.as_str() };
+            self.ratings.add_reason(answer, author, reason);
+        }
         let mut in_the_row = &None;
         if let Some(spelled) = &row.dimension {
             let known = self.scales_in_dimension_cells.entry(spelled.clone());

@@ -5,7 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::cell::{CellMeaning, WrittenScore, meaning_of, written_finding};
-use super::columns::{self, ANSWER, CASE, CLAIM, DIMENSION, OWN_CASE, PERSON, POINT, RATER, REFERENCE, REPEAT, SCORE};
+use super::columns::{
+    self, ANSWER, CASE, CLAIM, DIMENSION, OWN_CASE, PERSON, POINT, RATER, REASON, REFERENCE, REPEAT, SCORE,
+};
 use super::heading::Heading;
 use super::layout::{FileLayout, TableLayout};
 use super::name_patterns::SUMMARY;
@@ -45,6 +47,7 @@ pub struct RatedRow {
     pub run: Option<String>,
     pub text: Option<AnswerText>,
     pub rater: Option<String>,
+    pub reason: Option<String>,
     /// Its cell in the column of raters is blank, so its blanks are nobody's.
     pub is_unassigned: bool,
     pub person: Option<PersonCell>,
@@ -181,6 +184,7 @@ impl RowReader<'_> {
             run: row.named("run").and_then(Field::glance).map(String::from),
             text: answer_text(row)?,
             rater: checked(&mut self.raters, rater.as_deref())?,
+            reason: glance(row, &REASON),
             is_unassigned: rater.is_none() && row.has(&RATER),
             person: person_of(row),
             dimension,

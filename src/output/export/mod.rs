@@ -1,6 +1,7 @@
 //! Results as tables for spreadsheets and documents. Text stays text, whatever it looks like.
 
 mod consultation_sheet;
+mod disagreements;
 mod flagged;
 mod markdown_document;
 mod markdown_syntax;
@@ -10,6 +11,7 @@ mod spreadsheets;
 mod tables;
 
 pub use consultation_sheet::{SheetRow, consultation_sheet};
+pub use disagreements::disagreements;
 pub use flagged::flagged;
 pub use markdown_document::markdown;
 pub use spreadsheets::{csv, fitted, xlsx};

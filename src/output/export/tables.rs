@@ -10,7 +10,7 @@ use crate::text::characters::in_stored_order;
 
 /// Without transcripts an item keeps its scores and these fields, which neither hold nor quote a case's or a model's
 /// text. Any other field is left out, so that a new one stays private until it is listed here.
-const SHAREABLE_FIELDS: [&str; 11] = [
+const SHAREABLE_FIELDS: [&str; 12] = [
     "task",
     "model",
     "case",
@@ -21,6 +21,7 @@ const SHAREABLE_FIELDS: [&str; 11] = [
     "correct",
     "official_differs",
     "split",
+    "calibrated",
     "protocol",
 ];
 
@@ -106,6 +107,9 @@ fn figure_groups(result: &ModelResult) -> Vec<FigureGroup<'_>> {
                 groups.push(FigureGroup { scorer, slice, slice_value, metrics });
             }
         }
+    }
+    if let Some(calibrated) = &result.calibrated {
+        groups.push(FigureGroup { scorer: "calibrated", slice: "", slice_value: "", metrics: &calibrated.metrics });
     }
     groups
 }

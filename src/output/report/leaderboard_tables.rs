@@ -1,5 +1,6 @@
 //! The leaderboards as tables: one for each task, or one for a whole suite.
 
+use super::calibration;
 use super::chart::Axis;
 use super::figures::{self, FigureUnit, NO_FIGURE};
 use super::layout::{Panel, PanelTable, Section, TableCell};
@@ -26,6 +27,7 @@ pub fn section(suites: &[SuiteBoard], boards: &[Leaderboard], strings: &Strings)
         if !board.is_in_a_suite() {
             let title = if boards.len() > 1 { board.title(boards, strings) } else { String::new() };
             panels.push(of_task(board, title, strings));
+            panels.extend(calibration::panel(board, strings));
         }
     }
     let mut paragraphs = Vec::new();

@@ -6,6 +6,7 @@ mod agreement_findings;
 mod agreement_panels;
 mod audit;
 mod briefing;
+mod calibration;
 mod case_links;
 mod chart;
 mod comparison_panels;

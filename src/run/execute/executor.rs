@@ -297,7 +297,7 @@ impl Executor {
         about: Ask<'_>,
         input: &JudgeInput<'_>,
     ) -> Result<Asked> {
-        let first = panel.prompt.first(about, input)?;
+        let first = panel.prompt.first(about, &call.case, input)?;
         let mut question = first.clone();
         let mut is_fresh = false;
         let thinking = self.plan.manifest.thinking_of(call.callee());

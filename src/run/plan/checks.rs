@@ -168,7 +168,7 @@ fn asks(messages: &[Message], question: &str) -> bool {
 }
 
 /// A budget can hold only if the most that a call may cost is known.
-fn check_costs_are_bounded(manifest: &Manifest) -> Result<()> {
+pub fn check_costs_are_bounded(manifest: &Manifest) -> Result<()> {
     for (name, model) in &manifest.models {
         let price = model.price.with_context(|| PlanRefusal::NoPrices { model: name.clone() })?;
         let is_bounded = price.output == 0.0 || model.sampling.most_completion_tokens().is_some();

@@ -32,6 +32,7 @@ pub fn consulting(
             ask_again_prompt: judging.ask_again_prompt.clone(),
             split_prompt: None,
             options,
+            tuning: None,
         })
     };
     let mut diagnosis = None;

@@ -4,6 +4,7 @@ use super::consulting::DIAGNOSIS_PROMPT;
 use super::safety;
 use crate::domain::manifest::{Judging, LEXICAL};
 use crate::domain::notice::{Context, Result, Setting, Verbatim, ensure, kinds};
+use crate::domain::profile::JudgeProfile;
 use crate::domain::rubric::{Rubric, RubricKind};
 use crate::domain::task::Task;
 use crate::grading::judge::{JudgePrompt, probability};
@@ -25,13 +26,19 @@ pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option
     }
     ensure!(!choices.judges.is_empty(), JudgingRefusal::NeedsAJudge { task: task.name.clone() });
 
-    let rubric_name = choices.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or(DEFAULT_RUBRIC);
-    let rubric = assets.rubric(rubric_name).map_err(|refusal| refusal.blaming(Setting::Rubric))?;
+    let rubric = match &choices.profile {
+        Some(profile) => profile.rubric.clone(),
+        None => {
+            let name = choices.rubric.as_deref().or(task.rubric.as_deref()).unwrap_or(DEFAULT_RUBRIC);
+            assets.rubric(name).map_err(|refusal| refusal.blaming(Setting::Rubric))?
+        }
+    };
     check_the_rubric_suits(request, &rubric)?;
 
-    let prompt = match &choices.prompt {
-        Some(path) => InputFile::open(path)?.text()?,
-        None => assets.prompt(built_in_prompt(task, &rubric))?,
+    let prompt = match (&choices.profile, &choices.prompt) {
+        (Some(profile), _) => profile.prompt.clone(),
+        (None, Some(path)) => InputFile::open(path)?.text()?,
+        (None, None) => assets.prompt(built_in_prompt(task, &rubric))?,
     };
     let ask_again_prompt = assets.prompt("judge/ask-again.txt")?;
     let split_prompt = match rubric.kind {
@@ -40,12 +47,16 @@ pub fn judging(request: &Request, task: &Task, assets: &Assets) -> Result<Option
         RubricKind::Dimensions | RubricKind::Criteria | RubricKind::Safety => None,
     };
     let judges = choices.judges.clone();
-    let judging = Judging { judges, rubric, prompt, ask_again_prompt, split_prompt, options: choices.options };
+    let tuning = choices.profile.as_ref().map(JudgeProfile::tuning);
+    let judging = Judging { judges, rubric, prompt, ask_again_prompt, split_prompt, options: choices.options, tuning };
 
     let parsed = JudgePrompt::new(&judging);
-    match &choices.prompt {
-        Some(path) => parsed.context(Verbatim(path.display().to_string()))?,
-        None => parsed.context(JudgingRefusal::InTheJudgesPrompt)?,
+    match (&choices.profile_file, &choices.prompt) {
+        (Some(file), _) => {
+            parsed.map_err(|refusal| refusal.context(Verbatim(file.name())).blaming(Setting::JudgeProfile))?
+        }
+        (None, Some(path)) => parsed.context(Verbatim(path.display().to_string()))?,
+        (None, None) => parsed.context(JudgingRefusal::InTheJudgesPrompt)?,
     };
     Ok(Some(judging))
 }
@@ -61,7 +72,7 @@ fn built_in_prompt<'a>(task: &'a Task, rubric: &Rubric) -> &'a str {
     }
 }
 
-fn check_the_rubric_suits(request: &Request, rubric: &Rubric) -> Result<()> {
+pub fn check_the_rubric_suits(request: &Request, rubric: &Rubric) -> Result<()> {
     let choices = &request.judging;
     if choices.judges.iter().any(|name| name == LEXICAL) {
         ensure!(rubric.kind == RubricKind::Dimensions, JudgingRefusal::LexicalCannotCheck);

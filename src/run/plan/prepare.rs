@@ -6,7 +6,7 @@ use super::consulting::consulting;
 use super::data::{self, Data};
 use super::extraction::extraction;
 use super::judging::judging;
-use super::{applications, checks, earlier_suite, safety, slices, validate};
+use super::{applications, checks, earlier_suite, profile, safety, slices, validate};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Transcript;
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
@@ -48,9 +48,10 @@ pub fn prepare_for(occasion: Occasion, request: &Request, config: &Config, liste
 }
 
 fn read(request: &Request, config: &Config, listener: &Listener) -> Result<(Plan, Assets)> {
-    validate::choices(request, listener)?;
     let users_folder = if request.is_example() { None } else { Some(config.folder()) };
     let assets = Assets::new(users_folder);
+    let request = &*profile::applied(request, config, &assets)?;
+    validate::choices(request, listener)?;
     let tasks = assets.tasks_named(&request.task).map_err(|refusal| refusal.blaming(Setting::Task))?;
     validate::for_the_task(request, &tasks[0], listener)?;
 
@@ -59,6 +60,7 @@ fn read(request: &Request, config: &Config, listener: &Listener) -> Result<(Plan
     applications::check_roles(&plan.manifest, request)?;
     applications::check_plan(&plan, request, listener)?;
     checks::check_plan(&plan, request, listener)?;
+    profile::tell_of(request, &plan.manifest, listener);
     for path in assets.overrides_used() {
         listener(Event::Notice(Overriding::OwnFile { path }.into()));
     }
@@ -103,19 +105,20 @@ fn plan_of_tasks(
 }
 
 /// The manifest for cases that come one by one, with one unnamed candidate.
-pub fn without_data(request: &Request, config: &Config, assets: &Assets) -> Result<Manifest> {
-    let deaf: Listener = std::sync::Arc::new(drop);
-    validate::choices(request, &deaf)?;
+pub fn without_data(request: &Request, config: &Config, assets: &Assets, listener: &Listener) -> Result<Manifest> {
+    let request = &*profile::applied(request, config, assets)?;
+    validate::choices(request, listener)?;
     let task = assets.tasks_named(&request.task)?.remove(0);
     let mut manifest = manifest_without_data(request, &task, config, assets)?;
     manifest.tasks = vec![with_prompt(task, request, assets)?];
     manifest.candidates = vec![String::new()];
     applications::check_roles(&manifest, request)?;
     add_markers_of_thinking(&mut manifest, config);
+    profile::tell_of(request, &manifest, listener);
     Ok(manifest)
 }
 
-fn add_markers_of_thinking(manifest: &mut Manifest, config: &Config) {
+pub(super) fn add_markers_of_thinking(manifest: &mut Manifest, config: &Config) {
     for name in manifest.candidates.iter().chain(manifest.models.keys()) {
         if let Some(markers) = config.thinking_of(name) {
             manifest.thinking.insert(name.clone(), markers);
@@ -163,7 +166,7 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
     })
 }
 
-fn called_models(request: &Request, config: &Config) -> Result<IndexMap<String, Model>> {
+pub(super) fn called_models(request: &Request, config: &Config) -> Result<IndexMap<String, Model>> {
     let mut models: IndexMap<String, Model> = IndexMap::new();
     for name in request.candidates.asked() {
         let model = config.model(name).map_err(|refusal| refusal.blaming(Setting::Model))?;

@@ -27,6 +27,7 @@ pub fn added_check(request: &Request, own: Option<&Judging>, assets: &Assets) ->
         prompt: assets.prompt(PROMPT)?,
         split_prompt: None,
         options: JudgeOptions::default(),
+        tuning: None,
         ..own.clone()
     };
     JudgePrompt::new(&judging).context(SafetyRefusal::InThePrompt { file: PROMPT })?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::guard::{Guard, Watch};
+use super::rated_examples;
 use super::search::{Searched, Treatment, search};
 use crate::domain::callee::CalleeRole;
 use crate::domain::manifest::Manifest;
@@ -75,10 +76,12 @@ pub fn search_unmasked(plan: &mut Plan, config: &Config) -> Result<Objections> {
         searched.add_to(&mut counts);
         exposures.values_mut().for_each(|exposure| exposure.add(&searched, None));
     });
-    search(&mut plan.examples, &mut [], &nothing_listed, Treatment::LeaveAsItIs, |searched| {
+    let mut add_an_example = |searched: Searched| {
         searched.add_to(&mut counts);
         exposures.values_mut().for_each(|exposure| exposure.add(&searched, Some(TextPart::Examples)));
-    });
+    };
+    search(&mut plan.examples, &mut [], &nothing_listed, Treatment::LeaveAsItIs, &mut add_an_example);
+    rated_examples::search(&mut plan.manifest, &nothing_listed, Treatment::LeaveAsItIs, add_an_example);
     plan.manifest.privacy.found = Some(counts);
 
     let mut objections = Objections::default();

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::guard::Guard;
+use super::guard::{CaseMaskers, Guard};
 use super::masking::{self, MaskedPlan};
-use super::{case_ids, destinations, listed};
+use super::{case_ids, destinations, listed, rated_examples};
 use crate::client::event::{Event, Listener};
 use crate::domain::notice::{MaskedNotice, Notice, Refusal, Result, ensure, kinds};
 use crate::domain::plan::Plan;
@@ -88,6 +88,7 @@ impl<'a> Door<'a> {
             case_ids::warn_if_like_record_numbers(&plan.cases, &listener);
         }
         maskers.file_under_the_ids_of(plan);
+        rated_examples::forget_foreign_ids(plan);
         masking::hash_again(plan);
         Ok(Guard::Masking { maskers, notes: notes.clone() })
     }
@@ -121,6 +122,15 @@ pub fn screen(
     let MaskedPlan { mut maskers, .. } = masking::mask(plan, &listed, config, &mut notes)?;
     maskers.file_under_the_ids_of(plan);
     Ok(Guard::Masking { maskers, notes: Arc::new(Mutex::new(notes)) })
+}
+
+/// The door for a plan that was made from a stored run, and is as masked as that is.
+pub fn admit_stored(plan: &mut Plan, choices: &PrivacyChoices, config: &Config, listener: &Listener) -> Result<Guard> {
+    plan.manifest.privacy.destinations = destinations::of_the_models(&plan.manifest, config)?;
+    if plan.manifest.privacy.masking.is_none() {
+        return check_unmasked(plan, choices, config, Occasion::Run, listener);
+    }
+    Ok(Guard::Masking { maskers: CaseMaskers::new(Arc::default()), notes: SharedMasker::default() })
 }
 
 fn check_unmasked(

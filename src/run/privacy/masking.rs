@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::guard::CaseMaskers;
 use super::labels::LabelMasker;
+use super::rated_examples;
 use super::search::{Treatment, search};
 use crate::domain::notice::{Result, ensure, kinds};
 use crate::domain::plan::Plan;
@@ -47,6 +48,10 @@ pub fn mask(
         searched.add_to(&mut counts);
         notes.learn(searched.masker.met());
         masked.has_identifiers_as_ids |= searched.part_of(&searched.replacements[0]) == TextPart::Id;
+    });
+    rated_examples::search(&mut plan.manifest, &listed, Treatment::Mask, |searched| {
+        searched.add_to(&mut counts);
+        notes.learn(searched.masker.met());
     });
     check_no_offsets_move(plan, &changed_cases)?;
 

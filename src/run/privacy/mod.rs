@@ -8,7 +8,8 @@ mod guard;
 mod labels;
 pub mod listed;
 mod masking;
+mod rated_examples;
 pub mod search;
 
-pub use door::{Door, Occasion, screen};
+pub use door::{Door, Occasion, admit_stored, screen};
 pub use guard::Guard;

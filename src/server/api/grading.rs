@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::domain::notice::{Refusal, Setting, Words, kinds};
-use crate::input::retrieved;
-use crate::run::PrivacyChoices;
+use crate::input::{InputFile, Origin, retrieved};
 use crate::run::single::{self, Graded, Grader, Screened};
+use crate::run::{JudgeChoices, PrivacyChoices};
 use crate::server::body;
 use crate::server::error::ApiError;
 use crate::server::state::{App, GradeJson, GradingWork, JudgesAndRubric, RequestHash, log_warnings};
@@ -24,6 +24,7 @@ use crate::server::submission::known_names;
 use crate::server::submission::stored::Names;
 
 const MOST_ITEMS: usize = 100;
+const PROFILE_FIELD: &str = "judge_profile";
 const ANSWER_WITHIN: Duration = Duration::from_secs(600);
 const JSON_CONTENT: [(HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/json")];
 
@@ -38,7 +39,9 @@ pub struct GradeRequest {
     messages: Vec<Value>,
     /// A model of the server's config or `lexical`; several make a jury.
     #[schema(example = "lexical")]
-    judge: Names,
+    judge: Option<Names>,
+    /// The text of the `judge.toml` that `clinjudge tune` wrote, in place of `judge` and `rubric`.
+    judge_profile: Option<String>,
     /// The model of the server's config that wrote the answers. Its `thinking` markers are then taken out too.
     model: Option<String>,
     #[schema(example = "低盐低脂饮食，限制饮酒。")]
@@ -76,6 +79,9 @@ pub struct Grade {
     #[schema(value_type = Option<HashMap<String, f64>>)]
     scores: Option<Value>,
     overall: Option<f64>,
+    /// The score on the raters' scale, where `judge_profile` has a calibration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibrated: Option<f64>,
     /// The judge's.
     reason: Option<String>,
     /// Whether every reply that it rests on had been paid for before.
@@ -154,6 +160,7 @@ fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<Grading
     let GradeRequest {
         messages,
         judge,
+        judge_profile,
         model,
         reference,
         rubric,
@@ -165,7 +172,8 @@ fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<Grading
     } = body::fields(request)?;
     let passages = retrieved::texts_in(&Value::from(passages));
     let passages = passages.ok_or_else(|| ApiError::bad_field("passages", GradeRouteRefusal::NotPassages))?;
-    let wanted = JudgesAndRubric { judges: judge.into_list(), rubric };
+    let wanted =
+        JudgesAndRubric { judges: judge.map(Names::into_list).unwrap_or_default(), rubric, profile: judge_profile };
     let grader = app.grading.graders.get_or_insert_with(&wanted, || new_grader(app, wanted.clone()))?;
     let plan = grader.plan(messages, reference, criteria, passages);
     let mut plan = plan.map_err(|refusal| ApiError::bad_setting(refusal, Setting::Messages))?;
@@ -191,8 +199,11 @@ fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiErro
     let field = "judge";
     known_names::check_judges(app, field, &wanted.judges)?;
     known_names::check_rubric(app, wanted.rubric.as_deref())?;
-    let grader = Grader::new(&app.pool, wanted.judges, wanted.rubric, log_warnings());
-    grader.map(Arc::new).map_err(|refusal| ApiError::bad_field(field, refusal))
+    let mut judging = JudgeChoices { judges: wanted.judges, rubric: wanted.rubric, ..JudgeChoices::default() };
+    let blamed = if wanted.profile.is_some() { PROFILE_FIELD } else { field };
+    judging.profile_file = wanted.profile.map(|text| Origin::in_memory(InputFile::from_bytes(PROFILE_FIELD, text)));
+    let grader = Grader::new(&app.pool, judging, log_warnings());
+    grader.map(Arc::new).map_err(|refusal| ApiError::bad_field(blamed, refusal))
 }
 
 async fn grade(app: App, grader: Arc<Grader>, screened: Screened, hash: RequestHash) -> Result<GradeJson, ApiError> {

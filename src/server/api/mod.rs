@@ -2,6 +2,7 @@
 //!
 //! Each names its OpenAPI tag, because generated clients are grouped by tags, which must not follow the files' names.
 
+pub mod agreement;
 pub mod grading;
 pub mod monitoring;
 pub mod openapi;

@@ -5,7 +5,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa::{OpenApi, PartialSchema};
 
-use super::{grading, monitoring, preview, run_upkeep, runs, safety, studies, study_files, study_shares};
+use super::{agreement, grading, monitoring, preview, run_upkeep, runs, safety, studies, study_files, study_shares};
 use crate::server::error::ErrorBody;
 
 #[derive(OpenApi)]
@@ -20,6 +20,7 @@ use crate::server::error::ErrorBody;
         runs::submit, runs::list, runs::show, runs::events, runs::results, runs::items, runs::report,
         runs::conclusions, runs::cancel, runs::resume, safety::add_check, preview::show,
         run_upkeep::raise_budget, run_upkeep::rename, run_upkeep::archive, run_upkeep::restore,
+        agreement::check, agreement::disagreements,
         studies::create, studies::list, studies::show, studies::plan, studies::add,
         study_files::export_sheet, study_files::import_sheets, study_files::export_ratings,
         study_shares::revoke, study_shares::reissue, study_shares::hand_on, study_shares::archive,

@@ -48,6 +48,8 @@ pub struct RunRequest {
     examples: Option<Value>,
     key_points: Option<Value>,
     identifiers: Option<Value>,
+    /// The text of the `judge.toml` that `clinjudge tune` wrote, in place of `judges` and `rubric`.
+    judge_profile: Option<String>,
 }
 
 /// A file is of any kind that the command line reads. `models`, `judges` and `answers` may be repeated.
@@ -69,6 +71,8 @@ pub struct RunForm {
     key_points: Option<String>,
     #[schema(format = Binary, nullable = false)]
     identifiers: Option<String>,
+    #[schema(format = Binary, nullable = false)]
+    judge_profile: Option<String>,
     /// It stands for the header `Idempotency-Key`, which a form cannot send.
     #[schema(nullable = false)]
     idempotency_key: Option<String>,

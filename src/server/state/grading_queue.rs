@@ -36,6 +36,8 @@ pub struct GradingWork {
 pub struct JudgesAndRubric {
     pub judges: Vec<String>,
     pub rubric: Option<String>,
+    /// The text of a judge profile.
+    pub profile: Option<String>,
 }
 
 #[derive(Clone)]

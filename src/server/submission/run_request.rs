@@ -50,6 +50,7 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
         request.answering.asking.shots = DEFAULT_SHOTS;
     }
     request.judging.judges = judges;
+    request.judging.profile_file = only_file(UploadRole::JudgeProfile);
     request.judging.extractor = choices.extractor.clone();
     request.judging.rubric = choices.rubric.clone();
     request.judging.adds_safety = choices.safety.unwrap_or_default() || submission.has_added_safety;

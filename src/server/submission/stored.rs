@@ -167,11 +167,20 @@ pub enum UploadRole {
     Examples,
     KeyPoints,
     Identifiers,
+    JudgeProfile,
 }
 
 impl UploadRole {
-    pub const ALL: [Self; 7] =
-        [Self::Data, Self::Answers, Self::Key, Self::Labels, Self::Examples, Self::KeyPoints, Self::Identifiers];
+    pub const ALL: [Self; 8] = [
+        Self::Data,
+        Self::Answers,
+        Self::Key,
+        Self::Labels,
+        Self::Examples,
+        Self::KeyPoints,
+        Self::Identifiers,
+        Self::JudgeProfile,
+    ];
 
     pub fn of_field(field: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|role| role.field() == field)
@@ -190,6 +199,7 @@ impl UploadRole {
             Self::Examples => Setting::Examples,
             Self::KeyPoints => Setting::KeyPoints,
             Self::Identifiers => Setting::Identifiers,
+            Self::JudgeProfile => Setting::JudgeProfile,
         }
     }
 }

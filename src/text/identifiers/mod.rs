@@ -15,12 +15,14 @@ mod masker;
 mod patterns;
 mod placeholders;
 mod rules;
+mod same_text;
 mod shapes;
 
 pub use found::IdentifierKind;
 pub use known::{KnownIdentifiers, Listing};
 pub use labelled::is_a_label_of_numbers;
 pub use masker::{Masker, Passage, Replacement, Search, SharedMasker, replace_in_each, replaced};
+pub use same_text::may_be_the_same_text;
 
 /// This is part of the protocol and of a masked run's cache keys. It goes up whenever a text can be masked otherwise.
 pub const VERSION: u32 = 1;

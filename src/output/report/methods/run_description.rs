@@ -140,6 +140,12 @@ fn how_it_judged(manifest: &Manifest, judging: &Judging, strings: &Strings) -> V
     if options.samples > 1 && combines_verdicts {
         sentences.push(strings.fill("method_samples", &[("count", &options.samples)]));
     }
+    if judging.tuning.is_some() {
+        sentences.push(strings.owned("method_profile"));
+    }
+    if let Some(examples) = judging.examples() {
+        sentences.push(strings.fill("method_rated_examples", &[("count", &examples.shots)]));
+    }
     if options.by_probability {
         sentences.push(strings.owned("method_by_probability"));
     }
