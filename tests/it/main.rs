@@ -90,4 +90,5 @@ mod submissions;
 mod suites;
 mod support;
 mod thinking;
+mod tuning;
 mod warnings;
