@@ -215,7 +215,7 @@ fn add_rating_in(row: &Row, answer: &mut DrawnAnswer) -> Result<()> {
     let rating = &mut answer.ratings[position];
     rating.harm |= flag_cell(row, &HARM)? == FlagCell::Yes;
     rating.wrong_reference |= flag_cell(row, &WRONG_REFERENCE)? == FlagCell::Yes;
-    if row.text(&SCORE)?.is_some() {
+    if row.text(&SCORE)?.is_some() || row.text(&DIMENSION)?.is_some() {
         let score: f64 = number_in(row, &SCORE)?;
         rating.scores.push(GivenScore {
             point: row.ordinal(&POINT)?.unwrap_or_default(),

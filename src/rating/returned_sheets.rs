@@ -76,7 +76,9 @@ pub fn read(file: &InputFile, study: &Study, blinded: &[BlindedAnswer], strings:
         let RowId { answer, export, point } = RowId::parse(&id).with_context(unknown)?;
         let assignment = *assignments.get(answer).with_context(unknown)?;
         let rater = &study.raters[assignment.rater];
-        ensure!(!rater.is_revoked, SheetRefusal::RaterIsRevoked { rater: rater.name.clone() });
+        // Handing a share on ends the link, but what the rater had filled in by then is still wanted.
+        let is_taken = !rater.is_revoked || !rater.handed_on.is_empty();
+        ensure!(is_taken, SheetRefusal::RaterIsRevoked { rater: rater.name.clone() });
         let is_new = seen_rows.insert((assignment, point.map(str::to_owned)));
         ensure!(is_new, SheetRefusal::RowIdTwice { id: id.clone() });
 

@@ -45,7 +45,8 @@ pub struct Question {
 #[derive(Serialize)]
 pub struct RatedContent<'a> {
     pub description: &'a str,
-    earlier_messages: Vec<&'a str>,
+    /// A consultation has all of its messages here, since many end in the same words.
+    earlier_messages: Vec<Cow<'a, str>>,
     pub question: &'a str,
     options: String,
     reference: Cow<'a, str>,
@@ -122,7 +123,7 @@ impl<'a> RunAnswer<'a> {
         let content = &self.content;
         let mut texts =
             vec![content.description, content.question, &content.options, &content.reference, content.answer];
-        texts.extend(&content.earlier_messages);
+        texts.extend(content.earlier_messages.iter().map(|message| &**message));
         texts.extend(content.points.iter().map(|&(text, _)| text));
         texts.extend(self.item.retrieved().iter().map(String::as_str));
         texts
@@ -140,14 +141,18 @@ impl<'a> RatedContent<'a> {
         let case = item.job.case;
         let turn = &case.turns[item.index];
         let logged = case.context.iter().filter(|message| message.role != Role::System);
-        let mut earlier_messages: Vec<&str> = logged.map(|message| message.content.trim()).collect();
+        let mut earlier_messages: Vec<Cow<str>> = logged.map(|message| message.content.trim().into()).collect();
+        if let Some(consultation) = &item.consultation {
+            let chat = consultation.transcript.as_the_doctors_chat();
+            earlier_messages.extend(chat.into_iter().map(|message| Cow::Owned(message.content)));
+        }
         for earlier in earlier_items {
             let earlier_turn = &earlier.job.case.turns[earlier.index];
             let reply = match manifest.history {
                 History::Own => earlier.answer,
                 History::Reference => earlier_turn.reference.as_deref(),
             };
-            earlier_messages.extend([earlier_turn.question.trim(), reply.unwrap_or_default().trim()]);
+            earlier_messages.extend([earlier_turn.question.trim(), reply.unwrap_or_default().trim()].map(Cow::from));
         }
         let checks = item.given_verdicts().take(1).flat_map(|verdict| &verdict.checks);
         Self {

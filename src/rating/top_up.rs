@@ -102,7 +102,7 @@ pub fn add(folder: &StudyFolder, source: &RunFolder, run: &Scored, top_up: &TopU
     }
     if is_newly_linked {
         let count = known.iter().filter(|answer| answer.is_rated() && answer.position_in(&answers).is_some()).count();
-        outcome.messages.push(TopUpLine::Linked { run: source.name(), count }.into());
+        outcome.messages.push(TopUpLine::Linked { count }.into());
     }
     Ok(outcome)
 }
@@ -183,11 +183,11 @@ kinds! {
             en_if_one: (shared, "Joined the study, with the {shared} earlier answer that raters share: {raters}."),
             zh: "{raters} 已加入，并分到此前各位评分者都评的 {shared} 个回答。",
         }
-        Linked { run: String, count: usize } => {
-            en: "This study's ratings now count in the run {run} too, where {count} answers are rated already.",
-            en_if_one: (count, "This study's ratings now count in the run {run} too, where {count} answer is rated \
+        Linked { count: usize } => {
+            en: "This study's ratings now count in that run too, where {count} answers are rated already.",
+            en_if_one: (count, "This study's ratings now count in that run too, where {count} answer is rated \
                  already."),
-            zh: "此任务的评分从现在起也计入评测 {run}，其中已有 {count} 个回答评过。",
+            zh: "此任务的评分从现在起也计入该评测，其中已有 {count} 个回答评过。",
         }
     }
 }

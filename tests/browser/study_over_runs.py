@@ -172,7 +172,9 @@ def play(chromium: Browser, address: str) -> None:
     # The page brings itself up to date.
     expect(overall).to_contain_text("n = 30")
     expect(overall.locator("td").first).to_contain_text("1.00")
-    expect(overall.locator("td").last).to_contain_text(words("reaches the 0.60 needed", "达到了要求的 0.60"))
+    # Even perfect agreement on ten cases leaves the verdict open.
+    reason = words("lies on both sides of the 0.60 needed", "跨过了要求的 0.60")
+    expect(overall.locator("td").last).to_contain_text(reason)
     look_at(organiser, "topped-up")
     use(organiser.get_by_role("link", name=words("Open the report", "打开报告")))
     expect(organiser.locator("#summary")).to_contain_text(words("checked on 30 answers", "已在 30 个回答上"))

@@ -188,9 +188,9 @@ fn a_study_keeps_apart_the_tasks_of_a_suite_that_share_case_ids() {
     let project = Project::new(&server, 3, 1);
     for task in ["one", "two"] {
         let kind = "reader = 'clinical'\nprompt = 'candidate/clinical.txt'\nrubric = 'cmb-clin'";
-        let definition = format!("name = 'ward/{task}'\nabout = 'x'\n{kind}\nfiles = {{ dev = ['{task}.json'] }}\n");
+        let definition = format!("name = 'ward/{task}'\nabout = 'x'\n{kind}\nfiles = {{ dev = ['{task}_dev'] }}\n");
         project.write(&format!("rubrics/tasks/ward/{task}.toml"), definition);
-        project.write(&format!("data/{task}.json"), project.read("cases.json").replace("病情", task));
+        project.write(&format!("data/{task}_dev.json"), project.read("cases.json").replace("病情", task));
     }
     project.json("run ward --data data --model a --judge judge --out runs/r --json");
     project.json("study new runs/r --rater x --size 6 --json");

@@ -90,12 +90,12 @@ fn an_old_sheet_undoes_no_later_rating_and_its_row_is_named() {
 
     let (of_the_first_release, _) = old_id.split_once('v').unwrap();
     for row in [old_row.clone(), old_row.replace(&old_id, of_the_first_release)] {
-        let passed_over = desk.import(&row, "").says("0 of them new").says("back.csv: line 2 was passed over");
+        let passed_over = desk.import(&row, "").says("0 of them new").says("back.csv: row 2 was passed over");
         passed_over.says("Fluency stays `1` (the sheet has `4`), Harmful stays `yes` (the sheet has `no`)");
         assert_eq!(desk.latest(), json!([1.0, true]));
     }
     // A newer export knows of the later rating, and so may change it. The older one then changes nothing.
-    desk.import(&format!("{},2,5,5,5,", desk.export()), "").says("line 2 changes Fluency from `1` to `2`");
+    desk.import(&format!("{},2,5,5,5,", desk.export()), "").says("row 2 changes Fluency from `1` to `2`");
     desk.import(&format!("{old_id},3,5,5,5,"), "").says("--overwrite");
     assert_eq!(desk.latest(), json!([2.0, true]));
     desk.import(&old_row, "--overwrite").says("Harmful from `yes` to `no`");
@@ -131,6 +131,15 @@ fn a_half_filled_answer_is_open_for_the_organiser_and_for_the_rater() {
     assert_shows(&on_the_desk(), "Rated 0/2");
     assert_eq!(rated(desk.import(&format!("{id},,,3,3,"), "")), 1);
     assert_shows(&on_the_desk(), "Rated 1/2");
+}
+
+#[test]
+fn a_workbook_that_comes_back_after_its_share_was_handed_on_still_counts() {
+    let desk = Desk::new();
+    let id = desk.export();
+    desk.project.json("study hand-on runs/r --from x --rater y --json");
+    desk.import(&format!("{id},4,5,5,5,"), "");
+    assert_eq!(desk.project.json("agree --run runs/r --resamples 100 --json")["ratings"]["matched"], 4);
 }
 
 #[test]

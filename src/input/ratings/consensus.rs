@@ -12,14 +12,19 @@ use crate::analysis::agreement::{Ratings, Scales};
 use crate::domain::notice::{Notice, kinds};
 use crate::text::names::loose;
 
+const CHINESE_BEFORE: &str = "专家组?|医生|医师|最终|讨论后?";
+const CHINESE_WORDS: &str = "共识|合议|仲裁|裁定|一致意见|金标准";
+const CHINESE_AFTER: &str = "评分|打分|得分|分数|分|结果|意见|表";
+const ENGLISH_BEFORE: &str = "experts?|panel|doctors?|human|final|ratings?";
+const ENGLISH_WORDS: &str = "consensus|adjudicated|adjudication|gold_standard";
+const ENGLISH_AFTER: &str = "ratings?|scores?|labels?|final";
+const VERSION: &str = "[_v0-9]*";
+
 /// The loose form of a name such as `专家共识评分` or `Consensus ratings`. One doctor's `最终评分` is not among them.
 static CONSENSUS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?: (?:专家组?|医生|医师|最终|讨论后?)* (?:共识|合议|仲裁|裁定|一致意见|金标准) (?:评分|打分|得分|分数|分|结果|意见|表)*
-             | (?:(?:experts?|panel|doctors?|human|final|ratings?)_)* (?:consensus|adjudicated|adjudication|gold_standard)
-               (?:_(?:ratings?|scores?|labels?|final))* )
-           [_v0-9]*$",
-    )
+    let chinese = format!("(?:{CHINESE_BEFORE})*(?:{CHINESE_WORDS})(?:{CHINESE_AFTER})*");
+    let english = format!("(?:(?:{ENGLISH_BEFORE})_)*(?:{ENGLISH_WORDS})(?:_(?:{ENGLISH_AFTER}))*");
+    pattern(&format!("^(?:{chinese}|{english}){VERSION}$"))
 });
 
 /// The only rater of a file.

@@ -110,6 +110,18 @@ fn raters_see_the_whole_consultation_and_the_judge_is_checked_against_them() {
 }
 
 #[test]
+fn a_rating_counts_for_no_other_consultation_that_ends_in_the_same_words() {
+    let server = Server::start(scripted);
+    let project = project_with(&server);
+    project.json(RUN);
+    project.json("study new run --rater x --size 4 --json");
+    crate::study_support::rate_all(&project, "run/studies/1");
+    // Both doctors end the third case with gout.
+    project.json(&RUN.replace("--model a", "--model b").replace("--out run", "--out other"));
+    project.run("agree --run other --human run").exits(2).says("4 answers in the studies of run are not among");
+}
+
+#[test]
 fn a_masked_run_sends_no_identifier_of_the_record_or_of_the_doctors_own_making() {
     let server = server_with(|part, request| {
         (part == Part::Doctor && turn_of(request) == 1).then(|| request.say("Can I ring you on 13912345678?"))
