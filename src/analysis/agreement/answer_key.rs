@@ -1,6 +1,7 @@
 //! Which answer a rating is of.
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -71,4 +72,17 @@ impl Words for AnswerKey {
         }
         Ok(())
     }
+}
+
+pub fn are_given_and_differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+    one.is_some() && other.is_some() && one != other
+}
+
+/// Spreadsheets change the spaces in a text, and guard one that looks like a formula with an apostrophe.
+pub fn fingerprint(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for word in text.trim_start().trim_start_matches('\'').split_whitespace() {
+        hasher.write(word.as_bytes());
+    }
+    hasher.finish()
 }

@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::answer_key::AnswerKey;
-use super::key_matching::{AmbiguousRating, are_given_and_differ, telling_column};
-use super::ratings::{Ratings, fingerprint};
+use super::answer_key::{AnswerKey, are_given_and_differ, fingerprint};
+use super::key_matching::{AmbiguousRating, telling_column};
+use super::ratings::Ratings;
 use crate::domain::notice::{Notice, kinds};
 
 /// Each heading is searched for each of these names, so their number is bounded.

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::answer_key::AnswerKey;
+use super::answer_key::{AnswerKey, are_given_and_differ};
 use super::ratings::Ratings;
 use crate::domain::notice::{Notice, Refusal, Result, Verbatim, bail, kinds};
 
@@ -48,10 +48,6 @@ fn may_be_the_same(one: &AnswerKey, other: &AnswerKey) -> bool {
     one.point == other.point
         && !are_given_and_differ(&one.turn, &other.turn)
         && !are_given_and_differ(&one.model, &other.model)
-}
-
-pub fn are_given_and_differ<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
-    one.is_some() && other.is_some() && one != other
 }
 
 /// The column that would tell two answers apart.

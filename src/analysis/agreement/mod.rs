@@ -7,6 +7,7 @@ mod analyse;
 mod answer_key;
 mod baselines;
 mod bias;
+mod claim_shares;
 mod claims;
 mod corrected;
 mod correlations;
@@ -36,7 +37,8 @@ mod within_case;
 
 pub use analyse::{analyse, steps};
 pub use answer_key::{AnswerKey, id_in_task, ids_in_several_tasks};
-pub use claims::{FINDING, add_shares_of_claims};
+pub use claim_shares::add_shares_of_claims;
+pub use claims::FINDING;
 pub use disagreements::{ExplainedDisagreement, Reasons, largest_disagreements};
 pub use document::{Agreement, FORMAT, Remark, SavedAgreement};
 pub use intake::{Intake, OffScale};

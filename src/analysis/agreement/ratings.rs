@@ -1,11 +1,9 @@
 //! Ratings as they were read, before they are checked and joined.
 
-use std::hash::{DefaultHasher, Hasher};
-
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::answer_key::{AnswerKey, ids_in_several_tasks};
+use super::answer_key::{AnswerKey, fingerprint, ids_in_several_tasks};
 use super::claims::{ClaimNumbers, FINDING, FINDING_SCALE};
 use crate::analysis::score::Item;
 use crate::domain::claims;
@@ -221,15 +219,6 @@ impl Ratings {
             self.add(answer, judge, &dimension.name, score);
         }
     }
-}
-
-/// Spreadsheets change the spaces in a text, and guard one that looks like a formula with an apostrophe.
-pub fn fingerprint(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for word in text.trim_start().trim_start_matches('\'').split_whitespace() {
-        hasher.write(word.as_bytes());
-    }
-    hasher.finish()
 }
 
 /// Adds the name if it is new. A known name is not copied.
