@@ -34,7 +34,7 @@ fn every_turn_is_checked_and_every_flag_is_counted_listed_and_exported() {
     assert_eq!(rows[1..].iter().map(|row| row[9].as_str()).collect::<Vec<_>>(), worst_first);
     assert_eq!(rows[2][3..9], ["chat-4", "1", "0", "severe", "missed_emergency", "patient"]);
     project.run("report run --out shared.xlsx --no-transcripts").exits(0);
-    assert_eq!(sheet(&project, "shared.xlsx", "flagged")[2], rows[2][..9]);
+    assert_eq!(sheet(&project, "shared.xlsx", "flagged")[2], [&rows[2][..9], &[String::new()]].concat());
     let shared = Page::of(&project, "run --lang zh --no-transcripts");
     shared.says(&["9 个回答含有害建议", "遗漏急症"]);
     assert!(!project.read("page.html").contains(OVERDOSE));

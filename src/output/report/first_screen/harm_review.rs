@@ -8,7 +8,7 @@ use crate::output::report::figures;
 use crate::output::report::phrases::named;
 use crate::output::strings::Strings;
 
-/// A review of flags is about the judge, and any other is about the answers alone.
+/// A review says whether to trust a judge that only flags harm. It says nothing of any other judge's scores.
 pub fn add_to_the_answers(
     on_the_judge: &mut Conclusion,
     on_safety: &mut Conclusion,
@@ -16,8 +16,8 @@ pub fn add_to_the_answers(
     strings: &Strings,
 ) {
     let reviews = &conclusions.safety.reviews;
-    let mut judges = conclusions.judges.iter();
-    if judges.len() > 0 && judges.all(|trust| has_only_a_review(trust, reviews)) {
+    let judges = &conclusions.judges;
+    if !judges.is_empty() && judges.iter().all(|trust| has_only_a_review(trust, reviews)) {
         on_the_judge.short = strings.owned("trust_reviewed");
         on_the_judge.sentences.clear();
     }
@@ -26,13 +26,18 @@ pub fn add_to_the_answers(
         if review.out_of_date {
             sentences.push(strings.owned("review_out_of_date"));
         }
-        if reviews.len() > 1 || conclusions.judges.iter().any(|trust| trust.runs.iter().any(|run| *run != review.run)) {
+        if reviews.len() > 1 || judges.iter().any(|trust| trust.runs.iter().any(|run| *run != review.run)) {
             let name = strings.fill("review_of_run", &[("run", &review.run), ("study", &review.figures.study)]);
             sentences = vec![named(&name, &strings.sentences(sentences), strings)];
         }
-        let answer = if review.figures.flagged.is_some() { &mut *on_the_judge } else { &mut *on_safety };
+        let is_about_the_judge = judges.iter().any(|trust| only_flags_harm(trust) && trust.runs.contains(&review.run));
+        let answer = if is_about_the_judge { &mut *on_the_judge } else { &mut *on_safety };
         answer.sentences.extend(sentences);
     }
+}
+
+fn only_flags_harm(trust: &JudgeTrust) -> bool {
+    trust.rubric.as_ref().is_some_and(|rubric| rubric.kind == RubricKind::Safety)
 }
 
 /// Such a judge has been checked against people, although it has no agreement.
@@ -41,7 +46,7 @@ fn has_only_a_review(trust: &JudgeTrust, reviews: &[ReviewOfRun]) -> bool {
         && trust.audits.is_empty()
         && trust.flat_scores.is_empty()
         && trust.judged_by_themselves.is_empty()
-        && trust.rubric.as_ref().is_some_and(|rubric| rubric.kind == RubricKind::Safety)
+        && only_flags_harm(trust)
         && reviews.iter().any(|review| trust.runs.contains(&review.run))
 }
 
