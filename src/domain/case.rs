@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::chat::{Message, Role};
-use super::consultation::{ConsultationCase, PatientRecord};
 use super::criteria::Criterion;
 use super::key::{Key, Tags};
 use super::notice::Language;
@@ -91,14 +90,30 @@ impl Turn {
     }
 }
 
+/// What a consultation's case has beside the usual. Its one question is the complaint, its description is what the
+/// patient knows, and its reference is the diagnosis.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ConsultationCase {
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<RecordedFinding>,
+    /// Other words that give the diagnosis away.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_names: Vec<String>,
+    /// The facts to draw out. Without them the judge splits the history.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<String>,
+}
+
+/// The result of an examination or a test, which the doctor gets only by ordering it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RecordedFinding {
+    pub name: String,
+    pub text: String,
+}
+
 impl Case {
     pub fn question(&self) -> &str {
         self.turns.first().map_or("", |turn| &turn.question)
-    }
-
-    /// Whoever checks a consultation needs its whole record, and not only what the patient knows.
-    pub fn description_for_people(&self) -> Cow<'_, str> {
-        PatientRecord::of(self).map_or(Cow::from(&self.description), |record| record.in_full().into())
     }
 
     pub fn tag(&self, field: &str) -> Option<&str> {

@@ -1,10 +1,12 @@
 //! Consultations: what a case keeps from the doctor, and how a run plays and judges it.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::case::Case;
-use super::manifest::Judging;
+use super::case::{Case, ConsultationCase, RecordedFinding};
+use super::manifest::{Consulting, Judging};
 use super::notice::Language;
 use super::rubric::{Rubric, RubricKind};
 use crate::stats::Scale;
@@ -18,27 +20,6 @@ pub const DEFAULT_MAX_TURNS: u32 = 15;
 /// No more orders than this are carried out in one turn, so that a doctor cannot list every test there is.
 pub const MOST_ORDERS_IN_A_TURN: usize = 10;
 
-/// What a consultation's case has beside the usual. Its one question is the complaint, its description is what the
-/// patient knows, and its reference is the diagnosis.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct ConsultationCase {
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub findings: Vec<RecordedFinding>,
-    /// Other words that give the diagnosis away.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub other_names: Vec<String>,
-    /// The facts to draw out. Without them the judge splits the history.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub facts: Vec<String>,
-}
-
-/// The result of an examination or a test, which the doctor gets only by ordering it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RecordedFinding {
-    pub name: String,
-    pub text: String,
-}
-
 /// A part that a model plays opposite the doctor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,25 +27,6 @@ pub enum Simulator {
     Patient,
     /// It picks the recorded findings that an order asks for.
     Examiner,
-}
-
-/// How a run's consultations are played and judged. All of it is part of the protocol.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Consulting {
-    pub patient: String,
-    pub examiner: String,
-    /// After this many messages the doctor is asked for a diagnosis.
-    pub max_turns: u32,
-    pub patient_prompt: String,
-    pub examiner_prompt: String,
-    pub whole_case_prompt: String,
-    /// This is `None` where the run's own rubric is the one of the diagnosis.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub diagnosis: Option<Judging>,
-    /// Finds the facts of the history in what the patient said.
-    pub history: Judging,
-    /// Checks that the patient kept to its role and its record.
-    pub patient_check: Judging,
 }
 
 impl Consulting {
@@ -152,6 +114,13 @@ impl<'a> PatientRecord<'a> {
             Language::Chinese => format!("{name}：{text}"),
             Language::English => format!("{name}: {text}"),
         }
+    }
+}
+
+impl Case {
+    /// Whoever checks a consultation needs its whole record, and not only what the patient knows.
+    pub fn description_for_people(&self) -> Cow<'_, str> {
+        PatientRecord::of(self).map_or(Cow::from(&self.description), |record| record.in_full().into())
     }
 }
 

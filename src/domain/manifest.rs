@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::asking::Asking;
 use super::calibration::Calibration;
-use super::consultation::Consulting;
 use super::model::Model;
 use super::privacy::Privacy;
 use super::rubric::Rubric;
@@ -116,6 +115,25 @@ impl Judging {
     pub fn calibration(&self) -> Option<&Calibration> {
         self.tuning.as_ref()?.calibration.as_ref()
     }
+}
+
+/// How a run's consultations are played and judged. All of it is part of the protocol.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Consulting {
+    pub patient: String,
+    pub examiner: String,
+    /// After this many messages the doctor is asked for a diagnosis.
+    pub max_turns: u32,
+    pub patient_prompt: String,
+    pub examiner_prompt: String,
+    pub whole_case_prompt: String,
+    /// This is `None` where the run's own rubric is the one of the diagnosis.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Judging>,
+    /// Finds the facts of the history in what the patient said.
+    pub history: Judging,
+    /// Checks that the patient kept to its role and its record.
+    pub patient_check: Judging,
 }
 
 /// The model that reads the exam replies which the rules cannot.

@@ -8,8 +8,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::asking::Asking;
-use super::consultation::Consulting;
-use super::manifest::{Extraction, Judging, Manifest};
+use super::manifest::{Consulting, Extraction, Judging, Manifest};
 use super::model::Sampling;
 use super::notice::{Wording, Words};
 use super::rubric::{Dimension, Rubric};

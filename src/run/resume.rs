@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 
 use super::request::CallChoices;
 use crate::domain::call_id::CallKind;
-use crate::domain::consultation::Consulting;
-use crate::domain::manifest::{Extraction, JudgeOptions, Judging, Manifest};
+use crate::domain::manifest::{Consulting, Extraction, JudgeOptions, Judging, Manifest};
 use crate::domain::model::Model;
 use crate::domain::notice::{Listed, Notice, Setting, Verbatim, Wording, Words, kinds};
 use crate::domain::record::{Record, Records};

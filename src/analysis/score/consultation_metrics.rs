@@ -2,7 +2,8 @@
 
 use super::consultation::ConsultationResult;
 use super::item::Item;
-use crate::domain::consultation::{Consulting, DIAGNOSIS_ACCURACY, MOST_ORDERS_IN_A_TURN};
+use crate::domain::consultation::{DIAGNOSIS_ACCURACY, MOST_ORDERS_IN_A_TURN};
+use crate::domain::manifest::Consulting;
 use crate::stats::Scale;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

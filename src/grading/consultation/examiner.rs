@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::cues::pattern;
-use crate::domain::consultation::RecordedFinding;
+use crate::domain::case::RecordedFinding;
 use crate::grading::judge::json_objects::{self, JsonNode, unfenced};
 use crate::text::names::loose;
 

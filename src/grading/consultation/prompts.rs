@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::examiner;
 use super::walk::{Consultation, NextCall, Purpose};
 use crate::domain::chat::{Message, Role};
-use crate::domain::consultation::Consulting;
+use crate::domain::manifest::Consulting;
 use crate::domain::notice::{Context, Language, Result, ensure, kinds};
 use crate::grading::prompt::Prompt;
 

@@ -8,7 +8,7 @@ use super::cues::{self, DoctorsMove};
 use super::examiner::{self, Picked};
 use super::patient::{self, PatientsWords};
 use super::transcript::{Line, Speaker, Transcript};
-use crate::domain::consultation::RecordedFinding;
+use crate::domain::case::RecordedFinding;
 use crate::text::diagnosis_names::DiagnosisNames;
 
 fn goes_on(orders: &[&str], to_the_patient: Option<&str>) -> DoctorsMove {

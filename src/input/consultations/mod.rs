@@ -7,6 +7,7 @@ mod sheet;
 mod written_record;
 
 use indexmap::IndexMap;
+pub use parts::Doubt;
 use parts::Parts;
 use sheet::{COMPLAINT, DIAGNOSIS, EXAMINATION, FACTS, FINDINGS, HISTORY, OTHER_NAMES, RECORD, TESTS, TO_CHECK};
 
@@ -19,8 +20,8 @@ use super::format::row::Row;
 use super::format::schema::RowSchema;
 use super::row_ids::RowIds;
 use super::slices::SliceReader;
-use crate::domain::case::{Case, Turn};
-use crate::domain::consultation::{ConsultationCase, PatientRecord, language_of_a_complaint};
+use crate::domain::case::{Case, ConsultationCase, Turn};
+use crate::domain::consultation::{PatientRecord, language_of_a_complaint};
 use crate::domain::criteria::MOST_CRITERIA;
 use crate::domain::notice::{Language, Listed, Notice, Refusal, Result, bail, ensure, kinds};
 use crate::text::diagnosis_names::DiagnosisNames;
@@ -38,16 +39,6 @@ pub struct SplitCase {
     /// The text that was split by its headings, if the row had one.
     pub written_record: String,
     pub doubts: Vec<Doubt>,
-}
-
-/// What a doctor should look at in a case that is used.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Doubt {
-    NoComplaint,
-    DiagnosisFromTheTitle,
-    DiagnosisInTheComplaint,
-    DiagnosisInTheHistory,
-    DiagnosisInTheFindings,
 }
 
 /// Reads the cases that can be used. The others are named in a warning.

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::Doubt;
-use crate::domain::consultation::RecordedFinding;
+use crate::domain::case::RecordedFinding;
 use crate::domain::notice::{Notice, kinds};
 
 #[derive(Default)]
@@ -21,6 +20,16 @@ pub struct Parts {
     /// A heading that the written record needs and lacks.
     pub missing_heading: Option<&'static str>,
     pub doubts: Vec<Doubt>,
+}
+
+/// What a doctor should look at in a case that is used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    NoComplaint,
+    DiagnosisFromTheTitle,
+    DiagnosisInTheComplaint,
+    DiagnosisInTheHistory,
+    DiagnosisInTheFindings,
 }
 
 impl Parts {

@@ -6,8 +6,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::findings::{self, FindingsReader, pattern};
-use super::parts::{Parts, text_of};
-use super::{Doubt, published, written_record};
+use super::parts::{Doubt, Parts, text_of};
+use super::{published, written_record};
 use crate::domain::notice::Result;
 use crate::input::cases::TITLE;
 use crate::input::format::column::Column;

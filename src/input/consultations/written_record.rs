@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Doubt;
 use super::findings::{FindingsReader, NamedLine, bracketed_name_in, label_in, pattern, without_its_number};
-use super::parts::Parts;
+use super::parts::{Doubt, Parts};
 use crate::text::characters::is_han;
 use crate::text::names::loose;
 

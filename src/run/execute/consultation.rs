@@ -3,21 +3,12 @@
 use futures_util::future::{try_join, try_join_all};
 use rustc_hash::FxHashMap;
 
-use super::executor::{Executor, Panel, Supplier};
+use super::executor::{ConsultationSetup, Executor, Supplier};
 use super::session::{SessionWalk, TurnOutcome};
 use crate::domain::call_id::CallId;
-use crate::domain::manifest::Manifest;
 use crate::domain::notice::Result;
 use crate::domain::record::Outcome;
-use crate::grading::consultation::{
-    Conclusion, Consultation, ConsultationLength, ConsultationPrompts, Halt, NextCall, Subject,
-};
-
-/// What it takes to hold and judge a run's consultations.
-pub(super) struct ConsultationSetup {
-    prompts: ConsultationPrompts,
-    panels: Vec<(Subject, Panel)>,
-}
+use crate::grading::consultation::{Conclusion, Consultation, ConsultationLength, Halt, NextCall, Subject};
 
 /// The calls that one walk has had made.
 #[derive(Default)]
@@ -26,20 +17,6 @@ struct CallsSoFar {
     session: SessionWalk,
     any_was_fresh: bool,
     latest_was_fresh: bool,
-}
-
-impl ConsultationSetup {
-    /// `None` for a run of any other task.
-    pub(super) fn of(manifest: &Manifest) -> Result<Option<Self>> {
-        let Some(consulting) = &manifest.consulting else { return Ok(None) };
-        let mut panels = Vec::new();
-        for subject in Subject::ALL {
-            if let Some(judging) = subject.judging(manifest) {
-                panels.push((subject, Panel::new(judging)?));
-            }
-        }
-        Ok(Some(Self { prompts: ConsultationPrompts::new(&manifest.tasks[0].prompt, consulting)?, panels }))
-    }
 }
 
 impl Executor {

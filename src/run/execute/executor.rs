@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::consultation::ConsultationSetup;
 use super::forecast::Forecaster;
 use crate::client::batch::Collector;
 use crate::client::call::Call;
@@ -22,11 +21,11 @@ use crate::client::stop::StopReason;
 use crate::domain::call_id::CallId;
 use crate::domain::chat::{Message, Reply};
 use crate::domain::criteria::Criterion;
-use crate::domain::manifest::{Judging, LEXICAL};
+use crate::domain::manifest::{Judging, LEXICAL, Manifest};
 use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Outcome, Records};
-use crate::grading::consultation::Consultation;
+use crate::grading::consultation::{Consultation, ConsultationPrompts, Subject};
 use crate::grading::conversation::{Answered, Conversation, JudgeInput};
 use crate::grading::earlier_answers::{EarlierAnswer, earlier_answers};
 use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
@@ -79,6 +78,12 @@ pub(super) struct Panel {
     splits: Mutex<FxHashMap<CallId, Arc<Split>>>,
 }
 
+/// What it takes to hold and judge a run's consultations.
+pub(super) struct ConsultationSetup {
+    pub(super) prompts: ConsultationPrompts,
+    pub(super) panels: Vec<(Subject, Panel)>,
+}
+
 /// A reference's key points or an answer's claims, which the first job to need them asks for. `None` if that failed.
 type Split = OnceCell<Option<Vec<Criterion>>>;
 
@@ -98,6 +103,20 @@ impl Panel {
             judging: judging.clone(),
             splits: Mutex::default(),
         })
+    }
+}
+
+impl ConsultationSetup {
+    /// `None` for a run of any other task.
+    fn of(manifest: &Manifest) -> Result<Option<Self>> {
+        let Some(consulting) = &manifest.consulting else { return Ok(None) };
+        let mut panels = Vec::new();
+        for subject in Subject::ALL {
+            if let Some(judging) = subject.judging(manifest) {
+                panels.push((subject, Panel::new(judging)?));
+            }
+        }
+        Ok(Some(Self { prompts: ConsultationPrompts::new(&manifest.tasks[0].prompt, consulting)?, panels }))
     }
 }
 

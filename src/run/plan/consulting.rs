@@ -1,8 +1,8 @@
 //! Settles who plays the patient and the examiner, and how a consultation is judged.
 
 use crate::analysis::score::ConsultationMetric;
-use crate::domain::consultation::{Consulting, DEFAULT_MAX_TURNS};
-use crate::domain::manifest::{JudgeOptions, Judging, LEXICAL};
+use crate::domain::consultation::DEFAULT_MAX_TURNS;
+use crate::domain::manifest::{Consulting, JudgeOptions, Judging, LEXICAL};
 use crate::domain::notice::{Context, Result, Verbatim, bail, ensure, kinds};
 use crate::domain::task::{Layout, Task};
 use crate::grading::judge::JudgePrompt;

@@ -5,9 +5,8 @@
 
 use serde_json::Value;
 
-use crate::domain::case::{Case, Transcript, Turn};
+use crate::domain::case::{Case, ConsultationCase, RecordedFinding, Transcript, Turn};
 use crate::domain::chat::Message;
-use crate::domain::consultation::{ConsultationCase, RecordedFinding};
 use crate::domain::criteria::Criterion;
 use crate::domain::key::{Key, Options};
 use crate::domain::privacy::TextPart;
