@@ -13,6 +13,7 @@ const MOST_MODELS_ON_A_ROW = 6;
 function scoreOnItsScale(score, scale) {
   if (scale.is_share) return `${(100 * score).toFixed(1)}%`;
   const figure = Number(score.toFixed(2));
+  if (scale.is_count) return `${figure}`;
   return scale.min < 0 ? `${figure} (${scale.min} ~ ${scale.max})` : `${figure}/${scale.max}`;
 }
 

@@ -66,6 +66,7 @@ interface ScoreScale {
   min: number;
   max: number;
   is_share: boolean;
+  is_count: boolean;
   is_fault: boolean;
 }
 

@@ -29,6 +29,11 @@ pub fn panels(board: &Leaderboard, strings: &Strings) -> Vec<Panel> {
     ]
 }
 
+/// Whether it is a metric of consultations. Those that have no panel here are on the leaderboard.
+pub fn covers(board: &Leaderboard, metric: &str) -> bool {
+    board.manifest.consulting.is_some() && ConsultationMetric::ALL.iter().any(|own| own.as_str() == metric)
+}
+
 fn simulator_check(board: &Leaderboard, strings: &Strings) -> Panel {
     let mut titles = vec![strings.owned("model")];
     titles.extend(OF_THE_SIMULATOR.map(|metric| board.label(metric.as_str(), strings)));

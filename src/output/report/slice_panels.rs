@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::chart::{self, Axis, FIRST_COLOUR, SECOND_COLOUR};
+use super::consultation_panels;
 use super::figures::{self, FigureUnit, NO_FIGURE};
 use super::layout::{Panel, PanelTable, TableCell};
 use super::leaderboard::{Leaderboard, source};
@@ -28,7 +29,7 @@ pub fn panels(board: &Leaderboard, strings: &Strings) -> Vec<Panel> {
     let mut panels = Vec::new();
     for metric in board.entrants[0].result.metrics.keys() {
         let is_of_the_rubric = board.rubric().is_some_and(|rubric| rubric.position_of(metric).is_some());
-        if metric != board.main_metric() && !is_of_the_rubric {
+        if metric != board.main_metric() && !is_of_the_rubric && !consultation_panels::covers(board, metric) {
             panels.push(rubric_panels::intervals(board, metric, strings));
         }
     }

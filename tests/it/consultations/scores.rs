@@ -48,7 +48,7 @@ fn a_careful_and_a_hasty_doctor_get_the_scores_worked_out_by_hand() {
     let conclusions = &project.json("report run --json")["conclusions"];
     let gap = find(conclusions, "question", "gap");
     assert_eq!([&gap["answer"], &gap["gap"]["value"], &gap["flagged"]], [&json!("unclear"), &json!(0.25), &json!(1)]);
-    assert!(project.read("run/report.html").contains("a: 100.0% on the whole record, 75.0% by asking"));
+    assert!(project.read("run/report.html").contains("a 75.0% by asking (100.0% on the whole record)"));
 
     project.run("report run --no-transcripts --out shared.html").exits(0);
     project.run("report run --no-transcripts --format csv --out shared.csv").exits(0);

@@ -76,6 +76,7 @@ fn describe(board: &Leaderboard, all: &[Leaderboard], strings: &Strings) -> Valu
             "min": measure.scale.min,
             "max": measure.scale.max,
             "is_share": measure.is_a_share(),
+            "is_count": measure.is_a_count(),
             "is_fault": measure.is_a_fault(),
         }));
     }
