@@ -170,7 +170,7 @@ pub fn check(request: &AgreementRequest, listener: &Listener) -> Result<Checked>
     for (run, names) in runs.iter_mut().zip(&names) {
         run.judging = Some(&names.judging);
         if let Some(other_answers) = known_answers.set_other_answers_apart(run.stored, &mut run.items, names) {
-            divided_models.extend(other_answers.divided_models);
+            divided_models.push((&names.judging.judges, other_answers.divided_models));
             about_the_runs.push(other_answers.warning);
         }
     }
@@ -184,7 +184,10 @@ pub fn check(request: &AgreementRequest, listener: &Listener) -> Result<Checked>
     };
     let disagreements = table_of_disagreements(&ratings, &runs)?;
     let mut saved = analyse(request, &runs, ratings, listener);
-    saved.agreement.withhold_corrected_scores(&divided_models);
+    for (judges, models) in divided_models {
+        let is_of_that_run = |name: &str| judges.iter().any(|judge| judge == name) || name == judges.join("+");
+        saved.agreement.withhold_corrected_scores_by(is_of_that_run, &models);
+    }
     saved.agreement.warnings.extend(about_the_runs);
     if runs.len() > 1 {
         // The results are no one run's, and no report may take them for that.

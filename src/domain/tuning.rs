@@ -5,10 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::calibration::Calibration;
-use super::case::Case;
 use super::chat::{Message, Role};
-use crate::text::characters::without_spaces;
-use crate::text::digest;
 use crate::text::identifiers::may_be_the_same_text;
 
 pub const MOST_SHOTS: u32 = 20;
@@ -88,17 +85,5 @@ impl RatedExample {
         has_its_id
             || (may_be_the_same_text(opening, case.opening)
                 && may_be_the_same_text(&self.description, case.description))
-    }
-}
-
-impl Case {
-    /// A hash of what it asks, without its id and without any model's words. It is stored, so its recipe is fixed.
-    pub fn fingerprint(&self) -> String {
-        let mut texts = vec![without_spaces(&self.description)];
-        for message in self.context.iter().filter(|message| message.role == Role::User) {
-            texts.push(without_spaces(&message.content));
-        }
-        texts.extend(self.turns.iter().map(|turn| without_spaces(&turn.question)));
-        digest::short(digest::of_json(&texts))
     }
 }

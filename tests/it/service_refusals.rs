@@ -60,7 +60,7 @@ fn every_route_explains_a_bad_body_in_chinese() {
         ("grade", r#"{"judge":true}"#, "judge", "judge 不符合要求：应为一个名称，或名称的列表"),
         ("grade", r#"{"referense":""}"#, "referense", "字段 `referense` 无法识别；是否想写 `reference`？"),
         ("grade/batch", r#"{"items":[{"rubric":1}]}"#, "items[0].rubric", "rubric 不符合要求：应为文本"),
-        ("grade/batch", r#"{"items":[{"messages":[]}]}"#, "items[0].judge", "缺少字段 `judge`"),
+        ("grade/batch", r#"{"items":[{"messages":[]}]}"#, "items[0].judge", "缺少字段 `judge` 或 `judge_profile`"),
         (studies, r#"{"raters":"王医生"}"#, "raters", "raters 不符合要求：应为列表"),
         (studies, r#"{"raters":[],"lang":"fr"}"#, "lang", "lang 不符合要求：应为下列之一：en、zh"),
     ] {

@@ -80,7 +80,12 @@ pub struct Remark {
 impl Agreement {
     /// A correction rests on a random sample, which these models are known to lack.
     pub fn withhold_corrected_scores(&mut self, models: &[String]) {
-        for corrected in &mut self.corrected {
+        self.withhold_corrected_scores_by(|_| true, models);
+    }
+
+    /// The same, for some of the judges.
+    pub fn withhold_corrected_scores_by(&mut self, is_concerned: impl Fn(&str) -> bool, models: &[String]) {
+        for corrected in self.corrected.iter_mut().filter(|corrected| is_concerned(&corrected.judge)) {
             if corrected.model.as_ref().is_some_and(|model| models.contains(model)) {
                 corrected.estimate = Estimate::undefined("the rated answers are no random sample of this model's");
                 corrected.lambda = 0.0;

@@ -8,6 +8,7 @@ use super::judge_pairs::JudgePair;
 use super::main_dimension::in_the_main_dimensions;
 use super::verdict::{FEWEST_ANSWERS, FEWEST_CASES, Fitness, LOWEST_ANSWER_TARGET};
 use crate::domain::notice::{Listed, Notice, kinds};
+use crate::domain::rubric::OVERALL;
 use crate::stats::correlation::FIRST_IS_CONSTANT;
 use crate::stats::rounded;
 use crate::stats::significance::ALPHA;
@@ -87,10 +88,13 @@ fn too_few_ratings(results: &[JudgeResult]) -> Option<Advice> {
     if cases < FEWEST_CASES {
         return Some(Advice::TooFewCases { cases, needed: FEWEST_CASES });
     }
-    let least_needed =
-        |results: &[&JudgeResult]| results.iter().filter_map(|result| result.for_single_answers().more_needed).min();
-    let more = least_needed(&main).or_else(|| main.iter().filter_map(|result| result.verdict.more_needed).min());
-    Some(Advice::TooFewAnswers { more: more.or_else(|| least_needed(&Vec::from_iter(results)))? })
+    let for_single_answers = |result: &JudgeResult| result.for_single_answers().more_needed;
+    // A judge that can grade single answers need not be shown to rank, which it cannot be where models are alike.
+    let unproven = main.iter().filter(|result| result.verdict.single_answers != Fitness::Yes);
+    let more = main.iter().copied().filter_map(for_single_answers).min();
+    let more = more.or_else(|| unproven.filter_map(|result| result.verdict.more_needed).min());
+    let more = more.or_else(|| results.iter().filter_map(for_single_answers).min())?;
+    Some(Advice::TooFewAnswers { more })
 }
 
 /// Of the judges that are ahead of this one beyond chance, the one that is furthest ahead.
@@ -119,14 +123,15 @@ fn offset(all: &[JudgeResult], main: &[&JudgeResult]) -> Option<Advice> {
     Some(Advice::OffsetInPart { judge, figures: sure_offsets(all.iter())? })
 }
 
-fn sure_offsets<'a>(results: impl Iterator<Item = &'a JudgeResult>) -> Option<Listed> {
+fn sure_offsets<'a>(results: impl Iterator<Item = &'a JudgeResult>) -> Option<Listed<FigureIn>> {
     let mut figures = Vec::new();
     for result in results.filter(|result| result.is_offset()) {
         let error = &result.item.mean_error;
         if let (Some(value), Some([low, high])) = (error.value, error.ci)
             && (low > 0.0 || high < 0.0)
         {
-            figures.push(format!("{} {}{}", result.dimension, if value > 0.0 { "+" } else { "" }, rounded(value, 2)));
+            let sign = if value > 0.0 { "+" } else { "" };
+            figures.push(FigureIn::of(&result.dimension, format!("{sign}{}", rounded(value, 2))));
         }
     }
     if figures.is_empty() { None } else { Some(Listed::first(DIMENSIONS_LISTED, figures)) }
@@ -168,8 +173,18 @@ fn weak_agreement(results: &[&JudgeResult]) -> Option<Advice> {
     Some(Advice::WeakAgreement { judge: results[0].judge.clone(), figures: Listed::first(DIMENSIONS_LISTED, figures) })
 }
 
-fn figure_in(dimension: &str, value: f64) -> String {
-    format!("{dimension} {}", rounded(value, 2))
+fn figure_in(dimension: &str, value: f64) -> FigureIn {
+    FigureIn::of(dimension, rounded(value, 2))
+}
+
+impl FigureIn {
+    fn of(dimension: &str, value: String) -> Self {
+        if dimension == OVERALL {
+            Self::Overall { value }
+        } else {
+            Self::Dimension { dimension: dimension.to_owned(), value }
+        }
+    }
 }
 
 fn is_beyond_chance(p_value: Option<f64>) -> bool {
@@ -192,8 +207,21 @@ impl Advice {
 }
 
 kinds! {
+    enum FigureIn {
+        Overall { value: String } => {
+            en: "overall {value}",
+            zh: "总分 {value}",
+        }
+        Dimension { dimension: String, value: String } => {
+            en: "{dimension} {value}",
+            zh: "{dimension} {value}",
+        }
+    }
+}
+
+kinds! {
     enum Advice {
-        RatersDisagree { figures: Listed } => {
+        RatersDisagree { figures: Listed<FigureIn> } => {
             en: "The raters agree little with each other (Spearman of one against the rest: {figures}), which limits \
                  any judge. Have them discuss the answers on which they differ, make the rubric's levels more \
                  concrete, and rate again before you change the judge.",
@@ -215,18 +243,18 @@ kinds! {
                  rubric that people read differently.",
             zh: "请再找一位评分者评其中一部分回答。否则无法分辨是评审不准，还是人们对评分标准的理解本就不同。",
         }
-        BetterJudge { judge: String, other: String, figure: String } => {
+        BetterJudge { judge: String, other: String, figure: FigureIn } => {
             en: "{other} agrees with the raters better than {judge} does, beyond chance (lead in Spearman: {figure}). \
                  Prefer it.",
             zh: "{other} 与人工评分的一致性高于 {judge}，差异超出了偶然波动（Spearman 领先：{figure}）。请优先使用它。",
         }
-        Offset { judge: String, figures: Listed } => {
+        Offset { judge: String, figures: Listed<FigureIn> } => {
             en: "{judge} is offset from the raters (its mean score minus theirs: {figures}). An offset alone changes \
                  no rank, but do not read its scores as theirs. `clinjudge tune` fits a calibration to their scale.",
             zh: "{judge} 的分数整体偏离人工评分（评审的平均分减人工的平均分：{figures}）。单是整体偏移不影响排名，\
                  但不能把它的分数当作人工评分。`clinjudge tune` 可以把它校准到人工评分的尺度。",
         }
-        OffsetInPart { judge: String, figures: Listed } => {
+        OffsetInPart { judge: String, figures: Listed<FigureIn> } => {
             en: "{judge} is offset from the raters in some dimensions (its mean score minus theirs: {figures}). Try \
                  showing it their ratings, with `clinjudge tune --shots 3`.",
             zh: "{judge} 在部分维度上整体偏离人工评分（评审的平均分减人工的平均分：{figures}）。\
@@ -239,7 +267,7 @@ kinds! {
             zh: "{judge} 比评分者更偏爱长回答（与长度的 Spearman：{by_the_judge} 对 {by_people}），可能偏向啰嗦的模型。\
                  可用 `clinjudge tune --judge-prompt FILE` 试试写明“篇幅不加分”的提示词，或改用 `--rubric key-points` 评分。",
         }
-        WeakAgreement { judge: String, figures: Listed } => {
+        WeakAgreement { judge: String, figures: Listed<FigureIn> } => {
             en: "{judge} orders answers too differently from the raters (Spearman: {figures}), which no calibration \
                  mends. Read its largest disagreements, and try other judges, prompts and examples with `clinjudge \
                  tune`.",
@@ -247,8 +275,8 @@ kinds! {
                  请查看分歧最大的回答，并用 `clinjudge tune` 试用其他评审、提示词和示例。",
         }
         Flat { judge: String, dimension: String } => {
-            en: "{judge} gives every rated answer the same score in {dimension}. Try other judges, prompts and examples \
-                 with `clinjudge tune`.",
+            en: "{judge} gives every rated answer the same score in {dimension}. Try other judges, prompts and \
+                 examples with `clinjudge tune`.",
             zh: "{judge} 在 {dimension} 上给所有已评的回答打了同一个分数。请用 `clinjudge tune` 试用其他评审、提示词和示例。",
         }
         GoodEnough { judge: String } => {

@@ -1,5 +1,6 @@
-//! A model's score on the raters' scale, by the calibration of the run's judge profile. It stands beside the judge's own
-//! scores, and no rank, test or gate uses it.
+//! A model's score on the raters' scale, by the calibration of the run's judge profile.
+//!
+//! It stands beside the judge's own scores, and no rank, test or gate uses it.
 
 use serde::Serialize;
 

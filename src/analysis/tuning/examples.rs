@@ -28,7 +28,7 @@ pub fn choose_examples(rated: &RatedAnswers, shots: u32, prompt: String) -> Resu
     let mut used_cases = FxHashSet::default();
     let mut answers = Vec::new();
     for place in places(shots).into_iter().chain(PLACES_OF_SPARES) {
-        // An answer that its raters disagree on teaches a score that nobody gave. A short one is paid for in every call.
+        // An answer that its raters disagree on teaches a score that nobody gave. Every call pays for its length.
         let unfitness =
             |answer: &RatedAnswer, human: f64| settle((human - range.at_share(place)).abs() + answer.spread / 2.0);
         let unused = rated.in_part(Part::Fit).filter(|(_, rating)| !used_cases.contains(&rating.case));

@@ -84,7 +84,7 @@ fn difference(first: Figure, second: Figure) -> Figure {
     Ok(zero_if_flat(first)? - zero_if_flat(second)?)
 }
 
-/// A judge that gives every answer the same score has no correlation. It tells nothing, and so can be beaten as noise is.
+/// A judge that gives every answer the same score has no correlation. It tells as little as noise does.
 fn zero_if_flat(spearman: Figure) -> Figure {
     if spearman == Err(FIRST_IS_CONSTANT) { Ok(0.0) } else { spearman }
 }

@@ -13,6 +13,8 @@ use crate::domain::notice::{Context, Notice, Result, ensure, kinds};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
 use crate::grading::conversation::NO_ANSWER;
 use crate::stats::{Scale, settle};
+use crate::text::characters::without_spaces;
+use crate::text::digest;
 
 /// Each part needs some cases for a correlation and its interval.
 const FEWEST_CASES: usize = 6;
@@ -68,7 +70,7 @@ impl<'a> RatedAnswers<'a> {
                 item,
                 text,
                 case: as_one_turn(item, &items[position.saturating_sub(item.index)..position], history),
-                fingerprint: item.job.case.fingerprint(),
+                fingerprint: fingerprint_of(item.job.case),
                 by_dimension,
                 spread: settle(scores.clone().fold(f64::MIN, f64::max) - scores.fold(f64::MAX, f64::min)),
                 id: key.case,
@@ -148,6 +150,16 @@ fn means_by_dimension(rubric: &Rubric, joined: &JoinedRatings, row: usize) -> In
     means
 }
 
+/// A hash of what a case asks, without its id and without any model's words. It is stored, so its recipe is fixed.
+fn fingerprint_of(case: &Case) -> String {
+    let mut texts = vec![without_spaces(&case.description)];
+    for message in case.context.iter().filter(|message| message.role == Role::User) {
+        texts.push(without_spaces(&message.content));
+    }
+    texts.extend(case.turns.iter().map(|turn| without_spaces(&turn.question)));
+    digest::short(digest::of_json(&texts))
+}
+
 /// `earlier` are the items of the same conversation before it.
 fn as_one_turn(item: &Item, earlier: &[Item], history: History) -> Case {
     let whole = item.job.case;
@@ -201,7 +213,7 @@ pub fn rated_on_cases_that_chose(judging: &Judging, items: &[Item], rated: &[Rat
     let rated: FxHashSet<&AnswerKey> = rated.iter().map(|rated| &rated.answer).collect();
     let mut count = 0;
     for (item, key) in items.iter().zip(AnswerKey::of_all(items)) {
-        if rated.contains(&key) && chosen_on.contains(&item.job.case.fingerprint()) {
+        if rated.contains(&key) && chosen_on.contains(&fingerprint_of(item.job.case)) {
             count += 1;
         }
     }

@@ -126,8 +126,8 @@ kinds! {
             zh: "选中的减现有的：{difference}；校正后的 p 值：{p}。",
         }
         Calibration { raw: String, calibrated: String, change: String } => {
-            en: "The profile has a calibration. On the held-out part, the mean distance from the raters' score is {raw} \
-                 without it and {calibrated} with it, a change of {change}. It does nothing for ranking.",
+            en: "The profile has a calibration. On the held-out part, the mean distance from the raters' score is \
+                 {raw} without it and {calibrated} with it, a change of {change}. It does nothing for ranking.",
             zh: "评审方案含有分数校准。在留出部分上，与人工评分的平均差距在校准前为 {raw}，校准后为 {calibrated}，变化为 {change}。\
                  校准对排名没有帮助。",
         }

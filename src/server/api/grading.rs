@@ -172,6 +172,9 @@ fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<Grading
     } = body::fields(request)?;
     let passages = retrieved::texts_in(&Value::from(passages));
     let passages = passages.ok_or_else(|| ApiError::bad_field("passages", GradeRouteRefusal::NotPassages))?;
+    if judge.is_none() && judge_profile.is_none() {
+        return Err(ApiError::bad_field("judge", GradeRouteRefusal::NoJudge));
+    }
     let wanted =
         JudgesAndRubric { judges: judge.map(Names::into_list).unwrap_or_default(), rubric, profile: judge_profile };
     let grader = app.grading.graders.get_or_insert_with(&wanted, || new_grader(app, wanted.clone()))?;
@@ -228,6 +231,10 @@ kinds! {
         BatchSize { most: usize } => {
             en: "a batch has from 1 to {most} items",
             zh: "每批必须有 1 到 {most} 个条目",
+        }
+        NoJudge => {
+            en: "missing field `judge`, or `judge_profile`",
+            zh: "缺少字段 `judge` 或 `judge_profile`",
         }
         NotPassages => {
             en: "each of `passages` must be a text, or an object with a `content` or a `text`",

@@ -94,8 +94,9 @@ fn the_service_checks_a_judge_against_uploaded_ratings() {
 
     let agreement = upload("human", &project.read("human.csv")).is(200).json();
     assert_eq!(agreement["results"][0]["item"]["mean_error"]["value"], 1.0);
-    assert_eq!(findings(&agreement), ["nothing_rated_twice", "offset"]);
-    assert!(text(&agreement["next_steps"][1]["text"]).contains("overall +1.00）"));
+    // The models have one mean, so the ratings cannot show that the judge ranks them.
+    assert_eq!(findings(&agreement), ["too_few_ratings", "nothing_rated_twice", "offset"]);
+    assert!(text(&agreement["next_steps"][2]["text"]).contains("总分 +1.00"));
     assert_eq!(rows_of(&service.get("/v1/runs/r/disagreements").is(200).text()).len(), 50);
     let conclusions = service.get("/v1/runs/r/conclusions").is(200).text();
     assert!(conclusions.contains("\"is_offset\":true"), "{conclusions}");

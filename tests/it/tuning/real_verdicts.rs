@@ -50,7 +50,12 @@ fn gpt_4_is_picked_from_among_twenty_judges_of_noise() {
         }
         let [accuracy, informativeness, fluency, logicality] = request.usual_scores();
         let [informativeness, fluency, logicality] = [informativeness, fluency, logicality].map(|score| 1 + score % 3);
-        let noise = json!({"accuracy": accuracy, "informativeness": informativeness, "fluency": fluency, "logicality": logicality});
+        let noise = json!({
+            "accuracy": accuracy,
+            "informativeness": informativeness,
+            "fluency": fluency,
+            "logicality": logicality,
+        });
         request.say(&noise.to_string())
     });
 
