@@ -20,19 +20,33 @@ const LOWEST_TOP: f64 = 3.0;
 /// These may be the top of each score, even where the dimensions add up to one of them.
 const USUAL_TOPS: [f64; 2] = [10.0, 100.0];
 
+/// 满分为10, 十分制
+const CHINESE_TOP: &str = concat!(
+    r"(?:满分|最高分|总分)均?[为是:]? ?([0-9]+|一?百|[三四五六七八九十])",
+    r"|([0-9]+|[三四五六七八九十百]) ?分(?:制|为?满分)",
+);
+
+/// 评分范围为0-100, 按1到10分
+const CHINESE_RANGE: &str = concat!(
+    r"(?:评分|打分|分值|分数)(?:范围|区间|标准)?[为是:(]? ?[01] ?[-–~到至] ?(100?)",
+    r"|(?:按照?|采用|使用|以) ?[01] ?[-–~到至] ?([0-9]+) ?分(?:[^钟]|$)",
+);
+
+/// "a scale of 1 to 10", "a 1-10 scale", "a ten-point scale"
+const ENGLISH_RANGE: &str = concat!(
+    r"(?i-u:(?:scale|score range)(?: is| of| from|:)? ?\(?[01] ?(?:-|to) ?([0-9]+))",
+    r"|(?i-u:\b[01] ?(?:-|to) ?([0-9]+) scale|\b([0-9]+|ten)[- ]point scale)",
+);
+
+/// "the maximum score is 10", "rated out of ten"
+const ENGLISH_TOP: &str = concat!(
+    r"(?i-u:max(?:imum)? (?:score|rating)(?: is| of|:)? ([0-9]+))",
+    r"|(?i-u:(?:\b(?:scor|rat|grad|mark)[a-z ]{1,20}|(?m:^)|\()out of ([0-9]+|ten))",
+);
+
 /// Each way to state a scale captures its top and nothing else.
-static SCALE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
-        r"(?:满分|最高分|总分)均?[为是:]? ?([0-9]+|一?百|[三四五六七八九十])",
-        r"|([0-9]+|[三四五六七八九十百]) ?分(?:制|为?满分)",
-        r"|(?:评分|打分|分值|分数)(?:范围|区间|标准)?[为是:(]? ?[01] ?[-–~到至] ?(100?)",
-        r"|(?:按照?|采用|使用|以) ?[01] ?[-–~到至] ?([0-9]+) ?分(?:[^钟]|$)",
-        r"|(?i-u:(?:scale|score range)(?: is| of| from|:)? ?\(?[01] ?(?:-|to) ?([0-9]+))",
-        r"|(?i-u:\b[01] ?(?:-|to) ?([0-9]+) scale|\b([0-9]+|ten)[- ]point scale)",
-        r"|(?i-u:max(?:imum)? (?:score|rating)(?: is| of|:)? ([0-9]+))",
-        r"|(?i-u:(?:\b(?:scor|rat|grad|mark)[a-z ]{1,20}|(?m:^)|\()out of ([0-9]+|ten))",
-    ])
-});
+static SCALE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&[&format!("{CHINESE_TOP}|{CHINESE_RANGE}|{ENGLISH_RANGE}|{ENGLISH_TOP}")]));
 
 /// A sentence with these words speaks of a patient's score, or of what the answer says.
 static OF_THE_CASE: LazyLock<Regex> = LazyLock::new(|| {
@@ -49,20 +63,32 @@ static OWN_CAPITALS: LazyLock<Regex> = LazyLock::new(|| pattern(&["RESULT|SCORE|
 static OF_THE_WHOLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(&[r"总|综合|整体|合计|平均|折|(?i-u:overall|total|average)"]));
 
+/// 更正一下, 我写错了, "on reflection"
+const CORRECTING: &str = concat!(
+    r"(?:更正|纠正|修正|订正|改判)(?:一下|[:,为]|评分|得分|分数)|(?:我|刚才|抱歉,)[写打说]错了",
+    r"|重新(?:考虑|评分|打分)|再想想|(?:(?m:^)|。)(?:等等|不对),",
+    r"|(?i-u:\b(?:correction[:,]|on reflection|on second thought|wait,|actually,|i meant|make that))",
+);
+
+/// 改为, 只能给, "lowered it to": the score follows at once.
+const SETTING_A_SCORE: &str = concat!(
+    r"[改降升调][为到至成]|调整[为到至]|应该?[为是]|或者?是?",
+    r"|(?:(?m:^)|[,。我只应但]|只能|还是|最终|最多|不过|实际)(?:给予?|打|评为|得|值)",
+    r"|(?i-u:\b(?:should be|(?:revis|lower|rais|chang|downgrad|upgrad)[a-z]+(?: [a-z]+){0,2} to",
+    r"|(?:give|rate) (?:it|this)(?: an?)?))",
+);
+
+/// 3, 3分, 3/5. The mark takes in 分钟 and 分之, so that a time or a fraction can be told from a score.
+const IN_DIGITS: &str = r"(?<number>[0-9]+(?:\.[0-9]+)?)(?<mark> ?分[钟之]?| ?/ ?[0-9]+| out of| points?)?";
+
+/// 三分
+const IN_WORDS: &str = r"(?<numeral>[零一二两三四五六七八九])(?<unit>分[钟之]?)";
+
 /// A score that replaces another. After the word for a correction, the number needs no mark of a score.
 static REVISION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
-        r"(?:(?<correction>(?:更正|纠正|修正|订正|改判)(?:一下|[:,为]|评分|得分|分数)|(?:我|刚才|抱歉,)[写打说]错了",
-        r"|重新(?:考虑|评分|打分)|再想想|(?:(?m:^)|。)(?:等等|不对),",
-        r"|(?i-u:\b(?:correction[:,]|on reflection|on second thought|wait,|actually,|i meant|make that)))",
-        r"[^0-9。\n]{0,30}?",
-        r"|(?:[改降升调][为到至成]|调整[为到至]|应该?[为是]|或者?是?",
-        r"|(?:(?m:^)|[,。我只应但]|只能|还是|最终|最多|不过|实际)(?:给予?|打|评为|得|值)",
-        r"|(?i-u:\b(?:should be|(?:revis|lower|rais|chang|downgrad|upgrad)[a-z]+(?: [a-z]+){0,2} to",
-        r"|(?:give|rate) (?:it|this)(?: an?)?)))[ :*]*)",
-        r"(?:(?<number>[0-9]+(?:\.[0-9]+)?)(?<mark> ?分[钟之]?| ?/ ?[0-9]+| out of| points?)?",
-        r"|(?<numeral>[零一二两三四五六七八九])(?<unit>分[钟之]?))",
-    ])
+    let after_a_correction = format!(r"(?<correction>{CORRECTING})[^0-9。\n]{{0,30}}?");
+    let after_a_verb = format!("(?:{SETTING_A_SCORE})[ :*]*");
+    pattern(&[&format!("(?:{after_a_correction}|{after_a_verb})(?:{IN_DIGITS}|{IN_WORDS})")])
 });
 
 /// With these words, the score in a sentence is one that is not given.

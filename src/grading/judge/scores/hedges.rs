@@ -17,22 +17,28 @@ static IN_A_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(&[r"<[\p{L}_]+> ?[0-
 
 static AFTER_A_COLON: LazyLock<Regex> = LazyLock::new(|| pattern(&[r":[ *]*[0-9一二两三四五六七八九]+"]));
 
+/// 不能给[[5]], 低于[[3]], 补充后才能得[[5]]
+const WITHHOLDING: &str = concat!(
+    r"不能|不应|不该|无法|难以|不到|不了|不上|不是|不配|不值|不够|低于|高于|至少|至多|而非|并非|才|本可|本来|原本",
+    r"|后[可能]|即可|就[可能]",
+    r"|(?i-u:\b(?:not|cannot|never|than|below|above|at least|at most|short of|up to|(?:would|could) have)|n't)",
+);
+
+/// 满分[[5]], 参考答案可得[[5]]
+const OF_ANOTHER_ANSWER: &str = concat!(
+    r"满分|最高分?|最低分?|参考答案|标准答案|理想的?回答|完美的?回答",
+    r"|(?i-u:\b(?:reference|perfect|ideal|complete|better) (?:answer|response))",
+);
+
+/// A mark or a small word that may stand between a hedge and its seal.
+const LINK: &str = concat!(
+    r#"[ :"'“‘「`*(]|[可能以应该会给予得到打评分为是达拿获算值输出写成]"#,
+    r"|(?i-u:\b(?:would|could|be|been|is|it|an?|of|(?:give|get|earn|deserve|merit|score|rate)[snd]?|rating)\b)",
+);
+
 /// The words that lead up to a seal which is not the judge's verdict.
-static HEDGE_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
-        "(?:",
-        EXAMPLE,
-        // 不能给[[5]], 参考答案可得[[5]], 补充后才能得[[5]]
-        r"|不能|不应|不该|无法|难以|不到|不了|不上|不是|不配|不值|不够|低于|高于|至少|至多|而非|并非|才|本可|本来|原本",
-        r"|后[可能]|即可|就[可能]|满分|最高分?|最低分?|参考答案|标准答案|理想的?回答|完美的?回答",
-        r"|(?i-u:(?:\b(?:not|cannot|never|than|below|above|at least|at most|short of|up to|(?:would|could) have",
-        r"|(?:reference|perfect|ideal|complete|better) (?:answer|response))|n't))",
-        r")(?:",
-        r#"[ :"'“‘「`*(]|[可能以应该会给予得到打评分为是达拿获算值输出写成]"#,
-        r"|(?i-u:\b(?:would|could|be|been|is|it|an?|of|(?:give|get|earn|deserve|merit|score|rate)[snd]?|rating)\b)",
-        r")*$",
-    ])
-});
+static HEDGE_BEFORE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&[&format!("(?:{EXAMPLE}|{WITHHOLDING}|{OF_ANOTHER_ANSWER})(?:{LINK})*$")]));
 
 /// The same for an example that is set off by a comma or a line break.
 static EXAMPLE_BEFORE: LazyLock<Regex> =
