@@ -8,7 +8,7 @@ use crate::domain::notice::Notice;
 pub enum Event {
     Notice(Notice),
     Warning(Notice),
-    /// What the run is waiting for at present. The next such event outdates it.
+    /// How the batches stand that the run waits for. The next such event outdates it.
     Waiting(Notice),
     /// Calling begins. A step is one answer, or one judge's verdict on it.
     Started {

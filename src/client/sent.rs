@@ -57,6 +57,11 @@ impl SentCall<'_> {
         }
     }
 
+    /// A call that fails without being sent.
+    pub fn unsent(body: Map<String, Value>, failure: Failure) -> Self {
+        Self { outcome: Outcome::Failure(failure), ..Self::unfinished(body) }
+    }
+
     pub fn is_unfinished(&self) -> bool {
         matches!(&self.outcome, Outcome::Failure(failure) if failure.reason == Reason::NotRun)
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::request::{Batches, Request};
-use crate::client::batch::{BatchFolder, BatchRates, BatchSetup, StoredBatch};
+use crate::client::batch::{BatchFolder, BatchRates, BatchSetup, StoredBatch, calls_that_may_be_running};
 use crate::client::event::{Event, Listener};
 use crate::client::pool::Pool;
 use crate::client::route::Routes;
@@ -70,7 +70,7 @@ pub fn check_the_open(request: &Request, manifest: &Manifest, run: &RunFolder, l
         Batches::Used => {}
         Batches::Cancelled => ensure!(!open.is_empty(), BatchChoiceRefusal::NothingToCancel { folder }),
         Batches::Unused => {
-            let calls = calls_in(&open);
+            let calls = calls_that_may_be_running(&open);
             ensure!(calls == 0, BatchChoiceRefusal::BatchesAreOpen { folder, calls });
             if !open.is_empty() {
                 listener(Event::Warning(BatchNote::FilesMayBeLeft.into()));
@@ -81,15 +81,11 @@ pub fn check_the_open(request: &Request, manifest: &Manifest, run: &RunFolder, l
 }
 
 pub fn tell_a_dry_run_of_the_open(run: &RunFolder, listener: &Listener) -> Result<()> {
-    let calls = calls_in(&BatchFolder::of(run).batches()?);
+    let calls = calls_that_may_be_running(&BatchFolder::of(run).batches()?);
     if calls > 0 {
         listener(Event::Notice(BatchNote::CountedAsUnsent { calls }.into()));
     }
     Ok(())
-}
-
-fn calls_in(open: &[StoredBatch]) -> usize {
-    open.iter().filter(|batch| batch.may_be_running()).map(|batch| batch.lines).sum()
 }
 
 fn is_for_the_same_model(batch: &StoredBatch, manifest: &Manifest, request: &Request) -> bool {
@@ -162,8 +158,8 @@ kinds! {
             zh: "此评测的批次可能还有文件留在服务商处；使用 {Batch} 再启动一次即可删除",
         }
         Cancelled => {
-            en: "the batches were to be cancelled, and nothing is sent as long as --cancel-batches is given",
-            zh: "已要求取消批次；只要带着 --cancel-batches，就不会发送任何调用",
+            en: "--cancel-batches was given; leave it out from now on",
+            zh: "本次指定了 --cancel-batches，此后请去掉该选项",
         }
     }
 }

@@ -152,17 +152,20 @@ fn tally(manifest: &Manifest, records: &[&Record]) -> Option<Tally> {
     let mut latencies_s = Vec::new();
     for record in records {
         let Some(reply) = record.reply() else { continue };
-        if record.batch.is_none() {
-            latencies_s.push(record.latency_ms as f64 / 1000.0);
-        }
+        latencies_s.push(record.latency_ms as f64 / 1000.0);
         if reply.usage.is_none() {
             estimated += 1;
         }
     }
+    let batched = records.iter().filter(|record| record.batch.is_some()).count();
+    if batched > 0 {
+        // A line of a batch has no latency, and the few live calls beside it cannot speak for all.
+        latencies_s.clear();
+    }
     let mut latency_at = |share| if latencies_s.is_empty() { None } else { Some(quantile(&mut latencies_s, share)) };
     Some(Tally {
         calls: records.len(),
-        batched: records.iter().filter(|record| record.batch.is_some()).count(),
+        batched,
         prompt_tokens: records.iter().map(|record| record.usage().prompt_tokens).sum(),
         completion_tokens: records.iter().map(|record| record.usage().completion_tokens).sum(),
         estimated,

@@ -72,7 +72,7 @@ impl Collector {
         let obtained = match shared {
             Some(Ok(entry)) => self.caller.reuse(call, entry),
             Some(Err(failure)) => {
-                let unsent = SentCall { outcome: Outcome::Failure(failure), ..SentCall::unfinished(call.body.clone()) };
+                let unsent = SentCall::unsent(call.body.clone(), failure);
                 self.caller.keep(call, model, unsent, None, &mut None)
             }
             None => self.caller.look_up(call),

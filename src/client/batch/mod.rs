@@ -21,5 +21,5 @@ pub use collector::Collector;
 pub use following::Intent;
 pub use rates::BatchRates;
 pub use setup::BatchSetup;
-pub use stored::{BatchFolder, StoredBatch};
+pub use stored::{BatchFolder, StoredBatch, calls_that_may_be_running};
 pub use taking_in::RunSoFar;

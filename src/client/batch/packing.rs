@@ -9,7 +9,7 @@ use super::stored::Line;
 use crate::client::call::Call;
 use crate::client::sent::SentCall;
 use crate::client::stop::StopReason;
-use crate::domain::record::{Failure, Outcome, Reason};
+use crate::domain::record::{Failure, Reason};
 use crate::settings::batch_terms::BatchTerms;
 use crate::text::compact_json;
 
@@ -96,7 +96,7 @@ impl Collector {
     /// The provider would turn down the whole file for it.
     fn fail_as_too_large(&self, call: &Call, bytes: usize, terms: &BatchTerms) {
         let failure = Failure::new(Reason::TooLong, LineFailure::TooLarge { bytes, most: terms.largest_line });
-        let unsent = SentCall { outcome: Outcome::Failure(failure), ..SentCall::unfinished(call.body.clone()) };
+        let unsent = SentCall::unsent(call.body.clone(), failure);
         self.keep(call, unsent, None);
     }
 }

@@ -90,6 +90,10 @@ impl StoredBatch {
     }
 }
 
+pub fn calls_that_may_be_running(batches: &[StoredBatch]) -> usize {
+    batches.iter().filter(|batch| batch.may_be_running()).map(|batch| batch.lines).sum()
+}
+
 impl BatchFolder {
     pub fn of(run: &RunFolder) -> Self {
         Self { run: run.path.clone(), path: run.file(FOLDER) }

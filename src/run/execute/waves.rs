@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::executor::{Executor, Supplier};
 use super::schedule;
 use crate::analysis::score::{self, Steps};
-use crate::client::batch::{Collector, Intent, RunSoFar};
+use crate::client::batch::{Collector, Intent, RunSoFar, calls_that_may_be_running};
 use crate::client::call::Call;
 use crate::client::event::{Event, Listener};
 use crate::client::stop::StopReason;
@@ -62,8 +62,7 @@ impl Waves<'_> {
             (self.listener)(Event::Warning(reason.notice()));
         }
         self.tell_progress(steps_told)?;
-        let open = self.collector.folder.batches()?;
-        let calls = open.iter().filter(|batch| batch.may_be_running()).map(|batch| batch.lines).sum();
+        let calls = calls_that_may_be_running(&self.collector.folder.batches()?);
         if calls > 0 {
             (self.listener)(Event::Notice(WaveNotice::LeftRunning { calls }.into()));
         }
@@ -109,8 +108,8 @@ kinds! {
         LeftRunning { calls: usize } => {
             en: "{calls} calls are left in batches, which go on and are billed. The same command collects them, and \
                  with --cancel-batches it ends them.",
-            en_if_one: (calls, "{calls} call is left in a batch, which goes on and is billed. The same command collects \
-                 it, and with --cancel-batches it ends it."),
+            en_if_one: (calls, "{calls} call is left in a batch, which goes on and is billed. The same command \
+                 collects it, and with --cancel-batches it ends it."),
             zh: "还有 {calls} 次调用留在批次中，它们会继续执行并计费。再次运行同一条命令即可取回结果，\
                  加上 --cancel-batches 则会取消它们。",
         }

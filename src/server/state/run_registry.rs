@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 
 use super::folder_memo::FolderMemo;
 use super::run_files;
@@ -29,11 +30,12 @@ const MOST_WAITING: usize = 100;
 pub struct ActiveRun {
     pub stop: Stop,
     pub progress: watch::Sender<RunProgress>,
+    pub waits_for_batches: Arc<Notify>,
 }
 
 pub struct RunRegistry {
     pub root: PathBuf,
-    /// A run holds one of these while it is going.
+    /// A run holds one of these while it is going, until it first waits for a batch.
     pub places: Semaphore,
     active: Mutex<FxHashMap<String, ActiveRun>>,
     /// The steps of runs that stored none, as counted from their records.

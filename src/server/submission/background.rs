@@ -1,10 +1,10 @@
 //! Carries out submitted runs in the background.
 
 use std::fs;
+use std::pin::pin;
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
-use tokio::sync::watch;
 
 use super::stored::Submission;
 use super::{run_request, unmasked_uploads};
@@ -13,7 +13,7 @@ use crate::domain::notice::{Notice, kinds};
 use crate::run::run_in;
 use crate::server::error::ApiError;
 use crate::server::state::run_notes::RunNotes;
-use crate::server::state::{ActiveRun, App, RunProgress, RunState, blocking, run_files};
+use crate::server::state::{ActiveRun, App, RunState, blocking, run_files};
 use crate::store::folder::RunFolder;
 
 /// Starts every submitted run that has no ending.
@@ -58,7 +58,7 @@ pub fn start(app: &App, id: &str, run: RunFolder) {
 }
 
 async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRun) {
-    let Some(_place) = active.stop.unless(app.runs.places.acquire()).await else {
+    let Some(place) = active.stop.unless(app.runs.places.acquire()).await else {
         app.runs.deactivate(&id, &run, RunState::Cancelled, None);
         return;
     };
@@ -67,7 +67,16 @@ async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRu
         let active = active.clone();
         blocking(&app, move |app| execute(app, &run, &active))
     };
-    match execution.await {
+    let mut execution = pin!(execution);
+    let outcome = tokio::select! {
+        outcome = &mut execution => outcome,
+        () = active.waits_for_batches.notified() => {
+            // A run that waits for a day must not keep the others waiting too.
+            drop(place);
+            execution.await
+        }
+    };
+    match outcome {
         Ok(None) => app.runs.deactivate(&id, &run, RunState::Done, None),
         Ok(Some(shortfall)) => app.runs.deactivate(&id, &run, RunState::Incomplete, Some(shortfall)),
         Err(error) => app.runs.deactivate(&id, &run, RunState::Failed, Some(error.message)),
@@ -82,7 +91,7 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
     }
     let request = run_request::of(&submission, app, run)?;
     active.progress.send_modify(|progress| progress.state = RunState::Running);
-    let listener = progress_listener(active.progress.clone());
+    let listener = progress_listener(active.clone());
     let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop))?;
     if finished.shortfall.is_none() {
         unmasked_uploads::remove(run);
@@ -91,15 +100,18 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
 }
 
 /// A warning is shown until the next step is done.
-fn progress_listener(sender: watch::Sender<RunProgress>) -> Listener {
+fn progress_listener(active: ActiveRun) -> Listener {
+    let ActiveRun { progress: sender, waits_for_batches, .. } = active;
     Arc::new(move |event| match event {
         Event::Started { steps } => sender.send_modify(|progress| progress.total = steps),
         Event::Progress { steps, .. } => sender.send_modify(|progress| {
             progress.done += steps;
             progress.message = None;
         }),
-        Event::Warning(notice) | Event::Waiting(notice) => {
-            sender.send_modify(|progress| progress.message = Some(notice))
+        Event::Warning(warning) => sender.send_modify(|progress| progress.message = Some(warning)),
+        Event::Waiting(news) => {
+            sender.send_modify(|progress| progress.message = Some(news));
+            waits_for_batches.notify_one();
         }
         Event::Notice(_) | Event::Finished => {}
     })

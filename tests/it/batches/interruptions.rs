@@ -126,3 +126,20 @@ fn the_service_leaves_its_batches_when_it_ends_and_ends_them_when_a_run_is_cance
     let manifest = lab.project.read_json(&format!("runs/{}/manifest.json", text(&done["id"])));
     assert!(text(&manifest["starts"][0]["command"]).contains("--batch"));
 }
+
+#[test]
+fn runs_that_wait_for_batches_keep_no_other_run_waiting() {
+    let lab = Lab::new(Request::usual, 1, 1);
+    lab.batches.pause();
+    let service = Service::start(&lab.project, "");
+    let live = submission(&lab.project);
+    let mut batched = live.clone();
+    batched["batch"] = json!(true);
+    // The service has four places.
+    for _ in 0..4 {
+        service.post("/v1/runs", &batched).is(202);
+    }
+    let run = service.post("/v1/runs", &live).is(202).header("location");
+    eventually("the live run", || service.get(&run).json()["status"] == "done");
+    eventually("four batches", || lab.batch_sizes() == [1; 4]);
+}

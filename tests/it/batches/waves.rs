@@ -23,9 +23,9 @@ fn each_turn_is_a_wave_and_the_replies_enter_the_journal_and_the_cache() {
     lab.assert_paid_once_for(20);
     lab.assert_nothing_is_left();
 
-    let answers = &summary["results"][0]["usage"]["candidate"];
-    assert_eq!(answers["batched"], 10);
-    assert_null(answers, "latency_median_s");
+    let usage = &summary["results"][0]["usage"];
+    assert_eq!([&usage["candidate"]["batched"], &usage["judge"]["batched"]], [10, 9]);
+    assert_null(&usage["judge"], "latency_median_s");
     assert!(lab.project.read("run/report.html").contains("20 次调用中有 19 次通过服务商的批量接口完成"));
     let from_the_cache = lab.project.json(&RUN.replace("--out run", "--out other"));
     assert_eq!([&from_the_cache["calls"]["sent"], &from_the_cache["calls"]["cached"]], [0, 20]);
@@ -119,10 +119,10 @@ fn a_refused_format_is_learned_from_one_live_call_or_else_from_a_wave() {
         Some("json_schema") => Response::error(400, "invalid_request", "This response_format is unavailable."),
         _ => request.usual(),
     };
-    for (dialect, sizes) in [(Dialect::Openai, vec![3, 2]), (Dialect::Azure, vec![3, 3, 3])] {
+    for (dialect, name, sizes) in [(Dialect::Openai, "openai", vec![3, 2]), (Dialect::Azure, "azure", vec![3, 3, 3])] {
         let lab = Lab::new(model, 3, 1);
         lab.batches.provider().dialect = dialect;
-        lab.project.edit("clinjudge.toml", "/v1'", &format!("{}'", dialect.root()));
+        lab.project.edit("clinjudge.toml", "/v1'", &format!("{}'\nprovider = '{name}'", dialect.root()));
         assert_eq!(scores(&lab.project.json(BATCH)), scores(&lab.live_summary()));
         assert_eq!(lab.batch_sizes(), sizes);
     }
