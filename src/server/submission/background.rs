@@ -5,6 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
+use tokio::sync::{Notify, watch};
 
 use super::stored::Submission;
 use super::{run_request, unmasked_uploads};
@@ -13,7 +14,7 @@ use crate::domain::notice::{Notice, kinds};
 use crate::run::run_in;
 use crate::server::error::ApiError;
 use crate::server::state::run_notes::RunNotes;
-use crate::server::state::{ActiveRun, App, RunState, blocking, run_files};
+use crate::server::state::{ActiveRun, App, RunProgress, RunState, blocking, run_files};
 use crate::store::folder::RunFolder;
 
 /// Starts every submitted run that has no ending.
@@ -91,7 +92,7 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
     }
     let request = run_request::of(&submission, app, run)?;
     active.progress.send_modify(|progress| progress.state = RunState::Running);
-    let listener = progress_listener(active.clone());
+    let listener = progress_listener(active.progress.clone(), active.waits_for_batches.clone());
     let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop))?;
     if finished.shortfall.is_none() {
         unmasked_uploads::remove(run);
@@ -100,8 +101,7 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
 }
 
 /// A warning is shown until the next step is done.
-fn progress_listener(active: ActiveRun) -> Listener {
-    let ActiveRun { progress: sender, waits_for_batches, .. } = active;
+fn progress_listener(sender: watch::Sender<RunProgress>, waits_for_batches: Arc<Notify>) -> Listener {
     Arc::new(move |event| match event {
         Event::Started { steps } => sender.send_modify(|progress| progress.total = steps),
         Event::Progress { steps, .. } => sender.send_modify(|progress| {

@@ -212,7 +212,8 @@ impl Provider {
         });
         let ending = self.objection_to(&rows).map(|(code, message)| {
             let listed = json!({"object": "list", "data": [{"code": code, "message": message}]});
-            json!({"status": "failed", "errors": if self.dialect == Dialect::Siliconflow { json!([message]) } else { listed }})
+            let errors = if self.dialect == Dialect::Siliconflow { json!([message]) } else { listed };
+            json!({"status": "failed", "errors": errors})
         });
         let as_line = |row: &Value| (text(&row["custom_id"]).to_owned(), request_of(row["body"].clone()));
         let lines = rows.iter().map(as_line).collect();
