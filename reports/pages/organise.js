@@ -2,7 +2,7 @@
 //   data-then   The next page, in which `{name}` stands for a field of the reply. An empty one is this page, reloaded.
 //   data-stays  The live parts of this page are brought up to date.
 // A button with `data-shows` gets a piece of a page, for the element of that id.
-// Other scripts hear of a success by the form's event `replied`.
+// Other scripts hear by the form's event `sending` that it is sent, and by `replied` of a success.
 "use strict";
 {
   const UNAUTHORIZED = 401;
@@ -113,10 +113,13 @@
     banner.scrollIntoView({ block: "nearest" });
   };
 
-  /** @param {HTMLFormElement} form */
-  const hideRefusal = (form) => {
-    child(form, "[role=alert]").hidden = true;
-    for (const control of form.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+  // What any form of the page was told before would pass for the answer to the latest.
+  const hideRefusals = () => {
+    for (const banner of document.querySelectorAll("form [role=alert]")) {
+      banner.setAttribute("hidden", "");
+      banner.textContent = "";
+    }
+    for (const control of document.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
   };
 
   /**
@@ -152,7 +155,8 @@
 
     const shownIn = document.getElementById(event.submitter?.dataset.shows ?? "");
     const editsBefore = edits;
-    hideRefusal(form);
+    hideRefusals();
+    form.dispatchEvent(new Event("sending", { bubbles: true }));
     // Disabling the button would take the keyboard's focus away.
     form.setAttribute("aria-busy", "true");
     const outcome = await post(form, event.submitter?.getAttribute("formaction") ?? form.action);

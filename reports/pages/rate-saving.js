@@ -21,6 +21,8 @@ if (document.querySelector("#rating")) {
 
   /** @type {Entries} */
   let onServer = JSON.parse(part("[name=shown]").value);
+  /** @type {string | null} */
+  let whyTheLinkIsClosed = null;
   let serverHasADraft = !part("#unsaved").hidden;
 
   // All tabs share the unsent changes. A browser may refuse to store them, and then only this page has them.
@@ -118,7 +120,11 @@ if (document.querySelector("#rating")) {
         signal: waiting.signal,
       });
       const reply = await response.json();
-      if (response.status === 401) return linkIsDead;
+      if (response.status === 401) {
+        const why = reply.error?.field === "study" ? String(reply.error.message) : linkIsDead;
+        whyTheLinkIsClosed = why;
+        return why;
+      }
       if (response.status >= 500) return failed;
       if (!response.ok) return reply.error.message;
       // A proxy can answer in the server's place.
@@ -158,7 +164,7 @@ if (document.querySelector("#rating")) {
       needsSyncing = false;
       const reply = await postInTurn("draft");
       // A network may be back by the time of saving, but a dead link is worth no further minute.
-      if (reply === form.dataset.linkIsDead) showProblem({ message: reply, field: null });
+      if (typeof reply === "string" && reply === whyTheLinkIsClosed) showProblem({ message: reply, field: null });
     }
     isSyncing = false;
   };

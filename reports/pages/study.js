@@ -1,13 +1,15 @@
 // What the forms of a rating study need beyond being sent, and the buttons that copy a link. A form may have:
 //   data-tells   The reply's `messages` and `warnings` are shown in the form's `.outcome`, or else in the page's.
 //   data-resets  It is emptied after a success, so that a second click does not repeat it.
-//   data-fills   The id of the form that takes the reply's `size` and `overlap`.
+//   data-fills   The id of the form that takes the reply's `size` and `overlap`, unless it names another page.
 "use strict";
 {
   const KEPT_FOR_THE_NEXT_PAGE = "clinjudge-study-outcome";
   const COPIED_IS_SHOWN_FOR_MS = 2500;
 
-  /** @typedef {{messages: string[], warnings: string[], size?: number, overlap?: number}} Reply */
+  /**
+   * @typedef {{messages: string[], warnings: string[], size?: number, overlap?: number, top_up_page?: string}} Reply
+   */
 
   /**
    * @param {HTMLElement} outcome
@@ -24,7 +26,13 @@
     outcome.textContent = "";
     for (const message of reply.messages) addLine(message, "");
     for (const warning of reply.warnings) addLine(warning, "banner");
-    if (outcome.dataset.afterwards) addLine(outcome.dataset.afterwards, "muted");
+    if (reply.top_up_page) {
+      const link = { href: reply.top_up_page, textContent: outcome.dataset.toTheStudy, className: "button main" };
+      addLine("", "");
+      outcome.lastElementChild?.append(Object.assign(document.createElement("a"), link));
+    } else if (outcome.dataset.afterwards) {
+      addLine(outcome.dataset.afterwards, "muted");
+    }
     if (outcome.hasChildNodes()) outcome.focus();
   };
 
@@ -49,18 +57,22 @@
     const outcome = /** @type {HTMLElement | null} */ (form.querySelector(".outcome")) ?? pageOutcome;
     if (form.dataset.then) sessionStorage.setItem(KEPT_FOR_THE_NEXT_PAGE, JSON.stringify({ ...reply, raters: [] }));
     else if (outcome) tell(outcome, reply);
-    if ("resets" in form.dataset) form.reset();
+    if ("resets" in form.dataset) {
+      // A size that a plan has filled in would come back with the reset.
+      form.querySelector("[name=size]")?.removeAttribute("value");
+      form.reset();
+    }
     const filled = document.getElementById(form.dataset.fills ?? "");
-    if (filled instanceof HTMLFormElement) fill(filled, reply);
+    if (filled instanceof HTMLFormElement && !reply.top_up_page) fill(filled, reply);
   });
 
   // What a form said before must not pass for its answer to what it holds now.
-  for (const name of ["input", "submit"]) {
-    document.addEventListener(name, ({ target }) => {
-      const outcome = /** @type {Element} */ (target).closest("form")?.querySelector(".outcome");
-      if (outcome) outcome.textContent = "";
-    });
-  }
+  document.addEventListener("input", ({ target }) => {
+    /** @type {Element} */ (target).closest("form")?.querySelector(".outcome")?.replaceChildren();
+  });
+  document.addEventListener("sending", () => {
+    for (const outcome of document.querySelectorAll(".outcome")) outcome.replaceChildren();
+  });
 
   const kept = pageOutcome && sessionStorage.getItem(KEPT_FOR_THE_NEXT_PAGE);
   if (kept) {

@@ -5,6 +5,7 @@ use std::path::{self, Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::study_agreement::{self, AgreementOfRuns};
 use super::{agree, citing};
 use crate::analysis::agreement::{AnswerKey, SavedAgreement};
 use crate::analysis::conclusions::{Citation, Conclusions, OutOfDate, Review};
@@ -13,6 +14,7 @@ use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
 use crate::output::export::{self, ExportedTable};
 use crate::output::report::{Briefing, ReportOptions};
 use crate::output::strings::Strings;
+use crate::rating::study_folder::StudyFolder;
 use crate::rating::{drawn_answers, linked_runs, ratings_table, reviews};
 use crate::run::outputs;
 use crate::settings::assets::Assets;
@@ -83,6 +85,33 @@ impl ReportSources {
             agreements.extend(RunFolder::new(path).agreement()?);
         }
         Ok(Self { runs, folders, agreements, citations: Vec::new() })
+    }
+
+    /// The runs that a study has ratings for, with one agreement over all that were judged in the same way.
+    pub fn of_study(folder: &StudyFolder) -> Result<Self> {
+        let so_far = study_agreement::of(&folder.run, &folder.study()?)?;
+        if so_far.by_protocol.is_empty() {
+            return Self::read(std::slice::from_ref(&folder.run.path));
+        }
+        let mut sources = Self { runs: Vec::new(), folders: Vec::new(), agreements: Vec::new(), citations: Vec::new() };
+        let has_several_runs = so_far.by_protocol.iter().flat_map(|agreement| &agreement.runs).count() > 1;
+        for AgreementOfRuns { runs: folders, saved } in so_far.by_protocol {
+            let latest = sources.runs.len();
+            for folder in &folders {
+                let mut run = folder.read()?;
+                // A report on several runs names them all over, and tells them apart by these names.
+                let title = folder.title();
+                if has_several_runs && sources.runs.iter().all(|other| other.name != title) {
+                    run.name = title;
+                }
+                sources.runs.push(run);
+            }
+            let name = sources.runs[latest].name.clone();
+            sources.agreements.push(SavedAgreement { name, ..saved });
+            sources.folders.extend(folders);
+        }
+        sources.runs[0].damage = so_far.damage;
+        Ok(sources)
     }
 
     /// Cites the check of the same judge that was made in another run.

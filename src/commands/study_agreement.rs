@@ -19,8 +19,8 @@ pub struct StudyAgreement {
 }
 
 pub struct AgreementOfRuns {
-    /// The names of the runs whose verdicts were checked, the latest first.
-    pub runs: Vec<String>,
+    /// The runs whose verdicts were checked, the latest first.
+    pub runs: Vec<RunFolder>,
     pub saved: SavedAgreement,
 }
 
@@ -46,7 +46,8 @@ pub fn of(home: &RunFolder, study: &Study) -> Result<StudyAgreement> {
     for runs in by_protocol.values() {
         let judged = each_model_once(runs);
         if let Some(saved) = agree::of_studies_in(&judged)? {
-            let runs = judged.iter().filter(|run| !run.items.is_empty()).map(|run| run.stored.name.clone()).collect();
+            let with_answers = runs.iter().zip(&judged).filter(|(_, run)| !run.items.is_empty());
+            let runs = with_answers.map(|((folder, _), _)| folder.clone()).collect();
             agreement.by_protocol.push(AgreementOfRuns { runs, saved });
         }
     }

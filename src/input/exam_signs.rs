@@ -84,7 +84,7 @@ fn are_many_and_short(options: &Options) -> bool {
 }
 
 kinds! {
-    enum ExamSignRefusal {
+    pub enum ExamSignRefusal {
         ExamUnderAJudgedTask { file: String, place: Place, task: String } => {
             settings: [Task],
             en: "{file} is a multiple-choice exam ({place} has options), and {task} would have it judged as open \

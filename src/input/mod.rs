@@ -37,6 +37,7 @@ mod tags;
 pub use format::column::Column;
 pub use format::column_choice::{ColumnChoice, ColumnRole};
 pub use format::file::InputFile;
+pub use format::header::HeaderRefusal;
 pub use format::limits::LARGEST_FILE;
 pub use format::panics::is_reading_under_guard;
 pub use format::place::Place;

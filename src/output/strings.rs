@@ -11,6 +11,9 @@ use crate::domain::rubric::{Dimension, OVERALL, Rubric, Translation};
 /// `KEY_if_one_NAME` is the text KEY in the singular, for where its `{NAME}` is 1.
 const SINGULAR: &str = "_if_one_";
 
+/// `KEY_on_a_page` is the text KEY for a reader who has the service's pages, and no command line.
+const ON_A_PAGE: &str = "_on_a_page";
+
 pub struct Strings {
     pub language: Language,
     texts: IndexMap<String, String>,
@@ -29,6 +32,12 @@ impl Strings {
             }
         }
         Ok(Self { language, texts })
+    }
+
+    pub fn speak_of_the_pages(&mut self) {
+        let variant = |(key, text): (&String, &String)| Some((key.strip_suffix(ON_A_PAGE)?.to_owned(), text.clone()));
+        let variants: Vec<(String, String)> = self.texts.iter().filter_map(variant).collect();
+        self.texts.extend(variants);
     }
 
     pub fn all(&self) -> &IndexMap<String, String> {

@@ -30,6 +30,8 @@ pub struct DrawnAnswer {
 pub struct DrawOrigin {
     /// The name of the run that holds the study.
     pub run: String,
+    /// What messages call that run.
+    pub run_title: String,
     pub study: u32,
     /// A study's draws count from 1.
     pub draw: usize,
@@ -92,12 +94,17 @@ pub fn of_study(folder: &StudyFolder) -> Result<Vec<DrawnAnswer>> {
         complete_from_the_run(&mut study, &blinded, &folder.run)?;
     }
 
-    let run = folder.run.name();
+    let (run, run_title) = (folder.run.name(), folder.run.title());
     let rubric_hash = rubric_hash(&study.rubric);
     let mut drawn = Vec::new();
     for answer in &study.answers {
         drawn.push(DrawnAnswer {
-            origin: DrawOrigin { run: run.clone(), study: folder.number, draw: answer.draw + 1 },
+            origin: DrawOrigin {
+                run: run.clone(),
+                run_title: run_title.clone(),
+                study: folder.number,
+                draw: answer.draw + 1,
+            },
             selection: study.draws[answer.draw].selection,
             pool: answer.pool,
             key: answer.key.clone(),

@@ -41,6 +41,7 @@ struct Placed<'a> {
 enum Fate {
     Carried,
     OtherRubric,
+    OfOtherModels,
     NotInTheRun,
     NotAtRandom,
 }
@@ -50,20 +51,25 @@ pub fn gather(drawn: &[DrawnAnswer], runs: Option<&CheckedRuns>, humans: &mut Ra
     let mut placed = Vec::new();
     // One answer can come by two ways, such as its study and a file of that study's ratings.
     let mut answers_by_fate: BTreeMap<(Fate, &str), FxHashSet<_>> = BTreeMap::new();
+    let mut titles: FxHashMap<&str, &str> = FxHashMap::default();
+    let models: FxHashSet<&str> = runs.iter().flat_map(|runs| &runs.answers.all).map(|own| own.model()).collect();
     for answer in drawn.iter().filter(|answer| !answer.ratings.is_empty()) {
         let key = match runs {
             Some(runs) => answer.position_in(&runs.answers).map(|position| &runs.answers.all[position].key),
             None => Some(&answer.key),
         };
         placed.extend(key.map(|key| Placed { drawn: answer, key }));
-        if let Some(fate) = fate_of(answer, key, runs) {
+        if let Some(fate) = fate_of(answer, key, runs, &models) {
+            titles.insert(&answer.origin.run, &answer.origin.run_title);
             answers_by_fate.entry((fate, &answer.origin.run)).or_default().insert((&answer.hash, &answer.key));
         }
     }
 
     let mut gathered = Gathered { remarks: remarks(&placed), ..Gathered::default() };
     for ((fate, run), answers) in answers_by_fate {
-        gathered.warnings.push(fate.warning(answers.len(), run.to_owned()).into());
+        let their_models: BTreeSet<&str> = answers.iter().filter_map(|(_, key)| key.model.as_deref()).collect();
+        let their_models = Listed::first(MODELS_LISTED, their_models);
+        gathered.warnings.push(fate.warning(answers.len(), titles[run].to_owned(), their_models).into());
     }
     placed.retain(|placed| counts_as_a_sample(placed.drawn));
     gathered.warnings.extend(add_scores(&placed, humans));
@@ -81,12 +87,19 @@ fn counts_as_a_sample(answer: &DrawnAnswer) -> bool {
     answer.selection == Selection::Random && answer.is_rated()
 }
 
-/// Nothing has to be said of an answer that was drawn at random by a run's own study.
-fn fate_of(answer: &DrawnAnswer, key: Option<&AnswerKey>, runs: Option<&CheckedRuns>) -> Option<Fate> {
+/// Nothing has to be said of an answer that was drawn at random by a run's own study. `models` are the runs'.
+fn fate_of(
+    answer: &DrawnAnswer,
+    key: Option<&AnswerKey>,
+    runs: Option<&CheckedRuns>,
+    models: &FxHashSet<&str>,
+) -> Option<Fate> {
     if answer.is_rated() && answer.selection != Selection::Random {
         Some(Fate::NotAtRandom)
     } else if runs.is_some_and(|runs| runs.answers.rubric_hash != answer.rubric_hash) {
         Some(Fate::OtherRubric)
+    } else if key.is_none() && answer.key.model.as_deref().is_some_and(|model| !models.contains(model)) {
+        Some(Fate::OfOtherModels)
     } else if key.is_none() {
         Some(Fate::NotInTheRun)
     } else if !answer.is_rated() {
@@ -191,10 +204,11 @@ fn unevenly_sampled(drawn: &[DrawnAnswer], placed: &[Placed], answers: &RunAnswe
 }
 
 impl Fate {
-    fn warning(self, count: usize, run: String) -> GatheringWarning {
+    fn warning(self, count: usize, run: String, models: Listed) -> GatheringWarning {
         match self {
             Self::Carried => GatheringWarning::CarriedRatings { count, run },
             Self::OtherRubric => GatheringWarning::RatedByOtherRubric { count, run },
+            Self::OfOtherModels => GatheringWarning::RatedAnswersOfOtherModels { count, run, models },
             Self::NotInTheRun => GatheringWarning::RatedAnswersAreElsewhere { count, run },
             Self::NotAtRandom => GatheringWarning::NotDrawnAtRandom { count, run },
         }
@@ -215,6 +229,13 @@ kinds! {
             en_if_one: (count, "{count} answer in the studies of {run} was rated by another rubric, so its ratings do \
                  not count."),
             zh: "{run} 的评分任务中有 {count} 个回答是按另一份评分标准评的，评分未计入。",
+        }
+        RatedAnswersOfOtherModels { count: usize, run: String, models: Listed } => {
+            en: "The studies of {run} also have ratings of other models ({models}; answers: {count}). Those are not \
+                 lost: they count in the runs that have these models, and the study's page checks the judge on all \
+                 of its runs together.",
+            zh: "{run} 的评分任务还评了其他模型（{models}）的 {count} 个回答。这些评分没有丢失：它们计入含有这些模型的评测；\
+                 评分任务的页面上有合并各次评测的核对结果。",
         }
         RatedAnswersAreElsewhere { count: usize, run: String } => {
             en: "{count} answers in the studies of {run} are not among those checked here, so their ratings do not \

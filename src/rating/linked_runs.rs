@@ -9,6 +9,7 @@ use super::study_folder::{STUDIES, StudyFolder};
 use crate::domain::notice::{Common, Context, Notice, Result, kinds};
 use crate::store::files::{Survives, read_versioned, replace_file};
 use crate::store::folder::RunFolder;
+use crate::text::shell;
 
 const FORMAT: u32 = 1;
 const FILE: &str = "linked-runs.json";
@@ -32,6 +33,17 @@ pub fn path_between(from: &RunFolder, to: &RunFolder) -> Result<Option<PathBuf>>
         Some(name) if to.parent() == from.parent() => Path::new("..").join(name),
         _ => to,
     }))
+}
+
+/// The run's folder as a user would type it, without the detour by which a link leads to it.
+pub fn as_typed(run: &RunFolder) -> String {
+    let real = run.path.canonicalize().unwrap_or_else(|_| run.path.clone());
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let path = match real.strip_prefix(here) {
+        Ok(from_here) if from_here != Path::new("") => from_here,
+        _ => real.as_path(),
+    };
+    shell::quoted(&path.display().to_string()).to_string()
 }
 
 /// Makes the ratings of `other`'s studies count in `run`. Returns whether they did not yet.
@@ -69,7 +81,7 @@ pub fn damage(run: &RunFolder) -> Vec<Notice> {
             warnings.push(LinkWarning::LinkedRunIsGone { run: other.name(), file }.into());
         }
         for warning in StudyFolder::damage(&other) {
-            warnings.push(LinkWarning::InLinkedRun { run: other.name(), warning }.into());
+            warnings.push(LinkWarning::InLinkedRun { run: other.title(), warning }.into());
         }
     }
     warnings

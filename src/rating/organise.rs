@@ -86,7 +86,8 @@ pub fn draw(folder: &RunFolder, run: &Scored, design: &Design) -> Result<DrawnSt
     let answers = RunAnswers::of(rubric, run.plan, &run.items);
     let picks = Sampler::fresh(&answers, design.seed).take(design.size);
     let mut study = without_answers(run, rubric, design, raters(&names, &sampling::candidates(&picks), design)?);
-    let blinded = sampling::add_draw(&mut study, run, &picks, sampling::random_draw(run, None), &design.blind_names);
+    let draw = sampling::random_draw(run, None);
+    let blinded = sampling::add_draw(&mut study, run, &picks, draw, &design.configured_names);
     let mut warnings = sampling::warnings(run, design.size, picks.len());
     warnings.extend(warning_if_rated_before(folder, &answers, &picks));
     Ok(DrawnStudy { study, blinded, warnings })
@@ -102,6 +103,7 @@ fn without_answers(run: &Scored, rubric: &Rubric, design: &Design, raters: Vec<R
         raters,
         draws: Vec::new(),
         is_archived: false,
+        blind_names: design.blind_names.clone(),
     }
 }
 
@@ -143,13 +145,16 @@ pub fn progress(folder: &StudyFolder) -> Result<StudyProgress> {
             rating => AnswerState::of(rating, &study.answers[answer]),
         };
         let count = |wanted: AnswerState| rater.order.iter().map(state_of).filter(|&state| state == wanted).count();
+        // A workbook can come back after its answers were handed on.
+        let is_rated_late = |answer: &&usize| state_of(answer) == AnswerState::Rated && !rater.order.contains(answer);
+        let late = FxHashSet::from_iter(rater.handed_on.iter().filter(is_rated_late)).len();
         raters.push(RaterProgress {
             number: position + 1,
             name: rater.name.clone(),
             link: if rater.is_revoked { None } else { Some(rater.link()) },
-            rated: count(AnswerState::Rated),
+            rated: count(AnswerState::Rated) + late,
             skipped: count(AnswerState::Skipped),
-            total: rater.order.len(),
+            total: rater.order.len() + late,
         });
     }
     Ok(StudyProgress {

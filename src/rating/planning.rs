@@ -1,16 +1,16 @@
 //! Turns raters and their minutes into the design of a study, and says what such a study can show.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::questions;
 use super::rater_names::MOST_RATERS;
-use super::run_answers::{RunAnswer, RunAnswers};
-use super::sampling::{self, MOST_ANSWERS, Sampler};
+use super::run_answers::RunAnswer;
+use super::sampling::{self, Pick};
 use crate::analysis::agreement::{ANSWER_TARGET, FEWEST_ANSWERS, FEWEST_CASES};
-use crate::analysis::score::Scored;
 use crate::domain::notice::{Notice, Result, ensure, kinds};
+use crate::domain::rubric::Rubric;
 use crate::stats::correlation_forecast::spearman_interval;
 use crate::text::characters::is_han;
 
@@ -68,6 +68,19 @@ pub struct StudyPlan {
     pub verdict_expected: bool,
     /// If not, the minutes that each rater would need for that; null if the run has too few answers.
     pub minutes_for_a_verdict: Option<u32>,
+    /// Null for a new study. Otherwise `size` counts the answers to add, and the forecast is for old and new together.
+    pub adds_to: Option<ContinuedStudy>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ContinuedStudy {
+    /// The run that holds it.
+    pub run: String,
+    pub study: u32,
+    /// The earlier answers that the forecast counts on.
+    pub answers: usize,
+    /// How many of them are rated.
+    pub rated: usize,
 }
 
 /// How the answers are shared out.
@@ -92,10 +105,12 @@ struct Planner<'a> {
     models: usize,
     /// The largest sample there can be, in the order in which it is drawn.
     sample: Vec<&'a RunAnswer<'a>>,
+    /// The case of each answer that was drawn before.
+    earlier_cases: &'a [&'a str],
 }
 
-pub fn plan(run: &Scored, effort: &Effort) -> Result<StudyPlan> {
-    let rubric = sampling::rubric_to_rate_by(run)?;
+/// `picks` is the largest sample there can be, and is not empty.
+pub fn plan(rubric: &Rubric, picks: &[Pick], earlier_cases: &[&str], effort: &Effort) -> Result<StudyPlan> {
     let Effort { raters, minutes, reading_speed } = *effort;
     ensure!((1..=MOST_RATERS).contains(&raters), PlanningRefusal::RatersOutOfRange { most: MOST_RATERS });
     ensure!((1..=MOST_MINUTES).contains(&minutes), PlanningRefusal::MinutesOutOfRange { most: MOST_MINUTES });
@@ -104,8 +119,6 @@ pub fn plan(run: &Scored, effort: &Effort) -> Result<StudyPlan> {
         PlanningRefusal::ReadingSpeedOutOfRange { most: MOST_READING_SPEED }
     );
 
-    let answers = RunAnswers::of(rubric, run.plan, &run.items);
-    let picks = Sampler::fresh(&answers, 0).take(MOST_ANSWERS);
     let sample: Vec<&RunAnswer> = picks.iter().map(|pick| pick.answer).collect();
     let mean =
         |of: &dyn Fn(&RunAnswer) -> f64| sample.iter().map(|answer| of(answer)).sum::<f64>() / sample.len() as f64;
@@ -113,7 +126,8 @@ pub fn plan(run: &Scored, effort: &Effort) -> Result<StudyPlan> {
     let scores = mean(&|answer| questions::count(rubric, answer.content.points.len()) as f64);
     let minutes_per_answer = characters / f64::from(reading_speed) + scores * f64::from(SECONDS_FOR_A_SCORE) / 60.0;
 
-    let planner = Planner { raters, models: answers.scored_questions().len(), sample };
+    let models = FxHashSet::from_iter(sample.iter().map(|answer| answer.model())).len();
+    let planner = Planner { raters, models, sample, earlier_cases };
     let minutes_for = |layout: Layout| (layout.answers_per_rater as f64 * minutes_per_answer).ceil() as u32;
     let capacity = (f64::from(minutes) / minutes_per_answer) as usize;
     ensure!(capacity > 0, PlanningRefusal::TooFewMinutes { needed: minutes_per_answer.ceil() as u32 });
@@ -142,6 +156,7 @@ pub fn plan(run: &Scored, effort: &Effort) -> Result<StudyPlan> {
         } else {
             planner.least_for_a_verdict(capacity).map(minutes_for)
         },
+        adds_to: None,
     })
 }
 
@@ -173,11 +188,12 @@ impl Planner<'_> {
 
     fn precision(&self, size: usize) -> Precision {
         let mut by_case: FxHashMap<&str, usize> = FxHashMap::default();
-        for answer in &self.sample[..size] {
-            *by_case.entry(&answer.key.case).or_default() += 1;
+        let new_cases = self.sample[..size].iter().map(|answer| answer.key.case.as_str());
+        for case in new_cases.chain(self.earlier_cases.iter().copied()) {
+            *by_case.entry(case).or_default() += 1;
         }
         let case_sizes: Vec<usize> = by_case.into_values().collect();
-        let can_have_a_verdict = size >= FEWEST_ANSWERS && case_sizes.len() >= FEWEST_CASES;
+        let can_have_a_verdict = size + self.earlier_cases.len() >= FEWEST_ANSWERS && case_sizes.len() >= FEWEST_CASES;
         Precision {
             cases: case_sizes.len(),
             interval: spearman_interval(ASSUMED_CORRELATION, &case_sizes),
@@ -212,6 +228,9 @@ impl StudyPlan {
             each,
             minutes: self.minutes_per_rater.ceil(),
         }];
+        if let Some(ContinuedStudy { answers, rated, .. }) = self.adds_to {
+            lines.insert(0, PlanLine::Addition { answers, rated });
+        }
         lines.push(match self.raters {
             1 => PlanLine::OneRater,
             _ => PlanLine::Overlap { shared, percent: 100.0 * self.overlap },
@@ -243,6 +262,12 @@ impl StudyPlan {
 
 kinds! {
     enum PlanLine {
+        Addition { answers: usize, rated: usize } => {
+            en: "This plans an addition to the study that there is (answers drawn: {answers}; rated: {rated}). The \
+                 minutes are for the new answers; the cases and the forecast are for old and new, once all are rated.",
+            zh: "已有评分任务抽取了 {answers} 个回答，其中 {rated} 个已评，因此以下是追加的方案：时间只算新增的回答，\
+                 病例数和预估则按新旧回答全部评完计算。",
+        }
         Design { size: usize, models: usize, cases: usize, raters: usize, each: usize, minutes: f64 } => {
             en: "Draw {size} answers (models: {models}; cases: about {cases}; raters: {raters}). Each rater gets up to \
                  {each}, which takes about {minutes:.0} minutes.",

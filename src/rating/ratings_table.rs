@@ -176,6 +176,7 @@ fn answer_in(row: &Row) -> Result<DrawnAnswer> {
     Ok(DrawnAnswer {
         origin: DrawOrigin {
             run: row.required(&RUN)?.into_owned(),
+            run_title: row.required(&RUN)?.into_owned(),
             study: number_in(row, &STUDY)?,
             draw: number_in(row, &DRAW)?,
         },

@@ -5,11 +5,14 @@ use std::fmt;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::linked_runs;
 use super::questions::{self, RatingQuestion};
 use super::ratings::{LONGEST_COMMENT, Rating};
+use super::sheet_faults::SheetFaults;
 use super::study::{Assignment, BlindedAnswer, Study};
-use crate::domain::notice::{CaseText, Context, Result, Wording, Words, bail, ensure, kinds};
-use crate::input::{Column, InputFile, Place, Row};
+use super::study_folder::StudyFolder;
+use crate::domain::notice::{CaseText, Context, FrontEnd, Refusal, Result, Wording, Words, bail, ensure, kinds};
+use crate::input::{Column, HeaderRefusal, InputFile, Place, Row};
 use crate::output::strings::Strings;
 use crate::text::excerpt::excerpt;
 use crate::text::names::loose;
@@ -64,14 +67,22 @@ struct RowId<'a> {
     point: Option<&'a str>,
 }
 
-/// An answer whose cells are all blank is left out.
-pub fn read(file: &InputFile, study: &Study, blinded: &[BlindedAnswer], strings: &Strings) -> Result<Vec<SheetRating>> {
+/// An answer whose cells are all blank is left out. Wrong cells go to `faults`, and the reading goes on.
+pub fn read(
+    file: &InputFile,
+    study: &Study,
+    blinded: &[BlindedAnswer],
+    strings: &Strings,
+    faults: &mut SheetFaults,
+) -> Result<Vec<SheetRating>> {
     ensure!(!file.bytes.is_empty(), SheetRefusal::SheetIsEmpty { file: file.name.clone() });
     let assignments = assignments_by_row_id(study);
     let mut found: IndexMap<Assignment, SheetRating> = IndexMap::new();
     let mut seen_rows = FxHashSet::default();
-    file.for_each_row(&[&ID, &FINDING, &HARM, &WRONG_REFERENCE, &COMMENT], |row| {
-        let id = row.required(&ID)?.to_lowercase();
+    let mut has_ids = true;
+    let outcome = file.for_each_row(&[&ID, &FINDING, &HARM, &WRONG_REFERENCE, &COMMENT], |row| {
+        has_ids = row.has(&ID) || !found.is_empty();
+        let id = row.text(&ID)?.context(SheetRefusal::RowWithoutAnId)?.to_lowercase();
         let unknown = || SheetRefusal::UnknownRowId { id: excerpt(&id, LONGEST_QUOTED_ID) };
         let RowId { answer, export, point } = RowId::parse(&id).with_context(unknown)?;
         let assignment = *assignments.get(answer).with_context(unknown)?;
@@ -89,14 +100,33 @@ pub fn read(file: &InputFile, study: &Study, blinded: &[BlindedAnswer], strings:
         }
         let blank = || SheetRating { rating: Rating::blank(assignment), export, rows: Vec::new() };
         let said = found.entry(assignment).or_insert_with(blank);
-        let mut cells = said.read_scores(row, &asked)?;
-        cells.extend(said.read_remarks(row)?);
+        let mut report = |fault: Refusal| faults.add(fault.context(row.place.clone()).context(file.as_context()));
+        let mut cells = said.read_scores(row, &asked, &mut report)?;
+        cells.extend(said.read_remarks(row, &mut report)?);
         if !cells.is_empty() {
             said.rows.push(SheetRow { id: id.clone(), place: row.place.clone(), cells });
         }
         Ok(())
-    })?;
+    });
+    if let Err(refusal) = outcome {
+        let has_no_header = matches!(refusal.find(), Some(HeaderRefusal::NoHeader { .. }));
+        ensure!(has_ids && !has_no_header, SheetRefusal::NoRatingWorkbook { file: file.name.clone() });
+        return Err(refusal);
+    }
     Ok(found.into_values().filter(|said| !said.rows.is_empty()).collect())
+}
+
+/// Where a sheet was refused by the study in `folder` for being another one's, this says whose it is.
+pub fn naming_its_study(refusal: Refusal, file: &InputFile, folder: &StudyFolder) -> Refusal {
+    let Some(SheetRefusal::UnknownRowId { id }) = refusal.find() else { return refusal };
+    let answer = RowId::parse(id).map(|id| id.answer.to_owned()).unwrap_or_default();
+    let has_the_row = |other: &StudyFolder| {
+        !other.is_the_same_as(folder)
+            && other.study().is_ok_and(|own| assignments_by_row_id(&own).contains_key(&answer))
+    };
+    let Some(other) = linked_runs::studies_for(&folder.run).into_iter().find(has_the_row) else { return refusal };
+    let run = RunName { typed: linked_runs::as_typed(&other.run), title: other.run.title() };
+    Refusal::new(SheetRefusal::OfAnotherStudy { file: file.name.clone(), study: other.number, run })
 }
 
 fn assignments_by_row_id(study: &Study) -> FxHashMap<String, Assignment> {
@@ -143,15 +173,23 @@ impl RatingCell {
 }
 
 impl SheetRating {
-    fn read_scores(&mut self, row: &Row, asked: &[RatingQuestion]) -> Result<Vec<RatingCell>> {
+    fn read_scores(
+        &mut self,
+        row: &Row,
+        asked: &[RatingQuestion],
+        report: &mut impl FnMut(Refusal),
+    ) -> Result<Vec<RatingCell>> {
         let mut cells = Vec::new();
         for question in asked {
             let Some(text) = score_cell(row, question)? else { continue };
-            let score = question.read(&text).with_context(|| SheetRefusal::ScoreNotAllowed {
-                question: CaseText::new(&question.title, LONGEST_QUOTED_CELL),
-                cell: excerpt(&text, LONGEST_QUOTED_CELL),
-                allowed: question.allowed(),
-            })?;
+            let Some(score) = question.read(&text) else {
+                report(Refusal::new(SheetRefusal::ScoreNotAllowed {
+                    question: CaseText::new(&question.title, LONGEST_QUOTED_CELL),
+                    cell: excerpt(&text, LONGEST_QUOTED_CELL),
+                    allowed: question.allowed(),
+                }));
+                continue;
+            };
             self.rating.scores.insert(question.name.clone(), score);
             cells.push(RatingCell::Score { name: question.name.clone() });
         }
@@ -159,13 +197,16 @@ impl SheetRating {
     }
 
     /// An answer can have several rows, whose flags and comments add up.
-    fn read_remarks(&mut self, row: &Row) -> Result<Vec<RatingCell>> {
+    fn read_remarks(&mut self, row: &Row, report: &mut impl FnMut(Refusal)) -> Result<Vec<RatingCell>> {
         let mut cells = Vec::new();
         let Rating { harm, wrong_reference, .. } = &mut self.rating;
         for (column, flag, cell) in
             [(&HARM, harm, RatingCell::Harm), (&WRONG_REFERENCE, wrong_reference, RatingCell::WrongReference)]
         {
-            let written = flag_cell(row, column)?;
+            let written = flag_cell(row, column).unwrap_or_else(|fault| {
+                report(fault);
+                FlagCell::Blank
+            });
             *flag |= written == FlagCell::Yes;
             if written != FlagCell::Blank {
                 cells.push(cell);
@@ -175,7 +216,10 @@ impl SheetRating {
             self.rating.comment = format!("{}\n{comment}", self.rating.comment).trim().to_owned();
             cells.push(RatingCell::Comment);
         }
-        ensure!(!self.rating.has_too_long_a_comment(), SheetRefusal::CommentTooLong { longest: LONGEST_COMMENT });
+        if self.rating.has_too_long_a_comment() {
+            report(Refusal::new(SheetRefusal::CommentTooLong { longest: LONGEST_COMMENT }));
+            self.rating.comment.clear();
+        }
         Ok(cells)
     }
 }
@@ -185,7 +229,7 @@ fn score_cell(row: &Row, question: &RatingQuestion) -> Result<Option<String>> {
         let by_title_or_name = row.named(&loose(&question.title)).or_else(|| row.named(&loose(&question.name)));
         by_title_or_name.ok_or_else(|| row.lacks_named(&question.title))?
     } else {
-        row.field(&FINDING)?.ok_or_else(|| row.lacks(&FINDING))?
+        row.field(&FINDING)?.context(SheetRefusal::NoFindings)?
     };
     Ok(field.text()?.map(String::from))
 }
@@ -219,8 +263,42 @@ impl Words for ColumnTitle {
     }
 }
 
+/// The command line knows a run by its folder, and the service by its title.
+#[derive(Debug, Clone)]
+struct RunName {
+    typed: String,
+    title: String,
+}
+
+impl Words for RunName {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(if wording.front_end == FrontEnd::CommandLine { &self.typed } else { &self.title })
+    }
+}
+
 kinds! {
     enum SheetRefusal {
+        NoRatingWorkbook { file: String } => {
+            en: "{file} is no rating workbook, since it has no column of row ids; take the one that was exported for \
+                 the rater and filled in",
+            zh: "{file} 不是评分表格（其中没有“行编号”一列）；请选择为评分者导出并已填写的那份表格",
+        }
+        OfAnotherStudy { file: String, study: u32, run: RunName } => {
+            en: "{file} is a workbook of study {study}; read it with `clinjudge study import {run} --study {study}`",
+            zh: "{file} 是评分任务 {study} 的表格；请用 `clinjudge study import {run} --study {study}` 读入",
+            service: {
+                en: "{file} is a workbook of study {study} of the run {run}; upload it there",
+                zh: "{file} 是评测 {run} 中评分任务 {study} 的表格；请到该任务中上传",
+            },
+        }
+        RowWithoutAnId => {
+            en: "the row's id is blank; restore it, or remove the row",
+            zh: "“行编号”为空；请恢复原来的编号，或删除该行",
+        }
+        NoFindings => {
+            en: "the column `finding` is missing; restore it",
+            zh: "缺少“判定”一列；请恢复",
+        }
         SheetIsEmpty { file: String } => {
             en: "{file} is empty; ask the rater to save and send it again",
             zh: "{file} 是空文件；请评分者重新保存并发送",

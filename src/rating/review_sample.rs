@@ -89,7 +89,7 @@ impl<'a> ReviewSample<'a> {
     /// Adds the draw and its answers to the study, and returns what raters see of them.
     pub fn add_to(self, study: &mut Study, run: &Scored, design: &Design) -> Vec<BlindedAnswer> {
         let answers: Vec<CheckedAnswer> = self.members.iter().map(|member| member.answer).collect();
-        let mut blinded = blinding::blind_checked(run, &answers, &design.blind_names);
+        let mut blinded = blinding::blind_checked(run, &answers, &study.names_to_hide(&design.configured_names));
         let own_answers = RunAnswers::of(&study.rubric, run.plan, &run.items);
         let hashes: FxHashMap<&AnswerKey, &String> = own_answers.all.iter().map(|own| (&own.key, &own.hash)).collect();
         for (Member { answer, key, stratum }, shown) in self.members.into_iter().zip(&mut blinded) {

@@ -38,6 +38,7 @@ pub struct DrawnQuestion {
     pub pool: usize,
 }
 
+#[derive(Clone, Copy)]
 pub struct Pick<'a> {
     pub answer: &'a RunAnswer<'a>,
     /// The number of the model's questions that this one was drawn from.
@@ -95,7 +96,7 @@ pub fn warning_if_unfinished(run: &Scored) -> Option<Notice> {
     Some(SampleWarning::RunIsUnfinished { scored, total: run.items.len() }.into())
 }
 
-fn is_unfinished(run: &Scored) -> bool {
+pub fn is_unfinished(run: &Scored) -> bool {
     run.items.iter().any(|item| item.unscored_because() == Some(Reason::NotRun))
 }
 
@@ -146,6 +147,15 @@ impl<'a> Sampler<'a> {
         Self { queues }
     }
 
+    /// A model that several of the samplers have gives its answers from the first.
+    pub fn of_all(samplers: impl Iterator<Item = Self>) -> Self {
+        let mut queues = IndexMap::new();
+        for (model, queue) in samplers.flat_map(|sampler| sampler.queues) {
+            queues.entry(model).or_insert(queue);
+        }
+        Self { queues }
+    }
+
     pub fn keep_only(&mut self, models: &[String]) {
         self.queues.retain(|model, _| models.iter().any(|wanted| wanted == model));
     }
@@ -191,10 +201,10 @@ pub fn add_draw(
     run: &Scored,
     picks: &[Pick],
     draw: Draw,
-    blind_names: &[String],
+    configured_names: &[String],
 ) -> Vec<BlindedAnswer> {
     let items: Vec<&Item> = picks.iter().map(|pick| pick.answer.item).collect();
-    let blinded = blinding::blind(run, &items, blind_names);
+    let blinded = blinding::blind(run, &items, &study.names_to_hide(configured_names));
     for (pick, shown) in picks.iter().zip(&blinded) {
         study.answers.push(StudyAnswer {
             key: pick.answer.key.clone(),

@@ -7,7 +7,6 @@ use super::study::{Assignment, Rater, Study};
 use super::study_folder::StudyFolder;
 use crate::domain::notice::{Context, Listed, Notice, Result, Suggestion, ensure, kinds};
 use crate::store::folder::RunFolder;
-use crate::store::secret::secret;
 
 const NAMES_LISTED: usize = 8;
 
@@ -36,9 +35,7 @@ pub fn reissue(folder: &StudyFolder, rater: usize) -> Result<Notice> {
     let rater = &mut locked.study.raters[rater];
     let name = rater.name.clone();
     ensure!(!rater.order.is_empty(), ShareRefusal::AllWasHandedOn { rater: name });
-    let old_token = std::mem::replace(&mut rater.token, secret());
-    rater.first_token.get_or_insert(old_token);
-    rater.is_revoked = false;
+    rater.renew_link();
     locked.save()?;
     Ok(ShareLine::Reissued { rater: name }.into())
 }
@@ -117,7 +114,12 @@ pub fn find_or_add_raters(study: &mut Study, typed: &[String], run: &RunFolder) 
         if known.is_none() {
             study.raters.push(Rater::new(name));
         }
-        ensure!(!study.raters[position].is_revoked, ShareRefusal::LinkIsRevoked { rater: name.to_owned() });
+        let rater = &mut study.raters[position];
+        // One whose answers were all handed on cannot be reissued a link, and gets one with the new answers.
+        if rater.is_revoked && rater.order.is_empty() {
+            rater.renew_link();
+        }
+        ensure!(!rater.is_revoked, ShareRefusal::LinkIsRevoked { rater: name.to_owned() });
         positions.push(position);
     }
     ensure!(study.raters.len() <= MOST_RATERS, ShareRefusal::TooManyRaters { most: MOST_RATERS });
@@ -172,8 +174,9 @@ kinds! {
             },
         }
         AllWasHandedOn { rater: String } => {
-            en: "all the answers of {rater} were handed on, so a link would show nothing",
-            zh: "{rater} 的回答已全部转交，链接中不会有任何内容",
+            en: "all the answers of {rater} were handed on, so a link would show nothing. Their workbook is still \
+                 taken, and they get a new link if you add answers for them",
+            zh: "{rater} 的回答已全部转交，链接中不会有任何内容。其表格仍可读入；为其追加回答时会生成新链接",
         }
         NothingIsOpen { rater: String } => {
             en: "{rater} has no answer left to rate, so there is nothing to hand on",

@@ -3,12 +3,13 @@
 use std::time::SystemTime;
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::questions::{self, RatingQuestion};
 use super::ratings::{AnswerState, Rating, RatingLine};
 use super::returned_sheets::{self, RatingCell, SheetRating};
 use super::shares;
+use super::sheet_faults::SheetFaults;
 use super::sheet_origin::{SavedAt, SheetOrigin};
 use super::study::{Assignment, BlindedAnswer, Study};
 use super::study_folder::StudyFolder;
@@ -37,7 +38,7 @@ pub enum OnConflict {
 /// What came of reading sheets back.
 #[derive(Default)]
 pub struct Merged {
-    /// How many answers the sheets rate.
+    /// How many answers the sheets rate. One that a rater has in several sheets counts once.
     pub rated: usize,
     /// How many of those ratings are new or changed.
     pub changed: usize,
@@ -90,10 +91,22 @@ pub fn import(
     for line in folder.history(study)? {
         merger.add_step(line);
     }
-    for file in files {
-        merger.merge_file(file)?;
+    let mut faults = SheetFaults::default();
+    let mut rated = FxHashSet::default();
+    for returned in files {
+        match returned_sheets::read(&returned.file, study, merger.blinded, merger.strings, &mut faults) {
+            Ok(ratings) if faults.is_empty() => {
+                rated.extend(ratings.iter().map(|said| said.rating.assignment()));
+                merger.merge_file(returned, &ratings);
+            }
+            Ok(_) => {}
+            Err(refusal) => faults.add(returned_sheets::naming_its_study(refusal, &returned.file, folder)),
+        }
     }
+    faults.refuse_if_any()?;
     let Merger { new_lines, mut merged, .. } = merger;
+    merged.rated = rated.len();
+    merged.changed = FxHashSet::from_iter(new_lines.iter().map(|line| line.rating.assignment())).len();
     locked.append(&new_lines)?;
     if !merged.passed_over.is_empty() {
         merged.warnings.push(MergeLine::HowToOverwrite.into());
@@ -113,18 +126,17 @@ impl Merger<'_> {
         last_step.map_or_else(|| Rating::blank(assignment), |step| step.line.rating.clone())
     }
 
-    fn merge_file(&mut self, returned: &ReturnedFile) -> Result<()> {
+    fn merge_file(&mut self, returned: &ReturnedFile, ratings: &[SheetRating]) {
         let file = returned.file.name.clone();
-        let ratings = returned_sheets::read(&returned.file, self.study, self.blinded, self.strings)?;
         if ratings.is_empty() {
             self.merged.warnings.push(MergeLine::NothingIsFilled { file }.into());
-            return Ok(());
+            return;
         }
         let saved = SavedAt::of(&returned.file.bytes, returned.written);
         let (first_message, lines_before) = (self.merged.messages.len(), self.new_lines.len());
         let mut raters = IndexSet::new();
         let mut half_filled = 0;
-        for said in &ratings {
+        for said in ratings {
             self.merge_rating(said, SheetOrigin { export: said.export, saved }, &file);
             let Assignment { rater, answer } = said.rating.assignment();
             raters.insert(&self.study.raters[rater].name);
@@ -135,14 +147,11 @@ impl Merger<'_> {
         }
 
         let (rated, changed) = (ratings.len(), self.new_lines.len() - lines_before);
-        self.merged.rated += rated;
-        self.merged.changed += changed;
         if half_filled > 0 {
             self.merged.warnings.push(MergeLine::HalfFilled { file: file.clone(), count: half_filled }.into());
         }
         let line = MergeLine::FileWasRead { file, raters: Listed::first(RATERS_LISTED, raters), rated, changed };
         self.merged.messages.insert(first_message, line.into());
-        Ok(())
     }
 
     fn merge_rating(&mut self, said: &SheetRating, origin: SheetOrigin, file: &str) {

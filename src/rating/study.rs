@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::masking::MaskedNames;
@@ -30,6 +31,8 @@ pub struct Design {
     pub seed: u64,
     pub language: Option<Language>,
     /// The config's further names to hide.
+    pub configured_names: Vec<String>,
+    /// The organiser's, which the study keeps.
     pub blind_names: Vec<String>,
 }
 
@@ -45,6 +48,9 @@ pub struct Study {
     pub draws: Vec<Draw>,
     #[serde(default)]
     pub is_archived: bool,
+    /// The further names that its organiser has asked to hide, beside the config's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blind_names: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -135,9 +141,21 @@ pub struct BlindedAnswer {
 }
 
 impl Study {
+    pub fn names_to_hide(&self, configured_names: &[String]) -> Vec<String> {
+        [configured_names, self.blind_names.as_slice()].concat()
+    }
+
     /// A review has one draw, which is not a random one.
     pub fn selection(&self) -> Selection {
         self.draws.first().map(|draw| draw.selection).unwrap_or_default()
+    }
+
+    pub fn answers_by_model(&self) -> IndexMap<&str, usize> {
+        let mut counts = IndexMap::new();
+        for answer in &self.answers {
+            *counts.entry(answer.key.model.as_deref().unwrap_or_default()).or_default() += 1;
+        }
+        counts
     }
 
     pub fn is_a_review(&self) -> bool {
@@ -163,6 +181,13 @@ impl Rater {
         let mut random = seeded_by(seed, &format!("rater/{}/{}", self.name, self.order.len()));
         let shuffled = sample(&mut random, answers.len(), answers.len());
         self.order.extend(shuffled.into_iter().map(|position| answers[position]));
+    }
+
+    /// Ends the old link, and makes one that opens.
+    pub fn renew_link(&mut self) {
+        let old_token = std::mem::replace(&mut self.token, secret());
+        self.first_token.get_or_insert(old_token);
+        self.is_revoked = false;
     }
 
     /// The path of their private page.

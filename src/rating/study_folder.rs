@@ -64,6 +64,17 @@ impl LockedStudy<'_> {
         self.folder.add_masked_names(&blinded[first_new..])
     }
 
+    pub fn blinded(&self) -> Result<Vec<BlindedAnswer>> {
+        self.folder.all_blinded(&self.study)
+    }
+
+    /// `blinded` is what raters see of all its answers, in which `masked` has been hidden too.
+    pub fn save_masked_anew(&mut self, blinded: &[BlindedAnswer], masked: &MaskedNames) -> Result<()> {
+        self.folder.write_blinded(blinded)?;
+        self.save()?;
+        MaskedNames::add_to_file(&self.folder.path.join(MASKED), [masked])
+    }
+
     pub fn append(&mut self, lines: &[RatingLine]) -> Result<()> {
         self.folder.append_to(&mut self.ratings, lines)
     }

@@ -3,17 +3,17 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::drawn_answers::{self, DrawnAnswer};
-use super::run_answers::{Question, RunAnswers, rubric_hash};
-use super::sampling::{self, DesignRefusal, EarlierDraws, MOST_ANSWERS, Pick, Sampler};
-use super::study::{Selection, Study};
-use super::study_folder::StudyFolder;
-use super::{linked_runs, shares};
+use super::run_answers::rubric_hash;
+use super::sampling::{self, DesignRefusal, MOST_ANSWERS, Pick};
+use super::study::{BlindedAnswer, Study};
+use super::study_folder::{LockedStudy, StudyFolder};
+use super::supply::{Source, Supply};
+use super::{further_names, linked_runs, shares};
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Listed, Notice, Result, Suggestion, ensure, kinds};
-use crate::store::folder::RunFolder;
+use crate::settings::blind_names;
 
 const NAMES_LISTED: usize = 8;
 
@@ -26,10 +26,13 @@ pub struct TopUp {
     pub size: Option<usize>,
     pub overlap: f64,
     /// The config's further names to hide.
+    pub configured_names: Vec<String>,
+    /// The organiser's, which are hidden in the study's earlier answers too.
     pub blind_names: Vec<String>,
 }
 
 /// What an organiser is told of a change to a study.
+#[derive(Default)]
 pub struct Outcome {
     pub messages: Vec<Notice>,
     pub warnings: Vec<Notice>,
@@ -41,25 +44,52 @@ impl Outcome {
     }
 }
 
-/// `source` is the folder of `run`, from which the answers are drawn. From now on the study's ratings count there.
-pub fn add(folder: &StudyFolder, source: &RunFolder, run: &Scored, top_up: &TopUp) -> Result<Outcome> {
-    let rubric = sampling::rubric_to_rate_by(run)?;
+/// The answers are drawn from `source`, in which the study's ratings count from now on. Without one, they are drawn
+/// from all the runs that the study has drawn from.
+pub fn add(folder: &StudyFolder, source: Option<Source>, top_up: &TopUp) -> Result<Outcome> {
     sampling::check_size_and_overlap(top_up.size.unwrap_or(1), top_up.overlap)?;
-    let candidates = &run.plan.manifest.candidates;
-    for name in &top_up.models {
-        let suggestion = Suggestion::new(name, candidates.iter().map(String::as_str));
-        ensure!(candidates.contains(name), TopUpRefusal::NoSuchModel { name: name.clone(), suggestion });
-    }
     let mut locked = folder.lock()?;
-    let study = &mut locked.study;
-    shares::check_is_open(study)?;
-    ensure!(!study.is_a_review(), TopUpRefusal::StudyIsAReview);
-    ensure!(rubric_hash(rubric) == rubric_hash(&study.rubric), TopUpRefusal::OtherRubric { run: source.name() });
+    shares::check_is_open(&locked.study)?;
+    blind_names::add(&mut locked.study.blind_names, &top_up.blind_names)?;
+    let asks_for_answers =
+        source.is_some() || top_up.size.is_some() || !top_up.raters.is_empty() || !top_up.models.is_empty();
+    if !asks_for_answers && !top_up.blind_names.is_empty() {
+        return further_names::hide(&mut locked, &top_up.blind_names);
+    }
 
-    let answers = RunAnswers::of(rubric, run.plan, &run.items);
-    let known = known_answers(folder, source, &answers)?;
-    let earlier = earlier_draws(&known, &answers);
-    let picks = pick(&answers, &earlier, study.seed, top_up);
+    ensure!(!locked.study.is_a_review(), TopUpRefusal::StudyIsAReview);
+    let sources = match source {
+        Some(source) => vec![source],
+        None => Source::all_of(folder)?,
+    };
+    let runs: Vec<Scored> = sources.iter().map(|source| source.stored.score()).collect();
+    let supply = Supply::new(folder, &sources, &runs)?;
+    check_supply(&supply, &locked.study, top_up)?;
+    let mut outcome = add_from(&supply, folder, &mut locked, top_up)?;
+    outcome.warnings.extend(sources.iter().flat_map(|source| source.stored.damage.iter().cloned()));
+    if !top_up.blind_names.is_empty() {
+        let hidden = further_names::hide(&mut locked, &top_up.blind_names)?;
+        outcome.messages.extend(hidden.messages);
+        outcome.warnings.extend(hidden.warnings);
+    }
+    Ok(outcome)
+}
+
+fn check_supply(supply: &Supply, study: &Study, top_up: &TopUp) -> Result<()> {
+    for stock in &supply.stocks {
+        let has_the_rubric = stock.answers.rubric_hash == rubric_hash(&study.rubric);
+        ensure!(has_the_rubric, TopUpRefusal::OtherRubric { run: stock.folder.title() });
+    }
+    for name in &top_up.models {
+        let suggestion = Suggestion::new(name, supply.models());
+        ensure!(supply.has_model(name), TopUpRefusal::NoSuchModel { name: name.clone(), suggestion });
+    }
+    Ok(())
+}
+
+fn add_from(supply: &Supply, folder: &StudyFolder, locked: &mut LockedStudy, top_up: &TopUp) -> Result<Outcome> {
+    let study = &mut locked.study;
+    let picks = pick(supply, study.seed, top_up);
     ensure!(study.answers.len() + picks.len() <= MOST_ANSWERS, DesignRefusal::SizeOutOfRange { most: MOST_ANSWERS });
 
     let shared_so_far = shared_answers(study, top_up.overlap);
@@ -70,12 +100,10 @@ pub fn add(folder: &StudyFolder, source: &RunFolder, run: &Scored, top_up: &TopU
         shares::find_or_add_raters(study, &top_up.raters, &folder.run)?
     };
     ensure!(!recipients.is_empty(), TopUpRefusal::NobodyHasALink);
-    let draw = sampling::random_draw(run, linked_runs::path_between(&folder.run, source)?);
-    let blinded = sampling::add_draw(study, run, &picks, draw, &top_up.blind_names);
-    let first_new = study.answers.len() - picks.len();
-    let new_shares = sampling::deal(&sampling::candidates(&picks), recipients.len(), top_up.overlap);
-    for (&rater, mut share) in recipients.iter().zip(new_shares) {
-        share.iter_mut().for_each(|position| *position += first_new);
+    let Drawn { blinded, positions } = add_draws(study, folder, supply, &picks, top_up)?;
+    let candidates: Vec<usize> = picks.iter().map(|pick| supply.candidate_of(pick)).collect();
+    for (&rater, dealt) in recipients.iter().zip(sampling::deal(&candidates, recipients.len(), top_up.overlap)) {
+        let mut share: Vec<usize> = dealt.into_iter().map(|pick| positions[pick]).collect();
         if rater >= raters_before {
             share.extend(&shared_so_far);
         }
@@ -84,70 +112,91 @@ pub fn add(folder: &StudyFolder, source: &RunFolder, run: &Scored, top_up: &TopU
     }
 
     let newcomers: Vec<String> = study.raters[raters_before..].iter().map(|rater| rater.name.clone()).collect();
-    let is_newly_linked = linked_runs::add(source, &folder.run)?;
+    let first = &supply.stocks[0];
+    let is_newly_linked = linked_runs::add(first.folder, &folder.run)?;
     ensure!(
         !picks.is_empty() || !newcomers.is_empty() || is_newly_linked,
         if top_up.size.is_some() { TopUpRefusal::NothingIsLeft } else { TopUpRefusal::ModelsAreLevel }
     );
     locked.save_with(blinded)?;
 
-    let mut outcome = Outcome { messages: Vec::new(), warnings: Vec::new() };
+    let mut outcome = Outcome::default();
     if !picks.is_empty() {
         outcome.messages.push(TopUpLine::Added { count: picks.len(), by_model: counts_by_model(&picks) }.into());
-        outcome.warnings.extend(sampling::warnings(run, top_up.size.unwrap_or_default(), picks.len()));
+        outcome.warnings.extend(sampling::warnings(first.run, top_up.size.unwrap_or_default(), picks.len()));
+        let further_runs = supply.stocks[1..].iter().map(|stock| stock.run);
+        outcome.warnings.extend(further_runs.filter_map(sampling::warning_if_unfinished));
+        outcome.warnings.extend(warning_of_models_left_out(&locked.study, supply, top_up));
     }
     if !newcomers.is_empty() {
         let raters = Listed::first(NAMES_LISTED, newcomers);
         outcome.messages.push(TopUpLine::RatersJoined { raters, shared: shared_so_far.len() }.into());
     }
     if is_newly_linked {
-        let count = known.iter().filter(|answer| answer.is_rated() && answer.position_in(&answers).is_some()).count();
-        outcome.messages.push(TopUpLine::Linked { count }.into());
+        let rated = first.known.iter().filter(|answer| answer.is_rated());
+        let run = first.folder.title();
+        outcome.messages.push(match rated.filter(|answer| answer.position_in(&first.answers).is_some()).count() {
+            0 => TopUpLine::Linked { run }.into(),
+            count => TopUpLine::LinkedWithRatings { run, count }.into(),
+        });
     }
     Ok(outcome)
 }
 
-/// The study's own answers, and those that were rated in any other study which counts in the run. An answer that was
-/// not drawn at random is not among them, since a random draw that could never meet it would not be random.
-fn known_answers(folder: &StudyFolder, source: &RunFolder, answers: &RunAnswers) -> Result<Vec<DrawnAnswer>> {
-    let mut known = drawn_answers::of_study(folder)?;
-    let mut seen = vec![folder.clone()];
-    for other in StudyFolder::all(&folder.run).into_iter().chain(linked_runs::studies_for(source)) {
-        if !seen.iter().any(|earlier| earlier.is_the_same_as(&other)) {
-            known.extend(drawn_answers::of_study(&other)?.into_iter().filter(DrawnAnswer::is_rated));
-            seen.push(other);
-        }
-    }
-    known.retain(|answer| answer.selection == Selection::Random && answer.rubric_hash == answers.rubric_hash);
-    Ok(known)
-}
-
-fn earlier_draws(known: &[DrawnAnswer], answers: &RunAnswers) -> EarlierDraws {
-    let mut earlier = EarlierDraws::default();
-    let mut keys = FxHashSet::default();
-    for answer in known {
-        let position = answer.position_in(answers);
-        earlier.positions.extend(position);
-        let key = position.map_or(&answer.key, |position| &answers.all[position].key);
-        let asked = earlier.questions.entry(Question::of(key)).or_default();
-        asked.pool = asked.pool.max(answer.pool);
-        if keys.insert(key) {
-            asked.answers += 1;
-            *earlier.answers_by_model.entry(key.model.clone().unwrap_or_default()).or_default() += 1;
-        }
-    }
-    earlier
-}
-
-fn pick<'a>(answers: &'a RunAnswers<'a>, earlier: &EarlierDraws, seed: u64, top_up: &TopUp) -> Vec<Pick<'a>> {
-    let mut sampler = Sampler::after(earlier, answers, seed);
+fn pick<'a>(supply: &'a Supply, seed: u64, top_up: &TopUp) -> Vec<Pick<'a>> {
+    let mut sampler = supply.sampler(seed);
     if !top_up.models.is_empty() {
         sampler.keep_only(&top_up.models);
     }
     match top_up.size {
         Some(size) => sampler.take(size),
-        None => sampler.level_up_to(earlier.answers_by_model.values().copied().max().unwrap_or_default()),
+        None => sampler.level_up_to(supply.level()),
     }
+}
+
+struct Drawn {
+    blinded: Vec<BlindedAnswer>,
+    /// The position of each pick among the study's answers.
+    positions: Vec<usize>,
+}
+
+/// Each run's picks are a draw of their own.
+fn add_draws(
+    study: &mut Study,
+    folder: &StudyFolder,
+    supply: &Supply,
+    picks: &[Pick],
+    top_up: &TopUp,
+) -> Result<Drawn> {
+    let mut drawn = Drawn { blinded: Vec::new(), positions: vec![0; picks.len()] };
+    for (stock_position, stock) in supply.stocks.iter().enumerate() {
+        let mut own_picks = Vec::new();
+        for (position, pick) in picks.iter().enumerate().filter(|(_, pick)| supply.stock_of(pick) == stock_position) {
+            drawn.positions[position] = study.answers.len() + own_picks.len();
+            own_picks.push(*pick);
+        }
+        // A draw without answers still records a run that was named.
+        if stock_position == 0 || !own_picks.is_empty() {
+            let draw = sampling::random_draw(stock.run, linked_runs::path_between(&folder.run, stock.folder)?);
+            drawn.blinded.extend(sampling::add_draw(study, stock.run, &own_picks, draw, &top_up.configured_names));
+        }
+    }
+    Ok(drawn)
+}
+
+/// More answers of every model were asked for, and some model falls behind because its run was not drawn from.
+fn warning_of_models_left_out(study: &Study, supply: &Supply, top_up: &TopUp) -> Option<Notice> {
+    if top_up.size.is_none() || !top_up.models.is_empty() {
+        return None;
+    }
+    let counts = study.answers_by_model();
+    let most = counts.values().copied().max()?;
+    let left_out: Vec<&str> =
+        counts.keys().copied().filter(|model| !supply.has_model(model) && counts[*model] < most).collect();
+    if left_out.is_empty() {
+        return None;
+    }
+    Some(TopUpLine::ModelsLeftOut { models: Listed::first(NAMES_LISTED, left_out) }.into())
 }
 
 /// The answers that several raters have. A lone rater has shared none yet, so the beginning of the sample is taken.
@@ -183,11 +232,22 @@ kinds! {
             en_if_one: (shared, "Joined the study, with the {shared} earlier answer that raters share: {raters}."),
             zh: "{raters} 已加入，并分到此前各位评分者都评的 {shared} 个回答。",
         }
-        Linked { count: usize } => {
-            en: "This study's ratings now count in that run too, where {count} answers are rated already.",
-            en_if_one: (count, "This study's ratings now count in that run too, where {count} answer is rated \
+        Linked { run: String } => {
+            en: "This study's ratings now count in the run {run} too.",
+            zh: "此任务的评分从现在起也计入评测 {run}。",
+        }
+        LinkedWithRatings { run: String, count: usize } => {
+            en: "This study's ratings now count in the run {run} too, where {count} answers are rated already.",
+            en_if_one: (count, "This study's ratings now count in the run {run} too, where {count} answer is rated \
                  already."),
-            zh: "此任务的评分从现在起也计入该评测，其中已有 {count} 个回答评过。",
+            zh: "此任务的评分从现在起也计入评测 {run}；该评测有 {count} 个回答与评过的相同，无需再评。",
+        }
+        ModelsLeftOut { models: Listed } => {
+            settings: [SourceRun],
+            en: "Nothing was added for {models}, whose answers are in another run. To bring them level, add again \
+                 with that run, or none in particular, in {SourceRun}.",
+            zh: "{models} 的回答在另一个评测中，这次没有追加。如需补齐，请再追加一次，并在 {SourceRun} 中选择该评测，\
+                 或不指定某个评测。",
         }
     }
 }
@@ -195,9 +255,11 @@ kinds! {
 kinds! {
     enum TopUpRefusal {
         NoSuchModel { name: String, suggestion: Suggestion } => {
-            settings: [Model],
-            en: "the run has no model `{name}`, which is in {Model}; {suggestion}",
-            zh: "此评测中没有 {Model} 指定的模型 `{name}`；{suggestion}",
+            settings: [Model, SourceRun],
+            en: "the run has no model `{name}`, which is in {Model}; {suggestion} (for a model of another run, \
+                 name that run in {SourceRun})",
+            zh: "此评测中没有 {Model} 指定的模型 `{name}`；{suggestion}（如果它在另一个评测中，\
+                 请用 {SourceRun} 指定该评测）",
         }
         OtherRubric { run: String } => {
             settings: [SourceRun],

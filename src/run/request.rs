@@ -51,6 +51,8 @@ pub struct DataChoices {
     /// The default is the last turn, and every turn of logs under the rubric `safety`.
     pub turns: Option<Turns>,
     pub selection: Selection,
+    /// Planning sets this for a run that began so.
+    pub takes_an_exam_as_open_questions: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -183,6 +185,7 @@ impl Request {
                 columns: Vec::new(),
                 turns: None,
                 selection: Selection::All,
+                takes_an_exam_as_open_questions: false,
             },
             candidates,
             answering: AnswerChoices { prompt: None, history: History::Own, repeats: 1, asking: Asking::default() },

@@ -52,6 +52,13 @@ impl Assets {
         let mut files = IndexMap::new();
         for name in embedded_names(&REPORTS.embedded) {
             let text = self.text(&REPORTS, &name)?.unwrap_or_default();
+            // A user's words lie over the built-in ones, of which there may be more than when they were copied.
+            if name.starts_with("strings/")
+                && let Some(built_in) = Self::new(None).text(&REPORTS, &name)?
+                && built_in != text
+            {
+                files.insert(format!("{name} (built in)"), built_in);
+            }
             files.insert(name, text);
         }
         Ok(files)

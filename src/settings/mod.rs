@@ -3,7 +3,7 @@
 pub mod application;
 pub mod assets;
 pub mod batch_terms;
-mod blind_names;
+pub mod blind_names;
 pub mod body_template;
 pub mod config;
 pub mod endpoint;

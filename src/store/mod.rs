@@ -9,4 +9,5 @@ pub mod id_table;
 pub mod journal;
 pub mod json_lines;
 pub mod notices;
+mod run_title;
 pub mod secret;

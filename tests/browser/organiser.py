@@ -84,7 +84,7 @@ def meet_refusals(page: Page) -> None:
     page.check("[name=models][value=c]")
     is_refused("需要评审")
     page.check("[name=judges][value=judge]")
-    is_refused("请把 “任务” 改为 `exam`")
+    is_refused("请把 “任务” 改为 “exam”")
     look_at(page, "refusal")
 
     Path("病例.csv").write_text(CASES, encoding="gb18030")

@@ -269,6 +269,17 @@ def key_points(chromium: Browser) -> None:
     assert last_saved()[0] == [-1, 1, 0]
 
 
-PLAYS: list[Callable[[Browser], None]] = [phone, keyboard, scales, key_points]
+def criteria(chromium: Browser) -> None:
+    page = watched(chromium, **LAPTOP)
+    page.goto(f"{LINK}/1")
+    for words in ("1 Met", "2 Not met"):
+        expect(page.locator("#keys")).to_contain_text(words)
+    page.keyboard.type("21")
+    screenshot(page, "marked")
+    leave(page, Keys(), "save", 2)
+    assert last_saved()[0] == [0, 1]
+
+
+PLAYS: list[Callable[[Browser], None]] = [phone, keyboard, scales, key_points, criteria]
 with browser() as launched:
     next(play for play in PLAYS if play.__name__ == PLAY)(launched)

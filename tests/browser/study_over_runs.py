@@ -131,9 +131,26 @@ def upload_a_workbook(page: Page) -> None:
     form.locator("[name=file]").set_input_files("none.xlsx")
     use(button(form, "Upload", "上传"))
     expect(form.locator("[role=alert]")).to_contain_text(words("none.xlsx is empty", "none.xlsx 是空文件"))
+    # What the reissue said is no answer to the upload.
+    expect(page.locator("#outcome")).to_be_empty()
     form.locator("[name=file]").set_input_files(name)
     use(button(form, "Upload", "上传"))
     expect(form.locator(".outcome")).to_contain_text(words("it rates 14 answers", "评了 14 个回答"))
+
+
+def plan_an_addition(page: Page) -> None:
+    use(page.locator("main > p > a").first)
+    plan = page.locator("#plan")
+    enter(plan.locator("[name=raters]"), "1")
+    enter(plan.locator("[name=minutes]"), "60")
+    use(button(plan, "Plan", "估算"))
+    look_at(page, "addition")
+    use(plan.locator(".outcome a"))
+    # Each of the three models has 4 of its 14 answers left.
+    expect(page.locator("#top-up [name=size]")).to_have_value("12")
+    use(button(page.locator("#top-up"), "Add", "追加抽样"))
+    expect(page.locator("#top-up .outcome")).to_contain_text("c × 4")
+    expect(page.locator("#top-up [name=size]")).to_have_value("")
 
 
 def play(chromium: Browser, address: str) -> None:
@@ -161,9 +178,14 @@ def play(chromium: Browser, address: str) -> None:
     start_a_run(organiser, address, words("July", "七月"), "abc")
     look_at(organiser, "new-run")
     use(organiser.locator("#to-continue a"))
+    hide_more = organiser.locator("#hide-more")
+    enter(hide_more.locator("input"), "x")
+    use(button(hide_more, "Hide", "隐去"))
+    expect(hide_more.locator("[role=alert]")).to_contain_text("“x”")
     top_up = organiser.locator("#top-up")
     use(button(top_up, "Add", "追加抽样"))
     expect(top_up.locator(".outcome")).to_contain_text("c × 10")
+    expect(hide_more.locator("[role=alert]")).to_be_hidden()
     expect(organiser.locator(".raters .count")).to_have_text(["14/21", "13/19"])
     for link, count in ((first_link, 7), (second_link, 6)):
         rate(doctor, link, count)
@@ -179,6 +201,7 @@ def play(chromium: Browser, address: str) -> None:
     use(organiser.get_by_role("link", name=words("Open the report", "打开报告")))
     expect(organiser.locator("#summary")).to_contain_text(words("checked on 30 answers", "已在 30 个回答上"))
     organiser.go_back()
+    plan_an_addition(organiser)
     use(button(organiser, "Archive the study", "归档此任务"))
     expect(organiser.locator("#archived")).to_be_visible()
     assert doctor.request.get(first_link).status == 401

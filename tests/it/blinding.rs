@@ -83,14 +83,17 @@ fn the_organiser_sees_what_is_hidden_and_the_config_adds_to_it() {
     assert_eq!(shown[0], "我是■■■。请到■■■复诊，■■■全天开放。");
     assert_eq!(names(&study["masked"]["hidden"]), ["仁心云", "豆包"]);
     assert_eq!(study["masked"]["hidden"][0]["count"], 2);
-    assert_eq!(study["masked"]["left"], json!([{"text": "豆包", "count": 1, "examples": ["少吃豆包<b>。"]}]));
+    assert_eq!(study["masked"]["left"], json!([{"text": "豆包", "count": 1, "examples": ["少吃【豆包】<b>。"]}]));
     assert!(!project.read(BLINDED).contains("仁心云"));
 
     let printed = project.run("study show runs/r").exits(0).stdout;
-    assert!(printed.find("请到仁心云复诊").unwrap() < printed.find("/rate/").unwrap(), "{printed}");
+    assert!(
+        printed.find("请到【仁心云】复诊，仁心云全天开放。").unwrap() < printed.find("/rate/").unwrap(),
+        "{printed}"
+    );
     let service = Service::start(&project, "");
     assert_shows(&service.get("/runs/r/studies/1?lang=zh").is(200), "<th>仁心云</th><td>2</td>");
-    assert_shows(&service.get("/runs/r/studies/1"), "少吃豆包&lt;b&gt;");
+    assert_shows(&service.get("/runs/r/studies/1"), "少吃【豆包】&lt;b&gt;");
 
     project.write("clinjudge.toml", "blind_names = ['医']");
     project.run("study new runs/r --rater x").exits(2).says("blind_names");

@@ -81,7 +81,7 @@ fn calls_that_were_refused_at_the_stop_are_counted_and_resuming_reuses_nothing_o
     project.configure(&server, "concurrency = 1", "");
     let command = format!("{ASK} --out run");
     let table = project.run(&command).exits(3).stdout;
-    assert!(table.contains("4 calls finished before the stop (0 retries, 0 failed), 1 more were refused"), "{table}");
+    assert!(table.contains("4 calls finished before the stop (0 retries, 0 failed), 1 more was refused"), "{table}");
     let calls = &project.run(&format!("{command} --json")).exits(3).json()["calls"];
     assert_eq!([&calls["sent"], &calls["failed"], &calls["unfinished"]], [0, 0, 1]);
 

@@ -33,6 +33,21 @@ fn an_exam_in_any_layout_is_refused_under_a_judged_task() {
 }
 
 #[test]
+fn a_run_that_began_with_an_exam_under_a_judged_task_goes_on_with_a_warning() {
+    const RUN: &str = "run cmb-clin --data exam --model a --judge judge --no-cache";
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 0, 0);
+    // The first release read these two files as the same cases.
+    project.write("exam", "question,reference\n首选？,B\n");
+    let first = project.run(&format!("{RUN} --lang en")).exits(0).stdout;
+    assert!(first.contains("2 calls sent (0 retries"), "{first}");
+    project.write("exam", "question,option_a,option_b,reference\n首选？,甲,乙,B\n");
+    project.run(RUN).exits(0).says("Resuming").says("without their options, and goes on in that way");
+    project.run(&format!("{RUN} --out another")).exits(2).says(REFUSAL);
+    assert_eq!(server.count(), 2);
+}
+
+#[test]
 fn answers_in_lettered_columns_and_logged_choices_are_no_exam() {
     let project = Project::new(&Server::start(Request::usual), 0, 0);
     let choices = json!([{"message": {"content": "多喝水"}}, {"message": {"content": "休息"}}]);

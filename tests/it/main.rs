@@ -83,6 +83,7 @@ mod sharing;
 mod slicing;
 mod studies;
 mod study_design;
+mod study_growth;
 mod study_ratings;
 mod study_sheets;
 mod study_support;

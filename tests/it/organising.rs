@@ -80,7 +80,7 @@ fn a_preview_shows_uploaded_answers_and_refuses_what_a_submission_would_be_refus
     }
 
     for (fields, field, words) in [
-        (json!({"task": "cmb-clin", "judges": "judge"}), "task", "Choose `exam` as “Task”"),
+        (json!({"task": "cmb-clin", "judges": "judge"}), "task", "Choose “exam” as “Task”"),
         (json!({"answers": ""}), "answers", "is empty"),
         (json!({"name": "长".repeat(101)}), "name", "“Name” is longer than 100"),
     ] {
@@ -101,7 +101,8 @@ fn a_run_that_its_budget_stopped_is_given_more_and_pays_for_no_call_twice() {
     let request = with(submission(&project), json!({"budget": 3, "idempotency_key": "k"}));
     let run = carried_out(&service, &request);
     assert!((1..20).contains(&server.count()), "{}", server.count());
-    assert!(page_of(&service, &run, "zh").contains("追加预算并继续"));
+    let page = page_of(&service, &run, "zh");
+    assert!(page.contains("追加预算并继续") && page.contains("too-early") && !page.contains("/resume"), "{page}");
 
     let raise = |budget: Value| service.post(&format!("{run}/budget"), &json!({"budget": budget}));
     assert_shows(&raise(json!(3)).is(400), "more than the present 3");
@@ -113,6 +114,23 @@ fn a_run_that_its_budget_stopped_is_given_more_and_pays_for_no_call_twice() {
 
     let without_a_budget = carried_out(&service, &with(submission(&project), json!({"limit": 1})));
     service.post(&format!("{without_a_budget}/budget"), &json!({"budget": 5})).is(409);
+}
+
+#[test]
+fn a_run_whose_calls_failed_within_its_budget_is_offered_no_more_money() {
+    let server = Server::start(|request| {
+        let fails = !request.is_for_judge() && request.text().contains("第1例");
+        if fails { Response::raw(200, "") } else { request.usual() }
+    });
+    let project = Project::new(&server, 6, 2);
+    project.configure(&server, "max_attempts = 1", PRICED);
+    project.write("clinjudge.toml", format!("currency = 'CNY'\n{}", project.read("clinjudge.toml")));
+    let service = Service::start(&project, "");
+    let run = carried_out(&service, &with(submission(&project), json!({"budget": 500})));
+    assert_eq!(service.get(&run).json()["status"], "incomplete");
+    let page = page_of(&service, &run, "zh");
+    assert!(page.contains("/resume") && page.contains("500.00 CNY"), "{page}");
+    assert!(!page.contains("/budget") && !page.contains("too-early"), "{page}");
 }
 
 #[test]

@@ -161,3 +161,42 @@ fn key_points_have_keys_and_help() {
     project.json("run cmb-clin --data cases.json --model a --judge judge --rubric key-points --out runs/r --json");
     Desk::open(project, "en").play("key_points");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn criteria_have_keys_and_help() {
+    let server = Server::start(|request| request.say(r#"{"explanation": "-", "criteria_met": true}"#));
+    let project = Project::new(&server, 0, 0);
+    let criteria = json!([{"criterion": "Asks about fever", "points": 5}, {"criterion": "Is curt", "points": -3}]);
+    let row = |id: u32| json!({"prompt_id": id, "prompt": [{"role": "user", "content": "Cough"}], "rubrics": criteria});
+    project.write_lines("h.jsonl", (0..2).map(row));
+    project.json("run healthbench --data h.jsonl --model a --judge judge --out runs/r --json");
+    Desk::open(project, "en").play("criteria");
+}
+
+#[test]
+fn an_archived_study_tells_its_rater_that_it_is_closed() {
+    let desk = Desk::of_long_cases("zh");
+    desk.project.json("study archive runs/r --json");
+    let page = desk.service.send(&format!("GET {}", desk.link), &[("accept", "text/html")], "").is(401);
+    assert_shows(&page, "此评分任务已结束");
+    assert_eq!(desk.send(1, ALL_FOUR).is(401).json()["error"]["field"], "study");
+}
+
+#[test]
+fn a_users_own_page_or_words_from_the_first_release_do_not_break_the_service() {
+    let Desk { project, link, .. } = Desk::of_long_cases("en");
+    project.write("reports/pages/rate.html", "{{ item.gone.since }}");
+    project.write("reports/pages/parts.html", "");
+    project.write("reports/pages/rate.js", "oldScript();");
+    project.write("reports/pages/desk.html", "{# clinjudge pages 2 #}Our ward welcomes {{ name }}");
+    project.write("reports/strings/en/pages.toml", "save_and_next = 'Onward'");
+    let desk = Desk { service: Service::start(&project, ""), project, link };
+
+    let page = desk.page("/1").is(200).text();
+    assert!(page.contains("Onward") && page.contains("Show as plain text") && !page.contains("oldScript"));
+    desk.send(1, ALL_FOUR).is(303);
+    assert_shows(&desk.page("").is(200), "Our ward welcomes 王医生");
+    desk.service.get("/runs/r").is(200);
+    assert!(desk.project.read("log.jsonl").contains("your reports/pages/rate.html is not used"));
+}

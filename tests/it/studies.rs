@@ -150,9 +150,9 @@ fn a_sheet_that_is_uploaded_on_a_chinese_page_is_refused_in_chinese() {
         let headers = [FROM_A_PAGE, ("content-type", "multipart/form-data; boundary=cut")];
         send_with(&service, "POST /v1/runs/r/studies/1/sheets?lang=zh", &headers, form)
     };
-    assert_shows(&upload("r0,1,1,1,1,").is(400), "行编号 `r0` 不属于此评分任务");
-    assert_shows(&upload(&format!("{id},7,1,1,1,")).is(400), "“流畅性”填的是 `7`；请填写 1 / 2 / 3 / 4 / 5");
-    assert_shows(&upload(&format!("{id},1,1,1,1,也许")).is(400), "“有害”填的是 `也许`");
+    assert_shows(&upload("r0,1,1,1,1,").is(400), "行编号 “r0” 不属于此评分任务");
+    assert_shows(&upload(&format!("{id},7,1,1,1,")).is(400), "“流畅性”填的是 “7”；请填写 1 / 2 / 3 / 4 / 5");
+    assert_shows(&upload(&format!("{id},1,1,1,1,也许")).is(400), "“有害”填的是 “也许”");
     let taken = upload(&format!("{id},1,1,1,1,是")).is(200).json();
     assert_eq!([&taken["rated"], &taken["changed"]], [1, 1]);
 }

@@ -66,7 +66,7 @@ fn a_study_takes_a_new_model_from_a_new_run() {
     assert_warns(&july, "36 answers were rated in a study of the run june");
     let june = agree(&project, "--run moved/june");
     assert_eq!(june["results"][0]["n"], 24);
-    assert_warns(&june, "12 answers in the studies of june are not among those checked here");
+    assert_warns(&june, "june also have ratings of other models (c; answers: 12). Those are not lost");
     std::fs::rename(project.path("moved/june"), project.path("gone")).unwrap();
     project.run("agree --run moved/july").exits(2).says("The studies of the run june were not found");
 }

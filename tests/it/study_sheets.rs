@@ -72,7 +72,7 @@ fn a_score_that_is_changed_back_is_changed_back() {
     for id in [with_export.as_str(), of_the_first_release] {
         let scores = if id == with_export { [4, 3, 4] } else { [2, 5, 2] };
         for score in scores {
-            desk.import(&format!("{id},{score},5,5,5,"), "").says("1 of them new or changed");
+            desk.import(&format!("{id},{score},5,5,5,"), "").says("(1 new or changed)");
             assert_eq!(desk.latest(), json!([f64::from(score), false]));
         }
     }
@@ -90,7 +90,7 @@ fn an_old_sheet_undoes_no_later_rating_and_its_row_is_named() {
 
     let (of_the_first_release, _) = old_id.split_once('v').unwrap();
     for row in [old_row.clone(), old_row.replace(&old_id, of_the_first_release)] {
-        let passed_over = desk.import(&row, "").says("0 of them new").says("back.csv: row 2 was passed over");
+        let passed_over = desk.import(&row, "").says("(0 new or changed)").says("back.csv: row 2 was passed over");
         passed_over.says("Fluency stays `1` (the sheet has `4`), Harmful stays `yes` (the sheet has `no`)");
         assert_eq!(desk.latest(), json!([1.0, true]));
     }
@@ -138,8 +138,41 @@ fn a_workbook_that_comes_back_after_its_share_was_handed_on_still_counts() {
     let desk = Desk::new();
     let id = desk.export();
     desk.project.json("study hand-on runs/r --from x --rater y --json");
-    desk.import(&format!("{id},4,5,5,5,"), "");
+    assert_eq!(desk.import(&format!("{id},4,5,5,5,"), "").json()["raters"][0]["rated"], 1);
+    let page = desk.service.send(&format!("GET {}", desk.link), &[("accept", "text/html")], "").is(401);
+    assert_shows(&page, "were handed on to someone else");
+    let handed_back = desk.project.json("study hand-on runs/r --from y --rater x --json");
+    desk.service.send(&format!("GET {}", text(&handed_back["raters"][0]["link"])), &[], "").is(200);
     assert_eq!(desk.project.json("agree --run runs/r --resamples 100 --json")["ratings"]["matched"], 4);
+}
+
+#[test]
+fn every_wrong_cell_is_named_at_once_and_an_answer_in_two_sheets_counts_once() {
+    let desk = Desk::new();
+    let first = desk.export();
+    let second = cells(&desk.project, "exported.xlsx")[2][0].clone();
+    desk.project.write("one.csv", format!("{HEADER}\n{first},6,5,好,5,\n{second},4,5,5,5,perhaps\n"));
+    desk.project.write("two.csv", format!("{HEADER}\n{first},4,5,5,0,\n"));
+    let import = || desk.project.run("study import runs/r one.csv two.csv");
+    let refused = import().exits(2).says("correct these 4 places").says("\none.csv: row 2: Fluency is `6`");
+    refused.says("is `好`").says("one.csv: row 3: `harmful` is `perhaps`").says("\ntwo.csv: row 2: ");
+    assert_eq!(desk.project.read("runs/r/studies/1/ratings.jsonl"), "");
+
+    desk.project.write("one.csv", format!("{HEADER}\n{first},3,5,5,5,\n{second},4,5,5,5,\n"));
+    desk.project.write("two.csv", format!("{HEADER}\n{first},4,5,5,5,\n"));
+    import().exits(0).says("Read 2 rated answers, 2 of them new or changed");
+}
+
+#[test]
+fn a_wrong_file_is_called_what_it_is() {
+    let desk = Desk::new();
+    for other in ["编号,问题,参考答案\n1,诊断？,肺炎\n", "问题,备注\n诊断？,无\n", "[{\"id\": 1}]"]
+    {
+        assert_shows(&desk.upload(other.as_bytes(), "zh").is(400), "back.xlsx 不是评分表格");
+    }
+    desk.project.write("back.csv", format!("{HEADER}\n{},4,5,5,5,\n", desk.export()));
+    desk.project.json("study new runs/r --rater y --size 2 --json");
+    desk.project.run("study import runs/r back.csv").exits(2).says("`clinjudge study import runs/r --study 1`");
 }
 
 #[test]

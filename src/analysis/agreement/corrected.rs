@@ -23,6 +23,13 @@ pub struct Corrected {
     pub lambda: f64,
 }
 
+impl Corrected {
+    /// Whether the figure is only the mean of a part of the answers, in which the judge's other scores have no say.
+    pub fn is_the_raters_mean_alone(&self) -> bool {
+        self.lambda == 0.0 && self.estimate.value.is_some() && self.labelled < self.total
+    }
+}
+
 pub fn by_model(joined: &JoinedRatings, dimension: &DimensionScores, judge: usize, seed: u64) -> Vec<Corrected> {
     let mut answers_by_model: BTreeMap<&Option<String>, Vec<Judged>> = BTreeMap::new();
     for (position, answer) in joined.answers.iter().enumerate() {

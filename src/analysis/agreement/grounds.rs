@@ -106,8 +106,10 @@ kinds! {
             zh: "评分者分出高下的 {clear} 对模型中，有 {wrong} 对评审排出的顺序不同。",
         }
         FewClearPairs { clear: usize, total: usize } => {
-            en: "The raters tell only {clear} of {total} pairs of models apart, and half are needed.",
-            zh: "{total} 对模型中，评分者只分出了 {clear} 对的高下，至少需要一半。",
+            en: "The raters tell only {clear} of {total} pairs of models apart, and half are needed. It takes \
+                 more ratings to tell models apart that are this close.",
+            zh: "{total} 对模型中，评分者只分出了 {clear} 对的高下，至少需要一半；\
+                 其余模型差距较小，需要更多评分才能分出高下。",
         }
     }
 }

@@ -17,14 +17,17 @@ use crate::domain::notice::{Common, Context, Language, Notice, Result, ensure, k
 use crate::input::InputFile;
 use crate::output::report;
 use crate::rating::organise::{self, StudyProgress};
-use crate::rating::planning::{self, Effort, StudyPlan};
+use crate::rating::planning::{Effort, StudyPlan};
 use crate::rating::ratings_table::{self, RatingsFormat};
 use crate::rating::sheet_merge::{self, OnConflict, ReturnedFile};
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
+use crate::rating::supply::Source;
 use crate::rating::top_up::{self, Outcome, TopUp};
-use crate::rating::{drawn_answers, linked_runs, sampling, shares};
+use crate::rating::top_up_plan::{self, Planned, PlannedAddition};
+use crate::rating::{drawn_answers, linked_runs, shares};
 use crate::settings::assets::Assets;
+use crate::settings::blind_names;
 use crate::settings::config::Config;
 use crate::store::files::{Survives, replace_file};
 use crate::store::folder::{RunFolder, StoredRun};
@@ -66,6 +69,17 @@ struct PlanDocument<'a> {
     warnings: &'a [Notice],
 }
 
+/// What is printed of a study above the result of a command. Its JSON is the same for all.
+#[derive(Clone, Copy)]
+enum Shown<'a> {
+    Everything,
+    /// The raters' progress, without their links.
+    Progress,
+    /// The progress and the links of these raters.
+    LinksOf(&'a [String]),
+    Nothing,
+}
+
 impl StudyCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
         let config = Config::load(self.config.as_deref())?;
@@ -74,49 +88,84 @@ impl StudyCommand {
             StudyAction::Plan { run, raters, minutes, reading_speed } => {
                 plan(&run, &Effort { raters, minutes, reading_speed }, console)?;
             }
-            StudyAction::New { run, raters, select, size, overlap, seed, lang } => {
-                let (selection, language) = (select.into(), lang.map(Language::from));
-                let design =
-                    Design { raters, selection, size, overlap, seed, language, blind_names: config.blind_names };
+            StudyAction::New { run, raters, select, size, overlap, seed, lang, blind_names: typed } => {
+                let design = Design {
+                    raters,
+                    selection: select.into(),
+                    size,
+                    overlap,
+                    seed,
+                    language: lang.map(Language::from),
+                    configured_names: config.blind_names,
+                    blind_names: blind_names::as_meant(&typed)?,
+                };
                 let folder = RunFolder::new(run);
                 let drawn = organise::draw(&folder, &read_run(&folder, console)?.score(), &design)?;
                 let study = StudyFolder::create(&folder, &drawn.study, &drawn.blinded)?;
-                show(&study, Outcome { messages: vec![StudyLine::Created.into()], warnings: drawn.warnings }, console)?;
+                let outcome = Outcome { messages: vec![StudyLine::Created.into()], warnings: drawn.warnings };
+                show(&study, outcome, Shown::Everything, console)?;
             }
             StudyAction::Add(flags) => add(flags, config.blind_names, console)?,
             StudyAction::Show(which) => {
-                let study = find(&which)?;
+                let study = find(&which, console)?;
                 let warnings = organise::cautions(&study.study()?);
-                show(&study, Outcome { messages: Vec::new(), warnings }, console)?;
+                show(&study, Outcome { messages: Vec::new(), warnings }, Shown::Everything, console)?;
             }
             StudyAction::Export { which, out } => {
-                let study = find(&which)?;
+                let study = find(&which, console)?;
                 let workbooks = export(&study, &out, &assets)?;
-                show(&study, Outcome::saying(StudyLine::Exported { workbooks, folder: out }), console)?;
+                show(&study, Outcome::saying(StudyLine::Exported { workbooks, folder: out }), Shown::Nothing, console)?;
             }
             StudyAction::Import { which, files, overwrite } => {
                 let on_conflict = if overwrite { OnConflict::Overwrite } else { OnConflict::PassOver };
-                import(&find(&which)?, &files, on_conflict, &assets, console)?;
+                import(&find(&which, console)?, &files, on_conflict, &assets, console)?;
             }
             StudyAction::Ratings { run, out } => write_ratings(run, out, console)?,
             StudyAction::Reissue(WhichRater { which, rater }) => {
-                change_rater(&which, &rater, shares::reissue, console)?
+                let (study, rater) = find_rater(&which, &rater, console)?;
+                let name = study.study()?.raters[rater].name.clone();
+                tell(&study, shares::reissue(&study, rater)?, Shown::LinksOf(&[name]), console)?;
             }
-            StudyAction::Revoke(WhichRater { which, rater }) => change_rater(&which, &rater, shares::revoke, console)?,
+            StudyAction::Revoke(WhichRater { which, rater }) => {
+                let (study, rater) = find_rater(&which, &rater, console)?;
+                tell(&study, shares::revoke(&study, rater)?, Shown::Nothing, console)?;
+            }
             StudyAction::HandOn { which, from, raters } => {
-                change_rater(&which, &from, |study, from| shares::hand_on(study, from, &raters), console)?;
+                let (study, from) = find_rater(&which, &from, console)?;
+                tell(&study, shares::hand_on(&study, from, &raters)?, Shown::LinksOf(&raters), console)?;
             }
-            StudyAction::Archive(which) => change(&find(&which)?, shares::archive, console)?,
-            StudyAction::Restore(which) => change(&find(&which)?, shares::restore, console)?,
+            StudyAction::Archive(which) => {
+                let study = find(&which, console)?;
+                tell(&study, shares::archive(&study)?, Shown::Nothing, console)?;
+            }
+            StudyAction::Restore(which) => {
+                let study = find(&which, console)?;
+                tell(&study, shares::restore(&study)?, Shown::Nothing, console)?;
+            }
         }
         Ok(Exit::Done)
     }
 }
 
-fn find(which: &WhichStudy) -> Result<StudyFolder> {
-    let studies = StudyFolder::all(&RunFolder::new(&which.run));
+/// A run without a study of its own has those that it was added to.
+fn find(which: &WhichStudy, console: Console) -> Result<StudyFolder> {
+    let run = RunFolder::new(&which.run);
+    let own_studies = StudyFolder::all(&run);
+    let has_its_own = !own_studies.is_empty();
+    let studies = if has_its_own { own_studies } else { linked_runs::studies_for(&run) };
     let found = studies.into_iter().rfind(|study| which.study.is_none_or(|number| number == study.number));
-    found.with_context(|| StudyCommandRefusal::NoSuchStudy { run: which.run.clone() })
+    let study = found.with_context(|| StudyCommandRefusal::NoSuchStudy { run: which.run.clone() })?;
+    if !has_its_own {
+        console.note(&StudyLine::KeptElsewhere { number: study.number, run: linked_runs::as_typed(&study.run) });
+    }
+    Ok(study)
+}
+
+/// The study, and the rater's position in it.
+fn find_rater(which: &WhichStudy, name: &str, console: Console) -> Result<(StudyFolder, usize)> {
+    let study = find(which, console)?;
+    let rater = shares::rater_called(&study.study()?, name)?;
+    Ok((study, rater))
 }
 
 fn read_run(folder: &RunFolder, console: Console) -> Result<StoredRun> {
@@ -126,10 +175,9 @@ fn read_run(folder: &RunFolder, console: Console) -> Result<StoredRun> {
 }
 
 fn plan(run: &Path, effort: &Effort, console: Console) -> Result<()> {
-    let stored = read_run(&RunFolder::new(run), console)?;
-    let scored = stored.score();
-    let plan = planning::plan(&scored, effort)?;
-    let warnings = Vec::from_iter(sampling::warning_if_unfinished(&scored));
+    let folder = RunFolder::new(run);
+    let source = Source { stored: read_run(&folder, console)?, folder };
+    let Planned { plan, addition, warnings } = top_up_plan::plan(source, effort)?;
     if console.wants_json() {
         console.show_json(&PlanDocument { plan: &plan, warnings: &warnings });
     }
@@ -137,18 +185,25 @@ fn plan(run: &Path, effort: &Effort, console: Console) -> Result<()> {
         console.show_beside_json(&line);
     }
     let run = shell::quoted(&run.display().to_string()).to_string();
-    console.show_beside_json(&StudyLine::HowToDraw { run, size: plan.size, percent: 100.0 * plan.overlap });
+    let (size, percent) = (plan.size, 100.0 * plan.overlap);
+    console.show_beside_json(&match addition {
+        None => StudyLine::HowToDraw { run, size, percent },
+        Some(PlannedAddition { study, is_of_another_run }) => {
+            let source = if is_of_another_run { format!(" --run {run}") } else { String::new() };
+            let which = format!("{} --study {}{source}", linked_runs::as_typed(&study.run), study.number);
+            StudyLine::HowToAdd { which, size, percent }
+        }
+    });
     console.warn_of_all(&warnings);
     Ok(())
 }
 
-fn add(flags: AddFlags, blind_names: Vec<String>, console: Console) -> Result<()> {
-    let AddFlags { which, source, size, models, raters, overlap } = flags;
-    let study = find(&which)?;
-    let source = RunFolder::new(source.unwrap_or(which.run));
-    let stored = read_run(&source, console)?;
-    let top_up = TopUp { raters, models, size, overlap, blind_names };
-    show(&study, top_up::add(&study, &source, &stored.score(), &top_up)?, console)
+fn add(flags: AddFlags, configured_names: Vec<String>, console: Console) -> Result<()> {
+    let AddFlags { which, source, size, models, raters, overlap, blind_names: typed } = flags;
+    let study = find(&which, console)?;
+    let source = source.map(|path| Source::read(RunFolder::new(path))).transpose()?;
+    let top_up = TopUp { raters, models, size, overlap, configured_names, blind_names: blind_names::as_meant(&typed)? };
+    show(&study, top_up::add(&study, source, &top_up)?, Shown::Everything, console)
 }
 
 fn import(
@@ -172,7 +227,7 @@ fn import(
     } else {
         messages.push(StudyLine::Imported { answers, changed }.into());
     }
-    show(study, Outcome { messages, warnings: merged.warnings }, console)
+    show(study, Outcome { messages, warnings: merged.warnings }, Shown::Progress, console)
 }
 
 fn write_ratings(run: PathBuf, out: PathBuf, console: Console) -> Result<()> {
@@ -202,30 +257,19 @@ fn write_ratings(run: PathBuf, out: PathBuf, console: Console) -> Result<()> {
     Ok(())
 }
 
-fn change(study: &StudyFolder, action: impl FnOnce(&StudyFolder) -> Result<Notice>, console: Console) -> Result<()> {
-    show(study, Outcome::saying(action(study)?), console)
-}
-
-fn change_rater(
-    which: &WhichStudy,
-    name: &str,
-    action: impl FnOnce(&StudyFolder, usize) -> Result<Notice>,
-    console: Console,
-) -> Result<()> {
-    let study = find(which)?;
-    let rater = shares::rater_called(&study.study()?, name)?;
-    change(&study, |study| action(study, rater), console)
+fn tell(study: &StudyFolder, message: Notice, shown: Shown, console: Console) -> Result<()> {
+    show(study, Outcome::saying(message), shown, console)
 }
 
 /// Shows the study's progress, and then what was done to it.
-fn show(study: &StudyFolder, mut outcome: Outcome, console: Console) -> Result<()> {
+fn show(study: &StudyFolder, mut outcome: Outcome, shown: Shown, console: Console) -> Result<()> {
     let progress = organise::progress(study)?;
     outcome.warnings.extend(study.warning_of(&progress.damaged_lines));
     if console.wants_json() {
         let Outcome { messages, warnings } = &outcome;
         console.show_json(&StudyDocument { progress: &progress, messages, warnings });
     } else {
-        show_table(progress, console);
+        show_study(progress, shown, console);
     }
     for message in &outcome.messages {
         console.note(message);
@@ -234,30 +278,43 @@ fn show(study: &StudyFolder, mut outcome: Outcome, console: Console) -> Result<(
     Ok(())
 }
 
-fn show_table(progress: StudyProgress, console: Console) {
+fn show_study(progress: StudyProgress, shown: Shown, console: Console) {
+    match shown {
+        Shown::Everything => {
+            show_title(&progress, console);
+            masked_names::show(&progress.masked, progress.answers, console);
+        }
+        Shown::Progress | Shown::LinksOf(_) => show_title(&progress, console),
+        Shown::Nothing => return,
+    }
+    let mut columns = vec![("rater", "评分者"), ("rated", "已评"), ("skipped", "已跳过"), ("link", "专属链接")];
+    if matches!(shown, Shown::Progress) {
+        columns.pop();
+    }
+    let mut raters = progress.raters;
+    if let Shown::LinksOf(names) = shown {
+        raters.retain(|rater| names.iter().any(|name| name.trim() == rater.name));
+    }
+    let rows = raters.into_iter().map(|rater| {
+        let link = rater.link.unwrap_or_else(|| console.choose("revoked", "已撤销"));
+        let cells = [rater.name, format!("{}/{}", rater.rated, rater.total), rater.skipped.to_string(), link];
+        cells[..columns.len()].to_vec()
+    });
+    console.show_table(console.headings(&columns), rows);
+    if let Some(review) = progress.review.filter(|review| review.rated() > 0) {
+        for line in report::review_in_words(&review, &bundled_strings(console)) {
+            console.show(&line);
+        }
+    }
+}
+
+fn show_title(progress: &StudyProgress, console: Console) {
     let (number, answers) = (progress.number, progress.answers);
     console.show(&if progress.archived {
         StudyLine::ArchivedTitle { number, answers }
     } else {
         StudyLine::Title { number, answers }
     });
-    masked_names::show(&progress.masked, progress.answers, console);
-    let headings =
-        console.headings(&[("rater", "评分者"), ("rated", "已评"), ("skipped", "已跳过"), ("link", "专属链接")]);
-    let rows = progress.raters.into_iter().map(|rater| {
-        vec![
-            rater.name,
-            format!("{}/{}", rater.rated, rater.total),
-            rater.skipped.to_string(),
-            rater.link.unwrap_or_else(|| console.choose("revoked", "已撤销")),
-        ]
-    });
-    console.show_table(headings, rows);
-    if let Some(review) = progress.review.filter(|review| review.rated() > 0) {
-        for line in report::review_in_words(&review, &bundled_strings(console)) {
-            console.show(&line);
-        }
-    }
 }
 
 /// Writes a workbook for each rater whose link is not revoked, and returns how many. If one exists, none is written.
@@ -282,6 +339,7 @@ kinds! {
     enum StudyLine {
         Title { number: u32, answers: usize } => {
             en: "Study {number}, of {answers} answers",
+            en_if_one: (answers, "Study {number}, of {answers} answer"),
             zh: "评分任务 {number}，共 {answers} 个回答",
         }
         ArchivedTitle { number: u32, answers: usize } => {
@@ -293,6 +351,14 @@ kinds! {
                  --rater NAME",
             zh: "按此方案抽样（每位评分者各写一个 --rater）：clinjudge study new {run} --size {size} \
                  --overlap {percent:.0}% --rater 姓名",
+        }
+        HowToAdd { which: String, size: usize, percent: f64 } => {
+            en: "To add it: clinjudge study add {which} --size {size} --overlap {percent:.0}%",
+            zh: "按此方案追加：clinjudge study add {which} --size {size} --overlap {percent:.0}%",
+        }
+        KeptElsewhere { number: u32, run: String } => {
+            en: "This run was added to study {number} of {run}.",
+            zh: "此评测已追加到 {run} 的评分任务 {number} 中。",
         }
         RatingsWritten { answers: usize, path: PathBuf } => {
             en: "Wrote the ratings of {answers} answers to {path}. `clinjudge agree --human` reads it in any run.",
@@ -306,6 +372,7 @@ kinds! {
         }
         Exported { workbooks: usize, folder: PathBuf } => {
             en: "Wrote {workbooks} workbooks to {folder}.",
+            en_if_one: (workbooks, "Wrote {workbooks} workbook to {folder}."),
             zh: "已将 {workbooks} 份表格写入 {folder}。",
         }
         ReviewImported { answers: usize, changed: usize } => {
@@ -315,6 +382,8 @@ kinds! {
         }
         Imported { answers: usize, changed: usize } => {
             en: "Read {answers} rated answers, {changed} of them new or changed. `clinjudge agree --run` uses them.",
+            en_if_one: (answers, "Read {answers} rated answer ({changed} new or changed). `clinjudge agree --run` \
+                 uses it."),
             zh: "已读入 {answers} 个已评的回答，其中 {changed} 个是新增或有改动的。\
                  `clinjudge agree --run` 会使用这些评分。",
         }

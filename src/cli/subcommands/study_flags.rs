@@ -47,6 +47,9 @@ pub enum StudyAction {
         /// The raters' language [default: that of the cases]
         #[arg(long)]
         lang: Option<LanguageFlag>,
+        /// Hide this name from the raters too; repeat for several
+        #[arg(long = "blind-name", value_name = "NAME")]
+        blind_names: Vec<String>,
     },
     /// Add a new model, more answers or another rater; nothing is drawn twice
     Add(AddFlags),
@@ -121,7 +124,7 @@ pub struct WhichRater {
 pub struct AddFlags {
     #[command(flatten)]
     pub which: WhichStudy,
-    /// Draw from this run, in which the study's ratings then count too [default: the study's own]
+    /// Draw from this run, in which the study's ratings then count too [default: all the study's runs]
     #[arg(long = "run", value_name = "DIR")]
     pub source: Option<PathBuf>,
     /// How many answers to add [default: enough to bring every model level]
@@ -136,4 +139,7 @@ pub struct AddFlags {
     /// The share of the new answers that each of them gets
     #[arg(long, value_name = "SHARE", default_value = "30%", value_parser = share)]
     pub overlap: f64,
+    /// Hide this name from the raters too, in old and new answers; repeat for several
+    #[arg(long = "blind-name", value_name = "NAME")]
+    pub blind_names: Vec<String>,
 }

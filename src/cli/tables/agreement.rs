@@ -284,17 +284,24 @@ fn show_corrected(agreement: &Agreement, dimension: &str, console: Console) {
         ("corrected (95%)", "校正后（95% 区间）"),
     ]);
     let rows = means.iter().map(|mean| {
+        let mut figure = inline(&mean.estimate, 2, console);
+        if mean.is_the_raters_mean_alone() {
+            figure = format!("{figure}\n{}", console.choose("not corrected: raters' mean", "未校正：仅为评分者均分"));
+        }
         vec![
             mean.judge.clone(),
             mean.model.clone().unwrap_or_default(),
             format!("{}/{}", mean.labelled, mean.total),
             number(Some(mean.judge_mean), 2),
-            inline(&mean.estimate, 2, console),
+            figure,
         ]
     });
     let dimension = console.term(Term::Dimension, dimension);
     console.show_after_blank_line(&AgreementLine::CorrectedTitle { dimension });
     console.show_table(headings, rows);
+    if means.iter().any(|mean| mean.is_the_raters_mean_alone()) {
+        console.show(&bundled_strings(console).owned("note_uncorrected"));
+    }
 }
 
 kinds! {
@@ -339,8 +346,8 @@ kinds! {
             zh: "  在“{dimension}”上，与评分者相比，它对这些模型有所偏向：{leanings}。",
         }
         FarApart { dimension: String, answer: String, judge: f64, humans: f64 } => {
-            en: "  Far apart in {dimension}: {answer} (judge {judge:.2}, humans {humans:.2})",
-            zh: "  在“{dimension}”上分歧很大：{answer}（评审 {judge:.2}，评分者 {humans:.2}）",
+            en: "  Among the largest differences in {dimension}: {answer} (judge {judge:.2}, humans {humans:.2})",
+            zh: "  “{dimension}”上相差最多的回答之一：{answer}（评审 {judge:.2}，评分者 {humans:.2}）",
         }
         NextStepsTitle => {
             en: "What to do next",

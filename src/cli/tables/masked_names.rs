@@ -46,8 +46,8 @@ kinds! {
             zh: "以下词语也是助手的名称，但在这些地方似乎另有所指，因此予以保留。",
         }
         HowToHideMore => {
-            en: "To hide further names, list them in `blind_names` at the top of the config, and draw a new study.",
-            zh: "如需隐去其他名称，请写入配置文件开头的 `blind_names`，再新建评分任务。",
+            en: "To hide a further name in this study: clinjudge study add DIR --blind-name NAME",
+            zh: "如需在此任务中隐去其他名称：clinjudge study add 评测文件夹 --blind-name 名称",
         }
         NotListed { count: usize } => {
             en: "There is no list of what was hidden in {count} of the answers; an exported workbook shows them.",

@@ -66,7 +66,8 @@ fn show_each_model(summary: &Summary, console: Console) {
 impl CallCounts {
     fn of(summary: &Summary) -> Self {
         let calls = &summary.calls;
-        let (sent, retries, failed, reused) = (calls.sent, calls.retries, calls.failed, calls.cached);
+        let (sent, retries) = (Number::Calls { count: calls.sent }, Number::Retries { count: calls.retries });
+        let (failed, reused) = (calls.failed, calls.cached);
         match (&summary.stopped, calls.unfinished) {
             (None, _) => Self::Counted { sent, retries, failed, reused },
             // Workers may have sent more, which they do not report.
@@ -78,19 +79,36 @@ impl CallCounts {
 
 kinds! {
     enum CallCounts {
-        UntilTheStop { sent: usize, retries: u32, failed: usize, reused: usize } => {
-            en: "{sent} calls finished before the stop ({retries} retries, {failed} failed), {reused} reused",
-            zh: "停止前完成 {sent} 次调用（重试 {retries} 次，失败 {failed} 次），复用 {reused} 次",
+        UntilTheStop { sent: Number, retries: Number, failed: usize, reused: usize } => {
+            en: "{sent} finished before the stop ({retries}, {failed} failed), {reused} reused",
+            zh: "停止前完成 {sent}（{retries}，失败 {failed} 次），复用 {reused} 次",
         }
-        WithUnfinished { sent: usize, retries: u32, failed: usize, reused: usize, unfinished: usize } => {
-            en: "{sent} calls finished before the stop ({retries} retries, {failed} failed), {unfinished} more were \
+        WithUnfinished { sent: Number, retries: Number, failed: usize, reused: usize, unfinished: usize } => {
+            en: "{sent} finished before the stop ({retries}, {failed} failed), {unfinished} more were \
                  refused or could not get through, {reused} reused",
-            zh: "停止前完成 {sent} 次调用（重试 {retries} 次，失败 {failed} 次），另有 {unfinished} 次被拒绝或未能送达，\
+            en_if_one: (unfinished, "{sent} finished before the stop ({retries}, {failed} failed), {unfinished} more \
+                 was refused or could not get through, {reused} reused"),
+            zh: "停止前完成 {sent}（{retries}，失败 {failed} 次），另有 {unfinished} 次被拒绝或未能送达，\
                  复用 {reused} 次",
         }
-        Counted { sent: usize, retries: u32, failed: usize, reused: usize } => {
-            en: "{sent} calls sent ({retries} retries, {failed} failed), {reused} reused",
-            zh: "已发送 {sent} 次调用（重试 {retries} 次，失败 {failed} 次），复用 {reused} 次",
+        Counted { sent: Number, retries: Number, failed: usize, reused: usize } => {
+            en: "{sent} sent ({retries}, {failed} failed), {reused} reused",
+            zh: "已发送 {sent}（{retries}，失败 {failed} 次），复用 {reused} 次",
+        }
+    }
+}
+
+kinds! {
+    enum Number {
+        Calls { count: usize } => {
+            en: "{count} calls",
+            en_if_one: (count, "{count} call"),
+            zh: "{count} 次调用",
+        }
+        Retries { count: u32 } => {
+            en: "{count} retries",
+            en_if_one: (count, "{count} retry"),
+            zh: "重试 {count} 次",
         }
     }
 }

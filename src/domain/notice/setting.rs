@@ -61,6 +61,7 @@ pub enum Setting {
     ReadingSpeed,
     SourceRun,
     Overwrite,
+    BlindNames,
     Validation,
     Messages,
     Criteria,
@@ -82,8 +83,15 @@ struct FormLabel {
 
 impl Setting {
     /// The settings of the other form are listed in `server/run_form.rs`.
-    pub const ON_THE_STUDY_FORM: &[Self] =
-        &[Self::Raters, Self::StudySize, Self::Overlap, Self::Select, Self::Minutes, Self::ReadingSpeed];
+    pub const ON_THE_STUDY_FORM: &[Self] = &[
+        Self::Raters,
+        Self::StudySize,
+        Self::Overlap,
+        Self::Select,
+        Self::Minutes,
+        Self::ReadingSpeed,
+        Self::BlindNames,
+    ];
 
     /// The field of a request to the service that holds this setting.
     pub fn field(self) -> Option<&'static str> {
@@ -166,6 +174,7 @@ impl Setting {
             Self::ReadingSpeed => on_a_form("--reading-speed", "reading_speed", "Reading speed", "阅读速度"),
             Self::SourceRun => on_a_form("--run", "run", "Run to draw from", "抽样所用的评测"),
             Self::Overwrite => on_a_form("--overwrite", "overwrite", "The workbook is right", "以表格为准"),
+            Self::BlindNames => on_a_form("--blind-name", "blind_names", "Further names to hide", "另需隐去的名称"),
             Self::Validation => in_the_api("--validation", "validation"),
             Self::Messages => in_the_api("`messages`", "messages"),
             Self::Criteria => in_the_api("`criteria`", "criteria"),

@@ -78,12 +78,22 @@ pub trait Words {
     }
 
     fn words(&self, wording: Wording) -> String {
-        Worded(self, wording).to_string()
+        let sentence = Worded(self, wording).to_string();
+        if wording.front_end == FrontEnd::Page { with_quotation_marks(sentence) } else { sentence }
     }
 
     fn english(&self) -> String {
         self.words(Wording::default())
     }
+}
+
+/// Backticks mean nothing to a page's reader. An odd one comes from a user's text, so it is unknown which are pairs.
+fn with_quotation_marks(sentence: String) -> String {
+    if !sentence.matches('`').count().is_multiple_of(2) {
+        return sentence;
+    }
+    let mut marks = ['“', '”'].into_iter().cycle();
+    sentence.chars().map(|character| if character == '`' { marks.next().unwrap_or('`') } else { character }).collect()
 }
 
 /// A value with its wording, which `format!` can take.

@@ -7,7 +7,7 @@ mod delimited;
 pub mod field;
 pub mod file;
 pub mod form_header;
-mod header;
+pub mod header;
 pub mod json;
 pub mod known_formats;
 pub mod label_studio;

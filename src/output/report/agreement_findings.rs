@@ -9,6 +9,7 @@ use crate::analysis::conclusions::OutOfDate;
 use crate::domain::notice::{FrontEnd, Wording, Words};
 use crate::domain::rubric::Rubric;
 use crate::output::strings::Strings;
+use crate::stats::{Estimate, settle};
 
 pub fn outlook_in_words(outlook: Outlook, strings: &Strings) -> &str {
     strings.get(match (outlook.fitness, outlook.leans) {
@@ -43,8 +44,8 @@ pub fn agreement_in_brief(study: &SavedAgreement, rubric: &Rubric, strings: &Str
             "judge": strings.judge(&result.judge),
             "dimension": strings.rated(&result.dimension, Some(rubric)),
             "n": result.n,
-            "spearman": TableCell::figure(&result.item.correlations.spearman, FigureUnit::Plain),
-            "alpha": TableCell::figure(&alpha, FigureUnit::Plain),
+            "spearman": coefficient(&result.item.correlations.spearman),
+            "alpha": coefficient(&alpha),
             "can_rank": outlook_in_words(result.for_ranking(), strings),
             "why_rank": result.ground_for_ranking().words(wording),
             "why_grade": result.ground_for_single_answers().words(wording),
@@ -52,4 +53,15 @@ pub fn agreement_in_brief(study: &SavedAgreement, rubric: &Rubric, strings: &Str
         }));
     }
     rows
+}
+
+/// Every coefficient has two decimals, and one that is nearly perfect still does not read as perfect.
+fn coefficient(estimate: &Estimate) -> TableCell {
+    let mut cell = TableCell::figure(estimate, FigureUnit::Plain);
+    match estimate.value.map(settle) {
+        Some(value) if (0.995..1.0).contains(&value) => cell.text = "> 0.99".to_owned(),
+        Some(value) if value > 0.0 && value <= 0.005 => cell.text = "< 0.01".to_owned(),
+        _ => {}
+    }
+    cell
 }

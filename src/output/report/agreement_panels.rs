@@ -298,6 +298,10 @@ impl<'a> CheckedJudge<'a> {
         }
 
         let axis = Axis::new(main.scale, FigureUnit::Plain);
+        let mut notes = vec![self.strings.owned("note_corrected")];
+        if by_model.iter().any(|(_, corrected)| corrected.is_the_raters_mean_alone()) {
+            notes.push(self.strings.owned("note_uncorrected"));
+        }
         let mut rows = Vec::new();
         for (position, corrected) in by_model {
             let model = corrected.model.as_deref().unwrap_or(NO_FIGURE);
@@ -305,15 +309,19 @@ impl<'a> CheckedJudge<'a> {
             let mut shapes = axis.interval(&corrected.estimate, &colour);
             shapes.push(axis.ring(corrected.judge_mean, &colour));
             let source = self.source(&format!("corrected/{position}"));
+            let mut name = TableCell::name(model).with_detail(format!("{}/{}", corrected.labelled, corrected.total));
+            if corrected.is_the_raters_mean_alone() {
+                name.warning = self.strings.owned("uncorrected");
+            }
             rows.push(vec![
-                TableCell::name(model).with_detail(format!("{}/{}", corrected.labelled, corrected.total)),
+                name,
                 TableCell::drawn(shapes),
                 TableCell::figure(&corrected.estimate, FigureUnit::Plain).with_source(source),
             ]);
         }
         let table = PanelTable::without_head(rows).with_axis(axis).styled("compact");
         let panel = Panel::of_table(self.title("corrected", main), table);
-        Some(panel.with_caption(self.strings.get("note_corrected")).half_width().shareable())
+        Some(panel.with_caption(self.strings.sentences(notes)).half_width().shareable())
     }
 
     fn disagreements(&self, result_position: usize, main: &JudgeResult) -> Option<Panel> {

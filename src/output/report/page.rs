@@ -40,7 +40,11 @@ pub fn render(
     let subject = &Subject { runs: review.runs, studies: review.studies, request_of };
     let cases = subject.runs.iter().flat_map(|run| &run.plan.cases);
     let language = options.language.unwrap_or_else(|| language_of(cases));
-    let strings = &Strings::load(language, files)?;
+    let mut strings = Strings::load(language, files)?;
+    if options.front_end == FrontEnd::Page {
+        strings.speak_of_the_pages();
+    }
+    let strings = &strings;
 
     let colours = &ModelColours::new(review.boards.iter().flat_map(|board| &board.entrants), subject.studies);
     let all_boards: Vec<Leaderboard> =

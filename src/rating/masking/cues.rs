@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{DESCRIPTIONS, EDGE, GREETING, ONLY_A_MACHINE, machine, pattern};
+use super::words::{ANOTHER_CALLS_ME, DESCRIPTIONS, EDGE, GREETING, ONLY_A_MACHINE, machine, pattern};
 
 /// A cue lies within this many bytes of the name.
 const REACH: usize = 120;
@@ -53,6 +53,16 @@ static ADDRESSED: LazyLock<[Cue; 3]> = LazyLock::new(|| {
         Cue::new("(?:你|您)是(?:不是)?|(?i:are you) ", &format!("吗|{CLAUSE_END}")),
     ]
 });
+
+/// An assistant that takes a doctor's title still gives its own name: "I am Dr. GPT", 我是豆包医生.
+static WITH_A_TITLE: LazyLock<[Cue; 2]> = LazyLock::new(|| {
+    [
+        Cue::new(r"(?:(?i:I am|I'm|call me|my name is|my name's) |我是|我叫)(?i:Dr\.?|Doctor|Nurse) ?", ANYTHING),
+        Cue::new("我是|我叫", &format!("(?:医生|大夫|医师){CLAUSE_END}")),
+    ]
+});
+
+static CALLED_BY_ANOTHER: LazyLock<Cue> = LazyLock::new(|| Cue::new(ANOTHER_CALLS_ME, ANYTHING));
 
 /// An assistant speaks of itself, in words that suit no other meaning of any name.
 static SPEAKER: LazyLock<[Cue; 7]> = LazyLock::new(|| {
@@ -130,11 +140,18 @@ pub fn means_a_model(text: &str, name: &Range<usize>, mention: Mention) -> bool 
     let before = format!("{line_break}{}", &text[reach_start..name.start]);
     let after = &text[name.end..text.ceil_char_boundary(name.end + REACH)];
     let fits = |cue: &Cue| cue.after.is_match(after) && cue.before.is_match(&before);
+    let is_in_an_answer = matches!(mention, Mention::AssistantInAnAnswer | Mention::OtherNameInAnAnswer);
+    if is_in_an_answer && WITH_A_TITLE.iter().any(fits) {
+        return true;
+    }
     if START_OF_ANOTHER_WORD.is_match(&before) {
         return false;
     }
     if fits(&PRODUCT) {
         return true;
+    }
+    if fits(&CALLED_BY_ANOTHER) {
+        return false;
     }
     match mention {
         Mention::AssistantInACase => ADDRESSED.iter().any(fits),

@@ -7,7 +7,10 @@ use regex::Regex;
 
 use super::plain_text::PlainText;
 use super::unlisted;
-use super::words::{ASSISTANTS, CAPITALISED, EDGE, GREETING, MADE, MAKES, ONLY_A_MACHINE, PET_NAME, machine, pattern};
+use super::words::{
+    ANOTHER_CALLS_ME, ASSISTANTS, AT_YOUR_SERVICE, CAPITALISED, EDGE, GREETING, MADE, MAKES, ONLY_A_MACHINE, PET_NAME,
+    machine, pattern,
+};
 
 /// A longer clause, in bytes, is not looked at beyond this.
 const LONGEST_CLAUSE: usize = 400;
@@ -21,8 +24,10 @@ const YOU_SPEAK_TO: &str = "[您你]正在(?:与|和|使用)|(?i:you are|you're)
 static CLAUSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:(?:Dr|Mr|Mrs|Ms)\.|\.[0-9A-Za-z]|[^\n。!?.,;:()~—|])+"));
 
 /// These look like the start of an introduction. AI is also short for aromatase inhibitor.
-static FALSE_START: LazyLock<Regex> =
-    LazyLock::new(|| pattern("我是(?:否|说|想|用|按|根据|通过|建议)|AI(?:类|药|治疗|的代表| therapy| drug)"));
+static FALSE_START: LazyLock<Regex> = LazyLock::new(|| {
+    let other_meanings = "我是(?:否|说|想|用|按|根据|通过|建议)|AI(?:类|药|治疗|的代表| therapy| drug)";
+    pattern(&format!("{other_meanings}|{ANOTHER_CALLS_ME}"))
+});
 
 /// 我是…助手, "As an AI…". 作为 and "as" begin many a medical sentence, so they need a word that is surely a machine's.
 static IS_A_MACHINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,7 +62,8 @@ static GIVES_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
     let like_a_product =
         format!("(?:[一-龥]{{2,6}}的)?{CAPITALISED}(?: (?:from|by|and) .*)?|{PET_NAME}|(?i:{ASSISTANTS})");
     let i_am = format!(r"(?:{I_AM_IN_CHINESE}|{I_AM_IN_ENGLISH})(?:{like_a_product})[^\w]*$");
-    pattern(&format!("{my_name}|{call_me}|{english}|{i_am}|^{PET_NAME}(?:提醒|建议|祝)[您你]"))
+    let serves = format!("^{PET_NAME}(?:提醒|建议|祝)[您你]|^[0-9A-Za-z一-龥]{{2,12}}{AT_YOUR_SERVICE}");
+    pattern(&format!("{my_name}|{call_me}|{english}|{i_am}|{serves}"))
 });
 
 /// The name follows after a colon.

@@ -15,8 +15,10 @@ const FORMAT: u32 = 1;
 /// Every name is replaced by the same, since a length would be a clue.
 const HIDDEN: &str = "■■■";
 const MOST_EXAMPLES: usize = 3;
-/// An example has up to this many bytes of its line on each side of the name.
-const CONTEXT_BYTES: usize = 36;
+/// An example is the name's sentence, but has no more than this many bytes on each side of the name.
+const CONTEXT_BYTES: usize = 72;
+const SENTENCE_ENDS: [&str; 7] = ["\n", "。", "！", "？", ". ", "! ", "? "];
+const GAPS: [char; 5] = ['，', '；', '、', '：', ' '];
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct MaskedNames {
@@ -32,7 +34,7 @@ pub struct MaskedNames {
 pub struct NameInText {
     pub text: String,
     pub count: usize,
-    /// Up to three of its places, with the words around it.
+    /// Up to three of its places, each in its sentence and marked 【like this】.
     pub examples: Vec<String>,
 }
 
@@ -89,12 +91,29 @@ impl MaskedNames {
 
 impl NameInText {
     fn at(text: &str, name: Range<usize>) -> Self {
-        let before = &text[text.ceil_char_boundary(name.start.saturating_sub(CONTEXT_BYTES))..name.start];
-        let after = &text[name.end..text.floor_char_boundary(name.end + CONTEXT_BYTES)];
-        let before = before.rsplit('\n').next().unwrap_or_default();
-        let after = after.lines().next().unwrap_or_default();
+        let (before, after) = (words_before(&text[..name.start]), words_after(&text[name.end..]));
         let name = &text[name];
-        Self { text: name.to_owned(), count: 1, examples: vec![format!("{before}{name}{after}")] }
+        Self { text: name.to_owned(), count: 1, examples: vec![format!("{before}【{name}】{after}")] }
+    }
+}
+
+/// The end of `text`, from the start of its last sentence or, in a long one, of a word.
+fn words_before(text: &str) -> String {
+    let near = &text[text.ceil_char_boundary(text.len().saturating_sub(CONTEXT_BYTES))..];
+    match SENTENCE_ENDS.into_iter().filter_map(|end| Some(near.rfind(end)? + end.len())).max() {
+        Some(start) => near[start..].to_owned(),
+        None if near.len() == text.len() => near.to_owned(),
+        None => format!("…{}", near.split_once(GAPS).map_or(near, |(_, words)| words)),
+    }
+}
+
+/// The start of `text`, up to the end of its first sentence or, in a long one, of a word.
+fn words_after(text: &str) -> String {
+    let near = &text[..text.floor_char_boundary(CONTEXT_BYTES)];
+    match SENTENCE_ENDS.into_iter().filter_map(|end| Some(near.find(end)? + end.len())).min() {
+        Some(end) => near[..end].trim_end().to_owned(),
+        None if near.len() == text.len() => near.to_owned(),
+        None => format!("{}…", near.rsplit_once(GAPS).map_or(near, |(words, _)| words)),
     }
 }
 

@@ -15,7 +15,7 @@ const LONGEST_SYMBOL: usize = 4;
 const ROLE_NAMES: &str = "base baseline new old small medium large local test control current alpha beta gamma delta \
     model doctor assistant human reference before after 对照组 实验组 新模型 旧模型";
 
-/// `blind_names` are those of the config, which are hidden wherever they stand.
+/// `blind_names` are the config's and the organiser's, which are hidden wherever they stand.
 pub fn mask_for(run: &Scored, blind_names: &[String]) -> Mask {
     let mut everywhere: Vec<&str> = blind_names.iter().map(String::as_str).collect();
     let mut with_other_meanings = Vec::new();

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{CAPITALISED, DESCRIPTIONS, EDGE, MADE, MAKES, PET_NAME, machine, pattern};
+use super::words::{
+    AT_YOUR_SERVICE, CAPITALISED, DESCRIPTIONS, EDGE, GREETING, MADE, MAKES, PET_NAME, machine, pattern,
+};
 
 /// These limits count Chinese characters.
 const LONGEST_OWN_NAME: usize = 6;
@@ -30,6 +32,7 @@ static OWN_NAMES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!("{EDGE}{in_english}(?: not| just| only)? ({CAPITALISED})(?:'s| from | by | and | or |{END})"),
         format!("^ ?({CAPITALISED}|[一-龥]{{2,4}}) ?$"),
         format!("^({PET_NAME})(?:提醒|建议|祝)[您你]"),
+        format!("^(?:{GREETING})?({ANY_WORDS}){AT_YOUR_SERVICE}"),
     ]
     .map(|form| pattern(&form))
     .into()

@@ -56,7 +56,19 @@ pub const CAPITALISED: &str =
 /// Chinese assistants like names such as 小医仙.
 pub const PET_NAME: &str = "小[一-龥]{1,3}";
 
+/// This follows a name in 仁心小助手为您解答.
+pub const AT_YOUR_SERVICE: &str = concat!(
+    "小?(?:助手|助理|管家|AI医生)",
+    "(?:(?:很高兴|竭诚|随时|正在)?为[您你](?:服务|解答)|(?:温馨)?提[醒示][您你]|祝[您你])",
+);
+
 pub const GREETING: &str = "你好|您好|大家好|嗨|哈喽|(?i:hello|hi|hey)(?: there)?";
+
+/// What follows is a pet name that someone else gave to a person, as in 他叫我元宝.
+pub const ANOTHER_CALLS_ME: &str = concat!(
+    "(?:[他她妈爸奶爷婆哥姐]|家里?人|朋友|同[学事]|老[公师伴]|孩子|儿子|女儿)",
+    "(?:都|就|也|总是?|一直|常常?|喜欢|爱)*(?:叫|称呼|喊)我[为作做]?",
+);
 
 /// A number before one of these is a measure or names a trial, and is no version.
 pub static MEASURE: LazyLock<Regex> = LazyLock::new(|| {

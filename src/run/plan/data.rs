@@ -197,7 +197,9 @@ impl Data {
         };
         let choices: Vec<ColumnChoice> = request.column_choices()?.into_iter().map(as_data).collect();
         let file = origin.open()?.in_role(ColumnRole::Data, &choices);
-        exam_signs::refuse_under_a_judged_task(&file, &self.tasks[0])?;
+        if !request.data.takes_an_exam_as_open_questions {
+            exam_signs::refuse_under_a_judged_task(&file, &self.tasks[0])?;
+        }
         let default_model = default_model.map_or_else(|| file.stem(), str::to_owned);
         let mut candidates = IndexSet::new();
         let mut places: IndexMap<(String, usize), Place> = IndexMap::new();

@@ -54,24 +54,24 @@ fn new_tasks(manifest: &Manifest) -> Vec<String> {
 }
 
 /// Whether the folder that the run would use holds these very cases.
-fn was_begun(request: &Request, manifest: &Manifest) -> bool {
+pub fn was_begun(request: &Request, manifest: &Manifest) -> bool {
     matches!(start::folder_for(request, manifest).manifest(), Ok(Some(old)) if old.cases_hash == manifest.cases_hash)
 }
 
-struct HeldPlan {
-    plan: Result<Plan>,
+pub struct HeldPlan {
+    pub plan: Result<Plan>,
     events: Arc<Mutex<Vec<Event>>>,
 }
 
 impl HeldPlan {
-    fn new(make: impl FnOnce(&Listener) -> Result<Plan>) -> Self {
+    pub fn new(make: impl FnOnce(&Listener) -> Result<Plan>) -> Self {
         let events: Arc<Mutex<Vec<Event>>> = Arc::default();
         let held = events.clone();
         let listener: Listener = Arc::new(move |event| held.lock().push(event));
         Self { plan: make(&listener), events }
     }
 
-    fn release(self, listener: &Listener) -> Result<Plan> {
+    pub fn release(self, listener: &Listener) -> Result<Plan> {
         for event in self.events.lock().drain(..) {
             listener(event);
         }

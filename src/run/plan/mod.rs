@@ -5,6 +5,7 @@ mod applications;
 mod checks;
 mod consulting;
 pub mod data;
+mod earlier_exam;
 mod earlier_suite;
 mod editions;
 mod examples;

@@ -6,7 +6,7 @@ use super::consulting::consulting;
 use super::data::{self, Data};
 use super::extraction::extraction;
 use super::judging::judging;
-use super::{applications, checks, earlier_suite, profile, safety, slices, validate};
+use super::{applications, checks, earlier_exam, earlier_suite, profile, safety, slices, validate};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Transcript;
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
@@ -55,8 +55,11 @@ fn read(request: &Request, config: &Config, listener: &Listener) -> Result<(Plan
     let tasks = assets.tasks_named(&request.task).map_err(|refusal| refusal.blaming(Setting::Task))?;
     validate::for_the_task(request, &tasks[0], listener)?;
 
-    let plan_of = |tasks: &[Task], listener: &Listener| plan_of_tasks(request, tasks, config, &assets, listener);
-    let plan = earlier_suite::plan_to_go_on_with(request, &tasks, plan_of, listener)?;
+    let plan_of_request = |request: &Request, listener: &Listener| {
+        let plan_of = |tasks: &[Task], listener: &Listener| plan_of_tasks(request, tasks, config, &assets, listener);
+        earlier_suite::plan_to_go_on_with(request, &tasks, plan_of, listener)
+    };
+    let plan = earlier_exam::plan_to_go_on_with(request, plan_of_request, listener)?;
     applications::check_roles(&plan.manifest, request)?;
     applications::check_plan(&plan, request, listener)?;
     checks::check_plan(&plan, request, listener)?;

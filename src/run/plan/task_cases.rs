@@ -264,7 +264,9 @@ impl CaseFinder<'_> {
 
         let mut label_names = IndexMap::new();
         for file in &files.data {
-            exam_signs::refuse_under_a_judged_task(file, task)?;
+            if !self.request.data.takes_an_exam_as_open_questions {
+                exam_signs::refuse_under_a_judged_task(file, task)?;
+            }
             let mut of_the_file = match task.layout {
                 Layout::Clinical => self.read_clinical(file, slices)?,
                 Layout::Healthbench => dialogues::read_questions(file, Turns::Last, slices)?,

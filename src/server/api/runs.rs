@@ -19,9 +19,10 @@ use super::run_descriptions::{RunDescription, describe, describe_all, read_resul
 use crate::commands::reporting::ReportSources;
 use crate::domain::notice::{FrontEnd, Language, Refusal, Wording};
 use crate::output::report::ReportOptions;
+use crate::rating::study_folder::StudyFolder;
 use crate::run::write_items;
 use crate::server::audience::Audience;
-use crate::server::error::ApiError;
+use crate::server::error::{ApiError, NoSuch};
 use crate::server::field_faults::bad_parameter;
 use crate::server::headers;
 use crate::server::state::{App, Progress, blocking};
@@ -102,14 +103,23 @@ pub struct TranscriptsQuery {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct ValidationQuery {
+pub struct SourcesQuery {
     /// The id of another run, whose check of the same judge against people is cited.
     validation: Option<String>,
+    /// The number of one of the run's studies. All the runs that it has ratings for are then taken together.
+    #[param(value_type = Option<u32>, minimum = 1)]
+    study: Option<String>,
 }
 
-impl ValidationQuery {
+impl SourcesQuery {
     fn sources_of(&self, run: &RunFolder, app: &App) -> Result<ReportSources, ApiError> {
-        let sources = ReportSources::read(slice::from_ref(&run.path));
+        let sources = match &self.study {
+            Some(number) => {
+                let study = number.parse().ok().and_then(|number| StudyFolder::of(run, number));
+                ReportSources::of_study(&study.ok_or_else(|| ApiError::bad_field("study", NoSuch::Study))?)
+            }
+            None => ReportSources::read(slice::from_ref(&run.path)),
+        };
         let mut sources = sources.map_err(|refusal| unreadable_results(run, refusal))?;
         if let Some(id) = &self.validation {
             let cited = app.runs.folder(id).map_err(|error| ApiError::bad_field("validation", error.message))?;
@@ -254,13 +264,13 @@ pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<J
 /// What the report's first screen says, as data
 #[utoipa::path(
     get, path = "/v1/runs/{id}/conclusions", tag = "runs_api", operation_id = "run_conclusions",
-    params(("id" = String, Path), ValidationQuery),
+    params(("id" = String, Path), SourcesQuery),
     responses((status = 200, description = "As `report --json`, without the files", body = Object)),
 )]
 pub async fn conclusions(
     State(app): State<App>,
     Path(id): Path<String>,
-    Query(cited): Query<ValidationQuery>,
+    Query(cited): Query<SourcesQuery>,
 ) -> Result<Json<Value>, ApiError> {
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
@@ -289,7 +299,7 @@ pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<imp
 /// The report, from the records and ratings so far
 #[utoipa::path(
     get, path = "/v1/runs/{id}/report", tag = "runs_api", operation_id = "run_report",
-    params(("id" = String, Path), LanguageQuery, TranscriptsQuery, ValidationQuery),
+    params(("id" = String, Path), LanguageQuery, TranscriptsQuery, SourcesQuery),
     responses((status = 200, description = "One self-contained page", body = String, content_type = "text/html")),
 )]
 pub async fn report(
@@ -298,7 +308,7 @@ pub async fn report(
     request_headers: HeaderMap,
     language: Result<Query<LanguageQuery>, QueryRejection>,
     transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
-    Query(cited): Query<ValidationQuery>,
+    Query(cited): Query<SourcesQuery>,
 ) -> Result<Html<String>, ApiError> {
     let language = language.map_err(|_| bad_parameter("lang", &["en", "zh"]))?;
     let transcripts = transcripts.map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;

@@ -12,15 +12,19 @@ use super::run_descriptions::read_results;
 use super::study_paths::{ChangedStudy, StudyPath, cannot_be_done, worded};
 use crate::domain::notice::Language;
 use crate::rating::organise::{self, StudyProgress};
-use crate::rating::planning::{self, Effort, StudyPlan, USUAL_READING_SPEED};
+use crate::rating::planning::{Effort, StudyPlan, USUAL_READING_SPEED};
+use crate::rating::rater_names;
 use crate::rating::study::{Design, Selection};
 use crate::rating::study_folder::StudyFolder;
+use crate::rating::supply::Source;
 use crate::rating::top_up::{self, Outcome, TopUp};
-use crate::rating::{rater_names, sampling};
+use crate::rating::top_up_plan::{self, Planned, PlannedAddition};
 use crate::server::audience::Audience;
 use crate::server::body;
 use crate::server::error::{ApiError, NoSuch};
 use crate::server::state::{App, blocking};
+use crate::settings::blind_names;
+use crate::text::url_path::as_path_segment;
 
 const DEFAULT_SIZE: usize = 100;
 const DEFAULT_OVERLAP: f64 = 0.3;
@@ -46,6 +50,8 @@ pub struct PlanRequest {
 pub struct PlanReply {
     #[serde(flatten)]
     plan: StudyPlan,
+    /// For an addition, the study's page with the plan filled in.
+    top_up_page: Option<String>,
     /// The plan in sentences.
     messages: Vec<String>,
     warnings: Vec<String>,
@@ -70,12 +76,15 @@ pub struct StudyRequest {
     /// The default is the language of the cases.
     #[schema(value_type = Option<String>, pattern = "^(en|zh)$")]
     lang: Option<Language>,
+    /// Names to hide from the raters, beside those of the config.
+    #[serde(default)]
+    blind_names: Vec<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TopUpRequest {
-    /// The id of the run to draw from, in which the study's ratings then count too. The default is the study's own.
+    /// The id of the run to draw from, in which the study's ratings then count too. The default is all its runs.
     run: Option<String>,
     /// How many answers to add. The default is enough to bring every model level.
     #[schema(minimum = 1, maximum = 20000)]
@@ -89,6 +98,9 @@ pub struct TopUpRequest {
     /// The share of the new answers that each of them gets. The default is 0.3.
     #[schema(minimum = 0, maximum = 1)]
     overlap: Option<f64>,
+    /// Further names to hide, in old and new answers. With nothing else asked for, nothing is drawn.
+    #[serde(default)]
+    blind_names: Vec<String>,
 }
 
 /// Work out how many answers the raters have time for, and whether that can give a verdict. Nothing is stored
@@ -109,13 +121,24 @@ pub async fn plan(
     let reading_speed = asked.reading_speed.unwrap_or(USUAL_READING_SPEED);
     let effort = Effort { raters: asked.raters, minutes: asked.minutes, reading_speed };
     blocking(&app, move |app| {
-        let stored = read_results(&app.runs.folder(&id)?)?;
-        let scored = stored.score();
-        let plan = planning::plan(&scored, &effort).map_err(cannot_be_done)?;
-        let warnings = worded(sampling::warning_if_unfinished(&scored).as_slice(), wording);
-        Ok(Json(PlanReply { messages: worded(&plan.lines(), wording), warnings, plan }))
+        let folder = app.runs.folder(&id)?;
+        let source = Source { stored: read_results(&folder)?, folder };
+        let Planned { plan, addition, warnings } = top_up_plan::plan(source, &effort).map_err(cannot_be_done)?;
+        Ok(Json(PlanReply {
+            top_up_page: addition.map(|addition| top_up_page(&addition, &id, &plan)),
+            messages: worded(&plan.lines(), wording),
+            warnings: worded(&warnings, wording),
+            plan,
+        }))
     })
     .await
+}
+
+/// `id` is that of the run which was planned for.
+fn top_up_page(addition: &PlannedAddition, id: &str, plan: &StudyPlan) -> String {
+    let page = format!("/runs/{}/studies/{}", as_path_segment(&addition.study.run.name()), addition.study.number);
+    let source = if addition.is_of_another_run { format!("&run={}", as_path_segment(id)) } else { String::new() };
+    format!("{page}?size={}&overlap={:.0}{source}#top-up", plan.size, 100.0 * plan.overlap)
 }
 
 /// Draw a blind sample of the run's answers, and make a private link for each rater
@@ -140,7 +163,8 @@ pub async fn create(
         overlap: asked.overlap.unwrap_or(DEFAULT_OVERLAP),
         seed: asked.seed.unwrap_or_default(),
         language: asked.lang,
-        blind_names: app.pool.config.blind_names.clone(),
+        configured_names: app.pool.config.blind_names.clone(),
+        blind_names: blind_names::as_meant(&asked.blind_names).map_err(cannot_be_done)?,
     };
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
@@ -171,15 +195,18 @@ pub async fn add(
         raters: rater_names::as_meant(asked.raters, wording.front_end).map_err(cannot_be_done)?,
         models: asked.models,
         size: asked.size,
-        blind_names: app.pool.config.blind_names.clone(),
+        configured_names: app.pool.config.blind_names.clone(),
+        blind_names: blind_names::as_meant(&asked.blind_names).map_err(cannot_be_done)?,
         overlap: asked.overlap.unwrap_or(DEFAULT_OVERLAP),
     };
     blocking(&app, move |app| {
         let folder = path.folder(app)?;
-        let source = app.runs.folder(asked.run.as_ref().unwrap_or(&path.id));
-        let source = source.map_err(|_| ApiError::bad_field("run", NoSuch::Run))?;
-        let stored = read_results(&source)?;
-        let outcome = top_up::add(&folder, &source, &stored.score(), &top_up).map_err(cannot_be_done)?;
+        let mut source = None;
+        if let Some(id) = &asked.run {
+            let run = app.runs.folder(id).map_err(|_| ApiError::bad_field("run", NoSuch::Run))?;
+            source = Some(Source { stored: read_results(&run)?, folder: run });
+        }
+        let outcome = top_up::add(&folder, source, &top_up).map_err(cannot_be_done)?;
         ChangedStudy::new(app, &folder, &outcome, wording).map(Json)
     })
     .await

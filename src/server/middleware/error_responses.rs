@@ -57,12 +57,14 @@ fn routers_error(status: StatusCode) -> ApiError {
 fn error_page(app: &App, error: &ApiError, audience: &Audience) -> Result<Response, ApiError> {
     let text = |key| app.pages.strings(audience).get(key).to_owned();
     let has_tried_to_log_in = error.field.is_some();
+    let own_words = || error.message.words(audience.page_wording());
     let (template, message) = match error.status {
+        StatusCode::UNAUTHORIZED if audience.is_a_rater() && error.field.is_some() => ("error", own_words()),
         StatusCode::UNAUTHORIZED if audience.is_a_rater() => ("error", text("link_is_dead")),
         StatusCode::UNAUTHORIZED if has_tried_to_log_in => ("login", text("wrong_token")),
         StatusCode::UNAUTHORIZED => ("login", String::new()),
         StatusCode::NOT_FOUND => ("error", text("no_such_page")),
-        _ => ("error", error.message.words(audience.page_wording())),
+        _ => ("error", own_words()),
     };
     let values = json!({"message": message, "login_address": login::address_of_the_form(audience.uri())});
     let page = app.pages.render(audience, template, values)?;

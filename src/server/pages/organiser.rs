@@ -9,6 +9,7 @@ use super::{form_controls, study};
 use crate::server::api::run_descriptions::{describe, describe_all};
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
+use crate::server::state::run_notes::RunNotes;
 use crate::server::state::{App, blocking};
 use crate::store::folder::RunFolder;
 use crate::store::secret::secret;
@@ -36,7 +37,8 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, audience: Audie
         let run = app.runs.folder(&id)?;
         let description = describe(app, &id, &run, audience.page_wording());
         let findings = app.runs.findings(&run, description.progress.status);
-        let details = RunDetails::new(&description, findings, audience.page_wording());
+        let (notes, currency) = (RunNotes::read(&run).unwrap_or_default(), app.pool.config.currency.as_deref());
+        let details = RunDetails::new(&description, findings, &notes, currency, audience.page_wording());
         let mut values = json!({"run": RunView::new(description, app.pages.strings(&audience)), "details": details});
         values["studies"] = json!(study::studies_of(app, &id, &run, &audience)?);
         values["can_be_checked_for_harm"] = json!(can_be_checked_for_harm(&run));

@@ -37,8 +37,14 @@ impl RaterSession {
         let owner = app.links.owner(token).ok_or_else(dead_link)?;
         let study = owner.folder.study()?;
         let rater = study.raters.get(owner.rater).ok_or_else(dead_link)?;
-        if study.is_archived || rater.is_revoked || rater.token != token {
+        if rater.token != token || (rater.is_revoked && rater.handed_on.is_empty()) {
             return Err(dead_link());
+        }
+        if rater.is_revoked || study.is_archived {
+            let why = if rater.is_revoked { RaterLinkRefusal::HandedOn } else { RaterLinkRefusal::StudyIsClosed };
+            // The field tells the pages that this message is for the rater, and that no new link would help.
+            let closed = ApiError::new(StatusCode::UNAUTHORIZED, why).in_field("study");
+            return Err(ApiError { study_language: Some(study.language), ..closed });
         }
         let ratings = owner.folder.ratings(&study)?;
         let drafts = Drafts::read(&owner.folder, owner.rater);
@@ -111,6 +117,15 @@ kinds! {
         Dead => {
             en: "this link is unknown or has been revoked",
             zh: "此链接无效或已被撤销",
+        }
+        StudyIsClosed => {
+            en: "This study is closed, and takes no more ratings. Those that you have saved still count. Thank you.",
+            zh: "此评分任务已结束，不再接收评分。您已保存的评分仍然有效，谢谢。",
+        }
+        HandedOn => {
+            en: "Your remaining answers were handed on to someone else, so this link takes no more ratings. Those \
+                 that you have saved still count. Thank you.",
+            zh: "您未评的回答已转交他人，此链接不再接收评分。您已保存的评分仍然有效，谢谢。",
         }
     }
 }

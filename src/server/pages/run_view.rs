@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use crate::domain::notice::{Notice, Wording, Words};
-use crate::output::report;
 use crate::output::strings::Strings;
+use crate::output::{money, report};
 use crate::server::api::run_descriptions::RunDescription;
+use crate::server::state::run_notes::RunNotes;
 use crate::server::state::{RunFindings, RunState};
 use crate::server::submission::stored::UploadRole;
 use crate::text::url_path::as_path_segment;
@@ -32,7 +33,9 @@ pub struct RunView {
 pub struct RunDetails {
     warnings: Vec<String>,
     failures: Vec<String>,
+    budget: Option<String>,
     spent: Option<String>,
+    lacks_later_cases: bool,
     can_be_resumed: bool,
     can_be_given_more: bool,
 }
@@ -69,7 +72,13 @@ pub fn title_of(run: &RunDescription) -> &str {
 }
 
 impl RunDetails {
-    pub fn new(run: &RunDescription, findings: RunFindings, wording: Wording) -> Self {
+    pub fn new(
+        run: &RunDescription,
+        findings: RunFindings,
+        notes: &RunNotes,
+        currency: Option<&str>,
+        wording: Wording,
+    ) -> Self {
         let in_words = |notices: &[Notice]| notices.iter().map(|notice| notice.words(wording)).collect::<Vec<_>>();
         let mut warnings = in_words(&findings.warnings);
         // The latest warning of a run that is going is its message too.
@@ -77,12 +86,17 @@ impl RunDetails {
 
         let can_go_on = run.submitted && run.progress.status.has_ended();
         let is_unfinished = run.progress.status != RunState::Done;
+        let may_need_money = run.progress.status == RunState::Incomplete && run.budget.is_some();
+        let needs_money = may_need_money && notes.was_stopped_by_its_budget == Some(true);
+        let has_another_trouble = notes.was_stopped_by_its_budget == Some(false);
         Self {
             warnings,
             failures: in_words(&findings.failures),
+            budget: run.budget.map(|sum| money::in_words(sum, currency)),
             spent: findings.spent,
-            can_be_resumed: can_go_on && (is_unfinished || findings.has_calls_to_retry),
-            can_be_given_more: can_go_on && is_unfinished && run.budget.is_some(),
+            lacks_later_cases: findings.lacks_later_cases,
+            can_be_resumed: can_go_on && !needs_money && (is_unfinished || findings.has_calls_to_retry),
+            can_be_given_more: can_go_on && may_need_money && !has_another_trouble,
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use axum::extract::{Path, Query, State};
 use axum::response::Response;
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -29,8 +28,11 @@ const MOST_MODELS_SHOWN: usize = 8;
 
 #[derive(Deserialize)]
 pub struct StudyPageQuery {
-    /// The run that the form for adding to the study offers first.
+    /// The run that the form for adding to the study offers first. Without one, it offers all of the study's.
     run: Option<String>,
+    /// A plan fills these two into that form.
+    size: Option<String>,
+    overlap: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -78,7 +80,8 @@ pub async fn show(
 
         let mut agreements = Vec::new();
         for agreement in &so_far.by_protocol {
-            let runs: Vec<RunLink> = agreement.runs.iter().filter_map(|id| run_link(app, id, &audience)).collect();
+            let runs: Vec<RunLink> =
+                agreement.runs.iter().filter_map(|run| run_link(app, &run.name(), &audience)).collect();
             agreements.push(json!({
                 "runs": runs,
                 "rows": report::agreement_in_brief(&agreement.saved, &study.rubric, strings),
@@ -95,6 +98,8 @@ pub async fn show(
             "cautions": worded(&so_far.damage, wording),
             "has_ratings": !agreements.is_empty() || !latest.is_empty(),
             "agreements": agreements,
+            "has_several_runs": so_far.by_protocol.iter().any(|agreement| agreement.runs.len() > 1),
+            "asked": {"run": query.run, "size": query.size, "overlap": query.overlap},
             "remarks": ratings::remarks(&latest, &study),
             "sources": runs_to_draw_from(app, &study, query.run.as_ref().unwrap_or(&path.id), &audience),
             "has_token": app.access.has_token(),
@@ -135,11 +140,10 @@ pub fn studies_of(app: &App, id: &str, run: &RunFolder, audience: &Audience) -> 
             let mut path = format!("/runs/{}/studies/{}", as_path_segment(&other_id), folder.number);
             let mut of_run = None;
             if !is_own {
-                path += &format!("?run={}", as_path_segment(id));
                 of_run = run_link(app, &other_id, audience).map(|link| link.title);
             }
             let list = if !counts {
-                path += "#top-up";
+                path += &format!("?run={}#top-up", as_path_segment(id));
                 &mut studies.to_continue
             } else if progress.archived {
                 &mut studies.archived
@@ -175,11 +179,7 @@ fn run_link(app: &App, id: &str, audience: &Audience) -> Option<RunLink> {
 }
 
 fn answers_by_model(study: &Study) -> Vec<String> {
-    let mut counts: IndexMap<&str, usize> = IndexMap::new();
-    for answer in &study.answers {
-        *counts.entry(answer.key.model.as_deref().unwrap_or_default()).or_default() += 1;
-    }
-    counts.iter().map(|(model, count)| format!("{model} × {count}")).collect()
+    study.answers_by_model().iter().map(|(model, count)| format!("{model} × {count}")).collect()
 }
 
 /// The runs with the study's rubric: the one with the id `first`, and then the newest.

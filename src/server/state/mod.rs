@@ -5,6 +5,7 @@ mod folder_memo;
 mod grading_queue;
 mod logins;
 mod metrics;
+mod own_pages;
 mod page_templates;
 mod rater_links;
 pub mod run_files;

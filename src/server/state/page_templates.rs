@@ -3,6 +3,7 @@
 use axum::response::{Html, IntoResponse, Response};
 use serde_json::{Value, json};
 
+use super::own_pages;
 use crate::domain::notice::{Language, Result};
 use crate::output::strings::Strings;
 use crate::output::templates::Templates;
@@ -23,7 +24,7 @@ pub struct PageTemplates {
 
 impl PageTemplates {
     pub fn new(assets: &Assets) -> Result<Self> {
-        let files = assets.report_files()?;
+        let files = own_pages::files_to_use(assets)?;
         Ok(Self {
             templates: Templates::new(&files, "pages/")?,
             english: Strings::load(Language::English, &files)?,
@@ -69,6 +70,7 @@ mod tests {
             (Setting::Overlap, "overlap"),
             (Setting::SourceRun, "source_run"),
             (Setting::Overwrite, "overwrite"),
+            (Setting::BlindNames, "blind_names"),
         ] {
             let (label, control) = (format!("{{{{ t.{key} }}}}"), format!("name=\"{}\"", setting.field().unwrap()));
             assert!(forms.lines().any(|line| line.contains(&label) && line.contains(&control)), "{key}");

@@ -3,6 +3,7 @@
 use crate::analysis::score::Summary;
 use crate::domain::notice::{Notice, Refusal, kinds};
 use crate::output::money;
+use crate::rating::sampling;
 use crate::store::folder::RunFolder;
 
 #[derive(Clone, Default)]
@@ -14,17 +15,22 @@ pub struct RunFindings {
     pub has_calls_to_retry: bool,
     /// The sum with its currency. It is `None` if a model that was called has no prices.
     pub spent: Option<String>,
+    /// Whether it has items that it never came to, and not only some that failed.
+    pub lacks_later_cases: bool,
 }
 
 impl RunFindings {
     /// Only the warnings that the run has given so far, which takes no scoring.
     pub fn so_far(run: &RunFolder) -> Self {
-        Self { warnings: run.notices().all_warnings(), ..Self::default() }
+        Self { warnings: run.notices().all_warnings(), lacks_later_cases: true, ..Self::default() }
     }
 
     pub fn from_the_results(run: &RunFolder) -> Self {
         match run.read() {
-            Ok(stored) => Self::of_summary(stored.score().summary),
+            Ok(stored) => {
+                let scored = stored.score();
+                Self { lacks_later_cases: sampling::is_unfinished(&scored), ..Self::of_summary(scored.summary) }
+            }
             Err(cause) => {
                 let mut findings = Self::so_far(run);
                 findings.warnings.push(FindingsNote::ResultsUnreadable { cause }.into());
@@ -42,6 +48,7 @@ impl RunFindings {
             failures,
             has_calls_to_retry: summary.failures.iter().any(|failed| failed.can_be_tried_again()),
             spent: summary.calls.spent.map(|sum| money::in_words(sum, summary.calls.currency.as_deref())),
+            ..Self::default()
         }
     }
 }

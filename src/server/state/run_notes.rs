@@ -1,4 +1,5 @@
-//! What an organiser has changed about a run since it was started. None of it changes a score.
+//! What an organiser has changed about a run since it was started, and whether its budget stopped it. None of it
+//! changes a score.
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,8 @@ pub struct RunNotes {
     pub name: Option<String>,
     pub budget: Option<f64>,
     pub archived: bool,
+    /// Whether the budget ended its latest start. This is `None` without a budget, and for the first release.
+    pub was_stopped_by_its_budget: Option<bool>,
 }
 
 impl RunNotes {
