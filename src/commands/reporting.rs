@@ -95,7 +95,7 @@ impl ReportSources {
         }
         let mut sources = Self { runs: Vec::new(), folders: Vec::new(), agreements: Vec::new(), citations: Vec::new() };
         let has_several_runs = so_far.by_protocol.iter().flat_map(|agreement| &agreement.runs).count() > 1;
-        for AgreementOfRuns { runs: folders, saved } in so_far.by_protocol {
+        for AgreementOfRuns { runs: folders, mut saved } in so_far.by_protocol {
             let latest = sources.runs.len();
             for folder in &folders {
                 let mut run = folder.read()?;
@@ -106,8 +106,9 @@ impl ReportSources {
                 }
                 sources.runs.push(run);
             }
-            let name = sources.runs[latest].name.clone();
-            sources.agreements.push(SavedAgreement { name, ..saved });
+            saved.name.clone_from(&sources.runs[latest].name);
+            saved.agreement.is_of_several_runs = folders.len() > 1;
+            sources.agreements.push(saved);
             sources.folders.extend(folders);
         }
         sources.runs[0].damage = so_far.damage;

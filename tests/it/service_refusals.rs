@@ -115,7 +115,7 @@ fn advice_on_a_page_names_a_label_and_can_be_followed_there() {
     let table = "甲,乙,丙,丁\n7,发热怎么办？,多喝水。,内科\n8,咳嗽怎么办？,拍胸片。,外科\n";
     let mut fields = vec![("task", "cmb-clin"), ("data", table), ("models", "a"), ("judges", "judge")];
     let refusal = error_message(&post_form(&service, &fields, &[FROM_A_PAGE]).is(400));
-    assert!(refusal.contains("=SOURCE`（填入“列名对应”）") && !refusal.contains("columns="), "{refusal}");
+    assert!(refusal.contains("=SOURCE”（填入“列名对应”）") && !refusal.contains("columns="), "{refusal}");
 
     fields.extend([
         ("columns", "data.id=甲\r\n data.question=乙\r\n\r\ndata.reference=丙\r\n"),

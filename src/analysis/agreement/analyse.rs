@@ -70,6 +70,7 @@ pub fn analyse(
         seed: bootstrap.seed,
         protocol: None,
         example: false,
+        is_of_several_runs: false,
     };
     let cautions = cautions(&agreement);
     agreement.warnings.extend(cautions.into_iter().map(Notice::from));

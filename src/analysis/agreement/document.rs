@@ -36,6 +36,9 @@ pub struct Agreement {
     /// This is set for the bundled example ratings, which are model-labelled.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub example: bool,
+    /// Whether it pools runs of different models, as that of a rating study can.
+    #[serde(skip)]
+    pub is_of_several_runs: bool,
     pub warnings: Vec<Notice>,
     /// The first release saved none.
     #[serde(default)]

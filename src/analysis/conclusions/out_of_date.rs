@@ -83,6 +83,9 @@ impl<'a> Fingerprints<'a> {
                 stored.insert(model, Cluster { sum: corrected.judge_mean * count, count });
             }
         }
+        if study.agreement.is_of_several_runs {
+            stored.retain(|model, _| current.contains_key(model));
+        }
         Some(Self { stored, current })
     }
 

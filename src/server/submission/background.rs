@@ -10,6 +10,7 @@ use tokio::sync::{Notify, watch};
 use super::stored::Submission;
 use super::{run_request, unmasked_uploads};
 use crate::client::event::{Event, Listener};
+use crate::client::stop::StopReason;
 use crate::domain::notice::{Notice, kinds};
 use crate::run::run_in;
 use crate::server::error::ApiError;
@@ -94,6 +95,11 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
     active.progress.send_modify(|progress| progress.state = RunState::Running);
     let listener = progress_listener(active.progress.clone(), active.waits_for_batches.clone());
     let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop))?;
+    if submission.choices.budget.is_some() {
+        let is_by_its_budget = matches!(active.stop.reason(), Some(StopReason::Budget(_)));
+        // Without the note, the run's page offers more budget beside resuming, which is no reason to fail the run.
+        _ = RunNotes::change(run, |notes| notes.was_stopped_by_its_budget = Some(is_by_its_budget));
+    }
     if finished.shortfall.is_none() {
         unmasked_uploads::remove(run);
     }
