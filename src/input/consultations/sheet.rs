@@ -34,7 +34,7 @@ pub const DIAGNOSIS: Column = Column(&[
 ]);
 pub const OTHER_NAMES: Column = Column(&["other_names", "synonyms", "诊断别名", "别名"]);
 pub const FACTS: Column = Column(&["facts", "病史要点"]);
-/// An export says here what a doctor should look at. It is known so that no warning calls it unused.
+/// An export says here what a doctor should look at.
 pub const TO_CHECK: Column = Column(&["to_check", "待核对"]);
 pub const RECORD: Column = Column(&["record", "description", "原始病历", "病历", "病例资料", "病例描述"]);
 /// A patient knows these too.
@@ -52,6 +52,8 @@ static SUBJECT_OF_A_TITLE: LazyLock<Regex> = LazyLock::new(|| pattern("案例分
 
 pub fn parts_of(row: &Row) -> Result<Parts> {
     let text = |column| -> Result<String> { Ok(row.text(column)?.unwrap_or_default().into_owned()) };
+    // It is read only so that no warning calls it unused.
+    text(&TO_CHECK)?;
     let mut parts = Parts {
         title: text(&TITLE)?,
         complaint: text(&COMPLAINT)?,
