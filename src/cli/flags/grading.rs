@@ -100,7 +100,8 @@ pub struct GradingFlags {
     /// Whose answers stand in the earlier turns
     #[arg(long, default_value = "own", help_heading = "Protocol")]
     history: HistoryFlag,
-    /// Which assistant messages of a logged dialogue to grade; `whole` grades them together, as one item [default: last, or all under --rubric safety]
+    /// Which assistant messages of a logged dialogue to grade; `whole` grades them together, as one item.
+    /// --rubric safety takes all of them unless this is given [default: last]
     #[arg(long, help_heading = "Protocol")]
     turns: Option<TurnsFlag>,
     #[command(flatten)]
