@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::chinese_words::{
-    Entry, Surname, can_be_in_a_name, crossings, entry_of, holds_a_word, leading_surname, traits_of,
+    Entry, Surname, begins_with_a_word, can_be_in_a_name, crossings, entry_of, holds_a_word, leading_surname, traits_of,
 };
 use super::found::{Found, IdentifierKind};
 use super::patterns::{GAP, TO_THE_ANSWER, first_character, head, last_character, pattern, tail};
@@ -15,17 +15,27 @@ use crate::text::characters::is_han;
 const STAFF: &str = "医生|医师|大夫|主任|主治|教授|护士长?|护师|药师|技师|院长|麻醉师|治疗师|助产士|营养师";
 const STAFF_FIELDS: &str =
     "术者|主刀|[一二]助|助手|(?:记录|审核|报告|检验|检查|操作|送检|录入|主持|核对)(?:者|人|员)|签名|签字";
-const PATIENTS: &str = "患者|病人|患儿|病员|产妇|孕妇|伤者|死者|受检者|就诊人|用户|本人|宝宝|孩子|\\d床";
+const PATIENTS: &str = "患者|病人|患儿|病员|产妇|孕妇|伤者|死者|受检者|就诊人|[收寄]件人|接听人|同伴|用户|本人|宝宝|孩子|\\d床";
 const RELATIVES: &str = concat!(
     "家属|联系人|监护人|陪护人?|陪同人|陈述者|供史者|委托人|代理人|配偶|丈夫|妻子|爱人|老伴儿?|老公|老婆|父亲|母亲|爸爸?|妈妈?|儿子|女儿|儿媳|女婿|",
-    "[长次幼独][子女]|其[父母子女妻夫兄弟姐妹]|之[父母子女妻夫]|哥哥|姐姐|弟弟|妹妹|孙[子女]|外孙女?|爷爷|奶奶|外[公婆]|姥[姥爷]|侄[子女]|朋友|同事|邻居",
+    "[长次幼独][子女]|其[父母子女妻夫兄弟姐妹]|之[父母子女妻夫]|哥哥|姐姐|弟弟|妹妹|孙[子女]|外孙女?|爷爷|奶奶|外[公婆]|姥[姥爷]|侄[子女]|朋友|同事|邻居|爹|闺女|公公|婆婆|岳[父母]",
 );
 const INTRODUCTIONS: &str = "我是|[您你]是|请问是?|这是|这位是|名叫|名为|叫做|叫|[您你]好[,!]|尊敬的|亲爱的|感谢|谢谢";
 const COURTESIES: &str = "先生|女士|小姐|太太|阿姨|叔叔|大爷|大妈|大叔|大姐|大哥|爷爷|奶奶|婆婆|伯伯|老师|师傅|同学|同志|小朋友|博士|老太|老伯";
+/// On a form these are followed by a person as often as by something else: 麻醉：江涛, 麻醉：全麻.
+const MIXED_FIELDS: &str = "麻醉|器械|巡回|洗手|管床|经治|接诊|审核|核对|记录|录入|[收寄]件人";
+/// What Tibetan, Uyghur, Kazakh and Mongolian names are often made of.
+const NAME_ELEMENTS: &str = concat!(
+    "扎西|顿珠|卓玛|次仁|格桑|旺堆|多吉|央金|拉姆|洛桑|丹增|次旦|尼玛|达瓦|平措|索朗|德吉|曲珍|普布|巴桑|仁青|才让|卓嘎|措姆|",
+    "买买提|麦麦提|古丽|阿依|阿卜杜|阿不都|热依汗|吐尔逊|艾合买提|努尔|别克|巴特尔|其其格|斯琴|乌兰|格日勒|朝鲁|乌云",
+);
 
 const NUMERALS: [char; 8] = ['一', '二', '三', '四', '五', '六', '七', '九'];
 const CHARACTERS_OF_A_SUBJECT: usize = 4;
 const LONGEST_UNSPLIT_NAME: usize = 6;
+const LONGEST_CUE: usize = 12;
+/// The entry in a field can be one of these.
+const ANSWERS_LIKE_NAMES: [&str; 5] = ["齐全", "平安", "安静", "安全", "成功"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Evidence {
@@ -61,6 +71,13 @@ static NAMING: LazyLock<Regex> = LazyLock::new(|| {
 static ROLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!("(?:(?i-u:name)|{STAFF}|{STAFF_FIELDS}|{PATIENTS}|{RELATIVES}|{INTRODUCTIONS})[为是叫系,]?{GAP}"))
 });
+static MAY_BE_NAMING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!("(?:{MIXED_FIELDS}) ?:{GAP}|(?:{PATIENTS}|{RELATIVES})叫|[小大乳]名[叫是:]?"))
+});
+static OF_ELEMENTS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?:{NAME_ELEMENTS}){{1,3}}")));
+static ONE_ELEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{NAME_ELEMENTS})$")));
+static SEX_AND_AGE: LazyLock<Regex> = LazyLock::new(|| pattern(r", ?[男女]性?, ?\d{1,3} ?岁"));
+static DOES_AS_A_PATIENT: LazyLock<Regex> = LazyLock::new(|| pattern("^(?:[诉说因称]|[自主代]诉|来诊|就诊|[入出住]院)"));
 /// Drugs and diseases have names too.
 static NAMED_THING: LazyLock<Regex> = LazyLock::new(|| pattern("药|针|疫苗|检查|手术|医院|病(?:[^人]|$)"));
 static DRUG_ENDING: LazyLock<Regex> =
@@ -70,7 +87,7 @@ static STAFF_TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^ ?[(]?
 static COURTESY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{COURTESIES})")));
 static SAID_OF_A_PERSON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        "^(?:[是系]一[位名]|的?(?:{RELATIVES}|身份证|病历|电话|手机)|本人|今年|患者|,?[您你]好|[(](?:{RELATIVES}))"
+        "^(?:[是系]一[位名]|的?(?:{RELATIVES}|身份证|病历|电话|手机)|本人|今年|[今昨][天日晨]没?[来有]|患者|,?[您你]好|[(](?:{RELATIVES}))"
     ))
 });
 static SEX_OR_AGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -113,6 +130,55 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
             last_name = Some(name);
         }
     }
+    find_without_a_surname(text, found);
+}
+
+/// Finds the names that neither a surname nor a cue before them leads to.
+fn find_without_a_surname(text: &str, found: &mut Vec<Found>) {
+    for name in OF_ELEMENTS.find_iter(text) {
+        let is_clear = !ONE_ELEMENT.is_match(name.as_str()) || has_a_cue(text, &name.range());
+        if is_clear && !NAMED_AFTER.is_match(&text[name.end()..]) && !crossings(text, &name.range()).is_inside_a_word {
+            found.push(Found::new(name.range(), IdentifierKind::Name));
+        }
+    }
+    for details in SEX_AND_AGE.find_iter(text) {
+        let near = tail(&text[..details.start()], LONGEST_CUE);
+        let clause = &near[near.trim_end_matches(is_han).len()..];
+        let name = &clause[ROLE.find_iter(clause).last().map_or(0, |role| role.end())..];
+        let has_a_surname = leading_surname(name).is_some() && name.chars().count() == 3 && !name.contains('某');
+        let fits = has_a_surname || name.chars().all(can_be_in_a_name);
+        if fits && (2..=LONGEST_UNSPLIT_NAME).contains(&name.chars().count()) && !holds_a_word(name) {
+            found.push(Found::new(details.start() - name.len()..details.start(), IdentifierKind::Name));
+        }
+    }
+}
+
+fn has_a_cue(text: &str, range: &Range<usize>) -> bool {
+    let before = tail(&text[..range.start], LONGEST_CUE);
+    evidence_after(&text[range.end..]) > Evidence::None || leads(before).iter().any(|lead| lead.position == before.len())
+}
+
+/// Whether a word that is somebody's name too may stand for that person here.
+pub fn may_mean_a_person(text: &str, range: &Range<usize>) -> bool {
+    let stands_alone = !is_han(last_character(&text[..range.start])) && text[range.end..].starts_with([',', ':']);
+    stands_alone || has_a_cue(text, range) || DOES_AS_A_PATIENT.is_match(&text[range.end..])
+}
+
+/// Whether the clause at the start of a text is a usual name and no more, or a pet name such as 朵朵.
+fn is_a_bare_name(text: &str) -> bool {
+    let near = head(text, LONGEST_UNSPLIT_NAME);
+    let name = near.split(|character| !is_han(character)).next().unwrap_or_default();
+    let characters: Vec<char> = name.chars().collect();
+    if let [first, second] = characters[..]
+        && first == second
+    {
+        return can_be_in_a_name(first) && !ROLE.is_match(name);
+    }
+    let Some((surname, _)) = leading_surname(name) else { return false };
+    let given_name = &name[surname.len()..];
+    (1..=2).contains(&given_name.chars().count())
+        && given_name.chars().all(|character| traits_of(character).is_usual_in_given_names)
+        && !ANSWERS_LIKE_NAMES.contains(&name)
 }
 
 fn leads(text: &str) -> Vec<Lead> {
@@ -126,6 +192,10 @@ fn leads(text: &str) -> Vec<Lead> {
             let cue = Cue { evidence, is_staff: OF_STAFF.is_match(words.as_str()) };
             leads.push(Lead { position: words.end(), cue });
         }
+    }
+    for words in MAY_BE_NAMING.find_iter(text).filter(|words| is_a_bare_name(&text[words.end()..])) {
+        let cue = Cue { evidence: Evidence::Naming, is_staff: words.as_str().contains(':') };
+        leads.push(Lead { position: words.end(), cue });
     }
     leads.sort_by_key(|lead| lead.position);
     leads
@@ -197,6 +267,7 @@ fn name_without_a_known_surname(text: &str, before: Evidence) -> Option<usize> {
     let ends_like_a_name = traits_of(last_character(name)).is_usual_in_given_names;
     let ends_its_clause = !is_han(first_character(after));
     let is_a_name = match (before, evidence_after(after)) {
+        (Evidence::Naming, _) if is_a_bare_name(text) => true,
         (Evidence::Naming, _) if ends_its_clause && ends_like_a_name => entry_of(name) != Entry::Word,
         (Evidence::Naming, _) => (ends_its_clause || ends_like_a_name) && !holds_a_word(name),
         (_, Evidence::Naming | Evidence::Role) => {
@@ -265,7 +336,9 @@ impl Stretch<'_> {
         let looks_right = match (evidence, self.surname) {
             (Evidence::Naming, _) => is_usual || is_closed,
             (Evidence::Role, Surname::Clear) => is_usual || is_closed,
-            (Evidence::Role, Surname::Frequent) => is_usual && (is_long || is_closed),
+            (Evidence::Role, Surname::Frequent) => {
+                is_usual && (is_long || is_closed || (!is_a_count && begins_with_a_word(following)))
+            }
             (Evidence::Role, Surname::Rare) => {
                 is_usual && is_closed && !is_a_count && (is_long || after > Evidence::None)
             }
@@ -329,7 +402,10 @@ impl Stretch<'_> {
         {
             return Some(range);
         }
-        let has_a_title =
+        let is_called_like_family = self.surname == Surname::Clear
+            && following.starts_with(['姐', '哥', '叔', '姨'])
+            && !last_character(preceding).is_ascii_digit();
+        let has_a_title = is_called_like_family ||
             is_han(first_character(following)) && (STAFF_TITLE.is_match(following) || COURTESY.is_match(following));
         let is_counted = last_character(preceding).is_ascii_digit() && self.surname != Surname::Clear;
         if self.surname == Surname::Rare || !has_a_title || is_counted || crossings(self.text, &range).at_the_start {

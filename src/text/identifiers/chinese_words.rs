@@ -109,21 +109,43 @@ pub fn holds_a_word(text: &str) -> bool {
     words.iter().any(|token| token.word.chars().count() > 1 && entry_of(token.word) == Entry::Word)
 }
 
+pub fn begins_with_a_word(text: &str) -> bool {
+    entry_of(head(text, 2)) == Entry::Word && head(text, 2).chars().count() == 2
+}
+
+/// Whether a name is an ordinary word too, as 高峰 and 黄连 are.
+pub fn is_like_a_word(name: &str) -> bool {
+    if !name.chars().all(is_han) {
+        return false;
+    }
+    match entry_of(name) {
+        Entry::None => false,
+        Entry::Name => name.chars().count() == 2 && !matches!(leading_surname(name), Some((_, Surname::Clear))),
+        Entry::Word => true,
+    }
+}
+
 /// Whether a word lies across either end of a stretch, as 主张 does in 主张伟大.
 pub struct Crossings {
     pub at_the_start: bool,
     pub at_the_end: bool,
+    /// One longer word holds all of it, as 黄连素 does 黄连, and that word is no name.
+    pub is_inside_a_word: bool,
 }
 
 pub fn crossings(text: &str, range: &Range<usize>) -> Crossings {
     let start = range.start - tail(&text[..range.start], CHARACTERS_AROUND).len();
     let end = range.end + head(&text[range.end..], CHARACTERS_AROUND).len();
-    let mut crossings = Crossings { at_the_start: false, at_the_end: false };
+    let mut crossings = Crossings { at_the_start: false, at_the_end: false, is_inside_a_word: false };
     let mut word_start = start;
     for token in JIEBA.cut(&text[start..end], GUESSES_UNKNOWN_WORDS) {
         let word_end = word_start + token.word.len();
         crossings.at_the_start |= word_start < range.start && range.start < word_end;
         crossings.at_the_end |= word_start < range.end && range.end < word_end;
+        crossings.is_inside_a_word |= word_start <= range.start
+            && range.end <= word_end
+            && token.word.len() > range.len()
+            && entry_of(token.word) == Entry::Word;
         word_start = word_end;
     }
     crossings

@@ -16,7 +16,13 @@ const STREETS: &str = concat!(
 const FLAT: &str = r"(?:(?i-u:apt|apartment|suite|ste|unit|flat)\.? ?#?|#)\d{1,5}[A-Za-z]?\b";
 const POSTCODE: &str = r"(?:\d{5}(?:-\d{4})?|[A-Z]{1,2}\d[0-9A-Z]? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b";
 const HOUSE: &str = r"\b\d{1,6}[A-Za-z]?";
-const BREAK: &str = r"(?: ?[,\n][ ,\n]{0,5})";
+const BREAK: &str = r"(?: ?[,\n][ ,\n>]{0,5})";
+/// In other languages the word for a street stands before its name, is joined to it, or is cut short after it.
+const STREETS_BEFORE: &str = r"Rue|Rua|Viale|Avenida|Avda\.?|Av\.|Calle|Paseo|Piazza|Strada|Chemin|Jalan|ul\.";
+const STREETS_JOINED: &str =
+    "stra(?:ss|ß)e|gasse|platz|weg|gatan?|vägen|vej|veien|gade|katu|kuja|ntie|straat|laan|str(?:ae|æ)ti|braut";
+const STREETS_AFTER: &str = r"u\.|utca|útja|tér|[Ss]tr\.|Stra(?:ss|ß)e";
+const INSIDE_A_BUILDING: &str = r"(?:(?:Room|Rm|Building|Bldg|Block|Floor|Unit|Flat|Lane)\.? \d{1,5}[A-Z]?, ){0,3}(?:No\. ?)?";
 
 /// The flat, the town, the state and the postcode, as far as they are there. On a new line a town counts only with a
 /// postcode, since the next field of a form looks the same.
@@ -28,20 +34,33 @@ fn after_the_street() -> String {
 
 static UNLED: LazyLock<Regex> = LazyLock::new(|| {
     let name = format!(r"(?:{WORD}|[NSEW]\.?|\d{{1,3}}(?:st|nd|rd|th))");
-    let street = format!(
-        r"(?:{FLAT},? )?{HOUSE},? (?:{name} ){{1,4}}(?:{STREETS}|{})\b(?: [NS]?[EW]\b)?",
-        STREETS.to_uppercase()
+    let street = format!(r"{HOUSE},? (?:{name} ){{1,4}}(?:{STREETS})\b(?: [NS]?[EW]\b)?");
+    // CT is a scan far more often than a court.
+    let streets_in_capitals = STREETS.to_uppercase().replace("|CT|", "|");
+    let in_capitals = format!(r"{HOUSE},? (?:[A-Z0-9'-]+\.? ){{1,4}}(?:{streets_in_capitals})\b(?: [NS]?[EW]\b)?");
+    let words = format!("(?: [a-z]{{1,3}}){{0,2}} {WORD}(?:(?: [a-z]{{1,3}})? {WORD}){{0,2}}");
+    let number = r" \d{1,4}[a-z]?\b";
+    let abroad = [
+        format!("{HOUSE},? (?:{STREETS_BEFORE}|Via|Avenue){words}(?:{number})?"),
+        format!(r"\b(?:{STREETS_BEFORE}){words},?{number}"),
+        format!("{WORD}(?:{STREETS_JOINED}){number}"),
+        format!("(?:{WORD} ){{1,2}}(?:{STREETS_AFTER}){number}"),
+    ]
+    .join("|");
+    let with_a_flat = format!(
+        r"{HOUSE} (?:\d{{1,5}} )?{WORD}\.?(?: {ANY_WORD}){{0,4}}(?: \d{{1,4}}\.?)?(?:{BREAK}| )(?:Apt|Suite)\.? \d{{1,5}}"
     );
-    let with_a_flat =
-        format!(r"{HOUSE} {WORD}\.?(?: {ANY_WORD}){{0,3}}(?: \d{{1,4}}\.?)?(?:{BREAK}| )(?:Apt|Suite)\.? \d{{1,5}}");
+    let military = r"(?:(?:PSC|Unit) \d{1,4},? Box \d{1,4}|US[A-Z]{1,2} [A-Za-z]+)[,\s]{1,3}[AFD]PO A[AEP] \d{5}";
     let post_box = r"\bP\.? ?O\.? Box \d{1,6}";
-    pattern(&format!("(?:{street}|{with_a_flat}|{post_box}){}", after_the_street()))
+    let before = format!(r"{INSIDE_A_BUILDING}(?:{FLAT},? )?(?:\b\d{{1,6}} )?");
+    let streets = format!("{with_a_flat}|{street}|{in_capitals}|{abroad}|{post_box}");
+    pattern(&format!("{military}|{before}(?:{streets}){}", after_the_street()))
 });
 
 /// After a lead the street may be of any language, with its number before or after it.
 static LED: LazyLock<Regex> = LazyLock::new(|| {
-    let lead = format!(r"\b(?i-u:address(?: is| to)?|(?:lives?|living|lived|resides?|residing|located) at){GAP}");
-    let number_first = format!(r"{HOUSE} {WORD}(?: (?:[a-z]{{1,3}} )?{WORD}){{0,3}}(?: \d{{1,5}}\b)?");
+    let lead = format!(r"\b(?i-u:address(?: is| to| with)?|(?:lives?|living|lived|resides?|residing|located) at){GAP}");
+    let number_first = format!(r"{HOUSE} (?:\d{{1,5}} )?{WORD}(?: (?:[a-z]{{1,3}} )?{WORD}){{0,3}}(?: \d{{1,5}}\b)?");
     let in_lower_case = format!(r"{HOUSE}(?: [a-z]+){{1,3}} (?:{})\b", STREETS.to_lowercase());
     let number_last = format!(r"{WORD}(?: {WORD}){{0,2}} \d{{1,5}}\b");
     pattern(&format!("{lead}((?:{number_first}|{in_lower_case}|{number_last}){})", after_the_street()))

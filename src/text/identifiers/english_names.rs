@@ -26,6 +26,7 @@ const MOST_WORDS: usize = 4;
 const LONGEST_CUE: usize = 48;
 
 static FIRST_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words_of(include_str!("words/first_names.txt")));
+static SURNAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words_of(include_str!("words/surnames_english.txt")));
 static ORDINARY: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words_of(include_str!("words/ordinary_english.txt")));
 static EPONYMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| words_of(include_str!("words/eponyms.txt")));
 
@@ -44,7 +45,7 @@ static TITLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\b(?:(?:Mrs?|Ms|Mx|Dr|Prof)(?:\. ?| )|(?:mrs?|dr)\.? |(?:Miss|Doctor|Professor|Nurse|Sir|Madam) )$")
 });
 static NAMING: LazyLock<Regex> = LazyLock::new(|| {
-    let whose = format!("my|his|her|patient|pt|first|last|full|given|family|{RELATIVES}");
+    let whose = format!("my|his|her|patient|pt|first|last|full|given|family|maiden|middle|{RELATIVES}");
     pattern(&format!(
         r"(?:\b(?i-u:(?:{whose})(?:'s)?[ _]?name(?: is|'s)?|surname){GAP}|姓名{GAP}|我叫 ?|name\?{TO_THE_ANSWER})$"
     ))
@@ -55,6 +56,23 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let fields = format!("name|patient|pt|contact|kin|re|cc|{RELATIVES}|{STAFF_FIELDS}");
     let introductions = "i'm|i am|(?:hi|hello),? this is|dear|regards|sincerely|spoke (?:to|with)";
     pattern(&format!(r"(?:\b(?i-u:{fields}|{introductions})|患者|医生),?{GAP}$"))
+});
+/// A service or a drug can stand here too, so these count only for words that do not look like terms.
+static MET_WITH: LazyLock<Regex> = LazyLock::new(|| {
+    let with = "(?:follow(?:ed)?[ -]up|discussed|met|speak(?:ing)?|appointment) with";
+    let by = "(?:referred|accompanied|witnessed|performed|verified|examined|interpreted|approved|directed|written) by";
+    let roles = "interpreter|social worker|pharmacist|midwife|physiotherapist|cosigned";
+    pattern(&format!(r"\b(?i-u:{with}|{by}|{roles}|on behalf of|ask for|we saw|the patient,)\??{GAP}$"))
+});
+static DOES_AS_A_PERSON: LazyLock<Regex> = LazyLock::new(|| {
+    let verbs = "was (?:admitted|discharged|born)|denies|complains|attended|lives (?:at|on|in|with|alone)";
+    pattern(&format!(r"^ (?:{verbs})\b"))
+});
+static CALLED: LazyLock<Regex> =
+    LazyLock::new(|| at_the_end("(?:s?he goes by|i go by|calls? me|named (?:him|her)) "));
+static TERM_FORM: LazyLock<Regex> = LazyLock::new(|| {
+    let endings = "[ts]ions?|ments?|ology|itis|osis|emia|pathy|ics?|[cnrt]al|ous|ives?|[a-z]{3}ing|[ao]ry|ity|[ae]nce|ases?|ists?|ness|ent";
+    pattern(&format!("(?:{endings})$"))
 });
 static GREETING: LazyLock<Regex> = LazyLock::new(|| at_the_end("(?:i'm|i am|dear|hi|hello|thanks) "));
 static OF_STAFF: LazyLock<Regex> =
@@ -77,7 +95,9 @@ static NAMED_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"^(?:'s?)? ?(?:(?i-u:{things})\b|氏|病|征|综合征|评分|分级|分期|分型|试验)"))
 });
 static SURNAME_FORM: LazyLock<Regex> = LazyLock::new(|| {
-    let endings = "sson|[nrdlkt]son|sen|sk[iy]|ska|[oe]va?|[eo]z|berg|stein|mann|escu|enko|ini|elli|etti";
+    let endings = "sson|[nrdlkt]son|sen|sk[iy]|ska|[oe]va?|[eo]z|berg|stein|mann|escu|enko|ini|elli|etti|\
+                   [oe]vi(?:c|ch)|wicz|czyk|shvili|[ai]dze|oglu|poulos|akis|[aoi]nen|strom|[qk]vist|gaard|\
+                   yama|moto|kawa|mura|guchi|zaki|raman|swamy";
     let accented_letter = "[^a-zA-Z'-]";
     pattern(&format!("^(?:Mc|O')|{accented_letter}|..(?:{endings})$"))
 });
@@ -96,9 +116,11 @@ static PINYIN: LazyLock<Regex> = LazyLock::new(|| {
 static IN_ONE_CASE: LazyLock<Regex> = LazyLock::new(|| {
     let capitals =
         format!(r"(?i-u:name|patient|signed by|attending):{GAP}([A-Z'-]{{2,}},? [A-Z'-]{{2,}}(?: [A-Z]\b\.?)?)\b");
+    let surname_first = format!(r"(?i-u:name|patient|pt|re|by|attending):{GAP}([A-Z'-]{{2,}}, {CAPITAL}{SMALL}+)\b");
+    let surname_last = format!(r"(?i-u:name|patient|pt|re|by|attending):{GAP}({CAPITAL}{SMALL}+ [A-Z'-]{{4,}})\b");
     let titled = r"(?:Mrs?|Dr|MRS|DR|Ms)\. ([A-Z'-]{3,})\b";
     let small = r"(?i-u:my name is) ([a-z]+(?: [a-z]+)?)\b";
-    pattern(&format!(r"\b(?:{capitals}|{titled}|{small})"))
+    pattern(&format!(r"\b(?:{capitals}|{surname_first}|{surname_last}|{titled}|{small})"))
 });
 
 pub fn find(text: &str, found: &mut Vec<Found>) {
@@ -122,7 +144,8 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
         let of_the_name = words.as_str().split_inclusive(' ').take_while(|word| !is_ordinary(word.trim_end()));
         let length: usize = of_the_name.map(str::len).sum();
         let name = words.as_str()[..length].trim_end();
-        if !name.is_empty() {
+        // `Patient: NPO, Awaiting` has lost its second word, or has a term for it.
+        if !name.is_empty() && !name.ends_with(',') && !(name.contains(',') && TERM_FORM.is_match(name)) {
             found.push(Found::new(words.start()..words.start() + name.len(), IdentifierKind::Name));
         }
     }
@@ -146,6 +169,12 @@ fn joins(text: &str, last: &Range<usize>, start: usize) -> bool {
     }
     let Some(inner) = between.strip_prefix(' ') else { return false };
     inner.is_empty() || (inner.ends_with(' ') && inner.trim_end().split(' ').all(|word| PARTICLES.contains(&word)))
+}
+
+/// Several pills have a woman's name.
+fn has_a_dose(after: &str) -> bool {
+    let after_the_number = after.trim_start_matches(|character: char| character.is_ascii_digit() || " .".contains(character));
+    after_the_number.starts_with("mg") || after_the_number.starts_with("mcg")
 }
 
 fn is_an_initial(word: &str) -> bool {
@@ -177,20 +206,23 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
         kind: IdentifierKind::Name,
         is_staff: OF_STAFF.is_match(before) || DEGREE.is_match(after),
     };
-    if TITLE.is_match(before) || NAMING.is_match(before) {
+    if TITLE.is_match(before) || NAMING.is_match(before) || CALLED.is_match(before) {
         return Some(name(range));
     }
     // On a form the next field may be `Medical Record`.
     let fills_a_field = full_words > 1 && FIELD.is_match(before);
     let names_a_thing = NAMED_AFTER.is_match(after) && !fills_a_field;
-    if names_a_thing || words.iter().all(|word| EPONYMS.contains(word) && !FIRST_NAMES.contains(word)) {
+    let are_all_eponyms = words.iter().all(|word| EPONYMS.contains(word));
+    if names_a_thing || (are_all_eponyms && !FIRST_NAMES.contains(words[0])) {
         return None;
     }
 
     let first_name = words.iter().position(|word| FIRST_NAMES.contains(word.split('-').next().unwrap_or(word)));
     let is_several = full_words > 1 && words.len() <= MOST_WORDS;
     let ends_a_clause = after.is_empty() || after.starts_with([',', '.', '!']) || after.starts_with(" and ");
+    let may_be_a_full_name = is_several && !words.iter().any(|word| TERM_FORM.is_match(word));
     let is_cued = RELATIVE.is_match(before)
+        || (may_be_a_full_name && (MET_WITH.is_match(before) || DOES_AS_A_PERSON.is_match(after)))
         || (GREETING.is_match(before) && ends_a_clause)
         || DEGREE.is_match(after)
         || (AGE.is_match(after) && is_several)
@@ -198,7 +230,9 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
     let has_a_middle_initial =
         words.len() == 3 && full_words == 2 && is_an_initial(words[1]) && words[1].ends_with('.');
     let has_particles = text[range.clone()].split(' ').count() > words.len();
-    let has_a_surname = !has_particles && SURNAME_FORM.is_match(words[words.len() - 1]);
+    let last_word = words[words.len() - 1];
+    let has_a_usual_surname = may_be_a_full_name && SURNAMES.contains(last_word) && !EPONYMS.contains(words[0]);
+    let has_a_surname = has_a_usual_surname || (!has_particles && SURNAME_FORM.is_match(last_word));
     let has_the_form = is_several && (has_a_middle_initial || has_a_surname || PINYIN.is_match(&text[range.clone()]));
     if is_cued || has_the_form {
         return Some(name(range));
@@ -206,7 +240,7 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
     // A word before a first name is more likely to begin the sentence than the name.
     let first_name = first_name?;
     let stands_alone = first_name + 1 == words.len();
-    if stands_alone && (EPONYMS.contains(words[first_name]) || before.ends_with("St. ") || before.ends_with("St ")) {
+    if stands_alone && (EPONYMS.contains(words[first_name]) || has_a_dose(after) || before.ends_with("St. ") || before.ends_with("St ")) {
         return None;
     }
     Some(name(ranges[first_name].start..range.end))

@@ -1,14 +1,19 @@
 //! Identifiers that are known beforehand, and are found wherever they stand, however they are spaced.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::chinese_words::{Entry, entry_of, leading_surname};
+use super::address_parts::{below_the_county, parts_of};
+use super::chinese_names::may_mean_a_person;
+use super::chinese_words::{Entry, crossings, entry_of, is_like_a_word, leading_surname};
 use super::english_names::{is_an_eponym, is_ordinary};
 use super::folded::Folded;
 use super::found::{Found, IdentifierKind};
+use super::headings::kind_of_heading;
+use super::labelled::is_an_amount;
 use super::patterns::{first_character, last_character, pattern};
 use super::rules;
 use crate::text::characters::is_han;
@@ -17,6 +22,7 @@ use crate::text::characters::is_han;
 const LONGEST_KEY: usize = 127;
 /// A shorter number is too often a dose or a lab value.
 const SHORTEST_NUMBER: usize = 5;
+const LONGEST_AMOUNT: usize = 6;
 const SHORTEST_NAME: usize = 2;
 const MOST_SPACERS_IN_A_ROW: usize = 3;
 
@@ -35,6 +41,17 @@ pub struct KnownIdentifiers {
     by_key: FxHashMap<String, Known>,
     /// For each first character, the lengths of the keys that begin with it, as bits.
     lengths: FxHashMap<char, u128>,
+    /// Whose a listed name is that is an ordinary word too, by its key.
+    owners: FxHashMap<String, Owners>,
+    /// The cases whose own identifiers are listed.
+    listed_cases: FxHashSet<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Owners {
+    cases: FxHashSet<String>,
+    /// It was also listed without a case, so it may be anybody's.
+    has_unknown: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -94,9 +111,20 @@ impl KnownIdentifiers {
         keys
     }
 
-    /// Adds an entry of a user's list. `label` is the name of its column, if it has one.
-    pub fn list(&mut self, label: &str, entry: &str) -> Listing {
+    /// Whether it matters in which case a text stands.
+    pub fn depends_on_the_case(&self) -> bool {
+        !self.owners.is_empty() && !self.listed_cases.is_empty()
+    }
+
+    /// How many names are ordinary words too, and are masked in every case since nothing says whose they are.
+    pub fn words_of_no_case(&self) -> usize {
+        self.owners.values().filter(|owners| owners.cases.is_empty()).count()
+    }
+
+    /// Adds an entry of a user's list. `label` is the name of its column, and `case` the id of its row, if it has them.
+    pub fn list(&mut self, label: &str, entry: &str, case: Option<&str>) -> Listing {
         let entry = Folded::of(entry.trim());
+        self.listed_cases.extend(case.map(str::to_owned));
         let key = key_of(&entry);
         if NOTHING.contains(&key.as_str()) || HEADING.is_match(&key) || !key.contains(char::is_alphanumeric) {
             return Listing::NoIdentifier;
@@ -105,12 +133,47 @@ impl KnownIdentifiers {
             self.add_birth_date(&date[1], &date[2], &date[3]);
             return Listing::Taken;
         }
-        if !entry.contains(|character: char| character.is_ascii_digit() || character == '@') {
-            let is_a_place = label.contains('址') || label.to_lowercase().contains("address");
-            return self.add(&entry, if is_a_place { IdentifierKind::Address } else { IdentifierKind::Name });
+        let by_the_heading = kind_of_heading(label);
+        let is_a_place = label.contains('址') || label.to_lowercase().contains("address");
+        if is_a_place && !entry.contains('@') {
+            return self.list_address(&entry);
         }
-        let by_the_rules = rules::find(&format!("{}:{entry}", Folded::of(label))).first().map(|found| found.kind);
-        self.add(&entry, by_the_rules.unwrap_or(IdentifierKind::Record))
+        if !entry.contains(|character: char| character.is_ascii_digit() || character == '@') {
+            self.note_owner(&entry, case);
+            return self.add(&entry, IdentifierKind::Name);
+        }
+        let by_the_rules = || rules::find(&format!("{}:{entry}", Folded::of(label))).first().map(|found| found.kind);
+        match by_the_heading.filter(|&kind| kind != IdentifierKind::Name).or_else(by_the_rules) {
+            Some(IdentifierKind::Address) => self.list_address(&entry),
+            kind => self.add(&entry, kind.unwrap_or(IdentifierKind::Record)),
+        }
+    }
+
+    fn list_address(&mut self, address: &str) -> Listing {
+        if below_the_county(address).is_empty() {
+            return Listing::NoIdentifier;
+        }
+        for part in parts_of(address) {
+            self.add_spelling(part, IdentifierKind::Address);
+        }
+        self.add_spelling(address, IdentifierKind::Address)
+    }
+
+    fn note_owner(&mut self, name: &str, case: Option<&str>) {
+        let keys = short_forms(name).into_iter().chain([name]).map(key_of);
+        for key in keys.filter(|key| key.chars().count() >= SHORTEST_NAME && is_like_a_word(key)) {
+            let owners = self.owners.entry(key).or_default();
+            match case {
+                Some(case) => _ = owners.cases.insert(case.to_owned()),
+                None => owners.has_unknown = true,
+            }
+        }
+    }
+
+    /// Whether the name is an ordinary word too, and is known to be that of other cases' people only.
+    fn is_only_a_word_in(&self, case: Option<&str>, key: &str) -> bool {
+        let (Some(case), Some(owners)) = (case, self.owners.get(key)) else { return false };
+        self.listed_cases.contains(case) && !owners.has_unknown && !owners.cases.contains(case)
     }
 
     /// A table and a note seldom write a date alike.
@@ -145,7 +208,8 @@ impl KnownIdentifiers {
     fn add_spelling(&mut self, spelling: &str, kind: IdentifierKind) -> Listing {
         let key = key_of(spelling);
         let length = key.chars().count();
-        let shortest = if kind == IdentifierKind::Name { SHORTEST_NAME } else { SHORTEST_NUMBER };
+        let is_a_name = kind == IdentifierKind::Name || (kind == IdentifierKind::Address && key.starts_with(is_han));
+        let shortest = if is_a_name { SHORTEST_NAME } else { SHORTEST_NUMBER };
         if length < shortest {
             return Listing::TooShort;
         }
@@ -170,8 +234,8 @@ impl KnownIdentifiers {
         }
     }
 
-    /// Adds the longest of them at each place of a folded text.
-    pub(super) fn find(&self, text: &str, found: &mut Vec<Found>) {
+    /// Adds the longest of them at each place of a folded text, which may be that of a known case.
+    pub(super) fn find(&self, text: &str, case: Option<&str>, found: &mut Vec<Found>) {
         if self.is_empty() {
             return;
         }
@@ -181,13 +245,13 @@ impl KnownIdentifiers {
             if !are_of_one_word(previous, character)
                 && let Some(&lengths) = self.lengths.get(&lower_case(character))
             {
-                found.extend(self.longest_at(text, start, lengths, &mut key));
+                found.extend(self.longest_at(text, case, start, lengths, &mut key));
             }
             previous = character;
         }
     }
 
-    fn longest_at(&self, text: &str, start: usize, mut lengths: u128, key: &mut String) -> Option<Found> {
+    fn longest_at(&self, text: &str, case: Option<&str>, start: usize, mut lengths: u128, key: &mut String) -> Option<Found> {
         key.clear();
         let mut longest = None;
         let mut spacers = 0;
@@ -204,7 +268,8 @@ impl KnownIdentifiers {
             let end = start + offset + character.len_utf8();
             if lengths & 1 == 1
                 && let Some(known) = self.by_key.get(key.as_str())
-                && known.fits(&text[start..end], &text[end..])
+                && known.fits(text, &(start..end))
+                && (!self.is_only_a_word_in(case, key) || may_mean_a_person(text, &(start..end)))
             {
                 longest = Some(Found::new(start..end, known.kind));
             }
@@ -214,12 +279,28 @@ impl KnownIdentifiers {
 }
 
 impl Known {
-    fn fits(self, spelling: &str, after: &str) -> bool {
+    fn fits(self, text: &str, range: &Range<usize>) -> bool {
+        let (spelling, after) = (&text[range.clone()], &text[range.end..]);
+        let is_an_amount = self.kind == IdentifierKind::Record && spelling.len() <= LONGEST_AMOUNT && is_an_amount(after);
+        if is_an_amount || (self.kind == IdentifierKind::Name && is_made_of_other_words(text, range)) {
+            return false;
+        }
         let lacks_its_capital = self.needs_a_capital && !first_character(spelling).is_uppercase();
         !lacks_its_capital
             && !are_of_one_word(last_character(spelling), first_character(after))
             && !is_an_eponym(spelling, after)
     }
+}
+
+/// 高明 is in 血压升高明显, and 黄连 in 黄连素. A longer name does not come about by chance.
+fn is_made_of_other_words(text: &str, range: &Range<usize>) -> bool {
+    let name = &text[range.clone()];
+    if name.chars().count() != SHORTEST_NAME || !name.starts_with(is_han) {
+        return false;
+    }
+    let crossings = crossings(text, range);
+    let is_swallowed = crossings.is_inside_a_word || (crossings.at_the_start && crossings.at_the_end);
+    is_swallowed && !may_mean_a_person(text, range)
 }
 
 fn are_of_one_word(one: char, next: char) -> bool {

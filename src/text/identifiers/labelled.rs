@@ -14,18 +14,25 @@ const ID_LABELS: &str =
 const PHONE_LABELS: &str = "电 ?话(?:号码?)?|電話|手机(?:号码?)?|手機|座机|传真|联系方式|联系号码|(?:QQ|qq)号?";
 const INSURANCE_LABELS: &str = "(?:医保|社保|医疗保险|社会保障|新农合|农合|医疗证|保险|参保)(?:卡|证|单|个人)?(?:号码?|编号|账号)|医保卡|社保卡|保单号";
 const RECORD_LABELS: &str = concat!(
-    "(?:住 ?院|入院|门 ?诊|急诊|病 ?案|病 ?历|病歷|病例|就诊|就医|诊疗|档案|登记|挂号|体检|病理|影像|放射|超声|检查|检验|标本|样本|条码|处方|流水|",
-    "申请单?|报告单?|患者|病人|银行|会员|CT|MRI?|X线|ID)(?:卡)? ?(?:号码?|號|编号|ID)|就诊卡|卡号|账号|工号",
+    "(?:住 ?院|入院|门 ?诊|急诊|病 ?案|病 ?历|病歷|病例|就诊|就医|诊疗|档案|登记|挂号|体检|病理|影像|放射|超声|检查|检验|标本|样本|条码|腕带|处方|流水|",
+    "申请单?|报告单?|患者|病人|银行|会员|CT|MRI?|X线|ID)(?:卡)? ?(?:号码?|號|编号|ID)|就诊卡|条形?码|卡号|账号|工号",
 );
 
 /// Letters and digits in groups. A group after a space needs three digits, or it could be the age that follows.
-const CODE: &str = r"(?:[A-Za-z]{1,5}[ -]?)?\d[0-9A-Za-z]*(?:[-/][0-9A-Za-z]+)*(?: \d{3,}[Xx]?\b)*";
+const CODE: &str = r"(?:[A-Za-z]{1,5}[ -]?)?\d[0-9A-Za-z]*(?:[-/][0-9A-Za-z]+)*(?: \d{3,}[Xx]?\b)*(?:\([0-9A]\))?";
 const PHONE: &str = r"\+?\(?\d{1,4}\)?(?:[ .-]?\(?\d\)?){4,13}";
+const LAST_DIGITS: &str = "的?(?:后[四六八468]位|尾号)";
+const ENDING_IN: &str = "(?:phone|number|card) end(?:s|ing) (?:in|with)";
+const TAIL: &str = r"\d{3,8}[Xx]?\b";
+const NUMBER_PLATE: &str = r"[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼][A-HJ-NP-Z][ ·]?[0-9A-HJ-NP-Z]{2,3}\d{2}[0-9A-HJ-NP-Z]\b";
+/// A mobile number as speech recognition writes it.
+const SPOKEN_MOBILE: &str = "[幺一][三四五六七八九](?:[ ,]?[〇零幺一二三四五六七八九]){9}";
 const HANDLE: &str = r"[A-Za-z][0-9A-Za-z_-]{5,19}";
 const BED: &str = r"[A-Z+]?\d{1,4}(?:-\d{1,3})?[A-Z]?\b";
 const MONTH: &str = r"(?i-u:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?";
 const NUMERAL: &str = "[〇零一二三四五六七八九十]";
 
+const BEFORE_A_COUNT: [&str; 10] = ["开放", "编制", "设", "设有", "设置", "共", "共有", "拥有", "增至", "扩至"];
 const FEWEST_DIGITS_OF_A_CODE: usize = 3;
 const FEWEST_DIGITS_OF_A_PHONE: usize = 7;
 
@@ -78,7 +85,9 @@ fn rules() -> Vec<Rule> {
         labelled(IdentifierKind::Record, RECORD_LABELS, &english_record_labels(), CODE),
         labelled(IdentifierKind::Id, ID_LABELS, &english_ids, CODE),
         labelled(IdentifierKind::Phone, PHONE_LABELS, english_phones, PHONE),
-        labelled(IdentifierKind::Email, "微信(?:号|ID)?", "wechat(?: id)?:", HANDLE),
+        labelled(IdentifierKind::Email, "微信(?:号|ID)?|[vV薇威]信|(?i-u:vx|wx)号", "wechat(?: id)?:|vx|wx|weixin", HANDLE),
+        labelled(IdentifierKind::Id, &format!("(?:身份证|证件)号?{LAST_DIGITS}"), "last (?:four|4) of ssn", TAIL),
+        labelled(IdentifierKind::Record, &format!("尾号|(?:手机|电话|卡)号?{LAST_DIGITS}"), ENDING_IN, TAIL),
         labelled(IdentifierKind::Bed, "床 ?位?号|床位|病床|房间号|病房号", "bed|room|rm\\.?", BED),
         labelled(
             IdentifierKind::BirthDate,
@@ -87,6 +96,8 @@ fn rules() -> Vec<Rule> {
             &dates,
         ),
         Rule { kind: IdentifierKind::BirthDate, source: format!(r"({dates}) ?(?:出生|生人|生[,。;)的于\s])") },
+        Rule { kind: IdentifierKind::Record, source: format!("({NUMBER_PLATE})") },
+        Rule { kind: IdentifierKind::Phone, source: format!("({SPOKEN_MOBILE})") },
         Rule { kind: IdentifierKind::Bed, source: r"\b([A-Z]?\d{1,3}(?:-\d{1,2})?) ?号?床".to_owned() },
     ]
 }
@@ -168,8 +179,10 @@ fn is_plausible(kind: IdentifierKind, before: &str, value: &str, after: &str) ->
             let is_a_time = before.ends_with("to bed ") || before.ends_with("bed at ") || after.starts_with(":0");
             let is_of_a_list =
                 last_character(before) == '.' || (last_character(before) == '\n' && after.starts_with('.'));
-            !is_about_beds && !is_a_time && !is_of_a_list && !is_an_amount(after)
+            let is_a_count = BEFORE_A_COUNT.iter().any(|word| before.trim_end().ends_with(word));
+            !is_about_beds && !is_a_count && !is_a_time && !is_of_a_list && !is_an_amount(after)
         }
+        IdentifierKind::Phone if !value.is_ascii() => !value.contains("三四五六七八九"),
         IdentifierKind::Phone => digits >= FEWEST_DIGITS_OF_A_PHONE && !is_a_hotline(value) && !is_an_amount(after),
         _ => digits >= FEWEST_DIGITS_OF_A_CODE && !is_an_amount(after) && !after.starts_with('年'),
     }

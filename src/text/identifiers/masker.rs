@@ -21,6 +21,8 @@ pub type SharedMasker = Arc<Mutex<Masker>>;
 pub struct Masker {
     /// What the user has listed.
     listed: Arc<KnownIdentifiers>,
+    /// The id that its case has in the data.
+    case: Option<String>,
     /// What was found once is found everywhere in the case, also where nothing speaks for it.
     met: KnownIdentifiers,
     placeholders: Placeholders,
@@ -61,6 +63,11 @@ impl<'a> Passage<'a> {
 impl Masker {
     pub fn new(listed: Arc<KnownIdentifiers>) -> Self {
         Self { listed, ..Self::default() }
+    }
+
+    /// It leaves an ordinary word alone that is listed only as the name of somebody in another case.
+    pub fn of_case(listed: Arc<KnownIdentifiers>, id: &str) -> Self {
+        Self { listed, case: Some(id.to_owned()), ..Self::default() }
     }
 
     pub fn met(&self) -> &KnownIdentifiers {
@@ -110,8 +117,8 @@ impl Masker {
         if search == Search::EverythingAndLongNumbers {
             all.extend(long_numbers(text));
         }
-        self.listed.find(text, &mut all);
-        self.met.find(text, &mut all);
+        self.listed.find(text, self.case.as_deref(), &mut all);
+        self.met.find(text, None, &mut all);
         let all = joined(all);
 
         let mut replacements = Vec::with_capacity(all.len());

@@ -2,6 +2,7 @@
 //!
 //! The rules work on `folded` text, and each kind has a file. A `Masker` joins what they find to what is `known`.
 
+mod address_parts;
 mod chinese_addresses;
 mod chinese_names;
 mod chinese_words;
@@ -9,6 +10,7 @@ mod english_addresses;
 mod english_names;
 mod folded;
 mod found;
+mod headings;
 mod known;
 mod labelled;
 mod masker;
@@ -19,13 +21,14 @@ mod same_text;
 mod shapes;
 
 pub use found::IdentifierKind;
+pub use headings::{are_names, kind_of_heading, may_head_people};
 pub use known::{KnownIdentifiers, Listing};
 pub use labelled::is_a_label_of_numbers;
 pub use masker::{Masker, Passage, Replacement, Search, SharedMasker, replace_in_each, replaced};
 pub use same_text::may_be_the_same_text;
 
 /// This is part of the protocol and of a masked run's cache keys. It goes up whenever a text can be masked otherwise.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[cfg(test)]
 mod tests;

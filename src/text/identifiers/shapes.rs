@@ -135,7 +135,7 @@ fn lettered_number(before: &str, rest: &str) -> Option<Found> {
     let is_inside_a_word = last_character(before_letters).is_ascii_alphanumeric()
         || matches!(last_character(before_letters), '/' | '_')
         || first_character(&rest[digits..]).is_ascii_alphabetic();
-    let is_a_drug_approval = tail(before_letters, 6).contains("准字");
+    let is_a_drug_approval = ["准字", "批号", "文号"].iter().any(|word| tail(before_letters, 6).contains(word));
     let is_public = PUBLIC_PREFIXES.contains(&letters) || is_a_drug_approval;
     if digits < FEWEST_DIGITS || !(1..=LONGEST_PREFIX).contains(&letters.len()) || is_inside_a_word || is_public {
         return None;

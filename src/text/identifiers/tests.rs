@@ -13,7 +13,7 @@ fn masked(text: &str) -> String {
 fn knowing(entries: &[&str]) -> Masker {
     let mut known = KnownIdentifiers::default();
     for entry in entries {
-        assert_eq!(known.list("", entry), Listing::Taken, "{entry}");
+        assert_eq!(known.list("", entry, None), Listing::Taken, "{entry}");
     }
     Masker::new(Arc::new(known))
 }
@@ -79,10 +79,50 @@ fn listed_identifiers_are_found_however_they_are_written() {
 #[test]
 fn headings_blanks_and_short_entries_are_not_listed() {
     let mut known = KnownIdentifiers::default();
-    let listings = ["患者姓名", "不详", "-", "12", "王"].map(|entry| known.list("", entry));
+    let listings = ["患者姓名", "不详", "-", "12", "王"].map(|entry| known.list("", entry, None));
     assert_eq!(listings[..3], [Listing::NoIdentifier; 3]);
     assert_eq!(listings[3..], [Listing::TooShort; 2]);
     assert!(known.is_empty());
+}
+
+#[test]
+fn a_listed_address_is_found_in_parts_and_its_region_stays() {
+    let mut known = KnownIdentifiers::default();
+    for address in ["李家沟", "幸福里", "北京朝阳区望京西园四区410楼1单元602", "长沙市南京路8号", "上海市"] {
+        known.list("住址", address, None);
+    }
+    assert_eq!(
+        Masker::new(Arc::new(known)).mask("李家沟，幸福里，望京西园四区410楼，望京西园，南京路；北京朝阳区，上海市，1单元", Search::Known),
+        "[地址1]，[地址2]，[地址3]，[地址4]，[地址5]；北京朝阳区，上海市，1单元"
+    );
+}
+
+#[test]
+fn a_listed_name_that_is_a_word_too_spoils_no_other_words_and_no_other_case() {
+    let mut known = KnownIdentifiers::default();
+    for (case, name) in [("1", "高峰"), ("2", "高明"), ("3", "黄连"), ("4", "王华")] {
+        known.list("姓名", name, Some(case));
+    }
+    let known = Arc::new(known);
+    let in_case = |case: &str, text: &str| Masker::of_case(known.clone(), case).mask(text, Search::Known);
+    assert_eq!(in_case("1", "嘱高峰服药，血压升高明显"), "嘱[姓名1]服药，血压升高明显");
+    assert_eq!(in_case("2", "血糖高峰在餐后，血压升高明显"), "血糖高峰在餐后，血压升高明显");
+    assert_eq!(in_case("3", "给黄连开黄连素"), "给[姓名1]开黄连素");
+    assert_eq!(in_case("3", "高明诉头晕，家属高峰陪同，请王华服药"), "[姓名1]诉头晕，家属[姓名2]陪同，请[姓名3]服药");
+    assert_eq!(in_case("not in the list", "嘱高峰服药"), "嘱[姓名1]服药");
+}
+
+#[test]
+fn headings_and_cells_tell_a_column_of_identifiers() {
+    for heading in ["姓 名", "患者姓名（必填）", "主管医生", "身份证号", "联系电话1", "现住址", "住院号", "Patient Name", "phone_number", "DOB"] {
+        assert!(kind_of_heading(heading).is_some(), "{heading}");
+    }
+    for heading in ["科室", "病例号", "编号", "name", "drug_name", "model name", "white cell", "图片地址", "患者", "id"] {
+        assert_eq!(kind_of_heading(heading), None, "{heading}");
+    }
+    assert!(are_names(&["白雪", "马骏", "扎西顿珠", "欧阳慧敏"]) && are_names(&["Mary Jones", "Xolani Dube"]));
+    assert!(!are_names(&["心内科", "康复", "儿保"]) && !are_names(&["高血压", "黄疸", "哮喘"]));
+    assert!(!are_names(&["Asthma", "Wilson Disease", "Gout"]) && !are_names(&["黄连", "杜仲", "陈皮"]));
 }
 
 proptest! {
