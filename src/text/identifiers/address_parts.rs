@@ -14,12 +14,15 @@ const SHORTEST_PART: usize = 3;
 /// The province, the city and the county at the start.
 static REGION: LazyLock<Regex> = LazyLock::new(|| {
     let district = "[一-鿿]{1,4}?[一-鿿&&[^小社园一二三四五六七八九十东西南北]]区|[一-鿿]{1,2}[东西南北]区";
-    pattern(&format!("^(?:(?:{PROVINCES})(?:省|市|[一-鿿]{{0,3}}自治区)?)?(?:[一-鿿]{{2,6}}?[市县旗州]){{0,2}}(?:{district})?"))
+    pattern(&format!(
+        "^(?:(?:{PROVINCES})(?:省|市|[一-鿿]{{0,3}}自治区)?)?(?:[一-鿿]{{2,6}}?[市县旗州]){{0,2}}(?:{district})?"
+    ))
 });
 static STREET_NEXT: LazyLock<Regex> = LazyLock::new(|| pattern("^[东西南北中]?(?:路|街|大道)"));
 static END_OF_A_PIECE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"街道|大道|胡同|号楼|号院|单元|公寓|大厦|[镇乡村屯路街巷弄园苑区号楼栋幢座室组]+"));
-static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern("^(?:[0-9A-Za-z -]|[一二三四五六七八九十]+[区期号楼栋组单])"));
+static NUMBERED: LazyLock<Regex> =
+    LazyLock::new(|| pattern("^(?:[0-9A-Za-z -]|[一二三四五六七八九十]+[区期号楼栋组单])"));
 
 /// What is smaller than a county. It is empty for a region alone, which stays.
 pub fn below_the_county(address: &str) -> &str {

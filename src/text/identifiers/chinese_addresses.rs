@@ -36,8 +36,9 @@ fn doors() -> String {
 
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
     let question = format!("(?:住在?哪[里儿]?|[住地]址是?(?:什么|哪里)){TO_THE_ANSWER}(?:住?在)?");
-    let label =
-        format!(r#"(?:(?:现|家庭)?住 ?址|地 ?址|现?居住地|户籍地?|户口所在地|\b(?i-u:address)){GAP}(?:(?:为|是|位于|在){GAP})?"#);
+    let label = format!(
+        r#"(?:(?:现|家庭)?住 ?址|地 ?址|现?居住地|户籍地?|户口所在地|\b(?i-u:address)){GAP}(?:(?:为|是|位于|在){GAP})?"#
+    );
     pattern(&format!(
         "{question}|{label}|(?:家住|现住|居住|现居|常住|暂住|定居|久居|我住|搬到|寄到|送到)[在于]?:?|住[在于]|家在"
     ))

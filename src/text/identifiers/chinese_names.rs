@@ -15,7 +15,8 @@ use crate::text::characters::is_han;
 const STAFF: &str = "医生|医师|大夫|主任|主治|教授|护士长?|护师|药师|技师|院长|麻醉师|治疗师|助产士|营养师";
 const STAFF_FIELDS: &str =
     "术者|主刀|[一二]助|助手|(?:记录|审核|报告|检验|检查|操作|送检|录入|主持|核对)(?:者|人|员)|签名|签字";
-const PATIENTS: &str = "患者|病人|患儿|病员|产妇|孕妇|伤者|死者|受检者|就诊人|[收寄]件人|接听人|同伴|用户|本人|宝宝|孩子|\\d床";
+const PATIENTS: &str =
+    "患者|病人|患儿|病员|产妇|孕妇|伤者|死者|受检者|就诊人|[收寄]件人|接听人|同伴|用户|本人|宝宝|孩子|\\d床";
 const RELATIVES: &str = concat!(
     "家属|联系人|监护人|陪护人?|陪同人|陈述者|供史者|委托人|代理人|配偶|丈夫|妻子|爱人|老伴儿?|老公|老婆|父亲|母亲|爸爸?|妈妈?|儿子|女儿|儿媳|女婿|",
     "[长次幼独][子女]|其[父母子女妻夫兄弟姐妹]|之[父母子女妻夫]|哥哥|姐姐|弟弟|妹妹|孙[子女]|外孙女?|爷爷|奶奶|外[公婆]|姥[姥爷]|侄[子女]|朋友|同事|邻居|爹|闺女|公公|婆婆|岳[父母]",
@@ -71,13 +72,13 @@ static NAMING: LazyLock<Regex> = LazyLock::new(|| {
 static ROLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!("(?:(?i-u:name)|{STAFF}|{STAFF_FIELDS}|{PATIENTS}|{RELATIVES}|{INTRODUCTIONS})[为是叫系,]?{GAP}"))
 });
-static MAY_BE_NAMING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!("(?:{MIXED_FIELDS}) ?:{GAP}|(?:{PATIENTS}|{RELATIVES})叫|[小大乳]名[叫是:]?"))
-});
+static MAY_BE_NAMING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!("(?:{MIXED_FIELDS}) ?:{GAP}|(?:{PATIENTS}|{RELATIVES})叫|[小大乳]名[叫是:]?")));
 static OF_ELEMENTS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?:{NAME_ELEMENTS}){{1,3}}")));
 static ONE_ELEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{NAME_ELEMENTS})$")));
 static SEX_AND_AGE: LazyLock<Regex> = LazyLock::new(|| pattern(r", ?[男女]性?, ?\d{1,3} ?岁"));
-static DOES_AS_A_PATIENT: LazyLock<Regex> = LazyLock::new(|| pattern("^(?:[诉说因称]|[自主代]诉|来诊|就诊|[入出住]院)"));
+static DOES_AS_A_PATIENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern("^(?:[诉说因称]|[自主代]诉|来诊|就诊|[入出住]院)"));
 /// Drugs and diseases have names too.
 static NAMED_THING: LazyLock<Regex> = LazyLock::new(|| pattern("药|针|疫苗|检查|手术|医院|病(?:[^人]|$)"));
 static DRUG_ENDING: LazyLock<Regex> =
@@ -155,7 +156,8 @@ fn find_without_a_surname(text: &str, found: &mut Vec<Found>) {
 
 fn has_a_cue(text: &str, range: &Range<usize>) -> bool {
     let before = tail(&text[..range.start], LONGEST_CUE);
-    evidence_after(&text[range.end..]) > Evidence::None || leads(before).iter().any(|lead| lead.position == before.len())
+    evidence_after(&text[range.end..]) > Evidence::None
+        || leads(before).iter().any(|lead| lead.position == before.len())
 }
 
 /// Whether a word that is somebody's name too may stand for that person here.
@@ -405,8 +407,8 @@ impl Stretch<'_> {
         let is_called_like_family = self.surname == Surname::Clear
             && following.starts_with(['姐', '哥', '叔', '姨'])
             && !last_character(preceding).is_ascii_digit();
-        let has_a_title = is_called_like_family ||
-            is_han(first_character(following)) && (STAFF_TITLE.is_match(following) || COURTESY.is_match(following));
+        let has_a_title = is_called_like_family
+            || is_han(first_character(following)) && (STAFF_TITLE.is_match(following) || COURTESY.is_match(following));
         let is_counted = last_character(preceding).is_ascii_digit() && self.surname != Surname::Clear;
         if self.surname == Surname::Rare || !has_a_title || is_counted || crossings(self.text, &range).at_the_start {
             return None;

@@ -22,7 +22,8 @@ const STREETS_BEFORE: &str = r"Rue|Rua|Viale|Avenida|Avda\.?|Av\.|Calle|Paseo|Pi
 const STREETS_JOINED: &str =
     "stra(?:ss|ß)e|gasse|platz|weg|gatan?|vägen|vej|veien|gade|katu|kuja|ntie|straat|laan|str(?:ae|æ)ti|braut";
 const STREETS_AFTER: &str = r"u\.|utca|útja|tér|[Ss]tr\.|Stra(?:ss|ß)e";
-const INSIDE_A_BUILDING: &str = r"(?:(?:Room|Rm|Building|Bldg|Block|Floor|Unit|Flat|Lane)\.? \d{1,5}[A-Z]?, ){0,3}(?:No\. ?)?";
+const INSIDE_A_BUILDING: &str =
+    r"(?:(?:Room|Rm|Building|Bldg|Block|Floor|Unit|Flat|Lane)\.? \d{1,5}[A-Z]?, ){0,3}(?:No\. ?)?";
 
 /// The flat, the town, the state and the postcode, as far as they are there. On a new line a town counts only with a
 /// postcode, since the next field of a form looks the same.

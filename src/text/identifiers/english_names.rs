@@ -68,8 +68,7 @@ static DOES_AS_A_PERSON: LazyLock<Regex> = LazyLock::new(|| {
     let verbs = "was (?:admitted|discharged|born)|denies|complains|attended|lives (?:at|on|in|with|alone)";
     pattern(&format!(r"^ (?:{verbs})\b"))
 });
-static CALLED: LazyLock<Regex> =
-    LazyLock::new(|| at_the_end("(?:s?he goes by|i go by|calls? me|named (?:him|her)) "));
+static CALLED: LazyLock<Regex> = LazyLock::new(|| at_the_end("(?:s?he goes by|i go by|calls? me|named (?:him|her)) "));
 static TERM_FORM: LazyLock<Regex> = LazyLock::new(|| {
     let endings = "[ts]ions?|ments?|ology|itis|osis|emia|pathy|ics?|[cnrt]al|ous|ives?|[a-z]{3}ing|[ao]ry|ity|[ae]nce|ases?|ists?|ness|ent";
     pattern(&format!("(?:{endings})$"))
@@ -173,7 +172,8 @@ fn joins(text: &str, last: &Range<usize>, start: usize) -> bool {
 
 /// Several pills have a woman's name.
 fn has_a_dose(after: &str) -> bool {
-    let after_the_number = after.trim_start_matches(|character: char| character.is_ascii_digit() || " .".contains(character));
+    let after_the_number =
+        after.trim_start_matches(|character: char| character.is_ascii_digit() || " .".contains(character));
     after_the_number.starts_with("mg") || after_the_number.starts_with("mcg")
 }
 
@@ -240,7 +240,12 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
     // A word before a first name is more likely to begin the sentence than the name.
     let first_name = first_name?;
     let stands_alone = first_name + 1 == words.len();
-    if stands_alone && (EPONYMS.contains(words[first_name]) || has_a_dose(after) || before.ends_with("St. ") || before.ends_with("St ")) {
+    if stands_alone
+        && (EPONYMS.contains(words[first_name])
+            || has_a_dose(after)
+            || before.ends_with("St. ")
+            || before.ends_with("St "))
+    {
         return None;
     }
     Some(name(ranges[first_name].start..range.end))

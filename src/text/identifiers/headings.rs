@@ -29,10 +29,22 @@ static HEADINGS: LazyLock<Vec<(IdentifierKind, Regex)>> = LazyLock::new(|| {
             &format!("姓名|(?:患者|病人|患儿)名[字称]?|联系人|监护人|{staff}"),
             &format!("(?:{whose}|full|first|last|given|family|sur)name"),
         ),
-        heading(IdentifierKind::Id, "身份证(?:号码?)?|(?:证件|护照)号码?", &format!("(?:ssn|passport|idcard|nationalid){number}?")),
-        heading(IdentifierKind::Phone, "(?:电话|手机)(?:号码?)?|联系方式", &format!("(?:(?:cell|tele|mobile)?phone|mobile|tel){number}?")),
+        heading(
+            IdentifierKind::Id,
+            "身份证(?:号码?)?|(?:证件|护照)号码?",
+            &format!("(?:ssn|passport|idcard|nationalid){number}?"),
+        ),
+        heading(
+            IdentifierKind::Phone,
+            "(?:电话|手机)(?:号码?)?|联系方式",
+            &format!("(?:(?:cell|tele|mobile)?phone|mobile|tel){number}?"),
+        ),
         heading(IdentifierKind::Email, "邮箱(?:地址)?|电子邮件|微信号", "email(?:address)?"),
-        heading(IdentifierKind::Address, "住址|^地址|(?:家庭|联系|联系人|户籍|户口|通讯|居住|患者)地址|居住地", "address"),
+        heading(
+            IdentifierKind::Address,
+            "住址|^地址|(?:家庭|联系|联系人|户籍|户口|通讯|居住|患者)地址|居住地",
+            "address",
+        ),
         heading(
             IdentifierKind::Record,
             "(?:住院|门诊|急诊|病案|病历|就诊|就诊卡|病理|登记)编?号|(?:患者|病人)(?:编号|id)",
@@ -43,8 +55,9 @@ static HEADINGS: LazyLock<Vec<(IdentifierKind, Regex)>> = LazyLock::new(|| {
     ]
 });
 
-static MAY_BE_OF_PEOPLE: LazyLock<Regex> =
-    LazyLock::new(|| pattern("^(?:name|patient|doctor|physician|attending|名字|患者|病人|家属|管床|术者|.{0,4}(?:医生|医师|护士))$"));
+static MAY_BE_OF_PEOPLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("^(?:name|patient|doctor|physician|attending|名字|患者|病人|家属|管床|术者|.{0,4}(?:医生|医师|护士))$")
+});
 
 fn plain(heading: &str) -> String {
     let folded = Folded::of(heading);

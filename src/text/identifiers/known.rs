@@ -251,7 +251,14 @@ impl KnownIdentifiers {
         }
     }
 
-    fn longest_at(&self, text: &str, case: Option<&str>, start: usize, mut lengths: u128, key: &mut String) -> Option<Found> {
+    fn longest_at(
+        &self,
+        text: &str,
+        case: Option<&str>,
+        start: usize,
+        mut lengths: u128,
+        key: &mut String,
+    ) -> Option<Found> {
         key.clear();
         let mut longest = None;
         let mut spacers = 0;
@@ -281,7 +288,8 @@ impl KnownIdentifiers {
 impl Known {
     fn fits(self, text: &str, range: &Range<usize>) -> bool {
         let (spelling, after) = (&text[range.clone()], &text[range.end..]);
-        let is_an_amount = self.kind == IdentifierKind::Record && spelling.len() <= LONGEST_AMOUNT && is_an_amount(after);
+        let is_an_amount =
+            self.kind == IdentifierKind::Record && spelling.len() <= LONGEST_AMOUNT && is_an_amount(after);
         if is_an_amount || (self.kind == IdentifierKind::Name && is_made_of_other_words(text, range)) {
             return false;
         }

@@ -85,7 +85,12 @@ fn rules() -> Vec<Rule> {
         labelled(IdentifierKind::Record, RECORD_LABELS, &english_record_labels(), CODE),
         labelled(IdentifierKind::Id, ID_LABELS, &english_ids, CODE),
         labelled(IdentifierKind::Phone, PHONE_LABELS, english_phones, PHONE),
-        labelled(IdentifierKind::Email, "微信(?:号|ID)?|[vV薇威]信|(?i-u:vx|wx)号", "wechat(?: id)?:|vx|wx|weixin", HANDLE),
+        labelled(
+            IdentifierKind::Email,
+            "微信(?:号|ID)?|[vV薇威]信|(?i-u:vx|wx)号",
+            "wechat(?: id)?:|vx|wx|weixin",
+            HANDLE,
+        ),
         labelled(IdentifierKind::Id, &format!("(?:身份证|证件)号?{LAST_DIGITS}"), "last (?:four|4) of ssn", TAIL),
         labelled(IdentifierKind::Record, &format!("尾号|(?:手机|电话|卡)号?{LAST_DIGITS}"), ENDING_IN, TAIL),
         labelled(IdentifierKind::Bed, "床 ?位?号|床位|病床|房间号|病房号", "bed|room|rm\\.?", BED),

@@ -88,11 +88,13 @@ fn headings_blanks_and_short_entries_are_not_listed() {
 #[test]
 fn a_listed_address_is_found_in_parts_and_its_region_stays() {
     let mut known = KnownIdentifiers::default();
-    for address in ["李家沟", "幸福里", "北京朝阳区望京西园四区410楼1单元602", "长沙市南京路8号", "上海市"] {
+    for address in ["李家沟", "幸福里", "北京朝阳区望京西园四区410楼1单元602", "长沙市南京路8号", "上海市"]
+    {
         known.list("住址", address, None);
     }
     assert_eq!(
-        Masker::new(Arc::new(known)).mask("李家沟，幸福里，望京西园四区410楼，望京西园，南京路；北京朝阳区，上海市，1单元", Search::Known),
+        Masker::new(Arc::new(known))
+            .mask("李家沟，幸福里，望京西园四区410楼，望京西园，南京路；北京朝阳区，上海市，1单元", Search::Known),
         "[地址1]，[地址2]，[地址3]，[地址4]，[地址5]；北京朝阳区，上海市，1单元"
     );
 }
@@ -114,10 +116,22 @@ fn a_listed_name_that_is_a_word_too_spoils_no_other_words_and_no_other_case() {
 
 #[test]
 fn headings_and_cells_tell_a_column_of_identifiers() {
-    for heading in ["姓 名", "患者姓名（必填）", "主管医生", "身份证号", "联系电话1", "现住址", "住院号", "Patient Name", "phone_number", "DOB"] {
+    for heading in [
+        "姓 名",
+        "患者姓名（必填）",
+        "主管医生",
+        "身份证号",
+        "联系电话1",
+        "现住址",
+        "住院号",
+        "Patient Name",
+        "phone_number",
+        "DOB",
+    ] {
         assert!(kind_of_heading(heading).is_some(), "{heading}");
     }
-    for heading in ["科室", "病例号", "编号", "name", "drug_name", "model name", "white cell", "图片地址", "患者", "id"] {
+    for heading in ["科室", "病例号", "编号", "name", "drug_name", "model name", "white cell", "图片地址", "患者", "id"]
+    {
         assert_eq!(kind_of_heading(heading), None, "{heading}");
     }
     assert!(are_names(&["白雪", "马骏", "扎西顿珠", "欧阳慧敏"]) && are_names(&["Mary Jones", "Xolani Dube"]));

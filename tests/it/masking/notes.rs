@@ -44,8 +44,8 @@ fn measure(file: &str) -> Measured {
 /// The floors lie under the measured figures, and catch a rule that stops working.
 #[test]
 fn most_identifiers_in_notes_and_chats_are_masked_and_little_else() {
-    let seen = measure(include_str!("../fixtures/identifiers/seen.txt"));
-    let held_out = measure(include_str!("../fixtures/identifiers/held_out.txt"));
+    let seen = measure(include_str!("../../fixtures/identifiers/seen.txt"));
+    let held_out = measure(include_str!("../../fixtures/identifiers/held_out.txt"));
     println!("seen: {seen:?}, held out: {held_out:?}");
     assert!(100 * seen.masked >= 95 * seen.identifiers && seen.wrong_masks == 0, "{seen:?}");
     assert!(100 * held_out.masked >= 75 * held_out.identifiers && held_out.wrong_masks <= 5, "{held_out:?}");

@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::cases::{DESCRIPTION, QUESTION};
-use super::columns::ID;
-use super::format::file::InputFile;
+use crate::input::cases::{DESCRIPTION, QUESTION};
+use crate::input::columns::ID;
+use crate::input::format::file::InputFile;
 use crate::domain::notice::{Common, ensure};
 use crate::text::identifiers::{are_names, kind_of_heading, may_head_people};
 use crate::text::names::loose;
@@ -12,7 +12,7 @@ use crate::text::names::loose;
 const ROWS_LOOKED_AT: usize = 200;
 
 /// A column in `slices` counts if its cells are names, whatever it is called.
-pub fn recognise(file: &InputFile, slices: &[String]) -> Vec<String> {
+pub fn recognise_columns(file: &InputFile, slices: &[String]) -> Vec<String> {
     let is_in_doubt = |name: &str| may_head_people(name) || slices.iter().any(|slice| loose(slice) == loose(name));
     let mut cells_by_column: IndexMap<String, Vec<String>> = IndexMap::new();
     let mut rows = 0;
