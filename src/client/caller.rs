@@ -163,10 +163,11 @@ impl Caller {
         &self,
         call: &Call,
         model: &Model,
-        sent: SentCall,
+        mut sent: SentCall,
         batch: Option<BatchMark>,
         shared_reply: &mut Option<Entry>,
     ) -> Option<Obtained> {
+        let with_its_session = masking::hide_the_session(call, &mut sent.outcome);
         let record = Record {
             call: call.id.clone(),
             start: self.start,
@@ -192,7 +193,8 @@ impl Caller {
         {
             cache.put(&call.cache_key, entry);
         }
-        if is_recorded { Some(Obtained { outcome: record.outcome, is_fresh: true }) } else { None }
+        let outcome = with_its_session.unwrap_or(record.outcome);
+        if is_recorded { Some(Obtained { outcome, is_fresh: true }) } else { None }
     }
 
     pub(super) fn reuse(&self, call: &Call, mut entry: Entry) -> Option<Obtained> {

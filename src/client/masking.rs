@@ -1,9 +1,10 @@
 //! Masks what a server sends back to a masked run, before it is journalled, cached, queued or shown.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::call::Call;
 use super::provider::Fault;
+use crate::domain::application::Session;
 use crate::domain::chat::Reply;
 use crate::domain::notice::MaskedNotice;
 use crate::domain::record::Outcome;
@@ -35,6 +36,15 @@ pub fn mask_a_cached_reply(call: &Call, reply: &mut Reply) {
         masker.respect_placeholders_in(reply.raw());
         mask_reply(reply, &mut masker, Search::Known);
     }
+}
+
+/// A server may build a session's id from a patient's number. Only the running conversation needs it, so a masked run
+/// stores none. Returns the outcome as it was, if it was changed.
+pub fn hide_the_session(call: &Call, outcome: &mut Outcome) -> Option<Outcome> {
+    let (true, Outcome::Reply(reply)) = (call.is_masked, &*outcome) else { return None };
+    let session = Session { id: Value::Null, ..reply.session.as_deref()?.clone() };
+    let hidden = Outcome::Reply(Reply { session: Some(Box::new(session)), ..reply.clone() });
+    Some(std::mem::replace(outcome, hidden))
 }
 
 fn masker_of(call: &Call) -> Option<SharedMasker> {

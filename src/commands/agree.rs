@@ -183,7 +183,11 @@ pub fn check(request: &AgreementRequest, listener: &Listener) -> Result<Checked>
         return Err(no_human_ratings());
     };
     let disagreements = table_of_disagreements(&ratings, &runs)?;
+    let claims = ratings.judges.claim_numbers.clone();
     let mut saved = analyse(request, &runs, ratings, listener);
+    for disagreement in saved.agreement.results.iter_mut().flat_map(|result| &mut result.bias.disagreements) {
+        disagreement.claim = claims.text_of(&disagreement.answer).map(str::to_owned);
+    }
     for (judges, models) in divided_models {
         let is_of_that_run = |name: &str| judges.iter().any(|judge| judge == name) || name == judges.join("+");
         saved.agreement.withhold_corrected_scores_by(is_of_that_run, &models);

@@ -10,11 +10,11 @@ use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript, Turn};
 use crate::domain::notice::{Result, Wording, Words, kinds};
 use crate::domain::privacy::{IdentifierCounts, TextPart};
+use crate::input::loose_rows;
 use crate::input::slices::SliceReader;
-use crate::input::{Origin, loose_rows};
 use crate::output::export::ExportedTable;
 use crate::run::plan::data;
-use crate::run::privacy::listed;
+use crate::run::privacy::listed::{self, answer_files};
 use crate::run::privacy::search::{Searched, Treatment, search};
 use crate::run::{Candidates, Request};
 use crate::text::identifiers::{IdentifierKind, Replacement};
@@ -55,7 +55,7 @@ struct ReadData {
 
 /// The request's task is empty if the user named none.
 pub fn scan(request: &Request, listener: &Listener) -> Result<Scan> {
-    let listed = Arc::new(listed::read(request, listener)?);
+    let listed = listed::read(request, listener)?.known;
     let ReadData { task, mut cases, mut transcripts } = read(request, listener)?;
     let mut scan = Scan { format: FORMAT, task, cases: 0, counts: IdentifierCounts::default(), found: Vec::new() };
     scan.cases = search(&mut cases, &mut transcripts, &listed, Treatment::LeaveAsItIs, |searched| {
@@ -87,13 +87,6 @@ fn read(request: &Request, listener: &Listener) -> Result<ReadData> {
         ..Case::default()
     };
     Ok(ReadData { task: None, cases: rows.into_iter().map(as_a_case).collect(), transcripts: Vec::new() })
-}
-
-fn answer_files(request: &Request) -> &[Origin] {
-    match &request.candidates {
-        Candidates::Supplied { files, .. } => files,
-        Candidates::Asked(_) | Candidates::Probes { .. } => &[],
-    }
 }
 
 /// Reads as `grade` would and, where there are no answers, as `run` would.

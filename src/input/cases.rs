@@ -32,7 +32,7 @@ pub const DESCRIPTION: Column = Column(&[
     "病历",
 ]);
 const PAIRS: Column = Column(&["qa_pairs", "qapairs", "turns"]);
-const QUESTION: Column = Column(&["question", "问题", "提问"]);
+pub const QUESTION: Column = Column(&["question", "问题", "提问"]);
 /// Beside any other of these, `answer` may be a model's.
 const REFERENCE: Column = Column(&[
     "reference",
@@ -79,6 +79,7 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
             && !is_nested(row)
         {
             let expected = earlier_turns + 1;
+            ensure!(turn as usize == expected || row.has(&ID), CaseFileRefusal::TurnsWithoutIds { turn });
             ensure!(turn as usize == expected, CaseFileRefusal::TurnOutOfOrder { id, expected, turn });
         }
         ensure!(earlier_turns + turns.len() <= MOST_TURNS, CaseFileRefusal::TooManyTurns { id, most: MOST_TURNS });
@@ -185,6 +186,11 @@ kinds! {
         TurnOutOfOrder { id: String, expected: usize, turn: u32 } => {
             en: "case {id} needs turn {expected} here, not {turn}; sort its rows",
             zh: "病例 {id} 在这里应是第 {expected} 轮，而不是第 {turn} 轮；请按轮次排序",
+        }
+        TurnsWithoutIds { turn: u32 } => {
+            en: "it is turn {turn}, but no `id` column says of which case; add one, or name the column that tells the \
+                 cases apart with --column data.id=COLUMN",
+            zh: "这是第 {turn} 轮，但没有 `id` 列说明它属于哪个病例；请添加该列，或用 --column data.id=列名 指明区分病例的那一列",
         }
         TooManyTurns { id: String, most: usize } => {
             en: "case {id} has more than {most} turns; split it",

@@ -1,5 +1,8 @@
 //! Reads the names and numbers that a user knows to be identifiers: a list of them, or a column of the data.
 
+mod columns;
+
+pub use columns::recognise_columns;
 use serde_json::Value;
 
 use super::columns::ID;
@@ -7,6 +10,7 @@ use super::format::file::InputFile;
 use super::format::plain_id::plain_id;
 use super::format::schema::RowSchema;
 use super::format::workbook;
+use super::row_ids::RowIds;
 use super::slices::SliceReader;
 use super::{cases, json_texts};
 use crate::domain::notice::Result;
@@ -20,6 +24,8 @@ pub struct ListedEntry {
     /// The name of its column, or nothing.
     pub label: String,
     pub text: String,
+    /// The id of the case in whose row it stands.
+    pub case: Option<String>,
 }
 
 fn entries_in<'a>(label: &'a str, cell: &'a str) -> impl Iterator<Item = ListedEntry> + use<'a> {
@@ -27,7 +33,7 @@ fn entries_in<'a>(label: &'a str, cell: &'a str) -> impl Iterator<Item = ListedE
         let text = text.trim().trim_matches('"');
         // A spreadsheet's `7.0` is the number 7.
         let text = if text.ends_with(".0") { plain_id(text.into()).into_owned() } else { text.to_owned() };
-        ListedEntry { label: label.to_owned(), text }
+        ListedEntry { label: label.to_owned(), text, case: None }
     };
     cell.split(BETWEEN_ENTRIES).map(entry)
 }
@@ -80,9 +86,12 @@ fn add_json(value: &Value, entries: &mut Vec<ListedEntry>) {
 /// Adds the cells of the reader's columns. The reader then knows which of them the file has.
 pub fn read_columns(file: &InputFile, columns: &[String], reader: &mut SliceReader) -> Result<Vec<ListedEntry>> {
     let keys: Vec<String> = columns.iter().map(|column| loose(column).into_owned()).collect();
-    let schema = RowSchema { known: &[&ID, &cases::DESCRIPTION], task_columns: &keys, ..RowSchema::default() };
+    let schema =
+        RowSchema { known: &[&ID, &cases::DESCRIPTION, &cases::QUESTION], task_columns: &keys, ..RowSchema::default() };
     let mut entries = Vec::new();
+    let mut ids = RowIds::default();
     file.for_each_row_of(&schema, |row| {
+        let first_of_the_row = entries.len();
         for values in reader.of_row(row)?.iter().flatten() {
             for (column, cells) in values.iter() {
                 for cell in cells {
@@ -92,6 +101,10 @@ pub fn read_columns(file: &InputFile, columns: &[String], reader: &mut SliceRead
                     }
                 }
             }
+        }
+        let case = ids.next(row).ok();
+        for entry in &mut entries[first_of_the_row..] {
+            entry.case.clone_from(&case);
         }
         Ok(())
     })?;

@@ -35,6 +35,16 @@ pub fn replace_file(
     written.with_context(|| Common::CannotWrite { path: path.to_owned() })
 }
 
+/// Writes a new file that only its owner can read.
+pub fn write_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut options = File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let written = options.open(path).and_then(|mut file| file.write_all(bytes));
+    written.with_context(|| Common::CannotWrite { path: path.to_owned() })
+}
+
 fn write_and_rename(
     partial: &Path,
     path: &Path,

@@ -1,4 +1,5 @@
-//! The table from a masked run's case ids back to the data's own. Runs share it, so that they can be compared.
+//! The table from a masked run's case ids and slice values back to the data's own.
+//! Runs share it, so that they can be compared.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -11,7 +12,15 @@ use crate::domain::notice::{Common, Context, Result, ensure, kinds};
 
 pub const DEFAULT_NAME: &str = "clinjudge-case-ids.jsonl";
 const FORMAT: u32 = 1;
-const PREFIX: &str = "case-";
+const PREFIX_OF_CASES: &str = "case-";
+const PREFIX_OF_SLICE_VALUES: &str = "group-";
+
+/// What is given new names. Each kind is numbered by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Named {
+    Cases,
+    SliceValues,
+}
 
 /// One line. A spreadsheet would drop a record number's leading zeros, so the table is none.
 #[derive(Serialize, Deserialize)]
@@ -21,8 +30,13 @@ struct Line {
     original: String,
 }
 
-/// The new id for each original. Those that the table lacks are added to it.
-pub fn new_ids<'a>(path: &Path, originals: impl Iterator<Item = &'a str>) -> Result<FxHashMap<String, String>> {
+/// The new name for each original. Those that the table lacks are added to it.
+pub fn new_names<'a>(
+    path: &Path,
+    named: Named,
+    originals: impl Iterator<Item = &'a str>,
+) -> Result<FxHashMap<String, String>> {
+    let prefix = if named == Named::Cases { PREFIX_OF_CASES } else { PREFIX_OF_SLICE_VALUES };
     let cannot_write = || Common::CannotWrite { path: path.to_owned() };
     let mut file = open_locked(path).with_context(cannot_write)?;
     let mut bytes = Vec::new();
@@ -34,7 +48,11 @@ pub fn new_ids<'a>(path: &Path, originals: impl Iterator<Item = &'a str>) -> Res
         let file = || path.display().to_string();
         let Line { format, case, original } = line.ok().with_context(|| IdTableRefusal::Damaged { file: file() })?;
         ensure!(format <= FORMAT, Common::FileOfNewerFormat { file: file(), format: format.into() });
-        let number = case.strip_prefix(PREFIX).and_then(|number| number.parse::<u32>().ok());
+        let kind = if case.starts_with(PREFIX_OF_SLICE_VALUES) { Named::SliceValues } else { Named::Cases };
+        if kind != named {
+            continue;
+        }
+        let number = case.strip_prefix(prefix).and_then(|number| number.parse::<u32>().ok());
         highest = highest.max(number.unwrap_or_default().into());
         ids.insert(original, case);
     }
@@ -43,7 +61,7 @@ pub fn new_ids<'a>(path: &Path, originals: impl Iterator<Item = &'a str>) -> Res
     for original in originals {
         if !ids.contains_key(original) {
             highest += 1;
-            let line = Line { format: FORMAT, case: format!("{PREFIX}{highest:04}"), original: original.to_owned() };
+            let line = Line { format: FORMAT, case: format!("{prefix}{highest:04}"), original: original.to_owned() };
             added += &format!("{}\n", serde_json::json!(line));
             ids.insert(line.original, line.case);
         }

@@ -1,5 +1,8 @@
 //! Masked runs: no planted identifier reaches a judge, a file or the screen. The cases are model-written.
 
+mod columns;
+mod notes;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
@@ -131,7 +134,8 @@ fn a_masked_run_with_a_study_leaves_no_identifier_in_any_byte() {
     }
     // The doctors stay apart.
     let summary = project.read_json("kept/run/summary.json");
-    assert_eq!(summary["results"][0]["slices"]["主治医师"].as_object().unwrap().len(), 2);
+    let doctors = summary["results"][0]["slices"]["主治医师"].as_object().unwrap();
+    assert_eq!(Vec::from_iter(doctors.keys()), ["group-0001", "group-0002"]);
     let report = project.read("kept/run/report.html");
     assert!(report.contains("发现并遮蔽了") && report.contains(server.address.trim_start_matches("http://")));
 }
@@ -372,7 +376,10 @@ fn a_worker_masks_a_reply_before_it_enters_the_queue() {
     let valkey = Valkey::start("");
     let project = project(&server);
     let _worker = valkey.worker(&project, "");
-    project.run(&format!("{RUN} --max-unscored 1 --identifier-column 姓名 --queue {}", valkey.url)).exits(0);
+    project
+        .run(&format!("{RUN} --max-unscored 1 --identifier-column 姓名 --queue {}", valkey.url))
+        .exits(0)
+        .says("workers are not told");
     assert!(!leaks_under(&valkey.files(), &["应复诊"]).is_empty(), "the replies are not in the queue's files");
     assert_eq!(leaks_under(&valkey.files(), &planted()), [""; 0]);
     assert_eq!(leaks_under(&project.path("run"), &planted()), [""; 0]);

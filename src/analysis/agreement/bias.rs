@@ -43,6 +43,9 @@ pub struct Disagreement {
     pub answer: AnswerKey,
     pub judge: f64,
     pub human: f64,
+    /// The words of the claim that was rated. They are shown at once, and never stored.
+    #[serde(skip)]
+    pub claim: Option<String>,
 }
 
 pub fn of(matches: &[MatchedAnswer], cases: &Cases, scale: Scale, bootstrap: Bootstrap) -> Bias {
@@ -123,6 +126,11 @@ fn widest_disagreements(matches: &[MatchedAnswer]) -> Vec<Disagreement> {
     apart
         .into_iter()
         .take(DISAGREEMENTS_LISTED)
-        .map(|matched| Disagreement { answer: matched.answer.key.clone(), judge: matched.judge, human: matched.human })
+        .map(|matched| Disagreement {
+            answer: matched.answer.key.clone(),
+            judge: matched.judge,
+            human: matched.human,
+            claim: None,
+        })
         .collect()
 }

@@ -21,6 +21,7 @@ pub struct ClaimNumbers {
 struct NumberedClaim {
     key: AnswerKey,
     fingerprint: u64,
+    text: String,
 }
 
 impl ClaimNumbers {
@@ -38,6 +39,10 @@ impl ClaimNumbers {
         self.number(key, text, judged, FIRST_UNJUDGED_NUMBER)
     }
 
+    pub fn text_of<'a>(&'a self, key: &'a AnswerKey) -> Option<&'a str> {
+        self.of_answer(key).find(|claim| claim.key.point == key.point).map(|claim| claim.text.as_str())
+    }
+
     fn number(&mut self, key: &AnswerKey, text: &str, others: &Self, lowest_new: u32) -> u32 {
         let fingerprint = fingerprint(text);
         let known = || others.of_answer(key).chain(self.of_answer(key));
@@ -47,7 +52,7 @@ impl ClaimNumbers {
         let keeps_its_number = key.point > 0 && known().all(|claim| claim.key.point != key.point);
         let next_free = known().map(|claim| claim.key.point.saturating_add(1)).fold(lowest_new, u32::max);
         let point = if keeps_its_number { key.point } else { next_free };
-        let claim = NumberedClaim { key: AnswerKey { point, ..key.clone() }, fingerprint };
+        let claim = NumberedClaim { key: AnswerKey { point, ..key.clone() }, fingerprint, text: text.to_owned() };
         self.by_case.entry(key.case.clone()).or_default().push(claim);
         point
     }

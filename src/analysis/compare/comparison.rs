@@ -34,6 +34,9 @@ pub struct Comparison {
     pub pairs: Vec<Pair>,
     pub groups: Vec<TiedGroups>,
     pub warnings: Vec<Notice>,
+    /// What people know each task by.
+    #[serde(skip)]
+    pub(crate) titles: IndexMap<String, String>,
 }
 
 pub fn compare(entrants: &[Entrant], options: &CompareOptions) -> Result<Comparison> {
@@ -83,11 +86,14 @@ pub fn in_the_main_metric(entrants: &[Entrant]) -> Vec<Pair> {
 
 impl Comparison {
     fn empty() -> Self {
-        Self { format: FORMAT, pairs: Vec::new(), groups: Vec::new(), warnings: Vec::new() }
+        Self { format: FORMAT, pairs: Vec::new(), groups: Vec::new(), warnings: Vec::new(), titles: IndexMap::new() }
     }
 
     /// The entrants must all be of one task.
     fn add_task(&mut self, entrants: &[&Entrant], pairings: &[(usize, usize)], options: &CompareOptions) {
+        if let Some(Entrant { run, result, .. }) = entrants.first() {
+            self.titles.insert(result.task.clone(), run.plan.manifest.title_of(&result.task).to_owned());
+        }
         let labels: Vec<&str> = entrants.iter().map(|entrant| entrant.label.as_str()).collect();
         let measures: Vec<Vec<Measure>> = entrants.iter().map(|entrant| compared_measures(entrant, options)).collect();
         let metrics: IndexSet<&str> = measures.iter().flatten().map(|measure| measure.name).collect();

@@ -33,6 +33,9 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<Notice>,
     pub warnings: Vec<Notice>,
+    /// What people know each task by.
+    #[serde(skip)]
+    titles: IndexMap<String, String>,
 }
 
 /// The mean of a model's main metrics over the tasks of a suite that the run has.
@@ -74,9 +77,17 @@ impl Summary {
             calls: usage::call_counts(manifest, records),
             failures,
             stopped: None,
+            titles: results
+                .iter()
+                .map(|result| (result.task.clone(), manifest.title_of(&result.task).to_owned()))
+                .collect(),
             warnings,
             results,
         }
+    }
+
+    pub(crate) fn title_of<'a>(&'a self, task: &'a str) -> &'a str {
+        self.titles.get(task).map_or(task, String::as_str)
     }
 
     /// Each task's results, best first.

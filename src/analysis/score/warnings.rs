@@ -58,7 +58,9 @@ fn about_the_cases(plan: &Plan, results: &[ModelResult]) -> Vec<SummaryWarning> 
     let enough = FEW_CASES;
     let few_cases = FewCases::among(results.iter().map(|result| (result.model.as_str(), result)));
     if let Some(FewCases { task, model, cases }) = few_cases {
-        let task = plan.manifest.title_of(&task).to_owned();
+        // A file's name, such as `cases`, would read as part of the sentence.
+        let title = plan.manifest.title_of(&task);
+        let task = if title == task { task.clone() } else { format!("“{title}”") };
         warnings.push(match model {
             Some(model) => SummaryWarning::FewCasesOfAModel { task, model, cases, enough },
             None => SummaryWarning::FewScoredCases { task, cases, enough },

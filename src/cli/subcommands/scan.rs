@@ -15,7 +15,7 @@ use crate::domain::privacy::KindCount;
 use crate::input::Origin;
 use crate::output::export;
 use crate::run::{Candidates, Request};
-use crate::store::files::{Survives, replace_file};
+use crate::store::files::write_private_file;
 
 const EXAMPLES: &str = "Example:
   clinjudge scan --data cases.xlsx --identifier-column 姓名 --out review.xlsx";
@@ -95,7 +95,7 @@ fn write_sheet(scan: &Scan, path: &Path, console: Console) -> Result<()> {
     let table = scan.table(Wording::new(console.language(), FrontEnd::CommandLine));
     let is_csv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
     let bytes = if is_csv { export::csv(&table)? } else { export::xlsx(&[table])? };
-    replace_file(path, Survives::ACrash, |file| file.write_all(&bytes))
+    write_private_file(path, &bytes)
 }
 
 kinds! {

@@ -8,7 +8,8 @@ use crate::domain::notice::{Listed, kinds};
 
 pub fn show(comparison: &Comparison, console: Console) {
     for pairs in comparison.pairs.chunk_by(|one, next| one.task == next.task) {
-        console.show_after_blank_line(&ComparisonLine::Title { task: pairs[0].task.clone() });
+        let task = comparison.titles.get(&pairs[0].task).unwrap_or(&pairs[0].task).clone();
+        console.show_after_blank_line(&ComparisonLine::Title { task });
         show_pairs(pairs, console);
         if let Some(main_pair) = pairs.iter().find(|pair| pair.is_main) {
             show_groups(comparison, main_pair, console);

@@ -26,7 +26,7 @@ pub fn show(summary: &Summary, console: Console) {
     }
     for (&task, results) in &tasks {
         if tasks.len() == 1 {
-            console.show_after_blank_line(&title(results[0], console));
+            console.show_after_blank_line(&title(results[0], summary, console));
             show_metrics(results, console);
             calibrated::show(results, console);
             show_first_field(results, console);
@@ -35,7 +35,7 @@ pub fn show(summary: &Summary, console: Console) {
             show_jury(results, console);
         }
         if results.iter().any(|result| result.counts.failed() > 0) {
-            console.show_after_blank_line(&LeaderboardLine::SomeUnscored { task: task.to_owned() });
+            console.show_after_blank_line(&LeaderboardLine::SomeUnscored { task: summary.title_of(task).to_owned() });
             show_unscored(results, console);
         }
     }
@@ -58,8 +58,8 @@ fn published_figures(result: &ModelResult) -> String {
     }
 }
 
-fn title(result: &ModelResult, console: Console) -> LeaderboardTitle {
-    let task = result.task.clone();
+fn title(result: &ModelResult, summary: &Summary, console: Console) -> LeaderboardTitle {
+    let task = summary.title_of(&result.task).to_owned();
     let protocol = result.protocol.clone();
     if result.judges.is_empty() {
         return LeaderboardTitle::Keyed { task, protocol };

@@ -15,6 +15,7 @@ mod stream;
 mod surrogates;
 mod transport;
 
+pub use application::application_body;
 pub use batch::{BatchApi, BatchResults, BatchStatus, Creation, Rejection, ResultFile, Upload};
 pub use fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
 pub use model_list::listed_models;

@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
+use crate::domain::notice::{Common, ensure};
 use crate::input::cases::{DESCRIPTION, QUESTION};
 use crate::input::columns::ID;
 use crate::input::format::file::InputFile;
-use crate::domain::notice::{Common, ensure};
 use crate::text::identifiers::{are_names, kind_of_heading, may_head_people};
 use crate::text::names::loose;
 

@@ -220,7 +220,14 @@ fn turn_chart(board: &Leaderboard, turns: &[u32], strings: &Strings) -> Panel {
         plot.point(board.series(entrant), point, entrant.label.clone());
     }
 
-    let mut notes = vec![strings.owned("note_turns")];
+    let mut notes = Vec::new();
+    let has_fewer_later = |entrant: &Entrant| {
+        let total_on = |turn| metric_on_turn(entrant, turn, main).map(|metric| metric.total);
+        total_on(turns[turns.len() - 1]) < total_on(turns[0])
+    };
+    if shown.iter().any(has_fewer_later) {
+        notes.push(strings.owned("note_turns"));
+    }
     if shown.len() < board.entrants.len() {
         notes.push(strings.owned("note_best_only"));
     }

@@ -1,6 +1,9 @@
 //! The warnings of the runs and of the agreement studies.
 
+use std::sync::LazyLock;
+
 use indexmap::{IndexMap, IndexSet};
+use regex::Regex;
 
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::phrases::named;
@@ -10,6 +13,8 @@ use crate::domain::notice::{Quoting, Wording, Words};
 use crate::output::strings::Strings;
 
 const MOST_ORIGINS_NAMED: usize = 5;
+
+static IN_BACKTICKS: LazyLock<Regex> = LazyLock::new(|| Regex::new("`([^`\n]+)`").expect("the pattern is valid"));
 
 pub struct Warning {
     /// The runs or studies that give it, where the report has several.
@@ -63,7 +68,12 @@ fn sentence(notice: &dyn Words, wording: Wording, strings: &Strings) -> String {
     if wording.quoting == Quoting::WithoutCaseText && !notice.is_shareable("") {
         return strings.owned("warning_withheld");
     }
-    notice.words(wording)
+    with_quotation_marks(&notice.words(wording))
+}
+
+/// Backticks are a terminal's way to set off a name.
+fn with_quotation_marks(sentence: &str) -> String {
+    IN_BACKTICKS.replace_all(sentence, "“${1}”").into_owned()
 }
 
 pub fn section(warnings: &[Warning], strings: &Strings) -> Option<Section> {

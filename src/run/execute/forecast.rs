@@ -165,7 +165,7 @@ impl Forecaster {
 
     /// Counts a call that has to be made, whatever the cache holds.
     pub fn count_call(&self, call: &Call, model: &Model, stand_in: impl FnOnce() -> String) -> Obtained {
-        self.samples.offer(call, model);
+        self.samples.offer(call, model, &self.pool.config);
         let mut content = stand_in();
         let tokens = estimate_tokens(&content).min(model.sampling.most_completion_tokens().unwrap_or(u64::MAX));
         // Any other stand-in stays whole, so that it can be read and draws no second ask.

@@ -6,6 +6,7 @@ use crate::client::event::{Event, Listener};
 use crate::domain::notice::{Listed, kinds};
 use crate::domain::task::{Layout, Task};
 use crate::input::InputFile;
+use crate::text::identifiers::kind_of_heading;
 
 const MOST_COLUMNS_LISTED: usize = 20;
 
@@ -40,15 +41,30 @@ impl UnusedColumns {
     }
 
     pub fn warn(self, listener: &Listener) {
-        if !self.columns.is_empty() {
-            let columns = Listed::first(MOST_COLUMNS_LISTED, self.columns);
-            listener(Event::Warning(ColumnWarning::ColumnsNotUsed { file: self.file, columns }.into()));
+        if self.columns.is_empty() {
+            return;
         }
+        let file = self.file;
+        let private: Vec<&String> = self.columns.iter().filter(|column| kind_of_heading(column).is_some()).collect();
+        let columns = Listed::first(MOST_COLUMNS_LISTED, &self.columns);
+        let warning = if private.is_empty() {
+            ColumnWarning::ColumnsNotUsed { file, columns }
+        } else {
+            ColumnWarning::IdentifiersNotUsed { file, columns, private: Listed::first(MOST_COLUMNS_LISTED, private) }
+        };
+        listener(Event::Warning(warning.into()));
     }
 }
 
 kinds! {
     enum ColumnWarning {
+        IdentifiersNotUsed { file: String, columns: Listed, private: Listed } => {
+            settings: [MaskIdentifiers, Slice],
+            en: "{file}: these columns were not used: {columns}. {MaskIdentifiers} masks the values of {private} \
+                 wherever the texts have them. For results by a column, name it in {Slice}",
+            zh: "{file}：以下各列未被使用：{columns}。使用 {MaskIdentifiers} 可遮蔽文本中出现的 {private} 的取值。\
+                 如需按某一列查看结果，请用 {Slice} 指定",
+        }
         ColumnsNotUsed { file: String, columns: Listed } => {
             settings: [Slice],
             en: "{file}: these columns were not used: {columns}. For results by one of them, name it in {Slice}",

@@ -8,7 +8,7 @@ use crate::domain::notice::{Result, ensure, kinds};
 use crate::domain::plan::Plan;
 use crate::run::request::Request;
 use crate::settings::config::Config;
-use crate::store::id_table;
+use crate::store::id_table::{self, Named};
 use crate::text::identifiers::{Masker, is_a_label_of_numbers};
 
 /// An id with this many digits in a row is more likely a record's number than a row's.
@@ -34,14 +34,20 @@ pub fn warn_if_like_record_numbers(cases: &[Case], listener: &Listener) {
     }
 }
 
-/// `notes` learns the new ids, for the warnings that name a case.
-pub fn replace(plan: &mut Plan, request: &Request, config: &Config, notes: &mut Masker) -> Result<IdNotice> {
+/// The file that leads back to what was replaced.
+pub fn table(request: &Request, config: &Config) -> Result<PathBuf> {
     let table = request.privacy.id_table.clone().unwrap_or_else(|| config.folder().join(id_table::DEFAULT_NAME));
     if let Some(folder) = &request.results.folder {
         ensure!(!is_inside(&table, folder), IdNotice::TableInTheRunFolder { table });
     }
+    Ok(table)
+}
+
+/// `notes` learns the new ids, for the warnings that name a case.
+pub fn replace(plan: &mut Plan, request: &Request, config: &Config, notes: &mut Masker) -> Result<IdNotice> {
+    let table = table(request, config)?;
     let originals = plan.cases.iter().chain(&plan.examples).map(|case| case.id.as_str());
-    let new_ids = id_table::new_ids(&table, originals)?;
+    let new_ids = id_table::new_names(&table, Named::Cases, originals)?;
     for case in plan.cases.iter_mut().chain(&mut plan.examples) {
         let new_id = &new_ids[&case.id];
         notes.rename(&case.id, new_id);

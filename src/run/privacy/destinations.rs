@@ -14,6 +14,7 @@ use crate::domain::plan::Plan;
 use crate::domain::privacy::{Destination, IdentifierCounts, KindCount, TextPart, host_of};
 use crate::domain::receivers::Receiver;
 use crate::settings::config::Config;
+use crate::text::identifiers::KnownIdentifiers;
 
 const CASES_LISTED: usize = 3;
 
@@ -68,11 +69,10 @@ pub fn any_may_be_outside(manifest: &Manifest, config: &Config) -> Result<bool> 
 }
 
 /// Searches an unmasked plan, and enters what it holds in its manifest.
-pub fn search_unmasked(plan: &mut Plan, config: &Config) -> Result<Objections> {
+pub fn search_unmasked(plan: &mut Plan, listed: &Arc<KnownIdentifiers>, config: &Config) -> Result<Objections> {
     let mut exposures = exposures(&plan.manifest, config)?;
     let mut counts = IdentifierCounts::default();
-    let nothing_listed = Arc::default();
-    search(&mut plan.cases, &mut plan.transcripts, &nothing_listed, Treatment::LeaveAsItIs, |searched| {
+    search(&mut plan.cases, &mut plan.transcripts, listed, Treatment::LeaveAsItIs, |searched| {
         searched.add_to(&mut counts);
         exposures.values_mut().for_each(|exposure| exposure.add(&searched, None));
     });
@@ -80,8 +80,8 @@ pub fn search_unmasked(plan: &mut Plan, config: &Config) -> Result<Objections> {
         searched.add_to(&mut counts);
         exposures.values_mut().for_each(|exposure| exposure.add(&searched, Some(TextPart::Examples)));
     };
-    search(&mut plan.examples, &mut [], &nothing_listed, Treatment::LeaveAsItIs, &mut add_an_example);
-    rated_examples::search(&mut plan.manifest, &nothing_listed, Treatment::LeaveAsItIs, add_an_example);
+    search(&mut plan.examples, &mut [], listed, Treatment::LeaveAsItIs, &mut add_an_example);
+    rated_examples::search(&mut plan.manifest, listed, Treatment::LeaveAsItIs, add_an_example);
     plan.manifest.privacy.found = Some(counts);
 
     let mut objections = Objections::default();
@@ -119,7 +119,7 @@ impl Exposure {
 }
 
 /// Replies are watched where they pass from an endpoint inside to one outside.
-pub fn guard_of_replies(manifest: &Manifest) -> Guard {
+pub fn guard_of_replies(manifest: &Manifest, listed: Arc<KnownIdentifiers>) -> Guard {
     let mut inside_candidates = Vec::new();
     let mut outside_model = None;
     for Receiver { model, role, destination, .. } in manifest.receivers() {
@@ -131,7 +131,7 @@ pub fn guard_of_replies(manifest: &Manifest) -> Guard {
         }
     }
     match outside_model {
-        Some(outside_model) => Guard::Watching(Watch { inside_candidates, outside_model }),
+        Some(outside_model) => Guard::Watching(Watch { listed, inside_candidates, outside_model }),
         None => Guard::Open,
     }
 }

@@ -1,11 +1,14 @@
 //! The one place through which a plan passes between being read and being used.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::guard::{CaseMaskers, Guard};
+use super::listed::Listings;
 use super::masking::{self, MaskedPlan};
+use super::slice_values::PrivateValues;
 use super::{case_ids, destinations, listed, rated_examples};
 use crate::client::event::{Event, Listener};
 use crate::domain::notice::{MaskedNotice, Notice, Refusal, Result, ensure, kinds};
@@ -32,6 +35,7 @@ pub struct Door<'a> {
 /// What a masked run keeps while its files are read.
 struct Waiting {
     listed: Arc<KnownIdentifiers>,
+    recognised_columns: Vec<String>,
     notes: SharedMasker,
     /// A warning may quote a name that only a later row gives away, so none is passed on until all are read.
     events: Arc<Mutex<Vec<Event>>>,
@@ -42,11 +46,21 @@ impl<'a> Door<'a> {
         let mut door = Self { request, config, listener, masking: None };
         if request.privacy.masks(config) {
             let by_the_rules_alone = |refusal| masked_refusal(refusal, &SharedMasker::default());
-            let listed = Arc::new(listed::read(request, listener).map_err(by_the_rules_alone)?);
+            let Listings { known: listed, recognised_columns } =
+                listed::read(request, listener).map_err(by_the_rules_alone)?;
             let notes = Arc::new(Mutex::new(Masker::new(listed.clone())));
-            door.masking = Some(Waiting { listed, notes, events: Arc::default() });
+            door.masking = Some(Waiting { listed, recognised_columns, notes, events: Arc::default() });
         }
         Ok(door)
+    }
+
+    /// The request to read the plan by. It names the columns that were taken for identifiers, which are thus used.
+    pub fn request(&self) -> Cow<'a, Request> {
+        let mut request = Cow::Borrowed(self.request);
+        for column in self.masking.iter().flat_map(|waiting| &waiting.recognised_columns) {
+            request.to_mut().privacy.columns.push(column.clone());
+        }
+        request
     }
 
     /// Whatever reads the plan has to speak to this.
@@ -66,7 +80,11 @@ impl<'a> Door<'a> {
     pub fn admit(&self, plan: &mut Plan, occasion: Occasion) -> Result<Guard> {
         plan.manifest.privacy.destinations = destinations::of_the_models(&plan.manifest, self.config)?;
         let Some(waiting) = &self.masking else {
-            return check_unmasked(plan, &self.request.privacy, self.config, occasion, self.listener);
+            let mut listed = Arc::default();
+            if is_searched(plan, self.config, occasion)? {
+                listed = listed::read(self.request, self.listener)?.known;
+            }
+            return check_unmasked(plan, listed, &self.request.privacy, self.config, occasion, self.listener);
         };
         let guard = self.mask(plan, waiting).map_err(|refusal| self.refuse(refusal))?;
         self.pass_on_events();
@@ -86,6 +104,13 @@ impl<'a> Door<'a> {
             }
         } else {
             case_ids::warn_if_like_record_numbers(&plan.cases, &listener);
+        }
+        let private_values = PrivateValues::of(&plan.cases, &mut notes.lock());
+        if !private_values.is_empty() {
+            listener(Event::Warning(private_values.replace(&mut plan.cases, &case_ids::table(request, config)?)?));
+        }
+        if request.calling.workers.is_some() && !listed.is_empty() {
+            listener(Event::Warning(DoorWarning::WorkersLackTheList.into()));
         }
         maskers.file_under_the_ids_of(plan);
         rated_examples::forget_foreign_ids(plan);
@@ -115,7 +140,7 @@ pub fn screen(
 ) -> Result<Guard> {
     plan.manifest.privacy.destinations = destinations::of_the_models(&plan.manifest, config)?;
     if !choices.masks(config) && known.is_empty() {
-        return check_unmasked(plan, choices, config, Occasion::Run, listener);
+        return check_unmasked(plan, Arc::default(), choices, config, Occasion::Run, listener);
     }
     let listed = Arc::new(listed::of_entries(known, listener));
     let mut notes = Masker::new(listed.clone());
@@ -128,23 +153,28 @@ pub fn screen(
 pub fn admit_stored(plan: &mut Plan, choices: &PrivacyChoices, config: &Config, listener: &Listener) -> Result<Guard> {
     plan.manifest.privacy.destinations = destinations::of_the_models(&plan.manifest, config)?;
     if plan.manifest.privacy.masking.is_none() {
-        return check_unmasked(plan, choices, config, Occasion::Run, listener);
+        return check_unmasked(plan, Arc::default(), choices, config, Occasion::Run, listener);
     }
     Ok(Guard::Masking { maskers: CaseMaskers::new(Arc::default()), notes: SharedMasker::default() })
 }
 
+/// An unmasked run that stays inside pays nothing for a search.
+fn is_searched(plan: &Plan, config: &Config, occasion: Occasion) -> Result<bool> {
+    Ok(occasion == Occasion::DryRun || destinations::any_may_be_outside(&plan.manifest, config)?)
+}
+
 fn check_unmasked(
     plan: &mut Plan,
+    listed: Arc<KnownIdentifiers>,
     choices: &PrivacyChoices,
     config: &Config,
     occasion: Occasion,
     listener: &Listener,
 ) -> Result<Guard> {
-    // A run that stays inside pays nothing for a search.
-    if occasion == Occasion::Run && !destinations::any_may_be_outside(&plan.manifest, config)? {
+    if !is_searched(plan, config, occasion)? {
         return Ok(Guard::Open);
     }
-    let objections = destinations::search_unmasked(plan, config)?;
+    let objections = destinations::search_unmasked(plan, &listed, config)?;
     if choices.send_identifiers {
         return Ok(Guard::Open);
     }
@@ -155,7 +185,7 @@ fn check_unmasked(
     for warning in objections.warnings {
         listener(Event::Warning(warning));
     }
-    Ok(destinations::guard_of_replies(&plan.manifest))
+    Ok(destinations::guard_of_replies(&plan.manifest, listed))
 }
 
 fn masked_refusal(refusal: Refusal, masker: &SharedMasker) -> Refusal {
@@ -168,6 +198,12 @@ fn masked_refusal(refusal: Refusal, masker: &SharedMasker) -> Refusal {
 
 kinds! {
     enum DoorWarning {
+        WorkersLackTheList => {
+            en: "workers are not told the listed identifiers. If a reply holds one that no rule finds, it passes \
+                 through the queue unmasked, and is masked as this run takes it. To avoid that, run without workers",
+            zh: "工作进程不知道列出的身份信息。如果回复中含有规则识别不了的这类信息，它会未经遮蔽地经过队列，到本次评测收取时才被遮蔽。\
+                 如需避免，请不要使用工作进程",
+        }
         WouldBeRefused { cause: Notice } => {
             en: "the run itself would be refused: {cause}",
             zh: "正式评测将被拒绝：{cause}",

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::client::call::Call;
 use crate::domain::call_id::CallId;
+use crate::domain::case::Case;
 use crate::domain::notice::{Notice, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::Outcome;
@@ -37,6 +38,7 @@ struct CaseKey {
 }
 
 pub struct Watch {
+    pub listed: Arc<KnownIdentifiers>,
     pub inside_candidates: Vec<String>,
     /// A model at an outside endpoint that is sent their answers.
     pub outside_model: String,
@@ -45,6 +47,17 @@ pub struct Watch {
 impl CaseMaskers {
     pub fn new(listed: Arc<KnownIdentifiers>) -> Self {
         Self { listed, by_position: FxHashMap::default(), by_case: Mutex::default() }
+    }
+
+    /// A masker has to know its case by the id in the data, even if it has met nothing yet.
+    pub fn add_for_the_other_cases(&mut self, cases: &[Case]) {
+        let mut seen = FxHashSet::default();
+        for (position, case) in cases.iter().enumerate() {
+            if seen.insert((case.task, &case.id)) {
+                let fresh = || Arc::new(Mutex::new(Masker::of_case(self.listed.clone(), &case.id)));
+                self.by_position.entry(position).or_insert_with(fresh);
+            }
+        }
     }
 
     pub fn file_under_the_ids_of(&mut self, plan: &Plan) {
@@ -97,7 +110,7 @@ impl Guard {
         }
         let passages: Vec<Passage> =
             reply.content.iter().chain(&reply.passages).map(|text| Passage::new(text)).collect();
-        if Masker::default().find(&passages, Search::Everything).is_empty() {
+        if Masker::of_case(watch.listed.clone(), &call.case).find(&passages, Search::Everything).is_empty() {
             return None;
         }
         let (model, id, judge) = (call.callee().to_owned(), call.case.clone(), watch.outside_model.clone());

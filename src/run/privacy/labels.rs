@@ -1,5 +1,4 @@
-//! Masks what groups cases: slice values and tags. These keep one placeholder in the whole run, so that results by
-//! doctor stay apart.
+//! Masks what groups cases. A tag keeps one placeholder in the whole run, so that results by it stay apart.
 
 use std::sync::Arc;
 
@@ -32,16 +31,6 @@ impl<'a> LabelMasker<'a> {
                 self.mask(column, value);
             }
         }
-        for by_column in case.slice_values.iter_mut().flatten() {
-            let mut changes = |(column, values): (&String, &Vec<String>)| {
-                values.iter().any(|value| self.changed(column, value).is_some())
-            };
-            if by_column.iter().any(&mut changes) {
-                for (column, values) in Arc::make_mut(by_column) {
-                    values.iter_mut().for_each(|value| self.mask(column, value));
-                }
-            }
-        }
     }
 
     pub fn mask(&mut self, column: &str, value: &mut String) {
@@ -50,7 +39,7 @@ impl<'a> LabelMasker<'a> {
         }
     }
 
-    fn changed(&mut self, column: &str, value: &str) -> Option<String> {
+    pub fn changed(&mut self, column: &str, value: &str) -> Option<String> {
         if let Some(known) = self.masked.get(column).and_then(|values| values.get(value)) {
             return known.clone();
         }

@@ -25,7 +25,7 @@ pub struct MaskedPlan {
     pub has_identifiers_as_ids: bool,
 }
 
-/// Masks all but the case ids. `notes` learns every identifier, for the texts that belong to no one case.
+/// Masks all but the case ids and the slice values. `notes` learns every identifier, for the texts that belong to no one case.
 pub fn mask(
     plan: &mut Plan,
     listed: &Arc<KnownIdentifiers>,
@@ -44,6 +44,9 @@ pub fn mask(
         masked.has_identifiers_as_ids |= searched.part_of(&searched.replacements[0]) == TextPart::Id;
         masked.maskers.by_position.insert(searched.position, Arc::new(Mutex::new(searched.masker)));
     });
+    if listed.depends_on_the_case() {
+        masked.maskers.add_for_the_other_cases(&plan.cases);
+    }
     search(&mut plan.examples, &mut [], &listed, Treatment::Mask, |searched| {
         searched.add_to(&mut counts);
         notes.learn(searched.masker.met());

@@ -10,6 +10,7 @@ pub mod listed;
 mod masking;
 mod rated_examples;
 pub mod search;
+mod slice_values;
 
 pub use door::{Door, Occasion, admit_stored, screen};
 pub use guard::Guard;

@@ -64,13 +64,13 @@ pub fn search(
     }
     let groups = positions_by_id(cases);
     for group in &groups {
-        let first = &cases[group[0]];
-        let mut texts = vec![CaseText { part: TextPart::Id, text: first.id.clone() }];
+        let first_id = cases[group[0]].id.clone();
+        let mut texts = vec![CaseText { part: TextPart::Id, text: first_id.clone() }];
         for &position in group {
             let mut copy = |part, text: &mut String| texts.push(CaseText { part, text: text.clone() });
             visit_texts(&mut cases[position], transcripts, &transcripts_of[position], &mut copy);
         }
-        let mut masker = Masker::new(listed.clone());
+        let mut masker = Masker::of_case(listed.clone(), &first_id);
         let passages: Vec<Passage> = texts.iter().map(passage_of).collect();
         let replacements = masker.find(&passages, Search::Everything);
         if replacements.is_empty() {

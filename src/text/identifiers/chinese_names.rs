@@ -176,10 +176,14 @@ fn is_a_bare_name(text: &str) -> bool {
     {
         return can_be_in_a_name(first) && !ROLE.is_match(name);
     }
-    let Some((surname, _)) = leading_surname(name) else { return false };
+    let Some((surname, class)) = leading_surname(name) else { return false };
     let given_name = &name[surname.len()..];
+    let fits = |character| {
+        traits_of(character).is_usual_in_given_names || (class == Surname::Clear && can_be_in_a_name(character))
+    };
     (1..=2).contains(&given_name.chars().count())
-        && given_name.chars().all(|character| traits_of(character).is_usual_in_given_names)
+        && given_name.chars().all(fits)
+        && (class != Surname::Clear || entry_of(name) != Entry::Word)
         && !ANSWERS_LIKE_NAMES.contains(&name)
 }
 

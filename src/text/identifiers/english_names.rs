@@ -21,6 +21,7 @@ const RELATIVES: &str = concat!(
 const STAFF_TITLES: &str = "dr|doctor|prof|professor|nurse";
 const STAFF_FIELDS: &str =
     "attending|physician|surgeon|provider|resident|consultant|pcp|author|(?:signed|dictated|seen|reviewed) by";
+const SYLLABLE: &str = "(?i-u:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])[iu]?(?:[aeio]ng|[aeiu]n|a[io]|ei|ou|[aeiou]))";
 
 const MOST_WORDS: usize = 4;
 const LONGEST_CUE: usize = 48;
@@ -70,9 +71,11 @@ static DOES_AS_A_PERSON: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CALLED: LazyLock<Regex> = LazyLock::new(|| at_the_end("(?:s?he goes by|i go by|calls? me|named (?:him|her)) "));
 static TERM_FORM: LazyLock<Regex> = LazyLock::new(|| {
-    let endings = "[ts]ions?|ments?|ology|itis|osis|emia|pathy|ics?|[cnrt]al|ous|ives?|[a-z]{3}ing|[ao]ry|ity|[ae]nce|ases?|ists?|ness|ent";
+    let endings = "[ts]ions?|ments?|ology|itis|osis|emia|pathy|ics?|[cnrt]al|ous|\
+                   ives?|[a-z]{3}ing|[ao]ry|ity|[ae]nce|ases?|ists?|ness|ent";
     pattern(&format!("(?:{endings})$"))
 });
+static PINYIN_GIVEN_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b{SYLLABLE}{{1,2}}$")));
 static GREETING: LazyLock<Regex> = LazyLock::new(|| at_the_end("(?:i'm|i am|dear|hi|hello|thanks) "));
 static OF_STAFF: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"\b(?i-u:{STAFF_TITLES}|{STAFF_FIELDS})\.?{GAP}$")));
@@ -107,8 +110,7 @@ static PINYIN: LazyLock<Regex> = LazyLock::new(|| {
         "Feng|Deng|Cao|Peng|Zeng|Xiao|Tian|Dong|Yuan|Pan|Yu|Jiang|Cai|Wei|Du|Ye|Cheng|",
         "Su|Lu|Ding|Ren|Shen|Yao|Cui|Zhong",
     );
-    let syllable = "(?i-u:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])[iu]?(?:[aeio]ng|[aeiu]n|a[io]|ei|ou|[aeiou]))";
-    let given_name = format!("{syllable}(?:-?{syllable})?");
+    let given_name = format!("{SYLLABLE}(?:-?{SYLLABLE})?");
     pattern(&format!("^(?:(?:{surnames}) {given_name}|{given_name} (?:{surnames}))$"))
 });
 /// Names that have no capitals, or nothing else, count only after a label.
@@ -144,7 +146,8 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
         let length: usize = of_the_name.map(str::len).sum();
         let name = words.as_str()[..length].trim_end();
         // `Patient: NPO, Awaiting` has lost its second word, or has a term for it.
-        if !name.is_empty() && !name.ends_with(',') && !(name.contains(',') && TERM_FORM.is_match(name)) {
+        let is_a_remark = name.ends_with(',') || (name.contains(',') && ends_like_a_term(name));
+        if !name.is_empty() && !is_a_remark {
             found.push(Found::new(words.start()..words.start() + name.len(), IdentifierKind::Name));
         }
     }
@@ -168,6 +171,10 @@ fn joins(text: &str, last: &Range<usize>, start: usize) -> bool {
     }
     let Some(inner) = between.strip_prefix(' ') else { return false };
     inner.is_empty() || (inner.ends_with(' ') && inner.trim_end().split(' ').all(|word| PARTICLES.contains(&word)))
+}
+
+fn ends_like_a_term(words: &str) -> bool {
+    TERM_FORM.is_match(words) && !PINYIN_GIVEN_NAME.is_match(words)
 }
 
 /// Several pills have a woman's name.
@@ -220,7 +227,7 @@ fn name_of(text: &str, mut ranges: &[Range<usize>]) -> Option<Found> {
     let first_name = words.iter().position(|word| FIRST_NAMES.contains(word.split('-').next().unwrap_or(word)));
     let is_several = full_words > 1 && words.len() <= MOST_WORDS;
     let ends_a_clause = after.is_empty() || after.starts_with([',', '.', '!']) || after.starts_with(" and ");
-    let may_be_a_full_name = is_several && !words.iter().any(|word| TERM_FORM.is_match(word));
+    let may_be_a_full_name = is_several && !words.iter().any(|word| ends_like_a_term(word));
     let is_cued = RELATIVE.is_match(before)
         || (may_be_a_full_name && (MET_WITH.is_match(before) || DOES_AS_A_PERSON.is_match(after)))
         || (GREETING.is_match(before) && ends_a_clause)

@@ -24,7 +24,8 @@ const PHONE: &str = r"\+?\(?\d{1,4}\)?(?:[ .-]?\(?\d\)?){4,13}";
 const LAST_DIGITS: &str = "的?(?:后[四六八468]位|尾号)";
 const ENDING_IN: &str = "(?:phone|number|card) end(?:s|ing) (?:in|with)";
 const TAIL: &str = r"\d{3,8}[Xx]?\b";
-const NUMBER_PLATE: &str = r"[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼][A-HJ-NP-Z][ ·]?[0-9A-HJ-NP-Z]{2,3}\d{2}[0-9A-HJ-NP-Z]\b";
+const NUMBER_PLATE: &str =
+    r"[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼][A-HJ-NP-Z][ ·]?[0-9A-Z]{2,3}\d\d[0-9A-Z]\b";
 /// A mobile number as speech recognition writes it.
 const SPOKEN_MOBILE: &str = "[幺一][三四五六七八九](?:[ ,]?[〇零幺一二三四五六七八九]){9}";
 const HANDLE: &str = r"[A-Za-z][0-9A-Za-z_-]{5,19}";

@@ -4,7 +4,9 @@ mod dify;
 mod problem;
 mod refusals;
 mod reply;
+mod request_body;
 mod shape;
 mod wire;
 
+pub use request_body::application_body;
 pub use wire::ApplicationWire;

@@ -6,12 +6,12 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use url::Position;
 
 use super::problem::{ApplicationProblem, MISDESCRIBED};
 use super::refusals::{is_about_the_session, kind_for_an_application};
+use super::request_body::{application_body, messages_of};
 use super::{dify, reply};
 use crate::client::provider::fault::{Fault, FaultKind, RequestProblem};
 use crate::client::provider::transport::{Received, Transport};
@@ -20,14 +20,11 @@ use crate::domain::application::{Api, Application, Session};
 use crate::domain::chat::{Message, Reply};
 use crate::domain::record::Reason;
 use crate::settings::application::Description;
-use crate::settings::body_template::Filling;
 use crate::settings::endpoint::Service;
 use crate::store::secret::secret;
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
 
-/// A call's body has these fields for any endpoint. Its others are the model's `extra`.
-const FIELDS_OF_A_CHAT_REQUEST: [&str; 4] = ["model", "messages", "stream", "stream_options"];
 const SHOWN_OF_A_GARBLED_REPLY: usize = 120;
 
 pub struct ApplicationWire {
@@ -68,8 +65,7 @@ impl ApplicationWire {
 
     /// `chat` is the request as a model would get it, with the whole history. Without a `session`, one is opened.
     pub async fn send(&self, chat: &Map<String, Value>, session: Option<&Session>) -> Result<Reply, Fault> {
-        let messages = chat.get("messages").and_then(|list| Vec::<Message>::deserialize(list).ok()).unwrap_or_default();
-        self.check_nothing_is_left_out(&messages, session)?;
+        self.check_nothing_is_left_out(&messages_of(chat), session)?;
         let sent_id = match session {
             Some(session) => session.id.clone(),
             None if self.description.pointers.session.is_some() => json!(""),
@@ -77,7 +73,7 @@ impl ApplicationWire {
             None => json!(secret()),
         };
 
-        let received = self.transport.receive(self.request(chat, &messages, &sent_id)).await?;
+        let received = self.transport.receive(self.request(chat, &sent_id)).await?;
         let mut result = self.read(&received, session, sent_id);
         if let Err(fault) = &mut result {
             let status = received.status.as_u16();
@@ -104,17 +100,8 @@ impl ApplicationWire {
         Ok(())
     }
 
-    fn request(&self, chat: &Map<String, Value>, messages: &[Message], session: &Value) -> reqwest::Request {
-        let model = chat.get("model").and_then(Value::as_str).unwrap_or_default();
-        let mut body = self.description.body.fill(&Filling { model, messages, session });
-        for (name, value) in chat {
-            if !FIELDS_OF_A_CHAT_REQUEST.contains(&name.as_str()) {
-                body.insert(name.clone(), value.clone());
-            }
-        }
-        if self.description.api == Api::Dify {
-            body.entry("response_mode").or_insert(json!(dify::response_mode(chat.contains_key("stream"))));
-        }
+    fn request(&self, chat: &Map<String, Value>, session: &Value) -> reqwest::Request {
+        let body = application_body(&self.description, chat, session);
         let mut request = reqwest::Request::new(Method::POST, self.description.url.clone());
         *request.headers_mut() = self.headers.clone();
         *request.body_mut() = Some(Value::Object(body).to_string().into());

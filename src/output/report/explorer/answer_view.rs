@@ -12,7 +12,7 @@ use super::standing::{item_measures, standing};
 use super::text_table::{TextId, TextTable};
 use crate::analysis::compare::Entrant;
 use crate::analysis::score::{Item, Measure};
-use crate::domain::notice::Words;
+use crate::domain::notice::{FrontEnd, Wording, Words};
 use crate::domain::serde_defaults::is_zero;
 use crate::grading::answer::{Instance, Parsed, Reading};
 use crate::grading::judge::{Evidence, Harm, Verdict};
@@ -148,13 +148,13 @@ impl<'a> AnswerWriter<'a> {
             view.slices.extend(values.into_iter().map(|value| (column, texts.add(value))));
         }
         if let Some(failure) = &item.failure {
-            view.facts.push(("x_error", texts.add(&failure.message.english())));
+            view.facts.push(("x_error", texts.add(&failure.message.words(self.wording()))));
         }
         if let Some(consultation) = &item.consultation {
             view.chat = Some(ChatView::new(item, consultation, self.strings, texts));
             view.quotes.clear();
             view.flags.extend(chat::flags(consultation));
-            for (label_key, remark) in chat::remarks(consultation, self.board.rubric()) {
+            for (label_key, remark) in chat::remarks(consultation, self.board.rubric(), self.wording()) {
                 view.facts.push((label_key, texts.add(&remark)));
             }
         } else if let Some(answer) = item.answer {
@@ -247,7 +247,7 @@ impl<'a> AnswerWriter<'a> {
                 Err(failure) => views.push(VerdictView {
                     judge: texts.add(judge),
                     scores: Vec::new(),
-                    reason: texts.add(&failure.message.english()),
+                    reason: texts.add(&failure.message.words(self.wording())),
                     findings: Vec::new(),
                 }),
             }
@@ -256,13 +256,17 @@ impl<'a> AnswerWriter<'a> {
         views
     }
 
+    fn wording(&self) -> Wording {
+        Wording::new(self.strings.language, FrontEnd::CommandLine)
+    }
+
     fn added_verdicts(&self, item: &Item, texts: &mut TextTable) -> Vec<VerdictView> {
         let mut views = Vec::new();
         for added in item.own_answer().added_verdicts() {
             let (reason, findings) = match &added.verdict {
                 Ok(verdict) if verdict.harms.is_empty() => (self.strings.owned("no_harm_listed"), Vec::new()),
                 Ok(verdict) => (String::new(), self.findings(verdict, texts)),
-                Err(failure) => (failure.message.english(), Vec::new()),
+                Err(failure) => (failure.message.words(self.wording()), Vec::new()),
             };
             let judge = texts.add(&self.strings.fill("added_check_by", &[("judge", &added.judge)]));
             views.push(VerdictView { judge, scores: Vec::new(), reason: texts.add(&reason), findings });

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::highlights::Highlight;
 use super::text_table::{TextId, TextTable};
 use crate::analysis::score::{ConsultationResult, Item, JudgedDiagnosis};
-use crate::domain::notice::Words;
+use crate::domain::notice::{Wording, Words};
 use crate::domain::rubric::Rubric;
 use crate::grading::consultation::{JoinedLines, Speaker, Stretch};
 use crate::grading::judge::Evidence;
@@ -94,7 +94,7 @@ pub fn flags(result: &ConsultationResult) -> Vec<&'static str> {
 }
 
 /// Each is the key of a label, and its text. The verdicts of the run's own rubric are shown apart.
-pub fn remarks(result: &ConsultationResult, rubric: Option<&Rubric>) -> Vec<(&'static str, String)> {
+pub fn remarks(result: &ConsultationResult, rubric: Option<&Rubric>, wording: Wording) -> Vec<(&'static str, String)> {
     let mut remarks = Vec::new();
     let Some(grades) = &result.grades else { return remarks };
     let reasons_for = |diagnosis: &JudgedDiagnosis| {
@@ -111,6 +111,6 @@ pub fn remarks(result: &ConsultationResult, rubric: Option<&Rubric>) -> Vec<(&'s
     if let Ok(patient) = &grades.patient {
         remarks.extend(patient.reason.clone().map(|reason| ("x_patient_check", reason)));
     }
-    remarks.extend(result.failures().into_iter().map(|failure| ("x_error", failure.message.english())));
+    remarks.extend(result.failures().into_iter().map(|failure| ("x_error", failure.message.words(wording))));
     remarks
 }
