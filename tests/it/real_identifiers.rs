@@ -105,7 +105,9 @@ fn chinese_paragraphs_lose_their_numbers_names_and_addresses() {
 #[ignore = "needs ../shared/data"]
 fn english_sentences_lose_their_emails_and_most_phones_and_names() {
     for half in measure("data/pii-en/presidio-synth.jsonl") {
-        for (kind, least) in [("EMAIL_ADDRESS", 0.99), ("US_SSN", 0.99), ("PHONE_NUMBER", 0.6), ("PERSON", 0.5)] {
+        for (kind, least) in
+            [("EMAIL_ADDRESS", 0.99), ("US_SSN", 0.99), ("PHONE_NUMBER", 0.6), ("PERSON", 0.6), ("STREET_ADDRESS", 0.6)]
+        {
             assert!(half.recall[kind].value() >= least, "{kind}: {:?}", half.recall[kind]);
         }
         assert!(half.precision.value() >= 0.95, "{:?}", half.precision);

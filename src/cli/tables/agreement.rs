@@ -11,9 +11,11 @@ use crate::cli::console::Console;
 use crate::domain::notice::{Listed, kinds};
 use crate::output::report;
 use crate::stats::significance::ALPHA;
+use crate::text::excerpt::excerpt;
 
 const LEANINGS_SHOWN: usize = 5;
 const DISAGREEMENTS_SHOWN: usize = 3;
+const LONGEST_CLAIM: usize = 60;
 
 /// Where the humans rated more of the answers than this, their own mean says as much as a corrected one.
 const MOST_RATED_PERCENT: usize = 80;
@@ -173,9 +175,17 @@ fn show_leanings(result: &JudgeResult, console: Console) {
 
 fn show_disagreements(result: &JudgeResult, console: Console) {
     for disagreement in result.bias.disagreements.iter().take(DISAGREEMENTS_SHOWN) {
+        let (whole, point) = (console.words(&disagreement.answer), disagreement.answer.point);
+        let answer = match &disagreement.claim {
+            Some(claim) => {
+                console.words(&AgreementLine::OfAClaim { whole, point, claim: excerpt(claim, LONGEST_CLAIM) })
+            }
+            None if point > 0 => console.words(&AgreementLine::OfAPoint { whole, point }),
+            None => whole,
+        };
         console.show(&AgreementLine::FarApart {
             dimension: console.term(Term::Dimension, &result.dimension),
-            answer: console.words(&disagreement.answer),
+            answer,
             judge: disagreement.judge,
             humans: disagreement.human,
         });
@@ -348,6 +358,14 @@ kinds! {
         FarApart { dimension: String, answer: String, judge: f64, humans: f64 } => {
             en: "  Among the largest differences in {dimension}: {answer} (judge {judge:.2}, humans {humans:.2})",
             zh: "  “{dimension}”上相差最多的回答之一：{answer}（评审 {judge:.2}，评分者 {humans:.2}）",
+        }
+        OfAClaim { whole: String, point: u32, claim: String } => {
+            en: "{whole}, claim {point} “{claim}”",
+            zh: "{whole}，第 {point} 条陈述“{claim}”",
+        }
+        OfAPoint { whole: String, point: u32 } => {
+            en: "{whole}, point {point}",
+            zh: "{whole}，第 {point} 条要点",
         }
         NextStepsTitle => {
             en: "What to do next",

@@ -42,7 +42,7 @@ pub fn prepare(request: &Request, config: &Config, listener: &Listener) -> Resul
 
 pub fn prepare_for(occasion: Occasion, request: &Request, config: &Config, listener: &Listener) -> Result<Prepared> {
     let door = Door::new(request, config, listener)?;
-    let (mut plan, assets) = read(request, config, &door.listener()).map_err(|refusal| door.refuse(refusal))?;
+    let (mut plan, assets) = read(&door.request(), config, &door.listener()).map_err(|refusal| door.refuse(refusal))?;
     let guard = door.admit(&mut plan, occasion)?;
     Ok(Prepared { plan, assets, guard })
 }

@@ -13,6 +13,8 @@ const FIRST_HAN: usize = 0x4e00;
 const HAN_COUNT: usize = 0x5200;
 /// A word that overlaps a name is looked for this far to either side.
 const CHARACTERS_AROUND: usize = 3;
+/// The dictionary takes many remedies for people.
+const ENDINGS_OF_REMEDIES: [char; 6] = ['素', '汤', '丸', '散', '片', '膏'];
 const GUESSES_UNKNOWN_WORDS: bool = false;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -145,7 +147,7 @@ pub fn crossings(text: &str, range: &Range<usize>) -> Crossings {
         crossings.is_inside_a_word |= word_start <= range.start
             && range.end <= word_end
             && token.word.len() > range.len()
-            && entry_of(token.word) == Entry::Word;
+            && (entry_of(token.word) == Entry::Word || token.word.ends_with(ENDINGS_OF_REMEDIES));
         word_start = word_end;
     }
     crossings
