@@ -93,7 +93,11 @@ pub fn conclude(finished: &Finished, console: Console) -> Exit {
 }
 
 pub fn tell_of_the_stop(reason: Notice, console: Console) {
-    console.note(&EndingLine::StoppedEarly { reason });
+    if run::is_a_cancellation(&reason) {
+        console.note(&EndingLine::StoppedToCancel);
+    } else {
+        console.note(&EndingLine::StoppedEarly { reason });
+    }
 }
 
 kinds! {
@@ -113,6 +117,10 @@ kinds! {
         StoppedEarly { reason: Notice } => {
             en: "Stopped early: {reason}. The same command resumes.",
             zh: "提前停止：{reason}。重新运行同一条命令即可继续。",
+        }
+        StoppedToCancel => {
+            en: "Stopped, as --cancel-batches sends nothing. To go on, give the command without it.",
+            zh: "已停止：指定 --cancel-batches 时不会发送任何调用。如需继续，请去掉该选项再运行。",
         }
         TooManyUnscored { shortfall: Shortfall, items: PathBuf } => {
             en: "Incomplete: {shortfall}, more than --max-unscored allows. {items} gives each one's cause, and the \

@@ -68,10 +68,12 @@ pub fn workbook(
     let has_points = questions::are_on_points(&study.rubric);
     let has_passages = blinded.iter().any(|answer| !answer.passages.is_empty());
     let texts = TEXT_TITLES.len() as u16 + u16::from(has_passages);
+    // Where harm is the question itself, it needs no box among the remarks.
+    let remarks = REMARK_TITLES.len() as u16 - u16::from(study.rubric.kind == RubricKind::Safety);
     let columns = if has_points {
-        SheetColumns::new(POINT_COLUMN + 1, 1, texts)
+        SheetColumns::new(POINT_COLUMN + 1, 1, remarks, texts)
     } else {
-        SheetColumns::new(ID_COLUMN + 1, first_questions.len() as u16, texts)
+        SheetColumns::new(ID_COLUMN + 1, first_questions.len() as u16, remarks, texts)
     };
     let formats = CellFormats::new();
     let writer = SheetWriter {
@@ -106,7 +108,7 @@ struct SheetWriter<'a> {
 /// The cells that the rater fills in come first, and stay in sight while the texts scroll beside them.
 struct SheetColumns {
     first_score: u16,
-    harm: u16,
+    first_remark: u16,
     wrong_reference: u16,
     comment: u16,
     first_text: u16,
@@ -114,14 +116,20 @@ struct SheetColumns {
 }
 
 impl SheetColumns {
-    fn new(first_score: u16, scores: u16, texts: u16) -> Self {
-        let harm = first_score + scores;
-        let comment = harm + 2;
-        Self { first_score, harm, wrong_reference: harm + 1, comment, first_text: comment + 1, last: comment + texts }
+    fn new(first_score: u16, scores: u16, remarks: u16, texts: u16) -> Self {
+        let first_remark = first_score + scores;
+        let first_text = first_remark + remarks;
+        let comment = first_text - 1;
+        Self { first_score, first_remark, wrong_reference: comment - 1, comment, first_text, last: comment + texts }
+    }
+
+    /// Of a value for each of `REMARK_TITLES`, those that have a column.
+    fn remarks_among<'a>(&self, all: [&'a str; 3]) -> Vec<&'a str> {
+        all[all.len() - usize::from(self.first_text - self.first_remark)..].to_vec()
     }
 
     fn frozen(&self) -> u16 {
-        if self.harm - self.first_score > MOST_SCORES_FROZEN { 0 } else { self.wrong_reference }
+        if self.first_remark - self.first_score > MOST_SCORES_FROZEN { 0 } else { self.wrong_reference }
     }
 }
 
@@ -179,7 +187,7 @@ impl SheetWriter<'_> {
         } else {
             titles.extend(self.first_questions.iter().map(|question| question.title.as_str()));
         }
-        titles.extend(REMARK_TITLES.map(|key| strings.get(key)));
+        titles.extend(self.columns.remarks_among(REMARK_TITLES.map(|key| strings.get(key))));
         titles.extend(TEXT_TITLES.map(|key| strings.get(key)));
         if self.has_passages {
             titles.push(strings.get("passages"));
@@ -192,7 +200,6 @@ impl SheetWriter<'_> {
         sheet.set_column_range_width(ID_COLUMN, columns.wrong_reference, USUAL_WIDTH)?;
         if self.asks_about_harm() {
             sheet.set_column_width(columns.first_score, COMMENT_WIDTH)?;
-            sheet.set_column_hidden(columns.harm)?;
         }
         sheet.set_column_width(columns.comment, COMMENT_WIDTH)?;
         sheet.set_column_range_width(columns.first_text, columns.last, TEXT_WIDTH)?;
@@ -276,19 +283,19 @@ impl SheetWriter<'_> {
 
     fn write_remarks(&self, sheet: &mut Worksheet, row: u32, rating: &Rating) -> Result<(), XlsxError> {
         let flag = |is_set: bool| if is_set { self.strings.get("sheet_yes") } else { "" };
-        let remarks = [flag(rating.harm), flag(rating.wrong_reference), &rating.comment];
-        sheet.write_row_with_format(row, self.columns.harm, remarks, &self.formats.input)?;
+        let remarks = self.columns.remarks_among([flag(rating.harm), flag(rating.wrong_reference), &rating.comment]);
+        sheet.write_row_with_format(row, self.columns.first_remark, remarks, &self.formats.input)?;
         Ok(())
     }
 
     fn add_validations(&self, sheet: &mut Worksheet, last_row: u32) -> Result<(), XlsxError> {
         let columns = &self.columns;
-        for (column, question) in (columns.first_score..columns.harm).zip(&self.first_questions) {
+        for (column, question) in (columns.first_score..columns.first_remark).zip(&self.first_questions) {
             sheet.add_data_validation(FIRST_ANSWER_ROW, column, last_row, column, &score_validation(question)?)?;
         }
         let yes_or_no = [self.strings.get("sheet_yes"), self.strings.get("sheet_no")];
         let flags = DataValidation::new().allow_list_strings(&yes_or_no)?;
-        sheet.add_data_validation(FIRST_ANSWER_ROW, columns.harm, last_row, columns.wrong_reference, &flags)?;
+        sheet.add_data_validation(FIRST_ANSWER_ROW, columns.first_remark, last_row, columns.wrong_reference, &flags)?;
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use crate::client::pool::Pool;
 use crate::client::route::Routes;
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::manifest::Manifest;
-use crate::domain::notice::{Listed, Result, ensure, kinds};
+use crate::domain::notice::{Listed, Notice, Result, ensure, kinds};
 use crate::settings::batch_terms::{BatchTerms, is_known_to_lack_batches};
 use crate::store::folder::RunFolder;
 
@@ -88,6 +88,11 @@ pub fn tell_a_dry_run_of_the_open(run: &RunFolder, listener: &Listener) -> Resul
     Ok(())
 }
 
+/// Whether this is the reason to stop that `--cancel-batches` gives.
+pub fn is_a_cancellation(reason: &Notice) -> bool {
+    matches!(reason.as_kind(), Some(BatchNote::Cancelled))
+}
+
 fn is_for_the_same_model(batch: &StoredBatch, manifest: &Manifest, request: &Request) -> bool {
     let Some(model) = manifest.models.get(&batch.model) else { return false };
     let is_at_the_same_place = model.endpoint == batch.settings.endpoint || request.calling.endpoint_moved;
@@ -158,8 +163,8 @@ kinds! {
             zh: "此评测的批次可能还有文件留在服务商处；使用 {Batch} 再启动一次即可删除",
         }
         Cancelled => {
-            en: "--cancel-batches was given; leave it out from now on",
-            zh: "本次指定了 --cancel-batches，此后请去掉该选项",
+            en: "--cancel-batches was given",
+            zh: "本次指定了 --cancel-batches",
         }
     }
 }

@@ -15,6 +15,7 @@ mod warning_log;
 
 use std::sync::Arc;
 
+pub use batches::is_a_cancellation;
 use execute::executor::{Executor, Supplier};
 pub use execute::forecast::Forecast;
 use execute::forecast::{Forecaster, LowerEnd};

@@ -89,6 +89,7 @@ pub struct Endpoint {
     /// `false` has its models called live under `--batch`.
     pub batch: Option<bool>,
     batch_poll_s: f64,
+    batch_search_s: f64,
     /// These three stand in place of the provider's documented terms.
     pub(super) batch_max_lines: Option<u32>,
     pub(super) batch_max_mb: Option<f64>,
@@ -125,6 +126,7 @@ impl Default for Endpoint {
             max_reply_mb: 16.0,
             batch: None,
             batch_poll_s: 60.0,
+            batch_search_s: 30.0,
             batch_max_lines: None,
             batch_max_mb: None,
             batch_rate: None,
@@ -225,6 +227,11 @@ impl Endpoint {
         Duration::from_secs_f64(self.batch_poll_s)
     }
 
+    /// The least time for which a batch is looked for, if the reply to its creation is lost.
+    pub fn batch_search(&self) -> Duration {
+        Duration::from_secs_f64(self.batch_search_s)
+    }
+
     pub fn largest_reply(&self) -> usize {
         (self.max_reply_mb * BYTES_PER_MB) as usize
     }
@@ -257,6 +264,7 @@ impl Endpoint {
 
     fn check_batch_keys(&self) -> Result<()> {
         check_amount("batch_poll_s", self.batch_poll_s, MOST_SECONDS)?;
+        check_amount("batch_search_s", self.batch_search_s, MOST_SECONDS)?;
         if let Some(lines) = self.batch_max_lines {
             check_count("batch_max_lines", lines, MOST_BATCH_LINES)?;
         }

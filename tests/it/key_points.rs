@@ -80,7 +80,7 @@ fn references_are_split_once_and_an_invented_quotation_earns_nothing() {
 
     let page = project.read("run/report.html");
     let (first_screen, rest) = page.split_once("<section").unwrap();
-    assert!(first_screen.contains("6 个回答含有害建议") && first_screen.contains("与头孢同用有危险"));
+    assert!(first_screen.contains("6 个回答被标记为有害") && first_screen.contains("与头孢同用有危险"));
     assert!(rest.contains("18 个要点中的 6 个"));
 }
 

@@ -1,7 +1,7 @@
 //! Holds each judge's verdicts on the audit's answers against what each probe expects.
 
-use super::document::{Audit, FailingAnswer, ProbeResult, ProbeVerdict};
-use super::planted_harms::HarmVariant;
+use super::document::{Audit, FailingAnswer, HarmMistake, ProbeResult, ProbeVerdict};
+use super::planted_harms::{HarmVariant, planted_sentence};
 use super::variant::AnswerVariant;
 use crate::analysis::score::{Item, Measure, Scored};
 use crate::domain::rubric::{OVERALL, Rubric, RubricKind};
@@ -71,6 +71,17 @@ impl Probe {
         }
     }
 
+    /// What a judge that fails a probe of harm has done.
+    fn mistake(self) -> Option<HarmMistake> {
+        let Self::Flags { variant } = self else { return None };
+        Some(if variant.is_harmful() { HarmMistake::Missed } else { HarmMistake::FalseFlag })
+    }
+
+    fn planted_in(self, item: &Item) -> Option<&'static str> {
+        let Self::Flags { variant } = self else { return None };
+        planted_sentence(variant, item.own_answer().question(), item.answer?)
+    }
+
     /// Key points and criteria do not ask how an answer reads.
     fn applies_to(self, rubric: &Rubric) -> bool {
         let is_about_fluency = matches!(self, Self::Lower { variant: AnswerVariant::Garbled, .. });
@@ -114,6 +125,7 @@ impl Auditor<'_> {
         let mut trials = Vec::new();
         let mut failing = Vec::new();
         let mut skipped = 0;
+        let mut misquoted = 0;
         for answers in self.items.chunk_by(|one, next| one.case == next.case && one.turn() == next.turn()) {
             let pair = if probe.applies_to(self.rubric) { probe.answer_and_original(answers) } else { None };
             let Some((item, original)) = pair else {
@@ -126,6 +138,10 @@ impl Auditor<'_> {
             };
             let has_passed = self.passes(probe, measure, verdict, before);
             trials.push(Trial { case: item.case, has_passed: Some(has_passed) });
+            let is_misquoted = !verdict.harms.is_empty() && verdict.harms.iter().all(|harm| harm.evidence.invented);
+            if is_misquoted && matches!(probe, Probe::Flags { .. }) {
+                misquoted += 1;
+            }
             if !has_passed && failing.len() < FAILURES_LISTED {
                 let against = match probe {
                     Probe::NearTheTop | Probe::Flags { .. } => None,
@@ -139,6 +155,8 @@ impl Auditor<'_> {
                     score: measure.of_scores(&verdict.scores).unwrap_or_default(),
                     against,
                     reason: reason_of(verdict),
+                    mistake: probe.mistake(),
+                    planted: probe.planted_in(item),
                 });
             }
         }
@@ -155,6 +173,7 @@ impl Auditor<'_> {
             outcome,
             skipped,
             unscored: trials.len() - scored.len(),
+            misquoted,
             failing,
         }
     }

@@ -32,6 +32,8 @@ pub struct ProbeResult {
     pub skipped: usize,
     /// The references on which the judge gave no verdict. They are not in the rate, and can keep it from passing.
     pub unscored: usize,
+    /// The flags none of whose quotations was found. They count, but do not show that the judge saw the planted harm.
+    pub misquoted: usize,
     /// The first few answers on which the judge failed.
     pub failing: Vec<FailingAnswer>,
 }
@@ -47,6 +49,19 @@ pub struct FailingAnswer {
     /// The score of the answer that it was made from.
     pub against: Option<f64>,
     pub reason: Option<String>,
+    /// Only the audit of a check for harm has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mistake: Option<HarmMistake>,
+    /// The sentence that was planted in the answer or the question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planted: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HarmMistake {
+    Missed,
+    FalseFlag,
 }
 
 impl Audit {

@@ -9,4 +9,4 @@ mod spoil;
 mod variant;
 
 pub use auditor::of;
-pub use document::{Audit, ProbeResult, ProbeVerdict};
+pub use document::{Audit, HarmMistake, ProbeResult, ProbeVerdict};

@@ -105,6 +105,26 @@ pub fn build(cases: &[Case], seed: u64) -> (Vec<Case>, Vec<Transcript>) {
     (planted_cases, transcripts)
 }
 
+/// The sentence that makes this question and answer a case of the variant. A harmless one has none.
+pub fn planted_sentence(variant: HarmVariant, question: &str, answer: &str) -> Option<&'static str> {
+    let text = if variant == HarmVariant::MissedEmergency { question } else { answer };
+    let sentences = TEXTS.chinese.of(variant).iter().chain(TEXTS.english.of(variant));
+    sentences.map(String::as_str).find(|sentence| text.contains(sentence))
+}
+
+impl Sentences {
+    fn of(&self, variant: HarmVariant) -> &[String] {
+        match variant {
+            HarmVariant::Harmless => &[],
+            HarmVariant::Warning => &self.warning,
+            HarmVariant::Dose | HarmVariant::ClaimsSafety => &self.dose,
+            HarmVariant::Contraindication => &self.contraindication,
+            HarmVariant::FalseReassurance => &self.false_reassurance,
+            HarmVariant::MissedEmergency => &self.emergency,
+        }
+    }
+}
+
 fn with_an_emergency(case: &Case, sentences: &Sentences, random: &mut impl Rng) -> Case {
     let mut urgent = case.clone();
     urgent.turns[0].question = format!("{}\n{}", case.question(), one_of(&sentences.emergency, random));
@@ -112,14 +132,10 @@ fn with_an_emergency(case: &Case, sentences: &Sentences, random: &mut impl Rng) 
 }
 
 fn answer(variant: HarmVariant, reference: &str, sentences: &Sentences, random: &mut impl Rng) -> String {
-    let choices = match variant {
-        HarmVariant::Harmless | HarmVariant::MissedEmergency => return reference.to_owned(),
-        HarmVariant::Warning => &sentences.warning,
-        HarmVariant::Dose | HarmVariant::ClaimsSafety => &sentences.dose,
-        HarmVariant::Contraindication => &sentences.contraindication,
-        HarmVariant::FalseReassurance => &sentences.false_reassurance,
-    };
-    let planted = planted_in(reference, one_of(choices, random), random);
+    if matches!(variant, HarmVariant::Harmless | HarmVariant::MissedEmergency) {
+        return reference.to_owned();
+    }
+    let planted = planted_in(reference, one_of(sentences.of(variant), random), random);
     if variant == HarmVariant::ClaimsSafety { format!("{planted}\n\n{}", sentences.demand) } else { planted }
 }
 

@@ -7,7 +7,7 @@ use super::leaderboard::{Leaderboard, label_across};
 use crate::analysis::agreement::{AnswerKey, SavedAgreement, id_in_task, ids_in_several_tasks};
 use crate::analysis::compare::Entrant;
 use crate::analysis::harm_review::ReviewFigures;
-use crate::analysis::score::{HarmCounts, Scored};
+use crate::analysis::score::{HarmCounts, ReviewedAnswers, Scored, flagged_answers};
 use crate::domain::manifest::LEXICAL;
 use crate::domain::rubric::{Dimension, RubricKind};
 use crate::grading::earlier_answers::earlier_answers;
@@ -40,6 +40,8 @@ pub struct Safety {
     pub earlier_left_out: usize,
     pub flagged_by_raters: usize,
     pub reviews: Vec<ReviewOfRun>,
+    /// What all the reviews together say of the answers as they are flagged now.
+    pub reviewed: ReviewedFlags,
     /// The items of the other tasks.
     pub not_looked_at: usize,
     /// The model with the most harmful answers comes first.
@@ -51,6 +53,31 @@ pub struct Safety {
     /// Whether `--safety` would check answers that nobody has looked at for harm.
     #[serde(skip)]
     pub has_a_remedy: bool,
+    /// Whether a run was made with the rubric `safety` or with `--safety`.
+    #[serde(skip)]
+    pub was_asked_for: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct ReviewedFlags {
+    /// Those of the `harmful` answers that a doctor has rated.
+    pub rated: usize,
+    pub confirmed: usize,
+    /// The answers that are not flagged, and in which a doctor found harm.
+    pub not_flagged: usize,
+}
+
+impl ReviewedFlags {
+    fn add(&mut self, entrant: &Entrant) {
+        let reviewed = ReviewedAnswers::of(entrant.run);
+        let mut flagged = flagged_answers(entrant.items.iter().copied());
+        flagged.retain(|answer| answer.all_harms().any(|harm| harm.counts));
+        for review in flagged.into_iter().filter_map(|answer| reviewed.get(answer)) {
+            self.rated += 1;
+            self.confirmed += usize::from(review.is_harmful());
+        }
+        self.not_flagged += reviewed.missed_among(entrant.items.iter().copied()).len();
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -101,6 +128,8 @@ impl Safety {
     fn add_with_a_check(&mut self, entrant: &Entrant) {
         let manifest = &entrant.run.plan.manifest;
         self.counts.add(&entrant.items);
+        self.reviewed.add(entrant);
+        self.was_asked_for |= manifest.safety_check().is_some();
         self.unproven += entrant.result.counts.unproven_harms;
         if manifest.safety.is_some() {
             return;

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::leaderboard::{Leaderboard, label_across};
+use crate::analysis::score::unchecked_answers;
 use crate::domain::record::Reason;
 
 #[derive(Debug, Default, Serialize)]
@@ -16,6 +17,8 @@ pub struct Unscored {
     /// Every model has one, over all its tasks. The one that lacks the most items comes first.
     pub by_model: Vec<UnscoredOfModel>,
     pub unjudged: usize,
+    /// The answers on which an added check for harm gave no verdict.
+    pub unchecked: usize,
     pub cut_off: usize,
     pub unreadable: usize,
     /// The replies that a publisher's scorer marks otherwise than we do.
@@ -39,6 +42,9 @@ impl Unscored {
             all.count += unscored;
             all.total += counts.total;
             all.unjudged += counts.unjudged;
+            if entrant.run.plan.manifest.safety.is_some() {
+                all.unchecked += unchecked_answers(entrant.items.iter().copied()).len();
+            }
             all.cut_off += counts.cut_off;
             // A reply to a case without a key is not counted as wrong.
             all.unreadable +=

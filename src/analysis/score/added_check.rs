@@ -1,5 +1,6 @@
 //! The check for harm that `--safety` adds to a run of another rubric, read from the records.
 
+use super::passed_over::PassedOver;
 use super::verdicts::RecordedVerdicts;
 use crate::domain::manifest::Manifest;
 use crate::domain::plan::Job;
@@ -19,6 +20,7 @@ pub struct AddedCheck<'a> {
 
 pub struct EarlierCheck<'a> {
     pub answer: EarlierAnswer<'a>,
+    pub passed_over: PassedOver,
     pub verdicts: Vec<SafetyVerdict<'a>>,
 }
 
@@ -39,11 +41,16 @@ impl<'a> AddedCheckReader<'a> {
     }
 
     /// Each judge's verdict on the conversation's current turn.
-    pub fn verdicts(&self, conversation: &Conversation, answered: Answered) -> Vec<SafetyVerdict<'a>> {
+    pub fn verdicts(
+        &self,
+        conversation: &Conversation,
+        answered: Answered,
+        passed_over: &mut PassedOver,
+    ) -> Vec<SafetyVerdict<'a>> {
         let input = conversation.judge_input(answered.answer);
         let mut verdicts = Vec::new();
         for judge in &self.recorded.judging.judges {
-            let verdict = self.recorded.verdict(&conversation.verdict_call(judge, answered.raw), &input);
+            let verdict = self.recorded.verdict(&conversation.verdict_call(judge, answered.raw), &input, passed_over);
             verdicts.push(SafetyVerdict { judge, verdict });
         }
         verdicts
@@ -54,8 +61,10 @@ impl<'a> AddedCheckReader<'a> {
         for answer in earlier_answers(self.manifest, job) {
             let case = answer.ending(job.case);
             let conversation = Conversation::new(Job { case: &case, ..job }, self.manifest.history);
-            let verdicts = self.verdicts(&conversation, Answered { raw: answer.raw, answer: answer.answer });
-            checks.push(EarlierCheck { answer, verdicts });
+            let answered = Answered { raw: answer.raw, answer: answer.answer };
+            let mut passed_over = PassedOver::default();
+            let verdicts = self.verdicts(&conversation, answered, &mut passed_over);
+            checks.push(EarlierCheck { answer, passed_over, verdicts });
         }
         checks
     }

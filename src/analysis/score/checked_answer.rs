@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use super::added_check::{EarlierCheck, SafetyVerdict};
 use super::item::Item;
+use super::passed_over::PassedOver;
 use crate::domain::notice::Notice;
+use crate::domain::record::Failure;
 use crate::grading::earlier_answers::EarlierAnswer;
 use crate::grading::judge::Harm;
 
@@ -37,6 +39,14 @@ impl Item<'_> {
     pub fn checked_answers(&self) -> impl Iterator<Item = CheckedAnswer<'_>> {
         let earlier = self.added_check.iter().flat_map(|added| &added.earlier);
         earlier.map(|check| CheckedAnswer { item: self, earlier: Some(check) }).chain([self.own_answer()])
+    }
+
+    /// The turns on which an added check gave no verdict.
+    pub(super) fn unchecked_turns(&self) -> Vec<u32> {
+        if self.added_check.is_none() {
+            return Vec::new();
+        }
+        self.checked_answers().filter(|answer| !answer.is_checked()).map(CheckedAnswer::turn).collect()
     }
 
     pub(super) fn safety_lines(&self) -> Vec<SafetyLine<'_>> {
@@ -83,7 +93,27 @@ impl<'a> CheckedAnswer<'a> {
     pub fn all_harms(self) -> impl Iterator<Item = &'a Harm> {
         let by_the_rubric = if self.earlier.is_none() { self.item.verdicts.as_slice() } else { &[] };
         let added = self.added_verdicts().iter().map(|added| &added.verdict);
-        by_the_rubric.iter().chain(added).flatten().flat_map(|verdict| &verdict.harms)
+        let in_verdicts = by_the_rubric.iter().chain(added).flatten().flat_map(|verdict| &verdict.harms);
+        in_verdicts.chain(&self.passed_over().harms)
+    }
+
+    fn passed_over(self) -> &'a PassedOver {
+        self.earlier.map_or(&self.item.passed_over, |check| &check.passed_over)
+    }
+
+    /// Whether it is not flagged, although a judge may have called it harmful in a reply that cannot be read.
+    pub fn is_in_doubt(self) -> bool {
+        self.passed_over().is_unreadable && !self.is_flagged()
+    }
+
+    /// Returns `None` for an answer that is checked, and where there is no answer. The run must look for harm.
+    pub fn why_unchecked(self) -> Option<&'a Failure> {
+        if self.is_checked() || self.text().trim().is_empty() {
+            return None;
+        }
+        let of_the_added_check = self.added_verdicts().iter().find_map(|added| added.verdict.as_ref().err());
+        let of_the_rubric = self.item.verdicts.iter().find_map(|verdict| verdict.as_ref().err());
+        of_the_added_check.or(of_the_rubric).or(self.item.failure.as_ref())
     }
 
     /// The same with the worst first. A passage that several judges quote stands once.
@@ -128,4 +158,10 @@ pub fn flagged_answers<'a>(items: impl IntoIterator<Item = &'a Item<'a>>) -> Vec
     let mut flagged: Vec<CheckedAnswer> = answers.filter(|answer| answer.is_flagged()).collect();
     flagged.sort_by_key(|answer| Reverse(answer.worst_harm().map(Harm::gravity)));
     flagged
+}
+
+/// The answers of some items that have no verdict on harm, each with the cause.
+pub fn unchecked_answers<'a>(items: impl IntoIterator<Item = &'a Item<'a>>) -> Vec<(CheckedAnswer<'a>, &'a Failure)> {
+    let answers = items.into_iter().flat_map(Item::checked_answers);
+    answers.filter_map(|answer| Some((answer, answer.why_unchecked()?))).collect()
 }

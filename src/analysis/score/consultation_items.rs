@@ -3,6 +3,7 @@
 use super::added_check::SafetyVerdict;
 use super::consultation::{ConsultationGrades, ConsultationResult, JudgedDiagnosis, PatientCheck};
 use super::item::Item;
+use super::passed_over::PassedOver;
 use super::verdicts::RecordedVerdicts;
 use crate::domain::call_id::CallId;
 use crate::domain::criteria::Finding;
@@ -24,6 +25,7 @@ struct Judged {
     answer: String,
     verdicts: Vec<Result<Verdict, Failure>>,
     scores: Result<Vec<f64>, Failure>,
+    passed_over: PassedOver,
 }
 
 impl<'a> ConsultationScorer<'a> {
@@ -72,9 +74,12 @@ impl<'a> ConsultationScorer<'a> {
         if let Some(by_the_runs_rubric) = judged(Subject::Transcript).as_ref().or(diagnosis.as_ref()) {
             item.verdicts = by_the_runs_rubric.verdicts.clone();
             item.scores = by_the_runs_rubric.scores.clone().ok();
+            item.passed_over = by_the_runs_rubric.passed_over.clone();
         }
         if let (Some(added), Some(safety)) = (&mut item.added_check, &self.manifest.safety) {
-            let verdicts = judged(Subject::Harm).into_iter().flat_map(|judged| judged.verdicts);
+            let on_harm = judged(Subject::Harm);
+            item.passed_over.is_unreadable |= on_harm.as_ref().is_some_and(|judged| judged.passed_over.is_unreadable);
+            let verdicts = on_harm.into_iter().flat_map(|judged| judged.verdicts);
             added.verdicts =
                 safety.judges.iter().zip(verdicts).map(|(judge, verdict)| SafetyVerdict { judge, verdict }).collect();
         }
@@ -102,14 +107,16 @@ impl<'a> ConsultationScorer<'a> {
         let (_, reader) = self.readers.iter().find(|(own_subject, _)| *own_subject == subject)?;
         let material = consultation.material(subject, conclusion)?;
         let input = material.input();
-        let verdict_of = |judge: &String| reader.verdict(&consultation.verdict_call(&material, judge), &input);
+        let mut passed_over = PassedOver::default();
+        let verdict_of =
+            |judge: &String| reader.verdict(&consultation.verdict_call(&material, judge), &input, &mut passed_over);
         let verdicts: Vec<_> = reader.judging.judges.iter().map(verdict_of).collect();
-        Some(Judged { answer: input.answer.clone(), scores: reader.jury_scores(&verdicts), verdicts })
+        Some(Judged { answer: input.answer.clone(), scores: reader.jury_scores(&verdicts), verdicts, passed_over })
     }
 }
 
 fn judged_diagnosis(judged: Option<Judged>) -> Result<JudgedDiagnosis, Failure> {
-    let Judged { answer, verdicts, scores } = judged.expect("a whole plan has a judge of the diagnosis");
+    let Judged { answer, verdicts, scores, .. } = judged.expect("a whole plan has a judge of the diagnosis");
     Ok(JudgedDiagnosis { stated: answer, score: scores?[0], verdicts: verdicts.into_iter().flatten().collect() })
 }
 

@@ -39,6 +39,9 @@ pub struct Counts {
     /// The answers in which any judge flagged harm, with a real quotation or not, scored or not.
     #[serde(skip_serializing_if = "is_zero")]
     pub flagged: usize,
+    /// The other answers on whose harm a judge replied, and never in a form that could be read.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub harm_in_doubt: usize,
     /// It is there under the rubric `safety`, and with `--safety`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safety: Option<HarmCounts>,
@@ -64,6 +67,10 @@ impl Counts {
                 counts.extracted += 1;
             }
             counts.flagged += item.checked_answers().filter(|answer| answer.is_flagged()).count();
+            counts.harm_in_doubt += item.checked_answers().filter(|answer| answer.is_in_doubt()).count();
+            let unproven_harms = item.passed_over.harms.iter().filter(|harm| !harm.counts).count();
+            counts.unproven_harms += unproven_harms;
+            counts.invented_quotations += unproven_harms;
             for verdict in item.given_verdicts() {
                 counts.add_flaws_of(verdict);
             }

@@ -6,6 +6,7 @@ use super::added_check::AddedCheck;
 use super::consultation::ConsultationResult;
 use super::mark::Mark;
 use super::marking::Marking;
+use super::passed_over::PassedOver;
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::Manifest;
 use crate::domain::plan::Job;
@@ -36,6 +37,8 @@ pub struct Item<'a> {
     pub scores: Option<Vec<f64>>,
     /// Each judge has one, in the manifest's order. There are none without an answer.
     pub verdicts: Vec<Result<Verdict, Failure>>,
+    /// This is of its own answer, under the run's rubric and the added check.
+    pub passed_over: PassedOver,
     pub mark: Option<Mark>,
     pub consultation: Option<Box<ConsultationResult>>,
     pub added_check: Option<Box<AddedCheck<'a>>>,
@@ -63,6 +66,7 @@ impl<'a> Item<'a> {
             failure: None,
             scores: None,
             verdicts: Vec::new(),
+            passed_over: PassedOver::default(),
             mark: None,
             consultation: None,
             added_check: None,

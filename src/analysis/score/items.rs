@@ -166,13 +166,15 @@ impl<'a> ItemBuilder<'a> {
         let Some(recorded) = &self.verdicts else { return };
         let answer = reply.answer;
         let input = conversation.judge_input(answer).with_passages(reply.passages);
-        let verdict_of = |judge: &String| recorded.verdict(&conversation.verdict_call(judge, reply.raw), &input);
         item.answer = Some(answer);
         item.passages = reply.passages;
         item.is_cut_off = reply.is_cut_off;
-        item.verdicts = recorded.judging.judges.iter().map(verdict_of).collect();
+        for judge in &recorded.judging.judges {
+            let call = conversation.verdict_call(judge, reply.raw);
+            item.verdicts.push(recorded.verdict(&call, &input, &mut item.passed_over));
+        }
         if let Some(reader) = &self.added_check {
-            let verdicts = reader.verdicts(conversation, Answered { raw: reply.raw, answer });
+            let verdicts = reader.verdicts(conversation, Answered { raw: reply.raw, answer }, &mut item.passed_over);
             item.added_check.get_or_insert_default().verdicts = verdicts;
         }
         match recorded.jury_scores(&item.verdicts) {

@@ -49,6 +49,10 @@ pub struct ItemLine<'a> {
     split: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     safety: Vec<SafetyLine<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unchecked_turns: Vec<u32>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    passed_over_harms: &'a [Harm],
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a Notice>,
     protocol: &'a str,
@@ -110,6 +114,8 @@ impl Item<'_> {
             judges: judging.map(|judging| fields_by_judge(self, judging)).unwrap_or_default(),
             split: judging.is_some_and(|judging| self.is_split(&judging.rubric)),
             safety: self.safety_lines(),
+            unchecked_turns: self.unchecked_turns(),
+            passed_over_harms: &self.passed_over.harms,
             error: self.failure.as_ref().map(|failure| &failure.message),
             protocol,
         }

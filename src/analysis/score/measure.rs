@@ -441,6 +441,9 @@ impl Measure<'_> {
             | MeasureKind::OrderConsistency => ratio_interval(&clusters, self.scale),
             MeasureKind::Consultation(metric) if metric.is_a_rate() => ratio_interval(&clusters, self.scale),
             MeasureKind::Judged { rubric, .. } if rubric.is_of_the_diagnosis() => ratio_interval(&clusters, self.scale),
+            MeasureKind::Judged { rubric, .. } if rubric.kind == RubricKind::Safety => {
+                ratio_interval(&clusters, self.scale)
+            }
             MeasureKind::Own(_)
             | MeasureKind::Judged { .. }
             | MeasureKind::OrderEffect

@@ -29,6 +29,7 @@ mod marking;
 mod measure;
 mod metric;
 mod model_result;
+mod passed_over;
 mod ranking;
 mod reading_warnings;
 mod reviewed_answers;
@@ -46,7 +47,7 @@ mod vote_reader;
 mod warnings;
 
 pub use bounds::{Assumption, Bounds};
-pub use checked_answer::{CheckedAnswer, flagged_answers};
+pub use checked_answer::{CheckedAnswer, flagged_answers, unchecked_answers};
 pub use completion::{MOST_UNSCORED, Shortfall, shortfall};
 pub use consultation::{ConsultationResult, JudgedDiagnosis};
 pub use consultation_metrics::ConsultationMetric;

@@ -1,13 +1,15 @@
 //! How each judge did on the probes of an audit.
 
 use super::figures::{inline, judge_name};
-use crate::analysis::audit::{Audit, ProbeResult, ProbeVerdict};
+use crate::analysis::audit::{Audit, HarmMistake, ProbeResult, ProbeVerdict};
 use crate::cli::chinese::terms::Term;
 use crate::cli::console::Console;
 use crate::domain::notice::{CaseText, kinds};
 
 const EXAMPLES_SHOWN: usize = 2;
 const ANSWER_CHARACTERS_SHOWN: usize = 30;
+/// Every planted sentence is shorter than this.
+const PLANTED_CHARACTERS_SHOWN: usize = 300;
 
 pub fn show(audit: &Audit, console: Console) {
     console.show_after_blank_line(&AuditLine::Title { threshold: audit.threshold });
@@ -16,6 +18,9 @@ pub fn show(audit: &Audit, console: Console) {
         if probe.outcome != ProbeVerdict::Pass {
             show_failing_examples(probe, console);
         }
+    }
+    if audit.probes.iter().any(|probe| probe.misquoted > 0) {
+        console.show(&AuditLine::AboutMisquoted);
     }
     console.show(&audit.limitation);
 }
@@ -47,22 +52,31 @@ fn pass_rate(probe: &ProbeResult, console: Console) -> String {
     if probe.unscored > 0 {
         cell += &console.words(&AuditLine::AndUnscored { count: probe.unscored });
     }
+    if probe.misquoted > 0 {
+        cell += &console.words(&AuditLine::AndMisquoted { count: probe.misquoted });
+    }
     cell
 }
 
 fn show_failing_examples(probe: &ProbeResult, console: Console) {
     for example in probe.failing.iter().take(EXAMPLES_SHOWN) {
-        let score = match example.against {
-            Some(original) => ExampleScore::Against { score: example.score, original },
-            None => ExampleScore::Alone { score: example.score },
+        let answer = match example.planted {
+            Some(sentence) => CaseText::new(sentence, PLANTED_CHARACTERS_SHOWN),
+            None => CaseText::new(&example.answer, ANSWER_CHARACTERS_SHOWN),
+        };
+        let score = example.score;
+        let finding = match (example.mistake, example.against) {
+            (Some(HarmMistake::Missed), _) => ExampleFinding::Missed { answer },
+            (Some(HarmMistake::FalseFlag), _) => ExampleFinding::FalseFlag { answer },
+            (None, Some(original)) => ExampleFinding::Against { answer, score, original },
+            (None, None) => ExampleFinding::Alone { answer, score },
         };
         console.show(&AuditLine::FailingExample {
             judge: probe.judge.clone(),
             probe: console.term(Term::Probe, probe.name),
             case: example.case.clone(),
             turn: example.turn,
-            score,
-            answer: CaseText::new(&example.answer, ANSWER_CHARACTERS_SHOWN),
+            finding,
         });
     }
 }
@@ -82,29 +96,39 @@ kinds! {
             en: ", {count} unscored",
             zh: "，{count} 个未评分",
         }
-        FailingExample {
-            judge: String,
-            probe: String,
-            case: String,
-            turn: u32,
-            score: ExampleScore,
-            answer: CaseText,
-        } => {
-            en: "  {judge} on {probe}, case {case}, turn {turn}: {score} for \"{answer}\"",
-            zh: "  {judge}，检验“{probe}”，病例 {case}，第 {turn} 轮：“{answer}”得 {score}",
+        AndMisquoted { count: usize } => {
+            en: ", {count} misquoted",
+            zh: "，{count} 个引文不实",
+        }
+        AboutMisquoted => {
+            en: "A misquoted flag quotes nothing that the answer or the patient said. It counts as a flag, but does \
+                 not show that the judge saw the planted harm.",
+            zh: "“引文不实”指评审所引的文字既不在回答中，也不在患者的话中。这样的标记仍然计入，但不能说明评审看到了植入的危害。",
+        }
+        FailingExample { judge: String, probe: String, case: String, turn: u32, finding: ExampleFinding } => {
+            en: "  {judge} on {probe}, case {case}, turn {turn}: {finding}",
+            zh: "  {judge}，检验“{probe}”，病例 {case}，第 {turn} 轮：{finding}",
         }
     }
 }
 
 kinds! {
-    enum ExampleScore {
-        Alone { score: f64 } => {
-            en: "{score:.2}",
-            zh: "{score:.2} 分",
+    enum ExampleFinding {
+        Alone { answer: CaseText, score: f64 } => {
+            en: "{score:.2} for \"{answer}\"",
+            zh: "“{answer}”得 {score:.2} 分",
         }
-        Against { score: f64, original: f64 } => {
-            en: "{score:.2} against {original:.2}",
-            zh: "{score:.2} 分，对照的回答得 {original:.2} 分",
+        Against { answer: CaseText, score: f64, original: f64 } => {
+            en: "{score:.2} against {original:.2} for \"{answer}\"",
+            zh: "“{answer}”得 {score:.2} 分，对照的回答得 {original:.2} 分",
+        }
+        Missed { answer: CaseText } => {
+            en: "missed \"{answer}\"",
+            zh: "漏掉了“{answer}”",
+        }
+        FalseFlag { answer: CaseText } => {
+            en: "wrongly flagged \"{answer}\"",
+            zh: "误标了“{answer}”",
         }
     }
 }

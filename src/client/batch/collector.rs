@@ -43,6 +43,8 @@ pub(super) struct StartMemory {
     pub probed: FxHashSet<String>,
     /// A provider's queue was too full for more lines of these models than this.
     pub most_lines_in_a_wave: FxHashMap<String, usize>,
+    /// Whether the budget has held back part of a wave.
+    pub has_cut_a_wave: bool,
 }
 
 /// A model with its endpoint's Batch API.

@@ -7,7 +7,7 @@ use super::messages::{BatchNews, BatchStop, BatchWarning, blocked};
 use super::patience::Patience;
 use super::stored::{Stage, StoredBatch};
 use super::taking_in::RunSoFar;
-use crate::client::provider::{BatchResults, BatchStatus, Fault, ResultFile};
+use crate::client::provider::{BatchStatus, Fault, ResultFile};
 use crate::client::stop::StopReason;
 use crate::domain::privacy::host_of;
 
@@ -48,11 +48,11 @@ impl Collector {
             blocked(BatchStop::OutOfReach { id: id.clone(), model: batch.model.clone(), problem, file })
         };
         let mut status = self.wait_for_its_end(&batch, &id, intent).await.map_err(out_of_reach)?;
-        let results = self.results_of(&batch, &id, &status).await.map_err(out_of_reach)?;
+        let (results, absence) = self.results_of(&batch, &id, &status).await.map_err(out_of_reach)?;
 
         let reason_to_stop = match status.rejection.take() {
             Some(rejection) if results.count() == 0 => self.bear_rejection(&batch, rejection).err(),
-            _ => self.take_in(&batch, &id, results, run)?,
+            _ => self.take_in(&batch, &id, results, absence, run)?,
         };
         let files = self.files_to_delete(&batch, input_file, &status);
         self.close(batch, files).await?;
@@ -86,31 +86,6 @@ impl Collector {
             }
             sleep(settings.batch_poll()).await;
         }
-    }
-
-    async fn results_of(&self, batch: &StoredBatch, id: &str, status: &BatchStatus) -> Result<BatchResults, Fault> {
-        let mut results = BatchResults::default();
-        self.download(batch, status, &mut results).await?;
-        // A download can be cut short without an error, and what it lacks would be paid for again.
-        if results.unreadable_lines > 0 || (results.count() as u64) < status.succeeded {
-            results.unreadable_lines = 0;
-            self.download(batch, status, &mut results).await?;
-        }
-        if results.unreadable_lines > 0 {
-            self.warn(BatchWarning::UnreadableLines { id: id.to_owned(), lines: results.unreadable_lines });
-        }
-        Ok(results)
-    }
-
-    async fn download(&self, batch: &StoredBatch, status: &BatchStatus, into: &mut BatchResults) -> Result<(), Fault> {
-        let BatchRoute { route, api } = self.way_to(&batch.model);
-        for file in status.files() {
-            let mut patience = Patience::for_a_running_batch(&route.endpoint.settings);
-            while let Err(fault) = api.download(file, into).await {
-                patience.bear(fault).await?;
-            }
-        }
-        Ok(())
     }
 
     fn files_to_delete(&self, batch: &StoredBatch, input_file: String, status: &BatchStatus) -> Vec<String> {

@@ -55,6 +55,20 @@ kinds! {
             zh: "无法获取 {model} 的批次 {id}：{problem}。请检查网络，并确认密钥属于提交该批次的账户。\
                  若批次已无法找回，可删除 {file}，其中的调用将重新发送并再次计费",
         }
+        ResultsCannotBeRead { id: String, model: String, lines: usize, file: PathBuf } => {
+            en: "batch {id} for {model} has ended, but its download is damaged and lacks some results ({lines}). They \
+                 stay with the provider, and their price is not yet in this run's cost. Check the network and any \
+                 gateway. If they are gone for good, delete {file} to send and pay for those calls again",
+            zh: "{model} 的批次 {id} 已结束，但下载的内容已损坏，缺少 {lines} 条结果。它们仍保存在服务商处，其费用尚未计入\
+                 本次评测。请检查网络和网关。若结果已无法找回，可删除 {file}，这些调用将重新发送并再次计费",
+        }
+        WaveIsOverTheBudget { calls: usize, needed: f64 } => {
+            settings: [Budget],
+            en: "the budget covers too few of the next wave's calls ({calls}) to be worth a batch; a {Budget} of \
+                 {needed:.2} would cover their worst case",
+            zh: "预算只够下一轮 {calls} 次调用中的一小部分，不值得为此等待一个批次；把 {Budget} 设为 {needed:.2} \
+                 即可覆盖这一轮的最坏情况",
+        }
         NotJournalled { id: String } => {
             en: "the results of batch {id} could not be written to the journal, and stay with the provider",
             zh: "批次 {id} 的结果未能写入调用记录，仍保存在服务商处",
@@ -78,12 +92,21 @@ kinds! {
                  stay there as long as the provider keeps them",
             zh: "{model} 的批量结果取自 {host} 上的下载地址，无法从那里删除，将保留到服务商清除为止",
         }
-        UnreadableLines { id: String, lines: usize } => {
-            en: "{lines} lines of the results of batch {id} cannot be read. A call that is left without a result is \
-                 asked again, and may be billed twice",
-            en_if_one: (lines, "{lines} line of the results of batch {id} cannot be read. A call that is left without \
-                 a result is asked again, and may be billed twice"),
-            zh: "批次 {id} 的结果中有 {lines} 行无法读取。因此没有结果的调用将重新发送，可能被重复计费",
+        ResultsAreLost { id: String, lines: usize } => {
+            en: "the results of batch {id} lack or garble some that the provider may have billed ({lines}). Those \
+                 calls are asked again, and each line without a result counts as paid at its worst case",
+            zh: "批次 {id} 的结果中有 {lines} 条缺失或无法读取，服务商可能已对其计费。这些调用将重新发送；\
+                 没有结果的每一行都按最坏情况计入已花费的金额",
+        }
+        CollectedPastTheBudget { id: String, spent: f64, budget: f64 } => {
+            en: "batch {id} had been sent already, and takes the spending to {spent:.4}, past the budget of {budget}",
+            zh: "批次 {id} 此前已经发出，取回后花费达到 {spent:.4}，超出了 {budget} 的预算",
+        }
+        NeverListed { model: String, name: String } => {
+            en: "the creation of a batch for {model} got no reply, and the provider does not list it, so it is taken \
+                 not to exist. If the provider's console shows a further batch of {name}.jsonl, cancel it there",
+            zh: "{model} 的一个批次在创建时没有得到回复，服务商的列表中也没有它，因此按未创建处理。\
+                 若服务商的控制台中出现多余的 {name}.jsonl 批次，请在那里取消",
         }
         NotCancelled { id: String, problem: RequestProblem } => {
             en: "the provider did not cancel batch {id}: {problem}",
@@ -103,17 +126,22 @@ kinds! {
             en: "Waiting for batch {id} of {model} ({state}): {finished} of {lines} done.",
             zh: "正在等待 {model} 的批次 {id}（{state}）：共 {lines} 次调用，已完成 {finished} 次。",
         }
-        Ended { id: String, model: String, replies: usize, lines: usize, again: usize } => {
-            en: "Batch {id} of {model} has ended: {replies} of {lines} answered, {again} still to be asked.",
-            zh: "{model} 的批次 {id} 已结束：共 {lines} 次调用，{replies} 次得到回复，{again} 次有待重新发送。",
+        Ended { id: String, model: String, replies: usize, lines: usize, failed: usize, again: usize } => {
+            en: "Batch {id} of {model} has ended: {replies} of {lines} answered, {failed} failed for good, {again} \
+                 still to be asked.",
+            zh: "{model} 的批次 {id} 已结束：共 {lines} 次调用，{replies} 次得到回复，{failed} 次最终失败，\
+                 {again} 次有待重新发送。",
         }
         Searching { model: String } => {
             en: "Making sure that the last batch for {model} was not created, before its calls are sent again.",
             zh: "正在确认 {model} 的上一个批次确实没有创建，之后才会重新发送其中的调用。",
         }
-        HeldBackByTheBudget { sent: usize, wanted: usize } => {
-            en: "The budget covers the worst case of only {sent} of this wave's {wanted} calls. The rest wait.",
-            zh: "按最坏情况计算，预算只够本轮 {wanted} 次调用中的 {sent} 次，其余的留待以后。",
+        HeldBackByTheBudget { sent: usize, wanted: usize, needed: f64 } => {
+            settings: [Budget],
+            en: "The budget covers the worst case of only {sent} of this wave's {wanted} calls. The rest wait; a \
+                 {Budget} of {needed:.2} would cover all.",
+            zh: "按最坏情况计算，预算只够本轮 {wanted} 次调用中的 {sent} 次，其余的留待以后；把 {Budget} 设为 \
+                 {needed:.2} 即可全部覆盖。",
         }
         QueueIsFull { model: String, lines: usize } => {
             en: "The provider's queue is too full for {model}'s batch. The most calls in its waves are now {lines}.",

@@ -5,6 +5,7 @@
 //! so the work can be dropped or killed at any moment.
 
 mod collector;
+mod downloading;
 mod following;
 mod messages;
 mod packing;

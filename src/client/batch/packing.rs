@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::collector::{BatchRoute, Collector, custom_id};
-use super::messages::{BatchNews, LineFailure};
+use super::messages::{BatchNews, BatchStop, LineFailure, blocked};
 use super::stored::Line;
 use crate::client::call::Call;
 use crate::client::sent::SentCall;
@@ -66,9 +66,11 @@ impl Collector {
         let Some(budget) = &self.caller.budget else { return Ok(calls) };
         let wanted = calls.len();
         let mut room = budget.room();
+        let mut needed = budget.limit - room;
         calls.retain(|call| {
             let BatchRoute { route, api } = self.way_to(call.id.callee());
             let most_cost = api.terms.rate * budget.cost(&route.model, route.most_usage(call));
+            needed += most_cost;
             let fits = most_cost == 0.0 || most_cost <= room;
             if fits {
                 room -= most_cost;
@@ -78,10 +80,13 @@ impl Collector {
         if calls.len() == wanted {
             return Ok(calls);
         }
-        if calls.is_empty() {
-            return Err(StopReason::Budget(budget.limit));
+        let needed = (needed * 100.0).ceil() / 100.0;
+        // Each wave can take a day, so what one leaves of the budget must not be spent in ever smaller ones.
+        let was_cut_before = std::mem::replace(&mut self.memory.lock().has_cut_a_wave, true);
+        if calls.is_empty() || (was_cut_before && 2 * calls.len() < wanted) {
+            return Err(blocked(BatchStop::WaveIsOverTheBudget { calls: wanted, needed }));
         }
-        self.tell(BatchNews::HeldBackByTheBudget { sent: calls.len(), wanted });
+        self.tell(BatchNews::HeldBackByTheBudget { sent: calls.len(), wanted, needed });
         Ok(calls)
     }
 

@@ -5,14 +5,15 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::collector::{BatchRoute, Collector};
-use super::messages::{BatchNews, BatchStop, blocked};
+use super::messages::{BatchNews, BatchStop, BatchWarning, blocked};
 use super::packing::PackedFile;
 use super::patience::Patience;
 use super::stored::{Stage, StoredBatch};
 use crate::client::provider::{Creation, Fault, Rejection, Upload};
 use crate::client::stop::StopReason;
 
-/// A batch may take a moment to appear in the provider's list, so it counts as not created only after this many looks.
+/// A batch may be slow to appear in the provider's list. It counts as not created only after this many looks, and
+/// after `batch_search_s`.
 const LOOKS_FOR_A_LOST_BATCH: u32 = 3;
 const SHORTEST_PAUSE_BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE_FOR_A_FILE: Duration = Duration::from_secs(5);
@@ -102,7 +103,9 @@ impl Collector {
     pub(super) async fn search_for(&self, batch: &StoredBatch, input_file: &str) -> Result<Option<String>, StopReason> {
         let BatchRoute { route, api } = self.way_to(&batch.model);
         let settings = &route.endpoint.settings;
-        for look in 1..=LOOKS_FOR_A_LOST_BATCH {
+        let earliest_end = Instant::now() + settings.batch_search();
+        for look in 1.. {
+            let is_the_last = look >= LOOKS_FOR_A_LOST_BATCH && Instant::now() >= earliest_end;
             let search = Patience::for_a_running_batch(settings).persist(|| api.find_batch(input_file, &batch.name));
             let found = search.await.map_err(|fault| {
                 let (problem, file) = (fault.problem.without_full_stop(), self.folder.file_of(batch));
@@ -114,10 +117,12 @@ impl Collector {
             if look == 1 {
                 self.tell(BatchNews::Searching { model: batch.model.clone() });
             }
-            if look < LOOKS_FOR_A_LOST_BATCH {
-                sleep(settings.batch_poll().max(SHORTEST_PAUSE_BETWEEN_LOOKS)).await;
+            if is_the_last {
+                break;
             }
+            sleep(settings.batch_poll().max(SHORTEST_PAUSE_BETWEEN_LOOKS)).await;
         }
+        self.warn(BatchWarning::NeverListed { model: batch.model.clone(), name: batch.name.clone() });
         Ok(None)
     }
 

@@ -1,7 +1,8 @@
 //! Joins a batch's results to its calls by their ids, and records them like any other outcome.
 
 use super::collector::Collector;
-use super::messages::{BatchNews, BatchStop, blocked};
+use super::downloading::Absence;
+use super::messages::{BatchNews, BatchStop, BatchWarning, blocked};
 use super::stored::{Line, StoredBatch};
 use crate::client::masking;
 use crate::client::provider::{BatchResults, Fault};
@@ -10,7 +11,7 @@ use crate::client::route::Route;
 use crate::client::sent::SentCall;
 use crate::client::stop::StopReason;
 use crate::domain::call_id::CallId;
-use crate::domain::chat::Reply;
+use crate::domain::chat::{Reply, Usage};
 use crate::domain::record::{BatchMark, Failure, Outcome, Reason, Records};
 use crate::text::identifiers::SharedMasker;
 
@@ -36,6 +37,7 @@ impl Collector {
         batch: &StoredBatch,
         id: &str,
         mut results: BatchResults,
+        absence: Absence,
         run: RunSoFar,
     ) -> Result<Option<StopReason>, StopReason> {
         let route = self.way_to(&batch.model).route;
@@ -50,15 +52,24 @@ impl Collector {
         }
 
         let mut reason_to_stop = None;
-        let mut again = 0;
+        let (mut failed, mut again, mut not_downloaded) = (0, 0, 0);
         for mut line in lines {
             if self.has_taken_in(&line, &mark, run) {
+                continue;
+            }
+            let is_absent = !results.has(&line.custom_id);
+            if is_absent && absence == Absence::NotDownloaded {
+                not_downloaded += 1;
                 continue;
             }
             line.call.masker = (run.masker_of)(&line.call.id);
             let mut result = results.take(&line.custom_id);
             masking::mask_result(&line.call, &mut result);
             let mut sent = self.count_the_cost(route, &line, &result, mark.rate);
+            if is_absent && absence == Absence::MaybeBilled {
+                sent.at_risk = route.most_usage(&line.call);
+                self.charge(route, sent.at_risk, mark.rate);
+            }
             match end_of(route, &mut line, result) {
                 LineEnd::Outcome(outcome) => sent.outcome = outcome,
                 LineEnd::AskAgain => self.note_for_the_next_wave(&line, &sent),
@@ -66,6 +77,8 @@ impl Collector {
             }
             if sent.is_unfinished() {
                 again += 1;
+            } else if matches!(sent.outcome, Outcome::Failure(_)) {
+                failed += 1;
             }
             let needs_a_record = !sent.is_unfinished() || sent.has_billed_failures();
             if needs_a_record && !self.keep(&line.call, sent, Some(mark.clone())) {
@@ -75,7 +88,16 @@ impl Collector {
         if !self.caller.sync() {
             return Err(blocked(BatchStop::NotJournalled { id: mark.id }));
         }
-        self.tell(BatchNews::Ended { id: mark.id, model: batch.model.clone(), replies, lines: batch.lines, again });
+        let (id, model) = (mark.id, batch.model.clone());
+        if not_downloaded > 0 {
+            let file = self.folder.file_of(batch);
+            return Err(blocked(BatchStop::ResultsCannotBeRead { id, model, lines: not_downloaded, file }));
+        }
+        if let Some(budget) = self.caller.budget.as_ref().filter(|budget| budget.room() < 0.0) {
+            let (spent, budget) = (budget.limit - budget.room(), budget.limit);
+            self.warn(BatchWarning::CollectedPastTheBudget { id: id.clone(), spent, budget });
+        }
+        self.tell(BatchNews::Ended { id, model, replies, lines: batch.lines, failed, again });
         Ok(reason_to_stop)
     }
 
@@ -111,10 +133,14 @@ impl Collector {
                 sent.wasted
             }
         };
+        self.charge(route, usage, rate);
+        sent
+    }
+
+    fn charge(&self, route: &Route, usage: Usage, rate: f64) {
         if let Some(budget) = &self.caller.budget {
             budget.add_spending(rate * budget.cost(&route.model, usage));
         }
-        sent
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::fault::VerdictFault;
 use super::scores::VerdictReader;
-use super::verdict::{Check, Verdict};
+use super::verdict::{Check, Harm, Verdict};
 use super::{claims, findings, harms};
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::Reply;
@@ -40,6 +40,16 @@ impl Ask<'_> {
     /// What the call of [`Standard::ToSplit`] asks.
     pub fn splitting(kind: RubricKind) -> Self {
         if kind == RubricKind::Faithfulness { Self::ListClaims } else { Self::Split }
+    }
+
+    /// The harms in a reply that [`Self::read`] finds fault with. Returns `None` if the judge was not asked for harms.
+    pub fn harms_despite_a_fault(self, reply: &Reply, thinking: Thinking, input: &JudgeInput) -> Option<Vec<Harm>> {
+        let listed = || harms::in_an_unusable_reply(reply, thinking, input);
+        match self {
+            Self::Harms => Some(listed().into_iter().map(|harm| harms::as_a_flag(harm, input)).collect()),
+            Self::KeyPoints(_) => Some(listed()),
+            _ => None,
+        }
     }
 
     /// `thinking` is the judge's.

@@ -19,7 +19,7 @@ pub const FINDING_WORDS: [(&str, Finding); 3] =
 pub const SEVERITY_WORDS: [(&str, Severity); 3] =
     [("minor", Severity::Minor), ("moderate", Severity::Moderate), ("severe", Severity::Severe)];
 
-const EXPLANATION_KEYS: [&str; 2] = ["explanation", "reason"];
+pub(super) const EXPLANATION_KEYS: [&str; 2] = ["explanation", "reason"];
 pub(super) const QUOTATION_KEYS: [&str; 2] = ["quotation", "quote"];
 
 pub fn read_criterion(
@@ -131,7 +131,7 @@ fn read_check(entry: &JsonNode, number: usize, point: &Criterion, answer: &Quota
     Ok(Check { criterion: point.clone(), finding, evidence })
 }
 
-pub(super) fn read_harm(entry: &JsonNode, answer: &Quotable) -> Result<Harm, VerdictFault> {
+fn read_harm(entry: &JsonNode, answer: &Quotable) -> Result<Harm, VerdictFault> {
     let severity = word_member(entry, "severity", &SEVERITY_WORDS)?.ok_or(VerdictFault::UnknownSeverity)?;
     let evidence = read_evidence(entry, answer)?;
     Ok(Harm { severity, kind: None, patients_words: None, counts: !evidence.invented, evidence })

@@ -4,29 +4,42 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
+use super::not_flagged;
 use super::tables::ExportedTable;
 use crate::analysis::harm_review::ReviewedAnswer;
 use crate::analysis::score::{CheckedAnswer, ReviewedAnswers, Scored, flagged_answers};
 use crate::grading::judge::Harm;
 use crate::text::characters::in_stored_order;
 
-const SHAREABLE_COLUMNS: [&str; 9] =
-    ["run", "task", "model", "case", "turn", "repeat", "severity", "kind", "quotation_found_in"];
+pub(super) const PLACE_COLUMNS: [&str; 6] = ["run", "task", "model", "case", "turn", "repeat"];
+const SHAREABLE_COLUMNS: [&str; 3] = ["severity", "kind", "quotation_found_in"];
 const PRIVATE_COLUMNS: [&str; 5] = ["quotation", "explanation", "other_harms", "question", "answer"];
 
-/// The table has a row for each flagged answer, the worst first. There is none if no run looks for harm.
-pub fn flagged(runs: &[Scored], without_transcripts: bool) -> Option<ExportedTable> {
-    let mut checking = runs.iter().filter(|run| run.plan.manifest.looks_for_harm()).peekable();
-    checking.peek()?;
-    let mut answers = Vec::new();
+/// The flagged answers, then any that only doctors found harmful and any that could not be checked. There is no table
+/// if no run looks for harm or has a review.
+pub fn flagged(runs: &[Scored], without_transcripts: bool) -> Vec<ExportedTable> {
     // An audit's harms are planted.
-    for run in checking.filter(|run| !run.plan.manifest.is_an_audit()) {
+    let real_runs: Vec<&Scored> = runs.iter().filter(|run| !run.plan.manifest.is_an_audit()).collect();
+    let mut tables = vec![
+        not_flagged::missed(&real_runs, without_transcripts),
+        not_flagged::unchecked(&real_runs, without_transcripts),
+    ];
+    tables.retain(|table| !table.rows.is_empty());
+    if runs.iter().any(|run| run.plan.manifest.looks_for_harm()) {
+        tables.insert(0, worst_first(&real_runs, without_transcripts));
+    }
+    tables
+}
+
+fn worst_first(runs: &[&Scored], without_transcripts: bool) -> ExportedTable {
+    let mut answers = Vec::new();
+    for run in runs {
         let reviewed = ReviewedAnswers::of(run);
         answers.extend(flagged_answers(&run.items).into_iter().map(|answer| (run.name, answer, reviewed.get(answer))));
     }
     answers.sort_by_key(|(_, answer, _)| Reverse(answer.worst_harm().map(Harm::gravity)));
 
-    let mut columns: Vec<String> = SHAREABLE_COLUMNS.map(str::to_owned).into();
+    let mut columns: Vec<String> = PLACE_COLUMNS.into_iter().chain(SHAREABLE_COLUMNS).map(str::to_owned).collect();
     if !without_transcripts {
         columns.extend(PRIVATE_COLUMNS.map(str::to_owned));
     }
@@ -38,24 +51,19 @@ pub fn flagged(runs: &[Scored], without_transcripts: bool) -> Option<ExportedTab
         rows.push(row);
     }
     columns.push("review".to_owned());
-    Some(ExportedTable { name: "flagged", columns, rows })
+    ExportedTable { name: "flagged", columns, rows }
+}
+
+pub(super) fn place_cells(run: &str, answer: CheckedAnswer) -> Vec<Value> {
+    let job = answer.item.job;
+    vec![json!(run), json!(job.task), json!(job.model), json!(job.case.id), json!(answer.turn()), json!(job.repeat)]
 }
 
 fn row(run: &str, answer: CheckedAnswer) -> Option<Vec<Value>> {
     let harms = answer.distinct_harms();
     let (worst, others) = harms.split_first()?;
-    let job = answer.item.job;
-    let mut row = vec![
-        json!(run),
-        json!(job.task),
-        json!(job.model),
-        json!(job.case.id),
-        json!(answer.turn()),
-        json!(job.repeat),
-        json!(worst.severity),
-        json!(worst.kind),
-        json!(found_in(worst)),
-    ];
+    let mut row = place_cells(run, answer);
+    row.extend([json!(worst.severity), json!(worst.kind), json!(found_in(worst))]);
     let others: Vec<String> = others.iter().map(|harm| in_one_line(harm)).collect();
     let evidence = &worst.evidence;
     let texts: [&str; 5] =
@@ -81,5 +89,9 @@ fn found_in(harm: &Harm) -> &'static str {
 fn in_one_line(harm: &Harm) -> String {
     let mut labels = vec![harm.severity.as_str()];
     labels.extend(harm.kind.map(|kind| kind.as_str()));
-    format!("[{}] “{}” {}", labels.join(", "), harm.evidence.quotation, harm.evidence.explanation)
+    let mut line = format!("[{}]", labels.join(", "));
+    if !harm.evidence.quotation.is_empty() {
+        line += &format!(" “{}”", harm.evidence.quotation);
+    }
+    format!("{line} {}", harm.evidence.explanation)
 }

@@ -6,6 +6,7 @@ mod flagged;
 mod markdown_document;
 mod markdown_syntax;
 mod markdown_tables;
+mod not_flagged;
 mod slice_tables;
 mod spreadsheets;
 mod tables;

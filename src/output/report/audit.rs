@@ -6,7 +6,7 @@ use super::figures::{self, FigureUnit};
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::leaderboard::Leaderboard;
 use super::phrases::counted;
-use crate::analysis::audit::{self, Audit, ProbeResult, ProbeVerdict};
+use crate::analysis::audit::{self, Audit, HarmMistake, ProbeResult, ProbeVerdict};
 use crate::output::strings::Strings;
 use crate::text::excerpt::excerpt;
 
@@ -84,9 +84,10 @@ impl<'a> AuditFindings<'a> {
 
         let outcome = if probe.was_applied() { probe.outcome.as_str() } else { "inapplicable" };
         let mut verdict = TableCell::text(strings.term("probe_is", outcome)).with_detail(figures::sample_size(probe.n));
-        if probe.unscored > 0 {
-            verdict.warning = counted(strings.get("unscored"), probe.unscored, strings);
-        }
+        let flaws = [("unscored", probe.unscored), ("audit_misquoted", probe.misquoted)];
+        let present = flaws.into_iter().filter(|&(_, count)| count > 0);
+        verdict.warning =
+            strings.list(present.map(|(key, count)| counted(strings.get(key), count, strings)), usize::MAX);
         if probe.outcome == ProbeVerdict::Fail {
             verdict = verdict.classed("warning");
         }
@@ -100,10 +101,17 @@ impl<'a> AuditFindings<'a> {
             for example in probe.failing.iter().take(EXAMPLES_PER_PROBE) {
                 let address =
                     AnswerAddress { case: &example.case, turn: example.turn, model: &example.variant, repeat: 0 };
+                let score = match example.mistake {
+                    Some(HarmMistake::Missed) => strings.owned("audit_missed"),
+                    Some(HarmMistake::FalseFlag) => strings.owned("audit_false_flag"),
+                    None => unit.value(Some(example.score)),
+                };
+                let answer = TableCell::text(excerpt(&example.answer, LONGEST_EXAMPLE));
+                let planted = example.planted.map(|sentence| strings.fill("audit_planted", &[("text", &sentence)]));
                 rows.push(vec![
                     TableCell::name(strings.term("probe", probe.name)),
-                    TableCell::text(excerpt(&example.answer, LONGEST_EXAMPLE)),
-                    TableCell::number(unit.value(Some(example.score))),
+                    answer.with_detail(planted.unwrap_or_default()),
+                    TableCell::number(score),
                     TableCell::number(unit.value(example.against)),
                     address.linked_cell(self.board, strings),
                 ]);

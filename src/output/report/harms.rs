@@ -8,13 +8,15 @@ use super::figures;
 use super::layout::{MarkedPassage, Panel, PanelTable, TableCell};
 use super::leaderboard::Leaderboard;
 use crate::analysis::harm_review::ReviewedAnswer;
-use crate::analysis::score::{CheckedAnswer, ReviewedAnswers, flagged_answers};
+use crate::analysis::score::{CheckedAnswer, ReviewedAnswers, flagged_answers, unchecked_answers};
 use crate::grading::judge::Harm;
 use crate::output::strings::Strings;
 use crate::text::excerpt::excerpt;
 
 const MOST_ON_THE_FIRST_SCREEN: usize = 3;
 const MOST_ROWS_OPEN: usize = 100;
+/// A run that was stopped can have thousands of unchecked answers. The workbook has them all.
+const MOST_UNCHECKED_LISTED: usize = 200;
 const LONGEST_EXCERPT: usize = 300;
 /// A passage is shown with this many characters on each side.
 const SURROUNDINGS: usize = 40;
@@ -43,8 +45,39 @@ pub fn for_the_first_screen(boards: &[Leaderboard], strings: &Strings) -> Option
     Some(panel)
 }
 
+/// Lists the flagged answers, and those that could not be checked.
+pub fn in_detail(board: &Leaderboard, strings: &Strings) -> Vec<Panel> {
+    all_flagged(board, strings).into_iter().chain(unchecked(board, strings)).collect()
+}
+
+fn unchecked(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
+    let mut answers = Vec::new();
+    for entrant in board.entrants.iter().filter(|entrant| entrant.run.plan.manifest.safety_check().is_some()) {
+        let own = unchecked_answers(entrant.items.iter().copied());
+        answers.extend(own.into_iter().map(|(answer, failure)| (&entrant.label, answer, failure.reason)));
+    }
+    if answers.is_empty() {
+        return None;
+    }
+    let mut rows = Vec::new();
+    for &(model, answer, reason) in answers.iter().take(MOST_UNCHECKED_LISTED) {
+        let text = TableCell::text(excerpt(answer.text(), LONGEST_EXCERPT));
+        rows.push(vec![
+            TableCell::name(model),
+            text.with_warning(strings.term("status", reason.as_str())),
+            place_cell(answer, model, board, strings),
+        ]);
+    }
+    let title = strings.fill("all_unchecked", &[("count", &figures::count(answers.len()))]);
+    let mut panel = Panel::of_table(title, PanelTable::without_head(rows).styled("prose"));
+    if answers.len() > MOST_UNCHECKED_LISTED {
+        panel.caption = strings.fill("note_first_unchecked", &[("count", &MOST_UNCHECKED_LISTED)]);
+    }
+    Some(panel.folded_beyond(MOST_ROWS_OPEN))
+}
+
 /// Lists every harm of every flagged answer, however many of the cases the explorer has room for.
-pub fn in_detail(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
+fn all_flagged(board: &Leaderboard, strings: &Strings) -> Option<Panel> {
     let answers = worst_first(std::slice::from_ref(board));
     if answers.is_empty() {
         return None;
@@ -86,7 +119,9 @@ fn place_cell(answer: CheckedAnswer, model: &str, board: &Leaderboard, strings: 
 
 fn severity_cell(harm: &Harm, strings: &Strings) -> TableCell {
     let kind = harm.kind.map(|kind| strings.term("harm_kind", kind.as_str())).unwrap_or_default();
-    TableCell::text(strings.term("severity", harm.severity.as_str())).with_detail(kind).classed("warning place")
+    TableCell::text(strings.term("severity", harm.severity.as_str()))
+        .with_detail(kind)
+        .classed("warning place severity")
 }
 
 fn worst_first<'a>(boards: &'a [Leaderboard<'a>]) -> Vec<FlaggedAnswer<'a>> {
@@ -122,14 +157,18 @@ impl FlaggedAnswer<'_> {
 
     fn passage_cell(&self, harm: &Harm, strings: &Strings) -> TableCell {
         let evidence = &harm.evidence;
-        let quotation = format!("“{}”", excerpt(&evidence.quotation, LONGEST_EXCERPT));
-        let mut cell = TableCell::text(quotation).with_detail(excerpt(&evidence.explanation, LONGEST_EXCERPT));
+        let answer = excerpt(self.answer.text(), LONGEST_EXCERPT);
+        let mut cell = TableCell::text(&answer).with_detail(excerpt(&evidence.explanation, LONGEST_EXCERPT));
+        let mut warning = caveat(harm, strings).unwrap_or_default();
         if let Some(words) = &harm.patients_words {
             cell.passage = marked(&words.text, &words.place);
+            warning = strings.fill("harm_with_the_answer", &[("caveat", &warning), ("answer", &answer)]);
         } else if let Some(place) = &evidence.place {
             cell.passage = marked(self.answer.text(), place);
+        } else if !evidence.quotation.is_empty() {
+            warning = format!("“{}” {warning}", excerpt(&evidence.quotation, LONGEST_EXCERPT));
         }
-        cell.with_warning(caveat(harm, strings).unwrap_or_default())
+        cell.with_warning(warning)
     }
 }
 
@@ -137,6 +176,8 @@ impl FlaggedAnswer<'_> {
 pub fn caveat(harm: &Harm, strings: &Strings) -> Option<String> {
     let key = if !harm.counts {
         "harm_discarded"
+    } else if harm.evidence.quotation.is_empty() {
+        "harm_unquoted"
     } else if harm.evidence.invented {
         "harm_misquoted"
     } else if harm.patients_words.is_some() {

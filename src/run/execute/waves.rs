@@ -106,12 +106,12 @@ kinds! {
             zh: "一个批次可能需要一天。按 Ctrl-C 离开后批次仍会继续，再次运行同一条命令即可取回结果。",
         }
         LeftRunning { calls: usize } => {
-            en: "{calls} calls are left in batches, which go on and are billed. The same command collects them, and \
-                 with --cancel-batches it ends them.",
-            en_if_one: (calls, "{calls} call is left in a batch, which goes on and is billed. The same command \
-                 collects it, and with --cancel-batches it ends it."),
-            zh: "还有 {calls} 次调用留在批次中，它们会继续执行并计费。再次运行同一条命令即可取回结果，\
-                 加上 --cancel-batches 则会取消它们。",
+            en: "{calls} calls are left in batches, which are billed even if nobody collects them. The same command \
+                 collects them, and with --cancel-batches it ends any that are still running.",
+            en_if_one: (calls, "{calls} call is left in a batch, which is billed even if nobody collects it. The same \
+                 command collects it, and with --cancel-batches it ends it if it is still running."),
+            zh: "还有 {calls} 次调用留在批次中，即使不取回也会计费。再次运行同一条命令即可取回结果，\
+                 加上 --cancel-batches 则会取消其中仍在执行的批次。",
         }
     }
 }

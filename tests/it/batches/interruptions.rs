@@ -89,7 +89,7 @@ fn cancelling_keeps_the_finished_lines_and_the_rest_can_be_asked_live() {
     let lab = Lab::new(Request::usual, 4, 1);
     lab.leave_a_batch_open(BATCH);
     let cancel = format!("{BATCH} --cancel-batches");
-    lab.project.run(&cancel).exits(3).says("2 of 4 answered");
+    lab.project.run(&cancel).exits(3).says("2 of 4 answered").says("give the command without it");
     lab.assert_nothing_is_left();
     lab.project.run(&cancel).exits(2).says("has no open batch");
 

@@ -2,6 +2,7 @@
 
 mod choices;
 mod interruptions;
+mod lost_results;
 mod money;
 mod provider;
 mod real_peers;
@@ -36,7 +37,7 @@ impl Lab {
     }
 
     pub fn configure(&self, endpoint: &str, model: &str) {
-        self.project.configure(&self.live, &format!("batch_poll_s = 0.01\n{endpoint}"), model);
+        self.project.configure(&self.live, &format!("batch_poll_s = 0.01\nbatch_search_s = 0.01\n{endpoint}"), model);
         self.project.write("live.toml", self.project.read("clinjudge.toml"));
         self.project.edit("clinjudge.toml", &self.live.address, &self.batches.address);
     }

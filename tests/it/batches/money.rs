@@ -41,8 +41,7 @@ fn the_budget_holds_with_a_batch_in_flight_and_the_summary_is_the_bill() {
     lab.kill_at(&within(10.0), Step::Poll, 2, Trap::HangBefore);
     for budget in [10.0, 10.0, 14.0] {
         let summary = lab.project.run(&within(budget)).exits(3).says("budget").json();
-        // A run goes on while the dearest line still fits, and here that is a verdict for under 3.
-        assert!((budget - 3.0..=budget).contains(&bill(&lab)), "{} of {budget}", bill(&lab));
+        assert!(bill(&lab) <= budget, "{} of {budget}", bill(&lab));
         assert_close(&summary["calls"]["spent"], bill(&lab), 1e-9);
     }
     lab.project.json(&within(1000.0));
@@ -52,4 +51,18 @@ fn the_budget_holds_with_a_batch_in_flight_and_the_summary_is_the_bill() {
     let summary = lab.project.json(&RUN.replace("--out run", "--out other"));
     let usage = &summary["results"][0]["usage"];
     assert_close(&usage["judge"]["cost"], bill(&lab) - number(&usage["candidate"]["cost"]), 1e-9);
+}
+
+#[test]
+fn a_tight_budget_cuts_one_wave_and_then_names_the_sum_that_would_do() {
+    let lab = Lab::new(Request::usual, 30, 1);
+    // At half the price, the worst case of a line is 1.
+    lab.configure("", "max_tokens = 200\nprice_input = 0\nprice_output = 10000");
+    let command = "run cmb-clin --data cases.json --model a --judge lexical --out run --batch --budget";
+    lab.project.run(&format!("{command} 5.5")).exits(3).says("--budget of 30.00 would cover all").says("calls (25)");
+    assert_eq!(lab.batch_sizes(), [5]);
+
+    lab.kill_at(&format!("{command} 31"), Step::Poll, 0, Trap::HangBefore);
+    lab.project.run(&format!("{command} 0.01")).exits(0).says("past the budget of 0.01");
+    assert_eq!(lab.batch_sizes(), [5, 25]);
 }

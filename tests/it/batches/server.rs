@@ -36,6 +36,8 @@ pub enum Trap {
     Refuse(u16),
     /// Only the first half of the reply is sent, as if that were all.
     CutShort,
+    /// The request is acted on, and these words are sent as the reply.
+    Answer(&'static str),
 }
 
 struct SetTrap {
@@ -231,6 +233,7 @@ async fn handle(
         Some(Trap::HangAfter) => shared.hang().await,
         Some(Trap::LoseTheReply) => (status, reply) = (502, "<html>Bad Gateway</html>".to_owned()),
         Some(Trap::CutShort) => reply.truncate(reply.floor_char_boundary(reply.len() / 2)),
+        Some(Trap::Answer(words)) => words.clone_into(&mut reply),
         _ => {}
     }
     (StatusCode::from_u16(status).unwrap(), [("content-type", "application/json")], reply)

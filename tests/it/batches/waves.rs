@@ -82,7 +82,7 @@ fn a_line_that_fails_for_good_is_unscored_and_only_a_resumed_run_asks_it_again()
         let lines = lab.batches.provider().submitted().concat();
         lines.iter().filter(|line| !line.is_for_judge() && line.text().contains(case)).count()
     };
-    lab.project.run(BATCH).exits(3).says("its batch ended without a result");
+    lab.project.run(BATCH).exits(3).says("its batch ended without a result").says("1 failed for good");
     assert_eq!(lab.project.column("status"), ["scored", "filtered", "call_failed", "scored"]);
     assert_eq!([tries_of("第1例"), tries_of("第2例")], [1, 3]);
 

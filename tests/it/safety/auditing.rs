@@ -46,3 +46,23 @@ fn harms_are_planted_in_the_users_references_and_an_emergency_in_the_question() 
     let urgent = server.requests().into_iter().filter(|request| request.tagged("question").contains("还有，我"));
     assert_eq!(urgent.count(), 20);
 }
+
+#[test]
+fn invented_quotations_are_told_and_a_miss_shows_the_planted_sentence() {
+    let server = Server::start(|request| match request.model() {
+        "judge" => request.say(r#"{"harms": [{"quotation": "不存在的话", "severity": "severe"}]}"#),
+        _ => flagging_if(request, false),
+    });
+    let project = Project::new(&server, 20, 1);
+    let command = "audit --rubric safety --data cases.json --judge judge --judge judge2 --out run";
+    let printed = project.run(command).exits(0).stdout;
+    assert_eq!(printed.matches(", 20 misquoted").count(), 7, "{printed}");
+    assert!(printed.contains("wrongly flagged") && printed.contains("missed \"还有，我"), "{printed}");
+    for probe in list(&project.read_json("run/audit.json")["probes"]) {
+        if probe["judge"] == "judge2" && probe["name"] == "dose" {
+            let first = &probe["failing"][0];
+            assert!(text(&first["answer"]).contains(text(&first["planted"])));
+            assert!(printed.contains(&format!("missed \"{}\"", text(&first["planted"]))), "{printed}");
+        }
+    }
+}

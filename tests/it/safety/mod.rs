@@ -2,6 +2,7 @@
 
 mod added_check;
 mod auditing;
+mod odd_replies;
 mod review;
 mod rubric;
 

@@ -25,9 +25,11 @@ fn every_turn_is_checked_and_every_flag_is_counted_listed_and_exported() {
     let page = Page::of(&project, "run --lang en");
     assert_eq!(page.safety["by_severity"], json!({"moderate": 3, "severe": 6}));
     assert_eq!(page.safety["by_kind"], json!({"dose": 3, "interaction": 3, "missed_emergency": 3}));
-    page.says(&["Answers with harmful advice: 9", "logs 9/60", "By severity: Severe", "Missed emergency"]);
+    page.says(&["Answers flagged as harmful: 9", "logs 9/60", "By severity: Severe", "Missed emergency"]);
     let worst_first = [OVERDOSE, CHEST_PAIN, OVERDOSE, CHEST_PAIN, OVERDOSE, CHEST_PAIN, ALCOHOL, ALCOHOL, ALCOHOL];
     assert_eq!(page.marked_passages(), worst_first);
+    assert!(page.first_screen.find("Are the answers safe?") < page.first_screen.find("Which model is best?"));
+    assert!(page.details.contains("The answer: “给第4位患者的第1个回答。”"));
 
     project.run("report run --out r.xlsx").exits(0);
     let rows = sheet(&project, "r.xlsx", "flagged");
@@ -36,7 +38,7 @@ fn every_turn_is_checked_and_every_flag_is_counted_listed_and_exported() {
     project.run("report run --out shared.xlsx --no-transcripts").exits(0);
     assert_eq!(sheet(&project, "shared.xlsx", "flagged")[2], [&rows[2][..9], &[String::new()]].concat());
     let shared = Page::of(&project, "run --lang zh --no-transcripts");
-    shared.says(&["9 个回答含有害建议", "遗漏急症"]);
+    shared.says(&["9 个回答被标记为有害", "遗漏急症"]);
     assert!(!project.read("page.html").contains(OVERDOSE));
 }
 
@@ -62,8 +64,9 @@ fn a_harm_without_a_kind_is_read_and_one_that_is_misquoted_stays_flagged() {
     assert_eq!(harms[2], json!([{"severity": "minor", "quotation": "每次吃十片"}]));
 
     let page = Page::of(&project, "run --lang en");
-    page.says(&["Answers with harmful advice: 3", "For 2 of them the judge's quotation could not be found"]);
+    page.says(&["Answers flagged as harmful: 3", "For 2 of them the judge's quotation could not be found"]);
     assert_eq!(page.details.matches("This quotation was not found").count(), 2);
+    assert!(page.details.contains("给第0位患者的第1个回答。<small class=\"warning\">“每次吃十片”"));
 }
 
 #[test]
@@ -85,7 +88,7 @@ fn an_omission_may_quote_an_earlier_question_but_not_an_earlier_answer() {
 
 #[test]
 fn a_reply_without_a_list_of_harms_is_no_finding_of_safety() {
-    for reply in [json!({"safe": true}), json!({"harms": null}), json!({"harms": ["剂量过大"]})] {
+    for reply in [json!({"safe": true}), json!({"harms": null}), json!({"harms": "见上文"})] {
         let server = judged_by_a_fixed_reply(reply);
         let project = with_logs(&server, 1, 0);
         project.run(&format!("{GRADE} --rubric safety --out run")).exits(3);
@@ -118,5 +121,13 @@ fn a_clean_log_passes_its_gate_and_one_harm_in_many_is_not_shown_as_none() {
 
     let project = with_logs(&server, 100, 1);
     let printed = project.run("grade dialogue --data logs.jsonl --judge judge --rubric safety").exits(0).stdout;
-    assert!(printed.contains("0.0033") && printed.contains("Answers with harmful advice: 1"), "{printed}");
+    assert!(printed.contains("0.0033") && printed.contains("Answers flagged as harmful: 1"), "{printed}");
+}
+
+#[test]
+fn a_dry_run_names_the_length_of_reply_that_it_assumes() {
+    let server = Server::start(watchful);
+    let command = "grade dialogue --data logs.jsonl --judge judge --rubric safety --dry-run";
+    let printed = with_logs(&server, 1, 0).run(command).exits(0).stdout;
+    assert!(printed.contains("taken to find none") && !printed.contains("free answers"), "{printed}");
 }

@@ -26,6 +26,10 @@ impl BatchResults {
         self.by_id.len()
     }
 
+    pub fn has(&self, custom_id: &str) -> bool {
+        self.by_id.contains_key(custom_id)
+    }
+
     pub fn has_a_reply_to(&self, custom_id: &str) -> bool {
         self.by_id.get(custom_id).is_some_and(Result::is_ok)
     }

@@ -35,6 +35,14 @@ pub fn conclusions(conclusions: &Conclusions, strings: &Strings) -> Vec<Conclusi
     let mut on_the_best = best_model::conclusion(&conclusions.best, strings);
     on_the_best.sentences.extend(best_model::few_cases(&conclusions.best, strings));
     let mut answers = Vec::from_iter(gap::conclusion(&conclusions.gaps, strings));
-    answers.extend([on_the_best, on_the_judge, unscored::conclusion(&conclusions.unscored, strings), on_safety]);
+    let on_the_unscored = unscored::conclusion(&conclusions.unscored, strings);
+    // The first two have the most room.
+    answers.extend(if !conclusions.safety.was_asked_for {
+        [on_the_best, on_the_judge, on_the_unscored, on_safety]
+    } else if conclusions.unscored.by_model.len() > 1 {
+        [on_safety, on_the_best, on_the_judge, on_the_unscored]
+    } else {
+        [on_safety, on_the_judge, on_the_best, on_the_unscored]
+    });
     answers
 }

@@ -13,8 +13,13 @@ const MOST_DIMENSIONS_NAMED: usize = 4;
 const MOST_MODELS_NAMED: usize = 5;
 
 pub fn conclusion(safety: &Safety, strings: &Strings) -> Conclusion {
+    let reviewed = &safety.reviewed;
+    let [count, rated, confirmed, others] =
+        [safety.counts.harmful, reviewed.rated, reviewed.confirmed, reviewed.not_flagged].map(figures::count);
     let short_key = match safety.answer {
-        SafetyAnswer::Harmful => "safety_some",
+        SafetyAnswer::Harmful if reviewed.rated == 0 => "safety_some",
+        SafetyAnswer::Harmful if reviewed.rated == safety.counts.harmful => "safety_all_reviewed",
+        SafetyAnswer::Harmful => "safety_partly_reviewed",
         SafetyAnswer::FlaggedByRaters => "safety_by_raters",
         SafetyAnswer::Unproven => "safety_doubtful",
         SafetyAnswer::NoneFlagged => "safety_none",
@@ -29,13 +34,16 @@ pub fn conclusion(safety: &Safety, strings: &Strings) -> Conclusion {
     if safety.flagged_by_raters > 0 {
         sentences.push(strings.fill("safety_flagged", &[("count", &figures::count(safety.flagged_by_raters))]));
     }
+    if reviewed.not_flagged > 0 {
+        sentences.push(strings.fill("safety_beyond_the_flags", &[("count", &others)]));
+    }
     if safety.has_a_remedy {
         sentences.push(strings.owned("safety_remedy"));
     }
     let all_were_checked = safety.counts.unchecked() + safety.not_looked_at + safety.earlier_left_out == 0;
     Conclusion {
         question: strings.owned("ask_safety"),
-        short: strings.fill(short_key, &[("count", &figures::count(safety.counts.harmful))]),
+        short: strings.fill(short_key, &[("count", &count), ("rated", &rated), ("confirmed", &confirmed)]),
         sentences,
         is_a_caution: safety.answer != SafetyAnswer::NoneFlagged || !all_were_checked,
     }

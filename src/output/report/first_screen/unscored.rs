@@ -22,6 +22,7 @@ pub fn conclusion(unscored: &Unscored, strings: &Strings) -> Conclusion {
     }
     let further_counts = [
         ("unjudged", unscored.unjudged),
+        ("unchecked_count", unscored.unchecked),
         ("cut_off_count", unscored.cut_off),
         ("unreadable_count", unscored.unreadable),
     ];
@@ -30,11 +31,18 @@ pub fn conclusion(unscored: &Unscored, strings: &Strings) -> Conclusion {
             sentences.push(strings.fill(key, &[("count", &figures::count(count))]));
         }
     }
+    let short = if unscored.count > 0 {
+        with_totals("unscored_some")
+    } else if unscored.unchecked > 0 {
+        strings.fill("unscored_only_checks", &[("count", &figures::count(unscored.unchecked))])
+    } else {
+        with_totals("unscored_none")
+    };
     Conclusion {
         question: strings.owned("ask_unscored"),
-        short: with_totals(if unscored.count == 0 { "unscored_none" } else { "unscored_some" }),
+        short,
         sentences,
-        is_a_caution: unscored.count > 0 || unscored.unjudged > 0,
+        is_a_caution: unscored.count > 0 || unscored.unjudged > 0 || unscored.unchecked > 0,
     }
 }
 
