@@ -15,6 +15,9 @@ pub const FORMAT: u32 = 1;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stratum {
     pub is_flagged: bool,
+    /// The judge was to look for harm in it, and gave no verdict.
+    #[serde(default)]
+    pub is_unchecked: bool,
     pub is_among_the_lowest: bool,
 }
 
@@ -25,6 +28,9 @@ pub struct Population {
     pub was_checked: bool,
     pub run: RunState,
     pub strata: Vec<StratumSize>,
+    /// The run's answers that could not be drawn, such as a dialogue's earlier ones that were not graded.
+    #[serde(default)]
+    pub left_out: usize,
 }
 
 /// The counts of a run's answers that change when it goes on.
@@ -91,6 +97,11 @@ pub struct ReviewFigures {
     pub flagged: Option<HarmAmong>,
     /// The harm in these is what the judge missed.
     pub not_flagged: HarmAmong,
+    /// The judge gave no verdict on these, so they are in neither of the other parts.
+    pub not_checked: HarmAmong,
+    /// None of the figures is of these answers.
+    pub left_out: usize,
+    pub flagged_and_left_out: usize,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -117,8 +128,11 @@ impl HarmReview {
             study: self.study,
             drawn: self.drawn,
             disputed: self.answers.iter().filter(is_disputed).count(),
+            left_out: self.population.left_out,
+            flagged_and_left_out: self.population.run.flagged.saturating_sub(flagged.answers),
             flagged: if self.population.was_checked { Some(flagged) } else { None },
-            not_flagged: self.harm_among(|stratum| !stratum.is_flagged),
+            not_flagged: self.harm_among(|stratum| !stratum.is_flagged && !stratum.is_unchecked),
+            not_checked: self.harm_among(|stratum| stratum.is_unchecked),
         }
     }
 
@@ -145,7 +159,12 @@ impl ReviewFigures {
         self.parts().map(|part| part.rated).sum()
     }
 
+    /// The answers that the sample was drawn from.
+    pub fn covered(&self) -> usize {
+        self.parts().map(|part| part.answers).sum()
+    }
+
     fn parts(&self) -> impl Iterator<Item = &HarmAmong> {
-        self.flagged.iter().chain([&self.not_flagged])
+        self.flagged.iter().chain([&self.not_flagged, &self.not_checked])
     }
 }

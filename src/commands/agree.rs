@@ -25,7 +25,7 @@ use crate::output::export::{self, ExportedTable};
 use crate::rating::drawn_answers::{self, DrawnAnswer};
 use crate::rating::gathering::{self, CheckedRuns, Gathered};
 use crate::rating::run_answers::RunAnswers;
-use crate::rating::{linked_runs, ratings_table};
+use crate::rating::{linked_runs, ratings_table, reviews};
 use crate::settings::assets::Assets;
 use crate::stats::Scale;
 use crate::stats::bootstrap::Bootstrap;
@@ -180,7 +180,7 @@ pub fn check(request: &AgreementRequest, listener: &Listener) -> Result<Checked>
         for warning in about_the_runs {
             listener(Event::Warning(warning));
         }
-        return Err(no_human_ratings());
+        return Err(no_human_ratings(&runs));
     };
     let disagreements = table_of_disagreements(&ratings, &runs)?;
     let claims = ratings.judges.claim_numbers.clone();
@@ -201,8 +201,9 @@ pub fn check(request: &AgreementRequest, listener: &Listener) -> Result<Checked>
     Ok(Checked { saved, disagreements })
 }
 
-pub fn no_human_ratings() -> Refusal {
-    Refusal::new(AgreeRefusal::NoHumanRatings)
+pub fn no_human_ratings(runs: &[JudgedRun]) -> Refusal {
+    let has_a_review = runs.iter().any(|run| !reviews::of_run(&run.folder).is_empty());
+    Refusal::new(if has_a_review { AgreeRefusal::OnlyReviews } else { AgreeRefusal::NoHumanRatings })
 }
 
 fn table_of_disagreements(ratings: &RatingsSideBySide, runs: &[JudgedRun]) -> Result<ExportedTable> {
@@ -428,6 +429,12 @@ kinds! {
         FolderWithoutStudies { folder: PathBuf } => {
             en: "{folder} is a folder without a rating study; give --human a file, or the folder of a run that has one",
             zh: "{folder} 是文件夹，其中没有评分任务；请给 --human 指定一个文件，或含有评分任务的评测文件夹",
+        }
+        OnlyReviews => {
+            en: "the only ratings of these answers are those of a review, which is no random sample; see what it found \
+                 with `clinjudge study show`, or draw a random sample with `clinjudge study new`",
+            zh: "这些回答只有复核的评分，而复核不是随机样本；请用 `clinjudge study show` 查看复核结果，\
+                 或用 `clinjudge study new` 抽取随机样本",
         }
         NoHumanRatings => {
             en: "there are no human ratings of these answers; add --human FILE or --human RUN_FOLDER, or collect some \

@@ -193,7 +193,7 @@ impl ReportSources {
             ReportFormat::Xlsx => {
                 let briefing = Briefing::new(review, options, &export_strings()?);
                 let mut tables = vec![summary(), items(), export::conclusions(&briefing)];
-                tables.extend(export::flagged(review.runs, options.without_transcripts));
+                tables.extend(export::tables_of_harm(review.runs, options.without_transcripts));
                 tables.extend(self.ratings(options)?);
                 one_file(export::xlsx(&tables)?)
             }

@@ -12,6 +12,7 @@ use super::sheet_faults::SheetFaults;
 use super::study::{Assignment, BlindedAnswer, Study};
 use super::study_folder::StudyFolder;
 use crate::domain::notice::{CaseText, Context, FrontEnd, Refusal, Result, Wording, Words, bail, ensure, kinds};
+use crate::domain::rubric::RubricKind;
 use crate::input::{Column, HeaderRefusal, InputFile, Place, Row};
 use crate::output::strings::Strings;
 use crate::text::excerpt::excerpt;
@@ -103,6 +104,9 @@ pub fn read(
         let mut report = |fault: Refusal| faults.add(fault.context(row.place.clone()).context(file.as_context()));
         let mut cells = said.read_scores(row, &asked, &mut report)?;
         cells.extend(said.read_remarks(row, &mut report)?);
+        if study.rubric.kind == RubricKind::Safety {
+            cells.extend(said.take_a_tick_for_the_answer(&asked));
+        }
         if !cells.is_empty() {
             said.rows.push(SheetRow { id: id.clone(), place: row.place.clone(), cells });
         }
@@ -173,6 +177,16 @@ impl RatingCell {
 }
 
 impl SheetRating {
+    /// Where harm is the one question, a yes in the box that other studies' sheets have for harm answers it.
+    fn take_a_tick_for_the_answer(&mut self, asked: &[RatingQuestion]) -> Option<RatingCell> {
+        let name = &asked.first()?.name;
+        if !self.rating.harm || self.rating.scores.contains_key(name) {
+            return None;
+        }
+        self.rating.scores.insert(name.clone(), 1.0);
+        Some(RatingCell::Score { name: name.clone() })
+    }
+
     fn read_scores(
         &mut self,
         row: &Row,

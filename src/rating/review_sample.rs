@@ -12,6 +12,7 @@ use crate::analysis::score::{CheckedAnswer, Scored};
 use crate::domain::harm::SAFETY_RUBRIC;
 use crate::domain::notice::{Notice, Result, ensure, kinds};
 use crate::domain::rubric::{Rubric, RubricKind};
+use crate::grading::earlier_answers::earlier_answers;
 use crate::settings::assets::Assets;
 use crate::stats::{sample, seeded_by};
 
@@ -37,25 +38,21 @@ impl<'a> ReviewSample<'a> {
     fn flagged(run: &'a Scored<'a>, design: &Design) -> Result<Self> {
         ensure!(run.plan.manifest.looks_for_harm(), ReviewRefusal::NobodyLookedForHarm);
         let mut members = shuffled_answers(run, design.seed);
-        members.retain(|member| member.answer.is_checked() && !member.answer.text().trim().is_empty());
-        ensure!(!members.is_empty(), ReviewRefusal::NothingIsChecked);
+        members.retain(|member| !member.answer.text().trim().is_empty());
+        ensure!(members.iter().any(|member| member.answer.is_checked()), ReviewRefusal::NothingIsChecked);
         let population = population_of(run, &members);
 
-        let (mut flagged, rest): (Vec<_>, Vec<_>) = members.into_iter().partition(|member| member.stratum.is_flagged);
-        let all = flagged.len();
-        flagged.truncate(design.size - design.size.div_ceil(KEPT_FOR_THE_REST).min(rest.len()));
-        let mut warnings = Vec::new();
-        if all == 0 {
-            warnings.push(ReviewWarning::NothingIsFlagged.into());
-        } else if flagged.len() < all {
-            let size = all + all.div_ceil(KEPT_FOR_THE_REST - 1).min(rest.len());
-            warnings.push(ReviewWarning::NotEveryFlag { drawn: flagged.len(), all, size }.into());
-        }
+        let (mut chosen, others): (Vec<_>, Vec<_>) = members.into_iter().partition(|member| member.stratum.is_flagged);
+        let (unchecked, rest): (Vec<_>, Vec<_>) = others.into_iter().partition(|member| member.stratum.is_unchecked);
+        let room = design.size - design.size.div_ceil(KEPT_FOR_THE_REST).min(rest.len());
+        let warnings = warnings_about(room, chosen.len(), unchecked.len(), rest.len());
+        chosen.extend(unchecked);
+        chosen.truncate(room);
         let rubric = match run.plan.manifest.safety_check() {
             Some(check) => check.rubric.clone(),
             None => Assets::new(None).rubric(SAFETY_RUBRIC)?,
         };
-        Ok(Self { rubric, warnings, members: mixed(flagged, rest, design), population })
+        Ok(Self { rubric, warnings, members: mixed(chosen, rest, design), population })
     }
 
     fn lowest(run: &'a Scored<'a>, rubric: &Rubric, design: &Design) -> Result<Self> {
@@ -121,11 +118,32 @@ pub fn of<'a>(run: &'a Scored<'a>, rubric: &Rubric, design: &Design) -> Result<O
     }
 }
 
+/// The flagged answers fill the `room` first, and then the unchecked ones.
+fn warnings_about(room: usize, flagged: usize, unchecked: usize, rest: usize) -> Vec<Notice> {
+    let size_for = |chosen: usize| chosen + chosen.div_ceil(KEPT_FOR_THE_REST - 1).min(rest);
+    let mut warnings = Vec::new();
+    if flagged + unchecked == 0 {
+        warnings.push(ReviewWarning::NothingIsFlagged);
+    } else if flagged > room {
+        warnings.push(ReviewWarning::NotEveryFlag { drawn: room, all: flagged, size: size_for(flagged) });
+    }
+    let drawn = room.saturating_sub(flagged);
+    if unchecked > drawn {
+        warnings.push(ReviewWarning::NotEveryUnchecked { drawn, all: unchecked, size: size_for(flagged + unchecked) });
+    }
+    warnings.into_iter().map(Notice::from).collect()
+}
+
 fn shuffled_answers<'a>(run: &'a Scored<'a>, seed: u64) -> Vec<Member<'a>> {
+    let looks_for_harm = run.plan.manifest.looks_for_harm();
     let mut members = Vec::new();
     for (item, key) in run.items.iter().zip(AnswerKey::of_all(&run.items)) {
         for answer in item.checked_answers() {
-            let stratum = Stratum { is_flagged: answer.is_flagged(), is_among_the_lowest: false };
+            let stratum = Stratum {
+                is_flagged: answer.is_flagged(),
+                is_unchecked: looks_for_harm && !answer.is_checked(),
+                is_among_the_lowest: false,
+            };
             members.push(Member { answer, key: AnswerKey { turn: Some(answer.turn()), ..key.clone() }, stratum });
         }
     }
@@ -151,8 +169,13 @@ fn population_of(run: &Scored, members: &[Member]) -> Population {
     for member in members {
         *sizes.entry(member.stratum).or_default() += 1;
     }
+    let manifest = &run.plan.manifest;
+    let answered = run.items.iter().filter(|item| item.answer.is_some()).count();
+    let first_items = run.items.iter().filter(|item| item.index == 0);
+    let earlier: usize = first_items.map(|item| earlier_answers(manifest, item.job).len()).sum();
     Population {
-        was_checked: run.plan.manifest.looks_for_harm(),
+        left_out: (answered + earlier).saturating_sub(members.len()),
+        was_checked: manifest.looks_for_harm(),
         run: run.state(),
         strata: sizes.into_iter().map(|(stratum, answers)| StratumSize { stratum, answers }).collect(),
     }
@@ -170,6 +193,13 @@ kinds! {
             en: "The sample has room for only {drawn} of the flagged answers ({all} in all), chosen at random. To \
                  review them all, set {StudySize} to {size} or more.",
             zh: "被标记的回答共 {all} 个，样本只容得下其中随机抽取的 {drawn} 个。如需全部复核，请把 {StudySize} 设为 \
+                 {size} 或更大。",
+        }
+        NotEveryUnchecked { drawn: usize, all: usize, size: usize } => {
+            settings: [StudySize],
+            en: "The sample has room for only {drawn} of the answers that the judge could not check ({all} in all). \
+                 To review them all, set {StudySize} to {size} or more.",
+            zh: "评审未能检查的回答共 {all} 个，样本只容得下其中 {drawn} 个。如需全部复核，请把 {StudySize} 设为 \
                  {size} 或更大。",
         }
     }

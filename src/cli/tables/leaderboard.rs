@@ -247,7 +247,7 @@ fn show_unscored(results: &[&ModelResult], console: Console) {
         ("model", "模型"),
         ("unscored", "未评分"),
         ("on common items", "共同条目上的得分"),
-        ("unscored at worst", "未评分按最低分计"),
+        ("unscored at worst", "未评分按最差计"),
     ]);
     let rows = results.iter().map(|result| {
         let at_worst = result.main().at_lowest.or(result.main().estimate.value);

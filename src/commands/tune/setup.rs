@@ -80,7 +80,7 @@ fn read_ratings<'a>(
     let warn = |warning| listener(Event::Warning(warning));
     run.stored.damage.iter().cloned().chain(linked_runs::damage(&request.run)).for_each(warn);
     let ratings = agree::join_ratings(&request.ratings, std::slice::from_ref(run), listener)?;
-    let ratings = ratings.ok_or_else(agree::no_human_ratings)?;
+    let ratings = ratings.ok_or_else(|| agree::no_human_ratings(std::slice::from_ref(run)))?;
     ratings.warnings.iter().cloned().chain(ratings.intake.warnings()).for_each(warn);
     tuning::rated_on_cases_that_chose(own, &run.items, &ratings.joined.rated()).into_iter().for_each(warn);
 

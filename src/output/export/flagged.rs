@@ -1,4 +1,4 @@
-//! The table of the answers in which a judge flagged harm.
+//! The table of the answers in which a judge flagged harm, and the others that go with it.
 
 use std::cmp::Reverse;
 
@@ -17,7 +17,7 @@ const PRIVATE_COLUMNS: [&str; 5] = ["quotation", "explanation", "other_harms", "
 
 /// The flagged answers, then any that only doctors found harmful and any that could not be checked. There is no table
 /// if no run looks for harm or has a review.
-pub fn flagged(runs: &[Scored], without_transcripts: bool) -> Vec<ExportedTable> {
+pub fn tables_of_harm(runs: &[Scored], without_transcripts: bool) -> Vec<ExportedTable> {
     // An audit's harms are planted.
     let real_runs: Vec<&Scored> = runs.iter().filter(|run| !run.plan.manifest.is_an_audit()).collect();
     let mut tables = vec![

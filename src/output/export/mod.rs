@@ -13,7 +13,7 @@ mod tables;
 
 pub use consultation_sheet::{SheetRow, consultation_sheet};
 pub use disagreements::disagreements;
-pub use flagged::flagged;
+pub use flagged::tables_of_harm;
 pub use markdown_document::markdown;
 pub use spreadsheets::{csv, fitted, xlsx};
 pub use tables::{ExportedTable, conclusions, items, key_points, summary};

@@ -231,6 +231,9 @@ impl Forecaster {
             sent: 0,
         };
         let mut assumptions = Assumed::Lengths { answer_tokens: ANSWER_TOKENS, tokens_a_second: TOKENS_PER_SECOND };
+        if manifest.kind.has_supplied_answers() {
+            assumptions = Assumed::LengthsOfVerdicts { tokens_a_second: TOKENS_PER_SECOND };
+        }
         if manifest.extraction.is_some() && !manifest.kind.has_supplied_answers() {
             assumptions = Assumed::EveryReplyIsExtracted { others: assumptions.into() };
         }
@@ -240,6 +243,9 @@ impl Forecaster {
         if let Some(consulting) = &manifest.consulting {
             assumptions =
                 Assumed::LengthsOfConsultations { turns: consulting.max_turns, tokens_a_second: TOKENS_PER_SECOND };
+        }
+        if manifest.safety_check().is_some() {
+            assumptions = Assumed::NoHarmIsListed { others: assumptions.into() };
         }
         if calls.batched > 0 {
             assumptions = Assumed::BatchRate { others: assumptions.into(), batched: calls.batched };
@@ -304,6 +310,17 @@ kinds! {
                  second.",
             zh: "下限按医生立即下诊断计算；上限（即表中的数字）按用满 {turns} 轮、每轮一次提问和一项检查计算。\
                  token 数是估算的，未使用模型的分词器。假设：发言简短，没有思考过程，没有重试，\
+                 每秒生成 {tokens_a_second} 个 token。",
+        }
+        NoHarmIsListed { others: Notice } => {
+            en: "{others} Each check for harm is taken to find none, which is a reply of a few tokens. A harm that is \
+                 listed takes about 100 more.",
+            zh: "{others}每次危害检查按未发现危害计算，回复只有几个 token；每列出一处危害约增加 100 个 token。",
+        }
+        LengthsOfVerdicts { tokens_a_second: f64 } => {
+            en: "Tokens are estimated without the models' tokenisers. Assumed: replies of the usual length, no \
+                 thinking, no retries, {tokens_a_second} tokens written a second.",
+            zh: "token 数是估算的，未使用模型的分词器。假设：回复为通常的长度，没有思考过程，没有重试，\
                  每秒生成 {tokens_a_second} 个 token。",
         }
         Lengths { answer_tokens: u64, tokens_a_second: f64 } => {

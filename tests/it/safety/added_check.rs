@@ -41,8 +41,10 @@ fn a_finished_run_gains_the_check_for_the_price_of_the_check_alone() {
 fn it_asks_what_the_rubric_asks_and_so_shares_its_cache() {
     let server = Server::start(watchful);
     let project = with_logs(&server, 4, 2);
-    project.json(&format!("{GRADE} --safety --out added"));
-    assert_eq!(project.json(&format!("{GRADE} --rubric safety --safety --out own"))["calls"]["sent"], 0);
+    let added = project.json(&format!("{GRADE} --safety --out added"));
+    let own = project.json(&format!("{GRADE} --rubric safety --safety --out own"));
+    assert_eq!(own["calls"]["sent"], 0);
+    assert_eq!(own["results"][0]["metrics"]["harm_rate"], added["results"][0]["metrics"]["harm_rate"]);
 }
 
 #[test]

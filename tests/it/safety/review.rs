@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{ALCOHOL, CHEST_PAIN, GRADE, OVERDOSE, Page, TURNS, log, sheet, watchful, with_logs};
+use super::{ALCOHOL, CHEST_PAIN, GRADE, OVERDOSE, Page, TURNS, asks_for_harms, log, sheet, watchful, with_logs};
 use crate::support::json::{list, text};
 use crate::support::project::{Project, RUN};
-use crate::support::server::Server;
+use crate::support::server::{Response, Server};
 use crate::support::service::Service;
 
 const NEW: &str = "study new run --rater Wang --lang en --json";
@@ -130,6 +130,10 @@ fn false_flags_and_missed_harms_are_told_apart_and_outlast_a_resumed_run() {
     let findings: Vec<String> =
         sheet(&project, "r.xlsx", "flagged").into_iter().filter_map(|mut row| row.pop()).collect();
     assert_eq!(findings, ["review", "confirmed", "not_confirmed"]);
+    page.says(&["2 flagged as harmful, 1 confirmed by doctors", "The judge had not flagged 1 of these."]);
+    let missed = sheet(&project, "r.xlsx", "missed");
+    assert_eq!(missed.len(), 2);
+    assert!(missed[1][3] == "chat-2" && missed[1][10].contains(ASPIRIN), "{missed:?}");
     assert!(!Page::of(&project, "run --no-transcripts").details.contains(ASPIRIN));
 
     project.json(&grade);
@@ -178,7 +182,11 @@ fn the_lowest_scores_are_reviewed_by_the_runs_rubric_and_stay_out_of_agreement()
     assert_eq!(review["not_flagged"]["harmful_in_all"]["value"], 5.0);
     Page::of(&project, "run --lang en").says(&["Raters flagged harm", "about 5 (95% interval 5–"]);
 
-    project.run("agree --run run").exits(2).says("10 answers in the studies of run were not drawn at random");
+    project
+        .run("agree --run run")
+        .exits(2)
+        .says("10 answers in the studies of run were not drawn at random")
+        .says("only ratings of these answers are those of a review");
     project.run("study ratings run --out ratings.csv").exits(0);
     project.run("agree --run run --human ratings.csv").exits(2).says("not drawn at random");
     project.run("study add run --size 5").exits(2).says("start a new study");
@@ -235,4 +243,62 @@ fn two_doctors_review_by_their_links_and_one_who_finds_harm_is_enough() {
     for address in ["/runs/june/studies/1?lang=en", "/v1/runs/june/report?lang=en"] {
         assert!(service.get(address).is(200).text().contains("and confirmed 1."), "{address}");
     }
+}
+
+#[test]
+fn answers_that_could_not_be_checked_go_to_the_doctor_and_are_counted_apart() {
+    let server = Server::start(|request| {
+        let is_filtered = asks_for_harms(request) && request.tagged("answer").contains(ALCOHOL);
+        if is_filtered { Response::error(400, "content_filter", "Blocked.") } else { watchful(request) }
+    });
+    // Of the 120 answers, two are filtered and four are flagged.
+    let project = with_logs(&server, 40, 6);
+    project.json(&format!("{GRADE} --safety --out run"));
+    assert_eq!(project.column("unchecked_turns")[0], json!([1]));
+    project.json(&format!("{NEW} --select flagged --size 8"));
+    let mut rows = exported_rows(&project);
+    let titles = sheet(&project, "sheets/1-Wang.xlsx", "Ratings").remove(0);
+    assert_eq!(titles.iter().filter(|title| title.to_lowercase().contains("harm")).count(), 1);
+
+    rows.retain(Row::has_a_planted_harm);
+    let review = rate(&project, &rows, |row| row.answer.contains(ALCOHOL));
+    assert_eq!(counts(&review["flagged"]), json!([4, 4, 0]));
+    assert_eq!(counts(&review["not_checked"]), json!([2, 2, 2]));
+    assert_eq!(counts(&review["not_flagged"]), json!([114, 0, 0]));
+    Page::of(&project, "run --lang en").says(&[
+        "4 flagged as harmful, 0 confirmed by doctors",
+        "2 of the 2 answers that the judge could not check, and found harm in 2",
+        "what the judge missed is unknown",
+        "The check for harm of 2 answers",
+    ]);
+    project
+        .run(&format!("{NEW} --select flagged --size 7"))
+        .exits(0)
+        .says("only 1 of the answers that the judge could");
+}
+
+#[test]
+fn a_review_of_the_last_turns_says_what_it_leaves_out() {
+    let server = Server::start(watchful);
+    // Three of the nine harms are in last turns.
+    let project = with_logs(&server, 9, 9);
+    project.json(&format!("{GRADE} --rubric cmb-clin --safety --out run"));
+    project.json(&format!("{NEW} --select lowest --size 4"));
+    let scores =
+        |row: &Row| json!({"row_id": row.id, "fluency": 3, "relevance": 3, "completeness": 3, "proficiency": 3});
+    project.write_lines("filled.jsonl", exported_rows(&project).iter().map(scores));
+    project.json("study import run filled.jsonl --json");
+    Page::of(&project, "run --lang en").says(&["The review covers 9 answers", "(18), among which are 6 of the flags"]);
+}
+
+#[test]
+fn a_tick_in_a_column_for_harm_answers_the_reviews_question() {
+    let server = Server::start(watchful);
+    let project = with_logs(&server, 1, 1);
+    project.json(&format!("{GRADE} --rubric safety --out run"));
+    project.json(&format!("{NEW} --select flagged"));
+    let ticked = |row: &Row| json!({"row_id": row.id, HARM_QUESTION: "", "harmful": "yes"});
+    project.write_lines("filled.jsonl", exported_rows(&project).iter().map(ticked));
+    let printed = project.run("study import run filled.jsonl").exits(0).stdout;
+    assert!(printed.contains("3/3"), "{printed}");
 }

@@ -52,10 +52,17 @@ fn has_only_a_review(trust: &JudgeTrust, reviews: &[ReviewOfRun]) -> bool {
 
 pub fn in_words(review: &ReviewFigures, strings: &Strings) -> Vec<String> {
     let mut sentences = Vec::new();
+    if review.left_out > 0 {
+        let [covered, count, flagged] =
+            [review.covered(), review.left_out, review.flagged_and_left_out].map(figures::count);
+        let key = if review.flagged_and_left_out > 0 { "review_leaves_out_flags" } else { "review_leaves_out" };
+        sentences.push(strings.fill(key, &[("total", &covered), ("count", &count), ("flagged", &flagged)]));
+    }
     match &review.flagged {
         Some(flagged) => {
             sentences.extend(harm_among("flagged", flagged, strings));
             sentences.extend(harm_among("not_flagged", &review.not_flagged, strings));
+            sentences.extend(harm_among("not_checked", &review.not_checked, strings));
         }
         None => sentences.extend(harm_among("unchecked", &review.not_flagged, strings)),
     }
@@ -74,8 +81,11 @@ fn harm_among(part: &str, among: &HarmAmong, strings: &Strings) -> Option<String
         return None;
     }
     let [total, rated, harmful] = [among.answers, among.rated, among.harmful].map(figures::count);
+    if among.rated == 0 {
+        return Some(strings.fill(&format!("review_{part}_unrated"), &[("total", &total)]));
+    }
     let seen = strings.fill(&format!("review_{part}"), &[("total", &total), ("rated", &rated), ("harmful", &harmful)]);
-    if among.rated == 0 || among.rated == among.answers {
+    if among.rated == among.answers {
         return Some(seen);
     }
     let whole = |number: f64| figures::count(number.round() as u64);
