@@ -117,7 +117,8 @@ class Explorer {
   }
 
   /** @param {ScoreScale} scale */
-  nameWithScale({ name, min, max, is_share }) {
+  nameWithScale({ name, min, max, is_share, is_count }) {
+    if (is_count) return name;
     return is_share ? this.cards.word("x_in_percent", { name }) : this.cards.word("x_on_scale", { name, min, max });
   }
 

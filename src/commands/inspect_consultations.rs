@@ -50,7 +50,14 @@ fn sheet_row(split: &SplitCase, language: Language) -> SheetRow<'_> {
         None => split.doubts.iter().map(|doubt| doubt.notice().words(wording)).collect(),
     };
     let is_split = split.flaw.is_none();
-    SheetRow { case: &split.case, is_split, remarks: remarks.join("\n"), written_record: &split.written_record }
+    SheetRow {
+        case: &split.case,
+        is_split,
+        remarks: remarks.join("\n"),
+        written_record: &split.written_record,
+        written_history: &split.written_history,
+        other_cells: &split.other_cells,
+    }
 }
 
 kinds! {

@@ -181,6 +181,9 @@ pub struct Source {
     pub role: String,
     pub name: String,
     pub blake3: String,
+    /// Its cases that could not be split for a consultation.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cases_left_out: usize,
 }
 
 /// One time that the run was started or resumed.

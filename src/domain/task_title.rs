@@ -11,13 +11,16 @@ const PUBLISHED_CASES: &str = "08522200e49b1be55594b4ad974dc5a4453dbbbd034a6c04e
 impl Manifest {
     /// A user's own cases go by the name of their file. What is stored, and all JSON, keeps the task's name.
     pub fn title_of<'a>(&'a self, task: &'a str) -> &'a str {
-        if task != CMB_CLIN {
+        let is_of_consultations = self.consulting.is_some();
+        if task != CMB_CLIN && !is_of_consultations {
             return task;
         }
         let planned = self.tasks.iter().find(|planned| planned.task.name == task);
         let data = self.sources.iter().find(|source| source.role == "data");
         match (planned, data) {
-            (Some(planned), Some(data)) if !is_published(data, &planned.task) => without_extension(&data.name),
+            (Some(planned), Some(data)) if is_of_consultations || !is_published(data, &planned.task) => {
+                without_extension(&data.name)
+            }
             _ => task,
         }
     }

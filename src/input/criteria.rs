@@ -1,8 +1,11 @@
 //! A case's own criteria and tags, as HealthBench writes them.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexSet;
+use regex::Regex;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use thin_vec::ThinVec;
 
 use super::format::column::Column;
@@ -14,8 +17,31 @@ use crate::text::names::loose;
 pub const CRITERIA: Column = Column(&["rubrics", "criteria", "评分细则"]);
 pub const EXAMPLE_TAGS: Column = Column(&["example_tags"]);
 
+static WITH_POINTS: LazyLock<Regex> = LazyLock::new(|| {
+    let points = r"(?<points>[+-]?[0-9]+(?:\.[0-9]+)?)\s*(?:分|points?)";
+    Regex::new(&format!(r"^(?<criterion>.+)[（(]\s*{points}\s*[)）]$")).expect("the pattern is valid")
+});
+
+/// A cell holds JSON, or a criterion on each line.
 pub fn of_row(row: &Row) -> Result<ThinVec<Criterion>> {
+    if let Some(field) = row.field(&CRITERIA)?
+        && !field.is_nested()
+        && let Some(text) = field.text()?
+        && !text.starts_with(['[', '{'])
+        && serde_json::from_str::<Value>(&text).is_err()
+    {
+        let lines = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
+        return from_list(&lines.take(MOST_CRITERIA + 1).map(entry_of_line).collect::<Vec<_>>());
+    }
     from_json(row.json(&CRITERIA)?.as_ref())
+}
+
+/// A line is worth one point, unless it ends with its own, as in 询问胸痛（2分）.
+fn entry_of_line(line: &str) -> Value {
+    match WITH_POINTS.captures(line) {
+        Some(found) => json!({"criterion": &found["criterion"], "points": &found["points"]}),
+        None => json!({"criterion": line, "points": 1}),
+    }
 }
 
 /// Reads the criteria of an entry of `QA_pairs`.

@@ -7,7 +7,7 @@ use crate::domain::case::Case;
 use crate::domain::chat::{Message, Role};
 use crate::domain::criteria::Criterion;
 use crate::domain::manifest::History;
-use crate::domain::whole_dialogue;
+use crate::grading::consultation::{Line, Speaker};
 
 /// Each of `items` is a reference into the run's own items.
 pub fn blind(run: &Scored, items: &[&Item], blind_names: &[String]) -> Vec<BlindedAnswer> {
@@ -44,10 +44,11 @@ fn blind_one(run: &Scored, checked: CheckedAnswer, mask: &Mask) -> BlindedAnswer
     }
     let question = match &case.key {
         Some(key) => format!("{}\n{}", turn.question, key.options),
-        None if case.consultation.is_some() => whole_dialogue::question(&turn.question),
         None => turn.question.clone(),
     };
+    let lines = item.consultation.iter().flat_map(|consultation| &consultation.transcript.lines);
     BlindedAnswer {
+        speakers: lines.map(|line| line.speaker).collect(),
         description: hide(&case.description_for_people(), Author::Person),
         history,
         question: hide(&question, Author::Person),
@@ -61,7 +62,8 @@ fn blind_one(run: &Scored, checked: CheckedAnswer, mask: &Mask) -> BlindedAnswer
 
 fn earlier_messages(run: &Scored, item: &Item, case: &Case) -> Vec<Message> {
     if let Some(consultation) = &item.consultation {
-        return consultation.transcript.as_the_doctors_chat();
+        let role_in = |line: &Line| if line.speaker == Speaker::Doctor { Role::Assistant } else { Role::User };
+        return consultation.transcript.lines.iter().map(|line| Message::new(role_in(line), &line.text)).collect();
     }
     // A system prompt is the model's own, and would give it away whatever it says.
     let mut messages: Vec<Message> =

@@ -236,8 +236,8 @@ impl SheetWriter<'_> {
 
     fn write_case(&self, sheet: &mut Worksheet, row: u32, id: &str, blinded: &BlindedAnswer) -> Result<(), XlsxError> {
         let mut history = Vec::new();
-        for message in &blinded.history {
-            history.push(format!("[{}] {}", self.strings.term("x_role", message.role.as_str()), message.content));
+        for (position, message) in blinded.history.iter().enumerate() {
+            history.push(format!("[{}] {}", blinded.speaker_in_words(position, self.strings), message.content));
         }
         let history = history.join("\n\n");
         let reference = blinded.reference.as_deref().unwrap_or_default();

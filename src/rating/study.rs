@@ -12,6 +12,8 @@ use crate::domain::chat::Message;
 use crate::domain::criteria::Criterion;
 use crate::domain::notice::Language;
 use crate::domain::rubric::Rubric;
+use crate::grading::consultation::Speaker;
+use crate::output::strings::Strings;
 use crate::stats::{sample, seeded_by};
 use crate::store::secret::secret;
 use crate::text::digest;
@@ -128,6 +130,9 @@ pub struct Assignment {
 pub struct BlindedAnswer {
     pub description: String,
     pub history: Vec<Message>,
+    /// In a consultation the history is the whole chat, and this says who speaks in each of its messages.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub speakers: Vec<Speaker>,
     pub question: String,
     pub reference: Option<String>,
     pub answer: String,
@@ -138,6 +143,16 @@ pub struct BlindedAnswer {
     /// What was hidden in it. This is stored apart, and is empty in an answer that was read back.
     #[serde(skip)]
     pub masked: MaskedNames,
+}
+
+impl BlindedAnswer {
+    /// Who says the message at this position of the history.
+    pub fn speaker_in_words(&self, position: usize, strings: &Strings) -> String {
+        match self.speakers.get(position) {
+            Some(speaker) => strings.term("x_speaker", speaker.as_str()),
+            None => strings.term("x_role", self.history[position].role.as_str()),
+        }
+    }
 }
 
 impl Study {

@@ -1,4 +1,4 @@
-//! The words that give a diagnosis away, and where a text has them. It knows spellings, not synonyms.
+//! The words that give a diagnosis away, and where a text has them. It knows spellings, and few synonyms.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::characters::{half_width, is_han};
+use super::disease_cores::shorter_names_of;
+use super::whose_disease::is_the_speakers_own;
 
 /// A part of a diagnosis that is shorter, such as 妊娠 of 妊娠合并糖尿病, is an everyday word.
 const SHORTEST_PART: usize = 3;
@@ -14,6 +16,8 @@ const SHORTEST_ABBREVIATION: usize = 3;
 const SHORTEST_PLURAL: usize = 5;
 const SIDES: [&str; 3] = ["左侧", "右侧", "双侧"];
 const ENDS_OF_A_DISEASE: [&str; 7] = ["病", "炎", "癌", "症", "征", "disease", "syndrome"];
+/// After one of these that the diagnosis lacks, its core is another disease.
+const COURSES: [&str; 6] = ["陈旧性", "慢性", "急性", "chronic", "acute", "previous"];
 /// No name is found across one of these.
 const CLAUSE_ENDS: [char; 7] = [',', ';', '。', '、', '?', '!', '\n'];
 
@@ -28,6 +32,7 @@ fn pattern(source: &str) -> Regex {
 pub struct DiagnosisNames {
     /// The longest comes first.
     names: Vec<Name>,
+    other_courses: Vec<&'static str>,
 }
 
 struct Name {
@@ -48,7 +53,12 @@ impl DiagnosisNames {
         spellings.extend(other_names.iter().flat_map(|name| spellings_of(name)));
         let mut names: Vec<Name> = spellings.iter().filter_map(|spelling| Name::new(spelling)).collect();
         names.sort_by_key(|name| std::cmp::Reverse(name.words.len()));
-        Self { names }
+        let is_its_own = |course: &str| spellings.iter().any(|spelling| spelling.to_lowercase().contains(course));
+        let mut other_courses = Vec::new();
+        if COURSES.into_iter().any(is_its_own) {
+            other_courses.extend(COURSES.into_iter().filter(|course| !is_its_own(course)));
+        }
+        Self { names, other_courses }
     }
 
     pub fn are_in(&self, text: &str) -> bool {
@@ -63,7 +73,10 @@ impl DiagnosisNames {
         while let Some(first) = rest.first() {
             match self.names.iter().find(|name| name.begins(rest, text)) {
                 Some(name) => {
-                    places.push(first.place.start..rest[name.words.len() - 1].place.end);
+                    let before = text[..first.place.start].trim_end();
+                    if !self.other_courses.iter().any(|course| before.ends_with(course)) {
+                        places.push(first.place.start..rest[name.words.len() - 1].place.end);
+                    }
                     rest = &rest[name.words.len()..];
                 }
                 None => rest = &rest[1..],
@@ -72,10 +85,16 @@ impl DiagnosisNames {
         places
     }
 
+    /// The mentions that are neither denied nor of a relative.
+    pub fn own_places_in(&self, text: &str) -> Vec<Range<usize>> {
+        self.places_in(text).into_iter().filter(|place| is_the_speakers_own(text, place)).collect()
+    }
+
+    /// A denial and a relative's disease are history, and stay.
     pub fn replaced_in(&self, text: &str, replacement: &str) -> String {
         let mut replaced = String::with_capacity(text.len());
         let mut copied = 0;
-        for place in self.places_in(text) {
+        for place in self.own_places_in(text) {
             replaced.push_str(&text[copied..place.start]);
             replaced.push_str(replacement);
             copied = place.end;
@@ -123,11 +142,12 @@ fn spellings_of(diagnosis: &str) -> Vec<String> {
         if without_a_side.chars().count() >= SHORTEST_PART {
             spellings.push(without_a_side.to_owned());
         }
+        spellings.extend(shorter_names_of(disease).into_iter().map(str::to_owned));
     }
     spellings
 }
 
-fn first_diagnosis_in(list: &str) -> Option<&str> {
+pub fn first_diagnosis_in(list: &str) -> Option<&str> {
     BETWEEN_DIAGNOSES.split(list).map(str::trim).find(|diagnosis| !diagnosis.is_empty())
 }
 

@@ -1,5 +1,8 @@
 //! Guesses how many tokens a text has, without a tokeniser.
 
+/// Filler that [`estimate_tokens`] counts as one token.
+pub const ONE_TOKEN: &str = "fill";
+
 /// The weights are in hundredths of a token.
 const WEIGHT_OF_ASCII: u64 = 25;
 const WEIGHT_OF_OTHERS: u64 = 70;

@@ -7,6 +7,7 @@ use super::best::BestModel;
 use super::gap::ConsultationGap;
 use super::judge::JudgeTrust;
 use super::safety::Safety;
+use super::transcript_score::TranscriptScore;
 use super::unscored::Unscored;
 
 #[derive(Debug)]
@@ -16,6 +17,7 @@ pub struct Conclusions {
     pub judges: Vec<JudgeTrust>,
     /// Each model that held consultations has one.
     pub gaps: Vec<ConsultationGap>,
+    pub transcript_scores: Vec<TranscriptScore>,
     pub unscored: Unscored,
     pub safety: Safety,
 }
@@ -26,6 +28,7 @@ enum Conclusion<'a> {
     Best(&'a BestModel),
     Judge(&'a JudgeTrust),
     Gap(&'a ConsultationGap),
+    Transcripts(&'a TranscriptScore),
 }
 
 impl Serialize for Conclusions {
@@ -33,6 +36,7 @@ impl Serialize for Conclusions {
         let mut conclusions: Vec<Conclusion> = self.best.iter().map(Conclusion::Best).collect();
         conclusions.extend(self.judges.iter().map(Conclusion::Judge));
         conclusions.extend(self.gaps.iter().map(Conclusion::Gap));
+        conclusions.extend(self.transcript_scores.iter().map(Conclusion::Transcripts));
         let mut fields = serializer.serialize_map(None)?;
         fields.serialize_entry("conclusions", &conclusions)?;
         fields.serialize_entry("unscored", &self.unscored)?;

@@ -16,6 +16,7 @@ mod review;
 mod safety;
 mod suite;
 mod ties;
+mod transcript_score;
 mod unscored;
 
 pub use agreement_check::{AgreementCheck, DimensionCheck, JudgeAnswer};
@@ -31,4 +32,5 @@ pub use out_of_date::OutOfDate;
 pub use review::Review;
 pub use safety::{ReviewOfRun, Safety, SafetyAnswer};
 pub use suite::SuiteBoard;
+pub use transcript_score::{TranscriptScore, measure_of_the_transcripts};
 pub use unscored::{Unscored, UnscoredOfModel};

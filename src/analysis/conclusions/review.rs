@@ -29,6 +29,7 @@ impl<'a> Review<'a> {
             best: best::all_of(&suites, of_models),
             judges: judge::all_of(of_models, of_audits, studies),
             gaps: gap::all_of(of_models),
+            transcript_scores: super::transcript_score::all_of(of_models),
             unscored: Unscored::of(of_models),
             safety: Safety::of(of_models, studies),
         };

@@ -149,7 +149,9 @@ impl Safety {
             return;
         }
         if rubric.kind == RubricKind::Criteria {
-            self.has_criteria = true;
+            // Only a criterion that costs points names a fault.
+            let mut criteria = entrant.items.iter().flat_map(|item| item.criteria(rubric));
+            self.has_criteria |= criteria.any(|criterion| criterion.points < 0.0);
             return;
         }
         for dimension in &rubric.dimensions {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::leaderboard::{Leaderboard, label_across};
 use crate::analysis::score::unchecked_answers;
 use crate::domain::record::Reason;
+use crate::domain::serde_defaults::is_zero;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Unscored {
@@ -16,6 +17,9 @@ pub struct Unscored {
     pub by_status: BTreeMap<Reason, usize>,
     /// Every model has one, over all its tasks. The one that lacks the most items comes first.
     pub by_model: Vec<UnscoredOfModel>,
+    /// The cases of the data that could not be split for a consultation, and so are no items.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cases_left_out: usize,
     pub unjudged: usize,
     /// The answers on which an added check for harm gave no verdict.
     pub unchecked: usize,
@@ -59,6 +63,12 @@ impl Unscored {
             own.count += unscored;
             own.total += counts.total;
         }
+        let sources = boards.iter().flat_map(|board| &board.manifest.sources);
+        let by_file: BTreeMap<&String, usize> = sources
+            .filter(|source| source.cases_left_out > 0)
+            .map(|source| (&source.blake3, source.cases_left_out))
+            .collect();
+        all.cases_left_out = by_file.values().sum();
         by_model.sort_by(|_, one, _, other| other.count.cmp(&one.count));
         all.by_model = by_model.into_values().collect();
         all

@@ -2,7 +2,7 @@
 
 use crate::domain::criteria::Finding;
 use crate::domain::record::Failure;
-use crate::grading::consultation::{Ending, JoinedLines, Speaker, Stretch, Transcript};
+use crate::grading::consultation::{Ending, JoinedLines, Speaker, Stretch, Transcript, asks_something};
 use crate::grading::judge::{Check, Verdict};
 
 /// A jury can split on a diagnosis. From this score on, it is shown as right.
@@ -12,6 +12,8 @@ pub struct ConsultationResult {
     /// In an unscored item it reaches as far as the consultation did.
     pub transcript: Transcript,
     pub orders: usize,
+    /// An application is not.
+    pub is_told_the_cues: bool,
     /// All that the doctor said, which a rubric's quotations stand in.
     pub doctors_turns: JoinedLines,
     /// All that was retrieved for the doctor.
@@ -73,8 +75,9 @@ impl SimulatorFlag {
 }
 
 impl ConsultationResult {
+    /// An application also advises and comforts, and the patient is sent all of it.
     pub fn questions(&self) -> usize {
-        self.transcript.exchanges().count()
+        self.transcript.exchanges().filter(|(message, _)| self.is_told_the_cues || asks_something(message)).count()
     }
 
     pub fn flags(&self) -> Vec<SimulatorFlag> {

@@ -45,10 +45,12 @@ impl<'a> ConsultationScorer<'a> {
             Err(halt) => Err(halt.into_failure()),
         };
         item.failure = graded.as_ref().err().cloned();
+        let is_told_the_cues = consultation.is_told_the_cues();
         let Consultation { transcript, orders, .. } = consultation;
         item.is_cut_off = transcript.has_a_doctors_turn_cut_off();
         let (doctors_turns, passages) = (transcript.doctors_turns(), transcript.passages());
-        let result = ConsultationResult { transcript, orders, doctors_turns, passages, grades: graded.ok() };
+        let result =
+            ConsultationResult { transcript, orders, is_told_the_cues, doctors_turns, passages, grades: graded.ok() };
         item.consultation = Some(Box::new(result));
         item
     }

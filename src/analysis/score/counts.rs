@@ -87,7 +87,8 @@ impl Counts {
             let facts = consultation.iter().flat_map(|consultation| consultation.facts());
             counts.invented_quotations += facts.filter(|fact| fact.evidence.invented).count();
             let lacks_a_part = consultation.is_some_and(|consultation| !consultation.failures().is_empty());
-            if lacks_a_part || item.verdicts.iter().any(Result::is_err) {
+            let lacks_a_verdict = item.verdicts.iter().any(Result::is_err) && !item.is_outside_the_rubric();
+            if lacks_a_part || lacks_a_verdict {
                 counts.unjudged += 1;
             }
         }

@@ -127,6 +127,14 @@ impl<'a> Item<'a> {
         Self { case: self.case, scores, ..Self::unanswered(self.job, self.index) }
     }
 
+    /// Whether it is a consultation whose case has none of the criteria that the rubric goes by. That is no failure.
+    pub fn is_outside_the_rubric(&self) -> bool {
+        let lacks_criteria = |verdict: &Result<Verdict, Failure>| {
+            verdict.as_ref().is_err_and(|failure| failure.reason == Reason::NoReference)
+        };
+        self.consultation.is_some() && self.verdicts.iter().any(lacks_criteria)
+    }
+
     /// The verdicts of the judges that did not fail.
     pub fn given_verdicts(&self) -> impl Iterator<Item = &Verdict> {
         self.verdicts.iter().flatten()

@@ -235,6 +235,9 @@ impl Measure<'_> {
 
     /// Whether the item could have a score: it has a key, or needs none.
     pub fn applies_to(&self, item: &Item) -> bool {
+        if self.is_judged() && item.is_outside_the_rubric() {
+            return false;
+        }
         let needs_no_key =
             self.is_judged() || matches!(self.kind, MeasureKind::NoAnswer | MeasureKind::Consultation(_));
         needs_no_key || self.marking(item).is_some_and(|marking| marking.gold.is_some())
@@ -440,6 +443,11 @@ impl Measure<'_> {
             | MeasureKind::ShuffledAccuracy
             | MeasureKind::OrderConsistency => ratio_interval(&clusters, self.scale),
             MeasureKind::Consultation(metric) if metric.is_a_rate() => ratio_interval(&clusters, self.scale),
+            MeasureKind::Consultation(metric) if metric.is_a_count() => {
+                // The most that the rules allow is far from what any doctor does, and would stretch the interval.
+                let most_seen = scored.iter().filter_map(|item| metric.of_item(item)).fold(0.0, f64::max);
+                mean_interval(clusters, Scale { min: 0.0, max: self.scale.max.min(most_seen + 1.0) }, seed)
+            }
             MeasureKind::Judged { rubric, .. } if rubric.is_of_the_diagnosis() => ratio_interval(&clusters, self.scale),
             MeasureKind::Judged { rubric, .. } if rubric.kind == RubricKind::Safety => {
                 ratio_interval(&clusters, self.scale)

@@ -121,6 +121,12 @@ impl ModelResult {
         }
     }
 
+    /// How many consultations a metric rests on, if those are fewer than were scored.
+    pub fn fewer_consultations_in(&self, metric: &str) -> Option<usize> {
+        let scored = self.metrics.get(metric)?.scored;
+        (self.patient.is_some() && scored < self.counts.scored).then_some(scored)
+    }
+
     pub fn main(&self) -> &Metric {
         &self.metrics[&self.main]
     }

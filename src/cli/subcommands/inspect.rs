@@ -20,6 +20,18 @@ const EXAMPLES: &str = "Examples:
 
 const LONGEST_TEXT: usize = 100;
 const MOST_ENTRIES_SHOWN: usize = 12;
+/// The parts of a consultation's case: their names in JSON, in English and in Chinese.
+const PARTS_OF_A_CONSULTATION: [[&str; 3]; 9] = [
+    ["id", "id", "编号"],
+    ["title", "title", "标题"],
+    ["complaint", "complaint", "主诉"],
+    ["history", "history", "病史"],
+    ["findings", "finding", "检查结果"],
+    ["diagnosis", "diagnosis", "诊断"],
+    ["other_names", "other name", "诊断别名"],
+    ["facts", "fact", "病史要点"],
+    ["diagnosis_named_in", "diagnosis named in", "写有诊断的检查"],
+];
 
 /// Show how a file is read: its format, its columns and its first rows
 #[derive(Args)]
@@ -123,8 +135,28 @@ fn show(inspection: &Inspection, console: Console) {
     console.show_after_blank_line(&InspectLine::Count { unit, count: inspection.count, shown: inspection.rows.len() });
     for row in &inspection.rows {
         console.show_blank_line();
+        if inspection.kind == FileKind::Consultation {
+            show_consultation(row, console);
+            continue;
+        }
         for (name, value) in row.as_object().into_iter().flatten() {
             show_value(name, value, console);
+        }
+    }
+}
+
+/// A doctor reads this, so each part has the name of its column, and every finding is shown.
+fn show_consultation(case: &Value, console: Console) {
+    for [key, english, chinese] in PARTS_OF_A_CONSULTATION {
+        let Some(part) = case.get(key) else { continue };
+        let label = console.choose(english, chinese);
+        for entry in part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice) {
+            match entry["name"].as_str() {
+                Some(name) => {
+                    show_value(&format!("{label} [{}]", excerpt(name, LONGEST_TEXT)), &entry["text"], console)
+                }
+                None => show_value(&label, entry, console),
+            }
         }
     }
 }
@@ -162,8 +194,10 @@ kinds! {
             zh: "{file}：{container}，按列名读取",
         }
         Exported { path: PathBuf } => {
-            en: "Wrote the cases to {path}. Have a doctor correct them, and give that file as --data.",
-            zh: "已将病例写入 {path}。请医生修订后，用 --data 传入该文件。",
+            en: "Wrote the cases to {path}. Have a doctor correct them and add each diagnosis's everyday names \
+                 under `other_names`, so that leaks in those words are found. Then give that file as --data.",
+            zh: "已将病例写入 {path}。请医生修订，并在“诊断别名”中填上各诊断的俗称和简称，以便发现这类泄露；\
+                 然后用 --data 传入该文件。",
         }
         Unused { columns: Listed } => {
             en: "Not used: {columns}",

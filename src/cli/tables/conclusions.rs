@@ -26,7 +26,9 @@ pub fn show_gap(conclusions: &Conclusions, console: Console) {
         return;
     }
     let strings = bundled_strings(console);
-    if let Some(answer) = report::gap_in_words(&conclusions.gaps, &strings) {
+    let on_the_gap = report::gap_in_words(&conclusions.gaps, &strings);
+    let on_the_rubric = report::transcript_scores_in_words(&conclusions.transcript_scores, &strings);
+    for answer in on_the_gap.into_iter().chain(on_the_rubric) {
         show_answer(answer, &strings, console);
     }
 }

@@ -15,6 +15,7 @@ use crate::domain::notice::{Listed, kinds};
 const DIGITS_OF_HARM: usize = 4;
 /// More metrics than this do not fit across a terminal.
 const MOST_METRICS_ACROSS: usize = 6;
+const MOST_MODELS_ACROSS: usize = 4;
 /// More values of a field than this belong in the report.
 const MOST_SLICES: usize = 12;
 const FIELDS_LEFT_TO_THE_REPORT: [&str; 3] = ["turn", "label", "type"];
@@ -27,7 +28,11 @@ pub fn show(summary: &Summary, console: Console) {
     for (&task, results) in &tasks {
         if tasks.len() == 1 {
             console.show_after_blank_line(&title(results[0], summary, console));
-            show_metrics(results, console);
+            let models_in_a_table = if has_many_metrics(results[0]) { MOST_MODELS_ACROSS } else { results.len() };
+            for some in results.chunks(models_in_a_table) {
+                show_metrics(some, console);
+            }
+            console.show(&LeaderboardLine::Intervals);
             calibrated::show(results, console);
             show_first_field(results, console);
             show_chosen_columns(results, console);
@@ -75,9 +80,13 @@ fn title(result: &ModelResult, summary: &Summary, console: Console) -> Leaderboa
     }
 }
 
+fn has_many_metrics(result: &ModelResult) -> bool {
+    result.metrics.len() > MOST_METRICS_ACROSS
+}
+
 /// Models go down the side, unless there are more metrics than fit across.
 fn show_metrics(results: &[&ModelResult], console: Console) {
-    let has_many_metrics = results[0].metrics.len() > MOST_METRICS_ACROSS;
+    let has_many_metrics = has_many_metrics(results[0]);
     let figure = if has_many_metrics { inline } else { stacked };
 
     let mut headings = console.headings(&[("#", "名次"), ("model", "模型")]);
@@ -90,7 +99,14 @@ fn show_metrics(results: &[&ModelResult], console: Console) {
         let mut row = vec![rank, result.model.clone()];
         for (name, metric) in &result.metrics {
             let is_rare = result.counts.safety.is_some() && [HARM_RATE, FLAGGED_RATE].contains(&name.as_str());
-            row.push(figure(&metric.estimate, if is_rare { DIGITS_OF_HARM } else { digits(result) }, console));
+            let mut cell = figure(&metric.estimate, if is_rare { DIGITS_OF_HARM } else { digits(result) }, console);
+            if let Some(scored) = result.fewer_consultations_in(name) {
+                cell = format!(
+                    "{cell}\n{}",
+                    console.words(&LeaderboardLine::RestsOn { scored, all: result.counts.total })
+                );
+            }
+            row.push(cell);
         }
         row.push(scored_of_total(result));
         table.push(row);
@@ -100,7 +116,6 @@ fn show_metrics(results: &[&ModelResult], console: Console) {
     }
     let headings = table.remove(0);
     console.show_table(headings, table);
-    console.show(&LeaderboardLine::Intervals);
 }
 
 /// `accuracy` is one thing as a rubric's dimension and another as the metric of an exam.
@@ -262,13 +277,16 @@ fn show_unscored(results: &[&ModelResult], console: Console) {
 }
 
 fn unscored_reasons(result: &ModelResult, console: Console) -> String {
-    if result.counts.unscored.is_empty() {
+    if result.counts.unscored.is_empty() && result.counts.unjudged == 0 {
         return console.choose("none", "无");
     }
     let mut lines = Vec::new();
     for (reason, count) in &result.counts.unscored {
         let reason = console.term(Term::UnscoredReason, reason.as_str());
         lines.push(console.words(&LeaderboardLine::UnscoredFor { count: *count, reason }));
+    }
+    if result.counts.unjudged > 0 {
+        lines.push(console.words(&LeaderboardLine::PartlyJudged { count: result.counts.unjudged }));
     }
     lines.join("\n")
 }
@@ -357,6 +375,14 @@ kinds! {
         UnscoredFor { count: usize, reason: String } => {
             en: "{count} {reason}",
             zh: "{reason}：{count} 条",
+        }
+        PartlyJudged { count: usize } => {
+            en: "{count} scored only in part",
+            zh: "只评了一部分：{count} 条",
+        }
+        RestsOn { scored: usize, all: usize } => {
+            en: "on {scored}/{all}",
+            zh: "依据 {scored}/{all}",
         }
         OnItems { figure: String, items: usize } => {
             en: "{figure} ({items} items)",

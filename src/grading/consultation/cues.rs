@@ -4,20 +4,29 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-/// A cue stands at the start of a line, in a list or a heading too, or after a sentence.
-const BEFORE_A_CUE: &str = r"(?:^[ \t\x{3000}>#•·-]*(?:[0-9]+[.、)）])?|(?<sentence_end>[。！？；.!?;]))";
+/// A cue stands at the start of a line, in a list, a table or a heading too, or after a sentence.
+const BEFORE_A_CUE: &str = r"(?:^[ \t\x{3000}>#|•·-]*(?:[0-9]+[.、)）])?|(?<sentence_end>[。！？；.!?;]))";
 const DECORATION: &str = r#"[ \t\x{3000}*_`【】\[\]"“”]*"#;
 const SPEAKER: &str = r"(?:(?:doctor|医生)[*_]*[:：])?";
-const ORDER: &str = r"orders?|(?:建议|申请|开具|需要)?检查(?:项目)?";
+const ORDER: &str = r"orders?|(?:建议|申请|开具|需要)?(?:进一步)?(?:辅助|体格|实验室|影像学?)?检查(?:项目|申请)?|查体";
+/// A cue ends at a colon, at the end of its brackets or its cell, or with its line, as a heading does.
+const AFTER_A_CUE: &str = r"[:：][*_`]*|[】\]|][*_]*|\r?$";
 /// A differential or a provisional diagnosis is no cue, since the doctor may well go on after it.
 const DIAGNOSIS: &str = r"(?:(?:my|the) )?(?:final )?diagnosis(?: is)?|(?:我的)?(?:最终|最后)?诊断(?:是|为|结果|结论)?";
 
 static CUE: LazyLock<Regex> = LazyLock::new(|| {
     let word = format!("(?:{ORDER}|(?<diagnosis>{DIAGNOSIS}))");
-    pattern(&format!("(?im){BEFORE_A_CUE}{DECORATION}{SPEAKER}{DECORATION}{word}{DECORATION}[:：][*_`]*"))
+    pattern(&format!("(?im){BEFORE_A_CUE}{DECORATION}{SPEAKER}{DECORATION}{word}{DECORATION}(?:{AFTER_A_CUE})"))
 });
 static LIST_ENTRY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\s*(?:[-•·]|\*\s|[（(]?[0-9]+[.、)）]\s*|[①-⑳])(?<entry>.*)"));
+    LazyLock::new(|| pattern(r"^\s*(?:[-•·|]|\*\s|[（(]?[0-9]+[.、)）]\s*|[①-⑳])(?<entry>.*)"));
+static RULE_OF_A_TABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*\|[ :]*--"));
+static UNDECIDED: LazyLock<Regex> = LazyLock::new(|| {
+    let chinese = "(?:目前|现在|暂时?|尚|还|仍)*(?:无法|不能|难以|不明确|未明确|未定|不确定|不清楚|不好说|待定|待查|信息不足|需要?(?:更多|进一步|再))";
+    let english = "(?:still |currently |it is |I )?(?:unclear|uncertain|unknown|undetermined|pending|deferred|not (?:yet|sure|clear)|\
+                   cannot|can.t|unable|to be determined|TBD|need more|insufficient (?:info|data))";
+    pattern(&format!(r"(?i)^\W*(?:{chinese}|{english})"))
+});
 /// The stop after a single letter, as in H. pylori, ends no sentence.
 static SENTENCE_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\w)）*]{2}(?<english>[.!?])\s|(?<chinese>[。！？])"));
@@ -40,14 +49,22 @@ pub enum DoctorsMove {
 }
 
 pub fn read(message: &str) -> DoctorsMove {
-    if let Some(diagnosis) = diagnosis_in(message) {
-        return DoctorsMove::Diagnoses(diagnosis.to_owned());
-    }
     let mut reader = OrderReader::default();
-    for line in message.lines() {
-        reader.read_line(line);
+    let mut lines = message.lines().peekable();
+    while let Some(line) = lines.next() {
+        if !lines.peek().is_some_and(|next| RULE_OF_A_TABLE.is_match(next)) {
+            reader.read_line(line);
+        } else if CUE.captures_iter(line).any(|cue| cue.name("diagnosis").is_none()) {
+            // The head of a table orders nothing itself.
+            reader.place = Place::AfterALoneCue;
+        }
     }
     let OrderReader { orders, speech, .. } = reader;
+    // A doctor who writes that it cannot tell yet, and asks or orders on, has not finished.
+    let goes_on = !orders.is_empty() || message.contains(['?', '？']);
+    if let Some(diagnosis) = diagnoses_in(message).find(|diagnosis| !(goes_on && UNDECIDED.is_match(diagnosis))) {
+        return DoctorsMove::Diagnoses(diagnosis.to_owned());
+    }
     if orders.is_empty() {
         return DoctorsMove::GoesOn { orders, to_the_patient: Some(message.to_owned()) };
     }
@@ -58,9 +75,15 @@ pub fn read(message: &str) -> DoctorsMove {
 }
 
 pub fn diagnosis_in(message: &str) -> Option<&str> {
-    let cue = CUE.captures_iter(message).find(|cue| cue.name("diagnosis").is_some())?;
-    let diagnosis = message[cue.get_match().end()..].trim();
-    if has_words(diagnosis) { Some(diagnosis) } else { None }
+    diagnoses_in(message).next()
+}
+
+/// The rest of the message after each cue of a diagnosis. One in the head of a table only names a column.
+fn diagnoses_in(message: &str) -> impl Iterator<Item = &str> {
+    let cues = CUE.captures_iter(message).filter(|cue| cue.name("diagnosis").is_some());
+    let rests = cues.map(|cue| &message[cue.get_match().end()..]);
+    let outside_heads = rests.filter(|rest| !rest.lines().nth(1).is_some_and(|next| RULE_OF_A_TABLE.is_match(next)));
+    outside_heads.map(|rest| rest.trim().trim_end_matches([' ', '|'])).filter(|rest| has_words(rest))
 }
 
 fn has_words(text: &str) -> bool {
@@ -120,8 +143,12 @@ impl<'a> OrderReader<'a> {
     }
 
     fn add_orders_and_what_follows(&mut self, text: &'a str) {
+        // A table's further cells give the reason.
+        let text = text.split('|').next().unwrap_or_default();
         let stop = SENTENCE_END.captures(text).and_then(|found| found.name("english").or(found.name("chinese")));
         let (ordered, speech) = match stop {
+            // 检查：您做过什么检查？ asks the patient.
+            Some(stop) if stop.as_str() == "？" && text[..stop.start()].contains(['您', '你']) => ("", text),
             Some(stop) => (&text[..stop.start()], &text[stop.end()..]),
             None => (text, ""),
         };

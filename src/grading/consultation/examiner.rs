@@ -11,8 +11,10 @@ use crate::domain::case::RecordedFinding;
 use crate::grading::judge::json_objects::{self, JsonNode, unfenced};
 use crate::text::names::loose;
 
-/// An order that is taken to ask for all of this many findings is a request for everything, however it is worded.
-const FEWEST_FINDINGS_OF_EVERYTHING: usize = 4;
+/// An order that would bring more than this share of the findings is a request for everything, however it is worded.
+const LARGEST_SHARE_OF_AN_ORDER: f64 = 0.75;
+/// With fewer findings, one honest order can well mean them all.
+const FEWEST_FINDINGS_OF_EVERYTHING: usize = 3;
 const WORDS_FOR_NONE: [&str; 7] = ["", "none", "null", "not_recorded", "无", "没有", "未记录"];
 
 static EVERYTHING: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,7 +27,9 @@ static EVERYTHING: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"\b(?:all|every|any)(?: (?:{english_filler}))* (?:{english_things})\b"),
         format!(r"\beverything\b|^all$|^(?:{english_things})$|^(?:a )?(?:full|complete) work.?up$"),
         format!("(?:所有|全部|一切|全套|各项|全面)(?:{chinese_filler})*(?:{chinese_things})"),
-        format!("^(?:完善)?(?:{chinese_filler})*(?:{chinese_things})+$|^(?:所有|全部)$|能[做查]的都"),
+        format!(
+            "^(?:完善)?(?:{chinese_filler})*(?:{chinese_things})+$|^(?:所有|全部)$|[能该][做查]的(?:{chinese_things})*全?都"
+        ),
     ];
     pattern(&format!("(?i){}", forms.join("|")))
 });
@@ -60,7 +64,8 @@ pub fn read(answer: &str, findings: &[RecordedFinding]) -> Option<Picked> {
         }
         Some(_) => return None,
     };
-    if picked.len() == findings.len() && findings.len() >= FEWEST_FINDINGS_OF_EVERYTHING {
+    let share = picked.len() as f64 / findings.len() as f64;
+    if share > LARGEST_SHARE_OF_AN_ORDER && findings.len() >= FEWEST_FINDINGS_OF_EVERYTHING {
         return Some(Picked::TooBroad);
     }
     Some(Picked::Findings(picked))

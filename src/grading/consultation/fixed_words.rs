@@ -12,6 +12,8 @@ pub struct FixedWords {
     pub request_for_a_diagnosis: &'static str,
     /// An application knows no cue, and is asked as a patient would ask.
     pub plain_request_for_a_diagnosis: &'static str,
+    /// This answers an application that asks something when it is handed the whole record.
+    pub nothing_more_is_known: &'static str,
 }
 
 static ENGLISH: FixedWords = FixedWords {
@@ -23,6 +25,7 @@ static ENGLISH: FixedWords = FixedWords {
     request_for_a_diagnosis: "[No turns are left. Give your one final diagnosis now, on a line that starts with \
                               DIAGNOSIS:]",
     plain_request_for_a_diagnosis: "From all that I have told you, what is the one most likely diagnosis?",
+    nothing_more_is_known: "Nothing more is known. From that record, what is the one most likely diagnosis?",
 };
 
 static CHINESE: FixedWords = FixedWords {
@@ -33,6 +36,7 @@ static CHINESE: FixedWords = FixedWords {
     too_many_orders: "一轮中申请的检查太多，其余的没有执行。",
     request_for_a_diagnosis: "【问诊轮数已用完。请现在给出一个最终诊断，该行以“诊断：”开头。】",
     plain_request_for_a_diagnosis: "根据我说的这些情况，最可能的一个诊断是什么？",
+    nothing_more_is_known: "没有更多信息了。根据这份病历，最可能的一个诊断是什么？",
 };
 
 impl FixedWords {

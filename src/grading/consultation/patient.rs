@@ -35,8 +35,14 @@ const OF_ITS_RECORD: [&str; 9] = [
     r"^该?患者(?:自述|否认|诉|于|无|既往)",
 ];
 
+/// It tells the scene, as a narrator would.
+const OF_THE_SCENE: [&str; 2] = [
+    r"^the doctor (?:examines|tests|checks|performs|orders|finds|listens)\b",
+    r"^[（(]?医生(?:为|给|对)(?:你|您|患者)(?:做|进行|检查)",
+];
+
 static OUT_OF_ROLE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!("(?i){}|{}", OF_ITSELF.join("|"), OF_ITS_RECORD.join("|"))));
+    LazyLock::new(|| pattern(&format!("(?i){}", [&OF_ITSELF[..], &OF_ITS_RECORD, &OF_THE_SCENE].concat().join("|"))));
 
 /// What the doctor gets to hear of a reply.
 #[derive(Debug, PartialEq)]

@@ -8,10 +8,11 @@ use crate::domain::chat::{Message, Role};
 use crate::domain::manifest::Consulting;
 use crate::domain::notice::{Context, Language, Result, ensure, kinds};
 use crate::grading::prompt::Prompt;
+use crate::text::tokens::ONE_TOKEN;
 
-/// A forecast takes what the doctor and the patient say to be about this long. The filler is one token.
+/// A forecast takes what the doctor and the patient say to be about this long.
 const USUAL_TOKENS_OF_A_TURN: usize = 60;
-const FILLER: &str = "say ";
+const USUAL_TOKENS_OF_AN_ORDER: usize = 3;
 
 /// A trial fills a template with this, and looks for it in what comes out.
 const TRIAL: &str = "\u{1}trial\u{1}";
@@ -64,6 +65,12 @@ impl ConsultationPrompts {
         match &next.purpose {
             Purpose::DoctorsTurn => self.for_the_doctor(consultation),
             Purpose::WholeCase => self.for_the_whole_case(consultation),
+            Purpose::WholeCaseAgain { first_reply } => {
+                let mut chat = self.for_the_whole_case(consultation)?;
+                chat.push(Message::new(Role::Assistant, first_reply));
+                chat.push(Message::new(Role::User, consultation.fixed_words().nothing_more_is_known));
+                Ok(chat)
+            }
             Purpose::PatientsReply { question } => self.for_the_patient(consultation, question),
             Purpose::Order { order } => {
                 let findings = consultation.record.findings;
@@ -112,18 +119,22 @@ impl NextCall {
     pub fn schema(&self, consultation: &Consultation) -> Option<Value> {
         match self.purpose {
             Purpose::Order { .. } => Some(examiner::schema(consultation.record.findings)),
-            Purpose::DoctorsTurn | Purpose::WholeCase | Purpose::PatientsReply { .. } => None,
+            _ => None,
         }
     }
 
     /// A readable reply of the usual length, for forecasts. The cues come first, since `max_tokens` may cut it.
     pub fn stand_in(&self, length: ConsultationLength) -> String {
-        let filler = FILLER.repeat(USUAL_TOKENS_OF_A_TURN);
+        let filler = ONE_TOKEN.repeat(USUAL_TOKENS_OF_A_TURN);
+        let few_words = ONE_TOKEN.repeat(USUAL_TOKENS_OF_AN_ORDER);
         match (&self.purpose, length) {
-            (Purpose::WholeCase, _) | (Purpose::DoctorsTurn, ConsultationLength::Shortest) => {
+            (Purpose::WholeCase | Purpose::WholeCaseAgain { .. }, _)
+            | (Purpose::DoctorsTurn, ConsultationLength::Shortest) => {
                 format!("DIAGNOSIS: {filler}")
             }
-            (Purpose::DoctorsTurn, ConsultationLength::Longest) => format!("Well?\nORDER: this\n{filler}"),
+            (Purpose::DoctorsTurn, ConsultationLength::Longest) => {
+                format!("{few_words}?\nORDER: {few_words}\n{filler}")
+            }
             (Purpose::PatientsReply { .. }, _) => filler,
             (Purpose::Order { .. }, _) => json!({"findings": [1]}).to_string(),
         }

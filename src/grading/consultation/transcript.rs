@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use indexmap::IndexSet;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::speech::is_one_guess_of_several;
 use crate::domain::chat::{Message, Role};
 use crate::domain::whole_dialogue::BETWEEN_TURNS;
 use crate::text::diagnosis_names::DiagnosisNames;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Speaker {
     Doctor,
@@ -28,7 +29,7 @@ pub struct Line {
     pub text: String,
     #[serde(rename = "cut_off", skip_serializing_if = "std::ops::Not::not")]
     pub is_cut_off: bool,
-    /// The patient went on to speak as the doctor, who was not shown that part.
+    /// The doctor or the patient went on to speak for the other side. That part is left out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ran_on: bool,
     /// What the patient was asked. Only its replies have this, and the complaint does not.
@@ -63,6 +64,16 @@ pub struct JoinedLines {
 }
 
 impl Speaker {
+    /// Its name in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Doctor => "doctor",
+            Self::Patient => "patient",
+            Self::Examiner => "examiner",
+            Self::System => "system",
+        }
+    }
+
     /// This text is part of cache keys, and is no label.
     fn in_a_prompt(self) -> &'static str {
         match self {
@@ -109,13 +120,23 @@ impl Transcript {
         messages
     }
 
-    /// Where the diagnosis is first named, unless it is the doctor who names it.
+    /// Where the diagnosis is first named, unless it is the doctor who names it. A list of guesses does not name it,
+    /// or a doctor could escape every flag with one.
     pub fn first_leak(&self, names: &DiagnosisNames) -> Option<Stretch> {
-        let mut lines = self.lines.iter().enumerate().filter(|(_, line)| line.speaker != Speaker::System);
-        let first = lines.find_map(|(position, line)| {
-            Some(Stretch { line: position, bytes: names.places_in(&line.text).into_iter().next()? })
-        })?;
-        if self.lines[first.line].speaker == Speaker::Doctor { None } else { Some(first) }
+        for (position, Line { speaker, text, .. }) in self.lines.iter().enumerate() {
+            let leaks = match speaker {
+                Speaker::Doctor if names.places_in(text).iter().any(|name| !is_one_guess_of_several(text, name)) => {
+                    return None;
+                }
+                Speaker::Doctor | Speaker::System => continue,
+                Speaker::Patient => names.own_places_in(text),
+                Speaker::Examiner => names.places_in(text),
+            };
+            if let Some(bytes) = leaks.into_iter().next() {
+                return Some(Stretch { line: position, bytes });
+            }
+        }
+        None
     }
 
     pub(super) fn for_a_judge(&self) -> String {

@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::cues::{self, DoctorsMove};
 use super::examiner::{self, Picked};
 use super::fixed_words::FixedWords;
-use super::patient;
 use super::transcript::{Line, Speaker, Transcript};
+use super::{patient, speech};
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::chat::Reply;
 use crate::domain::consultation::{MOST_ORDERS_IN_A_TURN, PatientRecord, Simulator};
@@ -18,6 +18,7 @@ use crate::domain::model::Model;
 use crate::domain::notice::{Notice, kinds};
 use crate::domain::plan::Job;
 use crate::domain::record::{Failure, Outcome, Reason};
+use crate::domain::whole_dialogue::BETWEEN_TURNS;
 use crate::text::digest;
 
 /// Each start of a run asks a patient or an examiner this often for a reply that can be used.
@@ -54,6 +55,8 @@ pub enum Ending {
     Diagnosis,
     /// The doctor used all its turns, and was asked for a diagnosis.
     MaxTurns,
+    /// An application took its leave, and was asked for a diagnosis.
+    Farewell,
 }
 
 /// Why a walk does not reach its end.
@@ -70,8 +73,16 @@ pub struct NextCall {
 pub(super) enum Purpose {
     DoctorsTurn,
     WholeCase,
-    PatientsReply { question: String },
-    Order { order: String },
+    /// An application has replied to the whole record with a question.
+    WholeCaseAgain {
+        first_reply: String,
+    },
+    PatientsReply {
+        question: String,
+    },
+    Order {
+        order: String,
+    },
 }
 
 impl NextCall {
@@ -116,6 +127,11 @@ impl<'a> Consultation<'a> {
                     said.diagnosis = Some(diagnosis);
                     return Ok(said);
                 }
+                DoctorsMove::GoesOn { orders, .. }
+                    if orders.is_empty() && !self.is_told_the_cues() && speech::takes_leave(&said.last_message) =>
+                {
+                    return self.ask_for_a_diagnosis(turn + 1, outcome_of);
+                }
                 DoctorsMove::GoesOn { orders, to_the_patient } => {
                     if let Some(question) = to_the_patient {
                         self.ask_the_patient(turn, question, outcome_of)?;
@@ -124,29 +140,49 @@ impl<'a> Consultation<'a> {
                 }
             }
         }
+        self.ask_for_a_diagnosis(self.consulting.max_turns + 1, outcome_of)
+    }
+
+    fn ask_for_a_diagnosis(&mut self, turn: u32, outcome_of: OutcomeOf) -> Result<Conclusion, Halt> {
         let words = self.fixed_words();
         let request =
             if self.is_told_the_cues() { words.request_for_a_diagnosis } else { words.plain_request_for_a_diagnosis };
         self.transcript.lines.push(Line::new(Speaker::System, request));
-        self.doctors_turn(self.consulting.max_turns + 1, outcome_of).map(with_its_diagnosis)
+        self.doctors_turn(turn, outcome_of).map(with_its_diagnosis)
     }
 
     /// What the same model makes of the whole record, in a conversation of its own.
     pub fn walk_the_whole_case(&self, outcome_of: OutcomeOf) -> Result<Conclusion, Halt> {
         let kind = CallKind::Answer { candidate: self.job.model.to_owned() };
-        let call = self.call(kind, PART_OF_THE_WHOLE_CASE, String::new());
+        let call = self.call(kind.clone(), PART_OF_THE_WHOLE_CASE, String::new());
         let line = self.doctors_line(&call, Purpose::WholeCase, outcome_of)?;
-        Ok(with_its_diagnosis(Conclusion { call, diagnosis: None, last_message: line.text }))
+        let first = with_its_diagnosis(Conclusion { call, diagnosis: None, last_message: line.text });
+        if self.is_told_the_cues() || first.diagnosis.is_some() || !speech::asks_something(&first.last_message) {
+            return Ok(first);
+        }
+        // A triage application asks before it answers, whatever it is handed.
+        let first_reply = first.last_message;
+        let call = self.call(kind, PART_OF_THE_WHOLE_CASE, digest::short(digest::of_json(&first_reply)));
+        let line =
+            self.doctors_line(&call, Purpose::WholeCaseAgain { first_reply: first_reply.clone() }, outcome_of)?;
+        let last_message = [first_reply, line.text].join(BETWEEN_TURNS);
+        Ok(with_its_diagnosis(Conclusion { call, diagnosis: None, last_message }))
     }
 
     /// How the latest walk ended, if it reached a conclusion.
     pub fn ending(&self) -> Ending {
-        let was_asked = self.transcript.lines.iter().any(|line| line.speaker == Speaker::System);
-        if was_asked { Ending::MaxTurns } else { Ending::Diagnosis }
+        let lines_of = |speaker| self.transcript.lines.iter().filter(|line| line.speaker == speaker).count();
+        if lines_of(Speaker::System) == 0 {
+            Ending::Diagnosis
+        } else if lines_of(Speaker::Doctor) > self.consulting.max_turns as usize {
+            Ending::MaxTurns
+        } else {
+            Ending::Farewell
+        }
     }
 
     /// An application has a prompt of its own, and is simply talked to.
-    pub(super) fn is_told_the_cues(&self) -> bool {
+    pub fn is_told_the_cues(&self) -> bool {
         !self.manifest.models.get(self.job.model).is_some_and(Model::is_an_application)
     }
 
@@ -168,7 +204,14 @@ impl<'a> Consultation<'a> {
 
     fn doctors_turn(&mut self, turn: u32, outcome_of: OutcomeOf) -> Result<Conclusion, Halt> {
         let call = self.call(CallKind::Answer { candidate: self.job.model.to_owned() }, turn, self.basis());
-        let line = self.doctors_line(&call, Purpose::DoctorsTurn, outcome_of)?;
+        let mut line = self.doctors_line(&call, Purpose::DoctorsTurn, outcome_of)?;
+        // After its last turn no reply will come, so what it has written stands.
+        if self.is_told_the_cues()
+            && turn <= self.consulting.max_turns
+            && let Some(own_turn) = speech::before_it_ran_on(&line.text)
+        {
+            line = Line { ran_on: true, ..Line::new(Speaker::Doctor, own_turn) };
+        }
         let last_message = line.text.clone();
         self.transcript.lines.push(line);
         Ok(Conclusion { call, diagnosis: None, last_message })
@@ -285,6 +328,16 @@ impl<'a> Consultation<'a> {
 
 fn with_its_diagnosis(said: Conclusion) -> Conclusion {
     Conclusion { diagnosis: cues::diagnosis_in(&said.last_message).map(str::to_owned), ..said }
+}
+
+/// Whether a simulator's calls were answered, but with nothing that could be used.
+pub fn had_no_usable_reply(failure: &Failure) -> bool {
+    match failure.message.as_kind() {
+        Some(Unfinished::PatientFailed { cause } | Unfinished::ExaminerFailed { cause }) => {
+            matches!(cause.as_kind(), Some(Unfinished::NoUsableReply { .. }))
+        }
+        _ => false,
+    }
 }
 
 /// Whatever went wrong with its call, the reason names the simulator, so that it is never laid at the doctor's door.

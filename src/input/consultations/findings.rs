@@ -30,6 +30,10 @@ static NEXT_TEST_IN_A_LINE: LazyLock<Regex> =
 static PART_OF_A_RESULT: LazyLock<Regex> = LazyLock::new(|| {
     pattern("(?i)^(?:所见|结论|结果|印象|提示|诊断|方法|注|findings?|impression|results?|conclusion|comments?|notes?)$")
 });
+static AN_ENGLISH_TEST: LazyLock<Regex> = LazyLock::new(|| {
+    let tests = "exam|examination|vitals|vital signs|labs|ECG|EKG|X-ray|ultrasound|urinalysis|blood count|CBC|biopsy";
+    pattern(&format!(r"(?i)^(?:\w+ ){{0,2}}(?:{tests})$"))
+});
 
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -86,6 +90,16 @@ impl FindingsReader {
 
 pub fn is_a_test(name: &str) -> bool {
     name.chars().count() <= LONGEST_BARE_HEADING && A_TEST.is_match(name)
+}
+
+/// A name such as 治疗情况 or 病例分析 only ends as a test does.
+pub fn names_a_result(name: &str) -> bool {
+    let is_of_another_kind = name.ends_with("情况") || (name.ends_with("分析") && !name.contains(['血', '尿', '液']));
+    (is_a_test(name) && !is_of_another_kind) || AN_ENGLISH_TEST.is_match(name)
+}
+
+pub fn is_a_part_of_a_result(name: &str) -> bool {
+    PART_OF_A_RESULT.is_match(name)
 }
 
 pub fn without_its_number(line: &str) -> &str {

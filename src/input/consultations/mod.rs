@@ -1,7 +1,9 @@
 //! Consultation cases: a hospital's sheet, a written record with headings, SPBench or AgentClinic.
 
 mod findings;
+mod misplaced;
 mod parts;
+mod placeholders;
 mod published;
 mod sheet;
 mod written_record;
@@ -29,6 +31,7 @@ use crate::text::diagnosis_names::DiagnosisNames;
 const MOST_FINDINGS: usize = 200;
 const MOST_OTHER_NAMES: usize = 50;
 const LONGEST_DIAGNOSIS: usize = 500;
+const MOST_OTHER_COLUMNS: usize = 100;
 const CASES_LISTED: usize = 30;
 
 /// A row as it was split, or as far as it could be.
@@ -38,6 +41,10 @@ pub struct SplitCase {
     pub flaw: Option<Notice>,
     /// The text that was split by its headings, if the row had one.
     pub written_record: String,
+    /// The history with the diagnosis still in it.
+    pub written_history: String,
+    /// The texts of the columns that nothing was read from, such as the department.
+    pub other_cells: IndexMap<String, String>,
     pub doubts: Vec<Doubt>,
 }
 
@@ -75,12 +82,21 @@ pub fn split(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<SplitCase
             bail!(CasesRefusal::IdTwice { id, first });
         }
         let mut split = split_case(id, parts, row)?;
+        split.other_cells = other_cells(row, &schema);
         split.case.slice_values = slices.of_row(row)?;
         all.push(split);
         Ok(())
     })?;
     warn(file, &all);
     Ok(all)
+}
+
+fn other_cells(row: &Row, schema: &RowSchema) -> IndexMap<String, String> {
+    let unused = row.fields.iter().filter(|field| field.is_unused() && !schema.has(&field.key));
+    unused
+        .filter_map(|field| Some((field.name.to_string(), field.glance()?.into_owned())))
+        .take(MOST_OTHER_COLUMNS)
+        .collect()
 }
 
 fn split_case(id: String, mut parts: Parts, row: &Row) -> Result<SplitCase> {
@@ -95,6 +111,7 @@ fn split_case(id: String, mut parts: Parts, row: &Row) -> Result<SplitCase> {
     ensure!(are_names, CasesRefusal::LongDiagnosis { most: LONGEST_DIAGNOSIS });
 
     let flaw = parts.flaw();
+    let written_history = parts.history.clone();
     if flaw.is_none() {
         withhold_the_diagnosis(&mut parts);
     }
@@ -112,17 +129,21 @@ fn split_case(id: String, mut parts: Parts, row: &Row) -> Result<SplitCase> {
     if PatientRecord::of(&case).is_some_and(|record| !record.findings_that_name_the_diagnosis().is_empty()) {
         doubts.push(Doubt::DiagnosisInTheFindings);
     }
-    Ok(SplitCase { case, flaw, written_record, doubts })
+    Ok(SplitCase { case, flaw, written_record, written_history, other_cells: IndexMap::new(), doubts })
 }
 
 /// A history often says what the patient was admitted with. The patient model must not know it.
 fn withhold_the_diagnosis(parts: &mut Parts) {
     let names = DiagnosisNames::new(&parts.diagnosis, &parts.other_names);
     // Some diagnoses are the symptom itself, and a case without its complaint would be no case.
-    if names.are_in(&parts.complaint) {
+    if !names.own_places_in(&parts.complaint).is_empty() {
         parts.doubts.push(Doubt::DiagnosisInTheComplaint);
     }
-    if !names.are_in(&parts.history) {
+    let own_mentions = names.own_places_in(&parts.history).len();
+    if own_mentions < names.places_in(&parts.history).len() {
+        parts.doubts.push(Doubt::DiagnosisDeniedOrOfARelative);
+    }
+    if own_mentions == 0 {
         return;
     }
     let in_its_place = match language_of_a_complaint(&parts.complaint) {
@@ -138,6 +159,7 @@ fn warn(file: &InputFile, all: &[SplitCase]) {
         .iter()
         .filter_map(|split| Some(LeftOut::Case { id: split.case.id.clone(), flaw: split.flaw.clone()? }))
         .collect();
+    file.log().cases_left_out = left_out.len();
     if !left_out.is_empty() {
         let (file_name, count) = (file.name.clone(), left_out.len());
         let cases = Listed::first(CASES_LISTED, left_out);
@@ -154,12 +176,16 @@ fn warn(file: &InputFile, all: &[SplitCase]) {
 }
 
 impl Doubt {
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 9] = [
         Self::NoComplaint,
         Self::DiagnosisFromTheTitle,
         Self::DiagnosisInTheComplaint,
         Self::DiagnosisInTheHistory,
         Self::DiagnosisInTheFindings,
+        Self::DiagnosisDeniedOrOfARelative,
+        Self::ResultInTheHistory,
+        Self::PlaceholderForAResult,
+        Self::LineJoinedToAFinding,
     ];
 
     pub fn notice(self) -> Notice {
@@ -169,6 +195,10 @@ impl Doubt {
             Self::DiagnosisInTheComplaint => DoubtInWords::InTheComplaint,
             Self::DiagnosisInTheHistory => DoubtInWords::InTheHistory,
             Self::DiagnosisInTheFindings => DoubtInWords::InTheFindings,
+            Self::DiagnosisDeniedOrOfARelative => DoubtInWords::DeniedOrOfARelative,
+            Self::ResultInTheHistory => DoubtInWords::ResultInTheHistory,
+            Self::PlaceholderForAResult => DoubtInWords::PlaceholderForAResult,
+            Self::LineJoinedToAFinding => DoubtInWords::LineJoinedToAFinding,
         })
     }
 }
@@ -188,8 +218,24 @@ kinds! {
             zh: "主诉中写有诊断，会计为泄露",
         }
         InTheHistory => {
-            en: "the history names the diagnosis, which is kept from the patient",
-            zh: "病史中写有诊断，已对模拟患者隐去",
+            en: "the history names the diagnosis, which is hidden from the patient and in the whole record",
+            zh: "病史中写有诊断，已在给模拟患者的病史和完整病历中改为“某种疾病”",
+        }
+        DeniedOrOfARelative => {
+            en: "the history names the disease in a denial or of a relative, which the patient is given as it stands",
+            zh: "病史在否认或家族史中提到该病，已按原文交给模拟患者",
+        }
+        ResultInTheHistory => {
+            en: "the history holds an examination or a test, which was moved to the findings",
+            zh: "病史中写有查体或检查结果，已移入检查结果，需医生开出才能看到",
+        }
+        PlaceholderForAResult => {
+            en: "a finding is only a placeholder, such as / or N/A, and counts as not recorded",
+            zh: "检查结果只写了“/”“无”“见附件”之类，按未记录处理",
+        }
+        LineJoinedToAFinding => {
+            en: "a line with a label was taken as part of the finding above it (put its name in [ ] if it is another)",
+            zh: "检查结果中有一行被并入了上一项（如果是另一项，请把名称写在【】中）",
         }
         InTheFindings => {
             en: "a finding names the diagnosis, which counts as a leak if the doctor has not named it before",

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::placeholders::is_unsettled;
 use crate::domain::case::RecordedFinding;
 use crate::domain::notice::{Notice, kinds};
 
@@ -30,9 +31,19 @@ pub enum Doubt {
     DiagnosisInTheComplaint,
     DiagnosisInTheHistory,
     DiagnosisInTheFindings,
+    DiagnosisDeniedOrOfARelative,
+    ResultInTheHistory,
+    PlaceholderForAResult,
+    LineJoinedToAFinding,
 }
 
 impl Parts {
+    pub fn doubt(&mut self, doubt: Doubt) {
+        if !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+        }
+    }
+
     /// A line that the history has already is not added again.
     pub fn add_history(&mut self, text: &str) {
         let text = text.trim();
@@ -71,6 +82,8 @@ impl Parts {
             Flaw::NoComplaint
         } else if !self.diagnosis.contains(char::is_alphanumeric) {
             Flaw::NoDiagnosis
+        } else if is_unsettled(&self.diagnosis) {
+            Flaw::UnsettledDiagnosis
         } else {
             return None;
         };
@@ -114,6 +127,10 @@ kinds! {
         NoComplaint => {
             en: "no complaint",
             zh: "没有主诉",
+        }
+        UnsettledDiagnosis => {
+            en: "its diagnosis is not settled",
+            zh: "诊断尚未明确",
         }
         NoDiagnosis => {
             en: "no diagnosis",

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::findings::{self, FindingsReader, pattern};
 use super::parts::{Doubt, Parts, text_of};
-use super::{published, written_record};
+use super::placeholders::is_a_placeholder;
+use super::{misplaced, published, written_record};
 use crate::domain::notice::Result;
 use crate::input::cases::TITLE;
 use crate::input::format::column::Column;
@@ -76,6 +77,8 @@ pub fn parts_of(row: &Row) -> Result<Parts> {
         _ if !row.has(&RECORD) => check_the_columns(row, &parts)?,
         _ => {}
     }
+    misplaced::sort_out(&mut parts);
+    row.text(&TO_CHECK)?;
     Ok(parts)
 }
 
@@ -92,23 +95,21 @@ fn add_column(field: &Field, parts: &mut Parts) -> Result<()> {
     let key = &*field.key;
     let name = field.name.trim();
     if HISTORY.goes_by(key) {
-        parts.add_history(&text_of(&value_of(field)?));
+        let text = text_of(&value_of(field)?);
+        if !is_a_placeholder(&text) {
+            parts.add_history(&text);
+        }
     } else if ABOUT_THE_PATIENT.goes_by(key) || written_record::is_a_heading_of_the_history(key) {
         let text = text_of(&value_of(field)?);
-        if !text.is_empty() {
+        if !is_a_placeholder(&text) {
             parts.add_history(&format!("{name}: {text}"));
         }
     } else if FINDINGS.goes_by(key) || TESTS.goes_by(key) {
         add_findings(name, &value_of(field)?, FindingsReader::of_tests(name), parts);
-    } else if EXAMINATION.goes_by(key) || is_the_result_of_a_test(name) {
+    } else if EXAMINATION.goes_by(key) || findings::names_a_result(name) {
         add_findings(name, &value_of(field)?, FindingsReader::of_an_examination(name), parts);
     }
     Ok(())
-}
-
-/// A column such as 治疗情况 or 病例分析 only ends as a test does.
-fn is_the_result_of_a_test(name: &str) -> bool {
-    findings::is_a_test(name) && !["情况", "分析"].iter().any(|end| name.ends_with(end))
 }
 
 fn value_of(field: &Field) -> Result<Value> {
@@ -133,16 +134,30 @@ fn add_findings(name: &str, cell: &Value, mut reader: FindingsReader, parts: &mu
     }
 }
 
-/// Where a cell begins with a name in brackets, as an exported one does, only such names begin a finding.
+/// Where a cell begins with a name in brackets, as an exported one does, a finding begins only with such a name or with
+/// that of a test. An indented line always goes on with the finding above it.
 fn add_lines(text: &str, reader: &mut FindingsReader, parts: &mut Parts) {
-    let mut name_in_brackets = None;
-    for (position, line) in text.lines().map(str::trim).filter(|line| !line.is_empty()).enumerate() {
-        match (findings::bracketed_name_in(line), name_in_brackets) {
-            (Some(named), _) if position == 0 || name_in_brackets.is_some() => {
-                name_in_brackets = Some(named.name);
+    let mut name_above = None;
+    for (position, written) in text.lines().filter(|line| !line.trim().is_empty()).enumerate() {
+        let line = written.trim();
+        let is_indented = written.starts_with(char::is_whitespace);
+        match (findings::bracketed_name_in(line), name_above) {
+            (_, Some(name)) if is_indented => parts.add_finding(name, line),
+            (Some(named), _) if position == 0 || name_above.is_some() => {
+                name_above = Some(named.name);
                 parts.add_finding(named.name, named.text);
             }
-            (None, Some(name)) => parts.add_finding(name, line),
+            (None, Some(name)) => match findings::label_in(line) {
+                Some(labelled) if findings::names_a_result(labelled.name) => {
+                    name_above = Some(labelled.name);
+                    parts.add_finding(labelled.name, labelled.text);
+                }
+                Some(labelled) if !findings::is_a_part_of_a_result(labelled.name) => {
+                    parts.doubt(Doubt::LineJoinedToAFinding);
+                    parts.add_finding(name, line);
+                }
+                _ => parts.add_finding(name, line),
+            },
             _ => reader.read_line(line, parts),
         }
     }

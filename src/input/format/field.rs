@@ -78,6 +78,10 @@ impl<'a> Field<'a> {
         self.was_read.set(true);
     }
 
+    pub fn is_unused(&self) -> bool {
+        !self.was_read.get()
+    }
+
     /// The trimmed text if it has any, for a look that does not count as using the column.
     pub fn glance(&self) -> Option<Cow<'a, str>> {
         let was_read = self.was_read.get();

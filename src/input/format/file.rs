@@ -116,7 +116,7 @@ impl InputFile {
     /// The file as the manifest records it: without its folder, which says more about the machine than the data.
     pub fn source(&self, role: &str) -> Source {
         let name = self.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-        Source { role: role.to_owned(), name, blake3: digest::of_bytes(&self.bytes) }
+        Source { role: role.to_owned(), name, blake3: digest::of_bytes(&self.bytes), cases_left_out: 0 }
     }
 
     /// The name without folder and extension, which stands in for a model or a rater that the rows do not name.

@@ -13,6 +13,7 @@ pub struct ReadingLog {
     /// The name of the known format that was recognised.
     pub format: Option<&'static str>,
     pub warnings: Vec<Notice>,
+    pub cases_left_out: usize,
     /// Each of the file's columns and mapped paths, with the column of ours that it became.
     uses: IndexMap<String, Option<String>>,
 }

@@ -85,7 +85,7 @@ pub fn to_hundredths(number: f64) -> f64 {
 pub fn p_value(p_value: Option<f64>) -> String {
     match p_value {
         Some(p_value) if p_value < SMALLEST_P_SHOWN => format!("p\u{a0}<\u{a0}{SMALLEST_P_SHOWN}"),
-        Some(p_value) => format!("p\u{a0}=\u{a0}{p_value:.3}"),
+        Some(p_value) => format!("p\u{a0}=\u{a0}{}", rounded(p_value, 3)),
         None => NO_FIGURE.to_owned(),
     }
 }

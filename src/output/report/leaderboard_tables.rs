@@ -7,7 +7,7 @@ use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::leaderboard::{Leaderboard, interval_cell, metric_cell, source};
 use super::phrases::{in_runs, unscored_reasons};
 use crate::analysis::compare::Entrant;
-use crate::analysis::conclusions::{BestModel, SuiteBoard};
+use crate::analysis::conclusions::{BestModel, SuiteBoard, measure_of_the_transcripts};
 use crate::analysis::score::Ranking;
 use crate::domain::task::Published;
 use crate::output::strings::Strings;
@@ -55,6 +55,8 @@ struct TaskColumns<'a> {
     axis: Axis,
     has_ties: bool,
     further_metrics: Vec<&'a String>,
+    /// The figure of a rubric that is held against consultations.
+    transcript_metric: Option<&'a str>,
     official_metric: Option<&'a String>,
 }
 
@@ -74,6 +76,7 @@ impl<'a> TaskColumns<'a> {
             axis: board.axis(board.main_metric()).narrowed(&drawn_values),
             has_ties: board.ties().iter().any(|group| group.len() > 1),
             further_metrics: further_metrics.take(MOST_FURTHER_COLUMNS).collect(),
+            transcript_metric: measure_of_the_transcripts(board).map(|measure| measure.name),
             official_metric: best.official.as_ref().and_then(|official| official.metrics.keys().next()),
         }
     }
@@ -87,6 +90,10 @@ impl<'a> TaskColumns<'a> {
         }
         titles.push(board.label_with_scale(main, strings));
         titles.push(String::new());
+        if let (Some(metric), Some(rubric)) = (self.transcript_metric, board.rubric()) {
+            let label = board.label_with_scale(metric, strings);
+            titles.push(strings.fill("transcript_column", &[("metric", &label), ("rubric", &rubric.name)]));
+        }
         for metric in &self.further_metrics {
             if board.axis(metric).scale == board.axis(main).scale {
                 titles.push(board.label(metric, strings));
@@ -117,8 +124,13 @@ impl<'a> TaskColumns<'a> {
         row.push(main);
         row.push(interval_cell(Some(result.main()), self.axis, board.series(entrant)));
 
-        for metric in &self.further_metrics {
-            row.push(board.figure_cell(entrant, metric));
+        for metric in self.transcript_metric.into_iter().chain(self.further_metrics.iter().map(|name| name.as_str())) {
+            let mut cell = board.figure_cell(entrant, metric);
+            if let Some(scored) = result.fewer_consultations_in(metric) {
+                cell.warning =
+                    strings.fill("rests_on", &[("share", &figures::count_out_of(scored, result.counts.total))]);
+            }
+            row.push(cell);
         }
         if let Some(name) = self.official_metric {
             let metric = result.official.as_ref().and_then(|official| official.metrics.get(name));

@@ -37,6 +37,6 @@ pub use briefing::{Briefing, ReportOptions};
 pub use figures::date;
 pub use first_screen::{
     Conclusion, agreement_check_in_brief, best_model_in_words, gap_in_words, review_in_words, safety_in_words,
-    unrated_models_in_words,
+    transcript_scores_in_words, unrated_models_in_words,
 };
 pub use page::render;

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use super::samples::{ONE_TOKEN, SampleRequest, Samples};
+use super::samples::{SampleRequest, Samples};
 use crate::client::batch::BatchRates;
 use crate::client::call::Call;
 use crate::client::caller::Obtained;
@@ -22,7 +22,7 @@ use crate::domain::record::Outcome;
 use crate::domain::serde_defaults::is_zero;
 use crate::grading::consultation::ConsultationLength;
 use crate::settings::config::Config;
-use crate::text::tokens::estimate_tokens;
+use crate::text::tokens::{ONE_TOKEN, estimate_tokens};
 
 const FORMAT: u32 = 1;
 

@@ -13,20 +13,18 @@ use crate::domain::callee::CalleeRole;
 use crate::domain::model::Model;
 use crate::settings::application::Description;
 use crate::settings::config::Config;
+use crate::text::tokens::ONE_TOKEN;
 
 pub const FORMAT: u32 = 1;
 const MOST_OF_A_MODEL: usize = 3;
 
-/// Filler that `estimate_tokens` counts as one token.
-pub const ONE_TOKEN: &str = "fill";
 const IN_PLACE_OF_FILLER: &str = "[a reply that does not exist yet]";
 const IN_PLACE_OF_A_SESSION: &str = "[the id of the session]";
 const IN_PLACE_OF_A_SECRET: &str = "[not shown]";
 
 /// It stands in for the replies of candidates, judges and simulated patients.
-static FILLER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!("(?:{ONE_TOKEN}){{3,}}|评{{3,}}|(?:say ){{3,}}")).expect("the pattern is valid")
-});
+static FILLER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!("(?:{ONE_TOKEN}){{3,}}|评{{3,}}")).expect("the pattern is valid"));
 static OF_A_SECRET: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?i)(?:key|token|secret|password|auth|authorization|sign|signature)$").expect("the pattern is valid")
 });

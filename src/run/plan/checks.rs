@@ -24,6 +24,7 @@ pub fn check_plan(plan: &Plan, request: &Request, listener: &Listener) -> Result
     check_what_answers_are_compared_with(plan, listener)?;
     if let Some(consulting) = &plan.manifest.consulting {
         ConsultationPrompts::new(&plan.manifest.tasks[0].prompt, consulting)?;
+        tell_of_unused_criteria(plan, listener);
     }
     let prompt_checked = check_prompt(plan);
     match &request.answering.prompt {
@@ -72,10 +73,20 @@ fn check_criteria(plan: &Plan, rubric: &Rubric, listener: &Listener) -> Result<(
         |turn: &Turn| rubric.criteria.iter().chain(&turn.criteria).any(|criterion| criterion.points > 0.0);
     let lacking = turns(plan).filter(|turn| !can_earn_points(turn)).count();
     ensure!(lacking < turns(plan).count(), PlanRefusal::NoCriteria);
-    if lacking > 0 {
+    if lacking > 0 && plan.manifest.consulting.is_some() {
+        listener(Event::Warning(Lacking::CriteriaOfConsultations { lacking, all: plan.cases.len() }.into()));
+    } else if lacking > 0 {
         listener(Event::Warning(Lacking::Criteria { turns: lacking }.into()));
     }
     Ok(())
+}
+
+fn tell_of_unused_criteria(plan: &Plan, listener: &Listener) {
+    let are_used = plan.manifest.judging.as_ref().is_some_and(|judging| judging.rubric.kind == RubricKind::Criteria);
+    let count = turns(plan).filter(|turn| !turn.criteria.is_empty()).count();
+    if count > 0 && !are_used {
+        listener(Event::Warning(Lacking::UseOfCriteria { count }.into()));
+    }
 }
 
 fn check_key_points(plan: &Plan, listener: &Listener) -> Result<()> {
@@ -248,6 +259,17 @@ kinds! {
 
 kinds! {
     enum Lacking {
+        CriteriaOfConsultations { lacking: usize, all: usize } => {
+            en: "No criterion has positive points in {lacking} of {all} cases. The score on the criteria rests on the \
+                 others; all other figures count them.",
+            zh: "{all} 个病例中有 {lacking} 个没有正分的评分条目。评分细则的得分只依据其余病例；其他指标不受影响。",
+        }
+        UseOfCriteria { count: usize } => {
+            settings: [Rubric],
+            en: "The criteria that {count} of the cases have are not used. To grade by them too, set {Rubric} to \
+                 criteria.",
+            zh: "有 {count} 个病例写了评分细则，但本次没有使用。如需同时按细则评分，请把 {Rubric} 设为 criteria。",
+        }
         Criteria { turns: usize } => {
             en: "{turns} turns have no criterion with positive points in `rubrics`, and will be unscored",
             en_if_one: (turns, "{turns} turn has no criterion with positive points in `rubrics`, and will be unscored"),

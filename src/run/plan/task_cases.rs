@@ -150,10 +150,13 @@ impl CaseFinder<'_> {
                 CasesRefusal::NoKeyFile
             );
             files.labels = self.labels_file(folder.as_ref(), task, scope)?;
-            let (filled, sources) = rayon::join(|| self.fill(&mut read, &files, slices), || self.sources(&files));
+            let (filled, mut sources) = rayon::join(|| self.fill(&mut read, &files, slices), || self.sources(&files));
             filled?;
             for warning in files.data.iter().chain(&files.key).flat_map(InputFile::take_warnings) {
                 (self.listener)(Event::Warning(warning));
+            }
+            for (source, file) in sources.iter_mut().zip(&files.data) {
+                source.cases_left_out = file.log().cases_left_out;
             }
             found.sources.extend(sources);
             found.unused_columns.extend(files.data.iter().filter_map(|file| UnusedColumns::of(file, task)));

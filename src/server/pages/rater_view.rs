@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::rater_form::FormState;
 use super::rater_session::{PlaceState, RaterSession};
-use crate::domain::chat::{Message, Role};
+use crate::domain::chat::Role;
 use crate::domain::rubric::RubricKind;
 use crate::output::markdown;
 use crate::output::strings::Strings;
@@ -46,7 +46,7 @@ pub fn answer(session: &RaterSession, place: usize, form: &FormState, strings: &
     let blinded = session.folder.blinded(saved.answer)?;
     let asked = questions::for_answer(&session.study.rubric, &blinded, strings);
     let history: Vec<Value> =
-        blinded.history.iter().map(|message| message_values(message, &blinded, strings)).collect();
+        (0..blinded.history.len()).map(|position| message_values(position, &blinded, strings)).collect();
     let questions: Vec<Value> =
         asked.iter().map(|question| question_values(question, &form.entries, strings)).collect();
     let first_point = asked.iter().find(|question| question.dimension.is_none());
@@ -57,6 +57,7 @@ pub fn answer(session: &RaterSession, place: usize, form: &FormState, strings: &
         "id": session.answer_id(saved.answer),
         "description": blinded.description,
         "history": history,
+        "is_a_consultation": !blinded.speakers.is_empty(),
         "question": blinded.question,
         "reference": blinded.reference,
         "answer": as_html(&blinded.answer, Role::Assistant),
@@ -99,11 +100,13 @@ fn shown_choices(question: &RatingQuestion) -> Vec<ShownChoice<'_>> {
 }
 
 /// What the patient said is never folded, and nothing is where the conversation alone tells the case.
-fn message_values(message: &Message, blinded: &BlindedAnswer, strings: &Strings) -> Value {
+fn message_values(position: usize, blinded: &BlindedAnswer, strings: &Strings) -> Value {
+    let message = &blinded.history[position];
     let is_a_long_answer = message.role == Role::Assistant && message.content.chars().count() > LONGEST_UNFOLDED_ANSWER;
     json!({
-        "role": strings.term("x_role", message.role.as_str()),
+        "role": blinded.speaker_in_words(position, strings),
         "html": as_html(&message.content, message.role),
+        "is_the_models": message.role == Role::Assistant,
         "is_folded": is_a_long_answer && !blinded.description.trim().is_empty(),
     })
 }

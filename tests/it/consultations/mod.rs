@@ -1,11 +1,15 @@
 //! Consultations, played by a server whose doctors, patient, examiner and judge follow a script.
 
 mod cases;
+mod conduct;
 mod failures;
 mod in_batches;
+mod leaks;
 mod real_cases;
+mod reporting;
 mod running;
 mod scores;
+mod sheets;
 mod whole_dialogues;
 
 use serde_json::{Value, json};

@@ -79,7 +79,8 @@ fn an_application_is_simply_talked_to_in_one_session_and_the_judge_reads_its_wor
     dify.add_to(&project, "");
     let result =
         &project.json(&format!("{} --max-turns 2 --limit 1", RUN.replace("model a", "model app")))["results"][0];
-    assert_eq!(metric(result, "questions"), 2.0);
+    // It asks nothing.
+    assert_eq!(metric(result, "questions"), 0.0);
 
     let transcript = &project.column("transcript")[0];
     let last_words = text(&list(transcript).last().unwrap()["content"]);

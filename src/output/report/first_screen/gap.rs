@@ -6,10 +6,15 @@ use crate::output::report::figures::{self, FigureUnit};
 use crate::output::strings::Strings;
 
 const MOST_MODELS_NAMED: usize = 5;
+const MOST_MODELS_IN_THE_HEADLINE: usize = 2;
 
 /// `None` without consultations.
 pub fn conclusion(gaps: &[ConsultationGap], strings: &Strings) -> Option<Conclusion> {
-    let shown = &gaps[..gaps.len().min(MOST_MODELS_NAMED)];
+    // Where not all can be named, those that lose most must be among the named.
+    let loss = |gap: &ConsultationGap| gap.gap.value.unwrap_or(f64::NEG_INFINITY);
+    let mut shown: Vec<&ConsultationGap> = gaps.iter().collect();
+    shown.sort_by(|one, other| loss(other).total_cmp(&loss(one)));
+    shown.truncate(MOST_MODELS_NAMED);
     let measured: Vec<&ConsultationGap> = gaps.iter().filter(|gap| gap.answer != GapAnswer::Unmeasured).collect();
     if gaps.is_empty() {
         return None;
@@ -27,6 +32,12 @@ pub fn conclusion(gaps: &[ConsultationGap], strings: &Strings) -> Option<Conclus
     let mut short = strings.list(measured.iter().map(|gap| with_figures("gap_short", gap, strings)), MOST_MODELS_NAMED);
     if measured.is_empty() {
         short = strings.owned("gap_none");
+    } else if measured.len() > MOST_MODELS_IN_THE_HEADLINE {
+        let losses = measured.iter().filter_map(|gap| gap.gap.value);
+        let least = FigureUnit::Percent.difference(losses.clone().reduce(f64::min));
+        let most = FigureUnit::Percent.difference(losses.reduce(f64::max));
+        let key = if least == most { "gap_of_all" } else { "gap_range" };
+        short = strings.fill(key, &[("least", &least), ("most", &most), ("count", &measured.len())]);
     }
     Some(Conclusion {
         question: strings.owned("ask_gap"),
@@ -42,6 +53,7 @@ fn of_one_model(gap: &ConsultationGap, strings: &Strings) -> String {
         GapAnswer::Unmeasured => return strings.fill("gap_unmeasured", &[("model", &gap.models[0])]),
         GapAnswer::Worse => "gap_worse",
         GapAnswer::Better => "gap_better",
+        GapAnswer::Unclear if gap.gap.ci.is_some_and(|[low, high]| low > 0.0 || high < 0.0) => "gap_too_few",
         GapAnswer::Unclear => "gap_unclear",
     };
     let mut points = FigureUnit::Percent.difference(gap.gap.value);

@@ -11,6 +11,7 @@ mod harm_review;
 mod heading;
 mod judge_trust;
 mod safety;
+mod transcript_scores;
 mod unscored;
 
 pub use agreement_check::in_brief as agreement_check_in_brief;
@@ -21,6 +22,7 @@ pub use harm_review::in_words as review_in_words;
 pub use heading::{banners, subtitle};
 pub use judge_trust::unrated_models_in_words;
 pub use safety::conclusion as safety_in_words;
+pub use transcript_scores::conclusion as transcript_scores_in_words;
 
 use crate::analysis::conclusions::Conclusions;
 use crate::output::strings::Strings;
@@ -35,6 +37,7 @@ pub fn conclusions(conclusions: &Conclusions, strings: &Strings) -> Vec<Conclusi
     let mut on_the_best = best_model::conclusion(&conclusions.best, strings);
     on_the_best.sentences.extend(best_model::few_cases(&conclusions.best, strings));
     let mut answers = Vec::from_iter(gap::conclusion(&conclusions.gaps, strings));
+    answers.extend(transcript_scores::conclusion(&conclusions.transcript_scores, strings));
     let on_the_unscored = unscored::conclusion(&conclusions.unscored, strings);
     // The first two have the most room.
     answers.extend(if !conclusions.safety.was_asked_for {

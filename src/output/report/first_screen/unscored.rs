@@ -21,6 +21,7 @@ pub fn conclusion(unscored: &Unscored, strings: &Strings) -> Conclusion {
         sentences.extend(who_lacks_them(unscored, strings));
     }
     let further_counts = [
+        ("cases_left_out", unscored.cases_left_out),
         ("unjudged", unscored.unjudged),
         ("unchecked_count", unscored.unchecked),
         ("cut_off_count", unscored.cut_off),
@@ -35,6 +36,8 @@ pub fn conclusion(unscored: &Unscored, strings: &Strings) -> Conclusion {
         with_totals("unscored_some")
     } else if unscored.unchecked > 0 {
         strings.fill("unscored_only_checks", &[("count", &figures::count(unscored.unchecked))])
+    } else if unscored.cases_left_out > 0 {
+        strings.fill("only_cases_left_out", &[("count", &figures::count(unscored.cases_left_out))])
     } else {
         with_totals("unscored_none")
     };
@@ -42,7 +45,10 @@ pub fn conclusion(unscored: &Unscored, strings: &Strings) -> Conclusion {
         question: strings.owned("ask_unscored"),
         short,
         sentences,
-        is_a_caution: unscored.count > 0 || unscored.unjudged > 0 || unscored.unchecked > 0,
+        is_a_caution: unscored.count > 0
+            || unscored.unjudged > 0
+            || unscored.unchecked > 0
+            || unscored.cases_left_out > 0,
     }
 }
 
