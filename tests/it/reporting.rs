@@ -132,7 +132,12 @@ fn without_transcripts_no_form_holds_a_word_of_a_case_or_a_model() {
     assert_says(&project.read("run/report.html"), &words);
     for ending in [".html", ".csv", "-items.csv", ".md"] {
         let export = project.read(&format!("run/report-no-transcripts{ending}"));
-        assert_says(&export, &[if ending == ".md" { "**cases**" } else { "cmb-clin" }]);
+        let title = match ending {
+            ".md" => "**cases**",
+            ".csv" => "run,cases,a",
+            _ => "cmb-clin",
+        };
+        assert_says(&export, &[title]);
         for word in words {
             assert!(!export.contains(word), "{word} in {ending}");
         }

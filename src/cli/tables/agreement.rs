@@ -28,6 +28,11 @@ pub fn show(agreement: &Agreement, console: Console) {
         for result in main_results(results) {
             show_length_bias(result, console);
             show_leanings(result, console);
+            if !is_of_claims(result) {
+                show_disagreements(result, console);
+            }
+        }
+        for result in results.iter().filter(|result| is_of_claims(result)) {
             show_disagreements(result, console);
         }
     }
@@ -171,6 +176,10 @@ fn show_leanings(result: &JudgeResult, console: Console) {
         dimension: console.term(Term::Dimension, &result.dimension),
         leanings: Listed::first(LEANINGS_SHOWN, leanings),
     });
+}
+
+fn is_of_claims(result: &JudgeResult) -> bool {
+    result.bias.disagreements.iter().any(|disagreement| disagreement.claim.is_some())
 }
 
 fn show_disagreements(result: &JudgeResult, console: Console) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use crate::client::event::{Event, Listener};
-use crate::domain::notice::{Listed, Result, Setting, Suggestion, bail, ensure, kinds};
+use crate::domain::notice::{Listed, Notice, Result, Setting, Suggestion, bail, ensure, kinds};
 use crate::input::dataset_folder::DatasetFolder;
 use crate::input::known_identifiers::{self, ListedEntry};
 use crate::input::slices::SliceReader;
@@ -53,11 +53,15 @@ fn of_listed(entries: &[ListedEntry], listener: &Listener) -> KnownIdentifiers {
     for ListedEntry { label, text, case } in entries {
         if matches!(known.list(label, text, case.as_deref()), Listing::TooShort | Listing::TooLong) {
             unusable.insert(text);
-            their_columns.insert(if label.is_empty() { "-" } else { label.as_str() });
+            their_columns.insert(label);
         }
     }
     if !unusable.is_empty() {
-        let warning = ListNotice::Unusable { count: unusable.len(), columns: Listed::all(their_columns) };
+        their_columns.retain(|label| !label.is_empty());
+        let mut warning = ListNotice::Unusable { count: unusable.len() };
+        if !their_columns.is_empty() {
+            warning = ListNotice::InColumns { columns: Listed::all(their_columns), cause: warning.into() };
+        }
         listener(Event::Warning(warning.into()));
     }
     if known.words_of_no_case() > 0 {
@@ -172,11 +176,15 @@ kinds! {
                  holds none, give it another heading",
             zh: "以下各列看起来是身份信息，因此会在文本中查找它们的取值：{columns}。如果某一列不是，请修改它的列名",
         }
-        Unusable { count: usize, columns: Listed } => {
-            en: "listed values that are found only where a rule finds them: {count} (column: {columns}). A name or \
+        InColumns { columns: Listed, cause: Notice } => {
+            en: "in {columns}: {cause}",
+            zh: "{columns} 列：{cause}",
+        }
+        Unusable { count: usize } => {
+            en: "listed values that are found only where a rule finds them: {count}. A name or \
                  place of one character, or a number of under five, would match words and doses; an entry of over 127 \
                  is a text",
-            zh: "列出的身份信息中有 {count} 个取值（所在列：{columns}）只在规则能识别时才会被发现：单字的姓名或地名、\
+            zh: "列出的身份信息中有 {count} 个取值只在规则能识别时才会被发现：单字的姓名或地名、\
                  不足五位的号码会误伤词语和剂量，超过 127 个字符的则是整段文字",
         }
         WordsToo { count: usize } => {

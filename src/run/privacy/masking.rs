@@ -25,7 +25,8 @@ pub struct MaskedPlan {
     pub has_identifiers_as_ids: bool,
 }
 
-/// Masks all but the case ids and the slice values. `notes` learns every identifier, for the texts that belong to no one case.
+/// Masks all but the case ids and the slice values.
+/// `notes` learns every identifier, for the texts that belong to no one case.
 pub fn mask(
     plan: &mut Plan,
     listed: &Arc<KnownIdentifiers>,

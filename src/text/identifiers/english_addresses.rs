@@ -48,9 +48,8 @@ static UNLED: LazyLock<Regex> = LazyLock::new(|| {
         format!("(?:{WORD} ){{1,2}}(?:{STREETS_AFTER}){number}"),
     ]
     .join("|");
-    let with_a_flat = format!(
-        r"{HOUSE} (?:\d{{1,5}} )?{WORD}\.?(?: {ANY_WORD}){{0,4}}(?: \d{{1,4}}\.?)?(?:{BREAK}| )(?:Apt|Suite)\.? \d{{1,5}}"
-    );
+    let any_street = format!(r"{HOUSE} (?:\d{{1,5}} )?{WORD}\.?(?: {ANY_WORD}){{0,4}}(?: \d{{1,4}}\.?)?");
+    let with_a_flat = format!(r"{any_street}(?:{BREAK}| )(?:Apt|Suite)\.? \d{{1,5}}");
     let military = r"(?:(?:PSC|Unit) \d{1,4},? Box \d{1,4}|US[A-Z]{1,2} [A-Za-z]+)[,\s]{1,3}[AFD]PO A[AEP] \d{5}";
     let post_box = r"\bP\.? ?O\.? Box \d{1,6}";
     let before = format!(r"{INSIDE_A_BUILDING}(?:{FLAT},? )?(?:\b\d{{1,6}} )?");

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::characters::half_width;
+use crate::text::characters::{half_width, is_han};
 
 /// It stands between two texts. Patterns take it for white space, so a question can be the cue for its answer.
 pub const BETWEEN_TEXTS: char = '\u{b}';
@@ -104,4 +104,17 @@ fn plain(character: char) -> Option<char> {
         '•' | '・' | '‧' => Some('·'),
         _ => Some(half_width(character)),
     }
+}
+
+pub fn is_a_spacer(character: char) -> bool {
+    matches!(character, ' ' | '-' | '·')
+}
+
+pub fn lower_case(character: char) -> char {
+    if is_han(character) { character } else { character.to_lowercase().next().unwrap_or(character) }
+}
+
+/// The form in which two spellings of a folded identifier are equal.
+pub fn key_of(text: &str) -> String {
+    text.chars().filter(|&character| !is_a_spacer(character)).map(lower_case).collect()
 }

@@ -6,9 +6,8 @@ use regex::Regex;
 
 use super::chinese_words::{Entry, can_be_in_a_name, entry_of, leading_surname};
 use super::english_names::is_ordinary;
-use super::folded::Folded;
+use super::folded::{Folded, key_of};
 use super::found::IdentifierKind;
-use super::known::key_of;
 use super::patterns::pattern;
 use super::rules;
 

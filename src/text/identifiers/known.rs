@@ -10,7 +10,7 @@ use super::address_parts::{below_the_county, parts_of};
 use super::chinese_names::may_mean_a_person;
 use super::chinese_words::{Entry, crossings, entry_of, is_like_a_word, leading_surname};
 use super::english_names::{is_an_eponym, is_ordinary};
-use super::folded::Folded;
+use super::folded::{Folded, is_a_spacer, key_of, lower_case};
 use super::found::{Found, IdentifierKind};
 use super::headings::kind_of_heading;
 use super::labelled::is_an_amount;
@@ -69,19 +69,6 @@ pub enum Listing {
     NoIdentifier,
     TooShort,
     TooLong,
-}
-
-fn is_a_spacer(character: char) -> bool {
-    matches!(character, ' ' | '-' | '·')
-}
-
-fn lower_case(character: char) -> char {
-    if is_han(character) { character } else { character.to_lowercase().next().unwrap_or(character) }
-}
-
-/// The form in which two spellings of a folded identifier are equal.
-pub fn key_of(text: &str) -> String {
-    text.chars().filter(|&character| !is_a_spacer(character)).map(lower_case).collect()
 }
 
 /// The words of a name that can stand for it alone: each of `John A. Smith` but the initial, and 建国 of 王建国.

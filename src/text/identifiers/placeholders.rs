@@ -7,8 +7,9 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::chinese_words::leading_surname;
+use super::folded::key_of;
 use super::found::{Found, IdentifierKind};
-use super::known::{key_of, short_forms};
+use super::known::short_forms;
 use super::patterns::pattern;
 use crate::text::characters::is_han;
 
