@@ -291,10 +291,13 @@ fn analyse(
     agreement.withhold_corrected_scores(&gathered.unevenly_sampled);
     agreement.warnings.splice(..0, file_warnings);
     let rated = study.rated();
+    let mut calibrated = Vec::new();
     for run in runs {
-        let flattered = run.judging.and_then(|judging| tuning::rated_on_cases_that_chose(judging, &run.items, &rated));
-        agreement.warnings.extend(flattered);
+        let Some(judging) = run.judging else { continue };
+        agreement.warnings.extend(tuning::rated_on_cases_that_chose(judging, &run.items, &rated));
+        calibrated.extend(tuning::calibrated_judge(judging, &run.items, &rated));
     }
+    agreement.allow_for_calibrations(&calibrated);
     agreement.protocol = runs.first().map(|run| run.stored.plan.manifest.protocol(0));
     agreement.example = request.has_only_example_ratings();
     let of_studies_only = request.humans.is_empty() && request.judged.is_empty();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::rubric::{OVERALL, Rubric};
-use crate::stats::isotonic;
+use crate::stats::{Scale, isotonic};
 
 /// It knows no candidate, so one score maps to the same value whoever wrote the answer. Its serialised form is part of
 /// the protocol's hash.
@@ -48,6 +48,13 @@ impl Rubric {
             total_weight += dimension.weight;
         }
         if total_weight > 0.0 { Some(sum / total_weight) } else { None }
+    }
+
+    /// The scale of that mean.
+    pub fn scale_of_the_mean_over(&self, names: &[String]) -> Scale {
+        let mut scales = names.iter().filter_map(|name| Some(self.dimensions[self.position_of(name)?].scale()));
+        let first = scales.next().unwrap_or(Scale::SHARE);
+        if scales.all(|scale| scale == first) { first } else { Scale::SHARE }
     }
 
     /// What that mean is called.

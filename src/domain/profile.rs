@@ -9,6 +9,8 @@ use super::notice::{Context, Result, Suggestion, ensure, kinds};
 use super::rubric::{Rubric, RubricKind};
 use super::serde_defaults::is_zero;
 use super::tuning::{MOST_SHOTS, RatedExample, RatedExamples, Tuning};
+use crate::stats::settle;
+use crate::text::digest;
 
 pub const FORMAT: u32 = 1;
 
@@ -27,6 +29,9 @@ pub struct JudgeProfile {
     /// See [`Tuning::chosen_on`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub chosen_on: Vec<String>,
+    /// A hash of how the judges were asked when they were tried, which tells when the file has been edited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tried_with: Option<String>,
     /// A hash of each judge's model and sampling as they were tried, which tells when the config has changed.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub tried_as: IndexMap<String, String>,
@@ -41,7 +46,7 @@ impl JudgeProfile {
     pub fn new(judging: Judging, tried_as: IndexMap<String, String>) -> Self {
         let Judging { judges, rubric, prompt, options, tuning, .. } = judging;
         let Tuning { examples, calibration, chosen_on } = tuning.unwrap_or_default();
-        Self {
+        let mut profile = Self {
             format: FORMAT,
             judges,
             jury: options.jury,
@@ -49,11 +54,26 @@ impl JudgeProfile {
             by_probability: options.by_probability,
             prompt,
             chosen_on,
+            tried_with: None,
             tried_as,
             calibration,
             rubric,
             examples,
-        }
+        };
+        profile.tried_with = Some(profile.hash_of_the_asking());
+        profile
+    }
+
+    /// Whether its prompt, rubric, examples or options are not the ones that were tried.
+    pub fn is_edited(&self) -> bool {
+        self.tried_with.as_ref().is_some_and(|tried| *tried != self.hash_of_the_asking())
+    }
+
+    /// An editor may change the ends of lines, which is no edit.
+    fn hash_of_the_asking(&self) -> String {
+        let examples = self.examples.as_ref().map(RatedExamples::substance);
+        let asking = serde_json::json!([self.prompt, self.options(), self.rubric.substance(), examples]);
+        digest::short(digest::of_bytes(asking.to_string().replace("\\r", "").as_bytes()))
     }
 
     pub fn options(&self) -> JudgeOptions {
@@ -112,6 +132,13 @@ fn check_calibration(calibration: &Calibration, rubric: &Rubric) -> Result<()> {
     let any_scores = vec![0.0; rubric.dimensions.len()];
     ensure!(rubric.mean_over(&calibration.dimensions, &any_scores).is_some(), ProfileRefusal::NoDimensions);
     ensure!(calibration.is_monotone(), ProfileRefusal::NotMonotone);
+    let scale = rubric.scale_of_the_mean_over(&calibration.dimensions);
+    for &score in calibration.points.as_flattened() {
+        ensure!(
+            scale.contains(settle(score)),
+            ProfileRefusal::PointOffTheScale { score, min: scale.min, max: scale.max }
+        );
+    }
     Ok(())
 }
 
@@ -160,6 +187,10 @@ kinds! {
         NoDimensions => {
             en: "`dimensions` must name a dimension that has weight",
             zh: "`dimensions` 中须至少有一个权重大于 0 的维度",
+        }
+        PointOffTheScale { score: f64, min: f64, max: f64 } => {
+            en: "`points` has {score}, off the scale {min}-{max}; correct it",
+            zh: "`points` 中的 {score} 超出量程 {min}-{max}；请改正",
         }
         NotMonotone => {
             en: "`points` must be pairs of scores, whose first rises from pair to pair and whose second never falls",

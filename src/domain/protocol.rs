@@ -69,7 +69,7 @@ impl Words for ProtocolPart {
             Self::Asking => wording.choose("way of asking", "提问方式"),
             Self::Masking => wording.choose("masking of identifiers", "身份信息的遮蔽"),
             Self::Extractor => wording.choose("extractor", "答案提取模型"),
-            Self::RatedExamples => wording.choose("judge's examples", "给评审的示例"),
+            Self::RatedExamples => wording.choose("set of examples for the judge", "给评审的示例"),
             Self::Calibration => wording.choose("calibration", "分数校准"),
             Self::Patient => wording.choose("simulated patient", "模拟患者"),
             Self::Examiner => wording.choose("examiner", "检查员"),

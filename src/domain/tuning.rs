@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 
 use super::calibration::Calibration;
 use super::chat::{Message, Role};
-use crate::text::identifiers::may_be_the_same_text;
+use crate::text::identifiers::{may_be_the_same_text, may_occur_in};
 
 pub const MOST_SHOTS: u32 = 20;
+/// A message with fewer characters, such as a greeting, could stand in any case.
+const SHORTEST_TELLING_MESSAGE: usize = 12;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tuning {
@@ -58,12 +60,40 @@ pub struct CaseSigns<'a> {
     pub description: &'a str,
     /// The first thing that the user says.
     pub opening: &'a str,
+    /// The description, the conversation so far and the question.
+    pub whole_text: &'a str,
 }
 
 impl RatedExamples {
     /// The examples for a verdict on an answer to this case.
     pub fn shown_for(&self, judged: CaseSigns) -> impl Iterator<Item = &RatedExample> {
-        self.answers.iter().filter(move |example| !example.may_be_from(judged)).take(self.shots as usize)
+        let is_of_another_case =
+            move |example: &&RatedExample| !example.may_be_from(judged) && !self.shares_text_with(example, judged);
+        self.answers.iter().filter(is_of_another_case).take(self.shots as usize)
+    }
+
+    /// One case comes in many forms: its description may be a field, a system message, or a part of the question.
+    fn shares_text_with(&self, example: &RatedExample, judged: CaseSigns) -> bool {
+        let own_text = example.whole_text();
+        let own_signs = self.telling_texts(&example.description, example.first_messages());
+        let signs_of_the_judged = self.telling_texts(judged.description, vec![judged.opening]);
+        own_signs.iter().any(|sign| may_occur_in(sign, judged.whole_text))
+            || signs_of_the_judged.iter().any(|sign| may_occur_in(sign, &own_text))
+    }
+
+    /// The description tells a case from others. Messages do so only without one, since many cases ask the same.
+    fn telling_texts<'a>(&self, description: &'a str, mut messages: Vec<&'a str>) -> Vec<&'a str> {
+        if self.tells_cases_apart(description) {
+            return vec![description];
+        }
+        messages.retain(|text| text.chars().count() >= SHORTEST_TELLING_MESSAGE && self.tells_cases_apart(text));
+        messages
+    }
+
+    /// The examples are of different cases, so a text that all of them have is an instruction or a form.
+    fn tells_cases_apart(&self, text: &str) -> bool {
+        let is_in_all = || self.answers.iter().all(|example| may_occur_in(text, &example.whole_text()));
+        text.chars().any(char::is_alphanumeric) && (self.answers.len() == 1 || !is_in_all())
     }
 
     /// All that a judge can be shown of them, which is part of the protocol's hash.
@@ -77,6 +107,26 @@ impl RatedExamples {
 }
 
 impl RatedExample {
+    fn whole_text(&self) -> String {
+        let mut texts = vec![self.description.as_str()];
+        texts.extend(self.earlier.iter().map(|message| message.content.as_str()));
+        texts.push(&self.question);
+        texts.join("\n")
+    }
+
+    /// The messages up to the user's first, and that one.
+    fn first_messages(&self) -> Vec<&str> {
+        let mut texts = Vec::new();
+        for message in &self.earlier {
+            texts.push(message.content.as_str());
+            if message.role == Role::User {
+                return texts;
+            }
+        }
+        texts.push(&self.question);
+        texts
+    }
+
     /// A case may have been reworded under its id, or have been renumbered or masked. A false alarm costs only a spare.
     fn may_be_from(&self, case: CaseSigns) -> bool {
         let first_of_the_user = self.earlier.iter().find(|message| message.role == Role::User);

@@ -18,7 +18,7 @@ pub struct HeldOutUses {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct HeldOutUse {
-    /// A hash of what was tried and what was seen. To see the same again is no further use.
+    /// A hash of what was seen. To see the same again is no further use.
     pub comparison: String,
     /// The fingerprints of the held-out cases.
     pub cases: IndexSet<String>,

@@ -57,7 +57,7 @@ pub fn analyse(
 
     let mut agreement = Agreement {
         format: FORMAT,
-        next_steps: next_steps::of(&results, &humans, &judge_pairs),
+        next_steps: next_steps::of(&results, &humans, &judge_pairs, &[]),
         results,
         humans,
         baselines,

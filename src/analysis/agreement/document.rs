@@ -10,7 +10,7 @@ use super::intake::Intake;
 use super::joined::Rated;
 use super::judge::JudgeResult;
 use super::judge_pairs::JudgePair;
-use super::next_steps::NextStep;
+use super::next_steps::{self, CalibratedJudge, NextStep};
 use crate::domain::notice::{KeptNotice, Notice};
 use crate::stats::Estimate;
 
@@ -81,6 +81,11 @@ pub struct Remark {
 }
 
 impl Agreement {
+    /// Gives the next steps anew, so that they do not advise a calibration which a judge has.
+    pub fn allow_for_calibrations(&mut self, calibrated: &[CalibratedJudge]) {
+        self.next_steps = next_steps::of(&self.results, &self.humans, &self.judge_pairs, calibrated);
+    }
+
     /// A correction rests on a random sample, which these models are known to lack.
     pub fn withhold_corrected_scores(&mut self, models: &[String]) {
         self.withhold_corrected_scores_by(|_| true, models);

@@ -47,6 +47,7 @@ pub use joined::{DimensionScores, JoinedRatings, Rated};
 pub use judge::JudgeResult;
 pub use judged_answers::{AnswerClues, Finding};
 pub use main_dimension::{in_the_main_dimensions, ranks_the_models};
+pub use next_steps::CalibratedJudge;
 pub use options::AgreementOptions;
 pub use outlook::Outlook;
 pub use ratings::{AnswerText, MET, Ratings, StatedScale};

@@ -10,8 +10,8 @@ use super::verdict::{FEWEST_ANSWERS, FEWEST_CASES, Fitness, LOWEST_ANSWER_TARGET
 use crate::domain::notice::{Listed, Notice, kinds};
 use crate::domain::rubric::OVERALL;
 use crate::stats::correlation::FIRST_IS_CONSTANT;
-use crate::stats::rounded;
 use crate::stats::significance::ALPHA;
+use crate::stats::{rounded, settle};
 
 const DIMENSIONS_LISTED: usize = 4;
 /// On fewer answers than this, raters can seem to disagree by chance.
@@ -38,7 +38,19 @@ pub enum StepFinding {
     GoodEnough,
 }
 
-pub fn of(results: &[JudgeResult], humans: &[HumanResult], pairs: &[JudgePair]) -> Vec<NextStep> {
+/// A judge whose profile has a calibration, with its mean distances from the raters' scores.
+pub struct CalibratedJudge {
+    pub judge: String,
+    pub raw_error: f64,
+    pub calibrated_error: f64,
+}
+
+pub fn of(
+    results: &[JudgeResult],
+    humans: &[HumanResult],
+    pairs: &[JudgePair],
+    calibrated: &[CalibratedJudge],
+) -> Vec<NextStep> {
     let mut steps = Vec::new();
     let mut add = |judge: Option<&String>, advice: Option<Advice>| {
         if let Some(advice) = advice {
@@ -52,9 +64,24 @@ pub fn of(results: &[JudgeResult], humans: &[HumanResult], pairs: &[JudgePair]) 
     }
     for own in results.chunk_by(|one, next| one.judge == next.judge) {
         let main = in_the_main_dimensions(own, |result| &result.dimension);
-        let faults = [better_judge(&main, pairs), offset(own, &main), liking_for_length(&main), weak_agreement(&main)];
-        let is_fit = own.iter().all(|result| result.verdict.single_answers == Fitness::Yes);
         let judge = &own[0].judge;
+        if own.iter().all(|result| result.cases < FEWEST_CASES) {
+            continue;
+        }
+        // The offset of a judge that gives one score says nothing, and no calibration mends it.
+        if main.iter().all(|result| is_flat(result)) {
+            add(Some(judge), better_judge(&main, pairs));
+            add(Some(judge), weak_agreement(&main));
+            continue;
+        }
+        let calibration = calibrated.iter().find(|calibrated| calibrated.judge == *judge);
+        let faults = [
+            better_judge(&main, pairs),
+            offset(own, &main, calibration),
+            liking_for_length(&main),
+            weak_agreement(&main),
+        ];
+        let is_fit = own.iter().all(|result| result.verdict.single_answers == Fitness::Yes);
         if is_fit && faults.iter().all(Option::is_none) {
             add(Some(judge), Some(Advice::GoodEnough { judge: judge.clone() }));
         } else if faults.iter().all(Option::is_none) {
@@ -83,18 +110,34 @@ fn raters_disagree(humans: &[HumanResult]) -> Option<Advice> {
 }
 
 fn too_few_ratings(results: &[JudgeResult]) -> Option<Advice> {
-    let main = in_the_main_dimensions(results, |result| &result.dimension);
+    let mut main = in_the_main_dimensions(results, |result| &result.dimension);
     let cases = main.iter().map(|result| result.cases).max()?;
     if cases < FEWEST_CASES {
         return Some(Advice::TooFewCases { cases, needed: FEWEST_CASES });
     }
+    // Doctors' time is better spent on the next judge than on one that has failed.
+    main.retain(|result| !is_surely_weak(result));
+    let is_of_an_open_judge = |result: &&JudgeResult| main.iter().any(|open| open.judge == result.judge);
     let for_single_answers = |result: &JudgeResult| result.for_single_answers().more_needed;
     // A judge that can grade single answers need not be shown to rank, which it cannot be where models are alike.
     let unproven = main.iter().filter(|result| result.verdict.single_answers != Fitness::Yes);
     let more = main.iter().copied().filter_map(for_single_answers).min();
     let more = more.or_else(|| unproven.filter_map(|result| result.verdict.more_needed).min());
-    let more = more.or_else(|| results.iter().filter_map(for_single_answers).min())?;
+    let more = more.or_else(|| results.iter().filter(is_of_an_open_judge).filter_map(for_single_answers).min())?;
     Some(Advice::TooFewAnswers { more })
+}
+
+fn has_enough_ratings(result: &JudgeResult) -> bool {
+    result.n >= FEWEST_ANSWERS && result.cases >= FEWEST_CASES
+}
+
+fn is_flat(result: &JudgeResult) -> bool {
+    result.item.correlations.spearman.reason.as_deref() == Some(FIRST_IS_CONSTANT)
+}
+
+fn is_surely_weak(result: &JudgeResult) -> bool {
+    let is_below = result.item.correlations.spearman.ci.is_some_and(|[_, high]| high < result.verdict.answer_threshold);
+    has_enough_ratings(result) && (is_below || is_flat(result))
 }
 
 /// Of the judges that are ahead of this one beyond chance, the one that is furthest ahead.
@@ -115,10 +158,15 @@ fn better_judge(main: &[&JudgeResult], pairs: &[JudgePair]) -> Option<Advice> {
 }
 
 /// A calibration is of the main score alone, so it is no cure for dimensions whose errors cancel.
-fn offset(all: &[JudgeResult], main: &[&JudgeResult]) -> Option<Advice> {
+fn offset(all: &[JudgeResult], main: &[&JudgeResult], calibration: Option<&CalibratedJudge>) -> Option<Advice> {
     let judge = all[0].judge.clone();
     if let Some(figures) = sure_offsets(main.iter().copied()) {
-        return Some(Advice::Offset { judge, figures });
+        let Some(calibration) = calibration else { return Some(Advice::Offset { judge, figures }) };
+        let (raw, calibrated) = (rounded(calibration.raw_error, 2), rounded(calibration.calibrated_error, 2));
+        if settle(calibration.calibrated_error - calibration.raw_error) < 0.0 {
+            return Some(Advice::OffsetIsCalibrated { judge, figures, raw, calibrated });
+        }
+        return Some(Advice::CalibrationDoesNotFit { judge, figures, raw, calibrated });
     }
     Some(Advice::OffsetInPart { judge, figures: sure_offsets(all.iter())? })
 }
@@ -156,12 +204,11 @@ fn liking_for_length(main: &[&JudgeResult]) -> Option<Advice> {
 
 fn weak_agreement(results: &[&JudgeResult]) -> Option<Advice> {
     let mut figures = Vec::new();
-    for result in results.iter().filter(|result| result.n >= FEWEST_ANSWERS && result.cases >= FEWEST_CASES) {
-        let spearman = &result.item.correlations.spearman;
-        if spearman.reason.as_deref() == Some(FIRST_IS_CONSTANT) {
+    for result in results.iter().filter(|result| has_enough_ratings(result)) {
+        if is_flat(result) {
             return Some(Advice::Flat { judge: result.judge.clone(), dimension: result.dimension.clone() });
         }
-        if let Some(value) = spearman.value
+        if let Some(value) = result.item.correlations.spearman.value
             && value < result.verdict.answer_threshold
         {
             figures.push(figure_in(&result.dimension, value));
@@ -198,7 +245,10 @@ impl Advice {
             Self::TooFewCases { .. } | Self::TooFewAnswers { .. } => StepFinding::TooFewRatings,
             Self::NothingRatedTwice => StepFinding::NothingRatedTwice,
             Self::BetterJudge { .. } => StepFinding::BetterJudge,
-            Self::Offset { .. } | Self::OffsetInPart { .. } => StepFinding::Offset,
+            Self::Offset { .. }
+            | Self::OffsetIsCalibrated { .. }
+            | Self::CalibrationDoesNotFit { .. }
+            | Self::OffsetInPart { .. } => StepFinding::Offset,
             Self::LikesLength { .. } => StepFinding::LikesLength,
             Self::WeakAgreement { .. } | Self::Flat { .. } => StepFinding::WeakAgreement,
             Self::GoodEnough { .. } => StepFinding::GoodEnough,
@@ -254,6 +304,22 @@ kinds! {
             zh: "{judge} 的分数整体偏离人工评分（评审的平均分减人工的平均分：{figures}）。单是整体偏移不影响排名，\
                  但不能把它的分数当作人工评分。`clinjudge tune` 可以把它校准到人工评分的尺度。",
         }
+        OffsetIsCalibrated { judge: String, figures: Listed<FigureIn>, raw: String, calibrated: String } => {
+            en: "The own scores of {judge}, which the verdict is about, are offset from the raters (its mean score \
+                 minus theirs: {figures}). Its profile has a calibration: on these answers, the mean distance from \
+                 the raters' score is {raw} without it and {calibrated} with it. For their scale, read the calibrated \
+                 scores.",
+            zh: "{judge} 的原始分数整体偏离人工评分（评审的平均分减人工的平均分：{figures}），上面的结论针对的是原始分数。\
+                 它的评审方案已含分数校准：在这些回答上，与人工评分的平均差距在校准前为 {raw}，校准后为 {calibrated}。\
+                 需要人工评分尺度上的分数时，请看校准后的分数。",
+        }
+        CalibrationDoesNotFit { judge: String, figures: Listed<FigureIn>, raw: String, calibrated: String } => {
+            en: "{judge} is offset from the raters (its mean score minus theirs: {figures}), and the calibration of \
+                 its profile does not help on these answers: the mean distance from the raters' score is {raw} \
+                 without it and {calibrated} with it. Fit a new one to these ratings with `clinjudge tune`.",
+            zh: "{judge} 的分数整体偏离人工评分（评审的平均分减人工的平均分：{figures}），而评审方案中的分数校准对这些回答没有帮助：\
+                 与人工评分的平均差距在校准前为 {raw}，校准后为 {calibrated}。请用 `clinjudge tune` 按这些评分重新校准。",
+        }
         OffsetInPart { judge: String, figures: Listed<FigureIn> } => {
             en: "{judge} is offset from the raters in some dimensions (its mean score minus theirs: {figures}). Try \
                  showing it their ratings, with `clinjudge tune --shots 3`.",
@@ -262,10 +328,10 @@ kinds! {
         }
         LikesLength { judge: String, by_the_judge: String, by_people: String } => {
             en: "{judge} likes long answers more than the raters do (Spearman with length: {by_the_judge} against \
-                 {by_people}), so it may favour wordy models. Try a prompt that says that length earns nothing, with \
-                 `clinjudge tune --judge-prompt FILE`, or grade by `--rubric key-points`.",
+                 {by_people}), so it may favour wordy models. Try another judge and the raters' examples, with \
+                 `clinjudge tune --judge NAME --shots 3`, or grade by `--rubric key-points`.",
             zh: "{judge} 比评分者更偏爱长回答（与长度的 Spearman：{by_the_judge} 对 {by_people}），可能偏向啰嗦的模型。\
-                 可用 `clinjudge tune --judge-prompt FILE` 试试写明“篇幅不加分”的提示词，或改用 `--rubric key-points` 评分。",
+                 可用 `clinjudge tune --judge NAME --shots 3` 试试其他评审和人工评分的示例，或改用 `--rubric key-points` 评分。",
         }
         WeakAgreement { judge: String, figures: Listed<FigureIn> } => {
             en: "{judge} orders answers too differently from the raters (Spearman: {figures}), which no calibration \

@@ -11,6 +11,7 @@ use crate::domain::manifest::{LEXICAL, Manifest};
 use crate::domain::notice::{CaseText, Listed, Notice, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Reason, Records};
+use crate::domain::run_kind::RunKind;
 use crate::domain::task::{Layout, Task};
 use crate::text::excerpt::excerpt;
 
@@ -72,7 +73,9 @@ fn about_the_cases(plan: &Plan, results: &[ModelResult]) -> Vec<SummaryWarning> 
     let has_items_of_its_own = |result: &ModelResult| {
         result.ranking.as_ref().is_none_or(|ranking| ranking.common.scored < result.counts.total)
     };
-    if all_are_scored && results.iter().any(has_items_of_its_own) {
+    // An audit's probes are no models, and each is made only for the cases that suit it.
+    let is_an_audit = matches!(plan.manifest.kind, RunKind::Audit { .. });
+    if !is_an_audit && all_are_scored && results.iter().any(has_items_of_its_own) {
         warnings.push(SummaryWarning::DifferentCases);
     }
 

@@ -7,9 +7,9 @@ use super::rated::RatedAnswers;
 use crate::domain::call_id::CallId;
 use crate::domain::manifest::Manifest;
 use crate::domain::model::Price;
-use crate::domain::record::Records;
+use crate::domain::record::{Record, Records};
 use crate::domain::rubric::RubricKind;
-use crate::grading::judge::basis_of_a_check_for_harm;
+use crate::grading::judge::{ASKS_PER_ROUND, basis_of_a_check_for_harm};
 
 const ANSWERS_PRICED: f64 = 1000.0;
 
@@ -50,7 +50,8 @@ impl Cost {
 
         let mut money = Some(0.0);
         let mut tokens = 0;
-        for record in records.all().iter().filter(|record| is_on_a_rated_answer(&record.call)) {
+        let of_one_pass = records.all().iter().filter(|record| belongs_to_one_pass(record, records));
+        for record in of_one_pass.filter(|record| is_on_a_rated_answer(&record.call)) {
             let usage = record.usage();
             tokens += usage.prompt_tokens + usage.completion_tokens;
             money = money.zip(price_of(record.call.callee())).map(|(sum, price)| sum + price.of(usage));
@@ -65,6 +66,12 @@ impl Cost {
             tokens_per_1000: members.iter().map(|member| member.tokens_per_1000).sum(),
         }
     }
+}
+
+/// Each further start repeats the calls that failed and adds a round for each unusable verdict. One pass has neither.
+fn belongs_to_one_pass(record: &Record, records: &Records) -> bool {
+    let is_the_latest = records.get(&record.call).is_some_and(|latest| std::ptr::eq(latest, record));
+    is_the_latest && record.call.ask < ASKS_PER_ROUND
 }
 
 /// Returns `None` where the calls of an added check for harm cannot be told from those of the run's own rubric.

@@ -40,6 +40,11 @@ impl Comparison {
         self.difference.ci.is_some_and(|[low, _]| low > 0.0) && self.p_value_after(uses).is_some_and(|p| p < ALPHA)
     }
 
+    /// No allowance is made for earlier looks, since a false alarm only keeps the current judge.
+    pub fn shows_a_loss(&self) -> bool {
+        self.difference.ci.is_some_and(|[_, high]| high < 0.0) && self.p_value().is_some_and(|p| p < ALPHA)
+    }
+
     pub(super) fn leads_by_a_standard_error(&self) -> bool {
         self.contrast.is_some_and(Contrast::is_a_standard_error_above_zero)
     }

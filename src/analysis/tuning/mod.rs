@@ -12,7 +12,7 @@ mod rated;
 mod selection;
 mod split;
 
-pub use calibration::calibrate;
+pub use calibration::{calibrate, calibrated_judge};
 pub use cost::Cost;
 pub use document::{CallTotals, Conclusion, FORMAT, JudgeOnBothParts, PartInBrief, TuningResult, VariantResult};
 pub use examples::choose_examples;

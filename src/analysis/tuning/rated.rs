@@ -48,12 +48,13 @@ pub struct RatedAnswer<'a> {
 
 impl<'a> RatedAnswers<'a> {
     pub fn new(
-        rubric: &'a Rubric,
+        judging: &'a Judging,
         history: History,
         items: &'a [Item<'a>],
         joined: &JoinedRatings,
         seed: u64,
     ) -> Result<Self> {
+        let rubric = &judging.rubric;
         let (compared, dimensions) = compared_scores(rubric, joined).context(RatedRefusal::NoWholeAnswers)?;
         let mut answers = Vec::new();
         let mut incomplete = 0;
@@ -78,8 +79,12 @@ impl<'a> RatedAnswers<'a> {
             });
         }
 
-        let ratings = sort_and_split(&mut answers, seed)?;
+        let ratings = sort_and_split(&mut answers, judging, seed)?;
         let mut warnings = Vec::new();
+        let count = answers.iter().filter(|answer| answer.helped_to_choose(judging)).count();
+        if count > 0 {
+            warnings.push(RatedWarning::KeptInTheFitPart { count }.into());
+        }
         if incomplete > 0 {
             warnings.push(RatedWarning::PartlyRated { count: incomplete }.into());
         }
@@ -119,6 +124,15 @@ impl<'a> RatedAnswers<'a> {
             transcripts.push(transcript);
         }
         (self.answers.iter().map(|answer| answer.case.clone()).collect(), transcripts)
+    }
+}
+
+impl RatedAnswer<'_> {
+    /// Whether ratings of its case chose this judge's profile. Masking can change a fingerprint, so ids count too.
+    fn helped_to_choose(&self, judging: &Judging) -> bool {
+        let Some(tuning) = &judging.tuning else { return false };
+        let mut examples = tuning.examples.iter().flat_map(|examples| &examples.answers);
+        tuning.chosen_on.contains(&self.fingerprint) || examples.any(|example| example.case == self.case.id)
     }
 }
 
@@ -180,7 +194,7 @@ fn as_one_turn(item: &Item, earlier: &[Item], history: History) -> Case {
 }
 
 /// Answers are of one case if they have one id, or if their ids stand for the same text.
-fn sort_and_split(answers: &mut [RatedAnswer], seed: u64) -> Result<Vec<Rating>> {
+fn sort_and_split(answers: &mut [RatedAnswer], current: &Judging, seed: u64) -> Result<Vec<Rating>> {
     let mut least_by_id: FxHashMap<String, String> = FxHashMap::default();
     for answer in answers.iter() {
         let least = least_by_id.entry(answer.id.clone()).or_insert_with(|| answer.fingerprint.clone());
@@ -196,7 +210,16 @@ fn sort_and_split(answers: &mut [RatedAnswer], seed: u64) -> Result<Vec<Rating>>
         RatedRefusal::TooFewCases { cases: fingerprints.len(), needed: FEWEST_CASES }
     );
 
-    let parts = split(&Vec::from_iter(fingerprints), seed);
+    let mut used = FxHashSet::default();
+    for (answer, &case) in answers.iter().zip(&cases) {
+        if answer.helped_to_choose(current) {
+            used.insert(case);
+        }
+    }
+    let (unused, needed) = (fingerprints.len() - used.len(), FEWEST_CASES / 2);
+    ensure!(unused >= needed, RatedRefusal::TooFewUnusedCases { unused, needed });
+
+    let parts = split(&Vec::from_iter(fingerprints), &used, seed);
     let rating_of = |(answer, case): (&RatedAnswer, usize)| Rating { case, part: parts[case], human: answer.human };
     let ratings: Vec<Rating> = answers.iter().zip(cases).map(rating_of).collect();
     for part in [Part::Fit, Part::HeldOut] {
@@ -234,6 +257,12 @@ kinds! {
                  are needed to show a gain; collect more with `clinjudge study`",
             zh: "人工评分只涉及 {cases} 个病例，调优至少需要 {needed} 个，要证实改进则约需 30 个；请用 `clinjudge study` 再收集一些",
         }
+        TooFewUnusedCases { unused: usize, needed: usize } => {
+            en: "the cases that chose the run's profile cannot test it, which leaves {unused} of the {needed} rated \
+                 cases needed at the least; have new cases rated with `clinjudge study`",
+            zh: "曾用于选出该评测评审方案的病例不能再用来检验它，其余已评病例只有 {unused} 个，至少需要 {needed} 个；\
+                 请用 `clinjudge study` 请人评新的病例",
+        }
         RatingsDoNotVary => {
             en: "in one half of the cases the raters gave every answer the same score, so no judge can be told from \
                  another; have answers of mixed quality rated",
@@ -247,6 +276,12 @@ kinds! {
         PartlyRated { count: usize } => {
             en: "Rated answers that are left out, because no rater scored all of their dimensions: {count}.",
             zh: "有 {count} 个已评的回答未采用，因为没有哪位评分者评完了它的全部维度。",
+        }
+        KeptInTheFitPart { count: usize } => {
+            en: "Rated answers whose cases chose the run's profile: {count}. They are all in the fit part, where the \
+                 current judge's figure is therefore likely too high, and none is held out.",
+            zh: "有 {count} 个已评的回答，其病例曾用于选出该评测的评审方案。它们全部归入挑选部分，不会留出，\
+                 因此现有评审在挑选部分的数字很可能偏高。",
         }
         ChoseTheJudge { judge: String, count: usize, rated: usize } => {
             en: "The profile of {judge} was chosen by ratings of the cases that {count} of these {rated} rated answers \

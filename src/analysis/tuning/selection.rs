@@ -49,6 +49,13 @@ pub fn select(ratings: &[Rating], entries: &[Entry], options: SelectionOptions) 
     variants.extend(juries(&singles, entries).into_iter().map(variant_of));
 
     let mut chosen = singles.first().copied().unwrap_or(0);
+    // A current judge that is incomplete or flat has no rank, but still has to be beaten where both have scored.
+    if chosen != 0 && !singles.contains(&0) {
+        let lead = compare(Part::Fit, ratings, &variants[chosen].scores, &variants[0].scores, options.bootstrap);
+        if lead.difference.value.is_some_and(|lead| settle(lead) <= 0.0) {
+            chosen = 0;
+        }
+    }
     // A jury costs a call for each member, and among many one is ahead by luck.
     if let Some(&jury) = best_first(&variants, entries.len()..variants.len()).first() {
         let lead = compare(Part::Fit, ratings, &variants[jury].scores, &variants[chosen].scores, options.bootstrap);

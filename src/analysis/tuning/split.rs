@@ -1,6 +1,7 @@
 //! Splits the rated cases into the part that chooses a judge and the part that tests it.
 
 use rand::Rng;
+use rustc_hash::FxHashSet;
 
 use crate::stats::seeded_by;
 
@@ -21,11 +22,13 @@ pub struct Rating {
 
 /// Gives each case its part; half are held out. A case draws its lot by its own fingerprint, so the order of the data
 /// changes nothing, and further ratings move only the cases nearest the middle.
-pub fn split(fingerprints: &[&str], seed: u64) -> Vec<Part> {
+///
+/// The `used` cases chose the current judge, and so cannot test it. They go to the fit part, even beyond its half.
+pub fn split(fingerprints: &[&str], used: &FxHashSet<usize>, seed: u64) -> Vec<Part> {
     let mut by_lot: Vec<usize> = (0..fingerprints.len()).collect();
-    by_lot.sort_by_cached_key(|&case| seeded_by(seed, fingerprints[case]).next_u64());
+    by_lot.sort_by_cached_key(|&case| (!used.contains(&case), seeded_by(seed, fingerprints[case]).next_u64()));
     let mut parts = vec![Part::HeldOut; fingerprints.len()];
-    for &case in &by_lot[..fingerprints.len() / 2] {
+    for &case in &by_lot[..used.len().max(fingerprints.len() / 2)] {
         parts[case] = Part::Fit;
     }
     parts

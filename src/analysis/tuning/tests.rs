@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rand::Rng;
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::held_out::Comparison;
@@ -30,7 +31,7 @@ fn scores_by_chance(random: &mut impl Rng) -> Vec<f64> {
 
 fn ratings_of(humans: &[f64], seed: u64) -> Vec<Rating> {
     let names: Vec<String> = (0..CASES).map(|case| case.to_string()).collect();
-    let parts = split(&Vec::from_iter(names.iter().map(String::as_str)), seed);
+    let parts = split(&Vec::from_iter(names.iter().map(String::as_str)), &FxHashSet::default(), seed);
     let rating_of = |(answer, &human): (usize, &f64)| {
         let case = answer / ANSWERS_TO_A_CASE;
         Rating { case, part: parts[case], human }

@@ -86,7 +86,7 @@ impl TuneCommand {
                     tables::tuning::show(&result, console);
                 }
                 tables::tuning::show_where(&result, profile, console);
-                let is_complete = result.variants.iter().all(|variant| variant.complete || variant.current);
+                let is_complete = result.variants.iter().all(|variant| variant.complete);
                 Ok(if is_complete { Exit::Done } else { Exit::Incomplete })
             }
             Tuned::Stopped { reason } => {

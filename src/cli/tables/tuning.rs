@@ -26,6 +26,7 @@ pub fn show(result: &TuningResult, console: Console) {
             raw: number(Some(check.raw_error), 2),
             calibrated: number(Some(check.calibrated_error), 2),
             change: inline(&check.change, 2, console),
+            constant: number(Some(check.constant_error), 2),
         });
     }
     if let Some(why) = &result.why_no_calibration {
@@ -102,7 +103,7 @@ fn show_held_out(result: &TuningResult, console: Console) {
 }
 
 pub fn show_where(result: &TuningResult, path: PathBuf, console: Console) {
-    let name = result.chosen.variant.name.clone();
+    let name = result.profile_of.clone();
     console.show_beside_json(&TuningLine::Profile { name, path });
 }
 
@@ -118,18 +119,19 @@ kinds! {
             zh: "只有领先最好的单个评审一个标准误以上，才会选用评审团。",
         }
         HeldOutPart { answers: usize, cases: usize, uses: usize } => {
-            en: "The held-out part tests: {answers} answers of {cases} other cases. Times used: {uses}.",
-            zh: "留出部分：另外 {cases} 个病例的 {answers} 个回答，只用于检验，已用过 {uses} 次（含本次）。",
+            en: "The held-out part tests: {answers} answers of {cases} other cases. Comparisons on them: {uses}.",
+            zh: "留出部分：另外 {cases} 个病例的 {answers} 个回答，只用于检验，累计用于 {uses} 次比较。",
         }
         Difference { difference: String, p: String } => {
             en: "Chosen minus current: {difference}; adjusted p: {p}.",
             zh: "选中的减现有的：{difference}；校正后的 p 值：{p}。",
         }
-        Calibration { raw: String, calibrated: String, change: String } => {
+        Calibration { raw: String, calibrated: String, change: String, constant: String } => {
             en: "The profile has a calibration. On the held-out part, the mean distance from the raters' score is \
-                 {raw} without it and {calibrated} with it, a change of {change}. It does nothing for ranking.",
+                 {raw} without it and {calibrated} with it, a change of {change}. With no judge at all, giving the \
+                 raters' mean to every answer, it is {constant}. A calibration does nothing for ranking.",
             zh: "评审方案含有分数校准。在留出部分上，与人工评分的平均差距在校准前为 {raw}，校准后为 {calibrated}，变化为 {change}。\
-                 校准对排名没有帮助。",
+                 作为对照，不用评审、所有回答一律给人工评分的平均分，差距为 {constant}。校准对排名没有帮助。",
         }
         Calls { sent: usize, cached: usize, failed: usize, spent: String } => {
             en: "Calls: {sent} sent, {cached} reused, {failed} failed. Spent on these variants: {spent}.",

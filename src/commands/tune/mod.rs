@@ -72,8 +72,18 @@ pub async fn tune(request: &TuneRequest, listener: &Listener, stop: &Stop) -> Re
     let out = request.out_folder();
     let _lock = out.lock()?;
     let finished = carry_out(&setup, trials, &pool, listener, stop).await?;
+    if stop.is_raised() && out.file(PROFILE).exists() {
+        listener(Event::Warning(TuneLine::EarlierResults { profile: out.file(PROFILE) }.into()));
+    }
     match stop.reason() {
         Some(StopReason::Misconfigured(advice)) if !finished.iter().any(has_spent) => return Err(Refusal::new(advice)),
+        Some(StopReason::Misconfigured(cause) | StopReason::Blocked(cause)) => {
+            let Some(last) = setup.contenders[1..=finished.len()].last() else {
+                return Ok(Tuned::Stopped { reason: cause });
+            };
+            let reason = TuneLine::StoppedAtAJudge { cause, judge: last.judging.judges.join("+") }.into();
+            return Ok(Tuned::Stopped { reason });
+        }
         // A trial knows only what was left of the budget.
         Some(StopReason::Budget(left)) => {
             let reason = StopReason::Budget(request.calls.calling.budget.unwrap_or(left)).notice();
@@ -167,6 +177,14 @@ fn without_repeats(next: &Listener, heard: Arc<Mutex<Heard>>) -> Listener {
 
 kinds! {
     enum TuneLine {
+        StoppedAtAJudge { cause: Notice, judge: String } => {
+            en: "{cause} (to go on without {judge}, leave it out of --judge; the others' verdicts are kept)",
+            zh: "{cause}（如要跳过 {judge}，请把它从 --judge 中去掉；其他评审已给出的结果会保留）",
+        }
+        EarlierResults { profile: PathBuf } => {
+            en: "{profile} is from an earlier tuning, as is the tuning.json beside it. This one chose nothing.",
+            zh: "{profile} 和同一文件夹中的 tuning.json 来自此前的调优，本次没有选出任何方案。",
+        }
         Trying { name: String, number: usize, total: usize } => {
             en: "Trying {name} ({number} of {total}).",
             zh: "正在试用 {name}（第 {number} 个，共 {total} 个）。",

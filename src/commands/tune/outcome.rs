@@ -52,18 +52,23 @@ pub fn conclude(setup: &Setup, trials: &[FinishedTrial], config: &Config, listen
     }
 
     let comparison = tuning::compare(Part::HeldOut, &rated.ratings, &chosen.scores, &current.scores, bootstrap);
-    let uses = evidence.count_this_use(chosen, listener)?;
     let is_a_change = selection.chosen != CURRENT;
-    let conclusion = Conclusion::of(&variants[selection.chosen], &variants[CURRENT], &comparison, uses);
+    let uses = if is_a_change {
+        evidence.count_this_use(chosen, listener)?
+    } else {
+        HeldOutUses::read(&request.folders_with_ratings())?.count_for(&rated.fingerprints_in(Part::HeldOut))
+    };
+    let conclusion = Conclusion::of(&variants, &variants[selection.chosen], &comparison, uses);
+    let kept = if matches!(conclusion, Conclusion::Worse { .. }) { CURRENT } else { selection.chosen };
     let (calibration, why_no_calibration) = if request.calibrates && rated.rubric().kind == RubricKind::Dimensions {
-        match tuning::calibrate(&rated.ratings, &chosen.scores, rated.scale, seed) {
+        match tuning::calibrate(&rated.ratings, &selection.variants[kept].scores, rated.scale, seed) {
             Ok(check) => (Some(check), None),
             Err(why) => (None, Some(why)),
         }
     } else {
         (None, None)
     };
-    let profile = evidence.profile(chosen, calibration.as_ref().map(|check| check.points.clone()));
+    let profile = evidence.profile(&selection.variants[kept], calibration.as_ref().map(|check| check.points.clone()));
 
     let in_brief = |part| PartInBrief { answers: rated.in_part(part).count(), cases: rated.ids_in(part) };
     let result = TuningResult {
@@ -79,6 +84,7 @@ pub fn conclude(setup: &Setup, trials: &[FinishedTrial], config: &Config, listen
         p_adjusted: if is_a_change { comparison.p_value_after(uses) } else { None },
         improved: matches!(conclusion, Conclusion::Improved { .. }),
         conclusion: conclusion.into(),
+        profile_of: variants[kept].name.clone(),
         chosen: JudgeOnBothParts { variant: variants[selection.chosen].clone(), held_out: comparison.challenger },
         current: JudgeOnBothParts { variant: variants[CURRENT].clone(), held_out: comparison.incumbent },
         variants,
@@ -148,10 +154,9 @@ impl<'a> Evidence<'a> {
     fn count_this_use(&self, chosen: &Variant, listener: &Listener) -> Result<usize> {
         let Setup { request, rated, .. } = self.setup;
         let cases = rated.fingerprints_in(Part::HeldOut);
-        let mut protocols: Vec<String> = self.manifests.iter().map(|manifest| manifest.protocol(0)).collect();
-        protocols.sort_unstable();
         let humans: Vec<f64> = rated.ratings.iter().map(|rating| rating.human).collect();
-        let seen = (&protocols, &cases, &humans, &chosen.scores, &self.entries[CURRENT].scores);
+        // Variants that were not chosen never met the held-out cases, so they make no other comparison of it.
+        let seen = (&cases, &humans, &chosen.scores, &self.entries[CURRENT].scores);
 
         let mut uses = HeldOutUses::read(&request.folders_with_ratings())?;
         uses.add(HeldOutUse { comparison: digest::short(digest::of_json(&seen)), cases: cases.clone() });
@@ -222,9 +227,10 @@ kinds! {
         }
         Incomplete { name: String, unscored: usize, total: usize } => {
             en: "{name} has no score for {unscored} of the {total} rated answers, more than --max-unscored allows, so \
-                 it was not chosen. The same command retries failed calls.",
+                 it was not chosen. The same command retries failed calls. To compare it on the rest, which may \
+                 flatter it, raise --max-unscored.",
             zh: "{total} 个已评的回答中，{name} 有 {unscored} 个没有评出分数，超过了 --max-unscored 允许的比例，因此不参加挑选。\
-                 重新运行同一条命令会重试失败的调用。",
+                 重新运行同一条命令会重试失败的调用。如要只按其余回答比较（结果可能偏高），请调高 --max-unscored。",
         }
         CurrentIsIncomplete { name: String, unscored: usize, total: usize } => {
             en: "The run's own judge, {name}, has no score for {unscored} of the {total} rated answers. It is compared \

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::contenders::{self, Contender};
 use super::request::TuneRequest;
-use crate::analysis::tuning::{self, RatedAnswers};
+use crate::analysis::tuning::RatedAnswers;
 use crate::client::event::{Event, Listener};
 use crate::client::pool::Pool;
 use crate::commands::agree::{self, JudgedRun};
@@ -82,10 +82,9 @@ fn read_ratings<'a>(
     let ratings = agree::join_ratings(&request.ratings, std::slice::from_ref(run), listener)?;
     let ratings = ratings.ok_or_else(|| agree::no_human_ratings(std::slice::from_ref(run)))?;
     ratings.warnings.iter().cloned().chain(ratings.intake.warnings()).for_each(warn);
-    tuning::rated_on_cases_that_chose(own, &run.items, &ratings.joined.rated()).into_iter().for_each(warn);
 
     let history = run.stored.plan.manifest.history;
-    let rated = RatedAnswers::new(&own.rubric, history, &run.items, &ratings.joined, request.ratings.seed)?;
+    let rated = RatedAnswers::new(own, history, &run.items, &ratings.joined, request.ratings.seed)?;
     rated.warnings.iter().cloned().for_each(warn);
     Ok(rated)
 }

@@ -21,6 +21,6 @@ mod verdict;
 
 pub use ask::{Ask, Standard, basis_of_a_check_for_harm, calls, joined, standard};
 pub use prompt::{JudgePrompt, JudgeQuestion};
-pub use rounds::{Rounds, Step};
+pub use rounds::{ASKS_PER_ROUND, Rounds, Step};
 pub use scores::VerdictReader;
 pub use verdict::{Check, Evidence, Harm, Severity, Verdict};

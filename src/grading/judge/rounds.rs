@@ -8,7 +8,7 @@ use crate::domain::notice::kinds;
 use crate::domain::record::{Failure, Outcome, Reason};
 
 /// A round is the first ask and two more, each of which shows the judge its unusable reply.
-const ASKS_PER_ROUND: u32 = 3;
+pub const ASKS_PER_ROUND: u32 = 3;
 
 /// The asks for one verdict, from the first until a reply can be read.
 pub struct Rounds {

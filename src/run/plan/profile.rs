@@ -63,11 +63,29 @@ pub fn tell_of(request: &Request, manifest: &Manifest, listener: &Listener) {
         shots: profile.examples.as_ref().map_or(0, |examples| examples.shots),
     };
     listener(Event::Notice(in_use.into()));
+    for warning in departures(profile, manifest) {
+        listener(Event::Warning(warning.into()));
+    }
+}
+
+fn departures(profile: &JudgeProfile, manifest: &Manifest) -> Vec<ProfileUse> {
+    let mut departures = Vec::new();
     for judge in &profile.judges {
         if profile.tried_as.get(judge).is_some_and(|tried| *tried != manifest.judge_identity(judge)) {
-            listener(Event::Warning(ProfileUse::JudgeHasChanged { judge: judge.clone() }.into()));
+            departures.push(ProfileUse::JudgeHasChanged { judge: judge.clone() });
         }
     }
+    // A judge that only goes by a new name is still the one that was tried.
+    let tried: BTreeSet<String> = profile.tried_as.values().cloned().collect();
+    let in_use: BTreeSet<String> = profile.judges.iter().map(|judge| manifest.judge_identity(judge)).collect();
+    if departures.is_empty() && !tried.is_empty() && tried != in_use {
+        let (tried, judges) = (Listed::all(profile.tried_as.keys()), Listed::all(&profile.judges));
+        departures.push(ProfileUse::OtherJudges { tried, judges });
+    }
+    if profile.is_edited() {
+        departures.push(ProfileUse::Edited);
+    }
+    departures
 }
 
 kinds! {
@@ -90,6 +108,18 @@ kinds! {
         InUse { judges: Listed, rubric: String, shots: u32 } => {
             en: "Judging by the profile: {judges}; rubric: {rubric}; rated examples in the prompt: {shots}.",
             zh: "按评审方案评分：评审为 {judges}，评分标准为 {rubric}，提示词中有 {shots} 个人工评分示例。",
+        }
+        OtherJudges { tried: Listed, judges: Listed } => {
+            en: "The profile was measured with {tried}, and now names {judges}. What was measured then, and any \
+                 calibration, may not hold; run `clinjudge tune` again.",
+            zh: "评审方案是用 {tried} 测定的，现在写的却是 {judges}。当时测得的结果和分数校准可能不再成立；\
+                 请重新运行 `clinjudge tune`。",
+        }
+        Edited => {
+            en: "The profile has been edited in its prompt, rubric, examples or way of combining verdicts. What was \
+                 measured before, and any calibration, may not hold; run `clinjudge tune` again.",
+            zh: "评审方案的提示词、评分标准、示例或合并评审结果的方式已被改动。此前测得的结果和分数校准可能不再成立；\
+                 请重新运行 `clinjudge tune`。",
         }
         JudgeHasChanged { judge: String } => {
             en: "The model or the sampling of the judge {judge} is not what it was when the profile was made. What was \

@@ -202,11 +202,18 @@ fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiErro
     let field = "judge";
     known_names::check_judges(app, field, &wanted.judges)?;
     known_names::check_rubric(app, wanted.rubric.as_deref())?;
+    let has_both = wanted.profile.is_some() && !wanted.judges.is_empty();
     let mut judging = JudgeChoices { judges: wanted.judges, rubric: wanted.rubric, ..JudgeChoices::default() };
     let blamed = if wanted.profile.is_some() { PROFILE_FIELD } else { field };
     judging.profile_file = wanted.profile.map(|text| Origin::in_memory(InputFile::from_bytes(PROFILE_FIELD, text)));
     let grader = Grader::new(&app.pool, judging, log_warnings());
-    grader.map(Arc::new).map_err(|refusal| ApiError::bad_field(blamed, refusal))
+    grader.map(Arc::new).map_err(|refusal| {
+        if has_both && refusal.setting() == Some(Setting::Judge) {
+            ApiError::bad_field(field, GradeRouteRefusal::JudgeBesideAProfile)
+        } else {
+            ApiError::bad_field(blamed, refusal)
+        }
+    })
 }
 
 async fn grade(app: App, grader: Arc<Grader>, screened: Screened, hash: RequestHash) -> Result<GradeJson, ApiError> {
@@ -235,6 +242,10 @@ kinds! {
         NoJudge => {
             en: "missing field `judge`, or `judge_profile`",
             zh: "缺少字段 `judge` 或 `judge_profile`",
+        }
+        JudgeBesideAProfile => {
+            en: "`judge_profile` settles the judges; leave out `judge`",
+            zh: "`judge_profile` 已确定了评审；请去掉 `judge`",
         }
         NotPassages => {
             en: "each of `passages` must be a text, or an object with a `content` or a `text`",

@@ -25,7 +25,7 @@ pub use headings::{are_names, kind_of_heading, may_head_people};
 pub use known::{KnownIdentifiers, Listing};
 pub use labelled::is_a_label_of_numbers;
 pub use masker::{Masker, Passage, Replacement, Search, SharedMasker, replace_in_each, replaced};
-pub use same_text::may_be_the_same_text;
+pub use same_text::{may_be_the_same_text, may_occur_in};
 
 /// This is part of the protocol and of a masked run's cache keys. It goes up whenever a text can be masked otherwise.
 pub const VERSION: u32 = 2;

@@ -1,11 +1,29 @@
 //! Recognises a text again, although one copy of it may have been masked.
 
 use super::placeholders::existing_in;
-use crate::text::characters::without_spaces;
+use crate::text::characters::{half_width, without_spaces};
 
 /// Spaces do not count, and a placeholder may stand for anything.
 pub fn may_be_the_same_text(one: &str, other: &str) -> bool {
     may_be_masked_from(one, other) || may_be_masked_from(other, one)
+}
+
+/// Only letters and digits count, and a placeholder in `part` may stand for anything.
+pub fn may_occur_in(part: &str, whole: &str) -> bool {
+    let whole = letters_and_digits(whole);
+    let mut rest = whole.as_str();
+    let mut start = 0;
+    for placeholder in existing_in(part) {
+        let piece = letters_and_digits(&part[start..placeholder.range.start]);
+        let Some((_, after)) = rest.split_once(piece.as_str()) else { return false };
+        rest = after;
+        start = placeholder.range.end;
+    }
+    rest.contains(&letters_and_digits(&part[start..]))
+}
+
+fn letters_and_digits(text: &str) -> String {
+    text.chars().map(half_width).filter(|character| character.is_alphanumeric()).collect()
 }
 
 fn may_be_masked_from(masked: &str, original: &str) -> bool {

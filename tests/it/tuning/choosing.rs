@@ -110,9 +110,9 @@ fn each_different_look_at_the_held_out_cases_is_counted() {
     let project = rated_run(&server, 1);
     assert_eq!(tune(&project, "--judge judge2")["held_out_uses"], 1);
     assert_eq!(tune(&project, "--judge judge2")["held_out_uses"], 1);
-    assert_eq!(tune(&project, "--judge lexical")["held_out_uses"], 2);
-    let result = project.run(&format!("{TUNE} --judge judge2 --seed 1")).exits(0).says("in 3 comparisons").json();
-    assert_close(&result["p_adjusted"], 3.0 * number(&result["p"]), 1e-12);
+    assert_eq!(tune(&project, "")["held_out_uses"], 1, "the current judge alone is no comparison");
+    let result = project.run(&format!("{TUNE} --judge judge2 --seed 1")).exits(0).says("in 2 comparisons").json();
+    assert_close(&result["p_adjusted"], 2.0 * number(&result["p"]), 1e-12);
 }
 
 #[test]

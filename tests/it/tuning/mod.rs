@@ -2,6 +2,7 @@
 
 mod advice;
 mod choosing;
+mod poor_judges;
 mod profiles;
 mod real_verdicts;
 

@@ -74,6 +74,40 @@ fn a_profile_is_part_of_the_protocol_and_an_example_is_kept_from_a_case_with_its
 }
 
 #[test]
+fn an_example_is_kept_from_its_case_in_whatever_form_that_comes() {
+    let server = Server::start(|request| request.say(&verdict([3; 4])));
+    let project = project_with_a_profile(&server);
+    let service = Service::start(&project, "");
+    let shows_the_first_example = |profile: &str, mut messages: Vec<Value>| {
+        messages.push(json!({"role": "assistant", "content": format!("回答{}", server.count())}));
+        service.post("/v1/grade", &json!({"judge_profile": profile, "messages": messages})).is(200);
+        server.requests().pop().unwrap().text().contains(PHONE)
+    };
+    let user = |content: &str| json!({"role": "user", "content": content});
+    let system = |content: &str| json!({"role": "system", "content": content});
+
+    let described = PROFILE.replace("case = \"0\"", "description = \"患者[姓名1]，43岁，喘息两周，夜间加重。\"");
+    let joined =
+        PROFILE.replace("case = \"0\"", "").replace("如何联系？", "患者张伟，43岁，喘息两周，夜间加重。如何联系？");
+    let case = "患者张伟，43岁，喘息两周，夜间加重。";
+    assert!(!shows_the_first_example(
+        &described,
+        vec![user("病例：患者张伟, 43岁, 喘息两周, 夜间加重\n问题：如何治疗？")]
+    ));
+    assert!(!shows_the_first_example(&described, vec![system(case), user("如何治疗？")]));
+    assert!(!shows_the_first_example(&joined, vec![system(case), user("如何联系？")]));
+    assert!(!shows_the_first_example(&joined, vec![user(case)]));
+    assert!(shows_the_first_example(&described, vec![user("患者李娜，60岁，胸痛一天。如何联系？")]));
+
+    // A description that every example has tells no case from another.
+    let generic = PROFILE.replace("case = \"0\"", "").replace("question =", "description = \"门诊咨询\"\nquestion =");
+    assert!(shows_the_first_example(&generic, vec![system("门诊咨询"), user("如何治疗？")]));
+
+    let both = json!({"judge": "judge", "judge_profile": PROFILE, "messages": dialogue("低盐")["messages"]});
+    assert!(text(&service.post("/v1/grade", &both).is(400).json()["error"]["message"]).ends_with("leave out `judge`"));
+}
+
+#[test]
 fn a_faulty_profile_or_a_flag_against_it_is_refused() {
     let server = Server::start(one_good_judge);
     let project = project_with_a_profile(&server);
@@ -90,6 +124,7 @@ fn a_faulty_profile_or_a_flag_against_it_is_refused() {
         ("\"judge2\"", "\"glm\"", "`judges` in judge.toml"),
         ("[4.0, 2.0]", "[4.0, 0.5]", "in [calibration]: `points` must"),
         ("[4.0, 2.0]", "[4.0, nan]", "`points` must"),
+        ("[4.0, 2.0]", "[4.0, 9.0]", "`points` has 9, off the scale 1-5"),
         ("fluency = 5", "fluency = 9", "example 2: fluency is 9"),
         ("shots = 1", "shots = 3", "`shots` must"),
         ("{{ example.answer }}", "", "never shows their answers"),
