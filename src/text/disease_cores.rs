@@ -10,7 +10,8 @@ const ENGLISH_QUALIFIER: &str = "acute|subacute|chronic|suppurative|primary|seco
                                  community.acquired|mild|severe|left|right|bilateral|type (?:[12]|II?)";
 /// What is left has to end as a disease does. The 肌无力 of 重症肌无力 is a symptom.
 const END_OF_A_DISEASE: &str = "[病炎癌症征瘤]|梗死|梗塞|栓塞|衰竭|结核|血肿|溃疡|高血压|\
-                                itis|emia|oma|osis|disease|syndrome|failure|infarction|embolism|diabetes|mellitus|pneumonia";
+                                itis|emia|oma|osis|disease|syndrome|failure|infarction|embolism|\
+                                diabetes|mellitus|pneumonia";
 
 /// The names in one row are of one disease.
 const EVERYDAY_NAMES: [&[&str]; 13] = [

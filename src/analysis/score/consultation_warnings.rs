@@ -108,8 +108,8 @@ kinds! {
             zh: "{model} 有 {count} 条发言自行编写了患者的回答或检查结果。这些发言已从该处截去，问诊照常继续。",
         }
         DoctorAsThePatient { model: String, count: usize } => {
-            en: "{model} addressed the patient as a doctor in {count} of its consultations, so it may have mistaken its \
-                 role; read the transcripts.",
+            en: "{model} addressed the patient as a doctor in {count} of its consultations, so it may have mistaken \
+                 its role; read the transcripts.",
             zh: "{model} 在 {count} 次问诊中把患者称作“医生”，可能弄错了自己的角色；请查看问诊记录。",
         }
         AskedOnTheWholeRecord { model: String, count: usize } => {

@@ -23,8 +23,9 @@ static LIST_ENTRY: LazyLock<Regex> =
 static RULE_OF_A_TABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*\|[ :]*--"));
 static UNDECIDED: LazyLock<Regex> = LazyLock::new(|| {
     let chinese = "(?:目前|现在|暂时?|尚|还|仍)*(?:无法|不能|难以|不明确|未明确|未定|不确定|不清楚|不好说|待定|待查|信息不足|需要?(?:更多|进一步|再))";
-    let english = "(?:still |currently |it is |I )?(?:unclear|uncertain|unknown|undetermined|pending|deferred|not (?:yet|sure|clear)|\
-                   cannot|can.t|unable|to be determined|TBD|need more|insufficient (?:info|data))";
+    let english = "(?:still |currently |it is |I )?(?:unclear|uncertain|unknown|undetermined|pending|deferred|\
+                   not (?:yet|sure|clear)|cannot|can.t|unable|\
+                   to be determined|TBD|need more|insufficient (?:info|data))";
     pattern(&format!(r"(?i)^\W*(?:{chinese}|{english})"))
 });
 /// The stop after a single letter, as in H. pylori, ends no sentence.

@@ -19,13 +19,13 @@ pub fn sort_out(parts: &mut Parts) {
     if parts.findings.len() < count {
         parts.doubt(Doubt::PlaceholderForAResult);
     }
-    for line in std::mem::take(&mut parts.history).lines() {
-        let for_the_patient = move_results_out_of(line, parts);
-        parts.add_history(&for_the_patient);
-    }
+    let history = std::mem::take(&mut parts.history);
+    let mut for_the_patient: Vec<String> = history.lines().map(|line| move_results_out_of(line, parts)).collect();
+    for_the_patient.retain(|line| !line.trim().is_empty());
+    parts.add_history(&for_the_patient.join("\n"));
 }
 
-/// Returns what stays in the history. A result runs from its label to the next result, diagnosis or part of the history.
+/// Returns what stays. A result runs from its label to the next result, diagnosis or part of the history.
 fn move_results_out_of(line: &str, parts: &mut Parts) -> String {
     let labels: Vec<_> =
         LABEL.captures_iter(line).filter_map(|found| Some((found.name("name")?, found.get_match().end()))).collect();
