@@ -96,7 +96,7 @@ impl ReportSources {
         let mut sources = Self { runs: Vec::new(), folders: Vec::new(), agreements: Vec::new(), citations: Vec::new() };
         let has_several_runs = so_far.by_protocol.iter().flat_map(|agreement| &agreement.runs).count() > 1;
         for AgreementOfRuns { runs: folders, mut saved } in so_far.by_protocol {
-            let latest = sources.runs.len();
+            let first = sources.runs.len();
             for folder in &folders {
                 let mut run = folder.read()?;
                 // A report on several runs names them all over, and tells them apart by these names.
@@ -106,7 +106,8 @@ impl ReportSources {
                 }
                 sources.runs.push(run);
             }
-            saved.name.clone_from(&sources.runs[latest].name);
+            let names: Vec<&str> = sources.runs[first..].iter().map(|run| run.name.as_str()).collect();
+            saved.name = names.join(" + ");
             saved.agreement.is_of_several_runs = folders.len() > 1;
             sources.agreements.push(saved);
             sources.folders.extend(folders);

@@ -1,9 +1,9 @@
 //! Hides further names in the answers that a study has already, and in those that it draws later.
 
 use super::masking::{Author, Mask, MaskedNames};
+use super::outcome::Outcome;
 use super::study::BlindedAnswer;
 use super::study_folder::LockedStudy;
-use super::top_up::Outcome;
 use crate::domain::notice::{Listed, Result, kinds};
 use crate::settings::blind_names;
 

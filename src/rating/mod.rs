@@ -9,6 +9,7 @@ pub mod gathering;
 pub mod linked_runs;
 pub mod masking;
 pub mod organise;
+pub mod outcome;
 pub mod planning;
 pub mod questions;
 pub mod rater_names;

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use super::outcome::Outcome;
 use super::run_answers::rubric_hash;
 use super::sampling::{self, DesignRefusal, MOST_ANSWERS, Pick};
 use super::study::{BlindedAnswer, Study};
@@ -29,19 +30,6 @@ pub struct TopUp {
     pub configured_names: Vec<String>,
     /// The organiser's, which are hidden in the study's earlier answers too.
     pub blind_names: Vec<String>,
-}
-
-/// What an organiser is told of a change to a study.
-#[derive(Default)]
-pub struct Outcome {
-    pub messages: Vec<Notice>,
-    pub warnings: Vec<Notice>,
-}
-
-impl Outcome {
-    pub fn saying(message: impl Into<Notice>) -> Self {
-        Self { messages: vec![message.into()], warnings: Vec::new() }
-    }
 }
 
 /// The answers are drawn from `source`, in which the study's ratings count from now on. Without one, they are drawn

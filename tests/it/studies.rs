@@ -88,7 +88,7 @@ fn a_link_rates_blind_until_it_is_revoked_and_agree_finds_the_ratings() {
     rate(1, &ALL_FOUR.replace('5', "1")).is(303);
     project.write("old.xlsx", service.get("/v1/runs/r/studies/1/raters/1/sheet").bytes);
     rate(1, &with_remarks).is(303);
-    project.run("study import runs/r old.xlsx").exits(0).says("0 of them new");
+    project.run("study import runs/r old.xlsx").exits(0).says("(0 new or changed)");
     rate(5, ALL_FOUR).is(404);
 
     // The first rater's own page has what must not reach the second.

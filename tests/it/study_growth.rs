@@ -82,6 +82,7 @@ fn a_report_has_all_the_models_of_a_study_and_their_pooled_verdict() {
     assert_eq!([&judge["out_of_date"], &judge["unrated_models"]], [&json!(false), &json!([])]);
     assert_eq!(judge["runs"], json!(["july", "六月三家"]));
     assert_shows(&service.get("/v1/runs/june/report?study=1&lang=en").is(200), "checked on 18 answers");
+    assert_eq!(judge["agreements"][0]["study"], "july + 六月三家");
     assert_eq!(service.get("/v1/runs/june/report?study=2").is(400).json()["error"]["field"], "study");
 
     let of_july = send_with(&service, "GET /v1/runs/july/report?lang=zh", &[FROM_A_BROWSER], "").is(200);

@@ -17,13 +17,14 @@ use crate::domain::notice::{Common, Context, Language, Notice, Result, ensure, k
 use crate::input::InputFile;
 use crate::output::report;
 use crate::rating::organise::{self, StudyProgress};
+use crate::rating::outcome::Outcome;
 use crate::rating::planning::{Effort, StudyPlan};
 use crate::rating::ratings_table::{self, RatingsFormat};
 use crate::rating::sheet_merge::{self, OnConflict, ReturnedFile};
 use crate::rating::study::Design;
 use crate::rating::study_folder::StudyFolder;
 use crate::rating::supply::Source;
-use crate::rating::top_up::{self, Outcome, TopUp};
+use crate::rating::top_up::{self, TopUp};
 use crate::rating::top_up_plan::{self, Planned, PlannedAddition};
 use crate::rating::{drawn_answers, linked_runs, shares};
 use crate::settings::assets::Assets;

@@ -5,9 +5,9 @@ use utoipa::ToSchema;
 
 use crate::domain::notice::{Notice, Refusal, Setting, Wording, Words};
 use crate::rating::organise::{self, StudyProgress};
+use crate::rating::outcome::Outcome;
 use crate::rating::shares::ShareRefusal;
 use crate::rating::study_folder::StudyFolder;
-use crate::rating::top_up::Outcome;
 use crate::server::error::{ApiError, NoSuch};
 use crate::server::state::App;
 

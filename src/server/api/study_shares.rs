@@ -8,8 +8,8 @@ use utoipa::ToSchema;
 
 use super::study_paths::{ChangedStudy, RaterPath, StudyPath, cannot_be_done, share_cannot_change};
 use crate::domain::notice::{Notice, Result};
+use crate::rating::outcome::Outcome;
 use crate::rating::study_folder::StudyFolder;
-use crate::rating::top_up::Outcome;
 use crate::rating::{rater_names, shares};
 use crate::server::audience::Audience;
 use crate::server::body;
