@@ -28,7 +28,7 @@ const EXAMPLES: &str = "Examples:
 pub struct AgreeCommand {
     /// Ratings with case, rater, optionally turn and model, and the scores; or the folder of another run, whose
     /// studies' ratings count for the same answers. Repeat for several. A run's own studies are always read
-    #[arg(long, value_name = "FILE|DIR", required_unless_present = "run", num_args = 1..)]
+    #[arg(long, value_name = "FILE", required_unless_present = "run", num_args = 1..)]
     human: Vec<PathBuf>,
     /// The run whose verdicts are checked; repeat to check several runs' judges on the same ratings
     #[arg(long, value_name = "DIR")]
