@@ -84,7 +84,7 @@ fn logs_are_paired_only_if_they_begin_alike() {
     project
         .run("compare june again --baseline a")
         .exits(0)
-        .says("share an id but begin differently, and are still paired: 0.");
+        .says("has one id but begins differently, and is still paired: 0.");
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn any_tasks_data_is_read_from_a_file_or_a_folder() {
 fn one_cell_that_is_no_number_costs_only_its_own_key() {
     let project = Project::empty();
     project.write("exam", "question,A,B,C,answer\n甲,x,y,z,3\n乙,x,y,z,待定\n丙,x,y,z,1");
-    let inspection = project.run("inspect exam --as exam --json").exits(0).says("no number (first at row 3)").json();
+    let inspection = project.run("inspect exam --as exam --json").exits(0).says("no number (at row 3)").json();
     let keys: Vec<&Value> = list(&inspection["rows"]).iter().map(|row| &row["answer"]).collect();
     assert_eq!(keys, ["C", "待定", "A"]);
 
