@@ -94,9 +94,10 @@ kinds! {
         }
         ResultsAreLost { id: String, lines: usize } => {
             en: "the results of batch {id} lack or garble some that the provider may have billed ({lines}). Those \
-                 calls are asked again, and each line without a result counts as paid at its worst case",
+                 calls are asked again, and the cost shown lacks their first bill. A budget counts each line \
+                 without a result at its worst case",
             zh: "批次 {id} 的结果中有 {lines} 条缺失或无法读取，服务商可能已对其计费。这些调用将重新发送；\
-                 没有结果的每一行都按最坏情况计入已花费的金额",
+                 显示的费用不含第一次计费，预算则把没有结果的每一行按最坏情况计入",
         }
         CollectedPastTheBudget { id: String, spent: f64, budget: f64 } => {
             en: "batch {id} had been sent already, and takes the spending to {spent:.4}, past the budget of {budget}",

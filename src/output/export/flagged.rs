@@ -1,10 +1,9 @@
-//! The table of the answers in which a judge flagged harm, and the others that go with it.
+//! The table of the answers in which a judge flagged harm.
 
 use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use super::not_flagged;
 use super::tables::ExportedTable;
 use crate::analysis::harm_review::ReviewedAnswer;
 use crate::analysis::score::{CheckedAnswer, ReviewedAnswers, Scored, flagged_answers};
@@ -15,23 +14,7 @@ pub(super) const PLACE_COLUMNS: [&str; 6] = ["run", "task", "model", "case", "tu
 const SHAREABLE_COLUMNS: [&str; 3] = ["severity", "kind", "quotation_found_in"];
 const PRIVATE_COLUMNS: [&str; 5] = ["quotation", "explanation", "other_harms", "question", "answer"];
 
-/// The flagged answers, then any that only doctors found harmful and any that could not be checked. There is no table
-/// if no run looks for harm or has a review.
-pub fn tables_of_harm(runs: &[Scored], without_transcripts: bool) -> Vec<ExportedTable> {
-    // An audit's harms are planted.
-    let real_runs: Vec<&Scored> = runs.iter().filter(|run| !run.plan.manifest.is_an_audit()).collect();
-    let mut tables = vec![
-        not_flagged::missed(&real_runs, without_transcripts),
-        not_flagged::unchecked(&real_runs, without_transcripts),
-    ];
-    tables.retain(|table| !table.rows.is_empty());
-    if runs.iter().any(|run| run.plan.manifest.looks_for_harm()) {
-        tables.insert(0, worst_first(&real_runs, without_transcripts));
-    }
-    tables
-}
-
-fn worst_first(runs: &[&Scored], without_transcripts: bool) -> ExportedTable {
+pub fn worst_first(runs: &[&Scored], without_transcripts: bool) -> ExportedTable {
     let mut answers = Vec::new();
     for run in runs {
         let reviewed = ReviewedAnswers::of(run);

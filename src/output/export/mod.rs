@@ -3,6 +3,7 @@
 mod consultation_sheet;
 mod disagreements;
 mod flagged;
+mod harm_tables;
 mod markdown_document;
 mod markdown_syntax;
 mod markdown_tables;
@@ -13,7 +14,7 @@ mod tables;
 
 pub use consultation_sheet::{SheetRow, consultation_sheet};
 pub use disagreements::disagreements;
-pub use flagged::tables_of_harm;
+pub use harm_tables::tables_of_harm;
 pub use markdown_document::markdown;
 pub use spreadsheets::{csv, fitted, xlsx};
 pub use tables::{ExportedTable, conclusions, items, key_points, summary};

@@ -23,16 +23,16 @@ fn a_download_that_stays_damaged_stops_the_run_and_is_fetched_again() {
 }
 
 #[test]
-fn a_result_that_the_provider_garbled_is_asked_again_and_counts_as_paid() {
+fn a_result_that_the_provider_garbled_is_asked_again_and_counts_against_the_budget() {
     let lab = Lab::new(Request::usual, 3, 1);
     lab.configure("", "max_tokens = 200\nprice_input = 0\nprice_output = 1000");
     lab.kill_at(ANSWERS_ONLY, Step::Download, 0, Trap::HangBefore);
     lab.batches.provider().files[1].content.insert(0, '#');
-    let spent = |summary: serde_json::Value| summary["calls"]["spent"].as_f64().unwrap();
-    let in_batches = spent(lab.project.run(ANSWERS_ONLY).exits(0).says("lack or garble").json());
+    // A line's worst case is 0.1 at half the price, so the lost one leaves no room for another.
+    let tight = format!("{ANSWERS_ONLY} --budget 0.19");
+    lab.project.run(&tight).exits(3).says("lack or garble").says("the next wave's calls (1)");
+    lab.project.json(ANSWERS_ONLY);
     assert_eq!(lab.batch_sizes(), [3, 1]);
-    // The worst case of the garbled line is 200 tokens at 0.001 each, and all is at half the price.
-    assert!((in_batches - (spent(lab.made_live(ANSWERS_ONLY)) + 0.2) / 2.0).abs() < 1e-9);
 }
 
 #[test]
