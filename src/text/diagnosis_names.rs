@@ -90,11 +90,19 @@ impl DiagnosisNames {
         self.places_in(text).into_iter().filter(|place| is_the_speakers_own(text, place)).collect()
     }
 
-    /// A denial and a relative's disease are history, and stay.
     pub fn replaced_in(&self, text: &str, replacement: &str) -> String {
+        Self::replaced_at(self.places_in(text), text, replacement)
+    }
+
+    /// A denial and a relative's disease are history, and stay.
+    pub fn own_replaced_in(&self, text: &str, replacement: &str) -> String {
+        Self::replaced_at(self.own_places_in(text), text, replacement)
+    }
+
+    fn replaced_at(places: Vec<Range<usize>>, text: &str, replacement: &str) -> String {
         let mut replaced = String::with_capacity(text.len());
         let mut copied = 0;
-        for place in self.own_places_in(text) {
+        for place in places {
             replaced.push_str(&text[copied..place.start]);
             replaced.push_str(replacement);
             copied = place.end;

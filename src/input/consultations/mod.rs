@@ -71,7 +71,7 @@ pub fn split(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<SplitCase
     let mut all = Vec::new();
     file.for_each_row_of(&schema, |row| {
         let mut parts = match published::parts_of(row)? {
-            Some(parts) => parts,
+            Some(parts) => Parts { is_published: true, ..parts },
             None => sheet::parts_of(row)?,
         };
         let id = match parts.id.take() {
@@ -139,18 +139,24 @@ fn withhold_the_diagnosis(parts: &mut Parts) {
     if !names.own_places_in(&parts.complaint).is_empty() {
         parts.doubts.push(Doubt::DiagnosisInTheComplaint);
     }
-    let own_mentions = names.own_places_in(&parts.history).len();
-    if own_mentions < names.places_in(&parts.history).len() {
+    let mentions = names.places_in(&parts.history).len();
+    // A published case is mostly run with nobody reading its warnings, so there the name stays out whoever's it is.
+    let hidden = if parts.is_published { mentions } else { names.own_places_in(&parts.history).len() };
+    if hidden < mentions {
         parts.doubts.push(Doubt::DiagnosisDeniedOrOfARelative);
     }
-    if own_mentions == 0 {
+    if hidden == 0 {
         return;
     }
     let in_its_place = match language_of_a_complaint(&parts.complaint) {
         Language::Chinese => "某种疾病",
         Language::English => "a certain condition",
     };
-    parts.history = names.replaced_in(&parts.history, in_its_place);
+    parts.history = if parts.is_published {
+        names.replaced_in(&parts.history, in_its_place)
+    } else {
+        names.own_replaced_in(&parts.history, in_its_place)
+    };
     parts.doubts.push(Doubt::DiagnosisInTheHistory);
 }
 

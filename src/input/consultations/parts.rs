@@ -20,6 +20,8 @@ pub struct Parts {
     pub written_record: String,
     /// A heading that the written record needs and lacks.
     pub missing_heading: Option<&'static str>,
+    /// It is a case of a published data set.
+    pub is_published: bool,
     pub doubts: Vec<Doubt>,
 }
 

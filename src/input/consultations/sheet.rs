@@ -185,6 +185,7 @@ fn add_a_written_record(record: &str, row: &Row, parts: &mut Parts) -> Result<()
 
     let Some(found) = SUBJECT_OF_A_TITLE.captures(&parts.title) else { return Ok(()) };
     let subject = found["subject"].trim().to_owned();
+    parts.is_published = true;
     if parts.diagnosis.is_empty() {
         parts.diagnosis = subject;
         parts.doubts.push(Doubt::DiagnosisFromTheTitle);

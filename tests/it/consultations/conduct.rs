@@ -84,11 +84,15 @@ fn an_application_that_asks_first_is_asked_again_on_the_record_and_is_let_go_aft
             "I smoke." => "Go to hospital. Goodbye.",
             _ => "Do you smoke?",
         };
-        let message = json!({"event": "message", "answer": reply, "conversation_id": "one"});
+        let mut id = request.body["conversation_id"].as_str().unwrap_or_default().to_owned();
+        if id.is_empty() {
+            id = format!("conversation-{}", request.number);
+        }
+        let message = json!({"event": "message", "answer": reply, "conversation_id": id});
         if request.body["response_mode"] != "streaming" {
             return Conduct::TurnAway(Response::raw(200, &message.to_string()));
         }
-        let end = json!({"event": "message_end", "conversation_id": "one"});
+        let end = json!({"event": "message_end", "conversation_id": id});
         Conduct::TurnAway(events(&[message, end]))
     });
     dify.add_to(&project, "");

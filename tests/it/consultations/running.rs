@@ -117,9 +117,9 @@ fn a_rating_counts_for_no_other_consultation_that_ends_in_the_same_words() {
     project.json(RUN);
     project.json("study new run --rater x --size 4 --json");
     crate::study_support::rate_all(&project, "run/studies/1");
-    // Both doctors end the third case with gout.
-    project.json(&RUN.replace("--model a", "--model b").replace("--out run", "--out other"));
-    project.run("agree --run other --human run").exits(2).says("other models (a; answers: 4)");
+    // The doctor ends each case as before, but has been asked to.
+    project.json(&RUN.replace("--out run", "--max-turns 3 --out other"));
+    project.run("agree --run other --human run").exits(2).says("4 answers in the studies of run are not among");
 }
 
 #[test]
