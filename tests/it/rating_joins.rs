@@ -122,7 +122,7 @@ fn cases_of_different_tasks_stay_apart() {
 
     project.write("h.csv", "task,case,fluency\nx,1,1\nx,2,2\nx,3,3\ny,4,1\n");
     project.write("j.csv", "task,case,fluency\nx,1,1\nx,2,2\nx,3,3\nx,4,5\n");
-    assert_agrees_on(&project.run(agree).exits(0).says("were left out: y").json(), "j", 3);
+    assert_agrees_on(&project.run(agree).exits(0).says("was left out: y").json(), "j", 3);
 }
 
 #[test]

@@ -132,11 +132,8 @@ fn without_transcripts_no_form_holds_a_word_of_a_case_or_a_model() {
     assert_says(&project.read("run/report.html"), &words);
     for ending in [".html", ".csv", "-items.csv", ".md"] {
         let export = project.read(&format!("run/report-no-transcripts{ending}"));
-        let title = match ending {
-            ".md" => "**cases**",
-            ".csv" => "run,cases,a",
-            _ => "cmb-clin",
-        };
+        // People read the Markdown, and programs select the rows of a table by the task's name.
+        let title = if ending == ".md" { "**cases**" } else { "cmb-clin" };
         assert_says(&export, &[title]);
         for word in words {
             assert!(!export.contains(word), "{word} in {ending}");

@@ -74,7 +74,7 @@ pub fn summary(runs: &[Scored], without_transcripts: bool) -> ExportedTable {
                     }
                     rows.push(vec![
                         json!(run.name),
-                        json!(run.summary.title_of(&result.task)),
+                        json!(result.task),
                         json!(result.model),
                         json!(result.protocol),
                         json!(group.scorer),
