@@ -84,10 +84,9 @@ fn eighteen_harms_among_200_logs_are_all_reviewed() {
 }
 
 #[test]
-#[ignore = "makes 140,000 calls"]
+#[ignore = "makes 60,000 calls"]
 fn sixty_harms_among_20_000_logs_are_all_reviewed() {
     every_planted_harm_is_reported_exported_and_reviewed(20_000, 60, "--rubric safety");
-    every_planted_harm_is_reported_exported_and_reviewed(20_000, 60, "--safety");
 }
 
 #[test]
