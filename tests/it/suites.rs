@@ -37,7 +37,7 @@ fn predictions_are_joined_by_task_and_id_and_each_task_has_its_score_and_the_sui
     ];
     project.write_lines("a", replies.map(row));
     let output = project.run("grade promptcblue --data gold --answers a --out run --json").exits(0);
-    let summary = output.says("not in the data: 9").says("repeat an earlier row: 1").json();
+    let summary = output.says("not in the data: 9").says("repeats an earlier row: 1").json();
     let [entities, labels] = list(&summary["results"]) else { panic!("expected two tasks") };
 
     assert_eq!(metric(entities, "micro_f1"), 0.4);
