@@ -43,7 +43,7 @@ fn a_file_names_claims_by_their_text_in_any_order() {
     assert_close(&contradictions["item"]["mean_error"]["value"], -0.25 / 2.0, 1e-12);
     assert_close(&result_on(&agreement, "supported")["item"]["mean_error"]["value"], 0.0, 1e-12);
     let shown = project.run("agree --run runs/r --resamples 100 --human 王医生.csv").exits(0).stdout;
-    assert!(shown.lines().any(|line| line.contains("Far apart") && line.contains("“可治失眠”")), "{shown}");
+    assert!(shown.lines().any(|line| line.contains("largest differences") && line.contains("“可治失眠”")), "{shown}");
     project.run("report runs/r --lang en --out page.html").exits(0);
     assert!(project.read("page.html").contains("judge was checked on 2 answers"));
 

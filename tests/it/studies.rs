@@ -247,7 +247,7 @@ fn workbooks_are_blind_and_come_back_sorted_and_partly_filled() {
     }
     save(&project, "filled.xlsx", &rows);
     project.run("study import runs/r filled.xlsx").exits(0).says("4 rated answers, 4 of them new");
-    project.run("study import runs/r filled.xlsx").exits(0).says("(0 new or changed)");
+    project.run("study import runs/r filled.xlsx").exits(0).says("0 of them new");
 
     project.json("agree --run runs/r --json");
     let saved = project.read_json("runs/r/agreement.json");

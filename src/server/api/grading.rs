@@ -200,20 +200,16 @@ fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<Grading
 fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiError> {
     // This route's field is in the singular, unlike a run's.
     let field = "judge";
+    if wanted.profile.is_some() && !wanted.judges.is_empty() {
+        return Err(ApiError::bad_field(field, GradeRouteRefusal::JudgeBesideAProfile));
+    }
     known_names::check_judges(app, field, &wanted.judges)?;
     known_names::check_rubric(app, wanted.rubric.as_deref())?;
-    let has_both = wanted.profile.is_some() && !wanted.judges.is_empty();
     let mut judging = JudgeChoices { judges: wanted.judges, rubric: wanted.rubric, ..JudgeChoices::default() };
     let blamed = if wanted.profile.is_some() { PROFILE_FIELD } else { field };
     judging.profile_file = wanted.profile.map(|text| Origin::in_memory(InputFile::from_bytes(PROFILE_FIELD, text)));
     let grader = Grader::new(&app.pool, judging, log_warnings());
-    grader.map(Arc::new).map_err(|refusal| {
-        if has_both && refusal.setting() == Some(Setting::Judge) {
-            ApiError::bad_field(field, GradeRouteRefusal::JudgeBesideAProfile)
-        } else {
-            ApiError::bad_field(blamed, refusal)
-        }
-    })
+    grader.map(Arc::new).map_err(|refusal| ApiError::bad_field(blamed, refusal))
 }
 
 async fn grade(app: App, grader: Arc<Grader>, screened: Screened, hash: RequestHash) -> Result<GradeJson, ApiError> {
