@@ -11,7 +11,8 @@ mod written_record;
 use indexmap::IndexMap;
 pub use parts::Doubt;
 use parts::Parts;
-use sheet::{COMPLAINT, DIAGNOSIS, EXAMINATION, FACTS, FINDINGS, HISTORY, OTHER_NAMES, RECORD, TESTS, TO_CHECK};
+pub(super) use sheet::{COMPLAINT, DIAGNOSIS};
+use sheet::{EXAMINATION, FACTS, FINDINGS, HISTORY, OTHER_NAMES, RECORD, TESTS, TO_CHECK};
 
 use super::cases::TITLE;
 use super::columns::ID;

@@ -10,6 +10,7 @@ mod whole;
 
 use answer_source::{AnswerSource, ReferenceSource};
 use indexmap::IndexMap;
+pub(super) use messages::CONTENT;
 use passages::LoggedPassages;
 use rows::{LoggedRow, LoggedRows, REFERENCE};
 use serde::{Deserialize, Serialize};

@@ -56,6 +56,31 @@ fn a_column_of_names_informs_the_guard_and_the_advice_on_unused_columns() {
 }
 
 #[test]
+fn a_column_of_names_counts_in_a_sheet_of_any_kind_that_has_no_ids() {
+    let project = Project::empty();
+    for sheet in [
+        "姓名,主诉,现病史,辅助检查,诊断\n常来顺,常来顺胸口疼,胸痛两天。,心电图：ST抬高,心肌梗死\n",
+        "患者姓名,题干,A,B,答案\n常来顺,常来顺胸口疼，先查什么？,心电图,胃镜,A\n",
+    ] {
+        project.write("ward.csv", sheet);
+        project.run("scan --data ward.csv --json").exits(0).says("these columns look like identifiers");
+    }
+}
+
+#[test]
+fn a_consultation_sheets_column_of_names_is_masked_unasked() {
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 0, 0);
+    project
+        .write("ward.csv", "姓名,主诉,现病史,辅助检查,诊断\n常来顺,常来顺胸口疼,胸痛两天。,心电图：ST抬高,心肌梗死\n");
+    project.run(
+        "run consultation --data ward.csv --model a --patient b --judge judge --max-turns 1 --mask-identifiers --out run",
+    );
+    assert!(project.read("run/cases.jsonl").contains("[姓名1]胸口疼"));
+    assert_eq!(leaks_under(&project.path("run"), &["常来顺"]), [""; 0]);
+}
+
+#[test]
 fn a_list_is_told_what_cannot_be_used_and_what_is_a_word_too() {
     let project = Project::empty();
     project.write("ward.csv", "id,description,question\n1,血糖高峰在餐后，血压升高明显,诊断？\n");
