@@ -80,12 +80,12 @@ pub fn conclude(finished: &Finished, console: Console) -> Exit {
     let Some(shortfall) = &finished.shortfall else { return Exit::Done };
     match shortfall {
         Shortfall::Stopped { reason } => tell_of_the_stop(reason.clone(), console),
-        Shortfall::TooManyUnscored { .. } | Shortfall::TooManyUnchecked { .. } => {
-            console.note(&EndingLine::TooManyUnscored {
-                shortfall: shortfall.clone(),
-                items: finished.folder.file(folder::ITEMS),
-            })
-        }
+        Shortfall::TooManyUnscored { .. }
+        | Shortfall::TooManyPartlyScored { .. }
+        | Shortfall::TooManyUnchecked { .. } => console.note(&EndingLine::TooManyUnscored {
+            shortfall: shortfall.clone(),
+            items: finished.folder.file(folder::ITEMS),
+        }),
         // A warning has already said why.
         Shortfall::NotWritten => {}
     }
@@ -123,10 +123,10 @@ kinds! {
             zh: "已停止：指定 --cancel-batches 时不会发送任何调用。如需继续，请去掉该选项再运行。",
         }
         TooManyUnscored { shortfall: Shortfall, items: PathBuf } => {
-            en: "Incomplete: {shortfall}, more than --max-unscored allows. {items} gives each one's cause, and the \
-                 same command retries failed calls.",
-            zh: "未完成：{shortfall}，超过了 --max-unscored 允许的比例。{items} 列有每个条目的原因，\
-                 重新运行同一条命令会重试失败的调用。",
+            en: "Incomplete: {shortfall}, more than --max-unscored allows. {items} gives each one's cause. Where \
+                 a call failed, the same command retries it.",
+            zh: "未完成：{shortfall}，超过了 --max-unscored 允许的比例。{items} 列有每个条目的原因；\
+                 如果是调用失败，重新运行同一条命令即可重试。",
         }
     }
 }

@@ -17,6 +17,10 @@ kinds! {
             en: "{percent:.1}% of {model}'s items are unscored",
             zh: "{model} 有 {percent:.1}% 的条目未评分",
         }
+        TooManyPartlyScored { model: String, percent: f64 } => {
+            en: "{percent:.1}% of {model}'s items are unscored or lack a part of their scores",
+            zh: "{model} 有 {percent:.1}% 的条目未评分或缺少部分分数",
+        }
         TooManyUnchecked { model: String, percent: f64 } => {
             en: "{percent:.1}% of {model}'s answers were not checked for harm",
             zh: "{model} 有 {percent:.1}% 的回答未能检查是否有害",
@@ -45,6 +49,9 @@ pub fn shortfall<'a>(
         if share > max_unscored { Some((model.to_owned(), 100.0 * share)) } else { None }
     };
     if let Some((model, percent)) = worst_over_the_limit(unscored_share) {
+        if counts_by_model.iter().any(|(name, counts)| *name == model && counts.unjudged > 0) {
+            return Some(Shortfall::TooManyPartlyScored { model, percent });
+        }
         return Some(Shortfall::TooManyUnscored { model, percent });
     }
     let (model, percent) = worst_over_the_limit(unchecked_share)?;

@@ -162,6 +162,7 @@ mod tests {
         let fields = written.as_object_mut().unwrap();
         fields.remove("failure_notice").unwrap();
         fields.remove("stop_notice").unwrap();
+        written["outcome"]["failure"].as_object_mut().unwrap().remove("message_zh").unwrap();
         assert_eq!(written, as_the_first_release_writes_it());
     }
 
