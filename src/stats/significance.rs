@@ -13,6 +13,11 @@ const NEGLIGIBLE_VARIANCE: f64 = 1e-24;
 /// This keeps a whole number from being rounded down to the one below for its last bits.
 const ROUNDING_ALLOWANCE: f64 = 1e-6;
 
+/// A test that could not be made shows nothing.
+pub fn is_beyond_chance(p_value: Option<f64>) -> bool {
+    p_value.is_some_and(|p_value| p_value < ALPHA)
+}
+
 /// A difference between two models, with what its test needs.
 #[derive(Debug, Clone, Copy)]
 pub struct Contrast {

@@ -10,7 +10,7 @@ use super::verdict::{FEWEST_ANSWERS, FEWEST_CASES, Fitness, LOWEST_ANSWER_TARGET
 use crate::domain::notice::{Listed, Notice, kinds};
 use crate::domain::rubric::OVERALL;
 use crate::stats::correlation::FIRST_IS_CONSTANT;
-use crate::stats::significance::ALPHA;
+use crate::stats::significance::is_beyond_chance;
 use crate::stats::{rounded, settle};
 
 const DIMENSIONS_LISTED: usize = 4;
@@ -232,10 +232,6 @@ impl FigureIn {
             Self::Dimension { dimension: dimension.to_owned(), value }
         }
     }
-}
-
-fn is_beyond_chance(p_value: Option<f64>) -> bool {
-    p_value.is_some_and(|p_value| p_value < ALPHA)
 }
 
 impl Advice {

@@ -8,7 +8,7 @@ use super::correlations::{CorrelationEstimates, FEWEST_PAIRS};
 use super::joined::MatchedAnswer;
 use crate::stats::bootstrap::{Bootstrap, Cases, SIGNED_UNIT};
 use crate::stats::correlation::Correlations;
-use crate::stats::significance::{ALPHA, paired_test};
+use crate::stats::significance::{is_beyond_chance, paired_test};
 use crate::stats::{clustered, settle};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -129,5 +129,5 @@ fn count_pairs(models: &[ModelMeans], human_means: &[BTreeMap<usize, f64>]) -> M
 /// Takes two models' means by case.
 fn differ_beyond_chance(one: &BTreeMap<usize, f64>, other: &BTreeMap<usize, f64>) -> bool {
     let differences = one.iter().filter_map(|(case, mean)| Some((case, mean - other.get(case)?)));
-    paired_test(&clustered(differences)).is_some_and(|p_value| p_value < ALPHA)
+    is_beyond_chance(paired_test(&clustered(differences)))
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::stats::Estimate;
-use crate::stats::significance::{ALPHA, least_p_value};
+use crate::stats::significance::{ALPHA, is_beyond_chance, least_p_value};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Pair {
@@ -50,7 +50,7 @@ impl Pair {
     }
 
     pub fn is_significant(&self) -> bool {
-        self.p_adjusted.is_some_and(|p_value| p_value < ALPHA)
+        is_beyond_chance(self.p_adjusted)
     }
 
     /// Takes the p-value that was corrected for this many tests.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::analysis::compare::Pair;
 use crate::analysis::score::{Assumption, Bounds};
 use crate::stats::settle;
-use crate::stats::significance::{ALPHA, Contrast, holm};
+use crate::stats::significance::{Contrast, holm, is_beyond_chance};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -88,8 +88,7 @@ impl Contest<'_> {
         }
         duels.retain(|duel| {
             let is_won = |pair: Pair| pair.is_significant() && pair.lead().is_some_and(|lead| lead > 0.0);
-            duel.p_value.is_some_and(|p_value| p_value < ALPHA)
-                && (self.compared)(duel.ahead, duel.behind).is_none_or(is_won)
+            is_beyond_chance(duel.p_value) && (self.compared)(duel.ahead, duel.behind).is_none_or(is_won)
         });
         duels
     }
@@ -121,7 +120,7 @@ impl Contest<'_> {
         let could_win = |[ahead, behind]: [usize; 2]| {
             let leader = Assumption::best(ahead);
             let follower = Assumption::worst(behind);
-            self.is_ahead(leader, follower) && self.p_value(leader, follower).is_some_and(|p_value| p_value < ALPHA)
+            self.is_ahead(leader, follower) && is_beyond_chance(self.p_value(leader, follower))
         };
         (self.compared)(one, other).is_some_and(|pair| pair.is_significant())
             || [[one, other], [other, one]].into_iter().any(could_win)

@@ -6,7 +6,7 @@ use super::split::{Part, Rating, as_pairs, matched_in};
 use crate::stats::Estimate;
 use crate::stats::bootstrap::{Bootstrap, Cases, Figure, SIGNED_UNIT};
 use crate::stats::correlation::{FIRST_IS_CONSTANT, Paired};
-use crate::stats::significance::{ALPHA, Contrast};
+use crate::stats::significance::{Contrast, is_beyond_chance};
 
 /// How well a judge agrees with people on one part.
 #[derive(Debug, Clone, Serialize)]
@@ -37,12 +37,12 @@ impl Comparison {
     }
 
     pub fn shows_an_improvement(&self, uses: usize) -> bool {
-        self.difference.ci.is_some_and(|[low, _]| low > 0.0) && self.p_value_after(uses).is_some_and(|p| p < ALPHA)
+        self.difference.ci.is_some_and(|[low, _]| low > 0.0) && is_beyond_chance(self.p_value_after(uses))
     }
 
     /// No allowance is made for earlier looks, since a false alarm only keeps the current judge.
     pub fn shows_a_loss(&self) -> bool {
-        self.difference.ci.is_some_and(|[_, high]| high < 0.0) && self.p_value().is_some_and(|p| p < ALPHA)
+        self.difference.ci.is_some_and(|[_, high]| high < 0.0) && is_beyond_chance(self.p_value())
     }
 
     pub(super) fn leads_by_a_standard_error(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::cli::chinese::terms::Term;
 use crate::cli::console::Console;
 use crate::domain::notice::{Listed, kinds};
 use crate::output::report;
-use crate::stats::significance::ALPHA;
+use crate::stats::significance::is_beyond_chance;
 use crate::text::excerpt::excerpt;
 
 const LEANINGS_SHOWN: usize = 5;
@@ -131,10 +131,6 @@ fn alternative_annotator_test(result: &JudgeResult, console: Console) -> String 
     let Some(winning_rate) = test.winning_rate else { return NONE.to_owned() };
     let replaceable = (winning_rate * test.raters as f64).round() as usize;
     console.words(&AgreementLine::PartOf { part: replaceable, total: test.raters })
-}
-
-fn is_beyond_chance(p_value: Option<f64>) -> bool {
-    p_value.is_some_and(|p_value| p_value < ALPHA)
 }
 
 fn show_length_bias(result: &JudgeResult, console: Console) {
