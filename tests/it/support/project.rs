@@ -106,7 +106,7 @@ impl Project {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_clinjudge"));
+        let mut command = self.program(binary());
         command.args(arguments.split_whitespace());
         command
     }
@@ -114,7 +114,7 @@ impl Project {
     /// `limit` is what the shell's `ulimit` takes, such as `-n 256`.
     pub fn command_under_limit(&self, limit: &str, arguments: &str) -> Command {
         let mut command = self.program("sh");
-        command.args(["-c", &format!("ulimit {limit}; exec \"$0\" {arguments}"), env!("CARGO_BIN_EXE_clinjudge")]);
+        command.args(["-c", &format!("ulimit {limit}; exec \"$0\" {arguments}")]).arg(binary());
         command
     }
 
@@ -170,6 +170,13 @@ impl Output {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
+}
+
+/// The binary that cargo built beside the tests, unless `CLINJUDGE_BINARY` names another.
+pub fn binary() -> PathBuf {
+    let Some(named) = std::env::var_os("CLINJUDGE_BINARY") else { return env!("CARGO_BIN_EXE_clinjudge").into() };
+    // Commands run in the project, where a relative path would lead nowhere.
+    std::fs::canonicalize(named).expect("CLINJUDGE_BINARY must be the path of a binary")
 }
 
 pub fn json_lines(path: &Path) -> Vec<Value> {
