@@ -6,6 +6,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::chinese::{help, usage_errors};
+use super::command_groups::with_grouped_commands;
 use super::console::{Console, ResultFormat};
 use super::exit::Exit;
 use super::flags::language::LanguageFlag;
@@ -71,7 +72,7 @@ pub fn parse() -> Result<Arguments, Exit> {
 fn explain(error: clap::Error, words: &[OsString]) -> Exit {
     let (language, other_words) = take_out_language(words);
     let command = match language {
-        Language::English => Arguments::command(),
+        Language::English => with_grouped_commands(Arguments::command()),
         Language::Chinese => help::with_chinese_pages(Arguments::command()),
     };
     // Help is looked for without `--lang`, because clap's `help` command takes no flags.
@@ -128,6 +129,7 @@ fn leading_language_flag(words: &[OsString]) -> Option<(Language, &[OsString])> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cli::command_groups::COMMAND_GROUPS;
 
     fn language_of(command_line: &str) -> Language {
         let words: Vec<OsString> = command_line.split(' ').map(OsString::from).collect();
@@ -143,6 +145,16 @@ mod tests {
         assert_eq!(language_of("clinjudge run --lang fr"), Language::English);
         assert_eq!(language_of("clinjudge run --lang"), Language::English);
         assert_eq!(language_of("clinjudge report -- --lang zh"), Language::English);
+    }
+
+    #[test]
+    fn every_command_is_in_one_group_of_the_help() {
+        let program = with_grouped_commands(Arguments::command());
+        let mut commands: Vec<&str> = program.get_subcommands().map(clap::Command::get_name).collect();
+        let mut grouped: Vec<&str> = COMMAND_GROUPS.iter().flat_map(|group| group.commands).copied().collect();
+        commands.sort_unstable();
+        grouped.sort_unstable();
+        assert_eq!(commands, grouped);
     }
 
     #[test]

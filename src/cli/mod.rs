@@ -5,6 +5,7 @@
 
 mod arguments;
 mod chinese;
+mod command_groups;
 mod console;
 mod evaluation;
 mod exit;

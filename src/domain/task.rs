@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::run_kind::RunKind;
 use super::serde_defaults::first_format;
 
-/// A task file under `rubrics/tasks/`. `docs/tasks.md` explains each key.
+/// A task file under `rubrics/tasks/`. `docs/task-files.md` explains each key.
 ///
 /// The fields come in groups, and each group says which [`TaskKind`] it is for. They are flat because the file is, and
 /// manifests store them in this order.

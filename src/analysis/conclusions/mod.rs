@@ -1,6 +1,6 @@
 //! What the figures allow to be said, as data. The report, the terminal and the service only put it into words.
 //!
-//! docs/results.md gives the rules.
+//! docs/conclusions.md gives the rules.
 
 mod agreement_check;
 mod audit_check;

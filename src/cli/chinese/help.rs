@@ -8,6 +8,9 @@ use clap::{Arg, Command};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use crate::cli::command_groups::COMMAND_GROUPS;
+
+const PROGRAM: &str = "clinjudge";
 /// The name of the command that clap adds beside any others.
 const HELP_COMMAND: &str = "help";
 /// In `help.toml`, this stands for every command.
@@ -17,7 +20,7 @@ const DESCRIPTION_INDENT: &str = "          ";
 
 #[derive(Deserialize)]
 struct HelpTexts {
-    /// The Chinese for each of the flags' `help_heading`s.
+    /// The Chinese for each heading of flags or of commands.
     headings: HashMap<String, String>,
     #[serde(rename = "help")]
     groups: Vec<HelpGroup>,
@@ -63,8 +66,14 @@ impl HelpTexts {
 
     fn page(&self, command: &Command) -> String {
         let mut sections = vec![self.text(command, "about").unwrap_or_default().to_owned(), usage(command)];
-        if command.has_subcommands() {
-            sections.push(self.list_of_subcommands(command));
+        if full_name(command) == PROGRAM {
+            for group in &COMMAND_GROUPS {
+                let heading = self.headings.get(group.heading).map_or(group.heading, String::as_str);
+                let members = group.commands.iter().filter_map(|name| command.find_subcommand(name));
+                sections.push(self.list_of_subcommands(heading, command, members));
+            }
+        } else if command.has_subcommands() {
+            sections.push(self.list_of_subcommands("命令", command, command.get_subcommands()));
         }
         for (heading, mut arguments) in self.arguments_by_heading(command) {
             // Positional arguments have neither an order of display nor a long name, and so keep their order.
@@ -77,10 +86,15 @@ impl HelpTexts {
         sections.join("\n\n")
     }
 
-    fn list_of_subcommands(&self, command: &Command) -> String {
+    fn list_of_subcommands<'a>(
+        &self,
+        heading: &str,
+        command: &Command,
+        listed: impl Iterator<Item = &'a Command>,
+    ) -> String {
         let width = command.get_subcommands().map(|subcommand| subcommand.get_name().len()).max().unwrap_or(0);
-        let mut lines = vec!["命令：".to_owned()];
-        for subcommand in command.get_subcommands() {
+        let mut lines = vec![format!("{heading}：")];
+        for subcommand in listed {
             let name = subcommand.get_name();
             let about =
                 if name == HELP_COMMAND { self.text(command, HELP_COMMAND) } else { self.text(subcommand, "about") };
@@ -198,6 +212,9 @@ mod tests {
             commands.extend(command.get_subcommands().filter(|subcommand| subcommand.get_name() != HELP_COMMAND));
         }
 
+        for group in &COMMAND_GROUPS {
+            assert!(texts.headings.contains_key(group.heading), "the heading `{}` has no Chinese", group.heading);
+        }
         for group in &texts.groups {
             for name in &group.commands {
                 for key in group.texts.keys() {

@@ -1,7 +1,7 @@
 //! Seeded runs, whose conclusions and first screens are held to a second calculation.
 //!
-//! That calculation follows docs/results.md and docs/agreement.md, and sees only what a user sees. Keep it so: where it
-//! and the product differ, the manual decides. `CLINJUDGE_SEEDS=17..18` plays other seeds.
+//! That calculation follows the manual (results, conclusions, comparing, agreement), and sees only what a user sees.
+//! Keep it so: where it and the product differ, the manual decides. `CLINJUDGE_SEEDS=17..18` plays other seeds.
 
 mod corruptions;
 mod coverage;

@@ -1,4 +1,4 @@
-//! "The best model" in docs/results.md, for a task and for a suite.
+//! "The best model" in docs/conclusions.md, for a task and for a suite.
 
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-//! "Counts" in docs/results.md: what was not scored, and what was checked for harm.
+//! "Counts" in docs/conclusions.md: what was not scored, and what was checked for harm.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! "The judge" and "A judge whose scores hardly vary" in docs/results.md.
+//! "The judge" and "A judge whose scores hardly vary" in docs/conclusions.md.
 
 use std::collections::{BTreeMap, BTreeSet};
 
