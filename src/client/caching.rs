@@ -1,6 +1,7 @@
 //! A run's dealings with the cache: whatever is wrong with it, the run says so and goes on.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Instant;
 
 use super::event::{Event, Listener};
 use crate::domain::manifest::Manifest;
@@ -8,27 +9,29 @@ use crate::domain::notice::kinds;
 use crate::domain::record::Record;
 use crate::store::cache::{Cache, CacheError, Entry};
 
-pub fn open(folder: &Path, listener: &Listener) -> Option<Cache> {
-    let mut opened = Cache::open(folder);
-    if matches!(opened, Err(CacheError::Damaged)) && Cache::set_aside(folder).is_ok() {
-        listener(Event::Warning(CacheWarning::StartingAnew { folder: folder.to_owned() }.into()));
-        opened = Cache::open(folder);
-    }
-    match opened {
-        Ok(cache) => Some(cache),
-        Err(fault) => {
-            listener(Event::Warning(CacheWarning::GoingOnWithout { folder: folder.to_owned(), fault }.into()));
-            None
+/// Returns whether the cache can be used just now. A damaged one is replaced.
+pub fn begin(cache: &Cache, listener: &Listener) -> bool {
+    let folder = cache.folder().to_owned();
+    let mut checked = cache.check();
+    if matches!(checked, Err(CacheError::Damaged)) {
+        if cache.replace_if_damaged() {
+            listener(Event::Warning(CacheWarning::StartingAnew { folder: folder.clone() }.into()));
         }
+        checked = cache.check();
     }
+    let Err(fault) = checked else { return true };
+    listener(Event::Warning(CacheWarning::GoingOnWithout { folder, fault }.into()));
+    false
 }
 
-pub fn close(cache: &Cache, folder: &Path, listener: &Listener) {
-    let Err(fault) = cache.close() else { return };
-    if matches!(fault, CacheError::Damaged) {
-        _ = Cache::set_aside(folder);
+/// Blocks until the replies are written. `sound_at` is when `begin` found nothing to warn of, if it did not.
+pub fn end(cache: &Cache, sound_at: Option<Instant>, listener: &Listener) {
+    if matches!(cache.flush(), Err(CacheError::Damaged)) {
+        cache.replace_if_damaged();
     }
-    listener(Event::Warning(CacheWarning::WentOnWithout { folder: folder.to_owned(), fault }.into()));
+    if let Some(fault) = sound_at.and_then(|moment| cache.fault_since(moment)) {
+        listener(Event::Warning(CacheWarning::WentOnWithout { folder: cache.folder().to_owned(), fault }.into()));
+    }
 }
 
 /// Returns how many replies the cache did not have.
@@ -38,7 +41,7 @@ pub fn refill(cache: &Cache, manifest: &Manifest, records: &[Record]) -> usize {
     for record in records.iter().rev() {
         let Some(model) = manifest.models.get(record.call.callee()) else { continue };
         let Some(entry) = Entry::of(record, &model.sampling.model) else { continue };
-        let was_missing = cache.refill(&record.cache_key, &entry);
+        let was_missing = cache.refill(&record.cache_key, entry);
         if was_missing {
             added += 1;
         }
@@ -59,8 +62,9 @@ kinds! {
             },
         }
         GoingOnWithout { folder: PathBuf, fault: CacheError } => {
-            en: "the cache in {folder} {fault}; going on without it. The run's own journal still prevents paying twice",
-            zh: "{folder} 中的缓存{fault}；将不用缓存继续。评测自己的调用记录仍可避免重复付费",
+            en: "the cache in {folder} {fault}; going on without it for now. \
+                 The run's own journal still prevents paying twice",
+            zh: "{folder} 中的缓存{fault}；暂时不用缓存继续。评测自己的调用记录仍可避免重复付费",
         }
         WentOnWithout { folder: PathBuf, fault: CacheError } => {
             en: "the cache in {folder} {fault}, so the run went on without it. \

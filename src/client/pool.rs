@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
@@ -36,7 +37,7 @@ pub struct Pool {
     remote_for_requests: OnceLock<Option<Arc<Remote>>>,
     /// This is `None` under `--no-cache`, where every call is meant to be made.
     cache_folder: Option<PathBuf>,
-    cache: OnceLock<Option<Cache>>,
+    cache: OnceLock<Cache>,
     routes: Mutex<Routes>,
     flights: Flights,
 }
@@ -114,21 +115,29 @@ impl Pool {
         self.cache_folder.is_some()
     }
 
+    /// Returns the cache if it can be used just now, and warns if it cannot.
     pub fn open_cache(&self, listener: &Listener) -> Option<&Cache> {
         let folder = self.cache_folder.as_deref()?;
-        self.cache.get_or_init(|| caching::open(folder, listener)).as_ref()
+        let cache = self.cache.get_or_init(|| Cache::open(folder));
+        caching::begin(cache, listener).then_some(cache)
     }
 
     pub fn cache(&self) -> Option<&Cache> {
-        self.cache.get()?.as_ref()
+        self.cache.get()
     }
 
-    /// It blocks, because sled's own async flush can hang.
+    /// This ends a run's use of the cache, and blocks. `sound_at` is when `open_cache` returned it, if it did.
+    pub fn flush_cache(&self, sound_at: Option<Instant>, listener: &Listener) {
+        if let Some(cache) = self.cache() {
+            caching::end(cache, sound_at, listener);
+        }
+    }
+
+    /// This ends a server's use of the cache, and blocks.
     pub fn close_cache(&self, listener: &Listener) {
-        if let Some(cache) = self.cache()
-            && let Some(folder) = &self.cache_folder
-        {
-            caching::close(cache, folder, listener);
+        if let Some(cache) = self.cache() {
+            caching::end(cache, Some(Instant::now()), listener);
+            cache.leave();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::time::Instant;
 
 use clap::{Args, Subcommand};
 use indicatif::HumanBytes;
@@ -12,9 +12,8 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::values::any_count;
 use crate::client::caching;
-use crate::client::event::Listener;
 use crate::domain::notice::{Notice, Refusal, Result, kinds};
-use crate::store::cache::{self, Cache, CacheError, Entry};
+use crate::store::cache::{self, Cache, CacheError, Pruning};
 use crate::store::clock::now;
 use crate::store::folder::RunFolder;
 
@@ -64,11 +63,9 @@ struct PruneFlags {
 }
 
 impl PruneFlags {
-    fn removes(&self, entry: &Entry, now: u64) -> bool {
-        let is_old_enough =
-            self.older_than.is_none_or(|days| entry.at.saturating_add(u64::from(days) * SECONDS_IN_A_DAY) <= now);
-        let is_of_the_model = self.model.as_ref().is_none_or(|model| *model == entry.model);
-        is_old_enough && is_of_the_model
+    fn pruning(&self) -> Pruning {
+        let made_until = self.older_than.map(|days| now().saturating_sub(u64::from(days) * SECONDS_IN_A_DAY));
+        Pruning { made_until, model: self.model.clone() }
     }
 }
 
@@ -88,16 +85,11 @@ impl CacheCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
         let mut inventory = CacheInventory { path: self.cache.display().to_string(), ..CacheInventory::default() };
         if let Some(CacheAction::Refill { runs }) = &self.action {
-            let cache = self.open_or_replace()?;
-            for path in runs {
-                let run = RunFolder::new(path).read()?;
-                console.warn_of_all(&run.damage);
-                inventory.added += caching::refill(&cache, &run.plan.manifest, run.records.all());
-            }
-            self.prune_and_count(cache, &mut inventory)?;
+            let cache = Cache::open(&self.cache);
+            inventory.added = self.refill(&cache, runs, console)?;
+            self.prune_and_count(&cache, &mut inventory)?;
         } else if Cache::exists(&self.cache) {
-            let cache = Cache::open(&self.cache).map_err(|error| self.explain(error))?;
-            self.prune_and_count(cache, &mut inventory)?;
+            self.prune_and_count(&Cache::open(&self.cache), &mut inventory)?;
         }
 
         if console.wants_json() {
@@ -108,34 +100,33 @@ impl CacheCommand {
         Ok(Exit::Done)
     }
 
-    /// A damaged cache is set aside for a new one.
-    fn open_or_replace(&self) -> Result<Cache> {
-        let opened = match Cache::open(&self.cache) {
-            Err(CacheError::Damaged) => {
-                let silent: Listener = Arc::new(drop);
-                caching::open(&self.cache, &silent).ok_or(CacheError::Damaged)
-            }
-            opened => opened,
-        };
-        opened.map_err(|error| self.explain(error))
+    /// Returns how many replies were added. A damaged cache is first set aside for a new one.
+    fn refill(&self, cache: &Cache, runs: &[PathBuf], console: Console) -> Result<usize> {
+        cache.replace_if_damaged();
+        cache.check().map_err(|error| self.explain(error))?;
+        let started_at = Instant::now();
+        let mut added = 0;
+        for path in runs {
+            let run = RunFolder::new(path).read()?;
+            console.warn_of_all(&run.damage);
+            added += caching::refill(cache, &run.plan.manifest, run.records.all());
+        }
+        _ = cache.flush();
+        match cache.fault_since(started_at) {
+            Some(error) => Err(self.explain(error)),
+            None => Ok(added),
+        }
     }
 
-    /// One pass over the cache does both, and then the cache is closed.
-    fn prune_and_count(&self, cache: Cache, inventory: &mut CacheInventory) -> Result<()> {
-        let now = now();
-        cache.retain(|entry| {
-            if let Some(CacheAction::Prune(prune)) = &self.action
-                && prune.removes(entry, now)
-            {
-                inventory.removed += 1;
-                return false;
-            }
-            inventory.replies += 1;
-            *inventory.replies_by_model.entry(entry.model.clone()).or_default() += 1;
-            true
-        });
-        let closed = if inventory.removed > 0 { cache.compact() } else { cache.close() };
-        closed.map_err(|error| self.explain(error))?;
+    fn prune_and_count(&self, cache: &Cache, inventory: &mut CacheInventory) -> Result<()> {
+        let pruning = match &self.action {
+            Some(CacheAction::Prune(flags)) => Some(flags.pruning()),
+            _ => None,
+        };
+        let stock = cache.take_stock(pruning).map_err(|error| self.explain(error))?;
+        inventory.removed = stock.removed;
+        inventory.replies = stock.replies_by_model.values().sum();
+        inventory.replies_by_model = stock.replies_by_model;
         inventory.bytes = Cache::bytes_on_disk(&self.cache);
         Ok(())
     }
@@ -158,9 +149,9 @@ impl CacheCommand {
     fn explain(&self, error: CacheError) -> Refusal {
         let folder = self.cache.clone();
         Refusal::new(match error {
-            CacheError::Locked => CacheCommandRefusal::Locked { folder },
+            CacheError::Locked => CacheCommandRefusal::Locked { folder, fault: error },
             CacheError::Damaged => CacheCommandRefusal::Damaged { folder },
-            CacheError::Unusable(cause) => CacheCommandRefusal::Unusable { folder, cause },
+            CacheError::Unusable(cause) => CacheCommandRefusal::Unusable { folder, cause: (*cause).into() },
         })
     }
 }
@@ -187,9 +178,9 @@ kinds! {
 
 kinds! {
     enum CacheCommandRefusal {
-        Locked { folder: PathBuf } => {
-            en: "the cache in {folder} is in use by another process; try again when that has finished",
-            zh: "{folder} 中的缓存正被另一个进程使用；请等它结束后再试",
+        Locked { folder: PathBuf, fault: CacheError } => {
+            en: "the cache in {folder} {fault}; try again when that has finished",
+            zh: "{folder} 中的缓存{fault}；请等它结束后再试",
         }
         Damaged { folder: PathBuf } => {
             en: "the cache in {folder} is damaged; `clinjudge cache refill RUN...` rebuilds it from run folders",

@@ -1,6 +1,7 @@
 //! The part of a run that costs money.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use indexmap::IndexSet;
 
@@ -47,7 +48,9 @@ impl LiveRun<'_> {
     /// Makes the calls that the `earlier` records lack, and hands back what it was given.
     pub async fn make_calls(self, plan: Plan, earlier: Records) -> Result<(Plan, Records)> {
         let Self { pool, request, dispatch, local_capacity, batches, folder, journal, guard, listener, stop } = self;
+        let mut cache_was_sound_at = None;
         if let Some(cache) = pool.open_cache(listener) {
+            cache_was_sound_at = Some(Instant::now());
             // A batch's records all come within a moment.
             let refilled = if batches.is_some() { usize::MAX } else { RECORDS_REFILLED_ON_RESUME };
             let first_refilled = earlier.all().len().saturating_sub(refilled);
@@ -91,11 +94,9 @@ impl LiveRun<'_> {
         {
             remote.close().await;
         }
-        if !pool.is_shared {
-            let pool = pool.clone();
-            let listener = listener.clone();
-            tokio::task::spawn_blocking(move || pool.close_cache(&listener)).await.map_err(Refusal::from_defect)?;
-        }
+        let (pool, listener) = (pool.clone(), listener.clone());
+        let flushed = tokio::task::spawn_blocking(move || pool.flush_cache(cache_was_sound_at, &listener));
+        flushed.await.map_err(Refusal::from_defect)?;
         Ok((plan, earlier))
     }
 }

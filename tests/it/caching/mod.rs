@@ -1,8 +1,10 @@
 //! No call is paid twice, and no reply is reused for another request.
 
+mod between_processes;
+
 use serde_json::json;
 
-use crate::support::project::{Output, Project, scores};
+use crate::support::project::{Project, scores};
 use crate::support::server::{Request, Response, Server};
 
 const RUN: &str = "run cmb-clin --data cases.json --model a --judge judge --json";
@@ -26,7 +28,7 @@ fn only_what_shapes_a_reply_is_in_the_key() {
     );
     assert_eq!(sent(RUN), 0);
     assert_eq!(sent(&RUN.replace("--judge judge", "--judge judge2")), 4);
-    project.write("r.toml", include_str!("../../rubrics/cmb-clin.toml").replace("Every point", "Each point"));
+    project.write("r.toml", include_str!("../../../rubrics/cmb-clin.toml").replace("Every point", "Each point"));
     assert_eq!(sent(&format!("{RUN} --rubric r.toml")), 4);
     assert_eq!(sent(&format!("{RUN} --repeats 3")), 16);
     assert_eq!(sent(&format!("{RUN} --repeats 3")), 0);
@@ -59,18 +61,6 @@ fn equal_calls_in_flight_are_made_once() {
     assert_eq!(calls["sent"], 4);
     assert_eq!(calls["cached"], 2);
     assert_eq!(server.count(), 4);
-}
-
-#[test]
-fn a_locked_cache_is_reported_and_the_run_goes_on() {
-    let server = Server::start(|request| if request.model() == "cand-b" { Response::Stall } else { request.usual() });
-    let project = Project::new(&server, 1, 1);
-    let mut holder = project.spawn(&RUN.replace("--model a", "--model b"));
-    server.wait_for(1);
-    project.run(RUN).exits(0).says("in use by another process");
-    project.run("cache").exits(2).says("in use by another process");
-    holder.kill().unwrap();
-    Output::of(holder);
 }
 
 #[test]
