@@ -6,6 +6,7 @@ pub mod compare;
 pub mod conclusions;
 pub mod gate;
 pub mod harm_review;
+pub mod preferences;
 pub mod reuse;
 pub mod score;
 pub mod tuning;

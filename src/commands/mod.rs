@@ -7,6 +7,7 @@ pub mod fetch;
 pub mod inspect;
 mod inspect_consultations;
 pub mod own_files;
+pub mod pairs;
 pub mod reporting;
 pub mod scan;
 mod several_runs;

@@ -9,7 +9,7 @@ use super::execute::executor::{Executor, Supplier};
 use super::plan::prepare;
 use super::privacy::{self, Guard};
 use super::request::{Candidates, JudgeChoices, PrivacyChoices, Request};
-use crate::analysis::score::{self, Item, Measure};
+use crate::analysis::score;
 use crate::client::breaker::Breaker;
 use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::{Event, Listener};
@@ -20,7 +20,6 @@ use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Common, Context, Notice, Refusal, Result, ensure, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
-use crate::domain::rubric::OVERALL;
 use crate::input::dialogues;
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;
@@ -34,7 +33,7 @@ pub struct Grader {
 }
 
 pub struct Graded {
-    /// The item as a line of `items.jsonl`, with `overall` added.
+    /// The item as a line of `items.jsonl`.
     pub line: Value,
     pub is_cached: bool,
     pub warnings: Vec<Notice>,
@@ -135,16 +134,9 @@ impl Grader {
         }
         let is_cached = !records.all().is_empty() && records.all().iter().all(|record| record.is_cached());
         warnings.extend(score::about_one_answer(&item));
-        Ok(Some(Graded { line: line_with_overall(&item, &plan.manifest), is_cached, warnings }))
+        let line = json!(item.line(&plan.manifest, &plan.manifest.protocol(0)));
+        Ok(Some(Graded { line, is_cached, warnings }))
     }
-}
-
-fn line_with_overall(item: &Item, manifest: &Manifest) -> Value {
-    let measures = Measure::all_of(manifest, 0);
-    let overall = measures.iter().find(|measure| measure.name == OVERALL);
-    let mut line = json!(item.line(manifest, &manifest.protocol(0)));
-    line[OVERALL] = json!(overall.and_then(|measure| measure.of(item)));
-    line
 }
 
 kinds! {

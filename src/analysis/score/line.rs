@@ -9,6 +9,7 @@ use super::consultation_line::ConsultationFields;
 use super::consultation_metrics::ConsultationMetric;
 use super::item::Item;
 use super::mark::Mark;
+use super::measure::Measure;
 use crate::domain::manifest::{Judging, Manifest};
 use crate::domain::notice::Notice;
 use crate::domain::record::Failure;
@@ -37,6 +38,9 @@ pub struct ItemLine<'a> {
     marked: Option<MarkFields<'a>>,
     #[serde(flatten)]
     judged: Option<VerdictFields<'a>>,
+    /// A run without a judge has no such field. It is null if the item is unscored, or the rubric has no such score.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overall: Option<Option<f64>>,
     /// Its score on the raters' scale, where the judge's profile has a calibration.
     #[serde(skip_serializing_if = "Option::is_none")]
     calibrated: Option<f64>,
@@ -109,6 +113,7 @@ impl Item<'_> {
             cut_off: self.is_cut_off,
             marked: self.mark.as_ref().map(|mark| mark_fields(self, mark)),
             judged: judging.map(|judging| combined_fields(self, &judging.rubric)),
+            overall: judging.map(|judging| Measure::overall_of(&judging.rubric)?.of(self)),
             calibrated: judging.and_then(|judging| self.calibrated(judging)),
             consultation: self.consultation.as_deref().map(ConsultationFields::of),
             judges: judging.map(|judging| fields_by_judge(self, judging)).unwrap_or_default(),

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use crate::analysis::gate::Gate;
+use crate::analysis::preferences::Margin;
 use crate::domain::notice::{Wording, Words, kinds};
 use crate::stats::Scale;
 
@@ -45,6 +46,17 @@ pub fn gate(text: &str) -> Result<Gate, BadFlagValue> {
     Gate::parse(text).map_err(|_| BadFlagValue::NotAGate)
 }
 
+/// Takes `0.5`, which is in points, or `10%`, which is of the scale.
+pub fn margin(text: &str) -> Result<Margin, BadFlagValue> {
+    if text.ends_with('%') {
+        return share(text).map(Margin::ShareOfTheScale).map_err(|_| BadFlagValue::NotAMargin);
+    }
+    match text.parse() {
+        Ok(points) if (0.0..=LARGEST_SCORE).contains(&points) => Ok(Margin::Points(points)),
+        _ => Err(BadFlagValue::NotAMargin),
+    }
+}
+
 /// Takes `1-5`, which is for every dimension, or `accuracy=1-3`.
 pub fn named_scale(text: &str) -> Result<(Option<String>, Scale), BadFlagValue> {
     let (dimension, range) = match text.rsplit_once('=') {
@@ -77,6 +89,10 @@ kinds! {
         NotAGate => {
             en: "write a metric and a number, such as proficiency=3.5",
             zh: "请写指标和数值，如 proficiency=3.5",
+        }
+        NotAMargin => {
+            en: "write a number of points such as 0.5, or a percentage of the scale such as 10%",
+            zh: "请写分数（如 0.5），或占量程的百分比（如 10%）",
         }
         NotAScale => {
             en: "write the lowest and the highest score, such as 1-5 or accuracy=1-3",

@@ -13,6 +13,7 @@ pub mod init;
 pub mod inspect;
 pub mod key_points;
 pub mod report;
+mod report_pairs;
 pub mod run;
 pub mod scan;
 pub mod serve;

@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
+use super::report_pairs::{self, PairsRefusal};
 use crate::analysis::conclusions::Conclusions;
+use crate::analysis::preferences::Margin;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::language::LanguageFlag;
+use crate::cli::flags::values;
 use crate::cli::tables::conclusions::show_briefing;
 use crate::commands::own_files::assets_beside;
 use crate::commands::reporting::{ReportFormat, ReportSources};
-use crate::domain::notice::{Language, Listed, Notice, Result, kinds};
+use crate::domain::notice::{Language, Listed, Notice, Result, ensure, kinds};
 use crate::output::report::ReportOptions;
 use crate::store::folder::RunFolder;
 
@@ -36,6 +39,9 @@ pub struct ReportCommand {
     /// [default: by the extension of --out, or html]
     #[arg(long)]
     format: Option<FormatFlag>,
+    /// With --format pairs, the least by which the chosen answer leads: in points, or a percentage of the scale
+    #[arg(long, value_name = "POINTS|PERCENT", default_value = "10%", value_parser = values::margin)]
+    min_margin: Margin,
     /// Leave out all case text, answers, reasons and comments, for sharing outside the hospital
     #[arg(long)]
     no_transcripts: bool,
@@ -57,6 +63,9 @@ enum FormatFlag {
     /// The conclusions, the leaderboards and the warnings
     #[value(alias = "markdown")]
     Md,
+    /// A better and a worse answer to the same messages, for TRL and LLaMA-Factory
+    #[value(alias = "jsonl")]
+    Pairs,
 }
 
 /// What `--json` prints.
@@ -71,8 +80,8 @@ struct ReportDocument<'a> {
 
 impl ReportCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
+        let Some(format) = self.format() else { return self.export_pairs(console) };
         let assets = assets_beside(self.config.as_deref())?;
-        let format = self.format();
         let out = self.out.clone().unwrap_or_else(|| self.default_path(format));
         let options = ReportOptions {
             language: self.lang.map(Language::from),
@@ -104,13 +113,21 @@ impl ReportCommand {
         Ok(Exit::Done)
     }
 
-    fn format(&self) -> ReportFormat {
-        match self.format.or_else(|| self.format_by_extension()) {
+    fn export_pairs(&self, console: Console) -> Result<Exit> {
+        ensure!(!self.no_transcripts, PairsRefusal::WithoutTranscripts);
+        let out = self.out.clone().unwrap_or_else(|| self.beside_the_runs(report_pairs::DEFAULT_FILE));
+        report_pairs::export(&self.runs, &out, self.min_margin, console)
+    }
+
+    /// Returns `None` for pairs, which are data to train on and no report.
+    fn format(&self) -> Option<ReportFormat> {
+        Some(match self.format.or_else(|| self.format_by_extension()) {
             Some(FormatFlag::Html) | None => ReportFormat::Html,
             Some(FormatFlag::Csv) => ReportFormat::Csv,
             Some(FormatFlag::Xlsx) => ReportFormat::Xlsx,
             Some(FormatFlag::Md) => ReportFormat::Markdown,
-        }
+            Some(FormatFlag::Pairs) => return None,
+        })
     }
 
     fn format_by_extension(&self) -> Option<FormatFlag> {
@@ -122,7 +139,10 @@ impl ReportCommand {
     fn default_path(&self, format: ReportFormat) -> PathBuf {
         // The run's own report is written again when it resumes, so one for sharing must not have its name.
         let stem = if self.no_transcripts { "report-no-transcripts" } else { "report" };
-        let name = format!("{stem}.{}", format.extension());
+        self.beside_the_runs(&format!("{stem}.{}", format.extension()))
+    }
+
+    fn beside_the_runs(&self, name: &str) -> PathBuf {
         match self.runs.as_slice() {
             [only_run] => only_run.join(name),
             _ => PathBuf::from(name),

@@ -10,13 +10,14 @@ use crate::text::characters::in_stored_order;
 
 /// Without transcripts an item keeps its scores and these fields, which neither hold nor quote a case's or a model's
 /// text. Any other field is left out, so that a new one stays private until it is listed here.
-const SHAREABLE_FIELDS: [&str; 13] = [
+const SHAREABLE_FIELDS: [&str; 14] = [
     "task",
     "model",
     "case",
     "turn",
     "repeat",
     "status",
+    "overall",
     "unchecked_turns",
     "cut_off",
     "correct",

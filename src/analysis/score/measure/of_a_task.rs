@@ -75,7 +75,7 @@ impl<'a> Measure<'a> {
     }
 
     /// A rubric of dimensions ends with their weighted mean. In the other kinds, the code works out every score.
-    fn of_rubric(rubric: &'a Rubric) -> Vec<Self> {
+    pub(super) fn of_rubric(rubric: &'a Rubric) -> Vec<Self> {
         let has_weighted_mean = rubric.kind == RubricKind::Dimensions && !rubric.is_of_the_diagnosis();
         let mut measures = Vec::new();
         for (position, dimension) in rubric.dimensions.iter().enumerate() {
@@ -94,7 +94,7 @@ impl<'a> Measure<'a> {
         measures
     }
 
-    fn new(name: &'a str, scale: Scale, kind: MeasureKind<'a>) -> Self {
+    pub(super) fn new(name: &'a str, scale: Scale, kind: MeasureKind<'a>) -> Self {
         Self { name, scale, is_main: false, kind }
     }
 }

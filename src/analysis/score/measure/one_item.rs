@@ -141,7 +141,7 @@ pub(super) fn single(score: f64) -> Cluster {
     Cluster { sum: score, count: 1.0 }
 }
 
-fn one_if(condition: bool) -> f64 {
+pub(super) fn one_if(condition: bool) -> f64 {
     if condition { 1.0 } else { 0.0 }
 }
 
