@@ -41,6 +41,7 @@ mod languages;
 mod layers;
 mod limits;
 mod llmeval;
+mod manual;
 mod masking;
 mod money;
 mod omissions;
