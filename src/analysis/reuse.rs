@@ -100,8 +100,8 @@ kinds! {
             },
         }
         AnswersOfAnEarlierStart { models: Listed } => {
-            en: "The gates test the answers that {models} gave at an earlier start of this run; there is no new one. \
-                 New weights need a new --revision NAME=TEXT and a new --out.",
+            en: "The gates test the answers that {models} gave at an earlier start of this run; nothing was asked \
+                 anew. New weights need a new --revision NAME=TEXT and a new --out.",
             zh: "门槛检验的是 {models} 在此评测先前启动时给出的回答，本次没有新的回答。\
                  要检验新权重，请指定新的 --revision NAME=TEXT，并换一个新的 --out。",
         }

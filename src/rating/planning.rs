@@ -263,8 +263,8 @@ impl StudyPlan {
 kinds! {
     enum PlanLine {
         Addition { answers: usize, rated: usize } => {
-            en: "This plans an addition to the study that there is (answers drawn: {answers}; rated: {rated}). The \
-                 minutes are for the new answers; the cases and the forecast are for old and new, once all are rated.",
+            en: "This plan adds to the existing study (answers drawn: {answers}; rated: {rated}). The minutes are for \
+                 the new answers; the cases and the forecast are for old and new, once all are rated.",
             zh: "已有评分任务抽取了 {answers} 个回答，其中 {rated} 个已评，因此以下是追加的方案：时间只算新增的回答，\
                  病例数和预估则按新旧回答全部评完计算。",
         }
@@ -284,9 +284,9 @@ kinds! {
             zh: "只有一位评分者时，无法知道评分者彼此是否一致。",
         }
         Time { minutes: f64, characters: usize, speed: u32, words: f64, seconds: u32 } => {
-            en: "An answer takes about {minutes:.1} minutes. With its case and reference it is as long as \
-                 {characters} Chinese characters, and a rater is assumed to read {speed} of those (or {words:.0} \
-                 words) a minute, and to need {seconds} seconds for each score.",
+            en: "An answer takes about {minutes:.1} minutes. With its case and reference it is as long as {characters} \
+                 Chinese characters. This assumes that a rater reads {speed} characters (or {words:.0} words) a \
+                 minute, and needs {seconds} seconds for each score.",
             zh: "每个回答约需 {minutes:.1} 分钟：连同病例和参考答案平均 {characters} 字，按每分钟阅读 {speed} 字\
                  （外文 {words:.0} 词）、每项评分 {seconds} 秒估算。",
         }

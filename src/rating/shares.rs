@@ -174,8 +174,8 @@ kinds! {
             },
         }
         AllWasHandedOn { rater: String } => {
-            en: "all the answers of {rater} were handed on, so a link would show nothing. Their workbook is still \
-                 taken, and they get a new link if you add answers for them",
+            en: "all the answers of {rater} were handed on, so a link would show nothing. Their workbook can still be \
+                 imported, and they get a new link if you add answers for them",
             zh: "{rater} 的回答已全部转交，链接中不会有任何内容。其表格仍可读入；为其追加回答时会生成新链接",
         }
         NothingIsOpen { rater: String } => {

@@ -232,8 +232,8 @@ kinds! {
         }
         ModelsLeftOut { models: Listed } => {
             settings: [SourceRun],
-            en: "Nothing was added for {models}, whose answers are in another run. To bring them level, add again \
-                 with that run, or none in particular, in {SourceRun}.",
+            en: "Nothing was added for {models}, whose answers are in another run. To add answers for them too, add \
+                 again, and either name that run in {SourceRun} or name none.",
             zh: "{models} 的回答在另一个评测中，这次没有追加。如需补齐，请再追加一次，并在 {SourceRun} 中选择该评测，\
                  或不指定某个评测。",
         }

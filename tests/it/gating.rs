@@ -96,7 +96,7 @@ fn models_with_no_or_few_items_in_common_are_in_no_group_and_pass_no_gate() {
     let tested = logs("a", 0..20, 4).chain(logs("b", 0..20, 4));
     grade_logs(&project, "run", tested.chain(logs("none", 50..70, 2)).chain(logs("few", 17..37, 2)));
 
-    let comparison = project.run("compare run --json").exits(0).says("neither told apart nor level").json();
+    let comparison = project.run("compare run --json").exits(0).says("not known whether they differ").json();
     let overall = find(&comparison["groups"], "metric", "overall");
     assert_eq!(overall["groups"], json!([["a", "b"]]));
     assert_eq!(overall["ungrouped"], json!(["none", "few"]));

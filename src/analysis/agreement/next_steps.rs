@@ -301,10 +301,10 @@ kinds! {
                  但不能把它的分数当作人工评分。`clinjudge tune` 可以把它校准到人工评分的尺度。",
         }
         OffsetIsCalibrated { judge: String, figures: Listed<FigureIn>, raw: String, calibrated: String } => {
-            en: "The own scores of {judge}, which the verdict is about, are offset from the raters (its mean score \
-                 minus theirs: {figures}). Its profile has a calibration: on these answers, the mean distance from \
-                 the raters' score is {raw} without it and {calibrated} with it. For their scale, read the calibrated \
-                 scores.",
+            en: "Before calibration, {judge} is offset from the raters (its mean score minus theirs: {figures}), and \
+                 the verdict goes by those scores. Its profile has a calibration: on these answers, the mean distance \
+                 from the raters' score is {raw} without it and {calibrated} with it. For their scale, read the \
+                 calibrated scores.",
             zh: "{judge} 的原始分数整体偏离人工评分（评审的平均分减人工的平均分：{figures}），上面的结论针对的是原始分数。\
                  它的评审方案已含分数校准：在这些回答上，与人工评分的平均差距在校准前为 {raw}，校准后为 {calibrated}。\
                  需要人工评分尺度上的分数时，请看校准后的分数。",
@@ -330,8 +330,8 @@ kinds! {
                  可用 `clinjudge tune --judge NAME --shots 3` 试试其他评审和人工评分的示例，或改用 `--rubric key-points` 评分。",
         }
         WeakAgreement { judge: String, figures: Listed<FigureIn> } => {
-            en: "{judge} orders answers too differently from the raters (Spearman: {figures}), which no calibration \
-                 mends. Read its largest disagreements, and try other judges, prompts and examples with `clinjudge \
+            en: "{judge} orders answers too differently from the raters (Spearman: {figures}). A calibration cannot \
+                 mend that. Read its largest disagreements, and try other judges, prompts and examples with `clinjudge \
                  tune`.",
             zh: "{judge} 给回答排出的高低与评分者相差较大（Spearman：{figures}），校准无法弥补。\
                  请查看分歧最大的回答，并用 `clinjudge tune` 试用其他评审、提示词和示例。",

@@ -295,7 +295,7 @@ kinds! {
             zh: "{one} 和 {other} 有 {count} 段对话编号相同而开头不同，仍按编号配对：{ids}。",
         }
         UntestedPairs { pairs: Listed<PairName> } => {
-            en: "Too few items are scored for both to test these pairs, so they are neither told apart nor level: \
+            en: "Too few items are scored for both to test these pairs, so it is not known whether they differ: \
                  {pairs}.",
             zh: "以下模型对共同得到评分的条目太少，无法检验，因此既不能说有差距，也不能说不相上下：{pairs}。",
         }

@@ -173,9 +173,9 @@ kinds! {
             bound: f64,
         } => {
             en: "{metric} of {model} on {task} was not tested, because {judge} gave the same scores to {alike} of \
-                 {answers} answers; use another judge. If the answers really are that even, make a new run with a \
-                 model that is known to be poor beside this one, and gate with `compare DIR --baseline POOR {flag} \
-                 {metric}={bound}`, which passes only if the judge's scores then vary",
+                 {answers} answers; use another judge. If the answers really are that even, make a new run with this \
+                 model and one that is known to be poor. Then gate with `compare DIR --baseline POOR {flag} \
+                 {metric}={bound}`. That passes only if the judge's scores then vary",
             zh: "{model} 在 {task} 上的 {metric} 并未真正受到检验，因为 {judge} 给 {answers} 个回答中的 {alike} 个\
                  评了相同的分数；请换一个评审。如果回答的水平确实如此一致，请加入一个已知较差的模型另做一次评测，\
                  再用 `compare DIR --baseline POOR {flag} {metric}={bound}` 检查门槛；届时评审的分数有差别才会通过",

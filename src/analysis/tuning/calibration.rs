@@ -135,8 +135,8 @@ kinds! {
             zh: "评审方案不含分数校准：校准需要挑选部分中有 {needed} 个已评分的回答，现有 {answers} 个。",
         }
         NoBetterThanAConstant => {
-            en: "The profile has no calibration: within the fit part, it came no nearer to the raters' scores than \
-                 giving the raters' mean to every answer does. That takes a better judge.",
+            en: "The profile has no calibration: on the fit part, calibrated scores came no nearer to the raters' than \
+                 simply giving every answer the raters' mean. Only a better judge can mend that.",
             zh: "评审方案不含分数校准：在挑选部分中，校准后的分数并不比所有回答一律给人工评分的平均分更准。这需要换用更好的评审。",
         }
         DoesNotHelp => {

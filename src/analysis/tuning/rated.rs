@@ -258,8 +258,8 @@ kinds! {
             zh: "人工评分只涉及 {cases} 个病例，调优至少需要 {needed} 个，要证实改进则约需 30 个；请用 `clinjudge study` 再收集一些",
         }
         TooFewUnusedCases { unused: usize, needed: usize } => {
-            en: "the cases that chose the run's profile cannot test it, which leaves {unused} of the {needed} rated \
-                 cases needed at the least; have new cases rated with `clinjudge study`",
+            en: "the cases that were used to choose the run's profile cannot also test it. That leaves {unused} rated \
+                 cases, and at least {needed} are needed; have new cases rated with `clinjudge study`",
             zh: "曾用于选出该评测评审方案的病例不能再用来检验它，其余已评病例只有 {unused} 个，至少需要 {needed} 个；\
                  请用 `clinjudge study` 请人评新的病例",
         }
@@ -278,15 +278,15 @@ kinds! {
             zh: "有 {count} 个已评的回答未采用，因为没有哪位评分者评完了它的全部维度。",
         }
         KeptInTheFitPart { count: usize } => {
-            en: "Rated answers whose cases chose the run's profile: {count}. They are all in the fit part, where the \
-                 current judge's figure is therefore likely too high, and none is held out.",
+            en: "Rated answers whose cases were used to choose the run's profile: {count}. They all go to the fit \
+                 part, and none is held out. So the current judge's figure on the fit part is likely too high.",
             zh: "有 {count} 个已评的回答，其病例曾用于选出该评测的评审方案。它们全部归入挑选部分，不会留出，\
                  因此现有评审在挑选部分的数字很可能偏高。",
         }
         ChoseTheJudge { judge: String, count: usize, rated: usize } => {
-            en: "The profile of {judge} was chosen by ratings of the cases that {count} of these {rated} rated answers \
-                 belong to, so its agreement here is likely too high. Go by the held-out figure of the `tune` that \
-                 made it, or by ratings of new cases.",
+            en: "{count} of these {rated} rated answers belong to cases that were used to choose the profile of \
+                 {judge}, so its agreement here is likely too high. Go by the held-out figure of the `tune` that made \
+                 it, or by ratings of new cases.",
             zh: "这 {rated} 个已评的回答中，有 {count} 个所属病例的评分曾用于选出 {judge} 的评审方案，因此这里的一致性很可能偏高。\
                  请以当时 `tune` 在留出部分上的结果为准，或改用新病例的评分。",
         }

@@ -338,11 +338,11 @@ kinds! {
             zh: "  在已评的维度上，这个评审可信吗？{answer}。",
         }
         AboutStandIns { epsilon: f64 } => {
-            en: "\"Stands in for raters\" is the alternative annotator test, and no part of the verdict. It counts the \
-                 raters for whom the judge, given a head start of {epsilon}, is shown to be as close to the other \
-                 raters as they are. It goes by distance in points and not by order, so it can be high beside a low \
-                 Spearman (where scores are all alike, or raters disagree) and low beside a high one (where the judge \
-                 is stricter or milder throughout).",
+            en: "\"Stands in for raters\" is the alternative annotator test, and no part of the verdict. It asks of \
+                 each rater: is the judge as close to the other raters as this one is, if it gets a head start of \
+                 {epsilon}? It goes by distance in points, and Spearman by order. So it can be high beside a low \
+                 Spearman, if scores are all alike or raters disagree. It can be low beside a high one, if the judge \
+                 is stricter or milder throughout.",
             zh: "“可替代的评分者”是替代标注者检验的结果，不参与上面的判定。它统计的是：让评审占 {epsilon} 的优势后，\
                  有几位评分者可被证实不比评审更接近其余评分者。它看的是分数相差多少，而不是排序，\
                  所以 Spearman 相关很低时它也可能很高（分数都差不多，或评分者彼此不一致），\

@@ -339,7 +339,7 @@ kinds! {
             zh: "按发布方的评分程序，{model} 的成绩为：{figures}。",
         }
         OfficialDiffers { model: String, figures: Listed, replies: usize } => {
-            en: "By the publisher's scorer, {model} has {figures}; it marks {replies} replies otherwise, and the \
+            en: "By the publisher's scorer, {model} has {figures}; it marks {replies} replies differently, and the \
                  report shows them.",
             en_if_one: (
                 replies,

@@ -110,8 +110,8 @@ pub fn show_where(result: &TuningResult, path: PathBuf, console: Console) {
 kinds! {
     enum TuningLine {
         FitPart { metric: String, answers: usize, cases: usize } => {
-            en: "The fit part chooses: {answers} answers of {cases} cases, by {metric}. The best figure here is too \
-                 high, since it was picked for being high.",
+            en: "The variant is chosen by {metric} on the fit part: {answers} answers of {cases} cases. The best \
+                 figure here is too high, since it was picked for being high.",
             zh: "挑选部分：{cases} 个病例的 {answers} 个回答，按{metric}比较。这里最高的数字偏高，因为它正是因为高才被选中的。",
         }
         AboutJuries => {
@@ -128,8 +128,8 @@ kinds! {
         }
         Calibration { raw: String, calibrated: String, change: String, constant: String } => {
             en: "The profile has a calibration. On the held-out part, the mean distance from the raters' score is \
-                 {raw} without it and {calibrated} with it, a change of {change}. With no judge at all, giving the \
-                 raters' mean to every answer, it is {constant}. A calibration does nothing for ranking.",
+                 {raw} without it and {calibrated} with it, a change of {change}. If every answer simply got the \
+                 raters' mean, it would be {constant}. A calibration does nothing for ranking.",
             zh: "评审方案含有分数校准。在留出部分上，与人工评分的平均差距在校准前为 {raw}，校准后为 {calibrated}，变化为 {change}。\
                  作为对照，不用评审、所有回答一律给人工评分的平均分，差距为 {constant}。校准对排名没有帮助。",
         }

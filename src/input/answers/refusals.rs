@@ -73,8 +73,8 @@ kinds! {
             zh: "{file} 没有 `id` 列，且有两列含有数据中不同的题目；请用其中之一指明实际提问的那一列：{flags}",
         }
         NumberedOtherwise { file: String, flags: Listed<ColumnChoice>, in_order: ColumnChoice } => {
-            en: "{file} has no `id` column, but another column may number its rows otherwise than the data's order \
-                 does. To join by that, add {flags}; to take the rows in order, add {in_order}",
+            en: "{file} has no `id` column, but another column may number its rows in a different order from the \
+                 data's. To join by that, add {flags}; to take the rows in order, add {in_order}",
             zh: "{file} 没有 `id` 列，但另有一列可能是编号，且与数据的顺序不一致。要按该列对应，请加上 {flags}；\
                  要按顺序对应，请加上 {in_order}",
         }
@@ -92,8 +92,8 @@ kinds! {
             by_prompt: ColumnChoice,
             as_it_is: ColumnChoice,
         } => {
-            en: "{file}: its own key is not the data's in most rows ({count} or more, first at {first}), so it looks \
-                 to be for other questions or for shuffled options. Name the column that shows the options with \
+            en: "{file}: its own key differs from the data's in most rows ({count} or more, first at {first}), so it \
+                 looks to be for other questions or for shuffled options. Name the column that shows the options with \
                  {by_prompt}; to use the data's key all the same, add {as_it_is}",
             zh: "{file}：多数行自带的标准答案与数据不同（至少 {count} 行，第一处在{first}），看来题目不同，或选项被打乱过。\
                  请用 {by_prompt} 指明列出选项的那一列；仍要以数据为准，请加上 {as_it_is}",

@@ -31,8 +31,9 @@ kinds! {
             zh: "{file} 没有 `id` 列，顺序也与数据不同，因此按文本对应",
         }
         JoinedByOrder { file: String, by_id: ColumnChoice, by_prompt: ColumnChoice } => {
-            en: "{file} has no `id` column, so its rows are taken in the data's order, which nothing in them confirms; \
-                 in another order its scores are wrong. Add ids, or name a column with {by_id} or {by_prompt}",
+            en: "{file} has no `id` column, so its rows are taken in the data's order, which nothing in them confirms. \
+                 If their order is different, the scores are wrong. Add ids, or name a column with {by_id} or \
+                 {by_prompt}",
             zh: "{file} 没有 `id` 列，只能按数据的顺序对应，而文件内容无法证实这一顺序；如果顺序不同，分数就是错的。\
                  请添加编号，或用 {by_id} 或 {by_prompt} 指明相应的列",
         }
@@ -122,8 +123,8 @@ kinds! {
             zh: "{file}：有些行的编号属于一个病例，题目却属于另一个（第一处在{first}）；请更正编号，或用 {by_text} 改按题目对应",
         }
         OtherKeys { file: String, count: usize, first: Place } => {
-            en: "{file}: its own key or reference is not the data's in at least {count} rows (first at {first}); the \
-                 data's is used",
+            en: "{file}: its own key or reference differs from the data's in at least {count} rows (first at {first}); \
+                 the data's is used",
             en_if_one: (
                 count,
                 "{file}: its own key or reference is not the data's in at least {count} row (first at {first}); the \

@@ -181,9 +181,9 @@ kinds! {
             zh: "{columns} 列：{cause}",
         }
         Unusable { count: usize } => {
-            en: "listed values that are found only where a rule finds them: {count}. A name or \
-                 place of one character, or a number of under five, would match words and doses; an entry of over 127 \
-                 is a text",
+            en: "listed values that are too short or too long to search for: {count}. They are masked only where a \
+                 rule finds them. A name or place needs two characters and a number five, or they would match words \
+                 and doses. An entry can have at most 127",
             zh: "列出的身份信息中有 {count} 个取值只在规则能识别时才会被发现：单字的姓名或地名、\
                  不足五位的号码会误伤词语和剂量，超过 127 个字符的则是整段文字",
         }

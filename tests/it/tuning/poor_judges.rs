@@ -42,7 +42,7 @@ fn a_flat_judge_does_not_give_way_to_a_reversed_one_and_gets_no_calibration() {
     let project = rated_run(&server, 1);
     let result = tune(&project, "--judge judge2");
     assert_eq!((&result["chosen"]["name"], &result["calibration"]), (&json!("judge"), &Value::Null));
-    assert!(text(&result["why_no_calibration"]).contains("the raters' mean to every answer"));
+    assert!(text(&result["why_no_calibration"]).contains("every answer the raters' mean"));
 
     let steps = steps_after(&project, "--run run --human human.csv");
     assert!(
