@@ -7,7 +7,8 @@ use zip::ZipArchive;
 
 use super::file_names::names_under;
 use super::format::file::InputFile;
-use super::format::limits::UnpackingRoom;
+use super::format::limits::{LimitRefusal, MOST_FILES, UnpackingRoom};
+use super::format::{archive, memory};
 use super::origin::Origin;
 use crate::domain::notice::{Context, Listed, Refusal, Result, Verbatim, bail, ensure, kinds};
 use crate::domain::task::Task;
@@ -41,13 +42,19 @@ impl DatasetFolder {
     pub fn open(origin: &Origin) -> Result<Option<Self>> {
         let Some(path) = origin.path() else { return Ok(None) };
         if path.is_dir() {
-            return Ok(Some(Self { root: path.to_owned(), archive: None, names: names_under(path, MOST_LEVELS) }));
+            let names = names_under(path, MOST_LEVELS);
+            if names.len() > MOST_FILES {
+                let refusal = Refusal::new(LimitRefusal::TooManyFiles { most: MOST_FILES });
+                return Err(refusal.context(Verbatim(path.display().to_string())));
+            }
+            return Ok(Some(Self { root: path.to_owned(), archive: None, names }));
         }
         let is_an_archive = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
         if !is_an_archive {
             return Ok(None);
         }
         let file = origin.open()?;
+        archive::check_file_count(&file.bytes).with_context(|| file.as_context())?;
         let archive = ZipArchive::new(Cursor::new(&file.bytes))
             .with_context(|| DatasetFolderRefusal::BrokenArchive { archive: file.name.clone() })?;
         let all_names = archive.file_names().flatten().map(|name| name.to_string());
@@ -146,8 +153,10 @@ fn unpack(file: &InputFile, name: &str) -> Result<InputFile> {
     let mut archive = ZipArchive::new(Cursor::new(&file.bytes)).map_err(Refusal::from_defect)?;
     let entry = archive.by_name(name).with_context(damaged)?;
     let declared_size = entry.size();
-    UnpackingRoom::for_packed(file.bytes.len()).spend(declared_size).with_context(|| Verbatim(full_name.clone()))?;
-    let mut bytes = Vec::new();
+    let in_the_entry = || Verbatim(full_name.clone());
+    UnpackingRoom::for_packed(file.bytes.len()).spend(declared_size).with_context(in_the_entry)?;
+    memory::ensure_room_for(2 * declared_size).with_context(in_the_entry)?;
+    let mut bytes = Vec::with_capacity(declared_size as usize);
     // The size that an archive declares can be false.
     entry.take(declared_size + 1).read_to_end(&mut bytes).with_context(damaged)?;
     ensure!(bytes.len() as u64 == declared_size, damaged());

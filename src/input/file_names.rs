@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::format::limits::MOST_FILES;
+
 /// The sorted names of the files at most `depth` levels down, relative to the folder and with `/`. Hidden folders and
-/// folders that cannot be read are passed over.
+/// folders that cannot be read are passed over. The list stops at one more than `MOST_FILES`.
 pub fn names_under(folder: &Path, depth: usize) -> Vec<String> {
     let walk = WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true);
     let mut names = Vec::new();
@@ -14,6 +16,9 @@ pub fn names_under(folder: &Path, depth: usize) -> Vec<String> {
         let Ok(relative) = path.strip_prefix(folder) else { continue };
         let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
         names.push(parts.join("/"));
+        if names.len() > MOST_FILES {
+            break;
+        }
     }
     names.sort();
     names

@@ -9,11 +9,11 @@ use super::columns::ID;
 use super::format::file::InputFile;
 use super::format::plain_id::plain_id;
 use super::format::schema::RowSchema;
-use super::format::workbook;
+use super::format::{memory, workbook};
 use super::row_ids::RowIds;
 use super::slices::SliceReader;
 use super::{cases, json_texts};
-use crate::domain::notice::Result;
+use crate::domain::notice::{Context, Result};
 use crate::text::names::loose;
 
 /// One cell can name several people.
@@ -55,6 +55,7 @@ pub fn read_list(file: &InputFile) -> Result<Vec<ListedEntry>> {
         return Ok(entries);
     }
     let text = file.text()?;
+    memory::ensure_room_to_parse(&text).with_context(|| file.as_context())?;
     let documents: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
     match documents {
         Ok(documents) if text.trim_start().starts_with(['[', '{']) => add_json(&Value::Array(documents), &mut entries),

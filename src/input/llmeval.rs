@@ -8,7 +8,7 @@ use thin_vec::ThinVec;
 use super::cases::MOST_TURNS;
 use super::columns::ANSWER;
 use super::format::column::Column;
-use super::format::field::ObjectFields;
+use super::format::field::{ObjectFields, check_parsed_size};
 use super::format::file::InputFile;
 use super::format::place::Place;
 use super::format::row::Row;
@@ -86,6 +86,7 @@ fn for_each_question(row: &Row, mut visit: impl FnMut(&Row) -> Result<()>) -> Re
     }
     for category in &row.fields {
         let name = || category.name.to_string();
+        check_parsed_size(&category.name, category.raw())?;
         let questions: Vec<ObjectFields> = serde_json::from_str(category.raw())
             .ok()
             .with_context(|| ConversationRefusal::NotAListOfQuestions { category: name() })?;

@@ -11,8 +11,8 @@ use super::exam_options::LETTERS;
 use super::exams::checked_key;
 use super::format::column::Column;
 use super::format::file::InputFile;
-use super::format::mismatch;
 use super::format::place::Place;
+use super::format::{memory, mismatch};
 use super::keyed::keyed_case;
 use crate::domain::case::Case;
 use crate::domain::key::{Key, Options};
@@ -88,7 +88,7 @@ fn cmrc_gold(answers: &[Value]) -> Option<String> {
 /// Each blank is a case. `key_file` maps it to its idiom's position.
 pub fn read_chid(file: &InputFile, key_file: Option<&InputFile>) -> Result<Vec<Case>> {
     let positions: IndexMap<String, u8> = match key_file {
-        Some(key_file) => serde_json::from_str(&key_file.text()?)
+        Some(key_file) => serde_json::from_str(&text_to_parse(key_file)?)
             .with_context(|| PassageRefusal::NotChidKeys { file: key_file.name.clone() })?,
         None => IndexMap::new(),
     };
@@ -108,6 +108,12 @@ pub fn read_chid(file: &InputFile, key_file: Option<&InputFile>) -> Result<Vec<C
     Ok(cases)
 }
 
+fn text_to_parse(file: &InputFile) -> Result<String> {
+    let text = file.text()?;
+    memory::ensure_room_to_parse(&text).with_context(|| file.as_context())?;
+    Ok(text)
+}
+
 /// A position beyond the alphabet stays a number, and is reported as a flawed key.
 fn letter_at(position: u8) -> String {
     let mut letters = LETTERS;
@@ -123,7 +129,7 @@ pub fn is_c3(file: &InputFile) -> bool {
 /// Questions without ids are numbered on from `first_id`.
 pub fn read_c3(file: &InputFile, first_id: usize) -> Result<Vec<Case>> {
     let not_c3 = || PassageRefusal::NotC3 { file: file.name.clone() };
-    let documents: Vec<Vec<Value>> = serde_json::from_str(&file.text()?).with_context(not_c3)?;
+    let documents: Vec<Vec<Value>> = serde_json::from_str(&text_to_parse(file)?).with_context(not_c3)?;
     let mut cases = Vec::new();
     for (document, row) in documents.into_iter().zip(1..) {
         let without_id: Value = document.into_iter().take(2).collect();

@@ -8,6 +8,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{DecoderResult, Encoding, GBK, UTF_8, WINDOWS_1252};
 
 use super::limits::MEBIBYTE;
+use super::memory;
 use super::plain_text::{count_line_ends, line_at, plain_line_ends};
 use crate::domain::notice::{Refusal, Result, bail, ensure, kinds};
 
@@ -23,6 +24,8 @@ const NOT_THE_DATA: [(&[u8], DecodingRefusal); 4] = [
 const SAMPLE_LENGTH: usize = MEBIBYTE / 4;
 /// The decoder is given room for at least this many bytes at a time.
 const PIECE_LENGTH: usize = 1 << 16;
+/// The decoder reserves room for the longest text that the bytes could be.
+const MOST_UTF8_PER_BYTE: u64 = 3;
 /// A file is taken for binary if one in eight of its first bytes is NUL.
 const BINARY_WITHIN: usize = 4096;
 const BYTES_PER_NUL_IN_BINARY: usize = 8;
@@ -43,6 +46,9 @@ pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
             detected_encoding(bytes)?
         }
     };
+    if encoding != UTF_8 {
+        memory::ensure_room_for(bytes.len() as u64 * MOST_UTF8_PER_BYTE)?;
+    }
     let (text, _, has_bad_bytes) = encoding.decode(bytes);
     if has_bad_bytes {
         return Err(bad_bytes(bytes, encoding));

@@ -1,19 +1,26 @@
 //! Rows from CSV and its like: finds the delimiter, and refuses what would lose data.
 
 use std::cmp::Reverse;
+use std::io::{Read, Take};
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::column::KnownColumns;
 use super::header::{FindHeader, HEADER_WITHIN, TableHeader, is_blank, no_header, too_wide};
-use super::limits::MOST_COLUMNS;
+use super::limits::{LONGEST_ROW, MEBIBYTE, MOST_COLUMNS};
+use super::memory;
 use super::place::Place;
 use super::plain_text::{count_line_ends, line_at, plain_line_ends};
 use super::row::VisitRow;
+use super::row_counter::count_beforehand;
 use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
 
 /// A later one wins a tie.
 const DELIMITERS: [u8; 4] = [b'|', b';', b'\t', b','];
+/// The csv crate reads ahead by less than this.
+const READ_AHEAD: usize = 1 << 16;
+/// This much of a cell is looked at in the search for the header.
+const LONGEST_TOP_CELL: usize = 1 << 16;
 
 /// A delimiter, and the header that the text has if it is split by that.
 struct Dialect {
@@ -27,22 +34,32 @@ pub fn read(text: &str, known: KnownColumns, find_header: FindHeader, visit: Vis
     if is_blank(text) {
         return Ok(());
     }
+    if text.contains('\r') {
+        memory::ensure_room_for(text.len() as u64)?;
+    }
     let text = plain_line_ends(text);
     let Some(Dialect { delimiter, header, .. }) = best_dialect(&text, known, find_header) else {
+        // A first row that is too long to be read is the better explanation.
+        Records::new(&text, b',').read_next()?;
         let first_line = text.trim_start().lines().next().unwrap_or_default();
         return Err(no_header(known, first_line));
     };
     check_quotes(text.as_bytes(), delimiter)?;
+    count_beforehand(&text, b'\n', |count| read_rows(&text, delimiter, &header, count))?;
+    read_rows(&text, delimiter, &header, visit)
+}
 
+fn read_rows(text: &str, delimiter: u8, header: &TableHeader, visit: VisitRow) -> Result<()> {
     let width = header.width();
+    let mut records = Records::new(text, delimiter);
     // A spreadsheet counts a cell of several lines as one row, and an empty line as a row too.
     let mut lines_inside_cells = 0;
-    for (position, record) in records(&text, delimiter).enumerate() {
-        let record = record.context(DelimitedRefusal::NotATable)?;
-        let place = Place::Row { row: first_line_of(&record, &text).saturating_sub(lines_inside_cells) };
+    for position in 0_usize.. {
+        let Some(record) = records.read_next()? else { break };
+        let place = Place::Row { row: first_line_of(record, text).saturating_sub(lines_inside_cells) };
         lines_inside_cells += count_line_ends(record.as_slice().as_bytes());
-        let cells: Vec<&str> = record.iter().collect();
-        if cells.iter().skip(MOST_COLUMNS).any(|cell| !cell.is_empty()) {
+        let cells: Vec<&str> = record.iter().take(MOST_COLUMNS).collect();
+        if record.iter().skip(MOST_COLUMNS).any(|cell| !cell.is_empty()) {
             return Err(too_wide(place));
         }
         if position <= header.position {
@@ -53,7 +70,7 @@ pub fn read(text: &str, known: KnownColumns, find_header: FindHeader, visit: Vis
             cells.len() >= width && cells[width..].iter().all(|cell| is_blank(cell)),
             DelimitedRefusal::WrongCellCount {
                 place: row.place,
-                cells: cells.len(),
+                cells: record.len(),
                 width,
                 delimiter: delimiter.escape_ascii().to_string(),
             }
@@ -73,8 +90,12 @@ fn best_dialect(text: &str, known: KnownColumns, find_header: FindHeader) -> Opt
 
 fn dialect(text: &str, delimiter: u8, known: KnownColumns, find_header: FindHeader) -> Option<Dialect> {
     let mut top_rows: Vec<Vec<String>> = Vec::new();
-    for record in records(text, delimiter).take(HEADER_WITHIN).flatten() {
-        top_rows.push(record.iter().take(MOST_COLUMNS).map(str::to_owned).collect());
+    let mut records = Records::new(text, delimiter);
+    while top_rows.len() < HEADER_WITHIN
+        && let Ok(Some(record)) = records.read_next()
+    {
+        let beginning = |cell: &str| cell[..cell.floor_char_boundary(LONGEST_TOP_CELL)].to_owned();
+        top_rows.push(record.iter().take(MOST_COLUMNS).map(beginning).collect());
     }
     let header = find_header(&top_rows, known)?;
     let cells_above = top_rows[..header.position].iter().flatten();
@@ -82,10 +103,30 @@ fn dialect(text: &str, delimiter: u8, known: KnownColumns, find_header: FindHead
     Some(Dialect { delimiter, header, is_outside_quotes: quotes_above.is_multiple_of(2) })
 }
 
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
-    let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(delimiter);
-    builder.from_reader(text.as_bytes()).into_records()
+/// The csv crate takes eight bytes for each cell of a row, even an empty one, so it is given one row's worth at a time.
+struct Records<'a> {
+    reader: Reader<Take<&'a [u8]>>,
+    record: StringRecord,
+}
+
+impl<'a> Records<'a> {
+    fn new(text: &'a str, delimiter: u8) -> Self {
+        let mut builder = ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(delimiter);
+        Self { reader: builder.from_reader(text.as_bytes().take(0)), record: StringRecord::new() }
+    }
+
+    fn read_next(&mut self) -> Result<Option<&StringRecord>> {
+        let line = self.reader.position().line() as usize;
+        self.reader.get_mut().set_limit((LONGEST_ROW + READ_AHEAD) as u64);
+        let outcome = self.reader.read_record(&mut self.record);
+        ensure!(
+            self.reader.get_ref().limit() > 0,
+            DelimitedRefusal::RowTooLong { place: Place::Line { line }, mebibytes: LONGEST_ROW / MEBIBYTE }
+        );
+        let has_a_record = outcome.context(DelimitedRefusal::NotATable)?;
+        Ok(has_a_record.then_some(&self.record))
+    }
 }
 
 /// The csv crate places a record before the empty lines that lead up to it.
@@ -143,6 +184,10 @@ kinds! {
             ),
             zh: "{place}有 {cells} 个单元格，而表头有 {width} 个；含有“{delimiter}”或换行的文本请加英文双引号，\
                  空单元格的分隔符也要保留",
+        }
+        RowTooLong { place: Place, mebibytes: usize } => {
+            en: "the row that begins at {place} is longer than {mebibytes} MiB; shorten it",
+            zh: "从{place}开始的一行超过 {mebibytes} MiB；请缩短",
         }
         UnclosedQuote => {
             en: "a cell opens with a quote that does not close it; close it, and double any quote inside",

@@ -5,19 +5,18 @@ use std::cell::Cell;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::limits::{LONGEST_CELL, LONGEST_LIST, MEBIBYTE};
+use super::json_size::{TOO_DEEP, has_too_many_values, nests_too_deep};
+use super::limits::{LONGEST_CELL, LONGEST_LIST, MEBIBYTE, MOST_VALUES};
 use super::plain_text::plain_line_ends;
 use crate::domain::notice::{Refusal, Result, Verbatim, bail, ensure, kinds};
 use crate::text::names::loose;
 
 /// What a spreadsheet leaves where a formula failed, as when it takes an answer that starts with `-` for one.
 const FORMULA_ERRORS: [&str; 6] = ["#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#SPILL!"];
-/// The depth at which serde_json stops.
-const TOO_DEEP: usize = 128;
 const USUAL_FIELDS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
@@ -93,11 +92,10 @@ impl<'a> Field<'a> {
     /// The list or object that it holds, as JSON or as JSON in a text. This does not count as using the column either.
     pub fn structure(&self) -> Option<Value> {
         if self.is_nested() {
-            check_length(&self.name, self.raw(), LONGEST_LIST).ok()?;
-            return serde_json::from_str(self.raw()).ok();
+            return self.parse(self.raw()).ok();
         }
         let text = self.glance().filter(|text| opens_list_or_object(text))?;
-        serde_json::from_str(&text).ok()
+        self.parse(&text).ok()
     }
 
     /// The cell as the file spells it.
@@ -167,13 +165,10 @@ impl<'a> Field<'a> {
     pub fn to_json(&self) -> Result<Value> {
         match self.cell {
             RawCell::Text(text) if opens_list_or_object(text) => {
-                Ok(serde_json::from_str(text).unwrap_or_else(|_| Value::from(text)))
+                Ok(self.parse(text).unwrap_or_else(|_| Value::from(text)))
             }
             RawCell::Text(text) => Ok(Value::from(text)),
-            RawCell::Json(json) => {
-                check_length(&self.name, json.get(), LONGEST_LIST)?;
-                self.parse(json.get())
-            }
+            RawCell::Json(json) => self.parse(json.get()),
         }
     }
 
@@ -184,6 +179,7 @@ impl<'a> Field<'a> {
     }
 
     fn parse(&self, json: &str) -> Result<Value> {
+        check_parsed_size(&self.name, json)?;
         serde_json::from_str(json).map_err(|error| {
             let name = self.name.to_string();
             if nests_too_deep(json) {
@@ -207,6 +203,19 @@ fn checked_text<'a>(name: &str, text: Cow<'a, str>) -> Result<Cow<'a, str>> {
     Ok(if has_returns { Cow::Owned(plain_line_ends(&text).into_owned()) } else { text })
 }
 
+/// Refuses JSON that would take too much room if it were parsed.
+pub fn check_parsed_size(name: &str, json: &str) -> Result<()> {
+    check_length(name, json, LONGEST_LIST)?;
+    ensure!(!has_too_many_values([json]), FieldRefusal::TooManyValues { name: name.to_owned(), most: MOST_VALUES });
+    Ok(())
+}
+
+/// Whether the lists and objects of these fields are too much to be parsed all at once.
+pub fn hold_too_many_values(fields: &[Field]) -> bool {
+    // A list in a JSON string is still in its quotes here, and is held to the length of a cell.
+    has_too_many_values(fields.iter().map(Field::raw).filter(|raw| opens_list_or_object(raw)))
+}
+
 fn check_length(name: &str, text: &str, most: usize) -> Result<()> {
     ensure!(text.len() <= most, FieldRefusal::TooLong { name: name.to_owned(), mebibytes: most / MEBIBYTE });
     Ok(())
@@ -224,28 +233,6 @@ fn trimmed(text: Cow<'_, str>) -> Option<Cow<'_, str>> {
 
 fn opens_list_or_object(text: &str) -> bool {
     text.starts_with(['[', '{'])
-}
-
-/// serde_json's error has no kind for this, so the brackets outside strings are counted.
-fn nests_too_deep(json: &str) -> bool {
-    let mut depth = 0_usize;
-    let mut is_in_string = false;
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => is_in_string = !is_in_string,
-            b'\\' if is_in_string => {
-                bytes.next();
-            }
-            b'[' | b'{' if !is_in_string => depth += 1,
-            b']' | b'}' if !is_in_string => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        if depth >= TOO_DEEP {
-            return true;
-        }
-    }
-    false
 }
 
 /// The fields of a JSON object, with their values unparsed.
@@ -280,6 +267,9 @@ impl<'de> Visitor<'de> for ObjectFieldsVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut fields = Vec::with_capacity(USUAL_FIELDS);
         while let Some((FieldName(name), value)) = map.next_entry::<FieldName, &RawValue>()? {
+            if fields.len() == MOST_VALUES {
+                return Err(de::Error::invalid_length(MOST_VALUES + 1, &self));
+            }
             fields.push(Field::new(name, RawCell::Json(value)));
         }
         Ok(ObjectFields(fields))
@@ -303,6 +293,10 @@ kinds! {
         TooLong { name: String, mebibytes: usize } => {
             en: "`{name}` is longer than {mebibytes} MiB; shorten it",
             zh: "`{name}` 超过 {mebibytes} MiB；请缩短",
+        }
+        TooManyValues { name: String, most: usize } => {
+            en: "`{name}` holds more than {most} values; shorten it",
+            zh: "`{name}` 包含的值超过 {most} 个；请缩短",
         }
         NestsTooDeep { name: String, levels: usize } => {
             en: "`{name}` nests {levels} levels deep or more; flatten it",

@@ -18,9 +18,10 @@ use super::mapping::ColumnMapping;
 use super::plain_text::{plain_line_ends, unfenced};
 use super::reading_log::ReadingLog;
 use super::row::{ANY_SOURCE, Row, VisitRow};
+use super::row_counter::{count_beforehand, read_within_limits};
 use super::schema::RowSchema;
 use super::source_path::{locate, possible_headers};
-use super::{decode, delimited, form_header, json, label_studio, parquet, workbook};
+use super::{decode, delimited, form_header, json, label_studio, memory, parquet, workbook};
 use crate::domain::manifest::Source;
 use crate::domain::notice::{Common, Context, Listed, Notice, Refusal, Result, Verbatim, ensure, kinds};
 use crate::text::digest;
@@ -54,14 +55,20 @@ impl InputFile {
         let name = path.display().to_string();
         ensure!(!path.is_dir(), FileRefusal::IsAFolder { file: name });
         let file = File::open(path).with_context(|| FileRefusal::CannotOpen { file: name.clone() })?;
-        let too_large = || FileRefusal::TooLarge { file: name.clone(), gibibytes: LARGEST_FILE / GIBIBYTE };
+        // A file's text may be copied once while it is read.
+        let most_that_fits = memory::room_left() / 2;
+        let check_size = |size: u64| -> Result<()> {
+            let gibibytes = LARGEST_FILE / GIBIBYTE;
+            ensure!(size <= LARGEST_FILE, FileRefusal::TooLarge { file: name.clone(), gibibytes });
+            if size <= most_that_fits { Ok(()) } else { Err(memory::no_room().context(Verbatim(name.clone()))) }
+        };
         let size = file.metadata().map_or(0, |metadata| metadata.len());
-        ensure!(size <= LARGEST_FILE, too_large());
+        check_size(size)?;
         let mut bytes = Vec::with_capacity(size as usize);
         // A pipe or a device has no size to check beforehand.
-        let mut limited = file.take(LARGEST_FILE + 1);
+        let mut limited = file.take(LARGEST_FILE.min(most_that_fits) + 1);
         limited.read_to_end(&mut bytes).with_context(|| Common::CannotRead { path: path.to_owned() })?;
-        ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large());
+        check_size(bytes.len() as u64)?;
         Ok(Self::from_bytes(name, bytes))
     }
 
@@ -247,6 +254,10 @@ impl InputFile {
     }
 
     fn read_rows(&self, schema: &RowSchema, known: KnownColumns, visit: VisitRow) -> Result<()> {
+        read_within_limits(|visit| self.read_by_its_format(schema, known, visit), visit)
+    }
+
+    fn read_by_its_format(&self, schema: &RowSchema, known: KnownColumns, visit: VisitRow) -> Result<()> {
         let holds_ratings = schema.formats == Some(FormatFamily::Ratings);
         if workbook::is_workbook(&self.bytes) {
             let read = if holds_ratings { workbook::read_forms } else { workbook::read };
@@ -261,6 +272,7 @@ impl InputFile {
             let find_header: FindHeader = if holds_ratings { form_header::find } else { TableHeader::find };
             return delimited::read(text, known, find_header, visit);
         }
+        count_beforehand(text, b'{', |count| json::read(text, known, count))?;
         if holds_ratings {
             return json::read(text, known, &mut |row: Row| label_studio::unfold(row, visit));
         }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::column::KnownColumns;
 use super::field::{Field, ObjectFields, RawCell};
+use super::limits::MOST_VALUES;
 use super::non_finite;
 use super::place::Place;
 use super::plain_text::count_line_ends;
@@ -165,6 +166,10 @@ impl<'a> JsonCursor<'a> {
 
     /// The error counts its lines and columns from the cursor.
     fn explain(&self, error: &serde_json::Error) -> JsonRefusal {
+        // Well-formed JSON is turned down only for being no object, or too large a one.
+        if error.is_data() && self.rest().starts_with('{') {
+            return JsonRefusal::TooManyMembers { most: MOST_VALUES };
+        }
         let lines_down = error.line().saturating_sub(1);
         let faulty_line = self.rest().split('\n').nth(lines_down).unwrap_or_default();
         let from_fault = faulty_line.get(error.column().saturating_sub(1)..).unwrap_or_default();
@@ -197,6 +202,10 @@ kinds! {
         CommaMissing { row: usize } => {
             en: "a comma is missing after row {row}",
             zh: "第 {row} 条记录之后缺少逗号",
+        }
+        TooManyMembers { most: usize } => {
+            en: "this object has more than {most} members; write a list, or one object on each line",
+            zh: "这个对象的成员超过 {most} 个；请改写成列表，或每行写一个对象",
         }
         InvalidRow { cause: Verbatim, fix: JsonFix } => {
             en: "this row is not valid JSON ({cause}); {fix}",

@@ -1,5 +1,6 @@
 //! From bytes to rows, whatever the kind of file.
 
+pub mod archive;
 pub mod column;
 pub mod column_choice;
 mod decode;
@@ -9,10 +10,12 @@ pub mod file;
 pub mod form_header;
 pub mod header;
 pub mod json;
+mod json_size;
 pub mod known_formats;
 pub mod label_studio;
 pub mod limits;
 mod mapping;
+pub mod memory;
 pub mod mismatch;
 mod non_finite;
 pub mod panics;
@@ -22,6 +25,7 @@ pub mod plain_id;
 pub mod plain_text;
 pub mod reading_log;
 pub mod row;
+mod row_counter;
 pub mod schema;
 pub mod source_path;
 pub mod toml_file;

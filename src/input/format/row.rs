@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::column::Column;
 use super::column_choice::{ColumnChoice, ColumnRole};
-use super::field::Field;
+use super::field::{Field, hold_too_many_values};
+use super::limits::{LimitRefusal, MOST_VALUES};
 use super::place::Place;
 use super::plain_id::plain_id;
 use super::source_path::paths_in;
@@ -102,6 +103,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn to_json(&self) -> Result<Value> {
+        ensure!(!hold_too_many_values(&self.fields), LimitRefusal::TooManyValuesInARow { most: MOST_VALUES });
         let mut object = Map::new();
         for field in &self.fields {
             if !self.mapped_hides(field) {

@@ -5,7 +5,8 @@
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
-use super::field::{Field, RawCell};
+use super::field::{Field, RawCell, hold_too_many_values};
+use super::json_size::has_too_many_values;
 use crate::text::excerpt::excerpt;
 use crate::text::names::loose;
 
@@ -26,6 +27,9 @@ pub fn locate(fields: &[Field], path: &str) -> Option<Located> {
         return Some(Located::Field(position));
     }
     if let Some(rest) = path.strip_prefix("*.") {
+        if hold_too_many_values(fields) {
+            return None;
+        }
         let members: Vec<Value> = fields.iter().filter_map(Field::structure).collect();
         return to_raw_value(&descend_into_each(&members, Some(rest))?).ok().map(Located::Nested);
     }
@@ -62,7 +66,9 @@ fn descend(value: &Value, path: &str) -> Option<Value> {
         Value::Object(members) => descend_into_object(members, path),
         Value::Array(entries) => descend_into_list(entries, path),
         // Programs often store a reply's JSON as a string.
-        Value::String(text) if text.starts_with(['[', '{']) => descend(&serde_json::from_str(text).ok()?, path),
+        Value::String(text) if text.starts_with(['[', '{']) && !has_too_many_values([text.as_str()]) => {
+            descend(&serde_json::from_str(text).ok()?, path)
+        }
         _ => None,
     }
 }

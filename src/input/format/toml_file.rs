@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use super::limits::{LARGEST_TOML, MEBIBYTE};
+use super::limits::{LARGEST_TOML, MEBIBYTE, MOST_TOML_VALUES};
 use super::mismatch::Mismatch;
 use super::place::Place;
 use super::plain_text::{line_at, unfenced};
@@ -19,6 +19,9 @@ pub fn parse_toml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
         text.len() <= LARGEST_TOML,
         TomlRefusal::TooLarge { file: name.to_owned(), mebibytes: LARGEST_TOML / MEBIBYTE }
     );
+    // Each of these signs can begin a value or a table, which takes some hundred bytes when it is parsed.
+    let signs = text.bytes().filter(|byte| b"=,.[".contains(byte)).count();
+    ensure!(signs <= MOST_TOML_VALUES, TomlRefusal::TooManyValues { file: name.to_owned(), most: MOST_TOML_VALUES });
     let text = unfenced(text);
     toml::from_str(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start.min(text.len()));
@@ -66,6 +69,10 @@ kinds! {
         TooLarge { file: String, mebibytes: usize } => {
             en: "{file} is larger than {mebibytes} MiB; is it the right file?",
             zh: "{file} 超过 {mebibytes} MiB；是否选错了文件？",
+        }
+        TooManyValues { file: String, most: usize } => {
+            en: "{file} has more than {most} keys, values and punctuation marks; is it the right file?",
+            zh: "{file} 中的键、值和标点超过 {most} 个；是否选错了文件？",
         }
         Syntax { cause: Verbatim } => {
             en: "{cause}",

@@ -1,22 +1,25 @@
 //! Rows from Excel workbooks.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 
 use calamine::{Data, Reader, Xlsx, XlsxError};
 use zip::ZipArchive;
 
 use super::column::KnownColumns;
-use super::form_header;
 use super::header::{HEADER_WITHIN, TableHeader, no_header, too_wide};
-use super::limits::{MOST_COLUMNS, UnpackingRoom};
+use super::limits::{MOST_COLUMNS, MOST_SHEETS, UnpackingRoom};
 use super::panics::without_panic;
 use super::place::{Place, WorksheetName};
 use super::row::VisitRow;
 use super::worksheet::Worksheet;
+use super::{archive, form_header, memory};
 use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const OLD_OR_ENCRYPTED_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
+const WORKSHEETS: &str = "xl/worksheets/";
+/// What calamine keeps for a tag of the shared texts or the styles, in a list that grows by doubling.
+const BYTES_PER_TAG: u64 = 64;
 const DAMAGED: WorkbookRefusal = WorkbookRefusal::Damaged;
 
 pub fn is_workbook(bytes: &[u8]) -> bool {
@@ -101,7 +104,9 @@ fn worksheets(bytes: &[u8]) -> Result<Vec<Worksheet>> {
         // Cells share their texts, so they can hold far more than the unpacked archive does.
         let mut room = UnpackingRoom::for_packed(bytes.len());
         let mut worksheets = Vec::new();
-        for name in workbook.sheet_names() {
+        let names = workbook.sheet_names();
+        ensure!(names.len() <= MOST_SHEETS, WorkbookRefusal::TooManySheets { most: MOST_SHEETS });
+        for name in names {
             let place = Place::Worksheet { worksheet: WorksheetName::new(&name) };
             worksheets.push(read_worksheet(&mut workbook, &name, &mut room).context(place)?);
         }
@@ -148,16 +153,42 @@ fn text_of(value: Data) -> Option<String> {
 
 /// Unpacks into nothing, since the sizes that an archive declares can be false.
 fn check_expansion(bytes: &[u8]) -> Result<()> {
+    archive::check_file_count(bytes)?;
     let mut archive = ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?;
     let mut room = UnpackingRoom::for_packed(bytes.len());
+    let mut bytes_kept = 0;
     for index in 0..archive.len() {
         let entry = archive.by_index(index).context(DAMAGED)?;
+        let is_a_worksheet = entry.name_raw().starts_with(WORKSHEETS.as_bytes());
         let declared_size = entry.size();
         room.spend(declared_size)?;
-        let real_size = io::copy(&mut entry.take(declared_size + 1), &mut io::sink()).context(DAMAGED)?;
+        // A part may be one long text, which is held both as XML and as a cell.
+        memory::ensure_room_for(2 * declared_size)?;
+        let mut counter = TagCounter::default();
+        let real_size = io::copy(&mut entry.take(declared_size + 1), &mut counter).context(DAMAGED)?;
         ensure!(real_size == declared_size, DAMAGED);
+        // A worksheet is streamed, and the other parts are loaded whole.
+        if !is_a_worksheet {
+            bytes_kept += real_size + counter.tags * BYTES_PER_TAG;
+        }
     }
-    Ok(())
+    memory::ensure_room_for(bytes_kept)
+}
+
+#[derive(Default)]
+struct TagCounter {
+    tags: u64,
+}
+
+impl Write for TagCounter {
+    fn write(&mut self, xml: &[u8]) -> io::Result<usize> {
+        self.tags += memchr::memchr_iter(b'<', xml).count() as u64;
+        Ok(xml.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 kinds! {
@@ -173,6 +204,10 @@ kinds! {
         NotXlsx => {
             en: "it is not a readable XLSX workbook; save it again",
             zh: "它不是可读取的 XLSX 工作簿；请重新保存",
+        }
+        TooManySheets { most: usize } => {
+            en: "it has more than {most} sheets; split it",
+            zh: "它的工作表超过 {most} 个；请拆分",
         }
         NoWorksheet => {
             en: "it has no sheet",

@@ -7,6 +7,7 @@ use calamine::Dimensions;
 use super::column::KnownColumns;
 use super::header::{HEADER_WITHIN, TableHeader};
 use super::limits::UnpackingRoom;
+use super::memory::MemoryWatch;
 use super::place::WorksheetName;
 use crate::domain::notice::Result;
 
@@ -17,6 +18,7 @@ pub struct Worksheet {
     /// The number of each of those rows, counted from 1.
     pub row_numbers: Vec<usize>,
     merged_cells: Vec<MergedCell>,
+    watch: MemoryWatch,
 }
 
 /// Rows are counted from 1, and the column from 0.
@@ -37,7 +39,13 @@ impl MergedCell {
 
 impl Worksheet {
     pub fn new(name: WorksheetName) -> Self {
-        Self { name, rows: Vec::new(), row_numbers: Vec::new(), merged_cells: Vec::new() }
+        Self {
+            name,
+            rows: Vec::new(),
+            row_numbers: Vec::new(),
+            merged_cells: Vec::new(),
+            watch: MemoryWatch::default(),
+        }
     }
 
     /// Adds a cell to the last row, or to a new row below it.
@@ -52,7 +60,9 @@ impl Worksheet {
     fn set_cell(&mut self, position: usize, column: usize, text: String, room: &mut UnpackingRoom) -> Result<()> {
         let cells = &mut self.rows[position];
         let new_cells = column.saturating_sub(cells.len()) + 1;
-        room.spend((text.len() + new_cells * size_of::<String>()) as u64)?;
+        let bytes = (text.len() + new_cells * size_of::<String>()) as u64;
+        room.spend(bytes)?;
+        self.watch.note_read(bytes)?;
         if cells.len() <= column {
             cells.resize(column + 1, String::new());
         }
@@ -65,9 +75,9 @@ impl Worksheet {
         for merged in areas.iter().map(MergedCell::new) {
             self.merged_cells.push(merged);
             let Ok(top) = self.row_numbers.binary_search(&merged.first_row) else { continue };
-            let Some(text) = self.rows[top].get(merged.first_column).cloned() else { continue };
             for position in self.lower_rows_of(merged) {
-                self.set_cell(position, merged.first_column, text.clone(), room)?;
+                let Some(text) = self.rows[top].get(merged.first_column).cloned() else { break };
+                self.set_cell(position, merged.first_column, text, room)?;
             }
         }
         Ok(())

@@ -6,7 +6,8 @@ use std::thread;
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{Page, PageReader};
-use parquet::column::reader::ColumnReader;
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::FileReader;
 use parquet::file::serialized_reader::{SerializedFileReader, SerializedPageReader};
@@ -15,8 +16,10 @@ use parquet::schema::types::Type;
 use super::bounded_pages::BoundedPages;
 use super::refusals::{DAMAGED, ParquetRefusal};
 use crate::domain::notice::{Context, Refusal, Result, ensure};
-use crate::input::format::limits::{MEBIBYTE, MOST_COLUMNS, UnpackingRoom};
+use crate::input::format::limits::{LimitRefusal, MEBIBYTE, MOST_COLUMNS, MOST_VALUES, UnpackingRoom};
+use crate::input::format::memory;
 use crate::input::format::panics::without_panic;
+use crate::input::format::row_counter::check_row_count;
 
 const MAGIC: &[u8] = b"PAR1";
 const CONTROL_BYTE_WITHIN: usize = 64;
@@ -28,6 +31,10 @@ const BASE_STACK: usize = 2 * MEBIBYTE;
 const STACK_PER_FOOTER_BYTE: usize = if cfg!(debug_assertions) { 1024 } else { 128 };
 const BYTES_PER_VALUE: u64 = 8;
 const RECORDS_PER_READ: usize = 1024;
+/// The crate holds each value of the records that it reads with its two levels, in lists that grow by doubling.
+const BYTES_PER_HELD_VALUE: u64 = 40;
+/// A row's text is copied into a record, into a JSON value and into that value's text.
+const COPIES_OF_A_TEXT: u64 = 4;
 
 /// A table's title can begin with the gene PAR1, but has no control bytes.
 pub fn is_parquet(bytes: &[u8]) -> bool {
@@ -37,6 +44,8 @@ pub fn is_parquet(bytes: &[u8]) -> bool {
 
 pub fn open(bytes: &Bytes) -> Result<SerializedFileReader<Bytes>> {
     let stack_size = BASE_STACK + footer_length(bytes)? * STACK_PER_FOOTER_BYTE;
+    // The stack is only reserved, but a cap counts that too. What the footer becomes in memory is smaller.
+    memory::ensure_room_for((stack_size - BASE_STACK) as u64)?;
     let survey = || {
         let file = SerializedFileReader::new(bytes.clone()).context(DAMAGED)?;
         check_schema(file.metadata())?;
@@ -68,7 +77,7 @@ fn check_schema(metadata: &ParquetMetaData) -> Result<()> {
     ensure!(columns <= MOST_COLUMNS, ParquetRefusal::TooManyColumns { most: MOST_COLUMNS });
     let rows_in_groups: i128 = metadata.row_groups().iter().map(|group| i128::from(group.num_rows())).sum();
     ensure!(columns > 0 && rows_in_groups == i128::from(file.num_rows()), DAMAGED);
-    Ok(())
+    check_row_count(usize::try_from(file.num_rows()).context(DAMAGED)?)
 }
 
 fn is_within(schema: &Type, levels: usize) -> bool {
@@ -84,8 +93,14 @@ fn check_sizes(bytes: &Bytes, file: &impl FileReader) -> Result<()> {
         if rows == 0 {
             continue;
         }
+        let mut longest_row = RowSize::default();
+        let mut bytes_of_pages = 0;
         for (index, column) in group.columns().iter().enumerate() {
-            room_for_pages.spend(u64::try_from(column.uncompressed_size()).context(DAMAGED)?)?;
+            let unpacked_size = u64::try_from(column.uncompressed_size()).context(DAMAGED)?;
+            room_for_pages.spend(unpacked_size)?;
+            // A column can be a single page, and a page of each column is held at once.
+            bytes_of_pages += unpacked_size;
+            memory::ensure_room_for(bytes_of_pages)?;
             let values = count_values(bytes, column, rows)?;
             let descriptor = column.column_descr();
             let is_in_a_list = descriptor.max_rep_level() > 0;
@@ -94,8 +109,17 @@ fn check_sizes(bytes: &Bytes, file: &impl FileReader) -> Result<()> {
             let name_length = column.column_path().string().len() as u64;
             let size_of_each = BYTES_PER_VALUE + descriptor.type_length().max(0) as u64 + name_length;
             room_for_values.spend(values.saturating_mul(size_of_each))?;
-            measure_text(group_reader.get_column_reader(index).context(DAMAGED)?, rows, &mut room_for_values)?;
+
+            memory::ensure_room_for(values.saturating_sub(rows as u64) * BYTES_PER_HELD_VALUE)?;
+            let reader = group_reader.get_column_reader(index).context(DAMAGED)?;
+            if is_in_a_list || matches!(reader, ColumnReader::ByteArrayColumnReader(_)) {
+                let longest = measure_column(reader, rows, &mut room_for_values)?;
+                longest_row.values += longest.values;
+                longest_row.text_bytes += longest.text_bytes;
+            }
         }
+        ensure!(longest_row.values <= MOST_VALUES, LimitRefusal::TooManyValuesInARow { most: MOST_VALUES });
+        memory::ensure_room_for(longest_row.text_bytes * COPIES_OF_A_TEXT)?;
     }
     Ok(())
 }
@@ -124,23 +148,53 @@ fn count_values(bytes: &Bytes, column: &ColumnChunkMetaData, rows: usize) -> Res
     Ok(values)
 }
 
+/// No row is larger than this.
+#[derive(Default)]
+struct RowSize {
+    values: usize,
+    text_bytes: u64,
+}
+
+fn measure_column(column: ColumnReader, rows: usize, room: &mut UnpackingRoom) -> Result<RowSize> {
+    match column {
+        ColumnReader::ByteArrayColumnReader(column) => measure(column, rows, room, |text| text.len()),
+        ColumnReader::FixedLenByteArrayColumnReader(column) => measure(column, rows, room, |_| 0),
+        ColumnReader::BoolColumnReader(column) => measure(column, rows, room, |_| 0),
+        ColumnReader::Int32ColumnReader(column) => measure(column, rows, room, |_| 0),
+        ColumnReader::Int64ColumnReader(column) => measure(column, rows, room, |_| 0),
+        ColumnReader::Int96ColumnReader(column) => measure(column, rows, room, |_| 0),
+        ColumnReader::FloatColumnReader(column) => measure(column, rows, room, |_| 0),
+        ColumnReader::DoubleColumnReader(column) => measure(column, rows, room, |_| 0),
+    }
+}
+
 /// One long text in a dictionary can stand in a million cells. Here they still share their bytes.
-fn measure_text(column: ColumnReader, rows: usize, room: &mut UnpackingRoom) -> Result<()> {
-    let ColumnReader::ByteArrayColumnReader(mut column) = column else { return Ok(()) };
+fn measure<T: DataType>(
+    mut column: ColumnReaderImpl<T>,
+    rows: usize,
+    room: &mut UnpackingRoom,
+    text_length: impl Fn(&T::T) -> usize,
+) -> Result<RowSize> {
+    let mut longest = RowSize::default();
     let mut rows_read = 0;
     loop {
         let mut definition_levels = Vec::new();
         let mut repetition_levels = Vec::new();
-        let mut texts = Vec::new();
+        let mut values = Vec::new();
         let (records, ..) = column
-            .read_records(RECORDS_PER_READ, Some(&mut definition_levels), Some(&mut repetition_levels), &mut texts)
+            .read_records(RECORDS_PER_READ, Some(&mut definition_levels), Some(&mut repetition_levels), &mut values)
             .context(DAMAGED)?;
-        room.spend(texts.iter().map(|text| text.len() as u64).sum())?;
         if records == 0 {
             break;
         }
         rows_read += records;
+        let text_bytes = values.iter().map(|value| text_length(value) as u64).sum();
+        room.spend(text_bytes)?;
+        longest.text_bytes = longest.text_bytes.max(text_bytes);
+        // The level 0 begins a row.
+        let lengths_of_rows = repetition_levels.chunk_by(|_, &next| next != 0).map(<[i16]>::len);
+        longest.values = lengths_of_rows.fold(longest.values, usize::max);
     }
     ensure!(rows_read == rows, DAMAGED);
-    Ok(())
+    Ok(longest)
 }
