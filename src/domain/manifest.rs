@@ -191,6 +191,9 @@ pub struct Source {
 pub struct Start {
     /// Seconds since 1970.
     pub at: u64,
+    /// It orders the runs that a script starts within one second. The first release wrote none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub millisecond: u32,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub command: String,
     /// Its [`THINKING_VERSION`]. The first release wrote none.

@@ -40,6 +40,10 @@ impl Strings {
         self.texts.extend(variants);
     }
 
+    pub fn set_title(&mut self, title: &str) {
+        self.texts.insert("title".to_owned(), title.to_owned());
+    }
+
     pub fn all(&self) -> &IndexMap<String, String> {
         &self.texts
     }

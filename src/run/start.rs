@@ -10,7 +10,7 @@ use crate::client::route::Routes;
 use crate::domain::manifest::{Manifest, Start, THINKING_VERSION};
 use crate::domain::notice::{Common, Context, Result, bail, kinds};
 use crate::domain::plan::Plan;
-use crate::store::clock::now;
+use crate::store::clock::since_1970;
 use crate::store::folder::{self, RunFolder};
 use crate::store::journal::{Contents, Journal};
 use crate::text::digest;
@@ -72,7 +72,13 @@ pub fn take_over(
 
 /// Writes the plan and opens the journal. The manifest goes first, since it marks the other files as ours.
 pub fn begin(command: String, plan: &mut Plan, folder: &RunFolder, earlier: &Contents) -> Result<Journal> {
-    plan.manifest.starts.push(Start { at: now(), command, thinking_version: THINKING_VERSION });
+    let now = since_1970();
+    plan.manifest.starts.push(Start {
+        at: now.as_secs(),
+        millisecond: now.subsec_millis(),
+        command,
+        thinking_version: THINKING_VERSION,
+    });
     let Plan { manifest, cases, transcripts, examples } = &*plan;
     folder.write_json(folder::MANIFEST, manifest)?;
 

@@ -6,6 +6,7 @@ use crate::domain::protocol::ProtocolPart;
 use crate::domain::record::Reason;
 
 /// One model of one run on one task.
+#[derive(Clone)]
 pub struct Entrant<'a> {
     pub label: String,
     pub run: &'a Scored<'a>,
@@ -29,7 +30,21 @@ pub fn entrants<'a>(runs: &'a [Scored<'a>]) -> Vec<Entrant<'a>> {
     entrants
 }
 
-impl Entrant<'_> {
+impl<'a> Entrant<'a> {
+    /// Its model's position in its run.
+    pub fn candidate(&self) -> usize {
+        self.items[0].job.candidate
+    }
+
+    /// A model whose answers were supplied has none, even if a judge has its name.
+    pub fn revision(&self) -> Option<&'a str> {
+        let manifest = &self.run.plan.manifest;
+        if manifest.kind.has_supplied_answers() {
+            return None;
+        }
+        manifest.models.get(&self.result.model)?.sampling.revision.as_deref()
+    }
+
     /// Its task's position in its run.
     pub fn task(&self) -> usize {
         self.items[0].job.case.task

@@ -4,6 +4,7 @@ mod asked_alike;
 mod baseline;
 mod comparison;
 mod difference;
+mod drift;
 mod entrant;
 mod flat_judge;
 mod groups;
@@ -14,6 +15,7 @@ mod shared_cases;
 
 pub use baseline::Baseline;
 pub use comparison::{CompareOptions, Comparison, compare, in_the_main_metric};
+pub use drift::{ChangedSettings, Drift};
 pub use entrant::{Entrant, entrants};
 pub use pair::Pair;
 pub use partial_suites::missing_tasks;

@@ -55,7 +55,7 @@ impl<'a> GivenCases<'a> {
     }
 
     /// A logged dialogue takes its own course with each model, so only its beginning can be the same.
-    fn are_one_case(self, other: Self, case: &Case, other_case: &Case) -> bool {
+    pub(super) fn are_one_case(self, other: Self, case: &Case, other_case: &Case) -> bool {
         if case.is_whole != other_case.is_whole {
             return false;
         }

@@ -6,8 +6,10 @@ use serde::{Serialize, Serializer};
 use super::best::BestModel;
 use super::gap::ConsultationGap;
 use super::judge::JudgeTrust;
+use super::overview::Overview;
 use super::safety::Safety;
 use super::transcript_score::TranscriptScore;
+use super::trend::Trend;
 use super::unscored::Unscored;
 
 #[derive(Debug)]
@@ -20,6 +22,9 @@ pub struct Conclusions {
     pub transcript_scores: Vec<TranscriptScore>,
     pub unscored: Unscored,
     pub safety: Safety,
+    pub overview: Option<Overview>,
+    /// There are none unless they were asked for.
+    pub trends: Vec<Trend>,
 }
 
 #[derive(Serialize)]
@@ -41,6 +46,12 @@ impl Serialize for Conclusions {
         fields.serialize_entry("conclusions", &conclusions)?;
         fields.serialize_entry("unscored", &self.unscored)?;
         fields.serialize_entry("safety", &self.safety)?;
+        if let Some(overview) = &self.overview {
+            fields.serialize_entry("overview", overview)?;
+        }
+        if !self.trends.is_empty() {
+            fields.serialize_entry("trend", &self.trends)?;
+        }
         fields.end()
     }
 }

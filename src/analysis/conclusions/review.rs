@@ -3,11 +3,14 @@
 use super::best::BestModel;
 use super::citation::Citation;
 use super::document::Conclusions;
+use super::judge::JudgeTrust;
 use super::leaderboard::{self, Leaderboard};
+use super::overview::Overview;
+use super::presentation::Presentation;
 use super::safety::Safety;
 use super::suite::{self, SuiteBoard};
 use super::unscored::Unscored;
-use super::{best, gap, judge};
+use super::{best, gap, judge, trend};
 use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::score::Scored;
 
@@ -18,6 +21,7 @@ pub struct Review<'a> {
     pub boards: Vec<Leaderboard<'a>>,
     pub suites: Vec<SuiteBoard<'a>>,
     pub conclusions: Conclusions,
+    pub presentation: Presentation,
 }
 
 impl<'a> Review<'a> {
@@ -32,8 +36,22 @@ impl<'a> Review<'a> {
             transcript_scores: super::transcript_score::all_of(of_models),
             unscored: Unscored::of(of_models),
             safety: Safety::of(of_models, studies),
+            overview: None,
+            trends: Vec::new(),
         };
-        Self { runs, studies, boards, suites, conclusions }
+        Self { runs, studies, boards, suites, conclusions, presentation: Presentation::default() }
+    }
+
+    /// Adds what the report opens with: the trend if it is asked for, and otherwise the overview.
+    pub fn presented(mut self, presentation: &Presentation) -> Self {
+        if presentation.as_a_trend {
+            self.conclusions.trends = trend::all_of(&self.boards, presentation);
+        } else {
+            self.conclusions.overview =
+                Overview::of(self.runs, &self.suites, &self.boards, &self.conclusions.best, presentation);
+        }
+        self.presentation = presentation.clone();
+        self
     }
 
     /// Adds each citation to the leaderboards of its protocol.
@@ -45,6 +63,17 @@ impl<'a> Review<'a> {
             trust.cited.extend(citations.iter().filter(is_cited).cloned());
         }
         self
+    }
+
+    /// A leaderboard without a judge has none.
+    pub fn trust_in(&self, board: &Leaderboard) -> Option<&JudgeTrust> {
+        let runs = board.run_names();
+        self.conclusions.judges.iter().find(|trust| trust.task.as_ref() == Some(&board.task.name) && trust.runs == runs)
+    }
+
+    /// Takes the position of a leaderboard, which must not be an audit's.
+    pub fn best_at(&self, board: usize) -> &BestModel {
+        &self.conclusions.best[self.suites.len() + board]
     }
 
     /// An audit's leaderboard has none.

@@ -54,7 +54,7 @@ pub use consultation_metrics::ConsultationMetric;
 pub use counts::Counts;
 pub use few_cases::FewCases;
 pub use flat_scores::FlatScores;
-pub use harm_counts::HarmCounts;
+pub use harm_counts::{HarmCounts, harm_rate};
 pub use item::Item;
 pub use items::items;
 pub use measure::Measure;

@@ -259,18 +259,37 @@ pub fn stack(parts: &[StackPart], counts: &[usize]) -> Vec<Shape> {
 
 impl Plot {
     pub fn new(x_axis: Axis, x_title: String, y_axis: Axis, y_title: String) -> Self {
-        let mut shapes = Vec::new();
+        let mut plot = Self::without_x_ticks(x_axis, x_title, y_axis, y_title);
         for tick in x_axis.ticks() {
-            let x = x_axis.place(tick);
-            shapes.push(vertical_line("grid", x));
-            shapes.push(text("tick below", [x, WHOLE], x_axis.unit.tick(tick)));
+            plot.x_tick(tick, x_axis.unit.tick(tick));
         }
+        plot
+    }
+
+    pub fn without_x_ticks(x_axis: Axis, x_title: String, y_axis: Axis, y_title: String) -> Self {
+        let mut shapes = Vec::new();
         for tick in y_axis.ticks() {
             let y = y_axis.place_upwards(tick);
             shapes.push(line("grid", [0.0, y], [WHOLE, y]));
             shapes.push(text("tick beside", [0.0, y], y_axis.unit.tick(tick)));
         }
         Self { x_title, y_title, shapes, x_axis, y_axis }
+    }
+
+    pub fn x_tick(&mut self, value: f64, label: String) {
+        let x = self.x_axis.place(value);
+        self.shapes.extend([vertical_line("grid", x), text("tick below", [x, WHOLE], label)]);
+    }
+
+    /// Parts the plot with an upright line, which has its label on top.
+    pub fn divide(&mut self, value: f64, label: String) {
+        let x = self.x_axis.place(value);
+        self.shapes.extend([vertical_line("divide", x), text("above", [x, 0.0], label)]);
+    }
+
+    pub fn dot(&mut self, class: &str, values: [f64; 2], tip: String) {
+        let [x, y] = self.place(values);
+        self.shapes.push(Shape::Dot { class: class.to_owned(), x, y, radius: DOT_RADIUS, tip });
     }
 
     fn place(&self, [x, y]: [f64; 2]) -> [f64; 2] {

@@ -107,9 +107,14 @@ pub fn sample_size(size: usize) -> String {
 
 /// The day is that of UTC.
 pub fn date(seconds: u64) -> String {
+    time_as("%Y-%m-%d", seconds)
+}
+
+/// The pattern is one of `strftime`, and the time is that of UTC.
+pub fn time_as(pattern: &str, seconds: u64) -> String {
     let time = i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
     match time {
-        Some(time) => time.strftime("%Y-%m-%d").to_string(),
+        Some(time) => time.strftime(pattern).to_string(),
         None => NO_FIGURE.to_owned(),
     }
 }

@@ -53,6 +53,8 @@ pub struct PanelTable {
 #[derive(Default, Clone, Serialize)]
 pub struct TableCell {
     pub text: String,
+    /// This word stands in a frame beside the text.
+    pub tag: String,
     pub detail: String,
     pub warning: String,
     pub class: String,
@@ -115,6 +117,12 @@ impl Panel {
         Self { is_folded: rows > most_rows, ..self }
     }
 
+    /// The head comes first. A panel without a table has no rows.
+    pub fn rows_as_text(&self) -> Vec<Vec<String>> {
+        let rows = self.table.iter().flat_map(|table| [&table.head].into_iter().chain(&table.rows));
+        rows.map(|row| row.iter().map(TableCell::as_text).collect()).collect()
+    }
+
     /// Declares that it holds no id or text of a case, and no answer, reason or comment. A report without transcripts
     /// keeps only such panels, so a new panel stays private until it is declared.
     pub fn shareable(self) -> Self {
@@ -131,6 +139,10 @@ impl PanelTable {
             let class = below.map(|cell| cell.class.clone()).unwrap_or_default();
             head.push(TableCell { class, ..TableCell::text(title) });
         }
+        Self { head, rows, ..Self::default() }
+    }
+
+    pub fn with_head(head: Vec<TableCell>, rows: Vec<Vec<TableCell>>) -> Self {
         Self { head, rows, ..Self::default() }
     }
 
@@ -192,6 +204,16 @@ impl TableCell {
     /// `depth` runs from 0 to 1.
     pub fn heat(depth: f64, text: String) -> Self {
         Self { shapes: chart::heat(depth, text), ..Self::default() }.classed("heat")
+    }
+
+    pub fn with_tag(self, tag: String) -> Self {
+        Self { tag, ..self }
+    }
+
+    /// Puts all its words on one line.
+    fn as_text(&self) -> String {
+        let parts = [&self.text, &self.tag, &self.detail, &self.warning];
+        parts.into_iter().flat_map(|part| part.lines()).collect::<Vec<_>>().join(" · ")
     }
 
     pub fn with_detail(self, detail: String) -> Self {

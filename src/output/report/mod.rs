@@ -15,6 +15,7 @@ mod contradicted_claims;
 mod explorer;
 mod figures;
 mod first_screen;
+mod front;
 mod glossary;
 mod harms;
 mod layout;
@@ -39,4 +40,5 @@ pub use first_screen::{
     Conclusion, agreement_check_in_brief, best_model_in_words, gap_in_words, review_in_words, safety_in_words,
     transcript_scores_in_words, unrated_models_in_words,
 };
+pub use front::sections as front_sections;
 pub use page::render;

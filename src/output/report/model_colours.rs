@@ -32,6 +32,11 @@ impl ModelColours {
         Self { names: names.into_iter().collect() }
     }
 
+    pub fn of_names<'a>(names: impl Iterator<Item = &'a String>) -> Self {
+        let names: BTreeSet<String> = names.cloned().collect();
+        Self { names: names.into_iter().collect() }
+    }
+
     pub fn of(&self, label: &str) -> Series {
         Series(self.names.partition_point(|name| name.as_str() < label))
     }

@@ -10,8 +10,8 @@ use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
 use super::subject::{RequestLookup, Subject};
 use super::{
-    agreement_panels, comparison_panels, consultation_panels, contradicted_claims, explorer, first_screen, glossary,
-    harms, leaderboard_tables, methods, missed_points, rubric_panels, slice_panels, warnings,
+    agreement_panels, comparison_panels, consultation_panels, contradicted_claims, explorer, first_screen, front,
+    glossary, harms, leaderboard_tables, methods, missed_points, rubric_panels, slice_panels, warnings,
 };
 use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
@@ -20,7 +20,7 @@ use crate::output::strings::Strings;
 use crate::output::templates::{Templates, inert_json};
 use crate::text::url_path::as_path_segment;
 
-const STYLES: [&str; 2] = ["report/style.css", "report/widths.css"];
+const STYLES: [&str; 3] = ["report/style.css", "report/widths.css", "report/front.css"];
 const SCRIPTS: [&str; 6] = [
     "report/cards.js",
     "report/chat.js",
@@ -43,6 +43,9 @@ pub fn render(
     let mut strings = Strings::load(language, files)?;
     if options.front_end == FrontEnd::Page {
         strings.speak_of_the_pages();
+    }
+    if let Some(title) = &review.presentation.title {
+        strings.set_title(title);
     }
     let strings = &strings;
 
@@ -74,6 +77,14 @@ pub fn render(
     }
     findings.retain(|section| !section.panels.is_empty());
 
+    let mut front_sections = front::sections(review, strings);
+    // A user's copy of an older template has no place for these, and shows them among the findings.
+    if files.get("report/page.html").is_some_and(|template| !template.contains("front_sections")) {
+        findings.splice(..0, front_sections.drain(..));
+    }
+    let subtitle =
+        front::subtitle(review, strings).unwrap_or_else(|| first_screen::subtitle(review, &all_boards, strings));
+
     let run_page = match (options.front_end, subject.runs) {
         (FrontEnd::Page, [run]) => Some(format!("/runs/{}?lang={}", as_path_segment(run.name), language.code())),
         _ => None,
@@ -81,7 +92,8 @@ pub fn render(
 
     // Users' own templates know the variables by these names.
     let mut variables = json!({
-        "subtitle": first_screen::subtitle(review, &all_boards, strings),
+        "subtitle": subtitle,
+        "front_sections": front_sections,
         "run_page": run_page,
         "banners": briefing.banners,
         "answers": briefing.answers,

@@ -35,6 +35,18 @@ pub fn few_cases(all: &[BestModel], strings: &Strings) -> Option<String> {
     })
 }
 
+/// Adds the scale where the figures do not show it.
+pub fn metric_in_words(best: &BestModel, strings: &Strings) -> String {
+    if let Some(suite) = &best.suite {
+        return strings.fill("best_suite_metric", &[("tasks", &suite.tasks)]);
+    }
+    let name = strings.metric(&best.metric, best.rubric.as_ref());
+    if best.is_a_share {
+        return name;
+    }
+    strings.fill("on_scale", &[("name", &name), ("min", &best.scale.min), ("max", &best.scale.max)])
+}
+
 fn title(best: &BestModel, among: &[&BestModel], strings: &Strings) -> String {
     let has_a_namesake = among.iter().filter(|other| other.title == best.title).count() > 1;
     if has_a_namesake { in_runs(&best.title, &best.runs, strings) } else { best.title.clone() }
@@ -147,15 +159,7 @@ impl BestInWords<'_> {
     }
 
     fn metric(&self) -> String {
-        let Self { best, strings } = *self;
-        if let Some(suite) = &best.suite {
-            return strings.fill("best_suite_metric", &[("tasks", &suite.tasks)]);
-        }
-        let name = strings.metric(&best.metric, best.rubric.as_ref());
-        if best.is_a_share {
-            return name;
-        }
-        strings.fill("on_scale", &[("name", &name), ("min", &best.scale.min), ("max", &best.scale.max)])
+        metric_in_words(self.best, self.strings)
     }
 
     fn with_the_contenders(&self, key: &str) -> String {

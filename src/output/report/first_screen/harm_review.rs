@@ -41,7 +41,7 @@ fn only_flags_harm(trust: &JudgeTrust) -> bool {
 }
 
 /// Such a judge has been checked against people, although it has no agreement.
-fn has_only_a_review(trust: &JudgeTrust, reviews: &[ReviewOfRun]) -> bool {
+pub fn has_only_a_review(trust: &JudgeTrust, reviews: &[ReviewOfRun]) -> bool {
     trust.answer == JudgeAnswer::Unchecked
         && trust.audits.is_empty()
         && trust.flat_scores.is_empty()

@@ -80,7 +80,7 @@ fn judges(trust: &JudgeTrust, strings: &Strings) -> String {
     strings.list(trust.judges.iter().map(|judge| strings.judge(judge)), MOST_JUDGES_NAMED)
 }
 
-fn in_brief(trust: &JudgeTrust, strings: &Strings) -> String {
+pub fn in_brief(trust: &JudgeTrust, strings: &Strings) -> String {
     if trust.audits.iter().any(AuditCheck::disqualifies) {
         return strings.owned("trust_failed_audit");
     }

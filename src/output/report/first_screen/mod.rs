@@ -15,7 +15,7 @@ mod transcript_scores;
 mod unscored;
 
 pub use agreement_check::in_brief as agreement_check_in_brief;
-pub use best_model::conclusion as best_model_in_words;
+pub use best_model::{conclusion as best_model_in_words, metric_in_words};
 pub use conclusion::Conclusion;
 pub use gap::conclusion as gap_in_words;
 pub use harm_review::in_words as review_in_words;
@@ -24,8 +24,16 @@ pub use judge_trust::unrated_models_in_words;
 pub use safety::conclusion as safety_in_words;
 pub use transcript_scores::conclusion as transcript_scores_in_words;
 
-use crate::analysis::conclusions::Conclusions;
+use crate::analysis::conclusions::{Conclusions, JudgeTrust};
 use crate::output::strings::Strings;
+
+/// Says in a few words whether one leaderboard's judge can be trusted.
+pub fn judge_in_brief(trust: &JudgeTrust, conclusions: &Conclusions, strings: &Strings) -> String {
+    if harm_review::has_only_a_review(trust, &conclusions.safety.reviews) {
+        return strings.owned("trust_reviewed");
+    }
+    judge_trust::in_brief(trust, strings)
+}
 
 pub fn conclusions(conclusions: &Conclusions, strings: &Strings) -> Vec<Conclusion> {
     let mut on_the_judge = judge_trust::conclusion(conclusions, strings);

@@ -1,0 +1,58 @@
+//! A section for each trend: where each line stands, the chart, what changed, and every figure.
+
+use super::{shared_cells, trend_changes, trend_plot, trend_tables};
+use crate::analysis::conclusions::{Review, Trend};
+use crate::output::report::layout::Section;
+use crate::output::report::model_colours::ModelColours;
+use crate::output::report::phrases::{in_runs, named};
+use crate::output::strings::Strings;
+
+pub fn sections(review: &Review, strings: &Strings) -> Vec<Section> {
+    let trends = &review.conclusions.trends;
+    let colours = ModelColours::of_names(trends.iter().flat_map(|trend| &trend.series).map(|series| &series.name));
+    let mut sections = Vec::new();
+    for (trend, number) in trends.iter().zip(1..) {
+        let mut panels = vec![trend_tables::latest(trend, review, strings)];
+        panels.extend(trend_plot::panels(trend, review, &colours, strings));
+        panels.extend(trend_changes::panel(trend, review, strings));
+        panels.push(trend_tables::every_point(trend, review, strings));
+        sections.push(Section {
+            id: format!("trend-{number}"),
+            title: named(strings.get("trend"), &name_among(trend, trends, strings), strings),
+            paragraphs: paragraphs(trend, review, strings),
+            panels,
+            ..Section::default()
+        });
+    }
+    if let Some(first) = sections.first_mut()
+        && review.boards.iter().any(|board| board.is_an_audit())
+    {
+        first.paragraphs.push(strings.owned("trend_no_audits"));
+    }
+    sections
+}
+
+fn name_among(trend: &Trend, all: &[Trend], strings: &Strings) -> String {
+    if all.iter().filter(|other| other.name == trend.name).count() == 1 {
+        return trend.name.clone();
+    }
+    let runs: Vec<String> = trend.runs.iter().map(|run| run.run.clone()).collect();
+    in_runs(&trend.name, &runs, strings)
+}
+
+fn paragraphs(trend: &Trend, review: &Review, strings: &Strings) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if trend.runs.len() == 1 {
+        sentences.push(strings.owned("trend_one_run"));
+    }
+    if let Some(drift) = &trend.differs_from_the_first {
+        sentences.push(strings.fill("trend_beside", &[("changes", &trend_changes::in_brief(drift, strings))]));
+    }
+    let latest_board = trend.runs[trend.runs.len() - 1].board;
+    if review.trust_in(&review.boards[latest_board]).is_some() {
+        let judge = shared_cells::judge(&[latest_board], review, strings);
+        sentences.push(strings.fill("trend_judge", &[("judges", &judge.detail), ("answer", &judge.text)]));
+        sentences.extend(judge.warning.lines().map(|caution| strings.fill("as_a_sentence", &[("text", &caution)])));
+    }
+    if sentences.is_empty() { Vec::new() } else { vec![strings.sentences(sentences)] }
+}
