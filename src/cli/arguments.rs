@@ -11,8 +11,8 @@ use super::console::{Console, ResultFormat};
 use super::exit::Exit;
 use super::flags::language::LanguageFlag;
 use super::subcommands::{
-    agree, audit, cache, compare, completions, demo, doctor, fetch, grade, init, inspect, key_points, report, run,
-    scan, serve, study, tasks, tune, worker,
+    agree, audit, cache, compare, completions, demo, doctor, fetch, grade, init, inspect, key_points, report, reward,
+    run, scan, serve, study, tasks, tune, worker,
 };
 use crate::domain::notice::Language;
 
@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Print one JSON document on standard output
     #[arg(long, global = true)]
     json: bool,
+    /// For the Python package: print everything as lines of JSON, and stop when standard input ends
+    #[arg(long, hide = true)]
+    hosted: bool,
     // A command that writes a report or a study has a `lang` of its own. clap gives both the same value.
     /// The language of what is printed [default: en]
     #[arg(long, global = true)]
@@ -48,6 +51,7 @@ pub enum Command {
     KeyPoints(key_points::KeyPointsCommand),
     Compare(compare::CompareCommand),
     Report(report::ReportCommand),
+    Reward(reward::RewardCommand),
     Study(study::StudyCommand),
     Serve(serve::ServeCommand),
     Worker(worker::WorkerCommand),
@@ -58,7 +62,13 @@ pub enum Command {
 impl Arguments {
     pub fn console(&self) -> Console {
         let language = self.lang.map(Language::from).unwrap_or_default();
-        let format = if self.json { ResultFormat::Json } else { ResultFormat::Text };
+        let format = if self.hosted {
+            ResultFormat::Hosted
+        } else if self.json {
+            ResultFormat::Json
+        } else {
+            ResultFormat::Text
+        };
         Console::new(language, format)
     }
 }

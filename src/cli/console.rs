@@ -1,11 +1,13 @@
 //! Writes to the terminal in the user's language. Tables line up Chinese text, and a closed pipe is no panic.
 
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use comfy_table::{Table, presets};
 use serde::Serialize;
 
 use super::chinese::terms::{self, Term};
+use super::host::{self, Topic};
 use crate::domain::notice::{FrontEnd, Language, Wording, Words};
 use crate::text::characters::in_stored_order;
 
@@ -14,6 +16,8 @@ use crate::text::characters::in_stored_order;
 pub enum ResultFormat {
     Text,
     Json,
+    /// The JSON document, and every message too, goes to a [`host`].
+    Hosted,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -32,7 +36,18 @@ impl Console {
     }
 
     pub fn wants_json(self) -> bool {
-        self.format == ResultFormat::Json
+        self.format != ResultFormat::Text
+    }
+
+    pub fn is_hosted(self) -> bool {
+        self.format == ResultFormat::Hosted
+    }
+
+    /// People are told of each file in a sentence, so only a host needs this.
+    pub fn tell_host_of_the_folder(self, folder: &Path) {
+        if self.is_hosted() {
+            host::tell(Topic::Folder, &folder.to_string_lossy());
+        }
     }
 
     pub fn words(self, value: &impl Words) -> String {
@@ -82,6 +97,9 @@ impl Console {
     }
 
     pub fn show_json(self, document: &impl Serialize) {
+        if self.is_hosted() {
+            return host::tell(Topic::Document, document);
+        }
         let mut out = BufWriter::new(io::stdout().lock());
         _ = serde_json::to_writer_pretty(&mut out, document);
         _ = writeln!(out);
@@ -98,12 +116,11 @@ impl Console {
 
     /// Progress, warnings and errors go to standard error.
     pub fn note(self, line: &impl Words) {
-        _ = writeln!(io::stderr(), "{}", harmless(&self.words(line)));
+        self.say(Topic::Note, "", line);
     }
 
     pub fn warn(self, warning: &impl Words) {
-        let prefix = self.wording.choose("warning: ", "警告：");
-        self.note(&format!("{prefix}{}", self.words(warning)));
+        self.say(Topic::Warning, self.wording.choose("warning: ", "警告："), warning);
     }
 
     pub fn warn_of_all(self, warnings: &[impl Words]) {
@@ -113,8 +130,16 @@ impl Console {
     }
 
     pub fn error(self, error: &impl Words) {
-        let prefix = self.wording.choose("error: ", "错误：");
-        self.note(&format!("{prefix}{}", self.words(error)));
+        self.say(Topic::Error, self.wording.choose("error: ", "错误："), error);
+    }
+
+    fn say(self, topic: Topic, prefix: &str, message: &impl Words) {
+        let text = harmless(&self.words(message));
+        if self.is_hosted() {
+            host::tell(topic, &text);
+        } else {
+            _ = writeln!(io::stderr(), "{prefix}{text}");
+        }
     }
 }
 

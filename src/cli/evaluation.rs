@@ -75,6 +75,7 @@ pub fn conclude(finished: &Finished, console: Console) -> Exit {
         console.warn(warning);
     }
     if finished.is_written {
+        console.tell_host_of_the_folder(&finished.folder.path);
         console.show_beside_json(&EndingLine::Report { path: finished.folder.file(folder::REPORT) });
     }
     let Some(shortfall) = &finished.shortfall else { return Exit::Done };

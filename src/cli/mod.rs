@@ -10,6 +10,7 @@ mod console;
 mod evaluation;
 mod exit;
 mod flags;
+mod host;
 mod panics;
 mod progress;
 mod runtime;
@@ -34,6 +35,9 @@ pub fn main() -> ExitCode {
     };
     let console = arguments.console();
     panics::hush_those_that_are_caught();
+    if console.is_hosted() {
+        host::watch();
+    }
 
     match execute(arguments.command, console) {
         Ok(exit) => exit.into(),
@@ -61,6 +65,7 @@ fn execute(command: Command, console: Console) -> Result<Exit> {
         Command::KeyPoints(key_points) => key_points.execute(console),
         Command::Compare(compare) => compare.execute(console),
         Command::Report(report) => report.execute(console),
+        Command::Reward(reward) => reward.execute(console),
         Command::Study(study) => study.execute(console),
         Command::Serve(serve) => serve.execute(console),
         Command::Worker(worker) => worker.execute(console),

@@ -4,6 +4,7 @@
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::exit::Exit;
+use super::host;
 
 /// While the result is held, a write past a limit on file size fails and can be reported. It would otherwise end the
 /// process.
@@ -12,7 +13,7 @@ pub fn survive_a_file_size_limit() -> impl Sized {
     signal(SignalKind::from_raw(libc::SIGXFSZ))
 }
 
-/// Ctrl-C and SIGTERM, from the moment that this is made.
+/// Ctrl-C and SIGTERM, from the moment that this is made, and the end of a host.
 pub struct StopSignals {
     #[cfg(unix)]
     interrupt: Option<Signal>,
@@ -31,6 +32,13 @@ impl StopSignals {
     }
 
     pub async fn next(&mut self) {
+        tokio::select! {
+            () = self.next_of_the_system() => {}
+            () = host::departure() => {}
+        }
+    }
+
+    async fn next_of_the_system(&mut self) {
         #[cfg(unix)]
         if let Some(interrupt) = &mut self.interrupt
             && let Some(terminate) = &mut self.terminate

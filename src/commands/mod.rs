@@ -9,6 +9,7 @@ mod inspect_consultations;
 pub mod own_files;
 pub mod pairs;
 pub mod reporting;
+pub mod reward;
 pub mod scan;
 mod several_runs;
 pub mod study_agreement;

@@ -9,7 +9,7 @@ use super::execute::executor::{Executor, Supplier};
 use super::plan::prepare;
 use super::privacy::{self, Guard};
 use super::request::{Candidates, JudgeChoices, PrivacyChoices, Request};
-use crate::analysis::score;
+use crate::analysis::score::{self, Item, Measure};
 use crate::client::breaker::Breaker;
 use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::{Event, Listener};
@@ -20,7 +20,8 @@ use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Common, Context, Notice, Refusal, Result, ensure, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
-use crate::input::dialogues;
+use crate::domain::rubric::OVERALL;
+use crate::input::{dialogues, retrieved};
 use crate::settings::assets::Assets;
 use crate::settings::config::Config;
 
@@ -35,6 +36,8 @@ pub struct Grader {
 pub struct Graded {
     /// The item as a line of `items.jsonl`.
     pub line: Value,
+    /// See [`Measure::reward`].
+    pub reward: Option<f64>,
     pub is_cached: bool,
     pub warnings: Vec<Notice>,
 }
@@ -45,6 +48,11 @@ pub fn attribute_to(plan: &mut Plan, model: String, config: &Config) {
         plan.manifest.thinking.insert(model.clone(), markers);
     }
     plan.manifest.candidates = vec![model];
+}
+
+/// What was retrieved for an answer, given as texts or as objects that hold one.
+pub fn passage_texts(passages: Option<Vec<Value>>) -> Result<Vec<String>> {
+    retrieved::texts_in(&Value::from(passages)).context(DialogueRefusal::NotPassages)
 }
 
 /// A dialogue that is masked, or may be sent as it is.
@@ -135,12 +143,24 @@ impl Grader {
         let is_cached = !records.all().is_empty() && records.all().iter().all(|record| record.is_cached());
         warnings.extend(score::about_one_answer(&item));
         let line = json!(item.line(&plan.manifest, &plan.manifest.protocol(0)));
-        Ok(Some(Graded { line, is_cached, warnings }))
+        Ok(Some(Graded { line, reward: reward(&item, &plan.manifest), is_cached, warnings }))
     }
+}
+
+/// `overall` goes before a main measure that only says whether it is high enough.
+fn reward(item: &Item, manifest: &Manifest) -> Option<f64> {
+    let measures = Measure::all_of(manifest, 0);
+    let overall = measures.iter().find(|measure| measure.name == OVERALL);
+    let main = measures.iter().find(|measure| measure.is_main);
+    overall.or(main)?.reward(item)
 }
 
 kinds! {
     enum DialogueRefusal {
+        NotPassages => {
+            en: "each of `passages` must be a text, or an object with a `content` or a `text`",
+            zh: "`passages` 的每一项都必须是文本，或带有 `content` 或 `text` 的对象",
+        }
         NothingToGrade => {
             settings: [Messages],
             en: "{Messages} has no assistant message to grade; add it",

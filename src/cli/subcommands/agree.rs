@@ -90,6 +90,7 @@ impl AgreeCommand {
         for warning in &agreement.warnings {
             console.warn(warning);
         }
+        console.tell_host_of_the_folder(&folder.path);
         console.note(&AgreeLine::Saved { path: folder.file(folder::AGREEMENT) });
         let count = checked.disagreements.rows.len();
         if count > 0 {

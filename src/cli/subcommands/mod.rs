@@ -14,6 +14,7 @@ pub mod inspect;
 pub mod key_points;
 pub mod report;
 mod report_pairs;
+pub mod reward;
 pub mod run;
 pub mod scan;
 pub mod serve;

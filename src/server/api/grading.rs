@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::domain::notice::{Refusal, Setting, Words, kinds};
-use crate::input::{InputFile, Origin, retrieved};
+use crate::input::{InputFile, Origin};
 use crate::run::single::{self, Graded, Grader, Screened};
 use crate::run::{JudgeChoices, PrivacyChoices};
 use crate::server::body;
@@ -79,6 +79,9 @@ pub struct Grade {
     #[schema(value_type = Option<HashMap<String, f64>>)]
     scores: Option<Value>,
     overall: Option<f64>,
+    /// For training: the score's place on its scale, from 0 at the bad end to 1 at the good. On criteria it can be
+    /// negative. An empty answer gets the worst; any other without a score gets null.
+    reward: Option<f64>,
     /// The score on the raters' scale, where `judge_profile` has a calibration.
     #[serde(skip_serializing_if = "Option::is_none")]
     calibrated: Option<f64>,
@@ -170,8 +173,7 @@ fn check_request(app: &App, hash: RequestHash, request: Value) -> Result<Grading
         identifiers,
         send_identifiers,
     } = body::fields(request)?;
-    let passages = retrieved::texts_in(&Value::from(passages));
-    let passages = passages.ok_or_else(|| ApiError::bad_field("passages", GradeRouteRefusal::NotPassages))?;
+    let passages = single::passage_texts(passages).map_err(|refusal| ApiError::bad_field("passages", refusal))?;
     if judge.is_none() && judge_profile.is_none() {
         return Err(ApiError::bad_field("judge", GradeRouteRefusal::NoJudge));
     }
@@ -213,10 +215,12 @@ fn new_grader(app: &App, wanted: JudgesAndRubric) -> Result<Arc<Grader>, ApiErro
 }
 
 async fn grade(app: App, grader: Arc<Grader>, screened: Screened, hash: RequestHash) -> Result<GradeJson, ApiError> {
-    let Some(Graded { line, is_cached, warnings }) = grader.grade(&app.pool, screened, &app.draining).await? else {
+    let Some(Graded { line, reward, is_cached, warnings }) = grader.grade(&app.pool, screened, &app.draining).await?
+    else {
         return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, GradeRouteRefusal::ShuttingDown));
     };
     let mut grade: Grade = serde_json::from_value(line).map_err(Refusal::from_defect)?;
+    grade.reward = reward;
     grade.cached = is_cached;
     grade.warnings = warnings.iter().map(Words::english).collect();
     app.metrics.count_grade(&grade.status);
@@ -242,10 +246,6 @@ kinds! {
         JudgeBesideAProfile => {
             en: "`judge_profile` settles the judges; leave out `judge`",
             zh: "`judge_profile` 已确定了评审；请去掉 `judge`",
-        }
-        NotPassages => {
-            en: "each of `passages` must be a text, or an object with a `content` or a `text`",
-            zh: "`passages` 的每一项都必须是文本，或带有 `content` 或 `text` 的对象",
         }
         JudgeIsLate => {
             en: "the judge has not answered in ten minutes; grading goes on, so send the same request again",

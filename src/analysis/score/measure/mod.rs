@@ -3,6 +3,7 @@
 mod many_items;
 mod of_a_task;
 mod one_item;
+mod reward;
 mod single_answers;
 
 use super::consultation_metrics::ConsultationMetric;
