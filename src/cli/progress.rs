@@ -32,6 +32,7 @@ impl EventDisplay {
         match event {
             Event::Notice(notice) | Event::Waiting(notice) => self.above_the_bar(|| self.console.note(&notice)),
             Event::Warning(warning) => self.above_the_bar(|| self.console.warn(&warning)),
+            Event::Outage(_) => {}
             Event::Started { steps } => self.meter = Some(Meter::start(steps)),
             Event::Progress { steps, called } => {
                 if let Some(meter) = &mut self.meter {

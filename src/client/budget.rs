@@ -54,6 +54,12 @@ impl Budget {
         self.balance.lock().spent += cost;
     }
 
+    /// Takes back a worst case that was counted as spent, now that the real cost is known.
+    pub fn refund(&self, cost: f64) {
+        self.add_spending(-cost);
+        self.released.notify_waiters();
+    }
+
     /// Waits while calls in flight may yet leave room. Returns `None` when the budget is used up.
     pub async fn hold(&self, most_cost: f64) -> Option<Hold<'_>> {
         // The run has set the allowance at what it takes the worst case to be, so a first attempt always fits.

@@ -1,5 +1,6 @@
 //! Gets a call's outcome at the lowest price, and records it: from an equal call in flight, the cache, or the model.
 
+use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
@@ -9,12 +10,13 @@ use serde_json::{Map, Value};
 use super::breaker::Breaker;
 use super::budget::Budget;
 use super::call::Call;
+use super::call_notes::{CallNote, CallNotes};
 use super::event::Listener;
 use super::flights::Flight;
 use super::masking;
 use super::pool::Pool;
 use super::remote::{Receipt, Remote};
-use super::retry::{self, Conduct};
+use super::retry::{self, Conduct, InAnOutage};
 use super::route::Routes;
 use super::sent::{FailureCause, SentCall};
 use super::stop::{Stop, StopReason};
@@ -48,7 +50,7 @@ pub enum Dispatch {
 
 /// Where the records go. A single request has no run folder.
 pub enum Ledger {
-    Journal(Journal),
+    Journal { journal: Journal, notes: Box<CallNotes> },
     Memory(Mutex<Records>),
 }
 
@@ -81,13 +83,20 @@ impl Ledger {
     pub fn into_records(self) -> Records {
         match self {
             Self::Memory(records) => records.into_inner(),
-            Self::Journal(_) => Records::default(),
+            Self::Journal { .. } => Records::default(),
+        }
+    }
+
+    pub(super) fn notes(&self) -> Option<&CallNotes> {
+        match self {
+            Self::Journal { notes, .. } => Some(notes),
+            Self::Memory(_) => None,
         }
     }
 
     fn append(&self, record: &Record, request: &Map<String, Value>) -> io::Result<()> {
         match self {
-            Self::Journal(journal) => journal.append(record, request),
+            Self::Journal { journal, .. } => journal.append(record, request),
             Self::Memory(records) => {
                 records.lock().push(record.clone());
                 Ok(())
@@ -99,9 +108,12 @@ impl Ledger {
 impl Caller {
     /// Returns `None` when the run has stopped.
     pub async fn obtain(&self, call: &Call, model: &Model) -> Option<Obtained> {
-        let flight = self.pool.join_flight(&call.cache_key);
+        // A single request must not wait for an equal call of a run, which may be waiting out an outage.
+        let key =
+            if self.is_a_run() { Cow::from(&call.cache_key) } else { format!("single {}", call.cache_key).into() };
+        let flight = self.pool.join_flight(&key);
         let obtained = self.obtain_in(&flight, call, model).await;
-        self.pool.leave_flight(&call.cache_key, flight);
+        self.pool.leave_flight(&key, flight);
         obtained
     }
 
@@ -117,13 +129,21 @@ impl Caller {
 
     /// Returns whether the records so far are safe from a power cut.
     pub fn sync(&self) -> bool {
-        if let Ledger::Journal(journal) = &self.ledger
-            && let Err(error) = journal.sync()
+        if let Ledger::Journal { journal, notes } = &self.ledger
+            && let Err(error) = journal.sync().and_then(|()| notes.file.sync())
         {
             self.stop_for_journal(&error);
             return false;
         }
         true
+    }
+
+    fn is_a_run(&self) -> bool {
+        matches!(self.ledger, Ledger::Journal { .. })
+    }
+
+    pub(super) fn begin_note<'a>(&'a self, call: &'a Call) -> Option<CallNote<'a>> {
+        Some(self.ledger.notes()?.begin(call.id.callee()))
     }
 
     async fn obtain_in(&self, flight: &Flight, call: &Call, model: &Model) -> Option<Obtained> {
@@ -144,12 +164,19 @@ impl Caller {
         shared_reply: &mut Option<Entry>,
     ) -> Option<(Obtained, FailureCause)> {
         let begun = self.breaker.begin(&call.id);
-        let (sent, receipt) = self.send(call, model).await?;
+        let note = self.begin_note(call);
+        let Some((sent, receipt)) = self.send(call, model, note.as_ref()).await else {
+            note?.settle();
+            return None;
+        };
         if let Some(reason) = self.breaker.end(begun, call, &sent, self.dispatch.slots_for(call)) {
             self.stop.raise(reason);
         }
         let cause = sent.cause;
         let obtained = self.keep(call, model, sent, None, shared_reply)?;
+        if let Some(note) = note {
+            note.settle();
+        }
         if let Dispatch::Workers(remote) = &self.dispatch
             && let Some(receipt) = receipt
         {
@@ -222,21 +249,27 @@ impl Caller {
         Some(Obtained { outcome: record.outcome, is_fresh: false })
     }
 
-    async fn send(&self, call: &Call, model: &Model) -> Option<(SentCall<'_>, Option<Receipt>)> {
+    async fn send(
+        &self,
+        call: &Call,
+        model: &Model,
+        note: Option<&CallNote<'_>>,
+    ) -> Option<(SentCall<'_>, Option<Receipt>)> {
         let budget = self.budget.as_ref();
         match &self.dispatch {
             Dispatch::Local(routes) => {
-                let is_a_run = matches!(self.ledger, Ledger::Journal(_));
                 let conduct = Conduct {
-                    gives_way: is_a_run && self.pool.is_shared,
+                    gives_way: self.is_a_run() && self.pool.is_shared,
                     is_wanted: None,
                     role: Some(CalleeRole::of(&call.id)),
+                    in_an_outage: if self.is_a_run() { InAnOutage::Wait } else { InAnOutage::Fail },
+                    note,
                 };
                 let sent = retry::send(&routes[call.id.callee()], call, budget, &self.stop, conduct).await?;
                 Some((sent, None))
             }
             Dispatch::Workers(remote) => {
-                let (mut sent, receipt) = remote.send(call, model, budget, &self.stop).await?;
+                let (mut sent, receipt) = remote.send(call, model, budget, note, &self.stop).await?;
                 masking::mask_a_workers_outcome(call, &mut sent.outcome);
                 Some((sent, receipt))
             }

@@ -24,6 +24,7 @@ pub struct EndpointState {
     /// How many of them got a 429.
     pub throttled: AtomicU64,
     has_answered: AtomicBool,
+    has_replied: AtomicBool,
 }
 
 impl EndpointState {
@@ -49,6 +50,7 @@ impl EndpointState {
             requests: AtomicU64::default(),
             throttled: AtomicU64::default(),
             has_answered: AtomicBool::default(),
+            has_replied: AtomicBool::default(),
         })
     }
 
@@ -59,6 +61,16 @@ impl EndpointState {
 
     pub fn note_answer(&self) {
         self.has_answered.store(true, Relaxed);
+    }
+
+    /// Whether any of its models has given this process a reply.
+    pub fn has_replied(&self) -> bool {
+        self.has_replied.load(Relaxed)
+    }
+
+    pub fn note_reply(&self) {
+        self.note_answer();
+        self.has_replied.store(true, Relaxed);
     }
 }
 

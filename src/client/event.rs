@@ -10,6 +10,8 @@ pub enum Event {
     Warning(Notice),
     /// How the batches stand that the run waits for. The next such event outdates it.
     Waiting(Notice),
+    /// An outage that is being waited out, which holds until the next such event. The user has been warned of it.
+    Outage(Option<Notice>),
     /// Calling begins. A step is one answer, or one judge's verdict on it.
     Started {
         steps: u64,

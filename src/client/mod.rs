@@ -4,6 +4,7 @@
 //! work of [`retry`], along the model's [`route::Route`], within its endpoint's [`limit`]s and through a [`provider`].
 //! With a [`queue`], [`remote`] hands the call to a [`worker`], which sends it in the same way.
 //! Under `--batch`, calls are collected and go to the provider together, through [`batch`].
+//! A server that is down is waited for, as an [`outage`].
 //! The run's [`breaker`] sees every outcome, and stops the run if a model does nothing but fail.
 
 pub mod batch;
@@ -11,6 +12,7 @@ pub mod breaker;
 pub mod budget;
 pub mod caching;
 pub mod call;
+pub mod call_notes;
 pub mod caller;
 pub mod capacity;
 pub mod endpoint_state;
@@ -18,6 +20,7 @@ pub mod event;
 mod flights;
 pub mod limit;
 pub mod masking;
+pub mod outage;
 pub mod pool;
 pub mod provider;
 pub mod queue;

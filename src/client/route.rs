@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use super::call::Call;
 use super::endpoint_state::EndpointState;
 use super::limit::{Demand, ReplyCharge, TokenGauge};
+use super::outage::{Availability, WatchedModel};
 use crate::domain::chat::Usage;
 use crate::domain::model::{Model, ReplyFormat};
 
@@ -27,6 +28,7 @@ pub struct Route {
     pub name: String,
     pub model: Model,
     pub endpoint: Arc<EndpointState>,
+    pub availability: Availability,
     streams: bool,
     reply_charge: ReplyCharge,
     learned: Mutex<Learned>,
@@ -70,10 +72,13 @@ impl Route {
         };
         let reply_charge =
             if endpoint.settings.charges_max_tokens() { ReplyCharge::MaxTokens } else { ReplyCharge::AsWritten };
+        let longest_wait = endpoint.settings.outage_wait();
+        let watched = WatchedModel { name: name.to_owned(), endpoint: endpoint.name.clone(), longest_wait };
         Self {
             name: name.to_owned(),
             model: model.clone(),
             endpoint,
+            availability: Availability::new(watched),
             streams,
             reply_charge,
             learned: Mutex::new(learned),

@@ -36,6 +36,8 @@ pub enum FailureCause {
     Refused,
     /// Another attempt may succeed, but only in a new session.
     SessionLost,
+    /// The same, where the server was down, which is no fault of the call.
+    SessionLostInAnOutage,
     /// The attempts or the time were used up, or workers were lost.
     #[default]
     Other,

@@ -30,4 +30,5 @@ pub mod task;
 mod task_title;
 mod task_validation;
 pub mod tuning;
+pub mod unsettled;
 pub mod whole_dialogue;

@@ -41,6 +41,10 @@ impl Words for TimeSpan {
         }
         write!(out, "{} 秒", seconds.round())
     }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        true
+    }
 }
 
 #[cfg(test)]

@@ -135,6 +135,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     scored.summary.stopped = stop.reason().map(|reason| reason.notice());
     // `report` works them out anew from the studies, so a copy that cannot be read loses nothing.
     scored.harm_reviews = folder.harm_reviews().unwrap_or_default();
+    scored.count_money_at_risk(&folder.unsettled_calls().map_err(fail_unexpectedly)?.all());
     scored.summary.calls.unfinished = stop.unfinished_calls();
     let closing_warnings = scored.summary.warnings.clone();
     scored.summary.warnings.extend(warning_log.all_warnings());

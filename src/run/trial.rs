@@ -20,6 +20,7 @@ use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
+use crate::domain::unsettled::UnsettledCall;
 use crate::store::folder::RunFolder;
 
 /// A plan that has been let through the door.
@@ -32,6 +33,7 @@ pub struct Trial {
 pub struct FinishedTrial {
     pub plan: Plan,
     pub records: Records,
+    pub unsettled: Vec<UnsettledCall>,
 }
 
 impl Trial {
@@ -85,7 +87,8 @@ impl Trial {
             (plan, earlier.records) = live_run.make_calls(plan, earlier.records).await.map_err(Refusal::unexpected)?;
         }
         let records = folder.journal_after(earlier).map_err(Refusal::unexpected)?.records;
-        Ok(FinishedTrial { plan, records })
+        let unsettled = folder.unsettled_calls().map_err(Refusal::unexpected)?.all();
+        Ok(FinishedTrial { plan, records, unsettled })
     }
 
     fn local_routes(&self, pool: &Pool) -> Result<Routes> {

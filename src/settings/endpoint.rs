@@ -31,6 +31,7 @@ const LONGEST_VARIABLE_NAME: usize = 64;
 const IMPATIENT_TIMEOUT_S: f64 = 30.0;
 const TIMEOUTS_PER_DEFAULT_DEADLINE: f64 = 3.0;
 const LEAST_DEFAULT_DEADLINE_S: f64 = 600.0;
+const DEFAULT_OUTAGE_WAIT_S: f64 = 600.0;
 
 const SERVICES_BY_DOMAIN: [(&str, Service); 11] = [
     ("openai.com", Service::Openai),
@@ -85,6 +86,7 @@ pub struct Endpoint {
     timeout_s: f64,
     deadline_s: Option<f64>,
     pub max_attempts: u32,
+    outage_wait_s: Option<f64>,
     max_reply_mb: f64,
     /// `false` has its models called live under `--batch`.
     pub batch: Option<bool>,
@@ -123,6 +125,7 @@ impl Default for Endpoint {
             timeout_s: 300.0,
             deadline_s: None,
             max_attempts: 5,
+            outage_wait_s: None,
             max_reply_mb: 16.0,
             batch: None,
             batch_poll_s: 60.0,
@@ -223,6 +226,16 @@ impl Endpoint {
         Duration::from_secs_f64(self.deadline_s.unwrap_or(default))
     }
 
+    /// How long a server that is down is waited for.
+    pub fn outage_wait(&self) -> Duration {
+        Duration::from_secs_f64(self.outage_wait_s.unwrap_or(DEFAULT_OUTAGE_WAIT_S))
+    }
+
+    /// Unless a wait is set, a Batch API that is down gets as long as one that fails in any other way.
+    pub fn batch_outage_wait(&self) -> Duration {
+        self.outage_wait_s.map_or_else(|| self.deadline(), Duration::from_secs_f64)
+    }
+
     pub fn batch_poll(&self) -> Duration {
         Duration::from_secs_f64(self.batch_poll_s)
     }
@@ -256,6 +269,10 @@ impl Endpoint {
         check_amount("timeout_s", self.timeout_s, MOST_SECONDS)?;
         if let Some(seconds) = self.deadline_s {
             check_amount("deadline_s", seconds, MOST_SECONDS)?;
+        }
+        if let Some(seconds) = self.outage_wait_s {
+            let refusal = EndpointEntryRefusal::OutageWaitOutOfRange { most: MOST_SECONDS };
+            ensure!((0.0..=MOST_SECONDS).contains(&seconds), refusal);
         }
         check_amount("max_reply_mb", self.max_reply_mb, MOST_REPLY_MB)?;
         ensure!(self.api_key_env.as_deref().is_none_or(is_a_variable_name), EndpointEntryRefusal::NotAVariableName);
@@ -329,6 +346,10 @@ kinds! {
         AmountOutOfRange { key: &'static str, most: f64 } => {
             en: "{key} must be above 0 and at most {most}",
             zh: "{key} 必须大于 0，且不超过 {most}",
+        }
+        OutageWaitOutOfRange { most: f64 } => {
+            en: "outage_wait_s must be from 0 to {most}",
+            zh: "outage_wait_s 必须在 0 到 {most} 之间",
         }
         /// The value is not repeated, because it is probably the key itself.
         NotAVariableName => {

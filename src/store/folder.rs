@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{self, Survives};
 use super::notices::{self, RunEnding, RunNotices};
+use super::unsettled::{self, UnsettledCalls};
 use super::{journal, json_lines};
 use crate::analysis::agreement::{self, SavedAgreement};
 use crate::analysis::harm_review::{self, HarmReview, SavedReviews};
@@ -18,6 +19,7 @@ use crate::domain::manifest::{FORMAT, Manifest};
 use crate::domain::notice::{Common, Context, Language, Notice, Result, bail, ensure, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
+use crate::domain::unsettled::UnsettledCall;
 use crate::text::digest;
 
 pub const MANIFEST: &str = "manifest.json";
@@ -53,6 +55,7 @@ pub struct StoredRun {
     pub name: String,
     pub plan: Plan,
     pub records: Records,
+    pub unsettled: Vec<UnsettledCall>,
     /// The warnings that were kept with it.
     pub warnings: Vec<Notice>,
     /// What could not be read of its files. Whoever uses the run has to tell the user.
@@ -71,6 +74,7 @@ struct StoredReportLanguage {
 impl StoredRun {
     pub fn score(&self) -> Scored<'_> {
         let mut scored = Scored::new(&self.name, &self.plan, &self.records);
+        scored.count_money_at_risk(&self.unsettled);
         scored.summary.warnings.extend(self.warnings.iter().cloned());
         // A start of the run may have met the same damage, and kept its warning.
         scored.summary.warnings.extend(self.damage.iter().filter(|damage| !self.warnings.contains(damage)).cloned());
@@ -137,8 +141,16 @@ impl RunFolder {
         if !is_being_written {
             damage.extend(journal.warning_of_a_torn_end(&self.name_of(JOURNAL)));
         }
+        // No score depends on these, so a file that cannot be read is only damage.
+        let noted = self.unsettled_calls().unwrap_or_else(UnsettledCalls::lost);
+        let mut unsettled = noted.all();
+        damage.extend(noted.damage);
+        if is_being_written {
+            // The present start's calls are merely in flight.
+            unsettled.retain(|call| call.start as usize != plan.manifest.starts.len());
+        }
         let warnings = self.notices().all_warnings();
-        Ok(StoredRun { name: self.name(), plan, records: journal.records, warnings, damage })
+        Ok(StoredRun { name: self.name(), plan, unsettled, records: journal.records, warnings, damage })
     }
 
     /// What a warning calls one of its files. That reaches reports, so it tells nothing of where the folder is.
@@ -199,6 +211,10 @@ impl RunFolder {
     pub fn journal_after(&self, earlier: journal::Contents) -> Result<journal::Contents> {
         let path = self.file(JOURNAL);
         journal::read_on(&path, earlier).context(Common::CannotRead { path })
+    }
+
+    pub fn unsettled_calls(&self) -> Result<UnsettledCalls> {
+        unsettled::read(&self.path)
     }
 
     /// The study that `agree` saved here, if it did.

@@ -11,3 +11,4 @@ pub mod json_lines;
 pub mod notices;
 mod run_title;
 pub mod secret;
+pub mod unsettled;

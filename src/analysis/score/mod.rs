@@ -2,6 +2,7 @@
 
 mod added_check;
 mod applications;
+mod at_risk;
 mod bounds;
 mod calibrated;
 mod caps;
@@ -46,6 +47,7 @@ mod verdicts;
 mod vote_reader;
 mod warnings;
 
+pub use at_risk::{at_risk, spent_at_most, warning_of_risk};
 pub use bounds::{Assumption, Bounds};
 pub use checked_answer::{CheckedAnswer, flagged_answers, unchecked_answers};
 pub use completion::{MOST_UNSCORED, Shortfall, shortfall};
@@ -67,4 +69,4 @@ pub use scored::Scored;
 pub use steps::Steps;
 pub use summary::{SuiteResult, Summary};
 pub use terms::{NOTHING_TO_COUNT, Terms};
-pub use usage::{Spending, Tally, call_counts, has_spent, spent};
+pub use usage::{Spending, Tally, call_counts, has_spent};

@@ -29,6 +29,9 @@ pub struct CallCounts {
     pub unfinished: usize,
     /// The money paid by all starts of the run. It is `None` if a model that was called has no prices.
     pub spent: Option<f64>,
+    /// The most that may have been billed beside `spent`, for calls whose replies never came.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub at_risk: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub currency: Option<String>,
 }
@@ -65,7 +68,8 @@ pub fn call_counts(manifest: &Manifest, records: &Records) -> CallCounts {
     let mut current = paid(records).filter(|record| !is_to_a_former_model(manifest, record));
     let spent = current.try_fold(0.0, |sum, record| Some(sum + cost(manifest, record, record.usage())?));
     let currency = manifest.currency.clone();
-    let mut counts = CallCounts { sent: 0, cached: 0, retries: 0, failed: 0, unfinished: 0, spent, currency };
+    let mut counts =
+        CallCounts { sent: 0, cached: 0, retries: 0, failed: 0, unfinished: 0, spent, at_risk: 0.0, currency };
     for record in records.all() {
         if is_of_the_latest_start(manifest, record) && !record.is_cached() {
             counts.sent += 1;
@@ -80,9 +84,9 @@ pub fn call_counts(manifest: &Manifest, records: &Records) -> CallCounts {
     counts
 }
 
-/// What counts against `--budget`: all that the run folder has paid for, or may have.
-pub fn spent(manifest: &Manifest, records: &Records) -> f64 {
-    paid(records).filter_map(|record| cost(manifest, record, record.usage() + record.at_risk)).sum()
+/// All that the run folder is known to have paid for.
+pub(super) fn spent(manifest: &Manifest, records: &Records) -> f64 {
+    paid(records).filter_map(|record| cost(manifest, record, record.usage())).sum()
 }
 
 /// Whether the latest start got any reply that it may have to pay for.
@@ -138,7 +142,7 @@ fn paid(records: &Records) -> impl Iterator<Item = &Record> {
 }
 
 /// The price of `usage` with the model that the record's call went to. Returns `None` if that has no prices.
-fn cost(manifest: &Manifest, record: &Record, usage: Usage) -> Option<f64> {
+pub(super) fn cost(manifest: &Manifest, record: &Record, usage: Usage) -> Option<f64> {
     let price = manifest.models.get(record.call.callee())?.price?;
     let rate = record.batch.as_ref().map_or(1.0, |batch| batch.rate);
     Some(rate * price.of(usage))

@@ -7,6 +7,7 @@ use super::calibration::CalibrationCheck;
 use super::cost::Cost;
 use super::held_out::{Comparison, PartFigures};
 use crate::domain::notice::{Notice, kinds};
+use crate::domain::serde_defaults::is_zero;
 use crate::stats::significance::{ALPHA, least_p_value};
 use crate::stats::{Estimate, settle};
 
@@ -84,6 +85,9 @@ pub struct CallTotals {
     pub failed: usize,
     /// The money that all starts paid for these variants. It is `None` if a judge that was called has no prices.
     pub spent: Option<f64>,
+    /// The most that may have been billed beside that, for calls whose replies never came.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub at_risk: f64,
 }
 
 impl Conclusion {

@@ -23,6 +23,9 @@ pub fn show(summary: &Summary, console: Console) {
     } else {
         console.show(&UsageLine::Calls { counts });
     }
+    if calls.at_risk > 0.0 {
+        console.show(&UsageLine::AtRisk { sum: money(Some(calls.at_risk), calls.currency.as_deref()) });
+    }
 }
 
 fn show_each_model(summary: &Summary, console: Console) {
@@ -122,6 +125,10 @@ kinds! {
         CallsAndCost { counts: CallCounts, paid: String } => {
             en: "{counts}; this run has paid {paid}.",
             zh: "{counts}；本次评测已花费 {paid}。",
+        }
+        AtRisk { sum: String } => {
+            en: "Up to {sum} more may have been billed for calls whose replies never came.",
+            zh: "另有未收到回复的调用，最多可能被计费 {sum}。",
         }
         Latency { median: f64, slow: f64 } => {
             en: "{median:.2} s, {slow:.2} s",

@@ -1,5 +1,7 @@
 //! Stands in for the models during a walk: it knows this start's outcomes, and notes the calls that have none yet.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,6 +11,7 @@ use super::stored::{BatchFolder, StoredBatch};
 use crate::client::call::Call;
 use crate::client::caller::{Caller, Obtained};
 use crate::client::event::{Event, Listener};
+use crate::client::outage::OutageLog;
 use crate::client::provider::BatchApi;
 use crate::client::retry::{LineTally, learn_from_reply};
 use crate::client::route::Route;
@@ -26,6 +29,7 @@ pub struct Collector {
     pub folder: BatchFolder,
     pub(super) setup: BatchSetup,
     pub(super) listener: Listener,
+    pub(super) outages: Arc<OutageLog>,
     pub(super) memory: Mutex<StartMemory>,
 }
 
@@ -55,14 +59,21 @@ pub(super) struct BatchRoute<'a> {
 }
 
 impl Collector {
-    pub fn new(caller: Caller, setup: BatchSetup, folder: BatchFolder, earlier: &Records, listener: Listener) -> Self {
+    pub fn new(
+        caller: Caller,
+        setup: BatchSetup,
+        folder: BatchFolder,
+        earlier: &Records,
+        listener: Listener,
+        outages: Arc<OutageLog>,
+    ) -> Self {
         // The format that worked at an earlier start needs no live call to settle it.
         for record in earlier.all().iter().filter(|record| record.reply().is_some() && !record.is_cached()) {
             if let Some(route) = setup.routes.get(record.call.callee()) {
                 learn_from_reply(route, record.response_format);
             }
         }
-        Self { caller, folder, setup, listener, memory: Mutex::default() }
+        Self { caller, folder, setup, listener, outages, memory: Mutex::default() }
     }
 
     /// Returns `None` if the call has to wait for a wave, or the run has stopped.

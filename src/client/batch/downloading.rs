@@ -57,10 +57,11 @@ impl Collector {
     ) -> Result<(), Fault> {
         let Some(file) = file else { return Ok(()) };
         let BatchRoute { route, api } = self.way_to(&batch.model);
-        let mut patience = Patience::for_a_running_batch(&route.endpoint.settings);
+        let mut patience = Patience::for_a_running_batch(route, &self.outages);
         while let Err(fault) = api.download(file, into).await {
             patience.bear(fault).await?;
         }
+        patience.note_success();
         Ok(())
     }
 }

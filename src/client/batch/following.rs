@@ -65,7 +65,7 @@ impl Collector {
         let mut is_to_be_cancelled = intent == Intent::Cancel;
         let mut last_told = None;
         loop {
-            let status = Patience::for_a_running_batch(settings).persist(|| api.status(id)).await?;
+            let status = Patience::for_a_running_batch(route, &self.outages).persist(|| api.status(id)).await?;
             if status.has_ended() {
                 return Ok(status);
             }

@@ -9,6 +9,9 @@ use crate::client::stop::StopReason;
 impl Collector {
     /// Whatever the batch brought must be safe in the journal by now.
     pub(super) async fn close(&self, mut batch: StoredBatch, files: Vec<String>) -> Result<(), StopReason> {
+        if let Some(notes) = self.caller.ledger.notes() {
+            notes.file.strike_out(&batch.name);
+        }
         self.folder.advance(&mut batch, Stage::Over { files: files.clone() }).map_err(blocked)?;
         let BatchRoute { route, api } = self.way_to(&batch.model);
         let mut is_worth_another_try = false;

@@ -11,6 +11,7 @@ use super::patience::Patience;
 use super::stored::{Stage, StoredBatch};
 use crate::client::provider::{Creation, Fault, Rejection, Upload};
 use crate::client::stop::StopReason;
+use crate::domain::chat::Usage;
 
 /// A batch may be slow to appear in the provider's list. It counts as not created only after this many looks, and
 /// after `batch_search_s`.
@@ -26,6 +27,7 @@ impl Collector {
         let mut batch = StoredBatch::new(&model, &route.model, lines.len(), api.terms.rate);
         self.folder.add(&batch, &lines).map_err(blocked)?;
         let upload = Upload::new(&batch.file_name(), &content);
+        let most_usage = lines.iter().fold(Usage::default(), |sum, line| sum + route.most_usage(&line.call));
         drop((lines, content));
 
         let input_file = match self.upload(&batch, &upload).await {
@@ -36,6 +38,9 @@ impl Collector {
             }
         };
         self.folder.advance(&mut batch, Stage::Uploaded { input_file: input_file.clone() }).map_err(blocked)?;
+        if let Some(notes) = self.caller.ledger.notes() {
+            notes.note_a_batch(&batch.name, &model, most_usage, batch.rate)?;
+        }
 
         let outcome = match self.create(&batch, &input_file).await? {
             Ok(Creation::Created { id }) => {
@@ -52,10 +57,13 @@ impl Collector {
 
     async fn upload(&self, batch: &StoredBatch, upload: &Upload) -> Result<String, Fault> {
         let BatchRoute { route, api } = self.way_to(&batch.model);
-        let mut patience = Patience::usual(&route.endpoint.settings);
+        let mut patience = Patience::through_an_outage(route, &self.outages);
         loop {
             let fault = match api.upload(upload).await {
-                Ok(input_file) => return Ok(input_file),
+                Ok(input_file) => {
+                    patience.note_success();
+                    return Ok(input_file);
+                }
                 Err(fault) => fault,
             };
             if fault.may_pass() && fault.may_have_been_taken() {
@@ -71,10 +79,14 @@ impl Collector {
         if let Err(fault) = self.wait_until_processed(batch, input_file).await {
             return Ok(Err(fault));
         }
-        let mut patience = Patience::usual(&route.endpoint.settings);
+        let mut usual_patience = Patience::usual(&route.endpoint.settings);
+        let mut long_patience = Patience::through_an_outage(route, &self.outages);
         loop {
             let fault = match api.create(input_file, &batch.name).await {
-                Ok(creation) => return Ok(Ok(creation)),
+                Ok(creation) => {
+                    long_patience.note_success();
+                    return Ok(Ok(creation));
+                }
                 Err(fault) => fault,
             };
             if fault.may_have_been_taken()
@@ -82,6 +94,8 @@ impl Collector {
             {
                 return Ok(Ok(Creation::Created { id }));
             }
+            // After a search the server is known to be up.
+            let patience = if fault.may_have_been_taken() { &mut usual_patience } else { &mut long_patience };
             if let Err(fault) = patience.bear(fault).await {
                 return Ok(Err(fault));
             }
@@ -93,7 +107,9 @@ impl Collector {
         let BatchRoute { route, api } = self.way_to(&batch.model);
         let settings = &route.endpoint.settings;
         let deadline = Instant::now() + settings.deadline();
-        while Instant::now() < deadline && !Patience::usual(settings).persist(|| api.is_processed(input_file)).await? {
+        let is_processed =
+            || Patience::through_an_outage(route, &self.outages).persist(|| api.is_processed(input_file));
+        while Instant::now() < deadline && !is_processed().await? {
             sleep(settings.batch_poll().min(LONGEST_PAUSE_FOR_A_FILE)).await;
         }
         Ok(())
@@ -106,7 +122,8 @@ impl Collector {
         let earliest_end = Instant::now() + settings.batch_search();
         for look in 1.. {
             let is_the_last = look >= LOOKS_FOR_A_LOST_BATCH && Instant::now() >= earliest_end;
-            let search = Patience::for_a_running_batch(settings).persist(|| api.find_batch(input_file, &batch.name));
+            let search =
+                Patience::for_a_running_batch(route, &self.outages).persist(|| api.find_batch(input_file, &batch.name));
             let found = search.await.map_err(|fault| {
                 let (problem, file) = (fault.problem.without_full_stop(), self.folder.file_of(batch));
                 blocked(BatchStop::MayHaveBeenCreated { model: batch.model.clone(), problem, file })

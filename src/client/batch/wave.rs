@@ -36,13 +36,19 @@ impl Collector {
     async fn try_live(&self, call: &Call) {
         let route = self.way_to(call.id.callee()).route;
         let own_stop = Stop::default();
-        let sending = retry::send(route, call, self.caller.budget.as_ref(), &own_stop, Conduct::default());
-        let Some(sent) = own_stop.following(&self.caller.stop, sending).await else { return };
-        if matches!(sent.outcome, Outcome::Reply(_)) {
-            self.keep(call, sent, None);
-        } else if sent.has_billed_failures() {
-            let SentCall { body, format, attempts, wasted, at_risk, .. } = sent;
-            self.keep(call, SentCall { format, attempts, wasted, at_risk, ..SentCall::unfinished(body) }, None);
+        let note = self.caller.begin_note(call);
+        let conduct = Conduct { note: note.as_ref(), ..Conduct::default() };
+        let sending = retry::send(route, call, self.caller.budget.as_ref(), &own_stop, conduct);
+        let is_accounted_for = match own_stop.following(&self.caller.stop, sending).await {
+            Some(sent) if matches!(sent.outcome, Outcome::Reply(_)) => self.keep(call, sent, None),
+            Some(sent) if sent.has_billed_failures() => {
+                let SentCall { body, format, attempts, wasted, at_risk, .. } = sent;
+                self.keep(call, SentCall { format, attempts, wasted, at_risk, ..SentCall::unfinished(body) }, None)
+            }
+            Some(_) | None => true,
+        };
+        if is_accounted_for && let Some(note) = &note {
+            note.settle();
         }
     }
 

@@ -70,6 +70,11 @@ impl Breaker {
             }
             // The run has stopped already.
             Outcome::Failure(failure) if failure.reason == Reason::NotRun => return None,
+            // The wait for an outage has a limit of its own.
+            Outcome::Failure(_) if sent.cause == FailureCause::SessionLostInAnOutage => {
+                standing.end_uncounted(number);
+                return None;
+            }
             Outcome::Failure(failure) => failure,
         };
         let failed =

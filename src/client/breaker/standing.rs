@@ -42,7 +42,7 @@ impl FailedCall {
     fn weight(&self) -> usize {
         match self.cause {
             FailureCause::Refused => self.requests.clamp(1, MOST_REFUSALS_OF_A_CALL) as usize,
-            FailureCause::SessionLost | FailureCause::Other => 1,
+            FailureCause::SessionLost | FailureCause::SessionLostInAnOutage | FailureCause::Other => 1,
         }
     }
 }
@@ -63,6 +63,10 @@ impl Standing {
         self.under_way.remove(&number);
         self.failed.clear();
         self.note_earlier_reply();
+    }
+
+    pub fn end_uncounted(&mut self, number: u64) {
+        self.under_way.remove(&number);
     }
 
     pub fn end_with_a_refused_case(&mut self, number: u64, call: FailedCall) {

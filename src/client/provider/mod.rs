@@ -7,6 +7,7 @@ mod completion;
 mod connection;
 mod fault;
 mod model_list;
+mod outage_signs;
 mod passages;
 mod request;
 mod retry_after;
@@ -19,6 +20,7 @@ pub use application::application_body;
 pub use batch::{BatchApi, BatchResults, BatchStatus, Creation, Rejection, ResultFile, Upload};
 pub use fault::{Fault, FaultKind, Misconfiguration, RequestProblem};
 pub use model_list::listed_models;
+pub use outage_signs::OutageSign;
 pub use request::Provider;
 
 #[cfg(test)]

@@ -48,7 +48,7 @@ static LIST_PRESENT: LazyLock<Script> = LazyLock::new(|| {
     )
 });
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Presence {
     pub name: String,
     pub version: String,
@@ -56,6 +56,9 @@ pub struct Presence {
     pub capacity: usize,
     /// Each model has a hash of each of its settings: the values themselves stay on the worker.
     pub models: IndexMap<String, IndexMap<String, Value>>,
+    /// The models that it is waiting for, each with what it has told its own user.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub outages: IndexMap<String, KeptNotice>,
 }
 
 impl Queue {

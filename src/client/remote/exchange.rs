@@ -10,6 +10,7 @@ use super::compatibility::{fingerprint, hashed_settings};
 use super::payloads::QueuedCall;
 use super::queued_run::{QueuedRun, WaitingCall};
 use crate::client::call::Call;
+use crate::client::call_notes::CallNote;
 use crate::client::queue::{Priority, QueuedResult, STREAM_START, Ticket, call_stream, persistently};
 use crate::client::stop::Stop;
 use crate::domain::model::Model;
@@ -25,7 +26,13 @@ pub struct ArrivedResult {
 }
 
 /// Returns `None` if the run stops before a worker has begun the call, or while no worker is there to end it.
-pub async fn exchange(run: &QueuedRun, queued: &QueuedCall, model: &Model, stop: &Stop) -> Option<ArrivedResult> {
+pub async fn exchange(
+    run: &QueuedRun,
+    queued: &QueuedCall,
+    model: &Model,
+    note: Option<&CallNote<'_>>,
+    stop: &Stop,
+) -> Option<ArrivedResult> {
     let model_name = queued.call.id.callee();
     let ticket = ticket_for(run, &queued.call, model);
     let payload: Arc<str> = json!(queued).to_string().into();
@@ -56,7 +63,7 @@ pub async fn exchange(run: &QueuedRun, queued: &QueuedCall, model: &Model, stop:
     };
     let result = match stop.unless(publish_and_wait).await {
         Some(received) => received?,
-        None => withdraw(run, &ticket, receiver).await?,
+        None => withdraw(run, &ticket, receiver, note).await?,
     };
     Some(ArrivedResult { result, is_early: false })
 }
@@ -79,9 +86,8 @@ pub async fn receive_results(run: Arc<QueuedRun>) {
     }
 }
 
-/// Only a turn of a session does harm if it is sent twice.
 fn payload_for_a_second_time(queued: &QueuedCall, first: &Arc<str>) -> Arc<str> {
-    if queued.call.session().is_none() {
+    if queued.may_be_sent_twice() {
         return first.clone();
     }
     json!(QueuedCall { is_queued_again: true, ..queued.clone() }).to_string().into()
@@ -118,16 +124,25 @@ async fn withdraw(
     run: &QueuedRun,
     ticket: &Ticket,
     mut receiver: oneshot::Receiver<QueuedResult>,
+    note: Option<&CallNote<'_>>,
 ) -> Option<QueuedResult> {
-    loop {
-        let is_with_a_worker = matches!(run.queue.withdraw(ticket).await, Ok(false));
-        if !is_with_a_worker {
-            break;
+    let is_withdrawn = loop {
+        match run.queue.withdraw(ticket).await {
+            Ok(true) => break true,
+            Ok(false) => {}
+            Err(_) => break false,
         }
-        if let Ok(received) = tokio::time::timeout(WITHDRAW_EVERY, &mut receiver).await {
-            return received.ok();
+        match tokio::time::timeout(WITHDRAW_EVERY, &mut receiver).await {
+            Ok(Ok(result)) => return Some(result),
+            Ok(Err(_)) => break false,
+            Err(_) => {}
         }
-    }
+    };
     run.calls.lock().waiting.remove(&ticket.call_name);
-    receiver.try_recv().ok()
+    let result = receiver.try_recv().ok();
+    let may_yet_be_billed = result.is_none() && !is_withdrawn;
+    if may_yet_be_billed && let Some(note) = note {
+        note.leave_open();
+    }
+    result
 }

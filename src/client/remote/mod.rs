@@ -7,6 +7,7 @@ mod queued_run;
 mod sending;
 mod submitter;
 mod watch;
+mod worker_outages;
 
 pub use compatibility::{VERSION, fingerprint, hashed_settings};
 pub use payloads::{QueuedCall, WorkerResult};

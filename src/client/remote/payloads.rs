@@ -21,6 +21,16 @@ pub struct QueuedCall {
     /// The queue has lost the call, and with it whether a worker has sent it.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub is_queued_again: bool,
+    /// The name of the run's note on the call. It comes back with the result, perhaps to a later start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl QueuedCall {
+    /// A turn must not reach its session twice, and an allowance pays for one attempt.
+    pub fn may_be_sent_twice(&self) -> bool {
+        self.call.session().is_none() && self.allowance.is_none()
+    }
 }
 
 /// The money that is set aside for a call, and the prices to count by. In JSON it is a pair.
@@ -56,6 +66,8 @@ pub struct WorkerResult {
     pub at_risk: Usage,
     /// What would have stopped a local run.
     pub stop: Option<StopReason>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 /// The messages of a result are English in JSON. These stand beside its fields, so that other languages arrive too.

@@ -14,6 +14,7 @@ use super::queued_run::QueuedRun;
 use super::watch::watch_queue;
 use crate::client::budget::Budget;
 use crate::client::call::Call;
+use crate::client::call_notes::CallNote;
 use crate::client::limit::TokenGauge;
 use crate::client::queue::{Unavailable, persistently};
 use crate::client::sent::SentCall;
@@ -65,11 +66,13 @@ impl Remote {
         call: &Call,
         model: &Model,
         budget: Option<&Budget>,
+        note: Option<&CallNote<'_>>,
         stop: &Stop,
     ) -> Option<(SentCall<'static>, Option<Receipt>)> {
         let mut sent = SentCall::unfinished(call.body_in(None));
         for round in 1..=MOST_ROUNDS {
-            let Some((result, receipt)) = self.send_once(call, model, budget, stop).await else { break };
+            let sending = self.send_once(call, model, budget, note, sent.wasted + sent.at_risk, stop);
+            let Some((result, receipt)) = sending.await else { break };
             sent.attempts += result.attempts;
             sent.wasted = sent.wasted + result.wasted;
             sent.at_risk = sent.at_risk + result.at_risk;
@@ -106,14 +109,17 @@ impl Remote {
         call: &Call,
         model: &Model,
         budget: Option<&Budget>,
+        note: Option<&CallNote<'_>>,
+        billed_so_far: Usage,
         stop: &Stop,
     ) -> Option<(WorkerResult, Receipt)> {
+        let most_usage = self.with_gauge(call, |gauge| call.most_usage(model, gauge));
         let mut allowance = None;
         let mut hold = None;
         if let Some(budget) = budget
             && let Some(price) = model.price
         {
-            let amount = price.of(self.with_gauge(call, |gauge| call.most_usage(model, gauge)));
+            let amount = price.of(most_usage);
             allowance = Some(Allowance { amount, price });
             hold = stop.unless(budget.hold(amount)).await?;
             if hold.is_none() {
@@ -122,8 +128,12 @@ impl Remote {
             }
         }
 
-        let queued = QueuedCall { call: call.clone(), allowance, is_queued_again: false };
-        let ArrivedResult { result: arrived, is_early } = exchange(&self.run, &queued, model, stop).await?;
+        if let Some(note) = note {
+            note.put(billed_so_far + most_usage)?;
+        }
+        let name_of_the_note = note.map(|note| note.name.clone());
+        let queued = QueuedCall { call: call.clone(), allowance, is_queued_again: false, note: name_of_the_note };
+        let ArrivedResult { result: arrived, is_early } = exchange(&self.run, &queued, model, note, stop).await?;
         let mut result = WorkerResult::from_payload(&arrived.payload)
             .unwrap_or_else(|| WorkerResult::failed(RemoteFailure::UnreadableResult));
         if is_early {
@@ -136,6 +146,10 @@ impl Remote {
             Some(Outcome::Failure(_)) | None => Usage::default(),
         };
         self.with_gauge(call, |gauge| gauge.observe(call.prompt_estimate, used));
+        let noted_earlier = note.zip(result.note.as_deref()).and_then(|(note, name)| note.take_over(name));
+        if let Some((budget, most)) = budget.zip(noted_earlier) {
+            budget.refund(budget.cost(model, most));
+        }
         if let Some(hold) = hold {
             hold.spend(model, used + result.wasted + result.at_risk);
         }

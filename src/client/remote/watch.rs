@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::compatibility::{HashedSettings, WorkerFit, WorkerMismatch, fit};
 use super::queued_run::{LEAST_CAPACITY, QueuedRun, WaitingCall};
+use super::worker_outages::WorkerOutages;
 use crate::client::event::Event;
 use crate::client::queue::{Presence, Ticket, Unavailable};
 use crate::client::stop::StopReason;
@@ -27,6 +28,7 @@ struct QueueWatch {
     /// Since when each model has been without a worker.
     unserved_since: FxHashMap<String, Instant>,
     outage_since: Option<Instant>,
+    worker_outages: WorkerOutages,
 }
 
 /// It goes on for as long as the run lives.
@@ -36,6 +38,7 @@ pub async fn watch_queue(run: Arc<QueuedRun>) {
         already_said: FxHashSet::default(),
         unserved_since: FxHashMap::default(),
         outage_since: None,
+        worker_outages: WorkerOutages::default(),
     };
     loop {
         match watch.look().await {
@@ -55,6 +58,7 @@ impl QueueWatch {
         let workers = self.run.queue.workers().await?;
         let models = self.run.calls.lock().models.clone();
         self.run.capacity.store(capacity_for(&models, &workers), Relaxed);
+        self.worker_outages.update(&workers, |model| models.contains_key(model), &self.run.listener);
         for (model, settings) in &models {
             self.look_at_model(model, settings, &workers).await?;
         }

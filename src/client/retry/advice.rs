@@ -6,6 +6,7 @@ use crate::client::stop::StopReason;
 use crate::domain::application::Api;
 use crate::domain::callee::{Callee, CalleeRole};
 use crate::domain::notice::{Notice, kinds};
+use crate::output::time_span::TimeSpan;
 
 pub fn blocked(route: &Route, role: Option<CalleeRole>, fault: &Fault, advice: Advice) -> StopReason {
     StopReason::Blocked(explain(route, role, fault, advice))
@@ -122,6 +123,11 @@ kinds! {
             en: "It asks for a wait of {minutes} minutes",
             en_if_one: (minutes, "It asks for a wait of {minutes} minute"),
             zh: "端点要求等待 {minutes} 分钟",
+        }
+        StayedDown { waited: TimeSpan, endpoint: String } => {
+            en: "It has not come back in {waited}; check the server, or allow a longer wait with outage_wait_s in \
+                 [endpoints.{endpoint}]",
+            zh: "已等待 {waited}，仍未恢复；请检查服务器，或用 [endpoints.{endpoint}] 中的 outage_wait_s 延长等待时间",
         }
         TopUp => {
             en: "The account is out of credit or quota; top it up",

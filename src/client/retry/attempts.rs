@@ -1,20 +1,23 @@
 //! Sends a call again and again, until it has an outcome or the run stops.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use serde_json::{Map, Value};
 use tokio::time::Instant;
 
 use super::clearance::{Clearance, Conduct, wait_for_clearance};
 use super::next_step::{FailedAttempt, LONGEST_RETRY_AFTER, NextStep, next_step};
+use super::outage_wait::{Blame, OutageWait};
 use super::tally::AttemptTally;
 use crate::client::budget::{Budget, Hold};
 use crate::client::call::Call;
 use crate::client::endpoint_state::EndpointState;
 use crate::client::limit::{Admission, Prospect};
 use crate::client::masking;
-use crate::client::provider::{Fault, FaultKind};
+use crate::client::provider::{Fault, FaultKind, OutageSign};
 use crate::client::queue::Reservation;
+use crate::client::replicas::ChosenReplica;
 use crate::client::route::Route;
 use crate::client::sent::{FailureCause, SentCall};
 use crate::client::stop::Stop;
@@ -56,6 +59,17 @@ fn unfinished<'route>(body: Map<String, Value>, tally: &AttemptTally) -> SentCal
     SentCall { format, attempts, wasted, at_risk, ..SentCall::unfinished(body) }
 }
 
+/// The call ends here, since its next attempt needs a new session.
+fn with_its_session_lost<'route>(
+    fault: &Fault,
+    cause: FailureCause,
+    latency: Duration,
+    unfinished: SentCall<'route>,
+) -> SentCall<'route> {
+    let outcome = Outcome::Failure(Failure::new(Reason::CallFailed, fault.problem.clone()));
+    SentCall { outcome, cause, latency, ..unfinished }
+}
+
 async fn attempt_until_done<'route>(
     route: &'route Route,
     call: &Call,
@@ -66,9 +80,14 @@ async fn attempt_until_done<'route>(
 ) -> Option<SentCall<'route>> {
     let endpoint = &route.endpoint;
     let mut probe_turn = stop.unless(route.probe_turn(call, conduct.gives_way)).await?;
+    let mut outage_wait = OutageWait::new(route, call, stop, conduct.in_an_outage);
     loop {
         let Clearance { slot, hold, admission, reservation } =
-            wait_for_clearance(route, call, budget, stop, conduct).await?;
+            wait_for_clearance(route, call, budget, stop, conduct, &mut outage_wait).await?;
+        let mut slot = Some(slot);
+        if let Some(note) = conduct.note {
+            note.put(tally.most_billed() + route.most_usage(call))?;
+        }
 
         // Another call may have learned meanwhile that only a plainer format will do.
         let format = tally.format.map(|format| format.max(route.learned().format));
@@ -78,29 +97,43 @@ async fn attempt_until_done<'route>(
         let sent_at = Instant::now();
         let replica = endpoint.replicas.choose(call.affinity(), call.session());
         endpoint.requests.fetch_add(1, Relaxed);
+        let attempt = route.availability.begin_attempt();
         let mut result = replica.provider().send(&body, call.session(), timeout).await;
         let latency = sent_at.elapsed();
         masking::mask_result(call, &mut result);
         tally.count_attempt(sent_at, latency);
 
-        let fault_kind = result.as_ref().err().map(|fault| fault.kind);
+        let fault = result.as_ref().err();
+        let another_replica_is_up = release(replica, fault);
+        let suspicion = outage_wait.end_attempt(attempt, fault, another_replica_is_up);
         let settlement = settle(route, call, &result, admission, hold, tally);
+        if let Some(note) = conduct.note
+            && fault.is_some()
+        {
+            // Should this fail, the higher note stays, and the run stops.
+            note.put(tally.most_billed());
+        }
         if let Some(reservation) = reservation {
+            let fault_kind = fault.map(|fault| fault.kind);
             tell_other_workers(endpoint, reservation, fault_kind, settlement.charged_tokens).await;
         }
-        let mut is_session_lost = call.session().is_some() && result.as_ref().is_err_and(Fault::may_have_been_taken);
-        match fault_kind {
-            Some(FaultKind::Unreachable | FaultKind::Garbled) => {
-                let another_replica_is_up = replica.failed();
-                if another_replica_is_up && call.session().is_none() {
-                    // Nothing was billed, so this is no failure of the call.
+
+        let can_move = another_replica_is_up && fault.is_some_and(is_the_replicas_fault);
+        if can_move && call.session().is_none() {
+            continue;
+        }
+        // A session cannot move to that replica, but a new one can be opened there.
+        let is_session_lost = call.session().is_some() && (can_move || fault.is_some_and(Fault::may_have_been_taken));
+        if let (Some(suspicion), Some(fault)) = (suspicion, fault) {
+            slot = None;
+            if outage_wait.blame(suspicion).await? == Blame::TheServer {
+                tally.excuse_attempt(latency);
+                if !is_session_lost {
                     continue;
                 }
-                // A session cannot move to that replica, but a new one can be opened there.
-                is_session_lost |= another_replica_is_up;
+                let cause = FailureCause::SessionLostInAnOutage;
+                return Some(with_its_session_lost(fault, cause, latency, unfinished(body, tally)));
             }
-            Some(FaultKind::Busy | FaultKind::Interrupted) => _ = replica.failed(),
-            _ => replica.answered(),
         }
 
         let mut cause = FailureCause::Other;
@@ -125,13 +158,8 @@ async fn attempt_until_done<'route>(
                     NextStep::RetryAfter(backoff) if is_session_lost => {
                         drop(slot);
                         stop.unless(tokio::time::sleep(backoff)).await;
-                        let outcome = Outcome::Failure(Failure::new(Reason::CallFailed, fault.problem));
-                        return Some(SentCall {
-                            outcome,
-                            cause: FailureCause::SessionLost,
-                            latency,
-                            ..unfinished(body, tally)
-                        });
+                        let cause = FailureCause::SessionLost;
+                        return Some(with_its_session_lost(&fault, cause, latency, unfinished(body, tally)));
                     }
                     NextStep::RetryAfter(backoff) => {
                         // The calls that wait for the probe need not sit out its backoff.
@@ -151,8 +179,23 @@ async fn attempt_until_done<'route>(
             route.learned().is_probed = true;
         }
         let AttemptTally { attempts, wasted, at_risk, .. } = *tally;
-        return Some(SentCall { outcome, cause, body, format, attempts, latency, wasted, at_risk, slot: Some(slot) });
+        return Some(SentCall { outcome, cause, body, format, attempts, latency, wasted, at_risk, slot });
     }
+}
+
+/// Returns whether the replica has failed while another is up.
+fn release(replica: ChosenReplica, fault: Option<&Fault>) -> bool {
+    use FaultKind::{Busy, Garbled, Interrupted, Unreachable};
+    if fault.is_some_and(|fault| matches!(fault.kind, Unreachable | Garbled | Busy | Interrupted)) {
+        return replica.failed();
+    }
+    replica.answered();
+    false
+}
+
+/// Such a fault costs the call no attempt where another replica is up.
+fn is_the_replicas_fault(fault: &Fault) -> bool {
+    fault.kind == FaultKind::Garbled || fault.outage_sign().is_some_and(OutageSign::is_certain)
 }
 
 /// Gives the limiter, and then the budget, the attempt's real use.
@@ -183,7 +226,8 @@ fn settle(
             tally.wasted = tally.wasted + *usage;
             known_usage = Some(*usage);
         }
-        Err(fault) if fault.kind == FaultKind::Interrupted => {
+        // What is garbled may have been a reply, once the endpoint has shown itself to be a model server.
+        Err(fault) if fault.may_have_been_billed() || (fault.kind == FaultKind::Garbled && endpoint.has_replied()) => {
             at_risk = route.most_usage(call);
             tally.at_risk = tally.at_risk + at_risk;
         }
@@ -213,7 +257,7 @@ async fn tell_other_workers(
 }
 
 pub fn learn_from_reply(route: &Route, format: Option<ReplyFormat>) {
-    route.endpoint.note_answer();
+    route.endpoint.note_reply();
     let mut learned = route.learned();
     learned.has_replied = true;
     if let Some(format) = format {

@@ -3,8 +3,10 @@
 use futures_util::future::BoxFuture;
 use tokio::sync::SemaphorePermit;
 
+use super::outage_wait::{InAnOutage, OutageWait};
 use crate::client::budget::{Budget, Hold};
 use crate::client::call::Call;
+use crate::client::call_notes::CallNote;
 use crate::client::limit::Admission;
 use crate::client::queue::Reservation;
 use crate::client::route::Route;
@@ -20,6 +22,9 @@ pub struct Conduct<'a> {
     pub is_wanted: Option<&'a (dyn Fn() -> BoxFuture<'a, bool> + Sync)>,
     /// A message that stops the run names this. A check of the config has none.
     pub role: Option<CalleeRole>,
+    pub in_an_outage: InAnOutage,
+    /// A run's call has one, which is written before each attempt.
+    pub note: Option<&'a CallNote<'a>>,
 }
 
 /// Leave to send one attempt.
@@ -38,13 +43,21 @@ pub async fn wait_for_clearance<'route, 'budget>(
     budget: Option<&'budget Budget>,
     stop: &Stop,
     conduct: Conduct<'_>,
+    outage_wait: &mut OutageWait<'_>,
 ) -> Option<Clearance<'route, 'budget>> {
     let endpoint = &route.endpoint;
-    let mut head_of_the_line = None;
-    if conduct.gives_way {
-        head_of_the_line = Some(stop.unless(endpoint.line_for_runs.lock()).await?);
-    }
-    let slot = stop.unless(endpoint.limiter.slot()).await?;
+    let (head_of_the_line, slot) = loop {
+        outage_wait.until_its_turn().await?;
+        let mut head_of_the_line = None;
+        if conduct.gives_way {
+            head_of_the_line = Some(stop.unless(endpoint.line_for_runs.lock()).await?);
+        }
+        let slot = stop.unless(endpoint.limiter.slot()).await?;
+        // A call whose model was paused meanwhile leaves the slot to the endpoint's other models.
+        if !outage_wait.is_held_back() {
+            break (head_of_the_line, slot);
+        }
+    };
 
     let mut hold = None;
     if let Some(budget) = budget {

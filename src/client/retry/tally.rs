@@ -49,6 +49,17 @@ impl AttemptTally {
         self.time_spent += latency;
     }
 
+    /// An attempt that met an outage uses up none of the call's time.
+    pub fn excuse_attempt(&mut self, latency: Duration) {
+        self.time_spent = self.time_spent.saturating_sub(latency);
+        self.first_sent_at = None;
+    }
+
+    /// The most that the attempts which failed can have been billed.
+    pub fn most_billed(&self) -> Usage {
+        self.wasted + self.at_risk
+    }
+
     /// Returns how long to back off, or `None` when the attempts or the deadline are used up.
     pub fn count_failure(&mut self, settings: &Endpoint, retry_after: Option<Duration>) -> Option<Duration> {
         let backoff = backoff_after(self.failures).max(retry_after.unwrap_or_default());

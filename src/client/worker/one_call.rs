@@ -8,7 +8,7 @@ use crate::client::budget::Budget;
 use crate::client::event::{Event, Listener};
 use crate::client::queue::{Beginning, Claim, ClaimedCall, Priority, Queue, persistently};
 use crate::client::remote::{QueuedCall, WorkerResult};
-use crate::client::retry::{self, Conduct};
+use crate::client::retry::{self, Conduct, InAnOutage};
 use crate::client::route::Route;
 use crate::client::sent::FailureCause;
 use crate::client::stop::{Stop, StopReason};
@@ -31,24 +31,29 @@ pub struct WorkerContext<'a> {
 impl WorkerContext<'_> {
     pub async fn carry_out(&self, route: &Route, claimed: &ClaimedCall) {
         let ClaimedCall { claim, payload } = claimed;
-        let Ok(QueuedCall { call, allowance, is_queued_again }) = serde_json::from_str(payload) else {
-            self.finish(claim, WorkerResult::failed(WorkerFailure::UnreadableCall)).await;
+        let Ok(queued) = serde_json::from_str::<QueuedCall>(payload) else {
+            self.finish(claim, WorkerResult::failed(WorkerFailure::UnreadableCall), None).await;
             return;
         };
+        let most_lost_workers = if queued.may_be_sent_twice() {
+            MOST_LOST_WORKERS
+        } else if queued.is_queued_again {
+            0
+        } else {
+            1
+        };
+        let QueuedCall { call, allowance, is_queued_again, note } = queued;
         let stop = Stop::default();
         let budget = allowance.map(|allowance| Budget::for_one_attempt(allowance.amount, allowance.price));
         let beginning = OnceLock::new();
-        // A turn that may have been sent before must not reach its session a second time.
-        let most_lost_workers = match call.session() {
-            None => MOST_LOST_WORKERS,
-            Some(_) if is_queued_again => 0,
-            Some(_) => 1,
-        };
         let is_wanted = || self.is_wanted(claim, &beginning, most_lost_workers).boxed();
+        let is_of_a_run = claim.ticket.priority() == Priority::Normal;
         let conduct = Conduct {
-            gives_way: claim.ticket.priority() == Priority::Normal,
+            gives_way: is_of_a_run,
             is_wanted: Some(&is_wanted),
             role: Some(CalleeRole::of(&call.id)),
+            in_an_outage: if is_of_a_run { InAnOutage::Wait } else { InAnOutage::Fail },
+            note: None,
         };
         let sent = stop.following(self.draining, retry::send(route, &call, budget.as_ref(), &stop, conduct)).await;
 
@@ -60,43 +65,50 @@ impl WorkerContext<'_> {
                 return;
             }
         };
-        // Each lost worker may have been billed for the call.
+        // Each lost worker may have been billed for the call, and so may one that had it before the queue lost it.
+        let lost_attempts = lost_workers + u32::from(is_queued_again);
         let mut at_risk = Usage::default();
-        for _ in 0..lost_workers {
+        for _ in 0..lost_attempts {
             at_risk = at_risk + route.most_usage(&call);
         }
         if lost_workers >= most_lost_workers {
             let failed = match call.session() {
+                // The run sets money aside for another attempt, if its budget has room.
+                None if allowance.is_some() => WorkerResult::default(),
                 None => WorkerResult::failed(WorkerFailure::WorkersWereLost { lost_workers }),
                 Some(_) => WorkerResult {
                     cause: FailureCause::SessionLost,
                     ..WorkerResult::failed(WorkerFailure::TurnMayHaveBeenSent)
                 },
             };
-            self.finish(claim, WorkerResult { at_risk, attempts: lost_workers, ..failed }).await;
+            self.finish(claim, WorkerResult { at_risk, attempts: lost_attempts, ..failed }, note).await;
             return;
         }
         let Some(sent) = sent else {
-            let result = WorkerResult { stop: self.report_stop(&stop), at_risk, ..WorkerResult::default() };
-            self.finish(claim, result).await;
+            let result = WorkerResult {
+                stop: self.report_stop(&stop),
+                at_risk,
+                attempts: lost_attempts,
+                ..WorkerResult::default()
+            };
+            self.finish(claim, result, note).await;
             return;
         };
 
         let mut result = WorkerResult {
-            outcome: None,
             cause: sent.cause,
             format: sent.format,
             attempts: sent.attempts,
             latency_ms: sent.latency.as_millis() as u64,
             wasted: sent.wasted,
             at_risk: sent.at_risk + at_risk,
-            stop: None,
+            ..WorkerResult::default()
         };
         match sent.outcome {
             Outcome::Failure(Failure { reason: Reason::NotRun, .. }) => result.stop = self.report_stop(&stop),
             outcome => result.outcome = Some(outcome),
         }
-        self.finish(claim, result).await;
+        self.finish(claim, result, note).await;
         // The slot is kept until the result is on the server, so that a crash repeats only the calls in flight.
         drop(sent.slot);
     }
@@ -114,8 +126,8 @@ impl WorkerContext<'_> {
         }
     }
 
-    async fn finish(&self, claim: &Claim, result: WorkerResult) {
-        let payload = result.into_payload();
+    async fn finish(&self, claim: &Claim, result: WorkerResult, note: Option<String>) {
+        let payload = WorkerResult { note, ..result }.into_payload();
         persistently(|| self.queue.finish(claim, &payload)).await;
     }
 

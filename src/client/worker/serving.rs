@@ -12,12 +12,13 @@ use tokio::time::Instant;
 use super::one_call::WorkerContext;
 use crate::client::capacity::worker_capacity;
 use crate::client::event::{Event, Listener};
+use crate::client::outage::OutageLog;
 use crate::client::pool::Pool;
 use crate::client::queue::{Claim, ClaimedCall, Presence, Priority, Queue, STREAM_START, call_stream};
 use crate::client::remote::{QueueOutage, VERSION, fingerprint, hashed_settings};
 use crate::client::route::{Route, Routes};
 use crate::client::stop::Stop;
-use crate::domain::notice::{Listed, Notice, Refusal, Result, ensure, kinds};
+use crate::domain::notice::{FrontEnd, KeptNotice, Listed, Notice, Refusal, Result, ensure, kinds};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A call whose claim has not been renewed for this long goes to another worker.
@@ -32,6 +33,7 @@ pub struct Worker {
     presence: Presence,
     routes: Routes,
     listener: Listener,
+    outages: Arc<OutageLog>,
     draining: Stop,
     claims: Mutex<FxHashSet<Claim>>,
     /// Since when the server has answered every heartbeat.
@@ -54,12 +56,18 @@ impl Worker {
             version: VERSION.to_owned(),
             capacity: worker_capacity(&routes)?,
             models: routes.iter().map(|(name, route)| (name.clone(), hashed_settings(&route.model))).collect(),
+            outages: IndexMap::new(),
         };
+        let outages = OutageLog::new(listener.clone());
+        for route in routes.values() {
+            route.availability.report_to(&outages);
+        }
         Ok(Arc::new(Self {
             queue,
             presence,
             routes,
             listener,
+            outages,
             draining,
             claims: Mutex::default(),
             steady_since: Mutex::new(Instant::now()),
@@ -100,7 +108,7 @@ impl Worker {
             let claims: Vec<Claim> = self.claims.lock().iter().cloned().collect();
             // Renewing fails where a wiped server has no group yet, which the next read mends.
             _ = self.queue.renew(&self.presence.name, &claims).await;
-            match self.queue.announce(&self.presence).await {
+            match self.queue.announce(&self.presence_with_outages()).await {
                 Ok(refusal) => {
                     has_warned_of_outage = false;
                     last_heard_at = Instant::now();
@@ -122,6 +130,14 @@ impl Worker {
             }
             tokio::time::sleep(HEARTBEAT).await;
         }
+    }
+
+    fn presence_with_outages(&self) -> Presence {
+        let mut presence = self.presence.clone();
+        for (model, news) in self.outages.news_by_model() {
+            presence.outages.insert(model, KeptNotice::new(&news, FrontEnd::CommandLine));
+        }
+        presence
     }
 
     /// Serves one endpoint's models. It takes no more calls than it has room for, and leaves the rest to other workers.

@@ -72,6 +72,9 @@ pub async fn tune(request: &TuneRequest, listener: &Listener, stop: &Stop) -> Re
     let out = request.out_folder();
     let _lock = out.lock()?;
     let finished = carry_out(&setup, trials, &pool, listener, stop).await?;
+    if let Some(warning) = score::warning_of_risk(outcome::money_at_risk(&finished)) {
+        listener(Event::Warning(warning));
+    }
     if stop.is_raised() && out.file(PROFILE).exists() {
         listener(Event::Warning(TuneLine::EarlierResults { profile: out.file(PROFILE) }.into()));
     }
@@ -122,7 +125,7 @@ async fn carry_out(
         spent.remove(&path);
         calls.calling.budget = budget.map(|budget| (budget - spent.values().sum::<f64>()).max(0.0));
         let done = trial.carry_out(&calls, pool, listener, stop).await?;
-        spent.insert(path, score::spent(&done.plan.manifest, &done.records));
+        spent.insert(path, score::spent_at_most(&done.plan.manifest, &done.records, &done.unsettled));
         finished.push(done);
     }
     Ok(finished)
@@ -137,7 +140,8 @@ fn spent_by_folder(parent: &Path) -> Result<FxHashMap<PathBuf, f64>> {
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         let folder = RunFolder::new(entry.path());
         if let Some(manifest) = folder.manifest()? {
-            spent.insert(entry.path(), score::spent(&manifest, &folder.journal()?.records));
+            let unsettled = folder.unsettled_calls()?.all();
+            spent.insert(entry.path(), score::spent_at_most(&manifest, &folder.journal()?.records, &unsettled));
         }
     }
     Ok(spent)

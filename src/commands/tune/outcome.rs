@@ -109,7 +109,7 @@ impl<'a> Evidence<'a> {
         let mut manifests = vec![&run.plan.manifest];
         let mut all_scores = vec![rated.scores_of(rated.answers.iter().map(|answer| answer.item))];
         let mut costs = vec![cost_of(&run.plan.manifest, &run.records)];
-        for FinishedTrial { plan, records } in trials {
+        for FinishedTrial { plan, records, .. } in trials {
             manifests.push(&plan.manifest);
             all_scores.push(rated.scores_of(&score::items(plan, records)));
             costs.push(cost_of(&plan.manifest, records));
@@ -216,7 +216,12 @@ fn call_totals(trials: &[FinishedTrial]) -> CallTotals {
         cached: counts.iter().map(|counts| counts.cached).sum(),
         failed: counts.iter().map(|counts| counts.failed).sum(),
         spent: counts.iter().try_fold(0.0, |sum, counts| Some(sum + counts.spent?)),
+        at_risk: money_at_risk(trials),
     }
+}
+
+pub fn money_at_risk(trials: &[FinishedTrial]) -> f64 {
+    trials.iter().map(|trial| score::at_risk(&trial.plan.manifest, &trial.records, &trial.unsettled)).sum()
 }
 
 kinds! {

@@ -13,8 +13,10 @@ use crate::client::batch::{BatchFolder, BatchSetup, Collector};
 use crate::client::breaker::Breaker;
 use crate::client::budget::Budget;
 use crate::client::caching;
+use crate::client::call_notes::CallNotes;
 use crate::client::caller::{Caller, Dispatch, Ledger};
 use crate::client::event::{Event, Listener};
+use crate::client::outage::OutageLog;
 use crate::client::pool::Pool;
 use crate::client::route::Routes;
 use crate::client::stop::Stop;
@@ -26,6 +28,7 @@ use crate::run::privacy::Guard;
 use crate::run::request::Request;
 use crate::store::folder::RunFolder;
 use crate::store::journal::Journal;
+use crate::store::unsettled::{UnsettledCalls, UnsettledFile};
 
 /// A crash can lose the cache's last half second. This many records cover it at any speed.
 const RECORDS_REFILLED_ON_RESUME: usize = 5000;
@@ -56,19 +59,33 @@ impl LiveRun<'_> {
             let first_refilled = earlier.all().len().saturating_sub(refilled);
             caching::refill(cache, &plan.manifest, &earlier.all()[first_refilled..]);
         }
+        listener(Event::Notice(receivers(&dispatch).into()));
+        let outages = OutageLog::new(listener.clone());
         if let Dispatch::Local(routes) = &dispatch {
             mark_models_that_have_replied(routes, &earlier);
+            for route in routes.values() {
+                route.availability.report_to(&outages);
+            }
         }
-        listener(Event::Notice(receivers(&dispatch).into()));
 
+        let unsettled = folder.unsettled_calls()?;
+        if let Some(damage) = &unsettled.damage {
+            listener(Event::Warning(damage.clone()));
+        }
+        let mut budget = None;
+        if let Some(limit) = request.calling.budget {
+            budget = Some(Budget::new(limit, spent_before(&plan, &earlier, &unsettled, folder)?));
+        }
+        let start = plan.manifest.starts.len() as u32;
+        let notes = CallNotes::new(UnsettledFile::new(&folder.path, unsettled.by_name), start, stop.clone());
         let caller = Caller {
             pool: pool.clone(),
             dispatch: dispatch.clone(),
-            ledger: Ledger::Journal(journal),
-            budget: request.calling.budget.map(|limit| Budget::new(limit, score::spent(&plan.manifest, &earlier))),
+            ledger: Ledger::Journal { journal, notes: Box::new(notes) },
+            budget,
             breaker: Breaker::resuming(&earlier),
             stop: stop.clone(),
-            start: plan.manifest.starts.len() as u32,
+            start,
         };
         let slots = || match &dispatch {
             Dispatch::Workers(remote) => remote.capacity(),
@@ -76,7 +93,8 @@ impl LiveRun<'_> {
         };
         listener(Event::Started { steps: score::Steps::planned(&plan) });
         let (plan, earlier) = if let Some(setup) = batches {
-            let collector = Collector::new(caller, setup, BatchFolder::of(folder), &earlier, listener.clone());
+            let collector =
+                Collector::new(caller, setup, BatchFolder::of(folder), &earlier, listener.clone(), outages.clone());
             let collector = Arc::new(collector);
             Waves { plan, guard, earlier, collector, folder, slots: local_capacity, listener }.run().await?
         } else {
@@ -86,6 +104,7 @@ impl LiveRun<'_> {
             let Executor { plan, earlier, .. } = Arc::into_inner(executor).context(Common::Defect)?;
             (plan, earlier)
         };
+        outages.sum_up();
         listener(Event::Finished);
 
         // A run that stopped leaves its place on the queue, where its next start finds the late replies.
@@ -99,6 +118,15 @@ impl LiveRun<'_> {
         flushed.await.map_err(Refusal::from_defect)?;
         Ok((plan, earlier))
     }
+}
+
+/// An open batch is left out, since it is collected, and its real cost counted, before anything else is sent.
+fn spent_before(plan: &Plan, earlier: &Records, unsettled: &UnsettledCalls, folder: &RunFolder) -> Result<f64> {
+    let mut lost = unsettled.by_name.clone();
+    for batch in BatchFolder::of(folder).batches()? {
+        lost.swap_remove(&batch.name);
+    }
+    Ok(score::spent_at_most(&plan.manifest, earlier, &Vec::from_iter(lost.into_values())))
 }
 
 /// An error from a model that has replied before is no sign of a wrong address or name.

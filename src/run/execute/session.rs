@@ -12,6 +12,7 @@ use super::executor::{Executor, Supplier};
 use super::forecast::Forecaster;
 use crate::client::call::{Call, SessionTurn};
 use crate::client::caller::Obtained;
+use crate::client::retry::OUTAGES_BEFORE_SUSPICION;
 use crate::client::sent::FailureCause;
 use crate::domain::application::Session;
 use crate::domain::call_id::CallId;
@@ -29,6 +30,8 @@ pub struct SessionWalk {
     turns: usize,
     /// How often a session was lost, by the number of turns that it held.
     losses: FxHashMap<usize, u32>,
+    /// The same for the losses that were put down to an outage.
+    losses_in_outages: FxHashMap<usize, u32>,
 }
 
 #[derive(Default)]
@@ -142,9 +145,15 @@ impl Executor {
         };
         let Some((obtained, cause)) = caller.obtain_afresh(&call, model).await else { return Ok(walk.take(None)) };
         self.take_note(&call.id, &obtained);
+        let losses_in_outages = walk.losses_in_outages.entry(walk.turns).or_default();
+        if cause == FailureCause::SessionLostInAnOutage && *losses_in_outages < OUTAGES_BEFORE_SUSPICION {
+            *losses_in_outages += 1;
+            return Ok(walk.start_again());
+        }
         // Each turn has as many attempts as any call, though all but its first take a new session.
         let (_, endpoint) = caller.pool.config.endpoint_of(call.id.callee())?;
-        if cause == FailureCause::SessionLost && *losses + 1 < endpoint.max_attempts {
+        let is_lost = matches!(cause, FailureCause::SessionLost | FailureCause::SessionLostInAnOutage);
+        if is_lost && *losses + 1 < endpoint.max_attempts {
             *losses += 1;
             return Ok(walk.start_again());
         }

@@ -15,6 +15,8 @@ pub struct RunFindings {
     pub has_calls_to_retry: bool,
     /// The sum with its currency. It is `None` if a model that was called has no prices.
     pub spent: Option<String>,
+    /// The most that may have been billed beside that, if anything.
+    pub at_risk: Option<String>,
     /// Whether it has items that it never came to, and not only some that failed.
     pub lacks_later_cases: bool,
 }
@@ -43,11 +45,14 @@ impl RunFindings {
         let failures: Vec<Notice> = summary.failures.iter().flat_map(|failed| failed.warnings()).collect();
         let mut warnings = summary.warnings;
         warnings.retain(|warning| !failures.contains(warning));
+        let calls = &summary.calls;
+        let in_words = |sum| money::in_words(sum, calls.currency.as_deref());
         Self {
             warnings,
             failures,
             has_calls_to_retry: summary.failures.iter().any(|failed| failed.can_be_tried_again()),
-            spent: summary.calls.spent.map(|sum| money::in_words(sum, summary.calls.currency.as_deref())),
+            spent: calls.spent.map(in_words),
+            at_risk: (calls.at_risk > 0.0).then(|| in_words(calls.at_risk)),
             ..Self::default()
         }
     }

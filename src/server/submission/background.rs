@@ -4,6 +4,7 @@ use std::fs;
 use std::pin::pin;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
 
@@ -106,14 +107,19 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
     Ok(finished.shortfall.map(Notice::from))
 }
 
-/// A warning is shown until the next step is done.
+/// A warning is shown until the next step is done, and an outage until it is over.
 fn progress_listener(sender: watch::Sender<RunProgress>, waits_for_batches: Arc<Notify>) -> Listener {
+    let outage: Mutex<Option<Notice>> = Mutex::default();
     Arc::new(move |event| match event {
         Event::Started { steps } => sender.send_modify(|progress| progress.total = steps),
         Event::Progress { steps, .. } => sender.send_modify(|progress| {
             progress.done += steps;
-            progress.message = None;
+            progress.message.clone_from(&outage.lock());
         }),
+        Event::Outage(news) => {
+            outage.lock().clone_from(&news);
+            sender.send_modify(|progress| progress.message = news);
+        }
         Event::Warning(warning) => sender.send_modify(|progress| progress.message = Some(warning)),
         Event::Waiting(news) => {
             sender.send_modify(|progress| progress.message = Some(news));

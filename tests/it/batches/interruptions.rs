@@ -56,6 +56,19 @@ fn a_kill_while_results_are_journalled_counts_each_once() {
 }
 
 #[test]
+fn an_outage_of_the_batch_api_is_waited_out_and_reported() {
+    for step in [Step::Upload, Step::Poll] {
+        let lab = Lab::new(Request::usual, 3, 1);
+        lab.configure("max_attempts = 1", "");
+        for _ in 0..3 {
+            lab.batches.set_trap(step, 0, Trap::Refuse(503));
+        }
+        lab.project.run(BATCH).exits(0).says("is not answering calls to a").says("is back after");
+        lab.assert_paid_once_for(6);
+    }
+}
+
+#[test]
 fn a_batch_that_may_exist_is_not_sent_again_until_the_provider_can_tell() {
     let lab = Lab::new(Request::usual, 3, 1);
     lab.kill_at(BATCH, Step::Create, 0, Trap::HangAfter);

@@ -54,6 +54,19 @@ fn the_budget_holds_with_a_batch_in_flight_and_the_summary_is_the_bill() {
 }
 
 #[test]
+fn a_batch_that_is_never_collected_counts_at_its_worst_case() {
+    let lab = Lab::new(Request::usual, 4, 1);
+    // At half the price, the worst case of a line is 1.
+    lab.configure("", "max_tokens = 200\nprice_input = 0\nprice_output = 10000");
+    let command = "run cmb-clin --data cases.json --model a --judge lexical --out run --json --batch --budget 4.5";
+    lab.kill_at(command, Step::Poll, 0, Trap::HangBefore);
+    std::fs::remove_dir_all(lab.project.path("run/open-batches")).unwrap();
+    let summary = lab.project.run(command).exits(3).says("budget").json();
+    assert_close(&summary["calls"]["at_risk"], 4.0, 1e-9);
+    assert_eq!(lab.batch_sizes(), [4]);
+}
+
+#[test]
 fn a_tight_budget_cuts_one_wave_and_then_names_the_sum_that_would_do() {
     let lab = Lab::new(Request::usual, 30, 1);
     // At half the price, the worst case of a line is 1.

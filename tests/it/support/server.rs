@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::net::SocketAddr;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
@@ -9,6 +10,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::net::TcpSocket;
+use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::TlsAcceptor;
 
 #[derive(Clone)]
@@ -29,6 +32,19 @@ pub enum Response {
     Endless,
 }
 
+/// What callers meet while a server is down.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outage {
+    /// Nothing listens on its port.
+    Refusing,
+    /// A proxy answers in its place.
+    BadGateway,
+    /// It answers as llama-server does while it starts.
+    Loading,
+    /// It takes requests, and never ends their replies.
+    Hanging,
+}
+
 type Handler = dyn Fn(&Request) -> Response + Send + Sync;
 
 #[derive(Default)]
@@ -38,11 +54,24 @@ struct Log {
     is_forgetful: AtomicBool,
     in_flight: AtomicUsize,
     most_in_flight: AtomicUsize,
+    outage: Mutex<Option<Outage>>,
+    turned_away: AtomicUsize,
+}
+
+enum Port {
+    /// The task holds the connections too, so they end with it.
+    Listening(JoinHandle<()>),
+    /// The socket keeps the port from others, and refuses connections.
+    Closed(TcpSocket),
 }
 
 pub struct Server {
     pub address: String,
     log: Arc<Log>,
+    handler: Arc<Handler>,
+    tls: Option<TlsAcceptor>,
+    socket_address: SocketAddr,
+    port: Mutex<Option<Port>>,
     runtime: Option<tokio::runtime::Runtime>,
 }
 
@@ -163,32 +192,89 @@ impl Server {
         handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
     ) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(async {
-            let socket = tokio::net::TcpSocket::new_v4()?;
-            socket.bind(([127, 0, 0, 1], 0).into())?;
-            socket.listen(4096)
-        });
-        let listener = listener.unwrap();
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        // This lets the port be bound again after an outage. It comes after the binding, which so gets a port to itself.
+        socket.set_reuseaddr(true).unwrap();
+        let socket_address = socket.local_addr().unwrap();
         let scheme = if tls.is_some() { "https" } else { "http" };
-        let address = format!("{scheme}://{}", listener.local_addr().unwrap());
-        let log: Arc<Log> = Arc::default();
-        let handler: Arc<Handler> = Arc::new(handler);
-        let shared_log = log.clone();
-        runtime.spawn(async move {
+        let server = Self {
+            address: format!("{scheme}://{socket_address}"),
+            log: Arc::default(),
+            handler: Arc::new(handler),
+            tls,
+            socket_address,
+            port: Mutex::new(Some(Port::Closed(socket))),
+            runtime: Some(runtime),
+        };
+        server.listen();
+        server
+    }
+
+    /// Cuts the requests in flight. Those that come until `come_back` reach no handler, and count only as turned away.
+    pub fn go_down(&self, outage: Outage) {
+        *self.log.outage.lock().unwrap() = Some(outage);
+        self.close();
+        if outage != Outage::Refusing {
+            self.listen();
+        }
+    }
+
+    /// The server answers again, on the same port.
+    pub fn come_back(&self) {
+        *self.log.outage.lock().unwrap() = None;
+        self.listen();
+    }
+
+    /// Returns when the server is back.
+    pub fn go_down_for(&self, outage: Outage, time: Duration) {
+        self.go_down(outage);
+        std::thread::sleep(time);
+        self.come_back();
+    }
+
+    /// How many requests came while the server was down.
+    pub fn turned_away(&self) -> usize {
+        self.log.turned_away.load(SeqCst)
+    }
+
+    fn listen(&self) {
+        let mut port = self.port.lock().unwrap();
+        let Some(Port::Closed(socket)) = port.take_if(|port| matches!(port, Port::Closed(_))) else { return };
+        let runtime = self.runtime.as_ref().unwrap();
+        let _context = runtime.enter();
+        let listener = socket.listen(4096).unwrap();
+        let (tls, log, handler) = (self.tls.clone(), self.log.clone(), self.handler.clone());
+        *port = Some(Port::Listening(runtime.spawn(async move {
+            let mut connections = JoinSet::new();
             while let Ok((socket, _)) = listener.accept().await {
+                while connections.try_join_next().is_some() {}
                 _ = socket.set_nodelay(true);
-                let tls = tls.clone();
-                let log = shared_log.clone();
-                let handler = handler.clone();
-                tokio::spawn(async move {
+                let (tls, log, handler) = (tls.clone(), log.clone(), handler.clone());
+                connections.spawn(async move {
                     match tls {
                         Some(tls) => serve(tls.accept(socket).await?, &log, &*handler).await,
                         None => serve(socket, &log, &*handler).await,
                     }
                 });
             }
-        });
-        Self { address, log, runtime: Some(runtime) }
+        })));
+    }
+
+    fn close(&self) {
+        let mut port = self.port.lock().unwrap();
+        let Some(Port::Listening(task)) = port.take_if(|port| matches!(port, Port::Listening(_))) else { return };
+        task.abort();
+        _ = self.runtime.as_ref().unwrap().block_on(task);
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.set_reuseaddr(true).unwrap();
+        // A process that another test is starting holds a copy of the listener for a moment.
+        let start = Instant::now();
+        while let Err(error) = socket.bind(self.socket_address) {
+            assert!(start.elapsed() < Duration::from_secs(10), "the port is lost: {error}");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        *port = Some(Port::Closed(socket));
     }
 
     /// A forgetful server only counts its requests.
@@ -239,9 +325,26 @@ impl Drop for Server {
     }
 }
 
+impl Outage {
+    fn response(self) -> Response {
+        match self {
+            Self::Refusing => Response::Reset,
+            Self::BadGateway => Response::raw(502, "<html>Bad Gateway</html>"),
+            Self::Loading => {
+                Response::raw(503, r#"{"error":{"code":503,"message":"Loading model","type":"unavailable_error"}}"#)
+            }
+            Self::Hanging => Response::Stall,
+        }
+    }
+}
+
 impl Log {
     /// The handler runs under the lock, so it sees the requests in the order of their numbers.
     fn answer(&self, incoming: Incoming, handler: &Handler) -> Response {
+        if let Some(outage) = *self.outage.lock().unwrap() {
+            self.turned_away.fetch_add(1, SeqCst);
+            return outage.response();
+        }
         let Incoming { target, headers, body } = incoming;
         let mut requests = self.requests.lock().unwrap();
         let request = Request { number: self.count.load(SeqCst), at: Instant::now(), target, headers, body };

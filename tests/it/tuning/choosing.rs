@@ -7,6 +7,8 @@ use regex::Regex;
 use super::*;
 use crate::support::json::{find, list, number, text, whole_number};
 use crate::support::project::assert_close;
+use crate::support::server::Outage;
+use crate::support::service::{Process, eventually};
 
 const RATED: usize = CASES * MODELS.len();
 
@@ -102,6 +104,23 @@ fn the_variants_share_one_budget_and_nothing_is_paid_twice() {
     assert_eq!(server.count(), before + 4 * RATED);
     assert_close(&result["calls"]["spent"], spent(), 1e-6);
     assert_eq!(result["chosen"]["name"], "judge2", "the plainest of equals");
+}
+
+#[test]
+fn calls_that_a_kill_has_lost_count_against_the_variants_budget() {
+    let server = Server::start(one_good_judge);
+    let project = rated_run(&server, 1);
+    // Each call is taken to cost 0.1 at the most, so the 8 in flight leave nothing of the budget.
+    project.configure(&server, "", "price_input = 0\nprice_output = 1000\nmax_tokens = 100");
+    let command = format!("{TUNE} --judge judge2 --budget 0.85");
+    server.go_down(Outage::Hanging);
+    let tuning = Process(project.spawn(&command));
+    eventually("the calls in flight", || server.turned_away() == 8);
+    drop(tuning);
+    server.come_back();
+    let before = server.count();
+    project.run(&command).exits(3).says("may have been billed up to 0.8000");
+    assert_eq!(server.count(), before);
 }
 
 #[test]
