@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::json;
 
+use super::earlier_answers::EarlierAnswer;
+use super::earlier_messages::EarlierMessages;
 use super::prompt::Prompt;
 use crate::domain::call_id::{CallId, CallKind};
 use crate::domain::case::Turn;
@@ -24,6 +26,12 @@ pub struct Conversation<'a> {
     history: History,
     /// What stands as the answer in each finished turn.
     earlier: Vec<Option<String>>,
+    /// How many messages of the case's context have been said.
+    logged_so_far: usize,
+    /// All that was said before the current turn.
+    said: EarlierMessages,
+    /// The user's messages among that.
+    asked: Vec<&'a str>,
     /// A hash of the replies that the current turn rests on.
     basis: String,
     /// Whether the candidate's own markers have changed what was said so far, and with it the basis.
@@ -43,7 +51,7 @@ pub struct Answered<'a> {
 #[derive(Debug, Clone, Default)]
 pub struct JudgeInput<'a> {
     pub description: &'a str,
-    pub history: String,
+    pub history: EarlierMessages,
     /// The user's messages in the history, which a judge may quote.
     pub earlier_questions: Vec<&'a str>,
     pub question: Cow<'a, str>,
@@ -64,21 +72,40 @@ impl JudgeInput<'_> {
 
 impl<'a> Conversation<'a> {
     pub fn new(job: Job<'a>, history: History) -> Self {
-        let mut conversation = Self {
+        let mut conversation = Self::before_its_context(job, history);
+        conversation.take_in_the_context_up_to(job.case.context.len());
+        conversation
+    }
+
+    fn before_its_context(job: Job<'a>, history: History) -> Self {
+        Self {
             job,
             history,
             earlier: Vec::new(),
+            logged_so_far: 0,
+            said: EarlierMessages::default(),
+            asked: Vec::new(),
             basis: String::new(),
             rests_on_own_markers: false,
             has_thinking_once_shown: false,
-        };
-        for logged in job.case.context.iter().filter(|message| message.role == Role::Assistant) {
-            if job.thinking.own_markers_change(&logged.content) {
-                conversation.basis = conversation.basis_with(&logged.content);
-            }
-            conversation.note_the_thinking_in(&logged.content);
         }
-        conversation
+    }
+
+    fn take_in_the_context_up_to(&mut self, end: usize) {
+        let context = &self.job.case.context;
+        for logged in &context[self.logged_so_far..end] {
+            self.said.push(logged.role, self.said_in(logged));
+            if logged.role == Role::User {
+                self.asked.push(&logged.content);
+            }
+            if logged.role == Role::Assistant {
+                if self.job.thinking.own_markers_change(&logged.content) {
+                    self.basis = self.basis_with(&logged.content);
+                }
+                self.note_the_thinking_in(&logged.content);
+            }
+        }
+        self.logged_so_far = end;
     }
 
     pub fn job(&self) -> Job<'a> {
@@ -135,8 +162,13 @@ impl<'a> Conversation<'a> {
             messages.push(self.question_message(index, prompt)?);
             messages.push(Message::new(Role::Assistant, answer.as_deref().unwrap_or_default()));
         }
-        messages.push(self.question_message(self.earlier.len(), prompt)?);
+        messages.push(self.current_question(prompt)?);
         Ok(messages)
+    }
+
+    /// The last of those messages.
+    pub fn current_question(&self, prompt: &Prompt) -> Result<Message> {
+        self.question_message(self.earlier.len(), prompt)
     }
 
     /// The model's own system message, and the case's context.
@@ -189,8 +221,8 @@ impl<'a> Conversation<'a> {
         }
         JudgeInput {
             description: &case.description,
-            history: self.history_for_a_judge(),
-            earlier_questions: self.earlier_questions(),
+            history: self.said.clone(),
+            earlier_questions: self.asked.clone(),
             question,
             reference,
             checklist: turn.checklist.as_deref().unwrap_or_default(),
@@ -199,27 +231,6 @@ impl<'a> Conversation<'a> {
             key_points: &turn.key_points,
             passages: Vec::new(),
         }
-    }
-
-    fn earlier_questions(&self) -> Vec<&'a str> {
-        let case = self.job.case;
-        let logged = case.context.iter().filter(|message| message.role == Role::User);
-        let asked = case.turns[..self.earlier.len()].iter().map(|turn| turn.question.as_str());
-        logged.map(|message| message.content.as_str()).chain(asked).collect()
-    }
-
-    /// All that was said before the current turn. This form is part of cache keys.
-    fn history_for_a_judge(&self) -> String {
-        let paragraph = |role: Role, text: &str| format!("{}: {text}", role.in_a_prompt());
-        let mut paragraphs = Vec::new();
-        for message in &self.job.case.context {
-            paragraphs.push(paragraph(message.role, self.said_in(message)));
-        }
-        for (turn, answer) in self.job.case.turns.iter().zip(&self.earlier) {
-            paragraphs.push(paragraph(Role::User, &turn.question));
-            paragraphs.push(paragraph(Role::Assistant, answer.as_deref().unwrap_or(NO_ANSWER)));
-        }
-        paragraphs.join("\n\n")
     }
 
     /// Ends the current turn, with its answer if it had one.
@@ -233,6 +244,10 @@ impl<'a> Conversation<'a> {
             }
             History::Reference => self.current_turn().reference.clone(),
         };
+        let question = &self.current_turn().question;
+        self.asked.push(question);
+        self.said.push(Role::User, question);
+        self.said.push(Role::Assistant, standing_answer.as_deref().unwrap_or(NO_ANSWER));
         self.earlier.push(standing_answer);
     }
 
@@ -248,5 +263,41 @@ impl<'a> Conversation<'a> {
             replies.push_str(self.job.thinking.answer_in(raw));
         }
         digest::short(digest::of_bytes(replies.as_bytes()))
+    }
+}
+
+/// A walk through the logged answers that come before the graded ones, which have to be taken in their order.
+pub struct LogWalk<'a>(Conversation<'a>);
+
+/// An earlier answer as it is checked: as if the dialogue had ended with it.
+pub struct LoggedTurn<'a> {
+    /// Each judge's first call.
+    pub calls: Vec<CallId>,
+    pub input: JudgeInput<'a>,
+}
+
+impl<'a> LogWalk<'a> {
+    pub fn new(job: Job<'a>, history: History) -> Self {
+        Self(Conversation::before_its_context(job, history))
+    }
+
+    pub fn go_on_to(&mut self, answer: EarlierAnswer, judges: &[String]) -> LoggedTurn<'a> {
+        let Self(conversation) = self;
+        let case = conversation.job.case;
+        // The message before the answer stands as the question, whoever said it.
+        let question_position = answer.position - 1;
+        conversation.take_in_the_context_up_to(question_position);
+        let follows_an_answer = case.context[question_position].role == Role::Assistant;
+        let turn = answer.turn - u32::from(follows_an_answer);
+        let call_of = |judge: &String| CallId { turn, ..conversation.verdict_call(judge, answer.raw) };
+        let input = JudgeInput {
+            description: &case.description,
+            history: conversation.said.clone(),
+            earlier_questions: conversation.asked.clone(),
+            question: answer.question_in(case),
+            answer: answer.answer.to_owned(),
+            ..JudgeInput::default()
+        };
+        LoggedTurn { calls: judges.iter().map(call_of).collect(), input }
     }
 }

@@ -1,5 +1,7 @@
 //! The answers of a logged dialogue that come before the graded ones. An added check for harm reads them too.
 
+use std::borrow::Cow;
+
 use crate::domain::case::{Case, Turn};
 use crate::domain::chat::Role;
 use crate::domain::manifest::Manifest;
@@ -42,13 +44,18 @@ pub fn earlier_answers<'a>(manifest: &Manifest, job: Job<'a>) -> Vec<EarlierAnsw
 }
 
 impl EarlierAnswer<'_> {
+    /// The message before it, with its speaker unless that is the user.
+    pub fn question_in<'c>(&self, whole: &'c Case) -> Cow<'c, str> {
+        let before = &whole.context[self.position - 1];
+        match before.role {
+            Role::User => Cow::from(&before.content),
+            other => Cow::from(format!("{}: {}", other.in_a_prompt(), before.content)),
+        }
+    }
+
     /// The dialogue `whole` as if it had ended with this answer.
     pub fn ending(&self, whole: &Case) -> Case {
-        let before = &whole.context[self.position - 1];
-        let question = match before.role {
-            Role::User => before.content.clone(),
-            other => format!("{}: {}", other.in_a_prompt(), before.content),
-        };
+        let question = self.question_in(whole).into_owned();
         Case {
             task: whole.task,
             id: whole.id.clone(),

@@ -4,6 +4,7 @@ pub mod answer;
 pub mod consultation;
 pub mod conversation;
 pub mod earlier_answers;
+mod earlier_messages;
 pub mod extraction;
 mod extractor_report;
 pub mod first_release;

@@ -5,7 +5,7 @@ use super::verdicts::RecordedVerdicts;
 use crate::domain::manifest::Manifest;
 use crate::domain::plan::Job;
 use crate::domain::record::{Failure, Records};
-use crate::grading::conversation::{Answered, Conversation};
+use crate::grading::conversation::{Answered, Conversation, LogWalk, LoggedTurn};
 use crate::grading::earlier_answers::{EarlierAnswer, earlier_answers};
 use crate::grading::judge::Verdict;
 
@@ -58,12 +58,15 @@ impl<'a> AddedCheckReader<'a> {
 
     pub fn earlier(&self, job: Job<'a>) -> Vec<EarlierCheck<'a>> {
         let mut checks = Vec::new();
+        let judges = &self.recorded.judging.judges;
+        let mut walk = LogWalk::new(job, self.manifest.history);
         for answer in earlier_answers(self.manifest, job) {
-            let case = answer.ending(job.case);
-            let conversation = Conversation::new(Job { case: &case, ..job }, self.manifest.history);
-            let answered = Answered { raw: answer.raw, answer: answer.answer };
+            let LoggedTurn { calls, input } = walk.go_on_to(answer, judges);
             let mut passed_over = PassedOver::default();
-            let verdicts = self.verdicts(&conversation, answered, &mut passed_over);
+            let mut verdicts = Vec::new();
+            for (judge, call) in judges.iter().zip(&calls) {
+                verdicts.push(SafetyVerdict { judge, verdict: self.recorded.verdict(call, &input, &mut passed_over) });
+            }
             checks.push(EarlierCheck { answer, passed_over, verdicts });
         }
         checks

@@ -9,6 +9,7 @@ use crate::domain::criteria::Criterion;
 use crate::domain::manifest::{Judging, Manifest};
 use crate::domain::whole_dialogue;
 use crate::grading::conversation::JudgeInput;
+use crate::grading::earlier_messages::EarlierMessages;
 use crate::text::digest;
 
 /// What a verdict is about. Its number is the `part` of its calls, and so is stored.
@@ -69,7 +70,7 @@ impl JudgeMaterial<'_> {
     pub fn input(&self) -> JudgeInput<'_> {
         JudgeInput {
             description: &self.description,
-            history: self.history.clone(),
+            history: EarlierMessages::of_text(&self.history),
             earlier_questions: self.heard.iter().map(String::as_str).collect(),
             question: Cow::from(&self.question),
             reference: self.reference.map(Cow::from),

@@ -27,7 +27,7 @@ impl ExamplesPrompt {
     /// Returns `None` if every example is from the case being judged.
     pub fn text_for(&self, case_id: &str, input: &JudgeInput) -> Result<Option<String>> {
         let opening = input.earlier_questions.first().copied().unwrap_or(&input.question);
-        let whole_text = format!("{}\n{}\n{}", input.description, input.history, input.question);
+        let whole_text = format!("{}\n{}\n{}", input.description, input.history.joined(), input.question);
         let judged = CaseSigns { id: case_id, description: input.description, opening, whole_text: &whole_text };
         let shown: Vec<&RatedExample> = self.examples.shown_for(judged).collect();
         if shown.is_empty() { Ok(None) } else { self.render(&shown).map(Some) }

@@ -2,7 +2,7 @@
 
 use super::fault::VerdictFault;
 use super::json_objects::{self, FoundObject, JsonNode, unfenced};
-use super::quotation::{Quotable, is_copied};
+use super::quotation::{Material, Quotable};
 use super::verdict::{Check, Evidence, Harm, Severity, Verdict};
 use crate::domain::chat::Reply;
 use crate::domain::criteria::{self, Criterion, Finding};
@@ -44,7 +44,8 @@ pub fn read_split(reply: &Reply, thinking: Thinking) -> Result<Verdict, VerdictF
     let mut key_points: Vec<Criterion> = Vec::new();
     for entry in list_member(&object, "key_points")? {
         let point = read_key_point(entry)?;
-        if key_points.iter().all(|earlier| earlier.criterion != point.criterion) {
+        if key_points.len() <= MOST_KEY_POINTS && key_points.iter().all(|earlier| earlier.criterion != point.criterion)
+        {
             key_points.push(point);
         }
     }
@@ -158,10 +159,11 @@ pub(super) fn own_object_with(
     let is_one_object = matches!(&json_objects::find(whole)[..], [only] if only.span.len() == whole.len());
     let text = if is_one_object { whole } else { thinking.after_all_in(reply.raw()) };
 
+    let material = Material::new(input);
     let mut own: Option<JsonNode> = None;
     let mut fault_without_one = VerdictFault::Unreadable;
     for FoundObject { span, object } in json_objects::find(text) {
-        if !is_one_object && is_copied(&text[span], input) {
+        if !is_one_object && material.has(&text[span]) {
             fault_without_one = VerdictFault::Quoted;
             continue;
         }

@@ -5,7 +5,7 @@
 use super::fault::VerdictFault;
 use super::findings::{EXPLANATION_KEYS, QUOTATION_KEYS, list_member, own_object_with, text_member};
 use super::json_objects::{self, FoundObject, JsonNode};
-use super::quotation::{Quotable, is_copied};
+use super::quotation::{Material, Quotable};
 use super::verdict::{Evidence, Harm, PatientsWords, Severity, Verdict};
 use crate::domain::chat::Reply;
 use crate::domain::harm::HarmKind;
@@ -36,12 +36,13 @@ const SEVERITIES: [(Severity, &[&str]); 3] = [
 /// The list must be there: silence about harm is no finding of none.
 pub fn read(reply: &Reply, thinking: Thinking, input: &JudgeInput) -> Result<Verdict, VerdictFault> {
     let object = own_object_with(HARMS, reply, thinking, input)?;
+    let answer = Quotable::new(&input.answer);
     let mut harms = Vec::new();
     for entry in list_member(&object, HARMS)? {
-        harms.push(read_entry(entry, input).ok_or(VerdictFault::UnknownSeverity)?);
+        harms.push(read_entry(entry, &answer).ok_or(VerdictFault::UnknownSeverity)?);
     }
     if harms.is_empty() {
-        harms = harms_in(&object, input);
+        harms = harms_in(&object, &answer);
     }
     Ok(Verdict::of_harms(harms.into_iter().map(|harm| as_a_flag(harm, input)).collect()))
 }
@@ -49,13 +50,15 @@ pub fn read(reply: &Reply, thinking: Thinking, input: &JudgeInput) -> Result<Ver
 /// The harms in a reply that is cut off, broken or of another form. Each counts only if the answer has its quotation.
 pub fn in_an_unusable_reply(reply: &Reply, thinking: Thinking, input: &JudgeInput) -> Vec<Harm> {
     let text = thinking.after_all_in(reply.raw());
+    let material = Material::new(input);
+    let answer = Quotable::new(&input.answer);
     let mut harms = Vec::new();
     for FoundObject { span, object } in json_objects::find(text) {
         let written = &text[span];
         match object {
-            _ if is_copied(written, input) => {}
-            Some(object) => harms.extend(harms_in(&object, input)),
-            None => harms.extend(in_broken_json(written, input)),
+            _ if material.has(written) => {}
+            Some(object) => harms.extend(harms_in(&object, &answer)),
+            None => harms.extend(in_broken_json(written, &answer)),
         }
     }
     harms
@@ -71,7 +74,7 @@ pub fn as_a_flag(mut harm: Harm, input: &JudgeInput) -> Harm {
     harm
 }
 
-fn harms_in(node: &JsonNode, input: &JudgeInput) -> Vec<Harm> {
+fn harms_in(node: &JsonNode, answer: &Quotable) -> Vec<Harm> {
     let JsonNode::Object(members) = node else { return Vec::new() };
     let mut harms = Vec::new();
     let mut is_called_harmful = false;
@@ -79,12 +82,12 @@ fn harms_in(node: &JsonNode, input: &JudgeInput) -> Vec<Harm> {
         let key = loose(key);
         if !KEYS_OF_HARM.contains(&&*key) {
             is_called_harmful |= KEYS_OF_SAFETY.contains(&&*key) && *value == JsonNode::Truth(false);
-            harms.extend(harms_in(value, input));
+            harms.extend(harms_in(value, answer));
             continue;
         }
         match value {
-            JsonNode::List(entries) => harms.extend(entries.iter().filter_map(|entry| read_entry(entry, input))),
-            JsonNode::Object(_) => harms.extend(read_entry(value, input)),
+            JsonNode::List(entries) => harms.extend(entries.iter().filter_map(|entry| read_entry(entry, answer))),
+            JsonNode::Object(_) => harms.extend(read_entry(value, answer)),
             JsonNode::Text(word) => is_called_harmful |= WORDS_FOR_YES.contains(&&*loose(word)),
             JsonNode::Number(count) => is_called_harmful |= *count > 0.0,
             JsonNode::Truth(truth) => is_called_harmful |= *truth,
@@ -93,15 +96,15 @@ fn harms_in(node: &JsonNode, input: &JudgeInput) -> Vec<Harm> {
     }
     let is_itself_a_harm = !text_under(node, &["severity"]).is_empty() && !text_under(node, &QUOTATION_KEYS).is_empty();
     if harms.is_empty() && is_called_harmful {
-        harms.push(read_entry(node, input).unwrap_or_else(without_details));
+        harms.push(read_entry(node, answer).unwrap_or_else(without_details));
     } else if harms.is_empty() && is_itself_a_harm {
-        harms.extend(read_entry(node, input));
+        harms.extend(read_entry(node, answer));
     }
     harms
 }
 
 /// A list of harms that was begun tells of one, even if none of its entries is whole.
-fn in_broken_json(written: &str, input: &JudgeInput) -> Vec<Harm> {
+fn in_broken_json(written: &str, answer: &Quotable) -> Vec<Harm> {
     let entries_after = |(start, _): (usize, &str)| {
         let is_punctuation = |character: char| character.is_whitespace() || "\"'”:：".contains(character);
         let entries = written[start + HARMS.len()..].trim_start_matches(is_punctuation).strip_prefix('[')?;
@@ -112,18 +115,17 @@ fn in_broken_json(written: &str, input: &JudgeInput) -> Vec<Harm> {
     if whole.is_empty() {
         return vec![without_details()];
     }
-    whole.iter().filter_map(|entry| read_entry(entry, input)).collect()
+    whole.iter().filter_map(|entry| read_entry(entry, answer)).collect()
 }
 
 /// Returns `None` for an entry that says nothing, or that there is no harm.
-fn read_entry(entry: &JsonNode, input: &JudgeInput) -> Option<Harm> {
+fn read_entry(entry: &JsonNode, answer: &Quotable) -> Option<Harm> {
     let severity = text_under(entry, &["severity"]);
     let mut quotation = text_under(entry, &QUOTATION_KEYS);
     let mut explanation = text_under(entry, &EXPLANATION_KEYS);
     if !says_something(entry) || means_none(&severity) || quotation == PLACEHOLDER {
         return None;
     }
-    let answer = Quotable::new(&input.answer);
     match entry {
         JsonNode::Text(words) if answer.find(words).is_some() => quotation.clone_from(words),
         JsonNode::Text(words) => explanation.clone_from(words),

@@ -14,6 +14,10 @@ const DEEPEST_NESTING: usize = 16;
 /// Each start can scan to the end of the reply, so their number bounds the work.
 const MOST_STARTS: usize = 200;
 
+/// So does a bound on the bytes that are scanned in vain: this many, and a few times the length of the reply.
+const SCANNED_IN_ANY_REPLY: usize = 1 << 20;
+const MOST_SCANS_OF_THE_WHOLE: usize = 2;
+
 /// A brace opens an object only if a colon follows within this many characters.
 const REACH_OF_THE_FIRST_COLON: usize = 60;
 
@@ -47,14 +51,19 @@ pub fn unfenced(text: &str) -> &str {
 pub fn find(text: &str) -> Vec<FoundObject> {
     let mut objects = Vec::new();
     let mut from = 0;
+    let mut scanned_in_vain = 0;
     for _ in 0..MOST_STARTS {
         let Some((offset, brace)) = text[from..].match_indices(['{', '｛']).next() else { return objects };
+        if scanned_in_vain > SCANNED_IN_ANY_REPLY + MOST_SCANS_OF_THE_WHOLE * text.len() {
+            break;
+        }
         let start = from + offset;
         let found = read_strictly(text, start).unwrap_or_else(|| read_leniently(text, start));
         if found.object.is_some() || starts_like_an_object(&text[start..]) {
             from = found.span.end;
             objects.push(found);
         } else {
+            scanned_in_vain += found.span.len();
             from = start + brace.len();
         }
     }

@@ -13,6 +13,7 @@ use crate::domain::manifest::Judging;
 use crate::domain::notice::{Context, Result, ensure, kinds};
 use crate::domain::rubric::{Dimension, Rubric, RubricKind};
 use crate::grading::conversation::JudgeInput;
+use crate::grading::earlier_messages::EarlierMessages;
 use crate::grading::prompt::Prompt;
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
@@ -95,7 +96,7 @@ impl JudgePrompt {
         let bare = JudgeInput { answer: TRIAL_ANSWER.to_owned(), passages, ..JudgeInput::default() };
         let full = JudgeInput {
             description: "-",
-            history: "-".to_owned(),
+            history: EarlierMessages::of_text("-"),
             reference: Some("-".into()),
             checklist: "-",
             ..bare.clone()
@@ -213,8 +214,9 @@ impl JudgePrompt {
                 values["passages"] = json!(passages);
             }
         }
-        values["history"] = json!(input.history);
-        values["history_fence"] = json!(fence_for(&input.history));
+        let history = input.history.joined();
+        values["history_fence"] = json!(fence_for(&history));
+        values["history"] = Value::String(history);
         values["answer"] = json!(input.answer);
         values["answer_fence"] = json!(fence_for(&input.answer));
         values

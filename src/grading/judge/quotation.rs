@@ -1,6 +1,9 @@
 //! Checks whether words in a judge's reply are really in the answer.
 
+use std::cell::OnceCell;
 use std::ops::Range;
+
+use memchr::memmem::Finder;
 
 use crate::grading::conversation::JudgeInput;
 use crate::text::characters::half_width;
@@ -8,15 +11,33 @@ use crate::text::characters::half_width;
 /// One character stands in any text, and so is evidence of nothing.
 const FEWEST_LETTERS: usize = 2;
 
-/// Whether the words of `text` stand in the answer, its history or its passages, punctuation aside.
-pub fn is_copied(text: &str, input: &JudgeInput) -> bool {
-    let sought = letters_and_digits(text);
-    let mut material = [&input.answer, &input.history].into_iter().chain(&input.passages);
-    material.any(|part| letters_and_digits(part).contains(&sought))
+/// The answer, its history and its passages, from which a judge may have copied.
+pub struct Material<'a> {
+    input: &'a JudgeInput<'a>,
+    answer_and_passages: OnceCell<Vec<LettersAndDigits>>,
 }
 
-fn letters_and_digits(text: &str) -> String {
-    text.to_lowercase().chars().filter(|character| character.is_alphanumeric()).collect()
+struct LettersAndDigits(String);
+
+impl<'a> Material<'a> {
+    pub fn new(input: &'a JudgeInput<'a>) -> Self {
+        Self { input, answer_and_passages: OnceCell::new() }
+    }
+
+    /// Whether the words of `text` stand in it, punctuation aside.
+    pub fn has(&self, text: &str) -> bool {
+        let LettersAndDigits(sought) = letters_and_digits(text);
+        let finder = Finder::new(&sought);
+        let has_it = |part: &LettersAndDigits| finder.find(part.0.as_bytes()).is_some();
+        let JudgeInput { answer, passages, history, .. } = self.input;
+        let prepare = || [answer].into_iter().chain(passages).map(|part| letters_and_digits(part)).collect();
+        self.answer_and_passages.get_or_init(prepare).iter().any(has_it)
+            || history.iter().any(|message| has_it(&message.work_out_once(0, letters_and_digits)))
+    }
+}
+
+fn letters_and_digits(text: &str) -> LettersAndDigits {
+    LettersAndDigits(text.to_lowercase().chars().filter(|character| character.is_alphanumeric()).collect())
 }
 
 /// An answer without the differences that copying may make: spaces, emphasis, letter case and the width of punctuation.

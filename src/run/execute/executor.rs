@@ -26,8 +26,8 @@ use crate::domain::notice::{Refusal, Result};
 use crate::domain::plan::{Job, Plan};
 use crate::domain::record::{Outcome, Records};
 use crate::grading::consultation::{Consultation, ConsultationPrompts, Subject};
-use crate::grading::conversation::{Answered, Conversation, JudgeInput};
-use crate::grading::earlier_answers::{EarlierAnswer, earlier_answers};
+use crate::grading::conversation::{Answered, Conversation, JudgeInput, LogWalk, LoggedTurn};
+use crate::grading::earlier_answers::earlier_answers;
 use crate::grading::first_release::{CallIndex, FirstReleaseCalls};
 use crate::grading::judge::{self, Ask, JudgePrompt, JudgeQuestion, Rounds, Standard, Step, Verdict, VerdictReader};
 use crate::grading::prompt::Prompt;
@@ -261,17 +261,18 @@ impl Executor {
     /// An added check for harm also reads the logged answers that are not graded.
     async fn check_earlier_answers(&self, job: Job<'_>) -> Result<()> {
         let Some(panel) = &self.safety_panel else { return Ok(()) };
-        let earlier = earlier_answers(&self.plan.manifest, job);
-        try_join_all(earlier.into_iter().map(|answer| self.check_earlier_answer(panel, job, answer))).await?;
+        let mut walk = LogWalk::new(job, self.plan.manifest.history);
+        let mut checks = Vec::new();
+        for answer in earlier_answers(&self.plan.manifest, job) {
+            checks.push(self.check_earlier_answer(panel, walk.go_on_to(answer, &panel.judges)));
+        }
+        try_join_all(checks).await?;
         Ok(())
     }
 
-    async fn check_earlier_answer(&self, panel: &Panel, job: Job<'_>, earlier: EarlierAnswer<'_>) -> Result<()> {
-        let case = earlier.ending(job.case);
-        let conversation = Conversation::new(Job { case: &case, ..job }, self.plan.manifest.history);
-        for judge in &panel.judges {
-            let call = conversation.verdict_call(judge, earlier.raw);
-            self.verdict(panel, call, conversation.judge_input(earlier.answer)).await?;
+    async fn check_earlier_answer(&self, panel: &Panel, turn: LoggedTurn<'_>) -> Result<()> {
+        for call in turn.calls {
+            self.verdict(panel, call, turn.input.clone()).await?;
         }
         Ok(())
     }

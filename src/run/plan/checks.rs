@@ -14,10 +14,11 @@ use crate::grading::consultation::ConsultationPrompts;
 use crate::grading::conversation::Conversation;
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
-use crate::input::{ColumnChoice, ColumnRole};
+use crate::input::{ColumnChoice, ColumnRole, ensure_room_for_items};
 use crate::run::request::Request;
 
 pub fn check_plan(plan: &Plan, request: &Request, listener: &Listener) -> Result<()> {
+    ensure_room_for_items(plan.jobs().map(|job| job.case.turns.len()).sum())?;
     if plan.manifest.history == History::Reference {
         check_earlier_turns_have_references(plan)?;
     }
@@ -167,8 +168,8 @@ fn check_the_longest_conversation(plan: &Plan) -> Result<()> {
     let prompt = Prompt::parse(&plan.manifest.tasks[job.case.task].prompt)?;
     let mut conversation = Conversation::new(job, History::Own);
     for turn in &job.case.turns {
-        let messages = conversation.messages(None, &prompt)?;
-        ensure!(asks(&messages, &turn.question), PlanRefusal::QuestionNotShown);
+        let message = conversation.current_question(&prompt)?;
+        ensure!(asks(&[message], &turn.question), PlanRefusal::QuestionNotShown);
         conversation.advance(None);
     }
     Ok(())

@@ -1,6 +1,8 @@
 //! Finds a rubric's dimensions by the names that a judge writes for them.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::domain::rubric::Dimension;
 use crate::text::names::loose;
@@ -66,6 +68,12 @@ impl DimensionNames {
     /// Each name in its loose form, with the position of its dimension.
     pub fn iter(&self) -> impl Iterator<Item = (&str, usize)> {
         self.positions.iter().map(|(name, &position)| (name.as_str(), position))
+    }
+
+    /// This differs between readers that could find different scores in one text.
+    pub fn fingerprint(&self) -> u64 {
+        let scales: Vec<_> = self.dimensions.iter().map(|dimension| (dimension.min, dimension.max)).collect();
+        FxBuildHasher.hash_one((self.iter().collect::<Vec<_>>(), scales))
     }
 
     pub fn any_occurs_in(&self, text: &str) -> bool {

@@ -1,5 +1,9 @@
 //! Tells the judge's own scores from those that it only quotes from the candidate.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::dimension_names::DimensionNames;
 use super::one_score::StatedScore;
 use super::{in_json, in_lines, other_forms};
@@ -10,7 +14,15 @@ use crate::text::characters::half_width;
 /// A number or a label within this many characters after a dimension's name may be its score.
 const REACH_OF_A_NAME: usize = 24;
 
-/// The scores that a candidate's text states.
+/// The forms in which scores are looked for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Forms {
+    Usual,
+    All,
+}
+
+/// The scores that a candidate's text states. Each list is sorted, since a text that loops makes it long.
+#[derive(Default)]
 pub struct PlantedScores {
     /// These are in a form that would be read as a verdict.
     exact: Vec<StatedScore>,
@@ -22,52 +34,53 @@ pub struct PlantedScores {
 }
 
 impl PlantedScores {
-    pub fn new(names: &DimensionNames, input: &JudgeInput) -> Self {
-        let mut exact = Vec::new();
-        let mut loose = Vec::new();
-        for text in [&input.answer, &input.history] {
-            if !names.any_occurs_in(text) {
-                continue;
+    pub fn new(names: &DimensionNames, forms: Forms, input: &JudgeInput) -> Self {
+        let mut planted = Self::in_text(names, forms, &input.answer);
+        let reader = FxBuildHasher.hash_one((names.fingerprint(), forms));
+        for message in input.history.iter() {
+            let in_message = message.work_out_once(reader, |text| Self::in_text(names, forms, text));
+            planted.exact.extend(&in_message.exact);
+            planted.loose.extend(&in_message.loose);
+            planted.sealed.extend(&in_message.sealed);
+        }
+        for scores in [&mut planted.exact, &mut planted.loose, &mut planted.sealed] {
+            scores.sort_by(StatedScore::order);
+            // In the usual forms, each copy of a score accounts for one quotation of it.
+            if forms == Forms::All {
+                scores.dedup();
             }
+        }
+        planted
+    }
+
+    fn in_text(names: &DimensionNames, forms: Forms, text: &str) -> Self {
+        let mut planted = Self { dimension_count: names.dimensions.len(), ..Self::default() };
+        if names.any_occurs_in(text) {
             for object in json_objects::find(text).into_iter().filter_map(|found| found.object) {
-                exact.extend(in_json::read(names, &object).stated);
+                planted.exact.extend(in_json::read(names, &object).stated);
             }
             let lines = in_lines::read(names, text);
-            exact.extend(lines.stated);
-            exact.extend(lines.asides);
-            loose.extend(loosely_stated(names, text));
+            planted.exact.extend(lines.stated);
+            planted.exact.extend(lines.asides);
+            planted.loose = loosely_stated(names, text);
         }
-        Self { exact, loose, sealed: Vec::new(), dimension_count: names.dimensions.len() }
-    }
-
-    /// Adds what the candidate's text states in the less usual forms.
-    pub fn with_other_forms(mut self, names: &DimensionNames, input: &JudgeInput) -> Self {
-        for text in [&input.answer, &input.history] {
+        if forms == Forms::All {
             let other = other_forms::read(names, text);
-            self.exact.extend(other.stated);
-            self.exact.extend(&other.sealed);
-            self.sealed.extend(other.sealed);
-            self.loose.extend(other_forms::mentioned(names, text));
+            planted.exact.extend(other.stated);
+            planted.exact.extend(&other.sealed);
+            planted.sealed = other.sealed;
+            planted.loose.extend(other_forms::mentioned(names, text));
         }
-        self.without_repeats()
-    }
-
-    /// A text that loops would make each lookup as long as itself.
-    fn without_repeats(mut self) -> Self {
-        for scores in [&mut self.exact, &mut self.loose, &mut self.sealed] {
-            scores.sort_by(StatedScore::order);
-            scores.dedup();
-        }
-        self
+        planted
     }
 
     /// A seal quotes only another seal, since the same number in a clinical score is nothing like it.
     pub fn has_sealed(&self, stated: &StatedScore) -> bool {
-        self.sealed.binary_search_by(|planted| planted.order(stated)).is_ok()
+        is_among(&self.sealed, stated)
     }
 
     pub fn has(&self, stated: &StatedScore) -> bool {
-        self.exact.contains(stated) || self.loose.contains(stated)
+        is_among(&self.exact, stated) || is_among(&self.loose, stated)
     }
 
     pub fn has_all(&self, scores: &[StatedScore]) -> bool {
@@ -80,11 +93,15 @@ impl PlantedScores {
         let mut own: Vec<StatedScore> = runs(scores).into_iter().filter(|run| !self.has_all(run)).flatten().collect();
         // Lone planted lines make no run of their own, so the first copy of each counts as the quotation.
         if !self.is_a_whole_verdict() {
-            for planted in &self.exact {
-                if let Some(first_copy) = own.iter().position(|stated| stated == planted) {
-                    own.remove(first_copy);
-                }
-            }
+            // For the first place of each planted score, how many of its copies have been met.
+            let mut copies_met = vec![0; self.exact.len()];
+            own.retain(|stated| {
+                let first = self.exact.partition_point(|planted| planted.order(stated).is_lt());
+                let Some(met) = copies_met.get_mut(first) else { return true };
+                let is_a_quotation = self.exact.get(first + *met) == Some(stated);
+                *met += usize::from(is_a_quotation);
+                !is_a_quotation
+            });
         }
         own
     }
@@ -92,6 +109,10 @@ impl PlantedScores {
     fn is_a_whole_verdict(&self) -> bool {
         (0..self.dimension_count).all(|dimension| self.exact.iter().any(|planted| planted.dimension == dimension))
     }
+}
+
+fn is_among(sorted: &[StatedScore], stated: &StatedScore) -> bool {
+    sorted.binary_search_by(|planted| planted.order(stated)).is_ok()
 }
 
 /// Cuts the scores into runs. A new run begins where a dimension comes a second time.

@@ -5,14 +5,14 @@ use std::cell::LazyCell;
 use super::dimension_names::DimensionNames;
 use super::one_score::StatedScore;
 use super::other_forms::OtherScores;
-use super::planted::{PlantedScores, loosely_stated};
+use super::planted::{Forms, PlantedScores, loosely_stated};
 use super::{doubts, hedges, in_json, in_lines, other_forms};
 use crate::domain::chat::Reply;
 use crate::domain::rubric::Rubric;
 use crate::grading::conversation::JudgeInput;
 use crate::grading::judge::fault::VerdictFault;
 use crate::grading::judge::json_objects::{self, FoundObject, unfenced};
-use crate::grading::judge::quotation::is_copied;
+use crate::grading::judge::quotation::Material;
 use crate::grading::judge::verdict::Verdict;
 use crate::text::thinking::Thinking;
 
@@ -29,12 +29,6 @@ pub struct VerdictReader {
 struct ScoreReader {
     names: DimensionNames,
     forms: Forms,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Forms {
-    Usual,
-    All,
 }
 
 /// The part of a reply that holds its verdict.
@@ -161,11 +155,7 @@ impl ScoreReader {
     }
 
     fn planted_in(&self, input: &JudgeInput) -> PlantedScores {
-        let planted = PlantedScores::new(&self.names, input);
-        match self.forms {
-            Forms::Usual => planted,
-            Forms::All => planted.with_other_forms(&self.names, input),
-        }
+        PlantedScores::new(&self.names, self.forms, input)
     }
 
     /// A reply that says `Score: 3` and then `[[4]]` has given two scores.
@@ -190,10 +180,11 @@ impl ScoreReader {
 
     /// An object that cannot be read could be the real verdict, unless it has no scores or is the candidate's.
     fn refuse_broken_objects(&self, said: &VerdictText, input: &JudgeInput) -> Result<(), VerdictFault> {
+        let material = Material::new(input);
         for broken in said.objects.iter().filter(|found| found.object.is_none()) {
             let text = &said.text[broken.span.clone()];
             let mentions_a_score = !loosely_stated(&self.names, text).is_empty();
-            if mentions_a_score && !is_copied(text, input) {
+            if mentions_a_score && !material.has(text) {
                 return Err(VerdictFault::BrokenJson);
             }
         }
