@@ -8,6 +8,7 @@ pub mod inspect;
 mod inspect_consultations;
 pub mod own_files;
 pub mod pairs;
+pub mod presenting;
 pub mod reporting;
 pub mod reward;
 pub mod scan;

@@ -5,10 +5,11 @@ use std::path::{self, Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::presenting::PresentationRequest;
 use super::study_agreement::{self, AgreementOfRuns};
 use super::{agree, citing};
 use crate::analysis::agreement::{AnswerKey, SavedAgreement};
-use crate::analysis::conclusions::{Citation, Conclusions, OutOfDate, Review};
+use crate::analysis::conclusions::{Citation, Conclusions, OutOfDate, Presentation, Review};
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
 use crate::output::export::{self, ExportedTable};
@@ -42,12 +43,14 @@ impl ReportFormat {
 }
 
 /// Run folders, and folders that hold only an agreement study.
+#[derive(Default)]
 pub struct ReportSources {
     runs: Vec<StoredRun>,
     /// The folder of each run.
     folders: Vec<RunFolder>,
     agreements: Vec<SavedAgreement>,
     citations: Vec<Citation>,
+    presentation: Presentation,
 }
 
 pub struct WrittenReport {
@@ -84,7 +87,7 @@ impl ReportSources {
         for path in agreement_paths {
             agreements.extend(RunFolder::new(path).agreement()?);
         }
-        Ok(Self { runs, folders, agreements, citations: Vec::new() })
+        Ok(Self { runs, folders, agreements, ..Self::default() })
     }
 
     /// The runs that a study has ratings for, with one agreement over all that were judged in the same way.
@@ -93,7 +96,7 @@ impl ReportSources {
         if so_far.by_protocol.is_empty() {
             return Self::read(std::slice::from_ref(&folder.run.path));
         }
-        let mut sources = Self { runs: Vec::new(), folders: Vec::new(), agreements: Vec::new(), citations: Vec::new() };
+        let mut sources = Self::default();
         let has_several_runs = so_far.by_protocol.iter().flat_map(|agreement| &agreement.runs).count() > 1;
         for AgreementOfRuns { runs: folders, mut saved } in so_far.by_protocol {
             let first = sources.runs.len();
@@ -126,6 +129,26 @@ impl ReportSources {
         }
         self.citations.push(citation);
         Ok(())
+    }
+
+    pub fn present(&mut self, request: &PresentationRequest) -> Result<()> {
+        self.presentation = request.checked(&self.runs, &self.folders)?;
+        Ok(())
+    }
+
+    /// The service's folders have ids for names, which tell a reader nothing. A title that is taken is not used.
+    pub fn call_runs_by_their_titles(&mut self) {
+        for (position, folder) in self.folders.iter().enumerate() {
+            let title = folder.title();
+            if self.runs.iter().any(|run| run.name == title) {
+                continue;
+            }
+            let run = &mut self.runs[position];
+            for agreement in self.agreements.iter_mut().filter(|agreement| agreement.name == run.name) {
+                agreement.name.clone_from(&title);
+            }
+            run.name = title;
+        }
     }
 
     /// What could not be read of the folders.
@@ -212,7 +235,7 @@ impl ReportSources {
     }
 
     fn review<'a>(&'a self, runs: &'a [Scored<'a>]) -> Review<'a> {
-        Review::new(runs, &self.agreements).citing(&self.citations)
+        Review::new(runs, &self.agreements).citing(&self.citations).presented(&self.presentation)
     }
 
     /// The ratings of the studies that count in the runs, if there are any.

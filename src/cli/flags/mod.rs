@@ -7,6 +7,7 @@ pub mod cost;
 pub mod gates;
 pub mod grading;
 pub mod language;
+pub mod presentation;
 pub mod privacy;
 pub mod queue;
 pub mod selection;

@@ -11,6 +11,7 @@ use crate::analysis::preferences::Margin;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::language::LanguageFlag;
+use crate::cli::flags::presentation::PresentationFlags;
 use crate::cli::flags::values;
 use crate::cli::tables::conclusions::show_briefing;
 use crate::commands::own_files::assets_beside;
@@ -21,6 +22,8 @@ use crate::store::folder::RunFolder;
 
 const EXAMPLES: &str = "Examples:
   clinjudge report runs/demo --lang en --out report.html
+  clinjudge report runs/week-* --trend
+  clinjudge report runs/exam runs/cases --title 选型评测 --model-name qwen=通义千问
   clinjudge report runs/june runs/july --out results.xlsx";
 
 /// Make one self-contained HTML report from run folders, or export their results; no model is called
@@ -42,6 +45,8 @@ pub struct ReportCommand {
     /// With --format pairs, the least by which the chosen answer leads: in points, or a percentage of the scale
     #[arg(long, value_name = "POINTS|PERCENT", default_value = "10%", value_parser = values::margin)]
     min_margin: Margin,
+    #[command(flatten)]
+    presentation: PresentationFlags,
     /// Leave out all case text, answers, reasons and comments, for sharing outside the hospital
     #[arg(long)]
     no_transcripts: bool,
@@ -80,6 +85,9 @@ struct ReportDocument<'a> {
 
 impl ReportCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
+        if !matches!(self.format(), Some(ReportFormat::Html | ReportFormat::Markdown)) {
+            self.presentation.ensure_none_is_given()?;
+        }
         let Some(format) = self.format() else { return self.export_pairs(console) };
         let assets = assets_beside(self.config.as_deref())?;
         let out = self.out.clone().unwrap_or_else(|| self.default_path(format));
@@ -92,6 +100,7 @@ impl ReportCommand {
         for path in &self.validation {
             sources.cite(&RunFolder::new(path))?;
         }
+        sources.present(&self.presentation.request())?;
         let written = sources.write(&out, format, options, &assets)?;
         match &written.to_tell {
             // The damage is among its warnings.

@@ -1,17 +1,19 @@
 //! The Markdown export: the first screen, the leaderboards, the audits and the warnings.
 
 use super::markdown_syntax::{escaped, heading, paragraph};
-use super::{markdown_tables, slice_tables};
+use super::{markdown_front, markdown_tables, slice_tables};
 use crate::analysis::audit;
 use crate::analysis::conclusions::Review;
 use crate::output::report::Briefing;
 use crate::output::strings::Strings;
 
 pub fn markdown(review: &Review, briefing: &Briefing, strings: &Strings) -> String {
-    let mut blocks = vec![heading(1, strings.get("title"))];
+    let title = review.presentation.title.as_deref().unwrap_or(strings.get("title"));
+    let mut blocks = vec![heading(1, title)];
     for banner in &briefing.banners {
         blocks.push(format!("> {}", paragraph(banner)));
     }
+    blocks.extend(markdown_front::blocks(review, strings));
     for answer in &briefing.answers {
         blocks.push(heading(2, &answer.question));
         blocks.push(format!("**{}**\n", escaped(&answer.short)));

@@ -5,6 +5,7 @@ mod disagreements;
 mod flagged;
 mod harm_tables;
 mod markdown_document;
+mod markdown_front;
 mod markdown_syntax;
 mod markdown_tables;
 mod not_flagged;

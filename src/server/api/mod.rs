@@ -6,6 +6,7 @@ pub mod agreement;
 pub mod grading;
 pub mod monitoring;
 pub mod openapi;
+mod presentation_query;
 pub mod preview;
 pub mod run_descriptions;
 pub mod run_upkeep;

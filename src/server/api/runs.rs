@@ -1,8 +1,8 @@
 //! The routes under `/v1/runs`.
 
 use std::convert::Infallible;
+use std::fs;
 use std::time::Duration;
-use std::{fs, slice};
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
@@ -15,9 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
+use super::presentation_query::{PresentationQuery, QueryPairs};
 use super::run_descriptions::{RunDescription, describe, describe_all, read_results, unreadable_results};
 use crate::commands::reporting::ReportSources;
-use crate::domain::notice::{FrontEnd, Language, Refusal, Wording};
+use crate::domain::notice::{FrontEnd, Language, Refusal, Wording, kinds};
 use crate::output::report::ReportOptions;
 use crate::rating::study_folder::StudyFolder;
 use crate::run::write_items;
@@ -112,20 +113,39 @@ pub struct SourcesQuery {
 }
 
 impl SourcesQuery {
-    fn sources_of(&self, run: &RunFolder, app: &App) -> Result<ReportSources, ApiError> {
+    fn sources_of(&self, run: &RunFolder, parameters: QueryPairs, app: &App) -> Result<ReportSources, ApiError> {
+        let presentation = PresentationQuery::read(parameters)?;
+        let mut paths = vec![run.path.clone()];
+        for id in presentation.with.iter().filter(|id| **id != run.name()) {
+            paths.push(app.runs.folder(id).map_err(|error| ApiError::bad_field("with", error.message))?.path);
+        }
         let sources = match &self.study {
+            Some(_) if paths.len() > 1 => return Err(ApiError::bad_field("with", SourcesRefusal::BesideAStudy)),
             Some(number) => {
                 let study = number.parse().ok().and_then(|number| StudyFolder::of(run, number));
                 ReportSources::of_study(&study.ok_or_else(|| ApiError::bad_field("study", NoSuch::Study))?)
             }
-            None => ReportSources::read(slice::from_ref(&run.path)),
+            None => ReportSources::read(&paths),
         };
         let mut sources = sources.map_err(|refusal| unreadable_results(run, refusal))?;
+        if paths.len() > 1 {
+            sources.call_runs_by_their_titles();
+        }
         if let Some(id) = &self.validation {
             let cited = app.runs.folder(id).map_err(|error| ApiError::bad_field("validation", error.message))?;
             sources.cite(&cited).map_err(|refusal| ApiError::bad_field("validation", refusal))?;
         }
+        presentation.apply_to(&mut sources)?;
         Ok(sources)
+    }
+}
+
+kinds! {
+    enum SourcesRefusal {
+        BesideAStudy => {
+            en: "`study` and `with` both choose the runs; keep one",
+            zh: "`study` 和 `with` 都用来选择评测；请只保留一个",
+        }
     }
 }
 
@@ -264,17 +284,18 @@ pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<J
 /// What the report's first screen says, as data
 #[utoipa::path(
     get, path = "/v1/runs/{id}/conclusions", tag = "runs_api", operation_id = "run_conclusions",
-    params(("id" = String, Path), SourcesQuery),
+    params(("id" = String, Path), SourcesQuery, PresentationQuery),
     responses((status = 200, description = "As `report --json`, without the files", body = Object)),
 )]
 pub async fn conclusions(
     State(app): State<App>,
     Path(id): Path<String>,
     Query(cited): Query<SourcesQuery>,
+    Query(parameters): Query<QueryPairs>,
 ) -> Result<Json<Value>, ApiError> {
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
-        let sources = cited.sources_of(&run, app)?;
+        let sources = cited.sources_of(&run, parameters, app)?;
         Ok(Json(json!(sources.conclusions())))
     })
     .await
@@ -299,7 +320,7 @@ pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<imp
 /// The report, from the records and ratings so far
 #[utoipa::path(
     get, path = "/v1/runs/{id}/report", tag = "runs_api", operation_id = "run_report",
-    params(("id" = String, Path), LanguageQuery, TranscriptsQuery, SourcesQuery),
+    params(("id" = String, Path), LanguageQuery, TranscriptsQuery, SourcesQuery, PresentationQuery),
     responses((status = 200, description = "One self-contained page", body = String, content_type = "text/html")),
 )]
 pub async fn report(
@@ -309,6 +330,7 @@ pub async fn report(
     language: Result<Query<LanguageQuery>, QueryRejection>,
     transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
     Query(cited): Query<SourcesQuery>,
+    Query(parameters): Query<QueryPairs>,
 ) -> Result<Html<String>, ApiError> {
     let language = language.map_err(|_| bad_parameter("lang", &["en", "zh"]))?;
     let transcripts = transcripts.map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;
@@ -322,7 +344,7 @@ pub async fn report(
             without_transcripts,
             front_end: if stays_here { FrontEnd::Page } else { FrontEnd::CommandLine },
         };
-        let sources = cited.sources_of(&run, app)?;
+        let sources = cited.sources_of(&run, parameters, app)?;
         Ok(Html(sources.page(options, &app.assets())?))
     })
     .await

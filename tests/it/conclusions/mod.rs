@@ -5,7 +5,9 @@ mod counts;
 mod exports;
 mod flat_judge;
 mod judge_trust;
+mod overview;
 mod suites;
+mod trend;
 mod wording;
 
 use serde_json::{Value, json};
