@@ -22,6 +22,10 @@ use crate::output::report::harms;
 use crate::output::report::leaderboard::Leaderboard;
 use crate::output::strings::Strings;
 
+/// Only the texts of this many earlier turns are sought in a request, since each is sought in all of it.
+pub const RECENT_TURNS: usize = 8;
+/// Each request repeats all earlier turns, so those of a long conversation would outweigh the rest of the report.
+const MOST_TURNS_WITH_CALLS: usize = 50;
 const MOST_INSTANCES_MARKED: usize = 300;
 /// Scores keep four decimals, since more would only lengthen the page.
 const SCORE_PRECISION: f64 = 1e4;
@@ -163,6 +167,11 @@ impl<'a> AnswerWriter<'a> {
             } else {
                 view.tree = markdown::tree(answer);
             }
+        }
+        if item.index >= MOST_TURNS_WITH_CALLS && !entrant.run.records.all().is_empty() {
+            let note = self.strings.fill("calls_only_in_the_journal", &[("turns", &MOST_TURNS_WITH_CALLS)]);
+            view.facts.push(("x_calls_left_out", texts.add(&note)));
+            return view;
         }
         let options = item.job.case.key.as_ref().map(|key| key.options.to_string()).unwrap_or_default();
         let known = texts_on_the_card(item, &options, earlier_answers);
@@ -364,8 +373,8 @@ fn shortened(score: f64) -> f64 {
 fn texts_on_the_card<'t>(item: &'t Item, options: &'t str, earlier_answers: &[&'t str]) -> Vec<&'t str> {
     let case = item.job.case;
     let mut known = vec![case.description.as_str(), options];
-    known.extend(case.context.iter().map(|message| message.content.as_str()));
-    for turn in &case.turns[..=item.index] {
+    known.extend(case.context.iter().rev().take(2 * RECENT_TURNS).map(|message| message.content.as_str()));
+    for turn in &case.turns[item.index.saturating_sub(RECENT_TURNS)..=item.index] {
         known.extend(turn.reference.as_deref());
         known.push(&turn.question);
     }

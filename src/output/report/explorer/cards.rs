@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde::Serialize;
 
-use super::answer_view::{AnswerView, AnswerWriter};
+use super::answer_view::{AnswerView, AnswerWriter, RECENT_TURNS};
 use super::readings;
 use super::selection::{Concern, SelectedCase};
 use super::text_table::{TextId, TextTable};
@@ -42,7 +42,7 @@ struct TurnView {
 /// Logged dialogues with one id can differ from model to model, and then each is a card of its own.
 pub fn of_case<'a>(selected: &SelectedCase<'a>, writer: &AnswerWriter<'a>, texts: &mut TextTable) -> Vec<CaseCard> {
     let mut cards: Vec<CaseCard> = Vec::new();
-    for &(entrant, item) in &selected.items {
+    for (place, &(entrant, item)) in selected.items.iter().enumerate() {
         let case = item.job.case;
         let context: Vec<_> = case.context.iter().map(|message| (message.role, texts.add(&message.content))).collect();
         let position = cards.iter().position(|card| card.context == context).unwrap_or(cards.len());
@@ -59,7 +59,7 @@ pub fn of_case<'a>(selected: &SelectedCase<'a>, writer: &AnswerWriter<'a>, texts
             });
         }
         let turn = cards[position].turn_of(item, writer, texts);
-        turn.answers.push(writer.view(entrant, item, &earlier_answers(selected, entrant, item), texts));
+        turn.answers.push(writer.view(entrant, item, &recent_answers(&selected.items[..place], item), texts));
     }
     for card in &mut cards {
         card.turns.sort_by_key(|turn| turn.number);
@@ -67,14 +67,10 @@ pub fn of_case<'a>(selected: &SelectedCase<'a>, writer: &AnswerWriter<'a>, texts
     cards
 }
 
-fn earlier_answers<'a>(selected: &SelectedCase<'a>, entrant: &Entrant, item: &Item) -> Vec<&'a str> {
-    let mut answers = Vec::new();
-    for (other_entrant, other_item) in &selected.items {
-        if other_entrant.label == entrant.label && other_item.index < item.index {
-            answers.extend(other_item.answer);
-        }
-    }
-    answers
+/// The turns of one conversation stand together, so these are the last of the items `before` this one.
+fn recent_answers<'a>(before: &[(&Entrant<'a>, &Item<'a>)], item: &Item) -> Vec<&'a str> {
+    let recent = &before[before.len().saturating_sub(item.index.min(RECENT_TURNS))..];
+    recent.iter().filter_map(|(_, earlier)| earlier.answer).collect()
 }
 
 impl CaseCard {
