@@ -11,8 +11,8 @@ use super::console::{Console, ResultFormat};
 use super::exit::Exit;
 use super::flags::language::LanguageFlag;
 use super::subcommands::{
-    agree, audit, cache, compare, completions, demo, doctor, fetch, grade, init, inspect, key_points, report, reward,
-    run, scan, serve, study, tasks, tune, worker,
+    agree, audit, cache, calls, compare, completions, demo, doctor, fetch, grade, init, inspect, key_points, report,
+    reward, run, scan, serve, study, tasks, tune, worker,
 };
 use crate::domain::notice::Language;
 
@@ -55,6 +55,7 @@ pub enum Command {
     Study(study::StudyCommand),
     Serve(serve::ServeCommand),
     Worker(worker::WorkerCommand),
+    Calls(calls::CallsCommand),
     Cache(cache::CacheCommand),
     Completions(completions::CompletionsCommand),
 }

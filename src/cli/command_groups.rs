@@ -15,7 +15,7 @@ pub const COMMAND_GROUPS: [CommandGroup; 7] = [
     CommandGroup { heading: "Check the judge", commands: &["audit", "study", "agree", "tune"] },
     CommandGroup { heading: "Decide", commands: &["compare", "report"] },
     CommandGroup { heading: "Share", commands: &["serve", "worker"] },
-    CommandGroup { heading: "Other", commands: &["cache", "completions", "help"] },
+    CommandGroup { heading: "Other", commands: &["calls", "cache", "completions", "help"] },
 ];
 
 /// Gives the program an English page that lists its commands in groups.

@@ -69,6 +69,7 @@ fn execute(command: Command, console: Console) -> Result<Exit> {
         Command::Study(study) => study.execute(console),
         Command::Serve(serve) => serve.execute(console),
         Command::Worker(worker) => worker.execute(console),
+        Command::Calls(calls) => calls.execute(console),
         Command::Cache(cache) => cache.execute(console),
         Command::Completions(completions) => Ok(completions.execute(Arguments::command())),
     }

@@ -15,8 +15,9 @@ use super::tuning::{RatedExamples, Tuning};
 use crate::stats::quantile;
 use crate::text::thinking::{OwnMarkers, Thinking};
 
-/// The version of the run folder: manifest, cases, answers and journal.
-pub const FORMAT: u32 = 1;
+/// The version of the run folder: manifest, cases, answers and journal. In format 1 each line of the journal has its
+/// whole request.
+pub const FORMAT: u32 = 2;
 
 /// How this version takes thinking out of the replies that it shows to judges and to later turns.
 pub const THINKING_VERSION: u32 = 1;

@@ -25,6 +25,7 @@ pub mod revisions;
 pub mod rubric;
 mod rubric_validation;
 pub mod run_kind;
+pub mod sent_request;
 pub mod serde_defaults;
 pub mod task;
 mod task_title;

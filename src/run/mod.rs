@@ -61,7 +61,7 @@ pub struct Finished {
 
 /// What a run would read, and what it would take.
 pub struct DryRun {
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub forecast: Forecast,
 }
 
@@ -89,7 +89,9 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     let _lock = folder.lock()?;
     let mut earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
     batches::check_the_open(request, &plan.manifest, &folder, listener)?;
-    let journal = start::begin(guard.masked(&request.results.command), &mut plan, &folder, &earlier)?;
+    start::begin(guard.masked(&request.results.command), &mut plan, &folder)?;
+    let plan = Arc::new(plan);
+    let journal = start::open_journal(&plan, &folder, &earlier)?;
     warning_log.keep_in(&folder)?;
     let fail_unexpectedly = |refusal: Refusal| warning_log.fail(refusal.unexpected());
 
@@ -110,7 +112,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
             listener,
             stop,
         };
-        (plan, earlier.records) = live_run.make_calls(plan, earlier.records).await.map_err(fail_unexpectedly)?;
+        earlier.records = live_run.make_calls(plan.clone(), earlier.records).await.map_err(fail_unexpectedly)?;
     }
 
     let records = folder.journal_after(earlier).map_err(fail_unexpectedly)?.records;
@@ -188,7 +190,8 @@ pub async fn dry_run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener
     let batch_rates = batches::rates(request, &plan.manifest, pool, listener)?;
     batches::tell_a_dry_run_of_the_open(&folder, listener)?;
     let forecaster = Arc::new(Forecaster::new(pool.clone(), batch_rates));
-    let executor = Executor::new(plan, guard, Supplier::Dry(forecaster.clone()), earlier.records, listener.clone())?;
+    let executor =
+        Executor::new(Arc::new(plan), guard, Supplier::Dry(forecaster.clone()), earlier.records, listener.clone())?;
     let mut forecast = forecast_of_all_jobs(&executor, &forecaster, pool).await?;
     if executor.plan.manifest.consulting.is_some() {
         forecaster.start_again(ConsultationLength::Shortest);

@@ -1,8 +1,8 @@
 //! Writes the files that are derived from a run's records.
 
-use std::fs::{self, File};
+use std::cell::RefCell;
 use std::io::{self, Write};
-use std::slice;
+use std::{fs, slice};
 
 use crate::analysis::audit;
 use crate::analysis::conclusions::{Conclusions, Review};
@@ -13,7 +13,7 @@ use crate::output::report::{self, ReportOptions};
 use crate::output::submission;
 use crate::settings::assets::Assets;
 use crate::store::folder::{self, RunFolder};
-use crate::store::{journal, json_lines};
+use crate::store::json_lines;
 use crate::text::file_name::safe_for_a_file;
 
 const SUBMISSIONS: &str = "submissions";
@@ -91,11 +91,15 @@ fn write_submissions(folder: &RunFolder, run: &Scored) -> Result<()> {
 
 /// The report on some runs. `folders` are those of the runs, in their order.
 pub fn page(review: &Review, folders: &[RunFolder], options: ReportOptions, assets: &Assets) -> Result<String> {
-    let journals: Vec<Option<File>> =
-        folders.iter().map(|folder| File::open(folder.file(folder::JOURNAL)).ok()).collect();
+    let mut readers = Vec::new();
+    if !options.without_transcripts {
+        for (folder, run) in folders.iter().zip(review.runs) {
+            readers.extend(folder.requests(run.plan).ok().map(|reader| (run.name, RefCell::new(reader))));
+        }
+    }
     let request_of = |run_name: &str, record: &Record| {
-        let position = review.runs.iter().position(|run| run.name == run_name)?;
-        journal::request_of(journals[position].as_ref()?, record)
+        let (_, reader) = readers.iter().find(|(name, _)| *name == run_name)?;
+        reader.borrow_mut().request_of(record)
     };
     report::render(review, &request_of, options, &assets.report_files()?)
 }

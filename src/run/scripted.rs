@@ -1,5 +1,7 @@
 //! Makes a run of consultations whose replies are written down, as the demo's are. Nothing is called.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -49,7 +51,9 @@ pub fn run(request: &Request, config: &Config, script: &Script, listener: &Liste
     let folder = start::folder_for(request, &plan.manifest);
     let _lock = folder.lock()?;
     let earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
-    let journal = start::begin(guard.masked(&request.results.command), &mut plan, &folder, &earlier)?;
+    start::begin(guard.masked(&request.results.command), &mut plan, &folder)?;
+    let plan = Arc::new(plan);
+    let journal = start::open_journal(&plan, &folder, &earlier)?;
 
     let mut records = Records::default();
     for job in plan.jobs() {

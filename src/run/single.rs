@@ -123,7 +123,8 @@ impl Grader {
             start: 1,
         };
         let deaf: Listener = Arc::new(drop);
-        let executor = Executor::new(plan, guard, Supplier::Live(Box::new(caller)), Records::default(), deaf)?;
+        let executor =
+            Executor::new(Arc::new(plan), guard, Supplier::Live(Box::new(caller)), Records::default(), deaf)?;
         stop.following(draining, executor.execute(executor.plan.job(0))).await?;
 
         let Executor { plan, supplier, .. } = executor;

@@ -1,6 +1,7 @@
 //! Starts a run in its folder, as a new one or after earlier starts.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::request::Request;
 use super::resume::{self, Differences};
@@ -70,8 +71,8 @@ pub fn take_over(
     Ok(contents)
 }
 
-/// Writes the plan and opens the journal. The manifest goes first, since it marks the other files as ours.
-pub fn begin(command: String, plan: &mut Plan, folder: &RunFolder, earlier: &Contents) -> Result<Journal> {
+/// Writes the plan. The manifest goes first, since it marks the other files as ours.
+pub fn begin(command: String, plan: &mut Plan, folder: &RunFolder) -> Result<()> {
     let now = since_1970();
     plan.manifest.starts.push(Start {
         at: now.as_secs(),
@@ -96,9 +97,13 @@ pub fn begin(command: String, plan: &mut Plan, folder: &RunFolder, earlier: &Con
     if let Some(hash) = &manifest.passages_hash {
         folder.keep_rows(folder::PASSAGES, hash, &plan.supplied_passages())?;
     }
+    Ok(())
+}
 
+/// The plan has to be in the folder already, since the journal refers to its texts.
+pub fn open_journal(plan: &Arc<Plan>, folder: &RunFolder, earlier: &Contents) -> Result<Journal> {
     let path = folder.file(folder::JOURNAL);
-    Journal::open(&path, earlier).context(Common::CannotWrite { path })
+    Journal::open(&path, earlier, plan.clone()).context(Common::CannotWrite { path })
 }
 
 /// What workers know the run by. It is the same at every start, so that replies to an earlier one are found.

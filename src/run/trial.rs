@@ -31,7 +31,7 @@ pub struct Trial {
 }
 
 pub struct FinishedTrial {
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub records: Records,
     pub unsettled: Vec<UnsettledCall>,
 }
@@ -64,7 +64,9 @@ impl Trial {
         let local_capacity = capacity::capacity(&routes, plan.job_count())?;
         let _lock = folder.lock()?;
         let mut earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
-        let journal = start::begin(guard.masked(&request.results.command), &mut plan, &folder, &earlier)?;
+        start::begin(guard.masked(&request.results.command), &mut plan, &folder)?;
+        let plan = Arc::new(plan);
+        let journal = start::open_journal(&plan, &folder, &earlier)?;
 
         if !plan.manifest.models.is_empty() {
             let name_on_the_queue = start::name_on_the_queue(&folder, &plan.manifest);
@@ -84,7 +86,7 @@ impl Trial {
                 listener,
                 stop,
             };
-            (plan, earlier.records) = live_run.make_calls(plan, earlier.records).await.map_err(Refusal::unexpected)?;
+            earlier.records = live_run.make_calls(plan.clone(), earlier.records).await.map_err(Refusal::unexpected)?;
         }
         let records = folder.journal_after(earlier).map_err(Refusal::unexpected)?.records;
         let unsettled = folder.unsettled_calls().map_err(Refusal::unexpected)?.all();
@@ -109,11 +111,11 @@ pub async fn forecast(
     for Trial { mut plan, guard, folder } in trials {
         let earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
         let supplier = Supplier::Dry(forecaster.clone());
-        let executor = Executor::new(plan, guard, supplier, earlier.records, listener.clone())?;
+        let executor = Executor::new(Arc::new(plan), guard, supplier, earlier.records, listener.clone())?;
         for job in executor.plan.jobs() {
             executor.execute(job).await?;
         }
-        whole.take_in_the_receivers_of(executor.plan.manifest);
+        whole.take_in_the_receivers_of(executor.plan.manifest.clone());
     }
     forecaster.forecast(&whole, &pool.config)
 }

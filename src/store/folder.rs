@@ -217,6 +217,12 @@ impl RunFolder {
         unsettled::read(&self.path)
     }
 
+    /// `plan` is the run's own, which holds a part of each request.
+    pub fn requests<'a>(&self, plan: &'a Plan) -> Result<journal::RequestReader<'a>> {
+        let path = self.file(JOURNAL);
+        journal::RequestReader::open(&path, plan).context(Common::CannotRead { path })
+    }
+
     /// The study that `agree` saved here, if it did.
     pub fn agreement(&self) -> Result<Option<SavedAgreement>> {
         let path = self.file(AGREEMENT);

@@ -3,8 +3,10 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+const ALWAYS_SERIALISES: &str = "our types have text keys and so always serialise";
+
 fn append(buffer: &mut Vec<u8>, value: &impl Serialize) {
-    sonic_rs::to_writer(buffer, value).expect("our types have text keys and so always serialise");
+    sonic_rs::to_writer(buffer, value).expect(ALWAYS_SERIALISES);
 }
 
 pub fn append_line(buffer: &mut Vec<u8>, value: &impl Serialize) {
@@ -16,6 +18,10 @@ pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = Vec::new();
     append(&mut bytes, value);
     bytes
+}
+
+pub fn to_string(value: &impl Serialize) -> String {
+    sonic_rs::to_string(value).expect(ALWAYS_SERIALISES)
 }
 
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {

@@ -10,6 +10,7 @@ pub mod excerpt;
 pub mod file_name;
 pub mod identifiers;
 pub mod names;
+pub mod pieces;
 pub mod python_literal;
 pub mod secrets;
 pub mod shell;

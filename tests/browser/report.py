@@ -165,7 +165,7 @@ def clinical(page):
     assert page.locator(".reply li b").count() == 8
     page.focus(".reply .raw summary")
     page.keyboard.press("Enter")
-    records = [json.loads(line) for line in Path("run/journal.jsonl").read_text().splitlines()]
+    records = [json.loads(line) for line in Path("calls.jsonl").read_text().splitlines()]
     own = [record for record in records if all(record["call"][key] == item[key] for key in ("case", "model", "turn"))]
     expect(page.locator(".raw .message").first).to_be_visible()
     assert page.locator(".raw .message").all_text_contents() == [

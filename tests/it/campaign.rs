@@ -73,11 +73,11 @@ fn unreliable(round: u32, request: &Request) -> Response {
 }
 
 fn completed_calls(project: &Project) -> Vec<CompletedCall> {
-    let journal = fs::read(project.path(JOURNAL)).unwrap_or_default();
-    let whole_lines = journal.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    // A start that was killed early has left no run to read, and nothing is printed.
+    let printed = project.run("calls run").stdout;
     let mut calls = Vec::new();
-    for line in whole_lines {
-        let Ok(record) = serde_json::from_slice::<Value>(line) else { continue };
+    for line in printed.lines() {
+        let record: Value = serde_json::from_str(line).unwrap();
         if record["outcome"]["reply"].is_object() {
             calls.push(CompletedCall {
                 place_in_the_run: serde_json::to_string(object(&record["call"])).unwrap(),

@@ -34,6 +34,7 @@ mod inputs;
 mod inspecting;
 mod interface;
 mod joining;
+mod journal;
 mod judging;
 mod juries;
 mod key_points;

@@ -56,6 +56,7 @@ fn rating_near_the_judges(item: &Value, position: usize, rater: usize) -> Value 
 
 fn check(project: &Project, name: &str) {
     project.write("compare.json", project.run("compare run --json").stdout);
+    project.write("calls.jsonl", project.run("calls run").stdout);
     for language in ["en", "zh"] {
         project.run(&format!("report run --lang {language} --out {language}.html")).exits(0);
     }

@@ -132,7 +132,7 @@ impl AskedCase {
 
 fn asked_cases(project: &Project) -> Vec<AskedCase> {
     let mut prompts = HashMap::new();
-    for record in project.lines("run/journal.jsonl") {
+    for record in project.calls("run") {
         let task_and_id = format!("{} {}", text(&record["call"]["task"]), text(&record["call"]["case"]));
         prompts.insert(task_and_id, text(&record["request"]["messages"][0]["content"]).to_owned());
     }

@@ -3,6 +3,7 @@
 pub mod agree;
 pub mod audit;
 pub mod cache;
+pub mod calls;
 pub mod compare;
 pub mod completions;
 pub mod demo;

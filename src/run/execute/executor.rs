@@ -52,7 +52,7 @@ impl Supplier {
 }
 
 pub struct Executor {
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub(super) guard: Guard,
     pub supplier: Supplier,
     /// What earlier starts of the run recorded.
@@ -121,7 +121,13 @@ impl ConsultationSetup {
 }
 
 impl Executor {
-    pub fn new(plan: Plan, guard: Guard, supplier: Supplier, earlier: Records, listener: Listener) -> Result<Self> {
+    pub fn new(
+        plan: Arc<Plan>,
+        guard: Guard,
+        supplier: Supplier,
+        earlier: Records,
+        listener: Listener,
+    ) -> Result<Self> {
         let prompts = plan.manifest.tasks.iter().map(|task| Prompt::parse(&task.prompt)).collect::<Result<_>>()?;
         let panel = plan.manifest.judging.as_ref().map(Panel::new).transpose()?;
         let safety_panel = plan.manifest.safety.as_ref().map(Panel::new).transpose()?;

@@ -48,8 +48,8 @@ pub struct LiveRun<'a> {
 }
 
 impl LiveRun<'_> {
-    /// Makes the calls that the `earlier` records lack, and hands back what it was given.
-    pub async fn make_calls(self, plan: Plan, earlier: Records) -> Result<(Plan, Records)> {
+    /// Makes the calls that the `earlier` records lack, and hands those back.
+    pub async fn make_calls(self, plan: Arc<Plan>, earlier: Records) -> Result<Records> {
         let Self { pool, request, dispatch, local_capacity, batches, folder, journal, guard, listener, stop } = self;
         let mut cache_was_sound_at = None;
         if let Some(cache) = pool.open_cache(listener) {
@@ -92,7 +92,7 @@ impl LiveRun<'_> {
             Dispatch::Local(_) => local_capacity,
         };
         listener(Event::Started { steps: score::Steps::planned(&plan) });
-        let (plan, earlier) = if let Some(setup) = batches {
+        let earlier = if let Some(setup) = batches {
             let collector =
                 Collector::new(caller, setup, BatchFolder::of(folder), &earlier, listener.clone(), outages.clone());
             let collector = Arc::new(collector);
@@ -101,8 +101,7 @@ impl LiveRun<'_> {
             let supplier = Supplier::Live(Box::new(caller));
             let executor = Arc::new(Executor::new(plan, guard, supplier, earlier, listener.clone())?);
             schedule::run_jobs(&executor, slots, stop).await?;
-            let Executor { plan, earlier, .. } = Arc::into_inner(executor).context(Common::Defect)?;
-            (plan, earlier)
+            Arc::into_inner(executor).context(Common::Defect)?.earlier
         };
         outages.sum_up();
         listener(Event::Finished);
@@ -116,7 +115,7 @@ impl LiveRun<'_> {
         let (pool, listener) = (pool.clone(), listener.clone());
         let flushed = tokio::task::spawn_blocking(move || pool.flush_cache(cache_was_sound_at, &listener));
         flushed.await.map_err(Refusal::from_defect)?;
-        Ok((plan, earlier))
+        Ok(earlier)
     }
 }
 

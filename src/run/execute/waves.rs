@@ -17,7 +17,7 @@ use crate::run::privacy::Guard;
 use crate::store::folder::RunFolder;
 
 pub struct Waves<'a> {
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub guard: Guard,
     pub earlier: Records,
     pub collector: Arc<Collector>,
@@ -33,8 +33,8 @@ enum BatchWork {
 }
 
 impl Waves<'_> {
-    /// Hands back the plan and the earlier records.
-    pub async fn run(mut self) -> Result<(Plan, Records)> {
+    /// Hands back the earlier records.
+    pub async fn run(mut self) -> Result<Records> {
         let stop = self.collector.caller.stop.clone();
         if !stop.is_raised() {
             (self.listener)(Event::Notice(WaveNotice::CanBeLeft.into()));
@@ -66,7 +66,7 @@ impl Waves<'_> {
         if calls > 0 {
             (self.listener)(Event::Notice(WaveNotice::LeftRunning { calls }.into()));
         }
-        Ok((self.plan, self.earlier))
+        Ok(self.earlier)
     }
 
     async fn carry_out(&self, work: BatchWork) -> Result<(), StopReason> {

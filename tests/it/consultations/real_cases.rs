@@ -45,7 +45,7 @@ fn play(shared_file: &str, expected_cases: usize) -> (Vec<Value>, Vec<Value>) {
     let sent: HashMap<String, Request> =
         server.requests().into_iter().map(|request| (request.body["messages"].to_string(), request)).collect();
     let mut checked = HashSet::new();
-    for record in project.lines("run/journal.jsonl") {
+    for record in project.calls("run") {
         let case = cases.iter().find(|case| case["id"] == record["call"]["case"]).unwrap();
         let messages = record["request"]["messages"].to_string();
         check_what_is_shown(&sent[&messages], case);

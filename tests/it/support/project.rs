@@ -84,6 +84,13 @@ impl Project {
         json_lines(&self.path(name))
     }
 
+    /// The calls of a run, each with its whole request.
+    #[track_caller]
+    pub fn calls(&self, run: &str) -> Vec<Value> {
+        let printed = self.run(&format!("calls {run}")).exits(0).stdout;
+        printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
     /// One field of every item of the run in `run`. It is null where an item lacks it, but some item must have it.
     #[track_caller]
     pub fn column(&self, name: &str) -> Vec<Value> {

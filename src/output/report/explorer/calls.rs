@@ -1,5 +1,7 @@
 //! The raw requests and replies behind an item.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -37,6 +39,8 @@ impl<'a> ItemAddress<'a> {
 pub struct CallIndex<'a> {
     subject: &'a Subject<'a>,
     records: FxHashMap<ItemAddress<'a>, Vec<&'a Record>>,
+    /// Each of the settings that requests had, as the page shows it.
+    shown_settings: RefCell<FxHashMap<String, TextId>>,
 }
 
 pub struct CallView {
@@ -68,7 +72,7 @@ impl<'a> CallIndex<'a> {
                 }
             }
         }
-        Self { subject, records }
+        Self { subject, records, shown_settings: RefCell::default() }
     }
 
     /// `known` are texts that the page holds already.
@@ -78,24 +82,26 @@ impl<'a> CallIndex<'a> {
     }
 
     fn view(&self, run: &str, record: &Record, known: &[&str], texts: &mut TextTable) -> CallView {
-        let mut request = (self.subject.request_of)(run, record).unwrap_or_default();
-        let mut sent_messages = Value::Null;
-        if let Some(settings) = request.as_object_mut() {
-            sent_messages = settings.shift_remove("messages").unwrap_or_default();
-            hide_secrets(settings);
-        }
-
+        let request = (self.subject.request_of)(run, record).unwrap_or_default();
         let mut messages = Vec::new();
-        for message in sent_messages.as_array().into_iter().flatten() {
-            let role = texts.add(message["role"].as_str().unwrap_or_default());
-            let pieces = texts.add_in_pieces(message["content"].as_str().unwrap_or_default(), known);
-            messages.push((role, pieces));
+        for message in &request.messages {
+            messages.push((texts.add(&message.role), texts.add_in_pieces(&message.content, known)));
         }
         let reply_pieces = reply_pieces(&record.outcome, known, texts);
         let callee = texts.add(record.call.callee());
-        let settings = texts.add(&request.to_string());
+        let mut shown_settings = self.shown_settings.borrow_mut();
+        let settings = *shown_settings.entry(request.settings).or_insert_with_key(|sent| texts.add(&as_shown(sent)));
         CallView { callee, settings, messages, reply_pieces }
     }
+}
+
+fn as_shown(sent_settings: &str) -> String {
+    let mut shown: Value = serde_json::from_str(sent_settings).unwrap_or_default();
+    if let Some(settings) = shown.as_object_mut() {
+        settings.shift_remove("messages");
+        hide_secrets(settings);
+    }
+    shown.to_string()
 }
 
 fn reply_pieces(outcome: &Outcome, known: &[&str], texts: &mut TextTable) -> Vec<TextId> {

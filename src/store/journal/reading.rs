@@ -1,12 +1,8 @@
-//! The append-only file of records, one JSON line each. Other processes may read it while it grows.
+//! Reads a journal's records, without their requests.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
-
-use parking_lot::Mutex;
-use serde::Serialize;
-use serde_json::{Map, Value};
 
 use crate::domain::notice::{Listed, Notice, kinds};
 use crate::domain::record::{Record, Records};
@@ -17,7 +13,7 @@ const LINES_TO_GUESS_BY: usize = 10_000;
 const MOST_GROWTH: usize = 100;
 
 const LINES_LISTED: usize = 5;
-const READ_BUFFER_BYTES: usize = 1 << 16;
+pub(super) const READ_BUFFER_BYTES: usize = 1 << 16;
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -27,7 +23,7 @@ pub struct Contents {
     /// Whether something follows the last whole line.
     has_a_torn_end: bool,
     /// Where the last whole line ends. Anything after it is being written, or was torn by a crash.
-    whole_bytes: u64,
+    pub(super) whole_bytes: u64,
     whole_lines: usize,
 }
 
@@ -92,66 +88,6 @@ pub fn read_on(path: &Path, mut contents: Contents) -> io::Result<Contents> {
             contents.make_room_for_the_rest(file_bytes);
         }
     }
-}
-
-/// The request on a record's line.
-pub fn request_of(mut file: &File, record: &Record) -> Option<Value> {
-    #[derive(serde::Deserialize)]
-    struct RequestOnly {
-        request: Value,
-    }
-    let mut bytes = vec![0; (record.line.end - record.line.start) as usize];
-    file.seek(SeekFrom::Start(record.line.start)).ok()?;
-    file.read_exact(&mut bytes).ok()?;
-    let line: RequestOnly = compact_json::from_bytes(&bytes)?;
-    Some(line.request)
-}
-
-pub struct Journal {
-    file: File,
-    /// The length that holds whole lines only. The lock also keeps lines from interleaving.
-    whole_bytes: Mutex<u64>,
-}
-
-#[derive(Serialize)]
-struct JournalLine<'a> {
-    #[serde(flatten)]
-    record: &'a Record,
-    request: &'a Map<String, Value>,
-}
-
-impl Journal {
-    /// Opens for appending, dropping a torn last line. The caller must hold the run folder's lock.
-    pub fn open(path: &Path, contents: &Contents) -> io::Result<Self> {
-        let file = OpenOptions::new().create(true).truncate(false).read(true).write(true).open(path)?;
-        cut_to(&file, contents.whole_bytes)?;
-        Ok(Self { file, whole_bytes: Mutex::new(contents.whole_bytes) })
-    }
-
-    /// Once this returns, the record survives the death of the process.
-    pub fn append(&self, record: &Record, request: &Map<String, Value>) -> io::Result<()> {
-        let mut line = Vec::new();
-        compact_json::append_line(&mut line, &JournalLine { record, request });
-        let mut whole_bytes = self.whole_bytes.lock();
-        if let Err(error) = (&self.file).write_all(&line) {
-            // Half a line would spoil the next record, should space come free.
-            cut_to(&self.file, *whole_bytes)?;
-            return Err(error);
-        }
-        *whole_bytes += line.len() as u64;
-        Ok(())
-    }
-
-    /// Once this returns, the records so far survive a power cut too.
-    pub fn sync(&self) -> io::Result<()> {
-        self.file.sync_data()
-    }
-}
-
-fn cut_to(mut file: &File, length: u64) -> io::Result<()> {
-    file.set_len(length)?;
-    file.seek(SeekFrom::Start(length))?;
-    Ok(())
 }
 
 kinds! {
