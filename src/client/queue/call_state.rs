@@ -13,7 +13,8 @@ use std::sync::LazyLock;
 
 use redis::{FromRedisValue, Script};
 
-use super::connection::{Queue, Unavailable};
+use super::connection::Queue;
+use super::faults::Unavailable;
 use super::ticket::{GROUP, Priority, RunKeys, Ticket};
 
 /// What a run that is never resumed leaves on the server goes after a week.

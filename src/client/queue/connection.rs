@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, ErrorKind, FromRedisValue, RedisError, RedisResult, Script, TlsCertificates};
+use redis::{Client, FromRedisValue, RedisResult, Script, TlsCertificates};
 use url::Url;
 
-use crate::domain::notice::{Context, Refusal, Result, Wording, Words, ensure, kinds};
-use crate::text::excerpt::excerpt;
+use super::faults::{PASSWORD_VARIABLE, Unavailable};
+use super::inspection;
+use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
 use crate::text::secrets::without_login;
 
-const PASSWORD_VARIABLE: &str = "CLINJUDGE_QUEUE_PASSWORD";
 const PLAIN_SCHEMES: [&str; 2] = ["redis", "valkey"];
 const TLS_SCHEMES: [&str; 2] = ["rediss", "valkeys"];
 const DEFAULT_PORT: u16 = 6379;
@@ -21,7 +21,6 @@ const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 const ANSWER_WITHIN: Duration = Duration::from_secs(15);
 pub(super) const BLOCKING_READ_MS: usize = 500;
 const RETRY_AFTER: Duration = Duration::from_millis(250);
-const SHOWN_OF_AN_ERROR: usize = 200;
 
 #[derive(Clone)]
 pub struct Address {
@@ -43,23 +42,8 @@ pub struct Queue {
     connection: ConnectionManager,
 }
 
-/// What the server said, or why it could not be reached, in words that are not ours. It holds no password.
-#[derive(Debug, Clone)]
-pub struct Unavailable(String);
-
-impl From<RedisError> for Unavailable {
-    fn from(error: RedisError) -> Self {
-        Self(excerpt(&error.to_string(), SHOWN_OF_AN_ERROR))
-    }
-}
-
-impl Words for Unavailable {
-    fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
 impl Queue {
+    /// It refuses a server that cannot do all that runs and workers ask of it.
     pub async fn connect(address: &Address) -> Result<Self> {
         let url = url_with_password(&address.url)?;
         let name = format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(DEFAULT_PORT));
@@ -69,20 +53,18 @@ impl Queue {
             let pem = std::fs::read(path).with_context(|| QueueRefusal::CannotReadCa { path: path.clone() })?;
             root_certificate = Some(pem);
         }
-        Self::open(&name, &url, root_certificate).await.map_err(|error| {
-            let advice = advice_on(&error);
-            Refusal::new(QueueRefusal::CannotUse { queue: name, problem: error.into(), advice })
-        })
+        Self::open(&name, &url, root_certificate).await.map_err(|problem| Refusal::new(refusal_for(name, problem)))
     }
 
-    async fn open(name: &str, url: &Url, root_cert: Option<Vec<u8>>) -> RedisResult<Self> {
+    async fn open(name: &str, url: &Url, root_cert: Option<Vec<u8>>) -> Result<Self, Unavailable> {
         let client = if root_cert.is_some() {
             Client::build_with_tls(url.as_str(), TlsCertificates { client_tls: None, root_cert })?
         } else {
             Client::open(url.as_str())?
         };
-        let mut connection = new_connection(&client).await?;
-        redis::cmd("PING").exec_async(&mut connection).await?;
+        let connection = new_connection(&client).await?;
+        inspection::check_what_it_says_it_is(connection.clone()).await?;
+        inspection::try_every_command(connection.clone()).await?;
         Ok(Self { name: name.to_owned(), client, connection })
     }
 
@@ -138,24 +120,14 @@ fn url_with_password(address: &str) -> Result<Url> {
     Ok(url)
 }
 
-fn advice_on(error: &RedisError) -> QueueAdvice {
-    if is_about_the_password(error) {
-        return QueueAdvice::CheckThePassword { variable: PASSWORD_VARIABLE };
-    }
-    // redis does not export the type of a TLS error, so only its text can tell.
-    if error.to_string().to_lowercase().contains("certificate") {
-        return QueueAdvice::NameTheCa;
-    }
-    QueueAdvice::CheckTheServer
-}
-
-fn is_about_the_password(error: &RedisError) -> bool {
-    if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("NOAUTH") {
-        return true;
-    }
-    // Where the address names a database, redis drops the server's code and keeps only the server's own words.
-    let servers_words = error.detail().unwrap_or_default().to_lowercase();
-    servers_words.contains("auth") || servers_words.contains("password")
+fn refusal_for(queue: String, problem: Unavailable) -> QueueRefusal {
+    let advice = match &problem {
+        Unavailable::Unfit(_) => return QueueRefusal::Unfit { queue, problem },
+        // redis does not export the type of a TLS error, so only its text can tell.
+        Unavailable::Other(words) if words.to_lowercase().contains("certificate") => QueueAdvice::NameTheCa,
+        Unavailable::Other(_) => QueueAdvice::CheckTheServer,
+    };
+    QueueRefusal::CannotUse { queue, problem, advice }
 }
 
 kinds! {
@@ -172,6 +144,10 @@ kinds! {
             en: "cannot read --queue-ca {path}",
             zh: "无法读取 --queue-ca {path}",
         }
+        Unfit { queue: String, problem: Unavailable } => {
+            en: "cannot use the queue at {queue}: {problem}",
+            zh: "无法使用位于 {queue} 的队列：{problem}",
+        }
         CannotUse { queue: String, problem: Unavailable, advice: QueueAdvice } => {
             en: "cannot use the queue at {queue}: {problem}; {advice}",
             zh: "无法使用位于 {queue} 的队列：{problem}；{advice}",
@@ -181,10 +157,6 @@ kinds! {
 
 kinds! {
     enum QueueAdvice {
-        CheckThePassword { variable: &'static str } => {
-            en: "check the password in {variable}",
-            zh: "请检查 {variable} 中的密码",
-        }
         NameTheCa => {
             en: "name its CA with --queue-ca",
             zh: "请用 --queue-ca 指定它的 CA 证书",

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use redis::Script;
 
-use super::connection::{Queue, Unavailable, persistently};
+use super::connection::{Queue, persistently};
+use super::faults::Unavailable;
 use super::ticket::PREFIX;
 use crate::client::limit::{Demand, PACE};
 

@@ -5,13 +5,18 @@
 
 mod call_state;
 mod connection;
+mod faults;
+mod health;
+mod inspection;
 mod limits;
 mod run_side;
 mod ticket;
 mod worker_registry;
 mod worker_side;
 
-pub use connection::{Address, Queue, Unavailable, persistently};
+pub use connection::{Address, Queue, persistently};
+pub use faults::Unavailable;
+pub use health::{QueueHealth, QueueOutage};
 pub use limits::{Reservation, SharedLimits};
 pub use run_side::{QueuedResult, STREAM_START};
 pub use ticket::{Priority, Ticket, call_stream};

@@ -5,7 +5,8 @@ use redis::streams::{StreamReadOptions, StreamReadReply};
 use rustc_hash::FxHashSet;
 
 use super::call_state::{PUBLISH, WITHDRAW, take_step};
-use super::connection::{BLOCKING_READ_MS, Queue, Unavailable};
+use super::connection::{BLOCKING_READ_MS, Queue};
+use super::faults::Unavailable;
 use super::ticket::{RunKeys, Ticket};
 
 /// Every entry of a stream comes after this one.

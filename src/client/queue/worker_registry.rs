@@ -7,7 +7,8 @@ use redis::{AsyncCommands, Script};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::connection::{Queue, Unavailable};
+use super::connection::Queue;
+use super::faults::Unavailable;
 use crate::domain::notice::{FrontEnd, KeptNotice, Notice, Verbatim, Words};
 
 // No version is in these two names, so that a worker of another version can be seen, and told so.

@@ -6,7 +6,8 @@ use redis::streams::{StreamAutoClaimOptions, StreamAutoClaimReply, StreamId, Str
 use redis::{AsyncCommands, RedisResult};
 
 use super::call_state::{BEGIN, FINISH, HAND_BACK, IS_WANTED, take_step};
-use super::connection::{BLOCKING_READ_MS, Queue, Unavailable};
+use super::connection::{BLOCKING_READ_MS, Queue};
+use super::faults::Unavailable;
 use super::run_side::STREAM_START;
 use super::ticket::{GROUP, Ticket};
 

@@ -13,4 +13,3 @@ pub use compatibility::{VERSION, fingerprint, hashed_settings};
 pub use payloads::{QueuedCall, WorkerResult};
 pub use sending::{Receipt, Remote};
 pub use submitter::{Submitter, Workers};
-pub use watch::QueueOutage;

@@ -12,14 +12,13 @@ use super::compatibility::{HashedSettings, WorkerFit, WorkerMismatch, fit};
 use super::queued_run::{LEAST_CAPACITY, QueuedRun, WaitingCall};
 use super::worker_outages::WorkerOutages;
 use crate::client::event::Event;
-use crate::client::queue::{Presence, Ticket, Unavailable};
+use crate::client::queue::{Presence, QueueHealth, QueueOutage, Ticket, Unavailable};
 use crate::client::stop::StopReason;
 use crate::domain::notice::kinds;
 
 const LOOK_EVERY: Duration = Duration::from_millis(400);
 /// Workers that start together with the run need a moment to be seen.
 const GRACE: Duration = Duration::from_secs(2);
-const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
 const MOST_CAPACITY: usize = 1 << 20;
 
 struct QueueWatch {
@@ -27,23 +26,21 @@ struct QueueWatch {
     already_said: FxHashSet<WorkerWarning>,
     /// Since when each model has been without a worker.
     unserved_since: FxHashMap<String, Instant>,
-    outage_since: Option<Instant>,
     worker_outages: WorkerOutages,
 }
 
 /// It goes on for as long as the run lives.
 pub async fn watch_queue(run: Arc<QueuedRun>) {
+    let mut health = QueueHealth::new(run.queue.clone(), run.listener.clone());
     let mut watch = QueueWatch {
         run,
         already_said: FxHashSet::default(),
         unserved_since: FxHashMap::default(),
-        outage_since: None,
         worker_outages: WorkerOutages::default(),
     };
     loop {
-        match watch.look().await {
-            Ok(()) => watch.end_outage(),
-            Err(problem) => watch.note_outage(problem),
+        if let Err(problem) = health.watch(watch.look()).await {
+            watch.note_outage(problem, &health);
         }
         tokio::time::sleep(LOOK_EVERY).await;
     }
@@ -121,25 +118,13 @@ impl QueueWatch {
         is_new
     }
 
-    fn note_outage(&mut self, problem: Unavailable) {
-        let queue = self.run.queue.name.clone();
-        if self.outage_since.is_none() {
-            let warning = QueueOutage::Waiting { queue: queue.clone(), problem: problem.clone() };
-            (self.run.listener)(Event::Warning(warning.into()));
-        }
+    fn note_outage(&mut self, problem: Unavailable, health: &QueueHealth) {
         // After a restart the workers need their time to come back.
         self.unserved_since.clear();
-        let outage_since = self.outage_since.get_or_insert_with(Instant::now);
-        if outage_since.elapsed() > LONGEST_OUTAGE {
+        if health.is_past_hope(self.run.patience) {
             let every_call = |_: &WaitingCall| true;
-            give_up(&self.run, every_call, &StopReason::Blocked(QueueOutage::GivenUp { queue, problem }.into()));
-        }
-    }
-
-    fn end_outage(&mut self) {
-        if self.outage_since.is_some() {
-            self.outage_since = None;
-            (self.run.listener)(Event::Notice(QueueOutage::Over { queue: self.run.queue.name.clone() }.into()));
+            let cause = QueueOutage::GivenUp { queue: self.run.queue.name.clone(), problem };
+            give_up(&self.run, every_call, &StopReason::Blocked(cause.into()));
         }
     }
 }
@@ -195,23 +180,6 @@ fn if_still_wanted(run: &QueuedRun, call_name: &str) -> Option<(Ticket, Arc<str>
         return None;
     }
     Some((call.ticket.clone(), call.payload.clone()))
-}
-
-kinds! {
-    pub enum QueueOutage {
-        Waiting { queue: String, problem: Unavailable } => {
-            en: "the queue at {queue} cannot be used: {problem}; waiting for it",
-            zh: "位于 {queue} 的队列无法使用：{problem}；正在等待它恢复",
-        }
-        GivenUp { queue: String, problem: Unavailable } => {
-            en: "the queue at {queue} cannot be used: {problem}",
-            zh: "位于 {queue} 的队列无法使用：{problem}",
-        }
-        Over { queue: String } => {
-            en: "The queue at {queue} is back.",
-            zh: "位于 {queue} 的队列已恢复。",
-        }
-    }
 }
 
 kinds! {

@@ -14,8 +14,8 @@ use crate::client::capacity::worker_capacity;
 use crate::client::event::{Event, Listener};
 use crate::client::outage::OutageLog;
 use crate::client::pool::Pool;
-use crate::client::queue::{Claim, ClaimedCall, Presence, Priority, Queue, STREAM_START, call_stream};
-use crate::client::remote::{QueueOutage, VERSION, fingerprint, hashed_settings};
+use crate::client::queue::{Claim, ClaimedCall, Presence, Priority, Queue, QueueHealth, STREAM_START, call_stream};
+use crate::client::remote::{VERSION, fingerprint, hashed_settings};
 use crate::client::route::{Route, Routes};
 use crate::client::stop::Stop;
 use crate::domain::notice::{FrontEnd, KeptNotice, Listed, Notice, Refusal, Result, ensure, kinds};
@@ -102,29 +102,24 @@ impl Worker {
 
     /// It ends only if the worker is draining and the server stays away.
     async fn send_heartbeats(&self) {
-        let mut has_warned_of_outage = false;
+        let mut health = QueueHealth::new(self.queue.clone(), self.listener.clone());
         let mut last_heard_at = Instant::now();
         loop {
             let claims: Vec<Claim> = self.claims.lock().iter().cloned().collect();
             // Renewing fails where a wiped server has no group yet, which the next read mends.
             _ = self.queue.renew(&self.presence.name, &claims).await;
-            match self.queue.announce(&self.presence_with_outages()).await {
+            match health.watch(self.queue.announce(&self.presence_with_outages())).await {
                 Ok(refusal) => {
-                    has_warned_of_outage = false;
                     last_heard_at = Instant::now();
                     if let Some(reason) = refusal {
                         self.warn(WorkerNotice::RefusedByARun { reason });
                     }
                 }
-                Err(problem) => {
+                Err(_) => {
                     *self.steady_since.lock() = Instant::now();
                     if self.draining.is_raised() && last_heard_at.elapsed() > LEASE {
                         self.warn(WorkerNotice::AbandoningCalls { calls: claims.len() });
                         return;
-                    }
-                    if !has_warned_of_outage {
-                        has_warned_of_outage = true;
-                        self.warn(QueueOutage::Waiting { queue: self.queue.name.clone(), problem });
                     }
                 }
             }
