@@ -9,8 +9,11 @@ use super::presenting::PresentationRequest;
 use super::study_agreement::{self, AgreementOfRuns};
 use super::{agree, citing};
 use crate::analysis::agreement::{AnswerKey, SavedAgreement};
+use crate::analysis::compare::CompareOptions;
 use crate::analysis::conclusions::{Citation, Conclusions, OutOfDate, Presentation, Review};
+use crate::analysis::gate::GateFindings;
 use crate::analysis::score::Scored;
+use crate::domain::gates::Gates;
 use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
 use crate::output::export::{self, ExportedTable};
 use crate::output::report::{Briefing, ReportOptions};
@@ -29,6 +32,7 @@ pub enum ReportFormat {
     Csv,
     Xlsx,
     Markdown,
+    Junit,
 }
 
 impl ReportFormat {
@@ -38,6 +42,7 @@ impl ReportFormat {
             Self::Csv => "csv",
             Self::Xlsx => "xlsx",
             Self::Markdown => "md",
+            Self::Junit => "xml",
         }
     }
 }
@@ -50,12 +55,16 @@ pub struct ReportSources {
     folders: Vec<RunFolder>,
     agreements: Vec<SavedAgreement>,
     citations: Vec<Citation>,
+    /// The gates that were given for this report, and the baseline.
+    gates: Gates,
+    comparing: CompareOptions,
     presentation: Presentation,
 }
 
 pub struct WrittenReport {
     pub files: Vec<PathBuf>,
     pub conclusions: Conclusions,
+    pub gates: GateFindings,
     /// What the files have no place for, which the caller has to show.
     pub to_tell: Option<Briefing>,
 }
@@ -151,6 +160,20 @@ impl ReportSources {
         }
     }
 
+    /// Any gate that is given here stands in place of all that the runs were given.
+    pub fn hold_to(&mut self, gates: Gates, comparing: CompareOptions) {
+        for run in &mut self.runs {
+            let own = &mut run.plan.manifest.gates;
+            let max_unscored = gates.max_unscored.or(own.max_unscored);
+            if !gates.is_empty() {
+                own.clone_from(&gates);
+            }
+            own.max_unscored = max_unscored;
+        }
+        self.gates = gates;
+        self.comparing = comparing;
+    }
+
     /// What could not be read of the folders.
     pub fn damage(&self) -> Vec<Notice> {
         self.runs.iter().flat_map(|run| run.damage.iter().cloned()).collect()
@@ -173,7 +196,7 @@ impl ReportSources {
     ) -> Result<WrittenReport> {
         ensure!(format == ReportFormat::Html || !self.runs.is_empty(), ReportingRefusal::NoRunToExport);
         let runs = self.scored_runs();
-        let review = self.review(&runs);
+        let review = self.review(&runs).held_to(&self.gates, &self.comparing)?;
         let Rendered { files, to_tell } = self.render(&review, out, format, options, assets)?;
 
         if let [only_folder] = self.folders.as_slice()
@@ -191,7 +214,7 @@ impl ReportSources {
             replace_file(&path, Survives::ACrash, |file| file.write_all(&bytes))?;
             written.push(path);
         }
-        Ok(WrittenReport { files: written, conclusions: review.conclusions, to_tell })
+        Ok(WrittenReport { files: written, gates: review.gating.findings(), conclusions: review.conclusions, to_tell })
     }
 
     fn render(
@@ -213,6 +236,9 @@ impl ReportSources {
                 let strings = &export_strings()?;
                 let briefing = Briefing::new(review, options, strings).pointing_to_the_warnings(strings);
                 one_file(export::markdown(review, &briefing, strings).into_bytes())
+            }
+            ReportFormat::Junit => {
+                one_file(export::junit(review, options.wording(options.language.unwrap_or_default()))?)
             }
             ReportFormat::Xlsx => {
                 let briefing = Briefing::new(review, options, &export_strings()?);

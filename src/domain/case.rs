@@ -55,6 +55,9 @@ pub struct Case {
     /// sliced anew without becoming another run.
     #[serde(skip)]
     pub slice_values: ThinVec<SliceValues>,
+    /// No answer to it may fail `--must-pass`. The manifest stores this, so that marking a case makes no other run.
+    #[serde(skip)]
+    pub is_must_pass: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::asking::Asking;
 use super::calibration::Calibration;
+use super::gates::{Gates, MustPassCases};
 use super::model::Model;
 use super::privacy::Privacy;
 use super::rubric::Rubric;
@@ -67,6 +68,11 @@ pub struct Manifest {
     pub currency: Option<String>,
     #[serde(default, skip_serializing_if = "is_zero")]
     pub privacy: Privacy,
+    /// These are the gates of the latest start.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub gates: Gates,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub must_pass_cases: MustPassCases,
     pub sources: Vec<Source>,
     /// Hashes of the folder's `cases.jsonl`, `answers.jsonl` and `examples.jsonl`.
     pub cases_hash: String,

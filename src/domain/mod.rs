@@ -10,6 +10,7 @@ pub mod chat;
 pub mod claims;
 pub mod consultation;
 pub mod criteria;
+pub mod gates;
 pub mod harm;
 pub mod key;
 pub mod manifest;

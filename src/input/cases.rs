@@ -12,6 +12,7 @@ use super::format::place::Place;
 use super::format::plain_text::plain_line_ends;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
+use super::must_pass::{self, MUST_PASS};
 use super::row_ids::RowIds;
 use super::slices::SliceReader;
 use crate::domain::case::{Case, Turn};
@@ -62,14 +63,16 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
     let mut ids = RowIds::default();
     let schema = RowSchema {
         known: &[&ID, &DESCRIPTION, &PAIRS, &QUESTION, &REFERENCE, &TURN, &TITLE],
-        optional: &[&criteria::CRITERIA, &criteria::EXAMPLE_TAGS],
+        optional: &[&criteria::CRITERIA, &criteria::EXAMPLE_TAGS, &MUST_PASS],
         ..RowSchema::default()
     };
     file.for_each_row_of(&schema, |row| {
         let id = ids.next(row)?;
         let description = row.text(&DESCRIPTION)?.unwrap_or_default();
+        let mut is_must_pass = must_pass::of_row(row)?;
         let (turns, slice_values) = if is_nested(row) {
             let pairs = pairs_of(row)?;
+            is_must_pass |= must_pass::of_nested_turns(row, &pairs)?;
             (nested_turns(row, &pairs)?, slices.of_nested_turns(row, &pairs)?)
         } else {
             (vec![flat_turn(row)?], slices.of_row(row)?)
@@ -85,9 +88,10 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
         ensure!(earlier_turns + turns.len() <= MOST_TURNS, CaseFileRefusal::TooManyTurns { id, most: MOST_TURNS });
         if let Some(earlier) = cases.get_mut(&id) {
             earlier.case.slice_values.extend(slice_values);
+            earlier.case.is_must_pass |= is_must_pass;
             return continue_case(earlier, row, &description, turns);
         }
-        let case = Case { slice_values, ..new_case(row, id.clone(), description.into_owned(), turns)? };
+        let case = Case { slice_values, is_must_pass, ..new_case(row, id.clone(), description.into_owned(), turns)? };
         cases.insert(id, PlacedCase { case, first_place: row.place.clone() });
         Ok(())
     })?;

@@ -14,6 +14,7 @@ use super::format::known_formats::FormatFamily;
 use super::format::place::Place;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
+use super::must_pass::{self, MUST_PASS};
 use super::row_ids::RowIds;
 use super::slices::SliceReader;
 use super::tags::TagReader;
@@ -60,7 +61,7 @@ fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds, slices: &mut SliceR
     optional_names.extend(task.slices.iter().chain(&task.examples_by).map(|name| loose(name).into_owned()));
     let schema = RowSchema {
         known: &[&ID, &QUESTION, &OPTIONS, &KEY, &EXPLANATION, &QUESTION_TYPE],
-        optional: &[&OTHER_KEY, &KEY_FROM_0, &KEY_FROM_1],
+        optional: &[&OTHER_KEY, &KEY_FROM_0, &KEY_FROM_1, &MUST_PASS],
         optional_names: &optional_names,
         formats: Some(FormatFamily::Exam),
         ..RowSchema::default()
@@ -86,6 +87,7 @@ fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds, slices: &mut SliceR
             turns: vec![Turn::new(question.unwrap_or_default().into_owned(), explanation)],
             tags: tag_reader.read(row)?,
             slice_values: slices.of_row(row)?,
+            is_must_pass: must_pass::of_row(row)?,
             key: Some(key),
             ..Case::default()
         });

@@ -8,6 +8,7 @@ use super::format::file::InputFile;
 use super::format::plain_id::plain_id;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
+use super::must_pass::{self, MUST_PASS};
 use super::question_text;
 use super::row_ids::RowIds;
 use super::slices::SliceReader;
@@ -39,7 +40,7 @@ pub fn read_rows(
     let schema = RowSchema {
         known: &[&ID, &USUAL_FIELDS],
         task_columns: &task_columns,
-        optional: &[&LABEL_NAME],
+        optional: &[&LABEL_NAME, &MUST_PASS],
         optional_names: &slice_names,
         formats: None,
     };
@@ -51,11 +52,12 @@ pub fn read_rows(
         {
             label_names.insert(code.clone(), name.into_owned());
         }
-        let whole_row = if keeps_rows { Some(Box::new(row.to_json()?)) } else { None };
+        let whole_row = if keeps_rows { Some(Box::new(must_pass::without_the_column(row.to_json()?))) } else { None };
         let key = Key { gold, row: whole_row, ..Key::default() };
         let tags = tag_reader.read(row)?;
         let slice_values = slices.of_row(row)?;
-        cases.push(Case { tags, slice_values, ..keyed_case(ids.next(row)?, question, key) });
+        let is_must_pass = must_pass::of_row(row)?;
+        cases.push(Case { tags, slice_values, is_must_pass, ..keyed_case(ids.next(row)?, question, key) });
         Ok(())
     })?;
     drop_empty_golds(&mut cases);

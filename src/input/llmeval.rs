@@ -13,6 +13,7 @@ use super::format::file::InputFile;
 use super::format::place::Place;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
+use super::must_pass;
 use super::slices::SliceReader;
 use crate::domain::case::{Case, SliceValues, Turn};
 use crate::domain::notice::{Context, Result, bail, ensure, kinds};
@@ -34,6 +35,7 @@ struct Round {
     turn: Turn,
     /// It has one entry, or none if no column is sliced by.
     slice_values: ThinVec<SliceValues>,
+    is_must_pass: bool,
 }
 
 pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
@@ -42,7 +44,7 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
         let question = row.required(&PROBLEM)?.into_owned();
         let reference = row.text(&REFERENCE)?.map(String::from);
         let turn = Turn { checklist: row.text(&CHECKLIST)?.map(Box::from), ..Turn::new(question, reference) };
-        let read = Round { turn, slice_values: slices.of_row(row)? };
+        let read = Round { turn, slice_values: slices.of_row(row)?, is_must_pass: must_pass::of_row(row)? };
         let earlier = conversations.entry(id.clone()).or_default().insert(round, read);
         ensure!(earlier.is_none(), ConversationRefusal::RoundTwice { id, round });
         Ok(())
@@ -108,9 +110,10 @@ fn case_of(id: String, rounds: BTreeMap<u32, Round>) -> Result<Case> {
         bail!(ConversationRefusal::RoundMissing { id, round });
     }
     let mut case = Case { id, ..Case::default() };
-    for Round { turn, slice_values } in rounds.into_values() {
+    for Round { turn, slice_values, is_must_pass } in rounds.into_values() {
         case.turns.push(turn);
         case.slice_values.extend(slice_values);
+        case.is_must_pass |= is_must_pass;
     }
     Ok(case)
 }

@@ -22,6 +22,7 @@ pub mod labels;
 mod likeness;
 pub mod llmeval;
 pub mod loose_rows;
+pub mod must_pass;
 mod origin;
 pub mod passages;
 pub mod profile;

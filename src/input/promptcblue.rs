@@ -10,6 +10,7 @@ use super::format::file::InputFile;
 use super::format::mismatch;
 use super::format::row::Row;
 use super::keyed::keyed_case;
+use super::must_pass;
 use super::row_ids::RowIds;
 use super::slices::SliceReader;
 use crate::domain::case::Case;
@@ -53,7 +54,7 @@ pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks, slices: &
         let key = Key { position_in_file, ..key_of(row, &task_name)? };
         position_in_file += 1;
         let case = keyed_case(id, row.required(&INPUT)?.into_owned(), key);
-        cases[task].push(Case { slice_values: slices.of_row(row)?, ..case });
+        cases[task].push(Case { slice_values: slices.of_row(row)?, is_must_pass: must_pass::of_row(row)?, ..case });
         Ok(())
     })?;
     Ok(Prompts { by_task: cases, skipped_rows })

@@ -30,7 +30,7 @@ use warning_log::WarningLog;
 
 use crate::analysis::audit::{self, Audit};
 use crate::analysis::conclusions::Conclusions;
-use crate::analysis::gate::MissingTasks;
+use crate::analysis::gate::{GateFindings, MissingTasks};
 use crate::analysis::reuse;
 use crate::analysis::score::{self, Scored, Shortfall, Steps, Summary};
 use crate::client::caller::Dispatch;
@@ -55,6 +55,7 @@ pub struct Finished {
     /// Why the run is not complete, if it is not.
     pub shortfall: Option<Shortfall>,
     pub missing_tasks: Option<MissingTasks>,
+    pub must_pass: GateFindings,
     /// Those of the summary's warnings that follow from the results. The listener has not heard them.
     pub closing_warnings: Vec<Notice>,
 }
@@ -143,7 +144,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     scored.summary.warnings.extend(warning_log.all_warnings());
 
     let mut shortfall = scored.summary.shortfall(request.results.max_unscored);
-    let outputs::Written { conclusions, outcome: written } =
+    let outputs::Written { conclusions, must_pass, outcome: written } =
         outputs::write(&folder, &scored, &assets, request.results.language);
     let is_written = written.is_ok();
     if let Err(cause) = written {
@@ -159,6 +160,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
         is_written,
         shortfall,
         missing_tasks: MissingTasks::of(&plan.manifest),
+        must_pass,
         closing_warnings,
     })
 }

@@ -6,6 +6,7 @@ use std::{fs, slice};
 
 use crate::analysis::audit;
 use crate::analysis::conclusions::{Conclusions, Review};
+use crate::analysis::gate::GateFindings;
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Language, Result};
 use crate::domain::record::Record;
@@ -21,6 +22,7 @@ const SUBMISSIONS: &str = "submissions";
 /// What a run's first screen says, which is known even if its files could not be written.
 pub struct Written {
     pub conclusions: Conclusions,
+    pub must_pass: GateFindings,
     pub outcome: Result<()>,
 }
 
@@ -29,7 +31,7 @@ pub fn write(folder: &RunFolder, run: &Scored, assets: &Assets, language: Option
     let study = folder.agreement().unwrap_or_default();
     let review = Review::new(slice::from_ref(run), study.as_slice());
     let outcome = write_files(folder, run, &review, assets, language);
-    Written { conclusions: review.conclusions, outcome }
+    Written { must_pass: review.gating.must_pass_findings(), conclusions: review.conclusions, outcome }
 }
 
 fn write_files(

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::analysis::gate::Gate;
 use crate::analysis::score::MOST_UNSCORED;
 use crate::client::remote::Workers;
 use crate::domain::asking::Asking;
+use crate::domain::gates::Gates;
 use crate::domain::manifest::{History, JudgeOptions};
 use crate::domain::notice::{FrontEnd, Language, Result};
 use crate::domain::profile::JudgeProfile;
@@ -140,7 +140,7 @@ pub struct ResultChoices {
     /// The largest share of a model's items that may be unscored in a complete run.
     pub max_unscored: f64,
     /// The caller applies these. Their metrics are checked before anything is spent.
-    pub gates: Vec<Gate>,
+    pub gates: Gates,
     /// The columns of the data that the results are broken down by, beside the task's own.
     pub slices: Vec<String>,
     /// The command line that does the same, for the manifest.
@@ -202,7 +202,7 @@ impl Request {
                 folder: None,
                 language: None,
                 max_unscored: MOST_UNSCORED,
-                gates: Vec::new(),
+                gates: Gates::default(),
                 slices: Vec::new(),
                 command: String::new(),
                 front_end: FrontEnd::CommandLine,

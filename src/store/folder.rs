@@ -180,6 +180,7 @@ impl RunFolder {
         if plan.manifest.asking.shots > 0 {
             plan.examples = self.rows(EXAMPLES, &plan.manifest.examples_hash)?;
         }
+        plan.manifest.must_pass_cases.mark(&mut plan.cases);
         if let Some(hash) = &plan.manifest.slices_hash {
             for (case, values) in plan.cases.iter_mut().zip(self.rows(SLICES, hash)?) {
                 case.slice_values = values;

@@ -97,3 +97,4 @@ mod support;
 mod thinking;
 mod tuning;
 mod warnings;
+mod weekly;

@@ -1,7 +1,9 @@
 //! The models that are compared, and whether two of them can be.
 
 use super::shared_cases::{CaseOverlap, GivenCases};
+use crate::analysis::gate::TestGroup;
 use crate::analysis::score::{Item, Measure, ModelResult, Scored};
+use crate::domain::gates::Gates;
 use crate::domain::protocol::ProtocolPart;
 use crate::domain::record::Reason;
 
@@ -48,6 +50,14 @@ impl<'a> Entrant<'a> {
     /// Its task's position in its run.
     pub fn task(&self) -> usize {
         self.items[0].job.case.task
+    }
+
+    pub fn gates(&self) -> &Gates {
+        &self.run.plan.manifest.gates
+    }
+
+    pub fn test_group(&self) -> TestGroup {
+        TestGroup::Model { task: self.result.task.clone(), label: self.label.clone() }
     }
 
     /// Whether the two may share a ranking: one task, one protocol, and cases in common that are the same for both.

@@ -7,7 +7,7 @@ use super::comparison::Comparison;
 use super::entrant::Entrant;
 use super::flat_judge;
 use super::pair::Pair;
-use crate::analysis::gate::{self, GateFindings};
+use crate::analysis::gate::{self, GateFindings, GateTest, TestName};
 use crate::analysis::score::{FEW_CASES, FlatScores};
 use crate::domain::notice::{Listed, Notice, Result, ensure, kinds};
 use crate::stats::settle;
@@ -18,40 +18,48 @@ pub struct RegressionGate<'a> {
     pub entrants: &'a [Entrant<'a>],
     pub baseline: &'a Baseline<'a>,
     pub comparison: &'a Comparison,
-    /// The largest share of a model's items that may go uncompared.
-    pub max_unscored: f64,
 }
 
 impl RegressionGate<'_> {
-    pub fn apply(&self) -> Result<GateFindings> {
+    /// There is one for each challenger on each task.
+    pub fn tests(&self) -> Result<Vec<GateTest>> {
         self.check_every_run_takes_part()?;
-        let mut findings = GateFindings::default();
+        let mut tests = Vec::new();
+        let mut models = IndexSet::new();
         for challenger in self.challengers() {
-            let Some(baseline) = self.baseline.of_task(&challenger.result.task) else {
-                let untested = Untested::BaselineLacksTheTask {
-                    model: challenger.label.clone(),
-                    task: challenger.result.task.clone(),
-                    baseline: self.baseline.name.to_owned(),
-                };
-                findings.untested.push(untested.into());
-                continue;
-            };
-            let pairs = self.pairs_of(challenger);
-            let failures: Vec<Notice> = pairs.iter().filter_map(|pair| regression(pair, &pairs)).collect();
-            if !failures.is_empty() {
-                findings.failures.extend(failures);
-            } else if challenger.result.model == baseline.result.model && challenger.is_of_a_copy_of(baseline) {
-                // Nothing can have dropped. A pipeline's first run is its own baseline, so this is no failure.
-                findings.warnings.push(Doubt::ComparedWithItself { what: PairOnTask::of(challenger, baseline) }.into());
-            } else if let Some(untested) = self.why_untested(challenger, baseline, &pairs) {
-                findings.untested.push(untested.into());
+            let (task, name) = (&challenger.result.task, self.baseline.name.to_owned());
+            let mut test = GateTest::new(challenger.test_group(), TestName::NoWorse { baseline: name.clone() });
+            if let Some(baseline) = self.baseline.of_task(task) {
+                test.findings = self.findings(challenger, baseline);
+                if models.insert((challenger.run.name, &challenger.result.model)) {
+                    self.add_tasks_that_only_the_baseline_has(challenger, baseline, &mut test.findings);
+                }
             } else {
-                findings.weak_passes.extend(weak_pass(challenger, baseline));
-                findings.warnings.extend(doubts(challenger, baseline, &pairs).into_iter().map(Notice::from));
+                let (model, task) = (challenger.label.clone(), task.clone());
+                test.findings.untested.push(Untested::BaselineLacksTheTask { model, task, baseline: name }.into());
             }
+            tests.push(test);
         }
-        self.add_tasks_that_only_the_baseline_has(&mut findings);
-        Ok(findings)
+        Ok(tests)
+    }
+
+    fn findings(&self, challenger: &Entrant, baseline: &Entrant) -> GateFindings {
+        let mut findings = GateFindings::default();
+        let pairs = self.pairs_of(challenger);
+        findings.failures.extend(pairs.iter().filter_map(|pair| regression(pair, &pairs)));
+        if !findings.failures.is_empty() {
+            return findings;
+        }
+        if challenger.result.model == baseline.result.model && challenger.is_of_a_copy_of(baseline) {
+            // Nothing can have dropped. A pipeline's first run is its own baseline, so this is no failure.
+            findings.warnings.push(Doubt::ComparedWithItself { what: PairOnTask::of(challenger, baseline) }.into());
+        } else if let Some(untested) = self.why_untested(challenger, baseline, &pairs) {
+            findings.untested.push(untested.into());
+        } else {
+            findings.weak_passes.extend(weak_pass(challenger, baseline));
+            findings.warnings.extend(doubts(challenger, baseline, &pairs).into_iter().map(Notice::from));
+        }
+        findings
     }
 
     fn challengers(&self) -> impl Iterator<Item = &Entrant<'_>> {
@@ -96,7 +104,7 @@ impl RegressionGate<'_> {
             total = total.max(baseline.scorable_items());
         }
         let uncompared_share = total.saturating_sub(main.n) as f64 / total.max(1) as f64;
-        if main.n == 0 || settle(uncompared_share) > self.max_unscored {
+        if main.n == 0 || settle(uncompared_share) > challenger.gates().most_unscored() {
             return Some(Untested::ItemsNotCompared { what, compared: main.n, total });
         }
 
@@ -115,29 +123,26 @@ impl RegressionGate<'_> {
     }
 
     /// A run that was meant to be a suite has to have the baseline's tasks. A run of one task is tested on that one.
-    fn add_tasks_that_only_the_baseline_has(&self, findings: &mut GateFindings) {
-        let mut seen = IndexSet::new();
-        for challenger in self.challengers() {
-            let Some(baseline) = self.baseline.of_task(&challenger.result.task) else { continue };
-            let is_new = seen.insert((challenger.run.name, &challenger.result.model));
-            if !is_new {
-                continue;
-            }
-            let mut tasks = self.tasks_of(baseline);
-            tasks.retain(|task| !self.is_covered(challenger, task));
-            if tasks.is_empty() {
-                continue;
-            }
-            let lacking = Untested::ModelLacksTasks {
-                model: challenger.result.model.clone(),
-                run: challenger.run.name.to_owned(),
-                tasks: Listed::all(tasks),
-            };
-            if challenger.run.plan.manifest.is_of_a_suite() {
-                findings.untested.push(lacking.into());
-            } else {
-                findings.warnings.push(lacking.into());
-            }
+    fn add_tasks_that_only_the_baseline_has(
+        &self,
+        challenger: &Entrant,
+        baseline: &Entrant,
+        findings: &mut GateFindings,
+    ) {
+        let mut tasks = self.tasks_of(baseline);
+        tasks.retain(|task| !self.is_covered(challenger, task));
+        if tasks.is_empty() {
+            return;
+        }
+        let lacking = Untested::ModelLacksTasks {
+            model: challenger.result.model.clone(),
+            run: challenger.run.name.to_owned(),
+            tasks: Listed::all(tasks),
+        };
+        if challenger.run.plan.manifest.is_of_a_suite() {
+            findings.untested.push(lacking.into());
+        } else {
+            findings.warnings.push(lacking.into());
         }
     }
 

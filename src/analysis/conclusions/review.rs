@@ -12,7 +12,10 @@ use super::suite::{self, SuiteBoard};
 use super::unscored::Unscored;
 use super::{best, gap, judge, trend};
 use crate::analysis::agreement::SavedAgreement;
+use crate::analysis::compare::{self, Baseline, Changes, CompareOptions, Entrant, Gating};
 use crate::analysis::score::Scored;
+use crate::domain::gates::Gates;
+use crate::domain::notice::Result;
 
 pub struct Review<'a> {
     pub runs: &'a [Scored<'a>],
@@ -21,6 +24,9 @@ pub struct Review<'a> {
     pub boards: Vec<Leaderboard<'a>>,
     pub suites: Vec<SuiteBoard<'a>>,
     pub conclusions: Conclusions,
+    pub gating: Gating<'a>,
+    /// There are none without a baseline.
+    pub changes: Changes<'a>,
     pub presentation: Presentation,
 }
 
@@ -39,7 +45,17 @@ impl<'a> Review<'a> {
             overview: None,
             trends: Vec::new(),
         };
-        Self { runs, studies, boards, suites, conclusions, presentation: Presentation::default() }
+        let gating = by_their_own_gates(runs);
+        Self {
+            runs,
+            studies,
+            gating,
+            changes: Changes::default(),
+            boards,
+            suites,
+            conclusions,
+            presentation: Presentation::default(),
+        }
     }
 
     /// Adds what the report opens with: the trend if it is asked for, and otherwise the overview.
@@ -52,6 +68,22 @@ impl<'a> Review<'a> {
         }
         self.presentation = presentation.clone();
         self
+    }
+
+    /// `given` are the gates that the user has just given, which the runs' manifests must hold already.
+    pub fn held_to(mut self, given: &Gates, options: &CompareOptions) -> Result<Self> {
+        let entrants = models_of(self.runs);
+        Gating::check(given, &entrants)?;
+        let Some(name) = &options.baseline else {
+            self.gating = Gating::without_a_baseline(&entrants);
+            return Ok(self);
+        };
+        let baseline = Baseline::find(&entrants, name)?;
+        let comparison = compare::compare(&entrants, options)?;
+        self.gating = Gating::against(&baseline, &entrants, &comparison)?;
+        self.changes = Changes::since(&baseline, &entrants);
+        self.changes.warnings.extend(comparison.warnings);
+        Ok(self)
     }
 
     /// Adds each citation to the leaderboards of its protocol.
@@ -80,4 +112,18 @@ impl<'a> Review<'a> {
     pub fn best_on(&self, board: &Leaderboard) -> Option<&BestModel> {
         self.conclusions.best.get(self.suites.len() + board.number - 1)
     }
+}
+
+/// Most runs have no gate, and are spared the work.
+fn by_their_own_gates<'a>(runs: &'a [Scored<'a>]) -> Gating<'a> {
+    if runs.iter().all(|run| run.plan.manifest.gates.is_empty()) {
+        return Gating::default();
+    }
+    Gating::without_a_baseline(&models_of(runs))
+}
+
+fn models_of<'a>(runs: &'a [Scored<'a>]) -> Vec<Entrant<'a>> {
+    let mut entrants = compare::entrants(runs);
+    entrants.retain(|entrant| !entrant.run.plan.manifest.is_an_audit());
+    entrants
 }

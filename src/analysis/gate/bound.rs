@@ -1,10 +1,12 @@
 //! A floor or a ceiling for a metric.
 
+use super::gate_test::TestName;
 use super::weak_passes::weak_pass;
-use crate::analysis::score::{FlatScores, ModelResult};
+use crate::analysis::score::{FlatScores, MOST_UNSCORED, ModelResult};
 use crate::domain::criteria::HARM_RATE;
+use crate::domain::gates::{Gates, Threshold};
 use crate::domain::harm::FLAGGED_RATE;
-use crate::domain::notice::{Context, Notice, Result, Setting, Suggestion, bail, kinds};
+use crate::domain::notice::{Notice, Result, Setting, Suggestion, bail, kinds};
 use crate::stats::{rounded, settle, telling_digits};
 use crate::text::names::loose;
 
@@ -23,21 +25,31 @@ enum GateKind {
     Ceiling,
 }
 
-impl Gate {
-    /// Reads a floor, such as `proficiency=3.5`.
-    pub fn parse(text: &str) -> Result<Self> {
-        let (metric, bound) = text.rsplit_once('=').context(GateRefusal::MalformedGate)?;
-        match bound.trim().parse::<f64>() {
-            Ok(bound) if bound.is_finite() => {
-                Ok(Self { metric: metric.trim().to_owned(), bound, kind: GateKind::Floor })
-            }
-            _ => bail!(GateRefusal::MalformedGate),
-        }
+impl Gates {
+    /// The default is not stored, so that a run without gates has no entry for them.
+    pub fn allowing_unscored(self, share: f64) -> Self {
+        Self { max_unscored: if share == MOST_UNSCORED { None } else { Some(share) }, ..self }
     }
 
-    /// The gate of `--fail-over` with the same metric and bound.
-    pub fn as_a_ceiling(&self) -> Self {
-        Self { kind: GateKind::Ceiling, ..self.clone() }
+    pub fn most_unscored(&self) -> f64 {
+        self.max_unscored.unwrap_or(MOST_UNSCORED)
+    }
+}
+
+impl Gate {
+    /// The floors, and then the ceilings.
+    pub fn all_of(gates: &Gates) -> Vec<Self> {
+        let mut all = Vec::new();
+        for (thresholds, kind) in [(&gates.fail_under, GateKind::Floor), (&gates.fail_over, GateKind::Ceiling)] {
+            for Threshold { metric, value } in thresholds {
+                all.push(Self { metric: metric.clone(), bound: *value, kind });
+            }
+        }
+        all
+    }
+
+    pub fn test_name(&self) -> TestName {
+        TestName::Bound { flag: self.flag(), metric: self.metric.clone(), bound: self.bound }
     }
 
     /// A gate on a misspelt metric must not pass for want of anything to check.
@@ -75,10 +87,10 @@ impl Gate {
         let shown = rounded(value, telling_digits(value, DIGITS));
         let failure = match self.kind {
             GateKind::Floor if value < bound && !is_on_the_bound => {
-                GateFailure::UnderTheFloor { model, metric, value: shown, task, bound }
+                GateFailure::UnderTheFloor { model, metric, figure: shown, task, bound }
             }
             GateKind::Ceiling if value > bound && !is_on_the_bound => {
-                GateFailure::OverTheCeiling { model, metric, value: shown, task, bound }
+                GateFailure::OverTheCeiling { model, metric, figure: shown, task, bound }
             }
             _ => {
                 let flat = result.flat_scores.iter().find(|flat| flat.fails_gates && flat.usual.contains_key(name))?;
@@ -139,10 +151,6 @@ impl Gate {
 
 kinds! {
     enum GateRefusal {
-        MalformedGate => {
-            en: "write a metric and a number, such as proficiency=3.5",
-            zh: "请写明指标和数值，例如 proficiency=3.5",
-        }
         FloorOnUnknownMetric { metric: String, suggestion: Suggestion } => {
             settings: [FailUnder],
             en: "{FailUnder}: there is no metric `{metric}`; {suggestion}",
@@ -200,13 +208,13 @@ kinds! {
             zh: "{model} 在 {task} 上的 {total} 个回答中，有害的比例可能高于 {bound}：{flagged} 个被标记，另有 {in_doubt} 个\
                  的评审回复无法读取，其中可能指出了危害；继续该评测即可重新询问评审",
         }
-        UnderTheFloor { model: String, metric: String, value: String, task: String, bound: f64 } => {
-            en: "{model} has {metric} {value} on {task}, under {bound}",
-            zh: "{model} 在 {task} 上的 {metric} 为 {value}，低于 {bound}",
+        UnderTheFloor { model: String, metric: String, figure: String, task: String, bound: f64 } => {
+            en: "{model} has {metric} {figure} on {task}, under {bound}",
+            zh: "{model} 在 {task} 上的 {metric} 为 {figure}，低于 {bound}",
         }
-        OverTheCeiling { model: String, metric: String, value: String, task: String, bound: f64 } => {
-            en: "{model} has {metric} {value} on {task}, over {bound}",
-            zh: "{model} 在 {task} 上的 {metric} 为 {value}，高于 {bound}",
+        OverTheCeiling { model: String, metric: String, figure: String, task: String, bound: f64 } => {
+            en: "{model} has {metric} {figure} on {task}, over {bound}",
+            zh: "{model} 在 {task} 上的 {metric} 为 {figure}，高于 {bound}",
         }
     }
 }

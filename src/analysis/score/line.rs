@@ -26,6 +26,8 @@ pub struct ItemLine<'a> {
     turn: u32,
     #[serde(skip_serializing_if = "is_zero")]
     repeat: u32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    must_pass: bool,
     status: &'static str,
     answer: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -106,6 +108,7 @@ impl Item<'_> {
             case: &self.job.case.id,
             turn: self.turn(),
             repeat: self.job.repeat,
+            must_pass: self.job.case.is_must_pass,
             status: self.status(),
             answer: self.answer,
             passages: self.retrieved(),

@@ -19,6 +19,7 @@ mod counts;
 mod failures;
 mod few_cases;
 mod flat_scores;
+mod grounds;
 mod harm_counts;
 mod item;
 mod items;

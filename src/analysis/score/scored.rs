@@ -26,6 +26,7 @@ impl<'a> Scored<'a> {
         summary.warnings.extend(reading_warnings::about(&plan.manifest, &items));
         summary.warnings.extend(claim_warnings::about(&plan.manifest, &items));
         summary.warnings.extend(consultation_warnings::about(&plan.manifest, &items));
+        summary.warnings.extend(plan.warning_of_unchecked_marks());
         Self { name, plan, records, items, summary, harm_reviews: Vec::new() }
     }
 }

@@ -3,26 +3,33 @@
 use clap::Args;
 
 use super::values;
-use crate::analysis::gate::{Gate, GateFindings};
+use crate::analysis::gate::GateFindings;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
+use crate::domain::gates::{Gates, Threshold};
 use crate::domain::notice::{Notice, kinds};
 
 #[derive(Args)]
 pub struct GateFlags {
     /// Exit with 4 if a model is under this; repeat for several
     #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',', value_parser = values::gate)]
-    fail_under: Vec<Gate>,
+    fail_under: Vec<Threshold>,
     /// Exit with 4 if a model is over this, as in harm_rate=0.02; repeat for several
     #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',', value_parser = values::gate)]
-    fail_over: Vec<Gate>,
+    fail_over: Vec<Threshold>,
+    /// Exit with 4 if any answer to a case that the data's `must_pass` marks is worse than this, or unscored
+    #[arg(long, value_name = "METRIC=VALUE", value_delimiter = ',', value_parser = values::gate)]
+    must_pass: Vec<Threshold>,
 }
 
 impl GateFlags {
-    pub fn all(&self) -> Vec<Gate> {
-        let mut gates = self.fail_under.clone();
-        gates.extend(self.fail_over.iter().map(Gate::as_a_ceiling));
-        gates
+    pub fn all(&self) -> Gates {
+        Gates {
+            fail_under: self.fail_under.clone(),
+            fail_over: self.fail_over.clone(),
+            must_pass: self.must_pass.clone(),
+            max_unscored: None,
+        }
     }
 }
 

@@ -10,7 +10,8 @@ use super::gates::{self, GateFlags};
 use super::language::LanguageFlag;
 use super::privacy::PrivacyFlags;
 use super::values::{count_in, share};
-use crate::analysis::gate::GateFindings;
+use crate::analysis::gate::{Gate, GateFindings};
+use crate::analysis::score::Shortfall;
 use crate::cli::console::Console;
 use crate::cli::evaluation;
 use crate::cli::exit::Exit;
@@ -191,11 +192,17 @@ impl GradingFlags {
         evaluation::show_summary(&finished, console);
         let exit = evaluation::conclude(&finished, console);
         if exit != Exit::Done {
-            return Ok(exit);
+            // An unscored answer fails its must-pass case, however many others there are. A stopped run has yet to ask.
+            let has_stopped = matches!(finished.shortfall, Some(Shortfall::Stopped { .. }));
+            if has_stopped || finished.must_pass.failures.is_empty() {
+                return Ok(exit);
+            }
+            return Ok(gates::conclude(&finished.must_pass, console));
         }
 
-        let findings =
-            GateFindings::of_a_run(&request.results.gates, &finished.summary.results, finished.missing_tasks);
+        let bounds = Gate::all_of(&request.results.gates);
+        let mut findings = finished.must_pass;
+        findings.add(&GateFindings::of_a_run(&bounds, &finished.summary.results, finished.missing_tasks));
         Ok(gates::conclude(&findings, console))
     }
 }

@@ -10,5 +10,6 @@ pub mod language;
 pub mod presentation;
 pub mod privacy;
 pub mod queue;
+pub mod report_gates;
 pub mod selection;
 pub mod values;

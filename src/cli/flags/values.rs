@@ -4,8 +4,8 @@ use std::error::Error;
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use crate::analysis::gate::Gate;
 use crate::analysis::preferences::Margin;
+use crate::domain::gates::Threshold;
 use crate::domain::notice::{Wording, Words, kinds};
 use crate::stats::Scale;
 
@@ -42,8 +42,8 @@ pub fn any_count(text: &str) -> Result<u32, NumberError> {
     count_in(0..=u32::MAX)(text)
 }
 
-pub fn gate(text: &str) -> Result<Gate, BadFlagValue> {
-    Gate::parse(text).map_err(|_| BadFlagValue::NotAGate)
+pub fn gate(text: &str) -> Result<Threshold, BadFlagValue> {
+    Threshold::parse(text).ok_or(BadFlagValue::NotAGate)
 }
 
 /// Takes `0.5`, which is in points, or `10%`, which is of the scale.

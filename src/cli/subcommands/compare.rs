@@ -6,10 +6,10 @@ use clap::Args;
 use indexmap::IndexSet;
 use serde_json::json;
 
-use crate::analysis::compare::{self, Baseline, CompareOptions, Comparison, Entrant, RegressionGate};
-use crate::analysis::gate::{Gate, GateFindings};
+use crate::analysis::compare::{self, Baseline, Changes, CompareOptions, Comparison, Entrant, Gating, in_run};
+use crate::analysis::gate::GateFindings;
 use crate::analysis::reuse;
-use crate::analysis::score::{Scored, Shortfall};
+use crate::analysis::score::Scored;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::gates::{self, GateFlags};
@@ -51,17 +51,16 @@ pub struct CompareCommand {
 
 impl CompareCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
-        let stored = folder::read_all(&self.runs)?;
+        let mut stored = folder::read_all(&self.runs)?;
+        let gates = self.gates.all().allowing_unscored(self.max_unscored);
+        for run in &mut stored {
+            run.plan.manifest.gates.clone_from(&gates);
+        }
         let has_an_audit = stored.iter().any(|run| run.plan.manifest.is_an_audit());
         ensure!(!has_an_audit, CompareCommandRefusal::AnAudit);
         let runs: Vec<Scored> = stored.iter().map(StoredRun::score).collect();
         let entrants = compare::entrants(&runs);
-
-        let gates = self.gates.all();
-        let metrics = entrants.iter().flat_map(|entrant| entrant.result.metrics.keys().map(String::as_str));
-        for gate in &gates {
-            gate.check_against(metrics.clone())?;
-        }
+        Gating::check(&gates, &entrants)?;
 
         let mut comparison = compare::compare(&entrants, &self.options())?;
         let baseline = self.baseline.as_deref().map(|name| Baseline::find(&entrants, name)).transpose()?;
@@ -71,6 +70,7 @@ impl CompareCommand {
         comparison.warnings.extend(cached_answers(&held));
         comparison.warnings.extend(flat_judges(&runs));
         comparison.warnings.extend(partial_suites(&entrants));
+        comparison.warnings.extend(unchecked_marks(&runs));
 
         let has_pairs = comparison.pairs.iter().any(|pair| pair.n > 0);
         let has_only_bounds = baseline.is_none() && !gates.is_empty();
@@ -79,26 +79,16 @@ impl CompareCommand {
             bail!(CompareCommandRefusal::NothingToCompare);
         }
 
-        let mut findings = match &baseline {
-            Some(baseline) => {
-                let max_unscored = self.max_unscored;
-                RegressionGate { entrants: &entrants, baseline, comparison: &comparison, max_unscored }.apply()?
-            }
-            None => GateFindings::default(),
+        let gating = match &baseline {
+            Some(baseline) => Gating::against(baseline, &entrants, &comparison)?,
+            None => Gating::without_a_baseline(&entrants),
         };
-        let bounds = apply_bounds(&gates, &held, &entrants);
-        findings.failures.splice(0..0, bounds.failures);
-        findings.untested.extend(bounds.untested);
-        findings.weak_passes.extend(bounds.weak_passes);
-        comparison.warnings.extend(findings.warnings.drain(..).chain(bounds.warnings));
-        if baseline.is_some() || !gates.is_empty() {
-            findings.untested.extend(self.incomplete_runs(&runs));
-            for (run, missing) in compare::missing_tasks(&held) {
-                findings.untested.push(in_run(run, missing.for_a_gate()));
-            }
-        }
+        let changes = baseline.as_ref().map(|baseline| Changes::since(baseline, &entrants));
+        let mut findings = gating.findings();
+        comparison.warnings.append(&mut findings.warnings);
+        comparison.warnings.extend(changes.iter().flat_map(|changes| &changes.warnings).cloned());
 
-        show(&comparison, &findings, console);
+        show(&comparison, changes.as_ref(), &findings, console);
         Ok(gates::conclude(&findings, console))
     }
 
@@ -110,43 +100,6 @@ impl CompareCommand {
             main_only: false,
         }
     }
-
-    fn incomplete_runs(&self, runs: &[Scored]) -> Vec<Notice> {
-        let mut incomplete = Vec::new();
-        for run in runs {
-            if let Some(shortfall) = run.summary.shortfall(self.max_unscored) {
-                incomplete.push(GateGap::IncompleteRun { run: run.name.to_owned(), shortfall }.into());
-            }
-        }
-        incomplete
-    }
-}
-
-/// Holds the `held` entrants, which are all but the baseline, to `--fail-under` and `--fail-over`.
-fn apply_bounds(gates: &[Gate], held: &[&Entrant], all: &[Entrant]) -> GateFindings {
-    let mut findings = GateFindings::default();
-    for entrant in held {
-        let model = || entrant.label.clone();
-        let task = &entrant.result.task;
-        for gate in gates {
-            findings.apply(gate, &entrant.label, entrant.result);
-            // Under mixed protocols, one model can lack a metric that its task has with another.
-            let is_for_the_task = all.iter().any(|other| other.result.task == *task && gate.applies_to(other.result));
-            if is_for_the_task && !gate.applies_to(entrant.result) {
-                let metric = gate.metric().to_owned();
-                findings.untested.push(GateGap::LacksTheMetric { model: model(), task: task.clone(), metric }.into());
-            }
-        }
-        if !gates.is_empty() && !gates.iter().any(|gate| gate.applies_to(entrant.result)) {
-            findings.warnings.push(GateGap::NoBoundApplies { model: model(), task: task.clone() }.into());
-        }
-    }
-    for gate in gates {
-        if !held.iter().any(|entrant| gate.applies_to(entrant.result)) {
-            findings.untested.push(GateGap::OnlyTheBaselineHasIt { metric: gate.metric().to_owned() }.into());
-        }
-    }
-    findings
 }
 
 /// New weights under an old name would seem equal to the old ones.
@@ -179,51 +132,27 @@ fn partial_suites(entrants: &[Entrant]) -> Vec<Notice> {
     compare::missing_tasks(&entrants).into_iter().map(|(run, missing)| in_run(run, missing.warning())).collect()
 }
 
-fn in_run(run: &str, warning: Notice) -> Notice {
-    CompareLine::InRun { run: run.to_owned(), warning }.into()
+fn unchecked_marks(runs: &[Scored]) -> Vec<Notice> {
+    runs.iter().filter_map(|run| Some(in_run(run.name, run.plan.warning_of_unchecked_marks()?))).collect()
 }
 
-fn show(comparison: &Comparison, findings: &GateFindings, console: Console) {
+fn show(comparison: &Comparison, changes: Option<&Changes>, findings: &GateFindings, console: Console) {
     if console.wants_json() {
         let mut document = json!(comparison);
         document["failed_gates"] = json!(findings.failures);
         document["untested"] = json!(findings.untested);
         document["weak_passes"] = json!(findings.weak_passes);
+        if let Some(changes) = changes {
+            document["changes"] = json!(changes.lines());
+        }
         console.show_json(&document);
     } else {
         tables::comparison::show(comparison, console);
+        if let Some(changes) = changes {
+            tables::changes::show(changes, console);
+        }
     }
     console.warn_of_all(&comparison.warnings);
-}
-
-kinds! {
-    enum CompareLine {
-        InRun { run: String, warning: Notice } => {
-            en: "{run}: {warning}",
-            zh: "{run}：{warning}",
-        }
-    }
-}
-
-kinds! {
-    enum GateGap {
-        IncompleteRun { run: String, shortfall: Shortfall } => {
-            en: "in {run}, {shortfall}, more than --max-unscored allows",
-            zh: "在 {run} 中，{shortfall}，超过了 --max-unscored 允许的比例",
-        }
-        LacksTheMetric { model: String, task: String, metric: String } => {
-            en: "{model} has no {metric} on {task}; grade it by the rubric that has one",
-            zh: "{model} 在 {task} 上没有 {metric}；请用含有该指标的评分标准给它评分",
-        }
-        OnlyTheBaselineHasIt { metric: String } => {
-            en: "only the baseline has {metric}, and it is not held to gates",
-            zh: "只有基线有 {metric}，而门槛不适用于基线",
-        }
-        NoBoundApplies { model: String, task: String } => {
-            en: "{model} on {task} has none of the metrics of --fail-under and --fail-over.",
-            zh: "{task} 上的 {model} 没有 --fail-under 和 --fail-over 所指的任何指标。",
-        }
-    }
 }
 
 kinds! {

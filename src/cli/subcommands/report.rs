@@ -12,7 +12,8 @@ use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::language::LanguageFlag;
 use crate::cli::flags::presentation::PresentationFlags;
-use crate::cli::flags::values;
+use crate::cli::flags::report_gates::ReportGateFlags;
+use crate::cli::flags::{gates, values};
 use crate::cli::tables::conclusions::show_briefing;
 use crate::commands::own_files::assets_beside;
 use crate::commands::reporting::{ReportFormat, ReportSources};
@@ -56,6 +57,8 @@ pub struct ReportCommand {
     /// Your own templates are looked for in reports/ beside it [default: ./clinjudge.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    #[command(flatten)]
+    gates: ReportGateFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -68,6 +71,9 @@ enum FormatFlag {
     /// The conclusions, the leaderboards and the warnings
     #[value(alias = "markdown")]
     Md,
+    /// The gates, the must-pass cases and the tests against the baseline, for CI
+    #[value(alias = "xml")]
+    Junit,
     /// A better and a worse answer to the same messages, for TRL and LLaMA-Factory
     #[value(alias = "jsonl")]
     Pairs,
@@ -79,6 +85,10 @@ struct ReportDocument<'a> {
     report: &'a str,
     files: &'a [String],
     warnings: &'a [Notice],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    failed_gates: &'a [Notice],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    untested: &'a [Notice],
     #[serde(flatten)]
     conclusions: &'a Conclusions,
 }
@@ -97,6 +107,7 @@ impl ReportCommand {
             ..ReportOptions::default()
         };
         let mut sources = ReportSources::read(&self.runs)?;
+        sources.hold_to(self.gates.gates(), self.gates.comparing());
         for path in &self.validation {
             sources.cite(&RunFolder::new(path))?;
         }
@@ -114,12 +125,15 @@ impl ReportCommand {
                 report: &files[0],
                 files: &files,
                 warnings: &sources.damage(),
+                failed_gates: &written.gates.failures,
+                untested: &written.gates.untested,
                 conclusions: &written.conclusions,
             });
         } else {
             console.show(&ReportLine::Wrote { files: Listed::all(files) });
         }
-        Ok(Exit::Done)
+        // Only a gate that is given here makes the command one that can fail a build.
+        if self.gates.gates().is_empty() { Ok(Exit::Done) } else { Ok(gates::conclude(&written.gates, console)) }
     }
 
     fn export_pairs(&self, console: Console) -> Result<Exit> {
@@ -135,6 +149,7 @@ impl ReportCommand {
             Some(FormatFlag::Csv) => ReportFormat::Csv,
             Some(FormatFlag::Xlsx) => ReportFormat::Xlsx,
             Some(FormatFlag::Md) => ReportFormat::Markdown,
+            Some(FormatFlag::Junit) => ReportFormat::Junit,
             Some(FormatFlag::Pairs) => return None,
         })
     }

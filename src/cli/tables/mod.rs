@@ -3,6 +3,7 @@
 pub mod agreement;
 pub mod audit;
 mod calibrated;
+pub mod changes;
 pub mod comparison;
 pub mod conclusions;
 pub mod figures;

@@ -12,8 +12,22 @@ const MOST_CHOICES: usize = 12;
 
 /// A report without transcripts keeps a text only as a fact of one of these names, which its tables show anyway. Any
 /// other may be a case's id or words, a path, a column named after a rater, or a server's message.
-const SHAREABLE_TEXTS: [&str; 11] =
-    ["model", "models", "judge", "extractor", "task", "tasks", "suite", "edition", "dimension", "metric", "scales"];
+const SHAREABLE_TEXTS: [&str; 14] = [
+    "model",
+    "models",
+    "judge",
+    "extractor",
+    "task",
+    "tasks",
+    "suite",
+    "edition",
+    "dimension",
+    "metric",
+    "scales",
+    "baseline",
+    "figure",
+    "p_value",
+];
 
 /// Names and numbers read the same in every wording.
 macro_rules! written_as_displayed {

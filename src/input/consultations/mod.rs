@@ -21,6 +21,7 @@ use super::format::file::InputFile;
 use super::format::place::Place;
 use super::format::row::Row;
 use super::format::schema::RowSchema;
+use super::must_pass::{self, MUST_PASS};
 use super::row_ids::RowIds;
 use super::slices::SliceReader;
 use crate::domain::case::{Case, ConsultationCase, Turn};
@@ -57,6 +58,11 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
     {
         bail!(CasesRefusal::NoneUsable { file: file.name.clone(), id: case.id.clone(), flaw: flaw.clone() });
     }
+    for SplitCase { case, flaw, .. } in split.iter().filter(|split| split.case.is_must_pass) {
+        if let Some(flaw) = flaw {
+            bail!(CasesRefusal::MustPassUnusable { file: file.name.clone(), id: case.id.clone(), flaw: flaw.clone() });
+        }
+    }
     Ok(split.into_iter().filter(|split| split.flaw.is_none()).map(|split| split.case).collect())
 }
 
@@ -64,7 +70,7 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
 pub fn split(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<SplitCase>> {
     let schema = RowSchema {
         known: &[&COMPLAINT, &HISTORY, &DIAGNOSIS, &FINDINGS, &EXAMINATION, &TESTS, &RECORD, &ID, &TITLE],
-        optional: &[&OTHER_NAMES, &FACTS, &TO_CHECK, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS],
+        optional: &[&OTHER_NAMES, &FACTS, &TO_CHECK, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS, &MUST_PASS],
         ..RowSchema::default()
     };
     let mut ids = RowIds::default();
@@ -85,6 +91,11 @@ pub fn split(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<SplitCase
         let mut split = split_case(id, parts, row)?;
         split.other_cells = other_cells(row, &schema);
         split.case.slice_values = slices.of_row(row)?;
+        split.case.is_must_pass = must_pass::of_row(row)?;
+        if split.case.is_must_pass {
+            // The sheet that is written for correcting the cases has to keep the mark.
+            split.other_cells.insert(MUST_PASS.name().to_owned(), "TRUE".to_owned());
+        }
         all.push(split);
         Ok(())
     })?;
@@ -287,6 +298,10 @@ kinds! {
             en: "{file} has no case that can be split for a consultation; the first, {id}: {flaw}. Give each case a \
                  `complaint`, a `history` and a `diagnosis`",
             zh: "{file} 中没有可用于问诊的病例；第一个病例 {id}：{flaw}。请为每个病例填写 `主诉`、`病史` 和 `诊断`",
+        }
+        MustPassUnusable { file: String, id: String, flaw: Notice } => {
+            en: "{file}: case {id} must pass, but cannot be split for a consultation: {flaw}. Mend it, or unmark it",
+            zh: "{file}：病例 {id} 是必过病例，却无法用于问诊：{flaw}。请修改该病例，或取消必过标记",
         }
         IdTwice { id: String, first: Place } => {
             en: "the id {id} is already used at {first}; a consultation takes one row, with an id of its own",

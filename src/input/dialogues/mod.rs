@@ -90,8 +90,10 @@ pub fn read_questions(file: &InputFile, turns: Turns, slices: &mut SliceReader) 
     let source = answer_source::for_questions(file, &logged);
     for Dialogue { mut case, place, .. } in cut_all(file, &logged, &source, turns, OpenQuestion::IsATurn)? {
         // The rows of several models on one conversation are one case, in the slices of the first.
-        if let Some(earlier) = cases.get(&case.id) {
+        if let Some(earlier) = cases.get_mut(&case.id) {
             case.slice_values = earlier.slice_values.clone();
+            case.is_must_pass |= earlier.is_must_pass;
+            earlier.is_must_pass = case.is_must_pass;
         }
         if cases.get(&case.id).is_some_and(|earlier| *earlier != case) {
             let refusal = Refusal::new(DialogueRefusal::IdOfAnotherConversation { id: case.id });
@@ -199,6 +201,7 @@ fn as_wholes(
 fn dialogue_of(row: &LoggedRow, (mut case, answers): (Case, Vec<Option<String>>), reference: Option<&str>) -> Dialogue {
     case.id = row.id.clone();
     case.example_tags = row.example_tags.clone();
+    case.is_must_pass = row.is_must_pass;
     if row.slice_values.is_some() {
         case.slice_values = std::iter::repeat_n(row.slice_values.clone(), case.turns.len()).collect();
     }

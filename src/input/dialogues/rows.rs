@@ -24,6 +24,7 @@ use crate::input::format::place::Place;
 use crate::input::format::row::Row;
 use crate::input::format::schema::RowSchema;
 use crate::input::format::source_path;
+use crate::input::must_pass::{self, MUST_PASS};
 use crate::input::retrieved::{PASSAGES, PassageReader, is_a_column_of_passages};
 use crate::input::row_ids::RowIds;
 use crate::input::slices::SliceReader;
@@ -57,6 +58,7 @@ pub struct LoggedRow {
     pub criteria: ThinVec<Criterion>,
     pub example_tags: ThinVec<String>,
     pub slice_values: SliceValues,
+    pub is_must_pass: bool,
     pub place: Place,
 }
 
@@ -96,7 +98,15 @@ pub struct LoggedRows {
 pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<LoggedRows> {
     let schema = RowSchema {
         known: &[&ID, &MESSAGES, &MODEL, &REFERENCE, &QUESTION, &INPUT, &ANSWER, &ROLE, &CONTENT],
-        optional: &[&HISTORY, &SYSTEM, &DESCRIPTION, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS, &PASSAGES],
+        optional: &[
+            &HISTORY,
+            &SYSTEM,
+            &DESCRIPTION,
+            &criteria::CRITERIA,
+            &criteria::EXAMPLE_TAGS,
+            &PASSAGES,
+            &MUST_PASS,
+        ],
         formats: Some(FormatFamily::Dialogues),
         ..RowSchema::default()
     };
@@ -172,6 +182,7 @@ impl RowReader<'_> {
         if let Some(reference) = row.text(&REFERENCE)? {
             conversation.reference = Some(reference.into_owned());
         }
+        conversation.is_must_pass |= must_pass::of_row(row)?;
         let content = row.text(&CONTENT)?.unwrap_or_default();
         messages::add_spoken(&mut conversation.messages, &row.required(&ROLE)?, &content)?;
         conversation.passages.add(&conversation.messages, self.logged.passage_reader.of_row(row)?.all());
@@ -220,7 +231,7 @@ impl RowReader<'_> {
 /// Whether a field is a part of the conversation, or of what it is held against.
 fn is_read(field: &Field) -> bool {
     let of_the_conversation = [&ID, &MODEL, &MESSAGES, &QUESTION, &INPUT, &HISTORY, &SYSTEM, &DESCRIPTION, &TITLE];
-    let of_its_standard = [&REFERENCE, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS];
+    let of_its_standard = [&REFERENCE, &criteria::CRITERIA, &criteria::EXAMPLE_TAGS, &MUST_PASS];
     field.is_mapped()
         || is_a_column_of_passages(&field.key)
         || of_the_conversation.iter().chain(&of_its_standard).any(|column| column.goes_by(&field.key))
@@ -242,6 +253,7 @@ fn logged_row(
         criteria: criteria::of_row(row)?,
         example_tags: criteria::example_tags(row)?,
         slice_values: slices.of_row(row)?.pop().flatten(),
+        is_must_pass: must_pass::of_row(row)?,
         place: row.place.clone(),
     })
 }

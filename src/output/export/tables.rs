@@ -10,12 +10,13 @@ use crate::text::characters::in_stored_order;
 
 /// Without transcripts an item keeps its scores and these fields, which neither hold nor quote a case's or a model's
 /// text. Any other field is left out, so that a new one stays private until it is listed here.
-const SHAREABLE_FIELDS: [&str; 14] = [
+const SHAREABLE_FIELDS: [&str; 15] = [
     "task",
     "model",
     "case",
     "turn",
     "repeat",
+    "must_pass",
     "status",
     "overall",
     "unchecked_turns",

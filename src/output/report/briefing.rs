@@ -1,6 +1,7 @@
 //! What a reader must be told before any figure. The report and every export take their words from here.
 
 use super::first_screen::{self, Conclusion};
+use super::must_pass;
 use super::warnings::{self, Warning};
 use crate::analysis::conclusions::Review;
 use crate::domain::notice::{FrontEnd, Language, Quoting, Wording};
@@ -22,12 +23,19 @@ pub struct Briefing {
     pub warnings: Vec<Warning>,
 }
 
+impl ReportOptions {
+    pub fn wording(self, language: Language) -> Wording {
+        let quoting = if self.without_transcripts { Quoting::WithoutCaseText } else { Quoting::WithCaseText };
+        Wording { language, front_end: self.front_end, quoting }
+    }
+}
+
 impl Briefing {
     /// It is in the language of `strings`.
     pub fn new(review: &Review, options: ReportOptions, strings: &Strings) -> Self {
-        let quoting = if options.without_transcripts { Quoting::WithoutCaseText } else { Quoting::WithCaseText };
-        let wording = Wording { language: strings.language, front_end: options.front_end, quoting };
-        let mut banners = first_screen::banners(review.runs, strings);
+        let wording = options.wording(strings.language);
+        let mut banners = Vec::from_iter(must_pass::banner(&review.gating, strings));
+        banners.extend(first_screen::banners(review.runs, strings));
         banners.extend(warnings::why_runs_stopped(review.runs, wording, strings));
         Self {
             banners,

@@ -4,10 +4,12 @@
 
 mod agreement_findings;
 mod agreement_panels;
+mod answer_cells;
 mod audit;
 mod briefing;
 mod calibration;
 mod case_links;
+mod changes;
 mod chart;
 mod comparison_panels;
 mod consultation_panels;
@@ -24,6 +26,7 @@ mod leaderboard_tables;
 mod methods;
 mod missed_points;
 mod model_colours;
+mod must_pass;
 mod page;
 mod paper_bands;
 mod phrases;

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::json;
 
+use super::answer_cells::AnswerCells;
 use super::audit::AuditFindings;
 use super::briefing::{Briefing, ReportOptions};
 use super::layout::Section;
@@ -10,8 +11,9 @@ use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
 use super::subject::{RequestLookup, Subject};
 use super::{
-    agreement_panels, comparison_panels, consultation_panels, contradicted_claims, explorer, first_screen, front,
-    glossary, harms, leaderboard_tables, methods, missed_points, rubric_panels, slice_panels, warnings,
+    agreement_panels, changes, comparison_panels, consultation_panels, contradicted_claims, explorer, first_screen,
+    front, glossary, harms, leaderboard_tables, methods, missed_points, must_pass, rubric_panels, slice_panels,
+    warnings,
 };
 use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
@@ -59,6 +61,9 @@ pub fn render(
     let mut leaderboard = leaderboard_tables::section(&review.suites, boards, strings);
     // The warnings are the first of the findings, so that a user's own copy of the template shows them too.
     let mut findings = Vec::from_iter(warnings::section(&briefing.warnings, strings));
+    let cells = AnswerCells { boards, wording: options.wording(language), strings };
+    findings.extend(must_pass::section(&review.gating, &cells));
+    findings.extend(changes::section(review, &cells));
     findings.extend(analyses(subject, boards, &audits, colours, strings));
     let mut methods = methods::sections(subject, strings);
     methods.push(glossary::section(subject, &all_boards, strings));

@@ -64,7 +64,7 @@ pub fn all_of(review: &Review, wording: Wording, strings: &Strings) -> Vec<Warni
 }
 
 /// A notice that was stored as a bare sentence may name a case anywhere in it.
-fn sentence(notice: &dyn Words, wording: Wording, strings: &Strings) -> String {
+pub fn sentence(notice: &dyn Words, wording: Wording, strings: &Strings) -> String {
     if wording.quoting == Quoting::WithoutCaseText && !notice.is_shareable("") {
         return strings.owned("warning_withheld");
     }

@@ -1,6 +1,6 @@
 //! Checks a finished plan: its references, its prompt, its budget and its gates.
 
-use crate::analysis::gate::Gate;
+use crate::analysis::gate::{Gate, check_must_pass};
 use crate::analysis::score::Measure;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Turn;
@@ -35,7 +35,7 @@ pub fn check_plan(plan: &Plan, request: &Request, listener: &Listener) -> Result
     if request.calling.budget.is_some() {
         check_costs_are_bounded(&plan.manifest)?;
     }
-    check_gates(&request.results.gates, &plan.manifest)
+    check_gates(&plan.manifest)
 }
 
 fn turns(plan: &Plan) -> impl Iterator<Item = &Turn> {
@@ -189,17 +189,17 @@ pub fn check_costs_are_bounded(manifest: &Manifest) -> Result<()> {
     Ok(())
 }
 
-fn check_gates(gates: &[Gate], manifest: &Manifest) -> Result<()> {
+fn check_gates(manifest: &Manifest) -> Result<()> {
     let measures: Vec<Measure> = (0..manifest.tasks.len()).flat_map(|task| Measure::all_of(manifest, task)).collect();
     let mut metrics: Vec<&str> = measures.iter().map(|measure| measure.name).collect();
     if manifest.tasks.iter().any(|planned| planned.task.scorer() == Some(Scorer::Cmb)) {
         metrics.push("category_mean");
     }
     metrics.extend(manifest.added_harm_metric());
-    for gate in gates {
+    for gate in Gate::all_of(&manifest.gates) {
         gate.check_against(metrics.iter().copied())?;
     }
-    Ok(())
+    check_must_pass(&manifest.gates.must_pass, &[manifest])
 }
 
 kinds! {

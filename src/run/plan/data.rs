@@ -11,6 +11,7 @@ use crate::analysis::audit::planted_harms::{self, HarmVariant};
 use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
 use crate::domain::case::{Case, Transcript};
+use crate::domain::gates::count_must_pass_cases;
 use crate::domain::manifest::Source;
 use crate::domain::notice::{Context, Listed, Result, Setting, bail, ensure, kinds};
 use crate::domain::rubric::RubricKind;
@@ -19,7 +20,7 @@ use crate::grading::retrieval::Index;
 use crate::input::answers::SuppliedAnswers;
 use crate::input::dialogues::{self, Dialogue, Turns};
 use crate::input::slices::SliceReader;
-use crate::input::{ColumnChoice, ColumnRole, Origin, Place, exam_signs, key_points};
+use crate::input::{ColumnChoice, ColumnRole, Origin, Place, exam_signs, key_points, must_pass};
 use crate::run::request::{Candidates, Request};
 
 /// How many standard terms a model chooses from.
@@ -36,6 +37,8 @@ pub struct Data {
     pub candidates: Vec<String>,
     pub transcripts: Vec<Transcript>,
     pub sources: Vec<Source>,
+    /// How many must-pass cases `--limit` or `--sample` has left out.
+    pub must_pass_left_out: usize,
     /// They are told of once the answers are read, which may stand in the same file.
     unused_columns: Vec<UnusedColumns>,
 }
@@ -79,7 +82,7 @@ fn load_logs(
     data.add_logs(request, origin, default_model, turns, slices, listener)
         .map_err(|refusal| refusal.blaming(Setting::Data))?;
     data.add_key_points(request, listener)?;
-    selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
+    data.select(request);
     Ok(data)
 }
 
@@ -103,7 +106,7 @@ fn load_planted_harms(
         data = Data { tasks: tasks[..1].to_vec(), cases, transcripts, ..Data::default() };
     }
     data.candidates = HarmVariant::ALL.map(|variant| variant.name().to_owned()).into();
-    selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
+    data.select(request);
     Ok(data)
 }
 
@@ -147,7 +150,7 @@ fn load_cases(
         unused.warn(listener);
     }
     let cases_in_the_data = data.cases.len();
-    selection::select(&mut data.cases, &mut data.transcripts, request.data.selection, request.seed);
+    data.select(request);
     partial_submission::warn(request, &data.tasks[0], data.cases.len(), cases_in_the_data, listener);
     partial_submission::warn_of_other_tasks(request, &data.tasks[0], cases_in_the_data, rows_of_other_tasks, listener);
     data.warn_of_missing_answers(listener);
@@ -179,6 +182,12 @@ impl Data {
     pub fn has_the_file(&self, other: &Source) -> bool {
         let role = Purpose::Grading.source_role();
         self.sources.iter().any(|source| source.role == role && source.blake3 == other.blake3)
+    }
+
+    fn select(&mut self, request: &Request) {
+        let must_pass_cases = count_must_pass_cases(&self.cases);
+        selection::select(&mut self.cases, &mut self.transcripts, request.data.selection, request.seed);
+        self.must_pass_left_out = must_pass_cases - count_must_pass_cases(&self.cases);
     }
 
     fn add_logs(
@@ -214,6 +223,7 @@ impl Data {
             self.transcripts.push(Transcript { passages, ..Transcript::new(position, candidate, answers) });
             self.cases.push(case);
         }
+        must_pass::share_by_id(&mut self.cases);
         self.candidates = candidates.into_iter().collect();
         self.sources.push(file.source("data"));
         // As with a file of answers, the logged ones are then not the candidates'.

@@ -9,6 +9,7 @@ use super::judging::judging;
 use super::{applications, checks, earlier_exam, earlier_suite, profile, safety, slices, validate};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Transcript;
+use crate::domain::gates::MustPassCases;
 use crate::domain::manifest::{FORMAT, LEXICAL, Manifest, TaskPlan};
 use crate::domain::model::Model;
 use crate::domain::notice::{Result, Setting, Suggestion, bail, kinds};
@@ -81,8 +82,9 @@ fn plan_of_tasks(
     let mut manifest = manifest_without_data(request, &tasks[0], config, assets)?;
     let rubric = manifest.judging.as_ref().map(|judging| judging.rubric.kind);
     let mut slice_reader = slices::reader(request, tasks);
-    let Data { tasks, missing_tasks, cases, examples, candidates, mut transcripts, sources, .. } =
-        data::load(request, tasks, rubric, &mut slice_reader, listener)?;
+    let Data {
+        tasks, missing_tasks, cases, examples, candidates, mut transcripts, sources, must_pass_left_out, ..
+    } = data::load(request, tasks, rubric, &mut slice_reader, listener)?;
     for task in tasks {
         manifest.tasks.push(with_prompt(task, request, assets)?);
     }
@@ -95,6 +97,10 @@ fn plan_of_tasks(
         transcript.answers = vec![whole_dialogue::answer(&cases[transcript.case].context, thinking)];
     }
     manifest.sources = sources;
+    // An audit makes its own answers, which no gate is meant for.
+    if !manifest.is_an_audit() {
+        manifest.must_pass_cases = MustPassCases::among(&cases, must_pass_left_out);
+    }
     manifest.cases_hash = hash_of_lines(&cases);
     manifest.answers_hash = hash_of_lines(&transcripts);
     manifest.examples_hash = hash_of_lines(&examples);
@@ -158,6 +164,8 @@ fn manifest_without_data(request: &Request, task: &Task, config: &Config, assets
         thinking: IndexMap::new(),
         currency: config.currency.clone(),
         privacy: Privacy::default(),
+        gates: request.results.gates.clone().allowing_unscored(request.results.max_unscored),
+        must_pass_cases: MustPassCases::default(),
         sources: Vec::new(),
         cases_hash: String::new(),
         answers_hash: String::new(),

@@ -7,6 +7,7 @@ use super::{applications, checks, judging, validate};
 use crate::client::event::Listener;
 use crate::domain::asking::Asking;
 use crate::domain::case::{Case, Transcript};
+use crate::domain::gates::{Gates, MustPassCases};
 use crate::domain::manifest::{Judging, Manifest};
 use crate::domain::model::Model;
 use crate::domain::notice::Result;
@@ -57,6 +58,8 @@ impl Regrading {
             cases_hash: hash_of_lines(&cases),
             answers_hash: hash_of_lines(&transcripts),
             examples_hash: hash_of_lines::<Case>(&[]),
+            gates: Gates::default(),
+            must_pass_cases: MustPassCases::default(),
             slices_hash: None,
             passages_hash: None,
             example: false,

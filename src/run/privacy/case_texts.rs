@@ -30,6 +30,7 @@ pub fn visit_texts(case: &mut Case, transcripts: &mut [Transcript], own: &[usize
         tags: _,
         example_tags: _,
         slice_values: _,
+        is_must_pass: _,
     } = case;
     visit(TextPart::Title, title);
     visit(TextPart::Cases, description);
