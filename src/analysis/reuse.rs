@@ -24,8 +24,8 @@ pub fn of_candidate(manifest: &Manifest, records: &Records, candidate: &str) -> 
     }
     // Equal questions, and two names for one model, share a call, which is as fresh for the one as for the other.
     let fresh = records.all().iter().filter(|record| !record.is_cached() && record.reply().is_some());
-    let fresh_keys: FxHashSet<&str> = fresh.map(|record| record.cache_key.as_str()).collect();
-    reused.retain(|record| !fresh_keys.contains(record.cache_key.as_str()));
+    let fresh_keys: FxHashSet<_> = fresh.map(|record| &record.cache_key).collect();
+    reused.retain(|record| !fresh_keys.contains(&record.cache_key));
 
     let cached = reused.len();
     let all = answers(records, candidate).count();

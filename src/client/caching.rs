@@ -41,7 +41,7 @@ pub fn refill(cache: &Cache, manifest: &Manifest, records: &[Record]) -> usize {
     for record in records.iter().rev() {
         let Some(model) = manifest.models.get(record.call.callee()) else { continue };
         let Some(entry) = Entry::of(record, &model.sampling.model) else { continue };
-        let was_missing = cache.refill(&record.cache_key, entry);
+        let was_missing = cache.refill(&record.cache_key.text(), entry);
         if was_missing {
             added += 1;
         }

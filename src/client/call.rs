@@ -1,6 +1,7 @@
 //! The description of one call that is yet to be made: its request, its cache key and its size.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -12,9 +13,9 @@ use crate::domain::call_id::CallId;
 use crate::domain::chat::{Message, Usage, estimate_prompt, most_prompt_tokens};
 use crate::domain::model::{Model, ReplyFormat};
 use crate::domain::serde_defaults::is_zero;
-use crate::text::digest;
 use crate::text::identifiers::{self, SharedMasker};
 use crate::text::tokens::estimate_tokens;
+use crate::text::{compact_json, digest};
 
 const SEED_STEP_PER_ASK: u64 = 1000;
 const SEED_STEP_PER_SAMPLE: u64 = 1_000_000;
@@ -29,7 +30,7 @@ pub struct Call {
     pub id: CallId,
     /// The request, less what depends on how the endpoint wants to be spoken to.
     pub body: Map<String, Value>,
-    pub schema: Option<Value>,
+    pub schema: Option<Arc<Value>>,
     pub cache_key: String,
     pub prompt_estimate: u64,
     pub most_prompt_tokens: u64,
@@ -57,7 +58,7 @@ impl Call {
         id: CallId,
         model: &Model,
         messages: &[Message],
-        schema: Option<Value>,
+        schema: Option<Arc<Value>>,
         run_seed: u64,
         with_probabilities: bool,
     ) -> Self {
@@ -84,7 +85,7 @@ impl Call {
             // Two cases that begin alike still have a session each.
             cache_key = digest::of_json(&(&cache_key, &id.task, &id.case));
         }
-        let schema_text = schema.as_ref().map(Value::to_string).unwrap_or_default();
+        let schema_text = schema.as_ref().map(compact_json::to_string).unwrap_or_default();
         Self {
             id,
             body,
@@ -126,10 +127,12 @@ impl Call {
     pub fn body_in(&self, format: Option<ReplyFormat>) -> Map<String, Value> {
         let mut body = self.body.clone();
         let response_format = match format {
-            Some(ReplyFormat::JsonSchema) => json!({
-                "type": "json_schema",
-                "json_schema": {"name": "verdict", "strict": true, "schema": self.schema},
-            }),
+            Some(ReplyFormat::JsonSchema) => {
+                let mut format = json!({"type": "json_schema", "json_schema": {"name": "verdict", "strict": true}});
+                // `json!` would serialise the schema, which takes twice as long as copying it.
+                format["json_schema"]["schema"] = self.schema.as_deref().cloned().unwrap_or_default();
+                format
+            }
             Some(ReplyFormat::JsonObject) => json!({"type": "json_object"}),
             Some(ReplyFormat::Text) | None => return body,
         };

@@ -26,6 +26,7 @@ use crate::domain::manifest::Manifest;
 use crate::domain::model::Model;
 use crate::domain::notice::{Notice, Result, SystemError, kinds};
 use crate::domain::record::{BatchMark, Outcome, Record, Records};
+use crate::domain::recorded_key::RecordedKey;
 use crate::store::cache::Entry;
 use crate::store::clock::now;
 use crate::store::journal::Journal;
@@ -199,7 +200,7 @@ impl Caller {
             call: call.id.clone(),
             start: self.start,
             at: now(),
-            cache_key: call.cache_key.clone(),
+            cache_key: RecordedKey::of(&call.cache_key),
             attempts: sent.attempts,
             latency_ms: sent.latency.as_millis() as u64,
             prompt_estimate: call.prompt_estimate,
@@ -232,7 +233,7 @@ impl Caller {
             start: self.start,
             // This is the date of the reply, not of its reuse: a model changes behind its name.
             at: entry.at,
-            cache_key: call.cache_key.clone(),
+            cache_key: RecordedKey::of(&call.cache_key),
             attempts: 0,
             latency_ms: entry.latency_ms,
             prompt_estimate: call.prompt_estimate,

@@ -153,7 +153,7 @@ fn shorten_replies(sampling: &mut Sampling) {
 }
 
 fn small_call(name: &str, model: &Model) -> Call {
-    let id = CallId::new(CallKind::Answer { candidate: name.to_owned() }, "", "", 0);
+    let id = CallId::new(CallKind::Answer { candidate: name.into() }, "", "", 0);
     let seed = 0;
     let with_probabilities = false;
     Call::new(id, model, &[Message::new(Role::User, PROMPT)], None, seed, with_probabilities)

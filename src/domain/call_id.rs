@@ -7,27 +7,28 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::consultation::Simulator;
 use super::serde_defaults::is_zero;
+use crate::text::shared_name::{NamePool, SharedName};
 
 /// What a call asks, and of whom. Models go by their names in the config.
 #[derive(Debug, Clone)]
 pub enum CallKind {
     /// A candidate answers a turn.
-    Answer { candidate: String },
+    Answer { candidate: SharedName },
     /// A judge grades a candidate's answer.
-    Verdict { candidate: String, judge: String },
+    Verdict { candidate: SharedName, judge: SharedName },
     /// A judge splits a reference into key points, once for all candidates.
-    Split { judge: String },
+    Split { judge: SharedName },
     /// An extractor reads which options a candidate's reply chooses.
-    Extraction { candidate: String, extractor: String },
+    Extraction { candidate: SharedName, extractor: SharedName },
     /// A model plays the patient or the examiner in a candidate's consultation.
-    Simulation { candidate: String, role: Simulator, model: String },
+    Simulation { candidate: SharedName, role: Simulator, model: SharedName },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "StoredCallId")]
 pub struct CallId {
     pub kind: CallKind,
-    pub task: String,
+    pub task: SharedName,
     pub case: String,
     pub turn: u32,
     pub repeat: u32,
@@ -50,7 +51,7 @@ impl CallId {
     pub fn new(kind: CallKind, task: &str, case: &str, turn: u32) -> Self {
         Self {
             kind,
-            task: task.to_owned(),
+            task: task.into(),
             case: case.to_owned(),
             turn,
             repeat: 0,
@@ -80,6 +81,19 @@ impl CallId {
             | CallKind::Extraction { candidate, .. }
             | CallKind::Simulation { candidate, .. } => Some(candidate),
             CallKind::Split { .. } => None,
+        }
+    }
+
+    pub(super) fn share_names(&mut self, pool: &mut NamePool) {
+        pool.share(&mut self.task);
+        match &mut self.kind {
+            CallKind::Answer { candidate: only } | CallKind::Split { judge: only } => pool.share(only),
+            CallKind::Verdict { candidate, judge: callee }
+            | CallKind::Extraction { candidate, extractor: callee }
+            | CallKind::Simulation { candidate, model: callee, .. } => {
+                pool.share(candidate);
+                pool.share(callee);
+            }
         }
     }
 
@@ -166,8 +180,8 @@ struct StoredCallId<'a> {
 
 impl From<StoredCallId<'_>> for CallId {
     fn from(stored: StoredCallId) -> Self {
-        let candidate = stored.model.into_owned();
-        let kind = match (stored.judge.map(Cow::into_owned), stored.simulator) {
+        let candidate = SharedName::from(&*stored.model);
+        let kind = match (stored.judge.as_deref().map(SharedName::from), stored.simulator) {
             (None, _) => CallKind::Answer { candidate },
             (Some(model), Some(role)) => CallKind::Simulation { candidate, role, model },
             (Some(extractor), None) if stored.extraction => CallKind::Extraction { candidate, extractor },
@@ -176,7 +190,7 @@ impl From<StoredCallId<'_>> for CallId {
         };
         Self {
             kind,
-            task: stored.task.into_owned(),
+            task: SharedName::from(&*stored.task),
             case: stored.case.into_owned(),
             turn: stored.turn,
             repeat: stored.repeat,
@@ -193,7 +207,7 @@ impl Serialize for CallId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let names = self.kind.stored_names();
         let stored = StoredCallId {
-            task: Cow::from(&self.task),
+            task: Cow::from(self.task.as_str()),
             case: Cow::from(&self.case),
             model: Cow::from(names.model),
             turn: self.turn,
@@ -223,18 +237,20 @@ mod tests {
             call.kind
         };
         let answer = kind_in(r#"{"task":"t","case":"1","model":"a","turn":2,"order":1}"#);
-        assert!(matches!(answer, CallKind::Answer { candidate } if candidate == "a"));
+        assert!(matches!(answer, CallKind::Answer { candidate } if candidate.as_str() == "a"));
         let verdict = kind_in(r#"{"task":"t","case":"1","model":"a","turn":2,"basis":"b","judge":"j","ask":1}"#);
-        assert!(matches!(verdict, CallKind::Verdict { candidate, judge } if candidate == "a" && judge == "j"));
+        assert!(
+            matches!(verdict, CallKind::Verdict { candidate, judge } if candidate.as_str() == "a" && judge.as_str() == "j")
+        );
         let split = kind_in(r#"{"task":"t","case":"1","model":"","turn":2,"basis":"b","judge":"j"}"#);
-        assert!(matches!(split, CallKind::Split { judge } if judge == "j"));
+        assert!(matches!(split, CallKind::Split { judge } if judge.as_str() == "j"));
         let extraction = kind_in(r#"{"task":"t","case":"1","model":"a","turn":1,"judge":"x","extraction":true}"#);
-        assert!(matches!(extraction, CallKind::Extraction { extractor, .. } if extractor == "x"));
+        assert!(matches!(extraction, CallKind::Extraction { extractor, .. } if extractor.as_str() == "x"));
     }
 
     #[test]
     fn a_verdict_on_a_candidate_without_a_name_is_found_again() {
-        let kind = CallKind::Verdict { candidate: String::new(), judge: "j".to_owned() };
+        let kind = CallKind::Verdict { candidate: "".into(), judge: "j".into() };
         let call = CallId::new(kind, "t", "1", 1);
         let read_back: CallId = serde_json::from_str(&serde_json::to_string(&call).unwrap()).unwrap();
         assert_eq!(read_back, call);

@@ -7,6 +7,7 @@ use thin_vec::ThinVec;
 
 use super::application::Session;
 use super::serde_defaults::is_zero;
+use crate::text::shared_name::SharedName;
 use crate::text::tokens::estimate_tokens;
 
 /// What providers call it when a reply runs out of tokens.
@@ -85,17 +86,17 @@ pub struct Reply {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub finish_reason: Option<String>,
+    pub finish_reason: Option<SharedName>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     /// The model's name as the server gave it, which often names a dated version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub served_by: Option<String>,
+    pub served_by: Option<SharedName>,
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub digits: ThinVec<Digit>,
     /// What an application retrieved in order to answer.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub passages: Vec<String>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub passages: ThinVec<String>,
     /// The session in which an application gave this reply, with the reply in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<Box<Session>>,

@@ -22,6 +22,7 @@ pub mod profile;
 pub mod protocol;
 pub mod receivers;
 pub mod record;
+pub mod recorded_key;
 pub mod revisions;
 pub mod rubric;
 mod rubric_validation;

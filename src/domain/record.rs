@@ -12,7 +12,9 @@ use super::call_id::CallId;
 use super::chat::{Reply, Usage};
 use super::model::ReplyFormat;
 use super::notice::{Notice, Translated, Verbatim, Wording, Words};
+use super::recorded_key::RecordedKey;
 use super::serde_defaults::is_zero;
+use crate::text::shared_name::NamePool;
 
 /// Why an item has no score.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -152,7 +154,7 @@ pub struct Record {
     pub start: u32,
     /// Seconds since 1970.
     pub at: u64,
-    pub cache_key: String,
+    pub cache_key: RecordedKey,
     /// Requests sent, retries included; 0 for a reply from the cache.
     pub attempts: u32,
     /// How long the last request took, when it was first sent. It is 0 for a line of a batch.
@@ -208,10 +210,18 @@ pub struct Records {
     all: Vec<Record>,
     /// Positions in `all`, by call. A map would hold every call a second time.
     latest: HashTable<usize>,
+    names: NamePool,
 }
 
 impl Records {
-    pub fn push(&mut self, record: Record) {
+    pub fn push(&mut self, mut record: Record) {
+        record.call.share_names(&mut self.names);
+        if let Outcome::Reply(reply) = &mut record.outcome {
+            for name in reply.finish_reason.iter_mut().chain(&mut reply.served_by) {
+                self.names.share(name);
+            }
+        }
+
         let has_this_call = |&position: &usize| self.all[position].call == record.call;
         let hash_at = |&position: &usize| hash_of(&self.all[position].call);
         let entry = self.latest.entry(hash_of(&record.call), has_this_call, hash_at);

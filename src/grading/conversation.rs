@@ -140,7 +140,7 @@ impl<'a> Conversation<'a> {
     }
 
     pub fn answer_call(&self) -> CallId {
-        self.call(CallKind::Answer { candidate: self.job.model.to_owned() }, self.basis.clone())
+        self.call(CallKind::Answer { candidate: self.job.model.into() }, self.basis.clone())
     }
 
     fn call(&self, kind: CallKind, basis: String) -> CallId {
@@ -151,7 +151,7 @@ impl<'a> Conversation<'a> {
     /// A judge's first call on the current turn. `raw` is the reply with its thinking, which no later version of
     /// the code can read differently.
     pub fn verdict_call(&self, judge: &str, raw: &str) -> CallId {
-        let kind = CallKind::Verdict { candidate: self.job.model.to_owned(), judge: judge.to_owned() };
+        let kind = CallKind::Verdict { candidate: self.job.model.into(), judge: judge.into() };
         self.call(kind, self.basis_with(raw))
     }
 

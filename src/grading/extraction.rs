@@ -62,7 +62,8 @@ impl<'a> ExtractorInput<'a> {
 
     /// The vote is the call's `part`, which no cache key holds, so equal votes are paid for once.
     pub fn first_call(self, extraction: &Extraction, job: Job, place: VotePlace) -> CallId {
-        let kind = CallKind::Extraction { candidate: job.model.to_owned(), extractor: extraction.extractor.clone() };
+        let kind =
+            CallKind::Extraction { candidate: job.model.into(), extractor: extraction.extractor.as_str().into() };
         let basis = digest::short(digest::of_json(&(&extraction.prompt, self.reply, self.is_cut_off)));
         let call = CallId::new(kind, job.task, &job.case.id, 1);
         CallId { repeat: job.repeat, basis, order: place.order, part: place.vote, ..call }

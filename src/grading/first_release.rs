@@ -54,13 +54,13 @@ impl FirstReleaseCalls<'_> {
     }
 
     fn has_answer(self, job: Job, turn: u32) -> bool {
-        self.has(CallKind::Answer { candidate: job.model.to_owned() }, job, turn)
+        self.has(CallKind::Answer { candidate: job.model.into() }, job, turn)
     }
 
     fn has_verdict(self, job: Job, turn: u32) -> bool {
         let mut judges = self.manifest.judging.iter().flat_map(|judging| &judging.judges);
         judges.any(|judge| {
-            self.has(CallKind::Verdict { candidate: job.model.to_owned(), judge: judge.clone() }, job, turn)
+            self.has(CallKind::Verdict { candidate: job.model.into(), judge: judge.as_str().into() }, job, turn)
         })
     }
 

@@ -24,7 +24,7 @@ const JOINING_WORDS: [&str; 6] = ["Both", "both", "and", "or", "选项", "正确
 const JOINING_CHARACTERS: &str = " +、,和与及或均都是对项";
 
 pub fn call(job: Job, order: u32, vote: u32) -> CallId {
-    let kind = CallKind::Answer { candidate: job.model.to_owned() };
+    let kind = CallKind::Answer { candidate: job.model.into() };
     CallId { repeat: job.repeat, ask: vote, order, ..CallId::new(kind, job.task, &job.case.id, 1) }
 }
 

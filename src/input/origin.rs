@@ -40,6 +40,15 @@ impl Origin {
         }
     }
 
+    /// For a reader that only visits the rows, and has no use for the file's bytes or text.
+    pub fn open_for_its_rows(&self) -> Result<InputFile> {
+        let streamed = match self {
+            Self::Path(path) | Self::Upload { path, .. } => InputFile::streamed(self.name(), path),
+            Self::Opened { .. } | Self::Bundled { .. } => None,
+        };
+        streamed.map_or_else(|| self.open(), Ok)
+    }
+
     /// Where it is on disk.
     pub fn path(&self) -> Option<&Path> {
         match self {

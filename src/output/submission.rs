@@ -74,7 +74,7 @@ impl<'a> SubmittedItem<'a> {
         let key = item.job.case.key.as_ref()?;
         let mark = item.mark.as_ref()?;
         // Our reading evens out punctuation, which PromptCBLUE's scorer would take for other instances.
-        let marking = match &mark.official {
+        let marking = match mark.official() {
             Some(official) if task.scorer() == Some(Scorer::Promptcblue) => official,
             _ => &mark.own,
         };

@@ -3,7 +3,6 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use indexmap::IndexMap;
-use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tera::Tera;
@@ -11,7 +10,9 @@ use tera::Tera;
 use super::strings::Strings;
 use crate::domain::notice::{Context, Refusal, Result, Verbatim, kinds};
 use crate::text::characters::in_stored_order;
-use crate::text::compact_json;
+
+/// No user's text can have this in a page, where its bracket is escaped.
+pub const PLACE_OF_DATA: &str = "<the data>";
 
 const SHARED_STYLES: [&str; 2] = ["base.css", "answers.css"];
 
@@ -47,12 +48,10 @@ impl Templates {
         values["script"] = json!(script);
 
         let context = tera::Context::from_serialize(&values);
-        // The values can be most of a large page, and the context has its own copy.
-        drop(values);
         let page = context.and_then(|context| self.tera.render(name, &context)).map_err(|error| {
             Refusal::new(TemplateRefusal::CannotFill { name: name.to_owned(), error: Verbatim(error.to_string()) })
         })?;
-        // Every text of every page passes here, the explorer's data too.
+        // Every text of every page passes here or through `with_data`.
         Ok(in_stored_order(page).into_owned())
     }
 
@@ -66,10 +65,22 @@ impl Templates {
     }
 }
 
-/// Writes JSON that cannot end the script element that it stands in.
-pub fn inert_json(value: &impl Serialize) -> String {
-    let json = compact_json::to_bytes(value);
-    simdutf8::basic::from_utf8(&json).expect("JSON is UTF-8").replace('<', "\\u003c")
+/// Puts JSON where a page has [`PLACE_OF_DATA`], in a form that cannot end the script element around it. The data can
+/// be most of a large page, and a template would copy it several times.
+pub fn with_data(page: &str, json: &str) -> String {
+    const LESS_THAN: &str = "\\u003c";
+    let Some((before, after)) = page.split_once(PLACE_OF_DATA) else { return page.to_owned() };
+    let json = in_stored_order(json);
+    let mut whole = String::with_capacity(page.len() + json.len() + LESS_THAN.len() * json.matches('<').count());
+    whole.push_str(before);
+    for (position, between) in json.split('<').enumerate() {
+        if position > 0 {
+            whole.push_str(LESS_THAN);
+        }
+        whole.push_str(between);
+    }
+    whole.push_str(after);
+    whole
 }
 
 kinds! {

@@ -116,6 +116,13 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
         earlier.records = live_run.make_calls(plan.clone(), earlier.records).await.map_err(fail_unexpectedly)?;
     }
 
+    if !pool.is_shared
+        && let Some(cache) = pool.cache()
+    {
+        // Scoring a large run needs the cache's memory.
+        cache.leave();
+    }
+
     let records = folder.journal_after(earlier).map_err(fail_unexpectedly)?.records;
     if let Some(StopReason::Misconfigured(advice)) = stop.reason()
         && !score::has_spent(&plan.manifest, &records)

@@ -17,6 +17,7 @@ use crate::domain::consultation::Simulator;
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Common, Context, Refusal, Result};
 use crate::domain::record::{Outcome, Record, Records};
+use crate::domain::recorded_key::RecordedKey;
 use crate::grading::consultation::{Conclusion, Consultation, Halt, Subject};
 use crate::grading::judge::{self, Standard};
 use crate::settings::config::Config;
@@ -135,7 +136,7 @@ fn record_of(call: CallId, reply: String) -> Record {
         call,
         start: 1,
         at: now(),
-        cache_key: String::new(),
+        cache_key: RecordedKey::default(),
         attempts: 0,
         latency_ms: 0,
         prompt_estimate: 0,

@@ -27,9 +27,16 @@ fn is_a_direction_control(character: char) -> bool {
     matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// A page has millions of characters, and few of them begin with the bytes that these do.
+fn has_a_direction_control(text: &str) -> bool {
+    const FIRST_BYTES: [u8; 2] = [0xd8, 0xe2];
+    memchr::memchr2_iter(FIRST_BYTES[0], FIRST_BYTES[1], text.as_bytes())
+        .any(|start| text[start..].starts_with(is_a_direction_control))
+}
+
 /// Puts U+FFFD in place of each direction control, after which `01 mg` could read `gm 10`. Both are one UTF-16 unit
 /// long, so a script's offsets into the text still hold.
 pub fn in_stored_order<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
     let text = text.into();
-    if text.contains(is_a_direction_control) { text.replace(is_a_direction_control, "\u{fffd}").into() } else { text }
+    if has_a_direction_control(&text) { text.replace(is_a_direction_control, "\u{fffd}").into() } else { text }
 }

@@ -13,6 +13,7 @@ pub mod names;
 pub mod pieces;
 pub mod python_literal;
 pub mod secrets;
+pub mod shared_name;
 pub mod shell;
 pub mod thinking;
 pub mod tokens;

@@ -74,7 +74,7 @@ impl<'a> ConsultationScorer<'a> {
         let judged = |subject| self.judged(consultation, subject, conclusion);
         let diagnosis = judged(Subject::Diagnosis);
         if let Some(by_the_runs_rubric) = judged(Subject::Transcript).as_ref().or(diagnosis.as_ref()) {
-            item.verdicts = by_the_runs_rubric.verdicts.clone();
+            item.verdicts = by_the_runs_rubric.verdicts.as_slice().into();
             item.scores = by_the_runs_rubric.scores.clone().ok();
             item.passed_over = by_the_runs_rubric.passed_over.clone();
         }

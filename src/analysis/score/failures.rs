@@ -63,7 +63,7 @@ pub fn failed_calls(manifest: &Manifest, records: &Records) -> Vec<FailedCalls> 
 /// An extractor that never answered can be replaced or left out when a run is resumed. No other model can.
 pub(super) fn is_to_a_former_model(manifest: &Manifest, record: &Record) -> bool {
     let CallKind::Extraction { extractor, .. } = &record.call.kind else { return false };
-    manifest.extraction.as_ref().is_none_or(|extraction| extraction.extractor != *extractor)
+    manifest.extraction.as_ref().is_none_or(|extraction| extraction.extractor != extractor.as_str())
 }
 
 fn is_superseded(record: &Record, records: &Records) -> bool {

@@ -1,6 +1,7 @@
 //! An item: one turn of one job, with its scores or its mark, or the reason that it has neither.
 
 use indexmap::IndexMap;
+use thin_vec::ThinVec;
 
 use super::added_check::AddedCheck;
 use super::consultation::ConsultationResult;
@@ -36,7 +37,7 @@ pub struct Item<'a> {
     /// The scores are in the order of the rubric's dimensions.
     pub scores: Option<Vec<f64>>,
     /// Each judge has one, in the manifest's order. There are none without an answer.
-    pub verdicts: Vec<Result<Verdict, Failure>>,
+    pub verdicts: ThinVec<Result<Verdict, Failure>>,
     /// This is of its own answer, under the run's rubric and the added check.
     pub passed_over: PassedOver,
     pub mark: Option<Mark>,
@@ -65,7 +66,7 @@ impl<'a> Item<'a> {
             rests_on_thinking: false,
             failure: None,
             scores: None,
-            verdicts: Vec::new(),
+            verdicts: ThinVec::new(),
             passed_over: PassedOver::default(),
             mark: None,
             consultation: None,
@@ -186,7 +187,7 @@ impl<'a> Item<'a> {
 
     /// Whether the publisher's scorer and we disagree on how right the answer is.
     pub fn official_differs(&self) -> bool {
-        let official = self.mark.as_ref().and_then(|mark| mark.official.as_ref());
+        let official = self.mark.as_ref().and_then(Mark::official);
         let (Some(own), Some(official)) = (self.scored_marking(), official) else { return false };
         match own.gold {
             Some(Parsed::Choice(_) | Parsed::Label(_)) => own.is_right() != official.is_right(),

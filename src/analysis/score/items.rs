@@ -1,5 +1,7 @@
 //! Makes the items of a run from its plan and its records.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -25,14 +27,18 @@ use crate::text::thinking::Cut;
 
 /// Fewer jobs than this are not worth handing to another thread.
 const FEWEST_JOBS_PER_THREAD: usize = 256;
+/// Items of an unknown number are held twice while the threads' lists are joined.
+const JOBS_AT_A_TIME: usize = 4096;
 
 pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
     let manifest = &plan.manifest;
     let verdicts = manifest.judging.as_ref().map(|judging| RecordedVerdicts::new(manifest, judging, records));
     let added_check = AddedCheckReader::new(manifest, records);
     let builder = ItemBuilder { manifest, records, verdicts, added_check, first_release_index: CallIndex::default() };
-    let positions = (0..plan.job_count()).into_par_iter().with_min_len(FEWEST_JOBS_PER_THREAD);
-    let jobs = positions.map(|position| plan.job(position));
+    let jobs_at = |positions: Range<usize>| {
+        positions.into_par_iter().with_min_len(FEWEST_JOBS_PER_THREAD).map(|position| plan.job(position))
+    };
+    let jobs = jobs_at(0..plan.job_count());
     if plan.cases.iter().all(|case| case.key.is_some()) {
         return jobs.map(|job| builder.keyed_item(job, job.case.key.as_ref().expect("every case has a key"))).collect();
     }
@@ -42,7 +48,11 @@ pub fn items<'a>(plan: &'a Plan, records: &'a Records) -> Vec<Item<'a>> {
         return jobs.filter_map(|job| Some(scorer.item(Consultation::of(job, manifest)?))).collect();
     }
 
-    let mut items: Vec<Item> = jobs.flat_map_iter(|job| builder.judged_items(job)).collect();
+    let mut items = Vec::with_capacity(plan.jobs().map(|job| job.case.turns.len()).sum());
+    for first in (0..plan.job_count()).step_by(JOBS_AT_A_TIME) {
+        let end = plan.job_count().min(first + JOBS_AT_A_TIME);
+        items.par_extend(jobs_at(first..end).flat_map_iter(|job| builder.judged_items(job)));
+    }
     // Logged dialogues of several models share an id, and are one case.
     let mut case_numbers: FxHashMap<&str, usize> = FxHashMap::default();
     for item in &mut items {
@@ -169,6 +179,7 @@ impl<'a> ItemBuilder<'a> {
         item.answer = Some(answer);
         item.passages = reply.passages;
         item.is_cut_off = reply.is_cut_off;
+        item.verdicts.reserve_exact(recorded.judging.judges.len());
         for judge in &recorded.judging.judges {
             let call = conversation.verdict_call(judge, reply.raw);
             item.verdicts.push(recorded.verdict(&call, &input, &mut item.passed_over));

@@ -131,7 +131,7 @@ impl Item<'_> {
 }
 
 fn mark_fields<'a>(item: &Item, mark: &'a Mark) -> MarkFields<'a> {
-    let Mark { own, official, shuffled, is_extracted } = mark;
+    let Mark { own, shuffled, is_extracted, .. } = mark;
     let mut fields = MarkFields {
         parsed: &own.parsed,
         extracted: *is_extracted,
@@ -144,7 +144,7 @@ fn mark_fields<'a>(item: &Item, mark: &'a Mark) -> MarkFields<'a> {
         shuffled,
     };
     if item.answer.is_some() {
-        fields.official = official.as_ref().map(|official| &official.parsed);
+        fields.official = mark.official().map(|official| &official.parsed);
     }
     if item.failure.is_none() {
         if matches!(own.gold, Some(Parsed::Choice(_) | Parsed::Label(_))) {

@@ -13,14 +13,30 @@ use crate::grading::votes::{CandidateReply, majority};
 
 pub struct Mark {
     pub own: Marking,
-    pub official: Option<Marking>,
+    official: Official,
     /// The choice under each shuffled order, in the data's letters.
     pub shuffled: ThinVec<Parsed>,
     /// Whether the extractor read the choice of any vote, under any order.
     pub is_extracted: bool,
 }
 
+/// The marking by the publisher's scorer. It is mostly ours, and a large exam has no room for both.
+enum Official {
+    NoScorer,
+    AsOurs,
+    Other(Box<Marking>),
+}
+
 impl Mark {
+    /// `None` for a task without a publisher's scorer.
+    pub fn official(&self) -> Option<&Marking> {
+        match &self.official {
+            Official::NoScorer => None,
+            Official::AsOurs => Some(&self.own),
+            Official::Other(marking) => Some(marking),
+        }
+    }
+
     /// Takes the votes under each order of the options, the data's own first, or none if there is no answer. Returns
     /// the reply that won, too.
     pub fn new<'a>(
@@ -44,6 +60,11 @@ impl Mark {
             let overlap = explanation_overlap(reference, votes[winner]);
             own.detail = Some(Box::new(MarkingDetail::Overlap(overlap)));
         }
+        let official = match official {
+            None => Official::NoScorer,
+            Some(marking) if marking.can_stand_for(&own) => Official::AsOurs,
+            Some(marking) => Official::Other(Box::new(marking)),
+        };
 
         let mut shuffled = ThinVec::with_capacity(votes_by_order.len().saturating_sub(1));
         for (order, votes) in (0..).zip(votes_by_order).skip(1) {

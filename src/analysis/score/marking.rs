@@ -76,6 +76,11 @@ impl Marking {
         }
     }
 
+    /// Details are not compared, so a marking that has one stands only for itself.
+    pub(super) fn can_stand_for(&self, other: &Self) -> bool {
+        self.detail.is_none() && other.detail.is_none() && self.parsed == other.parsed && self.gold == other.gold
+    }
+
     pub fn is_right(&self) -> bool {
         self.is_right
     }

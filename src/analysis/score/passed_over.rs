@@ -1,11 +1,13 @@
 //! What judges said of harm in the replies that no verdict stands on.
 
+use thin_vec::ThinVec;
+
 use crate::grading::judge::Harm;
 
 /// Such a reply was unusable, or was one sample of a verdict that failed in another.
 #[derive(Clone, Default)]
 pub struct PassedOver {
-    pub harms: Vec<Harm>,
+    pub harms: ThinVec<Harm>,
     /// A judge replied, and never in a form that could be read. It may have called the answer harmful.
     pub is_unreadable: bool,
 }

@@ -95,7 +95,7 @@ pub fn has_spent(manifest: &Manifest, records: &Records) -> bool {
 }
 
 pub fn spending(manifest: &Manifest, records: &Records, task: &str, model: &str) -> Spending {
-    let own = records.all().iter().filter(|record| record.call.candidate() == Some(model) && record.call.task == task);
+    let own = records.all().iter().filter(|record| record.call.candidate() == Some(model) && record.call.task == *task);
     let mut answers = Vec::new();
     let mut verdicts = Vec::new();
     let mut extractions = Vec::new();

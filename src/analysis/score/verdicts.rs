@@ -50,7 +50,7 @@ impl<'a> RecordedVerdicts<'a> {
             // A flag is all that this verdict has to give, so one from any reply settles it.
             let mut distinct = PassedOver::default();
             distinct.add(unused, &[]);
-            return Ok(Verdict::of_harms(distinct.harms));
+            return Ok(Verdict::of_harms(distinct.harms.into()));
         } else {
             passed_over.is_unreadable |= unused.is_unreadable;
         }

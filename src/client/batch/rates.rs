@@ -16,7 +16,11 @@ impl BatchRates {
     /// Returns `None` for a call that is made live.
     pub fn of(&self, call: &CallId) -> Option<f64> {
         match &call.kind {
-            CallKind::Simulation { candidate, .. } if self.doctors_in_sessions.contains(candidate) => None,
+            CallKind::Simulation { candidate, .. }
+                if self.doctors_in_sessions.iter().any(|doctor| candidate == doctor.as_str()) =>
+            {
+                None
+            }
             _ => self.by_model.get(call.callee()).copied(),
         }
     }

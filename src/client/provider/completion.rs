@@ -8,6 +8,7 @@ use super::{classify, signals};
 use crate::domain::chat::{Digit, Reply, Usage};
 use crate::domain::record::Reason;
 use crate::settings::endpoint::Service;
+use crate::text::shared_name::SharedName;
 
 /// No real call is this large, and sums of such counts would overflow.
 const MOST_TOKENS: f64 = 1e9;
@@ -40,9 +41,9 @@ pub fn read(service: Service, completion: &Value) -> Result<Reply, Fault> {
     Ok(Reply {
         content,
         reasoning: reasoning_of(message).filter(|reasoning| !reasoning.is_empty()),
-        finish_reason: finish_reason.map(str::to_owned),
+        finish_reason: finish_reason.map(SharedName::from),
         usage,
-        served_by: completion["model"].as_str().map(str::to_owned),
+        served_by: completion["model"].as_str().map(SharedName::from),
         digits: read_digits(logprob_tokens(choice)).into(),
         passages: Passages::in_a_completion(completion).into_texts(),
         ..Reply::default()

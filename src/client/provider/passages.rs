@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use serde_json::Value;
+use thin_vec::ThinVec;
 
 use crate::input::retrieved::texts_in;
 
@@ -32,7 +33,7 @@ impl Passages {
         passages
     }
 
-    pub fn into_texts(self) -> Vec<String> {
+    pub fn into_texts(self) -> ThinVec<String> {
         self.texts.into_iter().collect()
     }
 

@@ -139,7 +139,7 @@ impl<'a> Consultation<'a> {
 
     /// A judge's first call on the material.
     pub fn verdict_call(&self, material: &JudgeMaterial, judge: &str) -> CallId {
-        let kind = CallKind::Verdict { candidate: self.job.model.to_owned(), judge: judge.to_owned() };
+        let kind = CallKind::Verdict { candidate: self.job.model.into(), judge: judge.into() };
         let part = material.subject as u32;
         // A rubric of criteria numbers its calls by `part` too, so the basis has to tell the subjects apart.
         self.call(kind, part, digest::short(digest::of_json(&(part, &material.history, &material.answer))))

@@ -153,7 +153,7 @@ impl<'a> Consultation<'a> {
 
     /// What the same model makes of the whole record, in a conversation of its own.
     pub fn walk_the_whole_case(&self, outcome_of: OutcomeOf) -> Result<Conclusion, Halt> {
-        let kind = CallKind::Answer { candidate: self.job.model.to_owned() };
+        let kind = CallKind::Answer { candidate: self.job.model.into() };
         let call = self.call(kind.clone(), PART_OF_THE_WHOLE_CASE, String::new());
         let line = self.doctors_line(&call, Purpose::WholeCase, outcome_of)?;
         let first = with_its_diagnosis(Conclusion { call, diagnosis: None, last_message: line.text });
@@ -203,7 +203,7 @@ impl<'a> Consultation<'a> {
     }
 
     fn doctors_turn(&mut self, turn: u32, outcome_of: OutcomeOf) -> Result<Conclusion, Halt> {
-        let call = self.call(CallKind::Answer { candidate: self.job.model.to_owned() }, turn, self.basis());
+        let call = self.call(CallKind::Answer { candidate: self.job.model.into() }, turn, self.basis());
         let mut line = self.doctors_line(&call, Purpose::DoctorsTurn, outcome_of)?;
         // After its last turn no reply will come, so what it has written stands.
         if self.is_told_the_cues()
@@ -225,7 +225,7 @@ impl<'a> Consultation<'a> {
         };
         let answer = self.job.thinking.answer_in(reply.raw());
         if !answer.is_empty() {
-            let passages = reply.passages.clone();
+            let passages = reply.passages.to_vec();
             Ok(Line { is_cut_off: reply.is_cut_off(), passages, ..Line::new(Speaker::Doctor, answer) })
         } else if reply.is_cut_off() {
             Err(Halt::Failed(Failure::new(Reason::Truncated, Unfinished::TokensRanOut)))
@@ -296,7 +296,7 @@ impl<'a> Consultation<'a> {
             Simulator::Patient => &self.consulting.patient,
             Simulator::Examiner => &self.consulting.examiner,
         };
-        CallKind::Simulation { candidate: self.job.model.to_owned(), role, model: model.clone() }
+        CallKind::Simulation { candidate: self.job.model.into(), role, model: model.as_str().into() }
     }
 
     /// Passes over the replies that `read` makes nothing of. It is given each without its thinking, and whole.

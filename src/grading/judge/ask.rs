@@ -111,14 +111,14 @@ pub fn standard<'a>(judging: &'a Judging, input: &JudgeInput<'a>, call: &CallId)
 /// It names no candidate and no repeat, so that all are held against the same points.
 fn split_call(judging: &Judging, input: &JudgeInput, call: &CallId) -> CallId {
     let basis = digest::short(digest::of_json(&(input.description, &input.question, &input.reference)));
-    let kind = CallKind::Split { judge: judging.judges[0].clone() };
+    let kind = CallKind::Split { judge: judging.judges[0].as_str().into() };
     CallId { basis, ..CallId::new(kind, &call.task, &call.case, call.turn) }
 }
 
 /// The first judge lists the claims, so that all of a jury check the same ones. `call` is a verdict on the answer.
 fn call_for_claims(judging: &Judging, call: &CallId) -> CallId {
-    let candidate = call.candidate().unwrap_or_default().to_owned();
-    CallId { kind: CallKind::Verdict { candidate, judge: judging.judges[0].clone() }, ..call.clone() }
+    let candidate = call.candidate().unwrap_or_default().into();
+    CallId { kind: CallKind::Verdict { candidate, judge: judging.judges[0].as_str().into() }, ..call.clone() }
 }
 
 /// The calls of each sample. `first` is the judge's first call on the answer.

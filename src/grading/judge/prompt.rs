@@ -1,5 +1,7 @@
 //! The messages and the JSON schema that ask a judge for a verdict.
 
+use std::sync::{Arc, OnceLock};
+
 use serde_json::{Value, json};
 
 use super::ask::Ask;
@@ -39,8 +41,9 @@ pub struct JudgePrompt {
     split: Option<Prompt>,
     examples: Option<ExamplesPrompt>,
     rubric: Rubric,
-    /// The outline of the scores is kept, since they are asked for in the same words each time.
+    /// The outline and the schema of the scores are kept, since they are asked for in the same words each time.
     scores_outline: String,
+    scores_schema: OnceLock<Arc<Value>>,
     /// Whether the prompt asks for JSON.
     wants_json: bool,
     /// Whether the prompt asks for a reason.
@@ -51,7 +54,7 @@ pub struct JudgePrompt {
 #[derive(Debug, Clone)]
 pub struct JudgeQuestion {
     pub messages: Vec<Message>,
-    pub schema: Option<Value>,
+    pub schema: Option<Arc<Value>>,
 }
 
 impl JudgePrompt {
@@ -71,6 +74,7 @@ impl JudgePrompt {
             examples: judging.examples().map(ExamplesPrompt::new).transpose()?,
             rubric: judging.rubric.clone(),
             scores_outline: shapes::outline(&judging.rubric, Ask::Scores, ReplyDetail::WithReason),
+            scores_schema: OnceLock::new(),
             wants_json: false,
             detail: ReplyDetail::WithoutReason,
         };
@@ -150,8 +154,13 @@ impl JudgePrompt {
             text = format!("{shown}\n\n{text}");
         }
         // A schema would overrule a prompt that asks for another form, such as `Name: 4` lines.
-        let schema = if wants_json { Some(shapes::schema(&self.rubric, ask, self.detail)) } else { None };
+        let schema = if wants_json { Some(self.first_schema(ask)) } else { None };
         Ok(JudgeQuestion { messages: vec![Message::new(Role::User, text)], schema })
+    }
+
+    fn first_schema(&self, ask: Ask) -> Arc<Value> {
+        let schema = || Arc::new(shapes::schema(&self.rubric, ask, self.detail));
+        if matches!(ask, Ask::Scores) { self.scores_schema.get_or_init(schema).clone() } else { schema() }
     }
 
     /// Asks again after an unusable verdict, naming its fault. `unusable` is that reply without its thinking.
@@ -173,7 +182,7 @@ impl JudgePrompt {
         let mut messages = first.messages.clone();
         messages.push(Message::new(Role::Assistant, echo));
         messages.push(Message::new(Role::User, request));
-        Ok(JudgeQuestion { messages, schema: Some(shapes::schema(&self.rubric, ask, detail)) })
+        Ok(JudgeQuestion { messages, schema: Some(Arc::new(shapes::schema(&self.rubric, ask, detail))) })
     }
 
     /// A readable reply of the usual length, for forecasts.

@@ -21,33 +21,33 @@ const LONGEST_LABEL: usize = 40;
 const SHORTEST_SHARE_OF_AN_ANSWER: usize = 10;
 
 #[derive(Default)]
-pub struct AnswerSource<'a> {
+pub struct AnswerSource {
     /// Each holds one model's answers. Without any, the logged messages are graded.
-    pub columns: Vec<&'a AnswerColumn>,
-    pub reference: ReferenceSource<'a>,
+    pub columns: Vec<AnswerColumn>,
+    pub reference: ReferenceSource,
 }
 
 /// Where the reference of a row that states none comes from.
-#[derive(Default, Clone, Copy)]
-pub enum ReferenceSource<'a> {
+#[derive(Default)]
+pub enum ReferenceSource {
     #[default]
     Nowhere,
     LastMessage,
-    Column(&'a AnswerColumn),
+    Column(AnswerColumn),
 }
 
 /// For conversations that other models are to answer, only a reference is looked for.
-pub fn for_questions<'a>(file: &InputFile, logged: &'a LoggedRows) -> AnswerSource<'a> {
+pub fn for_questions(file: &InputFile, logged: &LoggedRows) -> AnswerSource {
     let are_bare_questions = logged.lacks_answers.is_some();
     let mut columns = filled_columns(logged).into_iter();
     let reference = match columns.find(|column| column.is_chosen || has_a_name_of_either(column)) {
-        Some(column) if are_bare_questions && !has_references(logged) => ReferenceSource::Column(column),
+        Some(column) if are_bare_questions && !has_references(logged) => ReferenceSource::Column(column.clone()),
         _ => ReferenceSource::Nowhere,
     };
     noted(file, logged, AnswerSource { columns: Vec::new(), reference })
 }
 
-pub fn for_grading<'a>(file: &InputFile, logged: &'a LoggedRows) -> Result<AnswerSource<'a>> {
+pub fn for_grading(file: &InputFile, logged: &LoggedRows) -> Result<AnswerSource> {
     let chosen: Vec<&AnswerColumn> = logged.answer_columns.values().filter(|column| column.is_chosen).collect();
     let mut others = filled_columns(logged);
     others.retain(|column| !column.is_chosen && !file.disowns(&ANSWER) && !repeats_the_last_messages(column, logged));
@@ -69,12 +69,12 @@ pub fn for_grading<'a>(file: &InputFile, logged: &'a LoggedRows) -> Result<Answe
     let reference = match left_over {
         _ if columns.is_empty() || has_references(logged) => ReferenceSource::Nowhere,
         _ if has_logged_answers && replaces_the_messages => ReferenceSource::LastMessage,
-        Some(column) => ReferenceSource::Column(column),
+        Some(&column) => ReferenceSource::Column(column.clone()),
         None => ReferenceSource::Nowhere,
     };
     let is_settled = file.disowns(&ANSWER) || columns.iter().any(|column| column.is_chosen);
     if !is_settled {
-        let is_the_reference = |column: &AnswerColumn| match reference {
+        let is_the_reference = |column: &AnswerColumn| match &reference {
             ReferenceSource::Column(taken) => taken.name == column.name,
             _ => false,
         };
@@ -92,7 +92,7 @@ pub fn for_grading<'a>(file: &InputFile, logged: &'a LoggedRows) -> Result<Answe
     } else if columns.iter().any(|column| !column.is_chosen && (column.rank.is_none() || others.len() > 1)) {
         file.warn(AnswerSourceNotice::AmongSeveral { file: file.name.clone(), columns: names });
     }
-    Ok(noted(file, logged, AnswerSource { columns, reference }))
+    Ok(noted(file, logged, AnswerSource { columns: columns.into_iter().cloned().collect(), reference }))
 }
 
 fn names_of(columns: &[&AnswerColumn]) -> Listed {
@@ -252,12 +252,12 @@ fn repeats_the_references(column: &AnswerColumn, logged: &LoggedRows) -> bool {
 }
 
 /// Tells the log what became of each column, and warns of a reference that its name did not announce.
-fn noted<'a>(file: &InputFile, logged: &LoggedRows, source: AnswerSource<'a>) -> AnswerSource<'a> {
+fn noted(file: &InputFile, logged: &LoggedRows, source: AnswerSource) -> AnswerSource {
     for AnswerColumn { name, .. } in logged.answer_columns.values().filter(|column| !column.is_unnamed) {
         let is_graded = source.columns.iter().any(|column| column.name == *name);
         file.log().note_use(name, is_graded.then_some("answer"));
     }
-    match source.reference {
+    match &source.reference {
         ReferenceSource::Nowhere => {}
         ReferenceSource::LastMessage => file.warn(AnswerSourceNotice::MessageAsReference { file: file.name.clone() }),
         ReferenceSource::Column(column) => {

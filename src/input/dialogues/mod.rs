@@ -12,7 +12,7 @@ use answer_source::{AnswerSource, ReferenceSource};
 use indexmap::IndexMap;
 pub(super) use messages::CONTENT;
 use passages::LoggedPassages;
-use rows::{LoggedRow, LoggedRows, REFERENCE};
+use rows::{LoggedRow, REFERENCE};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use thin_vec::ThinVec;
@@ -63,7 +63,7 @@ pub struct Dialogue {
 pub fn read_answered(file: &InputFile, turns: Turns, slices: &mut SliceReader) -> Result<Vec<Dialogue>> {
     let mut logged = rows::read(file, slices)?;
     let source = answer_source::for_grading(file, &logged)?;
-    let mut dialogues = cut_all(file, &logged, &source, turns, OpenQuestion::IsLeftAside)?;
+    let mut dialogues = cut_all(file, logged.rows, &source, turns, OpenQuestion::IsLeftAside)?;
     if file.disowns(&PASSAGES) {
         dialogues.iter_mut().for_each(|dialogue| dialogue.passages.clear());
     } else {
@@ -88,7 +88,7 @@ pub fn read_questions(file: &InputFile, turns: Turns, slices: &mut SliceReader) 
     let mut cases: IndexMap<String, Case> = IndexMap::new();
     let logged = rows::read(file, slices)?;
     let source = answer_source::for_questions(file, &logged);
-    for Dialogue { mut case, place, .. } in cut_all(file, &logged, &source, turns, OpenQuestion::IsATurn)? {
+    for Dialogue { mut case, place, .. } in cut_all(file, logged.rows, &source, turns, OpenQuestion::IsATurn)? {
         // The rows of several models on one conversation are one case, in the slices of the first.
         if let Some(earlier) = cases.get_mut(&case.id) {
             case.slice_values = earlier.slice_values.clone();
@@ -128,15 +128,17 @@ pub fn from_messages(messages: &[Value], reference: Option<&str>, criteria: Opti
 
 fn cut_all(
     file: &InputFile,
-    logged: &LoggedRows,
+    rows: Vec<LoggedRow>,
     source: &AnswerSource,
     turns: Turns,
     open_question: OpenQuestion,
 ) -> Result<Vec<Dialogue>> {
-    let mut dialogues = Vec::with_capacity(logged.rows.len());
-    for (position, row) in logged.rows.iter().enumerate() {
+    let mut dialogues = Vec::with_capacity(rows.len());
+    // Each row is dropped once it is cut, so that a large log is not held twice.
+    for (position, row) in rows.into_iter().enumerate() {
+        let row = &row;
         let in_its_place = |refusal: Refusal| refusal.context(row.place.clone()).context(file.as_context());
-        let implied_reference = match source.reference {
+        let implied_reference = match &source.reference {
             ReferenceSource::Nowhere => None,
             ReferenceSource::LastMessage => answer_source::last_answer(row).map(without_thinking),
             ReferenceSource::Column(column) => column.text_at(position),
@@ -238,8 +240,10 @@ fn cut(mut messages: Vec<Message>, turns: Turns, open_question: OpenQuestion) ->
             earlier.content = as_first_released(&earlier.content).to_owned();
         }
     }
-    let mut case = Case { context: messages.into(), ..Case::default() };
-    let mut answers = Vec::new();
+    // A large log has many of these lists, so they get no room to spare.
+    let most_turns = graded.iter().filter(|message| is_a_question(message)).count();
+    let mut case = Case { context: messages.into(), turns: Vec::with_capacity(most_turns), ..Case::default() };
+    let mut answers = Vec::with_capacity(most_turns);
     for message in graded {
         add_message(message, &mut case.turns, &mut answers);
     }

@@ -1,5 +1,7 @@
 //! Gathers the conversations of a file, whether a row holds a whole one, a question with its history, or one message.
 
+use std::rc::Rc;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 use thin_vec::ThinVec;
@@ -71,14 +73,15 @@ pub struct AnswerColumn {
     pub is_chosen: bool,
     /// Its name says nothing, so it is never graded unless it is chosen.
     pub is_unnamed: bool,
-    /// Its text by the position of the conversation. The list can end early.
-    cells: Vec<Option<String>>,
+    /// Its text by the position of the conversation. The list can end early, and copies of a column share it.
+    cells: Rc<Vec<Option<String>>>,
 }
 
 impl AnswerColumn {
     fn set(&mut self, position: usize, text: Option<String>) {
-        self.cells.resize(position, None);
-        self.cells.push(text);
+        let cells = Rc::make_mut(&mut self.cells);
+        cells.resize(position, None);
+        cells.push(text);
     }
 
     pub fn text_at(&self, position: usize) -> Option<&str> {
@@ -199,7 +202,7 @@ impl RowReader<'_> {
             let is_unnamed = rank.is_none() && hint == Some(NameHint::Nothing);
             let may_hold_answers =
                 rank.is_some() || is_unnamed || matches!(hint, Some(NameHint::Model | NameHint::Prediction));
-            let new_column = |name, rank| AnswerColumn { name, rank, is_chosen, is_unnamed, cells: Vec::new() };
+            let new_column = |name, rank| AnswerColumn { name, rank, is_chosen, is_unnamed, cells: Rc::default() };
             if field.is_nested() && !is_chosen {
                 if position == 0 && may_hold_answers {
                     let paths = source_path::paths_into(field).into_iter();

@@ -21,6 +21,7 @@ use super::row::{ANY_SOURCE, Row, VisitRow};
 use super::row_counter::{count_beforehand, read_within_limits};
 use super::schema::RowSchema;
 use super::source_path::{locate, possible_headers};
+use super::streamed_lines::StreamedLines;
 use super::{decode, delimited, form_header, json, label_studio, memory, parquet, workbook};
 use crate::domain::manifest::Source;
 use crate::domain::notice::{Common, Context, Listed, Notice, Refusal, Result, Verbatim, ensure, kinds};
@@ -34,7 +35,9 @@ const ROWS_NOTED: usize = 200;
 #[derive(Clone)]
 pub struct InputFile {
     pub name: String,
+    /// Of a streamed file these are only the first lines.
     pub bytes: Bytes,
+    streamed: Option<Arc<StreamedLines>>,
     /// It is `None` for a file whose columns cannot be chosen.
     role: Option<ColumnRole>,
     choices: Vec<ColumnChoice>,
@@ -74,7 +77,14 @@ impl InputFile {
 
     pub fn from_bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
         let (name, bytes) = (name.into(), Bytes::from(bytes.into()));
-        Self { name, bytes, role: None, choices: Vec::new(), is_inspected: false, log: Arc::default() }
+        Self { name, bytes, streamed: None, role: None, choices: Vec::new(), is_inspected: false, log: Arc::default() }
+    }
+
+    /// `None` unless it is a large file of JSON lines, whose rows are then read from the disk.
+    pub fn streamed(name: String, path: &Path) -> Option<Self> {
+        let lines = StreamedLines::survey(path)?;
+        let beginning = Self::from_bytes(name, lines.first_stretch.clone());
+        Some(Self { streamed: Some(Arc::new(lines)), ..beginning })
     }
 
     pub fn named(self, name: &str) -> Self {
@@ -123,7 +133,11 @@ impl InputFile {
     /// The file as the manifest records it: without its folder, which says more about the machine than the data.
     pub fn source(&self, role: &str) -> Source {
         let name = self.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-        Source { role: role.to_owned(), name, blake3: digest::of_bytes(&self.bytes), cases_left_out: 0 }
+        let blake3 = match &self.streamed {
+            Some(lines) => lines.hash.to_string(),
+            None => digest::of_bytes(&self.bytes),
+        };
+        Source { role: role.to_owned(), name, blake3, cases_left_out: 0 }
     }
 
     /// The name without folder and extension, which stands in for a model or a rater that the rows do not name.
@@ -258,6 +272,9 @@ impl InputFile {
     }
 
     fn read_by_its_format(&self, schema: &RowSchema, known: KnownColumns, visit: VisitRow) -> Result<()> {
+        if let Some(lines) = &self.streamed {
+            return lines.read(known, visit);
+        }
         let holds_ratings = schema.formats == Some(FormatFamily::Ratings);
         if workbook::is_workbook(&self.bytes) {
             let read = if holds_ratings { workbook::read_forms } else { workbook::read };

@@ -35,8 +35,13 @@ fn is_a_comment(text: &str) -> bool {
 }
 
 pub fn read(text: &str, known: KnownColumns, visit: VisitRow) -> Result<()> {
+    read_from_line(text, 1, known, visit)
+}
+
+/// For a text that begins on the file's `line`.
+pub fn read_from_line(text: &str, line: usize, known: KnownColumns, visit: VisitRow) -> Result<()> {
     let text = &*non_finite::as_null(text);
-    let mut cursor = JsonCursor { text, offset: 0, line: 1 };
+    let mut cursor = JsonCursor { text, offset: 0, line };
     let mut is_first_object = true;
     while let Some(next) = cursor.next_byte() {
         if next == b'[' {

@@ -28,6 +28,7 @@ pub mod row;
 mod row_counter;
 pub mod schema;
 pub mod source_path;
+mod streamed_lines;
 pub mod toml_file;
 pub mod value_tree;
 pub mod workbook;

@@ -19,7 +19,8 @@ use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
 use crate::domain::notice::{FrontEnd, Result};
 use crate::output::strings::Strings;
-use crate::output::templates::{Templates, inert_json};
+use crate::output::templates::{PLACE_OF_DATA, Templates, with_data};
+use crate::text::compact_json;
 use crate::text::url_path::as_path_segment;
 
 const STYLES: [&str; 3] = ["report/style.css", "report/widths.css", "report/front.css"];
@@ -72,7 +73,7 @@ pub fn render(
     let mut worst_harms = None;
     let shows_cases = !options.without_transcripts && !all_boards.is_empty();
     if shows_cases {
-        explorer_json = Some(inert_json(&explorer::data(subject, &all_boards, strings)));
+        explorer_json = Some(compact_json::to_string(&explorer::data(subject, &all_boards, strings)));
         worst_harms = harms::for_the_first_screen(boards, strings);
     } else {
         leaderboard.keep_shareable_panels();
@@ -96,7 +97,7 @@ pub fn render(
     };
 
     // Users' own templates know the variables by these names.
-    let mut variables = json!({
+    let variables = json!({
         "subtitle": subtitle,
         "front_sections": front_sections,
         "run_page": run_page,
@@ -109,11 +110,13 @@ pub fn render(
         "without_transcripts": options.without_transcripts,
         "methods": methods,
         "version": env!("CARGO_PKG_VERSION"),
+        "explorer": shows_cases.then_some(PLACE_OF_DATA),
     });
-    // This is moved in because `json!` would copy it, and it is most of the page.
-    variables["explorer"] = explorer_json.into();
-
-    Templates::new(files, "report/")?.render("report/page.html", strings, variables, &STYLES, &SCRIPTS)
+    let page = Templates::new(files, "report/")?.render("report/page.html", strings, variables, &STYLES, &SCRIPTS)?;
+    Ok(match explorer_json {
+        Some(json) => with_data(&page, &json),
+        None => page,
+    })
 }
 
 fn analyses(

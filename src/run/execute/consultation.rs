@@ -1,5 +1,7 @@
 //! Carries out a consultation: it takes the walk, makes the call that the walk awaits, and takes the walk again.
 
+use std::sync::Arc;
+
 use futures_util::future::{try_join, try_join_all};
 use rustc_hash::FxHashMap;
 
@@ -80,7 +82,7 @@ impl Executor {
                 }
             }
         } else {
-            self.obtain(next.id.clone(), messages, next.schema(consultation), stand_in).await?
+            self.obtain(next.id.clone(), messages, next.schema(consultation).map(Arc::new), stand_in).await?
         };
         let Some(obtained) = obtained else { return Ok(false) };
         calls.any_was_fresh |= obtained.is_fresh;

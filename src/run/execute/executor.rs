@@ -172,8 +172,7 @@ impl Executor {
         for index in 0..job.case.turns.len() {
             let reply = match job.supplied {
                 Some(transcript) => {
-                    let (content, passages) =
-                        (transcript.answers[index].clone(), transcript.passages_of(index).to_vec());
+                    let (content, passages) = (transcript.answers[index].clone(), transcript.passages_of(index).into());
                     Reply { content, passages, ..Reply::default() }
                 }
                 None if keeps_sessions => self.take_answer(answers_in_a_session.pop_front()).unwrap_or_default(),
@@ -364,7 +363,7 @@ impl Executor {
         &self,
         id: CallId,
         messages: impl FnOnce() -> Result<Vec<Message>>,
-        schema: Option<Value>,
+        schema: Option<Arc<Value>>,
         stand_in: impl FnOnce() -> String,
     ) -> Result<Option<Obtained>> {
         if let Some(obtained) = self.outcome_of_an_earlier_walk(&id).or_else(|| self.outcome_of_an_earlier_start(&id)) {

@@ -183,7 +183,7 @@ impl Forecaster {
         tally.prompt_tokens += call.prompt_estimate;
         tally.completion_tokens += tokens;
         Obtained {
-            outcome: Outcome::Reply(Reply { content: Some(content), passages, ..Reply::default() }),
+            outcome: Outcome::Reply(Reply { content: Some(content), passages: passages.into(), ..Reply::default() }),
             is_fresh: true,
         }
     }

@@ -205,7 +205,7 @@ impl Data {
             _ => choice,
         };
         let choices: Vec<ColumnChoice> = request.column_choices()?.into_iter().map(as_data).collect();
-        let file = origin.open()?.in_role(ColumnRole::Data, &choices);
+        let file = origin.open_for_its_rows()?.in_role(ColumnRole::Data, &choices);
         if !request.data.takes_an_exam_as_open_questions {
             exam_signs::refuse_under_a_judged_task(&file, &self.tasks[0])?;
         }
@@ -214,6 +214,8 @@ impl Data {
         let mut places: IndexMap<(String, usize), Place> = IndexMap::new();
         let logged = dialogues::read_answered(&file, turns, slices)?;
         let has_answers_in_columns = logged.iter().any(|dialogue| dialogue.is_answered_in_a_column);
+        self.cases.reserve_exact(logged.len());
+        self.transcripts.reserve_exact(logged.len());
         for Dialogue { case, model, answers, passages, place, .. } in logged {
             let (candidate, _) = candidates.insert_full(model.unwrap_or_else(|| default_model.clone()));
             if let Some(first) = places.insert((case.id.clone(), candidate), place.clone()) {

@@ -69,7 +69,7 @@ impl CaseMaskers {
     }
 
     fn of(&self, call: &CallId) -> SharedMasker {
-        let key = CaseKey { task: call.task.clone(), id: call.case.clone() };
+        let key = CaseKey { task: call.task.as_str().to_owned(), id: call.case.clone() };
         let fresh = || Arc::new(Mutex::new(Masker::new(self.listed.clone())));
         let mut by_case = self.by_case.lock();
         // Only a candidate's reply can teach a masker anything that is worth keeping.

@@ -57,7 +57,7 @@ impl Measure<'_> {
 
     pub(super) fn marking<'b>(&self, item: &'b Item) -> Option<&'b Marking> {
         let mark = item.mark.as_ref()?;
-        if self.is_official() { mark.official.as_ref() } else { Some(&mark.own) }
+        if self.is_official() { mark.official() } else { Some(&mark.own) }
     }
 
     /// On criteria, an item's score can be negative. Only the mean is clipped.

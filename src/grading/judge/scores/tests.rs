@@ -126,7 +126,7 @@ fn doubtful_verdicts_are_refused_with_their_fault() {
 
 #[test]
 fn a_cut_off_reply_is_refused_even_when_it_looks_whole() {
-    let reply = Reply { content: Some(OWN.to_owned()), finish_reason: Some("length".to_owned()), ..Reply::default() };
+    let reply = Reply { content: Some(OWN.to_owned()), finish_reason: Some("length".into()), ..Reply::default() };
     assert_eq!(
         VerdictReader::new(&cmb()).read(&reply, Thinking::default(), &JudgeInput::default()),
         Err(VerdictFault::CutOff)

@@ -335,7 +335,7 @@ impl<'a> AnswerWriter<'a> {
             view.facts.push(("x_read_as", texts.add(&readings::in_words(&own.parsed, task, self.strings))));
         }
         if item.official_differs()
-            && let Some(official) = &mark.official
+            && let Some(official) = mark.official()
         {
             view.facts.push(("x_official_reads", texts.add(&readings::in_words(&official.parsed, task, self.strings))));
         }
