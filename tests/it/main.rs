@@ -52,6 +52,7 @@ mod outages;
 mod passage_shapes;
 mod passing_over;
 mod provider_signals;
+mod queue_faults;
 mod rating_claims;
 mod rating_doubts;
 mod rating_joins;

@@ -98,7 +98,7 @@ fn a_guest_takes_over_with_all_its_calls_when_the_holder_ends_or_is_killed() {
 fn a_suspended_holder_is_reported_and_not_waited_for() {
     let (server, project, holder) = with_a_holder(9, |holder| holder.process.signal("STOP"));
     assert!(warns_of_no_answer(&project.json(&format!("{RUN} --out first"))));
-    assert!(project.read("first/report.html").contains(NO_ANSWER));
+    assert!(project.read("first/report.html").contains("正被另一个没有应答的进程使用"));
     assert_eq!(server.count(), 20);
 
     holder.lock().unwrap().as_ref().unwrap().process.signal("CONT");
