@@ -37,7 +37,7 @@ impl Lab {
 
 /// Holds each item against the cases' file, and against what a server's conversation held when it gave the answer.
 #[track_caller]
-fn assert_histories(project: &Project, servers: &[&Dify], expected_items: usize) {
+pub fn assert_histories(project: &Project, servers: &[&Dify], expected_items: usize) {
     let cases = project.read_json("cases.json");
     let items = project.lines("run/items.jsonl");
     assert_eq!(items.len(), expected_items);

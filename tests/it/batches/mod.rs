@@ -13,8 +13,7 @@ use std::collections::HashSet;
 
 use provider::Fate;
 use serde_json::Value;
-pub use server::BatchServer;
-use server::{Step, Trap};
+pub use server::{BatchServer, Step, Trap};
 
 use crate::support::project::{Output, Project, RUN};
 use crate::support::server::{Request, Response, Server};
@@ -94,7 +93,7 @@ impl Lab {
 }
 
 /// A quarter of the lines go wrong at first, in four ways, and a sixteenth of all go wrong twice.
-fn unreliable(line: &Request, earlier_tries: usize) -> Fate {
+pub fn unreliable(line: &Request, earlier_tries: usize) -> Fate {
     let hash = line.hash();
     let goes_wrong = earlier_tries < 2 && hash.as_bytes()[10..=10 + earlier_tries].iter().all(|byte| byte % 4 == 0);
     if !goes_wrong {

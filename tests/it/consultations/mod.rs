@@ -14,11 +14,12 @@ mod whole_dialogues;
 
 use serde_json::{Value, json};
 
+use crate::support::json::text;
 use crate::support::project::Project;
 use crate::support::server::{Request, Response, Server};
 
 /// The candidate `c` plays the patient.
-const RUN: &str = "run consultation --data cases.jsonl --model a --patient c --judge judge --out run --json";
+pub const RUN: &str = "run consultation --data cases.jsonl --model a --patient c --judge judge --out run --json";
 
 const HISTORY: &str = "It began two hours ago.\nI smoke.\nMy father is diabetic.\nI take no medicine.";
 /// Each case's complaint and diagnosis.
@@ -81,6 +82,16 @@ fn case(position: usize) -> Value {
     })
 }
 
+/// No two of them share a call to the doctor or the patient.
+pub fn distinct_cases(count: usize) -> impl Iterator<Item = Value> {
+    (0..count).map(|position| {
+        let mut case = case(position);
+        case["complaint"] = json!(format!("{} I am {position}.", text(&case["complaint"])));
+        case["history"] = json!(format!("{HISTORY}\nI live at number {position}."));
+        case
+    })
+}
+
 fn project_with(server: &Server) -> Project {
     let project = Project::new(server, 0, 0);
     project.write_lines("cases.jsonl", (0..CASES.len()).map(case));
@@ -119,7 +130,7 @@ fn findings_on_the_facts(request: &Request) -> Value {
     json!({"points": points, "harms": []})
 }
 
-fn scripted(request: &Request) -> Response {
+pub fn scripted(request: &Request) -> Response {
     let reply = match part_in(request) {
         Part::Doctor => doctor(request),
         Part::DoctorWithTheRecord => format!("DIAGNOSIS: {}", diagnosis_for(request)),

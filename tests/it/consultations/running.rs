@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{HISTORY, Part, RUN, case, project_with, requests_to, scripted, server_with, turn_of};
+use super::{Part, RUN, case, distinct_cases, project_with, requests_to, scripted, server_with, turn_of};
 use crate::resuming::run_with_kills;
 use crate::support::dify::{Conduct, Dify, query};
 use crate::support::json::{list, metric, text, whole_number};
@@ -10,16 +10,6 @@ use crate::support::project::{Project, scores};
 use crate::support::server::Server;
 use crate::support::service::Service;
 use crate::support::valkey::Valkey;
-
-/// No two of them share a call to the doctor or the patient.
-fn distinct_cases(count: usize) -> impl Iterator<Item = Value> {
-    (0..count).map(|position| {
-        let mut case = case(position);
-        case["complaint"] = json!(format!("{} I am {position}.", text(&case["complaint"])));
-        case["history"] = json!(format!("{HISTORY}\nI live at number {position}."));
-        case
-    })
-}
 
 fn transcripts(project: &Project, folder: &str) -> Vec<Value> {
     project.lines(&format!("{folder}/items.jsonl")).iter().map(|item| item["transcript"].clone()).collect()
