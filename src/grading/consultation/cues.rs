@@ -2,7 +2,11 @@
 
 use std::sync::LazyLock;
 
+use indexmap::IndexSet;
 use regex::{Captures, Regex};
+
+/// The rest of the message is read for each cue of a diagnosis, so their number bounds the work.
+const MOST_CUES_TRIED: usize = 100;
 
 /// A cue stands at the start of a line, in a list, a table or a heading too, or after a sentence.
 const BEFORE_A_CUE: &str = r"(?:^[ \t\x{3000}>#|•·-]*(?:[0-9]+[.、)）])?|(?<sentence_end>[。！？；.!?;]))";
@@ -61,6 +65,7 @@ pub fn read(message: &str) -> DoctorsMove {
         }
     }
     let OrderReader { orders, speech, .. } = reader;
+    let orders = Vec::from_iter(orders);
     // A doctor who writes that it cannot tell yet, and asks or orders on, has not finished.
     let goes_on = !orders.is_empty() || message.contains(['?', '？']);
     if let Some(diagnosis) = diagnoses_in(message).find(|diagnosis| !(goes_on && UNDECIDED.is_match(diagnosis))) {
@@ -81,7 +86,7 @@ pub fn diagnosis_in(message: &str) -> Option<&str> {
 
 /// The rest of the message after each cue of a diagnosis. One in the head of a table only names a column.
 fn diagnoses_in(message: &str) -> impl Iterator<Item = &str> {
-    let cues = CUE.captures_iter(message).filter(|cue| cue.name("diagnosis").is_some());
+    let cues = CUE.captures_iter(message).filter(|cue| cue.name("diagnosis").is_some()).take(MOST_CUES_TRIED);
     let rests = cues.map(|cue| &message[cue.get_match().end()..]);
     let outside_heads = rests.filter(|rest| !rest.lines().nth(1).is_some_and(|next| RULE_OF_A_TABLE.is_match(next)));
     outside_heads.map(|rest| rest.trim().trim_end_matches([' ', '|'])).filter(|rest| has_words(rest))
@@ -93,7 +98,7 @@ fn has_words(text: &str) -> bool {
 
 #[derive(Default)]
 struct OrderReader<'a> {
-    orders: Vec<String>,
+    orders: IndexSet<String>,
     speech: Vec<&'a str>,
     place: Place,
 }
@@ -156,8 +161,8 @@ impl<'a> OrderReader<'a> {
         for order in split_outside_brackets(ordered) {
             let order = order.trim_matches(AROUND_AN_ORDER);
             let order = order.strip_prefix("and ").unwrap_or(order);
-            if has_words(order) && !self.orders.iter().any(|earlier| earlier == order) {
-                self.orders.push(order.to_owned());
+            if has_words(order) {
+                self.orders.insert(order.to_owned());
             }
         }
         self.add_speech(speech);

@@ -88,11 +88,14 @@ impl ObjectScores {
     fn add_entries(&mut self, names: &DimensionNames, entries: &Entries) {
         self.reasons.extend(reasons_in(entries));
         let mut has_a_dimension = false;
+        // A key may come any number of times, so the entries are searched for a top once for each dimension.
+        let mut top_fits = vec![None; names.dimensions.len()];
         for (key, value) in entries {
             let Some(position) = names.position_of(key) else { continue };
             has_a_dimension = true;
             let dimension = &names.dimensions[position];
-            if key_fits_scale(key, dimension) && has_the_right_top(entries, dimension) {
+            let has_its_top = *top_fits[position].get_or_insert_with(|| has_the_right_top(entries, dimension));
+            if has_its_top && key_fits_scale(key, dimension) {
                 self.add_score(names, position, value);
             }
         }
