@@ -1,12 +1,16 @@
-//! Grades 100,000 logged dialogues with and without masking, and compares the CPU that the two take.
+//! Grades 100,000 logged dialogues with and without masking, and gives the CPU, memory and disk that each takes.
 
 mod harness;
+
+use std::fs::Metadata;
+use std::path::Path;
 
 use harness::json::{list, text};
 use harness::project::{json_lines, shared};
 use harness::server::{Request, Server};
 use harness::{Cost, Project, cost};
 use serde_json::{Value, json};
+use walkdir::WalkDir;
 
 const DIALOGUES: usize = 100_000;
 const MOST_ADDED: f64 = 0.5;
@@ -27,17 +31,27 @@ fn dialogues() -> Vec<Value> {
     (0..DIALOGUES).map(dialogue).collect()
 }
 
+/// The size of a file, or of all the files under a folder.
+fn megabytes_in(path: &Path) -> f64 {
+    let sizes = WalkDir::new(path).into_iter().map(|entry| entry.unwrap().metadata().unwrap());
+    sizes.filter(Metadata::is_file).map(|file| file.len() as f64 / 1e6).sum()
+}
+
 fn main() {
     let server = Server::start(Request::usual).forgetful();
     let project = Project::empty();
     project.write_lines("chats.jsonl", dialogues());
+    println!("the dialogues take {:.0} MB", megabytes_in(&project.path("chats.jsonl")));
     project.configure(&server, "concurrency = 64", "");
     let [plain, masked] = [("plain", ""), ("masked", "--mask-identifiers")].map(|(name, flag)| {
         let grade =
             format!("grade dialogue --data chats.jsonl --judge judge --out {name}/run --cache {name}/cache {flag}");
         let Cost { seconds, cpu_seconds, peak_mib } = cost(&project, project.command(&grade));
+        let folder = megabytes_in(&project.path(&format!("{name}/run")));
+        let journal = megabytes_in(&project.path(&format!("{name}/run/journal.jsonl")));
         println!(
-            "{name}: {cpu_seconds:.1} s of CPU, {seconds:.1} s, {peak_mib:.0} MiB, {} calls so far",
+            "{name}: {cpu_seconds:.1} s of CPU, {seconds:.1} s, a peak of {peak_mib:.0} MiB, \
+             a run folder of {folder:.0} MB with a journal of {journal:.0} MB, {} calls so far",
             server.count()
         );
         std::fs::remove_dir_all(project.path(name)).unwrap();

@@ -41,6 +41,7 @@ mod juries;
 mod key_points;
 mod known_formats;
 mod languages;
+mod large_logs;
 mod layers;
 mod limits;
 mod llmeval;
