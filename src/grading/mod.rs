@@ -13,4 +13,5 @@ pub mod metric;
 pub mod prompt;
 pub mod quiz;
 pub mod retrieval;
+pub mod run_size;
 pub mod votes;

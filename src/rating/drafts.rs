@@ -14,7 +14,7 @@ use crate::domain::notice::{Common, Context, Result};
 use crate::store::files::{Survives, read_versioned, replace_file};
 
 const FORMAT: u32 = 1;
-const DRAFTS: &str = "drafts";
+pub const DRAFTS: &str = "drafts";
 
 /// Two tabs may write at once. Only the server writes drafts, so a lock within the process is enough.
 static WRITING: Mutex<()> = Mutex::new(());

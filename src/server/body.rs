@@ -1,20 +1,20 @@
-//! Request bodies, within limits on size and time.
+//! Request bodies, within limits on their size.
 
 use std::fmt;
-use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::extract::multipart::MultipartError;
 use axum::extract::{FromRequest, Multipart, Request};
-use axum::http::{StatusCode, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use axum::http::{HeaderMap, StatusCode, header};
+use http_body_util::BodyExt;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::allowance::Share;
 use super::error::ApiError;
 use super::field_faults;
+use super::pace::{SLOWEST_BYTES_A_SECOND, TooSlow};
 use crate::domain::notice::{Language, Wording, Words, kinds};
 use crate::input::ValueTree;
 use crate::text::excerpt::excerpt;
@@ -22,11 +22,8 @@ use crate::text::excerpt::excerpt;
 pub const LARGEST_FORM: usize = 256 << 10;
 pub const LARGEST_JSON: usize = 2 << 20;
 pub const LARGEST_BATCH: usize = 16 << 20;
-pub const LARGEST_UPLOAD: usize = 256 << 20;
-/// A client reads the refusal only once it has sent everything, so an excess up to this size is heard out.
-const LARGEST_EXCESS: usize = LARGEST_UPLOAD / 4;
-const READ_WITHIN: Duration = Duration::from_secs(30);
-const UPLOAD_WITHIN: Duration = Duration::from_secs(300);
+/// A body that passes its limit by more than this is not heard out.
+pub const LARGEST_EXCESS: u64 = 64 << 20;
 const MOST_PARTS: usize = 300;
 const LONGEST_SYNTAX_ERROR: usize = 200;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -38,38 +35,54 @@ pub struct FormPart {
     pub bytes: Bytes,
 }
 
-pub async fn bytes(body: Body, limit: usize) -> Result<Vec<u8>, ApiError> {
-    let time = if limit > LARGEST_BATCH { UPLOAD_WITHIN } else { READ_WITHIN };
-    within(time, read_up_to(limit, body)).await
+/// The body's bytes are added to the `share`, if there is one.
+pub async fn bytes(mut body: Body, limit: usize, share: Option<&mut Share>) -> Result<Vec<u8>, ApiError> {
+    let bytes = read_up_to(limit, &mut body, share).await;
+    if bytes.is_err() {
+        hear_out(body, limit as u64).await;
+    }
+    bytes
 }
 
-async fn read_up_to(limit: usize, body: Body) -> Result<Vec<u8>, ApiError> {
-    let mut body = Limited::new(body, limit + LARGEST_EXCESS);
+async fn read_up_to(limit: usize, body: &mut Body, mut share: Option<&mut Share>) -> Result<Vec<u8>, ApiError> {
     let mut bytes = Vec::new();
-    let mut size = 0;
-    while let Some(frame) = body.frame().await {
-        let frame = match frame {
-            Ok(frame) => frame,
-            Err(error) if error.is::<LengthLimitError>() => return Err(too_large(limit)),
-            Err(_) => return Err(ApiError::bad_request(BodyRefusal::BrokeOff)),
-        };
-        let Some(chunk) = frame.data_ref() else { continue };
-        size += chunk.len();
-        if size <= limit {
-            bytes.extend_from_slice(chunk);
+    while let Some(chunk) = next_chunk(body).await? {
+        if bytes.len() + chunk.len() > limit {
+            return Err(too_large(limit as u64));
         }
+        if let Some(share) = &mut share {
+            share.grow_by(chunk.len() as u64)?;
+        }
+        bytes.extend_from_slice(&chunk);
     }
-    if size > limit { Err(too_large(limit)) } else { Ok(bytes) }
+    Ok(bytes)
 }
 
-async fn within<T>(time: Duration, reading: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
-    match tokio::time::timeout(time, reading).await {
-        Ok(outcome) => outcome,
-        Err(_) => Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, BodyRefusal::TooSlow { seconds: time.as_secs() })),
+pub async fn next_chunk(body: &mut Body) -> Result<Option<Bytes>, ApiError> {
+    match body.frame().await {
+        None => Ok(None),
+        Some(Ok(frame)) => Ok(Some(frame.into_data().unwrap_or_default())),
+        Some(Err(error)) => Err(match TooSlow::among_the_causes_of(&error) {
+            Some(TooSlow { timeout }) => {
+                let refusal = BodyRefusal::TooSlow { seconds: timeout.as_secs(), bytes: SLOWEST_BYTES_A_SECOND };
+                ApiError::new(StatusCode::REQUEST_TIMEOUT, refusal)
+            }
+            None => ApiError::bad_request(BodyRefusal::BrokeOff),
+        }),
     }
 }
 
-fn too_large(limit: usize) -> ApiError {
+/// A client reads a refusal only once it has sent everything, so the rest is let through unless it is far too much.
+pub async fn hear_out(mut body: Body, limit: u64) {
+    let mut heard = 0;
+    while heard <= limit + LARGEST_EXCESS
+        && let Ok(Some(chunk)) = next_chunk(&mut body).await
+    {
+        heard += chunk.len() as u64;
+    }
+}
+
+pub fn too_large(limit: u64) -> ApiError {
     ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, BodyRefusal::TooLarge { kibibytes: limit >> 10 })
 }
 
@@ -83,7 +96,7 @@ pub fn parse_json<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ApiError
 }
 
 pub async fn json<T: DeserializeOwned>(body: Body, limit: usize) -> Result<T, ApiError> {
-    fields(parse_json(&bytes(body, limit).await?)?)
+    fields(parse_json(&bytes(body, limit, None).await?)?)
 }
 
 /// Reads a request that is a JSON object. A refusal names the field at fault.
@@ -95,32 +108,27 @@ pub fn fields<T: DeserializeOwned>(value: Value) -> Result<T, ApiError> {
 }
 
 pub async fn form(body: Body) -> Result<IndexMap<String, String>, ApiError> {
-    let bytes = bytes(body, LARGEST_FORM).await?;
+    let bytes = bytes(body, LARGEST_FORM, None).await?;
     Ok(url::form_urlencoded::parse(&bytes).into_owned().collect())
 }
 
-pub fn is_multipart(request: &Request) -> bool {
-    let content_type = request.headers().get(header::CONTENT_TYPE);
+pub fn is_multipart(request_headers: &HeaderMap) -> bool {
+    let content_type = request_headers.get(header::CONTENT_TYPE);
     content_type.is_some_and(|value| value.as_bytes().starts_with(b"multipart/form-data"))
 }
 
 /// Leaves out the fields that a browser sends although they were left empty, but not a chosen file that is empty.
-/// The router limits the size.
 pub async fn parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
-    within(UPLOAD_WITHIN, read_parts(request)).await
-}
-
-async fn read_parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
     let form = Multipart::from_request(request, &()).await;
-    let mut form = form.map_err(|_| ApiError::bad_request(BodyRefusal::MalformedForm))?;
+    let mut form = form.map_err(malformed_form)?;
     let mut parts = Vec::new();
-    while let Some(field) = form.next_field().await.map_err(unreadable_part)? {
+    while let Some(field) = form.next_field().await.map_err(malformed_form)? {
         if parts.len() == MOST_PARTS {
             return Err(ApiError::bad_request(BodyRefusal::TooManyParts { most: MOST_PARTS }));
         }
         let name = field.name().unwrap_or_default().to_owned();
         let file_name = field.file_name().map(str::to_owned);
-        let bytes = field.bytes().await.map_err(unreadable_part)?;
+        let bytes = field.bytes().await.map_err(malformed_form)?;
         let is_a_chosen_file = file_name.as_ref().is_some_and(|name| !name.is_empty());
         if is_a_chosen_file || !bytes.is_empty() {
             parts.push(FormPart { name, file_name, bytes });
@@ -129,12 +137,8 @@ async fn read_parts(request: Request) -> Result<Vec<FormPart>, ApiError> {
     Ok(parts)
 }
 
-fn unreadable_part(error: MultipartError) -> ApiError {
-    if error.status() == StatusCode::PAYLOAD_TOO_LARGE {
-        too_large(LARGEST_UPLOAD)
-    } else {
-        ApiError::bad_request(BodyRefusal::MalformedForm)
-    }
+fn malformed_form<E>(_: E) -> ApiError {
+    ApiError::bad_request(BodyRefusal::MalformedForm)
 }
 
 /// The English words are the parser's. The Chinese ones are made from the place that it tells.
@@ -169,13 +173,13 @@ impl Words for SyntaxFault {
 
 kinds! {
     enum BodyRefusal {
-        TooLarge { kibibytes: usize } => {
+        TooLarge { kibibytes: u64 } => {
             en: "the body is larger than {kibibytes} KiB, the most that this route takes",
             zh: "提交的内容超过了此处的上限 {kibibytes} KiB",
         }
-        TooSlow { seconds: u64 } => {
-            en: "the body did not arrive within {seconds} seconds",
-            zh: "提交的内容未能在 {seconds} 秒内传完",
+        TooSlow { seconds: u64, bytes: u64 } => {
+            en: "the body stalled for {seconds} s, or came at less than {bytes} bytes a second; send it again",
+            zh: "提交的内容停顿了 {seconds} 秒，或传输速度低于每秒 {bytes} 字节；请检查网络后重新提交",
         }
         BrokeOff => {
             en: "the body broke off",

@@ -1,12 +1,13 @@
 //! Why a request was not served: a status, a message that is not yet worded, and the field at fault.
 
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::domain::notice::{Language, Notice, Refusal, Setting, Wording, Words, kinds};
+use crate::store::memory_need::MemoryRefusal;
 
 const RETRY_AFTER_SECONDS: &str = "5";
 
@@ -56,6 +57,10 @@ impl ApiError {
         Self::new(StatusCode::CONFLICT, message)
     }
 
+    pub fn busy() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, Overload::Busy)
+    }
+
     pub fn not_found(what: NoSuch) -> Self {
         Self::new(StatusCode::NOT_FOUND, what)
     }
@@ -73,23 +78,32 @@ impl ApiError {
         self.in_field(field)
     }
 
+    pub fn is_for_lack_of_memory(&self) -> bool {
+        self.message.as_kind::<Refusal>().is_some_and(|refusal| refusal.find::<MemoryRefusal>().is_some())
+    }
+
+    pub fn retry_after(&self) -> Option<[(HeaderName, &'static str); 1]> {
+        let will_pass = matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+        will_pass.then_some([(header::RETRY_AFTER, RETRY_AFTER_SECONDS)])
+    }
+
     pub fn as_json(&self, wording: Wording) -> Response {
         let code = self.status.canonical_reason().unwrap_or_default().to_lowercase().replace(' ', "_");
         let error = ErrorDetail { code, message: self.message.words(wording), field: self.field.clone() };
         let advice = match self.status {
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
-                Some([(header::RETRY_AFTER, RETRY_AFTER_SECONDS)])
-            }
             StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
-            _ => None,
+            _ => self.retry_after(),
         };
         (self.status, advice, Json(ErrorBody { error })).into_response()
     }
 }
 
-/// A refusal that no handler lays at the client's door is the server's own failure.
+/// A refusal that no handler lays at the client's door is the server's own failure, unless a run is too large for it.
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
+        if refusal.find::<MemoryRefusal>().is_some() {
+            return Self::conflict(refusal);
+        }
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, refusal)
     }
 }
@@ -98,6 +112,15 @@ impl From<Refusal> for ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         (self.status, Extension(self)).into_response()
+    }
+}
+
+kinds! {
+    enum Overload {
+        Busy => {
+            en: "the server is busy with other uploads and reports; try again in a moment",
+            zh: "服务器正忙于处理其他上传和报告；请稍后再试",
+        }
     }
 }
 

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use tokio::net::TcpListener;
 
 use super::connections;
+use super::limits::Limits;
 use super::router::router;
-use super::state::{AccessRules, App, GradingQueue, RunRegistry, Service, log_warnings};
+use super::state::{AccessRules, App, Service, log_warnings};
 use super::submission::background;
 use crate::client::pool::Pool;
 use crate::client::stop::StopReason;
@@ -20,7 +21,7 @@ pub struct Settings {
     pub listen: String,
     pub hosts: Vec<String>,
     pub runs: PathBuf,
-    pub most_pending: usize,
+    pub limits: Limits,
     pub token: Option<String>,
 }
 
@@ -31,14 +32,14 @@ pub struct Server {
 
 impl Server {
     pub async fn bind(pool: Arc<Pool>, settings: Settings) -> Result<Self> {
-        let Settings { listen, hosts, runs, most_pending, token } = settings;
+        let Settings { listen, hosts, runs, limits, token } = settings;
         let address = resolve(&listen).await.with_context(|| ListenRefusal::NoAddress { listen: listen.clone() })?;
         let is_private = address.ip().is_loopback() && hosts.is_empty();
         ensure!(token.is_some() || is_private, ListenRefusal::NeedsAToken { variable: TOKEN_VARIABLE });
         let listener = connections::bind(address).context(ListenRefusal::CannotListen { listen })?;
 
         let access = AccessRules::new(token.as_deref(), hosts, &runs);
-        let service = Service::new(pool, access, GradingQueue::new(most_pending), RunRegistry::open(runs)?)?;
+        let service = Service::new(pool, access, runs, limits)?;
         service.pool.open_cache(&log_warnings());
         Ok(Self { app: Arc::new(service), listener })
     }
@@ -57,7 +58,7 @@ impl Server {
             app.draining.raise(StopReason::Interrupted);
             app.runs.interrupt_all();
         };
-        connections::accept(listener, router(&app), begin_to_drain).await;
+        connections::accept(listener, router(&app), app.limits.client_timeout, begin_to_drain).await;
         app.runs.wait_for_all().await;
         app.grading.wait_for_all().await;
         _ = tokio::task::spawn_blocking(move || app.pool.close_cache(&log_warnings())).await;

@@ -1,19 +1,21 @@
 //! Every route of the server.
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
-use axum::middleware::from_fn_with_state;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::middleware::{from_fn_with_state, map_request};
 use axum::routing::{get, post};
 
 use super::api::{
-    agreement, grading, monitoring, openapi, preview, run_upkeep, runs, safety, studies, study_files, study_shares,
+    agreement, grading, monitoring, openapi, preview, run_results, run_upkeep, runs, safety, studies, study_files,
+    study_shares,
 };
-use super::body;
 use super::middleware::{admission, responses};
+use super::pace;
 use super::pages::{self, login, organiser, rater, study};
 use super::state::App;
 
 pub fn router(app: &App) -> Router {
+    let client_timeout = app.limits.client_timeout;
     Router::new()
         .route("/healthz", get(monitoring::health))
         .route("/metrics", get(monitoring::metrics))
@@ -24,10 +26,10 @@ pub fn router(app: &App) -> Router {
         .route("/v1/runs", get(runs::list).post(runs::submit))
         .route("/v1/runs/{id}", get(runs::show))
         .route("/v1/runs/{id}/events", get(runs::events))
-        .route("/v1/runs/{id}/results", get(runs::results))
-        .route("/v1/runs/{id}/conclusions", get(runs::conclusions))
-        .route("/v1/runs/{id}/items", get(runs::items))
-        .route("/v1/runs/{id}/report", get(runs::report))
+        .route("/v1/runs/{id}/results", get(run_results::results))
+        .route("/v1/runs/{id}/conclusions", get(run_results::conclusions))
+        .route("/v1/runs/{id}/items", get(run_results::items))
+        .route("/v1/runs/{id}/report", get(run_results::report))
         .route("/v1/runs/{id}/cancel", post(runs::cancel))
         .route("/v1/runs/{id}/resume", post(runs::resume))
         .route("/v1/runs/{id}/budget", post(run_upkeep::raise_budget))
@@ -57,7 +59,9 @@ pub fn router(app: &App) -> Router {
         .route("/logout", post(login::log_out))
         .route("/rate/{token}", get(rater::overview))
         .route("/rate/{token}/{place}", get(rater::show).post(rater::save))
-        .layer(DefaultBodyLimit::max(body::LARGEST_UPLOAD))
+        // Each route limits the size of its own body.
+        .layer(DefaultBodyLimit::disable())
+        .layer(map_request(move |request: Request| async move { pace::enforce(request, client_timeout) }))
         .layer(from_fn_with_state(app.clone(), admission::check))
         .layer(from_fn_with_state(app.clone(), responses::finish))
         .with_state(app.clone())

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, Survives};
+use super::memory_need::{self, Reservation};
 use super::notices::{self, RunEnding, RunNotices};
 use super::unsettled::{self, UnsettledCalls};
 use super::{journal, json_lines};
@@ -20,6 +21,7 @@ use crate::domain::notice::{Common, Context, Language, Notice, Result, bail, ens
 use crate::domain::plan::Plan;
 use crate::domain::record::Records;
 use crate::domain::unsettled::UnsettledCall;
+use crate::grading::run_size::RunSize;
 use crate::text::digest;
 
 pub const MANIFEST: &str = "manifest.json";
@@ -60,6 +62,7 @@ pub struct StoredRun {
     pub warnings: Vec<Notice>,
     /// What could not be read of its files. Whoever uses the run has to tell the user.
     pub damage: Vec<Notice>,
+    _memory: Reservation,
 }
 
 /// The system releases a lock when the process ends, however it ends.
@@ -135,6 +138,7 @@ impl RunFolder {
     /// Reads a run without locking it, so it may still be going.
     pub fn read(&self) -> Result<StoredRun> {
         let plan = self.plan()?;
+        let _memory = self.reserve_memory(&plan)?;
         let is_being_written = self.is_locked();
         let journal = self.journal()?;
         let mut damage = Vec::from_iter(journal.warning_of_damage(&self.name_of(JOURNAL)));
@@ -150,7 +154,13 @@ impl RunFolder {
             unsettled.retain(|call| call.start as usize != plan.manifest.starts.len());
         }
         let warnings = self.notices().all_warnings();
-        Ok(StoredRun { name: self.name(), plan, unsettled, records: journal.records, warnings, damage })
+        Ok(StoredRun { name: self.name(), plan, unsettled, records: journal.records, warnings, damage, _memory })
+    }
+
+    /// Refuses if the plan could not be scored with the records that are here.
+    pub fn reserve_memory(&self, plan: &Plan) -> Result<Reservation> {
+        let texts = [CASES, ANSWERS, PASSAGES].map(|name| self.file(name));
+        memory_need::reserve(RunSize::of(plan), &texts, &self.file(JOURNAL))
     }
 
     /// What a warning calls one of its files. That reaches reports, so it tells nothing of where the folder is.

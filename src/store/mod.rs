@@ -8,6 +8,8 @@ pub mod held_out_uses;
 pub mod id_table;
 pub mod journal;
 pub mod json_lines;
+mod memory_limit;
+pub mod memory_need;
 pub mod notices;
 mod run_title;
 pub mod secret;

@@ -7,8 +7,8 @@ use crate::domain::manifest::{LEXICAL, Manifest};
 use crate::domain::plan::Plan;
 use crate::domain::record::{Failure, Reason, Records};
 use crate::grading::consultation::Consultation;
-use crate::grading::earlier_answers::earlier_answers;
 use crate::grading::quiz;
+use crate::grading::run_size::checks_of_earlier_answers;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Steps {
@@ -81,12 +81,6 @@ impl StepsOfATurn {
     fn total(&self) -> u64 {
         self.answers + self.extractions + self.verdicts
     }
-}
-
-fn checks_of_earlier_answers(plan: &Plan) -> u64 {
-    let Some(safety) = &plan.manifest.safety else { return 0 };
-    let answers: usize = plan.jobs().map(|job| earlier_answers(&plan.manifest, job).len()).sum();
-    (answers * safety.judges.len()) as u64
 }
 
 fn is_not_run(failure: &Failure) -> bool {

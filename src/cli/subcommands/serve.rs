@@ -1,6 +1,7 @@
 //! `serve`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use serde_json::json;
@@ -17,7 +18,7 @@ use crate::cli::signals::{self, StopSignals};
 use crate::client::pool::{Pool, PoolRole};
 use crate::client::remote::Submitter;
 use crate::domain::notice::{Result, kinds};
-use crate::server::{Server, Settings, TOKEN_VARIABLE};
+use crate::server::{Limits, Server, Settings, TOKEN_VARIABLE};
 use crate::settings::config::Config;
 use crate::store::cache;
 
@@ -38,9 +39,8 @@ pub struct ServeCommand {
     /// The folder of run folders
     #[arg(long, visible_alias = "out", value_name = "DIR", default_value = "runs")]
     runs: PathBuf,
-    /// Answer 429 when this many dialogues are being graded
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count_in(1..=1_000_000))]
-    max_pending: u32,
+    #[command(flatten)]
+    limits: LimitFlags,
     /// [default: ./clinjudge.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -52,6 +52,45 @@ pub struct ServeCommand {
     no_cache: bool,
     #[command(flatten)]
     queue: QueueFlags,
+}
+
+#[derive(Args)]
+struct LimitFlags {
+    /// Answer 429 when this many dialogues are being graded
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count_in(1..=1_000_000))]
+    max_pending: u32,
+    /// Refuse a submitted run with more calls or more items than this
+    #[arg(long, value_name = "N", default_value_t = 300_000, value_parser = count_in(1..=1_000_000_000))]
+    max_run_size: u32,
+    /// How many runs go at a time
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = count_in(1..=100))]
+    max_running: u32,
+    /// How many uploads, reports and exports are worked on at a time, beside one large one
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = count_in(1..=100))]
+    max_heavy: u32,
+    /// Answer 503 when this many of those are waiting
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = count_in(0..=10_000))]
+    max_queued: u32,
+    /// Refuse an upload of more mebibytes than this
+    #[arg(long, value_name = "MIB", default_value_t = 256, value_parser = count_in(1..=2048))]
+    max_upload: u32,
+    /// Give up on a client that sends or reads nothing for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = count_in(1..=3600))]
+    client_timeout: u32,
+}
+
+impl LimitFlags {
+    fn limits(&self) -> Limits {
+        Limits {
+            largest_run: self.max_run_size.into(),
+            most_running: self.max_running as usize,
+            most_pending: self.max_pending as usize,
+            most_heavy: self.max_heavy as usize,
+            most_queued: self.max_queued as usize,
+            largest_upload: u64::from(self.max_upload) << 20,
+            client_timeout: Duration::from_secs(self.client_timeout.into()),
+        }
+    }
 }
 
 impl ServeCommand {
@@ -73,7 +112,7 @@ impl ServeCommand {
             listen: self.listen,
             hosts: self.hosts,
             runs: self.runs,
-            most_pending: self.max_pending as usize,
+            limits: self.limits.limits(),
             token: token_from_environment(),
         };
         let server = Server::bind(pool, settings).await?;

@@ -15,10 +15,10 @@ use crate::commands::reporting;
 use crate::domain::notice::{Wording, Words, kinds};
 use crate::input::{InputFile, Origin};
 use crate::server::audience::Audience;
-use crate::server::body::{self, FormPart};
+use crate::server::body::FormPart;
 use crate::server::error::ApiError;
 use crate::server::field_faults::bad_parameter;
-use crate::server::state::{App, blocking, log_warnings};
+use crate::server::state::{App, RunsRead, blocking, heavy, log_warnings, memory_to_score};
 use crate::server::submission::known_names::LONGEST_QUOTED_NAME;
 use crate::store::folder;
 use crate::text::excerpt::excerpt;
@@ -61,8 +61,10 @@ pub async fn check(
     audience: Audience,
     request: Request,
 ) -> Result<Json<Value>, ApiError> {
-    let parts = body::parts(request).await?;
-    blocking(&app, move |app| {
+    let upload = app.uploads.receive(request).await?;
+    let memory = memory_to_score(&app, RunsRead::only(&id)).await?.saturating_add(upload.expected_memory());
+    heavy(&app, memory, move |app| {
+        let parts = upload.into_parts()?;
         let folder = app.runs.folder(&id)?;
         if app.runs.active(&id).is_some() {
             return Err(ApiError::conflict(AgreementRouteRefusal::StillGoing));

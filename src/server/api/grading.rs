@@ -17,15 +17,18 @@ use crate::domain::notice::{Refusal, Setting, Words, kinds};
 use crate::input::{InputFile, Origin};
 use crate::run::single::{self, Graded, Grader, Screened};
 use crate::run::{JudgeChoices, PrivacyChoices};
+use crate::server::allowance::Share;
 use crate::server::body;
 use crate::server::error::ApiError;
-use crate::server::state::{App, GradeJson, GradingWork, JudgesAndRubric, RequestHash, log_warnings};
+use crate::server::state::{App, GradeJson, GradingWork, JudgesAndRubric, RequestHash, in_lane, log_warnings};
 use crate::server::submission::known_names;
 use crate::server::submission::stored::Names;
 
-const MOST_ITEMS: usize = 100;
+/// Checking a longer body would hold up the thread that answers it.
+const LONGEST_CHECKED_AT_ONCE: usize = 64 << 10;
+pub const MOST_ITEMS: usize = 100;
 const PROFILE_FIELD: &str = "judge_profile";
-const ANSWER_WITHIN: Duration = Duration::from_secs(600);
+pub const ANSWER_WITHIN: Duration = Duration::from_secs(600);
 const JSON_CONTENT: [(HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/json")];
 
 #[derive(Deserialize, ToSchema)]
@@ -119,13 +122,14 @@ pub struct Grades {
     responses((status = 200, description = "A score, or why there is none", body = Grade)),
 )]
 pub async fn one(State(app): State<App>, request: Body) -> Result<impl IntoResponse, ApiError> {
-    let bytes = body::bytes(request, body::LARGEST_JSON).await?;
+    let mut share = app.dialogue_bytes.new_share();
+    let bytes = body::bytes(request, body::LARGEST_JSON, Some(&mut share)).await?;
     let hash = blake3::hash(&bytes);
     if let Some(json) = app.grading.recall(&hash) {
         return Ok((JSON_CONTENT, json));
     }
-    let work = check_request(&app, hash, body::parse_json(&bytes)?)?;
-    let mut grades = start_and_wait(&app, vec![work]).await?;
+    let work = checked(&app, bytes, move |app, request| check_request(app, hash, request)).await?;
+    let mut grades = start_and_wait(&app, vec![work], share).await?;
     Ok((JSON_CONTENT, grades.remove(0)))
 }
 
@@ -136,7 +140,26 @@ pub async fn one(State(app): State<App>, request: Body) -> Result<impl IntoRespo
     responses((status = 200, description = "A result for each", body = Grades)),
 )]
 pub async fn batch(State(app): State<App>, request: Body) -> Result<impl IntoResponse, ApiError> {
-    let BatchRequest { items } = body::json(request, body::LARGEST_BATCH).await?;
+    let mut share = app.dialogue_bytes.new_share();
+    let bytes = body::bytes(request, body::LARGEST_BATCH, Some(&mut share)).await?;
+    let batch = checked(&app, bytes, check_batch).await?;
+    let results = start_and_wait(&app, batch, share).await?.join(&b',');
+    Ok((JSON_CONTENT, [b"{\"results\":[", results.as_slice(), b"]}"].concat()))
+}
+
+/// Parses the body, and gives it to `check`.
+async fn checked<T: Send + 'static>(
+    app: &App,
+    bytes: Vec<u8>,
+    check: impl FnOnce(&App, Value) -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    let is_short = bytes.len() <= LONGEST_CHECKED_AT_ONCE;
+    let work = move |app: &App| check(app, body::parse_json(&bytes)?);
+    if is_short { work(app) } else { in_lane(app, &app.lanes.dialogues, work).await }
+}
+
+fn check_batch(app: &App, request: Value) -> Result<Vec<GradingWork>, ApiError> {
+    let BatchRequest { items } = body::fields(request)?;
     let most = MOST_ITEMS.min(app.grading.most_pending);
     if !(1..=most).contains(&items.len()) {
         return Err(ApiError::bad_field("items", GradeRouteRefusal::BatchSize { most }));
@@ -144,14 +167,19 @@ pub async fn batch(State(app): State<App>, request: Body) -> Result<impl IntoRes
     let mut batch = Vec::with_capacity(items.len());
     for (position, item) in items.into_iter().enumerate() {
         let hash = blake3::hash(item.to_string().as_bytes());
-        batch.push(check_request(&app, hash, item).map_err(|error| error.in_entry(&format!("items[{position}]")))?);
+        batch.push(check_request(app, hash, item).map_err(|error| error.in_entry(&format!("items[{position}]")))?);
     }
-    let results = start_and_wait(&app, batch).await?.join(&b',');
-    Ok((JSON_CONTENT, [b"{\"results\":[", results.as_slice(), b"]}"].concat()))
+    Ok(batch)
 }
 
-async fn start_and_wait(app: &App, batch: Vec<GradingWork>) -> Result<Vec<GradeJson>, ApiError> {
-    let pending = app.grading.start(batch)?;
+async fn start_and_wait(app: &App, batch: Vec<GradingWork>, share: Share) -> Result<Vec<GradeJson>, ApiError> {
+    // The work holds the share, since it goes on if the client hangs up.
+    let share = Arc::new(share);
+    let holding_the_share = |work: GradingWork| {
+        let share = share.clone();
+        GradingWork { request: work.request, grade: work.grade.inspect(move |_| drop(share)).boxed() }
+    };
+    let pending = app.grading.start(batch.into_iter().map(holding_the_share).collect(), &app.background.handle)?;
     match tokio::time::timeout(ANSWER_WITHIN, try_join_all(pending)).await {
         Ok(grades) => grades,
         Err(_) => Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, GradeRouteRefusal::JudgeIsLate)),

@@ -4,14 +4,17 @@
 
 pub mod agreement;
 pub mod grading;
+mod limit_descriptions;
 pub mod monitoring;
 pub mod openapi;
 mod presentation_query;
 pub mod preview;
 pub mod run_descriptions;
+pub mod run_results;
 pub mod run_upkeep;
 pub mod runs;
 pub mod safety;
+mod stored_outputs;
 pub mod studies;
 pub mod study_files;
 pub mod study_paths;

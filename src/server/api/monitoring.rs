@@ -32,6 +32,8 @@ pub async fn metrics(State(app): State<App>, request_headers: HeaderMap) -> Resu
     app.metrics.copy_endpoint_counts(&app.pool);
     app.metrics.grades_pending.set(app.grading.pending_count() as i64);
     app.metrics.runs_active.set(app.runs.active_count() as i64);
+    app.metrics.heavy_jobs_going.set(app.lanes.heavy_jobs_going() as i64);
+    app.metrics.heavy_jobs_waiting.set(app.lanes.heavy_jobs_waiting() as i64);
     let format = preferred_format(headers::text(&request_headers, header::ACCEPT).unwrap_or_default());
     let text = app.metrics.as_text(format).map_err(Refusal::from_defect)?;
     Ok(([(header::CONTENT_TYPE, format.content_type()), (header::VARY, "accept")], text))

@@ -1,12 +1,17 @@
 //! The OpenAPI document, made from the handlers' own annotations and types.
 
 use axum::Json;
+use axum::extract::State;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa::{OpenApi, PartialSchema};
 
-use super::{agreement, grading, monitoring, preview, run_upkeep, runs, safety, studies, study_files, study_shares};
+use super::{
+    agreement, grading, limit_descriptions, monitoring, preview, run_results, run_upkeep, runs, safety, studies,
+    study_files, study_shares,
+};
 use crate::server::error::ErrorBody;
+use crate::server::state::App;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -17,8 +22,9 @@ use crate::server::error::ErrorBody;
     ),
     paths(
         grading::one, grading::batch,
-        runs::submit, runs::list, runs::show, runs::events, runs::results, runs::items, runs::report,
-        runs::conclusions, runs::cancel, runs::resume, safety::add_check, preview::show,
+        runs::submit, runs::list, runs::show, runs::events,
+        run_results::results, run_results::items, run_results::report, run_results::conclusions,
+        runs::cancel, runs::resume, safety::add_check, preview::show,
         run_upkeep::raise_budget, run_upkeep::rename, run_upkeep::archive, run_upkeep::restore,
         agreement::check, agreement::disagreements,
         studies::create, studies::list, studies::show, studies::plan, studies::add,
@@ -32,9 +38,13 @@ use crate::server::error::ErrorBody;
 )]
 struct AnnotatedRoutes;
 
-pub async fn document() -> Json<utoipa::openapi::OpenApi> {
+pub async fn document(State(app): State<App>) -> Json<utoipa::openapi::OpenApi> {
     let mut document = AnnotatedRoutes::openapi();
     document.info.license = None;
+    let limits = limit_descriptions::all(&app.limits);
+    let description = document.info.description.get_or_insert_default();
+    *description += &format!("\n\nThis server's limits:\n\n{}", limit_descriptions::as_markdown(&limits));
+    document.extensions = Some([("x-limits", limit_descriptions::as_json(&limits))].into_iter().collect());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
 

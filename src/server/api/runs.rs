@@ -5,28 +5,20 @@ use std::fs;
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Path, Query, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::extract::{Path, Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::response::{Html, IntoResponse};
 use futures_util::stream;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use utoipa::{IntoParams, ToSchema};
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
 
-use super::presentation_query::{PresentationQuery, QueryPairs};
-use super::run_descriptions::{RunDescription, describe, describe_all, read_results, unreadable_results};
-use crate::commands::reporting::ReportSources;
-use crate::domain::notice::{FrontEnd, Language, Refusal, Wording, kinds};
-use crate::output::report::ReportOptions;
-use crate::rating::study_folder::StudyFolder;
-use crate::run::write_items;
+use super::run_descriptions::{RunDescription, describe, describe_all};
+use crate::domain::notice::Wording;
 use crate::server::audience::Audience;
-use crate::server::error::{ApiError, NoSuch};
-use crate::server::field_faults::bad_parameter;
-use crate::server::headers;
-use crate::server::state::{App, Progress, blocking};
+use crate::server::error::ApiError;
+use crate::server::state::{App, Progress, blocking, heavy};
 use crate::server::submission::stored::SubmittedChoices;
 use crate::server::submission::{background, intake, reading};
 use crate::store::folder::{self, RunFolder};
@@ -86,69 +78,6 @@ pub struct RunList {
     runs: Vec<RunDescription>,
 }
 
-// Each of the report's parameters is read by itself, so that an error can name its field.
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct LanguageQuery {
-    /// `en` or `zh`. The default is the language chosen for the run's own report, or else that of the cases.
-    #[param(value_type = Option<String>, pattern = "^(en|zh)$")]
-    lang: Option<Language>,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct TranscriptsQuery {
-    /// Leaves out every case's text, for sharing outside the hospital.
-    no_transcripts: Option<bool>,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct SourcesQuery {
-    /// The id of another run, whose check of the same judge against people is cited.
-    validation: Option<String>,
-    /// The number of one of the run's studies. All the runs that it has ratings for are then taken together.
-    #[param(value_type = Option<u32>, minimum = 1)]
-    study: Option<String>,
-}
-
-impl SourcesQuery {
-    fn sources_of(&self, run: &RunFolder, parameters: QueryPairs, app: &App) -> Result<ReportSources, ApiError> {
-        let presentation = PresentationQuery::read(parameters)?;
-        let mut paths = vec![run.path.clone()];
-        for id in presentation.with.iter().filter(|id| **id != run.name()) {
-            paths.push(app.runs.folder(id).map_err(|error| ApiError::bad_field("with", error.message))?.path);
-        }
-        let sources = match &self.study {
-            Some(_) if paths.len() > 1 => return Err(ApiError::bad_field("with", SourcesRefusal::BesideAStudy)),
-            Some(number) => {
-                let study = number.parse().ok().and_then(|number| StudyFolder::of(run, number));
-                ReportSources::of_study(&study.ok_or_else(|| ApiError::bad_field("study", NoSuch::Study))?)
-            }
-            None => ReportSources::read(&paths),
-        };
-        let mut sources = sources.map_err(|refusal| unreadable_results(run, refusal))?;
-        if paths.len() > 1 {
-            sources.call_runs_by_their_titles();
-        }
-        if let Some(id) = &self.validation {
-            let cited = app.runs.folder(id).map_err(|error| ApiError::bad_field("validation", error.message))?;
-            sources.cite(&cited).map_err(|refusal| ApiError::bad_field("validation", refusal))?;
-        }
-        presentation.apply_to(&mut sources)?;
-        Ok(sources)
-    }
-}
-
-kinds! {
-    enum SourcesRefusal {
-        BesideAStudy => {
-            en: "`study` and `with` both choose the runs; keep one",
-            zh: "`study` 和 `with` 都用来选择评测；请只保留一个",
-        }
-    }
-}
-
 /// Submit a run. It is on disk before it is accepted, and goes on by itself after a restart
 #[utoipa::path(
     post, path = "/v1/runs", tag = "runs_api", operation_id = "submit_run",
@@ -168,13 +97,11 @@ pub async fn submit(
     request: Request,
 ) -> Result<impl IntoResponse, ApiError> {
     let wording = audience.json_wording();
-    let _turn = app.uploads.acquire().await;
-    let received = reading::read(request, wording.front_end, &app.pool.config).await?;
-    let accept = move |app: &App| {
-        let id = intake::accept(app, &received)?;
-        Ok(describe(app, &id, &app.runs.folder(&id)?, wording))
-    };
-    let description = blocking(&app, accept).await?;
+    let upload = app.uploads.receive(request).await?;
+    let memory = upload.expected_memory();
+    let accept = move |app: &App| intake::accept(app, &reading::read(upload, wording.front_end, &app.pool.config)?);
+    let id = heavy(&app, memory, accept).await?;
+    let description = blocking(&app, move |app| Ok(describe(app, &id, &app.runs.folder(&id)?, wording))).await?;
     let location = format!("/v1/runs/{}", description.id);
     Ok((StatusCode::ACCEPTED, [(header::LOCATION, location)], Json(description)))
 }
@@ -267,89 +194,6 @@ impl RunFollower {
     }
 }
 
-/// The summary, from the records so far
-#[utoipa::path(
-    get, path = "/v1/runs/{id}/results", tag = "runs_api", operation_id = "run_results",
-    params(("id" = String, Path)),
-    responses((status = 200, description = "As summary.json", body = Object)),
-)]
-pub async fn results(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Value>, ApiError> {
-    blocking(&app, move |app| {
-        let stored = read_results(&app.runs.folder(&id)?)?;
-        Ok(Json(json!(stored.score().summary)))
-    })
-    .await
-}
-
-/// What the report's first screen says, as data
-#[utoipa::path(
-    get, path = "/v1/runs/{id}/conclusions", tag = "runs_api", operation_id = "run_conclusions",
-    params(("id" = String, Path), SourcesQuery, PresentationQuery),
-    responses((status = 200, description = "As `report --json`, without the files", body = Object)),
-)]
-pub async fn conclusions(
-    State(app): State<App>,
-    Path(id): Path<String>,
-    Query(cited): Query<SourcesQuery>,
-    Query(parameters): Query<QueryPairs>,
-) -> Result<Json<Value>, ApiError> {
-    blocking(&app, move |app| {
-        let run = app.runs.folder(&id)?;
-        let sources = cited.sources_of(&run, parameters, app)?;
-        Ok(Json(json!(sources.conclusions())))
-    })
-    .await
-}
-
-/// The items, from the records so far
-#[utoipa::path(
-    get, path = "/v1/runs/{id}/items", tag = "runs_api", operation_id = "run_items",
-    params(("id" = String, Path)),
-    responses((status = 200, description = "As items.jsonl", body = String, content_type = "application/jsonl")),
-)]
-pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<impl IntoResponse, ApiError> {
-    blocking(&app, move |app| {
-        let stored = read_results(&app.runs.folder(&id)?)?;
-        let mut lines = Vec::new();
-        write_items(&mut lines, &stored.score()).map_err(Refusal::from_defect)?;
-        Ok(([(header::CONTENT_TYPE, "application/jsonl")], lines))
-    })
-    .await
-}
-
-/// The report, from the records and ratings so far
-#[utoipa::path(
-    get, path = "/v1/runs/{id}/report", tag = "runs_api", operation_id = "run_report",
-    params(("id" = String, Path), LanguageQuery, TranscriptsQuery, SourcesQuery, PresentationQuery),
-    responses((status = 200, description = "One self-contained page", body = String, content_type = "text/html")),
-)]
-pub async fn report(
-    State(app): State<App>,
-    Path(id): Path<String>,
-    request_headers: HeaderMap,
-    language: Result<Query<LanguageQuery>, QueryRejection>,
-    transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
-    Query(cited): Query<SourcesQuery>,
-    Query(parameters): Query<QueryPairs>,
-) -> Result<Html<String>, ApiError> {
-    let language = language.map_err(|_| bad_parameter("lang", &["en", "zh"]))?;
-    let transcripts = transcripts.map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;
-    blocking(&app, move |app| {
-        let run = app.runs.folder(&id)?;
-        let without_transcripts = transcripts.no_transcripts.unwrap_or_default();
-        // A report that is saved or sent on would have a dead link.
-        let stays_here = headers::wants_a_page(&request_headers) && !without_transcripts;
-        let options = ReportOptions {
-            language: language.lang.or_else(|| run.report_language()),
-            without_transcripts,
-            front_end: if stays_here { FrontEnd::Page } else { FrontEnd::CommandLine },
-        };
-        let sources = cited.sources_of(&run, parameters, app)?;
-        Ok(Html(sources.page(options, &app.assets())?))
-    })
-    .await
-}
-
 /// Stop a run once its calls in flight are saved
 #[utoipa::path(
     post, path = "/v1/runs/{id}/cancel", tag = "runs_api", operation_id = "cancel_run",
@@ -363,7 +207,7 @@ pub async fn cancel(
 ) -> Result<Json<RunDescription>, ApiError> {
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
-        app.runs.cancel(&id, &run)?;
+        app.runs.cancel(&id, &run);
         Ok(Json(describe(app, &id, &run, audience.json_wording())))
     })
     .await

@@ -8,7 +8,7 @@ use crate::domain::notice::{Setting, kinds};
 use crate::run;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
-use crate::server::state::{App, blocking};
+use crate::server::state::{App, RunsRead, blocking, heavy, memory_to_score};
 use crate::server::submission::stored::Submission;
 use crate::server::submission::{background, run_request};
 use crate::store::folder::RunFolder;
@@ -24,25 +24,29 @@ pub async fn add_check(
     Path(id): Path<String>,
     audience: Audience,
 ) -> Result<Json<RunDescription>, ApiError> {
+    let memory = memory_to_score(&app, RunsRead::only(&id)).await?;
+    let checked_id = id.clone();
+    let folder = heavy(&app, memory, move |app| add_to_the_submission(app, &checked_id)).await?;
     blocking(&app, move |app| {
-        let folder = app.runs.folder(&id)?;
-        if app.runs.active(&id).is_some() {
-            return Err(ApiError::conflict(CannotAddCheck::StillGoing));
-        }
-        add_to_the_submission(app, &folder)?;
         background::resume(app, &id, folder.clone())?;
         Ok(Json(describe(app, &id, &folder, audience.json_wording())))
     })
     .await
 }
 
-fn add_to_the_submission(app: &App, folder: &RunFolder) -> Result<(), ApiError> {
-    background::check_it_was_submitted(folder)?;
-    let mut submission = Submission::read(folder)?;
+/// Returns the run's folder.
+fn add_to_the_submission(app: &App, id: &str) -> Result<RunFolder, ApiError> {
+    let folder = app.runs.folder(id)?;
+    if app.runs.active(id).is_some() {
+        return Err(ApiError::conflict(CannotAddCheck::StillGoing));
+    }
+    background::check_it_was_submitted(&folder)?;
+    let mut submission = Submission::read(&folder)?;
     submission.has_added_safety = true;
-    let request = run_request::of(&submission, app, folder)?;
+    let request = run_request::of(&submission, app, &folder)?;
     run::check(&app.pool, &request).map_err(|refusal| ApiError::bad_setting(refusal, Setting::Safety))?;
-    Ok(submission.write(folder)?)
+    submission.write(&folder)?;
+    Ok(folder)
 }
 
 kinds! {

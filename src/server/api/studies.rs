@@ -23,7 +23,7 @@ use crate::rating::top_up_plan::{self, Planned, PlannedAddition};
 use crate::server::audience::Audience;
 use crate::server::body;
 use crate::server::error::{ApiError, NoSuch};
-use crate::server::state::{App, blocking};
+use crate::server::state::{App, RunsRead, blocking, heavy, memory_to_score};
 use crate::settings::blind_names;
 use crate::text::url_path::as_path_segment;
 
@@ -121,7 +121,8 @@ pub async fn plan(
     let wording = audience.json_wording();
     let reading_speed = asked.reading_speed.unwrap_or(USUAL_READING_SPEED);
     let effort = Effort { raters: asked.raters, minutes: asked.minutes, reading_speed };
-    blocking(&app, move |app| {
+    let memory = memory_to_score(&app, RunsRead::only(&id)).await?;
+    heavy(&app, memory, move |app| {
         let folder = app.runs.folder(&id)?;
         let source = Source { stored: read_results(&folder)?, folder };
         let Planned { plan, addition, warnings } = top_up_plan::plan(source, &effort).map_err(cannot_be_done)?;
@@ -167,7 +168,8 @@ pub async fn create(
         configured_names: app.pool.config.blind_names.clone(),
         blind_names: blind_names::as_meant(&asked.blind_names).map_err(cannot_be_done)?,
     };
-    blocking(&app, move |app| {
+    let memory = memory_to_score(&app, RunsRead::only(&id)).await?;
+    heavy(&app, memory, move |app| {
         let run = app.runs.folder(&id)?;
         let drawn = organise::draw(&run, &read_results(&run)?.score(), &design).map_err(cannot_be_done)?;
         let folder = StudyFolder::create(&run, &drawn.study, &drawn.blinded)?;
@@ -200,7 +202,8 @@ pub async fn add(
         blind_names: blind_names::as_meant(&asked.blind_names).map_err(cannot_be_done)?,
         overlap: asked.overlap.unwrap_or(DEFAULT_OVERLAP),
     };
-    blocking(&app, move |app| {
+    let memory = memory_to_score(&app, RunsRead::and(&path.id, asked.run.as_ref())).await?;
+    heavy(&app, memory, move |app| {
         let folder = path.folder(app)?;
         let mut source = None;
         if let Some(id) = &asked.run {

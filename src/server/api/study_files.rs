@@ -16,10 +16,13 @@ use crate::rating::ratings_table::{self, RatingsFormat};
 use crate::rating::sheet_merge::{self, OnConflict, ReturnedFile};
 use crate::rating::{drawn_answers, organise};
 use crate::server::audience::Audience;
-use crate::server::body;
+use crate::server::body::FormPart;
 use crate::server::error::{ApiError, NoSuch};
 use crate::server::field_faults::bad_parameter;
-use crate::server::state::{App, blocking};
+use crate::server::state::{App, heavy, spooled_bytes};
+
+/// A study is small enough for its files to count as work of ordinary size.
+const MEMORY_OF_A_STUDY: u64 = 32 << 20;
 
 const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 const CSV: &str = "text/csv";
@@ -71,7 +74,7 @@ pub struct SheetImport {
     responses((status = 200, description = "XLSX", body = inline(Workbook), content_type = XLSX)),
 )]
 pub async fn export_sheet(State(app): State<App>, Path(path): Path<RaterPath>) -> Result<impl IntoResponse, ApiError> {
-    blocking(&app, move |app| {
+    heavy(&app, MEMORY_OF_A_STUDY, move |app| {
         let (folder, position) = path.find(app)?;
         let workbook = organise::workbook(&folder, position, &app.assets())?;
         let bytes = workbook.ok_or_else(|| ApiError::not_found(NoSuch::Answer))?;
@@ -80,7 +83,7 @@ pub async fn export_sheet(State(app): State<App>, Path(path): Path<RaterPath>) -
         let name: String = form_urlencoded::byte_serialize(rater.workbook_name().as_bytes()).collect();
         let plain_name = format!("study-{}-rater-{}.xlsx", folder.number, rater.number);
         let disposition = format!("attachment; filename=\"{plain_name}\"; filename*=UTF-8''{name}");
-        Ok(([(header::CONTENT_TYPE, XLSX.to_owned()), (header::CONTENT_DISPOSITION, disposition)], bytes))
+        Ok(([(header::CONTENT_DISPOSITION, disposition)], spooled_bytes(app, &bytes)?.sent_as(XLSX)))
     })
     .await
 }
@@ -98,20 +101,9 @@ pub async fn import_sheets(
     audience: Audience,
     request: Request,
 ) -> Result<Json<SheetImport>, ApiError> {
-    let mut files = Vec::new();
-    let mut on_conflict = OnConflict::PassOver;
-    for part in body::parts(request).await? {
-        match (part.name.as_str(), &*part.bytes) {
-            ("overwrite", b"true") => on_conflict = OnConflict::Overwrite,
-            ("overwrite", b"false") => on_conflict = OnConflict::PassOver,
-            ("overwrite", _) => return Err(bad_parameter("overwrite", &["true", "false"])),
-            _ => {
-                let file = InputFile::from_bytes(part.file_name.unwrap_or(part.name), part.bytes);
-                files.push(ReturnedFile { file, written: None });
-            }
-        }
-    }
-    blocking(&app, move |app| {
+    let upload = app.uploads.receive(request).await?;
+    heavy(&app, MEMORY_OF_A_STUDY + upload.expected_memory(), move |app| {
+        let (files, on_conflict) = read_form(upload.into_parts()?)?;
         let folder = path.folder(app)?;
         if files.is_empty() {
             return Err(ApiError::bad_field("file", SheetUploadRefusal::NoFile));
@@ -127,6 +119,23 @@ pub async fn import_sheets(
         }))
     })
     .await
+}
+
+fn read_form(parts: Vec<FormPart>) -> Result<(Vec<ReturnedFile>, OnConflict), ApiError> {
+    let mut files = Vec::new();
+    let mut on_conflict = OnConflict::PassOver;
+    for part in parts {
+        match (part.name.as_str(), &*part.bytes) {
+            ("overwrite", b"true") => on_conflict = OnConflict::Overwrite,
+            ("overwrite", b"false") => on_conflict = OnConflict::PassOver,
+            ("overwrite", _) => return Err(bad_parameter("overwrite", &["true", "false"])),
+            _ => {
+                let file = InputFile::from_bytes(part.file_name.unwrap_or(part.name), part.bytes);
+                files.push(ReturnedFile { file, written: None });
+            }
+        }
+    }
+    Ok((files, on_conflict))
 }
 
 /// The ratings of all the studies that count in the run, as `study ratings` writes them
@@ -147,7 +156,7 @@ pub async fn export_ratings(
     let Query(FormatQuery { format }) = query.map_err(|_| bad_format())?;
     let extension = format.unwrap_or_else(|| "csv".to_owned());
     let format = RatingsFormat::of_extension(&extension).ok_or_else(bad_format)?;
-    blocking(&app, move |app| {
+    heavy(&app, MEMORY_OF_A_STUDY, move |app| {
         let bytes = format.bytes_of(ratings_table::table(&drawn_answers::for_run(&app.runs.folder(&id)?)?))?;
         let content_type = match format {
             RatingsFormat::Csv => CSV,
@@ -155,7 +164,7 @@ pub async fn export_ratings(
             RatingsFormat::JsonLines => JSON_LINES,
         };
         let disposition = format!("attachment; filename=\"ratings.{extension}\"");
-        Ok(([(header::CONTENT_TYPE, content_type.to_owned()), (header::CONTENT_DISPOSITION, disposition)], bytes))
+        Ok(([(header::CONTENT_DISPOSITION, disposition)], spooled_bytes(app, &bytes)?.sent_as(content_type)))
     })
     .await
 }

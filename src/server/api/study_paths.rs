@@ -12,7 +12,7 @@ use crate::server::error::{ApiError, NoSuch};
 use crate::server::state::App;
 
 /// The parts of a path that name a study.
-#[derive(Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 pub struct StudyPath {
     pub id: String,
     study: u32,

@@ -11,7 +11,7 @@ use crate::rating::study::LINK_PREFIX;
 use crate::rating::study_folder::StudyFolder;
 use crate::server::error::ApiError;
 use crate::server::headers;
-use crate::server::state::{App, blocking};
+use crate::server::state::{App, in_lane};
 
 pub async fn check(State(app): State<App>, request: Request, next: Next) -> Result<Response, ApiError> {
     let mended_link = pasted_link::without_its_tail(request.uri());
@@ -42,7 +42,7 @@ async fn is_under_a_raters_link(app: &App, path: &str) -> bool {
     let Some(token) = token_in(path) else { return false };
     if app.links.owner(token).is_none() {
         // The command line may have made a study since the server last looked.
-        app.links.search_in_turn(blocking(app, add_stored_links)).await;
+        app.links.search_in_turn(in_lane(app, &app.lanes.raters, add_stored_links)).await;
     }
     app.links.owner(token).is_some()
 }

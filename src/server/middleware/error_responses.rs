@@ -68,7 +68,7 @@ fn error_page(app: &App, error: &ApiError, audience: &Audience) -> Result<Respon
     };
     let values = json!({"message": message, "login_address": login::address_of_the_form(audience.uri())});
     let page = app.pages.render(audience, template, values)?;
-    Ok((error.status, page).into_response())
+    Ok((error.status, error.retry_after(), page).into_response())
 }
 
 kinds! {

@@ -1,5 +1,6 @@
 //! The routes that people open in a browser. Their templates are in `reports/pages/`.
 
+mod agreement_so_far;
 mod form_controls;
 pub mod login;
 pub mod organiser;

@@ -36,7 +36,7 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, audience: Audie
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
         let description = describe(app, &id, &run, audience.page_wording());
-        let findings = app.runs.findings(&run, description.progress.status);
+        let findings = app.runs.findings(&run, description.progress.status)?;
         let (notes, currency) = (RunNotes::read(&run).unwrap_or_default(), app.pool.config.currency.as_deref());
         let details = RunDetails::new(&description, findings, &notes, currency, audience.page_wording());
         let mut values = json!({"run": RunView::new(description, app.pages.strings(&audience)), "details": details});

@@ -12,7 +12,7 @@ use super::rater_view;
 use crate::domain::notice::{FrontEnd, kinds};
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
-use crate::server::state::{App, blocking};
+use crate::server::state::{App, in_lane};
 use crate::server::{body, headers};
 
 pub async fn overview(
@@ -83,7 +83,7 @@ async fn in_session(
     audience: Audience,
     work: impl FnOnce(&App, &RaterSession, &Audience) -> Result<Response, ApiError> + Send + 'static,
 ) -> Result<Response, ApiError> {
-    let outcome = blocking(app, move |app| {
+    let outcome = in_lane(app, &app.lanes.raters, move |app| {
         let session = RaterSession::open(app, &token)?;
         let language = session.study.language;
         let outcome = work(app, &session, &audience.with_study_language(language));
@@ -91,7 +91,7 @@ async fn in_session(
     });
     match outcome.await {
         // An error's own words can name a run's folder, which can name a model.
-        Err(error) if error.status.is_server_error() => {
+        Err(error) if error.status.is_server_error() && error.retry_after().is_none() => {
             Err(ApiError { message: RaterPageRefusal::StudyFails.into(), field: None, ..error })
         }
         outcome => outcome,

@@ -5,8 +5,7 @@ use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::run_view;
-use crate::commands::study_agreement;
+use super::{agreement_so_far, run_view};
 use crate::domain::notice::Result;
 use crate::domain::rubric::{Rubric, RubricKind};
 use crate::output::report;
@@ -17,7 +16,7 @@ use crate::rating::study::{Selection, Study};
 use crate::rating::study_folder::StudyFolder;
 use crate::rating::{linked_runs, ratings};
 use crate::server::api::run_descriptions::{describe, describe_all};
-use crate::server::api::study_paths::{StudyPath, worded};
+use crate::server::api::study_paths::StudyPath;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
 use crate::server::state::{App, blocking};
@@ -67,26 +66,17 @@ pub async fn show(
     Query(query): Query<StudyPageQuery>,
     audience: Audience,
 ) -> Result<Response, ApiError> {
+    let so_far = agreement_so_far::of(&app, path.clone(), audience.clone()).await?;
     blocking(&app, move |app| {
-        let (wording, strings) = (audience.page_wording(), app.pages.strings(&audience));
+        let strings = app.pages.strings(&audience);
         let folder = path.folder(app)?;
         let study = folder.study()?;
         let latest = folder.ratings(&study)?;
-        let mut so_far = study_agreement::of(&folder.run, &study)?;
-        if study.is_a_review() {
-            so_far.by_protocol.clear();
-        }
-        so_far.damage.extend(organise::cautions(&study));
 
         let mut agreements = Vec::new();
         for agreement in &so_far.by_protocol {
-            let runs: Vec<RunLink> =
-                agreement.runs.iter().filter_map(|run| run_link(app, &run.name(), &audience)).collect();
-            agreements.push(json!({
-                "runs": runs,
-                "rows": report::agreement_in_brief(&agreement.saved, &study.rubric, strings),
-                "warnings": worded(&agreement.saved.agreement.warnings, wording),
-            }));
+            let runs: Vec<RunLink> = agreement.run_ids.iter().filter_map(|id| run_link(app, id, &audience)).collect();
+            agreements.push(json!({"runs": runs, "rows": agreement.rows, "warnings": agreement.warnings}));
         }
         let progress = organise::progress(&folder)?;
         let review = progress.review.as_ref().filter(|review| review.rated() > 0);
@@ -95,10 +85,10 @@ pub async fn show(
             "study": progress,
             "review": review.map(|review| report::review_in_words(review, strings)).unwrap_or_default(),
             "models": strings.list(answers_by_model(&study), MOST_MODELS_SHOWN),
-            "cautions": worded(&so_far.damage, wording),
+            "cautions": so_far.cautions,
             "has_ratings": !agreements.is_empty() || !latest.is_empty(),
             "agreements": agreements,
-            "has_several_runs": so_far.by_protocol.iter().any(|agreement| agreement.runs.len() > 1),
+            "has_several_runs": so_far.by_protocol.iter().any(|agreement| agreement.run_ids.len() > 1),
             "asked": {"run": query.run, "size": query.size, "overlap": query.overlap},
             "remarks": ratings::remarks(&latest, &study),
             "sources": runs_to_draw_from(app, &study, query.run.as_ref().unwrap_or(&path.id), &audience),

@@ -9,12 +9,16 @@ use parking_lot::Mutex;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use rustc_hash::FxHashMap;
+use tokio::runtime::Handle;
 
 use crate::domain::notice::{Refusal, kinds};
 use crate::run::single::Grader;
 use crate::server::error::ApiError;
 
 const MOST_GRADERS: usize = 256;
+/// A grader takes about this much memory beside the copies of its profile.
+const BYTES_PER_GRADER: u64 = 128 << 10;
+const COPIES_OF_A_PROFILE: u64 = 4;
 const RECENT_BYTES: u64 = 8 << 20;
 const EXPECTED_RECENT_GRADES: usize = 10_000;
 /// A recent grade takes about this much memory beside its JSON.
@@ -41,7 +45,13 @@ pub struct JudgesAndRubric {
 }
 
 #[derive(Clone)]
-struct BySize;
+pub struct BySize;
+
+impl Weighter<JudgesAndRubric, Arc<Grader>> for BySize {
+    fn weight(&self, wanted: &JudgesAndRubric, _: &Arc<Grader>) -> u64 {
+        BYTES_PER_GRADER + COPIES_OF_A_PROFILE * wanted.profile.as_ref().map_or(0, String::len) as u64
+    }
+}
 
 impl Weighter<RequestHash, GradeJson> for BySize {
     fn weight(&self, _: &RequestHash, json: &GradeJson) -> u64 {
@@ -50,7 +60,7 @@ impl Weighter<RequestHash, GradeJson> for BySize {
 }
 
 pub struct GradingQueue {
-    pub graders: Cache<JudgesAndRubric, Arc<Grader>>,
+    pub graders: Cache<JudgesAndRubric, Arc<Grader>, BySize>,
     /// This spares a repeated request its parsing and its prompt, which cost more than all the rest.
     recent: Cache<RequestHash, GradeJson, BySize>,
     pending: Arc<Mutex<FxHashMap<RequestHash, PendingGrade>>>,
@@ -60,7 +70,7 @@ pub struct GradingQueue {
 impl GradingQueue {
     pub fn new(most_pending: usize) -> Self {
         Self {
-            graders: Cache::new(MOST_GRADERS),
+            graders: Cache::with_weighter(MOST_GRADERS, MOST_GRADERS as u64 * BYTES_PER_GRADER, BySize),
             recent: Cache::with_weighter(EXPECTED_RECENT_GRADES, RECENT_BYTES, BySize),
             pending: Arc::default(),
             most_pending,
@@ -80,7 +90,7 @@ impl GradingQueue {
     }
 
     /// Starts all of the work that is not under way already, or none of it.
-    pub fn start(&self, batch: Vec<GradingWork>) -> Result<Vec<PendingGrade>, ApiError> {
+    pub fn start(&self, batch: Vec<GradingWork>, threads: &Handle) -> Result<Vec<PendingGrade>, ApiError> {
         let mut pending = self.pending.lock();
         let new_count = batch.iter().filter(|work| !pending.contains_key(&work.request)).count();
         if pending.len() + new_count > self.most_pending {
@@ -88,23 +98,23 @@ impl GradingQueue {
         }
         let mut grades = Vec::with_capacity(batch.len());
         for work in batch {
-            grades.push(pending.entry(work.request).or_insert_with(|| self.spawn(work)).clone());
+            grades.push(pending.entry(work.request).or_insert_with(|| self.spawn(work, threads)).clone());
         }
         Ok(grades)
     }
 
     /// The work goes on if its client hangs up, so that what has been paid for reaches the cache.
-    fn spawn(&self, work: GradingWork) -> PendingGrade {
+    fn spawn(&self, work: GradingWork, threads: &Handle) -> PendingGrade {
         let GradingWork { request, grade } = work;
         let pending = self.pending.clone();
-        let task = tokio::spawn(grade);
+        let task = threads.spawn(grade);
         let finish = async move {
             let outcome = task.await.unwrap_or_else(|panic| Err(Refusal::from_defect(panic).into()));
             pending.lock().remove(&request);
             outcome
         };
         let shared = finish.boxed().shared();
-        tokio::spawn(shared.clone());
+        threads.spawn(shared.clone());
         shared
     }
 

@@ -40,10 +40,13 @@ pub struct ServiceMetrics {
     seconds: Labelled<Histogram, 1>,
     grades: Labelled<Counter, 1>,
     ratings: Counter,
+    scorings: Counter,
     upstream_requests: Labelled<Counter, 1>,
     upstream_throttled: Labelled<Counter, 1>,
     pub grades_pending: Gauge,
     pub runs_active: Gauge,
+    pub heavy_jobs_going: Gauge,
+    pub heavy_jobs_waiting: Gauge,
 }
 
 impl ServiceMetrics {
@@ -54,10 +57,13 @@ impl ServiceMetrics {
             seconds: Family::new_with_constructor(|| Histogram::new(SECONDS_BUCKETS)),
             grades: Family::default(),
             ratings: Counter::default(),
+            scorings: Counter::default(),
             upstream_requests: Family::default(),
             upstream_throttled: Family::default(),
             grades_pending: Gauge::default(),
             runs_active: Gauge::default(),
+            heavy_jobs_going: Gauge::default(),
+            heavy_jobs_waiting: Gauge::default(),
         };
         let registry = &mut metrics.registry;
         registry.register("http_requests", "Requests answered", metrics.requests.clone());
@@ -68,6 +74,9 @@ impl ServiceMetrics {
         registry.register("upstream_throttled", "Those that got a 429", metrics.upstream_throttled.clone());
         registry.register("grades_pending", "Dialogues being graded", metrics.grades_pending.clone());
         registry.register("runs_active", "Runs that are going or waiting", metrics.runs_active.clone());
+        registry.register("scorings", "Results and reports that had to be worked out", metrics.scorings.clone());
+        registry.register("heavy_jobs_going", "Uploads, reports and exports in work", metrics.heavy_jobs_going.clone());
+        registry.register("heavy_jobs_waiting", "Those that wait", metrics.heavy_jobs_waiting.clone());
         metrics
     }
 
@@ -78,6 +87,10 @@ impl ServiceMetrics {
 
     pub fn count_grade(&self, status: &str) {
         self.grades.get_or_create(&[("status", status.to_owned())]).inc();
+    }
+
+    pub fn count_scoring(&self) {
+        self.scorings.inc();
     }
 
     pub fn count_rating(&self) {

@@ -6,15 +6,17 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use tokio::runtime::Handle;
 use tokio::sync::{Notify, Semaphore, watch};
 
 use super::folder_memo::FolderMemo;
-use super::run_files;
+use super::lanes::{Lanes, Place};
 use super::run_findings::RunFindings;
 use super::run_progress::{RunProgress, RunState};
+use super::{run_files, run_survey};
 use crate::analysis::score::{self, Steps};
 use crate::client::stop::{Stop, StopReason};
-use crate::domain::notice::{Common, Context, Notice, Result, kinds};
+use crate::domain::notice::{Common, Context, Notice, Refusal, Result, kinds};
 use crate::server::error::{ApiError, NoSuch};
 use crate::store::folder::{self, Lock, RunFolder, StoredRun};
 use crate::store::notices::RunEnding;
@@ -22,8 +24,7 @@ use crate::store::secret::secret;
 
 /// A submission is put together in here, and then moved to its place.
 const INCOMING: &str = ".incoming";
-const MOST_RUNNING: usize = 4;
-const MOST_WAITING: usize = 100;
+pub const MOST_WAITING: usize = 100;
 
 /// A run that is going, or waiting for a place.
 #[derive(Clone, Default)]
@@ -37,7 +38,11 @@ pub struct RunRegistry {
     pub root: PathBuf,
     /// A run holds one of these while it is going, until it first waits for a batch.
     pub places: Semaphore,
+    most_running: usize,
+    lanes: Arc<Lanes>,
     active: Mutex<FxHashMap<String, ActiveRun>>,
+    /// How the runs ended whose ending could not be written, as on a full disk.
+    unsaved_endings: Mutex<FxHashMap<String, RunProgress>>,
     /// The steps of runs that stored none, as counted from their records.
     counted_steps: FolderMemo<Option<Steps>>,
     findings: FolderMemo<RunFindings>,
@@ -46,7 +51,7 @@ pub struct RunRegistry {
 }
 
 impl RunRegistry {
-    pub fn open(root: PathBuf) -> Result<Self> {
+    pub fn open(root: PathBuf, most_running: usize, lanes: Arc<Lanes>) -> Result<Self> {
         let incoming = root.join(INCOMING);
         let lock = RunFolder::new(&incoming).lock().context(RunsFolderRefusal::CannotServe { root: root.clone() })?;
         // What a crash left there was never accepted.
@@ -55,8 +60,11 @@ impl RunRegistry {
         }
         Ok(Self {
             root,
-            places: Semaphore::new(MOST_RUNNING),
+            places: Semaphore::new(most_running),
+            most_running,
+            lanes,
             active: Mutex::default(),
+            unsaved_endings: Mutex::default(),
             counted_steps: FolderMemo::new(),
             findings: FolderMemo::new(),
             _lock: lock,
@@ -85,8 +93,12 @@ impl RunRegistry {
         }
     }
 
+    pub fn incoming(&self) -> PathBuf {
+        self.root.join(INCOMING)
+    }
+
     pub fn new_incoming_folder(&self) -> RunFolder {
-        RunFolder::new(self.root.join(INCOMING).join(secret()))
+        RunFolder::new(self.incoming().join(secret()))
     }
 
     pub fn active_count(&self) -> usize {
@@ -94,19 +106,20 @@ impl RunRegistry {
     }
 
     pub fn is_full(&self) -> bool {
-        self.active_count() >= MOST_RUNNING + MOST_WAITING
+        self.active_count() >= self.most_running + MOST_WAITING
     }
 
     pub fn active(&self, id: &str) -> Option<ActiveRun> {
         self.active.lock().get(id).cloned()
     }
 
-    /// This may read the run's journal.
+    /// This may wait for a heavy lane, and read the run's journal.
     pub fn progress(&self, id: &str, run: &RunFolder) -> RunProgress {
         if let Some(active) = self.active(id) {
             return active.progress.borrow().clone();
         }
-        let mut progress = stored_progress(run);
+        let unsaved = self.unsaved_endings.lock().get(id).cloned();
+        let mut progress = unsaved.unwrap_or_else(|| stored_progress(run));
         let is_counted = progress.state == RunState::Done && progress.total > 0;
         if !is_counted && let Some(Steps { done, total }) = self.steps(run) {
             progress.done = done;
@@ -115,21 +128,33 @@ impl RunRegistry {
         progress
     }
 
-    /// Returns `None` if the run has not begun, or cannot be read.
+    /// Returns `None` if the run has not begun or cannot be read, or the server is too busy to count.
     fn steps(&self, run: &RunFolder) -> Option<Steps> {
-        let count = || {
-            let StoredRun { plan, records, .. } = run.read().ok()?;
-            Some(Steps::of(&plan, &records, &score::items(&plan, &records)))
+        if !run.file(folder::MANIFEST).exists() {
+            return None;
+        }
+        let count = || -> Result<Option<Steps>, ApiError> {
+            let _place = self.place_to_score(run)?;
+            let Ok(StoredRun { plan, records, .. }) = run.read() else { return Ok(None) };
+            Ok(Some(Steps::of(&plan, &records, &score::items(&plan, &records))))
         };
-        run.notices().steps.or_else(|| self.counted_steps.get(run, count))
+        run.notices().steps.or_else(|| self.counted_steps.get(run, count).unwrap_or_default())
     }
 
     /// A run is scored only once it has ended.
-    pub fn findings(&self, run: &RunFolder, state: RunState) -> RunFindings {
+    pub fn findings(&self, run: &RunFolder, state: RunState) -> Result<RunFindings, ApiError> {
         if !state.has_ended() || !run.file(folder::JOURNAL).exists() {
-            return RunFindings::so_far(run);
+            return Ok(RunFindings::so_far(run));
         }
-        self.findings.get(run, || RunFindings::from_the_results(run))
+        self.findings.get(run, || {
+            let _place = self.place_to_score(run)?;
+            Ok(RunFindings::from_the_results(run))
+        })
+    }
+
+    /// It blocks.
+    fn place_to_score(&self, run: &RunFolder) -> Result<Place, ApiError> {
+        Handle::current().block_on(self.lanes.heavy(run_survey::expected_memory(run)).place())
     }
 
     /// Whether the run makes no new call, and waits for those in flight.
@@ -146,6 +171,7 @@ impl RunRegistry {
         }
         let active = ActiveRun::default();
         runs.insert(id.to_owned(), active.clone());
+        self.unsaved_endings.lock().remove(id);
         Some(active)
     }
 
@@ -154,8 +180,7 @@ impl RunRegistry {
         let mut runs = self.active.lock();
         let Some(active) = runs.remove(id) else { return };
         if active.stop.reason() == Some(StopReason::Interrupted) {
-            let was_cancelled = run_files::ending(run).exists();
-            state = if was_cancelled { RunState::Cancelled } else { RunState::Queued };
+            state = if active.stop.is_cancelled() { RunState::Cancelled } else { RunState::Queued };
             message = None;
         }
         active.progress.send_modify(|progress| {
@@ -163,18 +188,34 @@ impl RunRegistry {
             progress.message = message;
         });
         // A run that the server's own end interrupted gets no ending, and so goes on at the next start.
-        let is_saved = state == RunState::Queued || run_files::write_ending(run, &active.progress.borrow()).is_ok();
+        let is_saved = state == RunState::Queued || self.keep_ending(id, run, active.progress.borrow().clone());
         tracing::info!(run = id, status = ?state, is_saved, "run ended");
     }
 
+    /// Returns whether the run has an ending on disk. If not, it is held in memory.
+    fn keep_ending(&self, id: &str, run: &RunFolder, mut ending: RunProgress) -> bool {
+        let Err(cause) = run_files::write_ending(run, &ending) else { return true };
+        // Cancelling has written one already.
+        if run_files::ending(run).exists() {
+            return true;
+        }
+        ending.message = match ending.message {
+            _ if ending.state == RunState::Done => None,
+            Some(reason) => Some(RunNote::EndingNotSaved { reason, cause }.into()),
+            None => Some(RunNote::CancellationNotSaved { cause }.into()),
+        };
+        self.unsaved_endings.lock().insert(id.to_owned(), ending);
+        false
+    }
+
     /// The ending is written first, so that a crash in between cannot bring the run back.
-    pub fn cancel(&self, id: &str, run: &RunFolder) -> Result<()> {
+    pub fn cancel(&self, id: &str, run: &RunFolder) {
         let runs = self.active.lock();
-        let Some(active) = runs.get(id) else { return Ok(()) };
+        let Some(active) = runs.get(id) else { return };
         let cancelled = RunProgress { state: RunState::Cancelled, ..active.progress.borrow().clone() };
-        run_files::write_ending(run, &cancelled)?;
+        // A full disk must not keep a run going. The run's end tries again, and tells if that fails too.
+        _ = run_files::write_ending(run, &cancelled);
         active.stop.cancel(StopReason::Interrupted);
-        Ok(())
     }
 
     pub fn interrupt_all(&self) {
@@ -229,6 +270,15 @@ kinds! {
             en: "the run broke off and left no reason, as when its process is killed or the machine goes down; \
                  the command that started it resumes it",
             zh: "此评测中途中断，没有留下原因（例如进程被终止或机器关机）；再次运行启动它的命令即可继续",
+        }
+        EndingNotSaved { reason: Notice, cause: Refusal } => {
+            en: "{reason}. The run's state could not be saved ({cause}). Once the server's disk has room, resume the \
+                 run; it also goes on when the server next starts",
+            zh: "{reason}。评测的状态未能保存（{cause}）。服务器的磁盘有空间后请继续此评测；服务器下次启动时也会自动继续",
+        }
+        CancellationNotSaved { cause: Refusal } => {
+            en: "the cancellation could not be saved ({cause}), so the run goes on when the server next starts",
+            zh: "取消操作未能保存（{cause}），因此服务器下次启动时此评测会继续",
         }
     }
 }

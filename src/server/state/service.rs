@@ -1,23 +1,27 @@
 //! The state that every handler shares.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
-
 use super::access::AccessRules;
+use super::background_threads::BackgroundThreads;
 use super::grading_queue::GradingQueue;
+use super::lanes::Lanes;
 use super::metrics::ServiceMetrics;
 use super::page_templates::PageTemplates;
 use super::rater_links::RaterLinks;
+use super::remembered_replies::RememberedReplies;
 use super::run_registry::RunRegistry;
 use crate::client::event::{Event, Listener};
 use crate::client::pool::Pool;
 use crate::client::stop::Stop;
-use crate::domain::notice::{Refusal, Result, Words};
-use crate::server::error::ApiError;
+use crate::domain::notice::{Result, Words};
+use crate::server::allowance::Allowance;
+use crate::server::limits::Limits;
+use crate::server::upload::UploadReceiver;
 use crate::settings::assets::Assets;
 
-const MOST_UPLOADS_AT_ONCE: usize = 4;
+pub const DIALOGUE_BYTES_AT_ONCE: u64 = 128 << 20;
 
 pub struct Service {
     pub pool: Arc<Pool>,
@@ -27,8 +31,13 @@ pub struct Service {
     pub links: RaterLinks,
     pub pages: PageTemplates,
     pub metrics: ServiceMetrics,
-    /// Only a few submissions are read at once, since each can be large.
-    pub uploads: Semaphore,
+    pub limits: Limits,
+    pub lanes: Arc<Lanes>,
+    pub background: BackgroundThreads,
+    pub replies: RememberedReplies,
+    pub uploads: UploadReceiver,
+    /// A dialogue has a share of this from its first byte until it is graded.
+    pub dialogue_bytes: Allowance,
     /// SIGTERM raises this.
     pub draining: Stop,
 }
@@ -36,16 +45,23 @@ pub struct Service {
 pub type App = Arc<Service>;
 
 impl Service {
-    pub fn new(pool: Arc<Pool>, access: AccessRules, grading: GradingQueue, runs: RunRegistry) -> Result<Self> {
+    pub fn new(pool: Arc<Pool>, access: AccessRules, runs_folder: PathBuf, limits: Limits) -> Result<Self> {
+        let lanes = Arc::new(Lanes::new(&limits));
+        let runs = RunRegistry::open(runs_folder, limits.most_running, lanes.clone())?;
         Ok(Self {
             pages: PageTemplates::new(&assets_of(&pool))?,
             pool,
             access,
-            grading,
+            grading: GradingQueue::new(limits.most_pending),
+            uploads: UploadReceiver::new(runs.incoming(), limits.largest_upload),
             runs,
             links: RaterLinks::default(),
             metrics: ServiceMetrics::new(),
-            uploads: Semaphore::new(MOST_UPLOADS_AT_ONCE),
+            limits,
+            lanes,
+            background: BackgroundThreads::start()?,
+            replies: RememberedReplies::default(),
+            dialogue_bytes: Allowance::of(DIALOGUE_BYTES_AT_ONCE),
             draining: Stop::default(),
         })
     }
@@ -57,15 +73,6 @@ impl Service {
 
 fn assets_of(pool: &Pool) -> Assets {
     Assets::new(Some(pool.config.folder()))
-}
-
-/// Files and scoring must not hold up the threads that answer requests.
-pub async fn blocking<T: Send + 'static>(
-    app: &App,
-    work: impl FnOnce(&App) -> Result<T, ApiError> + Send + 'static,
-) -> Result<T, ApiError> {
-    let app = app.clone();
-    tokio::task::spawn_blocking(move || work(&app)).await.map_err(Refusal::from_defect)?
 }
 
 /// This is for what is said of the cache and the queue, which holds no case text.

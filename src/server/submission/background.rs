@@ -12,11 +12,11 @@ use super::stored::Submission;
 use super::{run_request, unmasked_uploads};
 use crate::client::event::{Event, Listener};
 use crate::client::stop::StopReason;
-use crate::domain::notice::{Notice, kinds};
+use crate::domain::notice::{Notice, Refusal, kinds};
 use crate::run::run_in;
 use crate::server::error::ApiError;
 use crate::server::state::run_notes::RunNotes;
-use crate::server::state::{ActiveRun, App, RunProgress, RunState, blocking, run_files};
+use crate::server::state::{ActiveRun, App, RunProgress, RunState, run_files};
 use crate::store::folder::RunFolder;
 
 /// Starts every submitted run that has no ending.
@@ -56,7 +56,7 @@ pub fn resume(app: &App, id: &str, run: RunFolder) -> Result<(), ApiError> {
 /// Does nothing if the run is active already, or the server is draining.
 pub fn start(app: &App, id: &str, run: RunFolder) {
     if let Some(active) = app.runs.activate(id, &app.draining) {
-        tokio::spawn(wait_and_execute(app.clone(), id.to_owned(), run, active));
+        app.background.handle.spawn(wait_and_execute(app.clone(), id.to_owned(), run, active));
     }
 }
 
@@ -66,9 +66,8 @@ async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRu
         return;
     };
     let execution = {
-        let run = run.clone();
-        let active = active.clone();
-        blocking(&app, move |app| execute(app, &run, &active))
+        let (app, run, active) = (app.clone(), run.clone(), active.clone());
+        tokio::task::spawn_blocking(move || execute(&app, &run, &active))
     };
     let mut execution = pin!(execution);
     let outcome = tokio::select! {
@@ -79,7 +78,7 @@ async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRu
             execution.await
         }
     };
-    match outcome {
+    match outcome.unwrap_or_else(|panic| Err(Refusal::from_defect(panic).into())) {
         Ok(None) => app.runs.deactivate(&id, &run, RunState::Done, None),
         Ok(Some(shortfall)) => app.runs.deactivate(&id, &run, RunState::Incomplete, Some(shortfall)),
         Err(error) => app.runs.deactivate(&id, &run, RunState::Failed, Some(error.message)),

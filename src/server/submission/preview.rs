@@ -18,7 +18,7 @@ use crate::domain::plan::Plan;
 use crate::input::{InputFile, Origin};
 use crate::run::{self, Candidates, DryRun, Forecast, Request, forecast_lines};
 use crate::server::error::ApiError;
-use crate::server::state::{App, blocking};
+use crate::server::state::{App, heavy};
 use crate::store::folder::RunFolder;
 
 #[derive(Serialize, ToSchema)]
@@ -63,9 +63,9 @@ pub struct ColumnReading {
 }
 
 pub async fn of(app: &App, request: axum::extract::Request, wording: Wording) -> Result<Preview, ApiError> {
-    let _turn = app.uploads.acquire().await;
-    let received = reading::read(request, wording.front_end, &app.pool.config).await?;
-    blocking(app, move |app| {
+    let upload = app.uploads.receive(request).await?;
+    heavy(app, upload.expected_memory(), move |app| {
+        let received = reading::read(upload, wording.front_end, &app.pool.config)?;
         let incoming = app.runs.new_incoming_folder();
         let preview = walk(app, &received, &incoming, wording);
         intake::discard(&incoming);

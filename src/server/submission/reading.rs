@@ -1,7 +1,6 @@
 //! Reads a submission from a multipart form or from JSON.
 
-use axum::body::{Body, Bytes};
-use axum::extract::Request;
+use axum::body::Bytes;
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -16,6 +15,7 @@ use crate::server::error::ApiError;
 use crate::server::headers;
 use crate::server::run_form::{self, Input};
 use crate::server::state::run_files;
+use crate::server::upload::Upload;
 use crate::settings::config::Config;
 use crate::text::digest;
 use crate::text::excerpt::excerpt;
@@ -70,13 +70,13 @@ impl FieldType {
     }
 }
 
-pub async fn read(request: Request, front_end: FrontEnd, config: &Config) -> Result<ReceivedSubmission, ApiError> {
+pub fn read(request: Upload, front_end: FrontEnd, config: &Config) -> Result<ReceivedSubmission, ApiError> {
     let key_in_header = headers::text(request.headers(), "idempotency-key").filter(|key| !key.is_empty());
     let key_in_header = key_in_header.map(str::to_owned);
-    let SortedBody { mut uploads, fields } = if body::is_multipart(&request) {
-        sort_form(body::parts(request).await?, front_end)?
+    let SortedBody { mut uploads, fields } = if body::is_multipart(request.headers()) {
+        sort_form(request.into_parts()?, front_end)?
     } else {
-        sort_json(request.into_body()).await?
+        sort_json(&request.into_bytes()?)?
     };
 
     let mut choices: SubmittedChoices = body::fields(Value::Object(fields.clone()))?;
@@ -154,10 +154,9 @@ fn scalar(text: &str) -> Option<Value> {
     text.parse().ok().and_then(Number::from_f64).map(Value::Number)
 }
 
-async fn sort_json(request_body: Body) -> Result<SortedBody, ApiError> {
-    let bytes = body::bytes(request_body, body::LARGEST_UPLOAD).await?;
+fn sort_json(bytes: &[u8]) -> Result<SortedBody, ApiError> {
     // The files stay text: as parsed JSON they would take many times their size.
-    let object: IndexMap<String, &RawValue> = body::parse_json(&bytes)?;
+    let object: IndexMap<String, &RawValue> = body::parse_json(bytes)?;
     let mut sorted = SortedBody::default();
     for (name, raw) in object {
         let json = raw.get();
