@@ -261,7 +261,7 @@ impl ReportSources {
     }
 
     fn review<'a>(&'a self, runs: &'a [Scored<'a>]) -> Review<'a> {
-        Review::new(runs, &self.agreements).citing(&self.citations).presented(&self.presentation)
+        Review::presented(runs, &self.agreements, &self.presentation).citing(&self.citations)
     }
 
     /// The ratings of the studies that count in the runs, if there are any.

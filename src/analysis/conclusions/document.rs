@@ -25,6 +25,8 @@ pub struct Conclusions {
     pub overview: Option<Overview>,
     /// There are none unless they were asked for.
     pub trends: Vec<Trend>,
+    /// The older runs of a long trend, on which no other conclusion rests.
+    pub only_in_the_trend: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -51,6 +53,7 @@ impl Serialize for Conclusions {
         }
         if !self.trends.is_empty() {
             fields.serialize_entry("trend", &self.trends)?;
+            fields.serialize_entry("only_in_the_trend", &self.only_in_the_trend)?;
         }
         fields.end()
     }

@@ -27,9 +27,9 @@ pub struct Leaderboard<'a> {
 }
 
 /// The leaderboards of audits come last.
-pub fn all_of<'a>(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement]) -> Vec<Leaderboard<'a>> {
+pub fn all_of<'a>(entrants: Vec<Entrant<'a>>, studies: &'a [SavedAgreement]) -> Vec<Leaderboard<'a>> {
     let mut groups: Vec<Vec<Entrant>> = Vec::new();
-    for mut newcomers in by_run_and_task(compare::entrants(runs)) {
+    for mut newcomers in by_run_and_task(entrants) {
         let may_join = |member: &Entrant| newcomers.iter().all(|newcomer| may_share_a_ranking(member, newcomer));
         match groups.iter().position(|group| group.iter().all(may_join)) {
             Some(position) => groups[position].append(&mut newcomers),
@@ -38,6 +38,11 @@ pub fn all_of<'a>(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement]) -> Vec<
     }
     groups.sort_by_key(|group| is_of_an_audit(&group[0]));
     (1..).zip(groups).map(|(number, group)| Leaderboard::new(number, group, studies)).collect()
+}
+
+/// Gives each run a leaderboard of its own on each task.
+pub fn of_single_runs(entrants: Vec<Entrant>) -> Vec<Leaderboard> {
+    (1..).zip(by_run_and_task(entrants)).map(|(number, block)| Leaderboard::new(number, block, &[])).collect()
 }
 
 /// The models of one run stay together, whichever other runs they meet.

@@ -10,7 +10,7 @@ use super::presentation::Presentation;
 use super::safety::Safety;
 use super::suite::{self, SuiteBoard};
 use super::unscored::Unscored;
-use super::{best, gap, judge, trend};
+use super::{best, gap, judge, out_of_date, trend};
 use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::compare::{self, Baseline, Changes, CompareOptions, Entrant, Gating};
 use crate::analysis::score::Scored;
@@ -22,6 +22,8 @@ pub struct Review<'a> {
     pub studies: &'a [SavedAgreement],
     /// The leaderboards of audits come last.
     pub boards: Vec<Leaderboard<'a>>,
+    /// With a trend, each run has one of its own here for each task.
+    pub trend_boards: Vec<Leaderboard<'a>>,
     pub suites: Vec<SuiteBoard<'a>>,
     pub conclusions: Conclusions,
     pub gating: Gating<'a>,
@@ -32,18 +34,36 @@ pub struct Review<'a> {
 
 impl<'a> Review<'a> {
     pub fn new(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement]) -> Self {
-        let boards = leaderboard::all_of(runs, studies);
+        Self::presented(runs, studies, &Presentation::default())
+    }
+
+    /// It has the trend if that is asked for, and otherwise the overview.
+    pub fn presented(runs: &'a [Scored<'a>], studies: &'a [SavedAgreement], presentation: &Presentation) -> Self {
+        let trend_boards =
+            if presentation.as_a_trend { leaderboard::of_single_runs(models_of(runs)) } else { Vec::new() };
+        let trends = trend::all_of(&trend_boards, presentation);
+        let mut only_in_the_trend = trend::older_runs(&trends);
+        // Without the run that people rated, its judge would pass for one that was never checked.
+        only_in_the_trend.retain(|name| !runs.iter().any(|run| run.name == name && was_rated(run, studies)));
+
+        let mut entrants = compare::entrants(runs);
+        entrants.retain(|entrant| only_in_the_trend.iter().all(|run| run != entrant.run.name));
+        let boards = leaderboard::all_of(entrants, studies);
         let (of_models, of_audits) = boards.split_at(boards.partition_point(|board| !board.is_an_audit()));
         let suites = suite::all_of(runs, of_models);
+        let best = best::all_of(&suites, of_models);
+        let overview =
+            if presentation.as_a_trend { None } else { Overview::of(runs, &suites, of_models, &best, presentation) };
         let conclusions = Conclusions {
-            best: best::all_of(&suites, of_models),
+            best,
             judges: judge::all_of(of_models, of_audits, studies),
             gaps: gap::all_of(of_models),
             transcript_scores: super::transcript_score::all_of(of_models),
             unscored: Unscored::of(of_models),
             safety: Safety::of(of_models, studies),
-            overview: None,
-            trends: Vec::new(),
+            overview,
+            trends,
+            only_in_the_trend,
         };
         let gating = by_their_own_gates(runs);
         Self {
@@ -52,22 +72,11 @@ impl<'a> Review<'a> {
             gating,
             changes: Changes::default(),
             boards,
+            trend_boards,
             suites,
             conclusions,
-            presentation: Presentation::default(),
+            presentation: presentation.clone(),
         }
-    }
-
-    /// Adds what the report opens with: the trend if it is asked for, and otherwise the overview.
-    pub fn presented(mut self, presentation: &Presentation) -> Self {
-        if presentation.as_a_trend {
-            self.conclusions.trends = trend::all_of(&self.boards, presentation);
-        } else {
-            self.conclusions.overview =
-                Overview::of(self.runs, &self.suites, &self.boards, &self.conclusions.best, presentation);
-        }
-        self.presentation = presentation.clone();
-        self
     }
 
     /// `given` are the gates that the user has just given, which the runs' manifests must hold already.
@@ -103,15 +112,15 @@ impl<'a> Review<'a> {
         self.conclusions.judges.iter().find(|trust| trust.task.as_ref() == Some(&board.task.name) && trust.runs == runs)
     }
 
-    /// Takes the position of a leaderboard, which must not be an audit's.
-    pub fn best_at(&self, board: usize) -> &BestModel {
-        &self.conclusions.best[self.suites.len() + board]
-    }
-
     /// An audit's leaderboard has none.
     pub fn best_on(&self, board: &Leaderboard) -> Option<&BestModel> {
         self.conclusions.best.get(self.suites.len() + board.number - 1)
     }
+}
+
+fn was_rated(run: &Scored, studies: &[SavedAgreement]) -> bool {
+    !run.harm_reviews.is_empty()
+        || studies.iter().any(|study| study.name == run.name || out_of_date::rests_on(study, run))
 }
 
 /// Most runs have no gate, and are spared the work.

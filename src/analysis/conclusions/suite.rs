@@ -26,6 +26,10 @@ pub fn all_of<'a>(runs: &'a [Scored<'a>], boards: &[Leaderboard]) -> Vec<SuiteBo
         let has_the_run =
             |&position: &usize| boards[position].entrants.iter().any(|entrant| entrant.run.name == run.name);
         let own_boards: Vec<usize> = (0..boards.len()).filter(has_the_run).collect();
+        // A trend's older runs are on no leaderboard.
+        if own_boards.is_empty() {
+            continue;
+        }
         let members = run.summary.suites.iter().enumerate().map(|(position, result)| SuiteMember {
             label: label_across(boards, run.name, &result.model),
             run,

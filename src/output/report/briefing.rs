@@ -37,6 +37,10 @@ impl Briefing {
         let mut banners = Vec::from_iter(must_pass::banner(&review.gating, strings));
         banners.extend(first_screen::banners(review.runs, strings));
         banners.extend(warnings::why_runs_stopped(review.runs, wording, strings));
+        let older_runs = review.conclusions.only_in_the_trend.len();
+        if older_runs > 0 {
+            banners.push(strings.fill("trend_older_runs", &[("count", &older_runs)]));
+        }
         Self {
             banners,
             answers: first_screen::conclusions(&review.conclusions, strings),

@@ -74,6 +74,7 @@ fn checkpoints_share_a_line_beside_a_reference_and_only_a_sure_change_is_named()
     assert_eq!((&series[0]["overall"]["from"], &series[0]["overall"]["answer"]), (&json!("a"), &json!("better")));
     assert_eq!(each(&series[2]["points"], "/step/answer"), json!([null, "unclear", "unclear", "unclear"]));
     assert_eq!(lines_drawn(&report), 6);
+    assert_eq!(report.first_screen().matches("<line class=\"path thick").count(), 2);
     assert_eq!(report.first_screen().matches("<line class=\"whisker").count(), 9);
 
     let markdown = project.run("report --trend a b c d --title Weekly --out trend.md").exits(0);
@@ -94,6 +95,26 @@ fn a_rise_must_stand_against_the_number_of_steps() {
     let step = &alone.document["trend"][0]["series"][0]["points"][1]["step"];
     assert_eq!((&step["answer"], &step["p_adjusted"]), (&json!("better"), &json!(0.03125)));
     trend_of(&project, "a b c").says(&["No clear change"]).never_says(&["Better, beyond chance"]);
+}
+
+#[test]
+fn a_long_trend_draws_every_run_and_ranks_the_latest_twelve() {
+    let server = obliging_judge();
+    let project = Project::new(&server, CASES, 1);
+    let folders: Vec<String> = (1..=13).map(|number| format!("w{number}")).collect();
+    for folder in &folders {
+        week(&project, &format!("{folder} --limit 3"), &[("m", &|_| 3)]);
+    }
+    let report = trend_of(&project, &folders.join(" "));
+    assert_eq!(lines_drawn(&report), 12);
+    assert_eq!(report.document["only_in_the_trend"], json!(["w1"]));
+    assert_eq!(report.conclusions("best")[0]["runs"], json!(folders[1..]));
+    report.says(&["leave out 1 older run."]);
+
+    let rating = |item: &Value| json!({"case": item["case"], "model": "m", "rater": "r", "scores": item["scores"]});
+    project.write_lines("human.jsonl", project.lines("w1/items.jsonl").iter().map(rating));
+    project.json("agree --human human.jsonl --run w1 --resamples 100 --json");
+    trend_of(&project, &folders.join(" ")).never_says(&["leave out", "never checked"]);
 }
 
 #[test]

@@ -37,7 +37,7 @@ impl Overview {
             columns.push(evaluation::of_suite(suite, boards, best, position, presentation));
         }
         for (position, board) in boards.iter().enumerate() {
-            if !board.is_an_audit() && !board.is_in_a_suite() {
+            if !board.is_in_a_suite() {
                 columns.push(evaluation::of_task(board, best, suites.len() + position, presentation));
             }
         }

@@ -5,6 +5,7 @@ mod series;
 mod step;
 mod timeline;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 pub use series::{TrendPoint, TrendSeries};
 pub use step::{Step, StepAnswer};
@@ -15,6 +16,9 @@ use super::presentation::Presentation;
 use crate::analysis::compare::Drift;
 use crate::analysis::score::Scored;
 use crate::stats::Scale;
+
+/// A leaderboard tests every pair of its models, which takes minutes for a year of runs and is read by nobody.
+const MOST_RUNS_RANKED: usize = 12;
 
 #[derive(Debug, Serialize)]
 pub struct Trend {
@@ -42,11 +46,12 @@ pub struct TrendRun {
     pub lower_is_better: bool,
     /// What changed since the run before. Nothing is compared across a change.
     pub change: Option<Drift>,
-    /// The position of its leaderboard.
+    /// The position of its own leaderboard among the review's `trend_boards`.
     #[serde(skip)]
     pub board: usize,
 }
 
+/// Each leaderboard is of one run.
 pub fn all_of<'a>(boards: &'a [Leaderboard<'a>], presentation: &Presentation) -> Vec<Trend> {
     let mut trends = Vec::new();
     for sittings in timeline::by_task(boards) {
@@ -60,6 +65,15 @@ pub fn all_of<'a>(boards: &'a [Leaderboard<'a>], presentation: &Presentation) ->
         }
     }
     trends
+}
+
+/// The runs that are not among the latest of any trend.
+pub fn older_runs(trends: &[Trend]) -> Vec<String> {
+    let mut runs: IndexSet<&String> = trends.iter().flat_map(|trend| &trend.runs).map(|run| &run.run).collect();
+    for latest in trends.iter().flat_map(|trend| trend.runs.iter().rev().take(MOST_RUNS_RANKED)) {
+        runs.shift_remove(&latest.run);
+    }
+    runs.into_iter().cloned().collect()
 }
 
 impl Trend {

@@ -43,15 +43,13 @@ impl Sitting<'_> {
     }
 }
 
-/// Gives each task's sittings, the oldest first. Audits test a judge, and have none.
+/// Gives each task's sittings, the oldest first. Each leaderboard is of one run.
 pub fn by_task<'a>(boards: &'a [Leaderboard<'a>]) -> Vec<Vec<Sitting<'a>>> {
     let mut sittings = Vec::new();
-    for board in boards.iter().filter(|board| !board.is_an_audit()) {
-        for run in board.runs() {
-            let mut entrants: Vec<&Entrant> = board.entrants.iter().filter(|own| own.run.name == run.name).collect();
-            entrants.sort_by_key(|entrant| entrant.candidate());
-            sittings.push(Sitting { run, board, entrants });
-        }
+    for board in boards {
+        let mut entrants: Vec<&Entrant> = board.entrants.iter().collect();
+        entrants.sort_by_key(|entrant| entrant.candidate());
+        sittings.push(Sitting { run: entrants[0].run, board, entrants });
     }
     sittings.sort_by_cached_key(|sitting| (sitting.began(), sortable(sitting.run.name), sitting.entrants[0].task()));
     let mut by_task: IndexMap<&str, Vec<Sitting>> = IndexMap::new();

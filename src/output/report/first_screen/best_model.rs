@@ -35,6 +35,10 @@ pub fn few_cases(all: &[BestModel], strings: &Strings) -> Option<String> {
     })
 }
 
+pub fn unit_of_the_metric(best: &BestModel) -> FigureUnit {
+    if best.is_a_share { FigureUnit::Percent } else { FigureUnit::Plain }
+}
+
 /// Adds the scale where the figures do not show it.
 pub fn metric_in_words(best: &BestModel, strings: &Strings) -> String {
     if let Some(suite) = &best.suite {
@@ -155,7 +159,7 @@ impl BestInWords<'_> {
     }
 
     fn unit(&self) -> FigureUnit {
-        if self.best.is_a_share { FigureUnit::Percent } else { FigureUnit::Plain }
+        unit_of_the_metric(self.best)
     }
 
     fn metric(&self) -> String {

@@ -15,7 +15,7 @@ mod transcript_scores;
 mod unscored;
 
 pub use agreement_check::in_brief as agreement_check_in_brief;
-pub use best_model::{conclusion as best_model_in_words, metric_in_words};
+pub use best_model::{conclusion as best_model_in_words, metric_in_words, unit_of_the_metric};
 pub use conclusion::Conclusion;
 pub use gap::conclusion as gap_in_words;
 pub use harm_review::in_words as review_in_words;

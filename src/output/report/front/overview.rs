@@ -1,9 +1,9 @@
 //! The table of models by evaluations.
 
 use super::harm_and_cost;
-use super::shared_cells::{self, absent, lines, unit_of};
+use super::shared_cells::{self, absent, lines};
 use crate::analysis::conclusions::{BestAnswer, BestModel, Entry, Evaluation, ModelRow, Overview, Review};
-use crate::output::report::first_screen::metric_in_words;
+use crate::output::report::first_screen::{metric_in_words, unit_of_the_metric};
 use crate::output::report::layout::{Panel, PanelTable, Section, TableCell};
 use crate::output::report::phrases::in_runs;
 use crate::output::strings::Strings;
@@ -88,11 +88,11 @@ fn heading(evaluation: &Evaluation, name: &str, best: &BestModel, strings: &Stri
         details.push(strings.owned("front_lower_is_better"));
     }
     let warning = if evaluation.partial { strings.owned("overview_partial_suite") } else { String::new() };
-    TableCell::text(name).with_detail(details.join(" · ")).with_warning(warning)
+    TableCell::text(name).with_detail(lines(details)).with_warning(warning)
 }
 
 fn entry_cell(entry: &Entry, best: &BestModel, strings: &Strings) -> TableCell {
-    let unit = unit_of(best);
+    let unit = unit_of_the_metric(best);
     let mut cell = shared_cells::score(&entry.estimate, unit, entry.scored, entry.total, strings);
     if entry.estimate.value.is_none() {
         return cell;

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::analysis::conclusions::{BestModel, HarmFigure, JudgeTrust, Review};
+use crate::analysis::conclusions::{HarmFigure, JudgeTrust, Review};
 use crate::output::report::figures::{self, FigureUnit};
 use crate::output::report::first_screen::judge_in_brief;
 use crate::output::report::layout::TableCell;
@@ -10,10 +10,6 @@ use crate::output::strings::Strings;
 use crate::stats::Estimate;
 
 const MOST_JUDGES_NAMED: usize = 4;
-
-pub fn unit_of(best: &BestModel) -> FigureUnit {
-    if best.is_a_share { FigureUnit::Percent } else { FigureUnit::Plain }
-}
 
 /// Says why there is no figure, in words that cannot be read as one.
 pub fn absent(key: &str, strings: &Strings) -> TableCell {

@@ -1,7 +1,7 @@
 //! A section for each trend: where each line stands, the chart, what changed, and every figure.
 
 use super::{shared_cells, trend_changes, trend_plot, trend_tables};
-use crate::analysis::conclusions::{Review, Trend};
+use crate::analysis::conclusions::{Leaderboard, Review, Trend};
 use crate::output::report::layout::Section;
 use crate::output::report::model_colours::ModelColours;
 use crate::output::report::phrases::{in_runs, named};
@@ -48,9 +48,12 @@ fn paragraphs(trend: &Trend, review: &Review, strings: &Strings) -> Vec<String> 
     if let Some(drift) = &trend.differs_from_the_first {
         sentences.push(strings.fill("trend_beside", &[("changes", &trend_changes::in_brief(drift, strings))]));
     }
-    let latest_board = trend.runs[trend.runs.len() - 1].board;
-    if review.trust_in(&review.boards[latest_board]).is_some() {
-        let judge = shared_cells::judge(&[latest_board], review, strings);
+    let latest = &trend.runs[trend.runs.len() - 1].run;
+    let has_the_latest = |board: &Leaderboard| board.task.name == trend.task && board.run_names().contains(latest);
+    if let Some(position) = review.boards.iter().position(has_the_latest)
+        && review.boards[position].rubric().is_some()
+    {
+        let judge = shared_cells::judge(&[position], review, strings);
         sentences.push(strings.fill("trend_judge", &[("judges", &judge.detail), ("answer", &judge.text)]));
         sentences.extend(judge.warning.lines().map(|caution| strings.fill("as_a_sentence", &[("text", &caution)])));
     }

@@ -16,8 +16,8 @@ pub fn panel(trend: &Trend, review: &Review, strings: &Strings) -> Option<Panel>
     for (before, run) in trend.runs.iter().zip(&trend.runs[1..]) {
         let Some(drift) = &run.change else { continue };
         let names_of = |part| {
-            let former = name_of_part(part, &review.boards[before.board], strings)?;
-            let present = name_of_part(part, &review.boards[run.board], strings)?;
+            let former = name_of_part(part, &review.trend_boards[before.board], strings)?;
+            let present = name_of_part(part, &review.trend_boards[run.board], strings)?;
             (former != present).then(|| format!("{former} → {present}"))
         };
         rows.push(vec![

@@ -2,13 +2,12 @@
 
 use indexmap::IndexMap;
 
-use super::shared_cells::unit_of;
 use super::trend_changes;
-use crate::analysis::conclusions::{BestModel, Review, Trend, TrendPoint, TrendSeries};
+use crate::analysis::conclusions::{Review, Step, StepAnswer, Trend, TrendPoint, TrendSeries};
 use crate::output::report::chart::{self, Axis, Plot};
 use crate::output::report::figures::{self, FigureUnit};
-use crate::output::report::first_screen::metric_in_words;
 use crate::output::report::layout::Panel;
+use crate::output::report::leaderboard::Leaderboard;
 use crate::output::report::model_colours::{ModelColours, Series};
 use crate::output::report::phrases::value_with_interval;
 use crate::output::strings::Strings;
@@ -23,22 +22,31 @@ const SPREAD: f64 = 0.5;
 
 /// Gives a chart for each metric and scale, since one axis cannot serve two.
 pub fn panels(trend: &Trend, review: &Review, colours: &ModelColours, strings: &Strings) -> Vec<Panel> {
+    let board_at = |position: usize| Leaderboard::new(&review.trend_boards[trend.runs[position].board], None, colours);
     let mut positions_by_title: IndexMap<String, Vec<usize>> = IndexMap::new();
-    for (position, run) in trend.runs.iter().enumerate() {
-        positions_by_title.entry(y_title(review.best_at(run.board), strings)).or_default().push(position);
+    for position in 0..trend.runs.len() {
+        positions_by_title.entry(y_title(&board_at(position), strings)).or_default().push(position);
     }
     let mut panels = Vec::new();
     for (title, positions) in positions_by_title {
-        let best = review.best_at(trend.runs[positions[0]].board);
-        let chart = TrendChart { trend, positions, unit: unit_of(best), colours, strings };
+        let board = board_at(positions[0]);
+        let chart = TrendChart { trend, positions, unit: board.unit(board.main_metric()), colours, strings };
         panels.push(chart.panel(title));
     }
     panels
 }
 
-fn y_title(best: &BestModel, strings: &Strings) -> String {
-    let metric = metric_in_words(best, strings);
-    if best.lower_is_better { format!("{metric} · {}", strings.get("front_lower_is_better")) } else { metric }
+fn is_beyond_chance(step: &Step) -> bool {
+    matches!(step.answer, StepAnswer::Better | StepAnswer::Worse)
+}
+
+fn y_title(board: &Leaderboard, strings: &Strings) -> String {
+    let metric = board.label_with_scale(board.main_metric(), strings);
+    if board.main_measure().is_a_fault() {
+        format!("{metric} · {}", strings.get("front_lower_is_better"))
+    } else {
+        metric
+    }
 }
 
 struct TrendChart<'a> {
@@ -63,12 +71,16 @@ impl TrendChart<'_> {
         let mut plot = Plot::without_x_ticks(x_axis, x_title, y_axis, y_title);
         self.mark_dates(&mut plot);
         self.mark_changes(&mut plot);
+        // The points come last, so that no line crosses a letter.
+        for series in &trend.series {
+            self.draw_lines(series, self.colours.of(&series.name), &mut plot);
+        }
         let mut legend = Vec::new();
         for series in trend.series.iter().filter(|series| self.points_of(series).next().is_some()) {
             let colour = self.colours.of(&series.name);
-            self.draw(series, colour, &mut plot);
-            let key = if series.joined { "trend_line" } else { "trend_beside_the_line" };
-            legend.push((strings.fill(key, &[("name", &series.name)]), colour));
+            self.draw_points(series, colour, &mut plot);
+            let beside_the_line = || strings.fill("trend_beside_the_line", &[("name", &series.name)]);
+            legend.push((if series.joined { series.name.clone() } else { beside_the_line() }, colour));
         }
         Panel::of_plot(strings.get("trend_chart"), plot)
             .with_legend(chart::legend(legend.iter().map(|(name, colour)| (name, *colour))))
@@ -100,7 +112,7 @@ impl TrendChart<'_> {
         }
     }
 
-    fn draw(&self, series: &TrendSeries, colour: Series, plot: &mut Plot) {
+    fn draw_lines(&self, series: &TrendSeries, colour: Series, plot: &mut Plot) {
         for point in self.points_of(series) {
             let [x, y] = self.place(point);
             plot.whisker(colour, x, &point.estimate);
@@ -108,8 +120,12 @@ impl TrendChart<'_> {
             let earlier = &series.points[step.earlier_point];
             let is_plain = earlier.complete && point.complete && step.changed_settings.0.is_empty();
             let stroke = if is_plain { "path" } else { "path dotted" };
-            plot.line(&format!("{stroke} {}", colour.colour()), self.place(earlier), [x, y]);
+            let weight = if is_beyond_chance(step) { "thick" } else { "thin" };
+            plot.line(&format!("{stroke} {weight} {}", colour.colour()), self.place(earlier), [x, y]);
         }
+    }
+
+    fn draw_points(&self, series: &TrendSeries, colour: Series, plot: &mut Plot) {
         let last_complete = self.points_of(series).filter(|point| point.complete).last().map(|point| point.position);
         for point in self.points_of(series) {
             let has_its_letter =

@@ -1,8 +1,9 @@
 //! A trend's tables: where each line stands now, and every point.
 
-use super::shared_cells::{self, absent, lines, unit_of};
+use super::shared_cells::{self, absent, lines};
 use super::trend_changes;
 use crate::analysis::conclusions::{Review, Step, StepAnswer, Trend, TrendPoint, TrendSeries};
+use crate::output::report::answer_cells::unit_of;
 use crate::output::report::figures::{self, FigureUnit};
 use crate::output::report::layout::{Panel, PanelTable, TableCell};
 use crate::output::strings::Strings;
@@ -70,7 +71,7 @@ struct TrendCells<'a> {
 
 impl TrendCells<'_> {
     fn unit(&self, point: &TrendPoint) -> FigureUnit {
-        unit_of(self.review.best_at(self.trend.runs[point.position].board))
+        unit_of(&self.review.trend_boards[self.trend.runs[point.position].board].main_measure())
     }
 
     fn latest_run(&self, series: &TrendSeries, point: &TrendPoint) -> String {
