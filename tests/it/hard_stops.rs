@@ -93,7 +93,7 @@ fn a_kill_during_an_outage_puts_nothing_at_risk() {
     project.configure(&server, "", BY_THE_REPLY);
     server.go_down(Outage::Loading);
     let mut run = project.spawn(ASK);
-    // The user is told just after a probe, and the next is seconds away.
+    // The user is told just after a probe, and the next is a second away.
     let notices = project.path("run/run-notices.json");
     eventually("the warning", || std::fs::read_to_string(&notices).is_ok_and(|kept| kept.contains("not answering")));
     std::thread::sleep(Duration::from_millis(200));

@@ -119,7 +119,7 @@ fn a_request_that_always_fails_uses_up_its_attempts_and_is_no_outage() {
                 );
                 let project = Project::new(&server, 30, 1);
                 project.configure(&server, &format!("{FEW_ATTEMPTS}\ntimeout_s = 1.5"), "");
-                let summary = project.run(ASK).exits(3).json();
+                let summary = project.json(ASK);
                 assert_only_the_poison_failed(&project, 30);
                 assert_eq!(warnings_with(&summary, BEGUN), 0);
             });
@@ -133,7 +133,7 @@ fn a_request_that_crashes_the_server_takes_no_other_with_it() {
     let crashes = has_crashed.clone();
     let server = Server::start(move |request| {
         crashes.fetch_or(is_poisonous(request), SeqCst);
-        if crashes.load(SeqCst) { Response::Stall } else { request.usual().after_ms(20) }
+        request.usual().after_ms(if crashes.load(SeqCst) { 60_000 } else { 20 })
     });
     let project = Project::new(&server, 40, 1);
     project.configure(&server, &format!("{FEW_ATTEMPTS}\nconcurrency = 3"), "");
@@ -145,7 +145,7 @@ fn a_request_that_crashes_the_server_takes_no_other_with_it() {
         }
         run.try_wait().unwrap().is_some()
     });
-    Output::of(run).exits(3);
+    Output::of(run).exits(0);
     assert_only_the_poison_failed(&project, 40);
     // Two outages are free, and then it has its two attempts.
     assert!(server.requests().iter().filter(|request| is_poisonous(request)).count() <= 4);

@@ -8,8 +8,9 @@ use super::gate::{Gate, OutageProbe, PauseEnding};
 use crate::client::provider::{Fault, OutageSign};
 
 const FIRST_PROBE_AFTER: Duration = Duration::from_millis(250);
-/// The time between probes doubles up to 4 seconds.
 const MOST_PROBE_DOUBLINGS: u32 = 4;
+/// A server that is surely down does no work for a probe and bills none, so it is asked more often.
+const LONGEST_DELAY_OF_A_FREE_PROBE: Duration = Duration::from_secs(1);
 /// Failures that end sooner than this are no outage, and the user is not told of them.
 const SHORTEST_OUTAGE: Duration = Duration::from_secs(1);
 /// One case cannot show whether the server is down or only chokes on that case, so it is waited for no longer.
@@ -83,7 +84,10 @@ impl Pause {
 
         let probe_turn = setback.probe_turn?;
         self.failed_probes += 1;
-        let delay = FIRST_PROBE_AFTER * (1 << self.failed_probes.min(MOST_PROBE_DOUBLINGS));
+        let mut delay = FIRST_PROBE_AFTER * (1 << self.failed_probes.min(MOST_PROBE_DOUBLINGS));
+        if setback.sign.is_certain() {
+            delay = delay.min(LONGEST_DELAY_OF_A_FREE_PROBE);
+        }
         probe_turn.hand_on_after(delay.max(setback.fault.retry_after.unwrap_or_default()));
         if self.is_an_outage() && lasted >= longest_wait {
             Some(PauseEnding::WaitRanOut(Box::new(setback.fault.clone())))

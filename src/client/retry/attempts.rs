@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
+use tokio::sync::SemaphorePermit;
 use tokio::time::Instant;
 
 use super::clearance::{Clearance, Conduct, wait_for_clearance};
@@ -12,9 +13,11 @@ use super::outage_wait::{Blame, OutageWait};
 use super::tally::AttemptTally;
 use crate::client::budget::{Budget, Hold};
 use crate::client::call::Call;
+use crate::client::call_notes::CallNote;
 use crate::client::endpoint_state::EndpointState;
 use crate::client::limit::{Admission, Prospect};
 use crate::client::masking;
+use crate::client::outage::Suspicion;
 use crate::client::provider::{Fault, FaultKind, OutageSign};
 use crate::client::queue::Reservation;
 use crate::client::replicas::ChosenReplica;
@@ -24,6 +27,19 @@ use crate::client::stop::Stop;
 use crate::domain::chat::{Reply, Usage};
 use crate::domain::model::ReplyFormat;
 use crate::domain::record::{Failure, Outcome, Reason};
+
+/// A request that has been sent, and what came of it.
+struct Attempt<'route> {
+    /// It is given up while the call waits out an outage.
+    slot: Option<SemaphorePermit<'route>>,
+    body: Map<String, Value>,
+    result: Result<Reply, Fault>,
+    latency: Duration,
+    prospect: Prospect,
+    /// This holds only if its own replica has failed.
+    another_replica_is_up: bool,
+    suspicion: Option<Suspicion>,
+}
 
 /// How an attempt stands with the endpoint's limits once it is over.
 struct Settlement {
@@ -78,45 +94,14 @@ async fn attempt_until_done<'route>(
     conduct: Conduct<'_>,
     tally: &mut AttemptTally,
 ) -> Option<SentCall<'route>> {
-    let endpoint = &route.endpoint;
     let mut probe_turn = stop.unless(route.probe_turn(call, conduct.gives_way)).await?;
     let mut outage_wait = OutageWait::new(route, call, stop, conduct.in_an_outage);
     loop {
-        let Clearance { slot, hold, admission, reservation } =
-            wait_for_clearance(route, call, budget, stop, conduct, &mut outage_wait).await?;
-        let mut slot = Some(slot);
-        if let Some(note) = conduct.note {
-            note.put(tally.most_billed() + route.most_usage(call))?;
-        }
-
-        // Another call may have learned meanwhile that only a plainer format will do.
-        let format = tally.format.map(|format| format.max(route.learned().format));
-        tally.format = format;
-        let body = route.body(call, format);
-        let timeout = endpoint.settings.timeout().min(tally.time_left(&endpoint.settings));
-        let sent_at = Instant::now();
-        let replica = endpoint.replicas.choose(call.affinity(), call.session());
-        endpoint.requests.fetch_add(1, Relaxed);
-        let attempt = route.availability.begin_attempt();
-        let mut result = replica.provider().send(&body, call.session(), timeout).await;
-        let latency = sent_at.elapsed();
-        masking::mask_result(call, &mut result);
-        tally.count_attempt(sent_at, latency);
-
+        let clearance = wait_for_clearance(route, call, budget, stop, conduct, &mut outage_wait).await?;
+        let Attempt { mut slot, body, result, latency, prospect, another_replica_is_up, suspicion } =
+            attempt_once(route, call, clearance, conduct.note, &mut outage_wait, tally).await?;
+        let format = tally.format;
         let fault = result.as_ref().err();
-        let another_replica_is_up = release(replica, fault);
-        let suspicion = outage_wait.end_attempt(attempt, fault, another_replica_is_up);
-        let settlement = settle(route, call, &result, admission, hold, tally);
-        if let Some(note) = conduct.note
-            && fault.is_some()
-        {
-            // Should this fail, the higher note stays, and the run stops.
-            note.put(tally.most_billed());
-        }
-        if let Some(reservation) = reservation {
-            let fault_kind = fault.map(|fault| fault.kind);
-            tell_other_workers(endpoint, reservation, fault_kind, settlement.charged_tokens).await;
-        }
 
         let can_move = another_replica_is_up && fault.is_some_and(is_the_replicas_fault);
         if can_move && call.session().is_none() {
@@ -143,8 +128,7 @@ async fn attempt_until_done<'route>(
                 Outcome::Reply(reply)
             }
             Err(fault) => {
-                let attempt =
-                    FailedAttempt { fault: &fault, prospect: settlement.prospect, body: &body, role: conduct.role };
+                let attempt = FailedAttempt { fault: &fault, prospect, body: &body, role: conduct.role };
                 match next_step(route, &attempt, tally) {
                     NextStep::Refuse(reason) => {
                         cause = FailureCause::Refused;
@@ -181,6 +165,51 @@ async fn attempt_until_done<'route>(
         let AttemptTally { attempts, wasted, at_risk, .. } = *tally;
         return Some(SentCall { outcome, cause, body, format, attempts, latency, wasted, at_risk, slot });
     }
+}
+
+/// Sends one request, and has it counted by all that count. Returns `None` if it cannot be noted, and so is not sent.
+async fn attempt_once<'route>(
+    route: &'route Route,
+    call: &Call,
+    clearance: Clearance<'route, '_>,
+    note: Option<&CallNote<'_>>,
+    outage_wait: &mut OutageWait<'_>,
+    tally: &mut AttemptTally,
+) -> Option<Attempt<'route>> {
+    let endpoint = &route.endpoint;
+    let Clearance { slot, hold, admission, reservation } = clearance;
+    if let Some(note) = note {
+        note.put(tally.most_billed() + route.most_usage(call))?;
+    }
+
+    // Another call may have learned meanwhile that only a plainer format will do.
+    tally.format = tally.format.map(|format| format.max(route.learned().format));
+    let body = route.body(call, tally.format);
+    let timeout = endpoint.settings.timeout().min(tally.time_left(&endpoint.settings));
+    let sent_at = Instant::now();
+    let replica = endpoint.replicas.choose(call.affinity(), call.session());
+    endpoint.requests.fetch_add(1, Relaxed);
+    let in_flight = route.availability.begin_attempt();
+    let mut result = replica.provider().send(&body, call.session(), timeout).await;
+    let latency = sent_at.elapsed();
+    masking::mask_result(call, &mut result);
+    tally.count_attempt(sent_at, latency);
+
+    let fault = result.as_ref().err();
+    let another_replica_is_up = release(replica, fault);
+    let suspicion = outage_wait.end_attempt(in_flight, fault, another_replica_is_up);
+    let Settlement { charged_tokens, prospect } = settle(route, call, &result, admission, hold, tally);
+    if let Some(note) = note
+        && fault.is_some()
+    {
+        // Should this fail, the higher note stays, and the run stops.
+        note.put(tally.most_billed());
+    }
+    if let Some(reservation) = reservation {
+        let fault_kind = fault.map(|fault| fault.kind);
+        tell_other_workers(endpoint, reservation, fault_kind, charged_tokens).await;
+    }
+    Some(Attempt { slot: Some(slot), body, result, latency, prospect, another_replica_is_up, suspicion })
 }
 
 /// Returns whether the replica has failed while another is up.

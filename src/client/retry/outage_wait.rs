@@ -37,7 +37,7 @@ pub struct OutageWait<'a> {
     in_an_outage: InAnOutage,
     probe_turn: Option<OutageProbe>,
     suspects_turn: Option<MutexGuard<'a, ()>>,
-    /// Whether it has failed while the model answered others.
+    /// Whether a failure has been put down to the call, so that its next says little about the model.
     is_discredited: bool,
     /// How many outages began while it was in flight.
     outages_begun: u32,
@@ -95,7 +95,11 @@ impl<'a> OutageWait<'a> {
         if sign == OutageSign::Loading {
             self.route.endpoint.note_answer();
         }
-        if is_covered || !self.is_worth_waiting_out(fault, sign) {
+        if is_covered {
+            return None;
+        }
+        if !self.is_worth_waiting_out(fault, sign) {
+            self.is_discredited = true;
             return None;
         }
         self.is_discredited |= sign == OutageSign::TimedOut && attempt.has_been_overtaken();
@@ -117,7 +121,7 @@ impl<'a> OutageWait<'a> {
         Some(blame)
     }
 
-    /// Returns whose fault the failures in the pause were, as far as is known. It stops the run if the wait has run out.
+    /// Returns whose fault the pause is, as far as is known. It stops the run if the wait has run out.
     fn go_through(&mut self, passage: Passage) -> Option<Blame> {
         match passage {
             Passage::AsTheProbe(turn) => {

@@ -194,7 +194,7 @@ impl Server {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-        // This lets the port be bound again after an outage. It comes after the binding, which so gets a port to itself.
+        // This lets the port be bound again after an outage. Set any earlier, it would let two servers share one.
         socket.set_reuseaddr(true).unwrap();
         let socket_address = socket.local_addr().unwrap();
         let scheme = if tls.is_some() { "https" } else { "http" };
