@@ -13,6 +13,7 @@ mod start;
 pub mod trial;
 mod warning_log;
 
+use std::future::ready;
 use std::sync::Arc;
 
 pub use batches::is_a_cancellation;
@@ -42,8 +43,10 @@ use crate::client::stop::{Stop, StopReason};
 use crate::domain::notice::{Notice, Refusal, Result, kinds};
 use crate::domain::plan::Plan;
 use crate::grading::consultation::ConsultationLength;
+use crate::grading::run_size::RunSize;
 use crate::store::cache::Cache;
-use crate::store::folder::RunFolder;
+use crate::store::folder::{JOURNAL, RunFolder};
+use crate::store::memory_need;
 
 pub struct Finished {
     pub summary: Summary,
@@ -71,11 +74,18 @@ pub async fn run(request: &Request, listener: &Listener, stop: &Stop) -> Result<
     let config = prepare::config(request)?;
     let submitter = Submitter::connect(request.calling.workers.as_ref()).await?;
     let pool = Pool::new(config, request.calling.cache.clone(), PoolRole::Run(submitter));
-    run_in(&pool, request, listener, stop).await
+    run_in(&pool, request, listener, stop, ready(())).await
 }
 
-/// Makes a run with the pool's config, cache and workers, and not the request's.
-pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, stop: &Stop) -> Result<Finished> {
+/// Makes a run with the pool's config, cache and workers, and not the request's. Once the calls are made, it waits for
+/// `turn_to_score`, and holds what that gives until its end.
+pub async fn run_in(
+    pool: &Arc<Pool>,
+    request: &Request,
+    listener: &Listener,
+    stop: &Stop,
+    turn_to_score: impl Future,
+) -> Result<Finished> {
     let warning_log = WarningLog::new(request.results.front_end);
     let listener = &warning_log.listening_before(listener);
 
@@ -87,6 +97,7 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     let batches = batches::set_up(request, batch_rates, &routes, stop).await?;
 
     let folder = start::folder_for(request, &plan.manifest);
+    check_memory(&plan, &folder)?;
     let _lock = folder.lock()?;
     let mut earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
     batches::check_the_open(request, &plan.manifest, &folder, listener)?;
@@ -123,6 +134,8 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
         cache.leave();
     }
 
+    let _turn = turn_to_score.await;
+    let _memory = folder.reserve_memory(&plan).map_err(fail_unexpectedly)?;
     let records = folder.journal_after(earlier).map_err(fail_unexpectedly)?.records;
     if let Some(StopReason::Misconfigured(advice)) = stop.reason()
         && !score::has_spent(&plan.manifest, &records)
@@ -172,13 +185,22 @@ pub async fn run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener, st
     })
 }
 
-/// Finds what a run would be refused for, without writing or calling.
-pub fn check(pool: &Pool, request: &Request) -> Result<()> {
+/// A run that has begun counts with the calls that it has made, so that they can still be scored.
+fn check_memory(plan: &Plan, folder: &RunFolder) -> Result<()> {
+    if folder.file(JOURNAL).exists() {
+        folder.reserve_memory(plan).map(drop)
+    } else {
+        memory_need::check_planned(RunSize::of(plan))
+    }
+}
+
+/// Finds what a run would be refused for, without writing or calling. Its size is left to the caller.
+pub fn check(pool: &Pool, request: &Request) -> Result<RunSize> {
     let deaf: Listener = Arc::new(drop);
     let prepared = prepare(request, &pool.config, &deaf)?;
     batches::rates(request, &prepared.plan.manifest, pool, &deaf)?;
     start::local_routes(pool, &prepared.plan.manifest)?;
-    Ok(())
+    Ok(RunSize::of(&prepared.plan))
 }
 
 /// Walks the run without calling. It needs no key, and writes no run folder.
@@ -194,6 +216,7 @@ pub async fn dry_run_in(pool: &Arc<Pool>, request: &Request, listener: &Listener
     let Prepared { mut plan, guard, .. } = prepare_for(Occasion::DryRun, request, &pool.config, listener)?;
     plan.manifest.privacy.uses_workers = pool.has_workers() || request.calling.workers.is_some();
     let folder = start::folder_for(request, &plan.manifest);
+    check_memory(&plan, &folder)?;
     let earlier = start::take_over(request, &mut plan.manifest, &folder, listener)?;
     pool.open_cache(listener);
     let batch_rates = batches::rates(request, &plan.manifest, pool, listener)?;

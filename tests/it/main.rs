@@ -83,6 +83,7 @@ mod resuming;
 mod revisions;
 mod safety;
 mod service_descriptions;
+mod service_limits;
 mod service_refusals;
 mod service_run_states;
 mod serving;

@@ -16,7 +16,7 @@ use crate::domain::notice::{Notice, Refusal, kinds};
 use crate::run::run_in;
 use crate::server::error::ApiError;
 use crate::server::state::run_notes::RunNotes;
-use crate::server::state::{ActiveRun, App, RunProgress, RunState, run_files};
+use crate::server::state::{ActiveRun, App, RunProgress, RunState, run_files, run_survey};
 use crate::store::folder::RunFolder;
 
 /// Starts every submitted run that has no ending.
@@ -94,7 +94,8 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
     let request = run_request::of(&submission, app, run)?;
     active.progress.send_modify(|progress| progress.state = RunState::Running);
     let listener = progress_listener(active.progress.clone(), active.waits_for_batches.clone());
-    let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop))?;
+    let turn_to_score = async { app.lanes.heavy(run_survey::expected_memory(run)).place_however_late().await };
+    let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop, turn_to_score))?;
     if submission.choices.budget.is_some() {
         let is_by_its_budget = matches!(active.stop.reason(), Some(StopReason::Budget(_)));
         // Without the note, the run's page offers more budget beside resuming, which is no reason to fail the run.

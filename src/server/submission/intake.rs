@@ -7,12 +7,14 @@ use axum::http::StatusCode;
 use super::reading::ReceivedSubmission;
 use super::stored::Submission;
 use super::{background, run_request, unmasked_uploads};
-use crate::domain::notice::{Context, Setting, kinds};
+use crate::domain::notice::{Context, Result, Setting, ensure, kinds};
+use crate::grading::run_size::RunSize;
 use crate::run::{self, Request};
 use crate::server::error::ApiError;
 use crate::server::state::{App, run_files, run_notes};
 use crate::store::files::{Survives, replace_file, sync_folder};
 use crate::store::folder::RunFolder;
+use crate::store::memory_need;
 use crate::store::secret::secret;
 use crate::text::digest;
 
@@ -77,8 +79,17 @@ pub fn store_and_check(app: &App, received: &ReceivedSubmission, incoming: &RunF
         fs::create_dir_all(path.parent().unwrap_or(&uploads)).context(IntakeRefusal::CannotStoreUpload)?;
         replace_file(&path, Survives::APowerCut, |file| file.write_all(bytes))?;
     }
-    run::check(&app.pool, &request).map_err(|refusal| ApiError::bad_setting(refusal, Setting::Data))?;
+    let size = run::check(&app.pool, &request).map_err(|refusal| ApiError::bad_setting(refusal, Setting::Data))?;
+    let blamed = if request.answering.repeats > 1 { Setting::Repeats } else { Setting::Data };
+    check_size(size, app.limits.largest_run)
+        .map_err(|refusal| ApiError::bad_setting(refusal.blaming(blamed), blamed))?;
     Ok(request)
+}
+
+fn check_size(size: RunSize, most: u64) -> Result<()> {
+    let RunSize { items, calls } = size;
+    ensure!(items.max(calls) <= most, IntakeRefusal::RunTooLarge { items, calls, most });
+    memory_need::check_planned(size)
 }
 
 fn move_into_place(
@@ -103,6 +114,14 @@ kinds! {
         TooManyRuns => {
             en: "too many runs are waiting; try again shortly",
             zh: "排队的评测太多；请稍后再试",
+        }
+        RunTooLarge { items: u64, calls: u64, most: u64 } => {
+            settings: [Repeats, Limit],
+            en: "this run is too large: it has {items} items and up to {calls} calls, and the server takes at most \
+                 {most} of each. Lower {Repeats}, take fewer cases with {Limit}, or split the run; the server's \
+                 administrator can raise the limit",
+            zh: "此评测规模过大：共 {items} 个条目、最多 {calls} 次调用，而服务器对两者的上限都是 {most}。\
+                 请降低 {Repeats}、用 {Limit} 减少病例，或拆成几个评测；服务器管理员也可以提高上限",
         }
         KeyWasUsed => {
             en: "this key was used for another submission; choose a new one (on a page, reload it)",

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::project::Project;
 
 pub const TOKEN: &str = "a-long-secret-for-tests";
+const SERVE: &str = "serve --listen 127.0.0.1:0";
 
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
@@ -68,8 +69,16 @@ impl Service {
     }
 
     pub fn start_with(project: &Project, flags: &str, token: &str) -> Self {
+        Self::spawn(project, project.command(&format!("{SERVE} {flags}")), token)
+    }
+
+    /// `limit` is what the shell's `ulimit` takes.
+    pub fn start_under_limit(project: &Project, limit: &str) -> Self {
+        Self::spawn(project, project.command_under_limit(limit, SERVE), TOKEN)
+    }
+
+    fn spawn(project: &Project, mut command: Command, token: &str) -> Self {
         let log = std::fs::File::options().create(true).append(true).open(project.path("log.jsonl")).unwrap();
-        let mut command = project.command(&format!("serve --listen 127.0.0.1:0 {flags}"));
         let mut process = Process(command.env("CLINJUDGE_TOKEN", token).stderr(log).spawn().unwrap());
         let mut lines = BufReader::new(process.0.stdout.take().unwrap()).lines();
         let Some(Ok(line)) = lines.next() else { panic!("the service did not start: {}", project.read("log.jsonl")) };
