@@ -11,7 +11,7 @@ pub struct CommandGroup {
 pub const COMMAND_GROUPS: [CommandGroup; 7] = [
     CommandGroup { heading: "Get started", commands: &["demo", "init", "doctor"] },
     CommandGroup { heading: "Prepare data", commands: &["tasks", "fetch", "inspect", "scan"] },
-    CommandGroup { heading: "Evaluate", commands: &["run", "grade", "key-points"] },
+    CommandGroup { heading: "Evaluate", commands: &["run", "grade", "key-points", "reward"] },
     CommandGroup { heading: "Check the judge", commands: &["audit", "study", "agree", "tune"] },
     CommandGroup { heading: "Decide", commands: &["compare", "report"] },
     CommandGroup { heading: "Share", commands: &["serve", "worker"] },

@@ -1,6 +1,6 @@
 //! Grades one batch of a trainer's completions, all at once and without a run folder.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
@@ -15,8 +15,7 @@ use crate::run::single::{self, Graded, Grader, Screened};
 use crate::run::{JudgeChoices, PrivacyChoices};
 use crate::settings::config::Config;
 
-/// PyTorch's launchers give each process of a training job these variables.
-const RANK_VARIABLE: &str = "RANK";
+/// PyTorch's launchers say in this variable how many processes a training job has.
 const RANK_COUNT_VARIABLE: &str = "WORLD_SIZE";
 
 pub struct RewardRequest {
@@ -62,10 +61,10 @@ pub async fn reward(request: &RewardRequest, listener: &Listener, stop: &Stop) -
     if let Some(model) = &request.model {
         config.model(model)?;
     }
-    let pool = Pool::new(config, request.cache.as_deref().map(cache_of_this_rank), PoolRole::Run(None));
+    let pool = Pool::new(config, request.cache.clone(), PoolRole::Run(None));
     let grader = Grader::new(&pool, request.judging.clone(), listener.clone())?;
     let dialogues = read(request, &grader, &pool.config)?;
-    if let Some(count) = number_in(RANK_COUNT_VARIABLE)
+    if let Some(count) = rank_count()
         && count > 1
     {
         listener(Event::Warning(RewardWarning::LimitsAreForEachRank { count }.into()));
@@ -77,16 +76,8 @@ pub async fn reward(request: &RewardRequest, listener: &Listener, stop: &Stop) -
     Ok(grades?.into_iter().map(|graded| graded.map(Reward::from)).collect())
 }
 
-/// Only one process can hold a cache, and the ranks of a job ask at the same moment.
-fn cache_of_this_rank(cache: &Path) -> PathBuf {
-    match number_in(RANK_VARIABLE) {
-        None | Some(0) => cache.to_owned(),
-        Some(rank) => cache.join(format!("rank-{rank}")),
-    }
-}
-
-fn number_in(variable: &str) -> Option<usize> {
-    std::env::var(variable).ok()?.parse().ok()
+fn rank_count() -> Option<usize> {
+    std::env::var(RANK_COUNT_VARIABLE).ok()?.parse().ok()
 }
 
 /// All are checked before any is sent.
@@ -130,9 +121,9 @@ kinds! {
     enum RewardWarning {
         LimitsAreForEachRank { count: usize } => {
             en: "Each of the job's {count} processes keeps to the endpoint's limits by itself, so together they can \
-                 pass them. To share the limits and one cache, grade through `clinjudge serve`.",
+                 pass them. To share the limits, grade through `clinjudge serve`.",
             zh: "训练任务的 {count} 个进程各自遵守端点的限额，合计可能超出限额。\
-                 如需共用限额和缓存，请通过 `clinjudge serve` 评分。",
+                 如需共用限额，请通过 `clinjudge serve` 评分。",
         }
     }
 }
