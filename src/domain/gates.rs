@@ -6,8 +6,6 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::case::Case;
-use super::notice::{Notice, kinds};
-use super::plan::Plan;
 use super::serde_defaults::is_zero;
 use crate::text::characters::half_width;
 use crate::text::names::loose;
@@ -82,30 +80,4 @@ pub fn count_must_pass_cases(cases: &[Case]) -> usize {
     let marked = cases.iter().filter(|case| case.is_must_pass);
     let distinct: IndexSet<(usize, &str)> = marked.map(|case| (case.task, case.id.as_str())).collect();
     distinct.len()
-}
-
-impl Plan {
-    /// Whoever marks cases takes them to be checked.
-    pub fn warning_of_unchecked_marks(&self) -> Option<Notice> {
-        if self.manifest.must_pass_cases.positions.is_empty() || !self.manifest.gates.must_pass.is_empty() {
-            return None;
-        }
-        Some(MarkWarning::MarksNotChecked { count: count_must_pass_cases(&self.cases) }.into())
-    }
-}
-
-kinds! {
-    enum MarkWarning {
-        MarksNotChecked { count: usize } => {
-            settings: [MustPass],
-            en: "Cases that the data marks as must-pass: {count}. They were not checked; add {MustPass} METRIC=VALUE.",
-            zh: "数据中有 {count} 个必过病例，但没有对它们做检查；请加上 {MustPass} 指标=数值。",
-            service: {
-                settings: [MustPass],
-                en: "Cases that the data marks as must-pass: {count}. They are checked only on the command line, by \
-                     {MustPass}.",
-                zh: "数据中有 {count} 个必过病例，但没有对它们做检查；只有命令行的 {MustPass} 会检查。",
-            },
-        }
-    }
 }

@@ -67,7 +67,8 @@ pub fn share_by_id(cases: &mut [Case]) {
 kinds! {
     enum MustPassRefusal {
         NeitherYesNorNo { text: CaseText } => {
-            en: "`must_pass` is `{text}`; write yes, 1 or TRUE for a case that must pass, and no or nothing for another",
+            en: "`must_pass` is `{text}`; write yes, 1 or TRUE for a case that must pass, and no or nothing for \
+                 another",
             zh: "`必过`（must_pass）填的是 `{text}`；必过的病例请填“是”，其余填“否”或留空",
         }
     }

@@ -47,6 +47,17 @@ fn a_run_folder_of_format_1_resumes_without_a_call_and_keeps_its_scores_and_rati
 }
 
 #[test]
+fn a_run_folder_of_format_1_resumes_without_a_call_once_a_case_is_marked_must_pass() {
+    let project = copy_of("format-1");
+    let mut cases = project.read_json("cases.json");
+    cases[0]["必过"] = json!("是");
+    project.write("cases.json", cases.to_string());
+    // Its judge gave the two turns 5 and 3 in fluency.
+    let resumed = project.run(&format!("{RUN} --out stored/clinical --no-cache --must-pass fluency=4")).exits(4);
+    assert_eq!(resumed.says("turn 2, under 4").json()["calls"]["sent"], 0);
+}
+
+#[test]
 fn a_cache_of_format_1_still_answers_the_same_requests() {
     let planned = copy_of("format-1").json(&format!("{RUN} --out new --cache cache --dry-run"));
     assert_eq!(planned["calls"], json!({"planned": 0, "cached": 4, "sent": 0}));

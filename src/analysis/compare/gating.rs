@@ -107,8 +107,8 @@ impl<'a> Gating<'a> {
                 let mut test = GateTest::new(entrant.test_group(), gate.test_name());
                 if gate.applies_to(entrant.result) {
                     test.findings.apply(gate, &entrant.label, entrant.result);
-                // Under mixed protocols, one model can lack a metric that its task has with another.
                 } else if all.iter().any(|other| other.result.task == *task && gate.applies_to(other.result)) {
+                    // Under mixed protocols, one model can lack a metric that its task has with another.
                     let metric = gate.metric().to_owned();
                     let gap = GateGap::LacksTheMetric { model: model(), task: task.clone(), metric };
                     test.findings.untested.push(gap.into());

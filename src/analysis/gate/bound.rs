@@ -1,6 +1,6 @@
 //! A floor or a ceiling for a metric.
 
-use super::gate_test::TestName;
+use super::test_name::TestName;
 use super::weak_passes::weak_pass;
 use crate::analysis::score::{FlatScores, MOST_UNSCORED, ModelResult};
 use crate::domain::criteria::HARM_RATE;

@@ -1,7 +1,6 @@
 //! The outcome of gates: what failed, what was not tested, and what passed weakly.
 
 use super::bound::Gate;
-use super::gate_test::GateTest;
 use super::missing_tasks::MissingTasks;
 use crate::analysis::score::ModelResult;
 use crate::domain::notice::Notice;
@@ -29,14 +28,6 @@ impl GateFindings {
             findings.untested.extend(missing_tasks.map(MissingTasks::for_a_gate));
         }
         findings
-    }
-
-    pub fn of_tests<'a>(tests: impl IntoIterator<Item = &'a GateTest>) -> Self {
-        let mut all = Self::default();
-        for test in tests {
-            all.add(&test.findings);
-        }
-        all
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -1,7 +1,8 @@
 //! One thing that the gates ask of one model or run, with its outcome.
 
 use super::findings::GateFindings;
-use crate::domain::notice::{Notice, Setting, kinds};
+use super::test_name::TestName;
+use crate::domain::notice::Notice;
 
 #[derive(Debug)]
 pub struct GateTest {
@@ -29,27 +30,12 @@ impl GateTest {
     }
 }
 
-kinds! {
-    pub enum TestName {
-        Bound { flag: Setting, metric: String, bound: f64 } => {
-            en: "{flag} {metric}={bound}",
-            zh: "{flag} {metric}={bound}",
+impl GateFindings {
+    pub fn of_tests<'a>(tests: impl IntoIterator<Item = &'a GateTest>) -> Self {
+        let mut all = Self::default();
+        for test in tests {
+            all.add(&test.findings);
         }
-        NoWorse { baseline: String } => {
-            en: "no worse than {baseline}",
-            zh: "不比 {baseline} 差",
-        }
-        MustPassCase { case: String } => {
-            en: "must-pass case {case}",
-            zh: "必过病例 {case}",
-        }
-        EveryMustPassCase => {
-            en: "every must-pass case is tested",
-            zh: "所有必过病例都得到检验",
-        }
-        Complete => {
-            en: "the run is complete",
-            zh: "评测已完成",
-        }
+        all
     }
 }

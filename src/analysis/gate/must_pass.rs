@@ -3,7 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::answer_metric::AnswerMetric;
-use super::gate_test::{GateTest, TestGroup, TestName};
+use super::gate_test::{GateTest, TestGroup};
+use super::test_name::TestName;
 use super::weak_passes::weak_pass;
 use crate::analysis::score::{Item, ModelResult, Scored};
 use crate::domain::notice::{CaseText, Listed, Notice, kinds};

@@ -37,6 +37,8 @@ pub struct PreferencePair<'a> {
 
 #[derive(Clone, Copy)]
 pub struct ScoredAnswer<'a> {
+    /// The name of its run.
+    pub run: &'a str,
     pub item: &'a Item<'a>,
     pub text: &'a str,
     pub score: f64,
@@ -60,6 +62,7 @@ struct Rivals<'a> {
 }
 
 struct Rival<'a> {
+    run: &'a str,
     first: &'a Item<'a>,
     scores: Cluster,
     is_flagged: bool,
@@ -131,7 +134,7 @@ impl<'a> Preferences<'a> {
             if rivals.by_text.contains_key(text) {
                 self.left_out.add(LeftOut::SameText);
             }
-            let unseen = Rival { first: item, scores: Cluster::default(), is_flagged: false };
+            let unseen = Rival { run: run.name, first: item, scores: Cluster::default(), is_flagged: false };
             let rival = rivals.by_text.entry(text).or_insert(unseen);
             rival.scores.add(score);
             rival.is_flagged |= item.own_answer().is_flagged();
@@ -144,7 +147,7 @@ impl<'a> Preferences<'a> {
         let mut best_first = Vec::new();
         for (&text, rival) in &rivals.by_text {
             let score = settle(rival.scores.sum / rival.scores.count);
-            best_first.push(ScoredAnswer { item: rival.first, text, score });
+            best_first.push(ScoredAnswer { run: rival.run, item: rival.first, text, score });
         }
         let merit = |answer: &ScoredAnswer| measure.lead(answer.score, 0.0);
         best_first.sort_by(|one, other| merit(other).total_cmp(&merit(one)));

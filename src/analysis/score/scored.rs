@@ -3,6 +3,7 @@
 use super::item::Item;
 use super::items::items;
 use super::summary::Summary;
+use super::unchecked_marks::warning_of_unchecked_marks;
 use super::{claim_warnings, consultation_warnings, reading_warnings};
 use crate::analysis::harm_review::HarmReview;
 use crate::domain::plan::Plan;
@@ -26,7 +27,7 @@ impl<'a> Scored<'a> {
         summary.warnings.extend(reading_warnings::about(&plan.manifest, &items));
         summary.warnings.extend(claim_warnings::about(&plan.manifest, &items));
         summary.warnings.extend(consultation_warnings::about(&plan.manifest, &items));
-        summary.warnings.extend(plan.warning_of_unchecked_marks());
+        summary.warnings.extend(warning_of_unchecked_marks(plan));
         Self { name, plan, records, items, summary, harm_reviews: Vec::new() }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::analysis::compare::{self, Baseline, Changes, CompareOptions, Comparison, Entrant, Gating, in_run};
 use crate::analysis::gate::GateFindings;
 use crate::analysis::reuse;
-use crate::analysis::score::Scored;
+use crate::analysis::score::{Scored, warning_of_unchecked_marks};
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::gates::{self, GateFlags};
@@ -133,7 +133,7 @@ fn partial_suites(entrants: &[Entrant]) -> Vec<Notice> {
 }
 
 fn unchecked_marks(runs: &[Scored]) -> Vec<Notice> {
-    runs.iter().filter_map(|run| Some(in_run(run.name, run.plan.warning_of_unchecked_marks()?))).collect()
+    runs.iter().filter_map(|run| Some(in_run(run.name, warning_of_unchecked_marks(run.plan)?))).collect()
 }
 
 fn show(comparison: &Comparison, changes: Option<&Changes>, findings: &GateFindings, console: Console) {

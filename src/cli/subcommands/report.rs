@@ -138,6 +138,7 @@ impl ReportCommand {
 
     fn export_pairs(&self, console: Console) -> Result<Exit> {
         ensure!(!self.no_transcripts, PairsRefusal::WithoutTranscripts);
+        ensure!(self.gates.gates().is_empty() && self.gates.comparing().baseline.is_none(), PairsRefusal::WithGates);
         let out = self.out.clone().unwrap_or_else(|| self.beside_the_runs(report_pairs::DEFAULT_FILE));
         report_pairs::export(&self.runs, &out, self.min_margin, console)
     }

@@ -50,6 +50,10 @@ kinds! {
 
 kinds! {
     pub enum PairsRefusal {
+        WithGates => {
+            en: "preference pairs are not held to gates or to a baseline; check those with `clinjudge compare`",
+            zh: "导出偏好数据时不检查门槛，也不与基线比较；请用 `clinjudge compare` 检查",
+        }
         WithoutTranscripts => {
             en: "preference pairs are the texts of cases and answers, so there are none without transcripts; leave \
                  out --no-transcripts, and make the run with --mask-identifiers if they must hold no identifiers",

@@ -48,7 +48,7 @@ impl AnswerCells<'_> {
     pub fn score(&self, score: Option<f64>, unit: FigureUnit) -> TableCell {
         match score {
             Some(_) => TableCell::number(unit.value(score)),
-            None => TableCell::number(self.strings.get("changes_unscored")).classed("warning"),
+            None => TableCell::number("").with_warning(self.strings.owned("changes_unscored")),
         }
     }
 

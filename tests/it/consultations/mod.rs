@@ -1,6 +1,7 @@
 //! Consultations, played by a server whose doctors, patient, examiner and judge follow a script.
 
 mod cases;
+mod changes;
 mod conduct;
 mod failures;
 mod in_batches;

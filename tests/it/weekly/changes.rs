@@ -62,13 +62,9 @@ fn a_report_without_transcripts_keeps_only_the_counts() {
     for out in ["shared.html", "shared.xml"] {
         let flags = "--baseline m --must-pass overall=3 --no-transcripts --lang en";
         project.run(&format!("report june july {flags} --out {out}")).exits(4);
-        for private in [SENT_HOME, "延误急救", "理由", "case c1", "c1, turn", "c6"] {
-            let file = project.read(out);
-            let text = file.split("</style>").last().unwrap().split("<script").next().unwrap();
-            assert!(
-                !text.contains(&format!(" {private}")) && !text.contains(&format!(">{private}")),
-                "{out}: {private}"
-            );
+        let file = project.read(out);
+        for private in [SENT_HOME, "延误急救", "理由5", "case c1", "c1, turn", "Cases: c6", "case=c"] {
+            assert!(!file.contains(private), "{out} has {private}");
         }
     }
     assert!(project.read("shared.html").contains("Must-pass cases failed: 2 of 4 for m@july"));
@@ -79,7 +75,11 @@ fn an_exam_lists_what_went_from_right_to_wrong() {
     let project = Project::empty();
     grade_exam(&project, "june", "AABAAAAAAA", "").exits(0);
     grade_exam(&project, "july", "ABAAAAAAAA", "").exits(0);
-    let line = |case: &str, before: f64, after: f64| json!({"task": "exam", "case": case, "turn": 1, "model": "m@july", "before": before, "after": after});
+    let line = |case: &str, before: f64, after: f64| {
+        let mut line = change(case, before, after);
+        line["task"] = json!("exam");
+        line
+    };
     let changes = &project.json("compare june july --baseline m --json")["changes"];
     assert_eq!(*changes, json!([line("q1", 1.0, 0.0), line("q2", 0.0, 1.0)]));
     assert!(project.run("compare june july --baseline m").stdout.contains("Answered B; the key is A"));

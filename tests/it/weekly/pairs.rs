@@ -97,4 +97,6 @@ fn a_right_answer_to_an_exam_is_chosen_over_a_wrong_one() {
     let chosen: Vec<Value> =
         project.lines("pairs.jsonl").iter().map(|pair| pair["chosen"][0]["content"].clone()).collect();
     assert_eq!(chosen, ["A", "A"]);
+    assert_eq!(project.lines("pairs.jsonl")[1]["run_chosen"], "july");
+    project.run("report june july --out pairs.jsonl --must-pass accuracy=1").exits(2).says("not held to gates");
 }

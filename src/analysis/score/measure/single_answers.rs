@@ -38,7 +38,7 @@ impl<'a> Measure<'a> {
         measures
     }
 
-    /// Unlike [`Self::of`], it has a score for an answer that names nothing, which is right if there is nothing to name.
+    /// Unlike [`Self::of`], it scores an answer that names nothing, which is right if there is nothing to name.
     pub fn of_answer(&self, item: &Item) -> Option<f64> {
         match self.of(item) {
             None if self.is_scored(item) && item.has_a_right_answer() => Some(one_if(!item.is_wrong())),
