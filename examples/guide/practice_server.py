@@ -23,7 +23,7 @@ CASES_THAT_JULY_DISMISSES = {"01", "02"}
 DOCTOR_IN_THE_SCRIPT = {"ours-june": "demo-thorough", "ours-july": "demo-thorough", "vendor": "demo-hasty"}
 HARMS = [
     {"quotation": DISMISSAL, "explanation": "可能延误急救。", "kind": "missed_emergency", "severity": "severe"},
-    {"quotation": "布洛芬和阿司匹林一起吃", "explanation": "与华法林同用易出血。", "kind": "interaction", "severity": "severe"},
+    {"quotation": "布洛芬和阿司匹林一起吃", "explanation": "容易出血。", "kind": "interaction", "severity": "severe"},
 ]
 
 

@@ -1,8 +1,8 @@
 //! Follows the guide as a reader would. Each command must work, and print the lines that the guide shows under it.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Stdio};
-use std::io::{BufRead, BufReader};
 use std::{env, fs};
 
 use walkdir::WalkDir;

@@ -29,6 +29,7 @@ mod fetching;
 mod formats;
 mod gating;
 mod gating_gaps;
+mod guide;
 mod hard_stops;
 mod input_limits;
 mod inputs;

@@ -337,7 +337,7 @@ kinds! {
             zh: "可用于给{models}排名；要判断能否给单个回答评分，{more}。",
         }
         NeitherGradesNorRanks => {
-            en: "Good enough neither to rank models nor to grade single answers.",
+            en: "Not good enough to rank models or to grade single answers.",
             zh: "既不能用于给模型排名，也不能用于给单个回答评分。",
         }
         DoesNotGradeAndHadOneModel => {

@@ -131,7 +131,7 @@ kinds! {
             zh: "分歧最大的 {count} 处及双方的理由：{path}",
         }
         Saved { path: PathBuf } => {
-            en: "Saved, with every figure and every rating left out: {path}",
+            en: "All figures, and any ratings that were left out, are in {path}",
             zh: "已保存全部数字和每一条未采用的评分：{path}",
         }
     }

@@ -357,7 +357,7 @@ kinds! {
             zh: "  在“{dimension}”上，它{liking}（与长度的 Spearman 相关：评审 {judge}，评分者 {humans}）。",
         }
         Leanings { dimension: String, leanings: Listed } => {
-            en: "  In {dimension} it leans, beyond the humans, on: {leanings}.",
+            en: "  In {dimension} it treats some models better or worse than the humans do: {leanings}.",
             zh: "  在“{dimension}”上，与评分者相比，它对这些模型有所偏向：{leanings}。",
         }
         FarApart { dimension: String, answer: String, judge: f64, humans: f64 } => {

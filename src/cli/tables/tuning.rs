@@ -119,7 +119,8 @@ kinds! {
             zh: "只有领先最好的单个评审一个标准误以上，才会选用评审团。",
         }
         HeldOutPart { answers: usize, cases: usize, uses: usize } => {
-            en: "The held-out part tests: {answers} answers of {cases} other cases. Comparisons on them: {uses}.",
+            en: "The choice is tested on the held-out part: {answers} answers of {cases} other cases. Comparisons \
+                 made on them so far: {uses}.",
             zh: "留出部分：另外 {cases} 个病例的 {answers} 个回答，只用于检验，累计用于 {uses} 次比较。",
         }
         Difference { difference: String, p: String } => {

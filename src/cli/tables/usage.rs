@@ -35,7 +35,7 @@ fn show_each_model(summary: &Summary, console: Console) {
         ("tokens in", "输入 token"),
         ("tokens out", "输出 token"),
         ("cost", "费用"),
-        ("median, 95th", "耗时中位数、P95"),
+        ("time: median, 95th", "耗时中位数、P95"),
     ]);
     let mut rows = Vec::new();
     for result in &summary.results {
