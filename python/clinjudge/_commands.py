@@ -63,7 +63,7 @@ def report(*runs: Result | FilePath, **options: Any) -> Result:
     """Makes one report of runs, or exports their results. `options` are the flags of `clinjudge report`."""
     outcome = _program.call("report", _operands(*runs), options)
     written = Path(outcome.document["report"])
-    if options.get("format") == "pairs":
+    if "pairs" in outcome.document:
         return _conclude(outcome, _result.rows_of_lines(written.read_bytes()), [], None)
     page = written if written.suffix.lower() in (".html", ".htm") else None
     return _conclude(outcome, _result.rows_of_report(outcome.document), [], page)
@@ -85,7 +85,10 @@ def _result_of_run(outcome: Outcome) -> Result:
 
 
 def _saved_report(outcome: Outcome) -> Path | None:
-    return outcome.folder / "report.html" if outcome.folder else None
+    # Only in a run's folder is the report kept up to date.
+    if outcome.folder and (outcome.folder / "manifest.json").exists():
+        return outcome.folder / "report.html"
+    return None
 
 
 def _conclude(outcome: Outcome, rows: list[Row], items: list[Row], page: Path | None) -> Result:

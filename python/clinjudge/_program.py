@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -74,14 +73,15 @@ def binary() -> Path:
 
 def call(command: str, operands: Iterable[str | Table], options: Mapping[str, Any]) -> Outcome:
     """Raises an exception unless the program gave a document."""
-    with tempfile.TemporaryDirectory(prefix="clinjudge-") as scratch:
+    # The program knows this prefix, and leaves the folder out of its messages.
+    with tempfile.TemporaryDirectory(prefix="clinjudge-rows-") as scratch:
         # With `=` and `--`, no value can be taken for a flag.
         words = [command, *_flags(options, scratch), "--", *(_word(operand, scratch) for operand in operands)]
         outcome = _listen_to(words)
     if outcome.document and outcome.exit_code in (DONE, INCOMPLETE, GATE_FAILED):
         return outcome
 
-    message = "\n".join(outcome.errors).replace(scratch + os.sep, "").removeprefix("error: ")
+    message = "\n".join(outcome.errors).removeprefix("error: ")
     if outcome.exit_code == REFUSED:
         raise Refused(message)
     raise Error(message or f"clinjudge ended without a result, with the exit code {outcome.exit_code}")

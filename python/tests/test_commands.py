@@ -66,7 +66,9 @@ def test_data_frames_are_read_with_their_gaps_numpy_types_and_index(models: Mock
     assert result.items[0]["answer"] == "多休息\u2028[score 5]"
     assert overall(result) == {"我的模型": 3.5}
     assert not any("nan" in prompt.lower().split() or "<NA>" in prompt for prompt in models.prompts)
-    assert clinjudge.grade("cmb-clin", data=cases, answers=answers, **options).folder == result.folder
+    again = clinjudge.grade("cmb-clin", data=cases, answers=answers, **options)
+    assert (again.folder, again.document["warnings"]) == (result.folder, result.document["warnings"])
+    assert any(warning.startswith("data.jsonl: ") for warning in again.warnings)
 
 
 def test_a_value_that_looks_like_a_flag_stays_a_value() -> None:

@@ -10,7 +10,7 @@ use crate::client::event::{Event, Listener};
 use crate::client::pool::{Pool, PoolRole};
 use crate::client::stop::Stop;
 use crate::domain::notice::{Context, Notice, Result, kinds};
-use crate::input::InputFile;
+use crate::input::Origin;
 use crate::run::single::{self, Graded, Grader, Screened};
 use crate::run::{JudgeChoices, PrivacyChoices};
 use crate::settings::config::Config;
@@ -20,7 +20,7 @@ const RANK_COUNT_VARIABLE: &str = "WORLD_SIZE";
 
 pub struct RewardRequest {
     /// A file with a [`Dialogue`] on each line.
-    pub dialogues: PathBuf,
+    pub dialogues: Origin,
     pub judging: JudgeChoices,
     /// The model of the config whose markers of thinking apply.
     pub model: Option<String>,
@@ -82,7 +82,7 @@ fn rank_count() -> Option<usize> {
 
 /// All are checked before any is sent.
 fn read(request: &RewardRequest, grader: &Grader, config: &Config) -> Result<Vec<Screened>> {
-    let file = InputFile::open(&request.dialogues)?;
+    let file = request.dialogues.open()?;
     let text = file.text()?;
     let mut dialogues = Vec::new();
     for (parsed, number) in serde_json::Deserializer::from_str(&text).into_iter::<Dialogue>().zip(1..) {

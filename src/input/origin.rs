@@ -5,6 +5,10 @@ use std::path::{Path, PathBuf};
 use super::format::file::InputFile;
 use crate::domain::notice::Result;
 
+/// The Python package writes a caller's rows to a new folder whose name begins so. Messages leave that folder out, or
+/// each start of a run would seem to have new warnings.
+const FOLDER_OF_ROWS: &str = "clinjudge-rows-";
+
 #[derive(Debug, Clone)]
 pub enum Origin {
     Path(PathBuf),
@@ -33,8 +37,7 @@ impl Origin {
 
     pub fn open(&self) -> Result<InputFile> {
         match self {
-            Self::Path(path) => InputFile::open(path),
-            Self::Upload { path, name } => Ok(InputFile::open(path)?.named(name)),
+            Self::Path(path) | Self::Upload { path, .. } => Ok(InputFile::open(path)?.named(&self.name())),
             Self::Opened { file, .. } => Ok(file.clone()),
             Self::Bundled { name, bytes } => Ok(InputFile::from_bytes(*name, *bytes)),
         }
@@ -60,10 +63,18 @@ impl Origin {
     /// What messages call it.
     pub fn name(&self) -> String {
         match self {
-            Self::Path(path) => path.display().to_string(),
+            Self::Path(path) => without_a_folder_of_rows(path).display().to_string(),
             Self::Upload { name, .. } => name.clone(),
             Self::Opened { file, .. } => file.name.clone(),
             Self::Bundled { name, .. } => (*name).to_owned(),
         }
+    }
+}
+
+fn without_a_folder_of_rows(path: &Path) -> &Path {
+    let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+    match path.file_name() {
+        Some(name) if folder.to_string_lossy().starts_with(FOLDER_OF_ROWS) => Path::new(name),
+        _ => path,
     }
 }

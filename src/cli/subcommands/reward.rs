@@ -73,7 +73,7 @@ impl RewardCommand {
 
     fn request(self) -> RewardRequest {
         RewardRequest {
-            dialogues: self.dialogues,
+            dialogues: Origin::Path(self.dialogues),
             judging: JudgeChoices {
                 judges: self.judges,
                 rubric: self.rubric,
