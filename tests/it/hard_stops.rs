@@ -72,17 +72,19 @@ fn calls_in_flight_at_a_kill_count_at_their_worst_case_against_a_budget_that_com
 #[test]
 fn a_call_that_was_cut_or_timed_out_is_at_risk_and_one_that_was_turned_away_is_not() {
     let server = Server::start(|request| match request.number {
+        0 => Response::raw(200, "{\"choices\": [{\"mess"),
         1 => Response::Reset,
         2 => Response::raw(504, "<html>Gateway Time-out</html>"),
         3 => Response::raw(503, ""),
         4 => Response::error(429, "", "").header("retry-after", "0"),
+        5 => Response::raw(200, "<html>Under maintenance</html>"),
         _ => request.usual(),
     });
     let project = Project::new(&server, 10, 1);
     project.configure(&server, "", BY_THE_REPLY);
     let summary = project.json(ASK);
     assert_close(&summary["calls"]["spent"], 10.0 * COST, 1e-9);
-    assert_close(&summary["calls"]["at_risk"], 2.0 * WORST_CASE, 1e-9);
+    assert_close(&summary["calls"]["at_risk"], 3.0 * WORST_CASE, 1e-9);
     assert!(!project.path(NOTES).exists());
 }
 

@@ -51,15 +51,16 @@ impl Fault {
     pub fn may_have_been_billed(&self) -> bool {
         let has_broken_off =
             matches!(self.problem, RequestProblem::StreamBrokeOff { .. } | RequestProblem::StreamBrokeOffWithoutAWord);
-        self.kind == FaultKind::Interrupted || has_broken_off || self.has_a_status_among(&SERVER_IS_SLOW)
+        // A web page comes from a proxy or a wrong address. Anything else that is garbled may have been a reply.
+        let is_a_spoilt_reply = self.kind == FaultKind::Garbled && !self.servers_words().starts_with('<');
+        self.kind == FaultKind::Interrupted
+            || has_broken_off
+            || is_a_spoilt_reply
+            || self.has_a_status_among(&SERVER_IS_SLOW)
     }
 
     fn sign_of_a_busy_server(&self) -> Option<OutageSign> {
-        let words = match &self.problem {
-            RequestProblem::ErrorStatus { quoted: ServerWords(words), .. }
-            | RequestProblem::QuotingAnApplication { quoted: ServerWords(words), .. } => words.to_lowercase(),
-            _ => String::new(),
-        };
+        let words = self.servers_words().to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
         if says(&LOADING) && !says(&[LOADING_HAS_FAILED]) {
             Some(OutageSign::Loading)
@@ -69,6 +70,15 @@ impl Fault {
             Some(OutageSign::NoAnswer)
         } else {
             None
+        }
+    }
+
+    fn servers_words(&self) -> &str {
+        match &self.problem {
+            RequestProblem::ErrorStatus { quoted: ServerWords(words), .. }
+            | RequestProblem::NotACompletion { quoted: ServerWords(words) }
+            | RequestProblem::QuotingAnApplication { quoted: ServerWords(words), .. } => words,
+            _ => "",
         }
     }
 

@@ -255,8 +255,7 @@ fn settle(
             tally.wasted = tally.wasted + *usage;
             known_usage = Some(*usage);
         }
-        // What is garbled may have been a reply, once the endpoint has shown itself to be a model server.
-        Err(fault) if fault.may_have_been_billed() || (fault.kind == FaultKind::Garbled && endpoint.has_replied()) => {
+        Err(fault) if fault.may_have_been_billed() => {
             at_risk = route.most_usage(call);
             tally.at_risk = tally.at_risk + at_risk;
         }
