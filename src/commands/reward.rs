@@ -1,6 +1,7 @@
 //! Grades one batch of a trainer's completions, all at once and without a run folder.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
@@ -70,9 +71,9 @@ pub async fn reward(request: &RewardRequest, listener: &Listener, stop: &Stop) -
         listener(Event::Warning(RewardWarning::LimitsAreForEachRank { count }.into()));
     }
 
-    pool.open_cache(listener);
+    let cache_was_sound_at = pool.open_cache(listener).map(|_| Instant::now());
     let grades = try_join_all(dialogues.into_iter().map(|dialogue| grader.grade(&pool, dialogue, stop))).await;
-    pool.close_cache(listener);
+    pool.flush_cache(cache_was_sound_at, listener);
     Ok(grades?.into_iter().map(|graded| graded.map(Reward::from)).collect())
 }
 

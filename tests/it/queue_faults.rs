@@ -79,7 +79,8 @@ fn a_server_that_is_unfit_from_the_start_is_refused_with_its_cause() {
     let valkey = Valkey::start("requirepass another");
     assert_both_refuse(&format!("{}/1", valkey.url), "password is wrong or missing");
     assert_both_refuse(&valkey.url.replace("://", "://:s3cret@"), "password is wrong or missing");
-    assert_both_refuse(&format!("{}/99", Valkey::start("").url), "no database of that number");
+    let valkey = Valkey::start("");
+    assert_both_refuse(&format!("{}/99", valkey.url), "no database of that number");
 }
 
 #[test]
