@@ -7,7 +7,7 @@ use serde_json::json;
 use super::console::Console;
 use super::exit::Exit;
 use super::signals::{self, StopSignals};
-use super::{progress, runtime, tables};
+use super::{allocator, progress, runtime, tables};
 use crate::analysis::score::Shortfall;
 use crate::client::event::{Event, Listener};
 use crate::client::stop::{Stop, StopReason};
@@ -36,6 +36,7 @@ pub fn show_forecast(forecast: &Forecast, samples_file: Option<&Path>, console: 
 }
 
 pub fn carry_out(request: &Request, console: Console) -> Result<Finished> {
+    allocator::suit_a_run(request);
     until_stopped(console, async |listener, stop| run::run(request, listener, stop).await)
 }
 

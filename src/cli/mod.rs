@@ -3,6 +3,7 @@
 //! What it prints for people is in the language of `--lang`, and in English without that flag. JSON documents are the
 //! same in both.
 
+mod allocator;
 mod arguments;
 mod chinese;
 mod command_groups;
@@ -29,6 +30,7 @@ use crate::domain::notice::Result;
 
 /// Runs the `clinjudge` binary. It is not part of the library's API.
 pub fn main() -> ExitCode {
+    allocator::suit_the_files();
     let arguments = match arguments::parse() {
         Ok(arguments) => arguments,
         Err(exit) => return exit.into(),

@@ -17,9 +17,11 @@ pub struct Piece<'a> {
     pub is_known: bool,
 }
 
-/// The pieces give the text back when joined. Each of the `known` texts is a piece where it first stands in it.
+/// The pieces give the text back when joined. Each of the `known` texts is a piece where it first stands in it,
+/// if a line or a JSON string ends with it. A text that is missed is merely stored twice.
 pub fn cut<'a>(text: &'a str, known: &[&str]) -> Vec<Piece<'a>> {
-    let mut places: Vec<Range<usize>> = known.iter().filter_map(|part| find(text, part)).collect();
+    let ends: Vec<usize> = memchr::memchr2_iter(b'\n', b'"', text.as_bytes()).chain([text.len()]).collect();
+    let mut places: Vec<Range<usize>> = known.iter().filter_map(|part| find(text, &ends, part)).collect();
     places.sort_unstable_by_key(|place| (place.start, Reverse(place.end)));
 
     let mut pieces = Vec::new();
@@ -66,15 +68,14 @@ fn fence_at_the_start(text: &[u8]) -> Option<usize> {
     if line.ends_with(b">") && line.contains(&b'-') { Some(line_end + 1) } else { None }
 }
 
-/// Preparing a search for a whole text takes longer than the search, so this goes by one byte: the last of the first
-/// character, which varies most in Chinese. A text that is missed is merely stored twice.
-fn find(text: &str, part: &str) -> Option<Range<usize>> {
-    let offset = part.chars().next()?.len_utf8() - 1;
+/// Trying the few `ends` takes less time than preparing a search for the part would.
+fn find(text: &str, ends: &[usize], part: &str) -> Option<Range<usize>> {
     let (text, part) = (text.as_bytes(), part.as_bytes());
-    let beginning = part.get(..SHORTEST_SHARED)?;
-    let last_start = text.len().checked_sub(part.len())?;
-    let start = memchr::memchr_iter(part[offset], &text[offset..=last_start + offset])
-        .filter(|&start| text[start..].starts_with(beginning))
+    let beginning: &[u8; SHORTEST_SHARED] = part.first_chunk()?;
+    let start = ends
+        .iter()
+        .filter_map(|end| end.checked_sub(part.len()))
+        .filter(|&start| text[start..].first_chunk() == Some(beginning))
         .take(MOST_PLACES_TRIED)
         .find(|&start| text[start..].starts_with(part))?;
     Some(start..start + part.len())

@@ -78,7 +78,12 @@ impl Marking {
 
     /// Details are not compared, so a marking that has one stands only for itself.
     pub(super) fn can_stand_for(&self, other: &Self) -> bool {
-        self.detail.is_none() && other.detail.is_none() && self.parsed == other.parsed && self.gold == other.gold
+        let has_the_same_gold = match (&self.gold, &other.gold) {
+            (Some(own), Some(others)) => are_alike(own, others),
+            (own, others) => own == others,
+        };
+        let has_no_detail = self.detail.is_none() && other.detail.is_none();
+        has_no_detail && has_the_same_gold && self.hits == other.hits && are_alike(&self.parsed, &other.parsed)
     }
 
     pub fn is_right(&self) -> bool {
@@ -105,6 +110,14 @@ impl Marking {
 
     pub fn gold_instances(&self) -> &[Instance] {
         self.gold.as_ref().map_or(&[], Parsed::as_instances)
+    }
+}
+
+/// A publisher's scorer gives a choice as the text of its letters, which is counted and written as the choice is.
+fn are_alike(one: &Parsed, other: &Parsed) -> bool {
+    match (one, other) {
+        (Parsed::Label(text), Parsed::Choice(letters)) => text.chars().eq(letters.iter()),
+        _ => one == other,
     }
 }
 

@@ -36,11 +36,12 @@ struct MessageParts<'a> {
     content: Vec<StoredPiece<'a>>,
 }
 
+/// The text comes first, since serde spells out the whole value in its error for each variant that does not fit.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum StoredPiece<'a> {
-    Named(TextName),
     Text(Cow<'a, str>),
+    Named(TextName),
 }
 
 /// On how many lines this start of the run has written each text.

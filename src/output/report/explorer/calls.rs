@@ -77,13 +77,13 @@ impl<'a> CallIndex<'a> {
 
     /// `known` are texts that the page holds already.
     pub fn views(&self, run: &'a str, item: &Item<'a>, known: &[&str], texts: &mut TextTable) -> Vec<CallView> {
-        let records = self.records.get(&ItemAddress::of_item(run, item));
-        records.into_iter().flatten().map(|record| self.view(run, record, known, texts)).collect()
+        let Some(records) = self.records.get(&ItemAddress::of_item(run, item)) else { return Vec::new() };
+        records.iter().map(|record| self.view(run, record, known, texts)).collect()
     }
 
     fn view(&self, run: &str, record: &Record, known: &[&str], texts: &mut TextTable) -> CallView {
         let request = (self.subject.request_of)(run, record).unwrap_or_default();
-        let mut messages = Vec::new();
+        let mut messages = Vec::with_capacity(request.messages.len());
         for message in &request.messages {
             messages.push((texts.add(&message.role), texts.add_in_pieces(&message.content, known)));
         }

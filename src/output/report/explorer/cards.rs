@@ -63,6 +63,11 @@ pub fn of_case<'a>(selected: &SelectedCase<'a>, writer: &AnswerWriter<'a>, texts
     }
     for card in &mut cards {
         card.turns.sort_by_key(|turn| turn.number);
+        // A list of one has room for four, and a page has thousands of them.
+        card.turns.shrink_to_fit();
+        for turn in &mut card.turns {
+            turn.answers.shrink_to_fit();
+        }
     }
     cards
 }

@@ -108,7 +108,8 @@ type Concerns<'a> = IndexMap<&'a str, Concern, FxBuildHasher>;
 
 fn concerns_by_case<'a>(board: &'a Leaderboard<'a>) -> Concerns<'a> {
     let measures = standing::item_measures(board);
-    let mut concerns = Concerns::default();
+    let most_items = board.entrants.iter().map(|entrant| entrant.items.len()).max().unwrap_or(0);
+    let mut concerns = Concerns::with_capacity_and_hasher(most_items, FxBuildHasher);
     for item in board.entrants.iter().flat_map(|entrant| &entrant.items) {
         concerns.entry(&item.job.case.id).or_default().add(item, standing::standing(item, &measures));
     }
@@ -119,8 +120,7 @@ fn concerns_by_case<'a>(board: &'a Leaderboard<'a>) -> Concerns<'a> {
 fn worst_cases<'a>(concerns: &Concerns<'a>) -> IndexSet<&'a str, FxBuildHasher> {
     let mut by_score: Vec<(&&str, &Concern)> = concerns.iter().collect();
     by_score.sort_by(|(_, one), (_, other)| one.by_score(other));
-    let mut flagged = by_score.clone();
-    flagged.retain(|(_, concern)| concern.is_flagged());
+    let mut flagged: Vec<_> = by_score.iter().copied().filter(|(_, concern)| concern.is_flagged()).collect();
     flagged.sort_by_key(|(_, concern)| Reverse(concern.worst_harm));
 
     let mut flagged = flagged.into_iter();
