@@ -38,7 +38,8 @@ fn a_list_that_is_parsed_may_have_a_million_values() {
     with_a_list("QA_pairs").run(&format!("{CASES} --lang zh")).exits(2).says("包含的值超过 1000000 个");
     assert_eq!(with_a_list("unused").json(CASES)["count"], 1);
 
-    let commas_in_a_text = format!(r#"{{"QA_pairs": [{{"question": "\"{}"}}]}}"#, "a,".repeat(1_000_001));
+    let commas_in_a_text =
+        format!(r#"{{"description": "", "QA_pairs": [{{"question": "\"{}"}}]}}"#, "a,".repeat(1_000_001));
     assert_eq!(project_with(commas_in_a_text).json(CASES)["count"], 1);
 }
 

@@ -18,6 +18,7 @@ use crate::input::exams::{EXPLANATION, QUESTION, QUESTION_TYPE};
 use crate::input::format::column::Column;
 use crate::input::format::column_choice::{ColumnChoice, ColumnRole};
 use crate::input::format::field::{Field, FieldOrigin, RawCell, text_as_a_cell};
+use crate::input::format::limits::MOST_COLUMNS;
 use crate::input::format::plain_id::plain_id;
 use crate::input::format::row::{ANY_SOURCE, Row};
 use crate::input::format::source_path;
@@ -132,7 +133,7 @@ pub fn other_columns(row: &Row, graded: Option<&Field>, task: &Task) -> Vec<Othe
             || task.fields.keys().chain(&task.slices).any(|name| loose(name) == key)
     };
     let mut others = Vec::new();
-    for field in row.fields.iter().filter(|field| !field.is_mapped() && !is_known(&field.key)) {
+    for field in row.fields.iter().filter(|field| !field.is_mapped() && !is_known(&field.key)).take(MOST_COLUMNS) {
         let paths = paths_to_answers(field, task);
         if paths.is_empty() {
             others.push(OtherColumn::new(field.name.to_string(), column_hints::of(&field.name)));

@@ -65,7 +65,8 @@ pub fn parts_of(row: &Row) -> Result<Parts> {
     };
     for field in &row.fields {
         // A mapped column is in the row a second time, under its own name.
-        let is_mapped_elsewhere = row.fields.iter().any(|other| other.is_mapped() && other.name == field.name);
+        let mut mapped = row.fields.iter().take_while(|other| other.is_mapped());
+        let is_mapped_elsewhere = mapped.any(|other| other.name == field.name);
         if field.is_mapped() || !is_mapped_elsewhere {
             add_column(field, &mut parts)?;
         }

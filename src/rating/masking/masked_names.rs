@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -30,7 +31,7 @@ pub struct MaskedNames {
     pub left: Vec<NameInText>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct NameInText {
     pub text: String,
     pub count: usize,
@@ -54,15 +55,13 @@ impl MaskedNames {
         let found = mask.find(text, author);
         let mut shown = String::new();
         let mut copied_up_to = 0;
-        for name in found.to_hide {
+        for name in &found.to_hide {
             shown.push_str(&text[copied_up_to..name.start]);
             shown.push_str(HIDDEN);
             copied_up_to = name.end;
-            add(&mut self.hidden, &NameInText::at(text, name));
         }
-        for name in found.to_leave {
-            add(&mut self.left, &NameInText::at(text, name));
-        }
+        add_all(&mut self.hidden, found.to_hide.into_iter().map(|name| NameInText::at(text, name)));
+        add_all(&mut self.left, found.to_leave.into_iter().map(|name| NameInText::at(text, name)));
         shown + &text[copied_up_to..]
     }
 
@@ -73,15 +72,10 @@ impl MaskedNames {
 
     pub fn add_to_file<'a>(path: &Path, further: impl IntoIterator<Item = &'a Self>) -> Result<()> {
         let mut names = Self::read(path);
-        for of_one_answer in further {
-            names.answers += of_one_answer.answers;
-            for name in &of_one_answer.hidden {
-                add(&mut names.hidden, name);
-            }
-            for name in &of_one_answer.left {
-                add(&mut names.left, name);
-            }
-        }
+        let further: Vec<&Self> = further.into_iter().collect();
+        names.answers += further.iter().map(|of_one_answer| of_one_answer.answers).sum::<usize>();
+        add_all(&mut names.hidden, further.iter().flat_map(|of_one_answer| &of_one_answer.hidden).cloned());
+        add_all(&mut names.left, further.iter().flat_map(|of_one_answer| &of_one_answer.left).cloned());
         names.hidden.sort_by_key(|name| Reverse(name.count));
         names.left.sort_by_key(|name| Reverse(name.count));
         let stored = StoredNames { format: FORMAT, names };
@@ -117,16 +111,19 @@ fn words_after(text: &str) -> String {
     }
 }
 
-fn add(list: &mut Vec<NameInText>, name: &NameInText) {
-    let position = list.iter().position(|known| known.text == name.text).unwrap_or(list.len());
-    if position == list.len() {
-        list.push(NameInText { text: name.text.clone(), count: 0, examples: Vec::new() });
-    }
-    let known = &mut list[position];
-    known.count += name.count;
-    for example in &name.examples {
-        if known.examples.len() < MOST_EXAMPLES && !known.examples.contains(example) {
-            known.examples.push(example.clone());
+fn add_all(list: &mut Vec<NameInText>, names: impl Iterator<Item = NameInText>) {
+    let mut positions: FxHashMap<String, usize> = list.iter().map(|known| known.text.clone()).zip(0..).collect();
+    for name in names {
+        let position = *positions.entry(name.text.clone()).or_insert(list.len());
+        if position == list.len() {
+            list.push(NameInText { text: name.text, count: 0, examples: Vec::new() });
+        }
+        let known = &mut list[position];
+        known.count += name.count;
+        for example in name.examples {
+            if known.examples.len() < MOST_EXAMPLES && !known.examples.contains(&example) {
+                known.examples.push(example);
+            }
         }
     }
 }
