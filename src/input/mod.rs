@@ -40,7 +40,6 @@ pub use format::column_choice::{ColumnChoice, ColumnRole};
 pub use format::file::InputFile;
 pub use format::header::HeaderRefusal;
 pub use format::limits::LARGEST_FILE;
-pub use format::memory::ensure_room_for_items;
 pub use format::panics::is_reading_under_guard;
 pub use format::place::Place;
 pub use format::row::Row;

@@ -75,7 +75,7 @@ fn what_does_not_fit_under_a_cap_on_memory_is_refused() {
     let run = "run exam --data input --model m --dry-run";
     under_the_cap(&project, run).exits(0);
     // An item counts as 4 KiB.
-    under_the_cap(&project, &format!("{run} --repeats 1000")).exits(2).says("300000 items").says("enough for 262144");
+    under_the_cap(&project, &format!("{run} --repeats 1000")).exits(2).says("300000 items");
 
     File::create(project.path("input")).unwrap().set_len(600 << 20).unwrap();
     under_the_cap(&project, CASES).exits(2).says("input: it is too large for the 1024 MiB of memory");

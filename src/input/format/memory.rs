@@ -6,7 +6,7 @@ use std::fs;
 use std::sync::LazyLock;
 
 use super::limits::MEBIBYTE;
-use crate::domain::notice::{Refusal, Result, ensure, kinds};
+use crate::domain::notice::{Refusal, Result, kinds};
 
 /// The cap counts what the allocator has only reserved, and a growing list is there twice while it moves.
 const PERCENT_FOR_INPUT: u64 = 40;
@@ -14,8 +14,6 @@ const PERCENT_FOR_INPUT: u64 = 40;
 const ALWAYS_FREE: u64 = MEBIBYTE as u64;
 /// The room of one parsed value with its list or table.
 const BYTES_PER_PIECE: u64 = 256;
-/// The room of one item while it is scored and reported, with the allocator's waste.
-const BYTES_PER_ITEM: u64 = 4096;
 
 static CAP: LazyLock<Option<u64>> = LazyLock::new(cap);
 
@@ -53,13 +51,6 @@ pub fn ensure_room_to_parse(text: &str) -> Result<()> {
     ensure_room_for(text.len() as u64 + pieces as u64 * BYTES_PER_PIECE)
 }
 
-pub fn ensure_room_for_items(items: usize) -> Result<()> {
-    let Some(cap) = *CAP else { return Ok(()) };
-    let most = (cap / BYTES_PER_ITEM) as usize;
-    ensure!(items <= most, MemoryRefusal::TooManyItems { items, most, mebibytes: cap_in_mebibytes() });
-    Ok(())
-}
-
 pub fn no_room() -> Refusal {
     Refusal::new(MemoryRefusal::NoRoom { mebibytes: cap_in_mebibytes() })
 }
@@ -90,12 +81,6 @@ kinds! {
             en: "it is too large for the {mebibytes} MiB of memory that this process may use; split it, or raise \
                  `ulimit -v`",
             zh: "本进程最多可用 {mebibytes} MiB 内存，容纳不下它；请拆分，或调高 `ulimit -v`",
-        }
-        TooManyItems { items: usize, most: usize, mebibytes: u64 } => {
-            en: "the run would have {items} items, and the {mebibytes} MiB of memory that this process may use are \
-                 enough for {most}; take fewer cases or models, or raise `ulimit -v`",
-            zh: "这次评测将有 {items} 个条目，而本进程最多可用的 {mebibytes} MiB 内存只够 {most} 个；\
-                 请减少病例或模型，或调高 `ulimit -v`",
         }
     }
 }

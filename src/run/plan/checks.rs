@@ -14,11 +14,10 @@ use crate::grading::consultation::ConsultationPrompts;
 use crate::grading::conversation::Conversation;
 use crate::grading::prompt::Prompt;
 use crate::grading::quiz;
-use crate::input::{ColumnChoice, ColumnRole, ensure_room_for_items};
+use crate::input::{ColumnChoice, ColumnRole};
 use crate::run::request::Request;
 
 pub fn check_plan(plan: &Plan, request: &Request, listener: &Listener) -> Result<()> {
-    ensure_room_for_items(plan.jobs().map(|job| job.case.turns.len()).sum())?;
     if plan.manifest.history == History::Reference {
         check_earlier_turns_have_references(plan)?;
     }
