@@ -74,7 +74,7 @@ fn what_does_not_fit_under_a_cap_on_memory_is_refused() {
     project.write("clinjudge.toml", "[endpoints.e]\nbase_url = 'http://127.0.0.1:9'\n[models.m]\nendpoint = 'e'\n");
     let run = "run exam --data input --model m --dry-run";
     under_the_cap(&project, run).exits(0);
-    // An item counts as 4 KiB.
+    // An item and its call count as 2 kB, against half of the cap.
     under_the_cap(&project, &format!("{run} --repeats 1000")).exits(2).says("300000 items");
 
     File::create(project.path("input")).unwrap().set_len(600 << 20).unwrap();
