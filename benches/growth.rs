@@ -54,11 +54,10 @@ fn compare_sizes(axis: &Axis) -> Vec<String> {
         print!("  {name:<34} {:>6.2} s {seconds:>7.2} s {ratio:>6.1} times", usual.cost.cpu_seconds);
         print!(" {:>5.0} MiB", large.cost.peak_mib);
 
-        // Every request repeats the earlier turns, so the job itself can grow more than tenfold.
-        let growth_of_text = large.bytes_sent as f64 / usual.bytes_sent.max(1) as f64;
-        let allowed = HIGHEST_RATIO * (growth_of_text / TIMES as f64).max(1.0);
-        if growth_of_text > HIGHEST_RATIO {
-            print!(", for {growth_of_text:.0} times the text in requests");
+        let growth_of_work = large.work.amount as f64 / usual.work.amount.max(1) as f64;
+        let allowed = HIGHEST_RATIO * (growth_of_work / TIMES as f64).max(1.0);
+        if growth_of_work > HIGHEST_RATIO {
+            print!(", for {growth_of_work:.0} times the {}", large.work.of_what);
         }
         println!();
         if ratio > allowed {

@@ -38,7 +38,7 @@ fn flags(flag: &str, values: &[String]) -> String {
 }
 
 fn raters_flags(count: usize) -> String {
-    flags("rater", &(1..=count).map(|number| format!("r{number}")).collect::<Vec<_>>())
+    flags("rater", &(1..=count).map(|number| format!("doctor{number}")).collect::<Vec<_>>())
 }
 
 fn reports(bench: &mut Bench, folders: &str) {
@@ -71,7 +71,7 @@ fn one_long_case(bench: &mut Bench, turns: usize) {
 fn on_a_run(bench: &mut Bench, size: Size) {
     run_and_grade(bench, size);
     bench.measure("report, pairs", "report run --format pairs --out pairs.jsonl");
-    bench.measure("compare", "compare run");
+    bench.measure_pairs(size.models, "compare", "compare run");
     bench.measure("agree --run", "agree --run run --human human.csv");
     bench.measure("report with agreement", "report run --out agreed.html");
     study(bench, size);
@@ -80,7 +80,7 @@ fn on_a_run(bench: &mut Bench, size: Size) {
 fn study(bench: &mut Bench, size: Size) {
     let sample = size.cases.clamp(10, 300);
     let raters = raters_flags(size.raters);
-    bench.measure("study plan", &format!("study plan run --raters {} --minutes 60", size.raters));
+    bench.measure("study plan", &format!("study plan run --raters {} --minutes 480", size.raters));
     bench.measure("study new", &format!("study new run {raters} --size {}", sample.max(2 * size.raters)));
     bench.measure("study add", &format!("study add run --size {}", sample / 2));
     inputs::rate_the_study(&bench.project, "run/studies/1");
@@ -124,7 +124,7 @@ fn runs(bench: &mut Bench, runs: usize) {
     for model in candidates(runs) {
         bench.prepare(&format!("run cmb-clin --data cases.json --model {model} --judge judge --out runs/{model}"));
     }
-    bench.measure("compare", "compare runs/*");
+    bench.measure_pairs(runs, "compare", "compare runs/*");
     bench.measure("compare --baseline", "compare runs/* --baseline m0");
     reports(bench, "runs/*");
     bench.measure("cache refill", "cache refill runs/* --cache refilled");

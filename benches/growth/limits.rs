@@ -72,7 +72,8 @@ fn sizes(trials: &mut Trials) {
         File::create(trials.project.path("input")).unwrap().set_len(bytes).unwrap();
         trials.is_refused(name, CASES, limit);
     }
-    trials.input(format!("id,question\n{}", "1,a\n".repeat(501))).is_refused("501 turns", CASES, "500");
+    let turns: String = (0..501).map(|turn| format!("1,q{turn}\n")).collect();
+    trials.input(format!("id,question\n{turns}")).is_refused("501 turns", CASES, "500");
 
     trials
         .project
@@ -210,5 +211,9 @@ fn toml(trials: &mut Trials) {
         CONFIG,
         "250000",
     );
-    trials.input(format!("blind_names = [{}]", "'name',".repeat(240_000))).is_read("TOML, 240,000 values", CONFIG);
+    trials.input(format!("blind_names = [{}]", "'name',".repeat(240_000))).is_refused(
+        "TOML, 240,000 values",
+        CONFIG,
+        "200 names",
+    );
 }

@@ -32,8 +32,14 @@ pub fn under_the_cap(project: &Project, arguments: &str) -> Finished {
 pub struct Step {
     pub name: String,
     pub cost: Cost,
-    /// The text of the requests that it sent, or that it only worked out.
-    pub bytes_sent: usize,
+    pub work: Work,
+}
+
+/// The part of a job that by its nature grows faster than its input.
+#[derive(Clone, Copy)]
+pub struct Work {
+    pub amount: usize,
+    pub of_what: &'static str,
 }
 
 pub struct Bench {
@@ -77,15 +83,23 @@ impl Bench {
 
     /// Measures a command that works out the same requests as the earlier step `twin` sent, and sends none.
     pub fn measure_like(&mut self, twin: &str, name: &str, arguments: &str) {
-        let bytes_sent = self.steps.iter().find(|step| step.name == twin).unwrap().bytes_sent;
+        let work = self.steps.iter().find(|step| step.name == twin).unwrap().work;
         self.measure(name, arguments);
-        self.steps.last_mut().unwrap().bytes_sent = bytes_sent;
+        self.steps.last_mut().unwrap().work = work;
+    }
+
+    /// Measures a command that tests every pair of so many `models`.
+    pub fn measure_pairs(&mut self, models: usize, name: &str, arguments: &str) {
+        self.measure(name, arguments);
+        self.steps.last_mut().unwrap().work = Work { amount: models * (models - 1) / 2, of_what: "pairs" };
     }
 
     fn measure_with_codes(&mut self, name: &str, arguments: &str, codes: &[i32]) {
         self.bytes_sent.store(0, SeqCst);
         let Finished { cost, code, stderr } = under_the_cap(&self.project, arguments);
         assert!(codes.contains(&code), "`{arguments}` exited with {code}: {stderr}");
-        self.steps.push(Step { name: name.to_owned(), cost, bytes_sent: self.bytes_sent.load(SeqCst) });
+        // Every request repeats the earlier turns.
+        let work = Work { amount: self.bytes_sent.load(SeqCst), of_what: "text in requests" };
+        self.steps.push(Step { name: name.to_owned(), cost, work });
     }
 }

@@ -8,18 +8,18 @@ use crate::support::project::{Project, RUN};
 use crate::support::server::{Request, Server, verdict};
 
 #[test]
-fn the_report_has_the_raw_calls_of_fifty_turns_and_says_where_the_rest_are() {
+fn the_report_has_the_raw_calls_of_twenty_turns_and_says_where_the_rest_are() {
     let server = Server::start(Request::usual).forgetful();
-    let project = Project::new(&server, 1, 52);
+    let project = Project::new(&server, 1, 22);
     project.json(&format!("{RUN} --lang en"));
 
     let data = explorer_data(&project.read("run/report.html"));
     let answers: Vec<&Value> = list(&data["cases"][0]["turns"]).iter().map(|turn| &turn["answers"][0]).collect();
-    assert_eq!(answers.len(), 52);
-    assert_eq!(list(&answers[49]["calls"]).len(), 2);
-    assert!(answers[50].get("calls").is_none());
-    let note = &data["texts"][whole_number(&answers[50]["facts"][0][1])];
-    assert_eq!(text(note), "After turn 50 they are only in the run's journal.");
+    assert_eq!(answers.len(), 22);
+    assert_eq!(list(&answers[19]["calls"]).len(), 2);
+    assert!(answers[20].get("calls").is_none());
+    let note = &data["texts"][whole_number(&answers[20]["facts"][0][1])];
+    assert_eq!(text(note), "After turn 20 they are only in the run's journal.");
 }
 
 #[test]

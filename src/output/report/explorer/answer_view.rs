@@ -23,9 +23,9 @@ use crate::output::report::leaderboard::Leaderboard;
 use crate::output::strings::Strings;
 
 /// Only the texts of this many earlier turns are sought in a request, since each is sought in all of it.
-pub const RECENT_TURNS: usize = 8;
+pub const RECENT_TURNS: usize = 4;
 /// Each request repeats all earlier turns, so those of a long conversation would outweigh the rest of the report.
-const MOST_TURNS_WITH_CALLS: usize = 50;
+const MOST_TURNS_WITH_CALLS: usize = 20;
 const MOST_INSTANCES_MARKED: usize = 300;
 /// Scores keep four decimals, since more would only lengthen the page.
 const SCORE_PRECISION: f64 = 1e4;

@@ -34,6 +34,10 @@ impl TextTable {
 
     /// Adds pieces that give the text back when joined, using the `known` texts wherever they stand in it.
     pub fn add_in_pieces(&mut self, text: &str, known: &[&str]) -> Vec<TextId> {
+        // Most messages of a long conversation are whole answers and questions.
+        if let Some(id) = self.texts.get_index_of(text) {
+            return vec![id];
+        }
         pieces::cut(text, known).into_iter().map(|piece| self.add(piece.text)).collect()
     }
 }
