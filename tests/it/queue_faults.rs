@@ -140,3 +140,16 @@ fn a_command_that_is_forbidden_in_mid_run_is_named_though_only_workers_use_it() 
     let rule = |rule| ["ACL", "SETUSER", "default", rule];
     stops_in_mid_run_and_resumes(&rule("-xreadgroup"), &rule("+xreadgroup"), "ACL forbids XREADGROUP");
 }
+
+#[test]
+#[ignore = "needs Valkey"]
+fn a_worker_names_a_password_that_the_server_has_begun_to_want() {
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 1, 1);
+    let valkey = Valkey::start("");
+    let _worker = valkey.worker(&project, "");
+    let mut connection = redis::Client::open(valkey.url.as_str()).unwrap().get_connection().unwrap();
+    redis::cmd("CONFIG").arg(&["SET", "requirepass", "another"]).exec(&mut connection).unwrap();
+    redis::cmd("CLIENT").arg(&["KILL", "TYPE", "normal"]).exec(&mut connection).unwrap();
+    eventually("the warning", || project.read("workers.log").contains("password is wrong or missing"));
+}

@@ -15,10 +15,9 @@ const OLDEST_VERSION: [u32; 2] = [6, 2];
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new("return"));
 
 /// A word that starts with `@` is a key of the inspection's own, and `SHA` is the script's hash.
-const COMMANDS: [&str; 29] = [
+const COMMANDS: [&str; 28] = [
     "SETEX @text 60 1",
     "EXISTS @text",
-    "TIME",
     "SCRIPT LOAD return",
     "EVALSHA SHA 1 @text",
     "HSET @hash field 1",
@@ -67,8 +66,12 @@ pub async fn check_what_it_says_it_is(mut connection: ConnectionManager) -> Resu
     }
 }
 
-/// It takes one round trip, and leaves nothing on a server that passes.
+/// It takes two round trips, and leaves nothing on a server that passes.
 pub async fn try_every_command(mut connection: ConnectionManager) -> Result<(), Unavailable> {
+    // One command goes ahead alone, since a server that wants a password hangs up on a pipeline without saying why.
+    let answered = redis::cmd("TIME").exec_async(&mut connection).await;
+    answered.map_err(|error| Unavailable::of_command("TIME", error))?;
+
     let key_prefix = format!("{PREFIX}:inspection:{:016x}:", rand::random::<u64>());
     let fill_in = |word: &str| match word.strip_prefix('@') {
         Some(key) => format!("{key_prefix}{key}"),
