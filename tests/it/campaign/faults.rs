@@ -130,8 +130,11 @@ impl DisturbedStart<'_> {
             let stopped = &output.json()["stopped"];
             assert!(stopped.is_null() || stopped.to_string().contains("budget"), "an outage stopped it: {stopped}");
         }
-        let failed = failed_calls(project) - failed_before;
-        assert!(failed <= MOST_FAILURES_BY_CHANCE, "an outage failed {failed} calls: {}", output.stderr);
+        // A session's turn that is cut off is recorded as failed, and its conversation starts again.
+        if self.lab.application.is_none() {
+            let failed = failed_calls(project) - failed_before;
+            assert!(failed <= MOST_FAILURES_BY_CHANCE, "an outage failed {failed} calls: {}", output.stderr);
+        }
     }
 
     /// A limit on the size of files lets the journal grow only a little. The manifest needs some room too.
