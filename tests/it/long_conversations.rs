@@ -19,7 +19,10 @@ fn the_report_has_the_raw_calls_of_twenty_turns_and_says_where_the_rest_are() {
     assert_eq!(list(&answers[19]["calls"]).len(), 2);
     assert!(answers[20].get("calls").is_none());
     let note = &data["texts"][whole_number(&answers[20]["facts"][0][1])];
-    assert_eq!(text(note), "After turn 20 they are only in the run's journal.");
+    assert_eq!(
+        text(note),
+        "After turn 20 they are only in the run's journal, which the command clinjudge calls prints."
+    );
 }
 
 #[test]
