@@ -13,7 +13,7 @@ from typing import Any
 from . import _result
 from ._errors import Incomplete, ServiceError, warn
 from ._http import Connection, multipart_form
-from ._options import FILE_OPTIONS, Source, Table, plain, rows_of, to_json, values_of
+from ._options import FILE_OPTIONS, Source, Table, ensure_ids_are_kept, plain, rows_of, to_json, values_of
 from ._result import Result, Row
 
 _LARGEST_BATCH = 100
@@ -66,6 +66,7 @@ class Client:
 
     def submit(self, task: str, *, data: Source, **fields: Any) -> str:
         """Starts a run on the service, and returns its id. `fields` are those of `POST /v1/runs`."""
+        ensure_ids_are_kept(data, fields.get("columns"))
         parts: list[tuple[str, str | Table]] = []
         for name, given in {"task": task, "data": data, **fields}.items():
             if given is None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _program, _result
 from ._errors import GateFailed, Incomplete
-from ._options import FilePath, Source, as_list
+from ._options import FilePath, Source, as_list, ensure_ids_are_kept
 from ._program import Outcome
 from ._result import Result, Row
 
@@ -23,6 +23,7 @@ def run(
     **options: Any,
 ) -> Result:
     """Asks models, and grades what they say. The same call resumes. `options` are the flags of `clinjudge run`."""
+    ensure_ids_are_kept(data, options.get("column"))
     outcome = _program.call("run", _operands(task), {"model": model, "data": data, "judge": judge, **options})
     return _result_of_run(outcome)
 
@@ -36,6 +37,7 @@ def grade(
     **options: Any,
 ) -> Result:
     """Grades answers that exist. `options` are the flags of `clinjudge grade`."""
+    ensure_ids_are_kept(data, options.get("column"))
     outcome = _program.call("grade", _operands(task), {"data": data, "answers": answers, "judge": judge, **options})
     return _result_of_run(outcome)
 
@@ -94,8 +96,9 @@ def _saved_report(outcome: Outcome) -> Path | None:
 def _conclude(outcome: Outcome, rows: list[Row], items: list[Row], page: Path | None) -> Result:
     html = page.read_text("utf-8") if page and page.is_file() else None
     result = Result(rows, outcome.document, outcome.warnings, items, outcome.folder, html)
-    # Where the results could not be saved, only a warning says so.
-    ending = "\n".join(outcome.closing_notes or outcome.warnings[-1:])
+    # The last note says how the work ended, and belongs in a traceback's headline. Where the results could not be
+    # saved, only a warning says so.
+    ending = "\n".join(outcome.closing_notes[-1:] + outcome.closing_notes[:-1] or outcome.warnings[-1:])
     if outcome.exit_code == _program.INCOMPLETE:
         raise Incomplete(ending, result)
     if outcome.exit_code == _program.GATE_FAILED:

@@ -20,6 +20,12 @@ FILE_OPTIONS = frozenset(
     ["data", "answers", "human", "judged", "key", "labels", "examples", "key_points", "identifiers"]
 )
 
+# These are the names in `ID` of `src/input/columns.rs`.
+_ID_COLUMNS = frozenset(
+    ["id", "case", "case_id", "idx", "sample_id", "prompt_id", "question_id", "index"]
+    + ["病例", "病例编号", "病例号", "病例id", "编号", "题号"]
+)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -38,6 +44,19 @@ def values_of(option: str, value: Any) -> list[str | Table]:
     return [_text_of(option, entry) for entry in as_list(value)]
 
 
+def ensure_ids_are_kept(data: Any, columns: Any) -> None:
+    """Rows without ids are numbered from 0. Answers or ratings that go by another index would meet the wrong cases."""
+    if not _is_of_pandas(data) or any(name is not None for name in data.index.names):
+        return
+    has_an_id_column = any(str(column).strip().lower() in _ID_COLUMNS for column in data.columns)
+    names_one = any(str(mapping).startswith("data.id") for mapping in as_list(columns))
+    if not has_an_id_column and not names_one and list(data.index) != list(range(len(data))):
+        raise ValueError(
+            "data has no column `id`, and its index is not 0, 1, 2…, as after sampling or filtering. To use the index "
+            'as the ids, give data.rename_axis("id"). To number the rows anew, give data.reset_index(drop=True).'
+        )
+
+
 def as_list(value: Any) -> list[Any]:
     is_several = isinstance(value, Iterable) and not isinstance(value, (str, bytes))
     return list(value) if is_several else [value]
@@ -53,6 +72,8 @@ def rows_of(name: str, table: Any) -> list[Any]:
         if not table.columns.is_unique:
             raise ValueError(f"{name} has two columns of the same name; rename one")
         return list(table.to_dict("records"))
+    if hasattr(table, "to_frame"):
+        raise TypeError(f'{name} takes rows, not one column; give a DataFrame, as from .to_frame("answer")')
     if isinstance(table, (Mapping, str, bytes)) or not isinstance(table, Iterable):
         raise TypeError(f"{name} takes rows: a DataFrame or a list of dictionaries, not a {type(table).__name__}")
     return list(table)

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import re
+import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _program
 from ._client import Client
-from ._errors import JudgeFailed, warn
+from ._errors import JudgeFailed, ServiceError, warn
 from ._options import Table, plain, to_json_lines
 from ._result import Row
 
 # What a judge can be given beside the dialogue, and the dataset's columns in which it is looked for.
 _USUAL_COLUMNS = {
-    "reference": ("reference", "solution"),
+    "reference": ("reference", "solution", "ground_truth", "参考答案"),
     "criteria": ("criteria", "rubrics"),
     "passages": ("passages",),
 }
+_RUBRIC_THAT_READS = {"criteria": "criteria", "passages": "faithfulness"}
+
+_OPENED_THINKING = re.compile(r"(<think>|<thinking>)\s*\Z")
+_LONGEST_OUTAGE_SECONDS = 600
+_SECONDS_BETWEEN_PROBES = 1
 
 
 class Reward:
@@ -25,6 +33,7 @@ class Reward:
     An empty completion gets the worst score. One on which the judge gave no verdict gets None.
 
     `columns` says where the dataset has the `reference`, `criteria` or `passages`, as in `{"reference": "answer"}`.
+    `prefix` is what the chat template writes before each completion, such as `<think>`.
     With a `client` the service grades, and otherwise this machine. `JudgeFailed` is raised after `patience` batches in
     a row without a verdict. `name` is for the trainer's logs. `options` are the flags of `clinjudge reward`, or with a
     client the fields of `POST /v1/grade`.
@@ -35,6 +44,7 @@ class Reward:
         judge: str | Iterable[str] | None = None,
         *,
         columns: Mapping[str, str] | None = None,
+        prefix: str = "",
         client: Client | None = None,
         patience: int = 3,
         name: str = "clinjudge",
@@ -44,9 +54,11 @@ class Reward:
             raise ValueError(f"the keys of columns must be among {', '.join(_USUAL_COLUMNS)}")
         self.__name__ = name
         self._columns = None if columns is None else dict(columns)
+        self._prefix = prefix
         self._client = client
         self._patience = patience
         self._options = {"judge": judge if judge is None or isinstance(judge, str) else list(judge), **options}
+        self._has_had_grades = False
         self._has_had_a_verdict = False
         self._batches_without_a_verdict = 0
         # A mistake in the config shows now, and not after the model has been loaded.
@@ -63,12 +75,14 @@ class Reward:
         material = self._material_in(dataset)
         if any(len(column) != len(completions) for column in [prompts, *material.values()]):
             raise ValueError("the prompts and the dataset's columns must have one entry for each completion")
+        self._warn_of_gaps_in(material)
 
         dialogues = []
         for position, completion in enumerate(completions):
-            messages = _as_messages(prompts[position], "user") + _as_an_answer(completion)
+            messages = _as_a_dialogue(prompts[position], completion, self._prefix)
             dialogues.append({"messages": messages, **{name: column[position] for name, column in material.items()}})
         grades = self._grade(dialogues)
+        self._has_had_grades = True
         self._watch_for_failures(grades)
         return [grade["reward"] for grade in grades]
 
@@ -77,13 +91,13 @@ class Reward:
             for column in self._columns.values():
                 if column not in dataset:
                     raise ValueError(f"the dataset has no column {column}; the trainer gave {', '.join(dataset)}")
-            return {name: list(dataset[column]) for name, column in self._columns.items()}
+            return {name: _first_filled(dataset, [column]) for name, column in self._columns.items()}
 
         material = {}
         for name, usual_columns in _USUAL_COLUMNS.items():
             found = [column for column in usual_columns if column in dataset]
             if found:
-                material[name] = list(dataset[found[0]])
+                material[name] = _first_filled(dataset, found)
         if not material:
             warn(
                 "The dataset has no column `reference` or `solution`, so the judge sees no reference answer. "
@@ -91,9 +105,33 @@ class Reward:
             )
         return material
 
+    def _warn_of_gaps_in(self, material: Mapping[str, list[Any]]) -> None:
+        if None in material.get("reference", []):
+            warn("Some rows of the dataset have no reference answer, so their completions are judged without one.")
+        if self._options.get("judge_profile") is not None:
+            return
+        for name, rubric in _RUBRIC_THAT_READS.items():
+            if any(material.get(name, [])) and self._options.get("rubric") in (None, "cmb-clin"):
+                warn(
+                    f'The rubric cmb-clin does not use the dataset\'s {name}. To grade by them, give rubric="{rubric}".'
+                )
+
+    def _grade_on(self, client: Client, dialogues: list[Row]) -> list[Row]:
+        """A service that has answered before is waited for, so that its restart does not end the training."""
+        deadline = time.monotonic() + _LONGEST_OUTAGE_SECONDS
+        while True:
+            try:
+                return client.grade(dialogues, **self._options)
+            except ServiceError as error:
+                is_down = error.status in (None, 502, 504)
+                if not (is_down and self._has_had_grades) or time.monotonic() > deadline:
+                    raise
+                warn(f"Waiting for up to 10 minutes for the service to come back ({error}).")
+            time.sleep(_SECONDS_BETWEEN_PROBES)
+
     def _grade(self, dialogues: list[Row]) -> list[Row]:
         if self._client is not None:
-            return self._client.grade(dialogues, **self._options)
+            return self._grade_on(self._client, dialogues)
         outcome = _program.call("reward", [Table("batch.jsonl", to_json_lines(dialogues))], self._options)
         grades: list[Row] = outcome.document["results"]
         for grade in grades:
@@ -105,21 +143,50 @@ class Reward:
         verdicts = [grade for grade in grades if grade["status"] == "scored"]
         failures = [grade for grade in grades if grade["reward"] is None]
         # A verdict from the cache does not show that the judge is up.
-        if any(not grade["cached"] for grade in verdicts):
+        is_up = any(not grade["cached"] for grade in verdicts)
+        if is_up:
             self._has_had_a_verdict = True
             self._batches_without_a_verdict = 0
         if not failures:
             return
 
-        cause = f"{failures[0]['status']}: {failures[0]['error']}"
-        if not verdicts:
+        causes = _causes_of(failures)
+        if not is_up and len(failures) > len(verdicts):
             self._batches_without_a_verdict += 1
             # One prompt can fill a batch and be filtered, but a first batch of failed calls means a wrong setting.
             if not self._has_had_a_verdict and all(grade["status"] == "call_failed" for grade in failures):
-                raise JudgeFailed(f"no call to the judge has succeeded ({cause})")
+                raise JudgeFailed(f"no call to the judge has succeeded ({causes})")
             if self._batches_without_a_verdict >= self._patience:
-                raise JudgeFailed(f"batches in a row without a verdict: {self._batches_without_a_verdict} ({cause})")
-        warn(f"The reward is None for {len(failures)} of {len(grades)} completions ({cause}).")
+                raise JudgeFailed(f"batches in a row without a verdict: {self._batches_without_a_verdict} ({causes})")
+        warn(f"The reward is None for {len(failures)} of {len(grades)} completions ({causes}).")
+
+
+def _causes_of(failures: list[Row]) -> str:
+    """Each status with its count, and one of its errors."""
+    errors = {grade["status"]: grade["error"] for grade in failures}
+    counts = Counter(grade["status"] for grade in failures)
+    return "; ".join(f"{count} {status}: {errors[status]}" for status, count in counts.most_common())
+
+
+def _first_filled(dataset: Mapping[str, Any], columns: list[str]) -> list[Any]:
+    """Datasets that were joined have blanks in each other's columns. A number, such as a dose, is taken as its text."""
+    values = []
+    for cells in zip(*(dataset[column] for column in columns)):
+        filled = [cell for cell in map(plain, cells) if cell not in (None, "")]
+        value = filled[0] if filled else None
+        values.append(str(value) if isinstance(value, (int, float)) else value)
+    return values
+
+
+def _as_a_dialogue(prompt: Any, completion: Any, prefix: str) -> list[Row]:
+    """Where the prompt opens the thinking, a completion that never closes it holds no answer."""
+    if isinstance(prompt, str) and (opened := _OPENED_THINKING.search(prompt)):
+        prompt, prefix = prompt[: opened.start()], opened[1]
+    answer = _as_an_answer(completion)
+    text = answer[-1]["content"]
+    if isinstance(text, str) and not text.lstrip().startswith(prefix) and not answer[-1].get("reasoning_content"):
+        answer[-1]["content"] = prefix + text
+    return _as_messages(prompt, "user") + answer
 
 
 def _without_the_completion(messages: Sequence[Row]) -> list[Row]:

@@ -150,3 +150,15 @@ def test_preference_pairs_are_exported() -> None:
     [pair] = clinjudge.report(result, format="pairs").rows
     assert "[score 4]" in str(pair["chosen"])
     assert "[score 2]" in str(pair["rejected"])
+
+
+def test_a_shuffled_frame_without_ids_is_not_numbered_anew_in_silence(models: MockModels) -> None:
+    cases = pandas.DataFrame({"question": ["头痛怎么办？", "发热怎么办？"]}).iloc[::-1]
+    answers = pandas.DataFrame({"id": [0, 1], "answer": ["止痛 [score 5]", "退热 [score 2]"]})
+    with pytest.raises(ValueError, match="rename_axis"):
+        clinjudge.grade("cmb-clin", data=cases, answers=answers, judge="judge")
+    with pytest.raises(TypeError, match="to_frame"):
+        clinjudge.grade("cmb-clin", data=cases.rename_axis("id"), answers=answers["answer"], judge="judge")
+
+    clinjudge.grade("cmb-clin", data=cases.rename_axis("id"), answers=answers, judge="judge")
+    assert [("头痛" in prompt) == ("止痛" in prompt) for prompt in models.prompts] == [True, True]

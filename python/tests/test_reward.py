@@ -128,3 +128,45 @@ def test_ranks_share_the_cache_and_leave_no_process(models: MockModels, monkeypa
     assert len(models.prompts) == 4
     with pytest.raises(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
+
+
+def test_thinking_that_the_prompt_opened_is_no_answer_until_it_closes() -> None:
+    completions = ["还在想 [score 5]", "想好了 [score 5]</think>多休息 [score 2]"]
+    assert as_trl(clinjudge.Reward("judge", columns={}), completions, "头痛？<think>\n") == [0, 0.25]
+    reward = clinjudge.Reward("judge", columns={}, prefix="<think>")
+    assert as_trl(reward, [[said(completion)] for completion in completions], [QUESTION]) == [0, 0.25]
+
+
+def test_each_row_gets_the_reference_that_it_has(models: MockModels) -> None:
+    columns: dict[str, Any] = {"reference": [None, 1207, float("nan")], "solution": ["限制饮酒", None, None]}
+    with pytest.warns(clinjudge.ClinjudgeWarning, match="Some rows .* no reference"):
+        assert as_trl(clinjudge.Reward("judge"), ["[score 3]"] * 3, **columns) == [0.5] * 3
+    references = [prompt.partition("<reference>\n")[2].partition("\n")[0] for prompt in models.prompts]
+    assert sorted(references) == ["", "1207", "限制饮酒"]
+
+
+def test_criteria_that_the_rubric_does_not_read_are_missed_aloud() -> None:
+    with pytest.warns(clinjudge.ClinjudgeWarning, match='rubric="criteria"'):
+        as_trl(clinjudge.Reward("judge"), ["[score 3]"], rubrics=[[{"criterion": "建议就医", "points": 4}]])
+
+
+def test_a_cached_verdict_does_not_hide_a_judge_that_gives_no_more() -> None:
+    reward = clinjudge.Reward("judge", columns={}, patience=2)
+    as_trl(reward, ["[score 5]"])
+    as_trl(reward, ["[score 5]", "甲", "乙"])
+    with pytest.raises(clinjudge.JudgeFailed, match="2 judge_failed"):
+        as_trl(reward, ["[score 5]", "丙", "丁"])
+
+
+def test_a_service_that_has_graded_is_waited_for(service: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    client = clinjudge.Client(service)
+    reward = clinjudge.Reward("judge", client=client, columns={})
+    as_trl(reward, ["[score 5]"])
+
+    def fail_once(*_: Any, **__: Any) -> None:
+        monkeypatch.delattr(client, "grade")
+        raise clinjudge.ServiceError("no answer")
+
+    monkeypatch.setattr(client, "grade", fail_once)
+    with pytest.warns(clinjudge.ClinjudgeWarning, match="Waiting"):
+        assert as_trl(reward, ["[score 2]"]) == [0.25]
