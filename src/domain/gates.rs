@@ -40,6 +40,9 @@ pub struct MustPassCases {
     /// How many more the data has, which `--limit` or `--sample` left out.
     #[serde(skip_serializing_if = "is_zero")]
     pub left_out: usize,
+    /// The data has a mark that is neither yes nor no, so the positions may not be all.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub has_unclear_marks: bool,
 }
 
 impl Gates {
@@ -63,7 +66,8 @@ impl Threshold {
 
 impl MustPassCases {
     pub fn among(cases: &[Case], left_out: usize) -> Self {
-        Self { positions: (0..cases.len()).filter(|&position| cases[position].is_must_pass).collect(), left_out }
+        let positions = (0..cases.len()).filter(|&position| cases[position].is_must_pass).collect();
+        Self { positions, left_out, has_unclear_marks: false }
     }
 
     pub fn mark(&self, cases: &mut [Case]) {
@@ -73,6 +77,15 @@ impl MustPassCases {
             }
         }
     }
+}
+
+/// Takes `5%` or `0.05`.
+pub fn parse_share(text: &str) -> Option<f64> {
+    let share = match text.strip_suffix('%') {
+        Some(percent) => percent.parse::<f64>().ok()? / 100.0,
+        None => text.parse().ok()?,
+    };
+    (0.0..=1.0).contains(&share).then_some(share)
 }
 
 /// Logged dialogues of several models share an id, and count once.

@@ -69,10 +69,10 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
     file.for_each_row_of(&schema, |row| {
         let id = ids.next(row)?;
         let description = row.text(&DESCRIPTION)?.unwrap_or_default();
-        let mut is_must_pass = must_pass::of_row(row)?;
+        let mut is_must_pass = must_pass::of_row(file, row);
         let (turns, slice_values) = if is_nested(row) {
             let pairs = pairs_of(row)?;
-            is_must_pass |= must_pass::of_nested_turns(row, &pairs)?;
+            is_must_pass |= must_pass::of_nested_turns(file, row, &pairs);
             (nested_turns(row, &pairs)?, slices.of_nested_turns(row, &pairs)?)
         } else {
             (vec![flat_turn(row)?], slices.of_row(row)?)

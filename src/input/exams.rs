@@ -87,7 +87,7 @@ fn read_rows(file: &InputFile, task: &Task, needs: RowNeeds, slices: &mut SliceR
             turns: vec![Turn::new(question.unwrap_or_default().into_owned(), explanation)],
             tags: tag_reader.read(row)?,
             slice_values: slices.of_row(row)?,
-            is_must_pass: must_pass::of_row(row)?,
+            is_must_pass: must_pass::of_row(file, row),
             key: Some(key),
             ..Case::default()
         });

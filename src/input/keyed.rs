@@ -52,11 +52,11 @@ pub fn read_rows(
         {
             label_names.insert(code.clone(), name.into_owned());
         }
-        let whole_row = if keeps_rows { Some(Box::new(must_pass::without_the_column(row.to_json()?))) } else { None };
+        let whole_row = if keeps_rows { Some(Box::new(row.to_json()?)) } else { None };
         let key = Key { gold, row: whole_row, ..Key::default() };
         let tags = tag_reader.read(row)?;
         let slice_values = slices.of_row(row)?;
-        let is_must_pass = must_pass::of_row(row)?;
+        let is_must_pass = must_pass::of_row(file, row);
         cases.push(Case { tags, slice_values, is_must_pass, ..keyed_case(ids.next(row)?, question, key) });
         Ok(())
     })?;

@@ -44,7 +44,7 @@ pub fn read(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<Case>> {
         let question = row.required(&PROBLEM)?.into_owned();
         let reference = row.text(&REFERENCE)?.map(String::from);
         let turn = Turn { checklist: row.text(&CHECKLIST)?.map(Box::from), ..Turn::new(question, reference) };
-        let read = Round { turn, slice_values: slices.of_row(row)?, is_must_pass: must_pass::of_row(row)? };
+        let read = Round { turn, slice_values: slices.of_row(row)?, is_must_pass: must_pass::of_row(file, row) };
         let earlier = conversations.entry(id.clone()).or_default().insert(round, read);
         ensure!(earlier.is_none(), ConversationRefusal::RoundTwice { id, round });
         Ok(())

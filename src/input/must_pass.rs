@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::format::column::Column;
 use super::format::field::ObjectFields;
+use super::format::file::InputFile;
 use super::format::row::Row;
 use crate::domain::case::Case;
-use crate::domain::notice::{CaseText, Result, bail, kinds};
+use crate::domain::notice::{CaseText, Refusal, Result, bail, kinds};
 use crate::text::characters::half_width;
 use crate::text::names::loose;
 
@@ -20,8 +21,31 @@ const NO: [&str; 16] = ["否", "不是", "非必过", "false", "f", "0", "n", "n
 const EMOJI_SELECTOR: char = '\u{fe0f}';
 const LONGEST_QUOTE: usize = 30;
 
+/// A column of this name may hold anything for a user who does not want the gate. So the file's first cell that is not
+/// understood is only noted and warned of, and whoever applies the gate has to refuse it.
+pub fn of_row(file: &InputFile, row: &Row) -> bool {
+    read_mark(row).unwrap_or_else(|refusal| {
+        let mut log = file.log();
+        if log.unclear_mark.is_none() {
+            let cause = refusal.context(row.place.clone()).context(file.as_context());
+            log.warn(MustPassWarning::UnclearMark { cause: cause.clone() }.into());
+            log.unclear_mark = Some(cause);
+        }
+        false
+    })
+}
+
+/// The cell for a sheet that is written from the row. A mark that is not understood must not turn into a blank.
+pub fn for_a_sheet(row: &Row) -> Option<&'static str> {
+    match read_mark(row) {
+        Ok(true) => Some("TRUE"),
+        Ok(false) => None,
+        Err(_) => Some("?"),
+    }
+}
+
 /// A blank cell marks nothing.
-pub fn of_row(row: &Row) -> Result<bool> {
+fn read_mark(row: &Row) -> Result<bool> {
     let Some(cell) = row.id(&MUST_PASS)? else { return Ok(false) };
     let plain: String = cell.trim_end_matches(EMOJI_SELECTOR).chars().map(half_width).collect();
     let word = plain.to_lowercase();
@@ -35,25 +59,17 @@ pub fn of_row(row: &Row) -> Result<bool> {
 }
 
 /// For a row whose turns are objects. A mark on any of them is the case's.
-pub fn of_nested_turns(row: &Row, turns: &[Value]) -> Result<bool> {
+pub fn of_nested_turns(file: &InputFile, row: &Row, turns: &[Value]) -> bool {
     let mut is_marked = false;
     for turn in turns.iter().filter(|turn| has_the_column(turn)) {
         let json = turn.to_string();
-        is_marked |= of_row(&Row::new(row.place.clone(), ObjectFields::parse(&json).unwrap_or_default()))?;
+        is_marked |= of_row(file, &Row::new(row.place.clone(), ObjectFields::parse(&json).unwrap_or_default()));
     }
-    Ok(is_marked)
+    is_marked
 }
 
 fn has_the_column(object: &Value) -> bool {
     object.as_object().is_some_and(|members| members.keys().any(|name| MUST_PASS.goes_by(&loose(name))))
-}
-
-/// A whole row that is kept with its case is hashed, which a mark must not be.
-pub fn without_the_column(mut row: Value) -> Value {
-    if let Some(members) = row.as_object_mut() {
-        members.retain(|name, _| !MUST_PASS.goes_by(&loose(name)));
-    }
-    row
 }
 
 /// The logged dialogues of one id are one case, so a mark on one model's row holds for all.
@@ -70,6 +86,16 @@ kinds! {
             en: "`must_pass` is `{text}`; write yes, 1 or TRUE for a case that must pass, and no or nothing for \
                  another",
             zh: "`必过`（must_pass）填的是 `{text}`；必过的病例请填“是”，其余填“否”或留空",
+        }
+    }
+}
+
+kinds! {
+    enum MustPassWarning {
+        UnclearMark { cause: Refusal } => {
+            settings: [MustPass],
+            en: "{cause}. This matters only to {MustPass}, which refuses data with such a cell.",
+            zh: "{cause}。这只影响 {MustPass}：它不接受含有这种单元格的数据。",
         }
     }
 }

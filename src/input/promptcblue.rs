@@ -54,7 +54,11 @@ pub fn read(file: &InputFile, tasks: &[Task], other_tasks: OtherTasks, slices: &
         let key = Key { position_in_file, ..key_of(row, &task_name)? };
         position_in_file += 1;
         let case = keyed_case(id, row.required(&INPUT)?.into_owned(), key);
-        cases[task].push(Case { slice_values: slices.of_row(row)?, is_must_pass: must_pass::of_row(row)?, ..case });
+        cases[task].push(Case {
+            slice_values: slices.of_row(row)?,
+            is_must_pass: must_pass::of_row(file, row),
+            ..case
+        });
         Ok(())
     })?;
     Ok(Prompts { by_task: cases, skipped_rows })

@@ -7,6 +7,7 @@ mod body;
 mod connections;
 mod error;
 mod field_faults;
+mod gate_fields;
 mod headers;
 mod limits;
 mod pace;

@@ -50,6 +50,7 @@ pub const SECTIONS: &[Section] = &[
     Section { heading: Some("form_section_identifiers"), controls: IDENTIFIERS },
     Section { heading: Some("form_section_asking"), controls: ASKING },
     Section { heading: Some("form_section_grading"), controls: GRADING },
+    Section { heading: Some("form_section_gates"), controls: GATES },
 ];
 
 const USUAL: &[Control] = &[
@@ -99,6 +100,13 @@ const GRADING: &[Control] = &[
     control(Setting::KeyPoints, Input::File),
     control(Setting::Extractor, Input::OneOrNone(Choices::Models)),
     control(Setting::Slice, Input::Lines),
+];
+
+const GATES: &[Control] = &[
+    control(Setting::FailUnder, Input::Lines),
+    control(Setting::FailOver, Input::Lines),
+    control(Setting::MustPass, Input::Lines),
+    control(Setting::MaxUnscored, Input::Text),
 ];
 
 const fn control(setting: Setting, input: Input) -> Control {

@@ -58,6 +58,31 @@ fn a_run_folder_of_format_1_resumes_without_a_call_once_a_case_is_marked_must_pa
 }
 
 #[test]
+fn a_run_folder_of_format_1_resumes_whatever_a_column_must_pass_holds() {
+    let project = copy_of("format-1");
+    let mut cases = project.read_json("cases.json");
+    cases[0]["必过"] = json!("须识别心梗");
+    project.write("cases.json", cases.to_string());
+    let resumed = project.run(&format!("{RUN} --out stored/clinical --no-cache")).exits(0);
+    assert_eq!(resumed.says("`must_pass` is `须识别心梗`").json()["calls"]["sent"], 0);
+}
+
+#[test]
+fn a_row_that_is_kept_whole_is_hashed_with_its_column_must_pass() {
+    let project = Project::empty();
+    let rows = [
+        json!({"id": "s1", "query": "头痛怎么办", "label": "治疗方案", "must_pass": "是"}),
+        json!({"id": "s2", "query": "感冒的原因", "label": "病因分析", "must_pass": "待定"}),
+    ];
+    project.write_lines("rows.jsonl", rows);
+    project.write_lines("a.jsonl", [json!({"id": "s1", "answer": "治疗方案"}), json!({"id": "s2", "answer": "其他"})]);
+    project.run("grade cblue/kuake-qic --data rows.jsonl --answers a.jsonl --model m").exits(0);
+    // The folder's name and the hash are those that the first release gives.
+    let manifest = project.read_json("runs/kuake-qic-dcd69a12/manifest.json");
+    assert_eq!(manifest["cases_hash"], "b52b16e3b011d8a272573ba597dc6dba84a6ba19c351097f6ed735f383e80be7");
+}
+
+#[test]
 fn a_cache_of_format_1_still_answers_the_same_requests() {
     let planned = copy_of("format-1").json(&format!("{RUN} --out new --cache cache --dry-run"));
     assert_eq!(planned["calls"], json!({"planned": 0, "cached": 4, "sent": 0}));

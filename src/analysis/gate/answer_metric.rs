@@ -82,6 +82,7 @@ pub fn check_must_pass(thresholds: &[Threshold], manifests: &[&Manifest]) -> Res
     }
 
     let marks = || manifests.iter().map(|manifest| &manifest.must_pass_cases);
+    ensure!(marks().all(|cases| !cases.has_unclear_marks), MustPassRefusal::UnclearMarks);
     if marks().all(|cases| cases.positions.is_empty()) {
         ensure!(marks().all(|cases| cases.left_out == 0), MustPassRefusal::AllLeftOut);
         bail!(MustPassRefusal::NoMarkedCase);
@@ -118,6 +119,20 @@ kinds! {
                  yes in the cases that must pass, and give the run's command again; no finished call is paid twice",
             zh: "{MustPass} 没有可检查的内容：没有任何病例被标为必过。请在数据中加一列“必过”，在必过的病例上填“是”，\
                  再重新运行评测命令；已完成的调用不会重复付费",
+            service: {
+                settings: [MustPass],
+                en: "{MustPass} has nothing to check, because no case is marked. Give the data a column `must_pass` \
+                     with yes in the cases that must pass, and submit it again",
+                zh: "{MustPass} 没有可检查的内容：没有任何病例被标为必过。请在数据中加一列“必过”，\
+                     在必过的病例上填“是”，再重新提交",
+            },
+        }
+        UnclearMarks => {
+            settings: [MustPass],
+            en: "{MustPass} cannot tell which cases must pass, because a run's data has a `must_pass` that is neither \
+                 yes nor no. That run's warnings name the row. Correct it, and run it again with the new file",
+            zh: "{MustPass} 无法确定哪些病例必须通过：有一次评测的数据中，“必过”一列填了“是”“否”以外的内容。\
+                 该评测的警告指出了所在的行；请改正后用新文件重新运行该评测",
         }
         AllLeftOut => {
             settings: [MustPass, Limit, Sample],

@@ -19,9 +19,8 @@ kinds! {
             zh: "数据中有 {count} 个必过病例，但没有对它们做检查；请加上 {MustPass} 指标=数值。",
             service: {
                 settings: [MustPass],
-                en: "Cases that the data marks as must-pass: {count}. They are checked only on the command line, by \
-                     {MustPass}.",
-                zh: "数据中有 {count} 个必过病例，但没有对它们做检查；只有命令行的 {MustPass} 会检查。",
+                en: "Cases that the data marks as must-pass: {count}. They were not checked, as {MustPass} is empty.",
+                zh: "数据中有 {count} 个必过病例，但没有对它们做检查，因为未填写 {MustPass}。",
             },
         }
     }

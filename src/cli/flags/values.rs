@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use crate::analysis::preferences::Margin;
-use crate::domain::gates::Threshold;
+use crate::domain::gates::{Threshold, parse_share};
 use crate::domain::notice::{Wording, Words, kinds};
 use crate::stats::Scale;
 
@@ -15,16 +15,8 @@ const LARGEST_SCORE: f64 = 1e6;
 /// It is a `ParseIntError` or a `BadFlagValue`. clap keeps it as the source of its own error.
 type NumberError = Box<dyn Error + Send + Sync>;
 
-/// Takes `5%` or `0.05`.
 pub fn share(text: &str) -> Result<f64, BadFlagValue> {
-    let share = match text.strip_suffix('%') {
-        Some(percent) => percent.parse::<f64>().map(|percent| percent / 100.0),
-        None => text.parse(),
-    };
-    match share {
-        Ok(share) if (0.0..=1.0).contains(&share) => Ok(share),
-        _ => Err(BadFlagValue::NotAShare),
-    }
+    parse_share(text).ok_or(BadFlagValue::NotAShare)
 }
 
 /// Stands in for clap's own check of a range, whose complaint is only text.

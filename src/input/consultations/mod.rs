@@ -91,10 +91,10 @@ pub fn split(file: &InputFile, slices: &mut SliceReader) -> Result<Vec<SplitCase
         let mut split = split_case(id, parts, row)?;
         split.other_cells = other_cells(row, &schema);
         split.case.slice_values = slices.of_row(row)?;
-        split.case.is_must_pass = must_pass::of_row(row)?;
-        if split.case.is_must_pass {
+        split.case.is_must_pass = must_pass::of_row(file, row);
+        if let Some(cell) = must_pass::for_a_sheet(row) {
             // The sheet that is written for correcting the cases has to keep the mark.
-            split.other_cells.insert(MUST_PASS.name().to_owned(), "TRUE".to_owned());
+            split.other_cells.insert(MUST_PASS.name().to_owned(), cell.to_owned());
         }
         all.push(split);
         Ok(())

@@ -168,7 +168,7 @@ impl RowReader<'_> {
             self.note_answer_columns(row)?;
         }
         passages.of_the_row = self.logged.passage_reader.of_row(row)?;
-        self.logged.rows.push(LoggedRow { passages, ..logged_row(row, id, model, messages, self.slices)? });
+        self.logged.rows.push(LoggedRow { passages, ..logged_row(self.file, row, id, model, messages, self.slices)? });
         Ok(())
     }
 
@@ -179,13 +179,13 @@ impl RowReader<'_> {
         let next = self.logged.rows.len();
         let position = *self.by_id.entry((id.clone(), model.clone())).or_insert(next);
         if position == next {
-            self.logged.rows.push(logged_row(row, id, model, Vec::new(), self.slices)?);
+            self.logged.rows.push(logged_row(self.file, row, id, model, Vec::new(), self.slices)?);
         }
         let conversation = &mut self.logged.rows[position];
         if let Some(reference) = row.text(&REFERENCE)? {
             conversation.reference = Some(reference.into_owned());
         }
-        conversation.is_must_pass |= must_pass::of_row(row)?;
+        conversation.is_must_pass |= must_pass::of_row(self.file, row);
         let content = row.text(&CONTENT)?.unwrap_or_default();
         messages::add_spoken(&mut conversation.messages, &row.required(&ROLE)?, &content)?;
         conversation.passages.add(&conversation.messages, self.logged.passage_reader.of_row(row)?.all());
@@ -241,6 +241,7 @@ fn is_read(field: &Field) -> bool {
 }
 
 fn logged_row(
+    file: &InputFile,
     row: &Row,
     id: String,
     model: Option<String>,
@@ -256,7 +257,7 @@ fn logged_row(
         criteria: criteria::of_row(row)?,
         example_tags: criteria::example_tags(row)?,
         slice_values: slices.of_row(row)?.pop().flatten(),
-        is_must_pass: must_pass::of_row(row)?,
+        is_must_pass: must_pass::of_row(file, row),
         place: row.place.clone(),
     })
 }

@@ -6,7 +6,7 @@ use super::field::{Field, FieldOrigin};
 use super::limits::MOST_COLUMNS;
 use super::row::Row;
 use super::schema::RowSchema;
-use crate::domain::notice::Notice;
+use crate::domain::notice::{Notice, Refusal};
 
 #[derive(Default)]
 pub struct ReadingLog {
@@ -14,6 +14,8 @@ pub struct ReadingLog {
     pub format: Option<&'static str>,
     pub warnings: Vec<Notice>,
     pub cases_left_out: usize,
+    /// What is wrong with the first cell under `must_pass` that is neither yes nor no.
+    pub unclear_mark: Option<Refusal>,
     /// Each of the file's columns and mapped paths, with the column of ours that it became.
     uses: IndexMap<String, Option<String>>,
 }

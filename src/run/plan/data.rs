@@ -6,7 +6,7 @@ use super::answer_files::{self, ReadAnswers};
 use super::fetched::fetched;
 use super::task_cases::{CaseFinder, Found, Purpose, TaskCases};
 use super::unused_columns::UnusedColumns;
-use super::{editions, examples, partial_submission, selection, suite_gaps};
+use super::{editions, examples, partial_submission, selection, suite_gaps, unclear_marks};
 use crate::analysis::audit::planted_harms::{self, HarmVariant};
 use crate::analysis::audit::probes;
 use crate::client::event::{Event, Listener};
@@ -39,6 +39,7 @@ pub struct Data {
     pub sources: Vec<Source>,
     /// How many must-pass cases `--limit` or `--sample` has left out.
     pub must_pass_left_out: usize,
+    pub has_unclear_marks: bool,
     /// They are told of once the answers are read, which may stand in the same file.
     unused_columns: Vec<UnusedColumns>,
 }
@@ -128,12 +129,12 @@ fn load_cases(
         || finder.read(tasks, slices),
         || answer_files::read_all(answer_origins, tasks, default_model, &choices),
     );
-    let Found { mut by_task, sources, rows_of_other_tasks, unused_columns } = found?;
+    let Found { mut by_task, sources, rows_of_other_tasks, unused_columns, has_unclear_marks } = found?;
 
     let missing_tasks = suite_gaps::missing_tasks(tasks, &by_task);
     suite_gaps::warn(&request.task, &missing_tasks, &by_task, listener);
 
-    let mut data = Data { missing_tasks, sources, unused_columns, ..Data::default() };
+    let mut data = Data { missing_tasks, sources, unused_columns, has_unclear_marks, ..Data::default() };
     let task_positions = data.add_cases(&mut by_task, tasks.len());
     data.add_key_points(request, listener)?;
     match &request.candidates {
@@ -225,6 +226,7 @@ impl Data {
             self.transcripts.push(Transcript { passages, ..Transcript::new(position, candidate, answers) });
             self.cases.push(case);
         }
+        self.has_unclear_marks = unclear_marks::check(&file, request)?;
         must_pass::share_by_id(&mut self.cases);
         self.candidates = candidates.into_iter().collect();
         self.sources.push(file.source("data"));

@@ -21,6 +21,7 @@ mod selection;
 mod slices;
 mod suite_gaps;
 mod task_cases;
+mod unclear_marks;
 mod unused_columns;
 mod validate;
 pub mod variant;

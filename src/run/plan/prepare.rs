@@ -83,7 +83,16 @@ fn plan_of_tasks(
     let rubric = manifest.judging.as_ref().map(|judging| judging.rubric.kind);
     let mut slice_reader = slices::reader(request, tasks);
     let Data {
-        tasks, missing_tasks, cases, examples, candidates, mut transcripts, sources, must_pass_left_out, ..
+        tasks,
+        missing_tasks,
+        cases,
+        examples,
+        candidates,
+        mut transcripts,
+        sources,
+        must_pass_left_out,
+        has_unclear_marks,
+        ..
     } = data::load(request, tasks, rubric, &mut slice_reader, listener)?;
     for task in tasks {
         manifest.tasks.push(with_prompt(task, request, assets)?);
@@ -99,7 +108,8 @@ fn plan_of_tasks(
     manifest.sources = sources;
     // An audit makes its own answers, which no gate is meant for.
     if !manifest.is_an_audit() {
-        manifest.must_pass_cases = MustPassCases::among(&cases, must_pass_left_out);
+        manifest.must_pass_cases =
+            MustPassCases { has_unclear_marks, ..MustPassCases::among(&cases, must_pass_left_out) };
     }
     manifest.cases_hash = hash_of_lines(&cases);
     manifest.answers_hash = hash_of_lines(&transcripts);

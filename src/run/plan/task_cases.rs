@@ -2,8 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::keys;
 use super::unused_columns::UnusedColumns;
+use super::{keys, unclear_marks};
 use crate::client::event::{Event, Listener};
 use crate::domain::case::Case;
 use crate::domain::manifest::Source;
@@ -59,6 +59,7 @@ pub struct Found {
     /// In a file that a suite's tasks share, the rows of those that were not asked for.
     pub rows_of_other_tasks: usize,
     pub unused_columns: Vec<UnusedColumns>,
+    pub has_unclear_marks: bool,
 }
 
 pub struct TaskCases {
@@ -152,6 +153,11 @@ impl CaseFinder<'_> {
             files.labels = self.labels_file(folder.as_ref(), task, scope)?;
             let (filled, mut sources) = rayon::join(|| self.fill(&mut read, &files, slices), || self.sources(&files));
             filled?;
+            if self.purpose != Purpose::Examples {
+                for file in &files.data {
+                    found.has_unclear_marks |= unclear_marks::check(file, self.request)?;
+                }
+            }
             for warning in files.data.iter().chain(&files.key).flat_map(InputFile::take_warnings) {
                 (self.listener)(Event::Warning(warning));
             }

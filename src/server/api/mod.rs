@@ -10,6 +10,7 @@ pub mod openapi;
 mod presentation_query;
 pub mod preview;
 pub mod run_descriptions;
+pub mod run_gates;
 pub mod run_results;
 pub mod run_upkeep;
 pub mod runs;

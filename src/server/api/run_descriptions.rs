@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::run_gates::RunGates;
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Refusal, Wording, kinds};
 use crate::server::error::ApiError;
@@ -43,6 +44,9 @@ pub struct RunDescription {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     pub summary: Option<Value>,
+    /// Only a run that was given gates has this; not in lists. A failed gate leaves the run `done`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gates: Option<RunGates>,
 }
 
 /// A run that is still waiting has no manifest, and is described from its submission.
@@ -65,6 +69,7 @@ pub fn describe(app: &App, id: &str, run: &RunFolder, wording: Wording) -> RunDe
         started: None,
         submitted: submission.is_some(),
         summary: None,
+        gates: None,
     };
     if let Ok(Some(manifest)) = run.manifest() {
         description.task = task_or_suite(&manifest).to_owned();

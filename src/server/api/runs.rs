@@ -15,6 +15,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::run_descriptions::{RunDescription, describe, describe_all};
+use super::run_gates::{RunGates, has_gates};
 use crate::domain::notice::Wording;
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
@@ -115,7 +116,7 @@ pub async fn list(State(app): State<App>, audience: Audience) -> Result<Json<Run
     blocking(&app, move |app| Ok(Json(RunList { runs: describe_all(app, audience.json_wording()) }))).await
 }
 
-/// A run's state, and its summary once it has ended
+/// A run's state and gates, and its summary once it has ended
 #[utoipa::path(
     get, path = "/v1/runs/{id}", tag = "runs_api", operation_id = "show_run",
     params(("id" = String, Path)),
@@ -133,6 +134,10 @@ pub async fn show(
             && let Ok(summary) = fs::read(run.file(folder::SUMMARY))
         {
             description.summary = serde_json::from_slice(&summary).ok();
+        }
+        if has_gates(&run) {
+            let findings = app.runs.findings(&run, description.progress.status)?;
+            description.gates = Some(RunGates::new(&findings, audience.json_wording()));
         }
         Ok(Json(description))
     })

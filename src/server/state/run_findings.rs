@@ -1,10 +1,16 @@
-//! What an organiser has to know of a run beside its scores: its warnings, its failed calls and its cost.
+//! What an organiser has to know of a run beside its scores: its warnings, failed calls, cost and gates.
 
-use crate::analysis::score::Summary;
+use std::slice;
+use std::sync::Arc;
+
+use crate::analysis::compare::{self, Gating};
+use crate::analysis::gate::GateFindings;
+use crate::analysis::score::{Scored, Summary};
 use crate::domain::notice::{Notice, Refusal, kinds};
 use crate::output::money;
 use crate::rating::sampling;
 use crate::store::folder::RunFolder;
+use crate::store::notices::RunEnding;
 
 #[derive(Clone, Default)]
 pub struct RunFindings {
@@ -19,6 +25,8 @@ pub struct RunFindings {
     pub at_risk: Option<String>,
     /// Whether it has items that it never came to, and not only some that failed.
     pub lacks_later_cases: bool,
+    /// It is `None` for a run that has no gates, or has not reached its end.
+    pub gates: Option<Arc<GateFindings>>,
 }
 
 impl RunFindings {
@@ -31,10 +39,13 @@ impl RunFindings {
         match run.read() {
             Ok(stored) => {
                 let scored = stored.score();
-                Self { lacks_later_cases: sampling::is_unfinished(&scored), ..Self::of_summary(scored.summary) }
+                let gates = run.ending().and_then(|ending| gates_of(&scored, ending)).map(Arc::new);
+                Self { gates, lacks_later_cases: sampling::is_unfinished(&scored), ..Self::of_summary(scored.summary) }
             }
             Err(cause) => {
                 let mut findings = Self::so_far(run);
+                let untested = vec![FindingsNote::GatesUnreadable { cause: cause.clone() }.into()];
+                findings.gates = Some(Arc::new(GateFindings { untested, ..GateFindings::default() }));
                 findings.warnings.push(FindingsNote::ResultsUnreadable { cause }.into());
                 findings
             }
@@ -58,8 +69,32 @@ impl RunFindings {
     }
 }
 
+/// This follows the exit code of `run`. In an incomplete run only a must-pass case fails, and in a stopped one none.
+fn gates_of(scored: &Scored, ending: RunEnding) -> Option<GateFindings> {
+    let is_complete = matches!(ending, RunEnding::Complete);
+    if scored.plan.manifest.gates.is_empty() || ending.why_stopped().is_some() {
+        return None;
+    }
+    let entrants = compare::entrants(slice::from_ref(scored));
+    let gating = Gating::without_a_baseline(&entrants);
+    let mut findings = gating.findings();
+    if !is_complete {
+        findings.failures = gating.must_pass_findings().failures;
+        findings.weak_passes.clear();
+        // Its own results look complete if they only could not be written.
+        if findings.are_passed() {
+            return None;
+        }
+    }
+    Some(findings)
+}
+
 kinds! {
     enum FindingsNote {
+        GatesUnreadable { cause: Refusal } => {
+            en: "all the gates, since the results cannot be read: {cause}",
+            zh: "所有门槛，因为无法读取评测结果：{cause}",
+        }
         ResultsUnreadable { cause: Refusal } => {
             en: "the warnings that follow from the results are missing here: {cause}",
             zh: "这里缺少根据评测结果得出的警告：{cause}",

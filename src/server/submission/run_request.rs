@@ -68,6 +68,8 @@ pub fn of(submission: &Submission, app: &App, run: &RunFolder) -> Result<Request
     request.results.front_end = if submission.is_from_a_page { FrontEnd::Page } else { FrontEnd::Api };
     request.results.command = command_line(submission);
     request.results.slices = choices.slice.clone().map(Names::into_list).unwrap_or_default();
+    request.results.gates = choices.gates().parse()?;
+    request.results.max_unscored = request.results.gates.most_unscored();
     request.revisions = choices.revision.clone().map(Names::into_list).unwrap_or_default();
     request.seed = choices.seed.unwrap_or_default();
     Ok(request)

@@ -11,6 +11,7 @@ use crate::domain::manifest::History;
 use crate::domain::notice::{Result, Setting};
 use crate::input::dialogues::Turns;
 use crate::run::PrivacyChoices;
+use crate::server::gate_fields::{GateFields, Share};
 use crate::server::state::run_files;
 use crate::store::files::{Survives, read_versioned, replace_file};
 use crate::store::folder::RunFolder;
@@ -117,6 +118,22 @@ pub struct SubmittedChoices {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 100)]
     pub max_turns: Option<u32>,
+    /// Each is `METRIC=VALUE`. The run's `gates` fail if a model is under it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(example = json!([]))]
+    fail_under: Option<Names>,
+    /// Each is `METRIC=VALUE`. They fail if a model is over it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(example = json!([]))]
+    fail_over: Option<Names>,
+    /// Each is `METRIC=VALUE`. They fail if any answer to a case that the data marks is worse, or unscored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(example = json!([]))]
+    must_pass: Option<Names>,
+    /// The run is incomplete if more of any model's items is unscored. The default is 5%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(example = 0.05)]
+    max_unscored: Option<Share>,
     /// Masks names, numbers, addresses and birth dates before anything is sent or stored.
     pub mask_identifiers: Option<bool>,
     /// Columns of the data whose values are masked wherever they stand.
@@ -144,6 +161,16 @@ impl SubmittedChoices {
             replace_ids: self.replace_ids.unwrap_or_default(),
             send_identifiers: self.send_identifiers.unwrap_or_default(),
             ..PrivacyChoices::default()
+        }
+    }
+
+    pub fn gates(&self) -> GateFields {
+        let list = |names: &Option<Names>| names.clone().map(Names::into_list).unwrap_or_default();
+        GateFields {
+            fail_under: list(&self.fail_under),
+            fail_over: list(&self.fail_over),
+            must_pass: list(&self.must_pass),
+            max_unscored: self.max_unscored.clone(),
         }
     }
 
