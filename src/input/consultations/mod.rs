@@ -233,7 +233,7 @@ kinds! {
         }
         InTheComplaint => {
             en: "the complaint names the diagnosis, which counts as a leak",
-            zh: "主诉中写有诊断，会计为泄露",
+            zh: "主诉中写有诊断，将算作泄露",
         }
         InTheHistory => {
             en: "the history names the diagnosis, which is hidden from the patient and in the whole record",
@@ -257,7 +257,7 @@ kinds! {
         }
         InTheFindings => {
             en: "a finding names the diagnosis, which counts as a leak if the doctor has not named it before",
-            zh: "检查结果中写有诊断，若医生此前没有说出，会计为泄露",
+            zh: "检查结果中写有诊断，若医生此前没有说出，将算作泄露",
         }
     }
 }

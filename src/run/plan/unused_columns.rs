@@ -66,9 +66,11 @@ kinds! {
                  如需按某一列查看结果，请用 {Slice} 指定",
         }
         ColumnsNotUsed { file: String, columns: Listed } => {
-            settings: [Slice],
-            en: "{file}: these columns were not used: {columns}. For results by one of them, name it in {Slice}",
-            zh: "{file}：以下各列未被使用：{columns}。如需按其中某一列查看结果，请用 {Slice} 指定",
+            settings: [Slice, Column],
+            en: "{file}: these columns were not used: {columns}. For results by one of them, name it in {Slice}. \
+                 If one holds the description or the reference, say so in {Column}, as in data.reference=COLUMN",
+            zh: "{file}：以下各列未被使用：{columns}。如需按其中某一列查看结果，请用 {Slice} 指定。\
+                 如果某一列其实是病例描述或参考答案，请用 {Column} 指明，例如 data.reference=列名",
         }
     }
 }
