@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _result
-from ._errors import Incomplete, ServiceError, warn
+from ._errors import GateFailed, Incomplete, ServiceError, warn
 from ._http import Connection, multipart_form
 from ._options import FILE_OPTIONS, Source, Table, ensure_ids_are_kept, plain, rows_of, to_json, values_of
 from ._result import Result, Row
@@ -97,8 +97,15 @@ class Client:
         result = Result(_result.rows_of_run(summary), summary, summary["warnings"], items, html=html)
         for warning in result.warnings:
             warn(warning)
+        gates = state.get("gates", {})
+        if gates.get("failures"):
+            raise GateFailed("\n".join(gates["failures"]), result)
         if state["status"] != "done":
             raise Incomplete(ending, result)
+        if gates.get("untested"):
+            raise Incomplete("not tested: " + "\n".join(gates["untested"]), result)
+        for weak_pass in gates.get("weak_passes", []):
+            warn(weak_pass)
         return result
 
     def request(self, method: str, path: str, body: Any = None) -> Any:
