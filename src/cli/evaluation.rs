@@ -15,6 +15,7 @@ use crate::domain::notice::{Notice, Result, kinds};
 use crate::run::{self, Finished, Forecast, Request};
 use crate::store::files::{Survives, replace_file};
 use crate::store::folder;
+use crate::store::owned_files::ensure_no_run_owns;
 
 pub fn dry_run(request: &Request, samples_file: Option<&Path>, console: Console) -> Result<Exit> {
     let forecast = runtime::on_one_thread(run::forecast(request, &progress::listener(console)))?;
@@ -28,6 +29,7 @@ pub fn show_forecast(forecast: &Forecast, samples_file: Option<&Path>, console: 
         tables::forecast::show(forecast, console);
     }
     if let Some(path) = samples_file {
+        ensure_no_run_owns(path)?;
         let document = json!({"format": run::samples::FORMAT, "requests": forecast.samples});
         replace_file(path, Survives::ACrash, |file| Ok(serde_json::to_writer_pretty(file, &document)?))?;
         console.show_beside_json(&EndingLine::Samples { count: forecast.samples.len(), path: path.to_owned() });

@@ -30,6 +30,7 @@ use crate::settings::assets::Assets;
 use crate::stats::Scale;
 use crate::stats::bootstrap::Bootstrap;
 use crate::store::folder::{self, RunFolder, StoredRun};
+use crate::store::run_names;
 
 pub const EPSILON: f64 = 0.2;
 pub const RESAMPLES: u32 = 2000;
@@ -156,7 +157,7 @@ pub fn agree(request: &AgreementRequest, listener: &Listener) -> Result<(Checked
 }
 
 pub fn check(request: &AgreementRequest, listener: &Listener) -> Result<Checked> {
-    let stored = folder::read_all(&request.runs)?;
+    let stored = run_names::read_all(&request.runs)?;
     let names = if stored.len() > 1 { several_runs::names_apart(&stored)? } else { Vec::new() };
     let mut about_the_runs = Vec::new();
     let mut runs = Vec::new();

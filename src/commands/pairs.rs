@@ -10,8 +10,10 @@ use crate::analysis::score::Scored;
 use crate::domain::notice::{Common, Context, Listed, Notice, Result, kinds};
 use crate::output::export::{LLAMA_FACTORY_FILE, LlamaFactoryLine, TrlLine};
 use crate::store::files::{Survives, replace_file};
-use crate::store::folder::{self, StoredRun};
+use crate::store::folder::StoredRun;
 use crate::store::json_lines::write_lines;
+use crate::store::owned_files::ensure_no_run_owns;
+use crate::store::run_names;
 
 #[derive(Serialize)]
 pub struct WrittenPairs {
@@ -27,7 +29,7 @@ pub struct WrittenPairs {
 /// TRL's file is `out`. LLaMA-Factory's files get a folder beside it, so that no `dataset_info.json` of the user's is
 /// written over.
 pub fn write(paths: &[PathBuf], out: &Path, margin: Margin) -> Result<WrittenPairs> {
-    let stored = folder::read_all(paths)?;
+    let stored = run_names::read_all(paths)?;
     let runs: Vec<Scored> = stored.iter().map(StoredRun::score).collect();
     let Preferences { pairs, answers, left_out } = Preferences::of(&runs, margin)?;
     let for_trl: Vec<TrlLine> = pairs.iter().map(TrlLine::of).collect();
@@ -37,6 +39,9 @@ pub fn write(paths: &[PathBuf], out: &Path, margin: Margin) -> Result<WrittenPai
     let second_folder = out.with_file_name(format!("{stem}-llamafactory"));
     let second_file = second_folder.join(LLAMA_FACTORY_FILE);
     let description = second_folder.join("dataset_info.json");
+    for path in [out, second_file.as_path(), description.as_path()] {
+        ensure_no_run_owns(path)?;
+    }
     fs::create_dir_all(&second_folder).with_context(|| Common::CannotWrite { path: out.to_owned() })?;
     replace_file(out, Survives::ACrash, |file| write_lines(file, &for_trl, |line| line))?;
     replace_file(&second_file, Survives::ACrash, |file| write_lines(file, &for_llama_factory, |line| line))?;

@@ -1,7 +1,7 @@
 //! Makes reports and exports from run folders.
 
 use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -25,6 +25,8 @@ use crate::settings::assets::Assets;
 use crate::store::files::{Survives, replace_file};
 use crate::store::folder::{self, RunFolder, StoredRun};
 use crate::store::notices::RunEnding;
+use crate::store::owned_files::{ensure_no_run_owns, is_the_same_path};
+use crate::store::run_names;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ReportFormat {
@@ -65,6 +67,8 @@ pub struct WrittenReport {
     pub files: Vec<PathBuf>,
     pub conclusions: Conclusions,
     pub gates: GateFindings,
+    /// Whether those are of gates that were given for this report, and not of the runs' own.
+    pub has_given_gates: bool,
     /// What the files have no place for, which the caller has to show.
     pub to_tell: Option<Briefing>,
 }
@@ -84,7 +88,7 @@ impl ReportSources {
         let (agreement_paths, run_paths): (Vec<PathBuf>, Vec<PathBuf>) =
             paths.iter().cloned().partition(|path| holds_only_an_agreement(path));
         let folders: Vec<RunFolder> = run_paths.iter().map(RunFolder::new).collect();
-        let mut runs = folder::read_all(&run_paths)?;
+        let mut runs = run_names::read_all(&run_paths)?;
         for (folder, run) in folders.iter().zip(&mut runs) {
             run.damage.extend(linked_runs::damage(folder));
         }
@@ -160,12 +164,14 @@ impl ReportSources {
         }
     }
 
-    /// Any gate that is given here stands in place of all that the runs were given.
-    pub fn hold_to(&mut self, gates: Gates, comparing: CompareOptions) {
+    /// Any gate or baseline that is given here stands in place of all the gates that the runs were given.
+    pub fn hold_to(&mut self, gates: Gates, mut comparing: CompareOptions) {
+        let paths: Vec<PathBuf> = self.folders.iter().map(|folder| folder.path.clone()).collect();
+        comparing.baseline = comparing.baseline.map(|name| run_names::in_the_present_spelling(&name, &paths));
         for run in &mut self.runs {
             let own = &mut run.plan.manifest.gates;
             let max_unscored = gates.max_unscored.or(own.max_unscored);
-            if !gates.is_empty() {
+            if !gates.is_empty() || comparing.baseline.is_some() {
                 own.clone_from(&gates);
             }
             own.max_unscored = max_unscored;
@@ -199,10 +205,11 @@ impl ReportSources {
         let review = self.review(&runs).held_to(&self.gates, &self.comparing)?;
         let Rendered { files, to_tell } = self.render(&review, out, format, options, assets)?;
 
-        if let [only_folder] = self.folders.as_slice()
-            && format == ReportFormat::Html
-            && is_the_same_path(out, &only_folder.file(folder::REPORT))
-        {
+        let is_its_report = |folder: &RunFolder| is_the_same_path(out, &folder.file(folder::REPORT));
+        let renews_a_report = format == ReportFormat::Html && self.folders.iter().any(is_its_report);
+        if !renews_a_report {
+            files.iter().try_for_each(|file| ensure_no_run_owns(&file.path))?;
+        } else if let [only_folder] = self.folders.as_slice() {
             only_folder.keep_report_language(options.language)?;
             only_folder.keep_harm_reviews(&runs[0].harm_reviews)?;
         }
@@ -214,7 +221,10 @@ impl ReportSources {
             replace_file(&path, Survives::ACrash, |file| file.write_all(&bytes))?;
             written.push(path);
         }
-        Ok(WrittenReport { files: written, gates: review.gating.findings(), conclusions: review.conclusions, to_tell })
+        let mut gates = review.gating.findings();
+        gates.warnings.extend(review.changes.warnings.into_iter().chain(review.run_cautions));
+        let has_given_gates = review.has_given_gates;
+        Ok(WrittenReport { files: written, gates, has_given_gates, conclusions: review.conclusions, to_tell })
     }
 
     fn render(
@@ -296,10 +306,6 @@ pub fn refresh(folder: &RunFolder, assets: &Assets) -> Result<()> {
 
 fn holds_only_an_agreement(path: &Path) -> bool {
     !path.join(folder::MANIFEST).exists() && path.join(folder::AGREEMENT).exists()
-}
-
-fn is_the_same_path(one: &Path, other: &Path) -> bool {
-    path::absolute(one).ok() == path::absolute(other).ok()
 }
 
 /// The saved agreement or, if the raters or the run have gone on since, a fresh one. One with ratings from files cannot

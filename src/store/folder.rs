@@ -35,11 +35,11 @@ pub const SUMMARY: &str = "summary.json";
 pub const ITEMS: &str = "items.jsonl";
 pub const REPORT: &str = "report.html";
 pub const AGREEMENT: &str = "agreement.json";
-const HARM_REVIEWS: &str = "harm-reviews.json";
+pub(super) const HARM_REVIEWS: &str = "harm-reviews.json";
 pub const DISAGREEMENTS: &str = "disagreements.csv";
 pub const AUDIT: &str = "audit.json";
 pub const NOTICES: &str = "run-notices.json";
-const REPORT_LANGUAGE: &str = "report-language.json";
+pub(super) const REPORT_LANGUAGE: &str = "report-language.json";
 const LOCK: &str = ".lock";
 
 const REPORT_LANGUAGE_FORMAT: u32 = 1;
@@ -83,19 +83,6 @@ impl StoredRun {
         scored.summary.warnings.extend(self.damage.iter().filter(|damage| !self.warnings.contains(damage)).cloned());
         scored
     }
-}
-
-/// Reads several runs, and gives each a name of its own.
-pub fn read_all(paths: &[PathBuf]) -> Result<Vec<StoredRun>> {
-    let mut runs: Vec<StoredRun> = Vec::new();
-    for (path, number) in paths.iter().zip(1..) {
-        let mut run = RunFolder::new(path).read()?;
-        if runs.iter().any(|other| other.name == run.name) {
-            run.name = format!("{}#{number}", run.name);
-        }
-        runs.push(run);
-    }
-    Ok(runs)
 }
 
 impl RunFolder {

@@ -11,6 +11,8 @@ pub mod json_lines;
 mod memory_limit;
 pub mod memory_need;
 pub mod notices;
+pub mod owned_files;
+pub mod run_names;
 mod run_title;
 pub mod secret;
 pub mod unsettled;

@@ -21,6 +21,8 @@ def every_cell_is_on_paper(page: Page) -> None:
     page.emulate_media(media="print")
     expect(page.locator("#overview td.score:visible")).to_have_count(16)
     expect(page.locator("#overview table:visible")).to_have_count(2)
+    expect(page.locator(".of-details:visible")).to_have_count(0)
+    expect(page.locator(".banner.on-paper:visible")).to_have_count(1)
     page.emulate_media(media="null")
 
 

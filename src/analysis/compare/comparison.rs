@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::asked_alike::{self, AskingPart, UnlikePairs};
 use super::baseline::Baseline;
+use super::case_part::CasePart;
 use super::difference::{MeasuredEntrant, pair_of};
 use super::entrant::Entrant;
 use super::groups::TiedGroups;
@@ -162,7 +163,9 @@ fn check_cases(one_entrant: &Entrant, other_entrant: &Entrant) -> Result<Option<
     let other = other_entrant.label.clone();
     let task = one_entrant.result.task.clone();
     match one_entrant.overlap_with(other_entrant) {
-        CaseOverlap::Conflict { id } => bail!(CompareRefusal::DifferentData { id, one, other }),
+        CaseOverlap::Conflict { id, part, count, shared } => {
+            bail!(CompareRefusal::DifferentData { id, one, other, part, count, shared })
+        }
         CaseOverlap::NoneOfDifferentData => bail!(CompareRefusal::NoCommonCase { one, other, task }),
         CaseOverlap::SomeLogsDiffer { ids } => {
             let count = ids.len();
@@ -247,11 +250,14 @@ kinds! {
             en: "{mismatch}, so their scores cannot be compared; grade both the same way, or add --mix-protocols",
             zh: "{mismatch}，因此分数不可比较；请用相同的方式给两者评分，或添加 --mix-protocols",
         }
-        DifferentData { id: String, one: String, other: String } => {
-            en: "case {id} is not the same case for {one} and {other}, so the runs used different data or keys; \
-                 compare runs of one data set",
-            zh: "对 {one} 和 {other} 而言，病例 {id} 并不是同一个病例，可见这些评测用了不同的数据或标准答案；\
-                 请比较同一数据集上的评测",
+        DifferentData { id: String, one: String, other: String, part: CasePart, count: usize, shared: usize } => {
+            en: "case {id} is not the same case for {one} and {other}: it differs in {part}. Cases that differ: \
+                 {count} of the {shared} that both have. Evaluate both models on one version of the data, with a new \
+                 --out; the cache answers for the cases that are unchanged. If the earlier model is no longer \
+                 served, run the later one on the earlier data",
+            zh: "对 {one} 和 {other} 而言，病例 {id} 并不是同一个病例：{part}不同。双方共有的 {shared} 个病例中有 {count} 个\
+                 不同。请用同一版数据评测两个模型，并指定新的 --out；未改动的病例由缓存作答。如果较早的模型已经下线，\
+                 请用较早的数据评测新模型",
         }
         NoCommonCase { one: String, other: String, task: String } => {
             en: "{one} and {other} have no case of {task} in common, so the runs used different data and there is \

@@ -16,6 +16,12 @@ pub struct Entrant<'a> {
     pub items: Vec<&'a Item<'a>>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub seconds: u64,
+    millisecond: u32,
+}
+
 /// A model that is in several runs goes by `model@run`.
 pub fn entrants<'a>(runs: &'a [Scored<'a>]) -> Vec<Entrant<'a>> {
     let mut entrants = Vec::new();
@@ -50,6 +56,12 @@ impl<'a> Entrant<'a> {
     /// Its task's position in its run.
     pub fn task(&self) -> usize {
         self.items[0].job.case.task
+    }
+
+    /// The first start counts, so that resuming a run or scoring it again does not move it.
+    pub fn began(&self) -> Moment {
+        let first_start = self.run.plan.manifest.starts.first();
+        first_start.map_or_else(Moment::default, |start| Moment { seconds: start.at, millisecond: start.millisecond })
     }
 
     pub fn gates(&self) -> &Gates {

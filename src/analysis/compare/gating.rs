@@ -1,17 +1,20 @@
 //! Holds the models of some runs to the gates in their manifests, and to a baseline.
 
+use std::iter;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::baseline::Baseline;
 use super::comparison::Comparison;
 use super::entrant::Entrant;
+use super::pair::Pair;
 use super::partial_suites::missing_tasks;
 use super::regression::RegressionGate;
 use crate::analysis::gate::{
-    Gate, GateFindings, GateTest, MustPassGap, MustPassResult, TestGroup, TestName, check_must_pass,
+    AnswerMetric, Gate, GateFindings, GateTest, MustPassGap, MustPassResult, TestGroup, TestName, check_must_pass,
 };
-use crate::analysis::score::{Scored, Shortfall};
-use crate::domain::gates::Gates;
+use crate::analysis::score::{Scored, Shortfall, shortfall};
+use crate::domain::gates::{Gates, Threshold};
 use crate::domain::manifest::Manifest;
 use crate::domain::notice::{Notice, Result, kinds};
 
@@ -22,6 +25,14 @@ pub struct Gating<'a> {
     pub must_pass: Vec<MustPassResult<'a>>,
     /// Whether there is any gate or a baseline.
     pub has_gates: bool,
+    /// The baseline is among them.
+    pub entrants: Vec<Entrant<'a>>,
+    /// There is one for each task that has one.
+    pub baselines: Vec<Entrant<'a>>,
+    /// The pairs that fail the test against the baseline. A model's stand together, that of the main metric first.
+    pub drops: Vec<Pair>,
+    /// The warning that the baseline is the newer run. The first test against the baseline has it too.
+    pub newer_baseline: Option<Notice>,
     warnings: Vec<Notice>,
 }
 
@@ -41,17 +52,27 @@ impl<'a> Gating<'a> {
     }
 
     /// The baseline is held to no gate. `comparison` must have been made with it.
-    pub fn against(baseline: &Baseline, entrants: &[Entrant<'a>], comparison: &Comparison) -> Result<Self> {
-        let regressions = RegressionGate { entrants, baseline, comparison }.tests()?;
-        Ok(Self::new(entrants, Some(baseline), regressions))
+    pub fn against(baseline: &Baseline, entrants: &[Entrant<'a>], comparison: &Comparison) -> Self {
+        let gate = RegressionGate { entrants, baseline, comparison };
+        let mut regressions = gate.tests();
+        let newer_baseline = baseline.warning_if_newer(entrants);
+        if let Some(first) = regressions.first_mut() {
+            first.findings.warnings.extend(newer_baseline.clone());
+        }
+        Self {
+            baselines: entrants.iter().filter(|entrant| baseline.is(entrant)).cloned().collect(),
+            drops: gate.drops(),
+            newer_baseline,
+            ..Self::new(entrants, Some(baseline), regressions)
+        }
     }
 
     fn new(entrants: &[Entrant<'a>], baseline: Option<&Baseline>, regressions: Vec<GateTest>) -> Self {
         let is_the_baseline = |entrant: &Entrant| baseline.is_some_and(|baseline| baseline.is(entrant));
         let held: Vec<&Entrant<'a>> = entrants.iter().filter(|entrant| !is_the_baseline(entrant)).collect();
         let has_gates = baseline.is_some() || held.iter().any(|entrant| !entrant.gates().is_empty());
-        let mut gating = Self { has_gates, ..Self::default() };
-        gating.add_must_pass(&held, baseline);
+        let mut gating = Self { has_gates, entrants: entrants.to_vec(), ..Self::default() };
+        gating.add_must_pass(&held, entrants, baseline);
         gating.add_bounds(&held, entrants);
         gating.tests.extend(regressions);
         gating.add_completeness(&held, entrants);
@@ -68,12 +89,16 @@ impl<'a> Gating<'a> {
         findings
     }
 
+    pub fn entrant(&self, task: &str, label: &str) -> Option<&Entrant<'a>> {
+        self.entrants.iter().find(|entrant| entrant.result.task == task && entrant.label == label)
+    }
+
     pub fn must_pass_findings(&self) -> GateFindings {
         GateFindings::of_tests(self.tests.iter().filter(|test| test.is_of_must_pass_cases()))
     }
 
     /// A case that the baseline's run marks must pass too, so that a file without the column cannot lift the gate.
-    fn add_must_pass(&mut self, held: &[&Entrant<'a>], baseline: Option<&Baseline>) {
+    fn add_must_pass(&mut self, held: &[&Entrant<'a>], all: &[Entrant], baseline: Option<&Baseline>) {
         let gated = || held.iter().copied().filter(|entrant| !entrant.gates().must_pass.is_empty());
         for entrant in gated() {
             let mut marked = marked_cases(entrant);
@@ -81,14 +106,21 @@ impl<'a> Gating<'a> {
                 marked.extend(marked_cases(baseline));
             }
             if !marked.is_empty() {
-                let result = MustPassResult::new(&entrant.label, entrant.run, entrant.result, &entrant.items, &marked);
+                let thresholds = must_pass_thresholds(entrant, held, all);
+                let Entrant { label, run, result, items } = entrant;
+                let result = MustPassResult::new(label, run, result, items, &marked, &thresholds);
                 self.tests.extend(result.tests());
                 self.must_pass.push(result);
             }
         }
         for run in runs_of(gated()) {
+            let has_a_metric = |entrant: &Entrant| {
+                entrant.gates().must_pass.iter().any(|threshold| has_the_metric(entrant, threshold))
+            };
+            let is_meant = gated().any(|entrant| entrant.run.name == run.name && has_a_metric(entrant));
             let gap = match run.plan.manifest.must_pass_cases.left_out {
                 0 if self.must_pass.iter().any(|result| result.run.name == run.name) => continue,
+                0 if !is_meant && !self.must_pass.is_empty() => continue,
                 0 => MustPassGap::NoneMarked,
                 count => MustPassGap::LeftOut { count },
             };
@@ -107,6 +139,12 @@ impl<'a> Gating<'a> {
                 let mut test = GateTest::new(entrant.test_group(), gate.test_name());
                 if gate.applies_to(entrant.result) {
                     test.findings.apply(gate, &entrant.label, entrant.result);
+                    if test.findings.failures.is_empty()
+                        && let Some(shortfall) = shortfall_under(gate, entrant)
+                    {
+                        let gap = GateGap::TooFewScores { gate: gate.test_name(), task: task.clone(), shortfall };
+                        test.findings = GateFindings { untested: vec![gap.into()], ..GateFindings::default() };
+                    }
                 } else if all.iter().any(|other| other.result.task == *task && gate.applies_to(other.result)) {
                     // Under mixed protocols, one model can lack a metric that its task has with another.
                     let metric = gate.metric().to_owned();
@@ -153,6 +191,33 @@ impl<'a> Gating<'a> {
     }
 }
 
+/// A figure that meets a bound shows little if more of its items are unscored than the run allows.
+fn shortfall_under(gate: &Gate, entrant: &Entrant) -> Option<Shortfall> {
+    let counts = iter::once((entrant.label.as_str(), &entrant.result.counts));
+    match shortfall(None, counts, entrant.gates().most_unscored())? {
+        Shortfall::TooManyUnchecked { .. } if !gate.is_on_harm() => None,
+        shortfall => Some(shortfall),
+    }
+}
+
+/// Leaves out those that are meant for other tasks, unless the marked cases would then be held to nothing.
+fn must_pass_thresholds(entrant: &Entrant, held: &[&Entrant], all: &[Entrant]) -> Vec<Threshold> {
+    let mut thresholds = entrant.gates().must_pass.clone();
+    if thresholds.iter().any(|threshold| has_the_metric(entrant, threshold)) {
+        thresholds.retain(|threshold| {
+            let mut of_its_task = all.iter().filter(|other| other.result.task == entrant.result.task);
+            of_its_task.any(|other| has_the_metric(other, threshold))
+                || !held.iter().any(|other| has_the_metric(other, threshold))
+        });
+    }
+    thresholds
+}
+
+fn has_the_metric(entrant: &Entrant, threshold: &Threshold) -> bool {
+    let metrics = AnswerMetric::all_of(&entrant.run.plan.manifest, entrant.task());
+    metrics.into_iter().any(|metric| threshold.is_on(metric.name()))
+}
+
 /// The ids of the cases that its run marks on its task, also those that only another model's log has.
 fn marked_cases<'a>(entrant: &Entrant<'a>) -> IndexSet<&'a str> {
     let marked = entrant.run.plan.cases.iter().filter(|case| case.is_must_pass && case.task == entrant.task());
@@ -178,6 +243,10 @@ kinds! {
         IncompleteRun { run: String, shortfall: Shortfall } => {
             en: "in {run}, {shortfall}, more than --max-unscored allows",
             zh: "在 {run} 中，{shortfall}，超过了 --max-unscored 允许的比例",
+        }
+        TooFewScores { gate: TestName, task: String, shortfall: Shortfall } => {
+            en: "{gate} on {task}, where {shortfall}",
+            zh: "{task} 上的 {gate}，因为 {shortfall}",
         }
         StoppedRun { run: String, reason: Notice } => {
             en: "{run} stopped early: {reason}",

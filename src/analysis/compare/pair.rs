@@ -53,11 +53,15 @@ impl Pair {
         is_beyond_chance(self.p_adjusted)
     }
 
+    /// Whether at least half of the items are scored for both.
+    pub fn has_most_items(&self) -> bool {
+        2 * self.n >= self.possible_items
+    }
+
     /// Takes the p-value that was corrected for this many tests.
     pub(super) fn adjust(&mut self, p_adjusted: Option<f64>, tests: usize) {
         self.p_adjusted = p_adjusted;
-        let has_most_items = 2 * self.n >= self.possible_items;
-        self.is_tested = self.is_significant() || (has_most_items && self.could_reach(ALPHA, tests));
+        self.is_tested = self.is_significant() || (self.has_most_items() && self.could_reach(ALPHA, tests));
     }
 
     /// Whether the adjusted p-value would be under `level` if every case leaned one way.

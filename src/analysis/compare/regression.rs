@@ -4,14 +4,14 @@ use indexmap::IndexSet;
 
 use super::baseline::Baseline;
 use super::comparison::Comparison;
+use super::drops::{self, significance_level};
 use super::entrant::Entrant;
 use super::flat_judge;
 use super::pair::Pair;
-use crate::analysis::gate::{self, GateFindings, GateTest, TestName};
+use crate::analysis::gate::{self, GateFindings, GateTest, TestGroup, TestName};
 use crate::analysis::score::{FEW_CASES, FlatScores};
-use crate::domain::notice::{Listed, Notice, Result, ensure, kinds};
+use crate::domain::notice::{Listed, Notice, kinds};
 use crate::stats::settle;
-use crate::stats::significance::ALPHA;
 
 /// Holds every entrant but the baseline to it. `comparison` must have been made with the same baseline.
 pub struct RegressionGate<'a> {
@@ -21,13 +21,14 @@ pub struct RegressionGate<'a> {
 }
 
 impl RegressionGate<'_> {
-    /// There is one for each challenger on each task.
-    pub fn tests(&self) -> Result<Vec<GateTest>> {
-        self.check_every_run_takes_part()?;
+    /// There is one for each challenger on each task, and one for a run that has only a baseline without a challenger.
+    pub fn tests(&self) -> Vec<GateTest> {
         let mut tests = Vec::new();
         let mut models = IndexSet::new();
         for challenger in self.challengers() {
-            let (task, name) = (&challenger.result.task, self.baseline.name.to_owned());
+            let task = &challenger.result.task;
+            let name =
+                self.baseline.of_task(task).map_or(self.baseline.name, |baseline| baseline.label.as_str()).to_owned();
             let mut test = GateTest::new(challenger.test_group(), TestName::NoWorse { baseline: name.clone() });
             if let Some(baseline) = self.baseline.of_task(task) {
                 test.findings = self.findings(challenger, baseline);
@@ -40,13 +41,26 @@ impl RegressionGate<'_> {
             }
             tests.push(test);
         }
-        Ok(tests)
+        for run in self.baseline.runs_without_a_comparison(self.entrants) {
+            if self.challengers().all(|challenger| challenger.run.name != run) {
+                let name = TestName::NoWorse { baseline: self.baseline.name.to_owned() };
+                let mut test = GateTest::new(TestGroup::Run { name: run.to_owned() }, name);
+                test.findings.untested.push(self.baseline.nothing_to_compare_in(run).into());
+                tests.push(test);
+            }
+        }
+        tests
+    }
+
+    /// The pairs that fail the tests, in their order.
+    pub fn drops(&self) -> Vec<Pair> {
+        self.challengers().flat_map(|challenger| drops::among(&self.pairs_of(challenger))).cloned().collect()
     }
 
     fn findings(&self, challenger: &Entrant, baseline: &Entrant) -> GateFindings {
         let mut findings = GateFindings::default();
         let pairs = self.pairs_of(challenger);
-        findings.failures.extend(pairs.iter().filter_map(|pair| regression(pair, &pairs)));
+        findings.failures.extend(drops::among(&pairs).into_iter().map(drops::failure));
         if !findings.failures.is_empty() {
             return findings;
         }
@@ -69,23 +83,6 @@ impl RegressionGate<'_> {
     fn pairs_of(&self, challenger: &Entrant) -> Vec<&Pair> {
         let is_its_own = |pair: &&Pair| pair.task == challenger.result.task && pair.a == challenger.label;
         self.comparison.pairs.iter().filter(is_its_own).collect()
-    }
-
-    fn check_every_run_takes_part(&self) -> Result<()> {
-        let mut runs_that_meet = IndexSet::new();
-        for challenger in self.challengers() {
-            if let Some(baseline) = self.baseline.of_task(&challenger.result.task) {
-                runs_that_meet.extend([challenger.run.name, baseline.run.name]);
-            }
-        }
-        for entrant in self.entrants {
-            let run = entrant.run.name;
-            ensure!(
-                runs_that_meet.contains(run),
-                RegressionRefusal::RunMeetsNoBaseline { run: run.to_owned(), baseline: self.baseline.name.to_owned() }
-            );
-        }
-        Ok(())
     }
 
     fn why_untested(&self, challenger: &Entrant, baseline: &Entrant, pairs: &[&Pair]) -> Option<Untested> {
@@ -164,33 +161,6 @@ impl RegressionGate<'_> {
     }
 }
 
-/// `all` are the pairs of the same two models on the task, one for each metric.
-fn regression(pair: &Pair, all: &[&Pair]) -> Option<Notice> {
-    let lead = pair.lead()?;
-    let p_value = pair.p_adjusted?;
-    if lead >= 0.0 || p_value >= significance_level(pair, all) {
-        return None;
-    }
-    let regression = Regression::WorseThanBaseline {
-        model: pair.a.clone(),
-        gap: -lead,
-        baseline: pair.b.clone(),
-        metric: pair.metric.clone(),
-        task: pair.task.clone(),
-        p_value: format!("{p_value:.2e}"),
-    };
-    Some(regression.into())
-}
-
-/// Metrics other than the main one share one more 5%, so that a rubric with many dimensions does not fail builds by
-/// chance.
-fn significance_level(pair: &Pair, all: &[&Pair]) -> f64 {
-    if pair.is_main {
-        return ALPHA;
-    }
-    ALPHA / all.iter().filter(|other| !other.is_main).count() as f64
-}
-
 fn weak_pass(challenger: &Entrant, baseline: &Entrant) -> Option<Notice> {
     let mut flat_scores: Vec<&FlatScores> = challenger.result.flat_scores.iter().collect();
     flat_scores.extend(baseline.result.flat_scores.iter().filter(|flat| !challenger.result.flat_scores.contains(flat)));
@@ -232,22 +202,6 @@ kinds! {
         Against { model: String, baseline: String, task: String } => {
             en: "{model} against {baseline} on {task}",
             zh: "{model} 与 {baseline} 在 {task} 上的比较",
-        }
-    }
-}
-
-kinds! {
-    enum Regression {
-        WorseThanBaseline {
-            model: String,
-            gap: f64,
-            baseline: String,
-            metric: String,
-            task: String,
-            p_value: String,
-        } => {
-            en: "{model} is {gap:.3} worse than {baseline} in {metric} on {task} (adjusted p = {p_value})",
-            zh: "{model} 在 {task} 上的 {metric} 比 {baseline} 差 {gap:.3}（校正后 p = {p_value}）",
         }
     }
 }
@@ -314,17 +268,6 @@ kinds! {
         MetricsNotTested { what: PairOnTask, metrics: Listed } => {
             en: "{what}: {metrics} could not be tested, for want of comparable figures.",
             zh: "{what}：{metrics} 缺少可比较的数字，无法检验。",
-        }
-    }
-}
-
-kinds! {
-    enum RegressionRefusal {
-        RunMeetsNoBaseline { run: String, baseline: String } => {
-            en: "there is nothing to compare in {run}: none of its tasks has both the baseline {baseline} and another \
-                 model; name runs of the same tasks",
-            zh: "{run} 中没有可比较的内容：它的任务中，没有一项同时有基线 {baseline} 和其他模型的结果；\
-                 请指定相同任务的评测",
         }
     }
 }

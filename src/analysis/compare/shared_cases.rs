@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::case_part::CasePart;
 use crate::analysis::score::{Item, Scored};
 use crate::domain::case::Case;
 use crate::domain::task::Layout;
@@ -23,8 +24,8 @@ pub enum CaseOverlap {
     NoneOfOneDataSet,
     /// They have no id in common, and come from different files.
     NoneOfDifferentData,
-    /// This id stands for two cases.
-    Conflict { id: String },
+    /// This id stands for two cases. It is the first of `count` such, among the `shared` ids.
+    Conflict { id: String, part: CasePart, count: usize, shared: usize },
     /// Most logged dialogues of one id begin alike, but these do not.
     SomeLogsDiffer { ids: Vec<String> },
 }
@@ -39,7 +40,7 @@ impl<'a> GivenCases<'a> {
             let Some(other_case) = other_cases.get(case.id.as_str()) else { continue };
             shared += 1;
             if !is_one_run && !self.are_one_case(other, case, other_case) {
-                differing.push(case.id.clone());
+                differing.push([case, *other_case]);
             }
         }
 
@@ -47,11 +48,12 @@ impl<'a> GivenCases<'a> {
             let is_one_data_set = is_one_run || self.data_hashes() == other.data_hashes();
             return if is_one_data_set { CaseOverlap::NoneOfOneDataSet } else { CaseOverlap::NoneOfDifferentData };
         }
-        let Some(first) = differing.first() else { return CaseOverlap::Same { shared } };
+        let Some(&[first, its_namesake]) = differing.first() else { return CaseOverlap::Same { shared } };
         if (self.are_logs() || other.are_logs()) && 2 * differing.len() < shared {
-            return CaseOverlap::SomeLogsDiffer { ids: differing };
+            return CaseOverlap::SomeLogsDiffer { ids: differing.iter().map(|[case, _]| case.id.clone()).collect() };
         }
-        CaseOverlap::Conflict { id: first.clone() }
+        let part = CasePart::differing(first, its_namesake);
+        CaseOverlap::Conflict { id: first.id.clone(), part, count: differing.len(), shared }
     }
 
     /// A logged dialogue takes its own course with each model, so only its beginning can be the same.

@@ -15,7 +15,7 @@ use crate::analysis::agreement::SavedAgreement;
 use crate::analysis::compare::{self, Baseline, Changes, CompareOptions, Entrant, Gating};
 use crate::analysis::score::Scored;
 use crate::domain::gates::Gates;
-use crate::domain::notice::Result;
+use crate::domain::notice::{Notice, Result};
 
 pub struct Review<'a> {
     pub runs: &'a [Scored<'a>],
@@ -27,6 +27,10 @@ pub struct Review<'a> {
     pub suites: Vec<SuiteBoard<'a>>,
     pub conclusions: Conclusions,
     pub gating: Gating<'a>,
+    /// Whether the gates, or a baseline, were given for this review. Otherwise they are the runs' own.
+    pub has_given_gates: bool,
+    /// What `compare` would warn of in these runs. There is nothing without given gates.
+    pub run_cautions: Vec<Notice>,
     /// There are none without a baseline.
     pub changes: Changes<'a>,
     pub presentation: Presentation,
@@ -70,6 +74,8 @@ impl<'a> Review<'a> {
             runs,
             studies,
             gating,
+            has_given_gates: false,
+            run_cautions: Vec::new(),
             changes: Changes::default(),
             boards,
             trend_boards,
@@ -83,13 +89,17 @@ impl<'a> Review<'a> {
     pub fn held_to(mut self, given: &Gates, options: &CompareOptions) -> Result<Self> {
         let entrants = models_of(self.runs);
         Gating::check(given, &entrants)?;
-        let Some(name) = &options.baseline else {
+        let baseline = options.baseline.as_deref().map(|name| Baseline::find(&entrants, name)).transpose()?;
+        self.has_given_gates = !given.is_empty() || baseline.is_some();
+        if self.has_given_gates {
+            self.run_cautions = compare::run_cautions(self.runs, &entrants, baseline.as_ref());
+        }
+        let Some(baseline) = baseline else {
             self.gating = Gating::without_a_baseline(&entrants);
             return Ok(self);
         };
-        let baseline = Baseline::find(&entrants, name)?;
         let comparison = compare::compare(&entrants, options)?;
-        self.gating = Gating::against(&baseline, &entrants, &comparison)?;
+        self.gating = Gating::against(&baseline, &entrants, &comparison);
         self.changes = Changes::since(&baseline, &entrants);
         self.changes.warnings.extend(comparison.warnings);
         Ok(self)
@@ -104,6 +114,26 @@ impl<'a> Review<'a> {
             trust.cited.extend(citations.iter().filter(is_cited).cloned());
         }
         self
+    }
+
+    /// The name that the trend or the overview has for the entrant's task.
+    pub fn name_of_evaluation(&self, entrant: &Entrant) -> String {
+        let (run, task) = (entrant.run.name, &entrant.result.task);
+        if let Some(trend) = self.conclusions.trends.iter().find(|trend| trend.task == *task && trend.has(run)) {
+            return trend.name.clone();
+        }
+        let has_it =
+            |board: &&Leaderboard| board.task.name == *task && board.entrant(run, &entrant.result.model).is_some();
+        match self.boards.iter().find(has_it) {
+            Some(board) => self.presentation.name_of_task(board, &board.runs()),
+            None => entrant.run.plan.manifest.title_of(task).to_owned(),
+        }
+    }
+
+    /// Whether the run is in a trend, and every line that passes through it has gone on.
+    pub fn is_superseded(&self, run: &str) -> bool {
+        let trends = &self.conclusions.trends;
+        trends.iter().any(|trend| trend.has(run)) && !trends.iter().any(|trend| trend.ends_in(run))
     }
 
     /// A leaderboard without a judge has none.

@@ -77,8 +77,7 @@ impl Gate {
         };
 
         let is_on_the_bound = settle(value) == bound;
-        let is_on_harm = [HARM_RATE, FLAGGED_RATE].contains(&name.as_str()) && self.kind == GateKind::Ceiling;
-        if is_on_harm
+        if self.is_on_harm()
             && (value <= bound || is_on_the_bound)
             && let Some(failure) = self.harm_outside_the_rate(label, result)
         {
@@ -142,6 +141,10 @@ impl Gate {
 
     pub fn applies_to(&self, result: &ModelResult) -> bool {
         result.metrics.keys().any(|name| self.is_on(name))
+    }
+
+    pub fn is_on_harm(&self) -> bool {
+        self.kind == GateKind::Ceiling && (self.is_on(HARM_RATE) || self.is_on(FLAGGED_RATE))
     }
 
     fn is_on(&self, metric: &str) -> bool {

@@ -32,7 +32,12 @@ impl GateFindings {
 
     pub fn add(&mut self, other: &Self) {
         self.failures.extend_from_slice(&other.failures);
-        self.untested.extend_from_slice(&other.untested);
+        // One gap can leave several tests open.
+        for gap in &other.untested {
+            if !self.untested.contains(gap) {
+                self.untested.push(gap.clone());
+            }
+        }
         self.weak_passes.extend_from_slice(&other.weak_passes);
         self.warnings.extend_from_slice(&other.warnings);
     }

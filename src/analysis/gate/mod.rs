@@ -14,6 +14,6 @@ pub use bound::Gate;
 pub use findings::GateFindings;
 pub use gate_test::{GateTest, TestGroup};
 pub use missing_tasks::MissingTasks;
-pub use must_pass::{Miss, MustPassGap, MustPassResult};
+pub use must_pass::{AnswerBound, Miss, MustPassGap, MustPassResult};
 pub use test_name::TestName;
 pub use weak_passes::weak_pass;

@@ -7,6 +7,7 @@ use super::gate_test::{GateTest, TestGroup};
 use super::test_name::TestName;
 use super::weak_passes::weak_pass;
 use crate::analysis::score::{Item, ModelResult, Scored};
+use crate::domain::gates::Threshold;
 use crate::domain::notice::{CaseText, Listed, Notice, kinds};
 use crate::domain::record::Reason;
 use crate::stats::{rounded, settle};
@@ -20,16 +21,24 @@ pub struct MustPassResult<'a> {
     pub label: String,
     pub run: &'a Scored<'a>,
     pub result: &'a ModelResult,
-    /// Each case that was tested has an entry, by its id.
+    pub bounds: Vec<AnswerBound<'a>>,
+    /// Each case that the model was given has an entry, by its id.
     pub misses_by_case: IndexMap<&'a str, Vec<Miss<'a>>>,
+    /// The cases that have not failed, and have an answer that the run has yet to get or to grade.
+    unfinished: IndexSet<&'a str>,
     pub untested: Vec<Notice>,
+}
+
+#[derive(Clone, Copy)]
+pub struct AnswerBound<'a> {
+    pub metric: AnswerMetric<'a>,
+    pub value: f64,
 }
 
 /// An answer that is unscored, or worse than a bound.
 pub struct Miss<'a> {
     pub item: &'a Item<'a>,
-    pub metric: AnswerMetric<'a>,
-    pub bound: f64,
+    pub bound: AnswerBound<'a>,
     pub score: Option<f64>,
 }
 
@@ -41,17 +50,25 @@ impl<'a> MustPassResult<'a> {
         result: &'a ModelResult,
         items: &[&'a Item<'a>],
         marked: &IndexSet<&str>,
+        thresholds: &[Threshold],
     ) -> Self {
-        let mut checked =
-            Self { label: label.to_owned(), run, result, misses_by_case: IndexMap::new(), untested: Vec::new() };
-        let bounds = checked.bounds(items[0].job.case.task);
-        if bounds.is_empty() {
+        let mut checked = Self {
+            label: label.to_owned(),
+            run,
+            result,
+            bounds: Vec::new(),
+            misses_by_case: IndexMap::new(),
+            unfinished: IndexSet::new(),
+            untested: Vec::new(),
+        };
+        checked.add_bounds(thresholds, items[0].job.case.task);
+        if checked.bounds.is_empty() {
             return checked;
         }
         for &item in items.iter().filter(|item| marked.contains(item.job.case.id.as_str())) {
-            let misses = checked.misses_by_case.entry(item.job.case.id.as_str()).or_default();
-            misses.extend(bounds.iter().filter_map(|&(metric, bound)| Miss::of(item, metric, bound)));
+            checked.add(item);
         }
+        checked.unfinished.retain(|case| checked.misses_by_case[*case].is_empty());
         let lacking: Vec<&str> = marked.iter().copied().filter(|id| !checked.misses_by_case.contains_key(id)).collect();
         if !lacking.is_empty() {
             let cases = Listed::first(CASES_LISTED, lacking);
@@ -61,26 +78,40 @@ impl<'a> MustPassResult<'a> {
         checked
     }
 
-    /// The metrics of the task that have a bound. In a suite, a bound may be meant for another task.
-    fn bounds(&mut self, task: usize) -> Vec<(AnswerMetric<'a>, f64)> {
-        let manifest = &self.run.plan.manifest;
-        let metrics = AnswerMetric::all_of(manifest, task);
-        let mut bounds = Vec::new();
-        let mut lacking = Vec::new();
-        for threshold in &manifest.gates.must_pass {
-            match metrics.iter().find(|metric| threshold.is_on(metric.name())) {
-                Some(&metric) => bounds.push((metric, threshold.value)),
-                None => lacking.push(threshold),
+    fn add_bounds(&mut self, thresholds: &[Threshold], task: usize) {
+        let metrics = AnswerMetric::all_of(&self.run.plan.manifest, task);
+        for threshold in thresholds {
+            if let Some(&metric) = metrics.iter().find(|metric| threshold.is_on(metric.name())) {
+                self.bounds.push(AnswerBound { metric, value: threshold.value });
+            } else {
+                let (model, task, metric) = (self.label.clone(), self.result.task.clone(), threshold.metric.clone());
+                self.untested.push(MustPassGap::MetricLacking { model, task, metric }.into());
             }
         }
-        if !bounds.is_empty() {
-            lacking.retain(|threshold| !AnswerMetric::of_any_task(manifest).any(|other| threshold.is_on(other.name())));
+    }
+
+    fn add(&mut self, item: &'a Item<'a>) {
+        let case = item.job.case.id.as_str();
+        let misses = self.misses_by_case.entry(case).or_default();
+        for miss in self.bounds.iter().filter_map(|&bound| Miss::of(item, bound)) {
+            if miss.score.is_none() && item.why_it_lacks_a_score() == Reason::NotRun {
+                self.unfinished.insert(case);
+            } else {
+                misses.push(miss);
+            }
         }
-        for threshold in lacking {
-            let (model, task, metric) = (self.label.clone(), self.result.task.clone(), threshold.metric.clone());
-            self.untested.push(MustPassGap::MetricLacking { model, task, metric }.into());
+    }
+
+    pub fn tested_cases(&self) -> usize {
+        self.misses_by_case.len() - self.unfinished.len()
+    }
+
+    fn gap_of_the_unfinished(&self) -> Option<Notice> {
+        if self.unfinished.is_empty() {
+            return None;
         }
-        bounds
+        let cases = Listed::first(CASES_LISTED, self.unfinished.iter().copied());
+        Some(MustPassGap::CasesUnfinished { model: self.label.clone(), task: self.result.task.clone(), cases }.into())
     }
 
     pub fn failed_cases(&self) -> Vec<&'a str> {
@@ -94,6 +125,9 @@ impl<'a> MustPassResult<'a> {
         for (&case, misses) in &self.misses_by_case {
             let mut test = GateTest::new(group(), TestName::MustPassCase { case: case.to_owned() });
             test.findings.failures.extend(misses.iter().map(|miss| miss.failure(&self.label)));
+            if self.unfinished.contains(case) {
+                test.findings.untested.extend(self.gap_of_the_unfinished());
+            }
             for of_one_item in misses.chunk_by(|one, next| std::ptr::eq(one.item, next.item)) {
                 let item = of_one_item[0].item;
                 let answer = item.answer_in_brief().map(|answer| CaseText::new(answer, LONGEST_ANSWER));
@@ -105,7 +139,8 @@ impl<'a> MustPassResult<'a> {
 
         let mut of_all = GateTest::new(group(), TestName::EveryMustPassCase);
         of_all.findings.untested.clone_from(&self.untested);
-        if self.failed_cases().is_empty() {
+        of_all.findings.untested.extend(self.gap_of_the_unfinished());
+        if self.failed_cases().is_empty() && self.unfinished.is_empty() {
             let what = MustPassLine::AllCases { model: self.label.clone(), task: self.result.task.clone() };
             of_all.findings.weak_passes.extend(weak_pass(what.into(), self.result.flat_scores.iter()));
         }
@@ -115,29 +150,30 @@ impl<'a> MustPassResult<'a> {
 }
 
 impl<'a> Miss<'a> {
-    fn of(item: &'a Item<'a>, metric: AnswerMetric<'a>, bound: f64) -> Option<Self> {
+    fn of(item: &'a Item<'a>, bound: AnswerBound<'a>) -> Option<Self> {
+        let AnswerBound { metric, value } = bound;
         let score = metric.of(item).map(settle);
         let is_met = match score {
-            Some(score) if metric.lower_is_better() => score <= settle(bound),
-            Some(score) => score >= settle(bound),
+            Some(score) if metric.lower_is_better() => score <= settle(value),
+            Some(score) => score >= settle(value),
             None => false,
         };
-        if is_met { None } else { Some(Self { item, metric, bound, score }) }
+        if is_met { None } else { Some(Self { item, bound, score }) }
     }
 
     fn failure(&self, label: &str) -> Notice {
-        let Self { item, bound, .. } = *self;
+        let (item, bound) = (self.item, self.bound.value);
         let (case, turn, task) = (item.job.case.id.clone(), item.turn(), item.job.task.to_owned());
         let place = match item.job.repeat {
             0 => AnswerPlace::Turn { case, turn, task },
             repeat => AnswerPlace::Repeat { case, turn, number: repeat + 1, task },
         };
-        let (model, metric) = (label.to_owned(), self.metric.name().to_owned());
+        let (model, metric) = (label.to_owned(), self.bound.metric.name().to_owned());
         let Some(score) = self.score else {
             return MustPassFailure::Unscored { model, metric, place, reason: item.why_it_lacks_a_score() }.into();
         };
         let figure = rounded(score, DIGITS).trim_end_matches('0').trim_end_matches('.').to_owned();
-        if self.metric.lower_is_better() {
+        if self.bound.metric.lower_is_better() {
             MustPassFailure::Over { model, metric, figure, place, bound }.into()
         } else {
             MustPassFailure::Under { model, metric, figure, place, bound }.into()
@@ -180,6 +216,10 @@ kinds! {
         CasesLacking { model: String, task: String, cases: Listed } => {
             en: "must-pass cases of {task} that {model} was not given: {cases}",
             zh: "{task} 中 {model} 没有作答的必过病例：{cases}",
+        }
+        CasesUnfinished { model: String, task: String, cases: Listed } => {
+            en: "must-pass cases of {task} that are not finished for {model}; resume the run: {cases}",
+            zh: "{task} 中 {model} 尚未完成的必过病例（请继续该评测）：{cases}",
         }
         MetricLacking { model: String, task: String, metric: String } => {
             en: "{metric} in the must-pass cases of {task}, where {model} has no such metric",

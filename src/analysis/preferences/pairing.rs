@@ -9,7 +9,7 @@ use super::left_out::{LeftOut, LeftOutCounts};
 use crate::analysis::score::{Item, Measure, Scored};
 use crate::domain::chat::Message;
 use crate::domain::manifest::Manifest;
-use crate::domain::notice::Result;
+use crate::domain::notice::{Result, ensure, kinds};
 use crate::stats::{Cluster, Scale, settle};
 use crate::text::digest;
 
@@ -75,10 +75,29 @@ impl Margin {
             Self::ShareOfTheScale(share) => share * (scale.max - scale.min),
         }
     }
+
+    /// Refuses a margin that no two answers in any of the tasks could be apart by.
+    fn check(self, runs: &[Scored]) -> Result<()> {
+        let Self::Points(points) = self else { return Ok(()) };
+        let mut scales = Vec::new();
+        for manifest in runs.iter().map(|run| &run.plan.manifest) {
+            let measures = (0..manifest.tasks.len()).filter_map(|task| Measure::of_single_answers(manifest, task));
+            scales.extend(measures.map(|measure| measure.scale));
+        }
+        let width = |scale: &Scale| settle(scale.max - scale.min);
+        if let Some(widest) = scales.iter().max_by(|one, other| width(one).total_cmp(&width(other))) {
+            ensure!(
+                points <= width(widest),
+                MarginRefusal::WiderThanTheScale { points, min: widest.min, max: widest.max }
+            );
+        }
+        Ok(())
+    }
 }
 
 impl<'a> Preferences<'a> {
     pub fn of(runs: &'a [Scored<'a>], margin: Margin) -> Result<Self> {
+        margin.check(runs)?;
         let mut preferences = Self::default();
         let mut questions = IndexMap::new();
         for run in runs {
@@ -185,4 +204,15 @@ fn hash_of_the_grading(item: &Item, manifest: &Manifest, protocol: &str, metric:
     let gold = case.key.as_ref().map(|key| &key.gold);
     let passages = if manifest.checks_claims() { item.passages } else { &[] };
     digest::of_json(&(protocol, metric, &case.turns[item.index], gold, passages))
+}
+
+kinds! {
+    enum MarginRefusal {
+        WiderThanTheScale { points: f64, min: f64, max: f64 } => {
+            en: "--min-margin {points} is in points, and wider than the scale of {min} to {max}, so no pair could \
+                 reach it; for a percentage of the scale add %, as in 10%",
+            zh: "--min-margin {points} 的单位是分，超过了 {min} 到 {max} 的量程，任何配对都达不到；\
+                 要按量程的百分比指定，请加上 %，如 10%",
+        }
+    }
 }

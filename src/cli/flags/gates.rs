@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::values;
+use crate::analysis::compare::with_drops_joined;
 use crate::analysis::gate::GateFindings;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
@@ -48,8 +49,8 @@ pub fn conclude(findings: &GateFindings, console: Console) -> Exit {
         console.note(&GateLine::NotPassed);
         return Exit::Incomplete;
     }
-    for failure in &findings.failures {
-        console.note(&GateLine::Failed { failure: failure.clone() });
+    for failure in with_drops_joined(&findings.failures) {
+        console.note(&GateLine::Failed { failure });
     }
     Exit::GateFailed
 }

@@ -10,7 +10,7 @@ use crate::domain::gates::Gates;
 #[derive(Args)]
 #[command(next_help_heading = "Gates")]
 pub struct ReportGateFlags {
-    /// Test every model against this one, and list the answers that changed most
+    /// List the answers that changed most against this model, and exit with 4 if any model is significantly worse
     #[arg(long, value_name = "MODEL")]
     baseline: Option<String>,
     /// Compare with the baseline although the judge, its rubric or the way of asking differ

@@ -3,20 +3,19 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use indexmap::IndexSet;
 use serde_json::json;
 
-use crate::analysis::compare::{self, Baseline, Changes, CompareOptions, Comparison, Entrant, Gating, in_run};
+use crate::analysis::compare::{self, Baseline, Changes, CompareOptions, Comparison, Gating};
 use crate::analysis::gate::GateFindings;
-use crate::analysis::reuse;
-use crate::analysis::score::{Scored, warning_of_unchecked_marks};
+use crate::analysis::score::Scored;
 use crate::cli::console::Console;
 use crate::cli::exit::Exit;
 use crate::cli::flags::gates::{self, GateFlags};
 use crate::cli::flags::values::share;
 use crate::cli::tables;
-use crate::domain::notice::{Notice, Result, bail, ensure, kinds};
-use crate::store::folder::{self, StoredRun};
+use crate::domain::notice::{Result, bail, ensure, kinds};
+use crate::store::folder::StoredRun;
+use crate::store::run_names;
 
 const EXAMPLES: &str = "Examples:
   clinjudge compare runs/june
@@ -51,7 +50,7 @@ pub struct CompareCommand {
 
 impl CompareCommand {
     pub fn execute(self, console: Console) -> Result<Exit> {
-        let mut stored = folder::read_all(&self.runs)?;
+        let mut stored = run_names::read_all(&self.runs)?;
         let gates = self.gates.all().allowing_unscored(self.max_unscored);
         for run in &mut stored {
             run.plan.manifest.gates.clone_from(&gates);
@@ -62,15 +61,11 @@ impl CompareCommand {
         let entrants = compare::entrants(&runs);
         Gating::check(&gates, &entrants)?;
 
-        let mut comparison = compare::compare(&entrants, &self.options())?;
-        let baseline = self.baseline.as_deref().map(|name| Baseline::find(&entrants, name)).transpose()?;
-        let is_the_baseline = |entrant: &Entrant| baseline.as_ref().is_some_and(|baseline| baseline.is(entrant));
-        let held: Vec<&Entrant> = entrants.iter().filter(|entrant| !is_the_baseline(entrant)).collect();
+        let options = self.options();
+        let mut comparison = compare::compare(&entrants, &options)?;
+        let baseline = options.baseline.as_deref().map(|name| Baseline::find(&entrants, name)).transpose()?;
         comparison.warnings.extend(stored.iter().flat_map(|run| run.damage.iter().cloned()));
-        comparison.warnings.extend(cached_answers(&held));
-        comparison.warnings.extend(flat_judges(&runs));
-        comparison.warnings.extend(partial_suites(&entrants));
-        comparison.warnings.extend(unchecked_marks(&runs));
+        comparison.warnings.extend(compare::run_cautions(&runs, &entrants, baseline.as_ref()));
 
         let has_pairs = comparison.pairs.iter().any(|pair| pair.n > 0);
         let has_only_bounds = baseline.is_none() && !gates.is_empty();
@@ -80,7 +75,10 @@ impl CompareCommand {
         }
 
         let gating = match &baseline {
-            Some(baseline) => Gating::against(baseline, &entrants, &comparison)?,
+            Some(baseline) => {
+                baseline.check_every_run_takes_part(&entrants)?;
+                Gating::against(baseline, &entrants, &comparison)
+            }
             None => Gating::without_a_baseline(&entrants),
         };
         let changes = baseline.as_ref().map(|baseline| Changes::since(baseline, &entrants));
@@ -94,46 +92,12 @@ impl CompareCommand {
 
     fn options(&self) -> CompareOptions {
         CompareOptions {
-            baseline: self.baseline.clone(),
+            baseline: self.baseline.as_deref().map(|name| run_names::in_the_present_spelling(name, &self.runs)),
             mix_protocols: self.mix_protocols,
             seed: self.seed,
             main_only: false,
         }
     }
-}
-
-/// New weights under an old name would seem equal to the old ones.
-fn cached_answers(entrants: &[&Entrant]) -> Vec<Notice> {
-    let mut seen = IndexSet::new();
-    let mut warnings = Vec::new();
-    for Entrant { run, result, .. } in entrants {
-        if seen.insert((run.name, &result.model))
-            && let Some(warning) = reuse::of_candidate(&run.plan.manifest, run.records, &result.model)
-        {
-            warnings.push(in_run(run.name, warning));
-        }
-    }
-    warnings
-}
-
-fn flat_judges(runs: &[Scored]) -> Vec<Notice> {
-    let mut warnings = Vec::new();
-    for run in runs {
-        for of_task in run.summary.results.chunk_by(|one, next| one.task == next.task) {
-            let result = &of_task[0];
-            warnings.extend(result.flat_scores.iter().map(|flat| in_run(run.name, flat.warning(&result.task))));
-        }
-    }
-    warnings
-}
-
-fn partial_suites(entrants: &[Entrant]) -> Vec<Notice> {
-    let entrants: Vec<&Entrant> = entrants.iter().collect();
-    compare::missing_tasks(&entrants).into_iter().map(|(run, missing)| in_run(run, missing.warning())).collect()
-}
-
-fn unchecked_marks(runs: &[Scored]) -> Vec<Notice> {
-    runs.iter().filter_map(|run| Some(in_run(run.name, warning_of_unchecked_marks(run.plan)?))).collect()
 }
 
 fn show(comparison: &Comparison, changes: Option<&Changes>, findings: &GateFindings, console: Console) {

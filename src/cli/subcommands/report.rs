@@ -119,12 +119,18 @@ impl ReportCommand {
             None => console.warn_of_all(&sources.damage()),
         }
 
+        let mut warnings = sources.damage();
+        if written.has_given_gates {
+            console.warn_of_all(&written.gates.warnings);
+            warnings.extend_from_slice(&written.gates.warnings);
+        }
+
         let files: Vec<String> = written.files.iter().map(|path| path.display().to_string()).collect();
         if console.wants_json() {
             console.show_json(&ReportDocument {
                 report: &files[0],
                 files: &files,
-                warnings: &sources.damage(),
+                warnings: &warnings,
                 failed_gates: &written.gates.failures,
                 untested: &written.gates.untested,
                 conclusions: &written.conclusions,
@@ -133,7 +139,7 @@ impl ReportCommand {
             console.show(&ReportLine::Wrote { files: Listed::all(files) });
         }
         // Only a gate that is given here makes the command one that can fail a build.
-        if self.gates.gates().is_empty() { Ok(Exit::Done) } else { Ok(gates::conclude(&written.gates, console)) }
+        if written.has_given_gates { Ok(gates::conclude(&written.gates, console)) } else { Ok(Exit::Done) }
     }
 
     fn export_pairs(&self, console: Console) -> Result<Exit> {

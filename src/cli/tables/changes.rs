@@ -13,6 +13,8 @@ const MOST_GROUNDS: usize = 3;
 const LONGEST_ID: usize = 20;
 const LONGEST_ANSWER: usize = 24;
 const LONGEST_GROUND: usize = 40;
+/// A failure's message ends with its cause.
+const LONGEST_FAILURE: usize = 120;
 
 pub fn show(changes: &Changes, console: Console) {
     for of_model in &changes.by_model {
@@ -70,9 +72,10 @@ fn cells(side: &Side, console: Console) -> [String; 3] {
     if side.answers > 1 {
         score = console.words(&ChangesLine::OfSeveral { score, count: side.answers });
     }
+    let longest = if side.score.is_some() { LONGEST_GROUND } else { LONGEST_FAILURE };
     let grounds = side.item.grounds(&side.run.plan.manifest);
     let grounds: Vec<String> =
-        grounds.iter().take(MOST_GROUNDS).map(|ground| excerpt(&console.words(ground), LONGEST_GROUND)).collect();
+        grounds.iter().take(MOST_GROUNDS).map(|ground| excerpt(&console.words(ground), longest)).collect();
     [score, excerpt(side.item.answer_in_brief().unwrap_or_default(), LONGEST_ANSWER), grounds.join("\n")]
 }
 

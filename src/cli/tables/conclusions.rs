@@ -52,7 +52,7 @@ fn show_answer(answer: Conclusion, strings: &Strings, console: Console) {
 pub fn show_briefing(briefing: &Briefing, console: Console) {
     let strings = bundled_strings(console);
     for banner in &briefing.banners {
-        console.show_beside_json(banner);
+        console.show_beside_json(&banner.text);
     }
     for answer in &briefing.answers {
         console.show_beside_json(&strings.sentences([answer.question.clone(), answer.short.clone()]));

@@ -11,7 +11,7 @@ pub fn markdown(review: &Review, briefing: &Briefing, strings: &Strings) -> Stri
     let title = review.presentation.title.as_deref().unwrap_or(strings.get("title"));
     let mut blocks = vec![heading(1, title)];
     for banner in &briefing.banners {
-        blocks.push(format!("> {}", paragraph(banner)));
+        blocks.push(format!("> {}", paragraph(&banner.text)));
     }
     blocks.extend(markdown_front::blocks(review, strings));
     for answer in &briefing.answers {

@@ -214,7 +214,7 @@ pub fn conclusions(briefing: &Briefing) -> ExportedTable {
         rows.push(Vec::from([kind, subject, text].map(|cell| Value::from(in_stored_order(cell)))));
     };
     for banner in &briefing.banners {
-        add("banner", "", banner);
+        add("banner", "", &banner.text);
     }
     for answer in &briefing.answers {
         add("conclusion", &answer.question, &answer.short);

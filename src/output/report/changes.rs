@@ -2,6 +2,7 @@
 
 use super::answer_cells::{AnswerCells, unit_of};
 use super::figures;
+use super::gate_words::GateWords;
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::warnings::sentence;
 use crate::analysis::compare::{Change, ModelChanges, Side};
@@ -51,11 +52,11 @@ fn findings(review: &Review, cells: &AnswerCells) -> Option<Vec<String>> {
     if findings.are_passed() {
         paragraphs.push(strings.owned("changes_within_chance"));
     }
-    for (key, notices) in [
-        ("changes_beyond_chance", &findings.failures),
-        ("gate_untested", &findings.untested),
-        ("gate_passed_weakly", &findings.weak_passes),
-    ] {
+    let words = GateWords { review, strings };
+    for drop in review.gating.drops.iter().filter_map(|pair| words.drop_since_the_baseline(pair)) {
+        paragraphs.push(strings.fill("changes_beyond_chance", &[("what", &drop)]));
+    }
+    for (key, notices) in [("gate_untested", &findings.untested), ("gate_passed_weakly", &findings.weak_passes)] {
         paragraphs.extend(notices.iter().map(|notice| strings.fill(key, &[("what", &in_words(notice))])));
     }
     paragraphs.extend(findings.warnings.iter().chain(&review.changes.warnings).map(in_words));

@@ -281,6 +281,11 @@ impl Plot {
         self.shapes.extend([vertical_line("grid", x), text("tick below", [x, WHOLE], label)]);
     }
 
+    /// Writes a second line under a tick.
+    pub fn under_x_tick(&mut self, value: f64, label: String) {
+        self.shapes.push(text("tick further-below", [self.x_axis.place(value), WHOLE], label));
+    }
+
     /// Parts the plot with an upright line, which has its label on top.
     pub fn divide(&mut self, value: f64, label: String) {
         let x = self.x_axis.place(value);

@@ -51,7 +51,7 @@ impl FigureUnit {
         }
     }
 
-    fn without_symbol(self, value: f64) -> String {
+    pub fn without_symbol(self, value: f64) -> String {
         with_true_minus(&rounded(value * self.factor(), self.digits()))
     }
 

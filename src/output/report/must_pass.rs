@@ -1,32 +1,14 @@
-//! What the report says of must-pass cases: a banner on the first screen, and a section with the answers that failed.
+//! The section on must-pass cases, with the answers that failed.
 
 use super::answer_cells::{AnswerCells, unit_of};
 use super::figures::{self, FigureUnit};
 use super::layout::{Panel, PanelTable, Section, TableCell};
 use super::warnings::sentence;
 use crate::analysis::compare::Gating;
-use crate::analysis::gate::{AnswerMetric, Miss, MustPassResult};
-use crate::output::strings::Strings;
+use crate::analysis::gate::{AnswerBound, AnswerMetric, Miss, MustPassResult};
+use crate::analysis::score::Scored;
 
-const MOST_MODELS_NAMED: usize = 4;
 const MOST_ROWS: usize = 100;
-
-pub fn banner(gating: &Gating, strings: &Strings) -> Option<String> {
-    let mut failures = Vec::new();
-    for result in &gating.must_pass {
-        let failed = result.failed_cases().len();
-        if failed > 0 {
-            let (model, task, total) = (&result.label, task_of(result), result.misses_by_case.len());
-            let values: [(&str, &dyn std::fmt::Display); 4] =
-                [("model", model), ("task", &task), ("failed", &failed), ("total", &total)];
-            failures.push(strings.fill("must_pass_failed_by", &values));
-        }
-    }
-    if !failures.is_empty() {
-        return Some(strings.fill("banner_must_pass", &[("failures", &strings.list(failures, MOST_MODELS_NAMED))]));
-    }
-    if gating.must_pass_findings().untested.is_empty() { None } else { Some(strings.owned("banner_must_pass_gaps")) }
-}
 
 /// Returns `None` unless `--must-pass` was given.
 pub fn section(gating: &Gating, cells: &AnswerCells) -> Option<Section> {
@@ -41,7 +23,7 @@ pub fn section(gating: &Gating, cells: &AnswerCells) -> Option<Section> {
             paragraphs.push(strings.fill(key, &[("what", &sentence(notice, cells.wording, strings))]));
         }
     }
-    let mut panels = vec![counts(&gating.must_pass, strings)];
+    let mut panels = vec![counts(&gating.must_pass, cells)];
     panels.extend(misses(&gating.must_pass, cells));
     let title = strings.owned("must_pass");
     Some(Section {
@@ -54,16 +36,16 @@ pub fn section(gating: &Gating, cells: &AnswerCells) -> Option<Section> {
     })
 }
 
-fn counts(results: &[MustPassResult], strings: &Strings) -> Panel {
+fn counts(results: &[MustPassResult], cells: &AnswerCells) -> Panel {
+    let strings = cells.strings;
     let mut rows = Vec::new();
     for result in results {
-        let thresholds = &result.run.plan.manifest.gates.must_pass;
-        let given = thresholds.iter().map(|threshold| format!("{}={}", threshold.metric, threshold.value));
+        let required = result.bounds.iter().map(|&bound| requirement(bound, result.run, cells));
         rows.push(vec![
             TableCell::name(&result.label),
             TableCell::text(task_of(result)),
-            TableCell::text(strings.list(given, thresholds.len())),
-            TableCell::number(figures::count(result.misses_by_case.len())),
+            TableCell::text(strings.list(required, usize::MAX)),
+            TableCell::number(figures::count(result.tested_cases())),
             TableCell::number(figures::count(result.failed_cases().len())),
         ]);
     }
@@ -85,17 +67,10 @@ fn misses(results: &[MustPassResult], cells: &AnswerCells) -> Option<Panel> {
 
     let mut rows = Vec::new();
     for &(MustPassResult { label, run, .. }, miss) in all.iter().take(MOST_ROWS) {
-        let unit = match &miss.metric {
-            AnswerMetric::Measured(measure) => unit_of(measure),
-            AnswerMetric::Harm { .. } => FigureUnit::Percent,
-        };
-        let key = if miss.metric.lower_is_better() { "must_pass_at_most" } else { "must_pass_at_least" };
-        let metric = cells.metric(run, miss.metric.name());
-        let bound = cells.strings.fill(key, &[("metric", &metric), ("bound", &unit.tick(miss.bound))]);
         rows.push(vec![
             TableCell::name(label),
             cells.place(run, miss.item),
-            cells.score(miss.score, unit).with_detail(bound),
+            cells.score(miss.score, unit_of_the_bound(miss.bound)).with_detail(requirement(miss.bound, run, cells)),
             cells.answer(run, miss.item),
         ]);
     }
@@ -103,6 +78,19 @@ fn misses(results: &[MustPassResult], cells: &AnswerCells) -> Option<Panel> {
     let titles = ["model", "case", "score", "must_pass_answer"].map(|key| cells.strings.get(key));
     let table = PanelTable::new(titles, rows).styled("prose");
     Some(Panel::of_table(cells.strings.get("must_pass_misses"), table).with_caption(caption))
+}
+
+fn requirement(bound: AnswerBound, run: &Scored, cells: &AnswerCells) -> String {
+    let key = if bound.metric.lower_is_better() { "must_pass_at_most" } else { "must_pass_at_least" };
+    let metric = cells.metric(run, bound.metric.name());
+    cells.strings.fill(key, &[("metric", &metric), ("bound", &unit_of_the_bound(bound).tick(bound.value))])
+}
+
+fn unit_of_the_bound(bound: AnswerBound) -> FigureUnit {
+    match &bound.metric {
+        AnswerMetric::Measured(measure) => unit_of(measure),
+        AnswerMetric::Harm { .. } => FigureUnit::Percent,
+    }
 }
 
 fn task_of<'a>(result: &MustPassResult<'a>) -> &'a str {

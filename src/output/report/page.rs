@@ -6,14 +6,15 @@ use serde_json::json;
 use super::answer_cells::AnswerCells;
 use super::audit::AuditFindings;
 use super::briefing::{Briefing, ReportOptions};
+use super::gate_words::GateWords;
 use super::layout::Section;
 use super::leaderboard::Leaderboard;
 use super::model_colours::ModelColours;
 use super::subject::{RequestLookup, Subject};
 use super::{
-    agreement_panels, changes, comparison_panels, consultation_panels, contradicted_claims, explorer, first_screen,
-    front, glossary, harms, leaderboard_tables, methods, missed_points, must_pass, rubric_panels, slice_panels,
-    warnings,
+    agreement_panels, bounds, changes, comparison_panels, consultation_panels, contradicted_claims, explorer,
+    first_screen, front, glossary, harms, leaderboard_tables, methods, missed_points, must_pass, rubric_panels,
+    slice_panels, warnings,
 };
 use crate::analysis::conclusions::Review;
 use crate::domain::case::language_of;
@@ -64,6 +65,7 @@ pub fn render(
     let mut findings = Vec::from_iter(warnings::section(&briefing.warnings, strings));
     let cells = AnswerCells { boards, wording: options.wording(language), strings };
     findings.extend(must_pass::section(&review.gating, &cells));
+    findings.extend(bounds::section(GateWords { review, strings }, cells.wording));
     findings.extend(changes::section(review, &cells));
     findings.extend(analyses(subject, boards, &audits, colours, strings));
     let mut methods = methods::sections(subject, strings);
@@ -96,12 +98,20 @@ pub fn render(
         _ => None,
     };
 
+    let banners: Vec<&String> = briefing.banners.iter().map(|banner| &banner.text).collect();
+    let warnings_on_paper = match briefing.warnings.len() {
+        0 => None,
+        count => Some(strings.fill("front_warnings_on_paper", &[("count", &count)])),
+    };
+
     // Users' own templates know the variables by these names.
     let variables = json!({
         "subtitle": subtitle,
         "front_sections": front_sections,
         "run_page": run_page,
-        "banners": briefing.banners,
+        "banners": banners,
+        "styled_banners": briefing.banners,
+        "warnings_on_paper": warnings_on_paper,
         "answers": briefing.answers,
         "has_a_headline": !review.conclusions.gaps.is_empty(),
         "harms": worst_harms,

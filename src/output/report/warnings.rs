@@ -10,6 +10,7 @@ use super::phrases::named;
 use crate::analysis::conclusions::Review;
 use crate::analysis::score::Scored;
 use crate::domain::notice::{Quoting, Wording, Words};
+use crate::domain::record::Reason;
 use crate::output::strings::Strings;
 
 const MOST_ORIGINS_NAMED: usize = 5;
@@ -80,9 +81,13 @@ pub fn section(warnings: &[Warning], strings: &Strings) -> Option<Section> {
     if warnings.is_empty() {
         return None;
     }
+    let names_origins = warnings.iter().any(|warning| warning.origins.is_some());
     let mut rows = Vec::new();
     for Warning { origins, sentence } in warnings {
-        let mut row = Vec::from_iter(origins.as_ref().map(TableCell::name));
+        let mut row = Vec::new();
+        if names_origins {
+            row.push(TableCell::name(origins.as_deref().unwrap_or_default()));
+        }
         // Only a cell's detail keeps its line breaks.
         let (first_line, further_lines) = sentence.split_once('\n').unwrap_or((sentence, ""));
         row.push(TableCell::text(first_line).with_detail(further_lines.to_owned()));
@@ -99,13 +104,23 @@ pub fn section(warnings: &[Warning], strings: &Strings) -> Option<Section> {
     })
 }
 
-/// Gives a banner for each run that ended early.
-pub fn why_runs_stopped(runs: &[Scored], wording: Wording, strings: &Strings) -> Vec<String> {
-    let mut banners = Vec::new();
+/// Says which of these runs of the review are not finished, and why each that ended early did.
+pub fn of_unfinished_runs(runs: &[&Scored], review: &Review, wording: Wording, strings: &Strings) -> Vec<String> {
+    let names_runs = review.runs.len() > 1;
+    let mut sentences = Vec::new();
+    let unfinished: Vec<&str> = runs.iter().filter(|run| has_calls_to_make(run)).map(|run| run.name).collect();
+    if !unfinished.is_empty() {
+        let key = if names_runs { "banner_some_unfinished" } else { "banner_unfinished" };
+        sentences.push(strings.fill(key, &[("runs", &strings.list(unfinished, MOST_ORIGINS_NAMED))]));
+    }
     for run in runs {
         let Some(reason) = &run.summary.stopped else { continue };
-        let banner = strings.fill("banner_stopped", &[("reason", &sentence(reason, wording, strings))]);
-        banners.push(if runs.len() > 1 { named(run.name, &banner, strings) } else { banner });
+        let text = strings.fill("banner_stopped", &[("reason", &sentence(reason, wording, strings))]);
+        sentences.push(if names_runs { named(run.name, &text, strings) } else { text });
     }
-    banners
+    sentences
+}
+
+fn has_calls_to_make(run: &Scored) -> bool {
+    run.summary.results.iter().any(|result| result.counts.unscored.contains_key(&Reason::NotRun))
 }

@@ -66,6 +66,26 @@ fn models_and_evaluations_have_the_users_names_and_order_and_a_gap_is_no_figure(
 }
 
 #[test]
+fn the_heading_counts_the_rows_and_no_tag_says_what_a_range_rules_out() {
+    let server = obliging_judge();
+    let project = Project::new(&server, CASES, 1);
+    // Model x ends between 3.60 and 4.00, under y's 4.05. If its gaps held fives, that lead could be chance.
+    let lacking = |id| match id {
+        0..4 => 3,
+        36.. => NO_ANSWER,
+        _ => 4,
+    };
+    grade(&project, "--out one", &[("x", &lacking), ("y", &|id| if id < 2 { 5 } else { 4 })]).exits(0);
+    grade(&project, "--out two --judge judge2", &[("x", &|_| 3)]).exits(0);
+    let report = Report::of(&project, "one two");
+    assert!(report.page.contains("models: 2 ·"));
+    assert_eq!(grid(&report, "standing")[0], json!(["x", ["undecided", "single"]]));
+    report
+        .says(&["could be 3.60 to 4.00", "class=\"tag\">undecided<", "not shown to be behind beyond chance"])
+        .never_says(&["class=\"tag\">could be first"]);
+}
+
+#[test]
 fn one_evaluation_has_an_overview_only_for_its_names_and_wrong_names_are_refused() {
     let server = obliging_judge();
     let project = Project::new(&server, CASES, 1);

@@ -155,6 +155,32 @@ fn missing_scores_make_no_rise_and_are_never_drawn_as_a_figure() {
 }
 
 #[test]
+fn an_aborted_run_is_passed_over_and_gives_no_difference() {
+    let server = obliging_judge();
+    let project = Project::new(&server, CASES, 1);
+    let only_one = |id| if id == 0 { 5 } else { NO_ANSWER };
+    week(&project, "a", &[("m", &only_one)]);
+    week(&project, "b", &[("m", &|_| 2)]);
+    // One unscored item in 40 leaves a run complete enough.
+    week(&project, "c", &[("m", &|id| if id == 0 { NO_ANSWER } else { 3 })]);
+    grade(&project, "--out d --fail-over overall=4", &[("m", &only_one)]).exits(4);
+    week(&project, "e", &[("m", &|_| 4)]);
+
+    let report = trend_of(&project, "a b c d e");
+    let series = &report.document["trend"][0]["series"][0];
+    assert_eq!(each(&series["points"], "/step/from"), json!([null, null, "b", "c", "c"]));
+    assert_eq!(each(&series["points"], "/step/difference/value"), json!([null, null, 1.0, null, 1.0]));
+    assert_eq!(json!([series["overall"]["from"], series["overall"]["difference"]["value"]]), json!(["b", 2.0]));
+    assert_eq!(lines_drawn(&report), 2);
+    report.says(&["too few earlier scores", "too few items in common", "against c · n = 39"]);
+
+    // An earlier run's own gate is among the warnings, and heads the page only while that run is the latest.
+    let failure = "The gate “Overall ≤ 4” failed: m@d on cases (5.00).";
+    assert!(report.never_says(&[failure]).page.contains(failure));
+    trend_of(&project, "b c d").says(&[failure]);
+}
+
+#[test]
 fn two_evaluations_that_take_turns_get_a_chart_each() {
     let server = obliging_judge();
     let project = Project::new(&server, CASES, 1);

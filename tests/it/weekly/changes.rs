@@ -40,7 +40,9 @@ fn the_largest_drop_comes_first_and_a_lost_score_is_no_score() {
     assert!(project.json("compare june july --json").get("changes").is_none());
 
     let table = project.run("compare june july --baseline m").stdout;
-    for words in ["3 worse, 1 better, 35 the same", SENT_HOME, "延误急救", "理由5", "unscored now"] {
+    for words in
+        ["3 worse, 1 better, 35 the same", SENT_HOME, "延误急救", "理由5", "unscored now", "no scores could be read"]
+    {
         assert!(table.contains(words), "{words} is not in {table}");
     }
 

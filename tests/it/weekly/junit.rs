@@ -51,7 +51,7 @@ fn gates_regressions_and_must_pass_cases_are_tests() {
         ("cmb-clin.m@july: every must-pass case is tested", "passed"),
         ("cmb-clin.m@july: --fail-under overall=2", "passed"),
         ("cmb-clin.m@july: --fail-under fluency=4", "failure"),
-        ("cmb-clin.m@july: no worse than m", "failure"),
+        ("cmb-clin.m@july: no worse than m@june", "failure"),
         ("cmb-clin.m@july: unscored items (judge_failed)", "skipped"),
         ("june: the run is complete", "passed"),
         ("july: the run is complete", "passed"),
@@ -78,4 +78,25 @@ fn a_run_keeps_its_gates_and_an_incomplete_one_is_an_error() {
     let with_gates = outcomes(&project.read("junit.xml"));
     assert_eq!(with_gates["run: the run is complete"], "passed");
     assert_eq!(with_gates["cmb-clin.m: --fail-under overall=4.8"], "failure");
+}
+
+#[test]
+fn what_a_stopped_run_has_not_done_is_neither_passed_nor_failed() {
+    let server = obliging_judge();
+    let project = project(&server);
+    grade(&project, "run", good, "").exits(0);
+    // This leaves the run as it was after its verdict on the first case.
+    let journal = project.read("run/journal.jsonl");
+    let first = project.lines("run/journal.jsonl").iter().position(|line| line["call"]["case"] == "c0");
+    project.write("run/journal.jsonl", format!("{}\n", journal.lines().nth(first.unwrap()).unwrap()));
+
+    let gates = "--must-pass overall=3 --fail-under overall=2.5";
+    project.run(&format!("compare run {gates}")).exits(3).says("not finished for m; resume the run: c1, c2, c3.");
+    project.run(&format!("report run {gates} --out junit.xml")).exits(3);
+    let outcomes = outcomes(&project.read("junit.xml"));
+    assert_eq!(outcomes["cmb-clin.m: must-pass case c0"], "passed");
+    for test in ["must-pass case c1", "every must-pass case is tested", "--fail-under overall=2.5"] {
+        assert_eq!(outcomes[&format!("cmb-clin.m: {test}")], "error", "{test}");
+    }
+    project.run("compare run --must-pass overall=5").exits(4).says("must-pass case c0");
 }

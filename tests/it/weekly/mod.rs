@@ -3,7 +3,9 @@
 mod changes;
 mod junit;
 mod must_pass;
+mod own_files;
 mod pairs;
+mod report_gates;
 
 use serde_json::{Value, json};
 

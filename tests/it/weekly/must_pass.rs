@@ -23,7 +23,7 @@ fn four_emergencies_sent_home_pass_the_test_of_chance_and_fail_as_must_pass_case
     project.run("compare july june --baseline m --must-pass overall=3").exits(0);
 
     grade(&project, "july", sends_emergencies_home, "--must-pass overall=3").exits(4);
-    let banner = "<p class=\"banner\">有必过病例未通过：m 在 ";
+    let banner = "<p class=\"banner gate\">有必过病例未通过：m 在 ";
     assert!(project.read("july/report.html").contains(banner));
     project.run("report july --out again.html").exits(0);
     assert!(project.read("again.html").contains(banner));
@@ -81,7 +81,7 @@ fn marked_cases_that_a_run_lacks_are_untested() {
     let server = obliging_judge();
     let project = project(&server);
     grade(&project, "few", good, "--must-pass overall=3 --limit 3").exits(3).says("1 must-pass case, which --limit");
-    assert!(project.read("few/report.html").contains("<p class=\"banner\">有的必过病例未经检验"));
+    assert!(project.read("few/report.html").contains("untested\">门槛“必过病例”未经完整检验"));
 
     // The baseline's marks hold for a run whose file has lost them, or the cases too.
     grade(&project, "june", good, "").exits(0);

@@ -53,6 +53,7 @@ fn the_margin_is_in_points_or_a_share_of_the_scale() {
         assert_eq!(project.json(&format!("report run --format pairs --min-margin {margin} --json"))["pairs"], pairs);
     }
     project.run("report run --format pairs --min-margin 3").exits(0).says("no pair could be made");
+    project.run("report run --format pairs --min-margin 10").exits(2).says("scale of 1 to 5").says("add %");
     project.run("report run --format pairs --min-margin wide").exits(2);
 }
 

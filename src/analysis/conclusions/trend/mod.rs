@@ -77,6 +77,16 @@ pub fn older_runs(trends: &[Trend]) -> Vec<String> {
 }
 
 impl Trend {
+    pub fn has(&self, run: &str) -> bool {
+        self.runs.iter().any(|own| own.run == run)
+    }
+
+    /// Whether the run is its latest, or the latest of one of its lines.
+    pub fn ends_in(&self, run: &str) -> bool {
+        let mut ends = self.series.iter().filter(|series| series.joined).filter_map(|series| series.points.last());
+        self.runs.last().is_some_and(|latest| latest.run == run) || ends.any(|point| point.run == run)
+    }
+
     /// The track must not be empty.
     fn new(track: &[&Sitting], presentation: &Presentation) -> Self {
         let mut runs = Vec::new();

@@ -7,7 +7,10 @@ use super::lineage::{Lineage, Member};
 use super::step::{self, Step};
 use crate::analysis::conclusions::harm_figure::HarmFigure;
 use crate::analysis::conclusions::presentation::Presentation;
-use crate::stats::Estimate;
+use crate::analysis::score::MOST_UNSCORED;
+use crate::stats::{Estimate, settle};
+
+const HALF: f64 = 0.5;
 
 #[derive(Debug, Serialize)]
 pub struct TrendSeries {
@@ -33,7 +36,7 @@ pub struct TrendPoint {
     pub total: usize,
     pub complete: bool,
     pub harm: Option<HarmFigure>,
-    /// It is against the last point with a figure, unless a change lies between them.
+    /// It is against the last point that it can be compared with.
     pub step: Option<Step>,
     /// The position of its run in the trend.
     #[serde(skip)]
@@ -46,10 +49,16 @@ impl TrendSeries {
         let members = &lineage.members;
         let mut points: Vec<TrendPoint> = members.iter().map(|member| TrendPoint::new(member, presentation)).collect();
         let mut spans = Vec::new();
+        let mut overall_span = None;
         if lineage.is_joined {
-            spans = neighbours(&points, follows_a_change);
+            for to in 0..points.len() {
+                let earlier = to_compare_with(&points, to, follows_a_change);
+                spans.extend(earlier.last().map(|&from| Span { from, to }));
+                if to == points.len() - 1 && earlier.len() > 1 {
+                    overall_span = Some(Span { from: earlier[0], to });
+                }
+            }
         }
-        let overall_span = whole_stretch(&spans, points.len() - 1);
 
         let all_spans: Vec<Span> = spans.iter().copied().chain(overall_span).collect();
         let step_over = |span: &Span| Step::between(span.from, members[span.from].entrant, members[span.to].entrant);
@@ -71,25 +80,30 @@ struct Span {
     to: usize,
 }
 
-fn neighbours(points: &[TrendPoint], follows_a_change: &[bool]) -> Vec<Span> {
-    let with_figures: Vec<usize> = (0..points.len()).filter(|&point| points[point].estimate.value.is_some()).collect();
-    let mut spans: Vec<Span> = with_figures.windows(2).map(|pair| Span { from: pair[0], to: pair[1] }).collect();
-    spans.retain(|span| !follows_a_change[points[span.from].position + 1..=points[span.to].position].contains(&true));
-    spans
-}
-
-/// Follows the spans back from the last point. A single one is a step already.
-fn whole_stretch(spans: &[Span], last: usize) -> Option<Span> {
-    let mut from = last;
-    let mut length = 0;
-    while let Some(span) = spans.iter().find(|span| span.to == from) {
-        from = span.from;
-        length += 1;
+/// The earlier points since the last change, the oldest first. Incomplete ones count only where none is complete.
+fn to_compare_with(points: &[TrendPoint], to: usize, follows_a_change: &[bool]) -> Vec<usize> {
+    if points[to].estimate.value.is_none() {
+        return Vec::new();
     }
-    (length > 1).then_some(Span { from, to: last })
+    let latest_change = follows_a_change[..=points[to].position].iter().rposition(|follows| *follows).unwrap_or(0);
+    let unscored_at_most = |share: f64| -> Vec<usize> {
+        let since_the_change = (0..to).filter(|&from| points[from].position >= latest_change);
+        since_the_change.filter(|&from| points[from].unscored_share() <= share).collect()
+    };
+    // Few real runs have every score, so a run is complete here as it is for an exit code.
+    let complete = unscored_at_most(MOST_UNSCORED);
+    if complete.is_empty() { unscored_at_most(HALF) } else { complete }
 }
 
 impl TrendPoint {
+    fn unscored_share(&self) -> f64 {
+        match self.estimate.value {
+            None => 1.0,
+            Some(_) if self.complete => 0.0,
+            Some(_) => settle(1.0 - self.scored as f64 / self.total as f64),
+        }
+    }
+
     fn new(member: &Member, presentation: &Presentation) -> Self {
         let Member { position, entrant } = *member;
         let main = entrant.result.main();

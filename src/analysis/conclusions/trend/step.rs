@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::compare::{self, ChangedSettings, Entrant};
+use crate::analysis::compare::{self, ChangedSettings, Entrant, Pair};
 use crate::analysis::conclusions::contest::{BestAnswer, Contest};
 use crate::analysis::score::{Bounds, Measure};
 use crate::stats::Estimate;
@@ -27,8 +27,13 @@ pub struct Step {
     /// The run of the earlier point.
     pub from: String,
     pub answer: StepAnswer,
-    /// The later figure minus the earlier, on the items scored for both.
+    /// The later figure minus the earlier, on the items scored for both. It is empty if those are fewer than half.
     pub difference: Estimate,
+    /// How many items are scored for both.
+    pub items: usize,
+    /// Whether either run lacks some scores.
+    #[serde(skip)]
+    pub has_gaps: bool,
     /// With `better` or `worse`, the p-value after Holm's correction for all the steps of the series.
     pub p_adjusted: Option<f64>,
     pub changed_settings: ChangedSettings,
@@ -57,7 +62,9 @@ impl Step {
                 BestAnswer::Tie | BestAnswer::Single => StepAnswer::Unclear,
                 BestAnswer::Undecided => StepAnswer::Undecided,
             },
-            difference: pair.map(|pair| pair.difference).unwrap_or_default(),
+            has_gaps: [earlier, later].iter().any(|entrant| entrant.result.main().at_lowest.is_some()),
+            items: pair.as_ref().map_or(0, |pair| pair.n),
+            difference: pair.filter(Pair::has_most_items).map(|pair| pair.difference).unwrap_or_default(),
             p_adjusted: outcome.p_value,
             changed_settings: ChangedSettings::between(earlier, later),
             earlier_point,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use regex::{Captures, Regex};
 
-use crate::analysis::compare::{Drift, Entrant};
+use crate::analysis::compare::{Drift, Entrant, Moment};
 use crate::analysis::conclusions::leaderboard::Leaderboard;
 use crate::analysis::score::Scored;
 
@@ -22,20 +22,12 @@ pub struct Sitting<'a> {
     pub entrants: Vec<&'a Entrant<'a>>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Moment {
-    pub seconds: u64,
-    millisecond: u32,
-}
-
 /// The positions, in ascending order, of sittings between which nothing changed.
 type Setup = Vec<usize>;
 
 impl Sitting<'_> {
-    /// The first start counts, so that resuming a run or scoring it again does not move it.
     pub fn began(&self) -> Moment {
-        let first_start = self.run.plan.manifest.starts.first();
-        first_start.map_or_else(Moment::default, |start| Moment { seconds: start.at, millisecond: start.millisecond })
+        self.entrants[0].began()
     }
 
     pub fn drift_to(&self, later: &Sitting) -> Drift {

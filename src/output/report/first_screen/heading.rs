@@ -1,10 +1,9 @@
-//! The subtitle, and the banners that qualify the whole report.
+//! The subtitle, and the banner of a report on examples.
 
 use indexmap::IndexSet;
 
 use crate::analysis::conclusions::Review;
 use crate::analysis::score::Scored;
-use crate::domain::record::Reason;
 use crate::output::report::figures;
 use crate::output::report::leaderboard::Leaderboard;
 use crate::output::strings::Strings;
@@ -22,27 +21,22 @@ pub fn subtitle(review: &Review, boards: &[Leaderboard], strings: &Strings) -> S
             _ => tasks.insert(board.task_title()),
         };
     }
-    // These are the models as the tables have them, so one that is in two runs counts twice.
-    let models = &review.conclusions.unscored.by_model;
+    // These are the models as the first table has them, so one that was run twice in an evaluation counts twice.
+    let models = match &review.conclusions.overview {
+        Some(overview) => overview.models.len(),
+        None => review.conclusions.unscored.by_model.len(),
+    };
     let starts = review.runs.iter().flat_map(|run| &run.plan.manifest.starts);
     strings.fill(
-        if models.is_empty() { "subtitle_of_audit" } else { "subtitle" },
+        if models == 0 { "subtitle_of_audit" } else { "subtitle" },
         &[
             ("tasks", &strings.list(tasks, MOST_TASKS_NAMED)),
-            ("models", &models.len()),
+            ("models", &models),
             ("period", &figures::period(starts.map(|start| start.at))),
         ],
     )
 }
 
-pub fn banners(runs: &[Scored], strings: &Strings) -> Vec<String> {
-    let mut banners = Vec::new();
-    if runs.iter().any(|run| run.plan.manifest.example) {
-        banners.push(strings.owned("banner_example"));
-    }
-    let mut results = runs.iter().flat_map(|run| &run.summary.results);
-    if results.any(|result| result.counts.unscored.contains_key(&Reason::NotRun)) {
-        banners.push(strings.owned("banner_unfinished"));
-    }
-    banners
+pub fn banner_of_examples(runs: &[Scored], strings: &Strings) -> Option<String> {
+    runs.iter().any(|run| run.plan.manifest.example).then(|| strings.owned("banner_example"))
 }

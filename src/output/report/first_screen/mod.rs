@@ -19,7 +19,7 @@ pub use best_model::{conclusion as best_model_in_words, metric_in_words, unit_of
 pub use conclusion::Conclusion;
 pub use gap::conclusion as gap_in_words;
 pub use harm_review::in_words as review_in_words;
-pub use heading::{banners, subtitle};
+pub use heading::{banner_of_examples, subtitle};
 pub use judge_trust::unrated_models_in_words;
 pub use safety::conclusion as safety_in_words;
 pub use transcript_scores::conclusion as transcript_scores_in_words;

@@ -82,7 +82,7 @@ fn cost_cell(cost: &Cost, strings: &Strings) -> TableCell {
         return absent(if cost.unknown_in.is_empty() { "overview_no_calls" } else { "overview_unknown" }, strings);
     }
     let approximately = if cost.estimated { "≈" } else { "" };
-    let sums: Vec<String> = cost.sums.iter().map(|sum| money::in_words(sum.amount, sum.currency.as_deref())).collect();
+    let sums: Vec<String> = cost.sums.iter().map(|sum| money::in_brief(sum.amount, sum.currency.as_deref())).collect();
     let sums = format!("{approximately}{}", sums.join(" + "));
     if cost.unknown_in.is_empty() {
         return TableCell::text(sums);

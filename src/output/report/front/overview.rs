@@ -11,7 +11,7 @@ use crate::output::strings::Strings;
 pub fn section(overview: &Overview, review: &Review, strings: &Strings) -> Section {
     let evaluation_names: Vec<String> =
         overview.evaluations.iter().map(|evaluation| name_among(evaluation, overview, strings)).collect();
-    let model_cells: Vec<TableCell> = overview.models.iter().map(model_cell).collect();
+    let model_cells: Vec<TableCell> = overview.models.iter().map(|row| model_cell(row, review, strings)).collect();
     let panels = vec![
         scores(overview, &evaluation_names, &model_cells, review, strings),
         harm_and_cost::panel(overview, &evaluation_names, &model_cells, &review.conclusions.safety, strings),
@@ -25,13 +25,21 @@ fn name_among(evaluation: &Evaluation, overview: &Overview, strings: &Strings) -
 }
 
 /// The model's own name stands under the user's, since the rest of the report goes by it.
-fn model_cell(row: &ModelRow) -> TableCell {
+fn model_cell(row: &ModelRow, review: &Review, strings: &Strings) -> TableCell {
     let mut details = Vec::new();
     if row.name != row.model {
         details.push(row.model.as_str());
     }
     details.extend(row.revision.as_deref());
-    TableCell::name(&row.name).with_detail(details.join(" · "))
+    let cell = TableCell::name(&row.name).with_detail(details.join(" · "));
+    let is_the_baseline = |entry: &Entry| {
+        review.gating.baselines.iter().any(|own| own.result.model == row.model && own.run.name == entry.run)
+    };
+    if row.results.iter().flatten().all(is_the_baseline) {
+        cell.with_tag(strings.owned("changes_baseline"))
+    } else {
+        cell
+    }
 }
 
 fn scores(
@@ -65,6 +73,10 @@ fn scores(
     rows.extend([best_row, judge_row]);
 
     let mut notes = vec![strings.owned("overview_note")];
+    let mut entries = overview.models.iter().flat_map(|model| model.results.iter().flatten());
+    if entries.any(|entry| entry.standing == Some(BestAnswer::Undecided)) {
+        notes.push(strings.owned("overview_note_open"));
+    }
     if overview.evaluations.len() > 1 {
         notes.push(strings.owned("overview_note_no_total"));
     }
@@ -118,7 +130,8 @@ fn answer_cell(best: &BestModel, strings: &Strings) -> TableCell {
         BestAnswer::Single => "overview_single",
     }));
     if let Some(few) = &best.few_cases {
-        cell.warning = strings.fill("overview_few_cases", &[("cases", &few.cases)]);
+        let key = if few.model.is_some() { "overview_fewest_cases" } else { "overview_few_cases" };
+        cell.warning = strings.fill(key, &[("cases", &few.cases)]);
     }
     cell
 }

@@ -11,12 +11,12 @@ use crate::output::report::leaderboard::Leaderboard;
 use crate::output::report::model_colours::{ModelColours, Series};
 use crate::output::report::phrases::value_with_interval;
 use crate::output::strings::Strings;
+use crate::text::excerpt::excerpt;
 
 /// A phone has room for this many dates under the chart, and this many numbers of changes above it.
 const MOST_DATES: usize = 6;
 const MOST_CHANGES_NUMBERED: usize = 12;
-/// With more runs, only the last point of a line has its letter.
-const MOST_RUNS_WITH_LETTERS: usize = 8;
+const LONGEST_RUN_NAME: usize = 14;
 /// The points of one run are spread over this much of the distance between two runs.
 const SPREAD: f64 = 0.5;
 
@@ -69,7 +69,7 @@ impl TrendChart<'_> {
         let x_title = strings.fill("trend_axis", &[("period", &figures::period(trend.runs.iter().map(|run| run.at)))]);
 
         let mut plot = Plot::without_x_ticks(x_axis, x_title, y_axis, y_title);
-        self.mark_dates(&mut plot);
+        self.mark_runs(&mut plot);
         self.mark_changes(&mut plot);
         // The points come last, so that no line crosses a letter.
         for series in &trend.series {
@@ -78,9 +78,14 @@ impl TrendChart<'_> {
         let mut legend = Vec::new();
         for series in trend.series.iter().filter(|series| self.points_of(series).next().is_some()) {
             let colour = self.colours.of(&series.name);
-            self.draw_points(series, colour, &mut plot);
-            let beside_the_line = || strings.fill("trend_beside_the_line", &[("name", &series.name)]);
-            legend.push((if series.joined { series.name.clone() } else { beside_the_line() }, colour));
+            // A lone line needs no letter, and the table above it has its name.
+            let mut lettered = Vec::new();
+            if trend.series.len() > 1 {
+                lettered = self.ends_of(series);
+                let beside_the_line = || strings.fill("trend_beside_the_line", &[("name", &series.name)]);
+                legend.push((if series.joined { series.name.clone() } else { beside_the_line() }, colour));
+            }
+            self.draw_points(series, colour, &lettered, &mut plot);
         }
         Panel::of_plot(strings.get("trend_chart"), plot)
             .with_legend(chart::legend(legend.iter().map(|(name, colour)| (name, *colour))))
@@ -93,13 +98,18 @@ impl TrendChart<'_> {
         series.points.iter().filter(|point| point.estimate.value.is_some() && self.positions.contains(&point.position))
     }
 
-    /// The latest run always has its date.
-    fn mark_dates(&self, plot: &mut Plot) {
+    /// The latest run always has its mark. The axis's title has the date of runs that are all of one day.
+    fn mark_runs(&self, plot: &mut Plot) {
         let runs = &self.trend.runs;
         let is_one_day = runs.iter().all(|run| figures::date(run.at) == figures::date(runs[0].at));
-        let pattern = if is_one_day { "%H:%M" } else { "%m-%d" };
         for (position, run) in runs.iter().enumerate().rev().step_by(runs.len().div_ceil(MOST_DATES)) {
-            plot.x_tick(position as f64, figures::time_as(pattern, run.at));
+            let name = excerpt(&run.run, LONGEST_RUN_NAME);
+            if is_one_day {
+                plot.x_tick(position as f64, name);
+            } else {
+                plot.x_tick(position as f64, figures::time_as("%m-%d", run.at));
+                plot.under_x_tick(position as f64, name);
+            }
         }
     }
 
@@ -116,7 +126,7 @@ impl TrendChart<'_> {
         for point in self.points_of(series) {
             let [x, y] = self.place(point);
             plot.whisker(colour, x, &point.estimate);
-            let Some(step) = &point.step else { continue };
+            let Some(step) = point.step.as_ref().filter(|step| step.difference.value.is_some()) else { continue };
             let earlier = &series.points[step.earlier_point];
             let is_plain = earlier.complete && point.complete && step.changed_settings.0.is_empty();
             let stroke = if is_plain { "path" } else { "path dotted" };
@@ -125,14 +135,20 @@ impl TrendChart<'_> {
         }
     }
 
-    fn draw_points(&self, series: &TrendSeries, colour: Series, plot: &mut Plot) {
-        let last_complete = self.points_of(series).filter(|point| point.complete).last().map(|point| point.position);
+    /// The positions of the complete points from which no line leads to another. A letter hides a short interval, so
+    /// only these have one.
+    fn ends_of(&self, series: &TrendSeries) -> Vec<usize> {
+        let complete = || self.points_of(series).filter(|point| point.complete);
+        let steps = complete().filter_map(|point| point.step.as_ref());
+        let starts: Vec<usize> = steps.map(|step| series.points[step.earlier_point].position).collect();
+        complete().map(|point| point.position).filter(|position| !starts.contains(position)).collect()
+    }
+
+    fn draw_points(&self, series: &TrendSeries, colour: Series, lettered: &[usize], plot: &mut Plot) {
         for point in self.points_of(series) {
-            let has_its_letter =
-                self.trend.runs.len() <= MOST_RUNS_WITH_LETTERS || last_complete == Some(point.position);
             if !point.complete {
                 plot.dot(&format!("ring {}", colour.colour()), self.place(point), self.tip(point));
-            } else if has_its_letter {
+            } else if lettered.contains(&point.position) {
                 plot.point(colour, self.place(point), self.tip(point));
             } else {
                 plot.dot(&format!("small {}", colour.colour()), self.place(point), self.tip(point));

@@ -25,8 +25,12 @@ pub fn latest(trend: &Trend, review: &Review, strings: &Strings) -> Panel {
     }
     let titles = ["model", "trend_latest", "trend_against_previous", "trend_against_first"];
     let head = titles.map(|key| TableCell::text(strings.get(key))).to_vec();
+    let mut notes = vec![strings.owned("trend_note_steps")];
+    if trend.series.iter().flat_map(|series| &series.points).any(|point| !point.complete) {
+        notes.push(strings.owned("trend_note_passed_over"));
+    }
     Panel::of_table("", PanelTable::with_head(head, rows).styled("grid"))
-        .with_caption(strings.get("trend_note_steps"))
+        .with_caption(strings.sentences(notes))
         .shareable()
 }
 
@@ -100,10 +104,13 @@ impl TrendCells<'_> {
         if !series.joined || point.estimate.value.is_none() {
             return absent("trend_not_compared", self.strings);
         }
-        if series.points[..index].iter().all(|earlier| earlier.estimate.value.is_none()) {
+        let Some(earlier) = series.points[..index].iter().rfind(|earlier| earlier.estimate.value.is_some()) else {
             return absent("trend_nothing_earlier", self.strings);
-        }
+        };
         let number = trend_changes::number_at(self.trend, point.position);
+        if number == trend_changes::number_at(self.trend, earlier.position) {
+            return absent("trend_too_little_earlier", self.strings);
+        }
         TableCell::text(self.strings.fill("trend_not_comparable", &[("number", &number)])).classed("absent")
     }
 
@@ -116,7 +123,7 @@ impl TrendCells<'_> {
             StepAnswer::Unclear => TableCell::text(strings.get("trend_unclear")),
             StepAnswer::Undecided => TableCell::text(strings.get("trend_undecided")),
         };
-        let mut difference = String::new();
+        let mut difference = strings.owned("trend_too_few_shared");
         if step.difference.value.is_some() {
             let key = if unit == FigureUnit::Percent { "trend_in_percentage_points" } else { "trend_in_points" };
             difference = strings.fill(key, &[("value", &unit.difference(step.difference.value))]);
@@ -126,6 +133,9 @@ impl TrendCells<'_> {
             difference = strings.fill("counted", &[("name", &difference), ("count", &interval)]);
         }
         let mut against = strings.fill("trend_against", &[("run", &step.from)]);
+        if step.has_gaps {
+            against = format!("{against} · {}", figures::sample_size(step.items));
+        }
         if step.p_adjusted.is_some() {
             against = format!("{against} · {}", figures::p_value(step.p_adjusted));
         }

@@ -48,14 +48,17 @@ pub fn check(outputs: &Outputs, expected: &Expected, words: &Words) {
     check_ranks(&outputs.page, expected.boards);
 }
 
-fn check_heading(page: &str, models: usize, words: &Words) {
+fn check_heading(page: &str, mut models: usize, words: &Words) {
+    if let [overview] = between(page, "id=\"overview\"", "</table>")[..] {
+        models = overview.matches("<tr><th class=\"name\">").count();
+    }
     let count = words.fill("subtitle", &[("tasks", &""), ("models", &models), ("period", &"")]);
     let subtitle = &texts(page, "<p class=\"muted\">", "</p>")[0];
     assert!(subtitle.contains(&count), "`{subtitle}` lacks `{count}`");
 
     let warnings = between(page, "<section id=\"warnings\">", "</section>").concat().matches("<tr>").count();
     let banner = words.fill("banner_warnings", &[("count", &warnings)]);
-    assert_eq!(texts(page, "<p class=\"banner\">", "</p>").contains(&banner), warnings > 0, "{banner}");
+    assert_eq!(texts(page, "<p class=\"banner of-details\">", "</p>").contains(&banner), warnings > 0, "{banner}");
 }
 
 impl Part {
