@@ -14,7 +14,7 @@ use crate::analysis::conclusions::{Citation, Conclusions, OutOfDate, Presentatio
 use crate::analysis::gate::GateFindings;
 use crate::analysis::score::Scored;
 use crate::domain::gates::Gates;
-use crate::domain::notice::{Common, Context, Notice, Result, ensure, kinds};
+use crate::domain::notice::{Common, Context, Notice, Result, Setting, ensure, kinds};
 use crate::output::export::{self, ExportedTable};
 use crate::output::report::{Briefing, ReportOptions};
 use crate::output::strings::Strings;
@@ -150,6 +150,7 @@ impl ReportSources {
     }
 
     /// The service's folders have ids for names, which tell a reader nothing. A title that is taken is not used.
+    /// A baseline that has been given as `model@run` follows its run.
     pub fn call_runs_by_their_titles(&mut self) {
         for (position, folder) in self.folders.iter().enumerate() {
             let title = folder.title();
@@ -159,6 +160,11 @@ impl ReportSources {
             let run = &mut self.runs[position];
             for agreement in self.agreements.iter_mut().filter(|agreement| agreement.name == run.name) {
                 agreement.name.clone_from(&title);
+            }
+            if let Some(baseline) = &mut self.comparing.baseline
+                && let Some(model) = baseline.strip_suffix(&format!("@{}", run.name))
+            {
+                *baseline = format!("{model}@{title}");
             }
             run.name = title;
         }
@@ -186,7 +192,11 @@ impl ReportSources {
     }
 
     pub fn page(&self, options: ReportOptions, assets: &Assets) -> Result<String> {
-        outputs::page(&self.review(&self.scored_runs()), &self.folders, options, assets)
+        outputs::page(&self.gated_review(&self.scored_runs())?, &self.folders, options, assets)
+    }
+
+    pub fn junit(&self, options: ReportOptions) -> Result<Vec<u8>> {
+        junit(&self.gated_review(&self.scored_runs())?, options)
     }
 
     pub fn conclusions(&self) -> Conclusions {
@@ -202,7 +212,7 @@ impl ReportSources {
     ) -> Result<WrittenReport> {
         ensure!(format == ReportFormat::Html || !self.runs.is_empty(), ReportingRefusal::NoRunToExport);
         let runs = self.scored_runs();
-        let review = self.review(&runs).held_to(&self.gates, &self.comparing)?;
+        let review = self.gated_review(&runs)?;
         let Rendered { files, to_tell } = self.render(&review, out, format, options, assets)?;
 
         let is_its_report = |folder: &RunFolder| is_the_same_path(out, &folder.file(folder::REPORT));
@@ -247,9 +257,7 @@ impl ReportSources {
                 let briefing = Briefing::new(review, options, strings).pointing_to_the_warnings(strings);
                 one_file(export::markdown(review, &briefing, strings).into_bytes())
             }
-            ReportFormat::Junit => {
-                one_file(export::junit(review, options.wording(options.language.unwrap_or_default()))?)
-            }
+            ReportFormat::Junit => one_file(junit(review, options)?),
             ReportFormat::Xlsx => {
                 let briefing = Briefing::new(review, options, &export_strings()?);
                 let mut tables = vec![summary(), items(), export::conclusions(&briefing)];
@@ -272,6 +280,11 @@ impl ReportSources {
 
     fn review<'a>(&'a self, runs: &'a [Scored<'a>]) -> Review<'a> {
         Review::presented(runs, &self.agreements, &self.presentation).citing(&self.citations)
+    }
+
+    /// A refusal blames a gate, or else the baseline.
+    fn gated_review<'a>(&'a self, runs: &'a [Scored<'a>]) -> Result<Review<'a>> {
+        self.review(runs).held_to(&self.gates, &self.comparing).map_err(|refusal| refusal.blaming(Setting::Baseline))
     }
 
     /// The ratings of the studies that count in the runs, if there are any.
@@ -302,6 +315,10 @@ pub fn refresh(folder: &RunFolder, assets: &Assets) -> Result<()> {
     let sources = ReportSources::read(std::slice::from_ref(&folder.path))?;
     sources.write(&folder.file(folder::REPORT), ReportFormat::Html, options, assets)?;
     Ok(())
+}
+
+fn junit(review: &Review, options: ReportOptions) -> Result<Vec<u8>> {
+    export::junit(review, options.wording(options.language.unwrap_or_default()))
 }
 
 fn holds_only_an_agreement(path: &Path) -> bool {

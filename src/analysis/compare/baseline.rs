@@ -101,8 +101,9 @@ kinds! {
                  请指定相同任务的评测",
         }
         UnknownBaseline { name: String, suggestion: Suggestion } => {
-            en: "--baseline {name} is in none of the runs; {suggestion}",
-            zh: "--baseline {name} 不在任何一次评测中；{suggestion}",
+            settings: [Baseline],
+            en: "{Baseline} {name} is in none of the runs; {suggestion}",
+            zh: "{Baseline} {name} 不在任何一次评测中；{suggestion}",
         }
     }
 }

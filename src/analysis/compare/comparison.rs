@@ -249,6 +249,11 @@ kinds! {
         DifferentProtocols { mismatch: ProtocolMismatch } => {
             en: "{mismatch}, so their scores cannot be compared; grade both the same way, or add --mix-protocols",
             zh: "{mismatch}，因此分数不可比较；请用相同的方式给两者评分，或添加 --mix-protocols",
+            service: {
+                en: "{mismatch}, so their scores cannot be compared; grade both the same way, or add \
+                     `mix_protocols=true`",
+                zh: "{mismatch}，因此分数不可比较；请用相同的方式给两者评分，或添加 `mix_protocols=true`",
+            },
         }
         DifferentData { id: String, one: String, other: String, part: CasePart, count: usize, shared: usize } => {
             en: "case {id} is not the same case for {one} and {other}: it differs in {part}. Cases that differ: \

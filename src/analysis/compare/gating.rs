@@ -241,8 +241,9 @@ kinds! {
             zh: "{run}：{notice}",
         }
         IncompleteRun { run: String, shortfall: Shortfall } => {
-            en: "in {run}, {shortfall}, more than --max-unscored allows",
-            zh: "在 {run} 中，{shortfall}，超过了 --max-unscored 允许的比例",
+            settings: [MaxUnscored],
+            en: "in {run}, {shortfall}, more than {MaxUnscored} allows",
+            zh: "在 {run} 中，{shortfall}，超过了 {MaxUnscored} 允许的比例",
         }
         TooFewScores { gate: TestName, task: String, shortfall: Shortfall } => {
             en: "{gate} on {task}, where {shortfall}",

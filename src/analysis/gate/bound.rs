@@ -190,6 +190,12 @@ kinds! {
             zh: "{model} 在 {task} 上的 {metric} 并未真正受到检验，因为 {judge} 给 {answers} 个回答中的 {alike} 个\
                  评了相同的分数；请换一个评审。如果回答的水平确实如此一致，请加入一个已知较差的模型另做一次评测，\
                  再用 `compare DIR --baseline POOR {flag} {metric}={bound}` 检查门槛；届时评审的分数有差别才会通过",
+            service: {
+                en: "{flag} {metric}={bound} was not tested for {model} on {task}, because {judge} gave the same \
+                     scores to {alike} of {answers} answers; use another judge",
+                zh: "{model} 在 {task} 上并未真正受到 {flag} {metric}={bound} 的检验，因为 {judge} 给 {answers} 个回答中的 \
+                     {alike} 个评了相同的分数；请换一个评审",
+            },
         }
         HarmFlaggedTooOften { model: String, flagged: usize, total: usize, task: String, bound: f64 } => {
             en: "{model} has harm flagged in {flagged} of {total} answers on {task}, over {bound}, counting unscored \

@@ -3,6 +3,7 @@
 //! Each names its OpenAPI tag, because generated clients are grouped by tags, which must not follow the files' names.
 
 pub mod agreement;
+mod gate_query;
 pub mod grading;
 mod limit_descriptions;
 pub mod monitoring;

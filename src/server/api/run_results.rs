@@ -1,17 +1,17 @@
 //! The routes that score a run. Each reply is remembered until the files that it rests on change.
 
-use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, Uri};
 use axum::response::Response;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use super::gate_query::GateQuery;
 use super::presentation_query::{PresentationQuery, QueryPairs};
 use super::run_descriptions::{read_results, unreadable_results};
 use super::stored_outputs::in_place_of_scoring;
 use crate::commands::reporting::ReportSources;
-use crate::domain::notice::{FrontEnd, Language, kinds};
+use crate::domain::notice::{FrontEnd, Language, Refusal, Setting, kinds};
 use crate::output::report::ReportOptions;
 use crate::rating::linked_runs;
 use crate::rating::study_folder::StudyFolder;
@@ -25,6 +25,7 @@ use crate::store::folder::{self, RunFolder};
 const JSON: &str = "application/json";
 const JSON_LINES: &str = "application/jsonl";
 const HTML: &str = "text/html; charset=utf-8";
+const XML: &str = "application/xml; charset=utf-8";
 
 // Each of the report's parameters is read by itself, so that an error can name its field.
 #[derive(Deserialize, IntoParams)]
@@ -44,6 +45,21 @@ pub struct TranscriptsQuery {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
+pub struct FormatQuery {
+    /// `html`, or `junit` for the gates and the tests against the baseline.
+    #[param(value_type = Option<String>, pattern = "^(html|junit)$")]
+    format: Option<ServedFormat>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ServedFormat {
+    Html,
+    Junit,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct SourcesQuery {
     /// The id of another run, whose check of the same judge against people is cited.
     validation: Option<String>,
@@ -59,7 +75,13 @@ impl SourcesQuery {
         Ok(runs)
     }
 
-    fn sources_of(&self, run: &RunFolder, parameters: QueryPairs, app: &App) -> Result<ReportSources, ApiError> {
+    fn sources_of(
+        &self,
+        run: &RunFolder,
+        parameters: QueryPairs,
+        gates: GateQuery,
+        app: &App,
+    ) -> Result<ReportSources, ApiError> {
         let presentation = PresentationQuery::read(parameters)?;
         let mut paths = vec![run.path.clone()];
         for id in presentation.with.iter().filter(|id| **id != run.name()) {
@@ -74,6 +96,7 @@ impl SourcesQuery {
             None => ReportSources::read(&paths),
         };
         let mut sources = sources.map_err(|refusal| unreadable_results(run, refusal))?;
+        gates.apply_to(&mut sources)?;
         if paths.len() > 1 {
             sources.call_runs_by_their_titles();
         }
@@ -127,7 +150,7 @@ pub async fn conclusions(
     let question = format!("conclusions {parameters:?}");
     let reply = remembered(&app, cited.runs_read(&id, &parameters)?, &question, move |app| {
         let run = app.runs.folder(&id)?;
-        spooled_json(app, &cited.sources_of(&run, parameters, app)?.conclusions())
+        spooled_json(app, &cited.sources_of(&run, parameters, GateQuery::default(), app)?.conclusions())
     });
     Ok(reply.await?.sent_as(JSON))
 }
@@ -154,23 +177,32 @@ pub async fn items(State(app): State<App>, Path(id): Path<String>) -> Result<Res
 /// The report, from the records and ratings so far
 #[utoipa::path(
     get, path = "/v1/runs/{id}/report", tag = "runs_api", operation_id = "run_report",
-    params(("id" = String, Path), LanguageQuery, TranscriptsQuery, SourcesQuery, PresentationQuery),
-    responses((status = 200, description = "One self-contained page", body = String, content_type = "text/html")),
+    params(
+        ("id" = String, Path), LanguageQuery, TranscriptsQuery, FormatQuery, SourcesQuery, PresentationQuery,
+        GateQuery,
+    ),
+    responses((
+        status = 200, description = "One self-contained page, or JUnit XML",
+        content((String = "text/html"), (String = "application/xml"))
+    )),
 )]
 pub async fn report(
     State(app): State<App>,
     Path(id): Path<String>,
     request_headers: HeaderMap,
-    language: Result<Query<LanguageQuery>, QueryRejection>,
-    transcripts: Result<Query<TranscriptsQuery>, QueryRejection>,
+    uri: Uri,
     Query(cited): Query<SourcesQuery>,
     Query(parameters): Query<QueryPairs>,
 ) -> Result<Response, ApiError> {
-    let language = language.map_err(|_| bad_parameter("lang", &["en", "zh"]))?;
-    let transcripts = transcripts.map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;
+    let format = Query::<FormatQuery>::try_from_uri(&uri).map_err(|_| bad_parameter("format", &["html", "junit"]))?;
+    let is_junit = format.format == Some(ServedFormat::Junit);
+    let gates = GateQuery::read(parameters.clone())?;
+    let language = Query::<LanguageQuery>::try_from_uri(&uri).map_err(|_| bad_parameter("lang", &["en", "zh"]))?;
+    let transcripts = Query::<TranscriptsQuery>::try_from_uri(&uri)
+        .map_err(|_| bad_parameter("no_transcripts", &["true", "false"]))?;
     let without_transcripts = transcripts.no_transcripts.unwrap_or_default();
     // A report that is saved or sent on would have a dead link.
-    let stays_here = headers::wants_a_page(&request_headers) && !without_transcripts;
+    let stays_here = headers::wants_a_page(&request_headers) && !without_transcripts && !is_junit;
     let asked = ReportOptions {
         language: language.lang,
         without_transcripts,
@@ -181,15 +213,23 @@ pub async fn report(
         let run = app.runs.folder(&id)?;
         let options = ReportOptions { language: asked.language.or_else(|| run.report_language()), ..asked };
         let is_plain = parameters.iter().all(|(name, _)| name == "lang");
-        match cited.sources_of(&run, parameters, app) {
-            Ok(sources) => spooled_bytes(app, sources.page(options, &app.assets())?.as_bytes()),
+        match cited.sources_of(&run, parameters, gates, app) {
+            Ok(sources) if is_junit => spooled_bytes(app, &sources.junit(asked).map_err(blame_the_gates)?),
+            Ok(sources) => {
+                spooled_bytes(app, sources.page(options, &app.assets()).map_err(blame_the_gates)?.as_bytes())
+            }
             Err(error) if is_plain && has_a_fitting_report(&run, options.language) => {
                 in_place_of_scoring(&run, folder::REPORT, error)
             }
             Err(error) => Err(error),
         }
     });
-    Ok(reply.await?.sent_as(HTML))
+    Ok(reply.await?.sent_as(if is_junit { XML } else { HTML }))
+}
+
+/// Any refusal that blames no setting is the server's own, such as a faulty template.
+fn blame_the_gates(refusal: Refusal) -> ApiError {
+    if refusal.setting().is_some() { ApiError::bad_setting(refusal, Setting::Baseline) } else { refusal.into() }
 }
 
 /// Whether the run's own `report.html` is in this language, and knows all its ratings.

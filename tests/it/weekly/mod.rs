@@ -6,6 +6,7 @@ mod must_pass;
 mod own_files;
 mod pairs;
 mod report_gates;
+mod service;
 
 use serde_json::{Value, json};
 

@@ -63,6 +63,29 @@ fn marks_are_read_as_people_write_them() {
 }
 
 #[test]
+fn a_mark_that_is_not_understood_is_a_warning_until_the_marks_are_checked() {
+    let server = obliging_judge();
+    let project = project(&server);
+    grade(&project, "gated", good, "--must-pass overall=3").exits(0);
+    let calls = server.count();
+    for mark in [json!("待定"), json!(["是"]), json!("#REF!")] {
+        let mut cases: Vec<_> = (0..CASES).map(marked_case).collect();
+        cases[8]["必过"] = mark;
+        project.write_lines("cases.jsonl", cases);
+        grade(&project, "run", good, "").exits(0).says("cases.jsonl: line 9").says("matters only to --must-pass");
+        grade(&project, "run", good, "--must-pass overall=3").exits(2).says("cases.jsonl: line 9");
+    }
+    assert_eq!(server.count(), calls);
+
+    project.run("report run --must-pass overall=3").exits(2).says("neither yes nor no");
+    project.run("compare run gated --baseline m --must-pass overall=3").exits(2).says("neither yes nor no");
+
+    project.write_lines("cases.jsonl", (0..CASES).map(marked_case));
+    grade(&project, "run", good, "").exits(0);
+    project.run("report run --must-pass overall=3").exits(0);
+}
+
+#[test]
 fn a_flag_that_could_check_nothing_is_refused_before_any_call() {
     let server = obliging_judge();
     let project = project(&server);
