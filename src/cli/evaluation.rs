@@ -11,7 +11,7 @@ use super::{allocator, progress, runtime, tables};
 use crate::analysis::score::Shortfall;
 use crate::client::event::{Event, Listener};
 use crate::client::stop::{Stop, StopReason};
-use crate::domain::notice::{Notice, Result, kinds};
+use crate::domain::notice::{Notice, Result, Setting, kinds};
 use crate::run::{self, Finished, Forecast, Request};
 use crate::store::files::{Survives, replace_file};
 use crate::store::folder;
@@ -99,6 +99,8 @@ pub fn conclude(finished: &Finished, console: Console) -> Exit {
 pub fn tell_of_the_stop(reason: Notice, console: Console) {
     if run::is_a_cancellation(&reason) {
         console.note(&EndingLine::StoppedToCancel);
+    } else if matches!(reason.setting(), Some(Setting::Budget)) {
+        console.note(&EndingLine::StoppedByTheBudget { reason });
     } else {
         console.note(&EndingLine::StoppedEarly { reason });
     }
@@ -121,6 +123,10 @@ kinds! {
         StoppedEarly { reason: Notice } => {
             en: "Stopped early: {reason}. The same command resumes.",
             zh: "提前停止：{reason}。重新运行同一条命令即可继续。",
+        }
+        StoppedByTheBudget { reason: Notice } => {
+            en: "Stopped early: {reason}. The finished calls are kept.",
+            zh: "提前停止：{reason}。已完成的调用都会保留。",
         }
         StoppedToCancel => {
             en: "Stopped, as --cancel-batches sends nothing. To go on, give the command without it.",

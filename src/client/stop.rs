@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
+use crate::domain::money::Money;
 use crate::domain::notice::{Notice, kinds};
 
 /// Workers send it to their runs as JSON, so the names of its variants are part of the queue's format.
@@ -27,6 +28,17 @@ impl StopReason {
             Self::Interrupted => Stopped::Interrupted.into(),
             Self::Budget(budget) => Stopped::BudgetUsedUp { budget: *budget }.into(),
             Self::Misconfigured(notice) | Self::Blocked(notice) => notice.clone(),
+        }
+    }
+
+    /// The same for a run whose money has been counted.
+    pub fn notice_with_sums(&self, at_risk: f64, currency: Option<&str>) -> Notice {
+        let Self::Budget(budget) = self else { return self.notice() };
+        let budget = Money::new(*budget, currency);
+        if at_risk > 0.0 {
+            Stopped::BudgetPartlyAtRisk { budget, at_risk: Money::new(at_risk, currency) }.into()
+        } else {
+            Stopped::BudgetSpent { budget }.into()
         }
     }
 }
@@ -109,6 +121,18 @@ kinds! {
             settings: [Budget],
             en: "the next call could pass the budget of {budget}; raise {Budget} to go on",
             zh: "下一次调用可能超出 {budget} 的预算；如需继续，请提高 {Budget}",
+        }
+        BudgetSpent { budget: Money } => {
+            settings: [Budget],
+            en: "the next call could pass the budget of {budget}; raise {Budget} to go on",
+            zh: "下一次调用可能超出 {budget} 的预算；如需继续，请提高 {Budget}",
+        }
+        BudgetPartlyAtRisk { budget: Money, at_risk: Money } => {
+            settings: [Budget],
+            en: "the next call could pass the budget of {budget}, of which {at_risk} is not known to be spent, but is \
+                 held for calls whose replies never came; raise {Budget} to go on",
+            zh: "下一次调用可能超出 {budget} 的预算，其中 {at_risk} 是为未收到回复的调用预留的，不一定已经计费；\
+                 如需继续，请提高 {Budget}",
         }
     }
 }

@@ -206,6 +206,9 @@ pub struct Start {
     /// Its [`THINKING_VERSION`]. The first release wrote none.
     #[serde(default)]
     pub thinking_version: u32,
+    /// The models that it calls at another address than the start before it did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moved_models: Vec<String>,
 }
 
 impl Manifest {

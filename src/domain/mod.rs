@@ -15,6 +15,7 @@ pub mod harm;
 pub mod key;
 pub mod manifest;
 pub mod model;
+pub mod money;
 pub mod notice;
 pub mod plan;
 pub mod privacy;

@@ -155,11 +155,12 @@ pub async fn run_in(
     }
     let name = folder.name();
     let mut scored = Scored::new(&name, &plan, &records);
-    scored.summary.stopped = stop.reason().map(|reason| reason.notice());
     // `report` works them out anew from the studies, so a copy that cannot be read loses nothing.
     scored.harm_reviews = folder.harm_reviews().unwrap_or_default();
     scored.count_money_at_risk(&folder.unsettled_calls().map_err(fail_unexpectedly)?.all());
-    scored.summary.calls.unfinished = stop.unfinished_calls();
+    scored.summary.calls.unfinished += stop.unfinished_calls();
+    let (at_risk, currency) = (scored.summary.calls.at_risk, plan.manifest.currency.as_deref());
+    scored.summary.stopped = stop.reason().map(|reason| reason.notice_with_sums(at_risk, currency));
     let closing_warnings = scored.summary.warnings.clone();
     scored.summary.warnings.extend(warning_log.all_warnings());
 

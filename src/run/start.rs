@@ -74,11 +74,13 @@ pub fn take_over(
 /// Writes the plan. The manifest goes first, since it marks the other files as ours.
 pub fn begin(command: String, plan: &mut Plan, folder: &RunFolder) -> Result<()> {
     let now = since_1970();
+    let moved_models = folder.manifest()?.map(|old| moved_models(&old, &plan.manifest)).unwrap_or_default();
     plan.manifest.starts.push(Start {
         at: now.as_secs(),
         millisecond: now.subsec_millis(),
         command,
         thinking_version: THINKING_VERSION,
+        moved_models,
     });
     let Plan { manifest, cases, transcripts, examples } = &*plan;
     folder.write_json(folder::MANIFEST, manifest)?;
@@ -98,6 +100,16 @@ pub fn begin(command: String, plan: &mut Plan, folder: &RunFolder) -> Result<()>
         folder.keep_rows(folder::PASSAGES, hash, &plan.supplied_passages())?;
     }
     Ok(())
+}
+
+fn moved_models(old: &Manifest, new: &Manifest) -> Vec<String> {
+    let mut moved = Vec::new();
+    for (name, model) in &new.models {
+        if old.models.get(name).is_some_and(|old_model| old_model.endpoint != model.endpoint) {
+            moved.push(name.clone());
+        }
+    }
+    moved
 }
 
 /// The plan has to be in the folder already, since the journal refers to its texts.

@@ -59,17 +59,28 @@ pub fn read(folder: &Path) -> Result<UnsettledCalls> {
         bytes => bytes.with_context(|| Common::CannotRead { path: path.clone() })?,
     };
     let mut calls = UnsettledCalls::default();
-    // A last line without its end was being written, so its call was not sent.
-    for line in bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")) {
-        if let Ok(Line::<String, UnsettledCall> { name, call }) = serde_json::from_slice(line) {
+    // The file is made with its first line in it.
+    let mut is_damaged = !bytes.contains(&b'\n');
+    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+        if !line.ends_with(b"\n") {
+            is_damaged |= !was_being_written(line);
+        } else if let Ok(Line::<String, UnsettledCall> { name, call }) = serde_json::from_slice(line) {
             put(&mut calls.by_name, name, call);
         } else if let Ok(FirstLine { format }) = serde_json::from_slice(line) {
             ensure!(format <= FORMAT, Common::FileOfNewerFormat { file: path.display().to_string(), format });
         } else {
-            calls.damage = Some(UnsettledDamage::DamagedLines { file: FILE }.into());
+            is_damaged = true;
         }
     }
+    if is_damaged {
+        calls.damage = Some(UnsettledDamage::DamagedLines { file: FILE }.into());
+    }
     Ok(calls)
+}
+
+/// The call of such a last line was not sent. A power cut, on the other hand, leaves zeros where whole lines were.
+fn was_being_written(last_line: &[u8]) -> bool {
+    last_line.starts_with(b"{") && !last_line.contains(&0)
 }
 
 impl UnsettledCalls {
@@ -165,8 +176,10 @@ impl Drop for UnsettledFile {
 kinds! {
     enum UnsettledDamage {
         DamagedLines { file: &'static str } => {
-            en: "{file} has damaged lines, so some calls that may have been billed are not counted",
-            zh: "{file} 中有损坏的行，因此部分可能已计费的调用没有计入",
+            en: "{file} has damaged lines, so some calls that may have been billed are not counted; the real \
+                 cost may be higher than shown, and if a budget is set, it may be exceeded",
+            zh: "{file} 中有损坏的行，因此部分可能已计费的调用没有计入；实际费用可能高于所列花费，\
+                 如设有预算，也可能被超出",
         }
     }
 }

@@ -59,14 +59,17 @@ fn calls_in_flight_at_a_kill_count_at_their_worst_case_against_a_budget_that_com
 
     // The 8 lost calls leave 0.1 of the budget, and a sixth answer's worst case would pass that.
     project.configure(&server, "", BY_THE_REPLY);
-    let summary = project.run(&format!("{ASK} --budget 0.26")).exits(3).json();
+    project.write("clinjudge.toml", format!("currency = 'CNY'\n{}", project.read("clinjudge.toml")));
+    let stopped = project.run(&format!("{ASK} --budget 0.26")).exits(3);
+    assert!(!stopped.stderr.contains("same command"), "{}", stopped.stderr);
+    let summary = stopped.says("budget of 0.2600 CNY, of which 0.1600 CNY is not known to be spent").json();
     assert_close(&summary["calls"]["at_risk"], 8.0 * WORST_CASE, 1e-9);
     assert_close(&summary["calls"]["spent"], 5.0 * COST, 1e-9);
 
     let finished = project.run(&ASK.replace("--json", "--lang zh")).exits(0);
     assert!(finished.stdout.contains("最多可能被计费 0.1600"), "{}", finished.stdout);
     project.run("report run --no-transcripts --lang en --out shared.html").exits(0);
-    assert!(project.read("shared.html").contains("may have been billed up to 0.1600"));
+    assert!(project.read("shared.html").contains("may have been billed up to 0.1600 CNY"));
 }
 
 #[test]
@@ -97,12 +100,37 @@ fn a_kill_during_an_outage_puts_nothing_at_risk() {
     let mut run = project.spawn(ASK);
     // The user is told just after a probe, and the next is a second away.
     let notices = project.path("run/run-notices.json");
-    eventually("the warning", || std::fs::read_to_string(&notices).is_ok_and(|kept| kept.contains("not answering")));
+    eventually("the warning", || std::fs::read_to_string(&notices).is_ok_and(|kept| kept.contains("did not answer")));
     std::thread::sleep(Duration::from_millis(200));
     run.kill().unwrap();
     run.wait().unwrap();
     server.come_back();
     assert!(project.json(ASK)["calls"].get("at_risk").is_none());
+}
+
+#[test]
+fn calls_that_only_waited_are_neither_finished_nor_failed() {
+    let server = Server::start(|request| if request.number < 5 { request.usual() } else { Response::raw(504, "") });
+    let project = Project::new(&server, 12, 1);
+    project.configure(&server, "concurrency = 1\noutage_wait_s = 1", BY_THE_REPLY);
+    let stopped = project.run(ASK).exits(3).json();
+    assert_eq!([&stopped["calls"]["sent"], &stopped["calls"]["failed"]], [5, 0]);
+    assert!(number(&stopped["calls"]["unfinished"]) >= 1.0);
+    assert_eq!(stopped["results"][0]["usage"]["candidate"]["calls"], 5);
+}
+
+#[test]
+fn notes_that_a_power_cut_has_wiped_are_warned_of_and_a_torn_last_line_is_not() {
+    let server = Server::start(Request::usual);
+    for (notes, is_damage) in
+        [("\0\0\0\0", true), ("", true), ("{\"format\":1}\n{\"na\0\0", true), ("{\"format\":1}\n{\"na", false)]
+    {
+        let project = Project::new(&server, 1, 1);
+        project.json(ASK);
+        project.write(NOTES, notes);
+        project.json(&format!("{ASK} --lang en"));
+        assert_eq!(project.read("run/report.html").contains("it may be exceeded"), is_damage, "{notes:?}");
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::support::valkey::Valkey;
 
 /// Only the candidate is called.
 const ASK: &str = "run cmb-clin --data cases.json --model a --judge lexical --out run --json";
-const BEGUN: &str = "is not answering calls to";
+const BEGUN: &str = "did not answer calls to";
 const OVER: &str = "is back after an outage of";
 /// Without the wait, a call would be given up within half a second.
 const FEW_ATTEMPTS: &str = "max_attempts = 2";
@@ -88,10 +88,61 @@ fn a_server_that_stays_down_stops_the_run_and_fails_no_item() {
     server.go_down(Outage::Refusing);
     Output::of(run).exits(3).says("已等待 1 秒，仍未恢复").says("outage_wait_s");
     assert!(project.column("status").iter().all(|status| status == "scored" || status == "not_run"));
-    // To a new process it is an address that has never answered.
-    project.run(ASK).exits(2).says("Check base_url");
+    // The folder has replies from this address, so a new start waits too.
+    project.run(ASK).exits(3).says("has not come back in 1 second");
     server.come_back();
     assert_eq!(scored(&project.json(ASK)), 60);
+}
+
+#[test]
+fn replies_from_a_former_address_do_not_vouch_for_a_wrong_one() {
+    let server =
+        Server::start(|request| if is_poisonous(request) { Response::raw(422, "no") } else { request.usual() });
+    let project = Project::new(&server, 4, 1);
+    project.run(ASK).exits(3);
+    let wrong = Server::start(Request::usual);
+    wrong.go_down(Outage::Refusing);
+    project.configure(&wrong, "outage_wait_s = 1\nmax_attempts = 1", "");
+    project.run(&format!("{ASK} --endpoint-moved")).exits(2).says("Check base_url");
+    project.run(ASK).exits(2).says("Check base_url");
+}
+
+#[test]
+fn a_500_for_case_after_case_is_an_outage() {
+    let is_mended = Arc::new(AtomicBool::new(false));
+    let mended = is_mended.clone();
+    let server = Server::start(move |request| {
+        if request.number < 20 || mended.load(SeqCst) { request.usual() } else { Response::raw(500, "engine dead") }
+    });
+    let project = Project::new(&server, 60, 1);
+    project.configure(&server, "max_attempts = 3", "");
+    let run = project.spawn(ASK);
+    wait_until_told(&project);
+    is_mended.store(true, SeqCst);
+    assert_eq!(scored(&Output::of(run).exits(0).says(OVER).json()), 60);
+}
+
+#[test]
+fn the_name_of_a_model_that_has_replied_is_not_blamed_for_a_404() {
+    let server = Server::start(|request| {
+        if request.number < 2 { request.usual() } else { Response::error(404, "", "The model `a` does not exist") }
+    });
+    let project = Project::new(&server, 4, 1);
+    project.configure(&server, "concurrency = 1", "");
+    let stopped = project.run(ASK).exits(3).says("has replied before");
+    assert!(!stopped.stderr.contains("Check `model"), "{}", stopped.stderr);
+}
+
+#[test]
+fn a_judge_that_is_down_from_its_first_call_has_one_outage() {
+    let page = "<html><head><title>502 Bad Gateway</title></head><body>nginx</body></html>";
+    let server =
+        Server::start(move |request| if request.is_for_judge() { Response::raw(502, page) } else { request.usual() });
+    let project = Project::new(&server, 8, 1);
+    project.configure(&server, "outage_wait_s = 2", "");
+    let summary = project.run(RUN).exits(3).says("(HTTP 502: 502 Bad Gateway)").says("has not come back").json();
+    assert_eq!(warnings_with(&summary, "the wait for the endpoint"), 0);
+    assert_eq!(warnings_with(&summary, "outages"), 0);
 }
 
 #[test]
@@ -254,5 +305,7 @@ fn a_worker_waits_out_an_outage_and_its_run_is_told() {
     server.go_down(Outage::Refusing);
     wait_until_told(&project);
     server.come_back();
-    assert_eq!(scored(&Output::of(run).exits(0).says("on worker").json()), 100);
+    let finished = Output::of(run).exits(0).says("on worker");
+    assert!(!finished.stderr.contains("no longer waiting"), "{}", finished.stderr);
+    assert_eq!(scored(&finished.json()), 100);
 }

@@ -100,7 +100,7 @@ fn the_commands_that_the_manual_lists_are_enough_and_the_inspection_leaves_nothi
     valkey.url = open_to_all;
     eventually("no key of an inspection", || valkey.ask::<Vec<String>>(&["KEYS", "*inspection*"]).is_empty());
     assert_eq!(valkey.entries(), 0);
-    assert!(!project.read("workers.log").contains("cannot be used"));
+    assert!(!project.read("workers.log").contains("not be used"));
 }
 
 /// `fault` and `repair` are commands to the server.
@@ -139,6 +139,40 @@ fn a_server_that_fills_in_mid_run_is_named_and_no_call_is_paid_twice() {
 fn a_command_that_is_forbidden_in_mid_run_is_named_though_only_workers_use_it() {
     let rule = |rule| ["ACL", "SETUSER", "default", rule];
     stops_in_mid_run_and_resumes(&rule("-xreadgroup"), &rule("+xreadgroup"), "ACL forbids XREADGROUP");
+}
+
+#[test]
+#[ignore = "needs Valkey"]
+fn a_script_that_fails_half_way_loses_no_result() {
+    std::thread::scope(|scope| {
+        for command in ["XADD", "HSET", "XDEL"] {
+            scope.spawn(move || {
+                let (forbid, allow) = (format!("-{command}"), format!("+{command}"));
+                let rule = |rule| ["ACL", "SETUSER", "default", rule];
+                stops_in_mid_run_and_resumes(
+                    &rule(forbid.as_str()),
+                    &rule(allow.as_str()),
+                    &format!("forbids {command}"),
+                );
+            });
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Valkey"]
+fn a_run_and_a_worker_each_need_only_their_own_commands() {
+    let mut valkey = Valkey::start(
+        "user run on >secret ~clinjudge:* +@all -xreadgroup -xgroup -xclaim -xautoclaim -exists -@sortedset\n\
+         user worker on >secret ~clinjudge:* +@all -xread -hkeys -setex -del -@transaction",
+    );
+    let open_to_all = valkey.url.clone();
+    valkey.url = open_to_all.replace("://", "://worker:secret@");
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 3, 1);
+    let _worker = valkey.worker(&project, "");
+    let as_a_run = open_to_all.replace("://", "://run:secret@");
+    assert_eq!(project.json(&format!("{RUN} --queue {as_a_run}"))["calls"]["sent"], 6);
 }
 
 #[test]

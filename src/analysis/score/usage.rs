@@ -8,7 +8,7 @@ use crate::domain::call_id::CallKind;
 use crate::domain::chat::Usage;
 use crate::domain::consultation::Simulator;
 use crate::domain::manifest::Manifest;
-use crate::domain::record::{Record, Records};
+use crate::domain::record::{Outcome, Reason, Record, Records};
 use crate::domain::serde_defaults::is_zero;
 use crate::stats::quantile;
 
@@ -24,7 +24,7 @@ pub struct CallCounts {
     /// The requests beyond the first of each call that was sent.
     pub retries: u32,
     pub failed: usize,
-    /// The calls beside `sent` that the server turned away as the run stopped. They have no record.
+    /// The calls beside `sent` that were tried, and that the run's stop left without an outcome.
     #[serde(skip_serializing_if = "is_zero")]
     pub unfinished: usize,
     /// The money paid by all starts of the run. It is `None` if a model that was called has no prices.
@@ -71,7 +71,10 @@ pub fn call_counts(manifest: &Manifest, records: &Records) -> CallCounts {
     let mut counts =
         CallCounts { sent: 0, cached: 0, retries: 0, failed: 0, unfinished: 0, spent, at_risk: 0.0, currency };
     for record in records.all() {
-        if is_of_the_latest_start(manifest, record) && !record.is_cached() {
+        let was_sent_now = is_of_the_latest_start(manifest, record) && !record.is_cached();
+        if was_sent_now && is_unfinished(record) {
+            counts.unfinished += 1;
+        } else if was_sent_now {
             counts.sent += 1;
             counts.retries += record.attempts - 1;
             if record.reply().is_none() {
@@ -137,6 +140,11 @@ fn is_of_the_latest_start(manifest: &Manifest, record: &Record) -> bool {
     record.start as usize == manifest.starts.len()
 }
 
+/// Such a record only keeps what the attempts before a stop may have cost.
+fn is_unfinished(record: &Record) -> bool {
+    record.batch.is_none() && matches!(&record.outcome, Outcome::Failure(failure) if failure.reason == Reason::NotRun)
+}
+
 fn paid(records: &Records) -> impl Iterator<Item = &Record> {
     records.all().iter().filter(|record| !record.is_cached())
 }
@@ -168,7 +176,7 @@ fn tally(manifest: &Manifest, records: &[&Record]) -> Option<Tally> {
     }
     let mut latency_at = |share| if latencies_s.is_empty() { None } else { Some(quantile(&mut latencies_s, share)) };
     Some(Tally {
-        calls: records.len(),
+        calls: records.iter().filter(|record| !is_unfinished(record)).count(),
         batched,
         prompt_tokens: records.iter().map(|record| record.usage().prompt_tokens).sum(),
         completion_tokens: records.iter().map(|record| record.usage().completion_tokens).sum(),

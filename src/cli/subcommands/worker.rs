@@ -9,7 +9,7 @@ use crate::cli::exit::Exit;
 use crate::cli::signals::StopSignals;
 use crate::cli::{progress, runtime};
 use crate::client::pool::{Pool, PoolRole};
-use crate::client::queue::{Address, Queue};
+use crate::client::queue::{Address, Queue, Side};
 use crate::client::stop::{Stop, StopReason};
 use crate::client::worker::Worker;
 use crate::domain::notice::{Context, Result, kinds};
@@ -58,7 +58,7 @@ impl WorkerCommand {
     async fn work(self, config: Config, console: Console) -> Result<()> {
         let signals = StopSignals::listen();
         let draining = Stop::default();
-        let queue = Queue::connect(&Address { url: self.queue, ca_file: self.queue_ca }).await?;
+        let queue = Queue::connect(&Address { url: self.queue, ca_file: self.queue_ca }, Side::Worker).await?;
         let pool = Pool::new(config, None, PoolRole::Worker(queue.clone()));
         let worker = Worker::new(&pool, queue, &self.models, progress::listener(console), draining.clone())
             .context(WorkerCommandRefusal::CannotStart)?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::error_row::ErrorRow;
 use super::gate::{Gate, PauseEnding};
 use super::log::{Outage, OutageLog, WatchedModel};
 use super::pause::{Pause, Setback};
@@ -17,6 +18,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(10);
 pub struct Availability {
     model: WatchedModel,
     state: Mutex<AvailabilityState>,
+    pub error_row: ErrorRow,
     /// Calls that may be what brings the server down go through here one at a time, which shows which of them does.
     pub line_of_suspects: tokio::sync::Mutex<()>,
 }
@@ -35,7 +37,7 @@ struct AvailabilityState {
 
 pub struct AttemptInFlight<'a> {
     availability: &'a Availability,
-    sent_at: Instant,
+    pub sent_at: Instant,
     was_sent_in_a_pause: bool,
 }
 
@@ -49,7 +51,12 @@ pub struct Suspicion {
 
 impl Availability {
     pub fn new(model: WatchedModel) -> Self {
-        Self { model, state: Mutex::default(), line_of_suspects: tokio::sync::Mutex::default() }
+        Self {
+            model,
+            state: Mutex::default(),
+            error_row: ErrorRow::default(),
+            line_of_suspects: tokio::sync::Mutex::default(),
+        }
     }
 
     /// The log is told of every outage for as long as it lives.

@@ -31,6 +31,7 @@ pub struct OutageLog {
     listener: Listener,
     /// Each endpoint has one, under its name. Models that are down together make one outage.
     histories: Mutex<IndexMap<String, OutageHistory>>,
+    recovered_models: Mutex<IndexSet<String>>,
 }
 
 #[derive(Default)]
@@ -48,7 +49,7 @@ struct PresentOutage {
 
 impl OutageLog {
     pub fn new(listener: Listener) -> Arc<Self> {
-        Arc::new(Self { listener, histories: Mutex::default() })
+        Arc::new(Self { listener, histories: Mutex::default(), recovered_models: Mutex::default() })
     }
 
     /// What the user has been told of each model that is paused now.
@@ -58,6 +59,11 @@ impl OutageLog {
             news.extend(outage.paused_models.iter().map(|model| (model.clone(), outage.news.clone())));
         }
         news
+    }
+
+    /// The models whose latest outage ended with an answer.
+    pub fn recovered_models(&self) -> Vec<String> {
+        self.recovered_models.lock().iter().cloned().collect()
     }
 
     /// Gives the totals of the endpoints that went down more than once.
@@ -71,6 +77,7 @@ impl OutageLog {
     }
 
     pub fn begin(&self, model: &WatchedModel, outage: &Outage) {
+        self.recovered_models.lock().shift_remove(&model.name);
         let mut histories = self.histories.lock();
         let history = histories.entry(model.endpoint.clone()).or_default();
         if let Some(present) = &mut history.present {
@@ -91,6 +98,9 @@ impl OutageLog {
     }
 
     pub fn end(&self, model: &WatchedModel, ending: &PauseEnding) {
+        if matches!(ending, PauseEnding::OutageIsOver | PauseEnding::FalseAlarm) {
+            self.recovered_models.lock().insert(model.name.clone());
+        }
         let mut histories = self.histories.lock();
         let Some(history) = histories.get_mut(&model.endpoint) else { return };
         let Some(present) = &mut history.present else { return };
@@ -126,18 +136,19 @@ impl OutageHistory {
 kinds! {
     enum OutageNews {
         Begun { endpoint: String, model: String, problem: RequestProblem, longest_wait: TimeSpan } => {
-            en: "the endpoint {endpoint} is not answering calls to {model} ({problem}); waiting for up to \
+            en: "the endpoint {endpoint} did not answer calls to {model} ({problem}); in an outage, calls wait up to \
                  {longest_wait} for it to come back",
-            zh: "端点 {endpoint} 没有响应对 {model} 的调用（{problem}）；等待它恢复，最多等 {longest_wait}",
+            zh: "模型 {model}（端点 {endpoint}）出现无响应：{problem}；遇到这种情况，调用会等待它恢复，\
+                 最多等 {longest_wait}",
         }
         Over { endpoint: String, time: TimeSpan } => {
             en: "the endpoint {endpoint} is back after an outage of {time}, and the calls that waited go on",
             zh: "端点 {endpoint} 中断 {time}后已恢复，等待中的调用继续进行",
         }
         Unproven { endpoint: String, time: TimeSpan } => {
-            en: "the wait for the endpoint {endpoint} has ended after {time}: only one case was left to ask it with, \
-                 and the fault may lie in that case",
-            zh: "等待端点 {endpoint} {time}后不再等待：只剩一个病例可用来试探，问题可能出在这个病例上",
+            en: "the wait for the endpoint {endpoint} has ended after {time}: too few cases had failed to show \
+                 an outage, and the fault may lie in them",
+            zh: "等待端点 {endpoint} {time}后不再等待：出错的病例太少，不足以断定端点中断，问题可能出在病例上",
         }
         Totals { endpoint: String, count: usize, time: TimeSpan } => {
             en: "the endpoint {endpoint} had {count} outages, of {time} in all; check its server",

@@ -5,6 +5,7 @@
 //! can be down while the others are up. An [`OutageLog`] tells the user.
 
 mod availability;
+mod error_row;
 mod gate;
 mod log;
 mod pause;

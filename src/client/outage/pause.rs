@@ -88,6 +88,8 @@ impl Pause {
         if setback.sign.is_certain() {
             delay = delay.min(LONGEST_DELAY_OF_A_FREE_PROBE);
         }
+        // The last probe goes as the wait runs out.
+        delay = delay.min(longest_wait.saturating_sub(lasted));
         probe_turn.hand_on_after(delay.max(setback.fault.retry_after.unwrap_or_default()));
         if self.is_an_outage() && lasted >= longest_wait {
             Some(PauseEnding::WaitRanOut(Box::new(setback.fault.clone())))

@@ -37,8 +37,16 @@ pub fn refusal(service: Service, status: u16, body: &str) -> Fault {
     let description =
         format!("{code} {} {} {}", error["type"], error["param"], excerpt(message, SEARCHED_OF_A_MESSAGE));
     let kind = kind_of(service, status, &code, &description);
-    let problem = RequestProblem::ErrorStatus { status, quoted: ServerWords(excerpt(message, SHOWN_OF_A_MESSAGE)) };
+    let shown = excerpt(title_of_a_page(message).unwrap_or(message), SHOWN_OF_A_MESSAGE);
+    let problem = RequestProblem::ErrorStatus { status, quoted: ServerWords(shown) };
     Fault { status: Some(status), ..Fault::new(kind, problem) }
+}
+
+/// A proxy's error is a whole web page.
+fn title_of_a_page(message: &str) -> Option<&str> {
+    let (_, from_the_title) = message.trim_start().strip_prefix('<')?.split_once("<title>")?;
+    let (title, _) = from_the_title.split_once("</title>")?;
+    if title.trim().is_empty() { None } else { Some(title.trim()) }
 }
 
 /// Spring and Fastify put only the status in words under `error`, and the message beside it.

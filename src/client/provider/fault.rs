@@ -100,9 +100,9 @@ impl Words for ServerWords {
 pub struct Timeout(pub Duration);
 
 impl Words for Timeout {
-    fn write(&self, _: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
         // A duration has no other way to write itself with its unit, as in `1.5s` or `200.0ms`.
-        write!(out, "{:.1?}", self.0)
+        out.write_str(&wording.choose(format!("{:.1?}", self.0), format!("{:.1} 秒", self.0.as_secs_f64())))
     }
 
     fn is_shareable(&self, _: &str) -> bool {
@@ -140,7 +140,7 @@ kinds! {
         }
         TimedOut { timeout: Timeout } => {
             en: "no whole reply within {timeout} (timeout_s)",
-            zh: "在 {timeout} 内没有收到完整的回复（timeout_s）",
+            zh: "在 {timeout}内没有收到完整的回复（timeout_s）",
         }
         StreamEndedEarly => {
             en: "the stream ended before the reply did",

@@ -8,6 +8,9 @@
 //! - `d`: it is done.
 //!
 //! Every step looks there first, which makes it safe to repeat, and lets a result count once.
+//!
+//! The server does not undo a script that fails half way. So a step writes in an order in which no state is ever left
+//! without its entry or its result. An entry without a state does no harm, since `BEGIN` drops it.
 
 use std::sync::LazyLock;
 
@@ -34,8 +37,8 @@ pub static WITHDRAW: LazyLock<Script> = LazyLock::new(|| {
     step_script(
         "if not state then return 1 end
         if state == 'q' then
-            remove(entry)
             redis.call('HDEL', states, call)
+            remove(entry)
             return 1
         end
         if state == 't' then set_state('w ' .. entry .. ' ' .. tries) end
@@ -66,8 +69,8 @@ pub static IS_WANTED: LazyLock<Script> = LazyLock::new(|| {
 pub static HAND_BACK: LazyLock<Script> = LazyLock::new(|| {
     step_script(
         "local claimed_entry, run, payload = ARGV[3], ARGV[4], ARGV[5]
-        remove(claimed_entry)
-        if entry == claimed_entry then enqueue(run, payload) end",
+        if entry == claimed_entry then enqueue(run, payload) end
+        remove(claimed_entry)",
     )
 });
 
@@ -75,12 +78,21 @@ pub static HAND_BACK: LazyLock<Script> = LazyLock::new(|| {
 pub static FINISH: LazyLock<Script> = LazyLock::new(|| {
     step_script(
         "local claimed_entry, payload = ARGV[3], ARGV[4]
-        remove(claimed_entry)
-        if state == 'd' or redis.call('EXISTS', ended) == 1 then return end
-        if state then remove(entry) end
-        set_state('d')
-        redis.call('XADD', results, '*', 'job', call, 'payload', payload)
-        redis.call('EXPIRE', results, seconds_kept)",
+        -- This deletes nothing. It shows that a result can be taken back, and a full server then lets the script go on.
+        redis.call('XDEL', results, '0-0')
+        if state ~= 'd' and redis.call('EXISTS', ended) == 0 then
+            local result = redis.call('XADD', results, '*', 'job', call, 'payload', payload)
+            local marked = redis.pcall('HSET', states, call, 'd')
+            local is_an_error = type(marked) == 'table'
+            if is_an_error then
+                redis.call('XDEL', results, result)
+                return marked
+            end
+            expire(states)
+            expire(results)
+            if state then remove(entry) end
+        end
+        remove(claimed_entry)",
     )
 });
 
@@ -91,12 +103,15 @@ fn step_script(body: &str) -> Script {
         local call, seconds_kept = ARGV[1], ARGV[2]
         local state, entry, tries = string.match(redis.call('HGET', states, call) or '', '(%a) ?(%S*) ?(%d*)')
         local function remove(id)
-            redis.pcall('XACK', stream, '{GROUP}', id)
             redis.call('XDEL', stream, id)
+            redis.pcall('XACK', stream, '{GROUP}', id)
+        end
+        local function expire(key)
+            redis.pcall('EXPIRE', key, seconds_kept)
         end
         local function set_state(text)
             redis.call('HSET', states, call, text)
-            redis.call('EXPIRE', states, seconds_kept)
+            expire(states)
         end
         local function enqueue(run, payload)
             local new_entry = redis.call('XADD', stream, '*', 'run', run, 'job', call, 'payload', payload)

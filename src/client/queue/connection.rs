@@ -9,7 +9,7 @@ use redis::{Client, FromRedisValue, RedisResult, Script, TlsCertificates};
 use url::Url;
 
 use super::faults::{PASSWORD_VARIABLE, Unavailable};
-use super::inspection;
+use super::inspection::{self, Side};
 use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
 use crate::text::secrets::without_login;
 
@@ -38,13 +38,14 @@ impl fmt::Debug for Address {
 pub struct Queue {
     /// This is the host and the port, and never a password.
     pub name: String,
+    pub(super) inspected_side: Side,
     client: Client,
     connection: ConnectionManager,
 }
 
 impl Queue {
-    /// It refuses a server that cannot do all that runs and workers ask of it.
-    pub async fn connect(address: &Address) -> Result<Self> {
+    /// It refuses a server that cannot do all that this side asks of it.
+    pub async fn connect(address: &Address, side: Side) -> Result<Self> {
         let url = url_with_password(&address.url)?;
         let name = format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(DEFAULT_PORT));
         let mut root_certificate = None;
@@ -53,10 +54,12 @@ impl Queue {
             let pem = std::fs::read(path).with_context(|| QueueRefusal::CannotReadCa { path: path.clone() })?;
             root_certificate = Some(pem);
         }
-        Self::open(&name, &url, root_certificate).await.map_err(|problem| Refusal::new(refusal_for(name, problem)))
+        Self::open(&name, &url, root_certificate, side)
+            .await
+            .map_err(|problem| Refusal::new(refusal_for(name, problem)))
     }
 
-    async fn open(name: &str, url: &Url, root_cert: Option<Vec<u8>>) -> Result<Self, Unavailable> {
+    async fn open(name: &str, url: &Url, root_cert: Option<Vec<u8>>, side: Side) -> Result<Self, Unavailable> {
         let client = if root_cert.is_some() {
             Client::build_with_tls(url.as_str(), TlsCertificates { client_tls: None, root_cert })?
         } else {
@@ -64,8 +67,8 @@ impl Queue {
         };
         let connection = new_connection(&client).await?;
         inspection::check_what_it_says_it_is(connection.clone()).await?;
-        inspection::try_every_command(connection.clone()).await?;
-        Ok(Self { name: name.to_owned(), client, connection })
+        let inspected_side = inspection::try_at_the_start(connection.clone(), side).await?;
+        Ok(Self { name: name.to_owned(), inspected_side, client, connection })
     }
 
     /// The copy has a connection of its own, since a blocking read holds up everything behind it.
@@ -125,7 +128,7 @@ fn refusal_for(queue: String, problem: Unavailable) -> QueueRefusal {
         Unavailable::Unfit(_) => return QueueRefusal::Unfit { queue, problem },
         // redis does not export the type of a TLS error, so only its text can tell.
         Unavailable::Other(words) if words.to_lowercase().contains("certificate") => QueueAdvice::NameTheCa,
-        Unavailable::Other(_) => QueueAdvice::CheckTheServer,
+        Unavailable::Away(_) | Unavailable::Other(_) => QueueAdvice::CheckTheServer,
     };
     QueueRefusal::CannotUse { queue, problem, advice }
 }

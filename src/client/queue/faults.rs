@@ -15,6 +15,7 @@ const SHOWN_OF_AN_ERROR: usize = 200;
 pub enum Unavailable {
     /// The server is there, and will not do until somebody changes it.
     Unfit(ServerFault),
+    Away(NoConnection),
     /// What the server said, or why it could not be reached, in words that are not ours.
     Other(String),
 }
@@ -38,6 +39,8 @@ impl From<RedisError> for Unavailable {
     fn from(error: RedisError) -> Self {
         match fault_behind(&error) {
             Some(fault) => Self::Unfit(fault),
+            None if error.is_connection_refusal() => Self::Away(NoConnection::Refused),
+            None if was_dropped(&error) => Self::Away(NoConnection::Dropped),
             None => Self::Other(excerpt(&error.to_string(), SHOWN_OF_AN_ERROR)),
         }
     }
@@ -47,6 +50,7 @@ impl Words for Unavailable {
     fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Unfit(fault) => fault.write(wording, out),
+            Self::Away(cause) => cause.write(wording, out),
             Self::Other(words) => out.write_str(words),
         }
     }
@@ -74,12 +78,30 @@ fn fault_behind(error: &RedisError) -> Option<ServerFault> {
     }
 }
 
+/// redis also calls a connection dropped that failed for its certificate or its host's name.
+fn was_dropped(error: &RedisError) -> bool {
+    error.is_connection_dropped() && error.to_string().contains("os error")
+}
+
 fn servers_words(error: &RedisError) -> String {
     error.detail().unwrap_or_default().to_lowercase()
 }
 
 fn said_in(error: &RedisError) -> String {
     excerpt(error.detail().unwrap_or_default(), SHOWN_OF_AN_ERROR)
+}
+
+kinds! {
+    pub enum NoConnection {
+        Refused => {
+            en: "the connection was refused",
+            zh: "连接被拒绝",
+        }
+        Dropped => {
+            en: "the connection broke",
+            zh: "连接中断",
+        }
+    }
 }
 
 kinds! {

@@ -6,9 +6,10 @@ use tokio::time::Instant;
 
 use super::connection::Queue;
 use super::faults::Unavailable;
-use super::inspection::try_every_command;
+use super::inspection::try_commands;
 use crate::client::event::{Event, Listener};
 use crate::domain::notice::kinds;
+use crate::output::time_span::TimeSpan;
 
 /// A fault may show only in the other side's commands, as a full server does in the workers'. This is less than the
 /// time for which a worker counts as present, so that the fault is named before the workers seem to be gone.
@@ -51,7 +52,7 @@ impl QueueHealth {
     ) -> Result<T, Unavailable> {
         if self.failing_since.is_some() || self.inspected_at.elapsed() > INSPECT_EVERY {
             self.inspected_at = Instant::now();
-            try_every_command(self.queue.connection()).await?;
+            try_commands(self.queue.connection(), self.queue.inspected_side).await?;
         }
         step.await
     }
@@ -59,7 +60,7 @@ impl QueueHealth {
     fn note_success(&mut self) {
         self.unfit_since = None;
         if self.failing_since.take().is_some() {
-            (self.listener)(Event::Notice(QueueOutage::Over { queue: self.queue.name.clone() }.into()));
+            (self.listener)(Event::Warning(QueueOutage::Over { queue: self.queue.name.clone() }.into()));
         }
     }
 
@@ -67,31 +68,41 @@ impl QueueHealth {
     fn note_failure(&mut self, problem: &Unavailable) {
         let is_newly_unfit = matches!(problem, Unavailable::Unfit(_)) && self.unfit_since.is_none();
         if is_newly_unfit || self.failing_since.is_none() {
-            let warning = QueueOutage::Waiting { queue: self.queue.name.clone(), problem: problem.clone() };
+            let (queue, problem) = (self.queue.name.clone(), problem.clone());
+            let warning = if is_newly_unfit {
+                QueueOutage::WaitingForAChange { queue, problem }
+            } else {
+                QueueOutage::Waiting { queue, problem, longest_wait: TimeSpan(LONGEST_OUTAGE) }
+            };
             (self.listener)(Event::Warning(warning.into()));
         }
         self.failing_since.get_or_insert_with(Instant::now);
         match problem {
             Unavailable::Unfit(_) => _ = self.unfit_since.get_or_insert_with(Instant::now),
             // It may be restarting with the mended settings.
-            Unavailable::Other(_) => self.unfit_since = None,
+            Unavailable::Away(_) | Unavailable::Other(_) => self.unfit_since = None,
         }
     }
 }
 
 kinds! {
     pub enum QueueOutage {
-        Waiting { queue: String, problem: Unavailable } => {
-            en: "the queue at {queue} cannot be used: {problem}; waiting for it",
-            zh: "位于 {queue} 的队列无法使用：{problem}；正在等待它恢复",
+        Waiting { queue: String, problem: Unavailable, longest_wait: TimeSpan } => {
+            en: "the queue at {queue} could not be used: {problem}; a run waits up to {longest_wait} for it to come \
+                 back",
+            zh: "位于 {queue} 的队列出现故障：{problem}；遇到这种情况，评测会等待它恢复，最多等 {longest_wait}",
+        }
+        WaitingForAChange { queue: String, problem: Unavailable } => {
+            en: "the queue at {queue} could not be used: {problem}. A run waits for that as long as for a worker",
+            zh: "位于 {queue} 的队列出现故障：{problem}。遇到这种情况，评测的等待时限与等待工作进程相同",
         }
         GivenUp { queue: String, problem: Unavailable } => {
             en: "the queue at {queue} cannot be used: {problem}",
             zh: "位于 {queue} 的队列无法使用：{problem}",
         }
         Over { queue: String } => {
-            en: "The queue at {queue} is back.",
-            zh: "位于 {queue} 的队列已恢复。",
+            en: "the queue at {queue} is back",
+            zh: "位于 {queue} 的队列已恢复",
         }
     }
 }

@@ -47,6 +47,52 @@ const COMMANDS: [&str; 28] = [
     "EXEC",
 ];
 
+const ONLY_OF_RUNS: [&str; 7] = ["SETEX", "HKEYS", "HGETALL", "XREAD", "DEL", "MULTI", "EXEC"];
+const ONLY_OF_WORKERS: [&str; 11] = [
+    "EXISTS",
+    "HSETNX",
+    "HMGET",
+    "ZADD",
+    "ZRANGEBYSCORE",
+    "ZREM",
+    "XGROUP",
+    "XREADGROUP",
+    "XCLAIM",
+    "XAUTOCLAIM",
+    "XACK",
+];
+
+/// Whose commands are tried.
+#[derive(Debug, Clone, Copy)]
+pub enum Side {
+    Run,
+    Worker,
+    Both,
+}
+
+impl Side {
+    fn uses(self, command: &str) -> bool {
+        match self {
+            Self::Run => !ONLY_OF_WORKERS.contains(&name_of(command)),
+            Self::Worker => !ONLY_OF_RUNS.contains(&name_of(command)),
+            Self::Both => true,
+        }
+    }
+}
+
+/// Returns whose commands are to be tried from now on. The other side's help to name its faults, but an ACL may
+/// rightly keep them from this one.
+pub async fn try_at_the_start(connection: ConnectionManager, own_side: Side) -> Result<Side, Unavailable> {
+    match try_commands(connection.clone(), Side::Both).await {
+        Ok(()) => Ok(Side::Both),
+        Err(Unavailable::Unfit(ServerFault::Forbids { .. })) => {
+            try_commands(connection, own_side).await?;
+            Ok(own_side)
+        }
+        Err(problem) => Err(problem),
+    }
+}
+
 /// Many servers forbid `INFO`, and then the commands alone have to tell.
 pub async fn check_what_it_says_it_is(mut connection: ConnectionManager) -> Result<(), Unavailable> {
     let info: String = match redis::cmd("INFO").query_async(&mut connection).await {
@@ -66,8 +112,8 @@ pub async fn check_what_it_says_it_is(mut connection: ConnectionManager) -> Resu
     }
 }
 
-/// It takes two round trips, and leaves nothing on a server that passes.
-pub async fn try_every_command(mut connection: ConnectionManager) -> Result<(), Unavailable> {
+/// It takes two round trips, and leaves nothing for longer than a minute on a server that passes.
+pub async fn try_commands(mut connection: ConnectionManager, side: Side) -> Result<(), Unavailable> {
     // One command goes ahead alone, since a server that wants a password hangs up on a pipeline without saying why.
     let answered = redis::cmd("TIME").exec_async(&mut connection).await;
     answered.map_err(|error| Unavailable::of_command("TIME", error))?;
@@ -79,11 +125,12 @@ pub async fn try_every_command(mut connection: ConnectionManager) -> Result<(), 
         None => word.to_owned(),
     };
     let mut pipeline = redis::pipe();
-    for command in COMMANDS {
+    let commands: Vec<&str> = COMMANDS.into_iter().filter(|command| side.uses(command)).collect();
+    for command in &commands {
         let arguments: Vec<String> = command.split(' ').skip(1).map(fill_in).collect();
         pipeline.cmd(name_of(command)).arg(arguments);
     }
-    pipeline.exec_async(&mut connection).await.map_err(first_fault)
+    pipeline.exec_async(&mut connection).await.map_err(|error| first_fault(error, &commands))
 }
 
 fn name_of(command: &str) -> &str {
@@ -91,10 +138,10 @@ fn name_of(command: &str) -> &str {
 }
 
 /// Later errors may only follow from the first.
-fn first_fault(error: RedisError) -> Unavailable {
+fn first_fault(error: RedisError, commands: &[&str]) -> Unavailable {
     let by_command = error.clone().into_server_errors().unwrap_or_default();
     let Some((position, first)) = by_command.first() else { return error.into() };
-    Unavailable::of_command(name_of(COMMANDS[*position]), first.clone().into())
+    Unavailable::of_command(name_of(commands[*position]), first.clone().into())
 }
 
 fn is_too_old(version: &str) -> bool {

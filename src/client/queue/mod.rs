@@ -17,6 +17,7 @@ mod worker_side;
 pub use connection::{Address, Queue, persistently};
 pub use faults::Unavailable;
 pub use health::{QueueHealth, QueueOutage};
+pub use inspection::Side;
 pub use limits::{Reservation, SharedLimits};
 pub use run_side::{QueuedResult, STREAM_START};
 pub use ticket::{Priority, Ticket, call_stream};

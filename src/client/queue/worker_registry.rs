@@ -60,6 +60,9 @@ pub struct Presence {
     /// The models that it is waiting for, each with what it has told its own user.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub outages: IndexMap<String, KeptNotice>,
+    /// The models whose latest outage ended with an answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recovered: Vec<String>,
 }
 
 impl Queue {

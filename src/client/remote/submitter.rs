@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::queued_run::QueuedRun;
 use super::sending::Remote;
 use crate::client::event::Listener;
-use crate::client::queue::{Address, Priority, Queue};
+use crate::client::queue::{Address, Priority, Queue, Side};
 use crate::domain::notice::Result;
 
 /// What the user has said about the workers.
@@ -25,7 +25,7 @@ pub struct Submitter {
 impl Submitter {
     pub async fn connect(workers: Option<&Workers>) -> Result<Option<Self>> {
         let Some(workers) = workers else { return Ok(None) };
-        let queue = Queue::connect(&workers.address).await?;
+        let queue = Queue::connect(&workers.address, Side::Run).await?;
         Ok(Some(Self { queue, patience: workers.patience }))
     }
 

@@ -13,6 +13,7 @@ use crate::output::time_span::TimeSpan;
 pub struct WorkerOutages(IndexMap<String, WaitingWorker>);
 
 struct WaitingWorker {
+    model: String,
     since: Instant,
     news: Notice,
 }
@@ -22,20 +23,24 @@ impl WorkerOutages {
         let mut earlier = std::mem::take(&mut self.0);
         let mut has_changed = false;
         for worker in workers {
-            let Some((_, news)) = worker.outages.iter().find(|(model, _)| is_of_the_run(model)) else { continue };
+            let Some((model, news)) = worker.outages.iter().find(|(model, _)| is_of_the_run(model)) else { continue };
             let waiting = earlier.shift_remove(&worker.name).unwrap_or_else(|| {
                 let news = Notice::from(WorkerOutage::Begun { worker: worker.name.clone(), news: news.clone().into() });
                 listener(Event::Warning(news.clone()));
                 has_changed = true;
-                WaitingWorker { since: Instant::now(), news }
+                WaitingWorker { model: model.clone(), since: Instant::now(), news }
             });
             self.0.insert(worker.name.clone(), waiting);
         }
         if has_changed || !earlier.is_empty() {
             listener(Event::Outage(self.0.values().next().map(|waiting| waiting.news.clone())));
         }
-        for (worker, waiting) in earlier {
-            listener(Event::Warning(WorkerOutage::Ended { worker, time: TimeSpan(waiting.since.elapsed()) }.into()));
+        for (worker, WaitingWorker { model, since, .. }) in earlier {
+            let time = TimeSpan(since.elapsed());
+            let is_back = workers.iter().any(|present| present.name == worker && present.recovered.contains(&model));
+            let news =
+                if is_back { WorkerOutage::Over { worker, model, time } } else { WorkerOutage::Ended { worker, time } };
+            listener(Event::Warning(news.into()));
         }
     }
 }
@@ -45,6 +50,10 @@ kinds! {
         Begun { worker: String, news: Notice } => {
             en: "on worker {worker}: {news}",
             zh: "在工作进程 {worker} 上：{news}",
+        }
+        Over { worker: String, model: String, time: TimeSpan } => {
+            en: "on worker {worker}: the endpoint of {model} is back after an outage of {time}",
+            zh: "在工作进程 {worker} 上：模型 {model} 的端点中断 {time}后已恢复",
         }
         Ended { worker: String, time: TimeSpan } => {
             en: "worker {worker} is no longer waiting for its endpoint, after {time}",

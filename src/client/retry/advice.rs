@@ -22,6 +22,9 @@ pub fn misconfigured(route: &Route, role: Option<CalleeRole>, fault: &Fault, par
             Some(variable) => Advice::CheckTheKey { variable: variable.clone() },
             None => Advice::NameAKey { endpoint },
         },
+        Misconfiguration::ModelName if route.learned().has_replied => {
+            return blocked(route, role, fault, Advice::ModelIsGone);
+        }
         Misconfiguration::ModelName => {
             // The name is quoted and escaped, as it is in the config.
             Advice::CheckTheModelName { model, quoted_name: format!("{:?}", route.model.sampling.model) }
@@ -97,6 +100,11 @@ kinds! {
             en: "Check `model = {quoted_name}` in [models.{model}] against the names that the server lists",
             zh: "请对照服务器列出的模型名称，检查 [models.{model}] 中的 `model = {quoted_name}`",
         }
+        ModelIsGone => {
+            en: "This model has replied before, so the server may be restarting or may have dropped it; check that it \
+                 is served again",
+            zh: "这个模型此前有过回复，服务器可能正在重启，或已将它下线；请确认服务器已重新提供该模型",
+        }
         ChangeTheParameter { model: String } => {
             en: "Change that setting in [models.{model}]; reasoning models want max_completion_tokens and no \
                  temperature, and some need `stream = true`",
@@ -128,6 +136,11 @@ kinds! {
             en: "It has not come back in {waited}; check the server, or allow a longer wait with outage_wait_s in \
                  [endpoints.{endpoint}]",
             zh: "已等待 {waited}，仍未恢复；请检查服务器，或用 [endpoints.{endpoint}] 中的 outage_wait_s 延长等待时间",
+            service: {
+                en: "It has not come back in {waited}; have the server of the endpoint {endpoint} checked, and then \
+                     resume the run",
+                zh: "已等待 {waited}，仍未恢复；请联系管理员检查端点 {endpoint} 的服务器，恢复后再继续评测",
+            },
         }
         TopUp => {
             en: "The account is out of credit or quota; top it up",

@@ -111,6 +111,8 @@ async fn attempt_until_done<'route>(
         let is_session_lost = call.session().is_some() && (can_move || fault.is_some_and(Fault::may_have_been_taken));
         if let (Some(suspicion), Some(fault)) = (suspicion, fault) {
             slot = None;
+            // Only other cases can show an outage, so they must not wait for this call to find the format.
+            probe_turn = None;
             if outage_wait.blame(suspicion).await? == Blame::TheServer {
                 tally.excuse_attempt(latency);
                 if !is_session_lost {

@@ -1,6 +1,7 @@
 //! One call's way through an outage: it waits while its model is paused, and learns whose fault a failure was.
 
 use tokio::sync::MutexGuard;
+use tokio::time::Instant;
 
 use super::advice::{Advice, blocked};
 use super::next_step::LONGEST_RETRY_AFTER;
@@ -41,6 +42,7 @@ pub struct OutageWait<'a> {
     is_discredited: bool,
     /// How many outages began while it was in flight.
     outages_begun: u32,
+    first_plain_error_at: Option<Instant>,
 }
 
 impl<'a> OutageWait<'a> {
@@ -55,6 +57,7 @@ impl<'a> OutageWait<'a> {
             suspects_turn: None,
             is_discredited: call.turn.as_ref().is_some_and(|turn| turn.earlier_failures > 0),
             outages_begun: 0,
+            first_plain_error_at: None,
         }
     }
 
@@ -88,7 +91,14 @@ impl<'a> OutageWait<'a> {
         // The next suspect must not go before the pause has begun.
         let _suspects_turn = self.suspects_turn.take();
         let probe_turn = self.probe_turn.take().filter(OutageProbe::is_valid);
-        let (Some(fault), Some(sign)) = (fault, fault.and_then(Fault::outage_sign)) else {
+        let sign = match fault {
+            Some(fault) => fault.outage_sign().or_else(|| self.sign_in_a_row_of_errors(fault)),
+            None => {
+                self.route.availability.error_row.end_with_a_reply(attempt.sent_at);
+                None
+            }
+        };
+        let (Some(fault), Some(sign)) = (fault, sign) else {
             attempt.end_with_an_answer();
             return None;
         };
@@ -138,6 +148,17 @@ impl<'a> OutageWait<'a> {
                 None
             }
         }
+    }
+
+    fn sign_in_a_row_of_errors(&mut self, fault: &Fault) -> Option<OutageSign> {
+        let is_a_plain_error = fault.kind == FaultKind::Busy && fault.status == Some(500);
+        let may_refuse_the_format = self.call.schema.is_some() && !self.route.learned().format_is_confirmed;
+        if !is_a_plain_error || may_refuse_the_format {
+            return None;
+        }
+        let row = &self.route.availability.error_row;
+        row.add(self.call.affinity(), *self.first_plain_error_at.get_or_insert_with(Instant::now));
+        row.looks_like_an_outage().then_some(OutageSign::NoAnswer)
     }
 
     /// An endpoint that has never worked is more likely misconfigured than down.

@@ -57,6 +57,7 @@ impl Worker {
             capacity: worker_capacity(&routes)?,
             models: routes.iter().map(|(name, route)| (name.clone(), hashed_settings(&route.model))).collect(),
             outages: IndexMap::new(),
+            recovered: Vec::new(),
         };
         let outages = OutageLog::new(listener.clone());
         for route in routes.values() {
@@ -132,6 +133,7 @@ impl Worker {
         for (model, news) in self.outages.news_by_model() {
             presence.outages.insert(model, KeptNotice::new(&news, FrontEnd::CommandLine));
         }
+        presence.recovered = self.outages.recovered_models();
         presence
     }
 

@@ -72,7 +72,7 @@ pub async fn tune(request: &TuneRequest, listener: &Listener, stop: &Stop) -> Re
     let out = request.out_folder();
     let _lock = out.lock()?;
     let finished = carry_out(&setup, trials, &pool, listener, stop).await?;
-    if let Some(warning) = score::warning_of_risk(outcome::money_at_risk(&finished)) {
+    if let Some(warning) = score::warning_of_risk(outcome::money_at_risk(&finished), pool.config.currency.as_deref()) {
         listener(Event::Warning(warning));
     }
     if stop.is_raised() && out.file(PROFILE).exists() {

@@ -20,10 +20,11 @@ use crate::client::outage::OutageLog;
 use crate::client::pool::Pool;
 use crate::client::route::Routes;
 use crate::client::stop::Stop;
+use crate::domain::manifest::Start;
 use crate::domain::notice::{Common, Context, Listed, Refusal, Result, kinds};
 use crate::domain::plan::Plan;
 use crate::domain::privacy::host_of;
-use crate::domain::record::Records;
+use crate::domain::record::{Record, Records};
 use crate::run::privacy::Guard;
 use crate::run::request::Request;
 use crate::store::folder::RunFolder;
@@ -62,7 +63,7 @@ impl LiveRun<'_> {
         listener(Event::Notice(receivers(&dispatch).into()));
         let outages = OutageLog::new(listener.clone());
         if let Dispatch::Local(routes) = &dispatch {
-            mark_models_that_have_replied(routes, &earlier);
+            mark_models_that_have_replied(routes, &earlier, &plan.manifest.starts);
             for route in routes.values() {
                 route.availability.report_to(&outages);
             }
@@ -128,11 +129,16 @@ fn spent_before(plan: &Plan, earlier: &Records, unsettled: &UnsettledCalls, fold
     Ok(score::spent_at_most(&plan.manifest, earlier, &Vec::from_iter(lost.into_values())))
 }
 
-/// An error from a model that has replied before is no sign of a wrong address or name.
-fn mark_models_that_have_replied(routes: &Routes, records: &Records) {
-    for record in records.all().iter().filter(|record| record.reply().is_some()) {
-        if let Some(route) = routes.get(record.call.callee()) {
-            route.learned().has_replied = true;
+/// An error from a model that has replied before is no sign of a wrong name. If the reply came from the present
+/// address, silence is no sign of a wrong address either, and is waited out.
+fn mark_models_that_have_replied(routes: &Routes, records: &Records, starts: &[Start]) {
+    for (name, route) in routes {
+        let is_its_reply = |record: &&Record| record.reply().is_some() && record.call.callee() == name;
+        let Some(latest_reply) = records.all().iter().rfind(is_its_reply) else { continue };
+        route.learned().has_replied = true;
+        let mut later_starts = starts.iter().skip(latest_reply.start as usize);
+        if !later_starts.any(|start| start.moved_models.contains(name)) {
+            route.endpoint.note_reply();
         }
     }
 }

@@ -53,7 +53,13 @@ pub struct RunRegistry {
 impl RunRegistry {
     pub fn open(root: PathBuf, most_running: usize, lanes: Arc<Lanes>) -> Result<Self> {
         let incoming = root.join(INCOMING);
-        let lock = RunFolder::new(&incoming).lock().context(RunsFolderRefusal::CannotServe { root: root.clone() })?;
+        let folder = RunFolder::new(&incoming);
+        let cannot_serve = RunsFolderRefusal::CannotServe { root: root.clone() };
+        let lock = match folder.lock() {
+            // The lock's own advice is for a run.
+            Err(_) if folder.is_locked() => return Err(Refusal::new(cannot_serve)),
+            locked => locked.context(cannot_serve)?,
+        };
         // What a crash left there was never accepted.
         for entry in fs::read_dir(&incoming).context(Common::CannotRead { path: incoming })?.flatten() {
             _ = fs::remove_dir_all(entry.path());

@@ -63,7 +63,7 @@ fn an_outage_of_the_batch_api_is_waited_out_and_reported() {
         for _ in 0..3 {
             lab.batches.set_trap(step, 0, Trap::Refuse(503));
         }
-        lab.project.run(BATCH).exits(0).says("is not answering calls to a").says("is back after");
+        lab.project.run(BATCH).exits(0).says("did not answer calls to a").says("is back after");
         lab.assert_paid_once_for(6);
     }
 }
