@@ -93,8 +93,8 @@ fn tables(trials: &mut Trials) {
     trials.input(rows(500_000)).is_read("CSV, 500,000 rows", CASES);
 
     let commas = |count: usize| format!("question{}\na\n", ",".repeat(count));
-    trials.input(commas(30_000_000)).is_refused("CSV, a header of 30 MB of commas", CASES, "16 MiB");
-    trials.input(commas(16_000_000)).is_read("CSV, a header of 16 MB of commas", CASES);
+    trials.input(commas(30_000_000)).is_refused("CSV, a header of 30 MB of commas", CASES, "2000 columns");
+    trials.input(commas(16_383)).is_read("CSV, a header of 16,384 cells", CASES);
     trials.input(format!("question\na{}b\n", ",".repeat(2000))).is_refused("CSV, 2,001 columns", CASES, "2000");
 
     let cell = |bytes: usize| format!("question\n{}\n", "a".repeat(bytes));

@@ -89,6 +89,10 @@ kinds! {
         CannotWrite { cause: Refusal } => {
             en: "{cause}. Free some disk space",
             zh: "{cause}。请清理磁盘空间",
+            service: {
+                en: "{cause}. Free some disk space on the server, and then resume the run",
+                zh: "{cause}。请清理服务器的磁盘空间，然后继续此评测",
+            },
         }
     }
 }

@@ -297,6 +297,10 @@ kinds! {
         CannotWriteJournal { cause: Notice } => {
             en: "cannot write the journal: {cause}. Free some disk space",
             zh: "无法写入调用记录：{cause}。请清理磁盘空间",
+            service: {
+                en: "cannot write the journal: {cause}. Free some disk space on the server, and then resume the run",
+                zh: "无法写入调用记录：{cause}。请清理服务器的磁盘空间，然后继续此评测",
+            },
         }
     }
 }

@@ -128,7 +128,7 @@ fn continue_case(earlier: &mut PlacedCase, row: &Row, description: &str, turns: 
 
 fn flat_turn(row: &Row) -> Result<Turn> {
     ensure!(row.named("messages").is_none(), CaseFileRefusal::IsADialogue);
-    let question = row.required(&QUESTION).context(CaseFileRefusal::NoQuestions)?;
+    let question = row.text(&QUESTION)?.ok_or_else(|| row.lacks(&QUESTION).context(CaseFileRefusal::NoQuestions))?;
     let criteria = criteria::of_row(row)?;
     let reference = row.text(&REFERENCE)?.map(String::from);
     Ok(Turn { criteria, ..Turn::new(question.into_owned(), reference) })

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::error::ApiError;
+use super::error::{ApiError, Overload};
 
 /// A body up to this size is always taken, so that large ones cannot keep it out.
 const ALWAYS_ALLOWED: u64 = 64 << 10;
@@ -13,6 +13,8 @@ const ALWAYS_ALLOWED: u64 = 64 << 10;
 pub struct Allowance {
     most: u64,
     taken: Arc<AtomicU64>,
+    /// What a body is refused with when too much is taken.
+    overload: Overload,
 }
 
 /// What one body has taken. Only bytes that have arrived count, so a client that stalls holds nothing in advance.
@@ -22,8 +24,8 @@ pub struct Share {
 }
 
 impl Allowance {
-    pub fn of(most: u64) -> Self {
-        Self { most, taken: Arc::default() }
+    pub fn of(most: u64, overload: Overload) -> Self {
+        Self { most, taken: Arc::default(), overload }
     }
 
     pub fn new_share(&self) -> Share {
@@ -35,7 +37,10 @@ impl Share {
     pub fn grow_by(&mut self, bytes: u64) -> Result<(), ApiError> {
         self.bytes += bytes;
         let taken = self.allowance.taken.fetch_add(bytes, Relaxed) + bytes;
-        if self.bytes > ALWAYS_ALLOWED && taken > self.allowance.most { Err(ApiError::busy()) } else { Ok(()) }
+        if self.bytes > ALWAYS_ALLOWED && taken > self.allowance.most {
+            return Err(ApiError::busy(self.allowance.overload.clone()));
+        }
+        Ok(())
     }
 }
 

@@ -48,7 +48,7 @@ async fn read_up_to(limit: usize, body: &mut Body, mut share: Option<&mut Share>
     let mut bytes = Vec::new();
     while let Some(chunk) = next_chunk(body).await? {
         if bytes.len() + chunk.len() > limit {
-            return Err(too_large(limit as u64));
+            return Err(too_large(limit));
         }
         if let Some(share) = &mut share {
             share.grow_by(chunk.len() as u64)?;
@@ -82,8 +82,9 @@ pub async fn hear_out(mut body: Body, limit: u64) {
     }
 }
 
-pub fn too_large(limit: u64) -> ApiError {
-    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, BodyRefusal::TooLarge { kibibytes: limit >> 10 })
+fn too_large(limit: usize) -> ApiError {
+    let (size, unit) = if limit >= 1 << 20 { (limit >> 20, "MiB") } else { (limit >> 10, "KiB") };
+    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, BodyRefusal::TooLarge { size, unit })
 }
 
 pub fn parse_json<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ApiError> {
@@ -173,9 +174,9 @@ impl Words for SyntaxFault {
 
 kinds! {
     enum BodyRefusal {
-        TooLarge { kibibytes: u64 } => {
-            en: "the body is larger than {kibibytes} KiB, the most that this route takes",
-            zh: "提交的内容超过了此处的上限 {kibibytes} KiB",
+        TooLarge { size: usize, unit: &'static str } => {
+            en: "the body is larger than {size} {unit}, the most that this route takes; shorten or split it",
+            zh: "提交的内容超过了此处的上限 {size} {unit}；请缩短，或分几次提交",
         }
         TooSlow { seconds: u64, bytes: u64 } => {
             en: "the body stalled for {seconds} s, or came at less than {bytes} bytes a second; send it again",

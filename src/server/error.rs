@@ -6,7 +6,7 @@ use axum::{Extension, Json};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::domain::notice::{Language, Notice, Refusal, Setting, Wording, Words, kinds};
+use crate::domain::notice::{Language, Notice, Refusal, Setting, SystemError, Wording, Words, kinds};
 use crate::store::memory_need::MemoryRefusal;
 
 const RETRY_AFTER_SECONDS: &str = "5";
@@ -57,8 +57,13 @@ impl ApiError {
         Self::new(StatusCode::CONFLICT, message)
     }
 
-    pub fn busy() -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, Overload::Busy)
+    pub fn busy(overload: Overload) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, overload)
+    }
+
+    /// The path and the system's words are left out, since a client would take them to be about the file that it sent.
+    pub fn disk_is_full() -> Self {
+        Self::new(StatusCode::INSUFFICIENT_STORAGE, DiskRefusal::Full)
     }
 
     pub fn not_found(what: NoSuch) -> Self {
@@ -104,6 +109,9 @@ impl From<Refusal> for ApiError {
         if refusal.find::<MemoryRefusal>().is_some() {
             return Self::conflict(refusal);
         }
+        if refusal.find::<SystemError>().is_some_and(SystemError::is_for_lack_of_space) {
+            return Self::disk_is_full();
+        }
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, refusal)
     }
 }
@@ -116,10 +124,37 @@ impl IntoResponse for ApiError {
 }
 
 kinds! {
-    enum Overload {
-        Busy => {
-            en: "the server is busy with other uploads and reports; try again in a moment",
-            zh: "服务器正忙于处理其他上传和报告；请稍后再试",
+    pub enum Overload {
+        QueueIsFull { most: usize } => {
+            en: "the server is busy with other uploads and reports, and its queue of {most} is full; try again in a \
+                 moment. Its administrator can raise --max-queued or --max-heavy",
+            zh: "服务器正忙于处理其他上传和报告，排队数已达上限 {most}；请稍后再试。\
+                 服务器管理员可以调高 --max-queued 或 --max-heavy",
+        }
+        WaitedTooLong { seconds: u64 } => {
+            en: "the server is busy with other uploads and reports, and had no place for this in {seconds} s; try \
+                 again in a moment. Its administrator can raise --max-heavy",
+            zh: "服务器正忙于处理其他上传和报告，等待 {seconds} 秒后仍未轮到；请稍后再试。服务器管理员可以调高 --max-heavy",
+        }
+        TooManyUploads { mebibytes: u64, times: u64 } => {
+            en: "the server is busy with uploads that together pass its limit of {mebibytes} MiB; try again in a \
+                 moment. The limit is {times} times --max-upload, which its administrator can raise",
+            zh: "服务器正忙：正在接收和等待处理的上传合计超过了上限 {mebibytes} MiB；请稍后再试。\
+                 该上限是 --max-upload 的 {times} 倍，服务器管理员可以调高",
+        }
+        TooManyDialogueBytes { mebibytes: u64 } => {
+            en: "the server is busy with dialogues that together pass its limit of {mebibytes} MiB; try again in a \
+                 moment, and send fewer at a time",
+            zh: "服务器正忙：正在评分的对话合计超过了上限 {mebibytes} MiB；请稍后再试，并减少同时发送的数量",
+        }
+    }
+}
+
+kinds! {
+    enum DiskRefusal {
+        Full => {
+            en: "the server has no room left on its disk; ask its administrator to free some space, and then try again",
+            zh: "服务器的磁盘空间不足；请联系服务器管理员清理磁盘，然后重试",
         }
     }
 }

@@ -10,6 +10,7 @@ mod field_faults;
 mod gate_fields;
 mod headers;
 mod limits;
+mod log;
 mod pace;
 mod run_form;
 mod spool;

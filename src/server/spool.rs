@@ -140,15 +140,18 @@ impl Write for SpoolWriter {
 }
 
 pub fn cannot_hold(error: io::Error) -> ApiError {
-    let refusal = SpoolRefusal::CannotHold { cause: SystemError::of(&error).into() };
-    ApiError::new(StatusCode::INSUFFICIENT_STORAGE, refusal)
+    let cause = SystemError::of(&error);
+    if cause.is_for_lack_of_space() {
+        return ApiError::disk_is_full();
+    }
+    ApiError::new(StatusCode::INSUFFICIENT_STORAGE, SpoolRefusal::CannotHold { cause: cause.into() })
 }
 
 kinds! {
     enum SpoolRefusal {
         CannotHold { cause: Notice } => {
-            en: "the server cannot hold a file of this size in its folder of runs: {cause}. Free some disk space there",
-            zh: "服务器无法在评测文件夹中暂存这么大的文件：{cause}。请清理服务器的磁盘空间",
+            en: "the server cannot hold a file of this size in its folder of runs: {cause}. Tell its administrator",
+            zh: "服务器无法在评测文件夹中暂存这么大的文件：{cause}。请告知服务器管理员",
         }
     }
 }

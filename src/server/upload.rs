@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use axum::body::{Body, Bytes};
 use axum::extract::Request;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use tokio::runtime::Handle;
 
 use super::allowance::{Allowance, Share};
 use super::body::{self, FormPart};
-use super::error::ApiError;
+use super::error::{ApiError, Overload};
 use super::headers;
 use super::spool::{Spool, SpoolWriter, cannot_hold};
-use crate::domain::notice::Refusal;
+use crate::domain::notice::{Refusal, kinds};
 
 /// The uploads that are arriving or waiting may together be as large as this many of the largest.
 pub const LARGEST_AT_ONCE: u64 = 8;
@@ -35,7 +35,13 @@ pub struct Upload {
 
 impl UploadReceiver {
     pub fn new(folder: PathBuf, largest: u64) -> Self {
-        Self { folder, largest, allowance: Allowance::of(LARGEST_AT_ONCE * largest) }
+        let together = LARGEST_AT_ONCE * largest;
+        let overload = Overload::TooManyUploads { mebibytes: together >> 20, times: LARGEST_AT_ONCE };
+        Self { folder, largest, allowance: Allowance::of(together, overload) }
+    }
+
+    fn too_large(&self) -> ApiError {
+        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, UploadRefusal::TooLarge { mebibytes: self.largest >> 20 })
     }
 
     pub async fn receive(&self, request: Request) -> Result<Upload, ApiError> {
@@ -46,7 +52,7 @@ impl UploadReceiver {
             if !waits_for_leave_to_send && length - self.largest <= body::LARGEST_EXCESS {
                 body::hear_out(request_body, self.largest).await;
             }
-            return Err(body::too_large(self.largest));
+            return Err(self.too_large());
         }
         let mut share = self.allowance.new_share();
         match self.spool(&mut request_body, &mut share).await {
@@ -65,7 +71,7 @@ impl UploadReceiver {
         while let Some(chunk) = body::next_chunk(request_body).await? {
             length += chunk.len() as u64;
             if length > self.largest {
-                return Err(body::too_large(self.largest));
+                return Err(self.too_large());
             }
             share.grow_by(chunk.len() as u64)?;
             if writer.has_room_for(&chunk) {
@@ -101,5 +107,15 @@ impl Upload {
     /// It blocks.
     pub fn into_parts(self) -> Result<Vec<FormPart>, ApiError> {
         Handle::current().block_on(body::parts(Request::from_parts(self.head, self.content.into_body())))
+    }
+}
+
+kinds! {
+    enum UploadRefusal {
+        TooLarge { mebibytes: u64 } => {
+            en: "the files together are larger than {mebibytes} MiB, the most that the server takes in one upload; \
+                 split them, or ask its administrator to raise --max-upload",
+            zh: "上传的文件合计超过了服务器的上限 {mebibytes} MiB；请拆分后分批提交，或请服务器管理员调高 --max-upload",
+        }
     }
 }

@@ -109,10 +109,10 @@ kinds! {
         TooLargeToRun { items: u64, calls: u64, needed: u64, spare: u64 } => {
             settings: [Repeats, Limit],
             en: "this run is too large: scoring its {items} items and {calls} calls would take about {needed} MB of \
-                 memory, and {spare} MB can be spared. Lower {Repeats}, take fewer cases with {Limit}, or split \
-                 the run",
-            zh: "此评测规模过大：为 {items} 个条目、{calls} 次调用计分约需 {needed} MB 内存，而可用的只有 {spare} MB。\
-                 请降低 {Repeats}、用 {Limit} 减少病例，或拆成几个评测",
+                 memory, and {spare} MB can be spared (three quarters of the machine's, or half of `ulimit -v`). \
+                 Lower {Repeats}, take fewer cases with {Limit}, or split the run",
+            zh: "此评测规模过大：为 {items} 个条目、{calls} 次调用计分约需 {needed} MB 内存，而可用的只有 {spare} MB\
+                 （本机内存的四分之三，或 `ulimit -v` 的一半）。请降低 {Repeats}、用 {Limit} 减少病例，或拆成几个评测",
         }
         TooLargeToScore { items: u64, needed: u64, spare: u64 } => {
             en: "scoring this run's {items} items would take about {needed} MB of memory, and {spare} MB can be \

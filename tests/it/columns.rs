@@ -33,7 +33,7 @@ fn any_layout_can_be_mapped() {
 #[test]
 fn a_missing_column_is_answered_with_what_the_file_has_and_the_flag() {
     let project = project_with_odd_files();
-    project.run(GRADE).exits(2).says("no header was found").says("--column data.id=SOURCE");
+    project.run(GRADE).exits(2).says("no header was found").says("--column data.question=SOURCE");
     let unmapped = format!("{GRADE} {EXAM_COLUMNS}");
     project.run(&unmapped).exits(2).says("result.outputs.0.text").says("--column answers.answer=SOURCE");
     project.run(&format!("{unmapped} --lang zh")).exits(2).says("请添加，或用 --column answers.answer=SOURCE");

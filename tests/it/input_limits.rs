@@ -31,6 +31,28 @@ fn a_row_of_a_table_may_have_sixteen_mebibytes() {
 }
 
 #[test]
+fn a_row_may_have_as_many_empty_cells_as_a_spreadsheet_saves() {
+    let padding = ",".repeat(16_383);
+    let quoted = format!("\"a \"\"b\"\"\n{}\"", ",".repeat(20_000));
+    assert_eq!(project_with(format!("question{padding}\n{quoted}{padding}\nc{padding}\n")).json(CASES)["count"], 2);
+
+    for delimiter in [",", ";", "\t"] {
+        let cells = delimiter.repeat(20_000);
+        project_with(format!("{cells}\n1\n")).run(CASES).exits(2).says("line 1 has more than 16384 cells");
+        let in_a_later_row = project_with(format!("id{delimiter}question\n1{delimiter}a\n\n2{delimiter}b{cells}\n"));
+        in_a_later_row.run(CASES).exits(2).says("line 4 has more than 16384 cells").says("2000 columns");
+    }
+}
+
+#[test]
+fn a_refusal_names_what_is_wrong_with_the_file() {
+    project_with("[0, 1.5]").run(CASES).exits(2).says("a number stands where a row should");
+    project_with(r#"[{"question": []}]"#).run(CASES).exits(2).says("(line 1): `question` holds a list");
+    let refused = project_with("甲,乙\n1,头痛\n").run(&format!("{CASES} --lang zh")).exits(2);
+    refused.says("、问题、参考回答").says("--column data.question=SOURCE");
+}
+
+#[test]
 fn a_list_that_is_parsed_may_have_a_million_values() {
     let with_a_list =
         |name: &str| project_with(format!(r#"{{"question": "a", "{name}": [{}0]}}"#, "0,".repeat(1_000_000)));

@@ -30,6 +30,11 @@ fn metric(service: &Service, name: &str) -> u64 {
     metrics.lines().find_map(|line| line.strip_prefix(&format!("clinjudge_{name} "))).unwrap().parse().unwrap()
 }
 
+fn has_logged(project: &Project, level: &str, cause: &str) -> bool {
+    let level = format!("\"level\":\"{level}\"");
+    project.read("log.jsonl").lines().any(|line| line.contains(&level) && line.contains(cause))
+}
+
 /// Sends the head of a request whose body is to have `length` bytes. `line` is a method and a path.
 fn begin(service: &Service, line: &str, length: usize) -> TcpStream {
     let mut socket = TcpStream::connect(service.address.strip_prefix("http://").unwrap()).unwrap();
@@ -129,6 +134,8 @@ fn heavy_work_waits_or_is_refused_and_keeps_its_place_when_its_client_hangs_up()
     assert_eq!(service.get("/v1/runs/r/items").is(503).header("retry-after"), "5");
     let page = send_with(&service, "GET /v1/runs/r/report?lang=zh", &[("accept", "text/html")], "").is(503);
     assert!(page.text().contains("服务器正忙") && page.header("retry-after") == "5");
+    assert_shows(&service.get("/runs/r?lang=zh").is(200), "本页暂未显示此评测的费用");
+    assert!(has_logged(&project, "WARN", "--max-queued"));
     for path in ["/healthz", "/v1/runs", &raters_page] {
         service.get(path).is(200);
     }
@@ -136,6 +143,7 @@ fn heavy_work_waits_or_is_refused_and_keeps_its_place_when_its_client_hangs_up()
 
     drop(ratings);
     assert!(rest_of(waiting).starts_with("HTTP/1.1 200"));
+    assert!(!service.get("/runs/r?lang=zh").is(200).text().contains("本页暂未显示"));
 }
 
 #[test]
@@ -171,7 +179,8 @@ fn a_body_that_stalls_or_trickles_is_given_up_and_a_slow_one_is_not() {
     for socket in stalled {
         assert!(rest_of(socket).starts_with("HTTP/1.1 408"));
     }
-    service.post("/v1/runs", &json!({"data": " ".repeat(1 << 20)})).is(413);
+    let refusal = service.post("/v1/runs", &json!({"data": " ".repeat(1 << 20)})).is(413).text();
+    assert!(refusal.contains("larger than 1 MiB") && refusal.contains("--max-upload"), "{refusal}");
 }
 
 #[test]
@@ -241,6 +250,8 @@ fn a_run_on_a_full_disk_tells_what_happened_and_can_be_resumed() {
     assert!(text(&stopped["message"]).starts_with("cannot write the journal"), "{stopped}");
     assert_shows(&service.get(&format!("{run}?lang=zh")), "评测的状态未能保存");
     service.get(&format!("{run}/report")).is(200);
+    let refusal = service.post("/v1/runs", &submission(&project)).is(507).text();
+    assert!(refusal.contains("no room left on its disk") && !refusal.contains(".incoming"), "{refusal}");
 
     service.post(&format!("{run}/resume"), &json!({})).is(200);
     assert_eq!(service.finished(&run)["status"], "failed");

@@ -171,6 +171,15 @@ fn a_rater_is_told_in_chinese_what_is_wrong_and_never_the_runs_name() {
     let failed = rate(ALL_FOUR).is(500);
     assert_shows(&failed, "无法读写此评分任务，这条评分没有保存");
     assert!(!failed.text().contains("runs/r"));
+    assert!(project.read("log.jsonl").contains("a study could not be read or written"));
+}
+
+#[test]
+fn a_second_study_of_a_run_is_made_with_a_warning() {
+    let project = judged_run(&Server::start(boastful), 1, "");
+    let new = "study new runs/r --rater x --size 1";
+    assert!(!project.run(new).exits(0).stderr.contains("already has study"));
+    project.run(new).exits(0).says("already has study 1, whose links still work").says("study add runs/r --study 1");
 }
 
 /// Rates until the server is gone, and keeps the comment of every rating that it acknowledged.

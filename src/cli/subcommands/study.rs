@@ -21,7 +21,7 @@ use crate::rating::outcome::Outcome;
 use crate::rating::planning::{Effort, StudyPlan};
 use crate::rating::ratings_table::{self, RatingsFormat};
 use crate::rating::sheet_merge::{self, OnConflict, ReturnedFile};
-use crate::rating::study::Design;
+use crate::rating::study::{Design, Selection, Study};
 use crate::rating::study_folder::StudyFolder;
 use crate::rating::supply::Source;
 use crate::rating::top_up::{self, TopUp};
@@ -102,8 +102,10 @@ impl StudyCommand {
                 };
                 let folder = RunFolder::new(run);
                 let drawn = organise::draw(&folder, &read_run(&folder, console)?.score(), &design)?;
+                let mut warnings = drawn.warnings;
+                warnings.extend(warning_of_an_earlier_study(&folder, design.selection));
                 let study = StudyFolder::create(&folder, &drawn.study, &drawn.blinded)?;
-                let outcome = Outcome { messages: vec![StudyLine::Created.into()], warnings: drawn.warnings };
+                let outcome = Outcome { messages: vec![StudyLine::Created.into()], warnings };
                 show(&study, outcome, Shown::Everything, console)?;
             }
             StudyAction::Add(flags) => add(flags, config.blind_names, console)?,
@@ -146,6 +148,18 @@ impl StudyCommand {
         }
         Ok(Exit::Done)
     }
+}
+
+/// A study that selects its answers in another way has another purpose, and is no reason to warn.
+fn warning_of_an_earlier_study(run: &RunFolder, selection: Selection) -> Option<Notice> {
+    let is_open_and_alike = |study: Study| !study.is_archived && study.selection() == selection;
+    let earlier = StudyFolder::all(run).into_iter().rfind(|folder| folder.study().is_ok_and(is_open_and_alike))?;
+    let number = earlier.number;
+    let which = format!("{} --study {number}", linked_runs::as_typed(run));
+    Some(match selection {
+        Selection::Random => StudyLine::EarlierStudy { number, which }.into(),
+        _ => StudyLine::EarlierReview { number, which }.into(),
+    })
 }
 
 /// A run without a study of its own has those that it was added to.
@@ -366,6 +380,19 @@ kinds! {
             en_if_one: (answers, "Wrote the ratings of {answers} answer to {path}. `clinjudge agree --human` reads it \
                  in any run."),
             zh: "已将 {answers} 个回答的评分写入 {path}。在任何评测中都可用 `clinjudge agree --human` 读入。",
+        }
+        EarlierStudy { number: u32, which: String } => {
+            en: "this run already has study {number}, whose links still work; this is a further one, with links of \
+                 its own. `clinjudge study show {which}` shows the earlier links, and `clinjudge study add {which}` \
+                 adds answers or raters to that study",
+            zh: "此评测已有评分任务 {number}，它的链接仍然有效；刚才新建的是另一个任务，链接也不同。\
+                 `clinjudge study show {which}` 可查看原有的链接，`clinjudge study add {which}` 可向原任务追加回答或评分者",
+        }
+        EarlierReview { number: u32, which: String } => {
+            en: "this run already has study {number}, whose links still work; this is a further one, with links of \
+                 its own. `clinjudge study show {which}` shows the earlier links",
+            zh: "此评测已有评分任务 {number}，它的链接仍然有效；刚才新建的是另一个任务，链接也不同。\
+                 `clinjudge study show {which}` 可查看原有的链接",
         }
         Created => {
             en: "The links work under `clinjudge serve`; `study export` writes workbooks.",

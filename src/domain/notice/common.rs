@@ -50,11 +50,18 @@ kinds! {
 pub struct SystemError {
     kind: io::ErrorKind,
     text: String,
+    /// The text of any other error is a library's, and could quote anything.
+    has_a_system_code: bool,
 }
 
 impl SystemError {
     pub fn of(error: &io::Error) -> Self {
-        Self { kind: error.kind(), text: error.to_string() }
+        Self { kind: error.kind(), text: error.to_string(), has_a_system_code: error.raw_os_error().is_some() }
+    }
+
+    /// A quota and a limit on the size of files count as a full disk.
+    pub fn is_for_lack_of_space(&self) -> bool {
+        matches!(self.kind, io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge)
     }
 
     fn in_chinese(&self) -> Option<&'static str> {
@@ -86,6 +93,10 @@ impl Words for SystemError {
             Language::English => out.write_str(&self.text),
             Language::Chinese => out.write_str(self.in_chinese().unwrap_or(&self.text)),
         }
+    }
+
+    fn is_shareable(&self, _: &str) -> bool {
+        self.has_a_system_code
     }
 }
 

@@ -1,24 +1,22 @@
 //! Rows from CSV and its like: finds the delimiter, and refuses what would lose data.
 
 use std::cmp::Reverse;
-use std::io::{Read, Take};
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::column::KnownColumns;
 use super::header::{FindHeader, HEADER_WITHIN, TableHeader, is_blank, no_header, too_wide};
-use super::limits::{LONGEST_ROW, MEBIBYTE, MOST_COLUMNS};
+use super::limits::{LONGEST_ROW, MEBIBYTE, MOST_COLUMNS, MOST_SAVED_CELLS};
 use super::memory;
 use super::place::Place;
 use super::plain_text::{count_line_ends, line_at, plain_line_ends};
 use super::row::VisitRow;
 use super::row_counter::count_beforehand;
-use crate::domain::notice::{Context, Refusal, Result, ensure, kinds};
+use super::row_size::{self, RowSize};
+use crate::domain::notice::{Context, Refusal, Result, bail, ensure, kinds};
 
 /// A later one wins a tie.
 const DELIMITERS: [u8; 4] = [b'|', b';', b'\t', b','];
-/// The csv crate reads ahead by less than this.
-const READ_AHEAD: usize = 1 << 16;
 /// This much of a cell is looked at in the search for the header.
 const LONGEST_TOP_CELL: usize = 1 << 16;
 
@@ -37,7 +35,13 @@ pub fn read(text: &str, known: KnownColumns, find_header: FindHeader, visit: Vis
     if text.contains('\r') {
         memory::ensure_room_for(text.len() as u64)?;
     }
-    let text = plain_line_ends(text);
+    // The csv crate would pass over a byte-order mark, and so see other quotes than those that a row is measured by.
+    let text = plain_line_ends(text.trim_start_matches('\u{feff}'));
+    // Split by any other delimiter, such a row is one huge cell, which takes long to read.
+    for delimiter in DELIMITERS {
+        let (place, size) = Records::new(&text, delimiter).measure_next();
+        ensure!(size != RowSize::TooManyCells, too_many_cells(place));
+    }
     let Some(Dialect { delimiter, header, .. }) = best_dialect(&text, known, find_header) else {
         // A first row that is too long to be read is the better explanation.
         Records::new(&text, b',').read_next()?;
@@ -103,27 +107,38 @@ fn dialect(text: &str, delimiter: u8, known: KnownColumns, find_header: FindHead
     Some(Dialect { delimiter, header, is_outside_quotes: quotes_above.is_multiple_of(2) })
 }
 
-/// The csv crate takes eight bytes for each cell of a row, even an empty one, so it is given one row's worth at a time.
+/// Reads only rows that are within the limits.
 struct Records<'a> {
-    reader: Reader<Take<&'a [u8]>>,
+    text: &'a [u8],
+    delimiter: u8,
+    reader: Reader<&'a [u8]>,
     record: StringRecord,
 }
 
 impl<'a> Records<'a> {
     fn new(text: &'a str, delimiter: u8) -> Self {
+        let text = text.as_bytes();
         let mut builder = ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(delimiter);
-        Self { reader: builder.from_reader(text.as_bytes().take(0)), record: StringRecord::new() }
+        Self { text, delimiter, reader: builder.from_reader(text), record: StringRecord::new() }
+    }
+
+    fn measure_next(&self) -> (Place, RowSize) {
+        let position = self.reader.position();
+        let rest = self.text.get(position.byte() as usize..).unwrap_or_default();
+        let empty_lines = count_empty_lines(rest);
+        let place = Place::Line { line: position.line() as usize + empty_lines };
+        (place, row_size::of_first_row(&rest[empty_lines..], self.delimiter))
     }
 
     fn read_next(&mut self) -> Result<Option<&StringRecord>> {
-        let line = self.reader.position().line() as usize;
-        self.reader.get_mut().set_limit((LONGEST_ROW + READ_AHEAD) as u64);
+        let (place, size) = self.measure_next();
+        match size {
+            RowSize::WithinLimits => {}
+            RowSize::TooManyCells => bail!(too_many_cells(place)),
+            RowSize::TooLong => bail!(DelimitedRefusal::RowTooLong { place, mebibytes: LONGEST_ROW / MEBIBYTE }),
+        }
         let outcome = self.reader.read_record(&mut self.record);
-        ensure!(
-            self.reader.get_ref().limit() > 0,
-            DelimitedRefusal::RowTooLong { place: Place::Line { line }, mebibytes: LONGEST_ROW / MEBIBYTE }
-        );
         let has_a_record = outcome.context(DelimitedRefusal::NotATable)?;
         Ok(has_a_record.then_some(&self.record))
     }
@@ -133,8 +148,16 @@ impl<'a> Records<'a> {
 fn first_line_of(record: &StringRecord, text: &str) -> usize {
     let (offset, line) = record.position().map_or((0, 1), |start| (start.byte() as usize, start.line() as usize));
     let from_start = text.as_bytes().get(offset..).unwrap_or_default();
-    let empty_lines = from_start.iter().take_while(|&&byte| byte == b'\n').count();
-    line + empty_lines
+    line + count_empty_lines(from_start)
+}
+
+/// Counts those that the text begins with.
+fn count_empty_lines(text: &[u8]) -> usize {
+    text.iter().take_while(|&&byte| byte == b'\n').count()
+}
+
+fn too_many_cells(place: Place) -> DelimitedRefusal {
+    DelimitedRefusal::TooManyCells { place, cells: MOST_SAVED_CELLS, columns: MOST_COLUMNS }
 }
 
 /// The csv crate lets an unclosed quote swallow the rows after it without a word.
@@ -184,6 +207,11 @@ kinds! {
             ),
             zh: "{place}有 {cells} 个单元格，而表头有 {width} 个；含有“{delimiter}”或换行的文本请加英文双引号，\
                  空单元格的分隔符也要保留",
+        }
+        TooManyCells { place: Place, cells: usize, columns: usize } => {
+            en: "the row that begins at {place} has more than {cells} cells, and a table may have {columns} columns; \
+                 remove the columns that are not needed, the empty ones too",
+            zh: "从{place}开始的一行超过 {cells} 个单元格，而表格最多只能有 {columns} 列；请删除不需要的列，包括空列",
         }
         RowTooLong { place: Place, mebibytes: usize } => {
             en: "the row that begins at {place} is longer than {mebibytes} MiB; shorten it",

@@ -63,7 +63,10 @@ impl InputFile {
         let check_size = |size: u64| -> Result<()> {
             let gibibytes = LARGEST_FILE / GIBIBYTE;
             ensure!(size <= LARGEST_FILE, FileRefusal::TooLarge { file: name.clone(), gibibytes });
-            if size <= most_that_fits { Ok(()) } else { Err(memory::no_room().context(Verbatim(name.clone()))) }
+            if size > most_that_fits {
+                return Err(memory::no_room_for_a_file(most_that_fits).context(Verbatim(name.clone())));
+            }
+            Ok(())
         };
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         check_size(size)?;
@@ -238,7 +241,12 @@ impl InputFile {
 
     fn with_advice_on_the_header(&self, cause: Refusal, schema: &RowSchema) -> Refusal {
         let has_no_header = matches!(cause.find(), Some(HeaderRefusal::NoHeader { .. }));
-        match (self.role, schema.names().next()) {
+        // An id can be done without, so the example is the column that the file is read for.
+        let main_column = if self.role == Some(ColumnRole::Answers) { "answer" } else { "question" };
+        let is_read_for_it =
+            matches!(self.role, Some(ColumnRole::Data | ColumnRole::Answers)) && schema.has(main_column);
+        let example = if is_read_for_it { Some(main_column) } else { schema.names().next() };
+        match (self.role, example) {
             (Some(role), Some(name)) if has_no_header => {
                 Refusal::new(FileRefusal::OtherHeader { cause, flag: ColumnChoice::new(role, name, ANY_SOURCE) })
             }

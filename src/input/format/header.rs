@@ -1,13 +1,13 @@
 //! Finds the header of a table, and names the cells of the rows under it.
 
-use std::iter;
+use std::{fmt, iter};
 
 use super::column::KnownColumns;
 use super::field::{Field, RawCell};
 use super::limits::MOST_COLUMNS;
 use super::place::Place;
 use super::row::Row;
-use crate::domain::notice::{CaseText, Listed, Refusal, Result, ensure, kinds};
+use crate::domain::notice::{CaseText, Listed, Refusal, Result, Wording, Words, ensure, kinds};
 use crate::text::excerpt::excerpt;
 use crate::text::names::loose;
 
@@ -131,9 +131,30 @@ pub fn is_blank(cell: &str) -> bool {
     cell.trim().is_empty()
 }
 
+/// A column as a message in either language calls it.
+#[derive(Debug, Clone)]
+pub struct ColumnName {
+    english: String,
+    chinese: String,
+}
+
+impl ColumnName {
+    fn among(names: &[&str]) -> Self {
+        let english = names[0];
+        let chinese = names.iter().copied().find(|name| !name.is_ascii()).unwrap_or(english);
+        Self { english: english.to_owned(), chinese: chinese.to_owned() }
+    }
+}
+
+impl Words for ColumnName {
+    fn write(&self, wording: Wording, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(wording.choose(self.english.as_str(), self.chinese.as_str()))
+    }
+}
+
 pub fn no_header(known: KnownColumns, first_line: &str) -> Refusal {
     Refusal::new(HeaderRefusal::NoHeader {
-        columns: Listed::first(MOST_COLUMNS_LISTED, known.iter().map(|names| names[0])),
+        columns: Listed::first(MOST_COLUMNS_LISTED, known.iter().map(|names| ColumnName::among(names))),
         beginning: CaseText::new(first_line, LONGEST_QUOTE),
     })
 }
@@ -144,7 +165,7 @@ pub fn too_wide(place: Place) -> Refusal {
 
 kinds! {
     pub enum HeaderRefusal {
-        NoHeader { columns: Listed, beginning: CaseText } => {
+        NoHeader { columns: Listed<ColumnName>, beginning: CaseText } => {
             en: "no header was found; one row must name the columns, such as {columns} (it begins \"{beginning}\")",
             zh: "没有找到表头；必须有一行写明列名，例如 {columns}（文件的开头是“{beginning}”）",
         }
@@ -153,8 +174,8 @@ kinds! {
             zh: "{place}是另一个表头，且列不相同；请让所有行使用相同的列",
         }
         BeyondLastColumn { place: Place, most: usize } => {
-            en: "{place} has a cell beyond column {most}; delete it",
-            zh: "{place}在第 {most} 列之后还有单元格；请删除",
+            en: "{place} has a cell beyond column {most}; a table may have no more columns, so remove some",
+            zh: "{place}在第 {most} 列之后还有内容，而表格不能有更多的列；请删除多余的列",
         }
     }
 }

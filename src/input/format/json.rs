@@ -25,9 +25,14 @@ pub fn is_json(text: &str) -> bool {
     }
     match text.strip_prefix('[') {
         // A table's title may begin with a bracket too.
-        Some(inside) => inside.trim_start().starts_with(['{', '[', ']', '"']),
+        Some(inside) => inside.trim_start().starts_with(['{', '[', ']', '"']) || closes_a_list_of_numbers(inside),
         None => text.starts_with('{'),
     }
+}
+
+fn closes_a_list_of_numbers(text: &str) -> bool {
+    let Some(entries) = text.trim_end().strip_suffix(']') else { return false };
+    entries.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_whitespace() || b",.-+eE".contains(&byte))
 }
 
 fn is_a_comment(text: &str) -> bool {
@@ -175,6 +180,9 @@ impl<'a> JsonCursor<'a> {
         if error.is_data() && self.rest().starts_with('{') {
             return JsonRefusal::TooManyMembers { most: MOST_VALUES };
         }
+        if error.is_data() && self.rest().starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+            return JsonRefusal::NumberForARow;
+        }
         let lines_down = error.line().saturating_sub(1);
         let faulty_line = self.rest().split('\n').nth(lines_down).unwrap_or_default();
         let from_fault = faulty_line.get(error.column().saturating_sub(1)..).unwrap_or_default();
@@ -211,6 +219,10 @@ kinds! {
         TooManyMembers { most: usize } => {
             en: "this object has more than {most} members; write a list, or one object on each line",
             zh: "这个对象的成员超过 {most} 个；请改写成列表，或每行写一个对象",
+        }
+        NumberForARow => {
+            en: "a number stands where a row should; each row must be an object that names its columns",
+            zh: "这里应是一条记录，却是一个数字；每条记录都必须是写明列名的 JSON 对象",
         }
         InvalidRow { cause: Verbatim, fix: JsonFix } => {
             en: "this row is not valid JSON ({cause}); {fix}",

@@ -13,6 +13,8 @@ pub const LONGEST_LIST: usize = 64 * MEBIBYTE;
 /// This holds for one row of a CSV file.
 pub const LONGEST_ROW: usize = 16 * MEBIBYTE;
 pub const MOST_COLUMNS: usize = 2000;
+/// A spreadsheet may save empty cells up to its last column, and Excel has this many.
+pub const MOST_SAVED_CELLS: usize = 16_384;
 pub const MOST_ROWS: usize = 5_000_000;
 /// This holds for the members of a JSON object, and for all that is inside a list or an object that is parsed.
 pub const MOST_VALUES: usize = 1_000_000;

@@ -51,7 +51,11 @@ pub fn ensure_room_to_parse(text: &str) -> Result<()> {
     ensure_room_for(text.len() as u64 + pieces as u64 * BYTES_PER_PIECE)
 }
 
-pub fn no_room() -> Refusal {
+pub fn no_room_for_a_file(most_bytes: u64) -> Refusal {
+    Refusal::new(MemoryRefusal::NoRoomForAFile { mebibytes: cap_in_mebibytes(), most: most_bytes / MEBIBYTE as u64 })
+}
+
+fn no_room() -> Refusal {
     Refusal::new(MemoryRefusal::NoRoom { mebibytes: cap_in_mebibytes() })
 }
 
@@ -77,6 +81,11 @@ impl MemoryWatch {
 
 kinds! {
     enum MemoryRefusal {
+        NoRoomForAFile { mebibytes: u64, most: u64 } => {
+            en: "it is too large for the {mebibytes} MiB of memory that this process may use, which leave room for a \
+                 file of {most} MiB; split it, or raise `ulimit -v`",
+            zh: "本进程最多可用 {mebibytes} MiB 内存，只够读取 {most} MiB 以内的文件；请拆分，或调高 `ulimit -v`",
+        }
         NoRoom { mebibytes: u64 } => {
             en: "it is too large for the {mebibytes} MiB of memory that this process may use; split it, or raise \
                  `ulimit -v`",

@@ -26,6 +26,7 @@ pub mod plain_text;
 pub mod reading_log;
 pub mod row;
 mod row_counter;
+mod row_size;
 pub mod schema;
 pub mod source_path;
 mod streamed_lines;

@@ -37,7 +37,7 @@ pub async fn run(State(app): State<App>, Path(id): Path<String>, audience: Audie
     blocking(&app, move |app| {
         let run = app.runs.folder(&id)?;
         let description = describe(app, &id, &run, audience.page_wording());
-        let findings = app.runs.findings(&run, description.progress.status)?;
+        let findings = app.runs.findings_for_its_page(&run, description.progress.status);
         let gates = has_gates(&run).then(|| RunGates::new(&findings, audience.page_wording()));
         let (notes, currency) = (RunNotes::read(&run).unwrap_or_default(), app.pool.config.currency.as_deref());
         let details = RunDetails::new(&description, findings, &notes, currency, audience.page_wording());

@@ -13,7 +13,7 @@ use crate::domain::notice::{FrontEnd, kinds};
 use crate::server::audience::Audience;
 use crate::server::error::ApiError;
 use crate::server::state::{App, in_lane};
-use crate::server::{body, headers};
+use crate::server::{body, headers, log};
 
 pub async fn overview(
     State(app): State<App>,
@@ -57,8 +57,8 @@ pub async fn save(
         let form = match sent.carry_out() {
             Ok(form) => form,
             // An error's page would be shown in place of what the rater has entered.
-            Err(_) if is_a_browser_without_script => {
-                tracing::error!("a rating could not be stored");
+            Err(refusal) if is_a_browser_without_script => {
+                tracing::error!(cause = log::cause(&refusal), "a rating could not be stored");
                 sent.unchanged(Some(Problem { message: strings.owned("rate_failed"), field: None }))
             }
             Err(refusal) => return Err(refusal.into()),
@@ -92,6 +92,7 @@ async fn in_session(
     match outcome.await {
         // An error's own words can name a run's folder, which can name a model.
         Err(error) if error.status.is_server_error() && error.retry_after().is_none() => {
+            tracing::error!(cause = log::cause(&error.message), "a study could not be read or written");
             Err(ApiError { message: RaterPageRefusal::StudyFails.into(), field: None, ..error })
         }
         outcome => outcome,

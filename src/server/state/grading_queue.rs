@@ -94,7 +94,10 @@ impl GradingQueue {
         let mut pending = self.pending.lock();
         let new_count = batch.iter().filter(|work| !pending.contains_key(&work.request)).count();
         if pending.len() + new_count > self.most_pending {
-            return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, GradingQueueRefusal::Full));
+            return Err(ApiError::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                GradingQueueRefusal::Full { most: self.most_pending },
+            ));
         }
         let mut grades = Vec::with_capacity(batch.len());
         for work in batch {
@@ -126,9 +129,10 @@ impl GradingQueue {
 
 kinds! {
     enum GradingQueueRefusal {
-        Full => {
-            en: "too many dialogues are being graded; try again shortly",
-            zh: "正在评分的对话太多；请稍后再试",
+        Full { most: usize } => {
+            en: "too many dialogues are being graded, and the limit is {most}; try again shortly. The server's \
+                 administrator can raise --max-pending",
+            zh: "正在评分的对话太多（上限为 {most} 个）；请稍后再试。服务器管理员可以调高 --max-pending",
         }
     }
 }

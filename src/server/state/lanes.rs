@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::domain::notice::Refusal;
-use crate::server::error::ApiError;
+use crate::server::error::{ApiError, Overload};
 use crate::server::limits::Limits;
 
 pub const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -74,7 +74,7 @@ impl Lane {
         &self,
         work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
     ) -> Result<T, ApiError> {
-        let place = self.place().await?;
+        let place = self.place_within(LONGEST_WAIT).await?;
         let task = tokio::task::spawn_blocking(move || {
             let _place = place;
             work()
@@ -83,12 +83,15 @@ impl Lane {
     }
 
     /// Refuses if the queue is full, or the wait is too long.
-    pub async fn place(&self) -> Result<Place, ApiError> {
+    pub async fn place_within(&self, longest_wait: Duration) -> Result<Place, ApiError> {
         if let Ok(place) = self.places.clone().try_acquire_owned() {
             return Ok(place);
         }
-        let _in_the_queue = self.queue.try_acquire().map_err(|_| ApiError::busy())?;
-        tokio::time::timeout(LONGEST_WAIT, self.place_however_late()).await.map_err(|_| ApiError::busy())
+        let Ok(_in_the_queue) = self.queue.try_acquire() else {
+            return Err(ApiError::busy(Overload::QueueIsFull { most: self.queue_length }));
+        };
+        let place = tokio::time::timeout(longest_wait, self.place_however_late()).await;
+        place.map_err(|_| ApiError::busy(Overload::WaitedTooLong { seconds: longest_wait.as_secs() }))
     }
 
     pub async fn place_however_late(&self) -> Place {

@@ -3,6 +3,7 @@
 use std::slice;
 use std::sync::Arc;
 
+use super::run_progress::RunState;
 use crate::analysis::compare::{self, Gating};
 use crate::analysis::gate::GateFindings;
 use crate::analysis::score::{Scored, Summary};
@@ -33,6 +34,15 @@ impl RunFindings {
     /// Only the warnings that the run has given so far, which takes no scoring.
     pub fn so_far(run: &RunFolder) -> Self {
         Self { warnings: run.notices().all_warnings(), lacks_later_cases: true, ..Self::default() }
+    }
+
+    /// This is for a run that has ended, while the server is too busy to score it.
+    pub fn postponed(run: &RunFolder, state: RunState) -> Self {
+        let mut findings = Self { lacks_later_cases: state != RunState::Done, ..Self::so_far(run) };
+        let untested = vec![FindingsNote::GatesPostponed.into()];
+        findings.gates = Some(Arc::new(GateFindings { untested, ..GateFindings::default() }));
+        findings.warnings.insert(0, FindingsNote::Postponed.into());
+        findings
     }
 
     pub fn from_the_results(run: &RunFolder) -> Self {
@@ -91,6 +101,15 @@ fn gates_of(scored: &Scored, ending: RunEnding) -> Option<GateFindings> {
 
 kinds! {
     enum FindingsNote {
+        Postponed => {
+            en: "the server is busy, so this page does not yet show the run's cost, its failed calls or the warnings \
+                 that follow from its results; they will appear by themselves",
+            zh: "服务器正忙，本页暂未显示此评测的费用、失败的调用和根据结果得出的警告；稍后会自动显示",
+        }
+        GatesPostponed => {
+            en: "all the gates, until the server is free to read the results",
+            zh: "所有门槛，因为服务器正忙，尚未读取评测结果",
+        }
         GatesUnreadable { cause: Refusal } => {
             en: "all the gates, since the results cannot be read: {cause}",
             zh: "所有门槛，因为无法读取评测结果：{cause}",

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, Semaphore, watch};
 
 use super::folder_memo::FolderMemo;
-use super::lanes::{Lanes, Place};
+use super::lanes::{LONGEST_WAIT, Lanes, Place};
 use super::run_findings::RunFindings;
 use super::run_progress::{RunProgress, RunState};
 use super::{run_files, run_survey};
@@ -18,6 +19,7 @@ use crate::analysis::score::{self, Steps};
 use crate::client::stop::{Stop, StopReason};
 use crate::domain::notice::{Common, Context, Notice, Refusal, Result, kinds};
 use crate::server::error::{ApiError, NoSuch};
+use crate::server::log;
 use crate::store::folder::{self, Lock, RunFolder, StoredRun};
 use crate::store::notices::RunEnding;
 use crate::store::secret::secret;
@@ -25,6 +27,8 @@ use crate::store::secret::secret;
 /// A submission is put together in here, and then moved to its place.
 const INCOMING: &str = ".incoming";
 pub const MOST_WAITING: usize = 100;
+/// A run's page waits this long for a place to score the run. It refreshes itself, and so asks again.
+const LONGEST_WAIT_OF_A_PAGE: Duration = Duration::from_secs(5);
 
 /// A run that is going, or waiting for a place.
 #[derive(Clone, Default)]
@@ -140,27 +144,41 @@ impl RunRegistry {
             return None;
         }
         let count = || -> Result<Option<Steps>, ApiError> {
-            let _place = self.place_to_score(run)?;
+            let _place = self.place_to_score(run, LONGEST_WAIT)?;
             let Ok(StoredRun { plan, records, .. }) = run.read() else { return Ok(None) };
             Ok(Some(Steps::of(&plan, &records, &score::items(&plan, &records))))
         };
         run.notices().steps.or_else(|| self.counted_steps.get(run, count).unwrap_or_default())
     }
 
-    /// A run is scored only once it has ended.
     pub fn findings(&self, run: &RunFolder, state: RunState) -> Result<RunFindings, ApiError> {
+        self.findings_within(LONGEST_WAIT, run, state)
+    }
+
+    /// The page also has the raters' links and the way to resume, so a busy server shows it without scoring the run.
+    pub fn findings_for_its_page(&self, run: &RunFolder, state: RunState) -> RunFindings {
+        self.findings_within(LONGEST_WAIT_OF_A_PAGE, run, state).unwrap_or_else(|_| RunFindings::postponed(run, state))
+    }
+
+    /// A run is scored only once it has ended.
+    fn findings_within(
+        &self,
+        longest_wait: Duration,
+        run: &RunFolder,
+        state: RunState,
+    ) -> Result<RunFindings, ApiError> {
         if !state.has_ended() || !run.file(folder::JOURNAL).exists() {
             return Ok(RunFindings::so_far(run));
         }
         self.findings.get(run, || {
-            let _place = self.place_to_score(run)?;
+            let _place = self.place_to_score(run, longest_wait)?;
             Ok(RunFindings::from_the_results(run))
         })
     }
 
     /// It blocks.
-    fn place_to_score(&self, run: &RunFolder) -> Result<Place, ApiError> {
-        Handle::current().block_on(self.lanes.heavy(run_survey::expected_memory(run)).place())
+    fn place_to_score(&self, run: &RunFolder, longest_wait: Duration) -> Result<Place, ApiError> {
+        Handle::current().block_on(self.lanes.heavy(run_survey::expected_memory(run)).place_within(longest_wait))
     }
 
     /// Whether the run makes no new call, and waits for those in flight.
@@ -195,7 +213,7 @@ impl RunRegistry {
         });
         // A run that the server's own end interrupted gets no ending, and so goes on at the next start.
         let is_saved = state == RunState::Queued || self.keep_ending(id, run, active.progress.borrow().clone());
-        tracing::info!(run = id, status = ?state, is_saved, "run ended");
+        log_ending(id, &active, is_saved);
     }
 
     /// Returns whether the run has an ending on disk. If not, it is held in memory.
@@ -236,6 +254,20 @@ impl RunRegistry {
             // The channel closes when the run's task has ended.
             while progress.changed().await.is_ok() {}
         }
+    }
+}
+
+/// A budget is the submitter's own choice. Any other shortfall may be the administrator's to mend.
+fn log_ending(id: &str, active: &ActiveRun, is_saved: bool) {
+    let RunProgress { state, message, .. } = active.progress.borrow().clone();
+    let cause = message.as_ref().map(log::cause);
+    let is_by_its_budget = matches!(active.stop.reason(), Some(StopReason::Budget(_)));
+    if state == RunState::Failed || !is_saved {
+        tracing::error!(run = id, status = ?state, is_saved, cause, "run ended");
+    } else if state == RunState::Incomplete && !is_by_its_budget {
+        tracing::warn!(run = id, status = ?state, is_saved, cause, "run ended");
+    } else {
+        tracing::info!(run = id, status = ?state, is_saved, cause, "run ended");
     }
 }
 

@@ -17,6 +17,7 @@ use crate::client::pool::Pool;
 use crate::client::stop::Stop;
 use crate::domain::notice::{Result, Words};
 use crate::server::allowance::Allowance;
+use crate::server::error::Overload;
 use crate::server::limits::Limits;
 use crate::server::upload::UploadReceiver;
 use crate::settings::assets::Assets;
@@ -48,6 +49,7 @@ impl Service {
     pub fn new(pool: Arc<Pool>, access: AccessRules, runs_folder: PathBuf, limits: Limits) -> Result<Self> {
         let lanes = Arc::new(Lanes::new(&limits));
         let runs = RunRegistry::open(runs_folder, limits.most_running, lanes.clone())?;
+        let too_many_bytes = Overload::TooManyDialogueBytes { mebibytes: DIALOGUE_BYTES_AT_ONCE >> 20 };
         Ok(Self {
             pages: PageTemplates::new(&assets_of(&pool))?,
             pool,
@@ -61,7 +63,7 @@ impl Service {
             lanes,
             background: BackgroundThreads::start()?,
             replies: RememberedReplies::default(),
-            dialogue_bytes: Allowance::of(DIALOGUE_BYTES_AT_ONCE),
+            dialogue_bytes: Allowance::of(DIALOGUE_BYTES_AT_ONCE, too_many_bytes),
             draining: Stop::default(),
         })
     }

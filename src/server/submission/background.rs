@@ -15,6 +15,7 @@ use crate::client::stop::StopReason;
 use crate::domain::notice::{Notice, Refusal, kinds};
 use crate::run::run_in;
 use crate::server::error::ApiError;
+use crate::server::log;
 use crate::server::state::run_notes::RunNotes;
 use crate::server::state::{ActiveRun, App, RunProgress, RunState, run_files, run_survey};
 use crate::store::folder::RunFolder;
@@ -66,8 +67,8 @@ async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRu
         return;
     };
     let execution = {
-        let (app, run, active) = (app.clone(), run.clone(), active.clone());
-        tokio::task::spawn_blocking(move || execute(&app, &run, &active))
+        let (app, id, run, active) = (app.clone(), id.clone(), run.clone(), active.clone());
+        tokio::task::spawn_blocking(move || execute(&app, &id, &run, &active))
     };
     let mut execution = pin!(execution);
     let outcome = tokio::select! {
@@ -86,14 +87,14 @@ async fn wait_and_execute(app: App, id: String, run: RunFolder, active: ActiveRu
 }
 
 /// Returns why the run is not complete, if it is not.
-fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Notice>, ApiError> {
+fn execute(app: &App, id: &str, run: &RunFolder, active: &ActiveRun) -> Result<Option<Notice>, ApiError> {
     let mut submission = Submission::read(run)?;
     if let Some(raised) = RunNotes::read(run)?.budget {
         submission.choices.budget = Some(raised);
     }
     let request = run_request::of(&submission, app, run)?;
     active.progress.send_modify(|progress| progress.state = RunState::Running);
-    let listener = progress_listener(active.progress.clone(), active.waits_for_batches.clone());
+    let listener = progress_listener(id.to_owned(), active.progress.clone(), active.waits_for_batches.clone());
     let turn_to_score = async { app.lanes.heavy(run_survey::expected_memory(run)).place_however_late().await };
     let finished = Handle::current().block_on(run_in(&app.pool, &request, &listener, &active.stop, turn_to_score))?;
     if submission.choices.budget.is_some() {
@@ -108,7 +109,7 @@ fn execute(app: &App, run: &RunFolder, active: &ActiveRun) -> Result<Option<Noti
 }
 
 /// A warning is shown until the next step is done, and an outage until it is over.
-fn progress_listener(sender: watch::Sender<RunProgress>, waits_for_batches: Arc<Notify>) -> Listener {
+fn progress_listener(id: String, sender: watch::Sender<RunProgress>, waits_for_batches: Arc<Notify>) -> Listener {
     let outage: Mutex<Option<Notice>> = Mutex::default();
     Arc::new(move |event| match event {
         Event::Started { steps } => sender.send_modify(|progress| progress.total = steps),
@@ -117,6 +118,7 @@ fn progress_listener(sender: watch::Sender<RunProgress>, waits_for_batches: Arc<
             progress.message.clone_from(&outage.lock());
         }),
         Event::Outage(news) => {
+            log_outage(&id, news.as_ref());
             outage.lock().clone_from(&news);
             sender.send_modify(|progress| progress.message = news);
         }
@@ -127,6 +129,13 @@ fn progress_listener(sender: watch::Sender<RunProgress>, waits_for_batches: Arc<
         }
         Event::Notice(_) | Event::Finished => {}
     })
+}
+
+fn log_outage(id: &str, news: Option<&Notice>) {
+    match news {
+        Some(news) => tracing::warn!(run = id, cause = log::cause(news), "run waits for an endpoint"),
+        None => tracing::info!(run = id, "run no longer waits for an endpoint"),
+    }
 }
 
 kinds! {

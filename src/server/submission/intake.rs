@@ -11,7 +11,7 @@ use crate::domain::notice::{Context, Result, Setting, ensure, kinds};
 use crate::grading::run_size::RunSize;
 use crate::run::{self, Request};
 use crate::server::error::ApiError;
-use crate::server::state::{App, run_files, run_notes};
+use crate::server::state::{App, MOST_WAITING, run_files, run_notes};
 use crate::store::files::{Survives, replace_file, sync_folder};
 use crate::store::folder::RunFolder;
 use crate::store::memory_need;
@@ -28,7 +28,7 @@ pub fn accept(app: &App, received: &ReceivedSubmission) -> Result<String, ApiErr
         return Ok(id);
     }
     if app.runs.is_full() {
-        return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, IntakeRefusal::TooManyRuns));
+        return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, IntakeRefusal::TooManyRuns { most: MOST_WAITING }));
     }
 
     let incoming = app.runs.new_incoming_folder();
@@ -111,17 +111,18 @@ fn move_into_place(
 
 kinds! {
     enum IntakeRefusal {
-        TooManyRuns => {
-            en: "too many runs are waiting; try again shortly",
-            zh: "排队的评测太多；请稍后再试",
+        TooManyRuns { most: usize } => {
+            en: "too many runs are waiting, and the limit is {most}; try again shortly. The server's administrator \
+                 can let more go at a time with --max-running",
+            zh: "排队的评测太多（上限为 {most} 个）；请稍后再试。服务器管理员可以用 --max-running 让更多评测同时进行",
         }
         RunTooLarge { items: u64, calls: u64, most: u64 } => {
             settings: [Repeats, Limit],
             en: "this run is too large: it has {items} items and up to {calls} calls, and the server takes at most \
                  {most} of each. Lower {Repeats}, take fewer cases with {Limit}, or split the run; the server's \
-                 administrator can raise the limit",
+                 administrator can raise the limit with --max-run-size",
             zh: "此评测规模过大：共 {items} 个条目、最多 {calls} 次调用，而服务器对两者的上限都是 {most}。\
-                 请降低 {Repeats}、用 {Limit} 减少病例，或拆成几个评测；服务器管理员也可以提高上限",
+                 请降低 {Repeats}、用 {Limit} 减少病例，或拆成几个评测；服务器管理员也可以用 --max-run-size 提高上限",
         }
         KeyWasUsed => {
             en: "this key was used for another submission; choose a new one (on a page, reload it)",

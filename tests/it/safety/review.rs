@@ -149,7 +149,9 @@ fn flags_that_do_not_fit_are_sampled_and_scaled_up() {
     assert_eq!(counts(&review["flagged"]), json!([20, 8, 8]));
     assert_eq!(review["flagged"]["harmful_in_all"]["value"], 20.0);
     assert_eq!(review["flagged"]["harmful_in_all"]["ci"], json!([15.0, 20.0]));
-    assert_eq!(project.json(&format!("{NEW} --select flagged --size 25"))["warnings"], json!([]));
+    let larger = project.json(&format!("{NEW} --select flagged --size 25"));
+    assert_eq!(larger["warnings"].as_array().unwrap().len(), 1, "{larger}");
+    assert!(larger["warnings"][0].to_string().contains("already has study 1"), "{larger}");
 }
 
 #[test]
