@@ -44,15 +44,15 @@ pub fn with_drops_joined(failures: &[Notice]) -> Vec<Notice> {
     let mut joined = Vec::new();
     for group in failures.chunk_by(are_of_one_model) {
         let first = group[0].clone();
-        let further: Vec<&Regression> = group[1..].iter().filter_map(Notice::as_kind::<Regression>).collect();
-        let Some(Regression::WorseThanBaseline { baseline, .. }) = further.first() else {
-            joined.push(first);
-            continue;
-        };
-        let metric = Listed::all(further.iter().map(|Regression::WorseThanBaseline { metric, .. }| metric.clone()));
-        joined.push(Drops::InSeveralMetrics { first, baseline: baseline.clone(), metric }.into());
+        let further = Listed::all(group[1..].iter().filter_map(in_brief));
+        joined.push(if group.len() == 1 { first } else { Drops::InSeveralMetrics { first, further }.into() });
     }
     joined
+}
+
+fn in_brief(failure: &Notice) -> Option<FurtherDrop> {
+    let Regression::WorseThanBaseline { gap, baseline, metric, .. } = failure.as_kind::<Regression>()?;
+    Some(FurtherDrop::InAMetric { gap: *gap, baseline: baseline.clone(), metric: metric.clone() })
 }
 
 fn model_and_task(failure: &Notice) -> Option<[&String; 2]> {
@@ -77,10 +77,19 @@ kinds! {
 }
 
 kinds! {
+    enum FurtherDrop {
+        InAMetric { gap: f64, baseline: String, metric: String } => {
+            en: "{gap:.3} worse than {baseline} in {metric}",
+            zh: "{metric} 比 {baseline} 差 {gap:.3}",
+        }
+    }
+}
+
+kinds! {
     enum Drops {
-        InSeveralMetrics { first: Notice, baseline: String, metric: Listed } => {
-            en: "{first}. It is also worse than {baseline} in {metric}",
-            zh: "{first}；{metric} 也比 {baseline} 差",
+        InSeveralMetrics { first: Notice, further: Listed<FurtherDrop> } => {
+            en: "{first}. It is also {further}",
+            zh: "{first}；此外，{further}",
         }
     }
 }

@@ -37,7 +37,7 @@ fn a_baseline_alone_makes_report_exit_and_speak_as_compare_does() {
 
     let output = project.run("compare june worse --baseline m --json").exits(4);
     assert_eq!(output.stderr.matches("Gate failed").count(), 1);
-    let output = output.says("2.000 worse than m@june in overall").says("also worse than m@june in fluency, relevance");
+    let output = output.says("2.000 worse than m@june in overall").says("also 2.000 worse than m@june in fluency");
     assert_eq!(output.json()["failed_gates"].as_array().unwrap().len(), 5);
 }
 
