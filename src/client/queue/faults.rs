@@ -80,7 +80,8 @@ fn fault_behind(error: &RedisError) -> Option<ServerFault> {
 
 /// redis also calls a connection dropped that failed for its certificate or its host's name.
 fn was_dropped(error: &RedisError) -> bool {
-    error.is_connection_dropped() && error.to_string().contains("os error")
+    let words = error.to_string();
+    error.is_connection_dropped() && (words.contains("os error") || words.contains("broken pipe"))
 }
 
 fn servers_words(error: &RedisError) -> String {
