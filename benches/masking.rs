@@ -2,7 +2,6 @@
 
 mod harness;
 
-use std::fs::Metadata;
 use std::path::Path;
 
 use harness::json::{list, text};
@@ -34,7 +33,7 @@ fn dialogues() -> Vec<Value> {
 /// The size of a file, or of all the files under a folder.
 fn megabytes_in(path: &Path) -> f64 {
     let sizes = WalkDir::new(path).into_iter().map(|entry| entry.unwrap().metadata().unwrap());
-    sizes.filter(Metadata::is_file).map(|file| file.len() as f64 / 1e6).sum()
+    sizes.filter(|metadata| metadata.is_file()).map(|file| file.len() as f64 / 1e6).sum()
 }
 
 fn main() {

@@ -171,9 +171,7 @@ impl ReportSources {
     }
 
     /// Any gate or baseline that is given here stands in place of all the gates that the runs were given.
-    pub fn hold_to(&mut self, gates: Gates, mut comparing: CompareOptions) {
-        let paths: Vec<PathBuf> = self.folders.iter().map(|folder| folder.path.clone()).collect();
-        comparing.baseline = comparing.baseline.map(|name| run_names::in_the_present_spelling(&name, &paths));
+    pub fn hold_to(&mut self, gates: Gates, comparing: CompareOptions) {
         for run in &mut self.runs {
             let own = &mut run.plan.manifest.gates;
             let max_unscored = gates.max_unscored.or(own.max_unscored);

@@ -51,7 +51,7 @@ pub fn check_planned(size: RunSize) -> Result<()> {
     let spare = spare_bytes();
     ensure!(
         needed <= spare,
-        MemoryRefusal::TooLargeToRun { items, calls, needed: needed / MEGABYTE, spare: spare / MEGABYTE }
+        MemoryRefusal::NoRoomToRun { items, calls, needed: needed / MEGABYTE, spare: spare / MEGABYTE }
     );
     Ok(())
 }
@@ -64,11 +64,11 @@ pub fn reserve(size: RunSize, texts: &[PathBuf], journal: &Path) -> Result<Reser
     let bytes = size.items.saturating_mul(BYTES_PER_ENTRY).saturating_add(of_texts + of_records);
     let spare = spare_bytes() / MEGABYTE;
     let needed = bytes / MEGABYTE;
-    ensure!(needed <= spare, MemoryRefusal::TooLargeToScore { items: size.items, needed, spare });
+    ensure!(needed <= spare, MemoryRefusal::NoRoomToScore { items: size.items, needed, spare });
 
     let reservation = Reservation { bytes, total: RESERVED.with(Arc::clone) };
     let needed = (reservation.total.fetch_add(bytes, Relaxed) + bytes) / MEGABYTE;
-    ensure!(needed <= spare, MemoryRefusal::TooLargeTogether { needed, spare });
+    ensure!(needed <= spare, MemoryRefusal::TooManyRuns { needed, spare });
     Ok(reservation)
 }
 
@@ -106,7 +106,7 @@ fn memory_of_record(line: &[u8]) -> u64 {
 
 kinds! {
     pub enum MemoryRefusal {
-        TooLargeToRun { items: u64, calls: u64, needed: u64, spare: u64 } => {
+        NoRoomToRun { items: u64, calls: u64, needed: u64, spare: u64 } => {
             settings: [Repeats, Limit],
             en: "this run is too large: scoring its {items} items and {calls} calls would take about {needed} MB of \
                  memory, and {spare} MB can be spared (three quarters of the machine's, or half of `ulimit -v`). \
@@ -114,13 +114,13 @@ kinds! {
             zh: "此评测规模过大：为 {items} 个条目、{calls} 次调用计分约需 {needed} MB 内存，而可用的只有 {spare} MB\
                  （本机内存的四分之三，或 `ulimit -v` 的一半）。请降低 {Repeats}、用 {Limit} 减少病例，或拆成几个评测",
         }
-        TooLargeToScore { items: u64, needed: u64, spare: u64 } => {
+        NoRoomToScore { items: u64, needed: u64, spare: u64 } => {
             en: "scoring this run's {items} items would take about {needed} MB of memory, and {spare} MB can be \
                  spared. No call is lost: give clinjudge more memory, or copy the run's folder to a larger machine",
             zh: "为此评测的 {items} 个条目计分约需 {needed} MB 内存，而可用的只有 {spare} MB。\
                  调用没有丢失：请给 clinjudge 更多内存，或把评测文件夹复制到内存更大的机器上",
         }
-        TooLargeTogether { needed: u64, spare: u64 } => {
+        TooManyRuns { needed: u64, spare: u64 } => {
             en: "these runs together would take at least {needed} MB of memory, and {spare} MB can be spared; take \
                  fewer at a time, or give clinjudge more memory",
             zh: "这些评测合在一起至少需要 {needed} MB 内存，而可用的只有 {spare} MB；请每次少选几个，或给 clinjudge 更多内存",

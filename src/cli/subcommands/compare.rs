@@ -92,7 +92,7 @@ impl CompareCommand {
 
     fn options(&self) -> CompareOptions {
         CompareOptions {
-            baseline: self.baseline.as_deref().map(|name| run_names::in_the_present_spelling(name, &self.runs)),
+            baseline: self.baseline.clone(),
             mix_protocols: self.mix_protocols,
             seed: self.seed,
             main_only: false,

@@ -86,7 +86,7 @@ fn a_list_is_told_what_cannot_be_used_and_what_is_a_word_too() {
     project.write("ward.csv", "id,description,question\n1,血糖高峰在餐后，血压升高明显,诊断？\n");
     project.write("names.csv", "姓名,住院号\n高峰,12\n高明,12\n");
     let output = project.run("scan --data ward.csv --identifiers names.csv --out review.csv --json").exits(0);
-    let scan = output.says("in 住院号: listed values").says("finds them: 1.").says("ordinary words too: 2").json();
+    let scan = output.says("in 住院号: listed values").says("to search for: 1.").says("ordinary words too: 2").json();
     assert_eq!(Vec::from_iter(list(&scan["found"]).iter().map(|found| text(&found["text"]))), ["高峰"]);
     #[cfg(unix)]
     {

@@ -119,21 +119,19 @@ fn a_must_pass_metric_applies_to_the_tasks_that_have_it() {
 }
 
 #[test]
-fn folders_of_one_name_go_by_their_paths_and_by_their_former_names() {
+fn folders_of_one_name_are_numbered() {
     let server = obliging_judge();
     let project = project(&server);
     grade(&project, "runs/june/run", good, "").exits(0);
     grade(&project, "runs/july/run", poor, "").exits(0);
-    grade(&project, "run", poor, "").exits(0);
     for command in ["compare", "report"] {
         let both =
             |baseline: &str| project.run(&format!("{command} runs/june/run runs/july/run --baseline {baseline}"));
-        for june in ["m", "m@june/run", "m@run"] {
-            both(june).exits(4).says("m@july/run is 2.000 worse than m@june/run");
+        for june in ["m", "m@run"] {
+            both(june).exits(4).says("m@run#2 is 2.000 worse than m@run");
         }
         both("m@run#2").exits(0);
     }
-    project.run("compare runs/june/run run --baseline m@run").exits(4).says("m@./run is 2.000 worse than m@june/run");
 }
 
 #[test]

@@ -2,10 +2,13 @@
 
 use super::{shared_cells, trend_changes, trend_plot, trend_tables};
 use crate::analysis::conclusions::{Leaderboard, Review, Trend};
+use crate::output::report::figures;
 use crate::output::report::layout::Section;
 use crate::output::report::model_colours::ModelColours;
 use crate::output::report::phrases::{in_runs, named};
 use crate::output::strings::Strings;
+
+const MOST_MODELS_NAMED: usize = 8;
 
 pub fn sections(review: &Review, strings: &Strings) -> Vec<Section> {
     let trends = &review.conclusions.trends;
@@ -24,12 +27,25 @@ pub fn sections(review: &Review, strings: &Strings) -> Vec<Section> {
             ..Section::default()
         });
     }
-    if let Some(first) = sections.first_mut()
-        && review.boards.iter().any(|board| board.is_an_audit())
-    {
-        first.paragraphs.push(strings.owned("trend_no_audits"));
+    if let Some(first) = sections.first_mut() {
+        first.paragraphs.extend(flagged_harm(review, strings));
+        if review.boards.iter().any(|board| board.is_an_audit()) {
+            first.paragraphs.push(strings.owned("trend_no_audits"));
+        }
     }
     sections
+}
+
+/// A few dangerous answers hardly move a line, and the trend is all that is printed.
+fn flagged_harm(review: &Review, strings: &Strings) -> Option<String> {
+    let mut rates = Vec::new();
+    for own in review.conclusions.safety.by_model.iter().filter(|own| own.harmful > 0) {
+        rates.push(format!("{} {}", own.model, figures::count_out_of(own.harmful, own.checked)));
+    }
+    if rates.is_empty() {
+        return None;
+    }
+    Some(strings.fill("trend_harm", &[("rates", &strings.list(rates, MOST_MODELS_NAMED))]))
 }
 
 fn name_among(trend: &Trend, all: &[Trend], strings: &Strings) -> String {
