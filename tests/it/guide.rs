@@ -93,6 +93,9 @@ fn follow(guide: &str) {
             assert!(is_printed, "`{command}` does not print\n{line}\nin its place. It prints\n{printed}");
         }
     }
+    // The new version's two dangerous answers hardly move its score, so the trend has to name them.
+    let trend = project.read("guide/trend.html");
+    assert!(["not show: ours-july 2", "看得出来：ours-july 2"].iter().any(|words| trend.contains(words)));
 }
 
 #[test]
