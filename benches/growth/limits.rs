@@ -82,7 +82,7 @@ fn sizes(trials: &mut Trials) {
     trials.input(format!("question,A,B,answer\n{}", "q,a,b,A\n".repeat(1000))).is_refused(
         "a million items",
         run,
-        NO_ROOM,
+        "this run is too large",
     );
 }
 

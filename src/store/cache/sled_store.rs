@@ -20,7 +20,8 @@ pub const DATA_FILE: &str = "format-1/db";
 const SET_ASIDE: &str = "format-1.damaged";
 const BEING_COMPACTED: &str = "format-1.new";
 
-/// A truncated store opens as an empty one. This file outside it says that the key below must be in it.
+/// A damaged store can open as an empty one, or take writes and lose them as it closes. So this file outside it and the
+/// key below both count its openings, and a store whose own count is missing or behind is damaged.
 const WITNESS: &str = "format-1.created";
 const WITNESS_KEY: &[u8] = b"created";
 
@@ -56,18 +57,27 @@ impl SledStore {
     }
 
     pub fn open(folder: &Path) -> Result<Self, CacheError> {
-        let was_created = Self::exists(folder) && folder.join(WITNESS).exists();
+        let witness = folder.join(WITNESS);
+        let was_created = Self::exists(folder) && witness.exists();
         let database = guarded(|| open_database(&folder.join(STORE)))?;
-        if !guarded(|| database.contains_key(WITNESS_KEY))? {
-            if was_created {
+        let count_inside = guarded(|| database.get(WITNESS_KEY))?.map(|value| count_in(&value));
+        if was_created {
+            let count_outside = count_in(&fs::read(&witness).unwrap_or_default());
+            if count_inside.is_none_or(|count| count < count_outside) {
                 return Err(CacheError::Damaged);
             }
-            _ = fs::remove_file(folder.join(WITNESS));
-            guarded(|| database.insert(WITNESS_KEY, &[]))?;
-            guarded(|| database.flush())?;
+        } else {
+            _ = fs::remove_file(&witness);
         }
-        if !was_created {
-            fs::write(folder.join(WITNESS), "").map_err(CacheError::unusable)?;
+
+        let count = count_inside.unwrap_or_default().saturating_add(1).to_string();
+        guarded(|| database.insert(WITNESS_KEY, count.as_bytes()))?;
+        guarded(|| database.flush())?;
+        // The file may be another user's, and a count that lags does no harm.
+        if let Err(error) = fs::write(&witness, count)
+            && !was_created
+        {
+            return Err(CacheError::unusable(error));
         }
         Ok(Self { folder: folder.to_owned(), database: Some(database), fault: OnceLock::new() })
     }
@@ -177,6 +187,11 @@ impl Drop for SledStore {
             std::mem::forget(self.database.take());
         }
     }
+}
+
+/// The first release leaves both counts empty.
+fn count_in(bytes: &[u8]) -> u64 {
+    String::from_utf8_lossy(bytes).parse().unwrap_or_default()
 }
 
 fn open_database(path: &Path) -> sled::Result<sled::Db> {

@@ -103,3 +103,22 @@ fn the_cache_can_be_shown_pruned_and_refilled() {
     assert_eq!(project.json(&format!("{RUN} --out second"))["calls"]["sent"], 0);
     project.run("cache prune").exits(2).says("--older-than");
 }
+
+#[test]
+fn a_store_that_has_lost_its_latest_writes_is_called_damaged() {
+    let server = Server::start(Request::usual);
+    let project = Project::new(&server, 2, 1);
+    let store = project.path(".clinjudge/cache/format-1");
+    let run = "run cmb-clin --data cases.json --model a --judge lexical";
+    project.run(&format!("{run} --limit 1 --out first")).exits(0);
+    let earlier = project.path("earlier");
+    assert!(project.program("cp").arg("-r").arg(&store).arg(&earlier).status().unwrap().success());
+    project.run(&format!("{run} --out second")).exits(0);
+
+    std::fs::remove_dir_all(&store).unwrap();
+    std::fs::rename(earlier, store).unwrap();
+    project.run(&format!("{run} --out third")).exits(0).says("is damaged; starting a new one");
+    let calls = server.count();
+    project.run(&format!("{run} --out fourth")).exits(0);
+    assert_eq!(server.count(), calls, "the new store keeps its replies");
+}
