@@ -64,8 +64,10 @@ fn every_link_in_the_manual_leads_to_a_file_and_a_heading() {
 
 #[test]
 fn every_command_in_the_manual_has_the_flags_that_it_is_shown_with() {
-    let command_line =
-        Regex::new(r"clinjudge (?<command>(study|cache) [a-z][a-z-]+|[a-z][a-z-]+)(?<rest> [^\n`#|&]*)").unwrap();
+    // After a slash, the name is the end of a path.
+    let program = "[^/]clinjudge";
+    let subcommand = "(?<command>(study|cache) [a-z][a-z-]+|[a-z][a-z-]+)";
+    let command_line = Regex::new(&format!(r"{program} {subcommand}(?<rest> [^\n`#|&]*)")).unwrap();
     let flag = Regex::new(r" (--[a-z][a-z-]+)").unwrap();
     let project = Project::empty();
     let mut help_by_command = BTreeMap::new();
